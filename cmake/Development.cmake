@@ -1,0 +1,28 @@
+# How the project's own programs are built. Users of the library see none of this.
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+find_package(Threads REQUIRED)
+
+option(VOXWALK_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
+
+# voxwalk_add_program(NAME SOURCE...)
+function(voxwalk_add_program name)
+    add_executable(${name} ${ARGN})
+    target_link_libraries(${name} PRIVATE voxwalk::voxwalk Threads::Threads)
+    if(NOT MSVC)
+        target_compile_options(${name} PRIVATE
+            "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wconversion;-Wshadow>"
+            "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${VOXWALK_WARNINGS_AS_ERRORS}>>:-Werror>")
+    endif()
+endfunction()
+
+# Adds every folder below the current one that has a CMakeLists.txt.
+macro(voxwalk_add_folders)
+    file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+    foreach(list IN LISTS lists)
+        cmake_path(GET list PARENT_PATH folder)
+        add_subdirectory(${folder})
+    endforeach()
+endmacro()

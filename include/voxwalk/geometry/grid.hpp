@@ -1,0 +1,110 @@
+// The conversion between world units and cells.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "../support/failure.hpp"
+#include "../support/floats.hpp"
+#include "line.hpp"
+
+namespace voxwalk {
+
+/// Places the cells in the world: cell 0 starts at an origin, and cells have a size on each axis.
+///
+/// Conversions keep `t`. Each operation in them is rounded in `T` and never fused, so they give the same numbers
+/// everywhere, and queries are exact for those numbers.
+template <class T, int N>
+class Grid {
+public:
+    using Point = Vec<T, N>;            ///< A point or direction, in either space.
+    using Cell = Vec<std::int32_t, N>;  ///< A cell index.
+
+    /// Unit cells from the world's origin.
+    constexpr Grid() = default;
+
+    /// Throws std::invalid_argument unless the origin is finite and each size and its inverse are positive and normal.
+    VOXWALK_TAGGED Grid(const Point& origin, const Point& cellSize) : origin_(origin), cellSize_(cellSize) {
+        for (int i = 0; i < N; ++i) {
+            if (!detail::isFinite(origin[i])) {
+                detail::fail(std::invalid_argument("voxwalk: a grid's origin must be finite"));
+            }
+            const int exponent = detail::exponentOf(cellSize[i]);
+            constexpr int bias = detail::FloatFormat<T>::bias;
+            if (detail::rankOf(cellSize[i]) < 0 || exponent <= -bias || exponent >= bias - 1) {
+                detail::fail(std::invalid_argument("voxwalk: a grid's cell size must be positive and finite"));
+            }
+            cellsPerUnit_[i] = detail::opaque(1 / detail::opaque(cellSize[i]));
+        }
+    }
+
+    /// Cells of the same size on every axis.
+    VOXWALK_TAGGED Grid(const Point& origin, T cellSize) : Grid(origin, Point::all(cellSize)) {}
+
+    /// The lowest corner of cell 0, in the world.
+    [[nodiscard]] VOXWALK_INLINE const Point& origin() const noexcept { return origin_; }
+
+    /// The size of a cell, in the world.
+    [[nodiscard]] VOXWALK_INLINE const Point& cellSize() const noexcept { return cellSize_; }
+
+    /// A world point in cell space: `(point - origin) * (1 / cellSize)`.
+    [[nodiscard]] VOXWALK_INLINE Point toCells(const Point& point) const noexcept {
+        return directionToCells(Point::from([&](int i) { return detail::opaque(point[i] - origin_[i]); }));
+    }
+
+    /// A world direction in cell space: `direction * (1 / cellSize)`.
+    [[nodiscard]] VOXWALK_INLINE Point directionToCells(const Point& direction) const noexcept {
+        return Point::from([&](int i) { return detail::opaque(direction[i] * cellsPerUnit_[i]); });
+    }
+
+    /// A world ray or segment in cell space, with the same times.
+    template <Line L>
+        requires std::same_as<PointOf<L>, Point>
+    [[nodiscard]] VOXWALK_INLINE L toCells(const L& line) const noexcept {
+        if constexpr (RayLine<L>) {
+            return {toCells(line.origin), directionToCells(line.direction), line.tMin, line.tMax};
+        } else {
+            return {toCells(line.from), toCells(line.to)};
+        }
+    }
+
+    /// A point of cell space in the world.
+    [[nodiscard]] VOXWALK_INLINE Point toWorld(const Point& point) const noexcept {
+        return Point::from([&](int i) { return origin_[i] + detail::opaque(point[i] * cellSize_[i]); });
+    }
+
+    /// The centre of `cell` in the world.
+    [[nodiscard]] VOXWALK_INLINE Point centreOf(const Cell& cell) const noexcept {
+        return toWorld(cell.template as<T>() + Point::all(T{0.5}));
+    }
+
+    /// The cell that holds a world point. Empty for a NaN, and outside the index range.
+    [[nodiscard]] VOXWALK_TAGGED std::optional<Cell> cellOf(const Point& point) const noexcept {
+        const Point inCells = toCells(point);
+        const std::int64_t limit = detail::rankOf(T{indexLimit});
+        Cell cell;
+        for (int i = 0; i < N; ++i) {
+            const std::int64_t rank = detail::rankOf(inCells[i]);
+            if (rank < -limit || rank >= limit) return std::nullopt;
+            cell[i] = static_cast<std::int32_t>(detail::exactFloorOf(detail::widened(inCells[i])));
+        }
+        return cell;
+    }
+
+    /// Compares origins and cell sizes.
+    VOXWALK_INLINE friend bool operator==(const Grid& a, const Grid& b) noexcept {
+        return a.origin_ == b.origin_ && a.cellSize_ == b.cellSize_;
+    }
+
+private:
+    Point origin_;
+    Point cellSize_ = Point::all(1);
+    Point cellsPerUnit_ = Point::all(1);
+};
+
+using Grid2f = Grid<float, 2>;   ///< A `float` grid in 2D.
+using Grid3f = Grid<float, 3>;   ///< A `float` grid in 3D.
+using Grid2d = Grid<double, 2>;  ///< A `double` grid in 2D.
+using Grid3d = Grid<double, 3>;  ///< A `double` grid in 3D.
+
+}  // namespace voxwalk

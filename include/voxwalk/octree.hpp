@@ -1,0 +1,7 @@
+/// @file
+/// The editable OctreeVolume and the queries on it.
+#pragma once
+
+#include "octree/volume.hpp"
+#include "query/trace.hpp"
+#include "walk.hpp"

@@ -1,0 +1,140 @@
+// What each kind of edit does to a cell. The Editor does the rest.
+//
+// A brush has `bounds`; `stroke`, which says what happens to a whole pool cell above the bricks; and `brick`, which
+// returns what a brick becomes: the same leaf, or a new one.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "cursor.hpp"
+#include "leaves.hpp"
+#include "shapes.hpp"
+#include "volume_view.hpp"
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+enum class Action : std::uint8_t { keep, erase, fill, descend };
+
+template <class V>
+struct Stroke {
+    Action action;
+    V voxel{};  ///< What to fill with.
+};
+
+enum class ShapeEdit : std::uint8_t { fill, erase, paint };
+
+/// Fills, erases or paints a shape.
+template <ShapeEdit Kind, class V, Shape S>
+struct ShapeBrush {
+    static constexpr bool addsCells = Kind == ShapeEdit::fill;
+    static constexpr bool followsSurface = true;
+
+    const S& shape;
+    V voxel;
+    Box3i bounds = shape.bounds();
+
+    template <class Leaves>
+    [[nodiscard]] Stroke<V> stroke(const Leaves& leaves, const PoolCell& cell, const Place& place) const {
+        if (Kind != ShapeEdit::erase && cell.form == Form::solid && leaves.holdsOnly(cell, voxel))
+            return {Action::keep};
+        const Coverage coverage = shape.classify(place.box());
+        if (coverage == Coverage::outside) return {Action::keep};
+        if (coverage == Coverage::across || !bounds.encloses(place.box())) return {Action::descend};
+        if (Kind == ShapeEdit::erase) return {Action::erase};
+        return {Kind == ShapeEdit::fill || cell.form == Form::solid ? Action::fill : Action::descend, voxel};
+    }
+
+    template <class Leaves>
+    [[nodiscard]] PoolCell brick(Leaves& leaves, const PoolCell& leaf, const Place& place) const {
+        std::uint64_t cells = place.partsMeeting(bounds) & (addsCells ? allParts : leaf.occupancy);
+        if constexpr (!std::same_as<S, BoxShape>) {
+            const Coverage coverage = shape.classify(place.box());
+            if (coverage == Coverage::outside) return leaf;
+            if (coverage == Coverage::across) cells = cellsInShape(shape, place, cells);
+        }
+        return Kind == ShapeEdit::erase ? leaves.without(leaf, cells) : leaves.with(leaf, cells, voxel);
+    }
+};
+
+/// Sets each cell of a box to what `source(cell)` returns: a voxel, or nothing.
+template <class V, class Source>
+struct FunctionBrush {
+    static constexpr bool addsCells = true;
+    static constexpr bool followsSurface = false;
+
+    Source& source;
+    Box3i bounds;
+
+    template <class Leaves>
+    [[nodiscard]] static Stroke<V> stroke(const Leaves&, const PoolCell&, const Place&) noexcept {
+        return {Action::descend};
+    }
+
+    template <class Leaves>
+    [[nodiscard]] PoolCell brick(Leaves& leaves, const PoolCell& leaf, const Place& place) const {
+        const std::uint64_t cells = place.partsMeeting(bounds);
+        Brick<V> contents = leaves.expand(leaf);
+        contents.occupancy &= ~cells;
+        for (const int part : SetBits(cells)) {
+            const std::optional<V> voxel = source(place.corner + partPosition(part));
+            contents.occupancy |= std::uint64_t{voxel.has_value()} << part;
+            contents.voxels[part] = voxel.value_or(V{});
+        }
+        return leaves.make(contents);
+    }
+};
+
+/// Copies the occupied cells of another volume, moved by `offset`.
+template <class V>
+struct PasteBrush {
+    static constexpr bool addsCells = true;
+    static constexpr bool followsSurface = true;
+
+    VolumeView<V> source;
+    Vec3i offset;
+    Box3i bounds;  ///< The source's bounds, moved.
+
+    /// A cell draws on up to eight of the source's cells of its size. Only where they agree is it settled at once.
+    template <class Leaves>
+    [[nodiscard]] Stroke<V> stroke(const Leaves&, const PoolCell&, const Place& place) const noexcept {
+        const Box3i target = intersection(place.box(), bounds);
+        const std::int32_t edge = partEdge(place.level + 1);
+        bool isEmpty = true;
+        bool isSolid = target == place.box();
+        std::optional<V> voxel;
+        for (int octant = 0; octant < 8; ++octant) {
+            const Vec3i corner = Vec3i::from([&](int i) {
+                return (((octant >> i & 1) != 0 ? target.max[i] - 1 : target.min[i]) - offset[i]) & -edge;
+            });
+            const PoolCell cell = source.pool.at({corner, place.level});
+            isEmpty = isEmpty && cell.form == Form::empty;
+            isSolid = isSolid && cell.form == Form::solid;
+            if (!isSolid) continue;
+            const V here = soleVoxel<V>(source.records, cell.link);
+            isSolid = voxel.value_or(here) == here;
+            voxel = here;
+        }
+        if (isSolid) return {Action::fill, voxel.value_or(V{})};
+        return {isEmpty ? Action::keep : Action::descend};
+    }
+
+    template <class Leaves>
+    [[nodiscard]] PoolCell brick(Leaves& leaves, const PoolCell& leaf, const Place& place) const {
+        const Stroke<V> whole = stroke(leaves, leaf, place);
+        if (whole.action == Action::keep) return leaf;
+        if (whole.action == Action::fill) return leaves.with(leaf, allParts, whole.voxel);
+
+        Cursor<V> cursor(source);
+        Brick<V> contents = leaves.expand(leaf);
+        for (const int part : SetBits(place.partsMeeting(bounds))) {
+            if (const std::optional<V> voxel = cursor.getCell(place.corner + partPosition(part) - offset)) {
+                contents.occupancy |= bitAt(part);
+                contents.voxels[part] = *voxel;
+            }
+        }
+        return leaves.make(contents);
+    }
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail

@@ -1,0 +1,192 @@
+// The one descent that carries out every edit of a region.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "../support/failure.hpp"
+#include "brushes.hpp"
+#include "leaves.hpp"
+#include "master.hpp"
+#include "transaction.hpp"
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+[[noreturn]] inline void failOutsideIndexRange(const Vec<std::int64_t, 3>& cell) {
+    fail(std::out_of_range("voxwalk: the edit reaches cell (" + std::to_string(cell.x) + ", " + std::to_string(cell.y) +
+                           ", " + std::to_string(cell.z) + "), outside the index range [-2^30, 2^30)"));
+}
+
+/// Throws unless `cells`, which is not empty, lies in the index range.
+inline void requireInIndexRange(const Box<std::int64_t, 3>& cells) {
+    const Box<std::int64_t, 3> range{indexRange().min, indexRange().max};
+    if (!range.contains(cells.min)) failOutsideIndexRange(cells.min);
+    if (!range.encloses(cells)) failOutsideIndexRange(cells.max - Vec<std::int64_t, 3>::all(1));
+}
+
+/// Applies a brush to a Storage, and leaves the tree minimal. If anything throws, the volume holds what it held.
+template <class V, class Allocator, class Brush>
+class Editor {
+public:
+    static void apply(Storage<Allocator>& storage, const Brush& brush) {
+        if (brush.bounds.empty()) return;
+        requireInIndexRange({brush.bounds.min, brush.bounds.max});
+        if (!Brush::addsCells && storage.view().empty()) return;
+        Editor(storage, brush).run();
+    }
+
+private:
+    /// Whether a cell was in the tree before this edit. Fresh ones need no undoing: they go when their block does.
+    enum class Age : std::uint8_t { old, fresh };
+
+    Editor(Storage<Allocator>& storage, const Brush& brush) : storage_(storage), brush_(brush) {}
+
+    void run() {
+        if (Brush::addsCells) master_.growToHold(brush_.bounds);
+        if (Brush::followsSurface && isEstimatedTooLarge()) failOverLimit(storage_.limit);
+        const PoolCell master = storage_[masterCell];
+        setOccupancy<Age::old>(masterCell, master, editParts<Age::old>(master, storage_.master));
+        transaction_.commit();
+    }
+
+    [[nodiscard]] std::uint64_t partsToEdit(const PoolCell& cell, const Place& place) const noexcept {
+        return place.partsMeeting(brush_.bounds) & (Brush::addsCells ? allParts : cell.occupancy);
+    }
+
+    /// Returns the branch's new occupancy.
+    template <Age PartsAge>
+    std::uint64_t editParts(const PoolCell& branch, const Place& place) {
+        std::uint64_t occupancy = branch.occupancy;
+        for (const int part : SetBits(partsToEdit(branch, place))) {
+            const std::uint32_t index = branch.link + std::uint32_t(part);
+            const bool isOccupied = place.level == 1 ? editBrick<PartsAge>(index, {place.part(part).corner, 0})
+                                                     : editCell<PartsAge>(index, place.part(part));
+            occupancy = (occupancy & ~bitAt(part)) | std::uint64_t{isOccupied} << part;
+        }
+        return occupancy;
+    }
+
+    /// Returns whether the brick now holds anything.
+    template <Age CellAge>
+    VOXWALK_ALWAYS_INLINE bool editBrick(std::uint32_t index, const Place& place) {
+        const PoolCell old = storage_[index];
+        return replace<CellAge>(index, old, [&] { return brush_.brick(leaves_, old, place); }).occupancy != 0;
+    }
+
+    /// Returns whether the cell now holds anything.
+    template <Age CellAge>
+    bool editCell(std::uint32_t index, const Place& place) {
+        PoolCell cell = storage_[index];
+        Stroke<V> stroke = brush_.stroke(leaves_, cell, place);
+        if (stroke.action == Action::keep) return cell.form != Form::empty;
+
+        if (stroke.action == Action::descend) {
+            std::uint64_t occupancy = 0;
+            if (cell.form == Form::branch) {
+                occupancy = editParts<CellAge>(cell, place);
+            } else {
+                cell = breakSolidCell<CellAge>(index, cell);
+                occupancy = editParts<Age::fresh>(cell, place);
+            }
+            if (occupancy == 0) {
+                stroke = {Action::erase};
+            } else if (master_.hasEqualSolidParts({occupancy, cell.link, Form::branch})) {
+                stroke = {Action::fill, leaves_.voxel(storage_[cell.link])};
+            } else {
+                setOccupancy<CellAge>(index, cell, occupancy);
+                return true;
+            }
+        }
+        const bool isFilled = stroke.action == Action::fill;
+        replace<CellAge>(index, cell, [&] { return leaves_.make(isFilled ? allParts : 0, stroke.voxel); });
+        return isFilled;
+    }
+
+    /// Turns a solid or empty cell into a branch whose parts are all like it.
+    template <Age CellAge>
+    PoolCell breakSolidCell(std::uint32_t index, const PoolCell& leaf) {
+        const V voxel = leaf.form == Form::solid ? leaves_.voxel(leaf) : V{};
+        const PoolCell branch = replace<CellAge>(
+            index, leaf, [&] { return PoolCell{leaf.occupancy, storage_.allocateBlock(), Form::branch}; });
+        for (const int part : SetBits(leaf.occupancy)) {
+            storage_.store(branch.link + std::uint32_t(part), leaves_.make(allParts, voxel));
+        }
+        return branch;
+    }
+
+    /// Overwrites `old`, the cell at `index`, with what `make` returns.
+    template <Age CellAge, class Make>
+    VOXWALK_ALWAYS_INLINE PoolCell replace(std::uint32_t index, const PoolCell& old, Make make) {
+        if (CellAge == Age::old) transaction_.prepare();
+        const PoolCell cell = make();
+        if (cell == old) return cell;
+        if (CellAge == Age::old) {
+            transaction_.replace(index, old, cell);
+        } else {
+            transaction_.release(old);
+            storage_.store(index, cell);
+        }
+        return cell;
+    }
+
+    template <Age CellAge>
+    void setOccupancy(std::uint32_t index, const PoolCell& branch, std::uint64_t occupancy) {
+        if (occupancy == branch.occupancy) return;
+        if (CellAge == Age::old) {
+            transaction_.prepare();
+            transaction_.setOccupancy(index, branch, occupancy);
+        } else {
+            storage_.occupancy(index) = occupancy;
+        }
+    }
+
+    /// Estimates the blocks that the edit needs by Knuth's method: follow one random path through the cells that it
+    /// would descend into, and weigh each by the product of the choices that led there.
+    [[nodiscard]] bool isEstimatedTooLarge() const {
+        // No block is under 16 cells wide, and those above the lowest are fewer than the lowest.
+        const Vec3d span = brush_.bounds.extent().template as<double>() * (1.0 / 16) + Vec3d::all(2);
+        const auto blocksLeft = static_cast<double>(storage_.blocksLeft());
+        if (2 * span.x * span.y * span.z <= blocksLeft) return false;
+
+        constexpr int pathCount = 64;
+        std::uint64_t random = 1;
+        double blocks = 0;
+        for (int path = 0; path < pathCount; ++path) {
+            PoolCell cell = storage_[masterCell];
+            double weight = 1.0 / pathCount;
+            for (Place place = storage_.master; place.level > 1;) {
+                std::uint64_t open = partsToDescend(cell, place);
+                if (open == 0 && place.level == storage_.master.level) return false;
+                if (open == 0) break;
+                weight *= countBits(open);
+                random = random * 6364136223846793005 + 1442695040888963407;
+                for (auto skip = (random >> 32) % std::uint64_t(countBits(open)); skip > 0; --skip) open &= open - 1;
+                cell = partOf(cell, lowestBit(open));
+                place = place.part(lowestBit(open));
+                if (cell.form != Form::branch) blocks += weight;
+            }
+        }
+        return blocks > blocksLeft;
+    }
+
+    [[nodiscard]] PoolCell partOf(const PoolCell& cell, int part) const noexcept {
+        return cell.form == Form::branch ? storage_[cell.link + std::uint32_t(part)] : cell;
+    }
+
+    [[nodiscard]] std::uint64_t partsToDescend(const PoolCell& cell, const Place& place) const {
+        std::uint64_t parts = 0;
+        for (const int part : SetBits(partsToEdit(cell, place))) {
+            const Action action = brush_.stroke(leaves_, partOf(cell, part), place.part(part)).action;
+            parts |= std::uint64_t{action == Action::descend} << part;
+        }
+        return parts;
+    }
+
+    Storage<Allocator>& storage_;
+    const Brush& brush_;
+    Leaves<V, Allocator> leaves_{storage_};
+    Master<V, Allocator> master_{storage_};
+    Transaction<V, Allocator> transaction_{storage_};
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail

@@ -1,0 +1,96 @@
+// The pool as queries see it: plain pointers, and no voxel type.
+#pragma once
+
+#include <cstdint>
+
+#include "parts.hpp"
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// What a pool cell is, and so what its link means. Only bricks have the forms after `solid`.
+enum class Form : std::uint8_t {
+    empty,      ///< No link.
+    branch,     ///< The link is the first of its 64 parts in the pool.
+    solid,      ///< Every unit cell holds one voxel. The link is that voxel if it fits, or else its record.
+    uniform,    ///< Every occupied cell holds one voxel, linked as for `solid`.
+    packed4,    ///< A record with a voxel for each of up to 4 occupied cells, in order.
+    packed16,   ///< The same for up to 16.
+    palette4,   ///< A record with 2 bit planes, which give each cell an index, and then 4 voxels.
+    palette16,  ///< The same with 4 bit planes and 16 voxels.
+    dense,      ///< A record with all 64 voxels.
+};
+
+/// One entry of the pool's parallel arrays.
+struct PoolCell {
+    std::uint64_t occupancy = 0;  ///< The parts that hold anything.
+    std::uint32_t link = 0;
+    Form form = Form::empty;
+
+    friend bool operator==(const PoolCell&, const PoolCell&) = default;
+};
+
+inline constexpr std::uint32_t masterCell = 0;
+
+using Offset = Vec<std::uint32_t, 3>;
+
+/// A trivially copyable, read-only view of the pool. An edit invalidates it.
+struct PoolView {
+    /// A solid cell stores 0. Rays never enter an empty cell, so that marks it without a read of `form`.
+    const std::uint64_t* occupancy = nullptr;
+    const std::uint32_t* link = nullptr;
+    const Form* form = nullptr;
+
+    /// The master cell is a branch whose corner is aligned only to its parts, so it can straddle any plane. Every
+    /// other cell is aligned to its own size. Level 0 means that the pool is empty.
+    Place master;
+
+    [[nodiscard]] VOXWALK_INLINE bool empty() const noexcept { return master.level == 0; }
+
+    [[nodiscard]] VOXWALK_INLINE PoolCell operator[](std::uint32_t index) const noexcept {
+        return {form[index] == Form::solid ? allParts : occupancy[index], link[index], form[index]};
+    }
+
+    /// Where `cell` lies from the master cell's corner, modulo 2^32.
+    [[nodiscard]] VOXWALK_INLINE Offset offsetOf(const Vec3i& cell) const noexcept {
+        return cell.as<std::uint32_t>() - master.corner.as<std::uint32_t>();
+    }
+
+    /// Whether the master cell holds that offset. False for an empty pool.
+    [[nodiscard]] VOXWALK_INLINE bool reaches(const Offset& offset) const noexcept {
+        return (offset.x | offset.y | offset.z) >> 2 * master.level < 4 && !empty();
+    }
+
+    struct Found {
+        std::uint32_t index;
+        int level;
+    };
+
+    /// The cell of `level` that holds `offset`, or the leaf above it. The master cell must reach the offset.
+    [[nodiscard]] VOXWALK_INLINE Found find(const Offset& offset, int level = 0) const noexcept {
+        Found found{masterCell, master.level};
+        while (found.level > level && form[found.index] == Form::branch) {
+            found.index = link[found.index] + static_cast<std::uint32_t>(partAt(offset, found.level));
+            --found.level;
+        }
+        return found;
+    }
+
+    /// The cell at `place`, which is aligned to its size, or the leaf that holds it. A place larger than the master
+    /// cell's parts that meets an occupied one gives a branch with no link.
+    [[nodiscard]] VOXWALK_INLINE PoolCell at(const Place& place) const noexcept {
+        if (empty()) return {};
+        if (place.level >= master.level) {
+            const std::uint64_t parts = master.partsMeeting(place.box()) & occupancy[masterCell];
+            return {parts, 0, parts == 0 ? Form::empty : Form::branch};
+        }
+        const Offset offset = offsetOf(place.corner);
+        return reaches(offset) ? (*this)[find(offset, place.level).index] : PoolCell{};
+    }
+
+    /// The cells of the master cell's occupied parts: a loose bound that costs nothing. The pool is not empty.
+    [[nodiscard]] VOXWALK_INLINE Box3i looseBounds() const noexcept {
+        return master.boxOfParts(rangeOf(occupancy[masterCell]));
+    }
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail

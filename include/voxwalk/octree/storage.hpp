@@ -1,0 +1,183 @@
+// The memory of a volume: the pool's parallel arrays, the voxel records, and their free lists.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "../support/failure.hpp"
+#include "pool_view.hpp"
+#include "voxel_records.hpp"
+
+namespace voxwalk {
+
+/// The most memory that a volume takes unless told otherwise: 16 GiB, or 2 GiB where pointers have 32 bits.
+inline constexpr std::size_t defaultMemoryLimit = std::size_t{1} << (sizeof(std::size_t) > 4 ? 34 : 31);
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+template <class T, class Allocator>
+using Array = std::vector<T, typename std::allocator_traits<Allocator>::template rebind_alloc<T>>;
+
+inline constexpr std::size_t bytesPerCell = sizeof(std::uint64_t) + sizeof(std::uint32_t) + sizeof(Form);
+inline constexpr std::size_t bytesPerBlock = partCount * bytesPerCell;
+
+[[noreturn]] inline void failOverLimit(std::size_t limit) {
+    fail(std::length_error("voxwalk: the volume would pass its memory limit of " + std::to_string(limit) + " bytes"));
+}
+
+/// Hands out blocks of 64 sibling cells, and records. A call that fails changes nothing that is in use.
+template <class Allocator>
+class Storage {
+public:
+    Place master;
+    std::size_t limit = defaultMemoryLimit;
+
+    explicit Storage(const Allocator& allocator)
+        : occupancy_(allocator), link_(allocator), form_(allocator), records_(allocator) {}
+
+    /// A copy with no spare capacity.
+    Storage(const Storage& other, const Allocator& allocator, std::size_t memoryLimit)
+        : master(other.master),
+          limit(memoryLimit),
+          occupancy_(other.occupancy_, allocator),
+          link_(other.link_, allocator),
+          form_(other.form_, allocator),
+          records_(other.records_, allocator),
+          freeBlock_(other.freeBlock_),
+          freeBlockCount_(other.freeBlockCount_),
+          freeRecords_(other.freeRecords_) {}
+
+    [[nodiscard]] Allocator allocator() const noexcept { return Allocator(form_.get_allocator()); }
+    [[nodiscard]] PoolView view() const noexcept { return {occupancy_.data(), link_.data(), form_.data(), master}; }
+    [[nodiscard]] std::size_t cellsInPool() const noexcept { return form_.size(); }
+    [[nodiscard]] std::size_t recordWords() const noexcept { return records_.size(); }
+    [[nodiscard]] Word* records() noexcept { return records_.data(); }
+    [[nodiscard]] const Word* records() const noexcept { return records_.data(); }
+
+    [[nodiscard]] std::size_t memoryBytes() const noexcept {
+        return occupancy_.capacity() * sizeof(std::uint64_t) + link_.capacity() * sizeof(std::uint32_t) +
+               form_.capacity() * sizeof(Form) + records_.capacity() * sizeof(Word);
+    }
+
+    /// How many more blocks could be handed out within the limit.
+    [[nodiscard]] std::size_t blocksLeft() const noexcept {
+        const std::size_t held = form_.size() * bytesPerCell + records_.capacity() * sizeof(Word);
+        return freeBlockCount_ + (limit - lesser(held, limit)) / bytesPerBlock;
+    }
+
+    [[nodiscard]] PoolCell operator[](std::uint32_t index) const noexcept { return view()[index]; }
+
+    void store(std::uint32_t index, const PoolCell& cell) noexcept {
+        occupancy_[index] = cell.form == Form::solid ? 0 : cell.occupancy;
+        link_[index] = cell.link;
+        form_[index] = cell.form;
+    }
+
+    /// The occupancy of a cell that is not solid.
+    [[nodiscard]] std::uint64_t& occupancy(std::uint32_t index) noexcept { return occupancy_[index]; }
+
+    /// Makes sure that the next `count` calls of allocateBlock succeed.
+    void reserveBlocks(std::size_t count) {
+        if (count <= freeBlockCount_) return;
+        const std::size_t needed = greater<std::size_t>(form_.size(), 1) + (count - freeBlockCount_) * partCount;
+        const std::size_t held = lesser(lesser(occupancy_.capacity(), link_.capacity()), form_.capacity());
+        if (needed > held) reserveCells(grownCapacity(held, needed, bytesPerCell));
+    }
+
+    /// The first of 64 empty cells.
+    [[nodiscard]] std::uint32_t allocateBlock() {
+        if (freeBlockCount_ > 0) {
+            const std::uint32_t first = std::exchange(freeBlock_, link_[freeBlock_]);
+            --freeBlockCount_;
+            for (std::uint32_t part = 0; part < partCount; ++part) store(first + part, {});
+            return first;
+        }
+        reserveBlocks(1);
+        const std::size_t first = greater<std::size_t>(form_.size(), 1);
+        occupancy_.resize(first + partCount);
+        link_.resize(first + partCount);
+        form_.resize(first + partCount);
+        return static_cast<std::uint32_t>(first);
+    }
+
+    void freeBlock(std::uint32_t first) noexcept {
+        link_[first] = std::exchange(freeBlock_, first);
+        ++freeBlockCount_;
+    }
+
+    /// The link of a record of `words` words, which is the size of every record of that form.
+    [[nodiscard]] std::uint32_t allocateRecord(Form form, std::size_t words) {
+        std::uint32_t& free = freeRecords_[static_cast<std::size_t>(form)];
+        if (free != 0) {
+            const std::uint32_t link = free - 1;
+            free = records_[link];
+            return link;
+        }
+        const std::size_t link = records_.size();
+        if (link + words > records_.capacity()) {
+            records_.reserve(grownCapacity(records_.capacity(), link + words, sizeof(Word)));
+        }
+        records_.resize(link + words);
+        return static_cast<std::uint32_t>(link);
+    }
+
+    void freeRecord(Form form, std::uint32_t link) noexcept {
+        records_[link] = std::exchange(freeRecords_[static_cast<std::size_t>(form)], link + 1);
+    }
+
+    /// Makes room for that many cells and record words in all.
+    void reserve(std::size_t cells, std::size_t words) {
+        cells = greater(cells, form_.capacity());
+        words = greater(words, records_.capacity());
+        if (cells > limit / bytesPerCell || words > (limit - cells * bytesPerCell) / sizeof(Word)) failOverLimit(limit);
+        reserveCells(cells);
+        records_.reserve(words);
+    }
+
+    /// Forgets every cell and keeps the memory.
+    void clear() noexcept {
+        occupancy_.clear();
+        link_.clear();
+        form_.clear();
+        records_.clear();
+        freeRecords_ = {};
+        freeBlockCount_ = 0;
+        master = {};
+    }
+
+private:
+    static constexpr std::size_t indexCount = 0xffffffff;
+
+    void reserveCells(std::size_t cells) {
+        occupancy_.reserve(cells);
+        link_.reserve(cells);
+        form_.reserve(cells);
+    }
+
+    /// Half as much again, but near the limit only half of what is left, so that the other array can grow too.
+    [[nodiscard]] std::size_t grownCapacity(std::size_t held, std::size_t needed, std::size_t bytesEach) const {
+        if (needed > indexCount) fail(std::length_error("voxwalk: the volume has run out of 32-bit pool indices"));
+        const std::size_t room = (limit - lesser(memoryBytes(), limit)) / bytesEach;
+        if (needed - held > room) failOverLimit(limit);
+        return clamped(held + lesser(held, room) / 2, needed, indexCount);
+    }
+
+    Array<std::uint64_t, Allocator> occupancy_;
+    Array<std::uint32_t, Allocator> link_;
+    Array<Form, Allocator> form_;
+    Array<Word, Allocator> records_;
+
+    // A free block or record holds the next one's position. Record positions are offset by 1, so that 0 ends a list.
+    std::uint32_t freeBlock_ = 0;
+    std::size_t freeBlockCount_ = 0;
+    std::array<std::uint32_t, static_cast<std::size_t>(Form::dense) + 1> freeRecords_{};
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail

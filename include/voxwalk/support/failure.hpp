@@ -1,0 +1,23 @@
+// How the library reports a call that it cannot carry out.
+#pragma once
+
+#include <cstdio>
+#include <cstdlib>
+#include <stdexcept>
+
+#include "compiler.hpp"
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Throws `error`. Where exceptions are off, prints its message and aborts.
+template <class Error>
+[[noreturn]] VOXWALK_NOINLINE void fail(const Error& error) {
+#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+    throw error;
+#else
+    std::fprintf(stderr, "%s\n", error.what());
+    std::abort();
+#endif
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail

@@ -1,0 +1,123 @@
+// Questions about floating-point numbers, answered from their bits. -ffast-math compiles std::isnan away, and
+// flush-to-zero makes arithmetic and comparisons take a denormal for zero.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+
+#include "compiler.hpp"
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+template <class T>
+concept Real = std::same_as<T, float> || std::same_as<T, double>;
+
+template <Real T>
+struct FloatFormat {
+    using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+    static constexpr int fractionBits = sizeof(T) == 4 ? 23 : 52;
+    static constexpr int bias = sizeof(T) == 4 ? 127 : 1023;
+    static constexpr Bits sign = Bits{1} << (8 * sizeof(T) - 1);
+    static constexpr Bits smallestNormal = Bits{1} << fractionBits;
+    static constexpr Bits infinity = sign - smallestNormal;
+};
+
+template <Real T>
+inline constexpr T infinity = __builtin_bit_cast(T, FloatFormat<T>::infinity);
+
+// These take references because clang's -ffast-math assumes that a number passed by value is finite.
+
+template <Real T>
+VOXWALK_INLINE constexpr auto bitsOf(const T& value) noexcept {
+    return __builtin_bit_cast(typename FloatFormat<T>::Bits, value);
+}
+
+template <Real T>
+VOXWALK_INLINE constexpr auto magnitudeBits(const T& value) noexcept {
+    return bitsOf(value) & ~FloatFormat<T>::sign;
+}
+
+template <Real T>
+VOXWALK_INLINE constexpr bool isFinite(const T& value) noexcept {
+    return magnitudeBits(value) < FloatFormat<T>::infinity;
+}
+
+template <Real T>
+VOXWALK_INLINE constexpr bool isNan(const T& value) noexcept {
+    return magnitudeBits(value) > FloatFormat<T>::infinity;
+}
+
+/// An integer that sorts as `value` does, with both zeros at 0. Neighbouring numbers have neighbouring ranks.
+template <Real T>
+VOXWALK_INLINE constexpr std::int64_t rankOf(const T& value) noexcept {
+    const auto magnitude = static_cast<std::int64_t>(magnitudeBits(value));
+    return (bitsOf(value) & FloatFormat<T>::sign) != 0 ? -magnitude : magnitude;
+}
+
+template <Real T>
+VOXWALK_INLINE constexpr T withRank(std::int64_t rank) noexcept {
+    using Bits = typename FloatFormat<T>::Bits;
+    const Bits bits = rank < 0 ? static_cast<Bits>(-rank) | FloatFormat<T>::sign : static_cast<Bits>(rank);
+    return __builtin_bit_cast(T, bits);
+}
+
+/// 2^exponent, for an exponent of a normal number.
+template <Real T>
+VOXWALK_INLINE constexpr T powerOfTwo(int exponent) noexcept {
+    using Format = FloatFormat<T>;
+    const auto bits = static_cast<typename Format::Bits>(exponent + Format::bias) << Format::fractionBits;
+    return __builtin_bit_cast(T, bits);
+}
+
+/// floor(log2 |value|) for a normal number.
+template <Real T>
+VOXWALK_INLINE constexpr int exponentOf(const T& value) noexcept {
+    return static_cast<int>(magnitudeBits(value) >> FloatFormat<T>::fractionBits) - FloatFormat<T>::bias;
+}
+
+/// The same number as a double, even where a conversion would flush it to zero.
+template <Real T>
+VOXWALK_INLINE double widened(const T& value) noexcept {
+    if constexpr (std::same_as<T, float>) {
+        if (magnitudeBits(value) - 1 < FloatFormat<T>::smallestNormal - 1) [[unlikely]] {
+            return static_cast<double>(rankOf(value)) * 0x1p-149;
+        }
+    }
+    return static_cast<double>(value);
+}
+
+/// Returns `value`, but hides where it came from: the optimiser cannot fuse or reorder operations across the call.
+template <Real T>
+VOXWALK_INLINE T opaque(T value) noexcept {
+#if defined(__CUDA_ARCH__)
+    // Adding -0 changes no number, and the intrinsic is never contracted.
+    if constexpr (std::same_as<T, float>) {
+        value = __fadd_rn(value, -0.0f);
+    } else {
+        value = __dadd_rn(value, -0.0);
+    }
+#elif defined(__GNUC__) && defined(__SSE2__)
+    asm("" : "+x"(value));
+#elif defined(__GNUC__) && defined(__aarch64__)
+    asm("" : "+w"(value));
+#else
+    const volatile T stored = value;
+    value = stored;
+#endif
+    return value;
+}
+
+/// floor(value) for |value| < 2^62. Before SSE4.1, std::floor is a long sequence or a call.
+VOXWALK_INLINE std::int64_t floorOf(double value) noexcept {
+    const auto whole = static_cast<std::int64_t>(value);
+    return whole - static_cast<std::int64_t>(value < static_cast<double>(whole));
+}
+
+/// As floorOf, and right for negative denormals under flush-to-zero.
+VOXWALK_INLINE std::int64_t exactFloorOf(double value) noexcept {
+    const auto whole = static_cast<std::int64_t>(value);
+    return whole - static_cast<std::int64_t>(rankOf(value) < rankOf(static_cast<double>(whole)));
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail

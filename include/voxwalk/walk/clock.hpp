@@ -1,0 +1,100 @@
+// The times of a walk. Each is one division, so none drifts, and every query gives the same bits.
+#pragma once
+
+#include <cstdint>
+
+#include "mirrored_line.hpp"
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// When a valid line reaches planes and cells, which are mirrored.
+template <Line L>
+class Clock {
+    static constexpr int N = L::dimensions;
+    using T = ScalarOf<L>;
+
+public:
+    Clock() = default;
+
+    VOXWALK_INLINE explicit Clock(const L& given) noexcept {
+        const MirroredLine<N> line(given);
+        moving_ = line.moving;
+        if constexpr (RayLine<L>) {
+            tMin_ = given.tMin;
+            tMax_ = given.tMax;
+        }
+        if (moving_ == 0) tMax_ = tMin_;
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) {
+            const int shift = line.isTame ? 0 : safeShift(line.origin[i], line.head[i], line.tail[i]);
+            scale_[i] = powerOfTwo<double>(shift);
+            origin_[i] = shifted(line.origin[i], shift);
+            direction_[i] = opaque(line.moves(i) ? shifted(line.head[i], shift) - shifted(line.tail[i], shift) : 1);
+        }
+    }
+
+    [[nodiscard]] VOXWALK_INLINE T tMin() const noexcept { return tMin_; }
+    [[nodiscard]] VOXWALK_INLINE T tMax() const noexcept { return tMax_; }
+
+    /// When a moving axis reaches `plane`.
+    [[nodiscard]] VOXWALK_INLINE T atPlane(int axis, std::int32_t plane) const noexcept {
+        const double scaled = std::same_as<T, double> ? plane * scale_[axis] : plane;
+        // Adding zero turns -0 into 0, so that the greatest of several times does not depend on their order.
+        return static_cast<T>((scaled - origin_[axis]) / direction_[axis]) + T{0};
+    }
+
+    /// The time from one plane of a moving axis to the next.
+    [[nodiscard]] VOXWALK_INLINE T perCell(int axis) const noexcept {
+        return static_cast<T>(scale_[axis] / direction_[axis]);
+    }
+
+    /// The later of `t` and `other`, capped at tMax.
+    [[nodiscard]] VOXWALK_INLINE T later(T t, T other) const noexcept { return greater(lesser(other, tMax_), t); }
+
+    /// When the line has crossed all the near planes of `cell`. Rounding is monotonic, so earlier planes are no later.
+    [[nodiscard]] VOXWALK_INLINE T enter(const CellOf<L>& cell) const noexcept {
+        T t = tMin_;
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) {
+            if (hasBit(moving_, i)) t = later(t, atPlane(i, cell[i]));
+        }
+        return t;
+    }
+
+    /// When the line reaches the first of the far planes of `cell`, capped at tMax.
+    [[nodiscard]] VOXWALK_INLINE T leave(const CellOf<L>& cell) const noexcept {
+        T t = tMax_;
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) {
+            if (hasBit(moving_, i)) t = lesser(atPlane(i, cell[i] + 1), t);
+        }
+        return t;
+    }
+
+private:
+    /// A power of two by which to scale one axis, so that its differences neither overflow nor are denormal. The origin
+    /// overflows under it only where every time on that axis does.
+    VOXWALK_INLINE static int safeShift(double origin, double head, double tail) noexcept {
+        const int direction = greater(exponentOf(head), exponentOf(tail));
+        if (direction < -700 || greater(direction, exponentOf(origin)) < 700) return 200;
+        return direction >= FloatFormat<double>::bias - 1 ? -1 : 0;
+    }
+
+    /// value * 2^shift, also where flush-to-zero would lose a denormal value.
+    VOXWALK_INLINE static double shifted(double value, int shift) noexcept {
+        if (shift == 0) return value;
+        if (shift > 0 && exponentOf(value) == -FloatFormat<double>::bias) {
+            return static_cast<double>(rankOf(value)) * powerOfTwo<double>(shift - 1074);
+        }
+        return opaque(value * powerOfTwo<double>(shift));
+    }
+
+    double origin_[N] = {};
+    double direction_[N] = {};
+    double scale_[N] = {};
+    T tMin_ = 0;
+    T tMax_ = 1;
+    Axes moving_ = 0;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail

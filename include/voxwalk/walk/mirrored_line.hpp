@@ -1,0 +1,107 @@
+// A line turned to run in the positive direction on every axis.
+#pragma once
+
+#include <cstdint>
+
+#include "../geometry/line.hpp"
+#include "instant.hpp"
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// A set of axes, with bit i for axis i.
+using Axes = unsigned;
+
+VOXWALK_INLINE constexpr Axes axisIf(int axis, bool condition) noexcept { return Axes{condition} << axis; }
+
+/// Of tied axes, the one crossed first in the order +x, +y, +z, -z, -y, -x. `backward` are those that run backward.
+VOXWALK_INLINE Axes firstOfTie(Axes tied, Axes backward) noexcept {
+    const Axes forward = tied & ~backward;
+    return 1U << (forward != 0 ? lowestBit(forward) : highestBit(tied));
+}
+
+/// The one crossed last, or none of none.
+VOXWALK_INLINE Axes lastOfTie(Axes tied, Axes backward) noexcept { return tied == 0 ? 0 : firstOfTie(tied, ~backward); }
+
+/// A valid line in doubles, mirrored on each axis where it runs backward. There, cell c becomes ~c, which is c ^ flip.
+template <int N>
+struct MirroredLine {
+    double origin[N];
+    double head[N];
+    double tail[N];
+    double tMin = 0;
+    double tMax = 1;
+    Vec<std::int32_t, N> flip;
+    Axes moving = 0;
+    Axes backward = 0;
+    bool isTame = true;
+    bool isRay;
+
+    template <Line L>
+    VOXWALK_INLINE explicit MirroredLine(const L& line) noexcept : isRay(RayLine<L>) {
+        if constexpr (RayLine<L>) {
+            tMin = widened(line.tMin);
+            tMax = widened(line.tMax);
+        }
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) {
+            const std::int64_t from = RayLine<L> ? 0 : rankOf(originOf(line)[i]);
+            const std::int64_t to = rankOf(headOf(line)[i]);
+            flip[i] = -std::int32_t{to < from};
+            moving |= axisIf(i, to != from);
+            backward |= axisIf(i, to < from);
+            origin[i] = mirrored(widened(originOf(line)[i]), flip[i]);
+            head[i] = mirrored(widened(headOf(line)[i]), flip[i]);
+            tail[i] = RayLine<L> ? 0 : origin[i];
+            if constexpr (std::same_as<ScalarOf<L>, double>) {
+                isTame = isTame && isWithinExponent<tameCoordinateExponent>(origin[i]) &&
+                         isWithinExponent<tameCoordinateExponent>(head[i]);
+            }
+        }
+        if constexpr (std::same_as<L, Ray<double, N>>) isTame = isTame && !isTiny(tMin) && !isTiny(tMax);
+    }
+
+    [[nodiscard]] VOXWALK_INLINE bool moves(int axis) const noexcept { return hasBit(moving, axis); }
+
+    /// When a moving axis reaches `plane`.
+    [[nodiscard]] VOXWALK_INLINE Instant crossing(int axis, std::int64_t plane) const noexcept {
+        return {static_cast<double>(plane), origin[axis], head[axis], tail[axis]};
+    }
+
+    /// Whether the time `t` is past every plane. A tame line has left the index range long before 2^500.
+    [[nodiscard]] VOXWALK_INLINE bool isUnlimited(const double& t) const noexcept {
+        return exponentOf(t) >= (isTame ? tameTimeExponent : FloatFormat<double>::bias + 1);
+    }
+
+    /// The sign of a - b.
+    [[nodiscard]] VOXWALK_INLINE int order(const Instant& a, const Instant& b) const noexcept {
+        return compare(a, b, isTame);
+    }
+
+    /// Those of `axes`, which all move, that reach their `planes` first (`sense` 1) or last (`sense` -1).
+    [[nodiscard]] VOXWALK_HOST_DEVICE Axes soonest(Axes axes, const Vec<std::int32_t, N>& planes,
+                                                   int sense = 1) const noexcept {
+        int best = lowestBit(axes);
+        Axes tied = 1U << best;
+        for (const int axis : SetBits(axes & ~tied)) {
+            const int sign = sense * order(crossing(axis, planes[axis]), crossing(best, planes[best]));
+            if (sign < 0) {
+                best = axis;
+                tied = 0;
+            }
+            tied |= axisIf(axis, sign <= 0);
+        }
+        return tied;
+    }
+
+private:
+    VOXWALK_INLINE static double mirrored(double value, std::int32_t flip) noexcept {
+        const std::uint64_t sign = static_cast<std::uint64_t>(std::int64_t{flip}) & FloatFormat<double>::sign;
+        return __builtin_bit_cast(double, bitsOf(value) ^ sign);
+    }
+
+    VOXWALK_INLINE static bool isTiny(const double& t) noexcept {
+        return exponentOf(t) < 0 && !isWithinExponent<tameTimeExponent>(t);
+    }
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail

@@ -1,0 +1,86 @@
+// Where a line is on one axis at a given instant: an estimate, corrected by the exact predicate.
+#pragma once
+
+#include <cstdint>
+
+#include "mirrored_line.hpp"
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// The floor of a coordinate, and whether the coordinate is that whole number.
+struct Position {
+    std::int32_t floor;
+    bool isOnPlane;
+
+    /// The cell, given whether a plane met at this very instant counts as crossed.
+    [[nodiscard]] VOXWALK_INLINE std::int32_t cell(bool isPlaneCrossed) const noexcept {
+        return floor - std::int32_t{isOnPlane && !isPlaneCrossed};
+    }
+};
+
+/// Positions stop at this distance from zero, which is outside all bounds.
+inline constexpr std::int32_t outermostCell = indexLimit + 2;
+
+VOXWALK_INLINE double withinReach(double coordinate) noexcept {
+    return clamped(coordinate, 0.5 - outermostCell, outermostCell + 0.5);
+}
+
+/// The position of a coordinate that is known exactly.
+VOXWALK_INLINE Position positionOf(double coordinate, bool isTame) noexcept {
+    if (!isTame && exponentOf(coordinate) < 0) [[unlikely]] {
+        return {-std::int32_t{rankOf(coordinate) < 0}, rankOf(coordinate) == 0};
+    }
+    const double reached = withinReach(coordinate);
+    const std::int64_t floor = floorOf(reached);
+    return {static_cast<std::int32_t>(floor), static_cast<double>(floor) == reached};
+}
+
+/// Finds the last plane reached by `when`, in steps that double away from `guess` and then halve.
+template <int N>
+VOXWALK_HOST_DEVICE VOXWALK_NOINLINE Position searchPosition(MirroredLine<N> line, int axis, Instant when,
+                                                             std::int64_t guess) noexcept {
+    std::int64_t reached = -outermostCell;
+    std::int64_t ahead = outermostCell + 1;
+    std::int64_t plane = clamped(guess, reached + 1, ahead - 1);
+    for (std::int64_t stride = 1; ahead - reached > 1; stride *= 2) {
+        const int sign = line.order(line.crossing(axis, plane), when);
+        if (sign == 0) return {static_cast<std::int32_t>(plane), true};
+        (sign < 0 ? reached : ahead) = plane;
+        const std::int64_t move = lesser(stride, (ahead - reached) / 2);
+        plane = sign < 0 ? reached + move : ahead - move;
+    }
+    return {static_cast<std::int32_t>(reached), false};
+}
+
+/// The position of a moving axis at `when`, which is about `t`.
+template <int N>
+VOXWALK_INLINE Position positionNear(const MirroredLine<N>& line, int axis, const Instant& when, double t) noexcept {
+    if (!line.isTame) [[unlikely]] {
+        return searchPosition(line, axis, when, positionOf(line.origin[axis], false).floor);
+    }
+    // The travel has up to five roundings (three in t), the sum one, and the margin's subtraction or addition another.
+    // So the true coordinate is within 7u (|origin| + |travel|) + O(u^2), where u = 2^-53. We take 16u.
+    const double travel = t * opaque(line.head[axis] - line.tail[axis]);
+    const double estimate = opaque(line.origin[axis] + travel);
+    const double margin = 0x1p-49 * (magnitudeOf(line.origin[axis]) + magnitudeOf(travel));
+    const std::int64_t floor = floorOf(withinReach(estimate + margin));
+    if (static_cast<double>(floor) < withinReach(estimate - margin)) return {static_cast<std::int32_t>(floor), false};
+    return searchPosition(line, axis, when, floor);
+}
+
+/// The position of a moving axis at another one's crossing.
+template <int N>
+VOXWALK_INLINE Position positionAt(const MirroredLine<N>& line, int axis, const Instant& when) noexcept {
+    const Instant tame = line.isTame ? when : instantAt(0);
+    return positionNear(line, axis, when, opaque(tame.plane - tame.origin) / opaque(tame.head - tame.tail));
+}
+
+/// The position of any axis at the time `t`.
+template <int N>
+VOXWALK_INLINE Position positionAt(const MirroredLine<N>& line, int axis, const double& t) noexcept {
+    if (magnitudeBits(t) == 0 || !line.moves(axis)) return positionOf(line.origin[axis], line.isTame);
+    if (line.isUnlimited(t)) return {rankOf(t) < 0 ? -outermostCell : outermostCell, false};
+    return positionNear(line, axis, instantAt(t), t);
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail

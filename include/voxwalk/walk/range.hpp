@@ -1,0 +1,110 @@
+// A walk as a range, or into a buffer.
+#pragma once
+
+#include <cstddef>
+#include <iterator>
+#include <ranges>
+#include <span>
+
+#include "walker.hpp"
+
+namespace voxwalk::inline VOXWALK_ISA {
+namespace detail {
+
+/// A lazy view over a `Stepper`, which has done(), visit() and advance(), and is made from a `Plan` by start().
+template <class Stepper, class Plan>
+class SteppedRange : public std::ranges::view_interface<SteppedRange<Stepper, Plan>> {
+public:
+    class Iterator {
+    public:
+        using iterator_concept = std::input_iterator_tag;
+        using value_type = decltype(std::declval<const Stepper&>().visit());
+        using difference_type = std::ptrdiff_t;
+
+        Iterator() = default;
+        VOXWALK_INLINE explicit Iterator(const Plan& plan) noexcept : stepper_(plan.start()) {}
+
+        VOXWALK_INLINE value_type operator*() const noexcept { return stepper_.visit(); }
+        VOXWALK_INLINE Iterator& operator++() noexcept {
+            stepper_.advance();
+            return *this;
+        }
+        VOXWALK_INLINE void operator++(int) noexcept { stepper_.advance(); }
+        VOXWALK_INLINE bool operator==(std::default_sentinel_t) const noexcept { return stepper_.done(); }
+
+    private:
+        Stepper stepper_;
+    };
+
+    VOXWALK_INLINE explicit SteppedRange(const Plan& plan) noexcept : plan_(plan) {}
+
+    [[nodiscard]] VOXWALK_INLINE Iterator begin() const noexcept { return Iterator(plan_); }
+    [[nodiscard]] VOXWALK_INLINE std::default_sentinel_t end() const noexcept { return {}; }
+    [[nodiscard]] VOXWALK_INLINE bool empty() const noexcept { return begin() == end(); }
+
+private:
+    Plan plan_;
+};
+
+template <Line L>
+struct WalkPlan {
+    L line;
+    BoxOf<L> bounds;
+    Rules rules;
+
+    [[nodiscard]] VOXWALK_INLINE Walker<L> start() const noexcept { return {line, bounds, rules}; }
+};
+
+template <Line L>
+VOXWALK_INLINE std::size_t writeCells(std::span<CellOf<L>> cells, const L& line, const BoxOf<L>& bounds,
+                                      Rules rules) noexcept {
+    Traversal<L> walk(line, bounds, rules);
+    CellOf<L>* const first = cells.data();
+    CellOf<L>* next = first;
+    for (CellOf<L>* const end = first + cells.size(); !walk.done() && next != end; walk.advance())
+        *next++ = walk.cell();
+    auto count = static_cast<std::size_t>(next - first);
+    for (; !walk.done(); walk.advance()) ++count;
+    return count;
+}
+
+}  // namespace detail
+
+/// What walk returns: a view of Visit values that can be iterated any number of times. It keeps a copy of the line.
+template <Line L>
+using Walk = detail::SteppedRange<Walker<L>, detail::WalkPlan<L>>;
+
+/// The cells that `line` crosses inside `bounds`, nearest first, as a lazy range of Visit values.
+///
+/// An invalid line crosses none. Reaching the bounds takes constant time, however far away the line starts.
+template <Line L>
+[[nodiscard]] VOXWALK_INLINE Walk<L> walk(const L& line, const BoxOf<L>& bounds, Rules rules = {}) noexcept {
+    return Walk<L>({line, bounds, rules});
+}
+
+/// The same within the index range. A ray with no tMax has some 2^30 cells there, so leave the loop with `break`.
+template <Line L>
+[[nodiscard]] VOXWALK_INLINE Walk<L> walk(const L& line, Rules rules = {}) noexcept {
+    return walk(line, indexRange<L::dimensions>(), rules);
+}
+
+/// Writes the cells that `line` crosses inside `bounds` to `cells`, nearest first, and returns how many it crosses.
+///
+/// A result above `cells.size()` means that only the nearest were written: call again with that much room.
+/// An invalid line crosses none. Takes time in proportion to the result, however far away the line starts.
+template <Line L>
+[[nodiscard]] std::size_t walkInto(std::span<CellOf<L>> cells, const L& line, const BoxOf<L>& bounds,
+                                   Rules rules = {}) noexcept {
+    // The default rule gets a loop of its own, with the other rules' branches compiled out.
+    if (rules.ties == Ties::faceConnected)
+        return detail::writeCells(cells, line, bounds, {Ties::faceConnected, rules.ends});
+    return detail::writeCells(cells, line, bounds, rules);
+}
+
+/// The same within the index range.
+template <Line L>
+[[nodiscard]] std::size_t walkInto(std::span<CellOf<L>> cells, const L& line, Rules rules = {}) noexcept {
+    return walkInto(cells, line, indexRange<L::dimensions>(), rules);
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA

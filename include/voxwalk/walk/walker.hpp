@@ -1,0 +1,131 @@
+// The Amanatides-Woo walk as an object that you step yourself.
+#pragma once
+
+#include <cstdint>
+
+#include "clock.hpp"
+#include "traversal.hpp"
+
+namespace voxwalk {
+
+/// One cell of a walk.
+template <class T, int N>
+struct Visit {
+    Vec<std::int32_t, N> cell;    ///< Its index.
+    Vec<std::int32_t, N> normal;  ///< The outward normal of the face entered. Zero where the line starts inside.
+    T tEnter = 0;                 ///< When the line enters it.
+    T tExit = 0;                  ///< When the line leaves it, or ends.
+
+    /// Compares every field.
+    VOXWALK_INLINE friend constexpr bool operator==(const Visit& a, const Visit& b) noexcept {
+        return a.cell == b.cell && a.normal == b.normal && a.tEnter == b.tEnter && a.tExit == b.tExit;
+    }
+};
+
+/// The type of the visits of a line.
+template <Line L>
+using VisitOf = Visit<ScalarOf<L>, L::dimensions>;
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA {
+
+/// Steps through the cells that a line crosses, nearest first. It keeps a copy of the line.
+///
+/// Once done() is true, no other member may be called. A time that no one reads costs nothing.
+template <Line L>
+class Walker {
+    static constexpr int N = L::dimensions;
+    using T = ScalarOf<L>;
+
+public:
+    /// A walker that is done.
+    Walker() = default;
+
+    /// Starts in the first cell of `line` inside `bounds`, in constant time. It is done at once if there is none.
+    VOXWALK_INLINE Walker(const L& line, const BoxOf<L>& bounds, Rules rules = {}) noexcept
+        : cells_(line, bounds, rules) {
+        if (done()) return;
+        clock_ = detail::Clock<L>(line);
+        readClock();
+    }
+
+    /// The same within the index range.
+    VOXWALK_INLINE explicit Walker(const L& line, Rules rules = {}) noexcept : Walker(line, indexRange<N>(), rules) {}
+
+    /// Whether it has passed the last cell.
+    [[nodiscard]] VOXWALK_INLINE bool done() const noexcept { return cells_.done(); }
+
+    /// The current cell.
+    [[nodiscard]] VOXWALK_INLINE CellOf<L> cell() const noexcept { return cells_.cell(); }
+
+    /// The current cell, with its normal and times.
+    [[nodiscard]] VOXWALK_INLINE VisitOf<L> visit() const noexcept {
+        return {cell(), cells_.normal(), tEnter_, tExit_};
+    }
+
+    /// Moves to the next cell.
+    VOXWALK_INLINE void advance() noexcept {
+        cells_.advance();
+        if (done()) return;
+        if (cells_.ties() == Ties::supercover) return readClock();
+        tEnter_ = tExit_;
+        tExit_ = exitTime();
+    }
+
+    /// Moves to the next cell that is not in `box`, a box that holds the current one. Takes constant time, except
+    /// under supercover for a line in a face of the box, whose cells lie in it and out of it by turns.
+    VOXWALK_INLINE void skip(const BoxOf<L>& box) noexcept {
+        do {
+            if (cells_.isLastOfGroup() && box.encloses(cells_.abreast())) {
+                cells_.leap(box);
+            } else {
+                cells_.advance();
+            }
+        } while (!done() && box.contains(cell()));
+        if (!done()) readClock();
+    }
+
+    /// Which way the cell index changes on each axis: -1, 0 or 1.
+    [[nodiscard]] VOXWALK_INLINE CellOf<L> step() const noexcept {
+        return CellOf<L>::from([this](int i) { return moves(i) ? cells_.flip()[i] | 1 : 0; });
+    }
+
+    /// When the line reaches the current cell's far plane on each axis; infinity where it never does. These are
+    /// rounded. The walker itself orders the crossings exactly.
+    [[nodiscard]] VOXWALK_INLINE PointOf<L> tMax() const noexcept {
+        const CellOf<L> at = cells_.mirroredCell();
+        return PointOf<L>::from([&](int i) { return moves(i) ? clock_.atPlane(i, at[i] + 1) : detail::infinity<T>; });
+    }
+
+    /// The time from one plane to the next on each axis; infinity where the line does not move.
+    [[nodiscard]] VOXWALK_INLINE PointOf<L> tDelta() const noexcept {
+        return PointOf<L>::from([this](int i) { return moves(i) ? clock_.perCell(i) : detail::infinity<T>; });
+    }
+
+private:
+    [[nodiscard]] VOXWALK_INLINE bool moves(int axis) const noexcept { return detail::hasBit(cells_.moving(), axis); }
+
+    VOXWALK_INLINE void readClock() noexcept {
+        tEnter_ = clock_.enter(cells_.reached());
+        tExit_ = exitTime();
+    }
+
+    [[nodiscard]] VOXWALK_INLINE T exitTime() const noexcept {
+        if (cells_.ties() == Ties::supercover) return clock_.later(tEnter_, clock_.leave(cells_.mirroredCell()));
+        if (cells_.endsHere()) return clock_.tMax();
+        const CellOf<L> mask = cells_.next().template as<std::int32_t>();
+        const CellOf<L> next = cells_.reached() - mask;
+        if (cells_.ties() == Ties::diagonal) return clock_.enter(next);
+        const int axis = (mask.y & 1) | (mask[N - 1] & (N - 1));
+        const std::int32_t plane = (next.x & mask.x) | (next.y & mask.y) | (next[N - 1] & mask[N - 1]);
+        return clock_.later(tEnter_, clock_.atPlane(axis, plane));
+    }
+
+    detail::Traversal<L> cells_;
+    detail::Clock<L> clock_;
+    T tEnter_ = 0;
+    T tExit_ = 0;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA

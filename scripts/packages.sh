@@ -1,0 +1,27 @@
+# shellcheck shell=bash
+# Sourced by the other scripts.
+
+# need_packages PACKAGE...: installs those of these Debian packages that are missing. Where that cannot be done, says
+# which they are, and leaves it to CMake to name any that really is absent.
+need_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "This is not Debian or Ubuntu, so install your system's equivalents of: $*" >&2
+        return
+    fi
+    local missing=() package as_root=()
+    for package in "$@"; do
+        dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    if [ "$(id -u)" != 0 ]; then
+        command -v sudo >/dev/null || { echo "As root, run: apt-get install ${missing[*]}" >&2 && exit 1; }
+        as_root=(sudo)
+    fi
+    echo "Installing ${missing[*]}" >&2
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# shellcheck disable=SC2034
+build_packages=(g++ cmake ninja-build)

@@ -1,0 +1,15 @@
+find_package(doctest REQUIRED)
+
+add_library(voxwalk-test-main OBJECT main.cpp)
+target_link_libraries(voxwalk-test-main PUBLIC doctest::doctest)
+target_include_directories(voxwalk-test-main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(voxwalk-test-main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+
+# voxwalk_add_test(NAME SOURCE...) builds the program test-NAME, which ctest runs.
+function(voxwalk_add_test name)
+    voxwalk_add_program(test-${name} ${ARGN})
+    target_link_libraries(test-${name} PRIVATE voxwalk-test-main)
+    add_test(NAME ${name} COMMAND test-${name})
+endfunction()
+
+voxwalk_add_folders()
