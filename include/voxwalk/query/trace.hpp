@@ -1,8 +1,9 @@
 #pragma once
-// Interim: the public signatures over the skipping walker.
+// The queries, over the skipping walker.
 #include <ranges>
 #include "../octree/reading.hpp"
 #include "../walk/walker.hpp"
+#include "../simd/instruction_set.hpp"
 #include "hit.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA {

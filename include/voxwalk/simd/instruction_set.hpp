@@ -1,0 +1,82 @@
+// Which vector instructions the queries use.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "../support/compiler.hpp"
+
+#if !defined(VOXWALK_NO_SIMD) && !defined(__CUDACC__) && defined(__GNUC__)
+#if defined(__x86_64__)
+#define VOXWALK_HAS_AVX2
+#ifndef VOXWALK_NO_AVX512
+#define VOXWALK_HAS_AVX512
+#endif
+#elif defined(__aarch64__) && defined(__ARM_NEON) && !defined(__ARM_BIG_ENDIAN)
+#define VOXWALK_HAS_NEON
+#endif
+#endif
+
+namespace voxwalk {
+
+/// The paths that a query can take, slowest first. All give the same answers, bit for bit.
+enum class InstructionSet : std::uint8_t {
+    portable,  ///< Standard C++.
+    neon,      ///< 64-bit Arm.
+    avx2,      ///< AVX2 with FMA and BMI2.
+    avx512,    ///< AVX-512 F, BW, DQ and VL, which every AVX-512 processor since Skylake has.
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA {
+
+/// Whether this build has that path, and this processor can run it.
+[[nodiscard]] inline bool isSupported(InstructionSet set) noexcept {
+#ifdef VOXWALK_HAS_AVX2
+    __builtin_cpu_init();  // in case this runs before main
+    const bool hasAvx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                         __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+    if (set == InstructionSet::avx2) return hasAvx2;
+#endif
+#ifdef VOXWALK_HAS_AVX512
+    if (set == InstructionSet::avx512) {
+        return hasAvx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+               __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+    }
+#endif
+#ifdef VOXWALK_HAS_NEON
+    if (set == InstructionSet::neon) return true;
+#endif
+    return set == InstructionSet::portable;
+}
+
+namespace detail {
+
+inline constexpr int notChosen = -1;
+inline constinit std::atomic<int> chosenInstructionSet{notChosen};
+
+VOXWALK_NOINLINE inline int chooseInstructionSet() noexcept {
+    auto set = static_cast<int>(InstructionSet::avx512);
+    while (!isSupported(static_cast<InstructionSet>(set))) --set;
+    chosenInstructionSet.store(set, std::memory_order_relaxed);
+    return set;
+}
+
+}  // namespace detail
+
+/// The path that queries take: the fastest supported one, unless useInstructionSet chose another.
+[[nodiscard]] inline InstructionSet instructionSet() noexcept {
+    const int chosen = detail::chosenInstructionSet.load(std::memory_order_relaxed);
+    return static_cast<InstructionSet>(chosen != detail::notChosen ? chosen : detail::chooseInstructionSet());
+}
+
+/// Makes queries on every thread take that path, for tests and measurements. False, with no change, if it is not
+/// supported.
+inline bool useInstructionSet(InstructionSet set) noexcept {
+    if (!isSupported(set)) return false;
+    detail::chosenInstructionSet.store(static_cast<int>(set), std::memory_order_relaxed);
+    return true;
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA
