@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Sourced by the other scripts.
 
 # need_packages PACKAGE...: installs those of these Debian packages that are missing. Where that cannot be done, says
@@ -23,5 +23,8 @@ need_packages() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# shellcheck disable=SC2034
 build_packages=(g++ cmake ninja-build)
+test_packages=("${build_packages[@]}" doctest-dev libcli11-dev libstb-dev libsdl2-dev libglm-dev libeigen3-dev python3)
+
+# How many compilers and tests run at once.
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
