@@ -1,4 +1,5 @@
 find_package(benchmark REQUIRED)
+include(common/peers.cmake)
 
 # voxwalk_add_benchmark(NAME SOURCE...) builds the program bench-NAME.
 function(voxwalk_add_benchmark name)

@@ -1,0 +1,42 @@
+# Each optional peer as an interface target, bench::NAME, which always exists. Where the peer is found, linking that
+# target brings its headers and libraries and defines BENCH_HAS_NAME, which is also a CMake variable.
+
+# voxwalk_add_peer(NAME FOUND LIBRARY...)
+function(voxwalk_add_peer name found)
+    add_library(bench::${name} INTERFACE IMPORTED GLOBAL)
+    string(TOUPPER BENCH_HAS_${name} flag)
+    if(found)
+        target_link_libraries(bench::${name} INTERFACE ${ARGN})
+        target_compile_definitions(bench::${name} INTERFACE ${flag})
+        set(${flag} ON PARENT_SCOPE)
+    else()
+        message(STATUS "The benchmarks leave out ${name}, which was not found")
+    endif()
+endfunction()
+
+find_package(embree 4 CONFIG QUIET)
+voxwalk_add_peer(embree "${embree_FOUND}" embree)
+
+find_package(octomap CONFIG QUIET)
+voxwalk_add_peer(octomap "${octomap_FOUND}" octomap octomath)
+
+# OpenVDB installs no package configuration file.
+find_library(OPENVDB_LIBRARY openvdb)
+find_library(TBB_LIBRARY tbb)
+find_path(OPENVDB_HEADERS openvdb/openvdb.h)
+find_path(NANOVDB_HEADERS nanovdb/util/OpenToNanoVDB.h)
+find_path(BOOST_HEADERS boost/version.hpp)
+if(OPENVDB_LIBRARY AND TBB_LIBRARY AND OPENVDB_HEADERS AND BOOST_HEADERS)
+    voxwalk_add_peer(openvdb ON ${OPENVDB_LIBRARY} ${TBB_LIBRARY})
+    target_include_directories(bench::openvdb INTERFACE ${OPENVDB_HEADERS} ${BOOST_HEADERS})
+else()
+    voxwalk_add_peer(openvdb OFF)
+endif()
+
+# Its grids are converted from OpenVDB's.
+if(BENCH_HAS_OPENVDB AND NANOVDB_HEADERS)
+    voxwalk_add_peer(nanovdb ON bench::openvdb)
+    target_include_directories(bench::nanovdb INTERFACE ${NANOVDB_HEADERS})
+else()
+    voxwalk_add_peer(nanovdb OFF)
+endif()
