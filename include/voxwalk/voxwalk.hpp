@@ -3,4 +3,5 @@
 #pragma once
 
 #include "octree.hpp"
+#include "render.hpp"
 #include "walk.hpp"

@@ -1,0 +1,181 @@
+// Draws a rectangle of an image.
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+#include <vector>
+
+#include "settings.hpp"
+#include "tile.hpp"
+
+namespace voxwalk::inline VOXWALK_ISA {
+
+/// A function that says how a voxel of the type `V` looks.
+template <class F, class V>
+concept VoxelAppearance = std::copy_constructible<F> && std::is_invocable_r_v<Voxel, const F&, const V&>;
+
+/// The appearance of a Voxel: itself.
+struct OwnAppearance {
+    /// Returns `voxel`.
+    VOXWALK_INLINE constexpr Voxel operator()(const Voxel& voxel) const noexcept { return voxel; }
+};
+
+/// Settings that are checked and ready to draw with. Cheap enough to make for every frame.
+class Renderer {
+public:
+    /// Throws std::invalid_argument, naming the setting, if one is not finite or is out of its range.
+    explicit Renderer(const RenderSettings& settings)
+        : camera_(settings.camera),
+          axes_(detail::cameraAxes(camera_.forward, camera_.up, camera_.mirrored)),
+          grid_(settings.grid),
+          ambient_(settings.ambient),
+          background_(settings.background),
+          samples_(settings.samples),
+          isTransparent_(settings.transparent) {
+        check(settings);
+        for (const LightSource& light : settings.lights) addLamp(light);
+        if (samples_ > 1 && settings.occlusionDistance > 0 && ambient_ != Colour{}) {
+            lamps_.push_back({Lamp::Kind::ambient, true, {}, inCells({1, 1, 1}), ambient_, settings.occlusionDistance});
+            ambient_ = {};
+        }
+    }
+
+    /// Draws the pixels of `image` that are in `rectangle`, on the calling thread, and writes nothing else.
+    ///
+    /// Any number of threads may draw disjoint rectangles at once, and no pixel depends on how the image was divided.
+    /// Sides that are multiples of 32 are fastest. Allocates about 140 kB for the call. Throws std::invalid_argument if
+    /// the image's size or pitch is impossible.
+    template <Volume Vol, VoxelAppearance<VoxelOf<Vol>> ToVoxel = OwnAppearance>
+    void render(const Vol& volume, const ImageView& image, const Box2i& rectangle, ToVoxel toVoxel = {}) const {
+        const detail::Frame prepared = frame(image);
+        const Box2i area = intersection(rectangle, image.bounds());
+        if (area.empty()) return;
+        const Box2i blocks = detail::blocksOver(area, camera_.magnification);
+        detail::TileSampler<VoxelOf<Vol>, ToVoxel> sampler(volume.view(), toVoxel, blocks);
+        const bool isDirect = samples_ == 1 && camera_.magnification == 1;
+        std::vector<detail::Shade> sums;
+
+        detail::forEachSquare(blocks, detail::tileEdge, [&](const Box2i& tile) {
+            sampler.look(prepared, tile, 0);
+            sampler.writeHits(prepared, area);
+            if (image.pixels == nullptr) return;
+            if (isDirect) {
+                // A copy of the view stays in registers, where a store to a pixel cannot be changing it.
+                const auto write = [view = prepared.image, srgb = prepared.srgb](const Vec2i& pixel,
+                                                                                 const detail::Shade& shade) {
+                    detail::writeShade(view, *srgb, pixel, shade);
+                };
+                return sampler.shade(prepared, 0, write);
+            }
+            sums.assign(detail::tileEdge * detail::tileEdge, {});
+            const detail::ShadeSums tileSums{sums.data(), tile.min, detail::tileEdge};
+            for (int sample = 0; sample < samples_; ++sample) {
+                if (sample > 0) sampler.look(prepared, tile, sample);
+                sampler.shade(prepared, sample, tileSums);
+            }
+            tileSums.writeMeans(prepared, tile, area, samples_);
+        });
+    }
+
+    /// The ray through the middle of a pixel of `image`, in cell space: traceCell finds what the pixel shows.
+    [[nodiscard]] Ray3f pixelRay(const ImageView& image, const Vec2i& pixel) const noexcept {
+        return lensFor(image).rayThrough(pixel / camera_.magnification, detail::pointInPixel(0));
+    }
+
+    /// For the library's use. The frame points into this renderer.
+    [[nodiscard]] detail::Frame frame(const ImageView& image) const {
+        const bool isClear = isTransparent_ && image.format != PixelFormat::rgb;
+        return {.image = detail::checkedImage(image),
+                .lens = lensFor(image),
+                .lamps = lamps_.data(),
+                .lampCount = static_cast<int>(lamps_.size()),
+                .samples = samples_,
+                .ambient = ambient_,
+                .background = isClear ? detail::Shade{} : detail::Shade{background_, 1},
+                .cellSize = grid_.cellSize().as<float>(),
+                .srgb = &detail::srgbTables()};
+    }
+
+private:
+    using Lamp = detail::Lamp;
+
+    static void check(const RenderSettings& settings) {
+        using detail::isAmount, detail::requireSetting;
+        const Camera& camera = settings.camera;
+        requireSetting(detail::isFinitePoint(camera.position), "voxwalk: a camera's position must be finite");
+        if (camera.projection == Projection::perspective) {
+            requireSetting(isAmount(camera.fieldOfView) && camera.fieldOfView > 0 && camera.fieldOfView < 180,
+                           "voxwalk: a camera's field of view must be between 0 and 180 degrees");
+        } else {
+            requireSetting(isAmount(camera.height) && camera.height > 0,
+                           "voxwalk: an orthographic camera's height must be positive and finite");
+        }
+        requireSetting(camera.magnification >= 1 && camera.magnification <= ImageView::sizeLimit,
+                       "voxwalk: a camera's magnification must be from 1 to 2^20");
+        requireSetting(settings.samples >= 1 && settings.samples <= RenderSettings::sampleLimit,
+                       "voxwalk: the number of samples must be from 1 to 65536");
+        requireSetting(isAmount(settings.ambient) && isAmount(settings.background),
+                       "voxwalk: the ambient and background colours must be finite and not negative");
+        requireSetting(!detail::isNan(settings.occlusionDistance) && settings.occlusionDistance >= 0,
+                       "voxwalk: the occlusion distance must not be negative or NaN");
+    }
+
+    void addLamp(const LightSource& light) {
+        using detail::isAmount, detail::requireSetting;
+        const Colour colour = detail::times(light.colour, light.brightness);
+        requireSetting(isAmount(colour) && isAmount(light.brightness) && isAmount(light.radius),
+                       "voxwalk: a light's colour, brightness and radius must be finite and not negative");
+        Lamp lamp{
+            Lamp::Kind::directional, samples_ > 1 && light.radius > 0, {}, inCells(Vec3d::all(light.radius)), colour,
+            detail::infinity<float>};
+        if (light.kind == LightSource::Kind::point) {
+            requireSetting(detail::isFinitePoint(light.position), "voxwalk: a point light's position must be finite");
+            lamp.kind = Lamp::Kind::point;
+            lamp.position = grid_.toCells(light.position).as<float>();
+            // Rounding lengthens each component of the direction by a factor of at most 1 + 2^-24. Stopping short by
+            // that much keeps the ray out of a wall that the light lies on.
+            lamp.reach = 1 - 0x1p-24F;
+        } else {
+            requireSetting(detail::isDirection(light.position),
+                           "voxwalk: a directional light's direction must be finite and not zero");
+            lamp.position = inCells(detail::normalised(light.position));
+        }
+        if (colour != Colour{}) lamps_.push_back(lamp);
+    }
+
+    [[nodiscard]] Vec3f inCells(const Vec3d& direction) const noexcept {
+        return grid_.directionToCells(direction).as<float>();
+    }
+
+    [[nodiscard]] detail::Lens lensFor(const ImageView& image) const noexcept {
+        const bool isPerspective = camera_.projection == Projection::perspective;
+        const double filmHeight = isPerspective ? 2 * detail::halfTangent(camera_.fieldOfView) : camera_.height;
+        const double pixelSize = detail::over(filmHeight, detail::greater<double>(image.height, 1));
+        const Vec3f position = grid_.toCells(camera_.position).as<float>();
+        const Vec3f forward = inCells(axes_.forward);
+        return {.shared = isPerspective ? position : forward,
+                .centre = isPerspective ? forward : position,
+                .right = inCells(detail::times(axes_.right, pixelSize)),
+                .down = inCells(detail::times(axes_.up, -pixelSize)),
+                .middle = image.bounds().max.as<float>() / 2,
+                .magnification = camera_.magnification,
+                .isPerspective = isPerspective};
+    }
+
+    Camera camera_;
+    detail::CameraAxes axes_;
+    Grid3d grid_;
+    std::vector<Lamp> lamps_;
+    Colour ambient_;
+    Colour background_;
+    int samples_;
+    bool isTransparent_;
+};
+
+/// Draws all of `image` on the calling thread. Throws as Renderer does.
+template <Volume Vol, VoxelAppearance<VoxelOf<Vol>> ToVoxel = OwnAppearance>
+void render(const Vol& volume, const RenderSettings& settings, const ImageView& image, ToVoxel toVoxel = {}) {
+    Renderer(settings).render(volume, image, image.bounds(), toVoxel);
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA

@@ -1,0 +1,60 @@
+// Everything about a picture but the voxels: the lights, the camera and the quality.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "../geometry/grid.hpp"
+#include "camera.hpp"
+#include "colour.hpp"
+
+namespace voxwalk {
+
+/// A light, in world units. Each costs one shadow ray for every sample that faces it.
+struct LightSource {
+    /// Where light comes from.
+    enum class Kind : std::uint8_t {
+        directional,  ///< From infinitely far, like the sun.
+        point,        ///< From one place, fading with the square of the distance. Inside a solid it lights nothing.
+    };
+
+    Kind kind = Kind::directional;  ///< Where light comes from.
+    Vec3d position{0, 1, 0};        ///< A point light's place, or the direction toward a directional one.
+    Colour colour{1, 1, 1};         ///< Its colour.
+    /// At 1, a face turned to a white light shows its own colour. For a point light, that is from one world unit away.
+    float brightness = 1;
+    /// Its size, which softens shadows when there are several samples. A directional light's is at a distance of 1:
+    /// the sun's is 0.005.
+    float radius = 0;
+
+    /// A light that lies infinitely far in the direction `toward`.
+    [[nodiscard]] VOXWALK_INLINE static LightSource directional(const Vec3d& toward, const Colour& tint = {1, 1, 1},
+                                                                float strength = 1, float size = 0) noexcept {
+        return {Kind::directional, toward, tint, strength, size};
+    }
+
+    /// A light at `place`. To show a face in its own colour from a distance d, `strength` is d * d.
+    [[nodiscard]] VOXWALK_INLINE static LightSource point(const Vec3d& place, const Colour& tint, float strength,
+                                                          float size = 0) noexcept {
+        return {Kind::point, place, tint, strength, size};
+    }
+};
+
+/// How a volume is to be drawn.
+struct RenderSettings {
+    /// The most that `samples` may be.
+    static constexpr int sampleLimit = 1 << 16;
+
+    Camera camera{};                    ///< Where it is seen from.
+    std::vector<LightSource> lights{};  ///< Any number of lights.
+    Colour ambient{0.1F, 0.1F, 0.1F};   ///< Light that comes from all around.
+    Colour background{};                ///< What a ray that hits nothing shows.
+    bool transparent = false;           ///< Leaves the background out, where the image has alpha.
+    /// Camera rays a pixel. More than one bring antialiasing, soft shadows and ambient occlusion.
+    int samples = 1;
+    /// How far away a cell still blocks ambient light, in world units. Zero turns ambient occlusion off.
+    float occlusionDistance = detail::infinity<float>;
+    Grid3d grid{};  ///< Where the cells lie in the world. By default, world units are cells.
+};
+
+}  // namespace voxwalk

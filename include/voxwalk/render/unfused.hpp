@@ -1,0 +1,64 @@
+// Arithmetic that rounds after every operation, so that pixels do not depend on the compiler, its flags or the device.
+#pragma once
+
+#include <cmath>
+
+#include "../geometry/vec.hpp"
+#include "../support/floats.hpp"
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+template <Real T>
+VOXWALK_INLINE T plus(T a, T b) noexcept {
+    return opaque(a + b);
+}
+
+template <Real T>
+VOXWALK_INLINE T times(T a, T b) noexcept {
+    return opaque(a * b);
+}
+
+template <Real T>
+VOXWALK_INLINE T over(T a, T b) noexcept {
+    return opaque(a / opaque(b));
+}
+
+/// IEEE 754 rounds a square root correctly, unlike a sine or a power.
+template <Real T>
+VOXWALK_INLINE T squareRoot(T value) noexcept {
+    return opaque(std::sqrt(value));
+}
+
+template <Real T>
+VOXWALK_INLINE Vec<T, 3> plus(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
+    return {plus(a.x, b.x), plus(a.y, b.y), plus(a.z, b.z)};
+}
+
+template <Real T>
+VOXWALK_INLINE Vec<T, 3> minus(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
+    return {opaque(a.x - b.x), opaque(a.y - b.y), opaque(a.z - b.z)};
+}
+
+template <Real T>
+VOXWALK_INLINE Vec<T, 3> times(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
+    return {times(a.x, b.x), times(a.y, b.y), times(a.z, b.z)};
+}
+
+template <Real T>
+VOXWALK_INLINE Vec<T, 3> times(const Vec<T, 3>& a, T scale) noexcept {
+    return times(a, Vec<T, 3>::all(scale));
+}
+
+template <Real T>
+VOXWALK_INLINE T unfusedDot(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
+    const Vec<T, 3> terms = times(a, b);
+    return plus(plus(terms.x, terms.y), terms.z);
+}
+
+VOXWALK_INLINE Vec3d unfusedCross(const Vec3d& a, const Vec3d& b) noexcept {
+    return minus(times(Vec3d{a.y, a.z, a.x}, Vec3d{b.z, b.x, b.y}), times(Vec3d{a.z, a.x, a.y}, Vec3d{b.y, b.z, b.x}));
+}
+
+VOXWALK_INLINE Vec3d normalised(const Vec3d& v) noexcept { return times(v, over(1.0, squareRoot(unfusedDot(v, v)))); }
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
