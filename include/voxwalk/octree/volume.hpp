@@ -19,6 +19,11 @@
 #include "shapes.hpp"
 #include "volume_view.hpp"
 
+namespace voxwalk::inline VOXWALK_ISA::detail {
+template <class V>
+class Builder;
+}
+
 namespace voxwalk {
 
 /// A sparse volume of voxels that grows in any direction, stored as an octree in a flat pool.
@@ -240,6 +245,8 @@ public:
     VOXWALK_TAGGED void shrinkToFit() { take(detail::compacted<V>(storage_)); }
 
 private:
+    friend class detail::Builder<V>;
+
     /// Where the cells of a box lie in a dense array.
     class DenseLayout {
     public:

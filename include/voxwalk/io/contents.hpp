@@ -1,0 +1,69 @@
+// What a file holds, and how much of it a reader accepts.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "../geometry/axis.hpp"
+#include "../geometry/grid.hpp"
+#include "../octree/builder.hpp"
+#include "bytes.hpp"
+
+namespace voxwalk {
+
+/// A volume, and how it stands in the world.
+template <VoxelType V = Voxel>
+struct FileContents {
+    OctreeVolume<V> volume;  ///< The cells, in the file's own axes and coordinates.
+    Grid3d grid;             ///< The file's origin and scale; unit cells if it has none.
+    Axis up = Axis::y;       ///< The axis that points up.
+};
+
+/// A file that passes one of these is refused, with an error that names it.
+struct LoadLimits {
+    /// Occupied unit cells. There is no limit by default, as a solid region costs the same whatever its size.
+    std::uint64_t cells = ~std::uint64_t{0};
+
+    /// Nodes of a .vox scene, each counted once for every path that leads to it. Checked before any is placed.
+    std::uint64_t instances = std::uint64_t{1} << 21;
+
+    /// Voxels of a .vox scene, each counted once for every instance of its model. Checked before any is placed.
+    std::uint64_t instancedCells = std::uint64_t{1} << 30;
+
+    /// Nodes on one path through a .vox scene. Each takes a few hundred bytes of stack.
+    int nesting = 256;
+
+    /// Bytes of the file, and bytes of the volume: 4 GiB each, or 512 MiB where pointers have 32 bits.
+    std::size_t memoryBytes = defaultMemoryLimit / 4;
+};
+
+/// What the cells of a file without colours hold.
+inline constexpr Voxel uncolouredVoxel{200, 200, 200, 0};
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// The cause of a refusal under one field of LoadLimits.
+inline std::string pastLimit(const std::string& field, std::uint64_t limit) {
+    return "it passes the limit LoadLimits::" + field + " = " + std::to_string(limit);
+}
+
+/// The volume that `builder` has made, unless that ran out of its budget.
+template <class V>
+OctreeVolume<V> finishWithin(const LoadLimits& limits, Builder<V>& builder, const PendingParts& parts,
+                             const Place& place, Input& input) {
+    if (builder.isOverBudget()) input.refuse(pastLimit("memoryBytes", limits.memoryBytes));
+    return input.ok() ? builder.finish(parts, place) : OctreeVolume<V>();
+}
+
+/// Whether Grid3d accepts these, with room to spare. It would throw where a reader has to return an error.
+inline bool isUsableGrid(const Vec3d& origin, const Vec3d& cellSize) noexcept {
+    const auto isUsable = [&](int i) {
+        return isFinite(origin[i]) && rankOf(cellSize[i]) >= rankOf(1e-300) && rankOf(cellSize[i]) <= rankOf(1e300);
+    };
+    return isUsable(0) && isUsable(1) && isUsable(2);
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
