@@ -2,4 +2,5 @@
 #pragma once
 
 #include "io/load.hpp"
+#include "io/save.hpp"
 #include "octree.hpp"
