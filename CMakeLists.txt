@@ -1,4 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
+# The version is written here alone: the packages and the single header read it from this line.
 project(voxwalk VERSION 0.1.0 DESCRIPTION "Exact, fast ray casting through voxels" LANGUAGES CXX)
 
 add_library(voxwalk INTERFACE)
@@ -6,10 +7,14 @@ add_library(voxwalk::voxwalk ALIAS voxwalk)
 target_include_directories(voxwalk INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(voxwalk INTERFACE cxx_std_20)
 
+option(VOXWALK_INSTALL "Install the headers and the package files" ${PROJECT_IS_TOP_LEVEL})
 option(VOXWALK_BUILD_TESTS "Build the tests" OFF)
 option(VOXWALK_BUILD_EXAMPLES "Build the examples" OFF)
 option(VOXWALK_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 
+if(VOXWALK_INSTALL)
+    include(cmake/Install.cmake)
+endif()
 if(VOXWALK_BUILD_TESTS OR VOXWALK_BUILD_EXAMPLES OR VOXWALK_BUILD_BENCHMARKS)
     include(cmake/Development.cmake)
     enable_testing()

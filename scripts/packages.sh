@@ -23,8 +23,21 @@ need_packages() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# need_conda_packages FOLDER PACKAGE...: makes FOLDER an environment with these conda-forge packages, unless it is one.
+need_conda_packages() {
+    local folder=$1
+    shift
+    [ ! -e "$folder/complete" ] || return 0
+    command -v micromamba >/dev/null || { echo "Install micromamba, to get from conda-forge: $*" >&2 && exit 1; }
+    echo "Installing $* in $folder" >&2
+    rm -rf "$folder"
+    micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "$@" >&2
+    touch "$folder/complete"
+}
+
 build_packages=(g++ cmake ninja-build)
 test_packages=("${build_packages[@]}" doctest-dev libcli11-dev libstb-dev libsdl2-dev libglm-dev libeigen3-dev python3)
+bench_packages=("${build_packages[@]}" libbenchmark-dev libopenvdb-dev libnanovdb-dev liboctomap-dev libboost-dev libtbb-dev)
 
 # How many compilers and tests run at once.
-jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
+cores=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}

@@ -12,4 +12,5 @@ function(voxwalk_add_test name)
     add_test(NAME ${name} COMMAND test-${name})
 endfunction()
 
-voxwalk_add_folders()
+set(VOXWALK_TEST_FOLDERS "" CACHE STRING "The folders of tests/ to build; all of them if empty")
+voxwalk_add_folders(${VOXWALK_TEST_FOLDERS})

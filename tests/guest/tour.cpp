@@ -1,0 +1,70 @@
+// Instantiates each part of the library once, since templates show their warnings and their clashes only then.
+#include "tour.hpp"
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <span>
+#include <stop_token>
+#include <voxwalk/io.hpp>
+#include <voxwalk/voxwalk.hpp>
+
+#ifndef TOUR
+#define TOUR tour
+#endif
+
+namespace vw = voxwalk;
+
+namespace {
+
+constexpr vw::Voxel red{255, 0, 0};
+constexpr vw::Ray3f down{{0.5f, 9.5f, 0.5f}, {0, -1, 0}};
+
+bool edits(vw::OctreeVolume<>& volume) {
+    volume.clear();
+    volume.fillBox({{-8, -2, -8}, {8, 0, 8}}, red);
+    volume.putCell({0, 5, 0}, red);
+    volume.eraseCell({0, 5, 0});
+    volume.shrinkToFit();
+    return volume.cellCount() == 512 && volume.getCell({7, -1, 7}) == red;
+}
+
+bool walks() {
+    const vw::Grid3d grid{{0, 0, 0}, 0.5};
+    std::array<vw::Vec3i, 4> cells;
+    return vw::walkInto(std::span<vw::Vec3i>(cells), grid.toCells(vw::Segment3d{{0, 0, 0}, {5, 0, 0}})) == 10 &&
+           std::ranges::distance(vw::walk(vw::Ray2f{{0.5f, 0.5f}, {1, 0}}, {{0, 0}, {3, 3}})) == 3;
+}
+
+bool queries(const vw::OctreeVolume<>& volume) {
+    const auto hit = vw::traceCell(volume, down);
+    std::array<vw::Ray3f, 100> rays;
+    rays.fill(down);
+    std::array<vw::Hit<float, vw::Voxel>, rays.size()> hits;
+    vw::traceCells(volume, rays, hits);
+    return hit.cell == vw::Vec3i{0, -1, 0} && hits.back() == hit && vw::hitPoint(down, hit).y == 0 &&
+           vw::occluded(volume, vw::Segment3d{{1, 1, 1}, {2, -5, 3}});
+}
+
+bool renders(const vw::OctreeVolume<>& volume) {
+    std::array<std::uint8_t, 4> direct{};
+    std::array<std::uint8_t, 4> progressive{};
+    vw::RenderSettings settings;
+    settings.camera = vw::Camera::lookAt({0, 9, 9}, {0, 0, 0});
+    settings.lights = {vw::LightSource::directional({0, 1, 0})};
+    vw::render(volume, settings, {direct.data(), 1, 1});
+    vw::RayTracer(volume, settings, {progressive.data(), 1, 1}).run(std::stop_token());
+    return direct[0] == 255 && progressive == direct;
+}
+
+bool refusesABadFile() {
+    const std::array<std::byte, 16> zeros{};
+    return !vw::tryLoad(zeros);
+}
+
+}  // namespace
+
+bool TOUR(vw::OctreeVolume<>& volume) {
+    return edits(volume) && walks() && queries(volume) && renders(volume) && refusesABadFile();
+}

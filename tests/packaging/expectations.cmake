@@ -1,0 +1,23 @@
+# Included by the user's project after it has taken voxwalk in: it must have gained nothing but headers and C++20.
+
+function(expect_empty what)
+    if(ARGN)
+        message(FATAL_ERROR "voxwalk brought in ${what}: ${ARGN}")
+    endif()
+endfunction()
+
+get_property(found GLOBAL PROPERTY PACKAGES_FOUND)
+get_property(not_found GLOBAL PROPERTY PACKAGES_NOT_FOUND)
+list(REMOVE_ITEM found voxwalk Git) # FetchContent looks for Git
+expect_empty("a search for packages" ${found} ${not_found})
+
+if(voxwalk_SOURCE_DIR)
+    get_directory_property(folders DIRECTORY ${voxwalk_SOURCE_DIR} SUBDIRECTORIES)
+    get_directory_property(targets DIRECTORY ${voxwalk_SOURCE_DIR} BUILDSYSTEM_TARGETS)
+    list(REMOVE_ITEM targets voxwalk)
+    expect_empty("things to build" ${folders} ${targets})
+    foreach(property COMPILE_OPTIONS COMPILE_DEFINITIONS LINK_OPTIONS LINK_LIBRARIES)
+        get_property(value TARGET voxwalk PROPERTY INTERFACE_${property})
+        expect_empty(${property} ${value})
+    endforeach()
+endif()

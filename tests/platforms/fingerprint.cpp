@@ -1,0 +1,133 @@
+// Runs a fixed workload on every supported instruction set, and prints a line for each: the set's name, a hash over the
+// cells and times, and the channels of a picture. scripts/check-platforms compares the lines between platforms.
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstdio>
+#include <random>
+#include <utility>
+#include <vector>
+#include <voxwalk/voxwalk.hpp>
+
+namespace vw = voxwalk;
+
+namespace {
+
+const vw::Box3i world{{-48, -48, -48}, {48, 48, 48}};
+
+/// The same numbers everywhere, which the standard's distributions do not give.
+class Numbers {
+public:
+    /// An integer in [-limit, limit).
+    std::int64_t within(std::int64_t limit) {
+        return static_cast<std::int64_t>(engine_() % static_cast<std::uint64_t>(2 * limit)) - limit;
+    }
+
+    vw::Vec3i cell(int limit) {
+        return vw::Vec<std::int64_t, 3>{within(limit), within(limit), within(limit)}.as<int>();
+    }
+
+    /// A point around the world, in multiples of 2^-bits. Few bits make lines that tie.
+    template <class T>
+    vw::Vec<T, 3> point(int bits) {
+        const std::int64_t scale = std::int64_t{1} << bits;
+        const vw::Vec<std::int64_t, 3> steps{within(64 * scale), within(64 * scale), within(64 * scale)};
+        return steps.as<T>() / static_cast<T>(scale);
+    }
+
+private:
+    std::mt19937_64 engine_;
+};
+
+/// FNV-1a.
+class Hash {
+public:
+    template <class... Values>
+    void add(const Values&... values) {
+        (addBytes(std::bit_cast<std::array<std::uint8_t, sizeof(Values)>>(values)), ...);
+    }
+
+    [[nodiscard]] unsigned long long value() const { return state_; }
+
+private:
+    void addBytes(const auto& bytes) {
+        for (const std::uint8_t byte : bytes) state_ = (state_ ^ byte) * 0x100000001b3;
+    }
+
+    std::uint64_t state_ = 0xcbf29ce484222325;
+};
+
+vw::OctreeVolume<> scene() {
+    Numbers numbers;
+    vw::OctreeVolume<> volume;
+    volume.fillBox({world.min, {48, -32, 48}}, {120, 160, 90});
+    for (int i = 0; i < 3000; ++i) {
+        const vw::Vec3i corner = numbers.cell(40);
+        const auto colour = (numbers.cell(100) + vw::Vec3i::all(150)).as<std::uint8_t>();
+        volume.fillBox({corner, corner + vw::Vec3i::all(i % 100 == 0 ? 8 : 1)}, {colour.x, colour.y, colour.z});
+    }
+    return volume;
+}
+
+template <class L>
+void cast(const vw::OctreeVolume<>& volume, const std::vector<L>& lines, vw::Rules rules, Hash& hash) {
+    std::vector<vw::Hit<vw::ScalarOf<L>, vw::Voxel>> hits(lines.size());
+    std::vector<std::uint8_t> blocked(lines.size());
+    vw::traceCells(volume, lines, hits, rules);
+    vw::occluded(volume, lines, blocked, rules);
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+        for (const auto& visit : vw::walk(lines[i], world, rules))
+            hash.add(visit.cell, visit.normal, visit.tEnter, visit.tExit);
+        for (const auto& hit : {hits[i], vw::traceCell(volume, lines[i], rules)})
+            hash.add(hit.cell, hit.normal, hit.t, hit.voxel);
+        hash.add(blocked[i]);
+    }
+}
+
+unsigned long long hashOfQueries(const vw::OctreeVolume<>& volume) {
+    Numbers numbers;
+    std::vector<vw::Ray3f> rays;
+    std::vector<vw::Segment3d> segments;
+    for (const int bits : {0, 1, 16, 45}) {
+        for (int i = 0; i < 500; ++i) {
+            rays.push_back({numbers.point<float>(bits), numbers.point<float>(bits)});
+            segments.push_back({numbers.point<double>(bits), numbers.point<double>(bits)});
+        }
+    }
+    Hash hash;
+    for (const vw::Ties ties : {vw::Ties::faceConnected, vw::Ties::diagonal, vw::Ties::supercover}) {
+        for (const vw::Ends ends : {vw::Ends::open, vw::Ends::closed}) {
+            cast(volume, rays, {ties, ends}, hash);
+            cast(volume, segments, {ties, ends}, hash);
+        }
+    }
+    return hash.value();
+}
+
+std::vector<std::uint8_t> picture(const vw::OctreeVolume<>& volume) {
+    constexpr int width = 96;
+    constexpr int height = 64;
+    vw::RenderSettings settings;
+    settings.camera = vw::Camera::lookAt({110, 60, 90}, {0, -10, 0}, {0, 1, 0});
+    settings.lights = {vw::LightSource::directional({1, 3, 2}),
+                       vw::LightSource::point({0, 60, 0}, {1, 0.8f, 0.6f}, 2000)};
+    settings.samples = 2;
+    std::vector<std::uint8_t> channels(width * height * 3);
+    vw::render(volume, settings, {channels.data(), width, height, vw::PixelFormat::rgb});
+    return channels;
+}
+
+}  // namespace
+
+int main() {  // NOLINT(bugprone-exception-escape): an exception is a failure
+    using Set = vw::InstructionSet;
+    const vw::OctreeVolume<> volume = scene();
+    for (const auto& [set, name] : {std::pair{Set::portable, "portable"}, std::pair{Set::neon, "neon"},
+                                    std::pair{Set::avx2, "avx2"}, std::pair{Set::avx512, "avx512"}}) {
+        if (!vw::useInstructionSet(set)) continue;
+        std::printf("%s h%016llx", name, hashOfQueries(volume));
+        for (const int channel : picture(volume)) std::printf(" %d", channel);
+        std::printf("\n");
+    }
+}
