@@ -183,8 +183,12 @@ TEST_SUITE("reading .vox") {
     TEST_CASE("shared nodes that multiply past a limit are refused before anything is placed") {
         CHECK_MENTIONS(refusal(vox::file(vox::dot() + vox::doublings(100) + vox::shape(100, 0))), "::instances");
         CHECK_MENTIONS(refusal(vox::file(vox::doublings(100) + vox::group(100, {}))), "::instances");
-        const std::string large = vox::model({1, 1, 1}, std::vector<vox::Cell>(4096, {0, 0, 0, 1}));
-        CHECK_MENTIONS(refusal(vox::file(large + vox::doublings(19) + vox::shape(19, 0))), "::instancedCells");
+        const std::string large = vox::model({1, 1, 1}, std::vector<vox::Cell>(10000, {0, 0, 0, 1}));
+        CHECK_MENTIONS(refusal(vox::file(large + vox::doublings(16) + vox::shape(16, 0))), "::instancedCells");
+        std::vector<vox::Cell> apart;
+        for (int i = 0; i < 256; ++i) apart.push_back({std::uint8_t(i), std::uint8_t(16 * i), 0, 1});
+        const std::string sparse = vox::model({256, 256, 1}, apart);
+        CHECK_MENTIONS(refusal(vox::file(sparse + vox::doublings(16) + vox::shape(16, 0))), "::memoryBytes");
     }
 
     TEST_CASE("each limit lets through a scene that just meets it") {
@@ -465,6 +469,9 @@ TEST_SUITE("every format") {
             CAPTURE(sample.first);
             CHECK_MENTIONS(refusal(sample.second, {.memoryBytes = 500}), "LoadLimits::memoryBytes = 500");
         }
+        // Two cells far apart need a block on every level, which the estimate leaves out.
+        const std::string apart = vox::group(0, {1, 2}) + vox::moved(1, 2, "1000000000 0 0") + vox::shape(2, 0);
+        CHECK_MENTIONS(refusal(vox::file(vox::dot() + apart), {.memoryBytes = 5000}), "::memoryBytes");
         std::istringstream endless("VOX " + std::string(1 << 20, '\0'));
         CHECK_MENTIONS(vw::tryLoad(endless, {.memoryBytes = 100000}).error().message(), "::memoryBytes");
         CHECK(endless.good());

@@ -26,15 +26,16 @@ struct LoadLimits {
     std::uint64_t cells = ~std::uint64_t{0};
 
     /// Nodes of a .vox scene, each counted once for every path that leads to it. Checked before any is placed.
-    std::uint64_t instances = std::uint64_t{1} << 21;
+    std::uint64_t instances = std::uint64_t{1} << 18;
 
     /// Voxels of a .vox scene, each counted once for every instance of its model. Checked before any is placed.
-    std::uint64_t instancedCells = std::uint64_t{1} << 30;
+    std::uint64_t instancedCells = std::uint64_t{1} << 29;
 
     /// Nodes on one path through a .vox scene. Each takes a few hundred bytes of stack.
     int nesting = 256;
 
-    /// Bytes of the file, and bytes of the volume: 4 GiB each, or 512 MiB where pointers have 32 bits.
+    /// Bytes of the file, and bytes of the volume: 4 GiB each, or 512 MiB where pointers have 32 bits. A .vox scene
+    /// is also refused before it is placed if it is estimated to need more.
     std::size_t memoryBytes = defaultMemoryLimit / 4;
 };
 

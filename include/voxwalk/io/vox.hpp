@@ -27,6 +27,7 @@ public:
     struct Cost {
         std::uint64_t instances = 1;
         std::uint64_t cells = 0;
+        std::uint64_t bytes = 0;
         int nesting = 1;
     };
 
@@ -44,28 +45,31 @@ public:
         return *known->second;
     }
 
-    /// The voxels of a model.
-    std::uint64_t ofModel(std::int32_t number, std::size_t from) {
+    /// The cost of a node that holds only that model. Each of its regions is taken to need a block of the pool.
+    Cost ofModel(std::int32_t number, std::size_t from) {
         if (std::size_t(number) >= document_.models.size()) {
-            return refuse("model " + std::to_string(number) + " is missing", from).cells;
+            return refuse("model " + std::to_string(number) + " is missing", from);
         }
         const Model& model = document_.models[std::size_t(number)];
-        if (!model.voxels) return refuse("model " + std::to_string(number) + " has no XYZI chunk", model.offset).cells;
-        return sum(0, model.voxels->size() / 4, "instancedCells", limits_.instancedCells, model.offset);
+        if (!model.voxels) return refuse("model " + std::to_string(number) + " has no XYZI chunk", model.offset);
+        return with({}, {0, model.voxels->size() / 4, model.regions * bytesPerBlock, 0}, model.offset);
     }
 
 private:
     Cost measure(const Node& node, int depth) {
-        Cost cost;
-        if (!isVisible(document_, node)) return cost;
-        if (node.model) cost.cells = ofModel(*node.model, node.offset);
+        if (!isVisible(document_, node)) return {};
+        Cost cost = node.model ? ofModel(*node.model, node.offset) : Cost{};
         for (std::size_t i = 0; i < node.children.size() && input_.ok(); ++i) {
-            const Cost child = ofNode(node.children[i], depth + 1, node.offset);
-            cost = {sum(cost.instances, child.instances, "instances", limits_.instances, node.offset),
-                    sum(cost.cells, child.cells, "instancedCells", limits_.instancedCells, node.offset),
-                    greater(cost.nesting, child.nesting + 1)};
+            cost = with(cost, ofNode(node.children[i], depth + 1, node.offset), node.offset);
         }
         return cost;
+    }
+
+    Cost with(const Cost& parent, const Cost& child, std::size_t offset) {
+        return {sum(parent.instances, child.instances, "instances", limits_.instances, offset),
+                sum(parent.cells, child.cells, "instancedCells", limits_.instancedCells, offset),
+                sum(parent.bytes, child.bytes, "memoryBytes", limits_.memoryBytes, offset),
+                greater(parent.nesting, child.nesting + 1)};
     }
 
     std::uint64_t sum(std::uint64_t a, std::uint64_t b, const char* field, std::uint64_t limit, std::size_t offset) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -47,6 +48,7 @@ struct Model {
     Vec3i size;
     std::optional<std::string_view> voxels;  ///< Four bytes each: x, y, z and the colour index.
     std::size_t offset = 0;
+    std::size_t regions = 0;  ///< How many cubes of 16 x 16 x 16 hold a voxel.
 };
 
 /// A transform, a group or a shape.
@@ -192,7 +194,16 @@ inline void readSize(Input& chunk, Document& document) {
 
 inline void readVoxels(Input& chunk, Document& document) {
     if (document.models.empty() || document.models.back().voxels) return chunk.refuse("an XYZI chunk has no SIZE");
-    document.models.back().voxels = chunk.take(4 * std::uint64_t{chunk.read<std::uint32_t>()});
+    const std::string_view voxels = chunk.take(4 * std::uint64_t{chunk.read<std::uint32_t>()});
+    std::bitset<4096> regions;
+    for (std::size_t at = 0; at < voxels.size(); at += 4) {
+        const auto sixteenth = [&](std::size_t i) {
+            return std::size_t{static_cast<std::uint8_t>(voxels[at + i])} / 16;
+        };
+        regions[sixteenth(0) + 16 * sixteenth(1) + 256 * sixteenth(2)] = true;
+    }
+    document.models.back().voxels = voxels;
+    document.models.back().regions = regions.count();
 }
 
 inline void readColours(Input& chunk, Palette& palette) {

@@ -32,8 +32,9 @@ namespace voxwalk::inline VOXWALK_ISA::detail::vox {
 inline constexpr std::int32_t modelEdge = 256;
 
 // Sizes in the file are signed 32-bit integers. A cell takes 4 bytes and a model under 256, so these stay below 2^31.
+// They are also within the default LoadLimits, so what is written can be read.
 inline constexpr std::uint64_t mostCells = 500'000'000;
-inline constexpr std::size_t mostModels = 500'000;
+inline constexpr std::size_t mostModels = 100'000;
 
 class Writer {
 public:
