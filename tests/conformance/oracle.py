@@ -289,14 +289,14 @@ def check(seed: int, count: int) -> int:
     faults = tried = 0
     for name, case in cases(seed, count):
         cells = [cell for cell, _ in walk(case)]
-        arrange = sorted if case.ties == "supercover" else list
+        is_ordered = case.ties != "supercover"
         others = []
         if name not in beyond_the_shift and case.has_points():
             others.append(brute_force(case))
         if case.kind == "segment":
             others.append([cell for cell, _ in walk(replace(case, a=case.b, b=case.a))][::-1])
         tried += len(others)
-        if any(arrange(other) != arrange(cells) for other in others):
+        if any(other != cells if is_ordered else sorted(other) != sorted(cells) for other in others):
             faults += 1
             print(format_case(name, case), others)
     print(f"{tried} comparisons, {faults} faults")

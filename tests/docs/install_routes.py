@@ -24,7 +24,7 @@ git -C voxwalk reset -q --hard
 # The package managers work in the scratch folder, and leave the user's caches alone.
 ISOLATE = """
 export CONAN_HOME="$PWD/../conan" VCPKG_DISABLE_METRICS=1 VCPKG_FORCE_SYSTEM_BINARIES=1
-mkdir ../vcpkg && touch ../vcpkg/.vcpkg-root && cp -r "$VCPKG_ROOT"/{scripts,triplets} ../vcpkg
+mkdir ../vcpkg && touch ../vcpkg/.vcpkg-root && cp -r "$VCPKG_ROOT"/{LICENSE.txt,scripts,triplets} ../vcpkg
 mkdir ../vcpkg/ports && cp -r "$VCPKG_ROOT"/ports/vcpkg-cmake* ../vcpkg/ports
 export VCPKG_ROOT="$PWD/../vcpkg"
 """

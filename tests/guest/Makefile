@@ -12,7 +12,7 @@ library := $(shell find include -type f)
 headers := $(filter-out include/voxwalk/cuda%,$(filter %.hpp,$(library)))
 flags := -std=c++20 -Iinclude -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror
 
-checks := warnings mixed-march no-exceptions before-main windows x11 macros alone
+checks := warnings mixed-march tags no-exceptions before-main windows x11 macros alone
 .PHONY: all $(checks)
 all: $(checks)
 	@echo "$(words $(checks)) passed, 0 failed"
@@ -39,13 +39,17 @@ warnings: $(addprefix $(out)/,O3.o O2.o O1.o O0.o)
 	clang++-19 $(flags) -fsyntax-only -fno-exceptions -fno-rtti $(here)/tour.cpp
 
 # The linker keeps the first copy of a function that two files share, so the newer file goes first.
-$(out)/mixed-%: $(out)/newer-%.o $(out)/%.o $(out)/main.o
-	g++ $^ -o $@
+mixed-march: $(out)/newer-O2.o $(out)/O2.o $(out)/main.o
+	g++ $^ -o $(out)/$@
+	$(out)/$@
+	qemu-x86_64 -cpu qemu64 $(out)/$@
 
-mixed-march: $(out)/mixed-O0 $(out)/mixed-O2
-	for program in $^; do $$program; qemu-x86_64 -cpu qemu64 $$program; done
+# Inlining can hide a function that lacks its tag, so look at -O0. An aggregate's implicit members cannot have one.
+tags: $(out)/newer-O0.o $(out)/O0.o
+	nm --defined-only --format=just-symbols $^ | grep -E '^_ZNK?7voxwalk' | sort | uniq -d | c++filt | \
+	    { ! grep -vP '\b(\w+)(<.*>)?::(~?\1|operator=)\(|^[^(]*$$'; }
 
-no-exceptions: $(out)/O1.o $(out)/main.o $(out)/newer-O2.o
+no-exceptions: $(out)/O1.o $(out)/newer-O2.o $(out)/main.o
 	g++ $^ -o $(out)/$@
 	$(out)/$@
 

@@ -1,13 +1,9 @@
-// windows.h with the macros that it has under MSVC. libstdc++ would turn off min and max, so it comes first.
+// windows.h, with the macros that MinGW's leaves out of C++ and MSVC's does not. libstdc++ cannot bear those itself.
 #pragma once
 
 #include <bits/stdc++.h>
-
-#undef NOMINMAX
 #include <windows.h>
 
+#define min(a, b) (((a) < (b)) ? (a) : (b))
+#define max(a, b) (((a) > (b)) ? (a) : (b))
 #define small char
-
-#if !defined(min) || !defined(max) || !defined(near) || !defined(far)
-#error "windows.h did not define the macros that this check is about"
-#endif

@@ -12,8 +12,9 @@ namespace voxwalk::inline VOXWALK_ISA {
 namespace detail {
 
 /// A lazy view over a `Stepper`, which has done(), visit() and advance(), and is made from a `Plan` by start().
+/// It is no view_interface, which clang 14 cannot instantiate with libstdc++.
 template <class Stepper, class Plan>
-class SteppedRange : public std::ranges::view_interface<SteppedRange<Stepper, Plan>> {
+class SteppedRange : public std::ranges::view_base {
 public:
     class Iterator {
     public:
@@ -41,6 +42,7 @@ public:
     [[nodiscard]] VOXWALK_INLINE Iterator begin() const noexcept { return Iterator(plan_); }
     [[nodiscard]] VOXWALK_INLINE std::default_sentinel_t end() const noexcept { return {}; }
     [[nodiscard]] VOXWALK_INLINE bool empty() const noexcept { return begin() == end(); }
+    VOXWALK_INLINE explicit operator bool() const noexcept { return !empty(); }
 
 private:
     Plan plan_;
