@@ -5,6 +5,7 @@
 #include "geometry/axis.hpp"
 #include "geometry/grid.hpp"
 #include "geometry/line.hpp"
+#include "walk/binned.hpp"
 #include "walk/blocks.hpp"
 #include "walk/range.hpp"
 #include "walk/walker.hpp"
