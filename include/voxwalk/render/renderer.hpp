@@ -2,6 +2,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstdint>
 #include <type_traits>
 #include <vector>
 
@@ -41,15 +42,18 @@ public:
     }
 
     /// Draws the pixels of `image` that are in `rectangle`, on the calling thread, and writes nothing else.
+    /// Returns how many rays that took.
     ///
     /// Any number of threads may draw disjoint rectangles at once, and no pixel depends on how the image was divided.
     /// Sides that are multiples of 32 are fastest. Allocates about 140 kB for the call. Throws std::invalid_argument if
     /// the image's size or pitch is impossible.
     template <Volume Vol, VoxelAppearance<VoxelOf<Vol>> ToVoxel = OwnAppearance>
-    void render(const Vol& volume, const ImageView& image, const Box2i& rectangle, ToVoxel toVoxel = {}) const {
+    // NOLINTNEXTLINE(modernize-use-nodiscard): the count is a by-product
+    std::uint64_t render(const Vol& volume, const ImageView& image, const Box2i& rectangle,
+                         ToVoxel toVoxel = {}) const {
         const detail::Frame prepared = frame(image);
         const Box2i area = intersection(rectangle, image.bounds());
-        if (area.empty()) return;
+        if (area.empty()) return 0;
         const Box2i blocks = detail::blocksOver(area, camera_.magnification);
         detail::TileSampler<VoxelOf<Vol>, ToVoxel> sampler(volume.view(), toVoxel, blocks);
         const bool isDirect = samples_ == 1 && camera_.magnification == 1;
@@ -75,6 +79,7 @@ public:
             }
             tileSums.writeMeans(prepared, tile, area, samples_);
         });
+        return sampler.raysCast();
     }
 
     /// The ray through the middle of a pixel of `image`, in cell space: traceCell finds what the pixel shows.

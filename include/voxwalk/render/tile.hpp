@@ -64,6 +64,7 @@ public:
     void look(const Frame& frame, const Box2i& tile, int sample) {
         aim(frame.lens, tile, pointInPixel(sample));
         traceCells(volume_, std::span<const Ray3f>(rays_.data(), rayCount_), std::span(hits_.data(), rayCount_));
+        raysCast_ += rayCount_;
     }
 
     /// Writes the depths, normals and cells of the last look to the pixels of `area`.
@@ -95,6 +96,9 @@ public:
         const SrgbTables& srgb = *frame.srgb;
         for (const SeenPoint& point : seen) take(point.block, shadeOf(srgb, point.voxel, point.surface.light));
     }
+
+    /// Camera and shadow rays, over all tiles so far.
+    [[nodiscard]] std::uint64_t raysCast() const noexcept { return raysCast_; }
 
 private:
     struct SeenPoint {
@@ -139,6 +143,7 @@ private:
             count += std::size_t{amount > 0};
         }
         occluded(volume_, std::span<const Ray3f>(rays_.data(), count), std::span(isBlocked_.data(), count));
+        raysCast_ += count;
         for (std::size_t i = 0; i < count; ++i) {
             if (isBlocked_[i] == 0) lamp.shineOn(*shares_[i].surface, shares_[i].amount);
         }
@@ -146,7 +151,8 @@ private:
 
     VolumeView<V> volume_;
     ToVoxel toVoxel_;
-    std::size_t rayCount_ = 0;
+    std::uint64_t raysCast_ = 0;
+    std::size_t rayCount_ = 0;  ///< Of the last look.
     std::vector<Vec2i> blocks_;
     std::vector<Ray3f> rays_;
     std::vector<Hit<float, V>> hits_;

@@ -1,0 +1,17 @@
+find_package(glm CONFIG REQUIRED)
+include(${PROJECT_SOURCE_DIR}/cmake/Stb.cmake)
+
+voxwalk_add_test(render render_test.cpp)
+target_link_libraries(test-render PRIVATE glm::glm voxwalk-stb)
+target_compile_definitions(test-render PRIVATE GOLDEN_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/golden")
+
+if(CMAKE_CROSSCOMPILING OR NOT UNIX)
+    return()
+endif()
+if(TARGET voxwalk-render)
+    add_test(NAME render-program COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/program_test.sh $<TARGET_FILE:voxwalk-render>)
+endif()
+if(TARGET voxwalk-view)
+    add_test(NAME render-window COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/window_test.sh $<TARGET_FILE:voxwalk-view>)
+    set_tests_properties(render-window PROPERTIES SKIP_RETURN_CODE 77)
+endif()
