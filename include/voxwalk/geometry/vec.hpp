@@ -23,31 +23,18 @@ consteval int componentCount() {
     if constexpr (requires { V::SizeAtCompileTime; }) {
         return V::SizeAtCompileTime;
     } else if constexpr (HasLowerCaseFields<V>) {
-        return 2 + int{requires(V v){v.z;
+        if constexpr (requires(const V& v) { v.w; }) return 4;
+        return requires(const V& v) { v.z; } ? 3 : 2;
+    } else if constexpr (HasUpperCaseFields<V>) {
+        if constexpr (requires(const V& v) { v.W; }) return 4;
+        return requires(const V& v) { v.Z; } ? 3 : 2;
+    } else if constexpr (requires(const V& v) { v[0]; } && std::is_trivially_copyable_v<V> && !std::is_pointer_v<V>) {
+        // A view such as std::span can be as large as an array, but its elements are not its own.
+        constexpr bool isView = requires(const V& v) { v.subspan(0); } || requires(const V& v) { v.substr(0); };
+        return isView ? 0 : static_cast<int>(sizeof(V) / sizeof(std::declval<const V&>()[0]));
+    } else {
+        return 0;
     }
-}
-+ int{requires(V v){v.w;
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
-}
-;
-}
-else if constexpr (HasUpperCaseFields<V>) {
-    return 2 + int{requires(V v){v.Z;
-}
-}
-+ int{requires(V v){v.W;
-}
-}
-;
-}
-else if constexpr (requires(const V& v) { v[0]; } && std::is_trivially_copyable_v<V> && !std::is_pointer_v<V>) {
-    // A view such as std::span can be as large as an array, but its elements are not its own.
-    constexpr bool isView = requires(const V& v) { v.subspan(0); } || requires(const V& v) { v.substr(0); };
-    return isView ? 0 : static_cast<int>(sizeof(V) / sizeof(std::declval<const V&>()[0]));
-}
-else {
-    return 0;
-}
 }
 
 template <int Axis, class V>
@@ -156,8 +143,10 @@ struct Vec : Components<T, N> {
         return Vec<U, N>::from([this](int i) { return static_cast<U>((*this)[i]); });
     }
 
-    /// @name Arithmetic, component by component
+    /// @name Arithmetic
     /// @{
+
+    /// Component by component.
     VOXWALK_INLINE friend constexpr Vec operator+(const Vec& a, const Vec& b) noexcept {
         return from([&](int i) { return a[i] + b[i]; });
     }

@@ -51,8 +51,10 @@ public:
     /// Whether it is a success.
     VOXWALK_TAGGED explicit operator bool() const noexcept { return value_.has_value(); }
 
-    /// @name The value of a success
+    /// @name Access
     /// @{
+
+    /// The value of a success.
     VOXWALK_TAGGED T& operator*() noexcept { return *value_; }
     VOXWALK_TAGGED const T& operator*() const noexcept { return *value_; }
     VOXWALK_TAGGED T* operator->() noexcept { return &*value_; }
