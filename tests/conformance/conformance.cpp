@@ -6,7 +6,6 @@
 #include <voxwalk/voxwalk.hpp>
 
 #include <algorithm>
-#include <bit>
 #include <cfenv>
 #include <cstdint>
 #include <cstdio>
@@ -58,7 +57,7 @@ bool trapInvalidAndDivision() {
 template <class T>
 std::int64_t rank(const T& value) {
     using Bits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
-    const auto bits = std::bit_cast<Bits>(value);
+    const auto bits = __builtin_bit_cast(Bits, value);
     return bits < 0 ? std::numeric_limits<Bits>::min() - bits : bits;
 }
 
@@ -168,7 +167,11 @@ private:
             visits_.push_back(visit);
         }
         const bool isCover = case_.rules.ties == vw::Ties::supercover;
-        if (isCover ? !std::ranges::is_permutation(cells, case_.cells) : cells != case_.cells) return "walk: cells";
+        const auto& expected = case_.cells;
+        const bool hasTheCells = isCover
+                                     ? std::is_permutation(cells.begin(), cells.end(), expected.begin(), expected.end())
+                                     : cells == expected;
+        if (!hasTheCells) return "walk: cells";
         for (std::size_t i = 0; i < visits_.size(); ++i) {
             const Visit& visit = visits_[i];
             if (!isCover && visit.normal != case_.normals[i]) return "walk: normals";
@@ -223,10 +226,10 @@ private:
         const std::vector<L> lines(batchSize, case_.line);
         std::vector<Hit> hits(batchSize);
         vw::traceCells(volume_, lines, hits, case_.rules);
-        if (!std::ranges::all_of(hits, isRight)) return "traceCells";
+        if (!std::all_of(hits.begin(), hits.end(), isRight)) return "traceCells";
         std::vector<std::uint8_t> flags(batchSize, 2);
         vw::occluded(volume_, lines, flags, case_.rules);
-        if (std::ranges::count(flags, std::uint8_t{isBlocked}) != batchSize) return "occluded in a batch";
+        if (std::count(flags.begin(), flags.end(), std::uint8_t{isBlocked}) != batchSize) return "occluded in a batch";
 
         std::size_t seen = 0;
         bool areRight = true;

@@ -2,10 +2,10 @@
 #include "tour.hpp"
 
 #include <array>
-#include <cstddef>
 #include <cstdint>
 #include <iterator>
 #include <span>
+#include <sstream>
 #include <stop_token>
 #include <voxwalk/io.hpp>
 #include <voxwalk/voxwalk.hpp>
@@ -58,13 +58,21 @@ bool renders(const vw::OctreeVolume<>& volume) {
     return direct[0] == 255 && progressive == direct;
 }
 
-bool refusesABadFile() {
-    const std::array<std::byte, 16> zeros{};
-    return !vw::tryLoad(zeros);
+bool sweeps(const vw::OctreeVolume<>& volume) {
+    return vw::sweep(volume, vw::Box3f{{0, 4, 0}, {1, 6, 1}}, vw::Vec3f{0, -8, 0}).box.min.y == 0;
+}
+
+bool savesAndLoads(const vw::OctreeVolume<>& volume) {
+    std::stringstream native;
+    std::stringstream vox;
+    std::stringstream bad("not a voxel file");
+    vw::save(native, volume);
+    vw::saveVox(vox, volume);
+    return vw::load(native) == volume && vw::load(vox).cellCount() == volume.cellCount() && !vw::tryLoad(bad);
 }
 
 }  // namespace
 
 bool TOUR(vw::OctreeVolume<>& volume) {
-    return edits(volume) && walks() && queries(volume) && renders(volume) && refusesABadFile();
+    return edits(volume) && walks() && queries(volume) && sweeps(volume) && renders(volume) && savesAndLoads(volume);
 }

@@ -1,13 +1,13 @@
 // Runs a fixed workload on every supported instruction set, and prints a line for each: the set's name, a hash over the
-// cells and times, and the channels of a picture. scripts/check-platforms compares the lines between platforms.
-#include <algorithm>
-#include <array>
-#include <bit>
+// cells, the times and a saved file, and the channels of a picture. scripts/check-platforms compares these lines.
 #include <cstdint>
 #include <cstdio>
 #include <random>
+#include <sstream>
+#include <string_view>
 #include <utility>
 #include <vector>
+#include <voxwalk/io.hpp>
 #include <voxwalk/voxwalk.hpp>
 
 namespace vw = voxwalk;
@@ -43,18 +43,15 @@ private:
 /// FNV-1a.
 class Hash {
 public:
-    template <class... Values>
-    void add(const Values&... values) {
-        (addBytes(std::bit_cast<std::array<std::uint8_t, sizeof(Values)>>(values)), ...);
+    void add(const auto&... values) { (addBytes({reinterpret_cast<const char*>(&values), sizeof values}), ...); }
+
+    void addBytes(std::string_view bytes) {
+        for (const char byte : bytes) state_ = (state_ ^ static_cast<std::uint8_t>(byte)) * 0x100000001b3;
     }
 
     [[nodiscard]] unsigned long long value() const { return state_; }
 
 private:
-    void addBytes(const auto& bytes) {
-        for (const std::uint8_t byte : bytes) state_ = (state_ ^ byte) * 0x100000001b3;
-    }
-
     std::uint64_t state_ = 0xcbf29ce484222325;
 };
 
@@ -85,7 +82,7 @@ void cast(const vw::OctreeVolume<>& volume, const std::vector<L>& lines, vw::Rul
     }
 }
 
-unsigned long long hashOfQueries(const vw::OctreeVolume<>& volume) {
+unsigned long long hashOfWorkload(const vw::OctreeVolume<>& volume) {
     Numbers numbers;
     std::vector<vw::Ray3f> rays;
     std::vector<vw::Segment3d> segments;
@@ -102,6 +99,14 @@ unsigned long long hashOfQueries(const vw::OctreeVolume<>& volume) {
             cast(volume, segments, {ties, ends}, hash);
         }
     }
+    for (const vw::Ray3f& ray : rays) {
+        const auto moved = vw::sweep(volume, vw::Box3f{ray.origin, ray.origin + vw::Vec3f{1, 2, 0.5f}}, ray.direction);
+        hash.add(moved.cell, moved.normal, moved.t, moved.box);
+    }
+    std::stringstream file;
+    vw::save(file, volume);
+    hash.addBytes(file.str());
+    hash.add(vw::load(file) == volume);
     return hash.value();
 }
 
@@ -126,7 +131,7 @@ int main() {  // NOLINT(bugprone-exception-escape): an exception is a failure
     for (const auto& [set, name] : {std::pair{Set::portable, "portable"}, std::pair{Set::neon, "neon"},
                                     std::pair{Set::avx2, "avx2"}, std::pair{Set::avx512, "avx512"}}) {
         if (!vw::useInstructionSet(set)) continue;
-        std::printf("%s h%016llx", name, hashOfQueries(volume));
+        std::printf("%s h%016llx", name, hashOfWorkload(volume));
         for (const int channel : picture(volume)) std::printf(" %d", channel);
         std::printf("\n");
     }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -79,17 +78,17 @@ private:
         std::unordered_map<std::uint32_t, std::uint64_t> cellsOf;
         forEachRegion(volume_, indexRange(), [&](const Box3i& region, Voxel voxel) {
             const Point edges = region.extent();
-            cellsOf[std::bit_cast<std::uint32_t>(voxel)] += std::uint64_t(edges.x * edges.y * edges.z);
+            cellsOf[__builtin_bit_cast(std::uint32_t, voxel)] += std::uint64_t(edges.x * edges.y * edges.z);
         });
         std::vector<WeightedColour> colours;
         colours.reserve(cellsOf.size());
-        for (const auto& [voxel, cells] : cellsOf) colours.push_back({std::bit_cast<Channels>(voxel), cells});
+        for (const auto& [voxel, cells] : cellsOf) colours.push_back({__builtin_bit_cast(Channels, voxel), cells});
 
         std::uint8_t index = 0;
         for (const ColourGroup& group : groupColours(colours, 255)) {
-            palette_[++index] = std::bit_cast<Voxel>(group.mean);
+            palette_[++index] = __builtin_bit_cast(Voxel, group.mean);
             for (const WeightedColour& colour : group.colours)
-                indices_[std::bit_cast<std::uint32_t>(colour.channels)] = index;
+                indices_[__builtin_bit_cast(std::uint32_t, colour.channels)] = index;
         }
     }
 
@@ -104,7 +103,7 @@ private:
             const Vec3i at = cell - corner;
             tile->corner = corner;
             tile->size = Vec3i::from([&](int i) { return greater(tile->size[i], at[i] + 1); });
-            append(tile->voxels, at.as<std::uint8_t>(), indices_[std::bit_cast<std::uint32_t>(voxel)]);
+            append(tile->voxels, at.as<std::uint8_t>(), indices_[__builtin_bit_cast(std::uint32_t, voxel)]);
             return tiles_.size() <= mostModels;
         });
     }

@@ -215,7 +215,7 @@ public:
     /// Throws std::invalid_argument unless the array is the size of the box.
     VOXWALK_TAGGED void copyTo(const Box3i& box, std::span<V> voxels, const V& background) const {
         const DenseLayout layout(box, voxels.size());
-        std::ranges::fill(voxels, background);
+        std::fill(voxels.begin(), voxels.end(), background);
         forEachCell(box, [&](const Vec3i& cell, const V& voxel) { voxels[layout.indexOf(cell)] = voxel; });
     }
 
