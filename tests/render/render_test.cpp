@@ -274,7 +274,25 @@ TEST_CASE("pixels depend on neither tiles, threads nor batches") {
             CHECK(picked.cell == whole.cells[whole.index(at.x, at.y)]);
         });
         CHECK(single == whole);
+
+        Picture<> bytes{50, 37};
+        vw::detail::forEachPoint(frame.image.bounds(), [&](const vw::Vec2i& at) {
+            vw::detail::renderPixel(volume.view(), renderer.frame(bytes.view()), at.x, at.y, vw::OwnAppearance{});
+        });
+        CHECK(bytes == drawn(volume, settings, 50, 37));
     });
+}
+
+TEST_CASE("shadow rays start at hitPoint") {
+    for (const int plane : {0, 1, -1, 2, -2, 3, 255, 256, -256, -257, (1 << 22) - 1, -(1 << 22)}) {
+        for (const float within : {-0.5F, 0.0F, 0.3F, 1.0F, 1.5F}) {
+            const auto along = static_cast<float>(plane) + within;
+            const vw::Ray3f ray{{along, 7, along}, {0, -2, 0}};
+            const vw::Hit<float, int> hit{{plane, -3, plane}, {0, plane % 2, 0}, 4.5F};
+            const vw::detail::Quad point = vw::detail::surfaceOf(ray, hit, {}).point;
+            CHECK(vw::Vec3f{point[0], point[1], point[2]} == vw::hitPoint(ray, hit));
+        }
+    }
 }
 
 TEST_CASE("a magnified picture is a smaller one of the same view, enlarged") {

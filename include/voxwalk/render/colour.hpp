@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "../geometry/vec.hpp"
-#include "../support/integers.hpp"
+#include "quad.hpp"
 
 namespace voxwalk {
 
@@ -34,13 +34,20 @@ public:
         }
     }
 
-    [[nodiscard]] VOXWALK_INLINE Colour decode(std::uint8_t r, std::uint8_t g, std::uint8_t b) const noexcept {
-        return {lightOfCode_[r], lightOfCode_[g], lightOfCode_[b]};
+    /// The linear colour, with an alpha of 1.
+    [[nodiscard]] VOXWALK_INLINE Quad decode(std::uint8_t r, std::uint8_t g, std::uint8_t b) const noexcept {
+        return Quad::of(lightOfCode_[r], lightOfCode_[g], lightOfCode_[b], 1);
     }
 
-    /// `light` is not negative. Above 1, and for a NaN, the code is 255.
-    [[nodiscard]] VOXWALK_INLINE std::uint8_t encode(float light) const noexcept {
-        return codeOfBin_[static_cast<int>(lesser(light, 1.0F) * bins)];
+    struct Codes {
+        std::uint8_t r, g, b, alpha;
+    };
+
+    /// No lane of `shade` is negative. Above 1, and for a NaN, the code is 255.
+    [[nodiscard]] VOXWALK_INLINE Codes encode(const Quad& shade) const noexcept {
+        const WholeQuad bin = truncated(lesserLanes(shade, hiddenConstant(1)) * Quad::of(bins, bins, bins, 255.5F));
+        return {codeOfBin_[bin.lanes[0]], codeOfBin_[bin.lanes[1]], codeOfBin_[bin.lanes[2]],
+                static_cast<std::uint8_t>(bin.lanes[3])};
     }
 
 private:
@@ -61,7 +68,8 @@ inline const SrgbTables& srgbTables() noexcept {
 
 /// The linear light of an sRGB colour, such as one from a colour picker.
 [[nodiscard]] inline Colour fromSrgb(std::uint8_t r, std::uint8_t g, std::uint8_t b) noexcept {
-    return detail::srgbTables().decode(r, g, b);
+    const detail::Quad light = detail::srgbTables().decode(r, g, b);
+    return {light[0], light[1], light[2]};
 }
 
 }  // namespace voxwalk::inline VOXWALK_ISA

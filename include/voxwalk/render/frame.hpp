@@ -5,37 +5,54 @@
 
 #include "../geometry/line.hpp"
 #include "image.hpp"
-#include "unfused.hpp"
+#include "quad.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
-/// Turns places in the image into rays. A place's point on the film is a column's part plus a row's, so that a tile
-/// computes each part once.
+/// The eight floats of a Ray3f, or a change to them.
+struct RayQuads {
+    Quad front;
+    Quad back;
+
+    [[nodiscard]] VOXWALK_INLINE static RayQuads of(const Ray3f& ray) noexcept {
+        return {Quad::of(ray.origin, ray.direction.x), Quad::of(ray.direction.y, ray.direction.z, ray.tMin, ray.tMax)};
+    }
+
+    VOXWALK_INLINE RayQuads operator+(const RayQuads& other) const noexcept {
+        return {front + other.front, back + other.back};
+    }
+
+    VOXWALK_INLINE RayQuads operator*(float scale) const noexcept { return {front * scale, back * scale}; }
+
+    VOXWALK_INLINE void storeIn(Ray3f& ray) const noexcept {
+        static_assert(sizeof ray == 2 * sizeof(Quad));
+        storeQuad(&ray, front);
+        storeQuad(reinterpret_cast<char*>(&ray) + sizeof(Quad), back);
+    }
+};
+
+/// Turns places in the image into rays. In either projection a ray is a column's part plus a row's, so a tile computes
+/// each part once.
 struct Lens {
-    Vec3f shared;  ///< What all rays have in common: the origin in perspective, and otherwise the direction.
-    Vec3f centre;  ///< The other half of the ray through the middle of the image.
-    Vec3f right;   ///< What one pixel to the right adds to that.
-    Vec3f down;    ///< What one pixel down adds.
-    Vec2f middle;  ///< Half of the image's size.
+    RayQuads centre;  ///< The ray through the middle of the image.
+    RayQuads right;   ///< What one pixel to the right adds to it.
+    RayQuads down;    ///< What one pixel down adds.
+    Vec2f middle;     ///< Half of the image's size.
     int magnification = 1;
-    bool isPerspective = true;
 
-    [[nodiscard]] VOXWALK_INLINE Vec3f columnPart(int block, float within) const noexcept {
-        return times(right, pixelsFrom(middle.x, block, within));
+    [[nodiscard]] VOXWALK_INLINE RayQuads columnPart(int block, float within) const noexcept {
+        return right * pixelsFrom(middle.x, block, within);
     }
 
-    [[nodiscard]] VOXWALK_INLINE Vec3f rowPart(int block, float within) const noexcept {
-        return plus(centre, times(down, pixelsFrom(middle.y, block, within)));
-    }
-
-    [[nodiscard]] VOXWALK_INLINE Ray3f rayOf(const Vec3f& column, const Vec3f& row) const noexcept {
-        const Vec3f onFilm = plus(column, row);
-        return isPerspective ? Ray3f{shared, onFilm} : Ray3f{onFilm, shared};
+    [[nodiscard]] VOXWALK_INLINE RayQuads rowPart(int block, float within) const noexcept {
+        return centre + down * pixelsFrom(middle.y, block, within);
     }
 
     /// The ray through a point of a block. A block is a pixel, unless magnified.
     [[nodiscard]] VOXWALK_INLINE Ray3f rayThrough(const Vec2i& block, const Vec2f& within) const noexcept {
-        return rayOf(columnPart(block.x, within.x), rowPart(block.y, within.y));
+        Ray3f ray;
+        (columnPart(block.x, within.x) + rowPart(block.y, within.y)).storeIn(ray);
+        return ray;
     }
 
 private:
@@ -51,9 +68,9 @@ struct Lamp {
 
     Kind kind = Kind::directional;
     bool hasSize = false;
-    Vec3f position;   ///< Or the direction toward it, one world unit long.
-    Vec3f spread;     ///< What scales a unit direction in the world to an offset of `position`.
-    Colour colour;    ///< With its brightness.
+    Quad position;    ///< Or the direction toward it, one world unit long.
+    Quad spread;      ///< What scales a unit direction in the world to an offset of `position`.
+    Quad colour;      ///< With its brightness, and an alpha of 0.
     float reach = 0;  ///< The `tMax` of its shadow rays.
 };
 
@@ -63,9 +80,9 @@ struct Frame {
     const Lamp* lamps = nullptr;
     int lampCount = 0;
     int samples = 1;
-    Colour ambient;  ///< The part that nothing blocks.
+    Quad ambient;  ///< The part that nothing blocks, with an alpha of 1.
     Shade background;
-    Vec3f cellSize;
+    Quad cellSize;
     const SrgbTables* srgb = nullptr;
 };
 

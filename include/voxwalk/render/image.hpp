@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 
 #include "../geometry/box.hpp"
 #include "../query/hit.hpp"
@@ -61,26 +60,26 @@ inline ImageView checkedImage(ImageView image) {
     return image;
 }
 
-/// A colour and its opacity, or a sum of several.
-struct Shade {
-    Colour colour;
-    float alpha = 0;
-};
+/// Linear red, green, blue and alpha, or a sum of several.
+using Shade = Quad;
+
+VOXWALK_INLINE std::uint8_t* addressOf(const ImageView& image, const Vec2i& pixel) noexcept {
+    return static_cast<std::uint8_t*>(image.pixels) + pixel.y * image.pitch + pixel.x * image.bytesPerPixel();
+}
+
+/// For the formats that have a byte a channel.
+VOXWALK_INLINE void writeCodes(const ImageView& image, const Vec2i& pixel, SrgbTables::Codes codes) noexcept {
+    std::uint8_t* const channels = addressOf(image, pixel);
+    channels[0] = image.format == PixelFormat::bgra ? codes.b : codes.r;
+    channels[1] = codes.g;
+    channels[2] = image.format == PixelFormat::bgra ? codes.r : codes.b;
+    if (image.format != PixelFormat::rgb) channels[3] = codes.alpha;
+}
 
 VOXWALK_INLINE void writeShade(const ImageView& image, const SrgbTables& srgb, const Vec2i& pixel,
                                const Shade& shade) noexcept {
-    std::uint8_t* const row = static_cast<std::uint8_t*>(image.pixels) + pixel.y * image.pitch;
-    std::uint8_t* const channels = row + pixel.x * image.bytesPerPixel();
-    if (image.format == PixelFormat::rgbaFloat) {
-        const float linear[] = {shade.colour.x, shade.colour.y, shade.colour.z, shade.alpha};
-        std::memcpy(channels, linear, sizeof linear);
-        return;
-    }
-    const int red = image.format == PixelFormat::bgra ? 2 : 0;
-    channels[red] = srgb.encode(shade.colour.x);
-    channels[1] = srgb.encode(shade.colour.y);
-    channels[2 - red] = srgb.encode(shade.colour.z);
-    if (image.format != PixelFormat::rgb) channels[3] = static_cast<std::uint8_t>(times(shade.alpha, 255.5F));
+    if (image.format == PixelFormat::rgbaFloat) return storeQuad(addressOf(image, pixel), shade);
+    writeCodes(image, pixel, srgb.encode(shade));
 }
 
 VOXWALK_INLINE bool wantsGeometry(const ImageView& image) noexcept {

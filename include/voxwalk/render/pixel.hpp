@@ -19,7 +19,7 @@ VOXWALK_HOST_DEVICE void renderPixel(const VolumeView<V>& volume, const Frame& f
         if (sample == 0) writeGeometry(frame.image, {x, y}, hit);
         if (frame.image.pixels == nullptr) return;
         if (!hit) {
-            sum = plus(sum, frame.background);
+            sum = sum + frame.background;
             continue;
         }
         Surface surface = surfaceOf(ray, hit, frame.ambient);
@@ -29,7 +29,7 @@ VOXWALK_HOST_DEVICE void renderPixel(const VolumeView<V>& volume, const Frame& f
             const float share = lamp.aim(surface, block, shadowRay);
             if (share > 0 && !occluded(volume, shadowRay)) lamp.shineOn(surface, share);
         }
-        sum = plus(sum, shadeOf(*frame.srgb, toVoxel(hit.voxel), surface.light));
+        sum = sum + shadeOf(*frame.srgb, toVoxel(hit.voxel), surface.light);
     }
     writeShade(frame.image, *frame.srgb, {x, y}, meanOf(sum, frame.samples));
 }

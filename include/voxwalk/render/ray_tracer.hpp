@@ -118,7 +118,7 @@ private:
             sums_.reserve(static_cast<std::size_t>(areaOf(blocks)));
         }
         if (sample == 0) sums_.resize(detail::indexOf({0, tile.max.y}, blocks.max.x));
-        const detail::ShadeSums sums{sums_.data(), {}, blocks.max.x};
+        const detail::ShadeSums sums{sums_.data(), {}, blocks.max.x, frame.background};
         sampler_.look(frame, tile, sample);
         if (hasPixels) sampler_.shade(frame, sample, sums);
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "settings.hpp"
+#include "sinks.hpp"
 #include "tile.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA {
@@ -36,7 +37,8 @@ public:
         check(settings);
         for (const LightSource& light : settings.lights) addLamp(light);
         if (samples_ > 1 && settings.occlusionDistance > 0 && ambient_ != Colour{}) {
-            lamps_.push_back({Lamp::Kind::ambient, true, {}, inCells({1, 1, 1}), ambient_, settings.occlusionDistance});
+            lamps_.push_back(
+                {Lamp::Kind::ambient, true, {}, inCells({1, 1, 1}), Quad::of(ambient_), settings.occlusionDistance});
             ambient_ = {};
         }
     }
@@ -45,7 +47,7 @@ public:
     /// Returns how many rays that took.
     ///
     /// Any number of threads may draw disjoint rectangles at once, and no pixel depends on how the image was divided.
-    /// Sides that are multiples of 32 are fastest. Allocates about 140 kB for the call. Throws std::invalid_argument if
+    /// Sides that are multiples of 32 are fastest. Allocates about 160 kB for the call. Throws std::invalid_argument if
     /// the image's size or pitch is impossible.
     template <Volume Vol, VoxelAppearance<VoxelOf<Vol>> ToVoxel = OwnAppearance>
     // NOLINTNEXTLINE(modernize-use-nodiscard): the count is a by-product
@@ -64,15 +66,14 @@ public:
             sampler.writeHits(prepared, area);
             if (image.pixels == nullptr) return;
             if (isDirect) {
-                // A copy of the view stays in registers, where a store to a pixel cannot be changing it.
-                const auto write = [view = prepared.image, srgb = prepared.srgb](const Vec2i& pixel,
-                                                                                 const detail::Shade& shade) {
-                    detail::writeShade(view, *srgb, pixel, shade);
-                };
-                return sampler.shade(prepared, 0, write);
+                using detail::ByteWriter;
+                using Format = PixelFormat;
+                if (image.format == Format::rgba) return sampler.shade(prepared, 0, ByteWriter<Format::rgba>(prepared));
+                if (image.format == Format::bgra) return sampler.shade(prepared, 0, ByteWriter<Format::bgra>(prepared));
+                if (image.format == Format::rgb) return sampler.shade(prepared, 0, ByteWriter<Format::rgb>(prepared));
             }
             sums.assign(detail::tileEdge * detail::tileEdge, {});
-            const detail::ShadeSums tileSums{sums.data(), tile.min, detail::tileEdge};
+            const detail::ShadeSums tileSums{sums.data(), tile.min, detail::tileEdge, prepared.background};
             for (int sample = 0; sample < samples_; ++sample) {
                 if (sample > 0) sampler.look(prepared, tile, sample);
                 sampler.shade(prepared, sample, tileSums);
@@ -95,14 +96,15 @@ public:
                 .lamps = lamps_.data(),
                 .lampCount = static_cast<int>(lamps_.size()),
                 .samples = samples_,
-                .ambient = ambient_,
-                .background = isClear ? detail::Shade{} : detail::Shade{background_, 1},
-                .cellSize = grid_.cellSize().as<float>(),
+                .ambient = Quad::of(ambient_, 1),
+                .background = isClear ? Quad{} : Quad::of(background_, 1),
+                .cellSize = Quad::of(grid_.cellSize().as<float>()),
                 .srgb = &detail::srgbTables()};
     }
 
 private:
     using Lamp = detail::Lamp;
+    using Quad = detail::Quad;
 
     static void check(const RenderSettings& settings) {
         using detail::isAmount, detail::requireSetting;
@@ -130,13 +132,15 @@ private:
         const Colour colour = detail::times(light.colour, light.brightness);
         requireSetting(isAmount(colour) && isAmount(light.brightness) && isAmount(light.radius),
                        "voxwalk: a light's colour, brightness and radius must be finite and not negative");
-        Lamp lamp{
-            Lamp::Kind::directional, samples_ > 1 && light.radius > 0, {}, inCells(Vec3d::all(light.radius)), colour,
-            detail::infinity<float>};
+        Lamp lamp{.hasSize = samples_ > 1 && light.radius > 0,
+                  .position = {},
+                  .spread = inCells(Vec3d::all(light.radius)),
+                  .colour = Quad::of(colour),
+                  .reach = detail::infinity<float>};
         if (light.kind == LightSource::Kind::point) {
             requireSetting(detail::isFinitePoint(light.position), "voxwalk: a point light's position must be finite");
             lamp.kind = Lamp::Kind::point;
-            lamp.position = grid_.toCells(light.position).as<float>();
+            lamp.position = Quad::of(grid_.toCells(light.position).as<float>());
             // Rounding lengthens each component of the direction by a factor of at most 1 + 2^-24. Stopping short by
             // that much keeps the ray out of a wall that the light lies on.
             lamp.reach = 1 - 0x1p-24F;
@@ -148,23 +152,24 @@ private:
         if (colour != Colour{}) lamps_.push_back(lamp);
     }
 
-    [[nodiscard]] Vec3f inCells(const Vec3d& direction) const noexcept {
-        return grid_.directionToCells(direction).as<float>();
+    [[nodiscard]] Quad inCells(const Vec3d& direction) const noexcept {
+        return Quad::of(grid_.directionToCells(direction).as<float>());
     }
 
     [[nodiscard]] detail::Lens lensFor(const ImageView& image) const noexcept {
         const bool isPerspective = camera_.projection == Projection::perspective;
         const double filmHeight = isPerspective ? 2 * detail::halfTangent(camera_.fieldOfView) : camera_.height;
         const double pixelSize = detail::over(filmHeight, detail::greater<double>(image.height, 1));
-        const Vec3f position = grid_.toCells(camera_.position).as<float>();
-        const Vec3f forward = inCells(axes_.forward);
-        return {.shared = isPerspective ? position : forward,
-                .centre = isPerspective ? forward : position,
-                .right = inCells(detail::times(axes_.right, pixelSize)),
-                .down = inCells(detail::times(axes_.up, -pixelSize)),
+        const auto step = [&](const Vec3d& axis) {
+            const Vec3f move = grid_.directionToCells(detail::times(axis, pixelSize)).as<float>();
+            return detail::RayQuads::of(isPerspective ? Ray3f{{}, move, 0, 0} : Ray3f{move, {}, 0, 0});
+        };
+        const Ray3d centre = grid_.toCells(Ray3d{camera_.position, axes_.forward});
+        return {.centre = detail::RayQuads::of({centre.origin.as<float>(), centre.direction.as<float>()}),
+                .right = step(axes_.right),
+                .down = step(-axes_.up),
                 .middle = image.bounds().max.as<float>() / 2,
-                .magnification = camera_.magnification,
-                .isPerspective = isPerspective};
+                .magnification = camera_.magnification};
     }
 
     Camera camera_;

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "../support/integers.hpp"
-#include "unfused.hpp"
+#include "quad.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
@@ -33,27 +33,28 @@ VOXWALK_INLINE Vec2f pointForLight(const Vec2i& pixel, int light, int sample) no
 }
 
 /// The point of the unit sphere at the height `z`, and `turn` of the way round.
-VOXWALK_INLINE Vec3f pointOnSphere(float z, float turn) noexcept {
+VOXWALK_INLINE Quad pointOnSphere(float z, float turn) noexcept {
     // Each half of the circle is swept by s = sin(pi a / 2) for a in [-1, 1]. The cubic is within 0.02 of that, which
     // only spaces the points a little unevenly: the other coordinate puts them on the circle.
-    const bool isBack = turn >= 0.5F;
-    const float a = plus(times(turn, 4.0F), isBack ? -3.0F : -1.0F);
+    const auto half = static_cast<float>(static_cast<int>(times(turn, 2.0F)));  // 0 or 1, with no branch to mispredict
+    const float a = plus(times(turn, 4.0F), plus(-1.0F, times(half, -2.0F)));
     const float s = times(a, plus(1.5F, times(times(a, a), -0.5F)));
     const auto complement = [](float leg) { return squareRoot(greater(plus(1.0F, -times(leg, leg)), 0.0F)); };
-    const float radius = isBack ? -complement(z) : complement(z);
-    return {times(radius, complement(s)), times(radius, s), z};
+    const float radius = times(complement(z), plus(1.0F, times(half, -2.0F)));
+    return Quad::of(times(radius, complement(s)), times(radius, s), z, 0);
 }
 
 /// Maps the unit square evenly to the unit sphere.
-VOXWALK_INLINE Vec3f evenDirection(const Vec2f& point) noexcept {
+VOXWALK_INLINE Quad evenDirection(const Vec2f& point) noexcept {
     return pointOnSphere(plus(1.0F, times(point.x, -2.0F)), point.y);
 }
 
 /// Maps the unit square to the directions that leave a face, as densely as light from there counts.
-VOXWALK_INLINE Vec3f diffuseDirection(const Vec2f& point, int axis, float side) noexcept {
-    const Vec3f v = pointOnSphere(squareRoot(plus(1.0F, -point.x)), point.y);
-    const float out = times(v.z, side);
-    return axis == 0 ? Vec3f{out, v.x, v.y} : axis == 1 ? Vec3f{v.y, out, v.x} : Vec3f{v.x, v.y, out};
+VOXWALK_INLINE Quad diffuseDirection(const Vec2f& point, const Quad& normal) noexcept {
+    const Quad v = pointOnSphere(squareRoot(plus(1.0F, -point.x)), point.y);
+    const Quad tangent = Quad::of(normal[2], normal[0], normal[1], 0);
+    const Quad bitangent = Quad::of(normal[1], normal[2], normal[0], 0);
+    return tangent * v[0] + bitangent * v[1] + normal * v[2];
 }
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail

@@ -8,41 +8,13 @@
 
 #include "../octree/volume_view.hpp"
 #include "../query/trace.hpp"
+#include "rectangles.hpp"
 #include "shading.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// Blocks along a tile's side: enough rays to fill the lanes, and few enough to stay in the cache.
 inline constexpr int tileEdge = 32;
-
-/// Calls `visit` with each square of `edge` in `area`, row by row, cut off at the area's far sides.
-template <class Visit>
-VOXWALK_ALWAYS_INLINE void forEachSquare(const Box2i& area, int edge, const Visit& visit) {
-    for (int y = area.min.y; y < area.max.y; y += edge) {
-        for (int x = area.min.x; x < area.max.x; x += edge) {
-            visit(Box2i{{x, y}, {lesser(x + edge, area.max.x), lesser(y + edge, area.max.y)}});
-        }
-    }
-}
-
-template <class Visit>
-VOXWALK_ALWAYS_INLINE void forEachPoint(const Box2i& area, const Visit& visit) {
-    for (int y = area.min.y; y < area.max.y; ++y) {
-        for (int x = area.min.x; x < area.max.x; ++x) visit(Vec2i{x, y});
-    }
-}
-
-/// The blocks that hold the pixels of `area`.
-inline Box2i blocksOver(const Box2i& area, int magnification) noexcept {
-    return {area.min / magnification, (area.max + Vec2i::all(magnification - 1)) / magnification};
-}
-
-/// Calls `visit` with each pixel of `block` that is in `area`.
-template <class Visit>
-VOXWALK_ALWAYS_INLINE void forEachPixel(const Vec2i& block, int magnification, const Box2i& area, const Visit& visit) {
-    const Vec2i first = block * magnification;
-    forEachPoint(intersection(Box2i{first, first + Vec2i::all(magnification)}, area), visit);
-}
 
 /// Holds the rays of one tile, and is reused for the next.
 template <class V, class ToVoxel>
@@ -76,25 +48,31 @@ public:
         }
     }
 
-    /// Lights what the last look saw, and calls `take(block, shade)` once for each block.
-    template <class Take>
-    void shade(const Frame& frame, int sample, const Take take) {
-        const Shade background = frame.background;
-        const Colour ambient = frame.ambient;
+    /// Lights what the last look saw, and gives each block to `sink`: a ShadeSums or a ByteWriter.
+    template <class Sink>
+    void shade(const Frame& frame, int sample, const Sink sink) {
+        const Quad ambient = frame.ambient;
         SeenPoint* end = points_.data();
-        for (std::size_t i = 0, count = rayCount_; i < count; ++i) {
-            const Hit<float, V>& hit = hits_[i];
+        // Vector stores may alias anything, so the loops here take the members' addresses first.
+        const Ray3f* ray = rays_.data();
+        const Vec2i* block = blocks_.data();
+        for (const Hit<float, V>& hit : std::span(hits_.data(), rayCount_)) {
             if (hit) {
-                *end++ = {surfaceOf(rays_[i], hit, ambient), blocks_[i], toVoxel_(hit.voxel)};
+                end->surface = surfaceOf(*ray, hit, ambient);
+                end->block = *block;
+                end->voxel = toVoxel_(hit.voxel);
+                ++end;
             } else {
-                take(blocks_[i], background);
+                sink.takeBackground(*block);
             }
+            ++ray;
+            ++block;
         }
         const std::span<SeenPoint> seen(points_.data(), end);
         for (int lamp = 0; lamp < frame.lampCount; ++lamp) shine(lampSample(frame, lamp, sample), seen);
 
         const SrgbTables& srgb = *frame.srgb;
-        for (const SeenPoint& point : seen) take(point.block, shadeOf(srgb, point.voxel, point.surface.light));
+        for (const SeenPoint& point : seen) sink.take(point.block, shadeOf(srgb, point.voxel, point.surface.light));
     }
 
     /// Camera and shadow rays, over all tiles so far.
@@ -114,21 +92,22 @@ private:
     };
 
     /// Batches are fastest when each run of 16 and of 64 rays is a square of neighbours.
-    void aim(const Lens lens, const Box2i tile, const Vec2f& within) {
-        Vec3f columns[tileEdge];
-        Vec3f rows[tileEdge];
-        for (int i = 0; i < tileEdge; ++i) {
-            columns[i] = lens.columnPart(lesser(tile.min.x + i, tile.max.x), within.x);
-            rows[i] = lens.rowPart(lesser(tile.min.y + i, tile.max.y), within.y);
-        }
+    void aim(const Lens& lens, const Box2i tile, const Vec2f& within) {
+        const Vec2i size = tile.max - tile.min;
+        for (int x = 0; x < size.x; ++x) columns_[x] = lens.columnPart(tile.min.x + x, within.x);
+        for (int y = 0; y < size.y; ++y) rows_[y] = lens.rowPart(tile.min.y + y, within.y);
+
         Ray3f* ray = rays_.data();
-        Vec2i* blockOfRay = blocks_.data();
-        forEachSquare(tile, 8, [&](const Box2i& large) {
-            forEachSquare(large, 4, [&](const Box2i& little) {
-                forEachPoint(little, [&](const Vec2i& block) {
-                    *ray++ = lens.rayOf(columns[block.x - tile.min.x], rows[block.y - tile.min.y]);
-                    *blockOfRay++ = block;
-                });
+        Vec2i* block = blocks_.data();
+        const auto emit = [&](const Vec2i& at) {
+            (columns_[at.x] + rows_[at.y]).storeIn(*ray++);
+            *block++ = tile.min + at;
+        };
+        forEachSquare({{}, size}, 8, [&](const Box2i& large) {
+            forEachSquare(large, 4, [&](const Box2i little) {
+                if (little.max - little.min != Vec2i{4, 4}) return forEachPoint(little, emit);
+                VOXWALK_UNROLL
+                for (int i = 0; i < 16; ++i) emit(little.min + Vec2i{i % 4, i / 4});
             });
         });
         rayCount_ = static_cast<std::size_t>(ray - rays_.data());
@@ -136,19 +115,27 @@ private:
 
     /// Shadow rays take the place of the camera rays, and keep their order.
     void shine(const LampSample lamp, std::span<SeenPoint> seen) {
-        std::size_t count = 0;
+        Ray3f* ray = rays_.data();
+        Share* end = shares_.data();
         for (SeenPoint& point : seen) {
-            const float amount = lamp.aim(point.surface, point.block, rays_[count]);
-            shares_[count] = {&point.surface, amount};
-            count += std::size_t{amount > 0};
+            const float amount = lamp.aim(point.surface, point.block, *ray);
+            if (amount > 0) {
+                *end++ = {&point.surface, amount};
+                ++ray;
+            }
         }
-        occluded(volume_, std::span<const Ray3f>(rays_.data(), count), std::span(isBlocked_.data(), count));
-        raysCast_ += count;
-        for (std::size_t i = 0; i < count; ++i) {
-            if (isBlocked_[i] == 0) lamp.shineOn(*shares_[i].surface, shares_[i].amount);
+        const std::span<const Share> shares(shares_.data(), end);
+        occluded(volume_, std::span<const Ray3f>(rays_.data(), ray), std::span(isBlocked_.data(), shares.size()));
+        raysCast_ += shares.size();
+
+        const std::uint8_t* isBlocked = isBlocked_.data();
+        for (const Share& share : shares) {
+            if (*isBlocked++ == 0) lamp.shineOn(*share.surface, share.amount);
         }
     }
 
+    RayQuads columns_[tileEdge];
+    RayQuads rows_[tileEdge];
     VolumeView<V> volume_;
     ToVoxel toVoxel_;
     std::uint64_t raysCast_ = 0;
@@ -159,27 +146,6 @@ private:
     std::vector<SeenPoint> points_;
     std::vector<Share> shares_;
     std::vector<std::uint8_t> isBlocked_;
-};
-
-/// The running sums of the samples of a rectangle of blocks, in memory that it does not own.
-struct ShadeSums {
-    Shade* sums;
-    Vec2i firstBlock;
-    int width;
-
-    void operator()(const Vec2i& block, const Shade& shade) const noexcept {
-        Shade& sum = sums[indexOf(block - firstBlock, width)];
-        sum = plus(sum, shade);
-    }
-
-    /// Writes each block of `tile`, which has had so many samples, to its pixels in `area`.
-    void writeMeans(const Frame& frame, const Box2i& tile, const Box2i& area, int samples) const noexcept {
-        forEachPoint(tile, [&](const Vec2i& block) {
-            const Shade mean = meanOf(sums[indexOf(block - firstBlock, width)], samples);
-            forEachPixel(block, frame.lens.magnification, area,
-                         [&](const Vec2i& pixel) { writeShade(frame.image, *frame.srgb, pixel, mean); });
-        });
-    }
 };
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail

@@ -30,11 +30,6 @@ VOXWALK_INLINE T squareRoot(T value) noexcept {
 }
 
 template <Real T>
-VOXWALK_INLINE Vec<T, 3> plus(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
-    return {plus(a.x, b.x), plus(a.y, b.y), plus(a.z, b.z)};
-}
-
-template <Real T>
 VOXWALK_INLINE Vec<T, 3> minus(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
     return {opaque(a.x - b.x), opaque(a.y - b.y), opaque(a.z - b.z)};
 }
