@@ -386,6 +386,26 @@ TEST_SUITE(".vxw") {
         }
     }
 
+#if defined(__GNUC__) && !defined(__clang__)
+    TEST_CASE("what lies in a voxel's padding does not reach the file") {
+        struct Padded {
+            std::uint8_t kind;
+            std::uint32_t amount;
+            bool operator==(const Padded&) const = default;
+        };
+        const auto savedWithPadding = [](int filler) {
+            Padded voxel;
+            std::memset(&voxel, filler, sizeof voxel);
+            voxel.kind = 1;
+            voxel.amount = 2;
+            vw::OctreeVolume<Padded> volume;
+            volume.putCell({}, voxel);
+            return saved(volume);
+        };
+        CHECK(savedWithPadding(0) == savedWithPadding(0xff));
+    }
+#endif
+
     TEST_CASE("the grid and the up axis are kept") {
         const vw::Grid3d grid({1, -2, 0.1}, {0.05, 2, 3});
         const auto file = vw::tryLoad(bytesOf(saved(vw::OctreeVolume<>(), {grid, vw::Axis::x})));
@@ -415,7 +435,7 @@ TEST_SUITE(".vxw") {
 
     TEST_CASE("the wrong voxel size and a later version are refused") {
         const std::string file = saved(vw::OctreeVolume<std::uint8_t>());
-        CHECK_MENTIONS(refusal(file), "have 1 bytes each, but the type asked for has 4 (at byte 12)");
+        CHECK_MENTIONS(refusal(file), "voxel size is 1, but the type asked for has size 4 (at byte 12)");
         CHECK_MENTIONS(refusal(std::string(file).replace(8, 4, ints({2}))), "version 2");
         CHECK_MENTIONS(vw::tryLoad<std::uint8_t>(bytesOf(vox::scene())).error().message(), "not a .vxw file");
     }

@@ -250,8 +250,8 @@ FileContents<V> read(Input& input, const LoadLimits& limits) {
     }
     if (!input.rest().empty()) input.refuse("more bytes follow the checksum");
     if (header.voxelBytes != sizeof(V)) {
-        refuseField("its voxels have " + std::to_string(header.voxelBytes) +
-                        " bytes each, but the type asked for has " + std::to_string(sizeof(V)),
+        refuseField("its voxel size is " + std::to_string(header.voxelBytes) + ", but the type asked for has size " +
+                        std::to_string(sizeof(V)),
                     offsetof(Header, voxelBytes));
     }
     if (!isUsableGrid(header.origin, header.cellSize)) refuseField("its grid is not valid", offsetof(Header, origin));
