@@ -185,8 +185,8 @@ TEST_SUITE("reading .vox") {
         CHECK_MENTIONS(refusal(vox::file(vox::doublings(100) + vox::group(100, {}))), "::instances");
         const std::string large = vox::model({1, 1, 1}, std::vector<vox::Cell>(10000, {0, 0, 0, 1}));
         CHECK_MENTIONS(refusal(vox::file(large + vox::doublings(16) + vox::shape(16, 0))), "::instancedCells");
-        std::vector<vox::Cell> apart;
-        for (int i = 0; i < 256; ++i) apart.push_back({std::uint8_t(i), std::uint8_t(16 * i), 0, 1});
+        std::vector<vox::Cell> apart(256);
+        for (std::size_t i = 0; i < 256; ++i) apart[i] = {std::uint8_t(i), std::uint8_t(16 * i), 0, 1};
         const std::string sparse = vox::model({256, 256, 1}, apart);
         CHECK_MENTIONS(refusal(vox::file(sparse + vox::doublings(16) + vox::shape(16, 0))), "::memoryBytes");
     }
