@@ -37,7 +37,7 @@ need_conda_packages() {
 
 build_packages=(g++ cmake ninja-build)
 test_packages=("${build_packages[@]}" doctest-dev libcli11-dev libstb-dev libsdl2-dev libglm-dev libeigen3-dev python3
-    xvfb xauth xdotool x11-apps)
+    xvfb xauth xdotool x11-apps libgmp-dev)
 bench_packages=("${build_packages[@]}" libbenchmark-dev libopenvdb-dev libnanovdb-dev liboctomap-dev libboost-dev libtbb-dev)
 
 # How many compilers and tests run at once.

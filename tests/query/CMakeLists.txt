@@ -1,0 +1,8 @@
+voxwalk_add_test(query agreement.cpp)
+target_link_libraries(test-query PRIVATE voxwalk-test-scene)
+
+voxwalk_add_program(fuzz-queries fuzz.cpp)
+target_include_directories(fuzz-queries PRIVATE ..)
+target_link_libraries(fuzz-queries PRIVATE voxwalk-test-oracle voxwalk-test-scene)
+add_test(NAME fuzz-queries COMMAND fuzz-queries 3 1)
+set_tests_properties(query fuzz-queries PROPERTIES TIMEOUT 300)

@@ -1,0 +1,237 @@
+// Every query, for every line type, rule and instruction set, against a plain walk with getCell.
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "support/scene.hpp"
+
+using namespace testing;
+
+#define LINE_TYPES vw::Ray3f, vw::Ray3d, vw::Segment3f, vw::Segment3d
+TYPE_TO_STRING(vw::Ray3f);
+TYPE_TO_STRING(vw::Ray3d);
+TYPE_TO_STRING(vw::Segment3f);
+TYPE_TO_STRING(vw::Segment3d);
+
+namespace {
+
+constexpr std::int32_t million = 1'000'000;
+
+vw::Box3i cubeAt(const vw::Vec3i& corner, std::int32_t edge) { return {corner, corner + vw::Vec3i::all(edge)}; }
+
+/// Rolling ground with some solid pool cells in it, and dust in the air: 96 x 56 x 96 cells around `centre`.
+Scene landscapeAt(const vw::Vec3i& centre) {
+    Random random(1);
+    Scene scene;
+    const vw::Box3i box{centre - vw::Vec3i{48, 24, 48}, centre + vw::Vec3i{48, 32, 48}};
+    scene.islands = {box};
+    scene.volume.generate(box, [&](const vw::Vec3i& cell) -> std::optional<std::uint32_t> {
+        const vw::Vec3i at = cell - centre;
+        const double depth = 6 * std::sin(at.x * 0.15) + 5 * std::cos(at.z * 0.21) - at.y;
+        if (depth > 0) return depth > 3 ? 1 : random.whole(2, 4);
+        return random.oneIn(500) ? std::optional(5U) : std::nullopt;
+    });
+    return scene;
+}
+
+/// The same landscape around zero and a million cells out, where a float has four fraction bits.
+const std::vector<Scene>& landscapes() {
+    static const std::vector<Scene> scenes{landscapeAt({}), landscapeAt({million, -million, million + 77})};
+    return scenes;
+}
+
+template <class L>
+vw::PointOf<L> placeIn(const Scene& scene, const vw::Vec3d& offset) {
+    return ((scene.islands[0].min + vw::Vec3i{48, 24, 48}).as<double>() + offset).as<vw::ScalarOf<L>>();
+}
+
+template <class L>
+void checkAgreement(const Scene& scene, const std::vector<L>& lines) {
+    for (const vw::Rules rules : allRules) CHECK(faultOfQueries(scene, lines, rules) == "");
+}
+
+/// `count` hard lines through each island.
+template <class L>
+std::vector<L> hardLinesThrough(const Scene& scene, int count, std::uint64_t seed = 1) {
+    Random random(seed);
+    std::vector<L> lines;
+    for (const vw::Box3i& island : scene.islands) {
+        std::generate_n(std::back_inserter(lines), count, HardLines<L>(random, island));
+    }
+    return lines;
+}
+
+/// The lines from `eye` through a level square of 32 x 32 points, in tiles of 8 x 8 as a renderer sends them.
+template <class L>
+std::vector<L> cameraLines(const Scene& scene, const vw::Vec3d& eye, double spacing) {
+    std::vector<L> lines;
+    for (int pixel = 0; pixel < 32 * 32; ++pixel) {
+        const int x = pixel / 64 % 4 * 8 + pixel % 8;
+        const int z = pixel / 256 * 8 + pixel / 8 % 8;
+        const vw::Vec3d aim{(x - 13) * spacing, -14, (z - 18) * spacing};
+        lines.push_back(lineThrough<L>(placeIn<L>(scene, eye), placeIn<L>(scene, aim)));
+    }
+    return lines;
+}
+
+/// Where a camera's lines meet the landscape.
+template <class L>
+std::vector<vw::PointOf<L>> surfacePoints(const Scene& scene) {
+    std::vector<vw::PointOf<L>> points;
+    for (const L& line : cameraLines<L>(scene, {-40.3, 60.1, -55.7}, 0.5)) {
+        if (const auto hit = vw::traceCell(scene.volume, line)) points.push_back(vw::hitPoint(line, hit));
+    }
+    REQUIRE(points.size() > 500);
+    return points;
+}
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("queries agree with the walk in an empty volume and around one cell", L, LINE_TYPES) {
+    Scene scene;
+    scene.addSolid(cubeAt({-1, 0, 2}, 1), 1);
+    const std::vector<L> lines = hardLinesThrough<L>(scene, 1000);
+    checkAgreement(scene, lines);
+    scene.volume.eraseCell({-1, 0, 2});
+    checkAgreement(scene, lines);
+    checkAgreement(Scene{}, lines);
+}
+
+TEST_CASE_TEMPLATE("queries agree with the walk in small trees of every density", L, LINE_TYPES) {
+    Random random(2);
+    for (const int sparseness : {1, 3, 20, 300}) {
+        Scene scene;
+        scene.addNoise(random, cubeAt(vw::Vec3i::all(-7), sparseness < 20 ? 9 : 30), sparseness, sparseness + 1);
+        checkAgreement(scene, hardLinesThrough<L>(scene, 400, random.bits()));
+    }
+}
+
+TEST_CASE_TEMPLATE("a batch of any size gives what single calls give", L, LINE_TYPES) {
+    const Scene& scene = landscapes()[0];
+    const std::vector<L> coherent = cameraLines<L>(scene, {5.3, 70.2, -60.1}, 0.25);
+    for (const int size : {0, 1, 7, 8, 9, 15, 16, 17, 63, 64, 65, 129}) {
+        checkAgreement(scene, hardLinesThrough<L>(scene, size));
+        checkAgreement(scene, std::vector<L>(coherent.begin(), coherent.begin() + size));
+    }
+    CHECK(faultOfQueries(scene, hardLinesThrough<L>(scene, 5003), {}) == "");
+}
+
+TEST_CASE_TEMPLATE("queries agree with the walk for a camera's tiles", L, LINE_TYPES) {
+    for (const Scene& scene : landscapes()) {
+        checkAgreement(scene, cameraLines<L>(scene, {-70.3, 41.7, -90.1}, 0.4));
+        // From a corner among the dust: directions change sign within a tile, and tie often.
+        checkAgreement(scene, cameraLines<L>(scene, {0, 18, 0}, 1));
+        CHECK(faultOfQueries(scene, cameraLines<L>(scene, {3.5, -20.5, 1.5}, 0.125), {}) == "");  // underground
+        CHECK(faultOfQueries(scene, cameraLines<L>(scene, {-3e5, 2e5, 1e5}, 4), {}) == "");
+    }
+}
+
+TEST_CASE_TEMPLATE("queries agree with the walk for shadow rays to and from a point light", L, LINE_TYPES) {
+    for (const Scene& scene : landscapes()) {
+        const auto light = placeIn<L>(scene, {20.5, 17, 9.25});
+        std::vector<L> lines;
+        std::vector<L> reversed;
+        for (const auto& point : surfacePoints<L>(scene)) {
+            lines.push_back(lineThrough<L>(point, light));
+            reversed.push_back(lineThrough<L>(light, point));
+            if constexpr (vw::RayLine<L>) lines.back().tMax = reversed.back().tMax = 1;
+        }
+        checkAgreement(scene, lines);
+        CHECK(faultOfQueries(scene, reversed, {}) == "");
+    }
+}
+
+TEST_CASE_TEMPLATE("queries agree with the walk for parallel shadow rays", L, LINE_TYPES) {
+    using Point = vw::PointOf<L>;
+    for (const Scene& scene : landscapes()) {
+        const std::vector<Point> points = surfacePoints<L>(scene);
+        std::size_t turn = 0;
+        for (const Point& toSun : {Point{71, 23, -38}, Point{0, 64, 0}, Point{64, 64, 64}, Point{-64, 0, 64}}) {
+            std::vector<L> lines;
+            for (const Point& point : points) lines.push_back(lineThrough<L>(point, point + toSun));
+            CHECK(faultOfQueries(scene, lines, {}) == "");
+            CHECK(faultOfQueries(scene, lines, allRules[++turn]) == "");
+        }
+    }
+}
+
+TEST_CASE_TEMPLATE("queries agree with the walk for rays scattered from surfaces", L, LINE_TYPES) {
+    Random random(3);
+    for (const Scene& scene : landscapes()) {
+        HardLines<L> draw(random, scene.islands[0]);
+        std::vector<L> lines;
+        for (const auto& point : surfacePoints<L>(scene)) {
+            lines.push_back(lineThrough<L>(point, point + draw.anyDirection() * 16));
+        }
+        checkAgreement(scene, lines);
+    }
+}
+
+TEST_CASE_TEMPLATE("invalid, extreme and stray lines do not disturb their neighbours in a batch", L, LINE_TYPES) {
+    Random random(4);
+    for (const Scene& scene : landscapes()) {
+        std::vector<L> lines = cameraLines<L>(scene, {33.1, 50.9, 71.3}, 0.3);
+        HardLines<L> draw(random, scene.islands[0]);
+        for (std::size_t i = 0; i < lines.size(); i += std::size_t(random.among({1, 5, 40, 90}))) lines[i] = draw();
+        const auto nan = vw::PointOf<L>::all(std::numeric_limits<vw::ScalarOf<L>>::quiet_NaN());
+        for (const std::size_t i : {0U, 127U, 130U, 200U}) lines[i] = {nan, nan};
+        std::fill_n(lines.begin() + 512, 70, L{nan, {}});
+        checkAgreement(scene, lines);
+    }
+}
+
+TEST_CASE_TEMPLATE("queries agree with the walk on lines that tie at every step", L, LINE_TYPES) {
+    using Point = vw::PointOf<L>;
+    Random random(5);
+    Scene scene;
+    scene.addNoise(random, cubeAt(vw::Vec3i::all(-20), 40), 40);
+    for (int heading = 0; heading < 27; ++heading) {
+        const Point reach = vw::Vec3i{heading % 3 - 1, heading / 3 % 3 - 1, heading / 9 - 1}.as<vw::ScalarOf<L>>() * 24;
+        std::vector<L> lines;
+        for (int i = 0; i < 64; ++i) {
+            const Point middle = vw::Vec3i{i % 4, i / 4 % 4, i / 16}.as<vw::ScalarOf<L>>() / 2;
+            lines.push_back(lineThrough<L>(middle - reach, middle + reach));
+        }
+        checkAgreement(scene, lines);
+    }
+}
+
+TEST_CASE_TEMPLATE("queries agree with the walk in and around large solid cells", L, LINE_TYPES) {
+    Random random(6);
+    for (const std::int32_t edge : {16, 256, 1 << 20, 1 << 30}) {
+        Scene scene;
+        scene.addSolid(cubeAt({0, -edge, 0}, edge), 1);
+        std::vector<L> lines = hardLinesThrough<L>(scene, 150, random.bits());
+        std::generate_n(std::back_inserter(lines), 200, HardLines<L>(random, cubeAt(vw::Vec3i::all(-3), 6)));
+        checkAgreement(scene, lines);
+        scene.volume.eraseBox(cubeAt({0, -2, 1}, 2));
+        scene.volume.putCell({2, -1, 0}, 2);
+        checkAgreement(scene, lines);
+    }
+}
+
+TEST_CASE_TEMPLATE("queries agree with the walk in the deepest trees", L, LINE_TYPES) {
+    constexpr std::int32_t limit = vw::indexLimit;
+    Random random(7);
+    Scene twoCells;
+    twoCells.addSolid(cubeAt({}, 1), 1);
+    twoCells.addSolid(cubeAt({-limit, 0, 0}, 1), 2);
+    Scene corners;
+    for (const std::int32_t corner : {-limit, -million, -4, limit - 8}) {
+        corners.addNoise(random, cubeAt(vw::Vec3i::all(corner), 8), 8);
+    }
+    for (const Scene* scene : {&twoCells, &corners}) {
+        std::vector<L> lines = hardLinesThrough<L>(*scene, 150);
+        for (const vw::Box3i& from : scene->islands) {
+            for (const vw::Box3i& to : scene->islands) {
+                for (int i = 0; i < 16; ++i) {
+                    const auto start = HardLines<L>(random, from).onLattice();
+                    lines.push_back(lineThrough<L>(start, HardLines<L>(random, to).onLattice()));
+                }
+            }
+        }
+        checkAgreement(*scene, lines);
+    }
+}

@@ -1,0 +1,12 @@
+# The references that several test programs share, compiled once.
+
+find_path(GMP_INCLUDE_DIR gmpxx.h REQUIRED)
+find_library(GMP_LIBRARY gmp REQUIRED)
+find_library(GMPXX_LIBRARY gmpxx REQUIRED)
+
+add_library(voxwalk-test-oracle STATIC oracle.cpp)
+target_include_directories(voxwalk-test-oracle SYSTEM PRIVATE ${GMP_INCLUDE_DIR})
+target_link_libraries(voxwalk-test-oracle PUBLIC voxwalk::voxwalk PRIVATE ${GMPXX_LIBRARY} ${GMP_LIBRARY})
+
+add_library(voxwalk-test-scene STATIC scene.cpp)
+target_link_libraries(voxwalk-test-scene PUBLIC voxwalk::voxwalk)

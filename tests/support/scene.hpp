@@ -1,0 +1,50 @@
+// A volume together with a slow, plain way to find what a line meets in it.
+#pragma once
+
+#include <voxwalk/voxwalk.hpp>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "lines.hpp"
+#include "printing.hpp"
+
+namespace testing {
+
+struct Scene {
+    vw::OctreeVolume<std::uint32_t> volume;
+
+    /// Boxes that hold every occupied cell. They lie far apart, and each is small or solid, so that a plain walk
+    /// through them is quick however large the volume is.
+    std::vector<vw::Box3i> islands;
+
+    /// Adds an island where about one cell in `sparseness` holds a voxel from 1 to `kinds`.
+    void addNoise(Random& random, const vw::Box3i& box, int sparseness, int kinds = 3) {
+        volume.generate(box, [&](const vw::Vec3i&) {
+            return random.oneIn(sparseness) ? std::optional(std::uint32_t(random.whole(1, kinds))) : std::nullopt;
+        });
+        islands.push_back(box);
+    }
+
+    void addSolid(const vw::Box3i& box, std::uint32_t voxel) {
+        volume.fillBox(box, voxel);
+        islands.push_back(box);
+    }
+};
+
+/// The first way in which a query on `lines`, singly or as a batch, with or without a filter, on any supported
+/// instruction set, differs from a plain walk with getCell. Times are compared bit for bit.
+template <vw::Line3 L>
+Fault faultOfQueries(const Scene& scene, const std::vector<L>& lines, vw::Rules rules);
+
+/// Calls `run` once on each supported instruction set, and leaves the fastest in use.
+template <class Run>
+void onEveryInstructionSet(Run run) {
+    using enum vw::InstructionSet;
+    for (const vw::InstructionSet set : {portable, neon, avx2, avx512}) {
+        if (vw::useInstructionSet(set)) run();
+    }
+}
+
+}  // namespace testing
