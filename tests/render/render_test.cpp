@@ -283,6 +283,39 @@ TEST_CASE("pixels depend on neither tiles, threads nor batches") {
     });
 }
 
+TEST_CASE("tiles that are skipped as empty hide nothing") {
+    std::mt19937 random(11);
+    const auto within = [&](double reach) {
+        return vw::Vec3d::from([&](int) { return reach * (static_cast<double>(random() % 2001) / 1000 - 1); });
+    };
+    std::uint64_t rays = 0;
+    constexpr int trials = 200;
+    for (int trial = 0; trial < trials; ++trial) {
+        CAPTURE(trial);
+        const vw::Vec3d middle = within(trial % 5 == 0 ? 4e6 : 100);
+        vw::OctreeVolume<> volume;
+        for (int i = 0; i < 3; ++i) volume.putCell((middle + within(20)).as<int>(), white);
+        vw::RenderSettings settings{.camera = Camera::lookAt(middle + within(40), middle + within(9), within(1), 70),
+                                    .samples = 2};
+        settings.camera.projection = trial % 2 == 0 ? vw::Projection::perspective : vw::Projection::orthographic;
+        settings.camera.height = 40;
+        settings.camera.mirrored = trial % 3 == 0;
+        settings.camera.magnification = trial % 7 == 0 ? 2 : 1;
+        const vw::Renderer renderer(settings);
+
+        Picture<> tiled{42, 30};
+        Picture<> single{42, 30};
+        const vw::detail::Frame frame = renderer.frame(single.view());
+        vw::detail::forEachSquare(frame.image.bounds(), 2,
+                                  [&](const vw::Box2i& tile) { rays += renderer.render(volume, tiled.view(), tile); });
+        vw::detail::forEachPoint(frame.image.bounds(), [&](const vw::Vec2i& at) {
+            vw::detail::renderPixel(volume.view(), frame, at.x, at.y, vw::OwnAppearance{});
+        });
+        CHECK(tiled == single);
+    }
+    CHECK(rays < trials * 42 * 30);  // under half of the camera rays
+}
+
 TEST_CASE("shadow rays start at hitPoint") {
     for (const int plane : {0, 1, -1, 2, -2, 3, 255, 256, -256, -257, (1 << 22) - 1, -(1 << 22)}) {
         for (const float within : {-0.5F, 0.0F, 0.3F, 1.0F, 1.5F}) {

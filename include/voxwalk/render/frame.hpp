@@ -18,6 +18,9 @@ struct RayQuads {
         return {Quad::of(ray.origin, ray.direction.x), Quad::of(ray.direction.y, ray.direction.z, ray.tMin, ray.tMax)};
     }
 
+    [[nodiscard]] VOXWALK_INLINE Vec3f origin() const noexcept { return {front[0], front[1], front[2]}; }
+    [[nodiscard]] VOXWALK_INLINE Vec3f direction() const noexcept { return {front[3], back[0], back[1]}; }
+
     VOXWALK_INLINE RayQuads operator+(const RayQuads& other) const noexcept {
         return {front + other.front, back + other.back};
     }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "../geometry/box.hpp"
 #include "../query/hit.hpp"
@@ -70,10 +71,12 @@ VOXWALK_INLINE std::uint8_t* addressOf(const ImageView& image, const Vec2i& pixe
 /// For the formats that have a byte a channel.
 VOXWALK_INLINE void writeCodes(const ImageView& image, const Vec2i& pixel, SrgbTables::Codes codes) noexcept {
     std::uint8_t* const channels = addressOf(image, pixel);
-    channels[0] = image.format == PixelFormat::bgra ? codes.b : codes.r;
-    channels[1] = codes.g;
-    channels[2] = image.format == PixelFormat::bgra ? codes.r : codes.b;
-    if (image.format != PixelFormat::rgb) channels[3] = codes.alpha;
+    if (image.format == PixelFormat::bgra) codes = {codes.b, codes.g, codes.r, codes.alpha};
+    if (image.format == PixelFormat::rgb) {
+        std::memcpy(channels, &codes, 3);
+    } else {
+        std::memcpy(channels, &codes, 4);
+    }
 }
 
 VOXWALK_INLINE void writeShade(const ImageView& image, const SrgbTables& srgb, const Vec2i& pixel,

@@ -16,7 +16,7 @@ VOXWALK_ALWAYS_INLINE void forEachSquare(const Box2i& area, int edge, const Visi
 }
 
 template <class Visit>
-VOXWALK_ALWAYS_INLINE void forEachPoint(const Box2i& area, const Visit& visit) {
+VOXWALK_ALWAYS_INLINE void forEachPoint(const Box2i area, const Visit& visit) {
     for (int y = area.min.y; y < area.max.y; ++y) {
         for (int x = area.min.x; x < area.max.x; ++x) visit(Vec2i{x, y});
     }

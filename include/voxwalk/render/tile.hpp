@@ -8,6 +8,7 @@
 
 #include "../octree/volume_view.hpp"
 #include "../query/trace.hpp"
+#include "frustum.hpp"
 #include "rectangles.hpp"
 #include "shading.hpp"
 
@@ -32,8 +33,12 @@ public:
           shares_(blocks_.size()),
           isBlocked_(blocks_.size()) {}
 
-    /// Casts one camera ray through each block of `tile`.
+    /// Casts one camera ray through each block of `tile`, unless it is plain that all would miss.
     void look(const Frame& frame, const Box2i& tile, int sample) {
+        const bool isClear = !Frustum(frame.lens, tile).maySee(volume_.pool);
+        clearTile_ = isClear ? tile : Box2i{};
+        rayCount_ = 0;
+        if (isClear) return;
         aim(frame.lens, tile, pointInPixel(sample));
         traceCells(volume_, std::span<const Ray3f>(rays_.data(), rayCount_), std::span(hits_.data(), rayCount_));
         raysCast_ += rayCount_;
@@ -42,15 +47,19 @@ public:
     /// Writes the depths, normals and cells of the last look to the pixels of `area`.
     void writeHits(const Frame& frame, const Box2i& area) const {
         if (!wantsGeometry(frame.image)) return;
-        for (std::size_t i = 0; i < rayCount_; ++i) {
-            forEachPixel(blocks_[i], frame.lens.magnification, area,
-                         [&](const Vec2i& pixel) { writeGeometry(frame.image, pixel, hits_[i]); });
-        }
+        const auto write = [&](const Vec2i& block, const Hit<float, V>& hit) {
+            forEachPixel(block, frame.lens.magnification, area,
+                         [&](const Vec2i& pixel) { writeGeometry(frame.image, pixel, hit); });
+        };
+        forEachPoint(clearTile_, [&](const Vec2i& block) { write(block, {}); });
+        for (std::size_t i = 0; i < rayCount_; ++i) write(blocks_[i], hits_[i]);
     }
 
     /// Lights what the last look saw, and gives each block to `sink`: a ShadeSums or a ByteWriter.
     template <class Sink>
     void shade(const Frame& frame, int sample, const Sink sink) {
+        if (rayCount_ == 0) return forEachPoint(clearTile_, [&](const Vec2i& block) { sink.takeBackground(block); });
+
         const Quad ambient = frame.ambient;
         SeenPoint* end = points_.data();
         // Vector stores may alias anything, so the loops here take the members' addresses first.
@@ -139,6 +148,7 @@ private:
     VolumeView<V> volume_;
     ToVoxel toVoxel_;
     std::uint64_t raysCast_ = 0;
+    Box2i clearTile_;           ///< That of the last look, if it needed no rays.
     std::size_t rayCount_ = 0;  ///< Of the last look.
     std::vector<Vec2i> blocks_;
     std::vector<Ray3f> rays_;

@@ -1,0 +1,85 @@
+// Proves that a tile shows nothing but background, which in a picture of one model is most of them.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "../octree/pool_view.hpp"
+#include "frame.hpp"
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Four planes around every camera ray of a tile. It errs toward seeing, so it never changes a pixel.
+class Frustum {
+public:
+    Frustum(const Lens& lens, const Box2i& tile) noexcept : eye_(lens.centre.origin().as<double>()) {
+        // One half of each step is zero: the origin in perspective, and otherwise the direction.
+        const bool isPerspective = lens.right.origin() == Vec3f{} && lens.down.origin() == Vec3f{};
+        const Vec3d right = (lens.right.origin() + lens.right.direction()).as<double>();
+        const Vec3d down = (lens.down.origin() + lens.down.direction()).as<double>();
+        const Vec3d forward = lens.centre.direction().as<double>();
+        const double volume = dot(right, cross(down, forward));
+        if (!isFinite(volume) || volume == 0) return;
+
+        // Scalar products with these give a vector's coordinates in steps right, steps down and steps forward.
+        const Vec3d toPixels[] = {cross(down, forward) / volume, cross(forward, right) / volume};
+        const Vec3d toDepth = isPerspective ? cross(right, down) / volume : Vec3d{};
+
+        // The half of a ray that moves is two products and two sums in float, which no term goes through more than
+        // three of. So it is off by under 4 * 2^-24 of the terms' sizes. Its place in the image, which is below 2^21,
+        // is off by an eighth of a pixel. A margin of one pixel covers both, if the first comes to half a pixel.
+        const double farthest = greater(lens.middle.x, lens.middle.y) + static_cast<float>(lens.magnification + 1);
+        const Vec3d error = (sizes(isPerspective ? forward : eye_) + (sizes(right) + sizes(down)) * farthest) * 0x1p-22;
+        if (!(dot(sizes(toPixels[0]) + sizes(toPixels[1]) + sizes(toDepth) * farthest, error) <= 0.5)) return;
+
+        const auto side = [&](int axis, int block, double inward) {
+            const double edge = static_cast<double>(block * lens.magnification) - lens.middle[axis] - inward;
+            return Side{(toPixels[axis] - toDepth * edge) * inward, isPerspective ? 0 : edge * inward};
+        };
+        for (int axis = 0; axis < 2; ++axis) {
+            sides_[2 * axis] = side(axis, tile.min[axis], 1);
+            sides_[2 * axis + 1] = side(axis, tile.max[axis], -1);
+        }
+    }
+
+    /// False only if no ray of the tile hits a cell. Gives up, with true, long before it costs as much as the rays.
+    [[nodiscard]] bool maySee(const PoolView& pool) const noexcept {
+        int testsLeft = 256;
+        return !pool.empty() && maySee(pool, masterCell, pool.master, testsLeft);
+    }
+
+private:
+    /// Holds the points p for which dot(normal, p - eye) >= least. The default holds all.
+    struct Side {
+        Vec3d normal;
+        double least = 0;
+    };
+
+    static Vec3d sizes(const Vec3d& v) noexcept { return {std::fabs(v.x), std::fabs(v.y), std::fabs(v.z)}; }
+
+    [[nodiscard]] bool excludes(const Box3i& box) const noexcept {
+        const Vec3d half = box.extent().as<double>() / 2;
+        const Vec3d centre = box.min.as<double>() + half - eye_;
+        for (const Side& side : sides_) {
+            if (dot(side.normal, centre) + dot(sizes(side.normal), half) < side.least) return true;
+        }
+        return false;
+    }
+
+    bool maySee(const PoolView& pool, std::uint32_t index, const Place& place, int& testsLeft) const noexcept {
+        if (--testsLeft < 0) return true;
+        const PoolCell cell = pool[index];
+        if (excludes(place.boxOfParts(rangeOf(cell.occupancy)))) return false;
+        // Bricks are too many to be worth testing.
+        if (cell.form != Form::branch || place.level == 1) return true;
+        for (const int part : SetBits(cell.occupancy)) {
+            if (maySee(pool, cell.link + static_cast<std::uint32_t>(part), place.part(part), testsLeft)) return true;
+        }
+        return false;
+    }
+
+    Vec3d eye_;
+    Side sides_[4];
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
