@@ -78,6 +78,15 @@ TEST_CASE_TEMPLATE("binned objects give what testing every object gives, and tes
     }
 }
 
+TEST_CASE("a tiny object is found from far away") {
+    const std::vector<vw::Box3d> boxes{{{0.1, 0.2, 0.3}, {0.1 + 1e-9, 0.2 + 1e-9, 0.3 + 1e-9}}};
+    const vw::BinnedObjects3d binned(boxes);
+    for (int exponent = 0; exponent < 1020; exponent += 4) {
+        const vw::Segment3d segment{vw::Vec3d{0.3, -0.7, 1.1} * std::ldexp(1.0, exponent), boxes[0].min};
+        CHECK(binned.any(segment, [](std::size_t) { return true; }));
+    }
+}
+
 TEST_CASE("binning takes no objects and single points, and refuses boxes that are not valid") {
     const auto always = [](std::size_t) { return true; };
     const vw::Segment3f segment{{5, 5, 0}, {5, 5, 9}};

@@ -6,31 +6,55 @@
 #include "../walk/clip.hpp"
 #include "../walk/clock.hpp"
 #include "overlap.hpp"
+#include "span.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Whether each number is zero, or neither tiny nor huge, as nearly all are. Such numbers are tame, and their sums stay
+/// within the index range and where T holds every plane.
+template <Real T>
+VOXWALK_ALWAYS_INLINE bool areOrdinary(const Box<T, 3>& box, const Vec<T, 3>& motion) noexcept {
+    using Bits = typename FloatFormat<T>::Bits;
+    constexpr T tiny = 0x1p-100F;
+    constexpr T huge = std::same_as<T, float> ? 0x1p22F : 0x1p28F;
+    Bits largest = 0;
+    Bits leastButOne = ~Bits{0};  // zero wraps around, and so is never the least
+    const auto note = [&](const T& value) {
+        largest = greater(largest, magnitudeBits(value));
+        leastButOne = lesser(leastButOne, magnitudeBits(value) - 1);
+    };
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        note(box.min[i]);
+        note(box.max[i]);
+        note(motion[i]);
+    }
+    return largest < bitsOf(huge) && leastButOne >= bitsOf(tiny);
+}
 
 /// A solid box with a finite motion, mirrored to move forward on every axis, as a MirroredLine is.
 ///
 /// Its two corners are then rays. The leading one enters layers of cells, and the trailing one leaves them. Boxes of
-/// cells here are mirrored too, and stop just outside the index range.
-template <Real T>
+/// cells here are mirrored too, and stop just outside the index range. `IsOrdinary` promises areOrdinary.
+template <Real T, bool IsOrdinary>
 class BoxPath {
 public:
     VOXWALK_ALWAYS_INLINE BoxPath(const Box<T, 3>& box, const Vec<T, 3>& motion) noexcept {
+        const auto wide = [](const T& value) { return IsOrdinary ? static_cast<double>(value) : widened(value); };
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
-            const double faces[2] = {widened(box.min[i]), widened(box.max[i])};
-            const double signedSpeed = widened(motion[i]);
-            const auto isBackward = static_cast<std::int32_t>(bitsOf(signedSpeed) >> 63);
+            const double low = wide(box.min[i]);
+            const double high = wide(box.max[i]);
+            // A table, because the sign of a motion is too random to branch on.
+            const Span spans[2] = {{low, high}, {-high, -low}};
+            const auto isBackward = static_cast<std::int32_t>(bitsOf(motion[i]) / FloatFormat<T>::sign);
             flip_[i] = -isBackward;
-            trailing_[i] = mirrored(faces[isBackward], i);
-            leading_[i] = mirrored(faces[1 - isBackward], i);
-            speed_[i] = magnitudeOf(signedSpeed);
-            if constexpr (std::same_as<T, double>) {
-                isTame_ = isTame_ && isWithinExponent<tameCoordinateExponent>(faces[0]) &&
-                          isWithinExponent<tameCoordinateExponent>(faces[1]) &&
-                          isWithinExponent<tameCoordinateExponent>(signedSpeed);
-            }
+            trailing_[i] = spans[isBackward].back;
+            leading_[i] = spans[isBackward].front;
+            speed_[i] = magnitudeOf(wide(motion[i]));
+        }
+        if constexpr (!IsOrdinary) {
+            isTame_ = MirroredLine<3>(rayOf(trailing_)).isTame && MirroredLine<3>(rayOf(leading_)).isTame;
         }
     }
 
@@ -41,9 +65,10 @@ public:
 
     /// The outward normal of a cell that is entered on all of `axes` at once: the face that a ray would enter by.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE Vec3i normalOf(Axes axes) const noexcept {
-        const Axes backward = axisIf(0, flip_.x != 0) | axisIf(1, flip_.y != 0) | axisIf(2, flip_.z != 0);
-        const Axes face = (axes & (axes - 1)) == 0 ? axes : lastOfTie(axes, backward);
-        return Vec3i::from([&](int i) { return -std::int32_t{hasBit(face, i)} & (~flip_[i] | 1); });
+        if ((axes & (axes - 1)) != 0) [[unlikely]] {
+            axes = lastOfTie(axes, axisIf(0, flip_.x != 0) | axisIf(1, flip_.y != 0) | axisIf(2, flip_.z != 0));
+        }
+        return Vec3i::from([&](int i) { return -std::int32_t{hasBit(axes, i)} & (~flip_[i] | 1); });
     }
 
     /// When the leading face of a moving axis reaches `plane`.
@@ -68,25 +93,28 @@ public:
 
     /// The cells that it overlaps before it moves.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE Box3i firstCells() const noexcept {
-        return {Vec3i::from([this](int i) { return positionOf(trailing_[i], isTame()).floor; }),
-                Vec3i::from([this](int i) { return -positionOf(-leading_[i], isTame()).floor; })};
+        return {Vec3i::from([this](int i) { return cellOf(trailing_[i]); }),
+                Vec3i::from([this](int i) { return -cellOf(-leading_[i]); })};
     }
 
     /// The cells that it overlaps after the whole motion.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE Box3i lastCells() const noexcept {
-        if (!isTame()) return cellsAt(instantAt(1));
-        // Rounding is monotonic, so a rounded sum has the floor of the exact one, unless it lands on a plane.
-        Box3i cells;
-        bool isInDoubt = false;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const Position low = positionOf(opaque(trailing_[i] + speed_[i]), true);
-            const Position high = positionOf(-opaque(leading_[i] + speed_[i]), true);
-            cells.min[i] = low.floor;
-            cells.max[i] = -high.floor;
-            isInDoubt = isInDoubt || (moves(i) && (low.isOnPlane || high.isOnPlane));
+        if constexpr (IsOrdinary) {
+            // Rounding is monotonic, so a rounded sum has the floor of the exact one, unless it lands on a plane.
+            Box3i cells;
+            bool isInDoubt = false;
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) {
+                const double back = opaque(trailing_[i] + speed_[i]);
+                const double front = opaque(leading_[i] + speed_[i]);
+                cells.min[i] = cellOf(back);
+                cells.max[i] = -cellOf(-front);
+                const double room = lesser(back - cells.min[i], cells.max[i] - front);
+                isInDoubt |= room < lesser(speed_[i], 0x1p-200);  // any room or speed but zero is more than that
+            }
+            if (!isInDoubt) return cells;
         }
-        return isInDoubt ? cellsAt(instantAt(1)) : cells;
+        return cellsAt(instantAt(1));
     }
 
     /// The cells that it overlaps at `when`.
@@ -101,9 +129,14 @@ public:
         return cells;
     }
 
-    /// Whether the leading face on `axis` starts on `plane`.
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool startsOn(int axis, std::int32_t plane) const noexcept {
-        return isTame() ? leading_[axis] == plane : rankOf(leading_[axis]) == rankOf(static_cast<double>(plane));
+    /// The moving axes on which it starts with its leading face on the far side of `first`, its firstCells.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Axes touching(const Box3i& first) const noexcept {
+        const auto touches = [&](int i) {
+            const double plane = first.max[i];
+            const bool isOnPlane = IsOrdinary ? leading_[i] >= plane : rankOf(leading_[i]) == rankOf(plane);
+            return axisIf(i, isOnPlane) & axisIf(i, moves(i));
+        };
+        return touches(0) | touches(1) | touches(2);
     }
 
     /// The rounded time of `entering(axis, plane)`.
@@ -119,62 +152,23 @@ public:
         for (int i = 0; i < 3; ++i) {
             if (!moves(i)) continue;
             const double travel = opaque(t * speed_[i]);
-            const double front = hasBit(flush, i) ? cells.max[i] : opaque(leading_[i] + travel);
-            const int exponent = highestBit(static_cast<std::uint32_t>(greater(~cells.min[i], cells.max[i] - 1) | 1));
-            const Span span = exponent < lesser(FloatFormat<T>::fractionBits + 1, 30)
-                                  ? rigidSpan(front, opaque(leading_[i] - trailing_[i]), cells, i, exponent)
-                                  : distantSpan({trailing_[i] + travel, front}, cells.min[i], cells.max[i]);
-            // Adding zero turns -0 into 0.
-            const T faces[2] = {static_cast<T>(mirrored(span.back, i)) + T{0},
-                                static_cast<T>(mirrored(span.front, i)) + T{0}};
-            box.min[i] = faces[-flip_[i]];
-            box.max[i] = faces[1 + flip_[i]];
+            const double width = opaque(leading_[i] - trailing_[i]);
+            const Span wanted = hasBit(flush, i) ? Span{cells.max[i] - width, static_cast<double>(cells.max[i])}
+                                                 : Span{trailing_[i] + travel, leading_[i] + travel};
+            const Span span = roundedSpan<T>(wanted, width, cells.min[i], cells.max[i]);
+            const Span spans[2] = {span, {0 - span.front, 0 - span.back}};
+            box.min[i] = static_cast<T>(spans[-flip_[i]].back);
+            box.max[i] = static_cast<T>(spans[-flip_[i]].front);
         }
     }
 
 private:
-    /// The two faces on one axis.
-    struct Span {
-        double back;
-        double front;
-    };
-
-    /// Faces near `front` and `width` apart, within `cells`, whose planes lie within 2^(exponent + 1) of zero.
-    ///
-    /// Rounding each face by itself would let the width wander, until the box no longer fitted a gap of its own size.
-    /// So we count in the spacing of T at that distance, every multiple of which is a T. The width is rounded down to
-    /// it, and is then a multiple of every finer spacing too: it changes only on reaching a new greatest distance.
-    VOXWALK_ALWAYS_INLINE static Span rigidSpan(double front, double width, const Box3i& cells, int axis,
-                                                int exponent) noexcept {
-        const int bits = FloatFormat<T>::fractionBits - exponent;
-        const auto perCell = powerOfTwo<double>(bits);
-        const auto spacing = powerOfTwo<double>(-bits);
-        const std::int64_t steps = greater<std::int64_t>(static_cast<std::int64_t>(width * perCell), 1);
-        const double wanted = clamped<double>(front, cells.min[axis], cells.max[axis]) * perCell;
-        const auto whole = static_cast<std::int64_t>(wanted);
-        const std::int64_t nearest = whole + static_cast<std::int64_t>(2 * (wanted - static_cast<double>(whole)));
-        const std::int64_t at = greater(nearest, (std::int64_t{cells.min[axis]} << bits) + steps);
-        return {static_cast<double>(at - steps) * spacing, static_cast<double>(at) * spacing};
-    }
-
-    /// `span` rounded to T and inward of the planes `low` and `high`, where T is too coarse to hold every plane or the
-    /// box reaches outside the index range.
-    VOXWALK_NOINLINE static Span distantSpan(Span span, std::int32_t low, std::int32_t high) noexcept {
-        const auto notPast = [](double face, std::int32_t plane) -> double {
-            const double largest = withRank<T>(rankOf(infinity<T>) - 1);
-            const double limit = plane > indexLimit ? largest : plane;
-            const auto rounded = static_cast<T>(clamped(face, -largest, limit));
-            return rounded > limit ? withRank<T>(rankOf(rounded) - 1) : rounded;
-        };
-        return {-notPast(-span.back, -low), notPast(span.front, high)};
-    }
-
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isTame() const noexcept { return std::same_as<T, float> || isTame_; }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isTame() const noexcept { return IsOrdinary || isTame_; }
 
     [[nodiscard]] VOXWALK_ALWAYS_INLINE bool moves(int axis) const noexcept { return bitsOf(speed_[axis]) != 0; }
 
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE double mirrored(double value, int axis) const noexcept {
-        return __builtin_bit_cast(double, bitsOf(value) ^ static_cast<std::uint64_t>(flip_[axis]) << 63);
+    VOXWALK_ALWAYS_INLINE static std::int32_t cellOf(double coordinate) noexcept {
+        return IsOrdinary ? static_cast<std::int32_t>(floorOf(coordinate)) : positionOf(coordinate, false).floor;
     }
 
     [[nodiscard]] Ray3d rayOf(const double (&corner)[3]) const noexcept { return {corner, speed_}; }

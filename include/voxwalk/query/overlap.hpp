@@ -41,7 +41,8 @@ template <detail::Real T>
 /// Whether `box` overlaps a solid cell of `world`. In a volume, empty space costs nothing.
 template <World W, detail::Real T>
 [[nodiscard]] bool overlaps(const W& world, const Box<T, 3>& box) {
-    return detail::solidsOf(world).find(overlappedCells(box)).has_value();
+    Vec3i found;
+    return detail::solidsOf(world).find(overlappedCells(box), found);
 }
 
 }  // namespace voxwalk::inline VOXWALK_ISA

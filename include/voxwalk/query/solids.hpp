@@ -1,12 +1,11 @@
 // What boxes collide with: the occupied cells of a volume, or the caller's own.
 //
-// Both kinds answer two questions about a box of cells in the index range. `find` gives one solid cell of it, if there
-// is any. `mayHold` errs toward yes, and costs little however large the box is.
+// Both kinds answer two questions about a box of cells in the index range. `find` says whether a cell of it is solid,
+// and stores one that is. `mayHold` errs toward yes, and costs little however large the box is.
 #pragma once
 
 #include <concepts>
 #include <cstdint>
-#include <optional>
 
 #include "../octree/reading.hpp"
 
@@ -36,9 +35,8 @@ class PoolSolids {
 public:
     explicit PoolSolids(const PoolView& pool) noexcept : pool_(pool) {}
 
-    [[nodiscard]] std::optional<Vec3i> find(const Box3i& cells) const noexcept {
-        if (cells.empty()) return std::nullopt;
-        std::optional<Vec3i> found;
+    [[nodiscard]] bool find(const Box3i& cells, Vec3i& found) const noexcept {
+        if (cells.empty()) return false;
         auto isClear = [&](const PoolCell& leaf, const Place& place) {
             const std::uint64_t parts = leaf.occupancy == 0 ? 0 : leaf.occupancy & place.partsMeeting(cells);
             if (parts != 0) found = intersection(place.part(lowestBit(parts)).box(), cells).min;
@@ -49,22 +47,19 @@ public:
         const Offset first = pool_.offsetOf(cells.min);
         const Offset last = pool_.offsetOf(cells.max - Vec3i::all(1));
         const int level = highestBit((first.x ^ last.x) | (first.y ^ last.y) | (first.z ^ last.z) | 1) / 2;
-        if (level >= pool_.master.level) {
-            forEachLeaf(pool_, cells, isClear);
-        } else if (pool_.reaches(first)) {
-            const auto [index, holderLevel] = pool_.find(first, level);
-            const std::int32_t edge = partEdge(holderLevel + 1);
-            const Place holder{Vec3i::from([&](int i) { return cells.min[i] & -edge; }), holderLevel};
-            if (pool_.form[index] == Form::branch) {
-                visitLeavesOf(pool_, index, holder, cells, isClear);
-            } else {
-                isClear(pool_[index], holder);
-            }
-        }
-        return found;
+        if (level >= pool_.master.level) return !forEachLeaf(pool_, cells, isClear);
+        if (!pool_.reaches(first)) return false;
+        const auto [index, holderLevel] = pool_.find(first, level);
+        const std::int32_t edge = partEdge(holderLevel + 1);
+        const Place holder{Vec3i::from([&](int i) { return cells.min[i] & -edge; }), holderLevel};
+        if (pool_.form[index] == Form::branch) return !visitLeavesOf(pool_, index, holder, cells, isClear);
+        return !isClear(pool_[index], holder);
     }
 
-    [[nodiscard]] bool mayHold(const Box3i& cells) const noexcept { return find(cells).has_value(); }
+    [[nodiscard]] bool mayHold(const Box3i& cells) const noexcept {
+        Vec3i found;
+        return find(cells, found);
+    }
 
 private:
     PoolView pool_;
@@ -75,17 +70,19 @@ class TestedSolids {
 public:
     TestedSolids(const Box3i& bounds, const F& isSolid) noexcept : bounds_(bounds), isSolid_(&isSolid) {}
 
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::optional<Vec3i> find(const Box3i& cells) const {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool find(const Box3i& cells, Vec3i& found) const {
         const Box3i asked = intersection(cells, bounds_);
-        if (asked.empty()) return std::nullopt;
+        if (asked.empty()) return false;
         for (std::int32_t z = asked.min.z; z < asked.max.z; ++z) {
             for (std::int32_t y = asked.min.y; y < asked.max.y; ++y) {
                 for (std::int32_t x = asked.min.x; x < asked.max.x; ++x) {
-                    if ((*isSolid_)(Vec3i{x, y, z})) return Vec3i{x, y, z};
+                    if (!(*isSolid_)(Vec3i{x, y, z})) continue;
+                    found = {x, y, z};
+                    return true;
                 }
             }
         }
-        return std::nullopt;
+        return false;
     }
 
     [[nodiscard]] bool mayHold(const Box3i& cells) const noexcept { return !intersection(cells, bounds_).empty(); }

@@ -33,7 +33,7 @@ namespace voxwalk::inline VOXWALK_ISA {
 namespace detail {
 
 /// Looks for the first solid cell on a BoxPath. A stretch of the path is given by the cells overlapped at its two ends.
-template <Real T, class Solids>
+template <Real T, bool IsOrdinary, class Solids>
 class Sweeper {
 public:
     VOXWALK_ALWAYS_INLINE Sweeper(const Solids& solids, const Box<T, 3>& box, const Vec<T, 3>& motion) noexcept
@@ -41,7 +41,9 @@ public:
 
     /// Takes a result that holds the box at the start.
     VOXWALK_ALWAYS_INLINE void run(SweepResult<T>& result) const {
-        const Box3i first = path_.firstCells();
+        Box3i first = path_.firstCells();
+        // A box that rests on something is stopped here, before any time has to be compared.
+        if (const Axes touching = path_.touching(first); touching != 0 && !enter(first, touching, result)) return;
         const Box3i last = path_.lastCells();
         if (isShort(first, last) ? stepThrough(first, last, result) : search(first, last, result)) return;
         result.t = 1;
@@ -96,16 +98,12 @@ private:
         for (Axes tied = nextAxes(cells, to); tied != 0; tied = nextAxes(cells, to)) {
             const int axis = lowestBit(tied);
             const std::int32_t plane = cells.max[axis];
-            const bool hasMoved = !path_.startsOn(axis, plane);
-            if (hasMoved) leaveLayers(cells, to, path_.entering(axis, plane));
-            if (isBlocked(cells, tied, result)) {
-                if (!hasMoved) return true;
-                const double t = path_.timeOf(axis, plane);
-                result.t = static_cast<T>(t);
-                path_.place(result.box, t, cells, tied);
-                return true;
-            }
-            cells.max += Vec3i::from([tied](int i) { return std::int32_t{hasBit(tied, i)}; });
+            leaveLayers(cells, to, path_.entering(axis, plane));
+            if (enter(cells, tied, result)) continue;
+            const double t = path_.timeOf(axis, plane);
+            result.t = static_cast<T>(t);
+            path_.place(result.box, t, cells, tied);
+            return true;
         }
         return false;
     }
@@ -114,11 +112,7 @@ private:
     [[nodiscard]] VOXWALK_ALWAYS_INLINE Axes nextAxes(const Box3i& cells, const Box3i& to) const noexcept {
         const auto isAhead = [&](int i) { return axisIf(i, cells.max[i] < to.max[i]); };
         const Axes ahead = isAhead(0) | isAhead(1) | isAhead(2);
-        if ((ahead & (ahead - 1)) == 0) return ahead;
-        // A box that rests on something starts on a plane, and nothing comes sooner than that.
-        const auto isTouching = [&](int i) { return axisIf(i, path_.startsOn(i, cells.max[i])); };
-        const Axes touching = ahead & (isTouching(0) | isTouching(1) | isTouching(2));
-        return touching != 0 ? touching : path_.soonest(ahead, cells.max);
+        return (ahead & (ahead - 1)) == 0 ? ahead : path_.soonest(ahead, cells.max);
     }
 
     /// Drops the layers that the trailing faces have left by `when`.
@@ -130,24 +124,34 @@ private:
         }
     }
 
-    /// Looks at the cells that are met on entering a layer on each of the `tied` axes. Subsets come in rising order,
-    /// so a face comes before its edges: a box that slides is stopped by the floor under it, never by the joint ahead.
-    VOXWALK_ALWAYS_INLINE bool isBlocked(const Box3i& cells, Axes tied, SweepResult<T>& result) const {
+    /// Adds a layer to `cells` on each of the `tied` axes. If a solid cell is in the way, notes it and returns false.
+    ///
+    /// Subsets of the axes come in rising order, and so a face before its edges: a box that slides is stopped by the
+    /// floor under it, never by the joint ahead.
+    VOXWALK_ALWAYS_INLINE bool enter(Box3i& cells, Axes tied, SweepResult<T>& result) const {
+        const auto grown = [&](Axes axes) {
+            return Vec3i::from([&](int i) { return cells.max[i] + std::int32_t{hasBit(axes, i)}; });
+        };
         for (Axes axes = tied & (0 - tied); axes != 0; axes = (axes - tied) & tied) {
-            const Box3i met{Vec3i::from([&](int i) { return hasBit(axes, i) ? cells.max[i] : cells.min[i]; }),
-                            Vec3i::from([&](int i) { return cells.max[i] + std::int32_t{hasBit(axes, i)}; })};
-            if (const auto cell = solids_.find(path_.unmirrored(met))) {
-                result.cell = *cell;
+            const Vec3i low = Vec3i::from([&](int i) { return hasBit(axes, i) ? cells.max[i] : cells.min[i]; });
+            if (solids_.find(path_.unmirrored({low, grown(axes)}), result.cell)) {
                 result.normal = path_.normalOf(axes);
-                return true;
+                return false;
             }
         }
-        return false;
+        cells.max = grown(tied);
+        return true;
     }
 
-    Solids solids_;
-    BoxPath<T> path_;
+    const Solids& solids_;
+    BoxPath<T, IsOrdinary> path_;
 };
+
+template <Real T, class Solids>
+VOXWALK_NOINLINE void sweepAnyNumbers(const Solids& solids, const Vec<T, 3>& motion, SweepResult<T>& result) {
+    if (!isSolidBox(result.box) || !isValid(Ray<T, 3>{{}, motion})) return;
+    Sweeper<T, false, Solids>(solids, result.box, motion).run(result);
+}
 
 }  // namespace detail
 
@@ -161,8 +165,11 @@ template <World W, detail::Real T>
 [[nodiscard]] SweepResult<T> sweep(const W& world, const Box<T, 3>& box,
                                    const std::type_identity_t<Vec<T, 3>>& motion) {
     SweepResult<T> result{box, {}, {}};
-    if (detail::isSolidBox(box) && isValid(Ray<T, 3>{{}, motion})) {
-        detail::Sweeper(detail::solidsOf(world), box, motion).run(result);
+    const auto solids = detail::solidsOf(world);
+    if (!detail::areOrdinary(box, motion)) [[unlikely]] {
+        detail::sweepAnyNumbers(solids, motion, result);
+    } else if (!box.empty()) {
+        detail::Sweeper<T, true, decltype(solids)>(solids, box, motion).run(result);
     }
     return result;
 }

@@ -29,6 +29,7 @@ struct BinnedHit {
 template <class T, int N>
 class BinnedObjects {
     using Point = Vec<T, N>;
+    using Wide = Vec<double, N>;
     using Cell = Vec<std::int32_t, N>;
     using Cells = Box<std::int32_t, N>;
 
@@ -74,7 +75,7 @@ public:
             if (!best || timeOf(hit) < timeOf(best.hit) || object < best.object) best = {object, hit};
         };
         // A hit beyond the current bin is kept, but a later bin may still hold a nearer one.
-        search(line, keepNearer, [&](T tExit) { return best && timeOf(best.hit) < tExit; });
+        search(line, keepNearer, [&](double tExit) { return best && timeOf(best.hit) < tExit; });
         return best;
     }
 
@@ -84,16 +85,17 @@ public:
     [[nodiscard]] VOXWALK_TAGGED bool any(const L& line, Test test) const {
         bool isFound = false;
         const auto look = [&](std::size_t object) { isFound = isFound || static_cast<bool>(test(object)); };
-        search(line, look, [&](T) { return isFound; });
+        search(line, look, [&](double) { return isFound; });
         return isFound;
     }
 
 private:
-    // Converting a point takes two roundings of at most u = 2^-24 each, and a direction one. So a box's face or a
-    // line's point that is d bins from the grid's corner, on a line that starts within d too, is off by under 4ud. The
-    // margin covers the two together, and the rounding of a time, up to d = 2^14 in float and 2^43 in double.
-    static constexpr T margin = T{1} / 64;
-    static constexpr int mostHalvings = 13;
+    // Converting a point to bins takes two roundings of u = 2^-53, and a direction one. So within d bins of the grid's
+    // corner, a box's face is off by under 2ud, and a point of a line that starts that near by under 4ud. A box is
+    // binned with a margin that covers both up to d = 2^40, and leaves nearly all of itself for the test's rounding.
+    static constexpr double margin = 1.0 / 64;
+    static constexpr int reachExponent = 40;
+    static constexpr int mostHalvings = 16;
 
     static constexpr double binsPerObject = 8;
     static constexpr double entriesPerObject = 12;
@@ -108,14 +110,14 @@ private:
     }
 
     VOXWALK_ALWAYS_INLINE static double countOf(const Cells& cells) noexcept {
-        const Vec<double, N> edges = cells.extent().template as<double>();
+        const Wide edges = cells.extent().template as<double>();
         return edges.x * edges.y * (N == 3 ? edges[N - 1] : 1);
     }
 
-    VOXWALK_ALWAYS_INLINE static Cells cellsOf(const Grid<T, N>& grid, const Box<T, N>& box) noexcept {
-        const auto floorOf = [](T at) { return static_cast<std::int32_t>(detail::floorOf(at)); };
-        const Point low = grid.toCells(box.min);
-        const Point high = grid.toCells(box.max);
+    VOXWALK_ALWAYS_INLINE static Cells cellsOf(const Grid<double, N>& grid, const Box<T, N>& box) noexcept {
+        const auto floorOf = [](double at) { return static_cast<std::int32_t>(detail::floorOf(at)); };
+        const Wide low = grid.toCells(Wide(box.min));
+        const Wide high = grid.toCells(Wide(box.max));
         return {Cell::from([&](int i) { return floorOf(low[i] - margin); }),
                 Cell::from([&](int i) { return floorOf(high[i] + margin) + 1; })};
     }
@@ -139,11 +141,11 @@ private:
     VOXWALK_TAGGED void chooseGrid(std::span<const Box<T, N>> boxes) {
         const Box<T, N> all = around(boxes);
         const auto count = static_cast<double>(boxes.size());
-        T size = T{0x1p-100F};
-        for (int i = 0; i < N; ++i) size = detail::greater(size, 2 * all.extent()[i]);
+        double size = 0x1p-100;
+        for (int i = 0; i < N; ++i) size = detail::greater(size, 2.0 * all.extent()[i]);
         for (int halvings = 0; halvings <= mostHalvings; ++halvings, size /= 2) {
             // A shift by part of a bin keeps objects that lie on a floor out of the bins below it.
-            const Grid<T, N> grid(all.min - Point::all(size / 4), size);
+            const Grid<double, N> grid(Wide(all.min) - Wide::all(size / 4), size);
             double entries = 0;
             for (const Box<T, N>& box : boxes) entries += countOf(cellsOf(grid, box));
             const Cells bins = cellsOf(grid, all);
@@ -167,13 +169,33 @@ private:
         }
     }
 
+    VOXWALK_ALWAYS_INLINE static Ray<double, N> widened(const Ray<T, N>& ray) noexcept {
+        return {ray.origin, ray.direction, ray.tMin, ray.tMax};
+    }
+
+    VOXWALK_ALWAYS_INLINE static Segment<double, N> widened(const Segment<T, N>& segment) noexcept {
+        return {segment.from, segment.to};
+    }
+
+    /// Whether the margin covers the rounding of a line that was converted to bins.
+    template <Line L>
+    VOXWALK_ALWAYS_INLINE static bool isWithinReach(const L& line) noexcept {
+        const auto isNear = [&](int i) { return detail::exponentOf(detail::originOf(line)[i]) < reachExponent; };
+        return isValid(line) && isNear(0) && isNear(1) && isNear(N - 1);
+    }
+
     /// Calls `visit(object)` once for each object near `line`, until `isSettled(tExit)` after some bin.
     template <Line L, class Visit, class IsSettled>
     VOXWALK_TAGGED void search(const L& line, const Visit& visit, const IsSettled& isSettled) const {
         if (objects_.empty() || !isValid(line)) return;
+        const auto inBins = grid_.toCells(widened(line));
+        if (!isWithinReach(inBins)) [[unlikely]] {
+            for (std::size_t object = 0; object < spans_.size(); ++object) visit(object);
+            return;
+        }
         // A line never comes back to a box of bins. So an object is new exactly if the last bin was not one of its own.
         Cell last = bins_.max;
-        for (Walker<L> walker(grid_.toCells(line), bins_); !walker.done(); walker.advance()) {
+        for (Walker walker(inBins, bins_); !walker.done(); walker.advance()) {
             const std::size_t bin = indexOf(walker.cell());
             for (std::uint32_t entry = starts_[bin]; entry < starts_[bin + 1]; ++entry) {
                 if (!spans_[objects_[entry]].contains(last)) visit(objects_[entry]);
@@ -183,7 +205,7 @@ private:
         }
     }
 
-    Grid<T, N> grid_;
+    Grid<double, N> grid_;
     Cells bins_;
     std::vector<Cells> spans_;            // each object's bins
     std::vector<std::uint32_t> starts_;   // where each bin's objects start, and at last where they all end

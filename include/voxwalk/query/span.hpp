@@ -1,0 +1,64 @@
+// Rounding a moved box, one axis at a time, so that it keeps its size and enters no cell that the exact box is not in.
+#pragma once
+
+#include <cstdint>
+
+#include "../geometry/box.hpp"
+#include "../support/floats.hpp"
+#include "../support/integers.hpp"
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// A box's two faces on one axis.
+struct Span {
+    double back;
+    double front;
+};
+
+/// `span` with each face rounded to T, and inward of the planes `low` and `high` if those are in the index range.
+template <Real T>
+Span roundedInward(const Span& span, std::int32_t low, std::int32_t high) noexcept {
+    const auto notPast = [](double face, std::int32_t plane) -> double {
+        const double largest = withRank<T>(rankOf(infinity<T>) - 1);
+        const double limit = plane > indexLimit ? largest : plane;
+        const auto rounded = static_cast<T>(clamped(face, -largest, limit));
+        return rounded > limit ? withRank<T>(rankOf(rounded) - 1) : rounded;
+    };
+    return {-notPast(-span.back, -low), notPast(span.front, high)};
+}
+
+/// Counts in the spacing of T at the distance of `low` and `high`, every multiple of which between them is a T. The
+/// width is rounded down to it, and is then a multiple of every finer spacing too. So it changes again only at a new
+/// greatest distance, and in all by less than one spacing there.
+template <Real T>
+VOXWALK_NOINLINE Span roundedRigidly(Span wanted, double width, std::int32_t low, std::int32_t high) noexcept {
+    const int exponent = highestBit(static_cast<std::uint32_t>(greater(~low, high - 1) | 1));
+    const int bits = FloatFormat<T>::fractionBits - exponent;
+    const bool holdsEveryPlane = bits >= 0 && -indexLimit <= low && high <= indexLimit;
+    if (!holdsEveryPlane) return roundedInward<T>(wanted, low, high);
+
+    const auto perCell = powerOfTwo<double>(bits);
+    const auto spacing = powerOfTwo<double>(-bits);
+    const std::int64_t steps = greater<std::int64_t>(static_cast<std::int64_t>(width * perCell), 1);
+    const double front = clamped<double>(wanted.front, low, high) * perCell;
+    const auto whole = static_cast<std::int64_t>(front);
+    const std::int64_t nearest = whole + static_cast<std::int64_t>(2 * (front - static_cast<double>(whole)));
+    const std::int64_t at = greater(nearest, (std::int64_t{low} << bits) + steps);
+    return {static_cast<double>(at - steps) * spacing, static_cast<double>(at) * spacing};
+}
+
+/// Two values of T near `wanted`, which are `width` apart and between the planes `low` and `high`.
+///
+/// Rounding each face by itself nearly always gives that. Were it trusted, the width would wander, until the box no
+/// longer fitted a gap of its own size.
+template <Real T>
+VOXWALK_ALWAYS_INLINE Span roundedSpan(const Span& wanted, double width, std::int32_t low, std::int32_t high) noexcept {
+    const double back = opaque(static_cast<T>(wanted.back));
+    const double front = opaque(static_cast<T>(wanted.front));
+    if (low <= back && front <= high && opaque(front) - back == width) [[likely]] {
+        return {back, front};
+    }
+    return roundedRigidly<T>(wanted, width, low, high);
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
