@@ -35,10 +35,20 @@ need_conda_packages() {
     touch "$folder/complete"
 }
 
+# need_embree: exports embree_ROOT for CMake, and gets Embree 4 if micromamba is there. Debian 12 has only Embree 3.
+need_embree() {
+    if [ -z "${embree_ROOT-}" ] && command -v micromamba >/dev/null; then
+        export embree_ROOT=$download_folder/embree
+        need_conda_packages "$embree_ROOT" embree=4
+    fi
+}
+
+download_folder=${XDG_CACHE_HOME:-$HOME/.cache}/voxwalk
 build_packages=(g++ cmake ninja-build)
 test_packages=("${build_packages[@]}" doctest-dev libcli11-dev libstb-dev libsdl2-dev libglm-dev libeigen3-dev python3
     xvfb xauth xdotool x11-apps libgmp-dev)
-bench_packages=("${build_packages[@]}" libbenchmark-dev libopenvdb-dev libnanovdb-dev liboctomap-dev libboost-dev libtbb-dev)
+bench_packages=("${build_packages[@]}" libbenchmark-dev libopenvdb-dev libnanovdb-dev liboctomap-dev libboost-dev
+    libtbb-dev)
 
 # How many compilers and tests run at once.
 cores=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}

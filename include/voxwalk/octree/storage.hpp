@@ -100,7 +100,7 @@ public:
             return first;
         }
         reserveBlocks(1);
-        const std::size_t first = greater<std::size_t>(form_.size(), 1);
+        const auto first = greater<std::size_t>(form_.size(), 1);
         occupancy_.resize(first + partCount);
         link_.resize(first + partCount);
         form_.resize(first + partCount);

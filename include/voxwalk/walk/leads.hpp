@@ -45,7 +45,7 @@ public:
                 direction[i] = opaque(line.head[i] - line.tail[i]);
                 largest = greater(largest, direction[i]);
             }
-            const double scale = powerOfTwo<double>(scaleBits - 1 - exponentOf(largest));
+            const auto scale = powerOfTwo<double>(scaleBits - 1 - exponentOf(largest));
             VOXWALK_UNROLL
             for (int i = 0; i < N; ++i) direction[i] *= scale;
             if (!setExactly(line, cell, direction, breaksTies)) setRoughly(line, cell, direction);
