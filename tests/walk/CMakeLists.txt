@@ -1,0 +1,2 @@
+voxwalk_add_test(walk walk.cpp)
+target_link_libraries(test-walk PRIVATE voxwalk-test-oracle)
