@@ -67,6 +67,8 @@ private:
         if (!pool.reaches(offset)) return false;
         const std::uint32_t index = pool.find(offset, 1).index;
         if (pool.form[index] != Form::branch) return false;
+        // Of all such branches only the master cell can reach past the index range, where an edit must be refused.
+        if (index == masterCell && !indexRange().encloses(pool.master.box())) return false;
         region_ = offset;
         parent_ = index;
         firstBrick_ = pool.link[index];

@@ -57,7 +57,7 @@ struct Place {
         return {corner + partPosition(number) * partEdge(level), level - 1};
     }
 
-    /// Its unit cells. Not for the master cell, which may reach past the index range.
+    /// Its unit cells. Not for a large master cell, whose far corner may overflow.
     [[nodiscard]] VOXWALK_INLINE constexpr Box3i box() const noexcept {
         return {corner, corner + Vec3i::all(partEdge(level + 1))};
     }

@@ -137,6 +137,7 @@ public:
         cells = greater(cells, form_.capacity());
         words = greater(words, records_.capacity());
         if (cells > limit / bytesPerCell || words > (limit - cells * bytesPerCell) / sizeof(Word)) failOverLimit(limit);
+        requireIndices(greater(cells, words));
         reserveCells(cells);
         records_.reserve(words);
     }
@@ -155,6 +156,10 @@ public:
 private:
     static constexpr std::size_t indexCount = 0xffffffff;
 
+    static void requireIndices(std::size_t count) {
+        if (count > indexCount) fail(std::length_error("voxwalk: the volume has run out of 32-bit pool indices"));
+    }
+
     void reserveCells(std::size_t cells) {
         occupancy_.reserve(cells);
         link_.reserve(cells);
@@ -163,7 +168,7 @@ private:
 
     /// Half as much again, but near the limit only half of what is left, so that the other array can grow too.
     [[nodiscard]] std::size_t grownCapacity(std::size_t held, std::size_t needed, std::size_t bytesEach) const {
-        if (needed > indexCount) fail(std::length_error("voxwalk: the volume has run out of 32-bit pool indices"));
+        requireIndices(needed);
         const std::size_t room = (limit - lesser(memoryBytes(), limit)) / bytesEach;
         if (needed - held > room) failOverLimit(limit);
         return clamped(held + lesser(held, room) / 2, needed, indexCount);

@@ -1,0 +1,125 @@
+// What must be true of a volume's pool after every edit, read through its view.
+#pragma once
+
+#include <voxwalk/octree.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <vector>
+
+#include "support/printing.hpp"
+
+namespace testing {
+
+namespace vw = voxwalk;
+
+template <class V, class Allocator>
+class Inspection {
+    using Form = vw::detail::Form;
+    using PoolCell = vw::detail::PoolCell;
+    using Place = vw::detail::Place;
+
+public:
+    Fault fault;
+    std::size_t cellsInUse = 0;
+    std::size_t voxelBytesInUse = 0;
+
+    explicit Inspection(const vw::OctreeVolume<V, Allocator>& volume)
+        : view_(volume.view()), isCellTaken_(volume.poolCells()), isWordTaken_(volume.voxelBytes() / 4) {
+        if (view_.pool.empty()) return;
+        const Place master = view_.pool.master;
+        const PoolCell root = view_.pool[vw::detail::masterCell];
+        cellsInUse = take(isCellTaken_, vw::detail::masterCell, 1);
+        require(root.form == Form::branch && root.occupancy != 0, "the master cell is not an occupied branch");
+        bool isAligned = true;
+        for (int i = 0; i < 3; ++i) {
+            require(master.corner[i] % edgeOf(master.level) == 0, "the master cell is not aligned to its parts");
+            isAligned = isAligned && master.corner[i] % edgeOf(master.level + 1) == 0;
+        }
+        inspectBranch(root, master, isAligned);
+        require(master.level == lowestLevelFor(volume.bounds()), "the master cell is not at its lowest level");
+    }
+
+private:
+    static std::int64_t edgeOf(int level) { return std::int64_t{1} << 2 * level; }
+
+    void require(bool condition, const char* otherwise) {
+        if (!condition && fault.empty()) fault = otherwise;
+    }
+
+    std::size_t take(std::vector<bool>& isTaken, std::size_t first, std::size_t count) {
+        require(first + count <= isTaken.size(), "a link points outside its array");
+        for (std::size_t i = first; i < first + count && fault.empty(); ++i) {
+            require(!isTaken[i], "two cells share a block or a record");
+            isTaken[i] = true;
+        }
+        return count;
+    }
+
+    /// The lowest level whose four parts a side span the bounds, and can hold the largest leaf.
+    [[nodiscard]] int lowestLevelFor(const vw::Box3i& bounds) const {
+        int level = highestLeaf_ + 1;
+        for (int i = 0; i < 3; ++i) {
+            while (((bounds.max[i] - 1) >> 2 * level) - (bounds.min[i] >> 2 * level) >= 4) ++level;
+        }
+        return level;
+    }
+
+    void inspectBranch(const PoolCell& branch, const Place& place, bool couldBeSolid) {
+        require(place.level > 0, "a brick is a branch");
+        cellsInUse += take(isCellTaken_, branch.link, 64);
+        const auto partOf = [&](int part) { return view_.pool[branch.link + std::uint32_t(part)]; };
+        for (int part = 0; part < 64 && fault.empty(); ++part) {
+            const PoolCell cell = partOf(part);
+            require((cell.form != Form::empty) == (cell.occupancy != 0), "a cell's form and occupancy disagree");
+            require((cell.occupancy != 0) == vw::detail::hasBit(branch.occupancy, part),
+                    "a branch's occupancy disagrees with its parts");
+            if (cell.form == Form::branch) {
+                inspectBranch(cell, place.part(part), true);
+            } else if (cell.form != Form::empty) {
+                inspectLeaf(cell, place.level - 1);
+            }
+            if (cell.form == Form::solid) {
+                require(view_.pool.occupancy[branch.link + std::uint32_t(part)] == 0, "a solid cell is not marked");
+            }
+            couldBeSolid = couldBeSolid && cell.form == Form::solid && voxelOf(cell, 0) == voxelOf(partOf(0), 0);
+        }
+        require(!couldBeSolid, "equal solid siblings are not merged");
+    }
+
+    void inspectLeaf(const PoolCell& leaf, int level) {
+        highestLeaf_ = std::max(highestLeaf_, level);
+        require(level == 0 || leaf.form == Form::solid, "a leaf above the bricks is not solid");
+        require(leaf.form != Form::uniform || leaf.occupancy != vw::detail::allParts, "a full brick is not solid");
+        const bool hasOneVoxel = vw::detail::hasOneVoxel(leaf.form);
+        if (!hasOneVoxel || sizeof(V) > 4) {
+            const std::size_t words = vw::detail::Leaves<V, Allocator>::recordWords(leaf.form);
+            voxelBytesInUse += 4 * take(isWordTaken_, leaf.link, words);
+        }
+        if (hasOneVoxel || !fault.empty()) return;
+        require(!vw::detail::isPacked(leaf.form) || std::popcount(leaf.occupancy) <= vw::detail::slotCount(leaf.form),
+                "a packed brick is overfull");
+        const V first = voxelOf(leaf, std::countr_zero(leaf.occupancy));
+        bool isMixed = false;
+        for (const int part : vw::detail::SetBits(leaf.occupancy)) isMixed = isMixed || voxelOf(leaf, part) != first;
+        require(isMixed, "a brick of equal voxels has a record of many");
+    }
+
+    [[nodiscard]] V voxelOf(const PoolCell& leaf, int part) const {
+        return vw::detail::voxelOf<V>(view_.records, leaf, part);
+    }
+
+    vw::VolumeView<V> view_;
+    std::vector<bool> isCellTaken_;
+    std::vector<bool> isWordTaken_;
+    int highestLeaf_ = 0;
+};
+
+/// The first invariant that `volume` breaks.
+template <class V, class Allocator>
+Fault faultOfTree(const vw::OctreeVolume<V, Allocator>& volume) {
+    return Inspection(volume).fault;
+}
+
+}  // namespace testing
