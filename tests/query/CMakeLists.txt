@@ -1,4 +1,4 @@
-voxwalk_add_test(query agreement.cpp)
+voxwalk_add_test(query agreement.cpp scenes.cpp)
 target_link_libraries(test-query PRIVATE voxwalk-test-scene)
 
 voxwalk_add_program(fuzz-queries fuzz.cpp)
