@@ -3,6 +3,7 @@
 #pragma once
 
 #include "octree/volume.hpp"
+#include "query/all_hits.hpp"
 #include "query/placed.hpp"
 #include "query/sweep.hpp"
 #include "query/trace.hpp"

@@ -96,6 +96,24 @@ VOXWALK_INLINE constexpr const PointOf<L>& headOf(const L& line) noexcept {
     }
 }
 
+template <Line L>
+VOXWALK_INLINE constexpr ScalarOf<L> tMinOf(const L& line) noexcept {
+    if constexpr (RayLine<L>) {
+        return line.tMin;
+    } else {
+        return 0;
+    }
+}
+
+template <Line L>
+VOXWALK_INLINE constexpr ScalarOf<L> tMaxOf(const L& line) noexcept {
+    if constexpr (RayLine<L>) {
+        return line.tMax;
+    } else {
+        return 1;
+    }
+}
+
 /// `line` as a ray with the same times. A segment's direction is rounded.
 template <Line L>
 VOXWALK_INLINE constexpr Ray<ScalarOf<L>, L::dimensions> roundedRay(const L& line) noexcept {

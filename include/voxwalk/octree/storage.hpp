@@ -154,10 +154,11 @@ public:
     }
 
 private:
-    static constexpr std::size_t indexCount = 0xffffffff;
+    // The vector kernels keep a mark in the top bit of an index.
+    static constexpr std::size_t indexCount = 0x7fffffff;
 
     static void requireIndices(std::size_t count) {
-        if (count > indexCount) fail(std::length_error("voxwalk: the volume has run out of 32-bit pool indices"));
+        if (count > indexCount) fail(std::length_error("voxwalk: the volume has run out of pool indices"));
     }
 
     void reserveCells(std::size_t cells) {

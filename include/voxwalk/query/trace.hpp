@@ -1,54 +1,81 @@
+// Closest hit and any hit, for one line and for batches.
 #pragma once
-// The queries, over the skipping walker.
+
+#include <concepts>
+#include <cstddef>
 #include <ranges>
-#include "../octree/reading.hpp"
-#include "../walk/walker.hpp"
-#include "../simd/instruction_set.hpp"
+
+#include "batch.hpp"
+#include "first_hit.hpp"
 #include "hit.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA {
-struct AcceptAll {
-    template <class V>
-    VOXWALK_INLINE constexpr bool operator()(const Vec3i&, const V&) const noexcept { return true; }
-};
-template <class F, class T, class V>
-concept CellFilter = std::predicate<F&, Vec3i, const V&> || std::predicate<F&, const Visit<T, 3>&, const V&>;
+namespace voxwalk {
 
-template <Volume Vol, Line3 L, class Visitor>
-void forEachHit(const Vol& volume, const L& line, Rules rules, Visitor visitor) {
-    const auto view = volume.view();
-    if (view.pool.empty()) return;
-    for (Walker<L> w(line, view.pool.looseBounds(), rules); !w.done();) {
-        const Vec3i cell = w.cell();
-        const auto found = view.pool.find(view.pool.offsetOf(cell));
-        if (view.pool.form[found.index] == detail::Form::empty) {
-            const int edge = detail::partEdge(found.level + 1);
-            w.skip(detail::Place{{cell.x & -edge, cell.y & -edge, cell.z & -edge}, found.level}.box());
-            continue;
-        }
-        if (const auto voxel = view.getCell(cell); voxel && !detail::goesOn(visitor, w.visit(), *voxel)) return;
-        w.advance();
-    }
+/// An array, vector or span of 3D lines of one type.
+template <class R>
+concept LineRange =
+    std::ranges::contiguous_range<R> && std::ranges::sized_range<R> && Line3<std::ranges::range_value_t<R>>;
+
+/// The scalar type of the lines in a LineRange.
+template <LineRange R>
+using ScalarOfRange = ScalarOf<std::ranges::range_value_t<R>>;
+
+/// An array, vector or span of `T` that can be written to.
+template <class R, class T>
+concept RangeToFill = std::ranges::contiguous_range<R> && std::ranges::sized_range<R> &&
+                      std::same_as<std::ranges::range_reference_t<R>, T&>;
+
+/// An array, vector or span of `std::uint8_t`, `bool` or another integer type that can be written to.
+template <class R>
+concept FlagRange = RangeToFill<R, std::ranges::range_value_t<R>> && std::integral<std::ranges::range_value_t<R>>;
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA {
+namespace detail {
+
+template <Detail Wanted, class V, class Lines, class Answers, class Filter>
+std::size_t traceBatch(const VolumeView<V>& volume, const Lines& lines, Answers& answers, Rules rules, Filter& filter) {
+    const auto count = lesser<std::size_t>(std::ranges::size(lines), std::ranges::size(answers));
+    Batch<Wanted, V, std::ranges::range_value_t<Lines>, Filter, std::ranges::range_value_t<Answers>>::trace(
+        volume, std::ranges::data(lines), std::ranges::data(answers), count, rules, filter);
+    return count;
 }
+
+}  // namespace detail
+
+/// The first cell of `walk(line, rules)` that is occupied and that `filter` accepts, with its normal and its tEnter.
+///
+/// An invalid line misses. The cost does not grow with the number of empty cells crossed. Like every query, it never
+/// allocates, locks or starts a thread, and throws only what the filter throws.
 template <Volume Vol, Line3 L, CellFilter<ScalarOf<L>, VoxelOf<Vol>> Filter = AcceptAll>
-Hit<ScalarOf<L>, VoxelOf<Vol>> traceCell(const Vol& volume, const L& line, Rules rules = {}, Filter filter = {}) {
-    Hit<ScalarOf<L>, VoxelOf<Vol>> hit;
-    forEachHit(volume, line, rules, [&](const VisitOf<L>& visit, const VoxelOf<Vol>& voxel) {
-        if constexpr (std::predicate<Filter&, Vec3i, const VoxelOf<Vol>&>) { if (!filter(visit.cell, voxel)) return true; }
-        else if (!filter(visit, voxel)) return true;
-        hit = {visit.cell, visit.normal, visit.tEnter, voxel};
-        return false;
-    });
-    return hit;
+[[nodiscard]] VOXWALK_INLINE Hit<ScalarOf<L>, VoxelOf<Vol>> traceCell(const Vol& volume, const L& line,
+                                                                      Rules rules = {}, Filter filter = {}) {
+    return detail::firstHit<detail::Detail::entry>(volume.view(), line, rules, filter);
 }
+
+/// Whether traceCell would hit. It is quicker, as it needs no face, time or voxel.
 template <Volume Vol, Line3 L, CellFilter<ScalarOf<L>, VoxelOf<Vol>> Filter = AcceptAll>
-bool occluded(const Vol& volume, const L& line, Rules rules = {}, Filter filter = {}) { return bool(traceCell(volume, line, rules, filter)); }
-template <Volume Vol, std::ranges::contiguous_range Lines, std::ranges::contiguous_range Hits, class Filter = AcceptAll>
-void traceCells(const Vol& volume, const Lines& lines, Hits&& hits, Rules rules = {}, Filter filter = {}) {
-    for (std::size_t i = 0; i < std::size(lines); ++i) hits[i] = traceCell(volume, lines[i], rules, filter);
+[[nodiscard]] VOXWALK_INLINE bool occluded(const Vol& volume, const L& line, Rules rules = {}, Filter filter = {}) {
+    return static_cast<bool>(detail::firstHit<detail::Detail::cell>(volume.view(), line, rules, filter));
 }
-template <Volume Vol, std::ranges::contiguous_range Lines, std::ranges::contiguous_range Flags, class Filter = AcceptAll>
-void occluded(const Vol& volume, const Lines& lines, Flags&& flags, Rules rules = {}, Filter filter = {}) {
-    for (std::size_t i = 0; i < std::size(lines); ++i) flags[i] = occluded(volume, lines[i], rules, filter);
+
+/// Sets each of `hits` to what traceCell returns for that line, bit for bit, and returns how many it set: the size of
+/// the shorter range.
+///
+/// It runs on the calling thread, and takes the lines in no fixed order. It is fastest with a thousand lines or more,
+/// and where runs of 16 and 64 are neighbours, as the pixels of 4 x 4 and 8 x 8 tiles are.
+template <Volume Vol, LineRange Lines, RangeToFill<Hit<ScalarOfRange<Lines>, VoxelOf<Vol>>> Hits,
+          CellFilter<ScalarOfRange<Lines>, VoxelOf<Vol>> Filter = AcceptAll>
+std::size_t traceCells(const Vol& volume, const Lines& lines, Hits&& hits, Rules rules = {}, Filter filter = {}) {
+    return detail::traceBatch<detail::Detail::entry>(volume.view(), lines, hits, rules, filter);
 }
+
+/// Sets each of `flags` to 1 if that line is occluded and to 0 if not. Otherwise it is like traceCells.
+template <Volume Vol, LineRange Lines, FlagRange Flags,
+          CellFilter<ScalarOfRange<Lines>, VoxelOf<Vol>> Filter = AcceptAll>
+std::size_t occluded(const Vol& volume, const Lines& lines, Flags&& flags, Rules rules = {}, Filter filter = {}) {
+    return detail::traceBatch<detail::Detail::cell>(volume.view(), lines, flags, rules, filter);
 }
+
+}  // namespace voxwalk::inline VOXWALK_ISA

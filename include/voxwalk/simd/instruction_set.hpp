@@ -7,7 +7,8 @@
 #include "../support/compiler.hpp"
 
 #if !defined(VOXWALK_NO_SIMD) && !defined(__CUDACC__) && defined(__GNUC__)
-#if defined(__x86_64__)
+// On Windows, g++ does not align the stack for the vectors that it spills.
+#if defined(__x86_64__) && (defined(__clang__) || !defined(_WIN32))
 #define VOXWALK_HAS_AVX2
 #ifndef VOXWALK_NO_AVX512
 #define VOXWALK_HAS_AVX512

@@ -38,10 +38,8 @@ struct MirroredLine {
 
     template <Line L>
     VOXWALK_INLINE explicit MirroredLine(const L& line) noexcept : isRay(RayLine<L>) {
-        if constexpr (RayLine<L>) {
-            tMin = widened(line.tMin);
-            tMax = widened(line.tMax);
-        }
+        tMin = widened(tMinOf(line));
+        tMax = widened(tMaxOf(line));
         VOXWALK_UNROLL
         for (int i = 0; i < N; ++i) {
             const std::int64_t from = RayLine<L> ? 0 : rankOf(originOf(line)[i]);

@@ -1,0 +1,125 @@
+// A batch of lines: hands them to the vector kernels in bundles, and turns what those find into hits.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "bundle.hpp"
+#include "dispatch.hpp"
+#include "first_hit.hpp"
+#include "stand_in.hpp"
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// `Answer` is a Hit, or a flag where `Wanted` is Detail::cell.
+template <Detail Wanted, class V, Line3 L, class Filter, class Answer>
+class Batch {
+public:
+    static void trace(const VolumeView<V>& volume, const L* lines, Answer* answers, std::size_t count, Rules rules,
+                      Filter& filter) {
+        const BundleKernel kernel = suitsBundles(volume) ? bundleKernel() : nullptr;
+        Batch batch(volume, lines, answers, rules, filter);
+        while (kernel != nullptr && count >= smallestBundle) {
+            const std::size_t done = batch.traceBundle(kernel, count);
+            batch.lines_ += done;
+            batch.answers_ += done;
+            count -= done;
+        }
+        for (std::size_t i = 0; i < count; ++i) batch.traceSingly(i, nullptr);
+    }
+
+private:
+    using T = ScalarOf<L>;
+
+    /// Fewer rays would leave most lanes idle.
+    static constexpr std::size_t smallestBundle = 16;
+
+    Batch(const VolumeView<V>& volume, const L* lines, Answer* answers, Rules rules, Filter& filter) noexcept
+        : volume_(volume), lines_(lines), answers_(answers), rules_(rules), filter_(filter) {}
+
+    static bool suitsBundles(const VolumeView<V>& volume) noexcept {
+        return !readsVisits<Filter, V> && !volume.pool.empty() && volume.pool.master.level <= deepestBundleLevel;
+    }
+
+    /// Traces some of the next `count` lines, and returns how many.
+    std::size_t traceBundle(BundleKernel kernel, std::size_t count) {
+        const Vec3i corner = volume_.pool.master.corner;
+        if constexpr (std::same_as<L, Ray3f>) {
+            count = lesser(count, largestBundle);
+            std::uint32_t starts = 0;
+            for (std::size_t i = 0; i < count; ++i) starts |= magnitudeBits(lines_[i].tMin);
+            constexpr std::int32_t exactInFloat = 1 << 23;
+            if (starts == 0 && Box3i{Vec3i::all(-exactInFloat), Vec3i::all(exactInFloat)}.contains(corner)) {
+                return run(kernel, lines_, count, corner.as<float>());
+            }
+        }
+        return traceStandIns(kernel, count);
+    }
+
+    VOXWALK_NOINLINE std::size_t traceStandIns(BundleKernel kernel, std::size_t count) {
+        constexpr std::size_t most = 1024;
+        union Unset {
+            Unset() noexcept {}  // NOLINT(modernize-use-equals-default): each ray is written before it is read
+            Ray3f rays[most];
+        } standIns;
+        count = lesser(count, most);
+        for (std::size_t i = 0; i < count; ++i) standIns.rays[i] = standInFor(lines_[i], volume_.pool.master.corner);
+        return run(kernel, standIns.rays, count, {});
+    }
+
+    std::size_t run(BundleKernel kernel, const Ray3f* rays, std::size_t count, const Vec3f& corner) {
+        for (std::size_t i = 0; i < count; ++i) answers_[i] = Answer{};
+        const bool isCover = rules_.ties == Ties::supercover;
+        kernel(volume_.pool, {rays, static_cast<int>(count), corner, rules_.ends == Ends::open, isCover, this, read});
+        return count;
+    }
+
+    static void read(void* self, const Findings& found) {
+        const Batch batch = *static_cast<const Batch*>(self);  // a copy, which writing the answers cannot change
+        constexpr std::int32_t firstDoubt = Wanted == Detail::cell ? Findings::inDoubt : Findings::crossed;
+        for (int f = 0, count = found.count; f < count; ++f) {
+            const auto i = static_cast<std::size_t>(found.ray[f]);
+            const int verdict = found.verdict[f];
+            if (verdict >= firstDoubt) [[unlikely]] {
+                static_cast<const Batch*>(self)->traceSingly(i, nullptr);
+                continue;
+            }
+            const Vec3i cell{found.cell[0][f], found.cell[1][f], found.cell[2][f]};
+            const V voxel = voxelAt(batch.volume_, found.leaf[f], cell);
+            if (!batch.accepts(cell, voxel)) {
+                const Vec3i rejected = cell;
+                static_cast<const Batch*>(self)->traceSingly(i, &rejected);
+            } else if constexpr (Wanted == Detail::cell) {
+                batch.answers_[i] = true;
+            } else {
+                const Entry<T> entry = entryAlong(batch.lines_[i], verdict, found.cell[verdict][f]);
+                batch.answers_[i] = {cell, normalOf(entry, verdict), entry.t, voxel};
+            }
+        }
+    }
+
+    [[nodiscard]] bool accepts(const Vec3i& cell, const V& voxel) const {
+        if constexpr (readsVisits<Filter, V>) {
+            return true;
+        } else {
+            return filter_(cell, voxel);
+        }
+    }
+
+    VOXWALK_NOINLINE void traceSingly(std::size_t i, const Vec3i* after) const {
+        const Hit<T, V> hit = firstHit<Wanted>(volume_, lines_[i], rules_, filter_, after);
+        if constexpr (Wanted == Detail::cell) {
+            answers_[i] = static_cast<bool>(hit);
+        } else {
+            answers_[i] = hit;
+        }
+    }
+
+    VolumeView<V> volume_;
+    const L* lines_;
+    Answer* answers_;
+    Rules rules_;
+    Filter& filter_;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail

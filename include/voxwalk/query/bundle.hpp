@@ -1,0 +1,44 @@
+// What passes between a batch and the vector kernels, which know neither its line type nor its voxel type.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "../geometry/line.hpp"
+#include "../octree/pool_view.hpp"
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Offsets and ray numbers have 16 bits in the kernels, and floats blur the cells of a master cell above 2^14 wide.
+inline constexpr int deepestBundleLevel = 6;
+inline constexpr std::size_t largestBundle = 4096;
+
+/// Rays that have found their first occupied cell, in no fixed order. A ray that is never reported hits nothing.
+struct Findings {
+    static constexpr int capacity = 128;
+
+    /// Beside the entry axes 0, 1 and 2:
+    static constexpr std::int32_t crossed = 3;  ///< The ray hits the cell, but the face is in doubt.
+    static constexpr std::int32_t inDoubt = 4;  ///< Trace it singly. Only `ray` is set.
+
+    int count = 0;
+    std::int32_t ray[capacity];
+    std::int32_t verdict[capacity];
+    std::int32_t cell[3][capacity];
+    std::uint32_t leaf[capacity];
+};
+
+/// Rays for the kernels. Each may stand for a line from which it differs by two roundings in each number, so long as
+/// its origin has the same floor and is whole only if the line's is. Rays with any tMin but 0 come back in doubt.
+struct Bundle {
+    const Ray3f* rays;
+    int count;
+    Vec3f corner;  ///< The master cell's corner, in the rays' frame.
+    bool areEndsOpen;
+    bool coversBothSides;
+
+    void* reader;
+    void (*read)(void* reader, const Findings&);
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail

@@ -1,0 +1,70 @@
+// Compiles the kernels for each instruction set, and calls the chosen ones.
+#pragma once
+
+#include "../simd/avx2.hpp"
+#include "../simd/avx512.hpp"
+#include "../simd/instruction_set.hpp"
+#include "../simd/neon.hpp"
+#include "bundle.hpp"
+#include "descent.hpp"
+#include "kernels/parts_by_bit.hpp"
+
+namespace voxwalk::inline VOXWALK_ISA::detail::portable {
+#include "kernels/descend.inl"
+}
+
+#ifdef VOXWALK_HAS_NEON
+namespace voxwalk::inline VOXWALK_ISA::detail::neon {
+#include "kernels/vector_kernels.inl"
+}
+#endif
+
+#ifdef VOXWALK_HAS_AVX2
+VOXWALK_BEGIN_TARGET(VOXWALK_AVX2_FEATURES)
+namespace voxwalk::inline VOXWALK_ISA::detail::avx2 {
+#include "kernels/vector_kernels.inl"
+}
+VOXWALK_END_TARGET
+#endif
+
+#ifdef VOXWALK_HAS_AVX512
+VOXWALK_BEGIN_TARGET(VOXWALK_AVX512_FEATURES)
+namespace voxwalk::inline VOXWALK_ISA::detail::avx512 {
+#include "kernels/vector_kernels.inl"
+}
+VOXWALK_END_TARGET
+#endif
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Finds the next occupied unit cell that the line may cross. False if there is none.
+VOXWALK_INLINE bool descend(const PoolView& pool, Descent& descent) noexcept {
+#ifdef VOXWALK_HAS_AVX512
+    if (instructionSet() == InstructionSet::avx512) return avx512::descend(pool, descent);
+#endif
+#ifdef VOXWALK_HAS_AVX2
+    if (instructionSet() == InstructionSet::avx2) return avx2::descend(pool, descent);
+#endif
+#ifdef VOXWALK_HAS_NEON
+    if (instructionSet() == InstructionSet::neon) return neon::descend(pool, descent);
+#endif
+    return portable::descend(pool, descent);
+}
+
+using BundleKernel = void (*)(const PoolView&, const Bundle&);
+
+/// Null on the portable path, which traces rays singly.
+inline BundleKernel bundleKernel() noexcept {
+#ifdef VOXWALK_HAS_AVX512
+    if (instructionSet() == InstructionSet::avx512) return avx512::traceBundle;
+#endif
+#ifdef VOXWALK_HAS_AVX2
+    if (instructionSet() == InstructionSet::avx2) return avx2::traceBundle;
+#endif
+#ifdef VOXWALK_HAS_NEON
+    if (instructionSet() == InstructionSet::neon) return neon::traceBundle;
+#endif
+    return nullptr;
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail

@@ -1,0 +1,222 @@
+// Neighbouring rays: one descent for all of them, with only the bricks tested ray by ray.
+
+/// A vector's worth of rays, and those of its lanes that have yet to find a cell.
+struct RayGroup {
+    LaneRays rays;
+    LaneProbes probes;
+    unsigned live;
+};
+
+/// The intervals that hold the origins and inverse speeds of some rays, mirrored to run in the positive direction.
+class Shaft {
+public:
+    /// The live rays must agree on `backward`, which has a bit for each axis. The master cell is `edge` wide.
+    VOXWALK_INLINE Shaft(const RayGroup* groups, int count, unsigned backward, float edge) noexcept {
+        // With u = 2^-24, a time is off by 3u of the origin and 12u of itself, counted as in judge. We take 16u.
+        constexpr float slack = 0x1p-20F;
+        tMax_ = extreme(groups, count, 1, [](const LaneRays& rays) { return &rays.tMax; }) * (1 + slack);
+        const Floats originSlack =
+            (extreme(groups, count, 1, [](const LaneRays& rays) { return &rays.farthest; }) + edge) * slack;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const auto origin = [i](const LaneRays& rays) { return &rays.origin[i]; };
+            const auto direction = [i](const LaneRays& rays) { return &rays.direction[i]; };
+            const float sign = hasBit(backward, i) ? -1 : 1;
+            const float base = hasBit(backward, i) ? edge : 0;
+            originHigh_[i] = base + extreme(groups, count, sign, origin) + originSlack;
+            originLow_[i] = base - extreme(groups, count, -sign, origin) - originSlack;
+            speedHigh_[i] = higher(extreme(groups, count, sign, direction), splat<Floats>(slowest));
+            speedLow_[i] = higher(-extreme(groups, count, -sign, direction), splat<Floats>(slowest));
+            perCellLow_[i] = (1 - slack) / speedHigh_[i];
+            perCellHigh_[i] = (1 + slack) / speedLow_[i];
+        }
+    }
+
+    /// Whether the rays start within a few bricks of each other, and part by no more than `1 / spread` of the way.
+    [[nodiscard]] VOXWALK_INLINE bool isNarrow(float breadth, float spread) const noexcept {
+        const float fastest = greater(greater(speedHigh_[0][0], speedHigh_[1][0]), speedHigh_[2][0]);
+        bool narrow = true;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            narrow &= originHigh_[i][0] - originLow_[i][0] < breadth &&
+                      (speedHigh_[i][0] - speedLow_[i][0]) * spread < fastest;
+        }
+        return narrow;
+    }
+
+    /// The mirrored parts that some ray may cross: those whose slabs can all be entered before any must be left.
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const Vec3i& corner, int level) const noexcept {
+        const auto edge = powerOfTwo<float>(2 * level);
+        Floats in[3];
+        Floats out[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Floats planes = toFloats(splat<Ints>(corner[i])) + toFloats(laneNumbers() & 3) * edge;
+            in[i] = (planes - originHigh_[i]) * perCellLow_[i];
+            out[i] = (planes + edge - originLow_[i]) * perCellHigh_[i];
+        }
+        in[0] = higher(in[0], Floats{});
+        out[0] = lower(out[0], tMax_);
+        std::uint64_t parts = 0;
+        VOXWALK_UNROLL
+        for (int first = 0; first < partCount; first += width) {
+            const Ints y = (laneNumbers() + first % 16) >> 2;
+            const Ints z = splat<Ints>(first / 16);
+            const Floats enters = higher(higher(in[0], shuffleLanes(in[1], y)), shuffleLanes(in[2], z));
+            const Floats leaves = lower(lower(out[0], shuffleLanes(out[1], y)), shuffleLanes(out[2], z));
+            parts |= std::uint64_t{laneBits(enters <= leaves)} << first;
+        }
+        return parts;
+    }
+
+private:
+    /// In every lane, the greatest of `sign` times a field over the live rays.
+    template <class Field>
+    VOXWALK_INLINE static Floats extreme(const RayGroup* groups, int count, float sign, Field field) noexcept {
+        auto most = splat<Floats>(-0x1p100F);
+        for (int g = 0; g < count; ++g) {
+            most = Floats(selectLanes(groups[g].live, Ints(higher(most, *field(groups[g].rays) * sign)), Ints(most)));
+        }
+        VOXWALK_UNROLL
+        for (int step = 1; step < width; step *= 2)
+            most = higher(most, Floats(permute(Ints(most), laneNumbers() ^ step)));
+        return most;
+    }
+
+    Floats originLow_[3];
+    Floats originHigh_[3];
+    Floats speedLow_[3];
+    Floats speedHigh_[3];
+    Floats perCellLow_[3];
+    Floats perCellHigh_[3];
+    Floats tMax_;
+};
+
+class Beam {
+public:
+    static constexpr int mostRays = 64;
+
+    /// Traces the rays of `groups` if they are neighbours. Those that stay live have yet to be traced.
+    VOXWALK_INLINE static void tryOn(const PoolView& pool, RayGroup* groups, int count, Candidates& candidates) {
+        int liveCount = 0;
+        unsigned backward = 0;
+        unsigned forward = 0;
+        for (int g = 0; g < count; ++g) {
+            liveCount += __builtin_popcount(groups[g].live);
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) {
+                const unsigned lanes = laneBits(Ints(groups[g].rays.direction[i]));
+                backward |= axisIf(i, (lanes & groups[g].live) != 0);
+                forward |= axisIf(i, (~lanes & groups[g].live) != 0);
+            }
+        }
+        if ((backward & forward) == 0 && 2 * liveCount > count * width)
+            trace(pool, groups, count, backward, candidates);
+    }
+
+private:
+    static constexpr float breadth = 8;
+    static constexpr float spread = 16;
+    static constexpr int visitsPerRay = 4;
+
+    struct Found {
+        LaneParts parts;
+        Ints corner[3];
+        Ints leaf;
+    };
+
+    VOXWALK_NOINLINE static void trace(const PoolView& pool, RayGroup* groups, int count, unsigned backward,
+                                       Candidates& candidates) {
+        Beam beam(pool, groups, count, backward);
+        if (!beam.shaft_.isNarrow(breadth, spread)) return;
+        for (int g = 0; g < count; ++g) beam.found_[g] = Found{};
+        const bool isComplete = beam.search(masterCell, {}, pool.master.level) || beam.liveGroups_ == 0;
+        candidates.makeRoom(mostRays);
+        for (int g = 0; g < count; ++g) {
+            Found& found = beam.found_[g];
+            const unsigned lanes = laneBits((found.parts.low | found.parts.high) != 0);
+            const Ints part = takeNearest(found.parts, groups[g].probes.tag);
+            const Ints cell[3] = {found.corner[0] + (part & 3), found.corner[1] + (part >> 2 & 3),
+                                  found.corner[2] + (part >> 4)};
+            candidates.add(lanes, groups[g].probes.tag, cell, found.leaf);
+            if (isComplete) groups[g].live = 0;
+        }
+    }
+
+    VOXWALK_INLINE Beam(const PoolView& pool, RayGroup* groups, int count, unsigned backward) noexcept
+        : pool_(pool),
+          groups_(groups),
+          flip_(Vec3i::from([&](int i) { return hasBit(backward, i) ? 4 * partEdge(pool.master.level) - 4 : 0; })),
+          partFlip_(partAt(flip_, 1)),
+          liveGroups_((1U << count) - 1),
+          budget_(count * width * visitsPerRay),
+          shaft_(groups, count, backward, powerOfTwo<float>(2 * pool.master.level + 2)),
+          mirror_(partFlip_) {}
+
+    /// Searches a branch or a solid cell at a mirrored corner. False once every ray has a cell or the budget is spent.
+    bool search(std::uint32_t index, Vec3i corner, int level) noexcept {
+        const std::uint64_t occupancy = pool_.occupancy[index];
+        const bool isSolid = occupancy == 0;
+        for (const int part : SetBits(shaft_.crossed(corner, level) & mirror_(isSolid ? allParts : occupancy))) {
+            const std::uint32_t child =
+                isSolid ? index : pool_.link[index] + static_cast<std::uint32_t>(part ^ partFlip_);
+            const Vec3i at = corner + partPosition(part) * partEdge(level);
+            if (--budget_ < 0 || !(level == 1 ? searchBrick(child, at) : search(child, at, level - 1))) return false;
+        }
+        return true;
+    }
+
+    VOXWALK_INLINE bool searchBrick(std::uint32_t index, const Vec3i& mirroredCorner) noexcept {
+        const std::uint64_t occupancy = pool_.occupancy[index] == 0 ? allParts : pool_.occupancy[index];
+        if ((shaft_.crossed(mirroredCorner, 0) & mirror_(occupancy)) == 0) return true;
+        const Ints corner[3] = {splat<Ints>(mirroredCorner.x ^ flip_.x), splat<Ints>(mirroredCorner.y ^ flip_.y),
+                                splat<Ints>(mirroredCorner.z ^ flip_.z)};
+        for (const int g : SetBits(liveGroups_)) {
+            RayGroup& group = groups_[g];
+            LaneParts parts = crossedParts(group.probes, corner, splat<Ints>(1));
+            parts.low &= static_cast<std::int32_t>(occupancy);
+            parts.high &= static_cast<std::int32_t>(occupancy >> 32);
+            const unsigned lanes =
+                group.live & laneBits(((parts.low | parts.high) != 0) & meetsBrick(group.probes, corner));
+            Found& found = found_[g];
+            found.parts = {selectLanes(lanes, parts.low, found.parts.low),
+                           selectLanes(lanes, parts.high, found.parts.high)};
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) found.corner[i] = selectLanes(lanes, corner[i], found.corner[i]);
+            found.leaf = selectLanes(lanes, splat<Ints>(static_cast<std::int32_t>(index)), found.leaf);
+            group.live &= ~lanes;
+            liveGroups_ &= ~(unsigned{group.live == 0} << g);
+            budget_ -= width / 8;
+        }
+        return liveGroups_ != 0;
+    }
+
+    /// The rays for which crossedParts means something here: those whose bounds meet the brick, and that pass near it.
+    VOXWALK_INLINE static Ints meetsBrick(const LaneProbes& probes, const Ints (&corner)[3]) noexcept {
+        Floats distance[3];
+        Ints outside{};
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            distance[i] = toFloats(corner[i]) + 2 - probes.origin[i];
+            outside |= (corner[i] + 3 - Ints(probes.cells[i] & 0xffff)) | (Ints(probes.cells[i] >> 16) - corner[i]);
+        }
+        Floats farthest{};
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            const Floats offset =
+                distance[firstAxis(p)] * probes.weightA[p] - distance[secondAxis(p)] * probes.weightB[p];
+            farthest = higher(farthest, magnitudes(offset));
+        }
+        return (outside >= 0) & (farthest <= float{2 * window});
+    }
+
+    const PoolView& pool_;
+    RayGroup* groups_;
+    Vec3i flip_;  // XOR this to mirror a brick's corner
+    int partFlip_;
+    unsigned liveGroups_;
+    int budget_;  // a beam that has frayed costs more than the wave, which then takes the rays that are left
+    Shaft shaft_;
+    Mirror mirror_;
+    Found found_[mostRays / width];
+};

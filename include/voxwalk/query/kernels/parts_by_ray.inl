@@ -1,0 +1,94 @@
+// The 64 parts of a cell, tested for one ray in each lane.
+
+/// A set of parts for each lane: those with z of 0 or 1, and those with z of 2 or 3. A half-lane is one layer.
+struct LaneParts {
+    Ints low;
+    Ints high;
+};
+
+/// The low half of each lane, in both halves.
+VOXWALK_INLINE Halves inBothHalves(Ints lanes) noexcept {
+    return Halves(shuffleBytes(Bytes(lanes), Bytes((laneNumbers() & 3) * 0x04040404 + 0x01000100)));
+}
+
+/// `whenLow` in the low half of each lane, and `whenHigh` in the high half.
+VOXWALK_INLINE Halves byHalf(std::uint32_t whenLow, std::uint32_t whenHigh) noexcept {
+    return Halves(splat<Words>(whenLow | whenHigh << 16));
+}
+
+/// The entry of a table of four that the low two bits of each lane name.
+VOXWALK_INLINE Ints lookUp(const std::uint32_t (&table)[4], Words index) noexcept {
+    const Ints position = laneNumbers() & 3;
+    const Words quads = position < 2 ? (position == 0 ? splat<Words>(table[0]) : splat<Words>(table[1]))
+                                     : (position == 2 ? splat<Words>(table[2]) : splat<Words>(table[3]));
+    return Ints(shuffleLanes(Floats(quads), Ints(index)));
+}
+
+/// Marks four parts along a projection's first axis, starting with `bits` and moving them on by `stride`.
+VOXWALK_INLINE Halves markRow(Halves marks, Halves offset, Halves weight, Halves bits, int stride) noexcept {
+    VOXWALK_UNROLL
+    for (int i = 0; i < 4; ++i, offset += weight) {
+        marks = markBelow(marks, bits << i * stride, Shorts(offset), splat<Shorts>(windowEnd));
+    }
+    return marks;
+}
+
+/// The parts that each ray may cross, of a cell at `corner` whose parts are `edge` wide. The cell meets its bounds.
+VOXWALK_INLINE LaneParts crossedParts(const LaneProbes& probes, const Ints (&corner)[3], Ints edge) noexcept {
+    const Floats size = toFloats(edge);
+    const auto perEdge = Floats((254 << 23) - Ints(size));
+    Floats distance[3];
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) distance[i] = toFloats(corner[i]) + 0.5F * size - probes.origin[i];
+
+    // Each projection takes two positions of its second axis at a time: 0 and 1 into `low`, 2 and 3 into `high`.
+    Halves low[projectionCount];
+    Halves high[projectionCount];
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        const Floats offset = distance[firstAxis(p)] * probes.weightA[p] - distance[secondAxis(p)] * probes.weightB[p];
+        const Halves a = inBothHalves(roundToInts(probes.weightA[p]));
+        const Halves b = inBothHalves(roundToInts(probes.weightB[p]));
+        const Halves start = inBothHalves(roundToInts(offset * perEdge + float{windowBias})) - (b & byHalf(0, 0xffff));
+        const Halves bits = p == 0 ? byHalf(0x1, 0x10) : p == 1 ? byHalf(0x1111, 0x1111) : byHalf(0xf, 0xf);
+        const int stride = p == 2 ? 4 : 1;
+        low[p] = markRow(Halves{}, start, a, bits, stride);
+        high[p] = markRow(p == 0 ? low[p] : Halves{}, start - b - b, a, p == 0 ? bits << 8 : bits, stride);
+    }
+    const auto rows = Words(high[0]);
+    const auto everyLayer = Ints(rows | (rows << 16 | rows >> 16));
+
+    const auto shift = Words(bitPositions(edge));
+    Words from[3];
+    Words upTo[3];
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const auto range = Words(excess(Halves(probes.cells[i]), inBothHalves(corner[i])));
+        from[i] = range >> shift;
+        upTo[i] = lower(range >> (shift + 16), splat<Words>(3U));
+    }
+    const Ints columns = everyLayer & lookUp({0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888}, from[0]) &
+                         lookUp({0x11111111, 0x33333333, 0x77777777, 0xffffffff}, upTo[0]) &
+                         lookUp({0xffffffff, 0xfff0fff0, 0xff00ff00, 0xf000f000}, from[1]) &
+                         lookUp({0x000f000f, 0x00ff00ff, 0x0fff0fff, 0xffffffff}, upTo[1]);
+    return {columns & Ints(low[1] & low[2]) & lookUp({0xffffffff, 0xffff0000, 0, 0}, from[2]) &
+                lookUp({0x0000ffff, 0xffffffff, 0xffffffff, 0xffffffff}, upTo[2]),
+            columns & Ints(high[1] & high[2]) & lookUp({0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000}, from[2]) &
+                lookUp({0, 0, 0x0000ffff, 0xffffffff}, upTo[2])};
+}
+
+/// Takes out the part that each ray meets first, and returns its number. It halves the set six times, each time
+/// keeping the nearer half if that has any. A lane with no parts gets some number below 64.
+VOXWALK_INLINE Ints takeNearest(LaneParts& parts, Ints tag) noexcept {
+    const Ints isHigh = runsBackward(tag, 2) ? parts.high != 0 : parts.low == 0;
+    Ints bit = isHigh ? parts.high : parts.low;
+    VOXWALK_UNROLL
+    for (int stage = 4; stage >= 0; --stage) {
+        const auto lowHalves = static_cast<std::int32_t>(0xffffffffU / ((1U << (1 << stage)) + 1));
+        const Ints nearer = bit & (runsBackward(tag, stage / 2) ^ lowHalves);
+        bit = nearer != 0 ? nearer : bit;
+    }
+    parts.low = isHigh ? parts.low : parts.low ^ bit;
+    parts.high = isHigh ? parts.high ^ bit : parts.high;
+    return (bitPositions(bit) & 31) | (isHigh & 32);
+}

@@ -1,0 +1,12 @@
+// Every kernel, in the order in which they build on each other. Included once for each lane type.
+
+// clang-format off
+#include "parts_by_lane.inl"
+#include "descend.inl"
+#include "lane_rays.inl"
+#include "parts_by_ray.inl"
+#include "candidates.inl"
+#include "wave.inl"
+#include "beam.inl"
+#include "trace_bundle.inl"
+// clang-format on

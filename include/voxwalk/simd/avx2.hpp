@@ -1,0 +1,62 @@
+// Eight lanes. avx512.hpp says what each operation does.
+#pragma once
+
+#include "lane_tables.hpp"
+#include "target.hpp"
+
+#ifdef VOXWALK_HAS_AVX2
+#include <immintrin.h>
+
+VOXWALK_BEGIN_TARGET(VOXWALK_AVX2_FEATURES)
+namespace voxwalk::inline VOXWALK_ISA::detail::avx2 {
+
+inline constexpr int width = 8;
+#include "lane_types.inl"
+#include "tabled_orders.inl"
+
+VOXWALK_ALWAYS_INLINE unsigned laneBits(Ints mask) noexcept {
+    return static_cast<unsigned>(_mm256_movemask_ps(__m256(mask)));
+}
+
+VOXWALK_ALWAYS_INLINE std::uint64_t bytesBelow(Bytes a, Bytes b) noexcept {
+    return static_cast<std::uint32_t>(_mm256_movemask_epi8(__m256i(a < b)));
+}
+
+VOXWALK_ALWAYS_INLINE std::uint64_t bytesWith(Bytes a, Bytes bit) noexcept {
+    return static_cast<std::uint32_t>(_mm256_movemask_epi8(__m256i((a & bit) == bit)));
+}
+
+VOXWALK_ALWAYS_INLINE Halves markBelow(Halves marks, Halves bits, Shorts a, Shorts b) noexcept {
+    return marks | (bits & Halves(_mm256_cmpgt_epi16(__m256i(b), __m256i(a))));
+}
+
+VOXWALK_ALWAYS_INLINE Ints roundToInts(Floats a) noexcept { return Ints(_mm256_cvtps_epi32(a)); }
+VOXWALK_ALWAYS_INLINE Floats floors(Floats a) noexcept { return _mm256_floor_ps(a); }
+
+VOXWALK_ALWAYS_INLINE Halves excess(Halves a, Halves b) noexcept {
+    return Halves(_mm256_subs_epu16(__m256i(a), __m256i(b)));
+}
+
+VOXWALK_ALWAYS_INLINE Ints permute(Ints a, Ints order) noexcept {
+    return Ints(_mm256_permutevar8x32_epi32(__m256i(a), __m256i(order)));
+}
+
+VOXWALK_ALWAYS_INLINE Bytes shuffleBytes(Bytes a, Bytes order) noexcept {
+    return Bytes(_mm256_shuffle_epi8(__m256i(a), __m256i(order)));
+}
+
+VOXWALK_ALWAYS_INLINE Floats shuffleLanes(Floats a, Ints order) noexcept {
+    return _mm256_permutevar_ps(a, __m256i(order));
+}
+
+VOXWALK_ALWAYS_INLINE Floats zipLow(Floats a, Floats b) noexcept { return _mm256_unpacklo_ps(a, b); }
+VOXWALK_ALWAYS_INLINE Floats zipHigh(Floats a, Floats b) noexcept { return _mm256_unpackhi_ps(a, b); }
+
+template <class Address>
+VOXWALK_ALWAYS_INLINE Floats loadQuads(Address address) noexcept {
+    return _mm256_loadu2_m128(address(1), address(0));
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::avx2
+VOXWALK_END_TARGET
+#endif

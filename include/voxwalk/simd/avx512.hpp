@@ -1,0 +1,92 @@
+// Sixteen lanes. This file says what each operation does; the other instruction sets have the same ones.
+#pragma once
+
+#include "lane_tables.hpp"
+#include "target.hpp"
+
+#ifdef VOXWALK_HAS_AVX512
+#include <immintrin.h>
+
+VOXWALK_BEGIN_TARGET(VOXWALK_AVX512_FEATURES)
+namespace voxwalk::inline VOXWALK_ISA::detail::avx512 {
+
+inline constexpr int width = 16;
+#include "lane_types.inl"
+
+/// A bit for each lane that is negative, as those of a mask are.
+VOXWALK_ALWAYS_INLINE unsigned laneBits(Ints mask) noexcept { return _mm512_movepi32_mask(__m512i(mask)); }
+
+/// A bit for each byte of `a` that is below that of `b`.
+VOXWALK_ALWAYS_INLINE std::uint64_t bytesBelow(Bytes a, Bytes b) noexcept {
+    return _mm512_cmplt_epi8_mask(__m512i(a), __m512i(b));
+}
+
+/// A bit for each byte of `a` that has the one bit of that byte of `bit`.
+VOXWALK_ALWAYS_INLINE std::uint64_t bytesWith(Bytes a, Bytes bit) noexcept {
+    return _mm512_test_epi8_mask(__m512i(a), __m512i(bit));
+}
+
+/// `marks`, with the new `bits` added to each half-lane where `a` is below `b`.
+VOXWALK_ALWAYS_INLINE Halves markBelow(Halves marks, Halves bits, Shorts a, Shorts b) noexcept {
+    const __mmask32 isBelow = _mm512_cmplt_epi16_mask(__m512i(a), __m512i(b));
+    return Halves(_mm512_mask_add_epi16(__m512i(marks), isBelow, __m512i(marks), __m512i(bits)));
+}
+
+VOXWALK_ALWAYS_INLINE Ints roundToInts(Floats a) noexcept { return Ints(_mm512_cvtps_epi32(a)); }
+
+VOXWALK_ALWAYS_INLINE Floats floors(Floats a) noexcept { return _mm512_floor_ps(a); }
+
+/// a - b, or 0 where that is negative.
+VOXWALK_ALWAYS_INLINE Halves excess(Halves a, Halves b) noexcept {
+    return Halves(_mm512_subs_epu16(__m512i(a), __m512i(b)));
+}
+
+/// The lanes of `a` that `order` names, modulo the width.
+VOXWALK_ALWAYS_INLINE Ints permute(Ints a, Ints order) noexcept {
+    return Ints(_mm512_permutexvar_epi32(__m512i(order), __m512i(a)));
+}
+
+/// The order that moves the given lanes to the front.
+VOXWALK_ALWAYS_INLINE Ints packingOrder(unsigned lanes) noexcept {
+    const auto numbers = __m512i(laneNumbers());
+    return Ints(_mm512_mask_compress_epi32(numbers, static_cast<__mmask16>(lanes), numbers));
+}
+
+/// The order that moves the front lanes to the given ones.
+VOXWALK_ALWAYS_INLINE Ints spreadingOrder(unsigned lanes) noexcept {
+    const auto numbers = __m512i(laneNumbers());
+    return Ints(_mm512_mask_expand_epi32(numbers, static_cast<__mmask16>(lanes), numbers));
+}
+
+VOXWALK_ALWAYS_INLINE Ints selectLanes(unsigned lanes, Ints yes, Ints no) noexcept {
+    return Ints(_mm512_mask_mov_epi32(__m512i(no), static_cast<__mmask16>(lanes), __m512i(yes)));
+}
+
+// The rest work within each quad, which is four lanes.
+
+/// The bytes of `a` that `order` names.
+VOXWALK_ALWAYS_INLINE Bytes shuffleBytes(Bytes a, Bytes order) noexcept {
+    return Bytes(_mm512_shuffle_epi8(__m512i(a), __m512i(order)));
+}
+
+/// The lanes of `a` that `order` names, modulo 4.
+VOXWALK_ALWAYS_INLINE Floats shuffleLanes(Floats a, Ints order) noexcept {
+    return _mm512_permutevar_ps(a, __m512i(order));
+}
+
+/// a0 b0 a1 b1, and a2 b2 a3 b3.
+VOXWALK_ALWAYS_INLINE Floats zipLow(Floats a, Floats b) noexcept { return _mm512_unpacklo_ps(a, b); }
+VOXWALK_ALWAYS_INLINE Floats zipHigh(Floats a, Floats b) noexcept { return _mm512_unpackhi_ps(a, b); }
+
+/// Four floats from each of `address(0)`, `address(1)` and so on.
+template <class Address>
+VOXWALK_ALWAYS_INLINE Floats loadQuads(Address address) noexcept {
+    __m512 quads = _mm512_broadcast_f32x4(_mm_loadu_ps(address(0)));
+    quads = _mm512_mask_broadcast_f32x4(quads, 0x00f0, _mm_loadu_ps(address(1)));
+    quads = _mm512_mask_broadcast_f32x4(quads, 0x0f00, _mm_loadu_ps(address(2)));
+    return _mm512_mask_broadcast_f32x4(quads, 0xf000, _mm_loadu_ps(address(3)));
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::avx512
+VOXWALK_END_TARGET
+#endif

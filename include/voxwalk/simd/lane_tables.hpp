@@ -1,0 +1,42 @@
+// Constants that the lane types load.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#include "../support/compiler.hpp"
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+template <class Element>
+struct CountingTable {
+    Element values[64 / sizeof(Element)] = {};
+
+    consteval CountingTable() {
+        Element next = 0;
+        for (Element& value : values) value = next++;
+    }
+};
+
+template <class Element>
+inline constexpr CountingTable<Element> countingTable;
+
+/// For each set of up to eight lanes, a lane number in every four bits.
+struct LaneOrders {
+    std::uint32_t packing[256] = {};    ///< The lanes of the set, in order.
+    std::uint32_t spreading[256] = {};  ///< For each lane of the set, how many come before it.
+
+    consteval LaneOrders() {
+        for (unsigned lanes = 0; lanes < 256; ++lanes) {
+            for (unsigned lane = 0, rank = 0; lane < 8; ++lane) {
+                if ((lanes >> lane & 1) == 0) continue;
+                packing[lanes] |= lane << 4 * rank;
+                spreading[lanes] |= rank++ << 4 * lane;
+            }
+        }
+    }
+};
+
+inline constexpr LaneOrders laneOrders;
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail

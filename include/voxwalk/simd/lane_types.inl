@@ -1,0 +1,53 @@
+// The vector types of `width` 32-bit lanes, and what the compiler's own operators can say about them.
+//
+// A comparison gives a mask: all ones in each lane where it holds. `mask ? a : b` chooses lane by lane.
+
+using Ints = std::int32_t __attribute__((vector_size(4 * width)));
+using Words = std::uint32_t __attribute__((vector_size(4 * width)));
+using Floats = float __attribute__((vector_size(4 * width)));
+using Shorts = std::int16_t __attribute__((vector_size(4 * width)));
+using Halves = std::uint16_t __attribute__((vector_size(4 * width)));
+using Bytes = std::int8_t __attribute__((vector_size(4 * width)));
+
+inline constexpr unsigned allLanes = (1U << width) - 1;
+
+template <class Vector, class Element>
+VOXWALK_ALWAYS_INLINE Vector splat(Element value) noexcept {
+    return value - Vector{};  // unlike adding zero, this changes no float
+}
+
+template <class Vector>
+VOXWALK_ALWAYS_INLINE Vector load(const void* from) noexcept {
+    Vector vector;
+    std::memcpy(&vector, from, sizeof vector);
+    return vector;
+}
+
+template <class Vector>
+VOXWALK_ALWAYS_INLINE void store(void* to, Vector vector) noexcept {
+    std::memcpy(to, &vector, sizeof vector);
+}
+
+template <class Vector>
+VOXWALK_ALWAYS_INLINE Vector lower(Vector a, Vector b) noexcept {
+    return a < b ? a : b;
+}
+
+template <class Vector>
+VOXWALK_ALWAYS_INLINE Vector higher(Vector a, Vector b) noexcept {
+    return a > b ? a : b;
+}
+
+/// 0, 1, 2 and so on, in elements of that type.
+template <class Vector, class Element>
+VOXWALK_ALWAYS_INLINE Vector counting() noexcept {
+    return load<Vector>(countingTable<Element>.values);
+}
+
+VOXWALK_ALWAYS_INLINE Ints laneNumbers() noexcept { return counting<Ints, std::int32_t>(); }
+VOXWALK_ALWAYS_INLINE Floats toFloats(Ints a) noexcept { return __builtin_convertvector(a, Floats); }
+VOXWALK_ALWAYS_INLINE Ints magnitudeBits(Floats a) noexcept { return Ints(a) & INT32_MAX; }
+VOXWALK_ALWAYS_INLINE Floats magnitudes(Floats a) noexcept { return Floats(magnitudeBits(a)); }
+
+/// log2 of each lane, which has one bit set.
+VOXWALK_ALWAYS_INLINE Ints bitPositions(Ints bits) noexcept { return (magnitudeBits(toFloats(bits)) >> 23) - 127; }

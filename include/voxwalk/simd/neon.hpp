@@ -1,0 +1,66 @@
+// Four lanes. avx512.hpp says what each operation does.
+#pragma once
+
+#include "instruction_set.hpp"
+#include "lane_tables.hpp"
+
+#ifdef VOXWALK_HAS_NEON
+#include <arm_neon.h>
+
+namespace voxwalk::inline VOXWALK_ISA::detail::neon {
+
+inline constexpr int width = 4;
+#include "lane_types.inl"
+#include "tabled_orders.inl"
+
+VOXWALK_ALWAYS_INLINE unsigned laneBits(Ints mask) noexcept {
+    return vaddvq_u32(uint32x4_t(mask >> 31 & 1 << laneNumbers()));
+}
+
+VOXWALK_ALWAYS_INLINE std::uint64_t byteBits(uint8x16_t mask) noexcept {
+    const uint8x16_t bits = vandq_u8(mask, uint8x16_t(vdupq_n_u64(0x8040201008040201)));
+    return vaddvq_u16(uint16x8_t(vzip1q_u8(bits, vextq_u8(bits, bits, 8))));
+}
+
+VOXWALK_ALWAYS_INLINE std::uint64_t bytesBelow(Bytes a, Bytes b) noexcept { return byteBits(uint8x16_t(a < b)); }
+
+VOXWALK_ALWAYS_INLINE std::uint64_t bytesWith(Bytes a, Bytes bit) noexcept {
+    return byteBits(vtstq_u8(uint8x16_t(a), uint8x16_t(bit)));
+}
+
+VOXWALK_ALWAYS_INLINE Halves markBelow(Halves marks, Halves bits, Shorts a, Shorts b) noexcept {
+    return Halves(vbslq_u16(uint16x8_t(bits), uint16x8_t(a < b), uint16x8_t(marks)));
+}
+
+VOXWALK_ALWAYS_INLINE Ints roundToInts(Floats a) noexcept { return Ints(vcvtnq_s32_f32(float32x4_t(a))); }
+VOXWALK_ALWAYS_INLINE Floats floors(Floats a) noexcept { return Floats(vrndmq_f32(float32x4_t(a))); }
+
+VOXWALK_ALWAYS_INLINE Halves excess(Halves a, Halves b) noexcept {
+    return Halves(vqsubq_u16(uint16x8_t(a), uint16x8_t(b)));
+}
+
+VOXWALK_ALWAYS_INLINE Bytes shuffleBytes(Bytes a, Bytes order) noexcept {
+    return Bytes(vqtbl1q_u8(uint8x16_t(a), uint8x16_t(order)));
+}
+
+VOXWALK_ALWAYS_INLINE Ints permute(Ints a, Ints order) noexcept {
+    return Ints(shuffleBytes(Bytes(a), Bytes((order & 3) * 0x04040404 + 0x03020100)));
+}
+
+VOXWALK_ALWAYS_INLINE Floats shuffleLanes(Floats a, Ints order) noexcept { return Floats(permute(Ints(a), order)); }
+
+VOXWALK_ALWAYS_INLINE Floats zipLow(Floats a, Floats b) noexcept {
+    return Floats(vzip1q_f32(float32x4_t(a), float32x4_t(b)));
+}
+
+VOXWALK_ALWAYS_INLINE Floats zipHigh(Floats a, Floats b) noexcept {
+    return Floats(vzip2q_f32(float32x4_t(a), float32x4_t(b)));
+}
+
+template <class Address>
+VOXWALK_ALWAYS_INLINE Floats loadQuads(Address address) noexcept {
+    return load<Floats>(address(0));
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::neon
+#endif

@@ -1,0 +1,15 @@
+// Packing and spreading lanes, for instruction sets that cannot work out the order themselves.
+
+VOXWALK_ALWAYS_INLINE Ints unpackedOrder(std::uint32_t order) noexcept {
+    return Ints(splat<Words>(order) >> Words(4 * laneNumbers()));
+}
+
+VOXWALK_ALWAYS_INLINE Ints packingOrder(unsigned lanes) noexcept { return unpackedOrder(laneOrders.packing[lanes]); }
+VOXWALK_ALWAYS_INLINE Ints spreadingOrder(unsigned lanes) noexcept {
+    return unpackedOrder(laneOrders.spreading[lanes]);
+}
+
+VOXWALK_ALWAYS_INLINE Ints selectLanes(unsigned lanes, Ints yes, Ints no) noexcept {
+    const Ints own = 1 << laneNumbers();
+    return (static_cast<std::int32_t>(lanes) & own) == own ? yes : no;
+}
