@@ -1,6 +1,10 @@
 voxwalk_add_test(query agreement.cpp scenes.cpp)
 target_link_libraries(test-query PRIVATE voxwalk-test-scene)
 
+if(CMAKE_CROSSCOMPILING)
+    return() # the oracle is not built
+endif()
+
 voxwalk_add_program(fuzz-queries fuzz.cpp)
 target_include_directories(fuzz-queries PRIVATE ..)
 target_link_libraries(fuzz-queries PRIVATE voxwalk-test-oracle voxwalk-test-scene)
