@@ -20,6 +20,7 @@ template <class T>
 struct Meeting {
     vw::Visit<T, 3> visit;
     std::uint32_t voxel = 0;
+    bool repeatsVoxel = false;  ///< Whether the walk's cell before holds the same. Not compared.
 
     [[nodiscard]] bool operator==(const Meeting& other) const {
         return visit == other.visit && voxel == other.voxel && bitsOf(visit.tEnter) == bitsOf(other.visit.tEnter) &&
@@ -38,8 +39,11 @@ auto plainMeetings(const Scene& scene, const L& line, vw::Rules rules) {
     });
     std::vector<Meeting<vw::ScalarOf<L>>> meetings;
     for (vw::Walker<L>& walker : walkers) {
+        std::optional<std::uint32_t> before;
         for (; !walker.done() && meetings.size() < mostMeetings; walker.advance()) {
-            if (const auto voxel = scene.volume.getCell(walker.cell())) meetings.push_back({walker.visit(), *voxel});
+            const std::optional<std::uint32_t> voxel = scene.volume.getCell(walker.cell());
+            if (voxel) meetings.push_back({walker.visit(), *voxel, voxel == before});
+            before = voxel;
         }
     }
     return meetings;
@@ -84,7 +88,10 @@ public:
             compareFirstHits(
                 " with a filter of visits", [](const Meeting<T>& at) { return VisitFilter<T>{}(at.visit, at.voxel); },
                 VisitFilter<T>{});
-            for (std::size_t i = 0; i < lines_.size(); ++i) compareAllHits(i);
+            for (std::size_t i = 0; i < lines_.size(); ++i) {
+                compareAllHits(i);
+                compareRuns(i);
+            }
         });
         return fault_;
     }
@@ -139,6 +146,42 @@ private:
             return ++count < mostMeetings;
         });
         if (count != expected.size()) report(index, "forEachHit gave ", count, " hits, not ", expected.size());
+    }
+
+    void compareRuns(std::size_t index) {
+        const std::vector<Meeting<T>>& meetings = meetings_[index];
+        const bool isCutShort = meetings.size() == mostMeetings;
+        const bool isCover = rules_.ties == vw::Ties::supercover;
+        if (isCover && isCutShort) return;  // it would step through every cell of a large solid
+        auto next = meetings.begin();
+        vw::forEachRun(volume_, lines_[index], rules_, [&](const vw::Run<T>& run, std::uint32_t voxel) {
+            bool isRight = next != meetings.end() && !next->repeatsVoxel &&
+                           *next == Meeting<T>{{run.first, run.normal, run.tEnter, next->visit.tExit}, voxel};
+            // Under supercover a run also passes empty cells that lie beside it.
+            for (; isRight && next != meetings.end() && next->visit.cell != run.last; ++next) {
+                const auto after = next + 1;
+                isRight =
+                    after == meetings.end() ? isCutShort : after->repeatsVoxel || (isCover && after->voxel == voxel);
+            }
+            if (next != meetings.end()) ++next;
+            if (!isRight || !endsRightly(lines_[index], run, voxel)) {
+                report(index, "forEachRun gave ", run.first, " to ", run.last, " from ", run.tEnter, " to ", run.tExit);
+                return false;
+            }
+            return !isCutShort || next != meetings.end();
+        });
+        if (next != meetings.end()) report(index, "forEachRun left out ", next->visit);
+    }
+
+    /// Walks around the run's last cell alone, so that a run of any length can be checked.
+    [[nodiscard]] bool endsRightly(const L& line, const vw::Run<T>& run, std::uint32_t voxel) const {
+        vw::Walker<L> walker(line, grown(vw::Box3i{run.last, run.last + vw::Vec3i::all(1)}, 1), rules_);
+        while (!walker.done() && walker.cell() != run.last) walker.advance();
+        if (walker.done() || volume_.getCell(run.last) != voxel) return false;
+        const T tExit = walker.visit().tExit;
+        if (rules_.ties == vw::Ties::supercover) return run.tExit >= tExit;
+        walker.advance();
+        return bitsOf(run.tExit) == bitsOf(tExit) && (walker.done() || volume_.getCell(walker.cell()) != voxel);
     }
 
     const vw::OctreeVolume<std::uint32_t>& volume_;
