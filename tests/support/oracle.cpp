@@ -161,7 +161,7 @@ private:
                 }
             }
         }
-        std::ranges::stable_sort(found_, {}, [](const Found& found) { return found.span.enter; });
+        std::ranges::sort(found_, {}, [](const Found& found) { return found.span.enter; });
         for (Found& found : found_) found.visit.tEnter = clampedTime(latestCrossing(found));
     }
 

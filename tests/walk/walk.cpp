@@ -254,10 +254,11 @@ TEST_CASE_TEMPLATE("walkBlocks gives each block of the plain walk once, with exa
             const vw::BoxOf<L> whole{block.block * size, block.block * size + size};
             REQUIRE(block.cells == vw::intersection(whole, bounds));
             REQUIRE((!left.empty() && whole.contains(left.front().cell)));
-            const auto rest = std::stable_partition(left.begin(), left.end(),
-                                                    [&](const auto& visit) { return whole.contains(visit.cell); });
-            REQUIRE(std::vector(left.begin(), rest) == visitsOf(line, rules, block.cells));
-            left.erase(left.begin(), rest);
+            const auto isInBlock = [&](const auto& visit) { return whole.contains(visit.cell); };
+            decltype(left) inBlock;
+            std::ranges::copy_if(left, std::back_inserter(inBlock), isInBlock);
+            REQUIRE(inBlock == visitsOf(line, rules, block.cells));
+            std::erase_if(left, isInBlock);
         }
         REQUIRE(left.empty());
     });
