@@ -33,7 +33,7 @@ struct Probe {
     static constexpr double farthestOrigin = 0x1p31;
     static constexpr double tolerance = 0x1p-16 * scale;
 
-    enum class Status : std::uint8_t { ready, misses, unsuitable };
+    enum class State : std::uint8_t { ready, misses, unsuitable };
 
     double origin[3];
     double weightA[projectionCount];
@@ -45,8 +45,8 @@ struct Probe {
 
     /// `line` has points. It is unsuitable if it is one point, its numbers are extreme, or its cells do not form one
     /// chain.
-    VOXWALK_INLINE Status aim(const MirroredLine<3>& line, Rules rules, const Place& master) noexcept {
-        if (!line.isTame || isPoint(line)) return Status::unsuitable;
+    VOXWALK_INLINE State aim(const MirroredLine<3>& line, Rules rules, const Place& master) noexcept {
+        if (!line.isTame || isPoint(line)) return State::unsuitable;
         const Course<3> course(line, rules);
         const std::int64_t top = (std::int64_t{4} << 2 * master.level) - 1;
         std::int64_t before = 0;  // negative if the line starts before the master cell on some axis
@@ -70,7 +70,7 @@ struct Probe {
             direction[i] = opaque(line.head[i] - line.tail[i]) + 0x1p-400;
         }
         if (farthest > farthestOrigin || (rules.ties == Ties::supercover && course.inPlane != 0)) {
-            return Status::unsuitable;
+            return State::unsuitable;
         }
         VOXWALK_UNROLL
         for (int p = 0; p < projectionCount; ++p) {
@@ -79,7 +79,7 @@ struct Probe {
             weightB[p] = direction[firstAxis(p)] * perUnit;
         }
         startsInside = before >= 0;
-        return past < 0 ? Status::misses : Status::ready;
+        return past < 0 ? State::misses : State::ready;
     }
 
     /// The scaled offset of a point.

@@ -54,11 +54,11 @@ VOXWALK_INLINE bool readClearVisit(const L& line, const Descent& descent, VisitO
 }
 
 template <Line3 L>
-VOXWALK_HOST_DEVICE Probe::Status startDescent(const PoolView& pool, const L& line, Rules rules,
-                                               Descent& descent) noexcept {
-    if (pool.empty() || !hasPoints(line)) return Probe::Status::misses;
-    const Probe::Status status = descent.probe.aim(MirroredLine<3>(line), rules, pool.master);
-    if (status == Probe::Status::ready) descent.start(pool);
+VOXWALK_HOST_DEVICE Probe::State startDescent(const PoolView& pool, const L& line, Rules rules,
+                                              Descent& descent) noexcept {
+    if (pool.empty() || !hasPoints(line)) return Probe::State::misses;
+    const Probe::State status = descent.probe.aim(MirroredLine<3>(line), rules, pool.master);
+    if (status == Probe::State::ready) descent.start(pool);
     return status;
 }
 
@@ -70,13 +70,13 @@ VOXWALK_INLINE void search(const PoolView& pool, const L& line, Rules rules, Mee
     constexpr int patience = 8;
 
     Descent descent;
-    Probe::Status status = startDescent(pool, line, rules, descent);
+    Probe::State status = startDescent(pool, line, rules, descent);
     bool hasMet = after != nullptr;
     Vec3i lastMet = hasMet ? *after : Vec3i{};
-    if (hasMet && status == Probe::Status::ready) descent.restartAfter(pool, lastMet);
+    if (hasMet && status == Probe::State::ready) descent.restartAfter(pool, lastMet);
 
     VisitOf<L> visit;
-    for (int refused = 0; status == Probe::Status::ready;) {
+    for (int refused = 0; status == Probe::State::ready;) {
         if (!descend(pool, descent)) return;
         visit.cell = descent.foundCell(pool);
         if (!readClearVisit<Wanted>(line, descent, visit)) [[unlikely]] {
@@ -96,7 +96,7 @@ VOXWALK_INLINE void search(const PoolView& pool, const L& line, Rules rules, Mee
         refused = 0;
         if (then == Then::nextLeaf) descent.leaveLeaf();
     }
-    if (status == Probe::Status::misses) return;
+    if (status == Probe::State::misses) return;
 
     ExactSearch<L> exact(pool, line, rules, hasMet ? cellsOnward(line, lastMet) : indexRange());
     if (hasMet) exact.advance();
