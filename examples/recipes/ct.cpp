@@ -51,7 +51,7 @@ Image makePhantom() {
 
 }  // namespace
 
-int main() {
+int main() try {
     const Image phantom = makePhantom();
 
     // A cone of beams along y. Each crosses 118 mm of water and 10 mm of bone, stretched by its slant.
@@ -65,4 +65,6 @@ int main() {
     }
     expect(worst < 1e-12, "every beam matches the formula, those along the planes between cells too");
     expect(lineIntegral(phantom, {{0, -500, 0}, {400, 500, 0}}) == 0, "a beam that misses the image gives zero");
+} catch (const std::exception& error) {
+    expect(false, error.what());
 }

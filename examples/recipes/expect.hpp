@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <exception>
 
 /// Prints `claim`, and ends the program with a failure unless it holds.
 inline void expect(bool holds, const char* claim) {

@@ -6,7 +6,7 @@
 #include "expect.hpp"
 #include "occupancy_map.hpp"
 
-int main() {
+int main() try {
     using Eigen::Vector3d;
     const Vector3d site(691'000, 5'335'000, 520);
     const Vector3d sensor = site + Vector3d(0.012, 0.023, 1.034);
@@ -32,4 +32,6 @@ int main() {
 
     for (int repeat = 0; repeat < 5; ++repeat) map.insertScan(sensor, scan, maxRange);
     expect(ahead(4) == OccupancyMap::highest && ahead(2) == OccupancyMap::lowest, "more scans saturate the map");
+} catch (const std::exception& error) {
+    expect(false, error.what());
 }

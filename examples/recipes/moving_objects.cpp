@@ -24,7 +24,7 @@ struct Asteroid {
 
 }  // namespace
 
-int main() {
+int main() try {
     vw::OctreeVolume<int> model;
     model.fill(vw::Sphere{{0, 0, 0}, 12}, 1);
     model.erase(vw::Sphere{{8, 4, 0}, 8});
@@ -70,4 +70,6 @@ int main() {
     std::printf("%d of %d rays hit, and each traced %.1f of %zu objects\n", hits, rays, 1.0 * traced / rays,
                 asteroids.size());
     expect(hits > 0 && wrong == 0, "the bins find the same hits as tracing every object");
+} catch (const std::exception& error) {
+    expect(false, error.what());
 }

@@ -37,7 +37,7 @@ bool placeBlock(Blocks& blocks, const Player& player, Block block) {
 
 }  // namespace
 
-int main() {
+int main() try {
     Blocks blocks;
     blocks.fillBox({{-16, -4, -16}, {16, 0, 16}}, Block::stone);
     Player player{.body = {{0.2F, 0, 0.2F}, {0.8F, 1.8F, 0.8F}}, .eye = {0.5F, 1.6F, 0.5F}, .facing = {0.8F, -0.6F, 0}};
@@ -54,4 +54,6 @@ int main() {
     blocks.putCell({0, 1, 0}, Block::stone);
     expect(!placeBlock(blocks, player, Block::plank), "a buried player cannot build");
     expect(breakBlock(blocks, player) && !blocks.getCell({0, 1, 0}), "but can dig out");
+} catch (const std::exception& error) {
+    expect(false, error.what());
 }

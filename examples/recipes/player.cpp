@@ -38,7 +38,7 @@ struct Player {
 
 }  // namespace
 
-int main() {
+int main() try {
     Blocks blocks;
     blocks.fillBox({{0, -4, -64}, {64, 0, 64}}, 1);  // the ground
     blocks.fillBox({{0, 0, -64}, {40, 1, 64}}, 1);   // a step up
@@ -63,4 +63,6 @@ int main() {
     play(10, {.walk = {-3, 3}});
     expect(player.body.min.x == 32 && player.body.min.z > 30.19, "slides along the wall at full speed");
     expect(!wasEverInside, "and is never inside a block");
+} catch (const std::exception& error) {
+    expect(false, error.what());
 }

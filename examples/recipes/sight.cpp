@@ -21,7 +21,7 @@ bool canSee(const Blocks& blocks, const vw::Vec3f& a, const vw::Vec3f& b) {
 
 }  // namespace
 
-int main() {
+int main() try {
     Blocks blocks;
     blocks.fillBox({{4, 0, 0}, {5, 4, 9}}, Block::stone);
     blocks.fillBox({{4, 1, 3}, {5, 3, 6}}, Block::glass);
@@ -42,4 +42,6 @@ int main() {
         for (const vw::Vec3f& b : eyes) oneSided += int{canSee(blocks, a, b) != canSee(blocks, b, a)};
     }
     expect(oneSided == 0, "A sees B exactly when B sees A, for every pair of cells");
+} catch (const std::exception& error) {
+    expect(false, error.what());
 }

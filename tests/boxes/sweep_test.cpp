@@ -61,6 +61,17 @@ std::optional<Entry> exactEntry(const Box<T>& box, const Vec<T>& motion, const v
     return entry.t >= 0 && entry.t < exit ? std::optional(entry) : std::nullopt;
 }
 
+template <class T>
+std::vector<Entry> earliestEntries(const Box<T>& box, const Vec<T>& motion, const std::vector<vw::Vec3i>& solid) {
+    std::vector<Entry> earliest;
+    for (const vw::Vec3i& cell : solid) {
+        const auto entry = exactEntry(box, motion, cell);
+        if (entry && !earliest.empty() && entry->t < earliest.front().t) earliest.clear();
+        if (entry && (earliest.empty() || entry->t == earliest.front().t)) earliest.push_back(*entry);
+    }
+    return earliest;
+}
+
 /// Holds one sweep against the entries of all the `solid` cells.
 template <class T>
 void checkSweep(const vw::SweepResult<T>& moved, const Box<T>& box, const Vec<T>& motion,
@@ -116,6 +127,18 @@ public:
         }
     }
 
+    /// Scattered cells, and among many of them a solid brick.
+    Volume rubble(int centre, int radius) {
+        Volume volume;
+        for (int block = 0; block < 5 * radius; ++block) {
+            const auto low = vw::Vec3i::from([&](int) { return centre - radius + below(2 * radius); });
+            volume.putCell(low, 1);
+            const auto aligned = vw::Vec3i::from([&](int i) { return low[i] & ~3; });
+            if (block == 20) volume.fillBox({aligned, aligned + vw::Vec3i::all(4)}, 2);
+        }
+        return volume;
+    }
+
 private:
     std::mt19937 random_{7};
     int kind_ = 0;
@@ -130,13 +153,7 @@ TEST_CASE_TEMPLATE("sweeps and overlaps agree with brute force in exact arithmet
     for (int scene = 0; scene < 60; ++scene) {
         const int centre = scene % 3 != 0 ? 0 : sizeof(T) == 4 ? -65536 : vw::indexLimit - 12;
         const int radius = scene % 2 == 0 ? 3 : 8;
-        Volume volume;
-        for (int block = 0; block < 5 * radius; ++block) {
-            const auto low = vw::Vec3i::from([&](int) { return centre - radius + numbers.below(2 * radius); });
-            volume.putCell(low, 1);
-            const auto aligned = vw::Vec3i::from([&](int i) { return low[i] & ~3; });
-            if (block == 20) volume.fillBox({aligned, aligned + vw::Vec3i::all(4)}, 2);
-        }
+        const Volume volume = numbers.rubble(centre, radius);
         std::vector<vw::Vec3i> solid;
         volume.forEachCell([&](const vw::Vec3i& cell, int) { solid.push_back(cell); });
         const vw::BoundedSolids tested{volume.bounds(),
@@ -154,12 +171,7 @@ TEST_CASE_TEMPLATE("sweeps and overlaps agree with brute force in exact arithmet
             }
             CAPTURE(scene);
             CAPTURE(trial);
-            std::vector<Entry> earliest;
-            for (const vw::Vec3i& cell : solid) {
-                const auto entry = exactEntry(box, motion, cell);
-                if (entry && !earliest.empty() && entry->t < earliest.front().t) earliest.clear();
-                if (entry && (earliest.empty() || entry->t == earliest.front().t)) earliest.push_back(*entry);
-            }
+            const std::vector<Entry> earliest = earliestEntries(box, motion, solid);
             stopped += int{!earliest.empty()};
             checkSweep(vw::sweep(volume, box, motion), box, motion, solid, earliest);
             checkSweep(vw::sweep(tested, box, motion), box, motion, solid, earliest);

@@ -19,7 +19,7 @@ struct Span {
 template <Real T>
 Span roundedInward(const Span& span, std::int32_t low, std::int32_t high) noexcept {
     const auto notPast = [](double face, std::int32_t plane) -> double {
-        const double largest = withRank<T>(rankOf(infinity<T>) - 1);
+        const auto largest = static_cast<double>(withRank<T>(rankOf(infinity<T>) - 1));
         const double limit = plane > indexLimit ? largest : plane;
         const auto rounded = static_cast<T>(clamped(face, -largest, limit));
         return rounded > limit ? withRank<T>(rankOf(rounded) - 1) : rounded;
@@ -39,7 +39,7 @@ VOXWALK_NOINLINE Span roundedRigidly(Span wanted, double width, std::int32_t low
 
     const auto perCell = powerOfTwo<double>(bits);
     const auto spacing = powerOfTwo<double>(-bits);
-    const std::int64_t steps = greater<std::int64_t>(static_cast<std::int64_t>(width * perCell), 1);
+    const std::int64_t steps = greater(static_cast<std::int64_t>(width * perCell), std::int64_t{1});
     const double front = clamped<double>(wanted.front, low, high) * perCell;
     const auto whole = static_cast<std::int64_t>(front);
     const std::int64_t nearest = whole + static_cast<std::int64_t>(2 * (front - static_cast<double>(whole)));

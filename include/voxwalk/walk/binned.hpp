@@ -158,7 +158,8 @@ private:
     [[nodiscard]] VOXWALK_ALWAYS_INLINE std::size_t indexOf(const Cell& bin) const noexcept {
         const Cell at = bin - bins_.min;
         const Cell edges = bins_.max - bins_.min;
-        return static_cast<std::size_t>(at.x + edges.x * (at.y + (N == 3 ? edges.y * at[N - 1] : 0)));
+        const std::int32_t index = at.x + edges.x * (at.y + (N == 3 ? edges.y * at[N - 1] : 0));
+        return static_cast<std::size_t>(index);
     }
 
     template <class Visit>
