@@ -131,7 +131,7 @@ private:
         const Ints isSolid = (occupied.low | occupied.high) == 0;
         Level at{{isSolid ? group.crossed.low : group.crossed.low & occupied.low,
                   isSolid ? group.crossed.high : group.crossed.high & occupied.high},
-                 isSolid | (group.edge == 1) ? load<Ints>(group.cell) | leafMark : load<Ints>(group.link)};
+                 (isSolid | (group.edge == 1)) ? load<Ints>(group.cell) | leafMark : load<Ints>(group.link)};
 
         const Ints resumed = (at.partsLeft.low | at.partsLeft.high) == 0 ? group.edgesLeft & -group.edgesLeft : Ints{};
         const Ints edge = (at.partsLeft.low | at.partsLeft.high) == 0 ? resumed : group.edge;
