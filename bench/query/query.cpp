@@ -183,6 +183,7 @@ void measureAllHits(Report& report, const World& world) {
         }
     };
     const auto byHits = [&](const vw::Ray3f& ray, auto add) { vw::forEachHit(world.volume, ray, {}, add); };
+    const auto byRuns = [&](const vw::Ray3f& ray, auto add) { vw::forEachRun(world.volume, ray, {}, add); };
     for (const RaySet& set : world.typicalSets()) {
         const auto contender = [&](const char* name, auto method, double& total) {
             constexpr std::size_t stride = 16;
@@ -197,8 +198,10 @@ void measureAllHits(Report& report, const World& world) {
         };
         double walked = 0;
         double inHits = 0;
-        report.compare(set.name, contender("walk + Cursor", byWalk, walked), {contender("forEachHit", byHits, inHits)});
-        report.addWrong(set.name, std::size_t{inHits != walked});
+        double inRuns = 0;
+        report.compare(set.name, contender("walk + Cursor", byWalk, walked),
+                       {contender("forEachHit", byHits, inHits), contender("forEachRun", byRuns, inRuns)});
+        report.addWrong(set.name, std::size_t{inHits != walked || std::abs(inRuns - walked) > 1e-9 * walked});
     }
 }
 
