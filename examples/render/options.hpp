@@ -114,7 +114,7 @@ inline auto pathEndingIn(const std::string& extension) {
 }  // namespace parse
 
 inline void addOptions(CLI::App& app, Options& options) {
-    const auto addParsed = [&](const char* name, const char* form, const char* help, auto take) {
+    const auto addParsed = [&](const char* name, const char* form, const char* help, const auto& take) {
         // CLI11 puts the option's name in front of a ValidationError.
         return app.add_option(name, CLI::callback_t{}, help)->option_text(form)->each([take](const std::string& text) {
             try {
@@ -124,7 +124,9 @@ inline void addOptions(CLI::App& app, Options& options) {
             }
         });
     };
-    const auto into = [](auto& field, auto parser) { return [&field, parser](const auto& s) { field = parser(s); }; };
+    const auto into = [](auto& field, const auto& parser) {
+        return [&field, parser](const auto& s) { field = parser(s); };
+    };
     const auto addCount = [&](const char* name, int& field, int most, const char* help) {
         app.add_option(name, field, help)->check(CLI::Range(1, most))->option_text("N [" + std::to_string(field) + "]");
     };

@@ -32,9 +32,9 @@ inline Stage studio(vw::OctreeVolume<> volume, const vw::Grid3d& grid, vw::Axis 
     const vw::Vec3d extent = subject.extent();
     return {std::move(volume),
             {.camera = camera.framing(subject, aspect),
-             .lights = {vw::LightSource::directional(upright({-0.55, 1, 0.7}, up), {1, 0.93F, 0.82F}, 0.95F, 0.03F),
-                        vw::LightSource::directional(upright({1, 0.45, 0.6}, up), {0.8F, 0.88F, 1}, 0.25F, 0.2F)},
-             .ambient = {0.26F, 0.28F, 0.33F},
+             .lights = {vw::LightSource::directional(upright({-0.75, 0.9, 0.62}, up), {1, 0.93F, 0.82F}, 1.1F, 0.03F),
+                        vw::LightSource::directional(upright({1, 0.45, 0.6}, up), {0.8F, 0.88F, 1}, 0.2F, 0.2F)},
+             .ambient = {0.2F, 0.22F, 0.27F},
              .background = vw::fromSrgb(0x4a, 0x52, 0x63),
              .occlusionDistance = static_cast<float>(extent.x + extent.y + extent.z) / 16,
              .grid = grid},

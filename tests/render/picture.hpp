@@ -26,7 +26,9 @@ struct Picture {
         return {pixels.data(), width, height, format, 0, depths.data(), normals.data(), cells.data()};
     }
 
-    [[nodiscard]] std::size_t index(int x, int y) const { return static_cast<std::size_t>(y * width + x); }
+    [[nodiscard]] std::size_t index(int x, int y) const {
+        return static_cast<std::size_t>(std::ptrdiff_t{y} * width + x);
+    }
     [[nodiscard]] const Pixel& at(int x, int y) const { return pixels[index(x, y)]; }
     bool operator==(const Picture&) const = default;
 };

@@ -97,7 +97,7 @@ struct Camera {
         const detail::CameraAxes axes = detail::cameraAxes(forward, up, mirrored);
         const Vec3d half = detail::times(box.extent(), 0.5);
         const auto reach = [&](const Vec3d& along) {  // from the box's centre to its farthest corner
-            return detail::unfusedDot(half, Vec3d::from([&](int i) { return std::fabs(along[i]); }));
+            return detail::unfusedDot(half, detail::sizes(along));
         };
         constexpr double filled = 0.92;
 

@@ -1,7 +1,6 @@
 // Proves that a tile shows nothing but background, which in a picture of one model is most of them.
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 
 #include "../octree/pool_view.hpp"
@@ -54,8 +53,6 @@ private:
         Vec3d normal;
         double least = 0;
     };
-
-    static Vec3d sizes(const Vec3d& v) noexcept { return {std::fabs(v.x), std::fabs(v.y), std::fabs(v.z)}; }
 
     [[nodiscard]] bool excludes(const Box3i& box) const noexcept {
         const Vec3d half = box.extent().as<double>() / 2;

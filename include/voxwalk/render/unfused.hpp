@@ -54,6 +54,8 @@ VOXWALK_INLINE Vec3d unfusedCross(const Vec3d& a, const Vec3d& b) noexcept {
     return minus(times(Vec3d{a.y, a.z, a.x}, Vec3d{b.z, b.x, b.y}), times(Vec3d{a.z, a.x, a.y}, Vec3d{b.y, b.z, b.x}));
 }
 
+inline Vec3d sizes(const Vec3d& v) noexcept { return {std::fabs(v.x), std::fabs(v.y), std::fabs(v.z)}; }
+
 VOXWALK_INLINE Vec3d normalised(const Vec3d& v) noexcept { return times(v, over(1.0, squareRoot(unfusedDot(v, v)))); }
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
