@@ -23,8 +23,8 @@ inline vw::Vec3d upright(const vw::Vec3d& v, vw::Axis up) {
     return v;
 }
 
-/// Shows any model from the front, the right and above. A warm sun stands on the left, so that shadows fall in view,
-/// and a cool fill on the right.
+/// Shows any model from the front, the right and above. A warm sun farther to the right reaches all three sides and
+/// throws its shadows across the view, and a cool fill comes from the left.
 inline Stage studio(vw::OctreeVolume<> volume, const vw::Grid3d& grid, vw::Axis up, double aspect) {
     const vw::Box3i cells = volume.bounds();
     const vw::Box3d subject{grid.toWorld(cells.min.as<double>()), grid.toWorld(cells.max.as<double>())};
@@ -32,8 +32,8 @@ inline Stage studio(vw::OctreeVolume<> volume, const vw::Grid3d& grid, vw::Axis 
     const vw::Vec3d extent = subject.extent();
     return {std::move(volume),
             {.camera = camera.framing(subject, aspect),
-             .lights = {vw::LightSource::directional(upright({-0.75, 0.9, 0.62}, up), {1, 0.93F, 0.82F}, 1.1F, 0.03F),
-                        vw::LightSource::directional(upright({1, 0.45, 0.6}, up), {0.8F, 0.88F, 1}, 0.2F, 0.2F)},
+             .lights = {vw::LightSource::directional(upright({1, 1.1, 0.36}, up), {1, 0.93F, 0.82F}, 1.1F, 0.03F),
+                        vw::LightSource::directional(upright({-0.5, 0.4, 1}, up), {0.8F, 0.88F, 1}, 0.3F, 0.2F)},
              .ambient = {0.2F, 0.22F, 0.27F},
              .background = vw::fromSrgb(0x4a, 0x52, 0x63),
              .occlusionDistance = static_cast<float>(extent.x + extent.y + extent.z) / 16,
