@@ -114,9 +114,9 @@ private:
 
     Slab readBricks() {
         std::vector<std::uint64_t> masks(static_cast<std::size_t>(slabCells(0)));
-        do {
+        for (const std::int32_t end = lesser(x_ + 4, size_.x); x_ < end; ++x_) {
             for (std::int32_t z = 0; z < size_.z; ++z) readRow(z, &masks[std::size_t(z / 4) * cellsAlong(1, 0)]);
-        } while (++x_ % 4 != 0 && x_ < size_.x);
+        }
         Slab slab;
         slab.reserve(masks.size());
         for (const std::uint64_t mask : masks) slab.push_back(builder_.leaf(mask, uncolouredVoxel));

@@ -20,11 +20,10 @@ static_assert(std::endian::native == std::endian::little, "voxwalk's files need 
 /// The first fault is kept, and a read that fails gives zeros. So a parser asks ok() only where it loops or allocates.
 class Input {
 public:
-    Input(std::string_view file, std::optional<FileError>& fault) noexcept
-        : start_(file.data()), rest_(file), fault_(&fault) {}
+    Input(std::string_view file, std::optional<FileError>& fault) noexcept : file_(file), rest_(file), fault_(&fault) {}
 
     [[nodiscard]] bool ok() const noexcept { return !fault_->has_value(); }
-    [[nodiscard]] std::size_t offset() const noexcept { return static_cast<std::size_t>(rest_.data() - start_); }
+    [[nodiscard]] std::size_t offset() const noexcept { return static_cast<std::size_t>(rest_.data() - file_.data()); }
     [[nodiscard]] std::string_view rest() const noexcept { return rest_; }
 
     /// Records a fault, and skips the rest of the range.
@@ -41,7 +40,7 @@ public:
             refuse(shortfall_);
             return rest_;
         }
-        const std::string_view taken(rest_.data(), static_cast<std::size_t>(count));
+        const std::string_view taken = rest_.substr(0, static_cast<std::size_t>(count));
         rest_.remove_prefix(taken.size());
         return taken;
     }
@@ -63,7 +62,7 @@ public:
     }
 
 private:
-    const char* start_;
+    std::string_view file_;
     std::string_view rest_;
     std::optional<FileError>* fault_;
     const char* shortfall_ = "the file is cut off";
