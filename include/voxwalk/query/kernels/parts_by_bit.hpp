@@ -22,7 +22,7 @@ public:
             xz |= std::uint64_t{row<1>(offset, 1, j)} << 16 * j;
             yz |= std::uint64_t{row<4>(offset, 2, j)} << 16 * j;
         }
-        return (xy * 0x0001000100010001) & (xz * 0x1111) & (yz * 0xf);
+        return (xy * 0x0001000100010001U) & (xz * 0x1111) & (yz * 0xf);
     }
 
 private:
