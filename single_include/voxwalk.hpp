@@ -1,0 +1,13456 @@
+// voxwalk 0.1.0 in one file: the whole library but CUDA.
+// Generated from include/voxwalk/ by scripts/single_header.py. Do not edit.
+//
+// MIT License
+//
+// Copyright (c) 2027 The voxwalk authors
+//
+// Permission is hereby granted, free of charge, to any person obtaining a copy
+// of this software and associated documentation files (the "Software"), to deal
+// in the Software without restriction, including without limitation the rights
+// to use, copy, modify, merge, publish, distribute, sublicense, and/or sell
+// copies of the Software, and to permit persons to whom the Software is
+// furnished to do so, subject to the following conditions:
+//
+// The above copyright notice and this permission notice shall be included in all
+// copies or substantial portions of the Software.
+//
+// THE SOFTWARE IS PROVIDED "AS IS", WITHOUT WARRANTY OF ANY KIND, EXPRESS OR
+// IMPLIED, INCLUDING BUT NOT LIMITED TO THE WARRANTIES OF MERCHANTABILITY,
+// FITNESS FOR A PARTICULAR PURPOSE AND NONINFRINGEMENT. IN NO EVENT SHALL THE
+// AUTHORS OR COPYRIGHT HOLDERS BE LIABLE FOR ANY CLAIM, DAMAGES OR OTHER
+// LIABILITY, WHETHER IN AN ACTION OF CONTRACT, TORT OR OTHERWISE, ARISING FROM,
+// OUT OF OR IN CONNECTION WITH THE SOFTWARE OR THE USE OR OTHER DEALINGS IN THE
+// SOFTWARE.
+
+#ifndef VOXWALK_SINGLE_HEADER
+#define VOXWALK_SINGLE_HEADER
+
+// ==== io.hpp ====
+// Loading and saving volumes: MagicaVoxel .vox, .binvox, OctoMap .bt, and voxwalk's own .vxw.
+
+// ==== io/load.hpp ====
+// Loading a file of any format that voxwalk knows.
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <fstream>
+#include <istream>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+// ==== io/binvox.hpp ====
+// .binvox: a dense grid in runs, with y fastest and x slowest.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+// ==== octree/builder.hpp ====
+// Building a whole tree from its leaves up, with no descent and nothing to undo.
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+// ==== octree/volume.hpp ====
+// The editable volume.
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+
+// ==== octree/cell_edits.hpp ====
+// Edits of one cell that stay within a brick and its parent. Nearly all do, and they need no transaction.
+
+#include <cstdint>
+
+// ==== octree/leaves.hpp ====
+// Making and changing leaves, each in the smallest form that holds its voxels.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+// ==== octree/storage.hpp ====
+// The memory of a volume: the pool's parallel arrays, the voxel records, and their free lists.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+// ==== support/failure.hpp ====
+// How the library reports a call that it cannot carry out.
+
+#include <cstdio>
+#include <cstdlib>
+#include <stdexcept>
+
+// ==== support/compiler.hpp ====
+// What differs between compilers, in one place.
+
+#ifdef __CUDACC__
+#define VOXWALK_HOST_DEVICE __host__ __device__
+#else
+#define VOXWALK_HOST_DEVICE
+#endif
+
+// The linker keeps one copy of an inline function, whichever -march it was built for. So code lives in an inline
+// namespace named after the processor that the file targets. Types that users pass between files stay outside it, and
+// their members are VOXWALK_INLINE (no copy exists) or VOXWALK_TAGGED (one copy a target).
+#if defined(__AVX512VBMI__)
+#define VOXWALK_ISA for_avx512vbmi
+#elif defined(__AVX512F__)
+#define VOXWALK_ISA for_avx512
+#elif defined(__AVX2__)
+#define VOXWALK_ISA for_avx2
+#elif defined(__AVX__)
+#define VOXWALK_ISA for_avx
+#elif defined(__SSE4_2__)
+#define VOXWALK_ISA for_sse42
+#elif defined(__SSE3__)
+#define VOXWALK_ISA for_sse3
+#elif defined(__ARM_FEATURE_SVE)
+#define VOXWALK_ISA for_sve
+#else
+#define VOXWALK_ISA for_baseline
+#endif
+
+#define VOXWALK_QUOTE(...) #__VA_ARGS__
+#define VOXWALK_STRING(...) VOXWALK_QUOTE(__VA_ARGS__)
+
+#if defined(__GNUC__) || defined(__clang__)
+#define VOXWALK_ALWAYS_INLINE __attribute__((always_inline)) inline
+#define VOXWALK_NOINLINE __attribute__((noinline))
+#define VOXWALK_PURE __attribute__((pure))
+#define VOXWALK_TAGGED __attribute__((abi_tag(VOXWALK_STRING(VOXWALK_ISA))))
+#else
+#define VOXWALK_ALWAYS_INLINE __forceinline
+#define VOXWALK_NOINLINE __declspec(noinline)
+#define VOXWALK_PURE
+#define VOXWALK_TAGGED
+#endif
+
+#define VOXWALK_INLINE VOXWALK_HOST_DEVICE VOXWALK_ALWAYS_INLINE
+
+// g++ -O2 leaves a loop over three axes rolled, which keeps its arrays in memory.
+#if defined(__CUDA_ARCH__)
+#define VOXWALK_UNROLL _Pragma("unroll")
+#elif defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
+#define VOXWALK_UNROLL _Pragma("GCC unroll 16")
+#else
+#define VOXWALK_UNROLL
+#endif
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Throws `error`. Where exceptions are off, prints its message and aborts.
+template <class Error>
+[[noreturn]] VOXWALK_NOINLINE void fail(const Error& error) {
+#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+    throw error;
+#else
+    std::fprintf(stderr, "%s\n", error.what());
+    std::abort();
+#endif
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== octree/pool_view.hpp ====
+// The pool as queries see it: plain pointers, and no voxel type.
+
+#include <cstdint>
+
+// ==== octree/parts.hpp ====
+// The 4 x 4 x 4 parts of a pool cell, and sets of them as 64-bit masks.
+//
+// The pool keeps every second level of the octree, so a pool cell's parts are its grandchildren. At level L a part is
+// 4^L unit cells wide: a pool cell of level 0, a brick, has unit cells as its parts.
+
+#include <cstdint>
+
+// ==== geometry/box.hpp ====
+// Axis-aligned boxes, and the range of cell indices.
+
+#include <cstdint>
+
+// ==== support/integers.hpp ====
+// Small integer helpers that also run on a GPU, where <algorithm> and <bit> do not.
+
+#include <bit>
+#include <cstdint>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+template <class T>
+VOXWALK_INLINE constexpr T lesser(T a, T b) noexcept {
+    return a < b ? a : b;
+}
+
+template <class T>
+VOXWALK_INLINE constexpr T greater(T a, T b) noexcept {
+    return a > b ? a : b;
+}
+
+template <class T>
+VOXWALK_INLINE constexpr T clamped(T value, T low, T high) noexcept {
+    return lesser(greater(value, low), high);
+}
+
+/// The position of the lowest set bit of `bits`, which is not zero.
+VOXWALK_INLINE int lowestBit(std::uint64_t bits) noexcept {
+#ifdef __CUDA_ARCH__
+    return __ffsll(static_cast<long long>(bits)) - 1;
+#elif defined(__GNUC__)
+    return __builtin_ctzll(bits);
+#else
+    return std::countr_zero(bits);
+#endif
+}
+
+/// The position of the highest set bit of `bits`, which is not zero.
+VOXWALK_INLINE int highestBit(std::uint64_t bits) noexcept {
+#ifdef __CUDA_ARCH__
+    return 63 - __clzll(static_cast<long long>(bits));
+#elif defined(__GNUC__)
+    return 63 ^ __builtin_clzll(bits);
+#else
+    return 63 - std::countl_zero(bits);
+#endif
+}
+
+/// Without -mpopcnt, std::popcount is a library call. Compilers turn this form into the instruction where it exists.
+VOXWALK_INLINE int countBits(std::uint64_t bits) noexcept {
+    bits -= bits >> 1 & 0x5555555555555555;
+    bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
+    return static_cast<int>(((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56);
+}
+
+VOXWALK_INLINE constexpr std::uint64_t bitAt(int position) noexcept { return std::uint64_t{1} << position; }
+
+VOXWALK_INLINE constexpr bool hasBit(std::uint64_t bits, int position) noexcept { return (bits >> position & 1) != 0; }
+
+/// The positions of the set bits, lowest first, for a range-based `for`.
+class SetBits {
+public:
+    VOXWALK_INLINE explicit SetBits(std::uint64_t bits) noexcept : bits_(bits) {}
+
+    [[nodiscard]] VOXWALK_INLINE SetBits begin() const noexcept { return *this; }
+    [[nodiscard]] VOXWALK_INLINE static SetBits end() noexcept { return SetBits(0); }
+    VOXWALK_INLINE int operator*() const noexcept { return lowestBit(bits_); }
+    VOXWALK_INLINE void operator++() noexcept { bits_ &= bits_ - 1; }
+    VOXWALK_INLINE bool operator!=(SetBits other) const noexcept { return bits_ != other.bits_; }
+
+private:
+    std::uint64_t bits_;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== geometry/vec.hpp ====
+// Points, directions and cell indices in two and three dimensions.
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>  // the lightest header that declares std::hash
+#include <type_traits>
+#include <utility>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+template <class V>
+concept HasLowerCaseFields = requires(const V& v) { v.x + v.y; };
+
+template <class V>
+concept HasUpperCaseFields = requires(const V& v) { v.X + v.Y; };
+
+/// How many components another library's vector has, or 0 if `V` is no such thing.
+template <class V>
+consteval int componentCount() {
+    if constexpr (requires { V::SizeAtCompileTime; }) {
+        return V::SizeAtCompileTime;
+    } else if constexpr (HasLowerCaseFields<V>) {
+        if constexpr (requires(const V& v) { v.w; }) return 4;
+        return requires(const V& v) { v.z; } ? 3 : 2;
+    } else if constexpr (HasUpperCaseFields<V>) {
+        if constexpr (requires(const V& v) { v.W; }) return 4;
+        return requires(const V& v) { v.Z; } ? 3 : 2;
+    } else if constexpr (requires(const V& v) { v[0]; } && std::is_trivially_copyable_v<V> && !std::is_pointer_v<V>) {
+        // A view such as std::span can be as large as an array, but its elements are not its own.
+        constexpr bool isView = requires(const V& v) { v.subspan(0); } || requires(const V& v) { v.substr(0); };
+        return isView ? 0 : static_cast<int>(sizeof(V) / sizeof(std::declval<const V&>()[0]));
+    } else {
+        return 0;
+    }
+}
+
+template <int Axis, class V>
+VOXWALK_INLINE constexpr auto componentOf(const V& v) {
+    if constexpr (HasLowerCaseFields<V>) {
+        if constexpr (Axis == 2) {
+            return v.z;
+        } else {
+            return Axis == 0 ? v.x : v.y;
+        }
+    } else if constexpr (HasUpperCaseFields<V>) {
+        if constexpr (Axis == 2) {
+            return v.Z;
+        } else {
+            return Axis == 0 ? v.X : v.Y;
+        }
+    } else {
+        return v[Axis];
+    }
+}
+
+template <class V, class T, int N>
+concept VectorOf = componentCount<V>() == N && requires(const V& v) { T{componentOf<0>(v)}; };
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk {
+
+/// The fields of a Vec.
+template <class T, int N>
+struct Components;
+
+/// The fields of a two-dimensional Vec.
+template <class T>
+struct Components<T, 2> {
+    T x{};  ///< Component 0.
+    T y{};  ///< Component 1.
+};
+
+/// The fields of a three-dimensional Vec.
+template <class T>
+struct Components<T, 3> {
+    T x{};  ///< Component 0.
+    T y{};  ///< Component 1.
+    T z{};  ///< Component 2.
+};
+
+/// A vector of `N` components, 2 or 3, which are zero by default.
+template <class T, int N>
+struct Vec : Components<T, N> {
+    constexpr Vec() = default;
+
+    /// From two components.
+    VOXWALK_INLINE constexpr Vec(T first, T second) noexcept
+        requires(N == 2)
+        : Components<T, N>{first, second} {}
+
+    /// From three components.
+    VOXWALK_INLINE constexpr Vec(T first, T second, T third) noexcept
+        requires(N == 3)
+        : Components<T, N>{first, second, third} {}
+
+    /// From any vector of `N` components that convert without narrowing: glm's, Eigen's, an array, or a struct with
+    /// the fields `x, y, z` or `X, Y, Z`.
+    template <detail::VectorOf<T, N> V>
+    VOXWALK_INLINE constexpr Vec(const V& other) {
+        this->x = detail::componentOf<0>(other);
+        this->y = detail::componentOf<1>(other);
+        if constexpr (N == 3) this->z = detail::componentOf<2>(other);
+    }
+
+    /// The vector whose component on each axis is `make(axis)`.
+    template <class Make>
+    [[nodiscard]] VOXWALK_INLINE static constexpr Vec from(Make make) {
+        if constexpr (N == 2) {
+            return {make(0), make(1)};
+        } else {
+            return {make(0), make(1), make(2)};
+        }
+    }
+
+    /// The vector with `value` on every axis.
+    [[nodiscard]] VOXWALK_INLINE static constexpr Vec all(T value) noexcept {
+        return from([value](int) { return value; });
+    }
+
+    /// The component on `axis`, which is below `N`.
+    VOXWALK_INLINE constexpr T& operator[](int axis) noexcept {
+        if constexpr (N == 3) {
+            if (axis == 2) return this->z;
+        }
+        return axis == 0 ? this->x : this->y;
+    }
+
+    /// The component on `axis`, which is below `N`.
+    VOXWALK_INLINE constexpr const T& operator[](int axis) const noexcept {
+        if constexpr (N == 3) {
+            if (axis == 2) return this->z;
+        }
+        return axis == 0 ? this->x : this->y;
+    }
+
+    /// Each component cast to `U`, as by `static_cast`.
+    template <class U>
+    [[nodiscard]] VOXWALK_INLINE constexpr Vec<U, N> as() const noexcept {
+        return Vec<U, N>::from([this](int i) { return static_cast<U>((*this)[i]); });
+    }
+
+    /// @name Arithmetic
+    /// @{
+
+    /// Component by component.
+    VOXWALK_INLINE friend constexpr Vec operator+(const Vec& a, const Vec& b) noexcept {
+        return from([&](int i) { return a[i] + b[i]; });
+    }
+    VOXWALK_INLINE friend constexpr Vec operator-(const Vec& a, const Vec& b) noexcept {
+        return from([&](int i) { return a[i] - b[i]; });
+    }
+    VOXWALK_INLINE friend constexpr Vec operator*(const Vec& a, const Vec& b) noexcept {
+        return from([&](int i) { return a[i] * b[i]; });
+    }
+    VOXWALK_INLINE friend constexpr Vec operator/(const Vec& a, const Vec& b) noexcept {
+        return from([&](int i) { return a[i] / b[i]; });
+    }
+    VOXWALK_INLINE friend constexpr Vec operator-(const Vec& a) noexcept {
+        return from([&](int i) { return -a[i]; });
+    }
+    VOXWALK_INLINE friend constexpr Vec operator*(const Vec& a, T scale) noexcept { return a * all(scale); }
+    VOXWALK_INLINE friend constexpr Vec operator*(T scale, const Vec& a) noexcept { return a * all(scale); }
+    VOXWALK_INLINE friend constexpr Vec operator/(const Vec& a, T divisor) noexcept { return a / all(divisor); }
+    VOXWALK_INLINE constexpr Vec& operator+=(const Vec& other) noexcept { return *this = *this + other; }
+    VOXWALK_INLINE constexpr Vec& operator-=(const Vec& other) noexcept { return *this = *this - other; }
+    VOXWALK_INLINE constexpr Vec& operator*=(T scale) noexcept { return *this = *this * scale; }
+    VOXWALK_INLINE constexpr Vec& operator/=(T divisor) noexcept { return *this = *this / divisor; }
+    VOXWALK_INLINE friend constexpr bool operator==(const Vec& a, const Vec& b) noexcept {
+        return a.x == b.x && a.y == b.y && a[N - 1] == b[N - 1];
+    }
+    /// @}
+};
+
+using Vec2i = Vec<std::int32_t, 2>;  ///< A cell or a normal in 2D.
+using Vec3i = Vec<std::int32_t, 3>;  ///< A cell or a normal in 3D.
+using Vec2f = Vec<float, 2>;         ///< A `float` point or direction in 2D.
+using Vec3f = Vec<float, 3>;         ///< A `float` point or direction in 3D.
+using Vec2d = Vec<double, 2>;        ///< A `double` point or direction in 2D.
+using Vec3d = Vec<double, 3>;        ///< A `double` point or direction in 3D.
+
+/// The scalar product.
+template <class T, int N>
+[[nodiscard]] VOXWALK_INLINE constexpr T dot(const Vec<T, N>& a, const Vec<T, N>& b) noexcept {
+    T sum = a.x * b.x + a.y * b.y;
+    if constexpr (N == 3) sum += a.z * b.z;
+    return sum;
+}
+
+/// The vector product.
+template <class T>
+[[nodiscard]] VOXWALK_INLINE constexpr Vec<T, 3> cross(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
+    return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+}  // namespace voxwalk
+
+/// Lets cells be the keys of unordered containers.
+template <class T, int N>
+struct std::hash<voxwalk::Vec<T, N>> {
+    /// Mixes the components, so that neighbouring cells fall in unrelated buckets.
+    VOXWALK_ALWAYS_INLINE std::size_t operator()(const voxwalk::Vec<T, N>& v) const noexcept {
+        std::uint64_t mixed = 0;
+        for (int i = 0; i < N; ++i) {
+            mixed = (mixed ^ std::hash<T>{}(v[i])) * 0x9e3779b97f4a7c15;
+            mixed ^= mixed >> 32;
+        }
+        return static_cast<std::size_t>(mixed);
+    }
+};
+
+namespace voxwalk {
+
+/// The points or cells from `min` up to, but not including, `max`.
+template <class T, int N>
+struct Box {
+    Vec<T, N> min;  ///< The lowest corner, which is inside.
+    Vec<T, N> max;  ///< The highest corner, which is outside.
+
+    /// Whether it holds nothing. An inverted box is empty.
+    [[nodiscard]] VOXWALK_INLINE constexpr bool empty() const noexcept {
+        return !(min.x < max.x && min.y < max.y && min[N - 1] < max[N - 1]);
+    }
+
+    /// Whether `point` is inside.
+    [[nodiscard]] VOXWALK_INLINE constexpr bool contains(const Vec<T, N>& point) const noexcept {
+        const auto holds = [&](int i) { return min[i] <= point[i] && point[i] < max[i]; };
+        return holds(0) && holds(1) && holds(N - 1);
+    }
+
+    /// Whether all of `other`, which is not empty, is inside.
+    [[nodiscard]] VOXWALK_INLINE constexpr bool encloses(const Box& other) const noexcept {
+        const auto holds = [&](int i) { return min[i] <= other.min[i] && other.max[i] <= max[i]; };
+        return holds(0) && holds(1) && holds(N - 1);
+    }
+
+    /// `max - min`. A box of cells gives 64-bit integers, as the index range is 2^31 wide.
+    [[nodiscard]] VOXWALK_INLINE constexpr auto extent() const noexcept {
+        using Wide = std::conditional_t<std::is_integral_v<T>, std::int64_t, T>;
+        return max.template as<Wide>() - min.template as<Wide>();
+    }
+
+    /// Compares the corners.
+    VOXWALK_INLINE friend constexpr bool operator==(const Box& a, const Box& b) noexcept {
+        return a.min == b.min && a.max == b.max;
+    }
+};
+
+using Box2i = Box<std::int32_t, 2>;  ///< A rectangle of cells.
+using Box3i = Box<std::int32_t, 3>;  ///< A box of cells.
+using Box2f = Box<float, 2>;         ///< A `float` rectangle.
+using Box3f = Box<float, 3>;         ///< A `float` box.
+using Box2d = Box<double, 2>;        ///< A `double` rectangle.
+using Box3d = Box<double, 3>;        ///< A `double` box.
+
+/// Cell indices run from `-indexLimit` up to, but not including, `indexLimit`.
+inline constexpr std::int32_t indexLimit = 1 << 30;
+
+/// The box of every usable cell.
+template <int N = 3>
+[[nodiscard]] VOXWALK_INLINE constexpr Box<std::int32_t, N> indexRange() noexcept {
+    return {Vec<std::int32_t, N>::all(-indexLimit), Vec<std::int32_t, N>::all(indexLimit)};
+}
+
+/// What lies in both boxes. It is empty, and may be inverted, where they do not meet.
+template <class T, int N>
+[[nodiscard]] VOXWALK_INLINE constexpr Box<T, N> intersection(const Box<T, N>& a, const Box<T, N>& b) noexcept {
+    return {Vec<T, N>::from([&](int i) { return detail::greater(a.min[i], b.min[i]); }),
+            Vec<T, N>::from([&](int i) { return detail::lesser(a.max[i], b.max[i]); })};
+}
+
+/// The smallest box that holds both. An empty box adds nothing.
+template <class T, int N>
+[[nodiscard]] VOXWALK_INLINE constexpr Box<T, N> enclosing(const Box<T, N>& a, const Box<T, N>& b) noexcept {
+    if (a.empty()) return b;
+    if (b.empty()) return a;
+    return {Vec<T, N>::from([&](int i) { return detail::lesser(a.min[i], b.min[i]); }),
+            Vec<T, N>::from([&](int i) { return detail::greater(a.max[i], b.max[i]); })};
+}
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+inline constexpr int partCount = 64;
+inline constexpr std::uint64_t allParts = ~std::uint64_t{0};
+
+/// Parts of this level are 2^30 wide, so two of them span the index range.
+inline constexpr int topLevel = 15;
+
+VOXWALK_INLINE constexpr std::int32_t partEdge(int level) noexcept { return std::int32_t{1} << 2 * level; }
+
+/// A part's number is x + 4y + 16z.
+VOXWALK_INLINE constexpr Vec3i partPosition(int part) noexcept { return {part & 3, part >> 2 & 3, part >> 4}; }
+
+/// The part that holds the unit cell at `offset` from a corner of the same or a higher level.
+template <class Integer>
+VOXWALK_INLINE constexpr int partAt(const Vec<Integer, 3>& offset, int level) noexcept {
+    const int shift = 2 * level;
+    return static_cast<int>((offset.x >> shift & 3) + 4 * (offset.y >> shift & 3) + 16 * (offset.z >> shift & 3));
+}
+
+/// The parts whose positions are in `range`, which lies within [0, 4) and is not empty.
+VOXWALK_INLINE constexpr std::uint64_t partsIn(const Box3i& range) noexcept {
+    const std::uint64_t row = bitAt(range.max.x) - bitAt(range.min.x);
+    const std::uint64_t rows = (bitAt(4 * range.max.y) - bitAt(4 * range.min.y)) & 0x1111;
+    const std::uint64_t layers = (allParts >> (64 - 16 * range.max.z)) & (allParts << 16 * range.min.z);
+    return row * rows * 0x0001000100010001 & layers;
+}
+
+/// The smallest range of positions that holds `parts`, which is not empty.
+VOXWALK_INLINE Box3i rangeOf(std::uint64_t parts) noexcept {
+    std::uint64_t layer = parts | parts >> 32;
+    layer = (layer | layer >> 16) & 0xffff;
+    std::uint64_t row = layer | layer >> 8;
+    row = (row | row >> 4) & 0xf;
+    return {{lowestBit(row), lowestBit(layer) / 4, lowestBit(parts) / 16},
+            {highestBit(row) + 1, highestBit(layer) / 4 + 1, highestBit(parts) / 16 + 1}};
+}
+
+/// Where a pool cell lies.
+struct Place {
+    Vec3i corner;
+    int level = 0;
+
+    /// The part of that number, which must be inside the index range. A brick's parts have level -1.
+    [[nodiscard]] VOXWALK_INLINE constexpr Place part(int number) const noexcept {
+        return {corner + partPosition(number) * partEdge(level), level - 1};
+    }
+
+    /// Its unit cells. Not for a large master cell, whose far corner may overflow.
+    [[nodiscard]] VOXWALK_INLINE constexpr Box3i box() const noexcept {
+        return {corner, corner + Vec3i::all(partEdge(level + 1))};
+    }
+
+    /// The unit cells of the parts in `range`.
+    [[nodiscard]] VOXWALK_INLINE constexpr Box3i boxOfParts(const Box3i& range) const noexcept {
+        const auto plane = [this](int i, std::int64_t position) {
+            return static_cast<std::int32_t>(corner[i] + position * partEdge(level));
+        };
+        return {Vec3i::from([&](int i) { return plane(i, range.min[i]); }),
+                Vec3i::from([&](int i) { return plane(i, range.max[i]); })};
+    }
+
+    /// The parts that hold a cell of `cells`, a box in the index range that is not empty.
+    [[nodiscard]] VOXWALK_INLINE constexpr std::uint64_t partsMeeting(const Box3i& cells) const noexcept {
+        const int shift = 2 * level;
+        const Box3i range{Vec3i::from([&](int i) { return greater((cells.min[i] - corner[i]) >> shift, 0); }),
+                          Vec3i::from([&](int i) { return lesser((cells.max[i] - 1 - corner[i]) >> shift, 3) + 1; })};
+        return range.empty() ? 0 : partsIn(range);
+    }
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// What a pool cell is, and so what its link means. Only bricks have the forms after `solid`.
+enum class Form : std::uint8_t {
+    empty,      ///< No link.
+    branch,     ///< The link is the first of its 64 parts in the pool.
+    solid,      ///< Every unit cell holds one voxel. The link is that voxel if it fits, or else its record.
+    uniform,    ///< Every occupied cell holds one voxel, linked as for `solid`.
+    packed4,    ///< A record with a voxel for each of up to 4 occupied cells, in order.
+    packed16,   ///< The same for up to 16.
+    palette4,   ///< A record with 2 bit planes, which give each cell an index, and then 4 voxels.
+    palette16,  ///< The same with 4 bit planes and 16 voxels.
+    dense,      ///< A record with all 64 voxels.
+};
+
+/// One entry of the pool's parallel arrays.
+struct PoolCell {
+    std::uint64_t occupancy = 0;  ///< The parts that hold anything.
+    std::uint32_t link = 0;
+    Form form = Form::empty;
+
+    friend bool operator==(const PoolCell&, const PoolCell&) = default;
+};
+
+inline constexpr std::uint32_t masterCell = 0;
+
+using Offset = Vec<std::uint32_t, 3>;
+
+/// A trivially copyable, read-only view of the pool. An edit invalidates it.
+struct PoolView {
+    /// A solid cell stores 0. Rays never enter an empty cell, so that marks it without a read of `form`.
+    const std::uint64_t* occupancy = nullptr;
+    const std::uint32_t* link = nullptr;
+    const Form* form = nullptr;
+
+    /// The master cell is a branch whose corner is aligned only to its parts, so it can straddle any plane. Every
+    /// other cell is aligned to its own size. Level 0 means that the pool is empty.
+    Place master;
+
+    [[nodiscard]] VOXWALK_INLINE bool empty() const noexcept { return master.level == 0; }
+
+    [[nodiscard]] VOXWALK_INLINE PoolCell operator[](std::uint32_t index) const noexcept {
+        return {form[index] == Form::solid ? allParts : occupancy[index], link[index], form[index]};
+    }
+
+    /// Where `cell` lies from the master cell's corner, modulo 2^32.
+    [[nodiscard]] VOXWALK_INLINE Offset offsetOf(const Vec3i& cell) const noexcept {
+        return cell.as<std::uint32_t>() - master.corner.as<std::uint32_t>();
+    }
+
+    /// Whether the master cell holds that offset. False for an empty pool.
+    [[nodiscard]] VOXWALK_INLINE bool reaches(const Offset& offset) const noexcept {
+        return (offset.x | offset.y | offset.z) >> 2 * master.level < 4 && !empty();
+    }
+
+    struct Found {
+        std::uint32_t index;
+        int level;
+    };
+
+    /// The cell of `level` that holds `offset`, or the leaf above it. The master cell must reach the offset.
+    [[nodiscard]] VOXWALK_INLINE Found find(const Offset& offset, int level = 0) const noexcept {
+        Found found{masterCell, master.level};
+        while (found.level > level && form[found.index] == Form::branch) {
+            found.index = link[found.index] + static_cast<std::uint32_t>(partAt(offset, found.level));
+            --found.level;
+        }
+        return found;
+    }
+
+    /// The cell at `place`, which is aligned to its size, or the leaf that holds it. A place larger than the master
+    /// cell's parts that meets an occupied one gives a branch with no link.
+    [[nodiscard]] VOXWALK_INLINE PoolCell at(const Place& place) const noexcept {
+        if (empty()) return {};
+        if (place.level >= master.level) {
+            const std::uint64_t parts = master.partsMeeting(place.box()) & occupancy[masterCell];
+            return {parts, 0, parts == 0 ? Form::empty : Form::branch};
+        }
+        const Offset offset = offsetOf(place.corner);
+        return reaches(offset) ? (*this)[find(offset, place.level).index] : PoolCell{};
+    }
+
+    /// The cells of the master cell's occupied parts: a loose bound that costs nothing. The pool is not empty.
+    [[nodiscard]] VOXWALK_INLINE Box3i looseBounds() const noexcept {
+        return master.boxOfParts(rangeOf(occupancy[masterCell]));
+    }
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== octree/voxel_records.hpp ====
+// How a leaf's voxels are laid out, and how one is read.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Records lie in an array of words, and a link counts words.
+using Word = std::uint32_t;
+
+template <class V>
+inline constexpr bool fitsInLink = sizeof(V) <= sizeof(Word);
+
+VOXWALK_INLINE constexpr bool isPacked(Form form) noexcept { return form == Form::packed4 || form == Form::packed16; }
+
+/// Whether all the voxels of a leaf that is not empty are the same.
+VOXWALK_INLINE constexpr bool hasOneVoxel(Form form) noexcept { return form <= Form::uniform; }
+
+VOXWALK_INLINE constexpr int planeCount(Form form) noexcept {
+    return form == Form::palette4 ? 2 : form == Form::palette16 ? 4 : 0;
+}
+
+VOXWALK_INLINE constexpr int slotCount(Form form) noexcept {
+    if (hasOneVoxel(form)) return 1;
+    if (form == Form::dense) return partCount;
+    return form == Form::packed4 || form == Form::palette4 ? 4 : 16;
+}
+
+/// The `index`th `T` from `start`, which need not be aligned for it.
+template <class T>
+VOXWALK_INLINE T loadAt(const Word* start, int index) noexcept {
+    T value;
+    memcpy(static_cast<void*>(&value), reinterpret_cast<const char*>(start) + std::size_t(index) * sizeof(T),
+           sizeof(T));
+    return value;
+}
+
+template <class T>
+VOXWALK_INLINE void storeAt(Word* start, int index, const T& value) noexcept {
+    memcpy(reinterpret_cast<char*>(start) + std::size_t(index) * sizeof(T), &value, sizeof(T));
+}
+
+/// The voxels of a record, which come after its bit planes.
+template <class WordPointer>
+VOXWALK_INLINE WordPointer slotsOf(WordPointer record, Form form) noexcept {
+    return record + 2 * planeCount(form);
+}
+
+/// Where a packed record keeps the voxel of `part`.
+VOXWALK_INLINE int packedSlot(std::uint64_t occupancy, int part) noexcept {
+    return countBits(occupancy & (bitAt(part) - 1));
+}
+
+/// The voxel of a leaf for which hasOneVoxel holds.
+template <class V>
+VOXWALK_INLINE V soleVoxel(const Word* records, std::uint32_t link) noexcept {
+    return loadAt<V>(fitsInLink<V> ? &link : records + link, 0);
+}
+
+/// The voxel of an occupied `part` of a leaf.
+template <class V>
+VOXWALK_INLINE V voxelOf(const Word* records, const PoolCell& leaf, int part) noexcept {
+    if (hasOneVoxel(leaf.form)) return soleVoxel<V>(records, leaf.link);
+    const Word* record = records + leaf.link;
+    if (leaf.form == Form::dense) return loadAt<V>(record, part);
+    if (isPacked(leaf.form)) return loadAt<V>(record, packedSlot(leaf.occupancy, part));
+    int slot = 0;
+    for (int plane = 0; plane < planeCount(leaf.form); ++plane) {
+        slot |= int{hasBit(loadAt<std::uint64_t>(record, plane), part)} << plane;
+    }
+    return loadAt<V>(slotsOf(record, leaf.form), slot);
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk {
+
+/// The most memory that a volume takes unless told otherwise: 16 GiB, or 2 GiB where pointers have 32 bits.
+inline constexpr std::size_t defaultMemoryLimit = std::size_t{1} << (sizeof(std::size_t) > 4 ? 34 : 31);
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+template <class T, class Allocator>
+using Array = std::vector<T, typename std::allocator_traits<Allocator>::template rebind_alloc<T>>;
+
+inline constexpr std::size_t bytesPerCell = sizeof(std::uint64_t) + sizeof(std::uint32_t) + sizeof(Form);
+inline constexpr std::size_t bytesPerBlock = partCount * bytesPerCell;
+
+[[noreturn]] inline void failOverLimit(std::size_t limit) {
+    fail(std::length_error("voxwalk: the volume would pass its memory limit of " + std::to_string(limit) + " bytes"));
+}
+
+/// Hands out blocks of 64 sibling cells, and records. A call that fails changes nothing that is in use.
+template <class Allocator>
+class Storage {
+public:
+    Place master;
+    std::size_t limit = defaultMemoryLimit;
+
+    explicit Storage(const Allocator& allocator)
+        : occupancy_(allocator), link_(allocator), form_(allocator), records_(allocator) {}
+
+    /// A copy with no spare capacity.
+    Storage(const Storage& other, const Allocator& allocator, std::size_t memoryLimit)
+        : master(other.master),
+          limit(memoryLimit),
+          occupancy_(other.occupancy_, allocator),
+          link_(other.link_, allocator),
+          form_(other.form_, allocator),
+          records_(other.records_, allocator),
+          freeBlock_(other.freeBlock_),
+          freeBlockCount_(other.freeBlockCount_),
+          freeRecords_(other.freeRecords_) {}
+
+    [[nodiscard]] Allocator allocator() const noexcept { return Allocator(form_.get_allocator()); }
+    [[nodiscard]] PoolView view() const noexcept { return {occupancy_.data(), link_.data(), form_.data(), master}; }
+    [[nodiscard]] std::size_t cellsInPool() const noexcept { return form_.size(); }
+    [[nodiscard]] std::size_t recordWords() const noexcept { return records_.size(); }
+    [[nodiscard]] Word* records() noexcept { return records_.data(); }
+    [[nodiscard]] const Word* records() const noexcept { return records_.data(); }
+
+    [[nodiscard]] std::size_t memoryBytes() const noexcept {
+        return occupancy_.capacity() * sizeof(std::uint64_t) + link_.capacity() * sizeof(std::uint32_t) +
+               form_.capacity() * sizeof(Form) + records_.capacity() * sizeof(Word);
+    }
+
+    /// How many more blocks could be handed out within the limit.
+    [[nodiscard]] std::size_t blocksLeft() const noexcept {
+        const std::size_t held = form_.size() * bytesPerCell + records_.capacity() * sizeof(Word);
+        return freeBlockCount_ + (limit - lesser(held, limit)) / bytesPerBlock;
+    }
+
+    [[nodiscard]] PoolCell operator[](std::uint32_t index) const noexcept { return view()[index]; }
+
+    void store(std::uint32_t index, const PoolCell& cell) noexcept {
+        occupancy_[index] = cell.form == Form::solid ? 0 : cell.occupancy;
+        link_[index] = cell.link;
+        form_[index] = cell.form;
+    }
+
+    /// The occupancy of a cell that is not solid.
+    [[nodiscard]] std::uint64_t& occupancy(std::uint32_t index) noexcept { return occupancy_[index]; }
+
+    /// Makes sure that the next `count` calls of allocateBlock succeed.
+    void reserveBlocks(std::size_t count) {
+        if (count <= freeBlockCount_) return;
+        const std::size_t needed = greater<std::size_t>(form_.size(), 1) + (count - freeBlockCount_) * partCount;
+        const std::size_t held = lesser(lesser(occupancy_.capacity(), link_.capacity()), form_.capacity());
+        if (needed > held) reserveCells(grownCapacity(held, needed, bytesPerCell));
+    }
+
+    /// The first of 64 empty cells.
+    [[nodiscard]] std::uint32_t allocateBlock() {
+        if (freeBlockCount_ > 0) {
+            const std::uint32_t first = std::exchange(freeBlock_, link_[freeBlock_]);
+            --freeBlockCount_;
+            for (std::uint32_t part = 0; part < partCount; ++part) store(first + part, {});
+            return first;
+        }
+        reserveBlocks(1);
+        const auto first = greater<std::size_t>(form_.size(), 1);
+        occupancy_.resize(first + partCount);
+        link_.resize(first + partCount);
+        form_.resize(first + partCount);
+        return static_cast<std::uint32_t>(first);
+    }
+
+    void freeBlock(std::uint32_t first) noexcept {
+        link_[first] = std::exchange(freeBlock_, first);
+        ++freeBlockCount_;
+    }
+
+    /// The link of a record of `words` words, which is the size of every record of that form.
+    [[nodiscard]] std::uint32_t allocateRecord(Form form, std::size_t words) {
+        std::uint32_t& free = freeRecords_[static_cast<std::size_t>(form)];
+        if (free != 0) {
+            const std::uint32_t link = free - 1;
+            free = records_[link];
+            return link;
+        }
+        const std::size_t link = records_.size();
+        if (link + words > records_.capacity()) {
+            records_.reserve(grownCapacity(records_.capacity(), link + words, sizeof(Word)));
+        }
+        records_.resize(link + words);
+        return static_cast<std::uint32_t>(link);
+    }
+
+    void freeRecord(Form form, std::uint32_t link) noexcept {
+        records_[link] = std::exchange(freeRecords_[static_cast<std::size_t>(form)], link + 1);
+    }
+
+    /// Makes room for that many cells and record words in all.
+    void reserve(std::size_t cells, std::size_t words) {
+        cells = greater(cells, form_.capacity());
+        words = greater(words, records_.capacity());
+        if (cells > limit / bytesPerCell || words > (limit - cells * bytesPerCell) / sizeof(Word)) failOverLimit(limit);
+        requireIndices(greater(cells, words));
+        reserveCells(cells);
+        records_.reserve(words);
+    }
+
+    /// Forgets every cell and keeps the memory.
+    void clear() noexcept {
+        occupancy_.clear();
+        link_.clear();
+        form_.clear();
+        records_.clear();
+        freeRecords_ = {};
+        freeBlockCount_ = 0;
+        master = {};
+    }
+
+private:
+    // The vector kernels keep a mark in the top bit of an index.
+    static constexpr std::size_t indexCount = 0x7fffffff;
+
+    static void requireIndices(std::size_t count) {
+        if (count > indexCount) fail(std::length_error("voxwalk: the volume has run out of pool indices"));
+    }
+
+    void reserveCells(std::size_t cells) {
+        occupancy_.reserve(cells);
+        link_.reserve(cells);
+        form_.reserve(cells);
+    }
+
+    /// Half as much again, but near the limit only half of what is left, so that the other array can grow too.
+    [[nodiscard]] std::size_t grownCapacity(std::size_t held, std::size_t needed, std::size_t bytesEach) const {
+        requireIndices(needed);
+        const std::size_t room = (limit - lesser(memoryBytes(), limit)) / bytesEach;
+        if (needed - held > room) failOverLimit(limit);
+        return clamped(held + lesser(held, room) / 2, needed, indexCount);
+    }
+
+    Array<std::uint64_t, Allocator> occupancy_;
+    Array<std::uint32_t, Allocator> link_;
+    Array<Form, Allocator> form_;
+    Array<Word, Allocator> records_;
+
+    // A free block or record holds the next one's position. Record positions are offset by 1, so that 0 ends a list.
+    std::uint32_t freeBlock_ = 0;
+    std::size_t freeBlockCount_ = 0;
+    std::array<std::uint32_t, static_cast<std::size_t>(Form::dense) + 1> freeRecords_{};
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// A brick written out in full.
+template <class V>
+struct Brick {
+    std::uint64_t occupancy = 0;
+    V voxels[partCount];  ///< Only those of occupied parts have a meaning.
+};
+
+/// The leaves of voxel type `V` in a Storage. Each leaf owns its record.
+template <class V, class Allocator>
+class Leaves {
+public:
+    explicit Leaves(Storage<Allocator>& storage) noexcept : storage_(storage) {}
+
+    [[nodiscard]] V voxel(const PoolCell& leaf, int part = 0) const noexcept {
+        return voxelOf<V>(storage_.records(), leaf, part);
+    }
+
+    /// Whether `leaf` holds something, and nothing but `value`.
+    [[nodiscard]] bool holdsOnly(const PoolCell& leaf, const V& value) const noexcept {
+        return (leaf.form == Form::solid || leaf.form == Form::uniform) &&
+               soleVoxel<V>(storage_.records(), leaf.link) == value;
+    }
+
+    /// A new leaf with `value` in each of `parts`.
+    [[nodiscard]] PoolCell make(std::uint64_t parts, const V& value) {
+        if (parts == 0) return {};
+        PoolCell leaf{parts, 0, parts == allParts ? Form::solid : Form::uniform};
+        if constexpr (!fitsInLink<V>) leaf.link = allocate(Form::uniform);
+        storeAt(fitsInLink<V> ? &leaf.link : record(leaf), 0, value);
+        return leaf;
+    }
+
+    /// A new leaf with the contents of `brick`.
+    [[nodiscard]] VOXWALK_NOINLINE PoolCell make(const Brick<V>& brick) {
+        if (brick.occupancy == 0) return {};
+        const Palette palette(brick);
+        if (palette.size == 1) return make(brick.occupancy, palette.voxels[0]);
+
+        const Form form = smallestForm(countBits(brick.occupancy), palette.size);
+        const PoolCell leaf{brick.occupancy, allocate(form), form};
+        Word* const slots = slotsOf(record(leaf), form);
+        if (planeCount(form) > 0) {
+            for (int plane = 0; plane < planeCount(form); ++plane) storeAt(record(leaf), plane, palette.planes[plane]);
+            for (int slot = 0; slot < slotCount(form); ++slot) {
+                storeAt(slots, slot, palette.voxels[slot < palette.size ? slot : 0]);
+            }
+        } else {
+            int slot = 0;
+            for (const int part : SetBits(brick.occupancy)) {
+                storeAt(slots, form == Form::dense ? part : slot++, brick.voxels[part]);
+            }
+        }
+        return leaf;
+    }
+
+    [[nodiscard]] Brick<V> expand(const PoolCell& leaf) const noexcept { return expand(storage_.records(), leaf); }
+
+    [[nodiscard]] static Brick<V> expand(const Word* records, const PoolCell& leaf) noexcept {
+        Brick<V> brick;
+        brick.occupancy = leaf.occupancy;
+        int slot = 0;
+        for (const int part : SetBits(leaf.occupancy)) {
+            brick.voxels[part] =
+                isPacked(leaf.form) ? loadAt<V>(records + leaf.link, slot++) : voxelOf<V>(records, leaf, part);
+        }
+        return brick;
+    }
+
+    void release(const PoolCell& leaf) noexcept {
+        if (!hasOneVoxel(leaf.form)) {
+            storage_.freeRecord(leaf.form, leaf.link);
+        } else if (!fitsInLink<V> && leaf.form != Form::empty) {
+            storage_.freeRecord(Form::uniform, leaf.link);
+        }
+    }
+
+    /// A leaf like `leaf` with `value` in `parts`. It is `leaf` itself or a new one: no record is changed.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PoolCell with(const PoolCell& leaf, std::uint64_t parts, const V& value) {
+        if (parts == 0) return leaf;
+        if (holdsOnly(leaf, value)) return (parts & ~leaf.occupancy) == 0 ? leaf : make(leaf.occupancy | parts, value);
+        if ((leaf.occupancy & ~parts) == 0) return make(parts, value);
+        return withMixed(leaf, parts, value);
+    }
+
+    /// A leaf like `leaf` with nothing in `parts`. It is `leaf` itself or a new one: no record is changed.
+    [[nodiscard]] PoolCell without(const PoolCell& leaf, std::uint64_t parts) {
+        const std::uint64_t kept = leaf.occupancy & ~parts;
+        if (kept == leaf.occupancy) return leaf;
+        if (hasOneVoxel(leaf.form)) return make(kept, voxel(leaf));
+        Brick<V> brick = expand(leaf);
+        brick.occupancy = kept;
+        return make(brick);
+    }
+
+    /// Puts `value` in one part by changing the leaf's record. False, with nothing changed, if it needs another form.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool putInPlace(const PoolCell& leaf, int part, const V& value) noexcept {
+        if (hasOneVoxel(leaf.form)) return false;
+        const bool isNew = !hasBit(leaf.occupancy, part);
+        if (!isNew && allEqual(leaf, leaf.occupancy & ~bitAt(part), value)) return false;
+        if (leaf.form == Form::dense) {
+            storeAt(record(leaf), part, value);
+            return true;
+        }
+        if (!isPacked(leaf.form)) return putInPalette(leaf, part, value);
+
+        const int slot = packedSlot(leaf.occupancy, part);
+        if (isNew) {
+            const int count = countBits(leaf.occupancy);
+            if (count == slotCount(leaf.form)) return false;
+            moveSlots(leaf, slot, slot + 1, count - slot);
+        }
+        storeAt(record(leaf), slot, value);
+        return true;
+    }
+
+    /// Empties an occupied part by changing the leaf's record. False, with nothing changed, if it needs another form.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool eraseInPlace(const PoolCell& leaf, int part) noexcept {
+        if (hasOneVoxel(leaf.form)) return false;
+        const std::uint64_t kept = leaf.occupancy & ~bitAt(part);
+        if (allEqual(leaf, kept & (kept - 1), voxel(leaf, lowestBit(kept)))) return false;
+        const int count = countBits(kept);
+        if (!isPacked(leaf.form)) return count > slotCount(Form::packed4);
+
+        const int slot = packedSlot(leaf.occupancy, part);
+        moveSlots(leaf, slot + 1, slot, count - slot);
+        return true;
+    }
+
+    static constexpr std::size_t recordWords(Form form) noexcept {
+        const std::size_t bytes = 8 * std::size_t(planeCount(form)) + std::size_t(slotCount(form)) * sizeof(V);
+        return (bytes + sizeof(Word) - 1) / sizeof(Word);
+    }
+
+private:
+    /// The different voxels of a brick, up to one more than the largest palette holds, and each part's index in them.
+    struct Palette {
+        V voxels[16];
+        std::uint64_t planes[4] = {};
+        int size = 0;
+
+        explicit Palette(const Brick<V>& brick) noexcept {
+            for (std::uint64_t left = brick.occupancy; left != 0;) {
+                if (size++ == 16) return;
+                const V& value = voxels[size - 1] = brick.voxels[lowestBit(left)];
+                std::uint64_t same = bitAt(lowestBit(left));  // even a NaN
+                for (const int part : SetBits(left)) same |= std::uint64_t{brick.voxels[part] == value} << part;
+                for (int plane = 0; plane < 4; ++plane) planes[plane] |= ((size - 1) >> plane & 1) != 0 ? same : 0;
+                left &= ~same;
+            }
+        }
+    };
+
+    static Form smallestForm(int occupied, int different) noexcept {
+        Form best = Form::dense;
+        for (const Form form : {Form::packed4, Form::packed16, Form::palette4, Form::palette16}) {
+            const bool fits = (isPacked(form) ? occupied : different) <= slotCount(form);
+            if (fits && recordWords(form) < recordWords(best)) best = form;
+        }
+        return best;
+    }
+
+    [[nodiscard]] std::uint32_t allocate(Form form) { return storage_.allocateRecord(form, recordWords(form)); }
+    [[nodiscard]] Word* record(const PoolCell& leaf) noexcept { return storage_.records() + leaf.link; }
+
+    [[nodiscard]] VOXWALK_NOINLINE PoolCell withMixed(const PoolCell& leaf, std::uint64_t parts, const V& value) {
+        Brick<V> brick = expand(leaf);
+        brick.occupancy |= parts;
+        for (const int part : SetBits(parts)) brick.voxels[part] = value;
+        return make(brick);
+    }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool allEqual(const PoolCell& leaf, std::uint64_t parts,
+                                                      const V& value) const noexcept {
+        for (const int part : SetBits(parts)) {
+            if (!(voxel(leaf, part) == value)) return false;
+        }
+        return true;
+    }
+
+    void moveSlots(const PoolCell& leaf, int from, int to, int count) noexcept {
+        char* const slots = reinterpret_cast<char*>(record(leaf));
+        std::memmove(slots + std::size_t(to) * sizeof(V), slots + std::size_t(from) * sizeof(V),
+                     std::size_t(count) * sizeof(V));
+    }
+
+    [[nodiscard]] bool putInPalette(const PoolCell& leaf, int part, const V& value) noexcept {
+        for (int slot = 0; slot < slotCount(leaf.form); ++slot) {
+            if (!(loadAt<V>(slotsOf(record(leaf), leaf.form), slot) == value)) continue;
+            for (int plane = 0; plane < planeCount(leaf.form); ++plane) {
+                const std::uint64_t others = loadAt<std::uint64_t>(record(leaf), plane) & ~bitAt(part);
+                storeAt(record(leaf), plane, others | std::uint64_t(slot >> plane & 1) << part);
+            }
+            return true;
+        }
+        return false;
+    }
+
+    Storage<Allocator>& storage_;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Each edit returns false, having changed nothing, if it may change the tree above the brick's parent.
+template <class V, class Allocator>
+class CellEdits {
+public:
+    /// Call after any other change to the storage.
+    void forget() noexcept { parent_ = none; }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool put(Storage<Allocator>& storage, const Vec3i& cell, const V& voxel) {
+        const Offset offset = storage.view().offsetOf(cell);
+        if (!findParent(storage.view(), offset)) return false;
+        const int brickPart = partAt(offset, 1);
+        const std::uint32_t index = firstBrick_ + std::uint32_t(brickPart);
+        const PoolCell brick = storage[index];
+        const int part = partAt(offset, 0);
+
+        Leaves<V, Allocator> leaves(storage);
+        if (leaves.putInPlace(brick, part, voxel)) {
+            storage.occupancy(index) |= bitAt(part);
+            return true;
+        }
+        if ((brick.occupancy | bitAt(part)) == allParts && areOthersSolid(storage.view(), index)) return false;
+        replace(storage, index, brick, leaves.with(brick, bitAt(part), voxel));
+        storage.occupancy(parent_) |= bitAt(brickPart);
+        return true;
+    }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool erase(Storage<Allocator>& storage, const Vec3i& cell) {
+        const Offset offset = storage.view().offsetOf(cell);
+        if (!findParent(storage.view(), offset)) return false;
+        const int brickPart = partAt(offset, 1);
+        const std::uint32_t index = firstBrick_ + std::uint32_t(brickPart);
+        const PoolCell brick = storage[index];
+        const int part = partAt(offset, 0);
+        if (!hasBit(brick.occupancy, part)) return true;
+
+        Leaves<V, Allocator> leaves(storage);
+        if (leaves.eraseInPlace(brick, part)) {
+            storage.occupancy(index) &= ~bitAt(part);
+            return true;
+        }
+        if (brick.occupancy == bitAt(part)) {
+            // The parent goes with its last brick, and a master cell of level 2 may shrink with any.
+            if (storage.occupancy(parent_) == bitAt(brickPart) || storage.master.level == 2) return false;
+            storage.occupancy(parent_) &= ~bitAt(brickPart);
+        }
+        replace(storage, index, brick, leaves.without(brick, bitAt(part)));
+        return true;
+    }
+
+private:
+    static constexpr std::uint32_t none = ~std::uint32_t{0};
+
+    /// Finds the branch of level 1 that holds `offset`, if there is one. Edits come in runs, so it is often the last.
+    VOXWALK_ALWAYS_INLINE bool findParent(const PoolView& pool, const Offset& offset) noexcept {
+        const std::uint32_t moved = (offset.x ^ region_.x) | (offset.y ^ region_.y) | (offset.z ^ region_.z);
+        if (moved < 16 && parent_ != none) return true;
+        if (!pool.reaches(offset)) return false;
+        const std::uint32_t index = pool.find(offset, 1).index;
+        if (pool.form[index] != Form::branch) return false;
+        // Of all such branches only the master cell can reach past the index range, where an edit must be refused.
+        if (index == masterCell && !indexRange().encloses(pool.master.box())) return false;
+        region_ = offset;
+        parent_ = index;
+        firstBrick_ = pool.link[index];
+        return true;
+    }
+
+    [[nodiscard]] bool areOthersSolid(const PoolView& pool, std::uint32_t brick) const noexcept {
+        for (std::uint32_t index = firstBrick_; index < firstBrick_ + partCount; ++index) {
+            if (index != brick && pool.form[index] != Form::solid) return false;
+        }
+        return true;
+    }
+
+    VOXWALK_ALWAYS_INLINE static void replace(Storage<Allocator>& storage, std::uint32_t index, const PoolCell& old,
+                                              const PoolCell& leaf) noexcept {
+        if (leaf == old) return;
+        Leaves<V, Allocator>(storage).release(old);
+        storage.store(index, leaf);
+    }
+
+    Offset region_;
+    std::uint32_t parent_ = none;
+    std::uint32_t firstBrick_ = 0;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== octree/compaction.hpp ====
+// Copying a tree into fresh storage with no gaps.
+
+#include <cstdint>
+
+// ==== octree/volume_view.hpp ====
+// A volume as queries and GPU kernels read it.
+
+#include <cstdint>
+#include <optional>
+
+// ==== octree/voxel.hpp ====
+// What a cell can hold.
+
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+
+namespace voxwalk {
+
+/// The default voxel, which files and the renderer use.
+struct Voxel {
+    std::uint8_t r = 0;             ///< Red, in sRGB.
+    std::uint8_t g = 0;             ///< Green, in sRGB.
+    std::uint8_t b = 0;             ///< Blue, in sRGB.
+    std::uint8_t illumination = 0;  ///< How brightly it glows by itself: 0 not at all.
+
+    /// Compares every field.
+    VOXWALK_INLINE friend constexpr bool operator==(Voxel p, Voxel q) noexcept {
+        return __builtin_bit_cast(std::uint32_t, p) == __builtin_bit_cast(std::uint32_t, q);
+    }
+};
+
+/// What an OctreeVolume can store. Voxels that compare equal are interchangeable: neighbours merge into one of them.
+template <class V>
+concept VoxelType = std::regular<V> && std::is_trivially_copyable_v<V>;
+
+}  // namespace voxwalk
+
+namespace voxwalk {
+
+/// A trivially copyable, read-only view of an OctreeVolume or of its copy on a GPU. Every query takes one in place of
+/// the volume. An edit to the volume invalidates it. The default view is empty.
+template <VoxelType V = Voxel>
+struct VolumeView {
+    using VoxelT = V;  ///< The voxel type.
+
+    detail::PoolView pool;                  ///< For the library's use.
+    const detail::Word* records = nullptr;  ///< For the library's use.
+
+    /// Itself, so that queries treat volumes and views alike.
+    [[nodiscard]] VOXWALK_INLINE const VolumeView& view() const noexcept { return *this; }
+
+    /// The voxel of `cell`, or nothing if that is empty.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::optional<V> getCell(const Vec3i& cell) const noexcept {
+        const detail::Offset offset = pool.offsetOf(cell);
+        if (!pool.reaches(offset)) return std::nullopt;
+        const detail::PoolCell leaf = pool[pool.find(offset).index];
+        const int part = detail::partAt(cell, 0);
+        if (!detail::hasBit(leaf.occupancy, part)) return std::nullopt;
+        return detail::voxelOf<V>(records, leaf, part);
+    }
+};
+
+/// An OctreeVolume or a VolumeView.
+template <class T>
+concept Volume = requires(const T& volume) {
+    { volume.view() } -> std::convertible_to<VolumeView<typename T::VoxelT>>;
+};
+
+/// The voxel type of a Volume.
+template <Volume T>
+using VoxelOf = typename T::VoxelT;
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+template <class V, class Allocator>
+PoolCell copyCell(const VolumeView<V>& source, const PoolCell& cell, Storage<Allocator>& target) {
+    Leaves<V, Allocator> leaves(target);
+    if (cell.form != Form::branch) {
+        return hasOneVoxel(cell.form) ? leaves.make(cell.occupancy, soleVoxel<V>(source.records, cell.link))
+                                      : leaves.make(leaves.expand(source.records, cell));
+    }
+    const std::uint32_t block = target.allocateBlock();
+    for (const int part : SetBits(cell.occupancy)) {
+        const auto number = std::uint32_t(part);
+        target.store(block + number, copyCell(source, source.pool[cell.link + number], target));
+    }
+    return {cell.occupancy, block, Form::branch};
+}
+
+/// The same tree in depth-first order, with each brick in its smallest form and no spare capacity.
+template <class V, class Allocator>
+Storage<Allocator> compacted(const Storage<Allocator>& storage) {
+    Storage<Allocator> packed(storage.allocator());
+    packed.limit = ~std::size_t{0};
+    if (const VolumeView<V> source{storage.view(), storage.records()}; !source.pool.empty()) {
+        packed.reserve(storage.cellsInPool(), storage.recordWords());
+        packed.store(masterCell, copyCell(source, source.pool[masterCell], packed));
+        packed.master = storage.master;
+    }
+    return Storage<Allocator>(packed, storage.allocator(), storage.limit);
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== octree/cursor.hpp ====
+// Fast reads of neighbouring cells.
+
+#include <cstdint>
+#include <optional>
+
+namespace voxwalk::inline VOXWALK_ISA {
+
+/// Reads cells as getCell does, but remembers the 16 x 16 x 16 region of the last one, so that a read near it skips
+/// the descent. Each thread needs its own. An edit to the volume invalidates it.
+template <VoxelType V = Voxel>
+class Cursor {
+public:
+    /// A cursor on `volume`.
+    explicit Cursor(const VolumeView<V>& volume) noexcept : volume_(volume) { moveTo({}); }
+
+    /// The voxel of `cell`, or nothing if that is empty.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::optional<V> getCell(const Vec3i& cell) noexcept {
+        const detail::Offset offset = volume_.pool.offsetOf(cell);
+        if (((offset.x ^ region_.x) | (offset.y ^ region_.y) | (offset.z ^ region_.z)) >= 16) moveTo(offset);
+        if (first_ == detail::masterCell) return std::nullopt;
+        const auto brick = static_cast<std::uint32_t>(detail::partAt(offset, 1)) & brickMask_;
+        const detail::PoolCell leaf = volume_.pool[first_ + brick];
+        const int part = detail::partAt(offset, 0);
+        if (!detail::hasBit(leaf.occupancy, part)) return std::nullopt;
+        return detail::voxelOf<V>(volume_.records, leaf, part);
+    }
+
+private:
+    VOXWALK_ALWAYS_INLINE void moveTo(const detail::Offset& offset) noexcept {
+        region_ = offset;
+        first_ = detail::masterCell;
+        if (!volume_.pool.reaches(offset)) return;
+        const std::uint32_t index = volume_.pool.find(offset, 1).index;
+        const bool isBranch = volume_.pool.form[index] == detail::Form::branch;
+        first_ = isBranch ? volume_.pool.link[index] : index;
+        brickMask_ = isBranch ? detail::partCount - 1 : 0;
+    }
+
+    VolumeView<V> volume_;
+    detail::Offset region_;
+    std::uint32_t first_ = detail::masterCell;  // the region's first brick, its one leaf, or masterCell for nothing
+    std::uint32_t brickMask_ = 0;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA
+
+// ==== octree/editor.hpp ====
+// The one descent that carries out every edit of a region.
+
+#include <cstdint>
+#include <string>
+
+// ==== octree/brushes.hpp ====
+// What each kind of edit does to a cell. The Editor does the rest.
+//
+// A brush has `bounds`; `stroke`, which says what happens to a whole pool cell above the bricks; and `brick`, which
+// returns what a brick becomes: the same leaf, or a new one.
+
+#include <cstdint>
+#include <optional>
+
+// ==== octree/shapes.hpp ====
+// The shapes that a volume can fill, erase and paint.
+
+#include <concepts>
+#include <cstdint>
+
+// ==== support/floats.hpp ====
+// Questions about floating-point numbers, answered from their bits. -ffast-math compiles std::isnan away, and
+// flush-to-zero makes arithmetic and comparisons take a denormal for zero.
+
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+template <class T>
+concept Real = std::same_as<T, float> || std::same_as<T, double>;
+
+template <Real T>
+struct FloatFormat {
+    using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+    static constexpr int fractionBits = sizeof(T) == 4 ? 23 : 52;
+    static constexpr int bias = sizeof(T) == 4 ? 127 : 1023;
+    static constexpr Bits sign = Bits{1} << (8 * sizeof(T) - 1);
+    static constexpr Bits smallestNormal = Bits{1} << fractionBits;
+    static constexpr Bits infinity = sign - smallestNormal;
+};
+
+template <Real T>
+inline constexpr T infinity = __builtin_bit_cast(T, FloatFormat<T>::infinity);
+
+// These take references because clang's -ffast-math assumes that a number passed by value is finite.
+
+template <Real T>
+VOXWALK_INLINE constexpr auto bitsOf(const T& value) noexcept {
+    return __builtin_bit_cast(typename FloatFormat<T>::Bits, value);
+}
+
+template <Real T>
+VOXWALK_INLINE constexpr auto magnitudeBits(const T& value) noexcept {
+    return bitsOf(value) & ~FloatFormat<T>::sign;
+}
+
+template <Real T>
+VOXWALK_INLINE constexpr bool isFinite(const T& value) noexcept {
+    return magnitudeBits(value) < FloatFormat<T>::infinity;
+}
+
+template <Real T>
+VOXWALK_INLINE constexpr bool isNan(const T& value) noexcept {
+    return magnitudeBits(value) > FloatFormat<T>::infinity;
+}
+
+/// An integer that sorts as `value` does, with both zeros at 0. Neighbouring numbers have neighbouring ranks.
+template <Real T>
+VOXWALK_INLINE constexpr std::int64_t rankOf(const T& value) noexcept {
+    const auto magnitude = static_cast<std::int64_t>(magnitudeBits(value));
+    return (bitsOf(value) & FloatFormat<T>::sign) != 0 ? -magnitude : magnitude;
+}
+
+template <Real T>
+VOXWALK_INLINE constexpr T withRank(std::int64_t rank) noexcept {
+    using Bits = typename FloatFormat<T>::Bits;
+    const Bits bits = rank < 0 ? static_cast<Bits>(-rank) | FloatFormat<T>::sign : static_cast<Bits>(rank);
+    return __builtin_bit_cast(T, bits);
+}
+
+/// 2^exponent, for an exponent of a normal number.
+template <Real T>
+VOXWALK_INLINE constexpr T powerOfTwo(int exponent) noexcept {
+    using Format = FloatFormat<T>;
+    const auto bits = static_cast<typename Format::Bits>(exponent + Format::bias) << Format::fractionBits;
+    return __builtin_bit_cast(T, bits);
+}
+
+/// floor(log2 |value|) for a normal number.
+template <Real T>
+VOXWALK_INLINE constexpr int exponentOf(const T& value) noexcept {
+    return static_cast<int>(magnitudeBits(value) >> FloatFormat<T>::fractionBits) - FloatFormat<T>::bias;
+}
+
+/// The same number as a double, even where a conversion would flush it to zero.
+template <Real T>
+VOXWALK_INLINE double widened(const T& value) noexcept {
+    if constexpr (std::same_as<T, float>) {
+        if (magnitudeBits(value) - 1 < FloatFormat<T>::smallestNormal - 1) [[unlikely]] {
+            return static_cast<double>(rankOf(value)) * 0x1p-149;
+        }
+    }
+    return static_cast<double>(value);
+}
+
+/// Returns `value`, but hides where it came from: the optimiser cannot fuse or reorder operations across the call.
+template <Real T>
+VOXWALK_INLINE T opaque(T value) noexcept {
+#if defined(__CUDA_ARCH__)
+    // Adding -0 changes no number, and the intrinsic is never contracted.
+    if constexpr (std::same_as<T, float>) {
+        value = __fadd_rn(value, -0.0f);
+    } else {
+        value = __dadd_rn(value, -0.0);
+    }
+#elif defined(__GNUC__) && defined(__SSE2__)
+    asm("" : "+x"(value));
+#elif defined(__GNUC__) && defined(__aarch64__)
+    asm("" : "+w"(value));
+#else
+    const volatile T stored = value;
+    value = stored;
+#endif
+    return value;
+}
+
+/// floor(value) for |value| < 2^62. Before SSE4.1, std::floor is a long sequence or a call.
+VOXWALK_INLINE std::int64_t floorOf(double value) noexcept {
+    const auto whole = static_cast<std::int64_t>(value);
+    return whole - static_cast<std::int64_t>(value < static_cast<double>(whole));
+}
+
+/// As floorOf, and right for negative denormals under flush-to-zero.
+VOXWALK_INLINE std::int64_t exactFloorOf(double value) noexcept {
+    const auto whole = static_cast<std::int64_t>(value);
+    return whole - static_cast<std::int64_t>(rankOf(value) < rankOf(static_cast<double>(whole)));
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk {
+
+/// How a box of cells lies to a shape.
+enum class Coverage : std::uint8_t {
+    outside,  ///< None of its cells is in the shape.
+    across,   ///< Some may be. Always a safe answer for several cells; for one cell it counts as inside.
+    inside,   ///< All of them are.
+};
+
+/// A set of cells that gives a box around itself and classifies boxes of cells. Cells outside its bounds are not in it.
+template <class S>
+concept Shape = requires(const S& shape, const Box3i& cells) {
+    { shape.bounds() } -> std::convertible_to<Box3i>;
+    { shape.classify(cells) } -> std::same_as<Coverage>;
+};
+
+/// The cells whose centres lie within `radius` of `centre`.
+struct Sphere {
+    Vec3d centre;       ///< In cell space: the centre of cell (0, 0, 0) is (0.5, 0.5, 0.5).
+    double radius = 0;  ///< A negative one holds no cell.
+
+    /// A box around its cells, which reaches past the index range if they may. Throws std::invalid_argument for a NaN
+    /// or an infinity.
+    [[nodiscard]] VOXWALK_TAGGED Box3i bounds() const {
+        if (!detail::isFinite(radius) || !detail::isFinite(centre.x) || !detail::isFinite(centre.y) ||
+            !detail::isFinite(centre.z)) {
+            detail::fail(std::invalid_argument("voxwalk: a sphere's centre and radius must be finite"));
+        }
+        if (radius < 0) return {};
+        const auto cellAt = [](double at) {
+            return static_cast<std::int32_t>(detail::floorOf(detail::clamped(at, -1.5 * indexLimit, 1.5 * indexLimit)));
+        };
+        // A quarter of a cell is far more than any rounding within the index range.
+        return {Vec3i::from([&](int i) { return cellAt(centre[i] - radius + 0.25); }),
+                Vec3i::from([&](int i) { return cellAt(centre[i] + radius - 0.25) + 1; })};
+    }
+
+    /// How `cells` lie to it.
+    [[nodiscard]] VOXWALK_TAGGED Coverage classify(const Box3i& cells) const noexcept {
+        Vec3d nearest;
+        Vec3d farthest;
+        for (int i = 0; i < 3; ++i) {
+            const double low = squaredDistance(i, cells.min[i]);
+            const double high = squaredDistance(i, cells.max[i] - 1);
+            const bool isBetween = cells.min[i] + 0.5 < centre[i] && centre[i] < cells.max[i] - 0.5;
+            nearest[i] = isBetween ? 0 : detail::lesser(low, high);
+            farthest[i] = detail::greater(low, high);
+        }
+        if (!reaches(nearest.x, nearest.y, nearest.z)) return Coverage::outside;
+        return reaches(farthest.x, farthest.y, farthest.z) ? Coverage::inside : Coverage::across;
+    }
+
+    /// Which of the 4 x 4 x 4 cells from `corner` it holds, as bits x + 4y + 16z. Any Shape may offer this, for speed.
+    [[nodiscard]] VOXWALK_TAGGED std::uint64_t brickMask(const Vec3i& corner) const noexcept {
+        double squares[3][4];
+        for (int i = 0; i < 3; ++i) {
+            for (int k = 0; k < 4; ++k) squares[i][k] = squaredDistance(i, corner[i] + k);
+        }
+        std::uint64_t mask = 0;
+        for (int part = 0; part < detail::partCount; ++part) {
+            const Vec3i at = detail::partPosition(part);
+            mask |= std::uint64_t{reaches(squares[0][at.x], squares[1][at.y], squares[2][at.z])} << part;
+        }
+        return mask;
+    }
+
+private:
+    // Rounding is monotonic, so a box's extreme cells bound the others, provided that all are rounded alike.
+    [[nodiscard]] VOXWALK_INLINE double squaredDistance(int axis, std::int32_t cell) const noexcept {
+        const double distance = detail::opaque(cell + 0.5) - centre[axis];
+        return detail::opaque(distance * distance);
+    }
+
+    [[nodiscard]] VOXWALK_INLINE bool reaches(double x, double y, double z) const noexcept {
+        return detail::opaque(x + y) + z <= radius * radius;
+    }
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// A box as a Shape. Edits look only inside the bounds, so nothing is outside it.
+struct BoxShape {
+    Box3i box;
+
+    [[nodiscard]] Box3i bounds() const noexcept { return box; }
+    [[nodiscard]] Coverage classify(const Box3i& cells) const noexcept {
+        return box.encloses(cells) ? Coverage::inside : Coverage::across;
+    }
+    [[nodiscard]] static std::uint64_t brickMask(const Vec3i&) noexcept { return allParts; }
+};
+
+/// Those of a brick's `candidates` that are in `shape`.
+template <Shape S>
+std::uint64_t cellsInShape(const S& shape, const Place& brick, std::uint64_t candidates) {
+    if constexpr (requires { shape.brickMask(brick.corner); }) {
+        return candidates & shape.brickMask(brick.corner);
+    } else {
+        std::uint64_t inside = 0;
+        for (const int part : SetBits(candidates)) {
+            inside |= std::uint64_t{shape.classify(brick.part(part).box()) != Coverage::outside} << part;
+        }
+        return inside;
+    }
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+enum class Action : std::uint8_t { keep, erase, fill, descend };
+
+template <class V>
+struct Stroke {
+    Action action;
+    V voxel{};  ///< What to fill with.
+};
+
+enum class ShapeEdit : std::uint8_t { fill, erase, paint };
+
+/// Fills, erases or paints a shape.
+template <ShapeEdit Kind, class V, Shape S>
+struct ShapeBrush {
+    static constexpr bool addsCells = Kind == ShapeEdit::fill;
+    static constexpr bool followsSurface = true;
+
+    const S& shape;
+    V voxel;
+    Box3i bounds = shape.bounds();
+
+    template <class Leaves>
+    [[nodiscard]] Stroke<V> stroke(const Leaves& leaves, const PoolCell& cell, const Place& place) const {
+        if (Kind != ShapeEdit::erase && cell.form == Form::solid && leaves.holdsOnly(cell, voxel))
+            return {Action::keep};
+        const Coverage coverage = shape.classify(place.box());
+        if (coverage == Coverage::outside) return {Action::keep};
+        if (coverage == Coverage::across || !bounds.encloses(place.box())) return {Action::descend};
+        if (Kind == ShapeEdit::erase) return {Action::erase};
+        return {Kind == ShapeEdit::fill || cell.form == Form::solid ? Action::fill : Action::descend, voxel};
+    }
+
+    template <class Leaves>
+    [[nodiscard]] PoolCell brick(Leaves& leaves, const PoolCell& leaf, const Place& place) const {
+        std::uint64_t cells = place.partsMeeting(bounds) & (addsCells ? allParts : leaf.occupancy);
+        if constexpr (!std::same_as<S, BoxShape>) {
+            const Coverage coverage = shape.classify(place.box());
+            if (coverage == Coverage::outside) return leaf;
+            if (coverage == Coverage::across) cells = cellsInShape(shape, place, cells);
+        }
+        return Kind == ShapeEdit::erase ? leaves.without(leaf, cells) : leaves.with(leaf, cells, voxel);
+    }
+};
+
+/// Sets each cell of a box to what `source(cell)` returns: a voxel, or nothing.
+template <class V, class Source>
+struct FunctionBrush {
+    static constexpr bool addsCells = true;
+    static constexpr bool followsSurface = false;
+
+    Source& source;
+    Box3i bounds;
+
+    template <class Leaves>
+    [[nodiscard]] static Stroke<V> stroke(const Leaves&, const PoolCell&, const Place&) noexcept {
+        return {Action::descend};
+    }
+
+    template <class Leaves>
+    [[nodiscard]] PoolCell brick(Leaves& leaves, const PoolCell& leaf, const Place& place) const {
+        const std::uint64_t cells = place.partsMeeting(bounds);
+        Brick<V> contents = leaves.expand(leaf);
+        contents.occupancy &= ~cells;
+        for (const int part : SetBits(cells)) {
+            const std::optional<V> voxel = source(place.corner + partPosition(part));
+            contents.occupancy |= std::uint64_t{voxel.has_value()} << part;
+            contents.voxels[part] = voxel.value_or(V{});
+        }
+        return leaves.make(contents);
+    }
+};
+
+/// Copies the occupied cells of another volume, moved by `offset`.
+template <class V>
+struct PasteBrush {
+    static constexpr bool addsCells = true;
+    static constexpr bool followsSurface = true;
+
+    VolumeView<V> source;
+    Vec3i offset;
+    Box3i bounds;  ///< The source's bounds, moved.
+
+    /// A cell draws on up to eight of the source's cells of its size. Only where they agree is it settled at once.
+    template <class Leaves>
+    [[nodiscard]] Stroke<V> stroke(const Leaves&, const PoolCell&, const Place& place) const noexcept {
+        const Box3i target = intersection(place.box(), bounds);
+        const std::int32_t edge = partEdge(place.level + 1);
+        bool isEmpty = true;
+        bool isSolid = target == place.box();
+        std::optional<V> voxel;
+        for (int octant = 0; octant < 8; ++octant) {
+            const Vec3i corner = Vec3i::from([&](int i) {
+                return (((octant >> i & 1) != 0 ? target.max[i] - 1 : target.min[i]) - offset[i]) & -edge;
+            });
+            const PoolCell cell = source.pool.at({corner, place.level});
+            isEmpty = isEmpty && cell.form == Form::empty;
+            isSolid = isSolid && cell.form == Form::solid;
+            if (!isSolid) continue;
+            const V here = soleVoxel<V>(source.records, cell.link);
+            isSolid = voxel.value_or(here) == here;
+            voxel = here;
+        }
+        if (isSolid) return {Action::fill, voxel.value_or(V{})};
+        return {isEmpty ? Action::keep : Action::descend};
+    }
+
+    template <class Leaves>
+    [[nodiscard]] PoolCell brick(Leaves& leaves, const PoolCell& leaf, const Place& place) const {
+        const Stroke<V> whole = stroke(leaves, leaf, place);
+        if (whole.action == Action::keep) return leaf;
+        if (whole.action == Action::fill) return leaves.with(leaf, allParts, whole.voxel);
+
+        Cursor<V> cursor(source);
+        Brick<V> contents = leaves.expand(leaf);
+        for (const int part : SetBits(place.partsMeeting(bounds))) {
+            if (const std::optional<V> voxel = cursor.getCell(place.corner + partPosition(part) - offset)) {
+                contents.occupancy |= bitAt(part);
+                contents.voxels[part] = *voxel;
+            }
+        }
+        return leaves.make(contents);
+    }
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== octree/master.hpp ====
+// Moving and resizing the master cell, so that the tree's depth follows the occupied extent.
+
+#include <array>
+#include <cstdint>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// The master cell of a Storage. Nothing here changes what the volume holds.
+template <class V, class Allocator>
+class Master {
+public:
+    explicit Master(Storage<Allocator>& storage) noexcept : storage_(storage), place_(storage.master) {}
+
+    /// Makes the master cell hold `cells`, a box in the index range that is not empty. An empty pool gets a master
+    /// cell with no occupied part, which fit() takes away again.
+    void growToHold(const Box3i& cells) {
+        const PoolView pool = storage_.view();
+        if (pool.empty()) return start(cells);
+        if (pool.reaches(pool.offsetOf(cells.min)) && pool.reaches(pool.offsetOf(cells.max - Vec3i::all(1)))) return;
+
+        const auto wanted = [&] { return enclosing(cells, storage_.view().looseBounds()); };
+        while (!fitsIn(wanted(), place_.level)) raise();
+        install(takeParts(), placeAround(wanted(), place_.level));
+    }
+
+    /// Gives the master cell the lowest level that holds everything with no solid cell broken. Needs no memory.
+    void fit() noexcept {
+        if (storage_.view().empty()) return;
+        if (storage_[masterCell].occupancy == 0) return storage_.clear();
+        while (place_.level > 1 && lower()) {}
+        if (placeAround(storage_.view().looseBounds(), place_.level + 1).corner == place_.corner &&
+            hasEqualSolidParts(storage_[masterCell])) {
+            raiseSolid();
+        }
+    }
+
+    /// Whether a branch could be one solid cell.
+    [[nodiscard]] bool hasEqualSolidParts(const PoolCell& branch) const noexcept {
+        if (branch.occupancy != allParts) return false;
+        const PoolView pool = storage_.view();
+        for (std::uint32_t part = 0; part < partCount; ++part) {
+            if (pool.form[branch.link + part] != Form::solid) return false;
+        }
+        const V first = leaves_.voxel(pool[branch.link]);
+        for (std::uint32_t part = 1; part < partCount; ++part) {
+            if (!leaves_.holdsOnly(pool[branch.link + part], first)) return false;
+        }
+        return true;
+    }
+
+private:
+    /// Up to 64 cells of one level, taken out of the tree.
+    struct Parts {
+        struct Part {
+            Vec3i corner;
+            PoolCell cell;
+        };
+        std::array<Part, partCount> parts;
+        std::size_t count = 0;
+
+        [[nodiscard]] const Part* begin() const noexcept { return parts.data(); }
+        [[nodiscard]] const Part* end() const noexcept { return parts.data() + count; }
+        void add(const Vec3i& corner, const PoolCell& cell) noexcept { parts[count++] = {corner, cell}; }
+    };
+
+    static Place placeAround(const Box3i& cells, int level) noexcept {
+        const std::int32_t edge = partEdge(lesser(level, topLevel));
+        return {Vec3i::from([&](int i) { return cells.min[i] & -edge; }), level};
+    }
+
+    static bool fitsIn(const Box3i& cells, int level) noexcept {
+        const auto fits = [&](int i) { return ((cells.max[i] - 1) >> 2 * level) - (cells.min[i] >> 2 * level) < 4; };
+        return fits(0) && fits(1) && fits(2);
+    }
+
+    void start(const Box3i& cells) {
+        int level = 1;
+        while (!fitsIn(cells, level)) ++level;
+        const std::uint32_t block = storage_.allocateBlock();
+        storage_.store(masterCell, {0, block, Form::branch});
+        place_ = placeAround(cells, level);
+    }
+
+    void addParts(Parts& parts, const PoolCell& branch, const Place& place) const noexcept {
+        for (const int part : SetBits(branch.occupancy)) {
+            parts.add(place.part(part).corner, storage_[branch.link + std::uint32_t(part)]);
+        }
+    }
+
+    [[nodiscard]] Parts takeParts() const noexcept {
+        Parts parts;
+        addParts(parts, storage_[masterCell], place_);
+        return parts;
+    }
+
+    /// Makes `parts` all that the master cell has, and moves it to `place`.
+    void install(const Parts& parts, const Place& place) noexcept {
+        PoolCell master{0, storage_[masterCell].link, Form::branch};
+        for (std::uint32_t part = 0; part < partCount; ++part) storage_.store(master.link + part, {});
+        for (const auto& [corner, cell] : parts) adopt(master, partAt(corner - place.corner, place.level), cell);
+        storage_.store(masterCell, master);
+        place_ = place;
+    }
+
+    void adopt(PoolCell& branch, int part, const PoolCell& cell) noexcept {
+        branch.occupancy |= bitAt(part);
+        storage_.store(branch.link + std::uint32_t(part), cell);
+    }
+
+    /// Goes up a level. The old master cell straddled up to eight aligned cells, which become the new one's parts.
+    void raise() {
+        const Place higher = placeAround(storage_.view().looseBounds(), place_.level + 1);
+        const Parts parts = takeParts();
+        std::uint64_t parents = 0;
+        for (const auto& part : parts) parents |= bitAt(partAt(part.corner - higher.corner, higher.level));
+        storage_.reserveBlocks(std::size_t(countBits(parents)));
+
+        Parts grouped;
+        for (const int parent : SetBits(parents)) {
+            PoolCell branch{0, storage_.allocateBlock(), Form::branch};
+            for (const auto& [corner, cell] : parts) {
+                if (partAt(corner - higher.corner, higher.level) != parent) continue;
+                adopt(branch, partAt(corner, place_.level), cell);
+            }
+            grouped.add(higher.part(parent).corner, branch);
+        }
+        install(grouped, higher);
+    }
+
+    /// Goes up a level where the master cell is aligned and its parts are one solid cube.
+    void raiseSolid() noexcept {
+        const std::uint32_t first = storage_[masterCell].link;
+        for (std::uint32_t part = 1; part < partCount; ++part) leaves_.release(storage_[first + part]);
+        Parts cube;
+        cube.add(place_.corner, storage_[first]);
+        install(cube, {place_.corner, place_.level + 1});
+    }
+
+    /// Goes down a level, if the parts of the parts fit in one cell.
+    bool lower() noexcept {
+        const PoolCell master = storage_[masterCell];
+        Box3i occupied;
+        for (const int part : SetBits(master.occupancy)) {
+            const PoolCell cell = storage_[master.link + std::uint32_t(part)];
+            occupied = enclosing(occupied, place_.part(part).boxOfParts(rangeOf(cell.occupancy)));
+            if (cell.form != Form::branch || !fitsIn(occupied, place_.level - 1)) return false;
+        }
+        Parts parts;
+        for (const auto& [corner, branch] : takeParts()) {
+            addParts(parts, branch, {corner, place_.level - 1});
+            storage_.freeBlock(branch.link);
+        }
+        install(parts, placeAround(occupied, place_.level - 1));
+        return true;
+    }
+
+    Storage<Allocator>& storage_;
+    Place& place_;
+    Leaves<V, Allocator> leaves_{storage_};
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== octree/transaction.hpp ====
+// All-or-nothing changes to the pool.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Remembers the cells that an edit overwrites. Until commit() they keep their blocks and records, so that an edit
+/// that throws can put them back.
+template <class V, class Allocator>
+class Transaction {
+public:
+    explicit Transaction(Storage<Allocator>& storage) : storage_(storage), overflow_(storage.allocator()) {}
+    Transaction(const Transaction&) = delete;
+    Transaction& operator=(const Transaction&) = delete;
+
+    ~Transaction() {
+        while (count_ > 0) {
+            const Entry& undone = entry(--count_);
+            const PoolCell old{undone.occupancy, undone.link, undone.form};
+            if (undone.isReplaced) release(storage_[undone.index]);
+            storage_.store(undone.index, old);
+        }
+        Master<V, Allocator>(storage_).fit();
+    }
+
+    /// Makes sure that the next replace or setOccupancy cannot fail, so that a cell made for it is not lost.
+    void prepare() {
+        if (count_ >= localCount && count_ - localCount == overflow_.size()) overflow_.emplace_back();
+    }
+
+    /// Overwrites `old`, the cell at `index`, with `cell`, which shares nothing with it. Call prepare() first.
+    void replace(std::uint32_t index, const PoolCell& old, const PoolCell& cell) noexcept {
+        entry(count_++) = {old.occupancy, old.link, index, old.form, true};
+        storage_.store(index, cell);
+    }
+
+    /// Changes the occupancy of `branch`, the cell at `index`. Call prepare() first.
+    void setOccupancy(std::uint32_t index, const PoolCell& branch, std::uint64_t occupancy) noexcept {
+        entry(count_++) = {branch.occupancy, branch.link, index, branch.form, false};
+        storage_.occupancy(index) = occupancy;
+    }
+
+    void commit() noexcept {
+        for (std::size_t i = 0; i < count_; ++i) {
+            const Entry& done = entry(i);
+            if (done.isReplaced) release({done.occupancy, done.link, done.form});
+        }
+        count_ = 0;
+    }
+
+    /// Frees all that `cell` owns.
+    VOXWALK_ALWAYS_INLINE void release(const PoolCell& cell) noexcept {
+        if (cell.form == Form::branch) return releaseBlock(cell.link);
+        Leaves<V, Allocator>(storage_).release(cell);
+    }
+
+private:
+    /// A PoolCell spelled out, so that an array of them needs no initialising.
+    struct Entry {
+        std::uint64_t occupancy;
+        std::uint32_t link;
+        std::uint32_t index;
+        Form form;
+        bool isReplaced;
+    };
+
+    /// Small edits need no heap.
+    static constexpr std::size_t localCount = 256;
+
+    Entry& entry(std::size_t i) noexcept { return i < localCount ? local_[i] : overflow_[i - localCount]; }
+
+    // Every part, as the occupancy of a branch is stale while it is being edited.
+    void releaseBlock(std::uint32_t first) noexcept {
+        for (std::uint32_t part = 0; part < partCount; ++part) release(storage_[first + part]);
+        storage_.freeBlock(first);
+    }
+
+    Storage<Allocator>& storage_;
+    std::size_t count_ = 0;
+    Entry local_[localCount];
+    Array<Entry, Allocator> overflow_;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+[[noreturn]] inline void failOutsideIndexRange(const Vec<std::int64_t, 3>& cell) {
+    fail(std::out_of_range("voxwalk: the edit reaches cell (" + std::to_string(cell.x) + ", " + std::to_string(cell.y) +
+                           ", " + std::to_string(cell.z) + "), outside the index range [-2^30, 2^30)"));
+}
+
+/// Throws unless `cells`, which is not empty, lies in the index range.
+inline void requireInIndexRange(const Box<std::int64_t, 3>& cells) {
+    const Box<std::int64_t, 3> range{indexRange().min, indexRange().max};
+    if (!range.contains(cells.min)) failOutsideIndexRange(cells.min);
+    if (!range.encloses(cells)) failOutsideIndexRange(cells.max - Vec<std::int64_t, 3>::all(1));
+}
+
+/// Applies a brush to a Storage, and leaves the tree minimal. If anything throws, the volume holds what it held.
+template <class V, class Allocator, class Brush>
+class Editor {
+public:
+    static void apply(Storage<Allocator>& storage, const Brush& brush) {
+        if (brush.bounds.empty()) return;
+        requireInIndexRange({brush.bounds.min, brush.bounds.max});
+        if (!Brush::addsCells && storage.view().empty()) return;
+        Editor(storage, brush).run();
+    }
+
+private:
+    /// Whether a cell was in the tree before this edit. Fresh ones need no undoing: they go when their block does.
+    enum class Age : std::uint8_t { old, fresh };
+
+    Editor(Storage<Allocator>& storage, const Brush& brush) : storage_(storage), brush_(brush) {}
+
+    void run() {
+        if (Brush::addsCells) master_.growToHold(brush_.bounds);
+        if (Brush::followsSurface && isEstimatedTooLarge()) failOverLimit(storage_.limit);
+        const PoolCell master = storage_[masterCell];
+        setOccupancy<Age::old>(masterCell, master, editParts<Age::old>(master, storage_.master));
+        transaction_.commit();
+    }
+
+    [[nodiscard]] std::uint64_t partsToEdit(const PoolCell& cell, const Place& place) const noexcept {
+        return place.partsMeeting(brush_.bounds) & (Brush::addsCells ? allParts : cell.occupancy);
+    }
+
+    /// Returns the branch's new occupancy.
+    template <Age PartsAge>
+    std::uint64_t editParts(const PoolCell& branch, const Place& place) {
+        std::uint64_t occupancy = branch.occupancy;
+        for (const int part : SetBits(partsToEdit(branch, place))) {
+            const std::uint32_t index = branch.link + std::uint32_t(part);
+            const bool isOccupied = place.level == 1 ? editBrick<PartsAge>(index, {place.part(part).corner, 0})
+                                                     : editCell<PartsAge>(index, place.part(part));
+            occupancy = (occupancy & ~bitAt(part)) | std::uint64_t{isOccupied} << part;
+        }
+        return occupancy;
+    }
+
+    /// Returns whether the brick now holds anything.
+    template <Age CellAge>
+    VOXWALK_ALWAYS_INLINE bool editBrick(std::uint32_t index, const Place& place) {
+        const PoolCell old = storage_[index];
+        return replace<CellAge>(index, old, [&] { return brush_.brick(leaves_, old, place); }).occupancy != 0;
+    }
+
+    /// Returns whether the cell now holds anything.
+    template <Age CellAge>
+    bool editCell(std::uint32_t index, const Place& place) {
+        PoolCell cell = storage_[index];
+        Stroke<V> stroke = brush_.stroke(leaves_, cell, place);
+        if (stroke.action == Action::keep) return cell.form != Form::empty;
+
+        if (stroke.action == Action::descend) {
+            std::uint64_t occupancy = 0;
+            if (cell.form == Form::branch) {
+                occupancy = editParts<CellAge>(cell, place);
+            } else {
+                cell = breakSolidCell<CellAge>(index, cell);
+                occupancy = editParts<Age::fresh>(cell, place);
+            }
+            if (occupancy == 0) {
+                stroke = {Action::erase};
+            } else if (master_.hasEqualSolidParts({occupancy, cell.link, Form::branch})) {
+                stroke = {Action::fill, leaves_.voxel(storage_[cell.link])};
+            } else {
+                setOccupancy<CellAge>(index, cell, occupancy);
+                return true;
+            }
+        }
+        const bool isFilled = stroke.action == Action::fill;
+        replace<CellAge>(index, cell, [&] { return leaves_.make(isFilled ? allParts : 0, stroke.voxel); });
+        return isFilled;
+    }
+
+    /// Turns a solid or empty cell into a branch whose parts are all like it.
+    template <Age CellAge>
+    PoolCell breakSolidCell(std::uint32_t index, const PoolCell& leaf) {
+        const V voxel = leaf.form == Form::solid ? leaves_.voxel(leaf) : V{};
+        const PoolCell branch = replace<CellAge>(
+            index, leaf, [&] { return PoolCell{leaf.occupancy, storage_.allocateBlock(), Form::branch}; });
+        for (const int part : SetBits(leaf.occupancy)) {
+            storage_.store(branch.link + std::uint32_t(part), leaves_.make(allParts, voxel));
+        }
+        return branch;
+    }
+
+    /// Overwrites `old`, the cell at `index`, with what `make` returns.
+    template <Age CellAge, class Make>
+    VOXWALK_ALWAYS_INLINE PoolCell replace(std::uint32_t index, const PoolCell& old, Make make) {
+        if (CellAge == Age::old) transaction_.prepare();
+        const PoolCell cell = make();
+        if (cell == old) return cell;
+        if (CellAge == Age::old) {
+            transaction_.replace(index, old, cell);
+        } else {
+            transaction_.release(old);
+            storage_.store(index, cell);
+        }
+        return cell;
+    }
+
+    template <Age CellAge>
+    void setOccupancy(std::uint32_t index, const PoolCell& branch, std::uint64_t occupancy) {
+        if (occupancy == branch.occupancy) return;
+        if (CellAge == Age::old) {
+            transaction_.prepare();
+            transaction_.setOccupancy(index, branch, occupancy);
+        } else {
+            storage_.occupancy(index) = occupancy;
+        }
+    }
+
+    /// Estimates the blocks that the edit needs by Knuth's method: follow one random path through the cells that it
+    /// would descend into, and weigh each by the product of the choices that led there.
+    [[nodiscard]] bool isEstimatedTooLarge() const {
+        // No block is under 16 cells wide, and those above the lowest are fewer than the lowest.
+        const Vec3d span = brush_.bounds.extent().template as<double>() * (1.0 / 16) + Vec3d::all(2);
+        const auto blocksLeft = static_cast<double>(storage_.blocksLeft());
+        if (2 * span.x * span.y * span.z <= blocksLeft) return false;
+
+        constexpr int pathCount = 64;
+        std::uint64_t random = 1;
+        double blocks = 0;
+        for (int path = 0; path < pathCount; ++path) {
+            PoolCell cell = storage_[masterCell];
+            double weight = 1.0 / pathCount;
+            for (Place place = storage_.master; place.level > 1;) {
+                std::uint64_t open = partsToDescend(cell, place);
+                if (open == 0 && place.level == storage_.master.level) return false;
+                if (open == 0) break;
+                weight *= countBits(open);
+                random = random * 6364136223846793005 + 1442695040888963407;
+                for (auto skip = (random >> 32) % std::uint64_t(countBits(open)); skip > 0; --skip) open &= open - 1;
+                cell = partOf(cell, lowestBit(open));
+                place = place.part(lowestBit(open));
+                if (cell.form != Form::branch) blocks += weight;
+            }
+        }
+        return blocks > blocksLeft;
+    }
+
+    [[nodiscard]] PoolCell partOf(const PoolCell& cell, int part) const noexcept {
+        return cell.form == Form::branch ? storage_[cell.link + std::uint32_t(part)] : cell;
+    }
+
+    [[nodiscard]] std::uint64_t partsToDescend(const PoolCell& cell, const Place& place) const {
+        std::uint64_t parts = 0;
+        for (const int part : SetBits(partsToEdit(cell, place))) {
+            const Action action = brush_.stroke(leaves_, partOf(cell, part), place.part(part)).action;
+            parts |= std::uint64_t{action == Action::descend} << part;
+        }
+        return parts;
+    }
+
+    Storage<Allocator>& storage_;
+    const Brush& brush_;
+    Leaves<V, Allocator> leaves_{storage_};
+    Master<V, Allocator> master_{storage_};
+    Transaction<V, Allocator> transaction_{storage_};
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== octree/reading.hpp ====
+// Reading a whole tree or a region of it.
+
+#include <cstdint>
+#include <type_traits>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Calls `visit`, which returns nothing, or false to stop. Returns whether to go on.
+template <class Visit, class... Arguments>
+VOXWALK_INLINE bool goesOn(Visit& visit, const Arguments&... arguments) {
+    if constexpr (std::is_void_v<decltype(visit(arguments...))>) {
+        visit(arguments...);
+        return true;
+    } else {
+        return static_cast<bool>(visit(arguments...));
+    }
+}
+
+template <class Visit>
+bool visitLeavesOf(const PoolView& pool, std::uint32_t branch, const Place& place, const Box3i& cells, Visit& visit) {
+    for (const int part : SetBits(pool.occupancy[branch] & place.partsMeeting(cells))) {
+        const std::uint32_t index = pool.link[branch] + std::uint32_t(part);
+        const bool goOn = pool.form[index] == Form::branch ? visitLeavesOf(pool, index, place.part(part), cells, visit)
+                                                           : goesOn(visit, pool[index], place.part(part));
+        if (!goOn) return false;
+    }
+    return true;
+}
+
+/// Calls `visit(leaf, place)` for each solid cell and brick that meets `cells`. Returns false if it stopped the visit.
+template <class Visit>
+bool forEachLeaf(const PoolView& pool, const Box3i& cells, Visit visit) {
+    const Box3i inRange = intersection(cells, indexRange());
+    return pool.empty() || inRange.empty() || visitLeavesOf(pool, masterCell, pool.master, inRange, visit);
+}
+
+/// Calls `visit(box, voxel)` for each solid cell, cut to `cells`, and for each unit cell of the other bricks.
+template <class V, class Visit>
+bool forEachRegion(const VolumeView<V>& volume, const Box3i& cells, Visit visit) {
+    const Box3i inRange = intersection(cells, indexRange());
+    return forEachLeaf(volume.pool, inRange, [&](const PoolCell& leaf, const Place& place) {
+        if (leaf.form == Form::solid) {
+            return goesOn(visit, intersection(place.box(), inRange), soleVoxel<V>(volume.records, leaf.link));
+        }
+        for (const int part : SetBits(leaf.occupancy & place.partsMeeting(inRange))) {
+            const Vec3i cell = place.corner + partPosition(part);
+            if (!goesOn(visit, Box3i{cell, cell + Vec3i::all(1)}, voxelOf<V>(volume.records, leaf, part))) return false;
+        }
+        return true;
+    });
+}
+
+template <class V, class Visit>
+bool forEachCell(const VolumeView<V>& volume, const Box3i& cells, Visit visit) {
+    return forEachRegion(volume, cells, [&](const Box3i& region, const V& voxel) {
+        for (std::int32_t z = region.min.z; z < region.max.z; ++z) {
+            for (std::int32_t y = region.min.y; y < region.max.y; ++y) {
+                for (std::int32_t x = region.min.x; x < region.max.x; ++x) {
+                    if (!goesOn(visit, Vec3i{x, y, z}, voxel)) return false;
+                }
+            }
+        }
+        return true;
+    });
+}
+
+/// The number of occupied unit cells, or 2^64 - 1 if there are more.
+inline std::uint64_t countCells(const PoolView& pool) noexcept {
+    std::uint64_t count = 0;
+    const bool fits = forEachLeaf(pool, indexRange(), [&](const PoolCell& leaf, const Place& place) {
+        if (6 * (place.level + 1) >= 64) return false;
+        const std::uint64_t cells = std::uint64_t(countBits(leaf.occupancy)) << 6 * place.level;
+        count += cells;
+        return count >= cells;
+    });
+    return fits ? count : ~std::uint64_t{0};
+}
+
+/// Grows `bounds` around a cell. Parts that lie inside it already are not entered.
+inline void growBounds(const PoolView& pool, std::uint32_t index, const Place& place, Box3i& bounds) noexcept {
+    const PoolCell cell = pool[index];
+    const Box3i occupied = place.boxOfParts(rangeOf(cell.occupancy));
+    if (!bounds.empty() && bounds.encloses(occupied)) return;
+    if (cell.form != Form::branch) {
+        bounds = enclosing(bounds, occupied);
+        return;
+    }
+    // The last part first, so that both ends of the bounds are soon near their final place.
+    const int last = highestBit(cell.occupancy);
+    growBounds(pool, cell.link + std::uint32_t(last), place.part(last), bounds);
+    for (const int part : SetBits(cell.occupancy & ~bitAt(last))) {
+        growBounds(pool, cell.link + std::uint32_t(part), place.part(part), bounds);
+    }
+}
+
+inline Box3i tightBounds(const PoolView& pool) noexcept {
+    Box3i bounds;
+    if (!pool.empty()) growBounds(pool, masterCell, pool.master, bounds);
+    return bounds;
+}
+
+template <class V>
+bool holdTheSame(const VolumeView<V>& a, const PoolCell& inA, const VolumeView<V>& b, const PoolCell& inB) noexcept {
+    if (inA.occupancy != inB.occupancy || (inA.form == Form::branch) != (inB.form == Form::branch)) return false;
+    if (inA.form == Form::branch) {
+        for (const int part : SetBits(inA.occupancy)) {
+            const auto number = std::uint32_t(part);
+            if (!holdTheSame(a, a.pool[inA.link + number], b, b.pool[inB.link + number])) return false;
+        }
+        return true;
+    }
+    const bool isOneEach = hasOneVoxel(inA.form) && hasOneVoxel(inB.form);
+    for (const int part : SetBits(isOneEach ? inA.occupancy & (~inA.occupancy + 1) : inA.occupancy)) {
+        if (!(voxelOf<V>(a.records, inA, part) == voxelOf<V>(b.records, inB, part))) return false;
+    }
+    return true;
+}
+
+/// Trees are minimal, so equal volumes have the same cells. Only the corners of their master cells can differ.
+template <class V>
+bool holdTheSame(const VolumeView<V>& a, const VolumeView<V>& b) noexcept {
+    if (a.pool.master.level != b.pool.master.level) return false;
+    if (a.pool.empty()) return true;
+    if (countBits(a.pool.occupancy[masterCell]) != countBits(b.pool.occupancy[masterCell])) return false;
+    for (const int part : SetBits(a.pool.occupancy[masterCell])) {
+        const Place place = a.pool.master.part(part);
+        if (!holdTheSame(a, a.pool.at(place), b, b.pool.at(place))) return false;
+    }
+    return true;
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+template <class V>
+class Builder;
+}
+
+namespace voxwalk {
+
+/// A sparse volume of voxels that grows in any direction, stored as an octree in a flat pool.
+///
+/// There is no build step: after each edit the tree is minimal, and the next query sees the change. Any number of
+/// threads may read a volume that no one is editing.
+///
+/// An edit that fails leaves the contents as they were. It throws std::out_of_range if it reaches outside the index
+/// range, std::length_error if it would pass the memory limit, and whatever the allocator or a callback throws.
+template <VoxelType V = Voxel, class Allocator = std::allocator<std::byte>>
+class OctreeVolume {
+    using Traits = std::allocator_traits<Allocator>;
+    static constexpr bool canAlwaysTakeMemory =
+        Traits::is_always_equal::value || Traits::propagate_on_container_move_assignment::value;
+
+public:
+    using VoxelT = V;  ///< The voxel type.
+
+    /// An empty volume, which holds no memory.
+    VOXWALK_TAGGED OctreeVolume() : OctreeVolume(Allocator()) {}
+
+    /// An empty volume that takes all its memory from `allocator`.
+    VOXWALK_TAGGED explicit OctreeVolume(const Allocator& allocator) : storage_(allocator) {}
+
+    /// A copy, with the same memory limit.
+    VOXWALK_TAGGED OctreeVolume(const OctreeVolume& other) : storage_(other.storage_) {}
+
+    /// Takes the contents of `other`, and leaves it empty.
+    VOXWALK_TAGGED OctreeVolume(OctreeVolume&& other) noexcept : storage_(std::move(other.storage_)) { other.clear(); }
+
+    /// Copies the contents and the memory limit of `other`, and keeps its own allocator.
+    VOXWALK_TAGGED OctreeVolume& operator=(const OctreeVolume& other) {
+        if (this != &other) take({other.storage_, storage_.allocator(), other.storage_.limit});
+        return *this;
+    }
+
+    /// Takes the contents of `other`, and leaves it empty. Copies them if the two cannot share memory.
+    // NOLINTNEXTLINE(performance-noexcept-move-constructor,bugprone-exception-escape): as for std::vector
+    VOXWALK_TAGGED OctreeVolume& operator=(OctreeVolume&& other) noexcept(canAlwaysTakeMemory) {
+        if (this == &other) return *this;
+        if (canAlwaysTakeMemory || storage_.allocator() == other.storage_.allocator()) {
+            take(std::move(other.storage_));
+        } else {
+            *this = other;
+        }
+        other.clear();
+        return *this;
+    }
+
+    VOXWALK_TAGGED ~OctreeVolume() = default;
+
+    /// Whether both hold the same voxels in the same cells.
+    [[nodiscard]] VOXWALK_TAGGED bool operator==(const OctreeVolume& other) const noexcept {
+        return detail::holdTheSame(view(), other.view());
+    }
+
+    /// Sets one cell.
+    VOXWALK_ALWAYS_INLINE void putCell(const Vec3i& cell, const V& voxel) {
+        if (!cellEdits_.put(storage_, cell, voxel)) editBox<detail::ShapeEdit::fill>(boxOf(cell), voxel);
+    }
+
+    /// Empties one cell.
+    VOXWALK_ALWAYS_INLINE void eraseCell(const Vec3i& cell) {
+        if (!cellEdits_.erase(storage_, cell)) editBox<detail::ShapeEdit::erase>(boxOf(cell), V{});
+    }
+
+    /// Sets every cell of `box`. Like each edit of a shape, it costs about the shape's surface plus the pool cells
+    /// that it replaces, and is refused before it starts if it is estimated to pass the memory limit.
+    VOXWALK_TAGGED void fillBox(const Box3i& box, const V& voxel) {
+        if (box.extent() == Vec<std::int64_t, 3>::all(1)) return putCell(box.min, voxel);
+        editBox<detail::ShapeEdit::fill>(box, voxel);
+    }
+
+    /// Empties every cell of `box`.
+    VOXWALK_TAGGED void eraseBox(const Box3i& box) { editBox<detail::ShapeEdit::erase>(box, V{}); }
+
+    /// Sets the cells of `box` that are occupied.
+    VOXWALK_TAGGED void paintBox(const Box3i& box, const V& voxel) { editBox<detail::ShapeEdit::paint>(box, voxel); }
+
+    /// Sets every cell of `shape`: a Sphere, or one of your own.
+    template <Shape S>
+    VOXWALK_TAGGED void fill(const S& shape, const V& voxel) {
+        apply(detail::ShapeBrush<detail::ShapeEdit::fill, V, S>{shape, voxel});
+    }
+
+    /// Empties every cell of `shape`.
+    template <Shape S>
+    VOXWALK_TAGGED void erase(const S& shape) {
+        apply(detail::ShapeBrush<detail::ShapeEdit::erase, V, S>{shape, V{}});
+    }
+
+    /// Sets the cells of `shape` that are occupied.
+    template <Shape S>
+    VOXWALK_TAGGED void paint(const S& shape, const V& voxel) {
+        apply(detail::ShapeBrush<detail::ShapeEdit::paint, V, S>{shape, voxel});
+    }
+
+    /// Sets each cell of `box` to `source(cell)`, and empties it where that is std::nullopt. `source` is called once
+    /// a cell, in no fixed order, and must not use this volume.
+    template <class Source>
+        requires std::convertible_to<std::invoke_result_t<Source&, Vec3i>, std::optional<V>>
+    VOXWALK_TAGGED void generate(const Box3i& box, Source source) {
+        apply(detail::FunctionBrush<V, Source>{source, box});
+    }
+
+    /// Sets the cells of `box` from a dense array, with x fastest and z slowest. A voxel equal to `background` empties
+    /// its cell. Throws std::invalid_argument unless the array is the size of the box.
+    VOXWALK_TAGGED void copyFrom(const Box3i& box, std::span<const V> voxels, const std::optional<V>& background) {
+        const DenseLayout layout(box, voxels.size());
+        generate(box, [&](const Vec3i& cell) {
+            const V& voxel = voxels[layout.indexOf(cell)];
+            return background == voxel ? std::nullopt : std::optional(voxel);
+        });
+    }
+
+    /// Sets `cell + offset` for each occupied cell of `source`, which may be this volume. Other cells stay.
+    template <Volume Source>
+        requires std::same_as<VoxelOf<Source>, V>
+    VOXWALK_TAGGED void paste(const Source& source, const Vec3i& offset = {}) {
+        const VolumeView<V> from = source.view();
+        if (from.pool.empty()) return;
+        if (from.pool.form == view().pool.form) return paste(OctreeVolume(*this), offset);
+        const Box3i cells = detail::tightBounds(from.pool);
+        const Vec<std::int64_t, 3> by = offset;
+        detail::requireInIndexRange({by + cells.min, by + cells.max});
+        apply(detail::PasteBrush<V>{from, offset, {cells.min + offset, cells.max + offset}});
+    }
+
+    /// Empties the volume, and keeps its memory for reuse.
+    VOXWALK_TAGGED void clear() noexcept {
+        storage_.clear();
+        cellEdits_.forget();
+    }
+
+    /// The voxel of `cell`, or nothing if that is empty or outside the index range. Costs the depth of the tree.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::optional<V> getCell(const Vec3i& cell) const noexcept {
+        return view().getCell(cell);
+    }
+
+    /// A reader for many neighbouring cells. An edit invalidates it.
+    [[nodiscard]] VOXWALK_TAGGED Cursor<V> cursor() const noexcept { return Cursor<V>(view()); }
+
+    /// A view for queries. An edit invalidates it.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE VolumeView<V> view() const noexcept {
+        return {storage_.view(), storage_.records()};
+    }
+
+    /// Whether no cell is occupied. Takes constant time.
+    [[nodiscard]] VOXWALK_TAGGED bool empty() const noexcept { return storage_.view().empty(); }
+
+    /// The number of occupied unit cells, or 2^64 - 1 if there are more. Reads the whole pool.
+    [[nodiscard]] VOXWALK_TAGGED std::uint64_t cellCount() const noexcept {
+        return detail::countCells(storage_.view());
+    }
+
+    /// The smallest box that holds every occupied cell; all zeros if there is none. Reads the pool near its faces.
+    [[nodiscard]] VOXWALK_TAGGED Box3i bounds() const noexcept { return detail::tightBounds(storage_.view()); }
+
+    /// The number of pool cells on the way from the master cell to a unit cell. Each spans two octree levels.
+    [[nodiscard]] VOXWALK_TAGGED int depth() const noexcept { return empty() ? 0 : storage_.master.level + 1; }
+
+    /// Calls `visit(cell, voxel)` for each occupied cell of `box`, in no fixed order. It may return false to stop, and
+    /// must not edit the volume.
+    template <std::invocable<Vec3i, const V&> Visit>
+    VOXWALK_TAGGED void forEachCell(const Box3i& box, Visit&& visit) const {
+        detail::forEachCell<V, Visit&>(view(), box, visit);
+    }
+
+    /// The same for the whole volume.
+    template <std::invocable<Vec3i, const V&> Visit>
+    VOXWALK_TAGGED void forEachCell(Visit&& visit) const {
+        forEachCell(indexRange(), visit);
+    }
+
+    /// Calls `visit(region, voxel)` with disjoint boxes that make up the occupied cells of `box`. A solid pool cell is
+    /// one box, whatever its size. `visit` may return false to stop, and must not edit the volume.
+    template <std::invocable<Box3i, const V&> Visit>
+    VOXWALK_TAGGED void forEachRegion(const Box3i& box, Visit&& visit) const {
+        detail::forEachRegion<V, Visit&>(view(), box, visit);
+    }
+
+    /// The same for the whole volume.
+    template <std::invocable<Box3i, const V&> Visit>
+    VOXWALK_TAGGED void forEachRegion(Visit&& visit) const {
+        forEachRegion(indexRange(), visit);
+    }
+
+    /// Writes the cells of `box` to a dense array, with x fastest and z slowest, and `background` for empty ones.
+    /// Throws std::invalid_argument unless the array is the size of the box.
+    VOXWALK_TAGGED void copyTo(const Box3i& box, std::span<V> voxels, const V& background) const {
+        const DenseLayout layout(box, voxels.size());
+        std::fill(voxels.begin(), voxels.end(), background);
+        forEachCell(box, [&](const Vec3i& cell, const V& voxel) { voxels[layout.indexOf(cell)] = voxel; });
+    }
+
+    /// The heap bytes that it holds, spare capacity included.
+    [[nodiscard]] VOXWALK_TAGGED std::size_t memoryBytes() const noexcept { return storage_.memoryBytes(); }
+
+    /// The most that memoryBytes may grow to.
+    [[nodiscard]] VOXWALK_TAGGED std::size_t memoryLimit() const noexcept { return storage_.limit; }
+
+    /// Sets that limit. Memory that is held already stays.
+    VOXWALK_TAGGED void setMemoryLimit(std::size_t bytes) noexcept { storage_.limit = bytes; }
+
+    /// The entries of the pool, free ones included: what reserve needs to build this volume again.
+    [[nodiscard]] VOXWALK_TAGGED std::size_t poolCells() const noexcept { return storage_.cellsInPool(); }
+
+    /// The bytes of voxels kept outside the pool, free ones included: what reserve needs to build this volume again.
+    [[nodiscard]] VOXWALK_TAGGED std::size_t voxelBytes() const noexcept {
+        return storage_.recordWords() * sizeof(detail::Word);
+    }
+
+    /// Makes room, so that the volume does not grow its memory until poolCells or voxelBytes pass these figures.
+    VOXWALK_TAGGED void reserve(std::size_t cells, std::size_t bytes = 0) {
+        storage_.reserve(cells, bytes / sizeof(detail::Word) + std::size_t{bytes % sizeof(detail::Word) != 0});
+    }
+
+    /// Gives back all spare memory, and puts the pool in depth-first order. Makes two copies while it works.
+    VOXWALK_TAGGED void shrinkToFit() { take(detail::compacted<V>(storage_)); }
+
+private:
+    friend class detail::Builder<V>;
+
+    /// Where the cells of a box lie in a dense array.
+    class DenseLayout {
+    public:
+        VOXWALK_TAGGED DenseLayout(const Box3i& box, std::size_t size) : first_(box.min), extent_(box.extent()) {
+            const Vec3d edges = extent_.as<double>();
+            if ((box.empty() ? 0 : edges.x * edges.y * edges.z) != static_cast<double>(size)) {
+                detail::fail(std::invalid_argument("voxwalk: an array of " + std::to_string(size) +
+                                                   " voxels is not the size of its box"));
+            }
+        }
+
+        [[nodiscard]] VOXWALK_ALWAYS_INLINE std::size_t indexOf(const Vec3i& cell) const noexcept {
+            const Vec<std::int64_t, 3> at = cell.as<std::int64_t>() - first_;
+            return static_cast<std::size_t>(at.x + extent_.x * (at.y + extent_.y * at.z));
+        }
+
+    private:
+        Vec<std::int64_t, 3> first_;
+        Vec<std::int64_t, 3> extent_;
+    };
+
+    VOXWALK_TAGGED static Box3i boxOf(const Vec3i& cell) {
+        if (!indexRange().contains(cell)) detail::failOutsideIndexRange(cell);
+        return {cell, cell + Vec3i::all(1)};
+    }
+
+    template <detail::ShapeEdit Kind>
+    VOXWALK_TAGGED VOXWALK_NOINLINE void editBox(const Box3i& box, const V& voxel) {
+        apply(detail::ShapeBrush<Kind, V, detail::BoxShape>{detail::BoxShape{box}, voxel});
+    }
+
+    template <class Brush>
+    VOXWALK_TAGGED void apply(const Brush& brush) {
+        cellEdits_.forget();
+        detail::Editor<V, Allocator, Brush>::apply(storage_, brush);
+    }
+
+    VOXWALK_TAGGED void take(detail::Storage<Allocator>&& storage) {
+        storage_ = std::move(storage);
+        cellEdits_.forget();
+    }
+
+    detail::Storage<Allocator> storage_;
+    detail::CellEdits<V, Allocator> cellEdits_;
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// The parts of a branch that is still to be made.
+struct PendingParts {
+    std::uint64_t occupancy = 0;
+    PoolCell cells[partCount];
+
+    void set(int part, const PoolCell& cell) noexcept {
+        cells[part] = cell;
+        occupancy |= std::uint64_t{cell.form != Form::empty} << part;
+    }
+};
+
+/// A memory limit under which a volume that holds no more than `budget` can always take one more cell, even one that
+/// needs a block on every level. So a caller who watches the budget never meets an exception.
+template <class V>
+constexpr std::size_t limitAbove(std::size_t budget) noexcept {
+    return budget + 256 * bytesPerBlock + 2 * partCount * sizeof(V);
+}
+
+/// Makes cells, each of which must become a part of exactly one later cell, and leaves the tree minimal.
+/// Once it is over its budget of bytes, every cell that it makes is empty.
+template <class V>
+class Builder {
+public:
+    explicit Builder(std::size_t budget) : budget_(lesser(budget, defaultMemoryLimit)) {
+        storage_.limit = limitAbove<V>(budget_);
+    }
+
+    Builder(const Builder&) = delete;
+    Builder& operator=(const Builder&) = delete;
+    ~Builder() = default;
+
+    [[nodiscard]] bool isOverBudget() const noexcept { return storage_.memoryBytes() > budget_; }
+
+    /// A brick with `voxel` in each of `parts`. With all parts, it is a solid cell of any level.
+    [[nodiscard]] PoolCell leaf(std::uint64_t parts, const V& voxel) {
+        return !fitsInLink<V> && isOverBudget() ? PoolCell{} : leaves_.make(parts, voxel);
+    }
+
+    [[nodiscard]] PoolCell leaf(const Brick<V>& brick) { return isOverBudget() ? PoolCell{} : leaves_.make(brick); }
+
+    /// The cell made of `parts`: empty, solid or a branch.
+    [[nodiscard]] PoolCell join(const PendingParts& parts) {
+        const PoolCell cell = branch(parts);
+        if (!master_.hasEqualSolidParts(cell)) return cell;
+        for (int part = 1; part < partCount; ++part) leaves_.release(parts.cells[part]);
+        storage_.freeBlock(cell.link);
+        return parts.cells[0];
+    }
+
+    /// The volume whose master cell has `parts` and lies at `place`, which is aligned to those parts.
+    [[nodiscard]] OctreeVolume<V> finish(const PendingParts& parts, const Place& place) {
+        OctreeVolume<V> volume;
+        const PoolCell top = branch(parts);
+        if (top.form == Form::empty) return volume;
+        storage_.store(masterCell, top);
+        storage_.master = place;
+        master_.fit();
+        storage_.limit = defaultMemoryLimit;
+        volume.take(std::move(storage_));
+        // The levels that fit() took away left free blocks, which only a small volume notices.
+        if (volume.poolCells() < 256 * partCount) volume.shrinkToFit();
+        return volume;
+    }
+
+private:
+    using Allocator = std::allocator<std::byte>;
+
+    [[nodiscard]] PoolCell branch(const PendingParts& parts) {
+        if (parts.occupancy == 0 || isOverBudget()) return {};
+        const std::uint32_t block = storage_.allocateBlock();
+        for (const int part : SetBits(parts.occupancy)) storage_.store(block + std::uint32_t(part), parts.cells[part]);
+        return {parts.occupancy, block, Form::branch};
+    }
+
+    std::size_t budget_;
+    Storage<Allocator> storage_{Allocator()};
+    Leaves<V, Allocator> leaves_{storage_};
+    Master<V, Allocator> master_{storage_};
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== io/bytes.hpp ====
+// Reading and writing little-endian values.
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <string>
+#include <string_view>
+
+// ==== io/error.hpp ====
+// How reading and writing files report failure, with or without exceptions.
+
+#include <cstddef>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace voxwalk {
+
+/// Why a file could not be read or written.
+class FileError : public std::runtime_error {
+public:
+    /// An error about `file`, which is empty for bytes and streams.
+    VOXWALK_TAGGED explicit FileError(const std::string& cause, std::optional<std::size_t> offset = {},
+                                      const std::string& file = {})
+        : std::runtime_error((file.empty() ? "" : file + ": ") + cause +
+                             (offset ? " (at byte " + std::to_string(*offset) + ")" : "")),
+          causeStart_(file.empty() ? 0 : file.size() + 2),
+          causeLength_(cause.size()),
+          offset_(offset) {}
+
+    /// One line with the file, the cause and the offset. The same as `what()`.
+    [[nodiscard]] VOXWALK_TAGGED std::string message() const { return what(); }
+
+    /// The cause alone.
+    [[nodiscard]] VOXWALK_TAGGED std::string cause() const { return message().substr(causeStart_, causeLength_); }
+
+    /// How many bytes into the file the fault lies. Empty if it is not in the contents.
+    [[nodiscard]] VOXWALK_TAGGED std::optional<std::size_t> offset() const noexcept { return offset_; }
+
+private:
+    std::size_t causeStart_;
+    std::size_t causeLength_;
+    std::optional<std::size_t> offset_;
+};
+
+/// A `T`, or the reason why there is none.
+template <class T>
+class [[nodiscard]] FileResult {
+public:
+    /// A success.
+    VOXWALK_TAGGED FileResult(T value) : value_(std::move(value)) {}
+
+    /// A failure.
+    VOXWALK_TAGGED FileResult(const FileError& error) : error_(error) {}
+
+    /// Whether it is a success.
+    VOXWALK_TAGGED explicit operator bool() const noexcept { return value_.has_value(); }
+
+    /// @name Access
+    /// @{
+
+    /// The value of a success.
+    VOXWALK_TAGGED T& operator*() noexcept { return *value_; }
+    VOXWALK_TAGGED const T& operator*() const noexcept { return *value_; }
+    VOXWALK_TAGGED T* operator->() noexcept { return &*value_; }
+    VOXWALK_TAGGED const T* operator->() const noexcept { return &*value_; }
+    /// @}
+
+    /// The error of a failure.
+    [[nodiscard]] VOXWALK_TAGGED const FileError& error() const noexcept { return *error_; }
+
+    /// Hands over the value, or throws the error.
+    VOXWALK_TAGGED T valueOrThrow() && {
+        if (error_) detail::fail(*error_);
+        return std::move(*value_);
+    }
+
+private:
+    std::optional<T> value_;
+    std::optional<FileError> error_;
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// What `work` returns, or an error if the machine's memory runs out first.
+template <class Work>
+auto unlessOutOfMemory(Work work) -> decltype(work()) {
+#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+    try {
+        return work();
+    } catch (const std::bad_alloc&) {
+        return FileError("there is not enough memory");
+    }
+#else
+    return work();
+#endif
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+static_assert(std::endian::native == std::endian::little, "voxwalk's files need a little-endian processor");
+
+/// Reads a range of a file, and never past its end.
+///
+/// The first fault is kept, and a read that fails gives zeros. So a parser asks ok() only where it loops or allocates.
+class Input {
+public:
+    Input(std::string_view file, std::optional<FileError>& fault) noexcept : file_(file), rest_(file), fault_(&fault) {}
+
+    [[nodiscard]] bool ok() const noexcept { return !fault_->has_value(); }
+    [[nodiscard]] std::size_t offset() const noexcept { return static_cast<std::size_t>(rest_.data() - file_.data()); }
+    [[nodiscard]] std::string_view rest() const noexcept { return rest_; }
+
+    /// Records a fault, and skips the rest of the range.
+    VOXWALK_NOINLINE void refuse(std::string_view cause, std::size_t at) {
+        if (ok()) fault_->emplace(std::string(cause), at);
+        rest_.remove_prefix(rest_.size());
+    }
+
+    void refuse(std::string_view cause) { refuse(cause, offset()); }
+
+    /// The next `count` bytes, or none if there are fewer.
+    VOXWALK_ALWAYS_INLINE std::string_view take(std::uint64_t count) {
+        if (count > rest_.size()) {
+            refuse(shortfall_);
+            return rest_;
+        }
+        const std::string_view taken = rest_.substr(0, static_cast<std::size_t>(count));
+        rest_.remove_prefix(taken.size());
+        return taken;
+    }
+
+    template <class T>
+    VOXWALK_ALWAYS_INLINE T read() {
+        T value{};
+        const std::string_view bytes = take(sizeof(T));
+        if (!bytes.empty()) std::memcpy(static_cast<void*>(&value), bytes.data(), sizeof(T));
+        return value;
+    }
+
+    /// Takes the next `count` bytes as a range of their own. `shortfall` is the cause when a read passes its end.
+    Input section(std::uint64_t count, const char* shortfall) {
+        Input part = *this;
+        part.rest_ = take(count);
+        part.shortfall_ = shortfall;
+        return part;
+    }
+
+private:
+    std::string_view file_;
+    std::string_view rest_;
+    std::optional<FileError>* fault_;
+    const char* shortfall_ = "the file is cut off";
+};
+
+/// Adds the bytes of each value to `out`.
+template <class... T>
+VOXWALK_ALWAYS_INLINE void append(std::string& out, const T&... values) {
+    (out.append(reinterpret_cast<const char*>(&values), sizeof(T)), ...);
+}
+
+/// Fills in a value that was not known when its place was written.
+template <class T>
+void overwrite(std::string& out, std::size_t offset, const T& value) noexcept {
+    std::memcpy(out.data() + offset, &value, sizeof(T));
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== io/contents.hpp ====
+// What a file holds, and how much of it a reader accepts.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+// ==== geometry/axis.hpp ====
+// The names of the axes.
+
+#include <cstdint>
+
+namespace voxwalk {
+
+/// One of the three axes. Its value is the index of that component in a Vec.
+enum class Axis : std::uint8_t {
+    x,  ///< Component 0.
+    y,  ///< Component 1.
+    z,  ///< Component 2.
+};
+
+}  // namespace voxwalk
+
+// ==== geometry/grid.hpp ====
+// The conversion between world units and cells.
+
+#include <cstdint>
+#include <optional>
+
+// ==== geometry/line.hpp ====
+// Rays and segments: the two kinds of line that every query takes.
+
+#include <cstdint>
+
+namespace voxwalk {
+
+/// The points `origin + t * direction`, for `t` from `tMin` to `tMax`.
+template <class T, int N>
+struct Ray {
+    using Scalar = T;                     ///< `float` or `double`.
+    static constexpr int dimensions = N;  ///< 2 or 3.
+
+    Vec<T, N> origin;              ///< The point at `t = 0`.
+    Vec<T, N> direction;           ///< Of any length; `t` is in its units.
+    T tMin = 0;                    ///< Where the ray starts. May be minus infinity.
+    T tMax = detail::infinity<T>;  ///< Where it ends.
+};
+
+/// The points from `from`, at `t = 0`, to `to`, at `t = 1`. Its direction is their exact difference.
+template <class T, int N>
+struct Segment {
+    using Scalar = T;                     ///< `float` or `double`.
+    static constexpr int dimensions = N;  ///< 2 or 3.
+
+    Vec<T, N> from;  ///< Where the segment starts.
+    Vec<T, N> to;    ///< Where it ends.
+};
+
+using Ray2f = Ray<float, 2>;           ///< A `float` ray in 2D.
+using Ray3f = Ray<float, 3>;           ///< A `float` ray in 3D.
+using Ray2d = Ray<double, 2>;          ///< A `double` ray in 2D.
+using Ray3d = Ray<double, 3>;          ///< A `double` ray in 3D.
+using Segment2f = Segment<float, 2>;   ///< A `float` segment in 2D.
+using Segment3f = Segment<float, 3>;   ///< A `float` segment in 3D.
+using Segment2d = Segment<double, 2>;  ///< A `double` segment in 2D.
+using Segment3d = Segment<double, 3>;  ///< A `double` segment in 3D.
+
+/// Any Ray.
+template <class L>
+concept RayLine = std::same_as<L, Ray<typename L::Scalar, L::dimensions>>;
+
+/// Any Segment.
+template <class L>
+concept SegmentLine = std::same_as<L, Segment<typename L::Scalar, L::dimensions>>;
+
+/// A Ray or a Segment of `float` or `double`.
+template <class L>
+concept Line = (RayLine<L> || SegmentLine<L>) && detail::Real<typename L::Scalar>;
+
+/// A Line in three dimensions.
+template <class L>
+concept Line3 = Line<L> && L::dimensions == 3;
+
+/// The type of a line's coordinates and times.
+template <Line L>
+using ScalarOf = typename L::Scalar;
+
+/// The type of a line's points.
+template <Line L>
+using PointOf = Vec<ScalarOf<L>, L::dimensions>;
+
+/// The type of the cells that a line crosses.
+template <Line L>
+using CellOf = Vec<std::int32_t, L::dimensions>;
+
+/// The type of a line's bounds.
+template <Line L>
+using BoxOf = Box<std::int32_t, L::dimensions>;
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA {
+namespace detail {
+
+template <Line L>
+VOXWALK_INLINE constexpr const PointOf<L>& originOf(const L& line) noexcept {
+    if constexpr (RayLine<L>) {
+        return line.origin;
+    } else {
+        return line.from;
+    }
+}
+
+/// A ray's direction, or a segment's far end.
+template <Line L>
+VOXWALK_INLINE constexpr const PointOf<L>& headOf(const L& line) noexcept {
+    if constexpr (RayLine<L>) {
+        return line.direction;
+    } else {
+        return line.to;
+    }
+}
+
+template <Line L>
+VOXWALK_INLINE constexpr ScalarOf<L> tMinOf(const L& line) noexcept {
+    if constexpr (RayLine<L>) {
+        return line.tMin;
+    } else {
+        return 0;
+    }
+}
+
+template <Line L>
+VOXWALK_INLINE constexpr ScalarOf<L> tMaxOf(const L& line) noexcept {
+    if constexpr (RayLine<L>) {
+        return line.tMax;
+    } else {
+        return 1;
+    }
+}
+
+/// `line` as a ray with the same times. A segment's direction is rounded.
+template <Line L>
+VOXWALK_INLINE constexpr Ray<ScalarOf<L>, L::dimensions> roundedRay(const L& line) noexcept {
+    if constexpr (RayLine<L>) {
+        return line;
+    } else {
+        return {line.from, line.to - line.from, 0, 1};
+    }
+}
+
+}  // namespace detail
+
+/// False if `line` has a NaN anywhere, or an infinite origin, direction or end point. It then crosses no cell.
+template <Line L>
+[[nodiscard]] VOXWALK_INLINE constexpr bool isValid(const L& line) noexcept {
+    bool valid = true;
+    VOXWALK_UNROLL
+    for (int i = 0; i < L::dimensions; ++i) {
+        valid = valid && detail::isFinite(detail::originOf(line)[i]) && detail::isFinite(detail::headOf(line)[i]);
+    }
+    if constexpr (RayLine<L>) valid = valid && !detail::isNan(line.tMin) && !detail::isNan(line.tMax);
+    return valid;
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA
+
+namespace voxwalk {
+
+/// Places the cells in the world: cell 0 starts at an origin, and cells have a size on each axis.
+///
+/// Conversions keep `t`. Each operation in them is rounded in `T` and never fused, so they give the same numbers
+/// everywhere, and queries are exact for those numbers.
+template <class T, int N>
+class Grid {
+public:
+    using Point = Vec<T, N>;            ///< A point or direction, in either space.
+    using Cell = Vec<std::int32_t, N>;  ///< A cell index.
+
+    /// Unit cells from the world's origin.
+    constexpr Grid() = default;
+
+    /// Throws std::invalid_argument unless the origin is finite and each size and its inverse are positive and normal.
+    VOXWALK_TAGGED Grid(const Point& origin, const Point& cellSize) : origin_(origin), cellSize_(cellSize) {
+        for (int i = 0; i < N; ++i) {
+            if (!detail::isFinite(origin[i])) {
+                detail::fail(std::invalid_argument("voxwalk: a grid's origin must be finite"));
+            }
+            const int exponent = detail::exponentOf(cellSize[i]);
+            constexpr int bias = detail::FloatFormat<T>::bias;
+            if (detail::rankOf(cellSize[i]) < 0 || exponent <= -bias || exponent >= bias - 1) {
+                detail::fail(std::invalid_argument("voxwalk: a grid's cell size must be positive and finite"));
+            }
+            cellsPerUnit_[i] = detail::opaque(1 / detail::opaque(cellSize[i]));
+        }
+    }
+
+    /// Cells of the same size on every axis.
+    VOXWALK_TAGGED Grid(const Point& origin, T cellSize) : Grid(origin, Point::all(cellSize)) {}
+
+    /// The lowest corner of cell 0, in the world.
+    [[nodiscard]] VOXWALK_INLINE const Point& origin() const noexcept { return origin_; }
+
+    /// The size of a cell, in the world.
+    [[nodiscard]] VOXWALK_INLINE const Point& cellSize() const noexcept { return cellSize_; }
+
+    /// A world point in cell space: `(point - origin) * (1 / cellSize)`.
+    [[nodiscard]] VOXWALK_INLINE Point toCells(const Point& point) const noexcept {
+        return directionToCells(Point::from([&](int i) { return detail::opaque(point[i] - origin_[i]); }));
+    }
+
+    /// A world direction in cell space: `direction * (1 / cellSize)`.
+    [[nodiscard]] VOXWALK_INLINE Point directionToCells(const Point& direction) const noexcept {
+        return Point::from([&](int i) { return detail::opaque(direction[i] * cellsPerUnit_[i]); });
+    }
+
+    /// A world ray or segment in cell space, with the same times.
+    template <Line L>
+        requires std::same_as<PointOf<L>, Point>
+    [[nodiscard]] VOXWALK_INLINE L toCells(const L& line) const noexcept {
+        if constexpr (RayLine<L>) {
+            return {toCells(line.origin), directionToCells(line.direction), line.tMin, line.tMax};
+        } else {
+            return {toCells(line.from), toCells(line.to)};
+        }
+    }
+
+    /// A point of cell space in the world.
+    [[nodiscard]] VOXWALK_INLINE Point toWorld(const Point& point) const noexcept {
+        return Point::from([&](int i) { return origin_[i] + detail::opaque(point[i] * cellSize_[i]); });
+    }
+
+    /// The centre of `cell` in the world.
+    [[nodiscard]] VOXWALK_INLINE Point centreOf(const Cell& cell) const noexcept {
+        return toWorld(cell.template as<T>() + Point::all(T{0.5}));
+    }
+
+    /// The cell that holds a world point. Empty for a NaN, and outside the index range.
+    [[nodiscard]] VOXWALK_TAGGED std::optional<Cell> cellOf(const Point& point) const noexcept {
+        const Point inCells = toCells(point);
+        const std::int64_t limit = detail::rankOf(T{indexLimit});
+        Cell cell;
+        for (int i = 0; i < N; ++i) {
+            const std::int64_t rank = detail::rankOf(inCells[i]);
+            if (rank < -limit || rank >= limit) return std::nullopt;
+            cell[i] = static_cast<std::int32_t>(detail::exactFloorOf(detail::widened(inCells[i])));
+        }
+        return cell;
+    }
+
+    /// Compares origins and cell sizes.
+    VOXWALK_INLINE friend bool operator==(const Grid& a, const Grid& b) noexcept {
+        return a.origin_ == b.origin_ && a.cellSize_ == b.cellSize_;
+    }
+
+private:
+    Point origin_;
+    Point cellSize_ = Point::all(1);
+    Point cellsPerUnit_ = Point::all(1);
+};
+
+using Grid2f = Grid<float, 2>;   ///< A `float` grid in 2D.
+using Grid3f = Grid<float, 3>;   ///< A `float` grid in 3D.
+using Grid2d = Grid<double, 2>;  ///< A `double` grid in 2D.
+using Grid3d = Grid<double, 3>;  ///< A `double` grid in 3D.
+
+}  // namespace voxwalk
+
+namespace voxwalk {
+
+/// A volume, and how it stands in the world.
+template <VoxelType V = Voxel>
+struct FileContents {
+    OctreeVolume<V> volume;  ///< The cells, in the file's own axes and coordinates.
+    Grid3d grid;             ///< The file's origin and scale; unit cells if it has none.
+    Axis up = Axis::y;       ///< The axis that points up.
+};
+
+/// A file that passes one of these is refused, with an error that names it.
+struct LoadLimits {
+    /// Occupied unit cells. There is no limit by default, as a solid region costs the same whatever its size.
+    std::uint64_t cells = ~std::uint64_t{0};
+
+    /// Nodes of a .vox scene, each counted once for every path that leads to it. Checked before any is placed.
+    std::uint64_t instances = std::uint64_t{1} << 18;
+
+    /// Voxels of a .vox scene, each counted once for every instance of its model. Checked before any is placed.
+    std::uint64_t instancedCells = std::uint64_t{1} << 29;
+
+    /// Nodes on one path through a .vox scene. Each takes a few hundred bytes of stack.
+    int nesting = 256;
+
+    /// Bytes of the file, and bytes of the volume: 4 GiB each, or 512 MiB where pointers have 32 bits. A .vox scene
+    /// is also refused before it is placed if it is estimated to need more.
+    std::size_t memoryBytes = defaultMemoryLimit / 4;
+};
+
+/// What the cells of a file without colours hold.
+inline constexpr Voxel uncolouredVoxel{200, 200, 200, 0};
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// The cause of a refusal under one field of LoadLimits.
+inline std::string pastLimit(const std::string& field, std::uint64_t limit) {
+    return "it passes the limit LoadLimits::" + field + " = " + std::to_string(limit);
+}
+
+/// The volume that `builder` has made, unless that ran out of its budget.
+template <class V>
+OctreeVolume<V> finishWithin(const LoadLimits& limits, Builder<V>& builder, const PendingParts& parts,
+                             const Place& place, Input& input) {
+    if (builder.isOverBudget()) input.refuse(pastLimit("memoryBytes", limits.memoryBytes));
+    return input.ok() ? builder.finish(parts, place) : OctreeVolume<V>();
+}
+
+/// Whether Grid3d accepts these, with room to spare. It would throw where a reader has to return an error.
+inline bool isUsableGrid(const Vec3d& origin, const Vec3d& cellSize) noexcept {
+    const auto isUsable = [&](int i) {
+        return isFinite(origin[i]) && rankOf(cellSize[i]) >= rankOf(1e-300) && rankOf(cellSize[i]) <= rankOf(1e300);
+    };
+    return isUsable(0) && isUsable(1) && isUsable(2);
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== io/text.hpp ====
+// Numbers and header lines written as text.
+
+#include <cstddef>
+#include <locale>
+#include <optional>
+#include <sstream>
+#include <string>
+#include <string_view>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+inline constexpr std::string_view whiteSpace = " \t\r\n";
+
+inline bool isBlank(std::string_view text) noexcept {
+    return text.find_first_not_of(whiteSpace) == std::string_view::npos;
+}
+
+/// Whether `text` is those numbers and nothing else, whatever the program's locale.
+template <class... Number>
+bool parseNumbers(std::string_view text, Number&... numbers) {
+    std::istringstream stream{std::string(text)};
+    stream.imbue(std::locale::classic());
+    char extra = 0;
+    return (stream >> ... >> numbers) && !(stream >> extra);
+}
+
+/// `text` without the byte order mark that some editors put first.
+inline std::string_view withoutByteOrderMark(std::string_view text) noexcept {
+    return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+}
+
+/// Reads a text header from its first line, which it skips, to the line `data`. Calls `accept(key, values)` for each
+/// line between that is more than a `#` comment. That returns false if the values make no sense.
+template <class Accept>
+void readTextHeader(Input& input, Accept accept) {
+    for (bool isFirst = true; input.ok(); isFirst = false) {
+        const std::size_t offset = input.offset();
+        const std::size_t length = input.rest().find('\n');
+        if (length == std::string_view::npos) return input.refuse("the file is cut off before the line \"data\"");
+        std::string_view line = input.take(length + 1);
+        line = line.substr(0, line.find('#'));
+        if (isFirst || isBlank(line)) continue;
+
+        line.remove_prefix(line.find_first_not_of(whiteSpace));
+        const std::string_view key = line.substr(0, line.find_first_of(whiteSpace));
+        if (key == "data") return;
+        if (!accept(key, line.substr(key.size()))) {
+            input.refuse("the header's line \"" + std::string(key) + "\" has a bad value", offset);
+        }
+    }
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail::binvox {
+
+inline constexpr std::string_view signature = "#binvox";
+
+struct Header {
+    Vec3i size;
+    Vec3d origin;
+    double cellSize = 1;
+    int level = 1;  ///< Of the smallest master cell that holds the grid.
+};
+
+inline Header readHeader(Input& input) {
+    Header header;
+    Vec3i& size = header.size;
+    bool hasScale = false;
+    double scale = 0;
+    readTextHeader(input, [&](std::string_view key, std::string_view values) {
+        if (key == "dim") return parseNumbers(values, size.x, size.z, size.y);
+        if (key == "translate") return parseNumbers(values, header.origin.x, header.origin.y, header.origin.z);
+        if (key == "scale") return hasScale = parseNumbers(values, scale);
+        return true;
+    });
+    if (Box3i{{}, size}.empty()) input.refuse("the header has no positive \"dim\"");
+    const std::int32_t longest = greater(size.x, greater(size.y, size.z));
+    if (longest > indexLimit) input.refuse("the grid is wider than the index range");
+    if (!input.ok()) return header;
+
+    if (hasScale) header.cellSize = scale / longest;
+    if (!isUsableGrid(header.origin, Vec3d::all(header.cellSize)))
+        input.refuse("the header's \"scale\" is not positive");
+    while (partEdge(header.level + 1) < longest) ++header.level;
+    return header;
+}
+
+/// Refuses runs that do not fill the grid exactly, before anything the size of the grid is allocated.
+inline void checkRuns(Input input, const Vec3i& size) {
+    const auto layer = std::uint64_t(size.y) * std::uint64_t(size.z);
+    if (layer > allParts / std::uint64_t(size.x)) return input.refuse("the grid has more than 2^64 cells");
+    for (std::uint64_t left = layer * std::uint64_t(size.x); left > 0 && input.ok();) {
+        const std::uint8_t length = input.read<std::array<std::uint8_t, 2>>()[1];
+        if (length > left) return input.refuse("a run passes the end of the grid", input.offset() - 2);
+        left -= length;
+    }
+    if (!isBlank(input.rest())) input.refuse("there are more runs than the grid has room for");
+}
+
+/// Turns checked runs into pool cells, one slab across x at a time, so that the grid is never whole in memory.
+class SlabReader {
+public:
+    SlabReader(Input& input, const Vec3i& size, Builder<Voxel>& builder) noexcept
+        : input_(input), size_(size), builder_(builder) {}
+
+    /// The most that it holds: four slabs of bricks, and less than four more for their masks and the levels above.
+    [[nodiscard]] std::uint64_t workingBytes() const noexcept { return 8 * sizeof(PoolCell) * slabCells(0); }
+
+    PendingParts readMaster(int level) { return partsAt(readFourSlabs(level - 1), level - 1, 0, 0); }
+
+private:
+    /// The pool cells of one level that share an x, with y fastest. It has none if it lies beyond the grid.
+    using Slab = std::vector<PoolCell>;
+
+    [[nodiscard]] std::size_t cellsAlong(int axis, int level) const noexcept {
+        return std::size_t((size_[axis] - 1) / partEdge(level + 1)) + 1;
+    }
+
+    [[nodiscard]] std::uint64_t slabCells(int level) const noexcept {
+        return std::uint64_t{cellsAlong(1, level)} * cellsAlong(2, level);
+    }
+
+    std::array<Slab, 4> readFourSlabs(int level) {
+        std::array<Slab, 4> slabs;
+        for (Slab& slab : slabs) {
+            if (x_ < size_.x) slab = level == 0 ? readBricks() : readBranches(level);
+        }
+        return slabs;
+    }
+
+    Slab readBranches(int level) {
+        const std::array<Slab, 4> below = readFourSlabs(level - 1);
+        Slab slab;
+        for (std::size_t z = 0; z < cellsAlong(2, level); ++z) {
+            for (std::size_t y = 0; y < cellsAlong(1, level); ++y) {
+                slab.push_back(builder_.join(partsAt(below, level - 1, 4 * y, 4 * z)));
+            }
+        }
+        return slab;
+    }
+
+    [[nodiscard]] PendingParts partsAt(const std::array<Slab, 4>& slabs, int level, std::size_t y,
+                                       std::size_t z) const {
+        const std::size_t rowLength = cellsAlong(1, level);
+        PendingParts parts;
+        for (int part = 0; part < partCount; ++part) {
+            const auto at = partPosition(part).as<std::size_t>() + Vec<std::size_t, 3>{0, y, z};
+            const std::size_t index = at.y + at.z * rowLength;
+            if (at.y < rowLength && index < slabs[at.x].size()) parts.set(part, slabs[at.x][index]);
+        }
+        return parts;
+    }
+
+    Slab readBricks() {
+        std::vector<std::uint64_t> masks(static_cast<std::size_t>(slabCells(0)));
+        for (const std::int32_t end = lesser(x_ + 4, size_.x); x_ < end; ++x_) {
+            for (std::int32_t z = 0; z < size_.z; ++z) readRow(z, &masks[std::size_t(z / 4) * cellsAlong(1, 0)]);
+        }
+        Slab slab;
+        slab.reserve(masks.size());
+        for (const std::uint64_t mask : masks) slab.push_back(builder_.leaf(mask, uncolouredVoxel));
+        return slab;
+    }
+
+    void readRow(std::int32_t z, std::uint64_t* masks) {
+        const int firstPart = partAt(Vec3i{x_, 0, z}, 0);
+        for (std::int32_t y = 0; y < size_.y;) {
+            if (runLeft_ == 0) {
+                isSolid_ = input_.read<std::uint8_t>() != 0;
+                runLeft_ = input_.read<std::uint8_t>();
+            }
+            const std::int32_t end = lesser(y + runLeft_, size_.y);
+            runLeft_ -= end - y;
+            for (; isSolid_ && y < end; y = (y | 3) + 1) {
+                const std::uint64_t column = 0x1111 >> 4 * (4 - lesser(end - y, 4 - y % 4));
+                masks[y / 4] |= column << (firstPart + 4 * (y % 4));
+            }
+            y = end;
+        }
+    }
+
+    Input& input_;
+    Vec3i size_;
+    Builder<Voxel>& builder_;
+    std::int32_t x_ = 0;
+    std::int32_t runLeft_ = 0;
+    bool isSolid_ = false;
+};
+
+inline FileContents<> read(Input& input, const LoadLimits& limits) {
+    const Header header = readHeader(input);
+    if (input.ok()) checkRuns(input, header.size);
+    if (!input.ok()) return {};
+
+    Builder<Voxel> builder(limits.memoryBytes);
+    SlabReader slabs(input, header.size, builder);
+    if (slabs.workingBytes() > limits.memoryBytes) {
+        input.refuse(pastLimit("memoryBytes", limits.memoryBytes));
+        return {};
+    }
+    const PendingParts parts = slabs.readMaster(header.level);
+    return {finishWithin(limits, builder, parts, {{}, header.level}, input), {header.origin, header.cellSize}, Axis::y};
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::binvox
+
+// ==== io/bt.hpp ====
+// OctoMap .bt: an octree of occupied, free and unknown cubes.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace voxwalk::inline VOXWALK_ISA::detail::bt {
+
+inline constexpr std::string_view signature = "# Octomap OcTree binary file";
+inline constexpr std::string_view legacySignature{"\3\0\0\0", 4};
+
+/// The root's 16 levels are 8 of the pool's.
+inline constexpr Place root{{-32768, -32768, -32768}, 7};
+
+struct Header {
+    double resolution = 0;
+    std::int64_t nodeCount = -1;
+};
+
+inline Header readHeader(Input& input) {
+    Header header;
+    if (input.rest().starts_with(legacySignature)) {
+        input.take(legacySignature.size());
+        header = {input.read<double>(), input.read<std::uint32_t>()};
+    } else {
+        readTextHeader(input, [&](std::string_view key, std::string_view values) {
+            if (key == "size") return parseNumbers(values, header.nodeCount) && header.nodeCount >= 0;
+            return key != "res" || parseNumbers(values, header.resolution);
+        });
+    }
+    if (header.nodeCount < 0) input.refuse("the header has no \"size\"");
+    if (!isUsableGrid({}, Vec3d::all(header.resolution))) input.refuse("the header has no positive \"res\"");
+    return header;
+}
+
+/// Reads two levels of the file's tree into each pool cell, so a solid cube of any size is never taken apart.
+class TreeReader {
+public:
+    TreeReader(Input& input, Builder<Voxel>& builder) noexcept : input_(input), builder_(builder) {}
+
+    [[nodiscard]] std::int64_t nodeCount() const noexcept { return nodeCount_; }
+
+    /// The parts of the next inner node, which is a pool cell of `level`, 1 or more.
+    PendingParts readParts(int level) {
+        PendingParts parts;
+        const std::uint64_t solid = readTwoLevels(
+            [&](int part) { parts.set(part, level == 1 ? readBrick() : builder_.join(readParts(level - 1))); });
+        for (const int part : SetBits(solid)) parts.set(part, builder_.leaf(allParts, uncolouredVoxel));
+        return parts;
+    }
+
+private:
+    /// Sets of children, as the parts that they are in the lowest octant of a pool cell.
+    struct Children {
+        std::uint64_t occupied;
+        std::uint64_t inner;
+    };
+
+    /// Child i has bit 2i of `bits`, and lies at x + 2y + 4z = i. Its part is x + 4y + 16z.
+    static constexpr std::uint64_t toParts(std::uint64_t bits) noexcept {
+        bits &= 0x5555;
+        bits = (bits | bits >> 1) & 0x3333;
+        return (bits | bits << 8) & 0x330033;
+    }
+
+    /// A child's two bits are 0 for unknown, 1 for free, 2 for occupied and 3 for inner.
+    VOXWALK_ALWAYS_INLINE Children readNode() {
+        const std::uint64_t low = input_.read<std::uint16_t>();
+        const std::uint64_t high = low >> 1;
+        nodeCount_ += countBits((low | high) & 0x5555);
+        return {toParts(high & ~low), toParts(high & low)};
+    }
+
+    /// Returns the grandchildren that are solid, and calls `readInner(part)` for those that are inner nodes.
+    template <class ReadInner>
+    VOXWALK_ALWAYS_INLINE std::uint64_t readTwoLevels(ReadInner readInner) {
+        // A child twice as large as a part starts at twice the part's number.
+        const Children children = readNode();
+        std::uint64_t solid = 0;
+        for (const int child : SetBits(children.occupied)) solid |= toParts(allParts) << 2 * child;
+        for (const int child : SetBits(children.inner)) {
+            const Children grandchildren = readNode();
+            solid |= grandchildren.occupied << 2 * child;
+            for (const int part : SetBits(grandchildren.inner << 2 * child)) readInner(part);
+        }
+        return solid;
+    }
+
+    PoolCell readBrick() {
+        const auto refuse = [&](int) { input_.refuse("the tree is deeper than 16 levels"); };
+        return builder_.leaf(readTwoLevels(refuse), uncolouredVoxel);
+    }
+
+    Input& input_;
+    Builder<Voxel>& builder_;
+    std::int64_t nodeCount_ = 1;
+};
+
+inline FileContents<> read(Input& input, const LoadLimits& limits) {
+    const Header header = readHeader(input);
+    if (!input.ok()) return {};
+    FileContents<> contents{{}, {{}, header.resolution}, Axis::z};
+    if (header.nodeCount == 0) {
+        if (!isBlank(input.rest())) input.refuse("a tree follows a header that counts no nodes");
+        return contents;
+    }
+
+    Builder<Voxel> builder(limits.memoryBytes);
+    TreeReader tree(input, builder);
+    const PendingParts parts = tree.readParts(root.level);
+    if (tree.nodeCount() != header.nodeCount) {
+        input.refuse("the tree has " + std::to_string(tree.nodeCount()) + " nodes, but the header says " +
+                     std::to_string(header.nodeCount));
+    }
+    contents.volume = finishWithin(limits, builder, parts, root, input);
+    return contents;
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::bt
+
+// ==== io/disk.hpp ====
+// Paths in messages, and replacing a file all at once.
+
+#include <cerrno>
+#include <cstddef>
+#include <filesystem>
+#include <fstream>
+#include <optional>
+#include <random>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// `result`, with the file's name in UTF-8 added to its error.
+template <class T>
+FileResult<T> naming(const std::filesystem::path& path, FileResult<T> result) {
+    if (result) return result;
+    const std::u8string name = path.u8string();
+    return FileError(result.error().cause(), result.error().offset(), {name.begin(), name.end()});
+}
+
+/// Why a file stream has just failed.
+inline std::error_code lastSystemError() noexcept { return {errno != 0 ? errno : EIO, std::generic_category()}; }
+
+inline std::error_code writeAndClose(std::ofstream& file, std::string_view bytes) {
+    file.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
+    file.close();
+    return file ? std::error_code() : lastSystemError();
+}
+
+/// Writes a new file beside the old one, and renames it only once it is whole.
+inline std::error_code replaceFile(const std::filesystem::path& path, std::string_view bytes) {
+    namespace fs = std::filesystem;
+    std::error_code ignored;
+    const fs::file_status old = fs::status(path, ignored);
+    errno = 0;
+    if (fs::exists(old)) {
+        // Opening to append changes nothing, and fails on what may not be written. A device or pipe is not replaced.
+        std::ofstream file(path, std::ios::binary | std::ios::app);
+        if (!file) return lastSystemError();
+        if (!fs::is_regular_file(old)) return writeAndClose(file, bytes);
+    }
+    std::error_code error;
+    const fs::path target = fs::exists(old) ? fs::canonical(path, error) : path;  // so that a link stays a link
+    if (error) return error;
+
+    std::random_device random;
+    const fs::path draft = target.parent_path() / (".voxwalk-" + std::to_string(random()) + std::to_string(random()));
+    std::ofstream file(draft, std::ios::binary);
+    if (!file) return lastSystemError();
+    if (fs::exists(old)) fs::permissions(draft, old.permissions(), ignored);
+    error = writeAndClose(file, bytes);
+    if (!error) fs::rename(draft, target, error);
+    if (error) fs::remove(draft, ignored);
+    return error;
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== io/native.hpp ====
+// voxwalk's own format, .vxw. docs/files.md specifies it.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <string>
+#include <string_view>
+
+// ==== io/checksum.hpp ====
+// CRC-32, as zlib and PNG have it.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Entry [k][b] is the remainder of the byte b followed by k zero bytes, so that eight bytes can be taken at once.
+inline constexpr auto crcTables = [] {
+    std::array<std::array<std::uint32_t, 256>, 8> tables{};
+    for (std::uint32_t byte = 0; byte < 256; ++byte) {
+        std::uint32_t remainder = byte;
+        for (auto& table : tables) {
+            for (int bit = 0; bit < 8; ++bit) remainder = remainder >> 1 ^ (remainder & 1) * 0xedb88320;
+            table[byte] = remainder;
+        }
+    }
+    return tables;
+}();
+
+inline std::uint32_t checksumOf(std::string_view bytes) noexcept {
+    std::uint32_t crc = 0xffffffff;
+    for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
+        std::uint64_t word = 0;
+        std::memcpy(&word, bytes.data(), 8);
+        word ^= crc;
+        crc = 0;
+        VOXWALK_UNROLL
+        for (std::size_t i = 0; i < 8; ++i) crc ^= crcTables[7 - i][word >> 8 * i & 0xff];
+    }
+    for (const char byte : bytes) crc = crc >> 8 ^ crcTables[0][(crc ^ static_cast<std::uint8_t>(byte)) & 0xff];
+    return ~crc;
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail::native {
+
+inline constexpr std::string_view signature = "\x89VXW\r\n\x1a\n";
+inline constexpr std::uint32_t version = 1;
+
+/// Every file has the same root, so that its bytes do not depend on where a volume's master cell happened to lie.
+inline constexpr Place root{Vec3i::all(-indexLimit), topLevel};
+inline constexpr std::uint64_t rootParts = partsIn({{0, 0, 0}, {2, 2, 2}});
+
+/// What follows the signature.
+struct Header {
+    std::uint32_t version;
+    std::uint32_t voxelBytes;
+    std::uint64_t treeBytes;
+    Vec3d origin;
+    Vec3d cellSize;
+    std::uint64_t up;
+};
+static_assert(sizeof(Header) == 72);
+
+/// The first byte of a node.
+enum class Tag : std::uint8_t { branch, solid, solidAgain, uniform, uniformAgain, listed, indexed };
+
+inline constexpr std::size_t largestPalette = 16;
+
+/// How many bit planes tell that many voxels apart.
+inline std::size_t planesFor(std::size_t voxels) noexcept { return std::size_t(highestBit(voxels - 1)) + 1; }
+
+template <class V>
+class TreeWriter {
+public:
+    TreeWriter(const VolumeView<V>& volume, std::string& out) noexcept : volume_(volume), out_(out) {}
+
+    /// Writes the mask and the parts of a cell that is too large to be in the pool, given those that may be occupied.
+    void writeAbovePool(const Place& place, std::uint64_t candidates) {
+        std::uint64_t occupied = 0;
+        for (const int part : SetBits(candidates)) {
+            occupied |= std::uint64_t{volume_.pool.at(place.part(part)).form != Form::empty} << part;
+        }
+        append(out_, occupied);
+        for (const int part : SetBits(occupied)) {
+            const Place inner = place.part(part);
+            if (inner.level < volume_.pool.master.level) {
+                writeCell(volume_.pool.at(inner));
+            } else {
+                append(out_, Tag::branch);
+                writeAbovePool(inner, allParts);
+            }
+        }
+    }
+
+private:
+    using Bytes = std::array<char, sizeof(V)>;
+
+    static Bytes bytesOf(V voxel) noexcept {
+#ifdef __has_builtin
+#if __has_builtin(__builtin_clear_padding) && !defined(__CUDACC__)
+        __builtin_clear_padding(&voxel);
+#endif
+#endif
+        Bytes bytes;
+        std::memcpy(bytes.data(), &voxel, sizeof(V));
+        return bytes;
+    }
+
+    static bool isSame(const Bytes& a, const Bytes& b) noexcept { return std::memcmp(&a, &b, sizeof(V)) == 0; }
+
+    void writeCell(const PoolCell& cell) {
+        if (cell.form == Form::branch) {
+            append(out_, Tag::branch, cell.occupancy);
+            for (const int part : SetBits(cell.occupancy)) writeCell(volume_.pool[cell.link + std::uint32_t(part)]);
+        } else if (hasOneVoxel(cell.form)) {
+            writeUniform(cell.occupancy, bytesOf(soleVoxel<V>(volume_.records, cell.link)));
+        } else {
+            writeMixed(cell);
+        }
+    }
+
+    void writeUniform(std::uint64_t parts, const Bytes& voxel) {
+        const bool isAgain = hasLast_ && isSame(voxel, last_);
+        if (parts == allParts) {
+            out_.push_back(static_cast<char>(isAgain ? Tag::solidAgain : Tag::solid));
+        } else {
+            append(out_, isAgain ? Tag::uniformAgain : Tag::uniform, parts);
+        }
+        if (!isAgain) append(out_, voxel);
+        last_ = voxel;
+        hasLast_ = true;
+    }
+
+    /// The palette is made anew: the one in the pool has an order, and perhaps stale entries, that edits left behind.
+    void writeMixed(const PoolCell& brick) {
+        std::array<Bytes, partCount> listed;
+        std::array<Bytes, largestPalette + 1> palette;
+        std::array<std::uint64_t, 4> planes{};
+        std::size_t count = 0;
+        std::size_t different = 0;
+        for (const int part : SetBits(brick.occupancy)) {
+            const Bytes& voxel = listed[count++] = bytesOf(voxelOf<V>(volume_.records, brick, part));
+            if (different > largestPalette) continue;
+            std::size_t index = 0;
+            while (index < different && !isSame(palette[index], voxel)) ++index;
+            if (index == different) palette[different++] = voxel;
+            for (std::size_t plane = 0; plane < 4; ++plane) planes[plane] |= std::uint64_t{index >> plane & 1} << part;
+        }
+        if (different == 1) return writeUniform(brick.occupancy, palette[0]);
+
+        const std::size_t indexedBytes = 1 + different * sizeof(V) + 8 * planesFor(different);
+        if (different <= largestPalette && indexedBytes < count * sizeof(V)) {
+            append(out_, Tag::indexed, brick.occupancy, static_cast<std::uint8_t>(different));
+            writeFirst(different, palette);
+            writeFirst(planesFor(different), planes);
+        } else {
+            append(out_, Tag::listed, brick.occupancy);
+            writeFirst(count, listed);
+        }
+    }
+
+    template <class T, std::size_t N>
+    void writeFirst(std::size_t count, const std::array<T, N>& values) {
+        out_.append(reinterpret_cast<const char*>(values.data()), count * sizeof(T));
+    }
+
+    VolumeView<V> volume_;
+    std::string& out_;
+    Bytes last_{};
+    bool hasLast_ = false;
+};
+
+template <class V>
+std::string write(const VolumeView<V>& volume, const Grid3d& grid, Axis up) {
+    constexpr std::size_t treeStart = signature.size() + sizeof(Header);
+    std::string out(signature);
+    out.resize(treeStart);
+    TreeWriter<V>(volume, out).writeAbovePool(root, rootParts);
+    // Adding 0 turns -0 into 0, which it equals.
+    const Header header{version,         sizeof(V),        out.size() - treeStart, grid.origin() + Vec3d{},
+                        grid.cellSize(), std::uint64_t(up)};
+    overwrite(out, signature.size(), header);
+    append(out, checksumOf(out));
+    return out;
+}
+
+template <class V>
+class TreeReader {
+public:
+    TreeReader(Input& input, Builder<V>& builder) noexcept : input_(input), builder_(builder) {}
+
+    /// Reads the mask and the parts of a branch of `level`.
+    PendingParts readParts(int level) {
+        PendingParts parts;
+        const auto occupied = input_.read<std::uint64_t>();
+        if (level == root.level && (occupied & ~rootParts) != 0) input_.refuse("a node lies outside the index range");
+        for (const int part : SetBits(occupied)) parts.set(part, readNode(level - 1));
+        return parts;
+    }
+
+private:
+    PoolCell readNode(int level) {
+        const std::size_t offset = input_.offset();
+        const auto tag = input_.read<Tag>();
+        if (tag == Tag::solid || tag == Tag::solidAgain) return readUniform(allParts, tag == Tag::solidAgain);
+        if (tag == Tag::branch && level > 0) return builder_.join(readParts(level));
+        if (tag == Tag::branch || tag > Tag::indexed || level > 0) {
+            input_.refuse("a node has a tag that its level cannot have", offset);
+            return {};
+        }
+        const auto parts = input_.read<std::uint64_t>();
+        if (tag == Tag::listed) return readListed(parts);
+        return tag == Tag::indexed ? readIndexed(parts) : readUniform(parts, tag == Tag::uniformAgain);
+    }
+
+    PoolCell readUniform(std::uint64_t parts, bool isAgain) {
+        if (!isAgain) last_ = input_.read<V>();
+        if (last_) return builder_.leaf(parts, *last_);
+        input_.refuse("a node repeats a voxel before there is one");
+        return {};
+    }
+
+    VOXWALK_NOINLINE PoolCell readListed(std::uint64_t parts) {
+        Brick<V> brick;
+        brick.occupancy = parts;
+        for (const int part : SetBits(parts)) brick.voxels[part] = input_.read<V>();
+        return builder_.leaf(brick);
+    }
+
+    VOXWALK_NOINLINE PoolCell readIndexed(std::uint64_t parts) {
+        const std::size_t size = input_.read<std::uint8_t>();
+        if (size < 2 || size > largestPalette) {
+            input_.refuse("a brick's palette does not have 2 to 16 voxels");
+            return {};
+        }
+        std::array<V, largestPalette> palette;
+        std::array<std::uint64_t, 4> planes{};
+        for (std::size_t i = 0; i < size; ++i) palette[i] = input_.read<V>();
+        for (std::size_t i = 0; i < planesFor(size); ++i) planes[i] = input_.read<std::uint64_t>();
+
+        Brick<V> brick;
+        brick.occupancy = parts;
+        for (std::size_t index = 0; index < size; ++index) {
+            std::uint64_t same = parts;
+            for (std::size_t plane = 0; plane < 4; ++plane)
+                same &= (index >> plane & 1) != 0 ? planes[plane] : ~planes[plane];
+            for (const int part : SetBits(same)) brick.voxels[part] = palette[index];
+            parts &= ~same;
+        }
+        if (parts == 0) return builder_.leaf(brick);
+        input_.refuse("a brick has an index beyond its palette");
+        return {};
+    }
+
+    Input& input_;
+    Builder<V>& builder_;
+    std::optional<V> last_;
+};
+
+template <class V>
+FileContents<V> read(Input& input, const LoadLimits& limits) {
+    const std::string_view file = input.rest();
+    input.take(signature.size());
+    const auto header = input.read<Header>();
+    const auto refuseField = [&](const std::string& cause, std::size_t field) {
+        input.refuse(cause, signature.size() + field);
+    };
+    if (header.version != version) {
+        refuseField(
+            "it has format version " + std::to_string(header.version) + ", and this voxwalk reads only version 1",
+            offsetof(Header, version));
+    }
+    Input tree = input.section(header.treeBytes, "the tree is longer than the header says");
+    const std::size_t checked = input.offset();
+    if (input.read<std::uint32_t>() != checksumOf(file.substr(0, checked))) {
+        input.refuse("the file is damaged: its checksum does not match", checked);
+    }
+    if (!input.rest().empty()) input.refuse("more bytes follow the checksum");
+    if (header.voxelBytes != sizeof(V)) {
+        refuseField("its voxel size is " + std::to_string(header.voxelBytes) + ", but the type asked for has size " +
+                        std::to_string(sizeof(V)),
+                    offsetof(Header, voxelBytes));
+    }
+    if (!isUsableGrid(header.origin, header.cellSize)) refuseField("its grid is not valid", offsetof(Header, origin));
+    if (header.up > 2) refuseField("its up axis is not 0, 1 or 2", offsetof(Header, up));
+    if (!input.ok()) return {};
+
+    Builder<V> builder(limits.memoryBytes);
+    const PendingParts parts = TreeReader<V>(tree, builder).readParts(root.level);
+    if (!tree.rest().empty()) tree.refuse("the tree is shorter than the header says");
+    return {finishWithin(limits, builder, parts, root, tree),
+            {header.origin, header.cellSize},
+            static_cast<Axis>(header.up)};
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::native
+
+// ==== io/vox.hpp ====
+// MagicaVoxel .vox: placing the models of a scene in one volume.
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+
+// ==== io/vox_chunks.hpp ====
+// The chunks of a MagicaVoxel file, read into models, a palette and a scene graph.
+
+#include <array>
+#include <bitset>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace voxwalk::inline VOXWALK_ISA::detail::vox {
+
+inline constexpr std::string_view signature = "VOX ";
+
+/// The bytes before MAIN's children: the signature, the version and MAIN's own header.
+inline constexpr std::size_t headerBytes = 20;
+
+using Point = Vec<std::int64_t, 3>;
+
+/// A rotation or mirror that keeps to the axes, and then a translation.
+struct Transform {
+    Vec3i column{0, 1, 2};  ///< Where each row of the matrix has its one nonzero entry.
+    Point sign{1, 1, 1};    ///< Those entries.
+    Point translation;
+
+    [[nodiscard]] Point operator()(const Point& point) const noexcept {
+        return Point::from([&](int row) { return sign[row] * point[column[row]] + translation[row]; });
+    }
+
+    /// First `inner`, then this.
+    [[nodiscard]] Transform after(const Transform& inner) const noexcept {
+        return {Vec3i::from([&](int row) { return inner.column[column[row]]; }),
+                Point::from([&](int row) { return sign[row] * inner.sign[column[row]]; }), (*this)(inner.translation)};
+    }
+};
+
+struct Model {
+    Vec3i size;
+    std::optional<std::string_view> voxels;  ///< Four bytes each: x, y, z and the colour index.
+    std::size_t offset = 0;
+    std::size_t regions = 0;  ///< How many cubes of 16 x 16 x 16 hold a voxel.
+};
+
+/// A transform, a group or a shape.
+struct Node {
+    Transform transform;
+    std::vector<std::int32_t> children;
+    std::optional<std::int32_t> model;
+    std::optional<std::int32_t> layer;
+    bool isHidden = false;
+    std::size_t offset = 0;
+};
+
+using Palette = std::array<Voxel, 256>;
+
+/// The colours of a file with no RGBA chunk.
+constexpr Palette defaultPalette() noexcept {
+    Palette palette{};
+    const auto level = [](std::size_t step) { return static_cast<std::uint8_t>(255 - 51 * (step % 6)); };
+    for (std::size_t i = 0; i < 215; ++i) palette[i + 1] = {level(i / 36), level(i / 6), level(i), 0};
+    std::size_t index = 216;
+    for (const Voxel ramp : {Voxel{1, 0, 0, 0}, Voxel{0, 1, 0, 0}, Voxel{0, 0, 1, 0}, Voxel{1, 1, 1, 0}}) {
+        for (const int value : {238, 221, 187, 170, 136, 119, 85, 68, 34, 17}) {
+            palette[index++] = {std::uint8_t(ramp.r * value), std::uint8_t(ramp.g * value),
+                                std::uint8_t(ramp.b * value), 0};
+        }
+    }
+    return palette;
+}
+
+struct Document {
+    std::int32_t version = 0;
+    std::vector<Model> models;
+    Palette palette = defaultPalette();
+    std::map<std::int32_t, Node> nodes;
+    std::set<std::int32_t> hiddenLayers;
+};
+
+/// Pairs of strings, left where they lie in the file.
+class Dictionary {
+public:
+    explicit Dictionary(Input& input) : count_(input.read<std::uint32_t>()), pairs_(input) {
+        for (std::uint64_t i = 0; i < 2 * std::uint64_t{count_} && input.ok(); ++i) readString(input);
+    }
+
+    /// The value of `key`; empty if there is none.
+    [[nodiscard]] std::string_view operator[](std::string_view key) const {
+        Input input = pairs_;
+        for (std::uint32_t i = 0; i < count_ && input.ok(); ++i) {
+            const bool isWanted = readString(input) == key;
+            if (const std::string_view value = readString(input); isWanted) return value;
+        }
+        return {};
+    }
+
+    /// Leaves `numbers` as they are if there is no such key.
+    template <class... Number>
+    void get(std::string_view key, Number&... numbers) {
+        const std::string_view value = (*this)[key];
+        if (!value.empty() && !parseNumbers(value, numbers...)) refuse(key);
+    }
+
+    void refuse(std::string_view key) { pairs_.refuse("the attribute " + std::string(key) + " has a bad value"); }
+
+    [[nodiscard]] bool isHidden() const { return (*this)["_hidden"] == "1"; }
+
+private:
+    static std::string_view readString(Input& input) { return input.take(input.read<std::uint32_t>()); }
+
+    std::uint32_t count_;
+    Input pairs_;
+};
+
+inline Transform transformOf(Dictionary& frame) {
+    Vec3i translation;
+    frame.get("_t", translation.x, translation.y, translation.z);
+    int bits = 4;
+    frame.get("_r", bits);
+    const int first = bits & 3;
+    const int second = bits >> 2 & 3;
+    if (bits < 0 || bits > 255 || first == 3 || second == 3 || first == second) {
+        frame.refuse("_r");
+        return {};
+    }
+    const auto signOf = [&](int row) { return std::int64_t{(bits >> (4 + row) & 1) != 0 ? -1 : 1}; };
+    return {{first, second, 3 - first - second}, Point::from(signOf), translation};
+}
+
+/// Tells which of the frames of an animation, in any order, is the earliest so far.
+class EarliestFrame {
+public:
+    [[nodiscard]] bool is(Dictionary& frame) {
+        std::int32_t number = 0;
+        frame.get("_f", number);
+        if (number >= earliest_) return false;
+        earliest_ = number;
+        return true;
+    }
+
+private:
+    std::int64_t earliest_ = std::int64_t{1} << 32;
+};
+
+inline void readTransform(Input& chunk, Node& node) {
+    node.children = {chunk.read<std::int32_t>()};
+    chunk.read<std::int32_t>();  // reserved
+    node.layer = chunk.read<std::int32_t>();
+    EarliestFrame earliest;
+    for (auto left = chunk.read<std::uint32_t>(); left > 0 && chunk.ok(); --left) {
+        if (Dictionary frame(chunk); earliest.is(frame)) node.transform = transformOf(frame);
+    }
+}
+
+inline void readGroup(Input& chunk, Node& node) {
+    for (auto left = chunk.read<std::uint32_t>(); left > 0 && chunk.ok(); --left) {
+        node.children.push_back(chunk.read<std::int32_t>());
+    }
+}
+
+inline void readShape(Input& chunk, Node& node) {
+    EarliestFrame earliest;
+    for (auto left = chunk.read<std::uint32_t>(); left > 0 && chunk.ok(); --left) {
+        const auto model = chunk.read<std::int32_t>();
+        if (Dictionary frame(chunk); earliest.is(frame)) node.model = model;
+    }
+}
+
+/// Adds the node with the fields that all kinds share.
+inline Node& readNode(Input& chunk, Document& document) {
+    const std::size_t offset = chunk.offset();
+    const auto [entry, isNew] = document.nodes.try_emplace(chunk.read<std::int32_t>());
+    if (!isNew) chunk.refuse("node " + std::to_string(entry->first) + " is defined twice", offset);
+    entry->second.offset = offset;
+    entry->second.isHidden = Dictionary(chunk).isHidden();
+    return entry->second;
+}
+
+inline void readSize(Input& chunk, Document& document) {
+    const std::size_t offset = chunk.offset();
+    const auto size = chunk.read<Vec3i>();
+    if (size.x < 0 || size.y < 0 || size.z < 0) chunk.refuse("a model has a negative size", offset);
+    document.models.push_back({size, std::nullopt, offset});
+}
+
+inline void readVoxels(Input& chunk, Document& document) {
+    if (document.models.empty() || document.models.back().voxels) return chunk.refuse("an XYZI chunk has no SIZE");
+    const std::string_view voxels = chunk.take(4 * std::uint64_t{chunk.read<std::uint32_t>()});
+    std::bitset<4096> regions;
+    for (std::size_t at = 0; at < voxels.size(); at += 4) {
+        const auto sixteenth = [&](std::size_t i) {
+            return std::size_t{static_cast<std::uint8_t>(voxels[at + i])} / 16;
+        };
+        regions[sixteenth(0) + 16 * sixteenth(1) + 256 * sixteenth(2)] = true;
+    }
+    document.models.back().voxels = voxels;
+    document.models.back().regions = regions.count();
+}
+
+inline void readColours(Input& chunk, Palette& palette) {
+    for (std::size_t index = 1; index < palette.size(); ++index) {
+        const auto colour = chunk.read<Voxel>();
+        palette[index] = {colour.r, colour.g, colour.b, palette[index].illumination};
+    }
+}
+
+/// Of all that a material says, a Voxel has room only for how much it glows.
+inline void readMaterial(Input& chunk, Palette& palette) {
+    const auto index = chunk.read<std::uint32_t>();
+    const Dictionary material(chunk);
+    if (index >= palette.size() || material["_type"] != "_emit") return;
+    double emission = 0;
+    if (parseNumbers(material["_emit"], emission) || parseNumbers(material["_weight"], emission)) {
+        palette[index].illumination = static_cast<std::uint8_t>(clamped(emission * 255 + 0.5, 0.0, 255.0));
+    }
+}
+
+inline void readChunk(std::string_view id, Input& chunk, Document& document) {
+    if (id == "SIZE") return readSize(chunk, document);
+    if (id == "XYZI") return readVoxels(chunk, document);
+    if (id == "RGBA") return readColours(chunk, document.palette);
+    if (id == "MATL") return readMaterial(chunk, document.palette);
+    if (id == "nTRN") return readTransform(chunk, readNode(chunk, document));
+    if (id == "nGRP") return readGroup(chunk, readNode(chunk, document));
+    if (id == "nSHP") return readShape(chunk, readNode(chunk, document));
+    if (id == "LAYR") {
+        const auto layer = chunk.read<std::int32_t>();
+        if (Dictionary(chunk).isHidden()) document.hiddenLayers.insert(layer);
+    }
+}
+
+inline Document readDocument(Input& input) {
+    Document document;
+    input.take(signature.size());
+    document.version = input.read<std::int32_t>();
+    if (input.take(4) != "MAIN") input.refuse("the MAIN chunk is missing", 8);
+    const auto mainBytes = input.read<std::uint32_t>();
+    const auto promisedBytes = input.read<std::uint32_t>();
+    input.take(mainBytes);
+
+    bool endsWithPalette = false;
+    while (input.ok() && !input.rest().empty()) {
+        const std::string_view id = input.take(4);
+        const auto contentBytes = input.read<std::uint32_t>();
+        input.read<std::uint32_t>();  // its children, if any, follow as chunks like all others
+        Input chunk = input.section(contentBytes, "a chunk is too short for what it says it holds");
+        readChunk(id, chunk, document);
+        if (id == "RGBA" || id == "XYZI") endsWithPalette = id == "RGBA";
+    }
+    // Only MAIN's size shows a cut between two chunks, but exporters get it wrong: they write 0, or count the header.
+    // MagicaVoxel puts the palette after the models and the graph, so a file that has reached it is let through.
+    if (promisedBytes > input.offset() && !endsWithPalette) input.refuse("the file is cut off between two chunks");
+    return document;
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::vox
+
+namespace voxwalk::inline VOXWALK_ISA::detail::vox {
+
+inline bool isVisible(const Document& document, const Node& node) {
+    return !node.isHidden && !(node.layer && document.hiddenLayers.contains(*node.layer));
+}
+
+/// Finds what is wrong with a scene graph, or too large in it, in time that follows the file and not the scene.
+class Survey {
+public:
+    Survey(const Document& document, const LoadLimits& limits, Input& input)
+        : document_(document), limits_(limits), input_(input) {}
+
+    struct Cost {
+        std::uint64_t instances = 1;
+        std::uint64_t cells = 0;
+        std::uint64_t bytes = 0;
+        int nesting = 1;
+    };
+
+    /// The cost of a node with all below it. `depth` counts the nodes above, and `from` is where it was named.
+    Cost ofNode(std::int32_t id, int depth, std::size_t from) {
+        const auto found = document_.nodes.find(id);
+        if (found == document_.nodes.end()) return refuse("node " + std::to_string(id) + " is missing", from);
+        const Node& node = found->second;
+        const auto [known, isNew] = costs_.try_emplace(id);
+        if (isNew && depth < limits_.nesting) known->second = measure(node, depth);
+        if (!isNew && !known->second) return refuse("the scene has a cycle through node " + std::to_string(id), from);
+        if (!known->second || known->second->nesting > limits_.nesting - depth) {
+            return refuse(pastLimit("nesting", std::uint64_t(limits_.nesting)), node.offset);
+        }
+        return *known->second;
+    }
+
+    /// The cost of a node that holds only that model. Each of its regions is taken to need a block of the pool.
+    Cost ofModel(std::int32_t number, std::size_t from) {
+        if (std::size_t(number) >= document_.models.size()) {
+            return refuse("model " + std::to_string(number) + " is missing", from);
+        }
+        const Model& model = document_.models[std::size_t(number)];
+        if (!model.voxels) return refuse("model " + std::to_string(number) + " has no XYZI chunk", model.offset);
+        return with({}, {0, model.voxels->size() / 4, model.regions * bytesPerBlock, 0}, model.offset);
+    }
+
+private:
+    Cost measure(const Node& node, int depth) {
+        if (!isVisible(document_, node)) return {};
+        Cost cost = node.model ? ofModel(*node.model, node.offset) : Cost{};
+        for (std::size_t i = 0; i < node.children.size() && input_.ok(); ++i) {
+            cost = with(cost, ofNode(node.children[i], depth + 1, node.offset), node.offset);
+        }
+        return cost;
+    }
+
+    Cost with(const Cost& parent, const Cost& child, std::size_t offset) {
+        return {sum(parent.instances, child.instances, "instances", limits_.instances, offset),
+                sum(parent.cells, child.cells, "instancedCells", limits_.instancedCells, offset),
+                sum(parent.bytes, child.bytes, "memoryBytes", limits_.memoryBytes, offset),
+                greater(parent.nesting, child.nesting + 1)};
+    }
+
+    std::uint64_t sum(std::uint64_t a, std::uint64_t b, const char* field, std::uint64_t limit, std::size_t offset) {
+        if (a > limit || b > limit - a) refuse(pastLimit(field, limit), offset);
+        return a + b;
+    }
+
+    Cost refuse(const std::string& cause, std::size_t offset) {
+        input_.refuse(cause, offset);
+        return {};
+    }
+
+    const Document& document_;
+    const LoadLimits& limits_;
+    Input& input_;
+    std::map<std::int32_t, std::optional<Cost>> costs_;  // empty while a node is being measured
+};
+
+/// Puts what has passed the Survey into a volume.
+class Placer {
+public:
+    Placer(const Document& document, const LoadLimits& limits, Input& input)
+        : document_(document), budget_(lesser(limits.memoryBytes, defaultMemoryLimit)), input_(input) {
+        volume_.setMemoryLimit(limitAbove<Voxel>(budget_));
+    }
+
+    void placeNode(std::int32_t id, const Transform& parent) {
+        const Node& node = document_.nodes.find(id)->second;
+        if (!isVisible(document_, node)) return;
+        const Transform transform = parent.after(node.transform);
+        if (node.model) {
+            const Model& model = document_.models[std::size_t(*node.model)];
+            placeModel(model, transform.after({.translation = -(model.size / 2)}));
+        }
+        // Where instances overlap, the last wins before version 200, and the first from then on.
+        const std::size_t count = node.children.size();
+        for (std::size_t i = 0; i < count && input_.ok(); ++i) {
+            placeNode(node.children[document_.version < 200 ? i : count - 1 - i], transform);
+        }
+    }
+
+    void placeModel(const Model& model, Transform transform) {
+        // The transform moves a cell's low corner, and on a negated axis that becomes its high corner.
+        for (int i = 0; i < 3; ++i) transform.translation[i] -= transform.sign[i] < 0 ? 1 : 0;
+        const Box<std::int64_t, 3> range{indexRange().min, indexRange().max};
+        const std::string_view voxels = *model.voxels;
+        for (std::size_t at = 0; at < voxels.size(); at += 4) {
+            const auto byte = [&](std::size_t i) { return static_cast<std::uint8_t>(voxels[at + i]); };
+            if (byte(3) == 0) continue;
+            const Point cell = transform({byte(0), byte(1), byte(2)});
+            if (!range.contains(cell)) return input_.refuse("a model lies outside the index range", model.offset);
+            volume_.putCell(cell.as<std::int32_t>(), document_.palette[byte(3)]);
+            if (volume_.memoryBytes() > budget_) return input_.refuse(pastLimit("memoryBytes", budget_), model.offset);
+        }
+    }
+
+    [[nodiscard]] OctreeVolume<> finish() {
+        volume_.setMemoryLimit(defaultMemoryLimit);
+        return std::move(volume_);
+    }
+
+private:
+    const Document& document_;
+    std::size_t budget_;
+    Input& input_;
+    OctreeVolume<> volume_;
+};
+
+inline FileContents<> read(Input& input, const LoadLimits& limits) {
+    const Document document = readDocument(input);
+    Survey survey(document, limits, input);
+    Placer placer(document, limits, input);
+    if (!document.nodes.empty()) {
+        survey.ofNode(0, 0, document.nodes.begin()->second.offset);
+        if (input.ok()) placer.placeNode(0, {});
+    } else if (!document.models.empty()) {
+        // With no graph, further models are the frames of an animation.
+        survey.ofModel(0, 0);
+        if (input.ok()) placer.placeModel(document.models[0], {});
+    }
+    return {placer.finish(), {}, Axis::z};
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::vox
+
+namespace voxwalk::inline VOXWALK_ISA {
+namespace detail {
+
+template <class V>
+using FormatReader = FileContents<V> (*)(Input&, const LoadLimits&);
+
+/// The reader for a file that starts like this, or null. Names prove nothing: SLAB6 files also end in .vox.
+template <class V>
+FormatReader<V> readerFor(std::string_view start) noexcept {
+    if (start.starts_with(native::signature)) return native::read<V>;
+    if constexpr (std::same_as<V, Voxel>) {
+        const std::string_view text = withoutByteOrderMark(start);
+        if (start.starts_with(vox::signature)) return vox::read;
+        if (text.starts_with(binvox::signature)) return binvox::read;
+        if (text.starts_with(bt::signature) || start.starts_with(bt::legacySignature)) return bt::read;
+    }
+    return nullptr;
+}
+
+template <class V>
+const char* whyUnreadable(std::string_view start) noexcept {
+    if (start.empty()) return "the file is empty";
+    if (!std::same_as<V, Voxel>)
+        return "it is not a .vxw file, and only those hold voxel types other than voxwalk::Voxel";
+    if (start.starts_with("# Octomap OcTree file"))
+        return "it is an OctoMap .ot file: make a .bt of it with convert_octree";
+    if (start.starts_with("version https://git-lfs"))
+        return "it is a Git LFS pointer: fetch the file with git lfs pull";
+    return "it is not a MagicaVoxel .vox, .binvox, OctoMap .bt or voxwalk .vxw file";
+}
+
+template <class V>
+FileResult<FileContents<V>> readBytes(std::string_view file, const LoadLimits& limits) {
+    const FormatReader<V> read = readerFor<V>(file);
+    if (read == nullptr) return FileError(whyUnreadable<V>(file), 0);
+    std::optional<FileError> fault;
+    Input input(file, fault);
+    FileContents<V> contents = read(input, limits);
+    if (limits.cells != LoadLimits().cells && contents.volume.cellCount() > limits.cells) {
+        input.refuse(pastLimit("cells", limits.cells));
+    }
+    if (fault) return *fault;
+    return contents;
+}
+
+/// Reads to the end of `stream`, but no further than it takes to see that it is foreign or too long.
+template <class V>
+FileResult<FileContents<V>> readStream(std::istream& stream, std::uintmax_t knownSize, const LoadLimits& limits) {
+    constexpr std::size_t pieceBytes = 1 << 16;
+    std::string file;
+    do {
+        const std::size_t held = file.size();
+        if (greater<std::uintmax_t>(held, knownSize) > limits.memoryBytes) {
+            return FileError(pastLimit("memoryBytes", limits.memoryBytes), held);
+        }
+        // One byte more than the known size, so that the same read meets the end.
+        file.resize(held == 0 ? pieceBytes : greater(held + pieceBytes, static_cast<std::size_t>(knownSize) + 1));
+        stream.read(&file[held], static_cast<std::streamsize>(file.size() - held));
+        file.resize(held + static_cast<std::size_t>(stream.gcount()));
+    } while (stream && readerFor<V>(file) != nullptr);
+    if (stream.bad() || (!stream && !stream.eof())) return FileError("it cannot be read", file.size());
+    return readBytes<V>(file, limits);
+}
+
+template <class V>
+FileResult<FileContents<V>> readFile(const std::filesystem::path& path, const LoadLimits& limits) {
+    std::error_code error;
+    if (std::filesystem::is_directory(path, error)) return FileError("it is a folder, not a file");
+    const std::uintmax_t size = std::filesystem::file_size(path, error);
+    errno = 0;
+    std::ifstream file(path, std::ios::binary);
+    if (!file) return FileError("it cannot be opened: " + lastSystemError().message());
+    return readStream<V>(file, error ? 0 : size, limits);
+}
+
+}  // namespace detail
+
+/// The contents of a .vox, .binvox, .bt or .vxw file, told apart by its first bytes, or an error with the cause and
+/// the offset. Never a partial volume.
+///
+/// Only a .vxw file can hold a voxel type other than Voxel, and then only one of the size that it was saved with.
+template <VoxelType V = Voxel>
+FileResult<FileContents<V>> tryLoad(std::span<const std::byte> bytes, const LoadLimits& limits = {}) {
+    const std::string_view file(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    return detail::unlessOutOfMemory([&] { return detail::readBytes<V>(file, limits); });
+}
+
+/// The same for all that is left of a binary stream, which must not be set to throw.
+template <VoxelType V = Voxel>
+FileResult<FileContents<V>> tryLoad(std::istream& stream, const LoadLimits& limits = {}) {
+    return detail::unlessOutOfMemory([&] { return detail::readStream<V>(stream, 0, limits); });
+}
+
+/// The same for a file, which the error names.
+template <VoxelType V = Voxel>
+FileResult<FileContents<V>> tryLoad(const std::filesystem::path& path, const LoadLimits& limits = {}) {
+    return detail::naming(path, detail::unlessOutOfMemory([&] { return detail::readFile<V>(path, limits); }));
+}
+
+/// The volume of a path, a stream or bytes, as tryLoad reads it. Throws FileError where that gives one.
+template <VoxelType V = Voxel, class Source>
+[[nodiscard]] OctreeVolume<V> load(Source&& source, const LoadLimits& limits = {}) {
+    return tryLoad<V>(source, limits).valueOrThrow().volume;
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA
+
+// ==== io/save.hpp ====
+// Saving a volume, to a path or a stream.
+
+#include <concepts>
+#include <cstddef>
+#include <filesystem>
+#include <ostream>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+// ==== io/vox_writer.hpp ====
+// Writing a MagicaVoxel file.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+// ==== io/colour_groups.hpp ====
+// Choosing a few colours to stand for many.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// The fields of a Voxel, in order.
+using Channels = std::array<std::uint8_t, 4>;
+
+struct WeightedColour {
+    Channels channels;
+    std::uint64_t cells;
+};
+
+/// Colours that will share one palette entry.
+struct ColourGroup {
+    std::span<WeightedColour> colours;
+    Channels mean{};
+    std::size_t widestChannel = 0;
+    std::uint64_t spread = 0;  ///< The sum over cells of the squared distance from the mean, in that channel.
+
+    explicit ColourGroup(std::span<WeightedColour> members) : colours(members) {
+        const std::uint64_t cells = sumOverCells([](const Channels&) { return 1; });
+        for (std::size_t i = 0; i < mean.size(); ++i) {
+            const std::uint64_t total = sumOverCells([&](const Channels& colour) { return colour[i]; });
+            mean[i] = static_cast<std::uint8_t>((total + cells / 2) / cells);
+            const std::uint64_t squares =
+                sumOverCells([&](const Channels& colour) { return (colour[i] - mean[i]) * (colour[i] - mean[i]); });
+            if (squares > spread) {
+                spread = squares;
+                widestChannel = i;
+            }
+        }
+    }
+
+    /// Keeps the colours on one side of the mean, and returns the others. The spread is not 0.
+    ColourGroup split() {
+        const std::size_t i = widestChannel;
+        const bool isAnyBelow =
+            std::any_of(colours.begin(), colours.end(), [&](const auto& c) { return c.channels[i] < mean[i]; });
+        const int cut = mean[i] + (isAnyBelow ? 0 : 1);
+        const auto upper =
+            std::partition(colours.begin(), colours.end(), [&](const auto& c) { return c.channels[i] < cut; });
+        const auto lowerCount = static_cast<std::size_t>(upper - colours.begin());
+        const ColourGroup others(colours.subspan(lowerCount));
+        *this = ColourGroup(colours.first(lowerCount));
+        return others;
+    }
+
+private:
+    template <class Term>
+    [[nodiscard]] std::uint64_t sumOverCells(Term term) const noexcept {
+        std::uint64_t sum = 0;
+        for (const WeightedColour& colour : colours) sum += colour.cells * std::uint64_t(term(colour.channels));
+        return sum;
+    }
+};
+
+/// Sorts `colours`, which all differ, into at most `count` groups, by always splitting the one with the most error.
+/// If there are no more than `count`, each has a group to itself. The groups do not depend on the order of `colours`.
+inline std::vector<ColourGroup> groupColours(std::span<WeightedColour> colours, std::size_t count) {
+    std::vector<ColourGroup> groups;
+    if (!colours.empty()) groups.emplace_back(colours);
+    const auto hasLessSpread = [](const ColourGroup& a, const ColourGroup& b) { return a.spread < b.spread; };
+    while (groups.size() < count && groups.size() < colours.size()) {
+        groups.push_back(std::max_element(groups.begin(), groups.end(), hasLessSpread)->split());
+    }
+    return groups;
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk {
+
+/// What it took to fit a volume into a .vox file.
+struct VoxReport {
+    std::size_t models = 0;       ///< The models of at most 256 x 256 x 256 that it was split into.
+    std::size_t colours = 0;      ///< The different voxels that the volume has.
+    bool coloursReduced = false;  ///< Whether those were more than 255, so that the file has only near matches.
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA::detail::vox {
+
+inline constexpr std::int32_t modelEdge = 256;
+
+// Sizes in the file are signed 32-bit integers. A cell takes 4 bytes and a model under 256, so these stay below 2^31.
+// They are also within the default LoadLimits, so what is written can be read.
+inline constexpr std::uint64_t mostCells = 500'000'000;
+inline constexpr std::size_t mostModels = 100'000;
+
+class Writer {
+public:
+    Writer(const VolumeView<>& volume, Axis up) noexcept : volume_(volume), up_(static_cast<int>(up)) {}
+
+    /// Adds the file to `out`, which is empty.
+    FileResult<VoxReport> write(std::string& out) {
+        if (countCells(volume_.pool) > mostCells) return tooMany(mostCells, " cells");
+        choosePalette();
+        if (!splitIntoModels()) return tooMany(mostModels, " models");
+        // MagicaVoxel expects a model, if only an empty one.
+        if (tiles_.empty()) tiles_[{}].size = Vec3i::all(1);
+
+        out = signature;
+        append(out, std::int32_t{150});
+        writeChunk(out, "MAIN", [] {});
+        writeModels(out);
+        writeGraph(out);
+        writePalette(out);
+        overwrite(out, headerBytes - 4, static_cast<std::int32_t>(out.size() - headerBytes));
+        return VoxReport{tiles_.size(), indices_.size(), indices_.size() > 255};
+    }
+
+private:
+    /// One model's share of the volume.
+    struct Tile {
+        Vec3i corner;
+        Vec3i size;
+        std::string voxels;
+    };
+
+    static FileError tooMany(std::uint64_t most, const char* what) {
+        return FileError("the volume is too large for a .vox file, which holds at most " + std::to_string(most) + what);
+    }
+
+    /// Turns the axes, without mirroring, so that z is up.
+    [[nodiscard]] Vec3i upright(const Vec3i& cell) const noexcept {
+        return Vec3i::from([&](int i) { return cell[(up_ + 1 + i) % 3]; });
+    }
+
+    void choosePalette() {
+        std::unordered_map<std::uint32_t, std::uint64_t> cellsOf;
+        forEachRegion(volume_, indexRange(), [&](const Box3i& region, Voxel voxel) {
+            const Point edges = region.extent();
+            cellsOf[__builtin_bit_cast(std::uint32_t, voxel)] += std::uint64_t(edges.x * edges.y * edges.z);
+        });
+        std::vector<WeightedColour> colours;
+        colours.reserve(cellsOf.size());
+        for (const auto& [voxel, cells] : cellsOf) colours.push_back({__builtin_bit_cast(Channels, voxel), cells});
+
+        std::uint8_t index = 0;
+        for (const ColourGroup& group : groupColours(colours, 255)) {
+            palette_[++index] = __builtin_bit_cast(Voxel, group.mean);
+            for (const WeightedColour& colour : group.colours)
+                indices_[__builtin_bit_cast(std::uint32_t, colour.channels)] = index;
+        }
+    }
+
+    /// Returns false if there would be too many.
+    bool splitIntoModels() {
+        const Vec3i origin = upright(tightBounds(volume_.pool).min);
+        Tile* tile = nullptr;
+        return forEachCell(volume_, indexRange(), [&](const Vec3i& stored, Voxel voxel) {
+            const Vec3i cell = upright(stored);
+            const Vec3i corner = origin + (cell - origin) / modelEdge * modelEdge;
+            if (tile == nullptr || tile->corner != corner) tile = &tiles_[{corner.z, corner.y, corner.x}];
+            const Vec3i at = cell - corner;
+            tile->corner = corner;
+            tile->size = Vec3i::from([&](int i) { return greater(tile->size[i], at[i] + 1); });
+            append(tile->voxels, at.as<std::uint8_t>(), indices_[__builtin_bit_cast(std::uint32_t, voxel)]);
+            return tiles_.size() <= mostModels;
+        });
+    }
+
+    template <class WriteContent>
+    static void writeChunk(std::string& out, std::string_view id, WriteContent writeContent) {
+        out += id;
+        append(out, std::int32_t{0}, std::int32_t{0});
+        const std::size_t start = out.size();
+        writeContent();
+        overwrite(out, start - 8, static_cast<std::int32_t>(out.size() - start));
+    }
+
+    static void writeDictionary(std::string& out, std::initializer_list<std::string_view> keysAndValues = {}) {
+        append(out, static_cast<std::int32_t>(keysAndValues.size() / 2));
+        for (const std::string_view text : keysAndValues) {
+            append(out, static_cast<std::int32_t>(text.size()));
+            out += text;
+        }
+    }
+
+    void writeModels(std::string& out) const {
+        for (const auto& entry : tiles_) {
+            const Tile& tile = entry.second;
+            writeChunk(out, "SIZE", [&] { append(out, tile.size); });
+            writeChunk(out, "XYZI", [&] {
+                append(out, static_cast<std::int32_t>(tile.voxels.size() / 4));
+                out += tile.voxels;
+            });
+        }
+    }
+
+    template <class WriteFields>
+    static void writeNode(std::string& out, std::string_view kind, std::int32_t id, WriteFields writeFields) {
+        writeChunk(out, kind, [&] {
+            append(out, id);
+            writeDictionary(out);
+            writeFields();
+        });
+    }
+
+    /// A transform whose child is the next node.
+    static void writeTransform(std::string& out, std::int32_t id, std::int32_t layer, const Vec3i& by) {
+        const std::int32_t reserved = -1;
+        const std::int32_t frames = 1;
+        writeNode(out, "nTRN", id, [&] {
+            append(out, id + 1, reserved, layer, frames);
+            writeDictionary(out,
+                            {"_t", std::to_string(by.x) + ' ' + std::to_string(by.y) + ' ' + std::to_string(by.z)});
+        });
+    }
+
+    /// The shape that MagicaVoxel itself saves: a transform, a group, and a transform and a shape for each model.
+    void writeGraph(std::string& out) const {
+        const auto count = static_cast<std::int32_t>(tiles_.size());
+        writeTransform(out, 0, -1, {});
+        writeNode(out, "nGRP", 1, [&] {
+            append(out, count);
+            for (std::int32_t model = 0; model < count; ++model) append(out, 2 + 2 * model);
+        });
+        std::int32_t model = 0;
+        for (const auto& [key, tile] : tiles_) {
+            writeTransform(out, 2 + 2 * model, 0, tile.corner + tile.size / 2);
+            writeNode(out, "nSHP", 3 + 2 * model, [&] {
+                append(out, std::int32_t{1}, model);
+                writeDictionary(out);
+            });
+            ++model;
+        }
+        writeChunk(out, "LAYR", [&] {
+            append(out, std::int32_t{0});
+            writeDictionary(out);
+            append(out, std::int32_t{-1});
+        });
+    }
+
+    /// The colours come last, so that no cut between two chunks leaves a file that looks whole.
+    void writePalette(std::string& out) const {
+        for (std::int32_t index = 1; index < 256; ++index) {
+            const int glow = palette_[std::size_t(index)].illumination;
+            if (glow == 0) continue;
+            // Four decimals, spelled out because printf's point follows the locale.
+            const std::string digits = std::to_string(100000 + glow * 10000 / 255);
+            writeChunk(out, "MATL", [&] {
+                append(out, index);
+                writeDictionary(out, {"_type", "_emit", "_emit", digits.substr(1, 1) + '.' + digits.substr(2)});
+            });
+        }
+        writeChunk(out, "RGBA", [&] {
+            for (std::size_t entry = 0; entry < palette_.size(); ++entry) {
+                const Voxel voxel = palette_[(entry + 1) % palette_.size()];
+                append(out, voxel.r, voxel.g, voxel.b, std::uint8_t{255});
+            }
+        });
+    }
+
+    VolumeView<> volume_;
+    int up_;
+    Palette palette_{};
+    std::unordered_map<std::uint32_t, std::uint8_t> indices_;
+    std::map<std::array<std::int32_t, 3>, Tile> tiles_;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::vox
+
+namespace voxwalk {
+
+/// How a saved volume stands in the world. tryLoad gives both back.
+struct SaveOptions {
+    Grid3d grid{};      ///< The origin and the size of its cells.
+    Axis up = Axis::y;  ///< The axis that points up.
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA {
+namespace detail {
+
+/// Runs `encode(bytes)`, and hands the bytes to `deliver` only if that succeeds. `deliver` returns an error code.
+template <class Encode, class Deliver>
+auto encodeAndDeliver(Encode encode, Deliver deliver) {
+    return unlessOutOfMemory([&] {
+        std::string bytes;
+        auto result = encode(bytes);
+        if (const std::error_code error = result ? deliver(bytes) : std::error_code()) {
+            return decltype(result)(FileError("it cannot be written: " + error.message()));
+        }
+        return result;
+    });
+}
+
+template <class Encode>
+auto writeTo(const std::filesystem::path& path, Encode encode) {
+    return naming(path, encodeAndDeliver(encode, [&](std::string_view bytes) { return replaceFile(path, bytes); }));
+}
+
+template <class Encode>
+auto writeTo(std::ostream& stream, Encode encode) {
+    return encodeAndDeliver(encode, [&](std::string_view bytes) {
+        stream.write(bytes.data(), static_cast<std::streamsize>(bytes.size())).flush();
+        return stream ? std::error_code() : std::make_error_code(std::errc::io_error);
+    });
+}
+
+/// Whether other programs would take a file of this name for one of theirs.
+template <class Target>
+bool hasForeignName(const Target& target) {
+    if constexpr (std::derived_from<Target, std::ostream>) {
+        return false;
+    } else {
+        const std::filesystem::path extension = std::filesystem::path(target).extension();
+        return extension == ".vox" || extension == ".binvox" || extension == ".bt";
+    }
+}
+
+}  // namespace detail
+
+/// Saves `volume` in voxwalk's own format, .vxw, to a path or a binary stream. Returns the bytes written, or an error.
+///
+/// If it fails, a file that was at the path is as it was. A name that ends in .vox, .binvox or .bt is refused.
+/// Equal volumes give the same bytes, if equal voxels have the same bytes.
+template <class Target, Volume Source>
+FileResult<std::size_t> trySave(Target&& target, const Source& volume, const SaveOptions& options = {}) {
+    return detail::writeTo(target, [&](std::string& bytes) -> FileResult<std::size_t> {
+        if (detail::hasForeignName(target)) return FileError("save writes .vxw files; for .vox, call saveVox");
+        if (!detail::isUsableGrid(options.grid.origin(), options.grid.cellSize())) {
+            return FileError("the grid's cell size is not between 1e-300 and 1e300");
+        }
+        bytes = detail::native::write(volume.view(), options.grid, options.up);
+        return bytes.size();
+    });
+}
+
+/// As trySave, but throws FileError.
+template <class Target, Volume Source>
+void save(Target&& target, const Source& volume, const SaveOptions& options = {}) {
+    trySave(target, volume, options).valueOrThrow();
+}
+
+/// Saves `volume` for MagicaVoxel, to a path or a binary stream. Returns whether colours were reduced, or an error.
+///
+/// MagicaVoxel has z up. If the volume's `up` is y, its cell (x, y, z) is written as (z, x, y); if x, as (y, z, x).
+/// If it fails, a file that was at the path is as it was.
+template <class Target, Volume Source>
+    requires std::same_as<VoxelOf<Source>, Voxel>
+FileResult<VoxReport> trySaveVox(Target&& target, const Source& volume, Axis up = Axis::z) {
+    return detail::writeTo(target,
+                           [&](std::string& bytes) { return detail::vox::Writer(volume.view(), up).write(bytes); });
+}
+
+/// As trySaveVox, but throws FileError.
+template <class Target, Volume Source>
+    requires std::same_as<VoxelOf<Source>, Voxel>
+VoxReport saveVox(Target&& target, const Source& volume, Axis up = Axis::z) {
+    return trySaveVox(target, volume, up).valueOrThrow();
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA
+
+// ==== octree.hpp ====
+/// @file
+/// The editable OctreeVolume and the queries on it.
+
+// ==== query/all_hits.hpp ====
+// Every occupied cell along a line, one by one or in runs.
+
+#include <concepts>
+#include <cstdint>
+
+// ==== query/first_hit.hpp ====
+// The first occupied cell that a filter accepts.
+
+#include <concepts>
+
+// ==== query/hit.hpp ====
+// What a query returns.
+
+#include <cstdint>
+
+namespace voxwalk {
+
+/// The first occupied cell on a line. It is false for a miss, as the default one is.
+template <class T, class V>
+struct Hit {
+    /// The x of a miss's cell, which is outside the index range.
+    static constexpr std::int32_t missed = INT32_MIN;
+
+    Vec3i cell{missed, 0, 0};  ///< The cell.
+    Vec3i normal;              ///< The outward normal of the face entered: `cell + normal` is where a block is placed.
+    T t = 0;                   ///< When the line enters the cell.
+    V voxel{};                 ///< What the cell holds.
+
+    /// Whether anything was hit.
+    VOXWALK_INLINE constexpr explicit operator bool() const noexcept { return cell.x != missed; }
+
+    /// Whether the line starts inside the cell that it hit, and so crossed no face.
+    [[nodiscard]] VOXWALK_INLINE constexpr bool startedInside() const noexcept {
+        return cell.x != missed && normal == Vec3i{};
+    }
+
+    /// Compares every field. All misses are equal.
+    VOXWALK_INLINE friend constexpr bool operator==(const Hit& a, const Hit& b) {
+        return a.cell == b.cell && a.normal == b.normal && a.t == b.t && a.voxel == b.voxel;
+    }
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA {
+namespace detail {
+
+/// `coordinate`, moved strictly inside `cell` by one ulp and at least 2^-24.
+template <Real T>
+VOXWALK_INLINE T strictlyInside(T coordinate, std::int32_t cell) noexcept {
+    constexpr T least = 0x1p-24F;
+    const auto low = static_cast<T>(cell);
+    const auto high = static_cast<T>(cell + 1);
+    return clamped(coordinate, greater(withRank<T>(rankOf(low) + 1), low + least),
+                   lesser(withRank<T>(rankOf(high) - 1), high - least));
+}
+
+}  // namespace detail
+
+/// Where `line` meets the face of `hit`, which is not a miss: exactly on the face's plane, and strictly inside it.
+///
+/// An open ray from there that leaves the face starts in the cell across it, so shadow rays need no bias (for `float`,
+/// within 2^22 of the origin). For a hit that started inside, it is the line's start, strictly inside the cell.
+template <Line3 L, class V>
+[[nodiscard]] VOXWALK_INLINE PointOf<L> hitPoint(const L& line, const Hit<ScalarOf<L>, V>& hit) noexcept {
+    using T = ScalarOf<L>;
+    return PointOf<L>::from([&](int i) {
+        const T origin = detail::originOf(line)[i];
+        const T head = detail::headOf(line)[i];
+        // A zero direction goes with any time, even an infinite one. Halves keep a segment's length finite.
+        const T t = detail::rankOf(head) == 0 && RayLine<L> ? T{0} : hit.t;
+        const T travel = RayLine<L> ? t * head : 2 * detail::opaque(t * (head / 2 - origin / 2));
+        const T inside = detail::strictlyInside(origin + detail::opaque(travel), hit.cell[i]);
+        return hit.normal[i] == 0 ? inside : static_cast<T>(hit.cell[i] + std::int32_t{hit.normal[i] > 0});
+    });
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA
+
+// ==== query/search.hpp ====
+// The occupied cells of a walk, nearest first. Closest hit, any hit, all hits and filters are all this one loop.
+
+#include <cstdint>
+
+// ==== walk/clock.hpp ====
+// The times of a walk. Each is one division, so none drifts, and every query gives the same bits.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+// ==== walk/mirrored_line.hpp ====
+// A line turned to run in the positive direction on every axis.
+
+#include <cstdint>
+
+// ==== walk/instant.hpp ====
+// The one exact predicate: which of two instants on a line comes first.
+
+#include <cstdint>
+
+// ==== walk/exact_sum.hpp ====
+// The exact sign of a short sum of products. It uses only integers, so no floating-point mode can change it.
+
+#include <cstdint>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// A finite double as mantissa * 2^exponent, with |mantissa| < 2^53.
+struct Dyadic {
+    std::int64_t mantissa;
+    int exponent;
+};
+
+VOXWALK_INLINE Dyadic decoded(const double& value) noexcept {
+    using Format = FloatFormat<double>;
+    const std::uint64_t magnitude = magnitudeBits(value);
+    const bool isNormal = magnitude >= Format::smallestNormal;
+    const std::uint64_t fraction = magnitude % Format::smallestNormal;
+    const auto mantissa = static_cast<std::int64_t>(isNormal ? fraction + Format::smallestNormal : fraction);
+    return {rankOf(value) < 0 ? -mantissa : mantissa, exponentOf(value) + int{!isNormal} - Format::fractionBits};
+}
+
+/// A sum of up to eight products of finite doubles.
+class ExactSum {
+public:
+    VOXWALK_HOST_DEVICE void add(const double& a, const double& b) noexcept { addProduct(decoded(a), decoded(b)); }
+
+    VOXWALK_HOST_DEVICE void subtract(const double& a, const double& b) noexcept {
+        const Dyadic first = decoded(a);
+        addProduct({-first.mantissa, first.exponent}, decoded(b));
+    }
+
+    /// -1, 0 or 1.
+    [[nodiscard]] VOXWALK_HOST_DEVICE int sign() const noexcept {
+        // There are at most 24 terms, each below 2^54 in its own units, and they come in falling order of those. So
+        // what is left is below 2^59 in the next term's units, and a sum that has reached that cannot change sign.
+        constexpr int decisiveBits = 59;
+        std::int64_t sum = 0;
+        for (int i = 0; i < count_; ++i) {
+            if (sum != 0) {
+                const int gap = terms_[i - 1].exponent - terms_[i].exponent;
+                if (highestBit(static_cast<std::uint64_t>(sum < 0 ? -sum : sum)) + gap >= decisiveBits) break;
+                sum *= std::int64_t{1} << gap;
+            }
+            sum += terms_[i].mantissa;
+        }
+        return int{sum > 0} - int{sum < 0};
+    }
+
+private:
+    /// Splits each mantissa at 27 bits, into a high part of at most 2^26 and a low part below 2^27.
+    VOXWALK_HOST_DEVICE void addProduct(const Dyadic& a, const Dyadic& b) noexcept {
+        constexpr int split = 27;
+        constexpr std::int64_t lowBits = (std::int64_t{1} << split) - 1;
+        const std::int64_t aHigh = a.mantissa >> split;
+        const std::int64_t bHigh = b.mantissa >> split;
+        const std::int64_t aLow = a.mantissa & lowBits;
+        const std::int64_t bLow = b.mantissa & lowBits;
+        const int exponent = a.exponent + b.exponent;
+        insert({aHigh * bHigh, exponent + 2 * split});
+        insert({aHigh * bLow + aLow * bHigh, exponent + split});
+        insert({aLow * bLow, exponent});
+    }
+
+    VOXWALK_HOST_DEVICE void insert(const Dyadic& term) noexcept {
+        if (term.mantissa == 0) return;
+        int at = count_++;
+        for (; at > 0 && terms_[at - 1].exponent < term.exponent; --at) terms_[at] = terms_[at - 1];
+        terms_[at] = term;
+    }
+
+    Dyadic terms_[24];
+    int count_ = 0;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// The real number (plane - origin) / (head - tail), where head > tail. A ray's tail is zero.
+struct Instant {
+    double plane;
+    double origin;
+    double head;
+    double tail;
+};
+
+VOXWALK_INLINE Instant instantAt(double t) noexcept { return {t, 0, 1, 0}; }
+
+/// Whether `value` is zero, or between 2^-Limit and 2^Limit.
+template <int Limit>
+VOXWALK_INLINE bool isWithinExponent(const double& value) noexcept {
+    return magnitudeBits(value) == 0 || static_cast<unsigned>(exponentOf(value) + Limit) < 2 * Limit;
+}
+
+// Coordinates within 2^+-200 and times within 2^+-500 are tame. A difference of tame coordinates is zero or above
+// 2^-253, so no product of such a difference with another, or with a time, can overflow or underflow.
+inline constexpr int tameCoordinateExponent = 200;
+inline constexpr int tameTimeExponent = 500;
+
+VOXWALK_INLINE double magnitudeOf(double value) noexcept { return __builtin_bit_cast(double, magnitudeBits(value)); }
+
+/// Whether `difference`, the rounded a - b, is exact. Taking it back from the larger of the two never rounds.
+VOXWALK_INLINE bool isExactDifference(double a, double b, double difference) noexcept {
+    return opaque(a - difference) == b && opaque(difference + b) == a;
+}
+
+/// Whether `value` has at most 26 significant bits, so that the product of two such numbers is exact.
+VOXWALK_INLINE bool isShort(double value) noexcept { return bitsOf(value) % bitAt(27) == 0; }
+
+VOXWALK_HOST_DEVICE VOXWALK_NOINLINE inline int compareInIntegers(const Instant& a, const Instant& b) noexcept {
+    ExactSum sum;
+    sum.add(a.plane, b.head);
+    sum.subtract(a.plane, b.tail);
+    sum.subtract(a.origin, b.head);
+    sum.add(a.origin, b.tail);
+    sum.subtract(b.plane, a.head);
+    sum.add(b.plane, a.tail);
+    sum.add(b.origin, a.head);
+    sum.subtract(b.origin, a.tail);
+    return sum.sign();
+}
+
+/// The sign of a - b. `areTame` allows the shortcuts in floating point, which settle all but near ties of long numbers.
+VOXWALK_HOST_DEVICE inline int compare(const Instant& a, const Instant& b, bool areTame) noexcept {
+    if (!areTame) return compareInIntegers(a, b);
+    const double aDistance = opaque(a.plane - a.origin);
+    const double bDistance = opaque(b.plane - b.origin);
+    const double aSpeed = opaque(a.head - a.tail);
+    const double bSpeed = opaque(b.head - b.tail);
+    const double left = opaque(aDistance * bSpeed);
+    const double right = opaque(bDistance * aSpeed);
+    const int order = int{left > right} - int{left < right};
+
+    // Each side has three roundings, so it is within 3u + O(u^2) of its true value, where u = 2^-53. A gap of 8u of
+    // their sum covers that, and the two roundings of this test. Both sides are zero only if they truly are.
+    if (magnitudeOf(left - right) >= 0x1p-50 * (magnitudeOf(left) + magnitudeOf(right))) return order;
+
+    // Lines between cell centres and along diagonals tie all the time, and their numbers are short or alike.
+    if (isExactDifference(a.plane, a.origin, aDistance) && isExactDifference(b.plane, b.origin, bDistance) &&
+        isExactDifference(a.head, a.tail, aSpeed) && isExactDifference(b.head, b.tail, bSpeed)) {
+        if (aSpeed == bSpeed) return int{aDistance > bDistance} - int{aDistance < bDistance};
+        if (isShort(aDistance) && isShort(bDistance) && isShort(aSpeed) && isShort(bSpeed)) return order;
+    }
+    return compareInIntegers(a, b);
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// A set of axes, with bit i for axis i.
+using Axes = unsigned;
+
+VOXWALK_INLINE constexpr Axes axisIf(int axis, bool condition) noexcept { return Axes{condition} << axis; }
+
+/// Of tied axes, the one crossed first in the order +x, +y, +z, -z, -y, -x. `backward` are those that run backward.
+VOXWALK_INLINE Axes firstOfTie(Axes tied, Axes backward) noexcept {
+    const Axes forward = tied & ~backward;
+    return 1U << (forward != 0 ? lowestBit(forward) : highestBit(tied));
+}
+
+/// The one crossed last, or none of none.
+VOXWALK_INLINE Axes lastOfTie(Axes tied, Axes backward) noexcept { return tied == 0 ? 0 : firstOfTie(tied, ~backward); }
+
+/// A valid line in doubles, mirrored on each axis where it runs backward. There, cell c becomes ~c, which is c ^ flip.
+template <int N>
+struct MirroredLine {
+    double origin[N];
+    double head[N];
+    double tail[N];
+    double tMin = 0;
+    double tMax = 1;
+    Vec<std::int32_t, N> flip;
+    Axes moving = 0;
+    Axes backward = 0;
+    bool isTame = true;
+    bool isRay;
+
+    template <Line L>
+    VOXWALK_INLINE explicit MirroredLine(const L& line) noexcept : isRay(RayLine<L>) {
+        tMin = widened(tMinOf(line));
+        tMax = widened(tMaxOf(line));
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) {
+            const std::int64_t from = RayLine<L> ? 0 : rankOf(originOf(line)[i]);
+            const std::int64_t to = rankOf(headOf(line)[i]);
+            flip[i] = -std::int32_t{to < from};
+            moving |= axisIf(i, to != from);
+            backward |= axisIf(i, to < from);
+            origin[i] = mirrored(widened(originOf(line)[i]), flip[i]);
+            head[i] = mirrored(widened(headOf(line)[i]), flip[i]);
+            tail[i] = RayLine<L> ? 0 : origin[i];
+            if constexpr (std::same_as<ScalarOf<L>, double>) {
+                isTame = isTame && isWithinExponent<tameCoordinateExponent>(origin[i]) &&
+                         isWithinExponent<tameCoordinateExponent>(head[i]);
+            }
+        }
+        if constexpr (std::same_as<L, Ray<double, N>>) isTame = isTame && !isTiny(tMin) && !isTiny(tMax);
+    }
+
+    [[nodiscard]] VOXWALK_INLINE bool moves(int axis) const noexcept { return hasBit(moving, axis); }
+
+    /// When a moving axis reaches `plane`.
+    [[nodiscard]] VOXWALK_INLINE Instant crossing(int axis, std::int64_t plane) const noexcept {
+        return {static_cast<double>(plane), origin[axis], head[axis], tail[axis]};
+    }
+
+    /// Whether the time `t` is past every plane. A tame line has left the index range long before 2^500.
+    [[nodiscard]] VOXWALK_INLINE bool isUnlimited(const double& t) const noexcept {
+        return exponentOf(t) >= (isTame ? tameTimeExponent : FloatFormat<double>::bias + 1);
+    }
+
+    /// The sign of a - b.
+    [[nodiscard]] VOXWALK_INLINE int order(const Instant& a, const Instant& b) const noexcept {
+        return compare(a, b, isTame);
+    }
+
+    /// Those of `axes`, which all move, that reach their `planes` first (`sense` 1) or last (`sense` -1).
+    [[nodiscard]] VOXWALK_HOST_DEVICE Axes soonest(Axes axes, const Vec<std::int32_t, N>& planes,
+                                                   int sense = 1) const noexcept {
+        int best = lowestBit(axes);
+        Axes tied = 1U << best;
+        for (const int axis : SetBits(axes & ~tied)) {
+            const int sign = sense * order(crossing(axis, planes[axis]), crossing(best, planes[best]));
+            if (sign < 0) {
+                best = axis;
+                tied = 0;
+            }
+            tied |= axisIf(axis, sign <= 0);
+        }
+        return tied;
+    }
+
+private:
+    VOXWALK_INLINE static double mirrored(double value, std::int32_t flip) noexcept {
+        const std::uint64_t sign = static_cast<std::uint64_t>(std::int64_t{flip}) & FloatFormat<double>::sign;
+        return __builtin_bit_cast(double, bitsOf(value) ^ sign);
+    }
+
+    VOXWALK_INLINE static bool isTiny(const double& t) noexcept {
+        return exponentOf(t) < 0 && !isWithinExponent<tameTimeExponent>(t);
+    }
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// A plane's time, as the contract defines it.
+template <Real T>
+VOXWALK_INLINE T planeTime(double plane, double origin, double direction) noexcept {
+    // Adding zero turns -0 into 0, so that the greatest of several times does not depend on their order.
+    return static_cast<T>((plane - origin) / direction) + T{0};
+}
+
+/// A component picked by address, as operator[] would branch on an axis that is not constant.
+template <Real T, int N>
+VOXWALK_INLINE double widenedAt(const Vec<T, N>& v, int axis) noexcept {
+    T component;
+    memcpy(&component, reinterpret_cast<const char*>(&v) + std::size_t(axis) * sizeof(T), sizeof(T));
+    return widened(component);
+}
+
+template <Real T>
+struct Entry {
+    T t;
+    std::int32_t normal;  ///< Its component on the axis entered along.
+};
+
+/// How a tame line enters a cell whose index on `axis` is `index`, given that it clearly does so along that axis.
+template <Line L>
+VOXWALK_INLINE Entry<ScalarOf<L>> entryAlong(const L& line, int axis, std::int32_t index) noexcept {
+    using T = ScalarOf<L>;
+    const double origin = widenedAt(originOf(line), axis);
+    const double direction = opaque(widenedAt(headOf(line), axis) - (RayLine<L> ? 0 : origin));
+    const auto isBackward = static_cast<std::int32_t>(bitsOf(direction) >> 63);
+    const T t = planeTime<T>(index + isBackward, origin, direction);
+    return {greater(lesser(t, tMaxOf(line)), tMinOf(line)), 2 * isBackward - 1};
+}
+
+/// When a valid line reaches planes and cells, which are mirrored.
+template <Line L>
+class Clock {
+    static constexpr int N = L::dimensions;
+    using T = ScalarOf<L>;
+
+public:
+    Clock() = default;
+
+    VOXWALK_INLINE explicit Clock(const L& given) noexcept {
+        const MirroredLine<N> line(given);
+        moving_ = line.moving;
+        tMin_ = tMinOf(given);
+        tMax_ = moving_ == 0 ? tMin_ : tMaxOf(given);
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) {
+            const int shift = line.isTame ? 0 : safeShift(line.origin[i], line.head[i], line.tail[i]);
+            scale_[i] = powerOfTwo<double>(shift);
+            origin_[i] = shifted(line.origin[i], shift);
+            direction_[i] = opaque(line.moves(i) ? shifted(line.head[i], shift) - shifted(line.tail[i], shift) : 1);
+        }
+    }
+
+    [[nodiscard]] VOXWALK_INLINE T tMin() const noexcept { return tMin_; }
+    [[nodiscard]] VOXWALK_INLINE T tMax() const noexcept { return tMax_; }
+
+    /// When a moving axis reaches `plane`.
+    [[nodiscard]] VOXWALK_INLINE T atPlane(int axis, std::int32_t plane) const noexcept {
+        const double scaled = std::same_as<T, double> ? plane * scale_[axis] : plane;
+        return planeTime<T>(scaled, origin_[axis], direction_[axis]);
+    }
+
+    /// The time from one plane of a moving axis to the next.
+    [[nodiscard]] VOXWALK_INLINE T perCell(int axis) const noexcept {
+        return static_cast<T>(scale_[axis] / direction_[axis]);
+    }
+
+    /// The later of `t` and `other`, capped at tMax.
+    [[nodiscard]] VOXWALK_INLINE T later(T t, T other) const noexcept { return greater(lesser(other, tMax_), t); }
+
+    /// When the line has crossed all the near planes of `cell`. Rounding is monotonic, so earlier planes are no later.
+    [[nodiscard]] VOXWALK_INLINE T enter(const CellOf<L>& cell) const noexcept {
+        T t = tMin_;
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) {
+            if (hasBit(moving_, i)) t = later(t, atPlane(i, cell[i]));
+        }
+        return t;
+    }
+
+    /// When the line reaches the first of the far planes of `cell`, capped at tMax.
+    [[nodiscard]] VOXWALK_INLINE T leave(const CellOf<L>& cell) const noexcept {
+        T t = tMax_;
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) {
+            if (hasBit(moving_, i)) t = lesser(atPlane(i, cell[i] + 1), t);
+        }
+        return t;
+    }
+
+private:
+    /// A power of two by which to scale one axis, so that its differences neither overflow nor are denormal. The origin
+    /// overflows under it only where every time on that axis does.
+    VOXWALK_INLINE static int safeShift(double origin, double head, double tail) noexcept {
+        const int direction = greater(exponentOf(head), exponentOf(tail));
+        if (direction < -700 || greater(direction, exponentOf(origin)) < 700) return 200;
+        return direction >= FloatFormat<double>::bias - 1 ? -1 : 0;
+    }
+
+    /// value * 2^shift, also where flush-to-zero would lose a denormal value.
+    VOXWALK_INLINE static double shifted(double value, int shift) noexcept {
+        if (shift == 0) return value;
+        if (shift > 0 && exponentOf(value) == -FloatFormat<double>::bias) {
+            return static_cast<double>(rankOf(value)) * powerOfTwo<double>(shift - 1074);
+        }
+        return opaque(value * powerOfTwo<double>(shift));
+    }
+
+    double origin_[N] = {};
+    double direction_[N] = {};
+    double scale_[N] = {};
+    T tMin_ = 0;
+    T tMax_ = 1;
+    Axes moving_ = 0;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== query/descent.hpp ====
+// The state of one line's search through the octree. kernels/descend.inl moves it on.
+
+#include <cstdint>
+
+// ==== query/probe.hpp ====
+// One line made ready to descend the octree, and the check of the unit cells that it finds.
+
+#include <cstdint>
+
+// ==== walk/clip.hpp ====
+// Where a walk starts and ends, and how it jumps to a box in constant time. Cells here are mirrored.
+
+#include <cstdint>
+
+// ==== walk/position.hpp ====
+// Where a line is on one axis at a given instant: an estimate, corrected by the exact predicate.
+
+#include <cstdint>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// The floor of a coordinate, and whether the coordinate is that whole number.
+struct Position {
+    std::int32_t floor;
+    bool isOnPlane;
+
+    /// The cell, given whether a plane met at this very instant counts as crossed.
+    [[nodiscard]] VOXWALK_INLINE std::int32_t cell(bool isPlaneCrossed) const noexcept {
+        return floor - std::int32_t{isOnPlane && !isPlaneCrossed};
+    }
+};
+
+/// Positions stop at this distance from zero, which is outside all bounds.
+inline constexpr std::int32_t outermostCell = indexLimit + 2;
+
+VOXWALK_INLINE double withinReach(double coordinate) noexcept {
+    return clamped(coordinate, 0.5 - outermostCell, outermostCell + 0.5);
+}
+
+/// The position of a coordinate that is known exactly.
+VOXWALK_INLINE Position positionOf(double coordinate, bool isTame) noexcept {
+    if (!isTame && exponentOf(coordinate) < 0) [[unlikely]] {
+        return {-std::int32_t{rankOf(coordinate) < 0}, rankOf(coordinate) == 0};
+    }
+    const double reached = withinReach(coordinate);
+    const std::int64_t floor = floorOf(reached);
+    return {static_cast<std::int32_t>(floor), static_cast<double>(floor) == reached};
+}
+
+/// Finds the last plane reached by `when`, in steps that double away from `guess` and then halve.
+template <int N>
+VOXWALK_HOST_DEVICE VOXWALK_NOINLINE Position searchPosition(MirroredLine<N> line, int axis, Instant when,
+                                                             std::int64_t guess) noexcept {
+    std::int64_t reached = -outermostCell;
+    std::int64_t ahead = outermostCell + 1;
+    std::int64_t plane = clamped(guess, reached + 1, ahead - 1);
+    for (std::int64_t stride = 1; ahead - reached > 1; stride *= 2) {
+        const int sign = line.order(line.crossing(axis, plane), when);
+        if (sign == 0) return {static_cast<std::int32_t>(plane), true};
+        (sign < 0 ? reached : ahead) = plane;
+        const std::int64_t move = lesser(stride, (ahead - reached) / 2);
+        plane = sign < 0 ? reached + move : ahead - move;
+    }
+    return {static_cast<std::int32_t>(reached), false};
+}
+
+/// The position of a moving axis at `when`, which is about `t`.
+template <int N>
+VOXWALK_INLINE Position positionNear(const MirroredLine<N>& line, int axis, const Instant& when, double t) noexcept {
+    if (!line.isTame) [[unlikely]] {
+        return searchPosition(line, axis, when, positionOf(line.origin[axis], false).floor);
+    }
+    // The travel has up to five roundings (three in t), the sum one, and the margin's subtraction or addition another.
+    // So the true coordinate is within 7u (|origin| + |travel|) + O(u^2), where u = 2^-53. We take 16u.
+    const double travel = t * opaque(line.head[axis] - line.tail[axis]);
+    const double estimate = opaque(line.origin[axis] + travel);
+    const double margin = 0x1p-49 * (magnitudeOf(line.origin[axis]) + magnitudeOf(travel));
+    const std::int64_t floor = floorOf(withinReach(estimate + margin));
+    if (static_cast<double>(floor) < withinReach(estimate - margin)) return {static_cast<std::int32_t>(floor), false};
+    return searchPosition(line, axis, when, floor);
+}
+
+/// The position of a moving axis at another one's crossing.
+template <int N>
+VOXWALK_INLINE Position positionAt(const MirroredLine<N>& line, int axis, const Instant& when) noexcept {
+    const Instant tame = line.isTame ? when : instantAt(0);
+    return positionNear(line, axis, when, opaque(tame.plane - tame.origin) / opaque(tame.head - tame.tail));
+}
+
+/// The position of any axis at the time `t`.
+template <int N>
+VOXWALK_INLINE Position positionAt(const MirroredLine<N>& line, int axis, const double& t) noexcept {
+    if (magnitudeBits(t) == 0 || !line.moves(axis)) return positionOf(line.origin[axis], line.isTame);
+    if (line.isUnlimited(t)) return {rankOf(t) < 0 ? -outermostCell : outermostCell, false};
+    return positionNear(line, axis, instantAt(t), t);
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== walk/rules.hpp ====
+// What a walk does at ties and at its ends.
+
+#include <cstdint>
+
+namespace voxwalk {
+
+/// Which cells a line visits where it crosses two or three planes at exactly the same time.
+enum class Ties : std::uint8_t {
+    /// One axis at a time, in the order +x, +y, +z, -z, -y, -x. Nothing slips between two diagonal blocks, and A sees B
+    /// exactly when B sees A.
+    faceConnected,
+    /// All tied axes in one step, so that only cells with some length are visited.
+    diagonal,
+    /// Every cell whose closed cube the line touches. A line inside a grid plane touches both sides.
+    supercover,
+};
+
+/// What happens to planes that lie exactly at a line's ends.
+enum class Ends : std::uint8_t {
+    /// Those at the start are behind, and those at the end are not reached: a ray can leave a surface or end on one.
+    open,
+    /// The first and last cells are those that hold the end points: no cell is lost where two segments join.
+    closed,
+};
+
+/// The rules of a walk or a query.
+struct Rules {
+    Ties ties = Ties::faceConnected;  ///< What happens at edges and corners.
+    Ends ends = Ends::open;           ///< What happens at the line's ends.
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Whether `line` is valid and has a time at which it exists.
+template <Line L>
+VOXWALK_INLINE bool hasPoints(const L& line) noexcept {
+    if constexpr (RayLine<L>) {
+        const std::int64_t endless = rankOf(infinity<ScalarOf<L>>);
+        const std::int64_t tMin = rankOf(line.tMin);
+        const std::int64_t tMax = rankOf(line.tMax);
+        if (tMin > tMax || tMin == endless || tMax == -endless) return false;
+    }
+    return isValid(line);
+}
+
+template <int N>
+VOXWALK_INLINE bool isPoint(const MirroredLine<N>& line) noexcept {
+    return line.moving == 0 || rankOf(line.tMin) == rankOf(line.tMax);
+}
+
+/// The axes on which a plane that lies exactly at an end of the line is crossed.
+struct CrossedAtEnds {
+    Axes atStart;
+    Axes atEnd;
+
+    template <int N>
+    VOXWALK_INLINE CrossedAtEnds(const MirroredLine<N>& line, Rules rules) noexcept {
+        const bool isOpen = rules.ends == Ends::open && !isPoint(line);
+        const bool isCover = rules.ties == Ties::supercover;
+        atStart = isOpen ? ~0U : isCover ? 0 : ~line.backward;
+        atEnd = isOpen ? 0 : isCover ? ~0U : ~line.backward;
+    }
+};
+
+/// The first and last cells of the unbounded walk. Each coordinate stops just outside the index range.
+template <int N>
+struct Course {
+    Vec<std::int32_t, N> first;
+    Vec<std::int32_t, N> last;
+    Axes startFace = 0;  ///< The axis of the first cell's normal, if it has one.
+    Axes inPlane = 0;    ///< The axes that rest on a plane.
+
+    VOXWALK_INLINE Course(const MirroredLine<N>& line, Rules rules) noexcept {
+        const CrossedAtEnds crossed(line, rules);
+        Axes onPlane = 0;
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) {
+            const Position start = positionAt(line, i, line.tMin);
+            const Position end = line.isRay ? positionAt(line, i, line.tMax) : positionOf(line.head[i], line.isTame);
+            first[i] = start.cell(hasBit(crossed.atStart | ~line.moving, i));
+            last[i] = end.cell(hasBit(crossed.atEnd | ~line.moving, i));
+            onPlane |= axisIf(i, start.isOnPlane);
+        }
+        startFace = lastOfTie(onPlane & line.moving & crossed.atStart, line.backward);
+        inPlane = onPlane & ~line.moving;
+    }
+};
+
+/// `box`, cut to the index range and mirrored.
+template <int N>
+VOXWALK_INLINE Box<std::int32_t, N> mirroredBox(const Box<std::int32_t, N>& box,
+                                                const Vec<std::int32_t, N>& flip) noexcept {
+    Box<std::int32_t, N> mirrored;
+    VOXWALK_UNROLL
+    for (int i = 0; i < N; ++i) {
+        const std::int32_t low = clamped(box.min[i], -indexLimit, indexLimit);
+        const std::int32_t high = clamped(box.max[i], -indexLimit, indexLimit);
+        // Swaps and negates the two where flip is -1, with no branch on a direction's sign.
+        const std::int32_t swap = (low ^ high) & flip[i];
+        mirrored.min[i] = (low ^ swap ^ flip[i]) - flip[i];
+        mirrored.max[i] = (high ^ swap ^ flip[i]) - flip[i];
+    }
+    return mirrored;
+}
+
+/// The cell that the walk is in just before the `tied` axes reach their `planes`. It is never behind `from`.
+template <int N>
+VOXWALK_INLINE Vec<std::int32_t, N> cellBefore(const MirroredLine<N>& line, Axes tied,
+                                               const Vec<std::int32_t, N>& planes,
+                                               const Vec<std::int32_t, N>& from) noexcept {
+    const int axis = lowestBit(tied);
+    const Instant when = line.crossing(axis, planes[axis]);
+    Vec<std::int32_t, N> cell = from;
+    VOXWALK_UNROLL
+    for (int i = 0; i < N; ++i) {
+        if (!line.moves(i)) continue;
+        cell[i] = greater(from[i], hasBit(tied, i) ? planes[i] - 1 : positionAt(line, i, when).cell(false));
+    }
+    return cell;
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== query/projection.hpp ====
+// The test at the heart of every query: which parts of a pool cell a line may cross.
+//
+// A line touches a cube exactly when it does so as seen along each of the three axes. Seen on the axes i and j, with
+// the weights a = d_j / (|d_i| + |d_j|) and b = d_i / (|d_i| + |d_j|), it touches the cube of edge s and centre c where
+//
+//     |offset| <= s / 2,   for   offset = (c_i - origin_i) a - (c_j - origin_j) b.
+//
+// The offset is linear in c, so the parts of a cell differ by whole multiples of a and b, whatever the level.
+//
+// Offsets are integers, scaled so that a window of a quarter of their range is a little wider than a part. That margin
+// covers every rounding, so no crossed part is ever left out. Some are let in that are not crossed, also by wrapping
+// around, which is why each unit cell found is verified.
+
+#include <cstdint>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// The projections are xy, xz and yz.
+inline constexpr int projectionCount = 3;
+VOXWALK_INLINE constexpr int firstAxis(int projection) noexcept { return projection / 2; }
+VOXWALK_INLINE constexpr int secondAxis(int projection) noexcept { return projection == 0 ? 1 : 2; }
+
+/// The window's width for 16-bit offsets. 32-bit ones have 16 more bits below these.
+inline constexpr std::int32_t window = 1 << 14;
+
+/// Added to an offset, this moves the window to the bottom of the signed range, so that one comparison tests both ends.
+inline constexpr std::int32_t windowBias = INT16_MIN + window / 2;
+
+/// A biased offset is in the window if it is below this.
+inline constexpr std::int16_t windowEnd = INT16_MIN + window;
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// What floating point can tell about a unit cell. An axis is `inDoubt` where crossings are too close to order.
+struct Verdict {
+    static constexpr int inDoubt = -1;
+
+    bool isCrossed;  ///< False proves nothing.
+    int entryAxis;
+    int exitAxis;
+};
+
+/// A line in the master cell's frame, mirrored to run in the positive direction.
+struct Probe {
+    // In 16-bit units, a part's offset is off by under 1 for dropping the low bits, 3 for up to six weights rounded to
+    // the nearest, and 1/8 for the double arithmetic (see `tolerance`). In 32-bit units, a level adds under 1 for each
+    // of six weights and 3 for the child's term, and multiplies what came before by 4. Offsets are worked out afresh
+    // at `refreshLevel`, so that at most seven levels do: under 4^7 (3 + 9) / 2^16 = 3 more. That is below 8 in all.
+    static constexpr int margin = 8;
+    static constexpr int refreshLevel = 7;
+    static constexpr double scale = (window - 2 * margin) * 0x1p16;
+
+    // Cells and the origin are within 2^33 of each other, and the weights add up to 1. A weight has two roundings that
+    // the other does not share, a distance two, and the product and difference two more: 2^33 * 6 * 2^-53 < 2^-17.
+    static constexpr double farthestOrigin = 0x1p31;
+    static constexpr double tolerance = 0x1p-16 * scale;
+
+    enum class State : std::uint8_t { ready, misses, unsuitable };
+
+    double origin[3];
+    double weightA[projectionCount];
+    double weightB[projectionCount];
+    Offset first;  ///< No cell of the walk is lower on any axis.
+    Offset last;   ///< Nor higher.
+    Offset flip;   ///< XOR this to mirror an offset.
+    bool startsInside;
+
+    /// `line` has points. It is unsuitable if it is one point, its numbers are extreme, or its cells do not form one
+    /// chain.
+    VOXWALK_INLINE State aim(const MirroredLine<3>& line, Rules rules, const Place& master) noexcept {
+        if (!line.isTame || isPoint(line)) return State::unsuitable;
+        const Course<3> course(line, rules);
+        const std::int64_t top = (std::int64_t{4} << 2 * master.level) - 1;
+        std::int64_t before = 0;  // negative if the line starts before the master cell on some axis
+        std::int64_t past = 0;    // negative if it is over before the master cell, or starts after it
+        double farthest = 0;
+        double direction[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const std::int64_t corner = (master.corner[i] + (top & line.flip[i])) ^ line.flip[i];
+            const std::int64_t from = course.first[i] - corner;
+            const std::int64_t to = course.last[i] - corner;
+            before |= from;
+            past |= (top - from) | to;
+            first[i] = static_cast<std::uint32_t>(greater<std::int64_t>(from, 0));
+            last[i] = static_cast<std::uint32_t>(lesser(to, top));
+            flip[i] = static_cast<std::uint32_t>(top & line.flip[i]);
+            // An axis at rest is moved to the middle of its cell, which changes no cell and leaves no doubt.
+            origin[i] = (line.moves(i) ? line.origin[i] : course.first[i] + 0.5) - static_cast<double>(corner);
+            farthest = greater(farthest, magnitudeOf(line.origin[i]));
+            // The addend changes no tame direction, and spares two axes at rest a division by zero.
+            direction[i] = opaque(line.head[i] - line.tail[i]) + 0x1p-400;
+        }
+        if (farthest > farthestOrigin || (rules.ties == Ties::supercover && course.inPlane != 0)) {
+            return State::unsuitable;
+        }
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            const double perUnit = scale / (direction[firstAxis(p)] + direction[secondAxis(p)]);
+            weightA[p] = direction[secondAxis(p)] * perUnit;
+            weightB[p] = direction[firstAxis(p)] * perUnit;
+        }
+        startsInside = before >= 0;
+        return past < 0 ? State::misses : State::ready;
+    }
+
+    /// The scaled offset of a point.
+    [[nodiscard]] VOXWALK_INLINE double offsetAt(const Offset& point, int p) const noexcept {
+        const double along = opaque(point[firstAxis(p)] - origin[firstAxis(p)]);
+        const double across = opaque(point[secondAxis(p)] - origin[secondAxis(p)]);
+        return along * weightA[p] - across * weightB[p];
+    }
+
+    /// Judges a cell that the descent found. One that the line clearly crosses is on the walk: its forebears were cut
+    /// to `first` and `last`, which are exact.
+    [[nodiscard]] VOXWALK_INLINE Verdict judge(const Offset& cell) const noexcept {
+        double atNearCorner[projectionCount];
+        double atFarCorner[projectionCount];
+        double clearance = scale;
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            atNearCorner[p] = offsetAt(cell, p);
+            atFarCorner[p] = weightB[p] - weightA[p] - atNearCorner[p];
+            clearance = lesser(clearance, lesser(atNearCorner[p] + weightA[p], weightB[p] - atNearCorner[p]));
+        }
+        return {clearance > tolerance, clearWinner(atNearCorner), clearWinner(atFarCorner)};
+    }
+
+private:
+    /// The axis that clearly beats both others, where a positive lead favours a projection's first axis.
+    VOXWALK_INLINE static int clearWinner(const double (&lead)[projectionCount]) noexcept {
+        return int{lesser(lead[0], lead[1]) > tolerance} + 2 * int{lesser(-lead[0], lead[2]) > tolerance} +
+               3 * int{greater(lead[1], lead[2]) < -tolerance} + Verdict::inDoubt;
+    }
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// The weights of a Probe as integers, which wrap.
+struct Weights {
+    std::uint32_t a[projectionCount];
+    std::uint32_t b[projectionCount];
+};
+
+/// A pool cell whose parts are being gone through. Parts and the corner are mirrored.
+struct OpenCell {
+    std::uint64_t partsLeft;
+    std::uint32_t link;      ///< Its first part in the pool; for a leaf, the cell itself.
+    std::uint32_t partMask;  ///< 63, or 0 for a leaf: the parts of a solid cell are that cell again.
+    std::uint32_t corner[3];
+    int shift;                              ///< log2 of a part's edge.
+    std::uint32_t offset[projectionCount];  ///< The biased offset of part 0.
+};
+
+/// The search starts at the smallest pool cell around the line's first cell, and climbs only as far as it must.
+struct Descent {
+    Probe probe;
+    Offset cell;         ///< The mirrored unit cell found last.
+    std::uint32_t leaf;  ///< The pool cell that holds it.
+
+    int stackSize;
+    int climbShift;  ///< The shift of the next cell of `path` to search, or -1.
+    bool hasClimbed;
+    std::uint32_t path[topLevel + 1];  ///< By level, the pool cells around the first cell.
+    OpenCell stack[topLevel + 1];
+
+    /// XOR this to mirror a part's number.
+    [[nodiscard]] VOXWALK_INLINE int partFlip() const noexcept { return partAt(probe.flip, 0); }
+
+    [[nodiscard]] VOXWALK_INLINE Offset mirrored(const Offset& offset) const noexcept {
+        return Offset::from([&](int i) { return offset[i] ^ probe.flip[i]; });
+    }
+
+    VOXWALK_INLINE void start(const PoolView& pool) noexcept {
+        const Offset offset = mirrored(probe.first);
+        int level = pool.master.level;
+        std::uint32_t index = masterCell;
+        path[level] = index;
+        while (level > 0 && probe.startsInside) {
+            const int part = partAt(offset, level);
+            const std::uint64_t occupancy = pool.occupancy[index];
+            if (occupancy != 0) {
+                if (!hasBit(occupancy, part)) break;
+                index = pool.link[index] + static_cast<std::uint32_t>(part);
+            }
+            path[--level] = index;
+        }
+        stackSize = 0;
+        climbShift = 2 * level;
+        hasClimbed = false;
+    }
+
+    /// Starts again, and finds only cells after `passed`, an occupied one that the line crosses.
+    VOXWALK_INLINE void restartAfter(const PoolView& pool, const Vec3i& passed) noexcept {
+        probe.first = mirrored(pool.offsetOf(passed));
+        probe.startsInside = true;
+        start(pool);
+        hasClimbed = true;
+    }
+
+    [[nodiscard]] VOXWALK_INLINE Vec3i foundCell(const PoolView& pool) const noexcept {
+        return (mirrored(cell) + pool.master.corner.as<std::uint32_t>()).as<std::int32_t>();
+    }
+
+    /// Finds no more cells in the leaf of the last one.
+    VOXWALK_INLINE void leaveLeaf() noexcept {
+        while (stackSize > 0 && stack[stackSize - 1].partMask == 0) --stackSize;
+        while (climbShift >= 0 && path[climbShift / 2] == leaf) climbShift += 2;
+    }
+};
+
+/// The parts at or after each part, and at or before it, on all three axes.
+struct PartCorners {
+    std::uint64_t from[partCount] = {};
+    std::uint64_t upTo[partCount] = {};
+
+    VOXWALK_INLINE static constexpr std::uint64_t partsFrom(int part) noexcept {
+        return partsIn({partPosition(part), Vec3i::all(4)});
+    }
+    VOXWALK_INLINE static constexpr std::uint64_t partsUpTo(int part) noexcept {
+        return partsIn({{}, partPosition(part) + Vec3i::all(1)});
+    }
+
+    consteval PartCorners() {
+        for (int part = 0; part < partCount; ++part) {
+            from[part] = partsFrom(part);
+            upTo[part] = partsUpTo(part);
+        }
+    }
+};
+
+#ifdef __CUDA_ARCH__
+VOXWALK_INLINE std::uint64_t partsFrom(int part) noexcept { return PartCorners::partsFrom(part); }
+VOXWALK_INLINE std::uint64_t partsUpTo(int part) noexcept { return PartCorners::partsUpTo(part); }
+#else
+inline constexpr PartCorners partCorners;
+VOXWALK_INLINE std::uint64_t partsFrom(int part) noexcept { return partCorners.from[part]; }
+VOXWALK_INLINE std::uint64_t partsUpTo(int part) noexcept { return partCorners.upTo[part]; }
+#endif
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== query/dispatch.hpp ====
+// Compiles the kernels for each instruction set, and calls the chosen ones.
+
+// ==== simd/avx2.hpp ====
+// Eight lanes. avx512.hpp says what each operation does.
+
+// ==== simd/lane_tables.hpp ====
+// Constants that the lane types load.
+
+#include <cstdint>
+#include <cstring>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+template <class Element>
+struct CountingTable {
+    Element values[64 / sizeof(Element)] = {};
+
+    consteval CountingTable() {
+        Element next = 0;
+        for (Element& value : values) value = next++;
+    }
+};
+
+template <class Element>
+inline constexpr CountingTable<Element> countingTable;
+
+/// For each set of up to eight lanes, a lane number in every four bits.
+struct LaneOrders {
+    std::uint32_t packing[256] = {};    ///< The lanes of the set, in order.
+    std::uint32_t spreading[256] = {};  ///< For each lane of the set, how many come before it.
+
+    consteval LaneOrders() {
+        for (unsigned lanes = 0; lanes < 256; ++lanes) {
+            for (unsigned lane = 0, rank = 0; lane < 8; ++lane) {
+                if ((lanes >> lane & 1) == 0) continue;
+                packing[lanes] |= lane << 4 * rank;
+                spreading[lanes] |= rank++ << 4 * lane;
+            }
+        }
+    }
+};
+
+inline constexpr LaneOrders laneOrders;
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== simd/target.hpp ====
+// Compiling a stretch of code for an instruction set that the rest of the file may not assume.
+
+// ==== simd/instruction_set.hpp ====
+// Which vector instructions the queries use.
+
+#include <atomic>
+#include <cstdint>
+
+#if !defined(VOXWALK_NO_SIMD) && !defined(__CUDACC__) && defined(__GNUC__)
+// On Windows, g++ does not align the stack for the vectors that it spills.
+#if defined(__x86_64__) && (defined(__clang__) || !defined(_WIN32))
+#define VOXWALK_HAS_AVX2
+#ifndef VOXWALK_NO_AVX512
+#define VOXWALK_HAS_AVX512
+#endif
+#elif defined(__aarch64__) && defined(__ARM_NEON) && !defined(__ARM_BIG_ENDIAN)
+#define VOXWALK_HAS_NEON
+#endif
+#endif
+
+namespace voxwalk {
+
+/// The paths that a query can take, slowest first. All give the same answers, bit for bit.
+enum class InstructionSet : std::uint8_t {
+    portable,  ///< Standard C++.
+    neon,      ///< 64-bit Arm.
+    avx2,      ///< AVX2 with FMA and BMI2.
+    avx512,    ///< AVX-512 F, BW, DQ and VL, which every AVX-512 processor since Skylake has.
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA {
+
+/// Whether this build has that path, and this processor can run it.
+[[nodiscard]] inline bool isSupported(InstructionSet set) noexcept {
+#ifdef VOXWALK_HAS_AVX2
+    __builtin_cpu_init();  // in case this runs before main
+    const bool hasAvx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                         __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+    if (set == InstructionSet::avx2) return hasAvx2;
+#endif
+#ifdef VOXWALK_HAS_AVX512
+    if (set == InstructionSet::avx512) {
+        return hasAvx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+               __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+    }
+#endif
+#ifdef VOXWALK_HAS_NEON
+    if (set == InstructionSet::neon) return true;
+#endif
+    return set == InstructionSet::portable;
+}
+
+namespace detail {
+
+inline constexpr int notChosen = -1;
+inline constinit std::atomic<int> chosenInstructionSet{notChosen};
+
+VOXWALK_NOINLINE inline int chooseInstructionSet() noexcept {
+    auto set = static_cast<int>(InstructionSet::avx512);
+    while (!isSupported(static_cast<InstructionSet>(set))) --set;
+    chosenInstructionSet.store(set, std::memory_order_relaxed);
+    return set;
+}
+
+}  // namespace detail
+
+/// The path that queries take: the fastest supported one, unless useInstructionSet chose another.
+[[nodiscard]] inline InstructionSet instructionSet() noexcept {
+    const int chosen = detail::chosenInstructionSet.load(std::memory_order_relaxed);
+    return static_cast<InstructionSet>(chosen != detail::notChosen ? chosen : detail::chooseInstructionSet());
+}
+
+/// Makes queries on every thread take that path, for tests and measurements. False, with no change, if it is not
+/// supported.
+inline bool useInstructionSet(InstructionSet set) noexcept {
+    if (!isSupported(set)) return false;
+    detail::chosenInstructionSet.store(static_cast<int>(set), std::memory_order_relaxed);
+    return true;
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA
+
+#define VOXWALK_AVX2_FEATURES "avx2,fma,bmi,bmi2,popcnt"
+#define VOXWALK_AVX512_FEATURES "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl"
+
+#define VOXWALK_PRAGMA(...) _Pragma(VOXWALK_QUOTE(__VA_ARGS__))
+
+#ifdef __clang__
+#define VOXWALK_BEGIN_TARGET(features) \
+    VOXWALK_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
+#define VOXWALK_END_TARGET VOXWALK_PRAGMA(clang attribute pop)
+#else
+// In g++ 12, many AVX-512 intrinsics raise a false warning about their own undefined operands.
+#define VOXWALK_BEGIN_TARGET(features)                       \
+    VOXWALK_PRAGMA(GCC push_options)                         \
+    VOXWALK_PRAGMA(GCC target(features))                     \
+    VOXWALK_PRAGMA(GCC diagnostic push)                      \
+    VOXWALK_PRAGMA(GCC diagnostic ignored "-Wuninitialized") \
+    VOXWALK_PRAGMA(GCC diagnostic ignored "-Wmaybe-uninitialized")
+#define VOXWALK_END_TARGET             \
+    VOXWALK_PRAGMA(GCC diagnostic pop) \
+    VOXWALK_PRAGMA(GCC pop_options)
+#endif
+
+#ifdef VOXWALK_HAS_AVX2
+#include <immintrin.h>
+
+VOXWALK_BEGIN_TARGET(VOXWALK_AVX2_FEATURES)
+namespace voxwalk::inline VOXWALK_ISA::detail::avx2 {
+
+inline constexpr int width = 8;
+
+// ==== simd/lane_types.inl ====
+// The vector types of `width` 32-bit lanes, and what the compiler's own operators can say about them.
+//
+// A comparison gives a mask: all ones in each lane where it holds. `mask ? a : b` chooses lane by lane.
+
+using Ints = std::int32_t __attribute__((vector_size(4 * width)));
+using Words = std::uint32_t __attribute__((vector_size(4 * width)));
+using Floats = float __attribute__((vector_size(4 * width)));
+using Shorts = std::int16_t __attribute__((vector_size(4 * width)));
+using Halves = std::uint16_t __attribute__((vector_size(4 * width)));
+using Bytes = std::int8_t __attribute__((vector_size(4 * width)));
+
+inline constexpr unsigned allLanes = (1U << width) - 1;
+
+template <class Vector, class Element>
+VOXWALK_ALWAYS_INLINE Vector splat(Element value) noexcept {
+    return value - Vector{};  // unlike adding zero, this changes no float
+}
+
+template <class Vector>
+VOXWALK_ALWAYS_INLINE Vector load(const void* from) noexcept {
+    Vector vector;
+    std::memcpy(&vector, from, sizeof vector);
+    return vector;
+}
+
+template <class Vector>
+VOXWALK_ALWAYS_INLINE void store(void* to, Vector vector) noexcept {
+    std::memcpy(to, &vector, sizeof vector);
+}
+
+template <class Vector>
+VOXWALK_ALWAYS_INLINE Vector lower(Vector a, Vector b) noexcept {
+    return a < b ? a : b;
+}
+
+template <class Vector>
+VOXWALK_ALWAYS_INLINE Vector higher(Vector a, Vector b) noexcept {
+    return a > b ? a : b;
+}
+
+/// 0, 1, 2 and so on, in elements of that type.
+template <class Vector, class Element>
+VOXWALK_ALWAYS_INLINE Vector counting() noexcept {
+    return load<Vector>(countingTable<Element>.values);
+}
+
+VOXWALK_ALWAYS_INLINE Ints laneNumbers() noexcept { return counting<Ints, std::int32_t>(); }
+VOXWALK_ALWAYS_INLINE Floats toFloats(Ints a) noexcept { return __builtin_convertvector(a, Floats); }
+VOXWALK_ALWAYS_INLINE Ints magnitudeBits(Floats a) noexcept { return Ints(a) & INT32_MAX; }
+VOXWALK_ALWAYS_INLINE Floats magnitudes(Floats a) noexcept { return Floats(magnitudeBits(a)); }
+
+/// log2 of each lane, which has one bit set.
+VOXWALK_ALWAYS_INLINE Ints bitPositions(Ints bits) noexcept { return (magnitudeBits(toFloats(bits)) >> 23) - 127; }
+
+// ==== simd/tabled_orders.inl ====
+// Packing and spreading lanes, for instruction sets that cannot work out the order themselves.
+
+VOXWALK_ALWAYS_INLINE Ints unpackedOrder(std::uint32_t order) noexcept {
+    return Ints(splat<Words>(order) >> Words(4 * laneNumbers()));
+}
+
+VOXWALK_ALWAYS_INLINE Ints packingOrder(unsigned lanes) noexcept { return unpackedOrder(laneOrders.packing[lanes]); }
+VOXWALK_ALWAYS_INLINE Ints spreadingOrder(unsigned lanes) noexcept {
+    return unpackedOrder(laneOrders.spreading[lanes]);
+}
+
+VOXWALK_ALWAYS_INLINE Ints selectLanes(unsigned lanes, Ints yes, Ints no) noexcept {
+    const Ints own = 1 << laneNumbers();
+    return (static_cast<std::int32_t>(lanes) & own) == own ? yes : no;
+}
+
+VOXWALK_ALWAYS_INLINE unsigned laneBits(Ints mask) noexcept {
+    return static_cast<unsigned>(_mm256_movemask_ps(__m256(mask)));
+}
+
+VOXWALK_ALWAYS_INLINE std::uint64_t bytesBelow(Bytes a, Bytes b) noexcept {
+    return static_cast<std::uint32_t>(_mm256_movemask_epi8(__m256i(a < b)));
+}
+
+VOXWALK_ALWAYS_INLINE std::uint64_t bytesWith(Bytes a, Bytes bit) noexcept {
+    return static_cast<std::uint32_t>(_mm256_movemask_epi8(__m256i((a & bit) == bit)));
+}
+
+VOXWALK_ALWAYS_INLINE Halves markBelow(Halves marks, Halves bits, Shorts a, Shorts b) noexcept {
+    return marks | (bits & Halves(_mm256_cmpgt_epi16(__m256i(b), __m256i(a))));
+}
+
+VOXWALK_ALWAYS_INLINE Ints roundToInts(Floats a) noexcept { return Ints(_mm256_cvtps_epi32(a)); }
+VOXWALK_ALWAYS_INLINE Floats floors(Floats a) noexcept { return _mm256_floor_ps(a); }
+
+VOXWALK_ALWAYS_INLINE Halves excess(Halves a, Halves b) noexcept {
+    return Halves(_mm256_subs_epu16(__m256i(a), __m256i(b)));
+}
+
+VOXWALK_ALWAYS_INLINE Ints permute(Ints a, Ints order) noexcept {
+    return Ints(_mm256_permutevar8x32_epi32(__m256i(a), __m256i(order)));
+}
+
+VOXWALK_ALWAYS_INLINE Bytes shuffleBytes(Bytes a, Bytes order) noexcept {
+    return Bytes(_mm256_shuffle_epi8(__m256i(a), __m256i(order)));
+}
+
+VOXWALK_ALWAYS_INLINE Floats shuffleLanes(Floats a, Ints order) noexcept {
+    return _mm256_permutevar_ps(a, __m256i(order));
+}
+
+VOXWALK_ALWAYS_INLINE Floats zipLow(Floats a, Floats b) noexcept { return _mm256_unpacklo_ps(a, b); }
+VOXWALK_ALWAYS_INLINE Floats zipHigh(Floats a, Floats b) noexcept { return _mm256_unpackhi_ps(a, b); }
+
+template <class Address>
+VOXWALK_ALWAYS_INLINE Floats loadQuads(Address address) noexcept {
+    return _mm256_loadu2_m128(address(1), address(0));
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::avx2
+VOXWALK_END_TARGET
+#endif
+
+// ==== simd/avx512.hpp ====
+// Sixteen lanes. This file says what each operation does; the other instruction sets have the same ones.
+
+#ifdef VOXWALK_HAS_AVX512
+#include <immintrin.h>
+
+VOXWALK_BEGIN_TARGET(VOXWALK_AVX512_FEATURES)
+namespace voxwalk::inline VOXWALK_ISA::detail::avx512 {
+
+inline constexpr int width = 16;
+
+// ==== simd/lane_types.inl ====
+// The vector types of `width` 32-bit lanes, and what the compiler's own operators can say about them.
+//
+// A comparison gives a mask: all ones in each lane where it holds. `mask ? a : b` chooses lane by lane.
+
+using Ints = std::int32_t __attribute__((vector_size(4 * width)));
+using Words = std::uint32_t __attribute__((vector_size(4 * width)));
+using Floats = float __attribute__((vector_size(4 * width)));
+using Shorts = std::int16_t __attribute__((vector_size(4 * width)));
+using Halves = std::uint16_t __attribute__((vector_size(4 * width)));
+using Bytes = std::int8_t __attribute__((vector_size(4 * width)));
+
+inline constexpr unsigned allLanes = (1U << width) - 1;
+
+template <class Vector, class Element>
+VOXWALK_ALWAYS_INLINE Vector splat(Element value) noexcept {
+    return value - Vector{};  // unlike adding zero, this changes no float
+}
+
+template <class Vector>
+VOXWALK_ALWAYS_INLINE Vector load(const void* from) noexcept {
+    Vector vector;
+    std::memcpy(&vector, from, sizeof vector);
+    return vector;
+}
+
+template <class Vector>
+VOXWALK_ALWAYS_INLINE void store(void* to, Vector vector) noexcept {
+    std::memcpy(to, &vector, sizeof vector);
+}
+
+template <class Vector>
+VOXWALK_ALWAYS_INLINE Vector lower(Vector a, Vector b) noexcept {
+    return a < b ? a : b;
+}
+
+template <class Vector>
+VOXWALK_ALWAYS_INLINE Vector higher(Vector a, Vector b) noexcept {
+    return a > b ? a : b;
+}
+
+/// 0, 1, 2 and so on, in elements of that type.
+template <class Vector, class Element>
+VOXWALK_ALWAYS_INLINE Vector counting() noexcept {
+    return load<Vector>(countingTable<Element>.values);
+}
+
+VOXWALK_ALWAYS_INLINE Ints laneNumbers() noexcept { return counting<Ints, std::int32_t>(); }
+VOXWALK_ALWAYS_INLINE Floats toFloats(Ints a) noexcept { return __builtin_convertvector(a, Floats); }
+VOXWALK_ALWAYS_INLINE Ints magnitudeBits(Floats a) noexcept { return Ints(a) & INT32_MAX; }
+VOXWALK_ALWAYS_INLINE Floats magnitudes(Floats a) noexcept { return Floats(magnitudeBits(a)); }
+
+/// log2 of each lane, which has one bit set.
+VOXWALK_ALWAYS_INLINE Ints bitPositions(Ints bits) noexcept { return (magnitudeBits(toFloats(bits)) >> 23) - 127; }
+
+/// A bit for each lane that is negative, as those of a mask are.
+VOXWALK_ALWAYS_INLINE unsigned laneBits(Ints mask) noexcept { return _mm512_movepi32_mask(__m512i(mask)); }
+
+/// A bit for each byte of `a` that is below that of `b`.
+VOXWALK_ALWAYS_INLINE std::uint64_t bytesBelow(Bytes a, Bytes b) noexcept {
+    return _mm512_cmplt_epi8_mask(__m512i(a), __m512i(b));
+}
+
+/// A bit for each byte of `a` that has the one bit of that byte of `bit`.
+VOXWALK_ALWAYS_INLINE std::uint64_t bytesWith(Bytes a, Bytes bit) noexcept {
+    return _mm512_test_epi8_mask(__m512i(a), __m512i(bit));
+}
+
+/// `marks`, with the new `bits` added to each half-lane where `a` is below `b`.
+VOXWALK_ALWAYS_INLINE Halves markBelow(Halves marks, Halves bits, Shorts a, Shorts b) noexcept {
+    const __mmask32 isBelow = _mm512_cmplt_epi16_mask(__m512i(a), __m512i(b));
+    return Halves(_mm512_mask_add_epi16(__m512i(marks), isBelow, __m512i(marks), __m512i(bits)));
+}
+
+VOXWALK_ALWAYS_INLINE Ints roundToInts(Floats a) noexcept { return Ints(_mm512_cvtps_epi32(a)); }
+
+VOXWALK_ALWAYS_INLINE Floats floors(Floats a) noexcept { return _mm512_floor_ps(a); }
+
+/// a - b, or 0 where that is negative.
+VOXWALK_ALWAYS_INLINE Halves excess(Halves a, Halves b) noexcept {
+    return Halves(_mm512_subs_epu16(__m512i(a), __m512i(b)));
+}
+
+/// The lanes of `a` that `order` names, modulo the width.
+VOXWALK_ALWAYS_INLINE Ints permute(Ints a, Ints order) noexcept {
+    return Ints(_mm512_permutexvar_epi32(__m512i(order), __m512i(a)));
+}
+
+/// The order that moves the given lanes to the front.
+VOXWALK_ALWAYS_INLINE Ints packingOrder(unsigned lanes) noexcept {
+    const auto numbers = __m512i(laneNumbers());
+    return Ints(_mm512_mask_compress_epi32(numbers, static_cast<__mmask16>(lanes), numbers));
+}
+
+/// The order that moves the front lanes to the given ones.
+VOXWALK_ALWAYS_INLINE Ints spreadingOrder(unsigned lanes) noexcept {
+    const auto numbers = __m512i(laneNumbers());
+    return Ints(_mm512_mask_expand_epi32(numbers, static_cast<__mmask16>(lanes), numbers));
+}
+
+VOXWALK_ALWAYS_INLINE Ints selectLanes(unsigned lanes, Ints yes, Ints no) noexcept {
+    return Ints(_mm512_mask_mov_epi32(__m512i(no), static_cast<__mmask16>(lanes), __m512i(yes)));
+}
+
+// The rest work within each quad, which is four lanes.
+
+/// The bytes of `a` that `order` names.
+VOXWALK_ALWAYS_INLINE Bytes shuffleBytes(Bytes a, Bytes order) noexcept {
+    return Bytes(_mm512_shuffle_epi8(__m512i(a), __m512i(order)));
+}
+
+/// The lanes of `a` that `order` names, modulo 4.
+VOXWALK_ALWAYS_INLINE Floats shuffleLanes(Floats a, Ints order) noexcept {
+    return _mm512_permutevar_ps(a, __m512i(order));
+}
+
+/// a0 b0 a1 b1, and a2 b2 a3 b3.
+VOXWALK_ALWAYS_INLINE Floats zipLow(Floats a, Floats b) noexcept { return _mm512_unpacklo_ps(a, b); }
+VOXWALK_ALWAYS_INLINE Floats zipHigh(Floats a, Floats b) noexcept { return _mm512_unpackhi_ps(a, b); }
+
+/// Four floats from each of `address(0)`, `address(1)` and so on.
+template <class Address>
+VOXWALK_ALWAYS_INLINE Floats loadQuads(Address address) noexcept {
+    __m512 quads = _mm512_broadcast_f32x4(_mm_loadu_ps(address(0)));
+    quads = _mm512_mask_broadcast_f32x4(quads, 0x00f0, _mm_loadu_ps(address(1)));
+    quads = _mm512_mask_broadcast_f32x4(quads, 0x0f00, _mm_loadu_ps(address(2)));
+    return _mm512_mask_broadcast_f32x4(quads, 0xf000, _mm_loadu_ps(address(3)));
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::avx512
+VOXWALK_END_TARGET
+#endif
+
+// ==== simd/neon.hpp ====
+// Four lanes. avx512.hpp says what each operation does.
+
+#ifdef VOXWALK_HAS_NEON
+#include <arm_neon.h>
+
+namespace voxwalk::inline VOXWALK_ISA::detail::neon {
+
+inline constexpr int width = 4;
+
+// ==== simd/lane_types.inl ====
+// The vector types of `width` 32-bit lanes, and what the compiler's own operators can say about them.
+//
+// A comparison gives a mask: all ones in each lane where it holds. `mask ? a : b` chooses lane by lane.
+
+using Ints = std::int32_t __attribute__((vector_size(4 * width)));
+using Words = std::uint32_t __attribute__((vector_size(4 * width)));
+using Floats = float __attribute__((vector_size(4 * width)));
+using Shorts = std::int16_t __attribute__((vector_size(4 * width)));
+using Halves = std::uint16_t __attribute__((vector_size(4 * width)));
+using Bytes = std::int8_t __attribute__((vector_size(4 * width)));
+
+inline constexpr unsigned allLanes = (1U << width) - 1;
+
+template <class Vector, class Element>
+VOXWALK_ALWAYS_INLINE Vector splat(Element value) noexcept {
+    return value - Vector{};  // unlike adding zero, this changes no float
+}
+
+template <class Vector>
+VOXWALK_ALWAYS_INLINE Vector load(const void* from) noexcept {
+    Vector vector;
+    std::memcpy(&vector, from, sizeof vector);
+    return vector;
+}
+
+template <class Vector>
+VOXWALK_ALWAYS_INLINE void store(void* to, Vector vector) noexcept {
+    std::memcpy(to, &vector, sizeof vector);
+}
+
+template <class Vector>
+VOXWALK_ALWAYS_INLINE Vector lower(Vector a, Vector b) noexcept {
+    return a < b ? a : b;
+}
+
+template <class Vector>
+VOXWALK_ALWAYS_INLINE Vector higher(Vector a, Vector b) noexcept {
+    return a > b ? a : b;
+}
+
+/// 0, 1, 2 and so on, in elements of that type.
+template <class Vector, class Element>
+VOXWALK_ALWAYS_INLINE Vector counting() noexcept {
+    return load<Vector>(countingTable<Element>.values);
+}
+
+VOXWALK_ALWAYS_INLINE Ints laneNumbers() noexcept { return counting<Ints, std::int32_t>(); }
+VOXWALK_ALWAYS_INLINE Floats toFloats(Ints a) noexcept { return __builtin_convertvector(a, Floats); }
+VOXWALK_ALWAYS_INLINE Ints magnitudeBits(Floats a) noexcept { return Ints(a) & INT32_MAX; }
+VOXWALK_ALWAYS_INLINE Floats magnitudes(Floats a) noexcept { return Floats(magnitudeBits(a)); }
+
+/// log2 of each lane, which has one bit set.
+VOXWALK_ALWAYS_INLINE Ints bitPositions(Ints bits) noexcept { return (magnitudeBits(toFloats(bits)) >> 23) - 127; }
+
+// ==== simd/tabled_orders.inl ====
+// Packing and spreading lanes, for instruction sets that cannot work out the order themselves.
+
+VOXWALK_ALWAYS_INLINE Ints unpackedOrder(std::uint32_t order) noexcept {
+    return Ints(splat<Words>(order) >> Words(4 * laneNumbers()));
+}
+
+VOXWALK_ALWAYS_INLINE Ints packingOrder(unsigned lanes) noexcept { return unpackedOrder(laneOrders.packing[lanes]); }
+VOXWALK_ALWAYS_INLINE Ints spreadingOrder(unsigned lanes) noexcept {
+    return unpackedOrder(laneOrders.spreading[lanes]);
+}
+
+VOXWALK_ALWAYS_INLINE Ints selectLanes(unsigned lanes, Ints yes, Ints no) noexcept {
+    const Ints own = 1 << laneNumbers();
+    return (static_cast<std::int32_t>(lanes) & own) == own ? yes : no;
+}
+
+VOXWALK_ALWAYS_INLINE unsigned laneBits(Ints mask) noexcept {
+    return vaddvq_u32(uint32x4_t(mask >> 31 & 1 << laneNumbers()));
+}
+
+VOXWALK_ALWAYS_INLINE std::uint64_t byteBits(uint8x16_t mask) noexcept {
+    const uint8x16_t bits = vandq_u8(mask, uint8x16_t(vdupq_n_u64(0x8040201008040201)));
+    return vaddvq_u16(uint16x8_t(vzip1q_u8(bits, vextq_u8(bits, bits, 8))));
+}
+
+VOXWALK_ALWAYS_INLINE std::uint64_t bytesBelow(Bytes a, Bytes b) noexcept { return byteBits(uint8x16_t(a < b)); }
+
+VOXWALK_ALWAYS_INLINE std::uint64_t bytesWith(Bytes a, Bytes bit) noexcept {
+    return byteBits(vtstq_u8(uint8x16_t(a), uint8x16_t(bit)));
+}
+
+VOXWALK_ALWAYS_INLINE Halves markBelow(Halves marks, Halves bits, Shorts a, Shorts b) noexcept {
+    return Halves(vbslq_u16(uint16x8_t(bits), uint16x8_t(a < b), uint16x8_t(marks)));
+}
+
+VOXWALK_ALWAYS_INLINE Ints roundToInts(Floats a) noexcept { return Ints(vcvtnq_s32_f32(float32x4_t(a))); }
+VOXWALK_ALWAYS_INLINE Floats floors(Floats a) noexcept { return Floats(vrndmq_f32(float32x4_t(a))); }
+
+VOXWALK_ALWAYS_INLINE Halves excess(Halves a, Halves b) noexcept {
+    return Halves(vqsubq_u16(uint16x8_t(a), uint16x8_t(b)));
+}
+
+VOXWALK_ALWAYS_INLINE Bytes shuffleBytes(Bytes a, Bytes order) noexcept {
+    return Bytes(vqtbl1q_u8(uint8x16_t(a), uint8x16_t(order)));
+}
+
+VOXWALK_ALWAYS_INLINE Ints permute(Ints a, Ints order) noexcept {
+    return Ints(shuffleBytes(Bytes(a), Bytes((order & 3) * 0x04040404 + 0x03020100)));
+}
+
+VOXWALK_ALWAYS_INLINE Floats shuffleLanes(Floats a, Ints order) noexcept { return Floats(permute(Ints(a), order)); }
+
+VOXWALK_ALWAYS_INLINE Floats zipLow(Floats a, Floats b) noexcept {
+    return Floats(vzip1q_f32(float32x4_t(a), float32x4_t(b)));
+}
+
+VOXWALK_ALWAYS_INLINE Floats zipHigh(Floats a, Floats b) noexcept {
+    return Floats(vzip2q_f32(float32x4_t(a), float32x4_t(b)));
+}
+
+template <class Address>
+VOXWALK_ALWAYS_INLINE Floats loadQuads(Address address) noexcept {
+    return load<Floats>(address(0));
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::neon
+#endif
+
+// ==== query/bundle.hpp ====
+// What passes between a batch and the vector kernels, which know neither its line type nor its voxel type.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Offsets and ray numbers have 16 bits in the kernels, and floats blur the cells of a master cell above 2^14 wide.
+inline constexpr int deepestBundleLevel = 6;
+inline constexpr std::size_t largestBundle = 4096;
+
+/// Rays that have found their first occupied cell, in no fixed order. A ray that is never reported hits nothing.
+struct Findings {
+    static constexpr int capacity = 128;
+
+    /// Beside the entry axes 0, 1 and 2:
+    static constexpr std::int32_t crossed = 3;  ///< The ray hits the cell, but the face is in doubt.
+    static constexpr std::int32_t inDoubt = 4;  ///< Trace it singly. Only `ray` is set.
+
+    int count = 0;
+    std::int32_t ray[capacity];
+    std::int32_t verdict[capacity];
+    std::int32_t cell[3][capacity];
+    std::uint32_t leaf[capacity];
+};
+
+/// Rays for the kernels. Each may stand for a line from which it differs by two roundings in each number, so long as
+/// its origin has the same floor and is whole only if the line's is. Rays with any tMin but 0 come back in doubt.
+struct Bundle {
+    const Ray3f* rays;
+    int count;
+    Vec3f corner;  ///< The master cell's corner, in the rays' frame.
+    bool areEndsOpen;
+    bool coversBothSides;
+
+    void* reader;
+    void (*read)(void* reader, const Findings&);
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== query/kernels/parts_by_bit.hpp ====
+// The 64 parts of a cell, tested with ordinary integers. This is the portable path, and the GPU's.
+
+#include <cstdint>
+
+namespace voxwalk::inline VOXWALK_ISA::detail::portable {
+
+class PartFinder {
+public:
+    VOXWALK_INLINE explicit PartFinder(const Weights& weights) noexcept : weights_(weights) {}
+
+    /// The parts that are in the window of every projection, given the offsets of part 0.
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const std::uint32_t (&offset)[projectionCount]) const noexcept {
+        std::uint32_t xy = 0;
+        std::uint64_t xz = 0;
+        std::uint64_t yz = 0;
+        VOXWALK_UNROLL
+        for (int j = 0; j < 4; ++j) {
+            xy |= row<1>(offset, 0, j) << 4 * j;
+            xz |= std::uint64_t{row<1>(offset, 1, j)} << 16 * j;
+            yz |= std::uint64_t{row<4>(offset, 2, j)} << 16 * j;
+        }
+        return (xy * 0x0001000100010001U) & (xz * 0x1111) & (yz * 0xf);
+    }
+
+private:
+    /// A bit every `Stride` for the four parts at position `j` on the projection's second axis.
+    template <int Stride>
+    [[nodiscard]] VOXWALK_INLINE std::uint32_t row(const std::uint32_t (&offset)[projectionCount], int p,
+                                                   int j) const noexcept {
+        std::uint32_t at = offset[p] - static_cast<std::uint32_t>(j) * weights_.b[p];
+        std::uint32_t bits = 0;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 4; ++i, at += weights_.a[p]) {
+            bits |= std::uint32_t{static_cast<std::int32_t>(at) < windowEnd * 0x10000} << Stride * i;
+        }
+        return bits;
+    }
+
+    Weights weights_;
+};
+
+class Mirror {
+public:
+    VOXWALK_INLINE explicit Mirror(int partFlip) noexcept : partFlip_(partFlip) {}
+
+    /// Bit i of the result is bit i ^ partFlip of `parts`. Each bit of partFlip swaps neighbouring groups of its size.
+    VOXWALK_INLINE std::uint64_t operator()(std::uint64_t parts) const noexcept {
+        VOXWALK_UNROLL
+        for (int size = 1; size < partCount; size *= 2) {
+            const std::uint64_t lowGroups = allParts / (bitAt(size) + 1);
+            const int by = partFlip_ & size;
+            parts = (parts >> by & lowGroups) | (parts << by & ~lowGroups);
+        }
+        return parts;
+    }
+
+private:
+    int partFlip_;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::portable
+
+namespace voxwalk::inline VOXWALK_ISA::detail::portable {
+
+// ==== query/kernels/descend.inl ====
+// One line's descent, nearest part first. It needs a PartFinder and a Mirror, and is compiled for each instruction set.
+
+class Descender {
+public:
+    VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
+        : pool_(pool),
+          descent_(descent),
+          probe_(descent.probe),
+          weights_(weightsOf(descent.probe)),
+          partFlip_(descent.partFlip()),
+          finder_(weights_),
+          mirror_(partFlip_) {}
+
+    /// Finds the next occupied unit cell that the line may cross. False if there is none.
+    VOXWALK_INLINE bool next() noexcept {
+        int count = descent_.stackSize;
+        OpenCell at{};
+        for (;;) {
+            if (at.partsLeft == 0) {
+                if (count > 0) {
+                    at = descent_.stack[--count];
+                } else if (descent_.climbShift >= 0) {
+                    at = climb();
+                    continue;
+                } else {
+                    return false;
+                }
+            }
+            const int part = lowestBit(at.partsLeft);
+            at.partsLeft &= at.partsLeft - 1;
+            if (at.shift == 0) {
+                descent_.stack[count] = at;
+                descent_.stackSize = count + int{at.partsLeft != 0};
+                descent_.cell = cornerOfPart(at, part);
+                descent_.leaf = at.link;
+                return true;
+            }
+            if (const OpenCell child = enter(at, part); child.partsLeft != 0) {
+                descent_.stack[count] = at;
+                count += int{at.partsLeft != 0};
+                at = child;
+            }
+        }
+    }
+
+private:
+    static constexpr std::uint32_t bias = static_cast<std::uint32_t>(windowBias) << 16;
+
+    VOXWALK_INLINE static std::uint32_t wrapped(double value) noexcept {
+        return static_cast<std::uint32_t>(static_cast<std::int64_t>(value));
+    }
+
+    VOXWALK_INLINE static Weights weightsOf(const Probe& probe) noexcept {
+        Weights weights;
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            weights.a[p] = wrapped(probe.weightA[p]);
+            weights.b[p] = wrapped(probe.weightB[p]);
+        }
+        return weights;
+    }
+
+    VOXWALK_INLINE static Offset cornerOfPart(const OpenCell& cell, int part) noexcept {
+        const Offset position = partPosition(part).as<std::uint32_t>();
+        return {cell.corner[0] + (position.x << cell.shift), cell.corner[1] + (position.y << cell.shift),
+                cell.corner[2] + (position.z << cell.shift)};
+    }
+
+    VOXWALK_INLINE OpenCell enter(const OpenCell& parent, int part) const noexcept {
+        const Offset corner = cornerOfPart(parent, part);
+        const Offset position = partPosition(part).as<std::uint32_t>();
+        OpenCell cell{allParts, 0, 0, {corner.x, corner.y, corner.z}, parent.shift - 2, {}};
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            // Parts are a quarter of the size, and the centre of part 0 is one and a half of them before the cell's.
+            const auto halfWay = static_cast<std::int32_t>(weights_.a[p] - weights_.b[p]) >> 1;
+            const std::uint32_t toPartZero = 0 - 3 * (static_cast<std::uint32_t>(halfWay) + bias);
+            cell.offset[p] = 4 * (parent.offset[p] + position[firstAxis(p)] * weights_.a[p] -
+                                  position[secondAxis(p)] * weights_.b[p]) +
+                             toPartZero;
+        }
+        if (cell.shift == 2 * Probe::refreshLevel) [[unlikely]] {
+            workOutOffsets(cell);
+        }
+        open(cell, parent.link + (static_cast<std::uint32_t>(part ^ partFlip_) & parent.partMask));
+        return cell;
+    }
+
+    /// The next larger cell around the first one, less the part that has been searched.
+    VOXWALK_INLINE OpenCell climb() const noexcept {
+        const int shift = descent_.climbShift;
+        const Offset& first = probe_.first;
+        const std::uint32_t alignment = ~std::uint32_t{3} << shift;
+        const int own = partAt(first, shift / 2);
+        const std::uint64_t ahead = partsFrom(own) ^ std::uint64_t{descent_.hasClimbed} << own;
+        OpenCell cell{ahead, 0, 0, {first.x & alignment, first.y & alignment, first.z & alignment}, shift, {}};
+        workOutOffsets(cell);
+        open(cell, descent_.path[shift / 2]);
+
+        const Offset& last = probe_.last;
+        const bool holdsLast = (((first.x ^ last.x) | (first.y ^ last.y) | (first.z ^ last.z)) & alignment) == 0;
+        descent_.climbShift = holdsLast ? -1 : shift + 2;
+        descent_.hasClimbed = true;
+        return cell;
+    }
+
+    /// Sets the cell's offsets from its corner. Where the line is far from it they would wrap, so it loses its parts.
+    VOXWALK_INLINE void workOutOffsets(OpenCell& cell) const noexcept {
+        const Offset corner{cell.corner[0], cell.corner[1], cell.corner[2]};
+        const double perEdge = powerOfTwo<double>(-cell.shift);
+        double farthest = 0;
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            const double diagonal = probe_.weightA[p] - probe_.weightB[p];
+            const double offset = probe_.offsetAt(corner, p) * perEdge + 0.5 * diagonal;
+            farthest = greater(farthest, magnitudeOf(offset + 1.5 * diagonal));
+            cell.offset[p] = wrapped(offset) + bias;
+        }
+        if (farthest > 2 * window * 0x1p16) cell.partsLeft = 0;
+    }
+
+    /// Keeps those of the cell's parts that are occupied, may be crossed, and are not past the line's end.
+    VOXWALK_INLINE void open(OpenCell& cell, std::uint32_t index) const noexcept {
+        const std::uint64_t occupancy = pool_.occupancy[index];
+        const std::uint32_t isSolid = 0 - std::uint32_t{occupancy == 0};
+        const std::uint32_t isLeaf = isSolid | (0 - std::uint32_t{cell.shift == 0});
+        cell.link = (index & isLeaf) | (pool_.link[index & ~isLeaf] & ~isLeaf);
+        cell.partMask = (partCount - 1) & ~isLeaf;
+
+        const auto reach = [&](int i) { return lesser((probe_.last[i] - cell.corner[i]) >> cell.shift, 3U); };
+        cell.partsLeft &= partsUpTo(static_cast<int>(reach(0) + 4 * reach(1) + 16 * reach(2)));
+        cell.partsLeft &= mirror_(occupancy) | (0 - std::uint64_t{occupancy == 0});
+        cell.partsLeft &= finder_.crossed(cell.offset);
+    }
+
+    const PoolView& pool_;
+    Descent& descent_;
+    const Probe& probe_;
+    Weights weights_;
+    int partFlip_;
+    PartFinder finder_;
+    Mirror mirror_;
+};
+
+VOXWALK_HOST_DEVICE inline bool descend(const PoolView& pool, Descent& descent) noexcept {
+    return Descender(pool, descent).next();
+}
+}
+
+#ifdef VOXWALK_HAS_NEON
+namespace voxwalk::inline VOXWALK_ISA::detail::neon {
+
+// ==== query/kernels/vector_kernels.inl ====
+// Every kernel, in the order in which they build on each other. Included once for each lane type.
+
+// clang-format off
+
+// ==== query/kernels/parts_by_lane.inl ====
+// The 64 parts of a cell, tested for one line at once: each part has a byte of a vector.
+
+inline constexpr int partsPerVector = 4 * width;
+inline constexpr int vectorsPerCell = partCount / partsPerVector;
+
+class PartFinder {
+public:
+    /// Offsets need 16 bits, so each half-lane stands for an even part and, in a second vector, for the next.
+    VOXWALK_INLINE explicit PartFinder(const Weights& weights) noexcept {
+        Halves a[projectionCount];
+        Halves b[projectionCount];
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            a[p] = highBits(weights.a[p] + 0x8000);
+            b[p] = highBits(weights.b[p] + 0x8000);
+        }
+        VOXWALK_UNROLL
+        for (int v = 0; v < vectorsPerCell; ++v) {
+            const Halves part = 2 * counting<Halves, std::uint16_t>() + static_cast<std::uint16_t>(v * partsPerVector);
+            const Halves x = part & 3;
+            const Halves y = part >> 2 & 3;
+            const Halves z = part >> 4;
+            xy_[0] = x * a[0] - y * b[0];
+            xy_[1] = xy_[0] + a[0];
+            xz_[v][0] = x * a[1] - z * b[1];
+            xz_[v][1] = xz_[v][0] + a[1];
+            yz_[v] = y * a[2] - z * b[2];
+        }
+    }
+
+    /// The parts that are in the window of every projection, given the offsets of part 0.
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const std::uint32_t (&offset)[projectionCount]) const noexcept {
+        const Halves xy = highBits(offset[0]);
+        const Halves xz = highBits(offset[1]);
+        const Halves yz = highBits(offset[2]);
+        std::uint64_t parts = 0;
+        VOXWALK_UNROLL
+        for (int v = 0; v < vectorsPerCell; ++v) {
+            const auto both = Shorts(yz + yz_[v]);
+            const auto even = Halves(higher(higher(Shorts(xy + xy_[0]), Shorts(xz + xz_[v][0])), both));
+            const auto odd = Halves(higher(higher(Shorts(xy + xy_[1]), Shorts(xz + xz_[v][1])), both));
+            // The window ends on a multiple of 256, so the high bytes decide.
+            const auto highBytes = Bytes(even >> 8 | (odd & 0xff00));
+            parts |= bytesBelow(highBytes, splat<Bytes>(std::int8_t{windowEnd >> 8})) << v * partsPerVector;
+        }
+        return parts;
+    }
+
+private:
+    VOXWALK_INLINE static Halves highBits(std::uint32_t value) noexcept {
+        return splat<Halves>(static_cast<std::uint16_t>(value >> 16));
+    }
+
+    Halves xy_[2];
+    Halves xz_[vectorsPerCell][2];
+    Halves yz_[vectorsPerCell];
+};
+
+class Mirror {
+public:
+    VOXWALK_INLINE explicit Mirror(int partFlip) noexcept {
+        const Bytes source = counting<Bytes, std::int8_t>() ^ static_cast<std::int8_t>(partFlip);
+        bit_ = shuffleBytes(everyByteOf(0x8040201008040201), source & 7);
+        VOXWALK_UNROLL
+        for (int v = 0; v < vectorsPerCell; ++v) {
+            byte_[v] = Bytes(Halves(source ^ static_cast<std::int8_t>(v * partsPerVector)) >> 3) & 7;
+        }
+    }
+
+    /// Bit i of the result is bit i ^ partFlip of `parts`.
+    VOXWALK_INLINE std::uint64_t operator()(std::uint64_t parts) const noexcept {
+        std::uint64_t mirrored = 0;
+        VOXWALK_UNROLL
+        for (int v = 0; v < vectorsPerCell; ++v) {
+            mirrored |= bytesWith(shuffleBytes(everyByteOf(parts), byte_[v]), bit_) << v * partsPerVector;
+        }
+        return mirrored;
+    }
+
+private:
+    VOXWALK_INLINE static Bytes everyByteOf(std::uint64_t bits) noexcept {
+        using Longs = std::uint64_t __attribute__((vector_size(4 * width)));
+        return Bytes(splat<Longs>(bits));
+    }
+
+    Bytes byte_[vectorsPerCell];
+    Bytes bit_;
+};
+
+// ==== query/kernels/descend.inl ====
+// One line's descent, nearest part first. It needs a PartFinder and a Mirror, and is compiled for each instruction set.
+
+class Descender {
+public:
+    VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
+        : pool_(pool),
+          descent_(descent),
+          probe_(descent.probe),
+          weights_(weightsOf(descent.probe)),
+          partFlip_(descent.partFlip()),
+          finder_(weights_),
+          mirror_(partFlip_) {}
+
+    /// Finds the next occupied unit cell that the line may cross. False if there is none.
+    VOXWALK_INLINE bool next() noexcept {
+        int count = descent_.stackSize;
+        OpenCell at{};
+        for (;;) {
+            if (at.partsLeft == 0) {
+                if (count > 0) {
+                    at = descent_.stack[--count];
+                } else if (descent_.climbShift >= 0) {
+                    at = climb();
+                    continue;
+                } else {
+                    return false;
+                }
+            }
+            const int part = lowestBit(at.partsLeft);
+            at.partsLeft &= at.partsLeft - 1;
+            if (at.shift == 0) {
+                descent_.stack[count] = at;
+                descent_.stackSize = count + int{at.partsLeft != 0};
+                descent_.cell = cornerOfPart(at, part);
+                descent_.leaf = at.link;
+                return true;
+            }
+            if (const OpenCell child = enter(at, part); child.partsLeft != 0) {
+                descent_.stack[count] = at;
+                count += int{at.partsLeft != 0};
+                at = child;
+            }
+        }
+    }
+
+private:
+    static constexpr std::uint32_t bias = static_cast<std::uint32_t>(windowBias) << 16;
+
+    VOXWALK_INLINE static std::uint32_t wrapped(double value) noexcept {
+        return static_cast<std::uint32_t>(static_cast<std::int64_t>(value));
+    }
+
+    VOXWALK_INLINE static Weights weightsOf(const Probe& probe) noexcept {
+        Weights weights;
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            weights.a[p] = wrapped(probe.weightA[p]);
+            weights.b[p] = wrapped(probe.weightB[p]);
+        }
+        return weights;
+    }
+
+    VOXWALK_INLINE static Offset cornerOfPart(const OpenCell& cell, int part) noexcept {
+        const Offset position = partPosition(part).as<std::uint32_t>();
+        return {cell.corner[0] + (position.x << cell.shift), cell.corner[1] + (position.y << cell.shift),
+                cell.corner[2] + (position.z << cell.shift)};
+    }
+
+    VOXWALK_INLINE OpenCell enter(const OpenCell& parent, int part) const noexcept {
+        const Offset corner = cornerOfPart(parent, part);
+        const Offset position = partPosition(part).as<std::uint32_t>();
+        OpenCell cell{allParts, 0, 0, {corner.x, corner.y, corner.z}, parent.shift - 2, {}};
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            // Parts are a quarter of the size, and the centre of part 0 is one and a half of them before the cell's.
+            const auto halfWay = static_cast<std::int32_t>(weights_.a[p] - weights_.b[p]) >> 1;
+            const std::uint32_t toPartZero = 0 - 3 * (static_cast<std::uint32_t>(halfWay) + bias);
+            cell.offset[p] = 4 * (parent.offset[p] + position[firstAxis(p)] * weights_.a[p] -
+                                  position[secondAxis(p)] * weights_.b[p]) +
+                             toPartZero;
+        }
+        if (cell.shift == 2 * Probe::refreshLevel) [[unlikely]] {
+            workOutOffsets(cell);
+        }
+        open(cell, parent.link + (static_cast<std::uint32_t>(part ^ partFlip_) & parent.partMask));
+        return cell;
+    }
+
+    /// The next larger cell around the first one, less the part that has been searched.
+    VOXWALK_INLINE OpenCell climb() const noexcept {
+        const int shift = descent_.climbShift;
+        const Offset& first = probe_.first;
+        const std::uint32_t alignment = ~std::uint32_t{3} << shift;
+        const int own = partAt(first, shift / 2);
+        const std::uint64_t ahead = partsFrom(own) ^ std::uint64_t{descent_.hasClimbed} << own;
+        OpenCell cell{ahead, 0, 0, {first.x & alignment, first.y & alignment, first.z & alignment}, shift, {}};
+        workOutOffsets(cell);
+        open(cell, descent_.path[shift / 2]);
+
+        const Offset& last = probe_.last;
+        const bool holdsLast = (((first.x ^ last.x) | (first.y ^ last.y) | (first.z ^ last.z)) & alignment) == 0;
+        descent_.climbShift = holdsLast ? -1 : shift + 2;
+        descent_.hasClimbed = true;
+        return cell;
+    }
+
+    /// Sets the cell's offsets from its corner. Where the line is far from it they would wrap, so it loses its parts.
+    VOXWALK_INLINE void workOutOffsets(OpenCell& cell) const noexcept {
+        const Offset corner{cell.corner[0], cell.corner[1], cell.corner[2]};
+        const double perEdge = powerOfTwo<double>(-cell.shift);
+        double farthest = 0;
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            const double diagonal = probe_.weightA[p] - probe_.weightB[p];
+            const double offset = probe_.offsetAt(corner, p) * perEdge + 0.5 * diagonal;
+            farthest = greater(farthest, magnitudeOf(offset + 1.5 * diagonal));
+            cell.offset[p] = wrapped(offset) + bias;
+        }
+        if (farthest > 2 * window * 0x1p16) cell.partsLeft = 0;
+    }
+
+    /// Keeps those of the cell's parts that are occupied, may be crossed, and are not past the line's end.
+    VOXWALK_INLINE void open(OpenCell& cell, std::uint32_t index) const noexcept {
+        const std::uint64_t occupancy = pool_.occupancy[index];
+        const std::uint32_t isSolid = 0 - std::uint32_t{occupancy == 0};
+        const std::uint32_t isLeaf = isSolid | (0 - std::uint32_t{cell.shift == 0});
+        cell.link = (index & isLeaf) | (pool_.link[index & ~isLeaf] & ~isLeaf);
+        cell.partMask = (partCount - 1) & ~isLeaf;
+
+        const auto reach = [&](int i) { return lesser((probe_.last[i] - cell.corner[i]) >> cell.shift, 3U); };
+        cell.partsLeft &= partsUpTo(static_cast<int>(reach(0) + 4 * reach(1) + 16 * reach(2)));
+        cell.partsLeft &= mirror_(occupancy) | (0 - std::uint64_t{occupancy == 0});
+        cell.partsLeft &= finder_.crossed(cell.offset);
+    }
+
+    const PoolView& pool_;
+    Descent& descent_;
+    const Probe& probe_;
+    Weights weights_;
+    int partFlip_;
+    PartFinder finder_;
+    Mirror mirror_;
+};
+
+VOXWALK_HOST_DEVICE inline bool descend(const PoolView& pool, Descent& descent) noexcept {
+    return Descender(pool, descent).next();
+}
+
+// ==== query/kernels/lane_rays.inl ====
+// Rays across the lanes: loading them, and making them ready to descend.
+
+/// Rays in the master cell's frame. Every number is harmless, also in the lanes that are not fit.
+struct LaneRays {
+    Floats origin[3];
+    Floats direction[3];
+    Floats tMax;
+    Floats farthest;  ///< The origin's greatest coordinate, in magnitude, and at least 1.
+    Ints firstCell[3];
+    Ints isFit;
+};
+
+/// The least that counts as a direction: far below what a fit ray can show within the master cell.
+inline constexpr float slowest = 0x1p-80F;
+
+VOXWALK_INLINE Ints isExponentIn(Ints magnitude, int low, int high) noexcept {
+    return Words(magnitude - ((127 + low) << 23)) < static_cast<std::uint32_t>(high - low) << 23;
+}
+
+/// Loads the ray `numbers[lane]` into each lane. Bits are tested before any arithmetic, which might trap or flush.
+VOXWALK_INLINE LaneRays loadRays(const Bundle& bundle, const std::int32_t* numbers) noexcept {
+    static_assert(sizeof(Ray3f) == 8 * sizeof(float));
+    Floats field[8];
+    VOXWALK_UNROLL
+    for (int half = 0; half < 8; half += 4) {
+        Floats row[4];
+        VOXWALK_UNROLL
+        for (int k = 0; k < 4; ++k) {
+            row[k] = loadQuads(
+                [&](int quad) { return reinterpret_cast<const float*>(bundle.rays + numbers[4 * quad + k]) + half; });
+        }
+        field[half + 0] = zipLow(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
+        field[half + 1] = zipHigh(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
+        field[half + 2] = zipLow(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
+        field[half + 3] = zipHigh(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
+    }
+    const Floats* const origin = field;
+    const Floats* const direction = field + 3;
+
+    const Ints fastest =
+        higher(higher(magnitudeBits(direction[0]), magnitudeBits(direction[1])), magnitudeBits(direction[2]));
+    Ints isFit = isExponentIn(fastest, -30, 30) & (magnitudeBits(field[6]) == 0) &
+                 (Ints(field[7]) >= (127 - 30) << 23) & (Ints(field[7]) <= 255 << 23);
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i)
+        isFit &= isExponentIn(magnitudeBits(origin[i]), -100, 24) | (magnitudeBits(origin[i]) == 0);
+
+    LaneRays rays;
+    rays.tMax = Floats(lower(Ints(field[7]) & isFit, splat<Ints>((127 + 60) << 23)));
+    rays.farthest = splat<Floats>(1.0F);
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const auto start = Floats(Ints(origin[i]) & isFit);
+        const Floats floor = floors(start);
+        const Ints isAtRest = magnitudeBits(direction[i]) == 0;
+        const Ints isOnPlane = start == floor;
+        rays.direction[i] = Floats(Ints(direction[i]) & isFit & ~isAtRest);
+        const Ints isBackward = Ints(rays.direction[i]) >> 31;
+        // An axis at rest is moved to the middle of its cell, which changes no cell and leaves no doubt.
+        const Floats cell = floor - bundle.corner[i];
+        rays.origin[i] = isAtRest ? cell + 0.5F : start - bundle.corner[i];
+        rays.farthest = higher(rays.farthest, magnitudes(rays.origin[i]));
+        rays.firstCell[i] =
+            roundToInts(cell) + (isOnPlane & (bundle.areEndsOpen ? isBackward : ~isBackward & ~isAtRest));
+        if (bundle.coversBothSides) isFit &= ~(isOnPlane & isAtRest);
+    }
+    rays.isFit = isFit & (rays.farthest < 0x1p15F);
+    return rays;
+}
+
+/// What the descent needs of each ray. Nothing is mirrored, so the weights have signs.
+struct LaneProbes {
+    Floats origin[3];
+    Floats weightA[projectionCount];
+    Floats weightB[projectionCount];
+    Words cells[3];  ///< No cell of the walk is below the low half, or above the high half.
+    Ints tag;        ///< The ray's number, and in bits 29 to 31 whether it runs backward on x, y and z.
+};
+
+VOXWALK_INLINE Ints runsBackward(Ints tag, int axis) noexcept { return Ints(Words(tag) << (2 - axis)) >> 31; }
+
+/// Returns the lanes that are fit and may reach the master cell, which is `edge` wide.
+VOXWALK_INLINE unsigned aim(const LaneRays& rays, Ints numbers, std::int32_t edge, LaneProbes& probes) noexcept {
+    Ints reaches = rays.isFit;
+    Floats longest{};
+    probes.tag = numbers;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        // With u = 2^-24, the end has 2u for each of the three numbers, and 3u for the frame, product and sum.
+        const Floats travel = rays.tMax * rays.direction[i];
+        const Ints isBackward = Ints(rays.direction[i]) >> 31;
+        const Floats slack = 0x1p-21F * (rays.farthest + magnitudes(travel));
+        const Floats end = rays.origin[i] + travel + (isBackward ? -slack : slack);
+        const Floats reached = lower(higher(end, splat<Floats>(-1.0F)), splat<Floats>(static_cast<float>(edge)));
+        const Ints lastCell = roundToInts(floors(reached));
+        const Ints low = higher(isBackward ? lastCell : rays.firstCell[i], Ints{});
+        const Ints high = lower(isBackward ? rays.firstCell[i] : lastCell, splat<Ints>(edge - 1));
+        reaches &= low <= high;
+        probes.origin[i] = rays.origin[i];
+        probes.cells[i] = Words(low) | Words(high) << 16;
+        probes.tag |= Ints(Words(isBackward) & 1U << (29 + i));
+        longest = higher(longest, magnitudes(reached - rays.origin[i]));
+    }
+
+    // Where a part is crossed, each of an offset's two products is at most half the longest distance, plus 4 parts.
+    // Each has 2u for the direction and 3u for its weight, distance and product, so the two are off by 5u of that
+    // distance. The origin is off by 3u of itself. In 16-bit units, rounding to the nearest costs 1/2 for part 0 and
+    // for each of up to six weights, and all that is in proportion to the parts is far below another 1/2.
+    const Floats margin = (longest * 0x1.4p-22F + rays.farthest * 0x1.8p-23F) * float{window} + 4;
+    const Floats scale = float{window} - 2 * margin;
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        const Floats along = rays.direction[firstAxis(p)];
+        const Floats across = rays.direction[secondAxis(p)];
+        const Floats perUnit = scale / higher(magnitudes(along) + magnitudes(across), splat<Floats>(slowest));
+        probes.weightA[p] = across * perUnit;
+        probes.weightB[p] = along * perUnit;
+    }
+    return laneBits(reaches);
+}
+
+/// Judges the unit cell that each ray found, as Findings::verdict.
+VOXWALK_INLINE Ints judge(const LaneRays& rays, const Ints (&cell)[3]) noexcept {
+    Floats earliest[3];
+    Floats latest[3];
+    Floats leaves = rays.tMax * (1 - 0x1p-22F);
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const Floats fromOrigin = toFloats(cell[i]) - rays.origin[i];
+        const Floats distance = Ints(rays.direction[i]) < 0 ? -1 - fromOrigin : fromOrigin;
+        const Floats perCell = 1 / higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
+        // The origin is off by 3u of itself. The distance has 4u for up to four sums, 2u for the direction, 1u for the
+        // product, and up to 4u for a reciprocal under -ffast-math. We take 4u and 16u.
+        const Floats slack = 0x1p-22F * rays.farthest + 0x1p-20F * (magnitudes(distance) + 1);
+        earliest[i] = (distance - slack) * perCell;
+        latest[i] = (distance + slack) * perCell;
+        leaves = lower(leaves, (distance + 1 - slack) * perCell);
+    }
+    const Floats enters = higher(higher(latest[0], latest[1]), higher(latest[2], Floats{}));
+    Ints verdict = splat<Ints>(Findings::crossed);
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const Floats others = higher(higher(latest[(i + 1) % 3], latest[(i + 2) % 3]), Floats{});
+        verdict = earliest[i] > others ? splat<Ints>(i) : verdict;
+    }
+    return enters < leaves ? verdict : splat<Ints>(Findings::inDoubt);
+}
+
+// ==== query/kernels/parts_by_ray.inl ====
+// The 64 parts of a cell, tested for one ray in each lane.
+
+/// A set of parts for each lane: those with z of 0 or 1, and those with z of 2 or 3. A half-lane is one layer.
+struct LaneParts {
+    Ints low;
+    Ints high;
+};
+
+/// The low half of each lane, in both halves.
+VOXWALK_INLINE Halves inBothHalves(Ints lanes) noexcept {
+    return Halves(shuffleBytes(Bytes(lanes), Bytes((laneNumbers() & 3) * 0x04040404 + 0x01000100)));
+}
+
+/// `whenLow` in the low half of each lane, and `whenHigh` in the high half.
+VOXWALK_INLINE Halves byHalf(std::uint32_t whenLow, std::uint32_t whenHigh) noexcept {
+    return Halves(splat<Words>(whenLow | whenHigh << 16));
+}
+
+/// The entry of a table of four that the low two bits of each lane name.
+VOXWALK_INLINE Ints lookUp(const std::uint32_t (&table)[4], Words index) noexcept {
+    const Ints position = laneNumbers() & 3;
+    const Words quads = position < 2 ? (position == 0 ? splat<Words>(table[0]) : splat<Words>(table[1]))
+                                     : (position == 2 ? splat<Words>(table[2]) : splat<Words>(table[3]));
+    return Ints(shuffleLanes(Floats(quads), Ints(index)));
+}
+
+/// Marks four parts along a projection's first axis, starting with `bits` and moving them on by `stride`.
+VOXWALK_INLINE Halves markRow(Halves marks, Halves offset, Halves weight, Halves bits, int stride) noexcept {
+    VOXWALK_UNROLL
+    for (int i = 0; i < 4; ++i, offset += weight) {
+        marks = markBelow(marks, bits << i * stride, Shorts(offset), splat<Shorts>(windowEnd));
+    }
+    return marks;
+}
+
+/// The parts that each ray may cross, of a cell at `corner` whose parts are `edge` wide. The cell meets its bounds.
+VOXWALK_INLINE LaneParts crossedParts(const LaneProbes& probes, const Ints (&corner)[3], Ints edge) noexcept {
+    const Floats size = toFloats(edge);
+    const auto perEdge = Floats((254 << 23) - Ints(size));
+    Floats distance[3];
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) distance[i] = toFloats(corner[i]) + 0.5F * size - probes.origin[i];
+
+    // Each projection takes two positions of its second axis at a time: 0 and 1 into `low`, 2 and 3 into `high`.
+    Halves low[projectionCount];
+    Halves high[projectionCount];
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        const Floats offset = distance[firstAxis(p)] * probes.weightA[p] - distance[secondAxis(p)] * probes.weightB[p];
+        const Halves a = inBothHalves(roundToInts(probes.weightA[p]));
+        const Halves b = inBothHalves(roundToInts(probes.weightB[p]));
+        const Halves start = inBothHalves(roundToInts(offset * perEdge + float{windowBias})) - (b & byHalf(0, 0xffff));
+        const Halves bits = p == 0 ? byHalf(0x1, 0x10) : p == 1 ? byHalf(0x1111, 0x1111) : byHalf(0xf, 0xf);
+        const int stride = p == 2 ? 4 : 1;
+        low[p] = markRow(Halves{}, start, a, bits, stride);
+        high[p] = markRow(p == 0 ? low[p] : Halves{}, start - b - b, a, p == 0 ? bits << 8 : bits, stride);
+    }
+    const auto rows = Words(high[0]);
+    const auto everyLayer = Ints(rows | (rows << 16 | rows >> 16));
+
+    const auto shift = Words(bitPositions(edge));
+    Words from[3];
+    Words upTo[3];
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const auto range = Words(excess(Halves(probes.cells[i]), inBothHalves(corner[i])));
+        from[i] = range >> shift;
+        upTo[i] = lower(range >> (shift + 16), splat<Words>(3U));
+    }
+    const Ints columns = everyLayer & lookUp({0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888}, from[0]) &
+                         lookUp({0x11111111, 0x33333333, 0x77777777, 0xffffffff}, upTo[0]) &
+                         lookUp({0xffffffff, 0xfff0fff0, 0xff00ff00, 0xf000f000}, from[1]) &
+                         lookUp({0x000f000f, 0x00ff00ff, 0x0fff0fff, 0xffffffff}, upTo[1]);
+    return {columns & Ints(low[1] & low[2]) & lookUp({0xffffffff, 0xffff0000, 0, 0}, from[2]) &
+                lookUp({0x0000ffff, 0xffffffff, 0xffffffff, 0xffffffff}, upTo[2]),
+            columns & Ints(high[1] & high[2]) & lookUp({0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000}, from[2]) &
+                lookUp({0, 0, 0x0000ffff, 0xffffffff}, upTo[2])};
+}
+
+/// Takes out the part that each ray meets first, and returns its number. It halves the set six times, each time
+/// keeping the nearer half if that has any. A lane with no parts gets some number below 64.
+VOXWALK_INLINE Ints takeNearest(LaneParts& parts, Ints tag) noexcept {
+    const Ints isHigh = runsBackward(tag, 2) ? parts.high != 0 : parts.low == 0;
+    Ints bit = isHigh ? parts.high : parts.low;
+    VOXWALK_UNROLL
+    for (int stage = 4; stage >= 0; --stage) {
+        const auto lowHalves = static_cast<std::int32_t>(0xffffffffU / ((1U << (1 << stage)) + 1));
+        const Ints nearer = bit & (runsBackward(tag, stage / 2) ^ lowHalves);
+        bit = nearer != 0 ? nearer : bit;
+    }
+    parts.low = isHigh ? parts.low : parts.low ^ bit;
+    parts.high = isHigh ? parts.high ^ bit : parts.high;
+    return (bitPositions(bit) & 31) | (isHigh & 32);
+}
+
+// ==== query/kernels/candidates.inl ====
+// The unit cells that rays have found, gathered so that they are judged a full vector at a time.
+
+class Candidates {
+public:
+    VOXWALK_INLINE Candidates(const PoolView& pool, const Bundle& bundle) noexcept : pool_(pool), bundle_(bundle) {}
+
+    /// Adds a cell, as an offset from the master cell, for each of `lanes`.
+    VOXWALK_INLINE void add(unsigned lanes, Ints tag, const Ints (&cell)[3], Ints leaf) noexcept {
+        const Ints order = packingOrder(lanes);
+        const int count = found_.count;
+        store(found_.ray + count, permute((tag & 0xffff) | Ints(Words(cell[2]) << 16), order));
+        store(found_.cell[0] + count, permute(cell[0] | Ints(Words(cell[1]) << 16), order));
+        store(found_.leaf + count, permute(leaf, order));
+        found_.count = count + __builtin_popcount(lanes);
+    }
+
+    /// Makes room for `count` more.
+    VOXWALK_INLINE void makeRoom(int count) {
+        if (found_.count + count > Findings::capacity - width) report();
+    }
+
+    /// Hands back rays that the kernels cannot trace.
+    VOXWALK_INLINE void giveUp(unsigned lanes, Ints numbers) {
+        if (lanes == 0) return;
+        Findings unfit;
+        store(unfit.ray, permute(numbers, packingOrder(lanes)));
+        store(unfit.verdict, splat<Ints>(Findings::inDoubt));
+        unfit.count = __builtin_popcount(lanes);
+        bundle_.read(bundle_.reader, unfit);
+    }
+
+    VOXWALK_NOINLINE void report() {
+        store(found_.ray + found_.count, Ints{});
+        store(found_.cell[0] + found_.count, Ints{});
+        for (int at = 0; at < found_.count; at += width) {
+            const auto rayAndZ = load<Ints>(found_.ray + at);
+            const auto xAndY = load<Ints>(found_.cell[0] + at);
+            const Ints cell[3] = {xAndY & 0xffff, xAndY >> 16, rayAndZ >> 16};
+            store(found_.ray + at, rayAndZ & 0xffff);
+            store(found_.verdict + at, judge(loadRays(bundle_, found_.ray + at), cell));
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) store(found_.cell[i] + at, cell[i] + pool_.master.corner[i]);
+        }
+        bundle_.read(bundle_.reader, found_);
+        found_.count = 0;
+    }
+
+private:
+    const PoolView& pool_;
+    const Bundle& bundle_;
+    Findings found_;
+};
+
+// ==== query/kernels/wave.inl ====
+// Scattered rays: one in each lane, with no branch on any one of them. A lane that is done takes the next ray at once.
+
+/// Rays that wait for a lane, field by field.
+class WaitingRays {
+public:
+    static constexpr int capacity = 256;
+
+    [[nodiscard]] VOXWALK_INLINE int count() const noexcept { return count_; }
+
+    VOXWALK_INLINE void add(unsigned lanes, const LaneProbes& probes) noexcept {
+        const Ints order = packingOrder(lanes);
+        const int end = count_;
+        VOXWALK_UNROLL
+        for (int f = 0; f < fieldCount; ++f) store(fields_[f] + end, permute(load<Ints>(fieldOf(&probes, f)), order));
+        count_ = end + __builtin_popcount(lanes);
+    }
+
+    /// Moves rays into as many of the `idle` lanes as it can, and returns those lanes.
+    VOXWALK_INLINE unsigned moveInto(unsigned idle, LaneProbes& probes) noexcept {
+        const Ints order = spreadingOrder(idle);
+        if (count_ < width) [[unlikely]] {
+            idle &= laneBits((order & (width - 1)) < count_);
+        }
+        const int rest = count_ - __builtin_popcount(idle);
+        VOXWALK_UNROLL
+        for (int f = 0; f < fieldCount; ++f) {
+            auto* const field = reinterpret_cast<char*>(&probes) + std::size_t(f) * sizeof(Ints);
+            store(field, selectLanes(idle, permute(load<Ints>(fields_[f] + rest), order), load<Ints>(field)));
+        }
+        count_ = rest;
+        return idle;
+    }
+
+private:
+    static constexpr int fieldCount = sizeof(LaneProbes) / sizeof(Ints);
+
+    VOXWALK_INLINE static const char* fieldOf(const LaneProbes* probes, int f) noexcept {
+        return reinterpret_cast<const char*>(probes) + std::size_t(f) * sizeof(Ints);
+    }
+
+    int count_ = 0;
+    std::int32_t fields_[fieldCount][capacity + width];
+};
+
+/// Several groups of lanes take each stage in turn, so that one's loads and long chains overlap another's.
+class Wave {
+public:
+    static constexpr int laneCount = 64;
+
+    VOXWALK_INLINE Wave(const PoolView& pool, Candidates& candidates) noexcept : pool_(pool), candidates_(candidates) {}
+
+    VOXWALK_INLINE void add(unsigned lanes, const LaneProbes& probes) {
+        waiting_.add(lanes, probes);
+        if (waiting_.count() > WaitingRays::capacity - width) run(laneCount);
+    }
+
+    VOXWALK_INLINE void finish() {
+        if (waiting_.count() > 0 || groupCount_ > 0) run(0);
+    }
+
+private:
+    /// Marks a link that is a leaf's own index: the parts of a solid cell are that cell again.
+    static constexpr std::int32_t leafMark = INT32_MIN;
+
+    struct Level {
+        LaneParts partsLeft;
+        Ints link;
+    };
+
+    struct Group {
+        LaneProbes probes;
+        Ints corner[3];
+        Ints edge;       ///< Of the parts of the cell being visited. Zero in an idle lane.
+        Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
+        LaneParts crossed;
+        std::uint32_t cell[width];
+        std::uint32_t occupancy[2][width];
+        std::uint32_t link[width];
+        Level above[deepestBundleLevel];
+    };
+
+    /// Runs until no more than `reserve` rays wait; if that is none, until all are done.
+    VOXWALK_NOINLINE void run(int reserve) {
+        for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
+            groups_[groupCount_] = Group{};
+            refill(groups_[groupCount_], allLanes);
+        }
+        while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
+            const int count = groupCount_;
+            for (int g = 0; g < count; ++g) {
+                fetch(groups_[g]);
+                const Ints edge = higher(groups_[g].edge, splat<Ints>(1));  // an idle lane must not overflow
+                groups_[g].crossed = crossedParts(groups_[g].probes, groups_[g].corner, edge);
+            }
+            candidates_.makeRoom(laneCount);
+            for (int g = 0; g < count; ++g) advance(groups_[g]);
+            for (int g = 0; g < count; ++g) refill(groups_[g], laneBits(groups_[g].edge == 0));
+            if (waiting_.count() == 0) dropIdleGroups();
+        }
+    }
+
+    VOXWALK_INLINE void dropIdleGroups() noexcept {
+        for (int g = groupCount_ - 1; g >= 0; --g) {
+            if (laneBits(groups_[g].edge != 0) == 0 && g != --groupCount_) groups_[g] = groups_[groupCount_];
+        }
+    }
+
+    /// Starts waiting rays at the master cell. Lanes that stay idle visit it too, to no effect.
+    VOXWALK_INLINE void refill(Group& group, unsigned idle) noexcept {
+        const unsigned started = waiting_.moveInto(idle, group.probes);
+        group.edge = selectLanes(started, splat<Ints>(partEdge(pool_.master.level)), group.edge);
+    }
+
+    /// Plain loads, which are no slower than gather instructions, and on some processors much faster.
+    VOXWALK_INLINE void fetch(Group& group) const noexcept {
+        const std::uint64_t* const occupancies = pool_.occupancy;
+        const std::uint32_t* const links = pool_.link;
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < width; ++lane) {
+            const std::uint32_t cell = group.cell[lane];
+            const std::uint64_t occupancy = occupancies[cell];
+            group.occupancy[0][lane] = static_cast<std::uint32_t>(occupancy);
+            group.occupancy[1][lane] = static_cast<std::uint32_t>(occupancy >> 32);
+            group.link[lane] = links[cell];
+        }
+    }
+
+    /// Moves each ray into the nearest occupied part that it has not tried, here or in a cell above.
+    VOXWALK_INLINE void advance(Group& group) noexcept {
+        const LaneParts occupied{load<Ints>(group.occupancy[0]), load<Ints>(group.occupancy[1])};
+        const Ints isSolid = (occupied.low | occupied.high) == 0;
+        Level at{{isSolid ? group.crossed.low : group.crossed.low & occupied.low,
+                  isSolid ? group.crossed.high : group.crossed.high & occupied.high},
+                 (isSolid | (group.edge == 1)) ? load<Ints>(group.cell) | leafMark : load<Ints>(group.link)};
+
+        const Ints resumed = (at.partsLeft.low | at.partsLeft.high) == 0 ? group.edgesLeft & -group.edgesLeft : Ints{};
+        const Ints edge = (at.partsLeft.low | at.partsLeft.high) == 0 ? resumed : group.edge;
+        const int levels = pool_.master.level;
+        for (int level = 1; level <= levels; ++level) {
+            const Level& saved = group.above[level - 1];
+            at = choose(resumed == partEdge(level), saved, at);
+        }
+        const Ints part = takeNearest(at.partsLeft, group.probes.tag);
+        for (int level = 1; level <= levels; ++level) {
+            Level& saved = group.above[level - 1];
+            saved = choose(edge == partEdge(level), at, saved);
+        }
+        const Ints edgesLeft =
+            (at.partsLeft.low | at.partsLeft.high) != 0 ? group.edgesLeft | edge : group.edgesLeft & ~edge;
+
+        Ints corner[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) corner[i] = (group.corner[i] & -4 * edge) + (part >> 2 * i & 3) * edge;
+        const Ints cell = at.link < 0 ? at.link ^ leafMark : at.link + part;
+        candidates_.add(laneBits(edge == 1), group.probes.tag, corner, cell);
+
+        const Ints goesOn = edge > 1;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) group.corner[i] = goesOn ? corner[i] : Ints{};
+        store(group.cell, goesOn ? cell : Ints{});
+        group.edgesLeft = goesOn ? edgesLeft : Ints{};
+        group.edge = edge >> 2;
+    }
+
+    VOXWALK_INLINE static Level choose(Ints mask, const Level& yes, const Level& no) noexcept {
+        return {{mask ? yes.partsLeft.low : no.partsLeft.low, mask ? yes.partsLeft.high : no.partsLeft.high},
+                mask ? yes.link : no.link};
+    }
+
+    const PoolView& pool_;
+    Candidates& candidates_;
+    int groupCount_ = 0;
+    Group groups_[laneCount / width];
+    WaitingRays waiting_;
+};
+
+// ==== query/kernels/beam.inl ====
+// Neighbouring rays: one descent for all of them, with only the bricks tested ray by ray.
+
+/// A vector's worth of rays, and those of its lanes that have yet to find a cell.
+struct RayGroup {
+    LaneRays rays;
+    LaneProbes probes;
+    unsigned live;
+};
+
+/// The intervals that hold the origins and inverse speeds of some rays, mirrored to run in the positive direction.
+class Shaft {
+public:
+    /// The live rays must agree on `backward`, which has a bit for each axis. The master cell is `edge` wide.
+    VOXWALK_INLINE Shaft(const RayGroup* groups, int count, unsigned backward, float edge) noexcept {
+        // With u = 2^-24, a time is off by 3u of the origin and 12u of itself, counted as in judge. We take 16u.
+        constexpr float slack = 0x1p-20F;
+        tMax_ = extreme(groups, count, 1, [](const LaneRays& rays) { return &rays.tMax; }) * (1 + slack);
+        const Floats originSlack =
+            (extreme(groups, count, 1, [](const LaneRays& rays) { return &rays.farthest; }) + edge) * slack;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const auto origin = [i](const LaneRays& rays) { return &rays.origin[i]; };
+            const auto direction = [i](const LaneRays& rays) { return &rays.direction[i]; };
+            const float sign = hasBit(backward, i) ? -1 : 1;
+            const float base = hasBit(backward, i) ? edge : 0;
+            originHigh_[i] = base + extreme(groups, count, sign, origin) + originSlack;
+            originLow_[i] = base - extreme(groups, count, -sign, origin) - originSlack;
+            speedHigh_[i] = higher(extreme(groups, count, sign, direction), splat<Floats>(slowest));
+            speedLow_[i] = higher(-extreme(groups, count, -sign, direction), splat<Floats>(slowest));
+            perCellLow_[i] = (1 - slack) / speedHigh_[i];
+            perCellHigh_[i] = (1 + slack) / speedLow_[i];
+        }
+    }
+
+    /// Whether the rays start within a few bricks of each other, and part by no more than `1 / spread` of the way.
+    [[nodiscard]] VOXWALK_INLINE bool isNarrow(float breadth, float spread) const noexcept {
+        const float fastest = greater(greater(speedHigh_[0][0], speedHigh_[1][0]), speedHigh_[2][0]);
+        bool narrow = true;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            narrow &= originHigh_[i][0] - originLow_[i][0] < breadth &&
+                      (speedHigh_[i][0] - speedLow_[i][0]) * spread < fastest;
+        }
+        return narrow;
+    }
+
+    /// The mirrored parts that some ray may cross: those whose slabs can all be entered before any must be left.
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const Vec3i& corner, int level) const noexcept {
+        const auto edge = powerOfTwo<float>(2 * level);
+        Floats in[3];
+        Floats out[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Floats planes = toFloats(splat<Ints>(corner[i])) + toFloats(laneNumbers() & 3) * edge;
+            in[i] = (planes - originHigh_[i]) * perCellLow_[i];
+            out[i] = (planes + edge - originLow_[i]) * perCellHigh_[i];
+        }
+        in[0] = higher(in[0], Floats{});
+        out[0] = lower(out[0], tMax_);
+        std::uint64_t parts = 0;
+        VOXWALK_UNROLL
+        for (int first = 0; first < partCount; first += width) {
+            const Ints y = (laneNumbers() + first % 16) >> 2;
+            const Ints z = splat<Ints>(first / 16);
+            const Floats enters = higher(higher(in[0], shuffleLanes(in[1], y)), shuffleLanes(in[2], z));
+            const Floats leaves = lower(lower(out[0], shuffleLanes(out[1], y)), shuffleLanes(out[2], z));
+            parts |= std::uint64_t{laneBits(enters <= leaves)} << first;
+        }
+        return parts;
+    }
+
+private:
+    /// In every lane, the greatest of `sign` times a field over the live rays.
+    template <class Field>
+    VOXWALK_INLINE static Floats extreme(const RayGroup* groups, int count, float sign, Field field) noexcept {
+        auto most = splat<Floats>(-0x1p100F);
+        for (int g = 0; g < count; ++g) {
+            most = Floats(selectLanes(groups[g].live, Ints(higher(most, *field(groups[g].rays) * sign)), Ints(most)));
+        }
+        VOXWALK_UNROLL
+        for (int step = 1; step < width; step *= 2)
+            most = higher(most, Floats(permute(Ints(most), laneNumbers() ^ step)));
+        return most;
+    }
+
+    Floats originLow_[3];
+    Floats originHigh_[3];
+    Floats speedLow_[3];
+    Floats speedHigh_[3];
+    Floats perCellLow_[3];
+    Floats perCellHigh_[3];
+    Floats tMax_;
+};
+
+class Beam {
+public:
+    static constexpr int mostRays = 64;
+
+    /// Traces the rays of `groups` if they are neighbours. Those that stay live have yet to be traced.
+    VOXWALK_INLINE static void tryOn(const PoolView& pool, RayGroup* groups, int count, Candidates& candidates) {
+        int liveCount = 0;
+        unsigned backward = 0;
+        unsigned forward = 0;
+        for (int g = 0; g < count; ++g) {
+            liveCount += __builtin_popcount(groups[g].live);
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) {
+                const unsigned lanes = laneBits(Ints(groups[g].rays.direction[i]));
+                backward |= axisIf(i, (lanes & groups[g].live) != 0);
+                forward |= axisIf(i, (~lanes & groups[g].live) != 0);
+            }
+        }
+        if ((backward & forward) == 0 && 2 * liveCount > count * width)
+            trace(pool, groups, count, backward, candidates);
+    }
+
+private:
+    static constexpr float breadth = 8;
+    static constexpr float spread = 16;
+    static constexpr int visitsPerRay = 4;
+
+    struct Found {
+        LaneParts parts;
+        Ints corner[3];
+        Ints leaf;
+    };
+
+    VOXWALK_NOINLINE static void trace(const PoolView& pool, RayGroup* groups, int count, unsigned backward,
+                                       Candidates& candidates) {
+        Beam beam(pool, groups, count, backward);
+        if (!beam.shaft_.isNarrow(breadth, spread)) return;
+        for (int g = 0; g < count; ++g) beam.found_[g] = Found{};
+        const bool isComplete = beam.search(masterCell, {}, pool.master.level) || beam.liveGroups_ == 0;
+        candidates.makeRoom(mostRays);
+        for (int g = 0; g < count; ++g) {
+            Found& found = beam.found_[g];
+            const unsigned lanes = laneBits((found.parts.low | found.parts.high) != 0);
+            const Ints part = takeNearest(found.parts, groups[g].probes.tag);
+            const Ints cell[3] = {found.corner[0] + (part & 3), found.corner[1] + (part >> 2 & 3),
+                                  found.corner[2] + (part >> 4)};
+            candidates.add(lanes, groups[g].probes.tag, cell, found.leaf);
+            if (isComplete) groups[g].live = 0;
+        }
+    }
+
+    VOXWALK_INLINE Beam(const PoolView& pool, RayGroup* groups, int count, unsigned backward) noexcept
+        : pool_(pool),
+          groups_(groups),
+          flip_(Vec3i::from([&](int i) { return hasBit(backward, i) ? 4 * partEdge(pool.master.level) - 4 : 0; })),
+          partFlip_(partAt(flip_, 1)),
+          liveGroups_((1U << count) - 1),
+          budget_(count * width * visitsPerRay),
+          shaft_(groups, count, backward, powerOfTwo<float>(2 * pool.master.level + 2)),
+          mirror_(partFlip_) {}
+
+    /// Searches a branch or a solid cell at a mirrored corner. False once every ray has a cell or the budget is spent.
+    bool search(std::uint32_t index, Vec3i corner, int level) noexcept {
+        const std::uint64_t occupancy = pool_.occupancy[index];
+        const bool isSolid = occupancy == 0;
+        for (const int part : SetBits(shaft_.crossed(corner, level) & mirror_(isSolid ? allParts : occupancy))) {
+            const std::uint32_t child =
+                isSolid ? index : pool_.link[index] + static_cast<std::uint32_t>(part ^ partFlip_);
+            const Vec3i at = corner + partPosition(part) * partEdge(level);
+            if (--budget_ < 0 || !(level == 1 ? searchBrick(child, at) : search(child, at, level - 1))) return false;
+        }
+        return true;
+    }
+
+    VOXWALK_INLINE bool searchBrick(std::uint32_t index, const Vec3i& mirroredCorner) noexcept {
+        const std::uint64_t occupancy = pool_.occupancy[index] == 0 ? allParts : pool_.occupancy[index];
+        if ((shaft_.crossed(mirroredCorner, 0) & mirror_(occupancy)) == 0) return true;
+        const Ints corner[3] = {splat<Ints>(mirroredCorner.x ^ flip_.x), splat<Ints>(mirroredCorner.y ^ flip_.y),
+                                splat<Ints>(mirroredCorner.z ^ flip_.z)};
+        for (const int g : SetBits(liveGroups_)) {
+            RayGroup& group = groups_[g];
+            LaneParts parts = crossedParts(group.probes, corner, splat<Ints>(1));
+            parts.low &= static_cast<std::int32_t>(occupancy);
+            parts.high &= static_cast<std::int32_t>(occupancy >> 32);
+            const unsigned lanes =
+                group.live & laneBits(((parts.low | parts.high) != 0) & meetsBrick(group.probes, corner));
+            Found& found = found_[g];
+            found.parts = {selectLanes(lanes, parts.low, found.parts.low),
+                           selectLanes(lanes, parts.high, found.parts.high)};
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) found.corner[i] = selectLanes(lanes, corner[i], found.corner[i]);
+            found.leaf = selectLanes(lanes, splat<Ints>(static_cast<std::int32_t>(index)), found.leaf);
+            group.live &= ~lanes;
+            liveGroups_ &= ~(unsigned{group.live == 0} << g);
+            budget_ -= width / 8;
+        }
+        return liveGroups_ != 0;
+    }
+
+    /// The rays for which crossedParts means something here: those whose bounds meet the brick, and that pass near it.
+    VOXWALK_INLINE static Ints meetsBrick(const LaneProbes& probes, const Ints (&corner)[3]) noexcept {
+        Floats distance[3];
+        Ints outside{};
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            distance[i] = toFloats(corner[i]) + 2 - probes.origin[i];
+            outside |= (corner[i] + 3 - Ints(probes.cells[i] & 0xffff)) | (Ints(probes.cells[i] >> 16) - corner[i]);
+        }
+        Floats farthest{};
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            const Floats offset =
+                distance[firstAxis(p)] * probes.weightA[p] - distance[secondAxis(p)] * probes.weightB[p];
+            farthest = higher(farthest, magnitudes(offset));
+        }
+        return (outside >= 0) & (farthest <= float{2 * window});
+    }
+
+    const PoolView& pool_;
+    RayGroup* groups_;
+    Vec3i flip_;  // XOR this to mirror a brick's corner
+    int partFlip_;
+    unsigned liveGroups_;
+    int budget_;  // a beam that has frayed costs more than the wave, which then takes the rays that are left
+    Shaft shaft_;
+    Mirror mirror_;
+    Found found_[mostRays / width];
+};
+
+// ==== query/kernels/trace_bundle.inl ====
+// Sends each run of a bundle's rays to a beam if they are neighbours, and to the wave if not.
+
+inline void traceBundle(const PoolView& pool, const Bundle& bundle) {
+    constexpr int groupsPerBeam = Beam::mostRays / width;
+    constexpr int groupsPerNarrowBeam = 16 / width;
+    Candidates candidates(pool, bundle);
+    Wave wave(pool, candidates);
+    for (int first = 0; first < bundle.count;) {
+        RayGroup groups[groupsPerBeam];
+        int count = 0;
+        for (; count < groupsPerBeam && first < bundle.count; ++count, first += width) {
+            const Ints numbers = laneNumbers() + first;
+            const unsigned present = laneBits(numbers < bundle.count);
+            std::int32_t loaded[width];
+            store(loaded, lower(numbers, splat<Ints>(bundle.count - 1)));
+            RayGroup& group = groups[count];
+            group.rays = loadRays(bundle, loaded);
+            group.live = present & aim(group.rays, numbers, 4 * partEdge(pool.master.level), group.probes);
+            candidates.giveUp(present & ~laneBits(group.rays.isFit), numbers);
+        }
+        Beam::tryOn(pool, groups, count, candidates);
+        for (int g = 0; g + groupsPerNarrowBeam <= count; g += groupsPerNarrowBeam) {
+            Beam::tryOn(pool, groups + g, groupsPerNarrowBeam, candidates);
+        }
+        for (int g = 0; g < count; ++g) {
+            if (groups[g].live != 0) wave.add(groups[g].live, groups[g].probes);
+        }
+    }
+    wave.finish();
+    candidates.report();
+}
+// clang-format on
+}
+#endif
+
+#ifdef VOXWALK_HAS_AVX2
+VOXWALK_BEGIN_TARGET(VOXWALK_AVX2_FEATURES)
+namespace voxwalk::inline VOXWALK_ISA::detail::avx2 {
+
+// ==== query/kernels/vector_kernels.inl ====
+// Every kernel, in the order in which they build on each other. Included once for each lane type.
+
+// clang-format off
+
+// ==== query/kernels/parts_by_lane.inl ====
+// The 64 parts of a cell, tested for one line at once: each part has a byte of a vector.
+
+inline constexpr int partsPerVector = 4 * width;
+inline constexpr int vectorsPerCell = partCount / partsPerVector;
+
+class PartFinder {
+public:
+    /// Offsets need 16 bits, so each half-lane stands for an even part and, in a second vector, for the next.
+    VOXWALK_INLINE explicit PartFinder(const Weights& weights) noexcept {
+        Halves a[projectionCount];
+        Halves b[projectionCount];
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            a[p] = highBits(weights.a[p] + 0x8000);
+            b[p] = highBits(weights.b[p] + 0x8000);
+        }
+        VOXWALK_UNROLL
+        for (int v = 0; v < vectorsPerCell; ++v) {
+            const Halves part = 2 * counting<Halves, std::uint16_t>() + static_cast<std::uint16_t>(v * partsPerVector);
+            const Halves x = part & 3;
+            const Halves y = part >> 2 & 3;
+            const Halves z = part >> 4;
+            xy_[0] = x * a[0] - y * b[0];
+            xy_[1] = xy_[0] + a[0];
+            xz_[v][0] = x * a[1] - z * b[1];
+            xz_[v][1] = xz_[v][0] + a[1];
+            yz_[v] = y * a[2] - z * b[2];
+        }
+    }
+
+    /// The parts that are in the window of every projection, given the offsets of part 0.
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const std::uint32_t (&offset)[projectionCount]) const noexcept {
+        const Halves xy = highBits(offset[0]);
+        const Halves xz = highBits(offset[1]);
+        const Halves yz = highBits(offset[2]);
+        std::uint64_t parts = 0;
+        VOXWALK_UNROLL
+        for (int v = 0; v < vectorsPerCell; ++v) {
+            const auto both = Shorts(yz + yz_[v]);
+            const auto even = Halves(higher(higher(Shorts(xy + xy_[0]), Shorts(xz + xz_[v][0])), both));
+            const auto odd = Halves(higher(higher(Shorts(xy + xy_[1]), Shorts(xz + xz_[v][1])), both));
+            // The window ends on a multiple of 256, so the high bytes decide.
+            const auto highBytes = Bytes(even >> 8 | (odd & 0xff00));
+            parts |= bytesBelow(highBytes, splat<Bytes>(std::int8_t{windowEnd >> 8})) << v * partsPerVector;
+        }
+        return parts;
+    }
+
+private:
+    VOXWALK_INLINE static Halves highBits(std::uint32_t value) noexcept {
+        return splat<Halves>(static_cast<std::uint16_t>(value >> 16));
+    }
+
+    Halves xy_[2];
+    Halves xz_[vectorsPerCell][2];
+    Halves yz_[vectorsPerCell];
+};
+
+class Mirror {
+public:
+    VOXWALK_INLINE explicit Mirror(int partFlip) noexcept {
+        const Bytes source = counting<Bytes, std::int8_t>() ^ static_cast<std::int8_t>(partFlip);
+        bit_ = shuffleBytes(everyByteOf(0x8040201008040201), source & 7);
+        VOXWALK_UNROLL
+        for (int v = 0; v < vectorsPerCell; ++v) {
+            byte_[v] = Bytes(Halves(source ^ static_cast<std::int8_t>(v * partsPerVector)) >> 3) & 7;
+        }
+    }
+
+    /// Bit i of the result is bit i ^ partFlip of `parts`.
+    VOXWALK_INLINE std::uint64_t operator()(std::uint64_t parts) const noexcept {
+        std::uint64_t mirrored = 0;
+        VOXWALK_UNROLL
+        for (int v = 0; v < vectorsPerCell; ++v) {
+            mirrored |= bytesWith(shuffleBytes(everyByteOf(parts), byte_[v]), bit_) << v * partsPerVector;
+        }
+        return mirrored;
+    }
+
+private:
+    VOXWALK_INLINE static Bytes everyByteOf(std::uint64_t bits) noexcept {
+        using Longs = std::uint64_t __attribute__((vector_size(4 * width)));
+        return Bytes(splat<Longs>(bits));
+    }
+
+    Bytes byte_[vectorsPerCell];
+    Bytes bit_;
+};
+
+// ==== query/kernels/descend.inl ====
+// One line's descent, nearest part first. It needs a PartFinder and a Mirror, and is compiled for each instruction set.
+
+class Descender {
+public:
+    VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
+        : pool_(pool),
+          descent_(descent),
+          probe_(descent.probe),
+          weights_(weightsOf(descent.probe)),
+          partFlip_(descent.partFlip()),
+          finder_(weights_),
+          mirror_(partFlip_) {}
+
+    /// Finds the next occupied unit cell that the line may cross. False if there is none.
+    VOXWALK_INLINE bool next() noexcept {
+        int count = descent_.stackSize;
+        OpenCell at{};
+        for (;;) {
+            if (at.partsLeft == 0) {
+                if (count > 0) {
+                    at = descent_.stack[--count];
+                } else if (descent_.climbShift >= 0) {
+                    at = climb();
+                    continue;
+                } else {
+                    return false;
+                }
+            }
+            const int part = lowestBit(at.partsLeft);
+            at.partsLeft &= at.partsLeft - 1;
+            if (at.shift == 0) {
+                descent_.stack[count] = at;
+                descent_.stackSize = count + int{at.partsLeft != 0};
+                descent_.cell = cornerOfPart(at, part);
+                descent_.leaf = at.link;
+                return true;
+            }
+            if (const OpenCell child = enter(at, part); child.partsLeft != 0) {
+                descent_.stack[count] = at;
+                count += int{at.partsLeft != 0};
+                at = child;
+            }
+        }
+    }
+
+private:
+    static constexpr std::uint32_t bias = static_cast<std::uint32_t>(windowBias) << 16;
+
+    VOXWALK_INLINE static std::uint32_t wrapped(double value) noexcept {
+        return static_cast<std::uint32_t>(static_cast<std::int64_t>(value));
+    }
+
+    VOXWALK_INLINE static Weights weightsOf(const Probe& probe) noexcept {
+        Weights weights;
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            weights.a[p] = wrapped(probe.weightA[p]);
+            weights.b[p] = wrapped(probe.weightB[p]);
+        }
+        return weights;
+    }
+
+    VOXWALK_INLINE static Offset cornerOfPart(const OpenCell& cell, int part) noexcept {
+        const Offset position = partPosition(part).as<std::uint32_t>();
+        return {cell.corner[0] + (position.x << cell.shift), cell.corner[1] + (position.y << cell.shift),
+                cell.corner[2] + (position.z << cell.shift)};
+    }
+
+    VOXWALK_INLINE OpenCell enter(const OpenCell& parent, int part) const noexcept {
+        const Offset corner = cornerOfPart(parent, part);
+        const Offset position = partPosition(part).as<std::uint32_t>();
+        OpenCell cell{allParts, 0, 0, {corner.x, corner.y, corner.z}, parent.shift - 2, {}};
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            // Parts are a quarter of the size, and the centre of part 0 is one and a half of them before the cell's.
+            const auto halfWay = static_cast<std::int32_t>(weights_.a[p] - weights_.b[p]) >> 1;
+            const std::uint32_t toPartZero = 0 - 3 * (static_cast<std::uint32_t>(halfWay) + bias);
+            cell.offset[p] = 4 * (parent.offset[p] + position[firstAxis(p)] * weights_.a[p] -
+                                  position[secondAxis(p)] * weights_.b[p]) +
+                             toPartZero;
+        }
+        if (cell.shift == 2 * Probe::refreshLevel) [[unlikely]] {
+            workOutOffsets(cell);
+        }
+        open(cell, parent.link + (static_cast<std::uint32_t>(part ^ partFlip_) & parent.partMask));
+        return cell;
+    }
+
+    /// The next larger cell around the first one, less the part that has been searched.
+    VOXWALK_INLINE OpenCell climb() const noexcept {
+        const int shift = descent_.climbShift;
+        const Offset& first = probe_.first;
+        const std::uint32_t alignment = ~std::uint32_t{3} << shift;
+        const int own = partAt(first, shift / 2);
+        const std::uint64_t ahead = partsFrom(own) ^ std::uint64_t{descent_.hasClimbed} << own;
+        OpenCell cell{ahead, 0, 0, {first.x & alignment, first.y & alignment, first.z & alignment}, shift, {}};
+        workOutOffsets(cell);
+        open(cell, descent_.path[shift / 2]);
+
+        const Offset& last = probe_.last;
+        const bool holdsLast = (((first.x ^ last.x) | (first.y ^ last.y) | (first.z ^ last.z)) & alignment) == 0;
+        descent_.climbShift = holdsLast ? -1 : shift + 2;
+        descent_.hasClimbed = true;
+        return cell;
+    }
+
+    /// Sets the cell's offsets from its corner. Where the line is far from it they would wrap, so it loses its parts.
+    VOXWALK_INLINE void workOutOffsets(OpenCell& cell) const noexcept {
+        const Offset corner{cell.corner[0], cell.corner[1], cell.corner[2]};
+        const double perEdge = powerOfTwo<double>(-cell.shift);
+        double farthest = 0;
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            const double diagonal = probe_.weightA[p] - probe_.weightB[p];
+            const double offset = probe_.offsetAt(corner, p) * perEdge + 0.5 * diagonal;
+            farthest = greater(farthest, magnitudeOf(offset + 1.5 * diagonal));
+            cell.offset[p] = wrapped(offset) + bias;
+        }
+        if (farthest > 2 * window * 0x1p16) cell.partsLeft = 0;
+    }
+
+    /// Keeps those of the cell's parts that are occupied, may be crossed, and are not past the line's end.
+    VOXWALK_INLINE void open(OpenCell& cell, std::uint32_t index) const noexcept {
+        const std::uint64_t occupancy = pool_.occupancy[index];
+        const std::uint32_t isSolid = 0 - std::uint32_t{occupancy == 0};
+        const std::uint32_t isLeaf = isSolid | (0 - std::uint32_t{cell.shift == 0});
+        cell.link = (index & isLeaf) | (pool_.link[index & ~isLeaf] & ~isLeaf);
+        cell.partMask = (partCount - 1) & ~isLeaf;
+
+        const auto reach = [&](int i) { return lesser((probe_.last[i] - cell.corner[i]) >> cell.shift, 3U); };
+        cell.partsLeft &= partsUpTo(static_cast<int>(reach(0) + 4 * reach(1) + 16 * reach(2)));
+        cell.partsLeft &= mirror_(occupancy) | (0 - std::uint64_t{occupancy == 0});
+        cell.partsLeft &= finder_.crossed(cell.offset);
+    }
+
+    const PoolView& pool_;
+    Descent& descent_;
+    const Probe& probe_;
+    Weights weights_;
+    int partFlip_;
+    PartFinder finder_;
+    Mirror mirror_;
+};
+
+VOXWALK_HOST_DEVICE inline bool descend(const PoolView& pool, Descent& descent) noexcept {
+    return Descender(pool, descent).next();
+}
+
+// ==== query/kernels/lane_rays.inl ====
+// Rays across the lanes: loading them, and making them ready to descend.
+
+/// Rays in the master cell's frame. Every number is harmless, also in the lanes that are not fit.
+struct LaneRays {
+    Floats origin[3];
+    Floats direction[3];
+    Floats tMax;
+    Floats farthest;  ///< The origin's greatest coordinate, in magnitude, and at least 1.
+    Ints firstCell[3];
+    Ints isFit;
+};
+
+/// The least that counts as a direction: far below what a fit ray can show within the master cell.
+inline constexpr float slowest = 0x1p-80F;
+
+VOXWALK_INLINE Ints isExponentIn(Ints magnitude, int low, int high) noexcept {
+    return Words(magnitude - ((127 + low) << 23)) < static_cast<std::uint32_t>(high - low) << 23;
+}
+
+/// Loads the ray `numbers[lane]` into each lane. Bits are tested before any arithmetic, which might trap or flush.
+VOXWALK_INLINE LaneRays loadRays(const Bundle& bundle, const std::int32_t* numbers) noexcept {
+    static_assert(sizeof(Ray3f) == 8 * sizeof(float));
+    Floats field[8];
+    VOXWALK_UNROLL
+    for (int half = 0; half < 8; half += 4) {
+        Floats row[4];
+        VOXWALK_UNROLL
+        for (int k = 0; k < 4; ++k) {
+            row[k] = loadQuads(
+                [&](int quad) { return reinterpret_cast<const float*>(bundle.rays + numbers[4 * quad + k]) + half; });
+        }
+        field[half + 0] = zipLow(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
+        field[half + 1] = zipHigh(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
+        field[half + 2] = zipLow(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
+        field[half + 3] = zipHigh(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
+    }
+    const Floats* const origin = field;
+    const Floats* const direction = field + 3;
+
+    const Ints fastest =
+        higher(higher(magnitudeBits(direction[0]), magnitudeBits(direction[1])), magnitudeBits(direction[2]));
+    Ints isFit = isExponentIn(fastest, -30, 30) & (magnitudeBits(field[6]) == 0) &
+                 (Ints(field[7]) >= (127 - 30) << 23) & (Ints(field[7]) <= 255 << 23);
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i)
+        isFit &= isExponentIn(magnitudeBits(origin[i]), -100, 24) | (magnitudeBits(origin[i]) == 0);
+
+    LaneRays rays;
+    rays.tMax = Floats(lower(Ints(field[7]) & isFit, splat<Ints>((127 + 60) << 23)));
+    rays.farthest = splat<Floats>(1.0F);
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const auto start = Floats(Ints(origin[i]) & isFit);
+        const Floats floor = floors(start);
+        const Ints isAtRest = magnitudeBits(direction[i]) == 0;
+        const Ints isOnPlane = start == floor;
+        rays.direction[i] = Floats(Ints(direction[i]) & isFit & ~isAtRest);
+        const Ints isBackward = Ints(rays.direction[i]) >> 31;
+        // An axis at rest is moved to the middle of its cell, which changes no cell and leaves no doubt.
+        const Floats cell = floor - bundle.corner[i];
+        rays.origin[i] = isAtRest ? cell + 0.5F : start - bundle.corner[i];
+        rays.farthest = higher(rays.farthest, magnitudes(rays.origin[i]));
+        rays.firstCell[i] =
+            roundToInts(cell) + (isOnPlane & (bundle.areEndsOpen ? isBackward : ~isBackward & ~isAtRest));
+        if (bundle.coversBothSides) isFit &= ~(isOnPlane & isAtRest);
+    }
+    rays.isFit = isFit & (rays.farthest < 0x1p15F);
+    return rays;
+}
+
+/// What the descent needs of each ray. Nothing is mirrored, so the weights have signs.
+struct LaneProbes {
+    Floats origin[3];
+    Floats weightA[projectionCount];
+    Floats weightB[projectionCount];
+    Words cells[3];  ///< No cell of the walk is below the low half, or above the high half.
+    Ints tag;        ///< The ray's number, and in bits 29 to 31 whether it runs backward on x, y and z.
+};
+
+VOXWALK_INLINE Ints runsBackward(Ints tag, int axis) noexcept { return Ints(Words(tag) << (2 - axis)) >> 31; }
+
+/// Returns the lanes that are fit and may reach the master cell, which is `edge` wide.
+VOXWALK_INLINE unsigned aim(const LaneRays& rays, Ints numbers, std::int32_t edge, LaneProbes& probes) noexcept {
+    Ints reaches = rays.isFit;
+    Floats longest{};
+    probes.tag = numbers;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        // With u = 2^-24, the end has 2u for each of the three numbers, and 3u for the frame, product and sum.
+        const Floats travel = rays.tMax * rays.direction[i];
+        const Ints isBackward = Ints(rays.direction[i]) >> 31;
+        const Floats slack = 0x1p-21F * (rays.farthest + magnitudes(travel));
+        const Floats end = rays.origin[i] + travel + (isBackward ? -slack : slack);
+        const Floats reached = lower(higher(end, splat<Floats>(-1.0F)), splat<Floats>(static_cast<float>(edge)));
+        const Ints lastCell = roundToInts(floors(reached));
+        const Ints low = higher(isBackward ? lastCell : rays.firstCell[i], Ints{});
+        const Ints high = lower(isBackward ? rays.firstCell[i] : lastCell, splat<Ints>(edge - 1));
+        reaches &= low <= high;
+        probes.origin[i] = rays.origin[i];
+        probes.cells[i] = Words(low) | Words(high) << 16;
+        probes.tag |= Ints(Words(isBackward) & 1U << (29 + i));
+        longest = higher(longest, magnitudes(reached - rays.origin[i]));
+    }
+
+    // Where a part is crossed, each of an offset's two products is at most half the longest distance, plus 4 parts.
+    // Each has 2u for the direction and 3u for its weight, distance and product, so the two are off by 5u of that
+    // distance. The origin is off by 3u of itself. In 16-bit units, rounding to the nearest costs 1/2 for part 0 and
+    // for each of up to six weights, and all that is in proportion to the parts is far below another 1/2.
+    const Floats margin = (longest * 0x1.4p-22F + rays.farthest * 0x1.8p-23F) * float{window} + 4;
+    const Floats scale = float{window} - 2 * margin;
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        const Floats along = rays.direction[firstAxis(p)];
+        const Floats across = rays.direction[secondAxis(p)];
+        const Floats perUnit = scale / higher(magnitudes(along) + magnitudes(across), splat<Floats>(slowest));
+        probes.weightA[p] = across * perUnit;
+        probes.weightB[p] = along * perUnit;
+    }
+    return laneBits(reaches);
+}
+
+/// Judges the unit cell that each ray found, as Findings::verdict.
+VOXWALK_INLINE Ints judge(const LaneRays& rays, const Ints (&cell)[3]) noexcept {
+    Floats earliest[3];
+    Floats latest[3];
+    Floats leaves = rays.tMax * (1 - 0x1p-22F);
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const Floats fromOrigin = toFloats(cell[i]) - rays.origin[i];
+        const Floats distance = Ints(rays.direction[i]) < 0 ? -1 - fromOrigin : fromOrigin;
+        const Floats perCell = 1 / higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
+        // The origin is off by 3u of itself. The distance has 4u for up to four sums, 2u for the direction, 1u for the
+        // product, and up to 4u for a reciprocal under -ffast-math. We take 4u and 16u.
+        const Floats slack = 0x1p-22F * rays.farthest + 0x1p-20F * (magnitudes(distance) + 1);
+        earliest[i] = (distance - slack) * perCell;
+        latest[i] = (distance + slack) * perCell;
+        leaves = lower(leaves, (distance + 1 - slack) * perCell);
+    }
+    const Floats enters = higher(higher(latest[0], latest[1]), higher(latest[2], Floats{}));
+    Ints verdict = splat<Ints>(Findings::crossed);
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const Floats others = higher(higher(latest[(i + 1) % 3], latest[(i + 2) % 3]), Floats{});
+        verdict = earliest[i] > others ? splat<Ints>(i) : verdict;
+    }
+    return enters < leaves ? verdict : splat<Ints>(Findings::inDoubt);
+}
+
+// ==== query/kernels/parts_by_ray.inl ====
+// The 64 parts of a cell, tested for one ray in each lane.
+
+/// A set of parts for each lane: those with z of 0 or 1, and those with z of 2 or 3. A half-lane is one layer.
+struct LaneParts {
+    Ints low;
+    Ints high;
+};
+
+/// The low half of each lane, in both halves.
+VOXWALK_INLINE Halves inBothHalves(Ints lanes) noexcept {
+    return Halves(shuffleBytes(Bytes(lanes), Bytes((laneNumbers() & 3) * 0x04040404 + 0x01000100)));
+}
+
+/// `whenLow` in the low half of each lane, and `whenHigh` in the high half.
+VOXWALK_INLINE Halves byHalf(std::uint32_t whenLow, std::uint32_t whenHigh) noexcept {
+    return Halves(splat<Words>(whenLow | whenHigh << 16));
+}
+
+/// The entry of a table of four that the low two bits of each lane name.
+VOXWALK_INLINE Ints lookUp(const std::uint32_t (&table)[4], Words index) noexcept {
+    const Ints position = laneNumbers() & 3;
+    const Words quads = position < 2 ? (position == 0 ? splat<Words>(table[0]) : splat<Words>(table[1]))
+                                     : (position == 2 ? splat<Words>(table[2]) : splat<Words>(table[3]));
+    return Ints(shuffleLanes(Floats(quads), Ints(index)));
+}
+
+/// Marks four parts along a projection's first axis, starting with `bits` and moving them on by `stride`.
+VOXWALK_INLINE Halves markRow(Halves marks, Halves offset, Halves weight, Halves bits, int stride) noexcept {
+    VOXWALK_UNROLL
+    for (int i = 0; i < 4; ++i, offset += weight) {
+        marks = markBelow(marks, bits << i * stride, Shorts(offset), splat<Shorts>(windowEnd));
+    }
+    return marks;
+}
+
+/// The parts that each ray may cross, of a cell at `corner` whose parts are `edge` wide. The cell meets its bounds.
+VOXWALK_INLINE LaneParts crossedParts(const LaneProbes& probes, const Ints (&corner)[3], Ints edge) noexcept {
+    const Floats size = toFloats(edge);
+    const auto perEdge = Floats((254 << 23) - Ints(size));
+    Floats distance[3];
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) distance[i] = toFloats(corner[i]) + 0.5F * size - probes.origin[i];
+
+    // Each projection takes two positions of its second axis at a time: 0 and 1 into `low`, 2 and 3 into `high`.
+    Halves low[projectionCount];
+    Halves high[projectionCount];
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        const Floats offset = distance[firstAxis(p)] * probes.weightA[p] - distance[secondAxis(p)] * probes.weightB[p];
+        const Halves a = inBothHalves(roundToInts(probes.weightA[p]));
+        const Halves b = inBothHalves(roundToInts(probes.weightB[p]));
+        const Halves start = inBothHalves(roundToInts(offset * perEdge + float{windowBias})) - (b & byHalf(0, 0xffff));
+        const Halves bits = p == 0 ? byHalf(0x1, 0x10) : p == 1 ? byHalf(0x1111, 0x1111) : byHalf(0xf, 0xf);
+        const int stride = p == 2 ? 4 : 1;
+        low[p] = markRow(Halves{}, start, a, bits, stride);
+        high[p] = markRow(p == 0 ? low[p] : Halves{}, start - b - b, a, p == 0 ? bits << 8 : bits, stride);
+    }
+    const auto rows = Words(high[0]);
+    const auto everyLayer = Ints(rows | (rows << 16 | rows >> 16));
+
+    const auto shift = Words(bitPositions(edge));
+    Words from[3];
+    Words upTo[3];
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const auto range = Words(excess(Halves(probes.cells[i]), inBothHalves(corner[i])));
+        from[i] = range >> shift;
+        upTo[i] = lower(range >> (shift + 16), splat<Words>(3U));
+    }
+    const Ints columns = everyLayer & lookUp({0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888}, from[0]) &
+                         lookUp({0x11111111, 0x33333333, 0x77777777, 0xffffffff}, upTo[0]) &
+                         lookUp({0xffffffff, 0xfff0fff0, 0xff00ff00, 0xf000f000}, from[1]) &
+                         lookUp({0x000f000f, 0x00ff00ff, 0x0fff0fff, 0xffffffff}, upTo[1]);
+    return {columns & Ints(low[1] & low[2]) & lookUp({0xffffffff, 0xffff0000, 0, 0}, from[2]) &
+                lookUp({0x0000ffff, 0xffffffff, 0xffffffff, 0xffffffff}, upTo[2]),
+            columns & Ints(high[1] & high[2]) & lookUp({0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000}, from[2]) &
+                lookUp({0, 0, 0x0000ffff, 0xffffffff}, upTo[2])};
+}
+
+/// Takes out the part that each ray meets first, and returns its number. It halves the set six times, each time
+/// keeping the nearer half if that has any. A lane with no parts gets some number below 64.
+VOXWALK_INLINE Ints takeNearest(LaneParts& parts, Ints tag) noexcept {
+    const Ints isHigh = runsBackward(tag, 2) ? parts.high != 0 : parts.low == 0;
+    Ints bit = isHigh ? parts.high : parts.low;
+    VOXWALK_UNROLL
+    for (int stage = 4; stage >= 0; --stage) {
+        const auto lowHalves = static_cast<std::int32_t>(0xffffffffU / ((1U << (1 << stage)) + 1));
+        const Ints nearer = bit & (runsBackward(tag, stage / 2) ^ lowHalves);
+        bit = nearer != 0 ? nearer : bit;
+    }
+    parts.low = isHigh ? parts.low : parts.low ^ bit;
+    parts.high = isHigh ? parts.high ^ bit : parts.high;
+    return (bitPositions(bit) & 31) | (isHigh & 32);
+}
+
+// ==== query/kernels/candidates.inl ====
+// The unit cells that rays have found, gathered so that they are judged a full vector at a time.
+
+class Candidates {
+public:
+    VOXWALK_INLINE Candidates(const PoolView& pool, const Bundle& bundle) noexcept : pool_(pool), bundle_(bundle) {}
+
+    /// Adds a cell, as an offset from the master cell, for each of `lanes`.
+    VOXWALK_INLINE void add(unsigned lanes, Ints tag, const Ints (&cell)[3], Ints leaf) noexcept {
+        const Ints order = packingOrder(lanes);
+        const int count = found_.count;
+        store(found_.ray + count, permute((tag & 0xffff) | Ints(Words(cell[2]) << 16), order));
+        store(found_.cell[0] + count, permute(cell[0] | Ints(Words(cell[1]) << 16), order));
+        store(found_.leaf + count, permute(leaf, order));
+        found_.count = count + __builtin_popcount(lanes);
+    }
+
+    /// Makes room for `count` more.
+    VOXWALK_INLINE void makeRoom(int count) {
+        if (found_.count + count > Findings::capacity - width) report();
+    }
+
+    /// Hands back rays that the kernels cannot trace.
+    VOXWALK_INLINE void giveUp(unsigned lanes, Ints numbers) {
+        if (lanes == 0) return;
+        Findings unfit;
+        store(unfit.ray, permute(numbers, packingOrder(lanes)));
+        store(unfit.verdict, splat<Ints>(Findings::inDoubt));
+        unfit.count = __builtin_popcount(lanes);
+        bundle_.read(bundle_.reader, unfit);
+    }
+
+    VOXWALK_NOINLINE void report() {
+        store(found_.ray + found_.count, Ints{});
+        store(found_.cell[0] + found_.count, Ints{});
+        for (int at = 0; at < found_.count; at += width) {
+            const auto rayAndZ = load<Ints>(found_.ray + at);
+            const auto xAndY = load<Ints>(found_.cell[0] + at);
+            const Ints cell[3] = {xAndY & 0xffff, xAndY >> 16, rayAndZ >> 16};
+            store(found_.ray + at, rayAndZ & 0xffff);
+            store(found_.verdict + at, judge(loadRays(bundle_, found_.ray + at), cell));
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) store(found_.cell[i] + at, cell[i] + pool_.master.corner[i]);
+        }
+        bundle_.read(bundle_.reader, found_);
+        found_.count = 0;
+    }
+
+private:
+    const PoolView& pool_;
+    const Bundle& bundle_;
+    Findings found_;
+};
+
+// ==== query/kernels/wave.inl ====
+// Scattered rays: one in each lane, with no branch on any one of them. A lane that is done takes the next ray at once.
+
+/// Rays that wait for a lane, field by field.
+class WaitingRays {
+public:
+    static constexpr int capacity = 256;
+
+    [[nodiscard]] VOXWALK_INLINE int count() const noexcept { return count_; }
+
+    VOXWALK_INLINE void add(unsigned lanes, const LaneProbes& probes) noexcept {
+        const Ints order = packingOrder(lanes);
+        const int end = count_;
+        VOXWALK_UNROLL
+        for (int f = 0; f < fieldCount; ++f) store(fields_[f] + end, permute(load<Ints>(fieldOf(&probes, f)), order));
+        count_ = end + __builtin_popcount(lanes);
+    }
+
+    /// Moves rays into as many of the `idle` lanes as it can, and returns those lanes.
+    VOXWALK_INLINE unsigned moveInto(unsigned idle, LaneProbes& probes) noexcept {
+        const Ints order = spreadingOrder(idle);
+        if (count_ < width) [[unlikely]] {
+            idle &= laneBits((order & (width - 1)) < count_);
+        }
+        const int rest = count_ - __builtin_popcount(idle);
+        VOXWALK_UNROLL
+        for (int f = 0; f < fieldCount; ++f) {
+            auto* const field = reinterpret_cast<char*>(&probes) + std::size_t(f) * sizeof(Ints);
+            store(field, selectLanes(idle, permute(load<Ints>(fields_[f] + rest), order), load<Ints>(field)));
+        }
+        count_ = rest;
+        return idle;
+    }
+
+private:
+    static constexpr int fieldCount = sizeof(LaneProbes) / sizeof(Ints);
+
+    VOXWALK_INLINE static const char* fieldOf(const LaneProbes* probes, int f) noexcept {
+        return reinterpret_cast<const char*>(probes) + std::size_t(f) * sizeof(Ints);
+    }
+
+    int count_ = 0;
+    std::int32_t fields_[fieldCount][capacity + width];
+};
+
+/// Several groups of lanes take each stage in turn, so that one's loads and long chains overlap another's.
+class Wave {
+public:
+    static constexpr int laneCount = 64;
+
+    VOXWALK_INLINE Wave(const PoolView& pool, Candidates& candidates) noexcept : pool_(pool), candidates_(candidates) {}
+
+    VOXWALK_INLINE void add(unsigned lanes, const LaneProbes& probes) {
+        waiting_.add(lanes, probes);
+        if (waiting_.count() > WaitingRays::capacity - width) run(laneCount);
+    }
+
+    VOXWALK_INLINE void finish() {
+        if (waiting_.count() > 0 || groupCount_ > 0) run(0);
+    }
+
+private:
+    /// Marks a link that is a leaf's own index: the parts of a solid cell are that cell again.
+    static constexpr std::int32_t leafMark = INT32_MIN;
+
+    struct Level {
+        LaneParts partsLeft;
+        Ints link;
+    };
+
+    struct Group {
+        LaneProbes probes;
+        Ints corner[3];
+        Ints edge;       ///< Of the parts of the cell being visited. Zero in an idle lane.
+        Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
+        LaneParts crossed;
+        std::uint32_t cell[width];
+        std::uint32_t occupancy[2][width];
+        std::uint32_t link[width];
+        Level above[deepestBundleLevel];
+    };
+
+    /// Runs until no more than `reserve` rays wait; if that is none, until all are done.
+    VOXWALK_NOINLINE void run(int reserve) {
+        for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
+            groups_[groupCount_] = Group{};
+            refill(groups_[groupCount_], allLanes);
+        }
+        while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
+            const int count = groupCount_;
+            for (int g = 0; g < count; ++g) {
+                fetch(groups_[g]);
+                const Ints edge = higher(groups_[g].edge, splat<Ints>(1));  // an idle lane must not overflow
+                groups_[g].crossed = crossedParts(groups_[g].probes, groups_[g].corner, edge);
+            }
+            candidates_.makeRoom(laneCount);
+            for (int g = 0; g < count; ++g) advance(groups_[g]);
+            for (int g = 0; g < count; ++g) refill(groups_[g], laneBits(groups_[g].edge == 0));
+            if (waiting_.count() == 0) dropIdleGroups();
+        }
+    }
+
+    VOXWALK_INLINE void dropIdleGroups() noexcept {
+        for (int g = groupCount_ - 1; g >= 0; --g) {
+            if (laneBits(groups_[g].edge != 0) == 0 && g != --groupCount_) groups_[g] = groups_[groupCount_];
+        }
+    }
+
+    /// Starts waiting rays at the master cell. Lanes that stay idle visit it too, to no effect.
+    VOXWALK_INLINE void refill(Group& group, unsigned idle) noexcept {
+        const unsigned started = waiting_.moveInto(idle, group.probes);
+        group.edge = selectLanes(started, splat<Ints>(partEdge(pool_.master.level)), group.edge);
+    }
+
+    /// Plain loads, which are no slower than gather instructions, and on some processors much faster.
+    VOXWALK_INLINE void fetch(Group& group) const noexcept {
+        const std::uint64_t* const occupancies = pool_.occupancy;
+        const std::uint32_t* const links = pool_.link;
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < width; ++lane) {
+            const std::uint32_t cell = group.cell[lane];
+            const std::uint64_t occupancy = occupancies[cell];
+            group.occupancy[0][lane] = static_cast<std::uint32_t>(occupancy);
+            group.occupancy[1][lane] = static_cast<std::uint32_t>(occupancy >> 32);
+            group.link[lane] = links[cell];
+        }
+    }
+
+    /// Moves each ray into the nearest occupied part that it has not tried, here or in a cell above.
+    VOXWALK_INLINE void advance(Group& group) noexcept {
+        const LaneParts occupied{load<Ints>(group.occupancy[0]), load<Ints>(group.occupancy[1])};
+        const Ints isSolid = (occupied.low | occupied.high) == 0;
+        Level at{{isSolid ? group.crossed.low : group.crossed.low & occupied.low,
+                  isSolid ? group.crossed.high : group.crossed.high & occupied.high},
+                 (isSolid | (group.edge == 1)) ? load<Ints>(group.cell) | leafMark : load<Ints>(group.link)};
+
+        const Ints resumed = (at.partsLeft.low | at.partsLeft.high) == 0 ? group.edgesLeft & -group.edgesLeft : Ints{};
+        const Ints edge = (at.partsLeft.low | at.partsLeft.high) == 0 ? resumed : group.edge;
+        const int levels = pool_.master.level;
+        for (int level = 1; level <= levels; ++level) {
+            const Level& saved = group.above[level - 1];
+            at = choose(resumed == partEdge(level), saved, at);
+        }
+        const Ints part = takeNearest(at.partsLeft, group.probes.tag);
+        for (int level = 1; level <= levels; ++level) {
+            Level& saved = group.above[level - 1];
+            saved = choose(edge == partEdge(level), at, saved);
+        }
+        const Ints edgesLeft =
+            (at.partsLeft.low | at.partsLeft.high) != 0 ? group.edgesLeft | edge : group.edgesLeft & ~edge;
+
+        Ints corner[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) corner[i] = (group.corner[i] & -4 * edge) + (part >> 2 * i & 3) * edge;
+        const Ints cell = at.link < 0 ? at.link ^ leafMark : at.link + part;
+        candidates_.add(laneBits(edge == 1), group.probes.tag, corner, cell);
+
+        const Ints goesOn = edge > 1;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) group.corner[i] = goesOn ? corner[i] : Ints{};
+        store(group.cell, goesOn ? cell : Ints{});
+        group.edgesLeft = goesOn ? edgesLeft : Ints{};
+        group.edge = edge >> 2;
+    }
+
+    VOXWALK_INLINE static Level choose(Ints mask, const Level& yes, const Level& no) noexcept {
+        return {{mask ? yes.partsLeft.low : no.partsLeft.low, mask ? yes.partsLeft.high : no.partsLeft.high},
+                mask ? yes.link : no.link};
+    }
+
+    const PoolView& pool_;
+    Candidates& candidates_;
+    int groupCount_ = 0;
+    Group groups_[laneCount / width];
+    WaitingRays waiting_;
+};
+
+// ==== query/kernels/beam.inl ====
+// Neighbouring rays: one descent for all of them, with only the bricks tested ray by ray.
+
+/// A vector's worth of rays, and those of its lanes that have yet to find a cell.
+struct RayGroup {
+    LaneRays rays;
+    LaneProbes probes;
+    unsigned live;
+};
+
+/// The intervals that hold the origins and inverse speeds of some rays, mirrored to run in the positive direction.
+class Shaft {
+public:
+    /// The live rays must agree on `backward`, which has a bit for each axis. The master cell is `edge` wide.
+    VOXWALK_INLINE Shaft(const RayGroup* groups, int count, unsigned backward, float edge) noexcept {
+        // With u = 2^-24, a time is off by 3u of the origin and 12u of itself, counted as in judge. We take 16u.
+        constexpr float slack = 0x1p-20F;
+        tMax_ = extreme(groups, count, 1, [](const LaneRays& rays) { return &rays.tMax; }) * (1 + slack);
+        const Floats originSlack =
+            (extreme(groups, count, 1, [](const LaneRays& rays) { return &rays.farthest; }) + edge) * slack;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const auto origin = [i](const LaneRays& rays) { return &rays.origin[i]; };
+            const auto direction = [i](const LaneRays& rays) { return &rays.direction[i]; };
+            const float sign = hasBit(backward, i) ? -1 : 1;
+            const float base = hasBit(backward, i) ? edge : 0;
+            originHigh_[i] = base + extreme(groups, count, sign, origin) + originSlack;
+            originLow_[i] = base - extreme(groups, count, -sign, origin) - originSlack;
+            speedHigh_[i] = higher(extreme(groups, count, sign, direction), splat<Floats>(slowest));
+            speedLow_[i] = higher(-extreme(groups, count, -sign, direction), splat<Floats>(slowest));
+            perCellLow_[i] = (1 - slack) / speedHigh_[i];
+            perCellHigh_[i] = (1 + slack) / speedLow_[i];
+        }
+    }
+
+    /// Whether the rays start within a few bricks of each other, and part by no more than `1 / spread` of the way.
+    [[nodiscard]] VOXWALK_INLINE bool isNarrow(float breadth, float spread) const noexcept {
+        const float fastest = greater(greater(speedHigh_[0][0], speedHigh_[1][0]), speedHigh_[2][0]);
+        bool narrow = true;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            narrow &= originHigh_[i][0] - originLow_[i][0] < breadth &&
+                      (speedHigh_[i][0] - speedLow_[i][0]) * spread < fastest;
+        }
+        return narrow;
+    }
+
+    /// The mirrored parts that some ray may cross: those whose slabs can all be entered before any must be left.
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const Vec3i& corner, int level) const noexcept {
+        const auto edge = powerOfTwo<float>(2 * level);
+        Floats in[3];
+        Floats out[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Floats planes = toFloats(splat<Ints>(corner[i])) + toFloats(laneNumbers() & 3) * edge;
+            in[i] = (planes - originHigh_[i]) * perCellLow_[i];
+            out[i] = (planes + edge - originLow_[i]) * perCellHigh_[i];
+        }
+        in[0] = higher(in[0], Floats{});
+        out[0] = lower(out[0], tMax_);
+        std::uint64_t parts = 0;
+        VOXWALK_UNROLL
+        for (int first = 0; first < partCount; first += width) {
+            const Ints y = (laneNumbers() + first % 16) >> 2;
+            const Ints z = splat<Ints>(first / 16);
+            const Floats enters = higher(higher(in[0], shuffleLanes(in[1], y)), shuffleLanes(in[2], z));
+            const Floats leaves = lower(lower(out[0], shuffleLanes(out[1], y)), shuffleLanes(out[2], z));
+            parts |= std::uint64_t{laneBits(enters <= leaves)} << first;
+        }
+        return parts;
+    }
+
+private:
+    /// In every lane, the greatest of `sign` times a field over the live rays.
+    template <class Field>
+    VOXWALK_INLINE static Floats extreme(const RayGroup* groups, int count, float sign, Field field) noexcept {
+        auto most = splat<Floats>(-0x1p100F);
+        for (int g = 0; g < count; ++g) {
+            most = Floats(selectLanes(groups[g].live, Ints(higher(most, *field(groups[g].rays) * sign)), Ints(most)));
+        }
+        VOXWALK_UNROLL
+        for (int step = 1; step < width; step *= 2)
+            most = higher(most, Floats(permute(Ints(most), laneNumbers() ^ step)));
+        return most;
+    }
+
+    Floats originLow_[3];
+    Floats originHigh_[3];
+    Floats speedLow_[3];
+    Floats speedHigh_[3];
+    Floats perCellLow_[3];
+    Floats perCellHigh_[3];
+    Floats tMax_;
+};
+
+class Beam {
+public:
+    static constexpr int mostRays = 64;
+
+    /// Traces the rays of `groups` if they are neighbours. Those that stay live have yet to be traced.
+    VOXWALK_INLINE static void tryOn(const PoolView& pool, RayGroup* groups, int count, Candidates& candidates) {
+        int liveCount = 0;
+        unsigned backward = 0;
+        unsigned forward = 0;
+        for (int g = 0; g < count; ++g) {
+            liveCount += __builtin_popcount(groups[g].live);
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) {
+                const unsigned lanes = laneBits(Ints(groups[g].rays.direction[i]));
+                backward |= axisIf(i, (lanes & groups[g].live) != 0);
+                forward |= axisIf(i, (~lanes & groups[g].live) != 0);
+            }
+        }
+        if ((backward & forward) == 0 && 2 * liveCount > count * width)
+            trace(pool, groups, count, backward, candidates);
+    }
+
+private:
+    static constexpr float breadth = 8;
+    static constexpr float spread = 16;
+    static constexpr int visitsPerRay = 4;
+
+    struct Found {
+        LaneParts parts;
+        Ints corner[3];
+        Ints leaf;
+    };
+
+    VOXWALK_NOINLINE static void trace(const PoolView& pool, RayGroup* groups, int count, unsigned backward,
+                                       Candidates& candidates) {
+        Beam beam(pool, groups, count, backward);
+        if (!beam.shaft_.isNarrow(breadth, spread)) return;
+        for (int g = 0; g < count; ++g) beam.found_[g] = Found{};
+        const bool isComplete = beam.search(masterCell, {}, pool.master.level) || beam.liveGroups_ == 0;
+        candidates.makeRoom(mostRays);
+        for (int g = 0; g < count; ++g) {
+            Found& found = beam.found_[g];
+            const unsigned lanes = laneBits((found.parts.low | found.parts.high) != 0);
+            const Ints part = takeNearest(found.parts, groups[g].probes.tag);
+            const Ints cell[3] = {found.corner[0] + (part & 3), found.corner[1] + (part >> 2 & 3),
+                                  found.corner[2] + (part >> 4)};
+            candidates.add(lanes, groups[g].probes.tag, cell, found.leaf);
+            if (isComplete) groups[g].live = 0;
+        }
+    }
+
+    VOXWALK_INLINE Beam(const PoolView& pool, RayGroup* groups, int count, unsigned backward) noexcept
+        : pool_(pool),
+          groups_(groups),
+          flip_(Vec3i::from([&](int i) { return hasBit(backward, i) ? 4 * partEdge(pool.master.level) - 4 : 0; })),
+          partFlip_(partAt(flip_, 1)),
+          liveGroups_((1U << count) - 1),
+          budget_(count * width * visitsPerRay),
+          shaft_(groups, count, backward, powerOfTwo<float>(2 * pool.master.level + 2)),
+          mirror_(partFlip_) {}
+
+    /// Searches a branch or a solid cell at a mirrored corner. False once every ray has a cell or the budget is spent.
+    bool search(std::uint32_t index, Vec3i corner, int level) noexcept {
+        const std::uint64_t occupancy = pool_.occupancy[index];
+        const bool isSolid = occupancy == 0;
+        for (const int part : SetBits(shaft_.crossed(corner, level) & mirror_(isSolid ? allParts : occupancy))) {
+            const std::uint32_t child =
+                isSolid ? index : pool_.link[index] + static_cast<std::uint32_t>(part ^ partFlip_);
+            const Vec3i at = corner + partPosition(part) * partEdge(level);
+            if (--budget_ < 0 || !(level == 1 ? searchBrick(child, at) : search(child, at, level - 1))) return false;
+        }
+        return true;
+    }
+
+    VOXWALK_INLINE bool searchBrick(std::uint32_t index, const Vec3i& mirroredCorner) noexcept {
+        const std::uint64_t occupancy = pool_.occupancy[index] == 0 ? allParts : pool_.occupancy[index];
+        if ((shaft_.crossed(mirroredCorner, 0) & mirror_(occupancy)) == 0) return true;
+        const Ints corner[3] = {splat<Ints>(mirroredCorner.x ^ flip_.x), splat<Ints>(mirroredCorner.y ^ flip_.y),
+                                splat<Ints>(mirroredCorner.z ^ flip_.z)};
+        for (const int g : SetBits(liveGroups_)) {
+            RayGroup& group = groups_[g];
+            LaneParts parts = crossedParts(group.probes, corner, splat<Ints>(1));
+            parts.low &= static_cast<std::int32_t>(occupancy);
+            parts.high &= static_cast<std::int32_t>(occupancy >> 32);
+            const unsigned lanes =
+                group.live & laneBits(((parts.low | parts.high) != 0) & meetsBrick(group.probes, corner));
+            Found& found = found_[g];
+            found.parts = {selectLanes(lanes, parts.low, found.parts.low),
+                           selectLanes(lanes, parts.high, found.parts.high)};
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) found.corner[i] = selectLanes(lanes, corner[i], found.corner[i]);
+            found.leaf = selectLanes(lanes, splat<Ints>(static_cast<std::int32_t>(index)), found.leaf);
+            group.live &= ~lanes;
+            liveGroups_ &= ~(unsigned{group.live == 0} << g);
+            budget_ -= width / 8;
+        }
+        return liveGroups_ != 0;
+    }
+
+    /// The rays for which crossedParts means something here: those whose bounds meet the brick, and that pass near it.
+    VOXWALK_INLINE static Ints meetsBrick(const LaneProbes& probes, const Ints (&corner)[3]) noexcept {
+        Floats distance[3];
+        Ints outside{};
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            distance[i] = toFloats(corner[i]) + 2 - probes.origin[i];
+            outside |= (corner[i] + 3 - Ints(probes.cells[i] & 0xffff)) | (Ints(probes.cells[i] >> 16) - corner[i]);
+        }
+        Floats farthest{};
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            const Floats offset =
+                distance[firstAxis(p)] * probes.weightA[p] - distance[secondAxis(p)] * probes.weightB[p];
+            farthest = higher(farthest, magnitudes(offset));
+        }
+        return (outside >= 0) & (farthest <= float{2 * window});
+    }
+
+    const PoolView& pool_;
+    RayGroup* groups_;
+    Vec3i flip_;  // XOR this to mirror a brick's corner
+    int partFlip_;
+    unsigned liveGroups_;
+    int budget_;  // a beam that has frayed costs more than the wave, which then takes the rays that are left
+    Shaft shaft_;
+    Mirror mirror_;
+    Found found_[mostRays / width];
+};
+
+// ==== query/kernels/trace_bundle.inl ====
+// Sends each run of a bundle's rays to a beam if they are neighbours, and to the wave if not.
+
+inline void traceBundle(const PoolView& pool, const Bundle& bundle) {
+    constexpr int groupsPerBeam = Beam::mostRays / width;
+    constexpr int groupsPerNarrowBeam = 16 / width;
+    Candidates candidates(pool, bundle);
+    Wave wave(pool, candidates);
+    for (int first = 0; first < bundle.count;) {
+        RayGroup groups[groupsPerBeam];
+        int count = 0;
+        for (; count < groupsPerBeam && first < bundle.count; ++count, first += width) {
+            const Ints numbers = laneNumbers() + first;
+            const unsigned present = laneBits(numbers < bundle.count);
+            std::int32_t loaded[width];
+            store(loaded, lower(numbers, splat<Ints>(bundle.count - 1)));
+            RayGroup& group = groups[count];
+            group.rays = loadRays(bundle, loaded);
+            group.live = present & aim(group.rays, numbers, 4 * partEdge(pool.master.level), group.probes);
+            candidates.giveUp(present & ~laneBits(group.rays.isFit), numbers);
+        }
+        Beam::tryOn(pool, groups, count, candidates);
+        for (int g = 0; g + groupsPerNarrowBeam <= count; g += groupsPerNarrowBeam) {
+            Beam::tryOn(pool, groups + g, groupsPerNarrowBeam, candidates);
+        }
+        for (int g = 0; g < count; ++g) {
+            if (groups[g].live != 0) wave.add(groups[g].live, groups[g].probes);
+        }
+    }
+    wave.finish();
+    candidates.report();
+}
+// clang-format on
+}
+VOXWALK_END_TARGET
+#endif
+
+#ifdef VOXWALK_HAS_AVX512
+VOXWALK_BEGIN_TARGET(VOXWALK_AVX512_FEATURES)
+namespace voxwalk::inline VOXWALK_ISA::detail::avx512 {
+
+// ==== query/kernels/vector_kernels.inl ====
+// Every kernel, in the order in which they build on each other. Included once for each lane type.
+
+// clang-format off
+
+// ==== query/kernels/parts_by_lane.inl ====
+// The 64 parts of a cell, tested for one line at once: each part has a byte of a vector.
+
+inline constexpr int partsPerVector = 4 * width;
+inline constexpr int vectorsPerCell = partCount / partsPerVector;
+
+class PartFinder {
+public:
+    /// Offsets need 16 bits, so each half-lane stands for an even part and, in a second vector, for the next.
+    VOXWALK_INLINE explicit PartFinder(const Weights& weights) noexcept {
+        Halves a[projectionCount];
+        Halves b[projectionCount];
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            a[p] = highBits(weights.a[p] + 0x8000);
+            b[p] = highBits(weights.b[p] + 0x8000);
+        }
+        VOXWALK_UNROLL
+        for (int v = 0; v < vectorsPerCell; ++v) {
+            const Halves part = 2 * counting<Halves, std::uint16_t>() + static_cast<std::uint16_t>(v * partsPerVector);
+            const Halves x = part & 3;
+            const Halves y = part >> 2 & 3;
+            const Halves z = part >> 4;
+            xy_[0] = x * a[0] - y * b[0];
+            xy_[1] = xy_[0] + a[0];
+            xz_[v][0] = x * a[1] - z * b[1];
+            xz_[v][1] = xz_[v][0] + a[1];
+            yz_[v] = y * a[2] - z * b[2];
+        }
+    }
+
+    /// The parts that are in the window of every projection, given the offsets of part 0.
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const std::uint32_t (&offset)[projectionCount]) const noexcept {
+        const Halves xy = highBits(offset[0]);
+        const Halves xz = highBits(offset[1]);
+        const Halves yz = highBits(offset[2]);
+        std::uint64_t parts = 0;
+        VOXWALK_UNROLL
+        for (int v = 0; v < vectorsPerCell; ++v) {
+            const auto both = Shorts(yz + yz_[v]);
+            const auto even = Halves(higher(higher(Shorts(xy + xy_[0]), Shorts(xz + xz_[v][0])), both));
+            const auto odd = Halves(higher(higher(Shorts(xy + xy_[1]), Shorts(xz + xz_[v][1])), both));
+            // The window ends on a multiple of 256, so the high bytes decide.
+            const auto highBytes = Bytes(even >> 8 | (odd & 0xff00));
+            parts |= bytesBelow(highBytes, splat<Bytes>(std::int8_t{windowEnd >> 8})) << v * partsPerVector;
+        }
+        return parts;
+    }
+
+private:
+    VOXWALK_INLINE static Halves highBits(std::uint32_t value) noexcept {
+        return splat<Halves>(static_cast<std::uint16_t>(value >> 16));
+    }
+
+    Halves xy_[2];
+    Halves xz_[vectorsPerCell][2];
+    Halves yz_[vectorsPerCell];
+};
+
+class Mirror {
+public:
+    VOXWALK_INLINE explicit Mirror(int partFlip) noexcept {
+        const Bytes source = counting<Bytes, std::int8_t>() ^ static_cast<std::int8_t>(partFlip);
+        bit_ = shuffleBytes(everyByteOf(0x8040201008040201), source & 7);
+        VOXWALK_UNROLL
+        for (int v = 0; v < vectorsPerCell; ++v) {
+            byte_[v] = Bytes(Halves(source ^ static_cast<std::int8_t>(v * partsPerVector)) >> 3) & 7;
+        }
+    }
+
+    /// Bit i of the result is bit i ^ partFlip of `parts`.
+    VOXWALK_INLINE std::uint64_t operator()(std::uint64_t parts) const noexcept {
+        std::uint64_t mirrored = 0;
+        VOXWALK_UNROLL
+        for (int v = 0; v < vectorsPerCell; ++v) {
+            mirrored |= bytesWith(shuffleBytes(everyByteOf(parts), byte_[v]), bit_) << v * partsPerVector;
+        }
+        return mirrored;
+    }
+
+private:
+    VOXWALK_INLINE static Bytes everyByteOf(std::uint64_t bits) noexcept {
+        using Longs = std::uint64_t __attribute__((vector_size(4 * width)));
+        return Bytes(splat<Longs>(bits));
+    }
+
+    Bytes byte_[vectorsPerCell];
+    Bytes bit_;
+};
+
+// ==== query/kernels/descend.inl ====
+// One line's descent, nearest part first. It needs a PartFinder and a Mirror, and is compiled for each instruction set.
+
+class Descender {
+public:
+    VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
+        : pool_(pool),
+          descent_(descent),
+          probe_(descent.probe),
+          weights_(weightsOf(descent.probe)),
+          partFlip_(descent.partFlip()),
+          finder_(weights_),
+          mirror_(partFlip_) {}
+
+    /// Finds the next occupied unit cell that the line may cross. False if there is none.
+    VOXWALK_INLINE bool next() noexcept {
+        int count = descent_.stackSize;
+        OpenCell at{};
+        for (;;) {
+            if (at.partsLeft == 0) {
+                if (count > 0) {
+                    at = descent_.stack[--count];
+                } else if (descent_.climbShift >= 0) {
+                    at = climb();
+                    continue;
+                } else {
+                    return false;
+                }
+            }
+            const int part = lowestBit(at.partsLeft);
+            at.partsLeft &= at.partsLeft - 1;
+            if (at.shift == 0) {
+                descent_.stack[count] = at;
+                descent_.stackSize = count + int{at.partsLeft != 0};
+                descent_.cell = cornerOfPart(at, part);
+                descent_.leaf = at.link;
+                return true;
+            }
+            if (const OpenCell child = enter(at, part); child.partsLeft != 0) {
+                descent_.stack[count] = at;
+                count += int{at.partsLeft != 0};
+                at = child;
+            }
+        }
+    }
+
+private:
+    static constexpr std::uint32_t bias = static_cast<std::uint32_t>(windowBias) << 16;
+
+    VOXWALK_INLINE static std::uint32_t wrapped(double value) noexcept {
+        return static_cast<std::uint32_t>(static_cast<std::int64_t>(value));
+    }
+
+    VOXWALK_INLINE static Weights weightsOf(const Probe& probe) noexcept {
+        Weights weights;
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            weights.a[p] = wrapped(probe.weightA[p]);
+            weights.b[p] = wrapped(probe.weightB[p]);
+        }
+        return weights;
+    }
+
+    VOXWALK_INLINE static Offset cornerOfPart(const OpenCell& cell, int part) noexcept {
+        const Offset position = partPosition(part).as<std::uint32_t>();
+        return {cell.corner[0] + (position.x << cell.shift), cell.corner[1] + (position.y << cell.shift),
+                cell.corner[2] + (position.z << cell.shift)};
+    }
+
+    VOXWALK_INLINE OpenCell enter(const OpenCell& parent, int part) const noexcept {
+        const Offset corner = cornerOfPart(parent, part);
+        const Offset position = partPosition(part).as<std::uint32_t>();
+        OpenCell cell{allParts, 0, 0, {corner.x, corner.y, corner.z}, parent.shift - 2, {}};
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            // Parts are a quarter of the size, and the centre of part 0 is one and a half of them before the cell's.
+            const auto halfWay = static_cast<std::int32_t>(weights_.a[p] - weights_.b[p]) >> 1;
+            const std::uint32_t toPartZero = 0 - 3 * (static_cast<std::uint32_t>(halfWay) + bias);
+            cell.offset[p] = 4 * (parent.offset[p] + position[firstAxis(p)] * weights_.a[p] -
+                                  position[secondAxis(p)] * weights_.b[p]) +
+                             toPartZero;
+        }
+        if (cell.shift == 2 * Probe::refreshLevel) [[unlikely]] {
+            workOutOffsets(cell);
+        }
+        open(cell, parent.link + (static_cast<std::uint32_t>(part ^ partFlip_) & parent.partMask));
+        return cell;
+    }
+
+    /// The next larger cell around the first one, less the part that has been searched.
+    VOXWALK_INLINE OpenCell climb() const noexcept {
+        const int shift = descent_.climbShift;
+        const Offset& first = probe_.first;
+        const std::uint32_t alignment = ~std::uint32_t{3} << shift;
+        const int own = partAt(first, shift / 2);
+        const std::uint64_t ahead = partsFrom(own) ^ std::uint64_t{descent_.hasClimbed} << own;
+        OpenCell cell{ahead, 0, 0, {first.x & alignment, first.y & alignment, first.z & alignment}, shift, {}};
+        workOutOffsets(cell);
+        open(cell, descent_.path[shift / 2]);
+
+        const Offset& last = probe_.last;
+        const bool holdsLast = (((first.x ^ last.x) | (first.y ^ last.y) | (first.z ^ last.z)) & alignment) == 0;
+        descent_.climbShift = holdsLast ? -1 : shift + 2;
+        descent_.hasClimbed = true;
+        return cell;
+    }
+
+    /// Sets the cell's offsets from its corner. Where the line is far from it they would wrap, so it loses its parts.
+    VOXWALK_INLINE void workOutOffsets(OpenCell& cell) const noexcept {
+        const Offset corner{cell.corner[0], cell.corner[1], cell.corner[2]};
+        const double perEdge = powerOfTwo<double>(-cell.shift);
+        double farthest = 0;
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            const double diagonal = probe_.weightA[p] - probe_.weightB[p];
+            const double offset = probe_.offsetAt(corner, p) * perEdge + 0.5 * diagonal;
+            farthest = greater(farthest, magnitudeOf(offset + 1.5 * diagonal));
+            cell.offset[p] = wrapped(offset) + bias;
+        }
+        if (farthest > 2 * window * 0x1p16) cell.partsLeft = 0;
+    }
+
+    /// Keeps those of the cell's parts that are occupied, may be crossed, and are not past the line's end.
+    VOXWALK_INLINE void open(OpenCell& cell, std::uint32_t index) const noexcept {
+        const std::uint64_t occupancy = pool_.occupancy[index];
+        const std::uint32_t isSolid = 0 - std::uint32_t{occupancy == 0};
+        const std::uint32_t isLeaf = isSolid | (0 - std::uint32_t{cell.shift == 0});
+        cell.link = (index & isLeaf) | (pool_.link[index & ~isLeaf] & ~isLeaf);
+        cell.partMask = (partCount - 1) & ~isLeaf;
+
+        const auto reach = [&](int i) { return lesser((probe_.last[i] - cell.corner[i]) >> cell.shift, 3U); };
+        cell.partsLeft &= partsUpTo(static_cast<int>(reach(0) + 4 * reach(1) + 16 * reach(2)));
+        cell.partsLeft &= mirror_(occupancy) | (0 - std::uint64_t{occupancy == 0});
+        cell.partsLeft &= finder_.crossed(cell.offset);
+    }
+
+    const PoolView& pool_;
+    Descent& descent_;
+    const Probe& probe_;
+    Weights weights_;
+    int partFlip_;
+    PartFinder finder_;
+    Mirror mirror_;
+};
+
+VOXWALK_HOST_DEVICE inline bool descend(const PoolView& pool, Descent& descent) noexcept {
+    return Descender(pool, descent).next();
+}
+
+// ==== query/kernels/lane_rays.inl ====
+// Rays across the lanes: loading them, and making them ready to descend.
+
+/// Rays in the master cell's frame. Every number is harmless, also in the lanes that are not fit.
+struct LaneRays {
+    Floats origin[3];
+    Floats direction[3];
+    Floats tMax;
+    Floats farthest;  ///< The origin's greatest coordinate, in magnitude, and at least 1.
+    Ints firstCell[3];
+    Ints isFit;
+};
+
+/// The least that counts as a direction: far below what a fit ray can show within the master cell.
+inline constexpr float slowest = 0x1p-80F;
+
+VOXWALK_INLINE Ints isExponentIn(Ints magnitude, int low, int high) noexcept {
+    return Words(magnitude - ((127 + low) << 23)) < static_cast<std::uint32_t>(high - low) << 23;
+}
+
+/// Loads the ray `numbers[lane]` into each lane. Bits are tested before any arithmetic, which might trap or flush.
+VOXWALK_INLINE LaneRays loadRays(const Bundle& bundle, const std::int32_t* numbers) noexcept {
+    static_assert(sizeof(Ray3f) == 8 * sizeof(float));
+    Floats field[8];
+    VOXWALK_UNROLL
+    for (int half = 0; half < 8; half += 4) {
+        Floats row[4];
+        VOXWALK_UNROLL
+        for (int k = 0; k < 4; ++k) {
+            row[k] = loadQuads(
+                [&](int quad) { return reinterpret_cast<const float*>(bundle.rays + numbers[4 * quad + k]) + half; });
+        }
+        field[half + 0] = zipLow(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
+        field[half + 1] = zipHigh(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
+        field[half + 2] = zipLow(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
+        field[half + 3] = zipHigh(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
+    }
+    const Floats* const origin = field;
+    const Floats* const direction = field + 3;
+
+    const Ints fastest =
+        higher(higher(magnitudeBits(direction[0]), magnitudeBits(direction[1])), magnitudeBits(direction[2]));
+    Ints isFit = isExponentIn(fastest, -30, 30) & (magnitudeBits(field[6]) == 0) &
+                 (Ints(field[7]) >= (127 - 30) << 23) & (Ints(field[7]) <= 255 << 23);
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i)
+        isFit &= isExponentIn(magnitudeBits(origin[i]), -100, 24) | (magnitudeBits(origin[i]) == 0);
+
+    LaneRays rays;
+    rays.tMax = Floats(lower(Ints(field[7]) & isFit, splat<Ints>((127 + 60) << 23)));
+    rays.farthest = splat<Floats>(1.0F);
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const auto start = Floats(Ints(origin[i]) & isFit);
+        const Floats floor = floors(start);
+        const Ints isAtRest = magnitudeBits(direction[i]) == 0;
+        const Ints isOnPlane = start == floor;
+        rays.direction[i] = Floats(Ints(direction[i]) & isFit & ~isAtRest);
+        const Ints isBackward = Ints(rays.direction[i]) >> 31;
+        // An axis at rest is moved to the middle of its cell, which changes no cell and leaves no doubt.
+        const Floats cell = floor - bundle.corner[i];
+        rays.origin[i] = isAtRest ? cell + 0.5F : start - bundle.corner[i];
+        rays.farthest = higher(rays.farthest, magnitudes(rays.origin[i]));
+        rays.firstCell[i] =
+            roundToInts(cell) + (isOnPlane & (bundle.areEndsOpen ? isBackward : ~isBackward & ~isAtRest));
+        if (bundle.coversBothSides) isFit &= ~(isOnPlane & isAtRest);
+    }
+    rays.isFit = isFit & (rays.farthest < 0x1p15F);
+    return rays;
+}
+
+/// What the descent needs of each ray. Nothing is mirrored, so the weights have signs.
+struct LaneProbes {
+    Floats origin[3];
+    Floats weightA[projectionCount];
+    Floats weightB[projectionCount];
+    Words cells[3];  ///< No cell of the walk is below the low half, or above the high half.
+    Ints tag;        ///< The ray's number, and in bits 29 to 31 whether it runs backward on x, y and z.
+};
+
+VOXWALK_INLINE Ints runsBackward(Ints tag, int axis) noexcept { return Ints(Words(tag) << (2 - axis)) >> 31; }
+
+/// Returns the lanes that are fit and may reach the master cell, which is `edge` wide.
+VOXWALK_INLINE unsigned aim(const LaneRays& rays, Ints numbers, std::int32_t edge, LaneProbes& probes) noexcept {
+    Ints reaches = rays.isFit;
+    Floats longest{};
+    probes.tag = numbers;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        // With u = 2^-24, the end has 2u for each of the three numbers, and 3u for the frame, product and sum.
+        const Floats travel = rays.tMax * rays.direction[i];
+        const Ints isBackward = Ints(rays.direction[i]) >> 31;
+        const Floats slack = 0x1p-21F * (rays.farthest + magnitudes(travel));
+        const Floats end = rays.origin[i] + travel + (isBackward ? -slack : slack);
+        const Floats reached = lower(higher(end, splat<Floats>(-1.0F)), splat<Floats>(static_cast<float>(edge)));
+        const Ints lastCell = roundToInts(floors(reached));
+        const Ints low = higher(isBackward ? lastCell : rays.firstCell[i], Ints{});
+        const Ints high = lower(isBackward ? rays.firstCell[i] : lastCell, splat<Ints>(edge - 1));
+        reaches &= low <= high;
+        probes.origin[i] = rays.origin[i];
+        probes.cells[i] = Words(low) | Words(high) << 16;
+        probes.tag |= Ints(Words(isBackward) & 1U << (29 + i));
+        longest = higher(longest, magnitudes(reached - rays.origin[i]));
+    }
+
+    // Where a part is crossed, each of an offset's two products is at most half the longest distance, plus 4 parts.
+    // Each has 2u for the direction and 3u for its weight, distance and product, so the two are off by 5u of that
+    // distance. The origin is off by 3u of itself. In 16-bit units, rounding to the nearest costs 1/2 for part 0 and
+    // for each of up to six weights, and all that is in proportion to the parts is far below another 1/2.
+    const Floats margin = (longest * 0x1.4p-22F + rays.farthest * 0x1.8p-23F) * float{window} + 4;
+    const Floats scale = float{window} - 2 * margin;
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        const Floats along = rays.direction[firstAxis(p)];
+        const Floats across = rays.direction[secondAxis(p)];
+        const Floats perUnit = scale / higher(magnitudes(along) + magnitudes(across), splat<Floats>(slowest));
+        probes.weightA[p] = across * perUnit;
+        probes.weightB[p] = along * perUnit;
+    }
+    return laneBits(reaches);
+}
+
+/// Judges the unit cell that each ray found, as Findings::verdict.
+VOXWALK_INLINE Ints judge(const LaneRays& rays, const Ints (&cell)[3]) noexcept {
+    Floats earliest[3];
+    Floats latest[3];
+    Floats leaves = rays.tMax * (1 - 0x1p-22F);
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const Floats fromOrigin = toFloats(cell[i]) - rays.origin[i];
+        const Floats distance = Ints(rays.direction[i]) < 0 ? -1 - fromOrigin : fromOrigin;
+        const Floats perCell = 1 / higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
+        // The origin is off by 3u of itself. The distance has 4u for up to four sums, 2u for the direction, 1u for the
+        // product, and up to 4u for a reciprocal under -ffast-math. We take 4u and 16u.
+        const Floats slack = 0x1p-22F * rays.farthest + 0x1p-20F * (magnitudes(distance) + 1);
+        earliest[i] = (distance - slack) * perCell;
+        latest[i] = (distance + slack) * perCell;
+        leaves = lower(leaves, (distance + 1 - slack) * perCell);
+    }
+    const Floats enters = higher(higher(latest[0], latest[1]), higher(latest[2], Floats{}));
+    Ints verdict = splat<Ints>(Findings::crossed);
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const Floats others = higher(higher(latest[(i + 1) % 3], latest[(i + 2) % 3]), Floats{});
+        verdict = earliest[i] > others ? splat<Ints>(i) : verdict;
+    }
+    return enters < leaves ? verdict : splat<Ints>(Findings::inDoubt);
+}
+
+// ==== query/kernels/parts_by_ray.inl ====
+// The 64 parts of a cell, tested for one ray in each lane.
+
+/// A set of parts for each lane: those with z of 0 or 1, and those with z of 2 or 3. A half-lane is one layer.
+struct LaneParts {
+    Ints low;
+    Ints high;
+};
+
+/// The low half of each lane, in both halves.
+VOXWALK_INLINE Halves inBothHalves(Ints lanes) noexcept {
+    return Halves(shuffleBytes(Bytes(lanes), Bytes((laneNumbers() & 3) * 0x04040404 + 0x01000100)));
+}
+
+/// `whenLow` in the low half of each lane, and `whenHigh` in the high half.
+VOXWALK_INLINE Halves byHalf(std::uint32_t whenLow, std::uint32_t whenHigh) noexcept {
+    return Halves(splat<Words>(whenLow | whenHigh << 16));
+}
+
+/// The entry of a table of four that the low two bits of each lane name.
+VOXWALK_INLINE Ints lookUp(const std::uint32_t (&table)[4], Words index) noexcept {
+    const Ints position = laneNumbers() & 3;
+    const Words quads = position < 2 ? (position == 0 ? splat<Words>(table[0]) : splat<Words>(table[1]))
+                                     : (position == 2 ? splat<Words>(table[2]) : splat<Words>(table[3]));
+    return Ints(shuffleLanes(Floats(quads), Ints(index)));
+}
+
+/// Marks four parts along a projection's first axis, starting with `bits` and moving them on by `stride`.
+VOXWALK_INLINE Halves markRow(Halves marks, Halves offset, Halves weight, Halves bits, int stride) noexcept {
+    VOXWALK_UNROLL
+    for (int i = 0; i < 4; ++i, offset += weight) {
+        marks = markBelow(marks, bits << i * stride, Shorts(offset), splat<Shorts>(windowEnd));
+    }
+    return marks;
+}
+
+/// The parts that each ray may cross, of a cell at `corner` whose parts are `edge` wide. The cell meets its bounds.
+VOXWALK_INLINE LaneParts crossedParts(const LaneProbes& probes, const Ints (&corner)[3], Ints edge) noexcept {
+    const Floats size = toFloats(edge);
+    const auto perEdge = Floats((254 << 23) - Ints(size));
+    Floats distance[3];
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) distance[i] = toFloats(corner[i]) + 0.5F * size - probes.origin[i];
+
+    // Each projection takes two positions of its second axis at a time: 0 and 1 into `low`, 2 and 3 into `high`.
+    Halves low[projectionCount];
+    Halves high[projectionCount];
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        const Floats offset = distance[firstAxis(p)] * probes.weightA[p] - distance[secondAxis(p)] * probes.weightB[p];
+        const Halves a = inBothHalves(roundToInts(probes.weightA[p]));
+        const Halves b = inBothHalves(roundToInts(probes.weightB[p]));
+        const Halves start = inBothHalves(roundToInts(offset * perEdge + float{windowBias})) - (b & byHalf(0, 0xffff));
+        const Halves bits = p == 0 ? byHalf(0x1, 0x10) : p == 1 ? byHalf(0x1111, 0x1111) : byHalf(0xf, 0xf);
+        const int stride = p == 2 ? 4 : 1;
+        low[p] = markRow(Halves{}, start, a, bits, stride);
+        high[p] = markRow(p == 0 ? low[p] : Halves{}, start - b - b, a, p == 0 ? bits << 8 : bits, stride);
+    }
+    const auto rows = Words(high[0]);
+    const auto everyLayer = Ints(rows | (rows << 16 | rows >> 16));
+
+    const auto shift = Words(bitPositions(edge));
+    Words from[3];
+    Words upTo[3];
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const auto range = Words(excess(Halves(probes.cells[i]), inBothHalves(corner[i])));
+        from[i] = range >> shift;
+        upTo[i] = lower(range >> (shift + 16), splat<Words>(3U));
+    }
+    const Ints columns = everyLayer & lookUp({0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888}, from[0]) &
+                         lookUp({0x11111111, 0x33333333, 0x77777777, 0xffffffff}, upTo[0]) &
+                         lookUp({0xffffffff, 0xfff0fff0, 0xff00ff00, 0xf000f000}, from[1]) &
+                         lookUp({0x000f000f, 0x00ff00ff, 0x0fff0fff, 0xffffffff}, upTo[1]);
+    return {columns & Ints(low[1] & low[2]) & lookUp({0xffffffff, 0xffff0000, 0, 0}, from[2]) &
+                lookUp({0x0000ffff, 0xffffffff, 0xffffffff, 0xffffffff}, upTo[2]),
+            columns & Ints(high[1] & high[2]) & lookUp({0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000}, from[2]) &
+                lookUp({0, 0, 0x0000ffff, 0xffffffff}, upTo[2])};
+}
+
+/// Takes out the part that each ray meets first, and returns its number. It halves the set six times, each time
+/// keeping the nearer half if that has any. A lane with no parts gets some number below 64.
+VOXWALK_INLINE Ints takeNearest(LaneParts& parts, Ints tag) noexcept {
+    const Ints isHigh = runsBackward(tag, 2) ? parts.high != 0 : parts.low == 0;
+    Ints bit = isHigh ? parts.high : parts.low;
+    VOXWALK_UNROLL
+    for (int stage = 4; stage >= 0; --stage) {
+        const auto lowHalves = static_cast<std::int32_t>(0xffffffffU / ((1U << (1 << stage)) + 1));
+        const Ints nearer = bit & (runsBackward(tag, stage / 2) ^ lowHalves);
+        bit = nearer != 0 ? nearer : bit;
+    }
+    parts.low = isHigh ? parts.low : parts.low ^ bit;
+    parts.high = isHigh ? parts.high ^ bit : parts.high;
+    return (bitPositions(bit) & 31) | (isHigh & 32);
+}
+
+// ==== query/kernels/candidates.inl ====
+// The unit cells that rays have found, gathered so that they are judged a full vector at a time.
+
+class Candidates {
+public:
+    VOXWALK_INLINE Candidates(const PoolView& pool, const Bundle& bundle) noexcept : pool_(pool), bundle_(bundle) {}
+
+    /// Adds a cell, as an offset from the master cell, for each of `lanes`.
+    VOXWALK_INLINE void add(unsigned lanes, Ints tag, const Ints (&cell)[3], Ints leaf) noexcept {
+        const Ints order = packingOrder(lanes);
+        const int count = found_.count;
+        store(found_.ray + count, permute((tag & 0xffff) | Ints(Words(cell[2]) << 16), order));
+        store(found_.cell[0] + count, permute(cell[0] | Ints(Words(cell[1]) << 16), order));
+        store(found_.leaf + count, permute(leaf, order));
+        found_.count = count + __builtin_popcount(lanes);
+    }
+
+    /// Makes room for `count` more.
+    VOXWALK_INLINE void makeRoom(int count) {
+        if (found_.count + count > Findings::capacity - width) report();
+    }
+
+    /// Hands back rays that the kernels cannot trace.
+    VOXWALK_INLINE void giveUp(unsigned lanes, Ints numbers) {
+        if (lanes == 0) return;
+        Findings unfit;
+        store(unfit.ray, permute(numbers, packingOrder(lanes)));
+        store(unfit.verdict, splat<Ints>(Findings::inDoubt));
+        unfit.count = __builtin_popcount(lanes);
+        bundle_.read(bundle_.reader, unfit);
+    }
+
+    VOXWALK_NOINLINE void report() {
+        store(found_.ray + found_.count, Ints{});
+        store(found_.cell[0] + found_.count, Ints{});
+        for (int at = 0; at < found_.count; at += width) {
+            const auto rayAndZ = load<Ints>(found_.ray + at);
+            const auto xAndY = load<Ints>(found_.cell[0] + at);
+            const Ints cell[3] = {xAndY & 0xffff, xAndY >> 16, rayAndZ >> 16};
+            store(found_.ray + at, rayAndZ & 0xffff);
+            store(found_.verdict + at, judge(loadRays(bundle_, found_.ray + at), cell));
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) store(found_.cell[i] + at, cell[i] + pool_.master.corner[i]);
+        }
+        bundle_.read(bundle_.reader, found_);
+        found_.count = 0;
+    }
+
+private:
+    const PoolView& pool_;
+    const Bundle& bundle_;
+    Findings found_;
+};
+
+// ==== query/kernels/wave.inl ====
+// Scattered rays: one in each lane, with no branch on any one of them. A lane that is done takes the next ray at once.
+
+/// Rays that wait for a lane, field by field.
+class WaitingRays {
+public:
+    static constexpr int capacity = 256;
+
+    [[nodiscard]] VOXWALK_INLINE int count() const noexcept { return count_; }
+
+    VOXWALK_INLINE void add(unsigned lanes, const LaneProbes& probes) noexcept {
+        const Ints order = packingOrder(lanes);
+        const int end = count_;
+        VOXWALK_UNROLL
+        for (int f = 0; f < fieldCount; ++f) store(fields_[f] + end, permute(load<Ints>(fieldOf(&probes, f)), order));
+        count_ = end + __builtin_popcount(lanes);
+    }
+
+    /// Moves rays into as many of the `idle` lanes as it can, and returns those lanes.
+    VOXWALK_INLINE unsigned moveInto(unsigned idle, LaneProbes& probes) noexcept {
+        const Ints order = spreadingOrder(idle);
+        if (count_ < width) [[unlikely]] {
+            idle &= laneBits((order & (width - 1)) < count_);
+        }
+        const int rest = count_ - __builtin_popcount(idle);
+        VOXWALK_UNROLL
+        for (int f = 0; f < fieldCount; ++f) {
+            auto* const field = reinterpret_cast<char*>(&probes) + std::size_t(f) * sizeof(Ints);
+            store(field, selectLanes(idle, permute(load<Ints>(fields_[f] + rest), order), load<Ints>(field)));
+        }
+        count_ = rest;
+        return idle;
+    }
+
+private:
+    static constexpr int fieldCount = sizeof(LaneProbes) / sizeof(Ints);
+
+    VOXWALK_INLINE static const char* fieldOf(const LaneProbes* probes, int f) noexcept {
+        return reinterpret_cast<const char*>(probes) + std::size_t(f) * sizeof(Ints);
+    }
+
+    int count_ = 0;
+    std::int32_t fields_[fieldCount][capacity + width];
+};
+
+/// Several groups of lanes take each stage in turn, so that one's loads and long chains overlap another's.
+class Wave {
+public:
+    static constexpr int laneCount = 64;
+
+    VOXWALK_INLINE Wave(const PoolView& pool, Candidates& candidates) noexcept : pool_(pool), candidates_(candidates) {}
+
+    VOXWALK_INLINE void add(unsigned lanes, const LaneProbes& probes) {
+        waiting_.add(lanes, probes);
+        if (waiting_.count() > WaitingRays::capacity - width) run(laneCount);
+    }
+
+    VOXWALK_INLINE void finish() {
+        if (waiting_.count() > 0 || groupCount_ > 0) run(0);
+    }
+
+private:
+    /// Marks a link that is a leaf's own index: the parts of a solid cell are that cell again.
+    static constexpr std::int32_t leafMark = INT32_MIN;
+
+    struct Level {
+        LaneParts partsLeft;
+        Ints link;
+    };
+
+    struct Group {
+        LaneProbes probes;
+        Ints corner[3];
+        Ints edge;       ///< Of the parts of the cell being visited. Zero in an idle lane.
+        Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
+        LaneParts crossed;
+        std::uint32_t cell[width];
+        std::uint32_t occupancy[2][width];
+        std::uint32_t link[width];
+        Level above[deepestBundleLevel];
+    };
+
+    /// Runs until no more than `reserve` rays wait; if that is none, until all are done.
+    VOXWALK_NOINLINE void run(int reserve) {
+        for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
+            groups_[groupCount_] = Group{};
+            refill(groups_[groupCount_], allLanes);
+        }
+        while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
+            const int count = groupCount_;
+            for (int g = 0; g < count; ++g) {
+                fetch(groups_[g]);
+                const Ints edge = higher(groups_[g].edge, splat<Ints>(1));  // an idle lane must not overflow
+                groups_[g].crossed = crossedParts(groups_[g].probes, groups_[g].corner, edge);
+            }
+            candidates_.makeRoom(laneCount);
+            for (int g = 0; g < count; ++g) advance(groups_[g]);
+            for (int g = 0; g < count; ++g) refill(groups_[g], laneBits(groups_[g].edge == 0));
+            if (waiting_.count() == 0) dropIdleGroups();
+        }
+    }
+
+    VOXWALK_INLINE void dropIdleGroups() noexcept {
+        for (int g = groupCount_ - 1; g >= 0; --g) {
+            if (laneBits(groups_[g].edge != 0) == 0 && g != --groupCount_) groups_[g] = groups_[groupCount_];
+        }
+    }
+
+    /// Starts waiting rays at the master cell. Lanes that stay idle visit it too, to no effect.
+    VOXWALK_INLINE void refill(Group& group, unsigned idle) noexcept {
+        const unsigned started = waiting_.moveInto(idle, group.probes);
+        group.edge = selectLanes(started, splat<Ints>(partEdge(pool_.master.level)), group.edge);
+    }
+
+    /// Plain loads, which are no slower than gather instructions, and on some processors much faster.
+    VOXWALK_INLINE void fetch(Group& group) const noexcept {
+        const std::uint64_t* const occupancies = pool_.occupancy;
+        const std::uint32_t* const links = pool_.link;
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < width; ++lane) {
+            const std::uint32_t cell = group.cell[lane];
+            const std::uint64_t occupancy = occupancies[cell];
+            group.occupancy[0][lane] = static_cast<std::uint32_t>(occupancy);
+            group.occupancy[1][lane] = static_cast<std::uint32_t>(occupancy >> 32);
+            group.link[lane] = links[cell];
+        }
+    }
+
+    /// Moves each ray into the nearest occupied part that it has not tried, here or in a cell above.
+    VOXWALK_INLINE void advance(Group& group) noexcept {
+        const LaneParts occupied{load<Ints>(group.occupancy[0]), load<Ints>(group.occupancy[1])};
+        const Ints isSolid = (occupied.low | occupied.high) == 0;
+        Level at{{isSolid ? group.crossed.low : group.crossed.low & occupied.low,
+                  isSolid ? group.crossed.high : group.crossed.high & occupied.high},
+                 (isSolid | (group.edge == 1)) ? load<Ints>(group.cell) | leafMark : load<Ints>(group.link)};
+
+        const Ints resumed = (at.partsLeft.low | at.partsLeft.high) == 0 ? group.edgesLeft & -group.edgesLeft : Ints{};
+        const Ints edge = (at.partsLeft.low | at.partsLeft.high) == 0 ? resumed : group.edge;
+        const int levels = pool_.master.level;
+        for (int level = 1; level <= levels; ++level) {
+            const Level& saved = group.above[level - 1];
+            at = choose(resumed == partEdge(level), saved, at);
+        }
+        const Ints part = takeNearest(at.partsLeft, group.probes.tag);
+        for (int level = 1; level <= levels; ++level) {
+            Level& saved = group.above[level - 1];
+            saved = choose(edge == partEdge(level), at, saved);
+        }
+        const Ints edgesLeft =
+            (at.partsLeft.low | at.partsLeft.high) != 0 ? group.edgesLeft | edge : group.edgesLeft & ~edge;
+
+        Ints corner[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) corner[i] = (group.corner[i] & -4 * edge) + (part >> 2 * i & 3) * edge;
+        const Ints cell = at.link < 0 ? at.link ^ leafMark : at.link + part;
+        candidates_.add(laneBits(edge == 1), group.probes.tag, corner, cell);
+
+        const Ints goesOn = edge > 1;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) group.corner[i] = goesOn ? corner[i] : Ints{};
+        store(group.cell, goesOn ? cell : Ints{});
+        group.edgesLeft = goesOn ? edgesLeft : Ints{};
+        group.edge = edge >> 2;
+    }
+
+    VOXWALK_INLINE static Level choose(Ints mask, const Level& yes, const Level& no) noexcept {
+        return {{mask ? yes.partsLeft.low : no.partsLeft.low, mask ? yes.partsLeft.high : no.partsLeft.high},
+                mask ? yes.link : no.link};
+    }
+
+    const PoolView& pool_;
+    Candidates& candidates_;
+    int groupCount_ = 0;
+    Group groups_[laneCount / width];
+    WaitingRays waiting_;
+};
+
+// ==== query/kernels/beam.inl ====
+// Neighbouring rays: one descent for all of them, with only the bricks tested ray by ray.
+
+/// A vector's worth of rays, and those of its lanes that have yet to find a cell.
+struct RayGroup {
+    LaneRays rays;
+    LaneProbes probes;
+    unsigned live;
+};
+
+/// The intervals that hold the origins and inverse speeds of some rays, mirrored to run in the positive direction.
+class Shaft {
+public:
+    /// The live rays must agree on `backward`, which has a bit for each axis. The master cell is `edge` wide.
+    VOXWALK_INLINE Shaft(const RayGroup* groups, int count, unsigned backward, float edge) noexcept {
+        // With u = 2^-24, a time is off by 3u of the origin and 12u of itself, counted as in judge. We take 16u.
+        constexpr float slack = 0x1p-20F;
+        tMax_ = extreme(groups, count, 1, [](const LaneRays& rays) { return &rays.tMax; }) * (1 + slack);
+        const Floats originSlack =
+            (extreme(groups, count, 1, [](const LaneRays& rays) { return &rays.farthest; }) + edge) * slack;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const auto origin = [i](const LaneRays& rays) { return &rays.origin[i]; };
+            const auto direction = [i](const LaneRays& rays) { return &rays.direction[i]; };
+            const float sign = hasBit(backward, i) ? -1 : 1;
+            const float base = hasBit(backward, i) ? edge : 0;
+            originHigh_[i] = base + extreme(groups, count, sign, origin) + originSlack;
+            originLow_[i] = base - extreme(groups, count, -sign, origin) - originSlack;
+            speedHigh_[i] = higher(extreme(groups, count, sign, direction), splat<Floats>(slowest));
+            speedLow_[i] = higher(-extreme(groups, count, -sign, direction), splat<Floats>(slowest));
+            perCellLow_[i] = (1 - slack) / speedHigh_[i];
+            perCellHigh_[i] = (1 + slack) / speedLow_[i];
+        }
+    }
+
+    /// Whether the rays start within a few bricks of each other, and part by no more than `1 / spread` of the way.
+    [[nodiscard]] VOXWALK_INLINE bool isNarrow(float breadth, float spread) const noexcept {
+        const float fastest = greater(greater(speedHigh_[0][0], speedHigh_[1][0]), speedHigh_[2][0]);
+        bool narrow = true;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            narrow &= originHigh_[i][0] - originLow_[i][0] < breadth &&
+                      (speedHigh_[i][0] - speedLow_[i][0]) * spread < fastest;
+        }
+        return narrow;
+    }
+
+    /// The mirrored parts that some ray may cross: those whose slabs can all be entered before any must be left.
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const Vec3i& corner, int level) const noexcept {
+        const auto edge = powerOfTwo<float>(2 * level);
+        Floats in[3];
+        Floats out[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Floats planes = toFloats(splat<Ints>(corner[i])) + toFloats(laneNumbers() & 3) * edge;
+            in[i] = (planes - originHigh_[i]) * perCellLow_[i];
+            out[i] = (planes + edge - originLow_[i]) * perCellHigh_[i];
+        }
+        in[0] = higher(in[0], Floats{});
+        out[0] = lower(out[0], tMax_);
+        std::uint64_t parts = 0;
+        VOXWALK_UNROLL
+        for (int first = 0; first < partCount; first += width) {
+            const Ints y = (laneNumbers() + first % 16) >> 2;
+            const Ints z = splat<Ints>(first / 16);
+            const Floats enters = higher(higher(in[0], shuffleLanes(in[1], y)), shuffleLanes(in[2], z));
+            const Floats leaves = lower(lower(out[0], shuffleLanes(out[1], y)), shuffleLanes(out[2], z));
+            parts |= std::uint64_t{laneBits(enters <= leaves)} << first;
+        }
+        return parts;
+    }
+
+private:
+    /// In every lane, the greatest of `sign` times a field over the live rays.
+    template <class Field>
+    VOXWALK_INLINE static Floats extreme(const RayGroup* groups, int count, float sign, Field field) noexcept {
+        auto most = splat<Floats>(-0x1p100F);
+        for (int g = 0; g < count; ++g) {
+            most = Floats(selectLanes(groups[g].live, Ints(higher(most, *field(groups[g].rays) * sign)), Ints(most)));
+        }
+        VOXWALK_UNROLL
+        for (int step = 1; step < width; step *= 2)
+            most = higher(most, Floats(permute(Ints(most), laneNumbers() ^ step)));
+        return most;
+    }
+
+    Floats originLow_[3];
+    Floats originHigh_[3];
+    Floats speedLow_[3];
+    Floats speedHigh_[3];
+    Floats perCellLow_[3];
+    Floats perCellHigh_[3];
+    Floats tMax_;
+};
+
+class Beam {
+public:
+    static constexpr int mostRays = 64;
+
+    /// Traces the rays of `groups` if they are neighbours. Those that stay live have yet to be traced.
+    VOXWALK_INLINE static void tryOn(const PoolView& pool, RayGroup* groups, int count, Candidates& candidates) {
+        int liveCount = 0;
+        unsigned backward = 0;
+        unsigned forward = 0;
+        for (int g = 0; g < count; ++g) {
+            liveCount += __builtin_popcount(groups[g].live);
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) {
+                const unsigned lanes = laneBits(Ints(groups[g].rays.direction[i]));
+                backward |= axisIf(i, (lanes & groups[g].live) != 0);
+                forward |= axisIf(i, (~lanes & groups[g].live) != 0);
+            }
+        }
+        if ((backward & forward) == 0 && 2 * liveCount > count * width)
+            trace(pool, groups, count, backward, candidates);
+    }
+
+private:
+    static constexpr float breadth = 8;
+    static constexpr float spread = 16;
+    static constexpr int visitsPerRay = 4;
+
+    struct Found {
+        LaneParts parts;
+        Ints corner[3];
+        Ints leaf;
+    };
+
+    VOXWALK_NOINLINE static void trace(const PoolView& pool, RayGroup* groups, int count, unsigned backward,
+                                       Candidates& candidates) {
+        Beam beam(pool, groups, count, backward);
+        if (!beam.shaft_.isNarrow(breadth, spread)) return;
+        for (int g = 0; g < count; ++g) beam.found_[g] = Found{};
+        const bool isComplete = beam.search(masterCell, {}, pool.master.level) || beam.liveGroups_ == 0;
+        candidates.makeRoom(mostRays);
+        for (int g = 0; g < count; ++g) {
+            Found& found = beam.found_[g];
+            const unsigned lanes = laneBits((found.parts.low | found.parts.high) != 0);
+            const Ints part = takeNearest(found.parts, groups[g].probes.tag);
+            const Ints cell[3] = {found.corner[0] + (part & 3), found.corner[1] + (part >> 2 & 3),
+                                  found.corner[2] + (part >> 4)};
+            candidates.add(lanes, groups[g].probes.tag, cell, found.leaf);
+            if (isComplete) groups[g].live = 0;
+        }
+    }
+
+    VOXWALK_INLINE Beam(const PoolView& pool, RayGroup* groups, int count, unsigned backward) noexcept
+        : pool_(pool),
+          groups_(groups),
+          flip_(Vec3i::from([&](int i) { return hasBit(backward, i) ? 4 * partEdge(pool.master.level) - 4 : 0; })),
+          partFlip_(partAt(flip_, 1)),
+          liveGroups_((1U << count) - 1),
+          budget_(count * width * visitsPerRay),
+          shaft_(groups, count, backward, powerOfTwo<float>(2 * pool.master.level + 2)),
+          mirror_(partFlip_) {}
+
+    /// Searches a branch or a solid cell at a mirrored corner. False once every ray has a cell or the budget is spent.
+    bool search(std::uint32_t index, Vec3i corner, int level) noexcept {
+        const std::uint64_t occupancy = pool_.occupancy[index];
+        const bool isSolid = occupancy == 0;
+        for (const int part : SetBits(shaft_.crossed(corner, level) & mirror_(isSolid ? allParts : occupancy))) {
+            const std::uint32_t child =
+                isSolid ? index : pool_.link[index] + static_cast<std::uint32_t>(part ^ partFlip_);
+            const Vec3i at = corner + partPosition(part) * partEdge(level);
+            if (--budget_ < 0 || !(level == 1 ? searchBrick(child, at) : search(child, at, level - 1))) return false;
+        }
+        return true;
+    }
+
+    VOXWALK_INLINE bool searchBrick(std::uint32_t index, const Vec3i& mirroredCorner) noexcept {
+        const std::uint64_t occupancy = pool_.occupancy[index] == 0 ? allParts : pool_.occupancy[index];
+        if ((shaft_.crossed(mirroredCorner, 0) & mirror_(occupancy)) == 0) return true;
+        const Ints corner[3] = {splat<Ints>(mirroredCorner.x ^ flip_.x), splat<Ints>(mirroredCorner.y ^ flip_.y),
+                                splat<Ints>(mirroredCorner.z ^ flip_.z)};
+        for (const int g : SetBits(liveGroups_)) {
+            RayGroup& group = groups_[g];
+            LaneParts parts = crossedParts(group.probes, corner, splat<Ints>(1));
+            parts.low &= static_cast<std::int32_t>(occupancy);
+            parts.high &= static_cast<std::int32_t>(occupancy >> 32);
+            const unsigned lanes =
+                group.live & laneBits(((parts.low | parts.high) != 0) & meetsBrick(group.probes, corner));
+            Found& found = found_[g];
+            found.parts = {selectLanes(lanes, parts.low, found.parts.low),
+                           selectLanes(lanes, parts.high, found.parts.high)};
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) found.corner[i] = selectLanes(lanes, corner[i], found.corner[i]);
+            found.leaf = selectLanes(lanes, splat<Ints>(static_cast<std::int32_t>(index)), found.leaf);
+            group.live &= ~lanes;
+            liveGroups_ &= ~(unsigned{group.live == 0} << g);
+            budget_ -= width / 8;
+        }
+        return liveGroups_ != 0;
+    }
+
+    /// The rays for which crossedParts means something here: those whose bounds meet the brick, and that pass near it.
+    VOXWALK_INLINE static Ints meetsBrick(const LaneProbes& probes, const Ints (&corner)[3]) noexcept {
+        Floats distance[3];
+        Ints outside{};
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            distance[i] = toFloats(corner[i]) + 2 - probes.origin[i];
+            outside |= (corner[i] + 3 - Ints(probes.cells[i] & 0xffff)) | (Ints(probes.cells[i] >> 16) - corner[i]);
+        }
+        Floats farthest{};
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            const Floats offset =
+                distance[firstAxis(p)] * probes.weightA[p] - distance[secondAxis(p)] * probes.weightB[p];
+            farthest = higher(farthest, magnitudes(offset));
+        }
+        return (outside >= 0) & (farthest <= float{2 * window});
+    }
+
+    const PoolView& pool_;
+    RayGroup* groups_;
+    Vec3i flip_;  // XOR this to mirror a brick's corner
+    int partFlip_;
+    unsigned liveGroups_;
+    int budget_;  // a beam that has frayed costs more than the wave, which then takes the rays that are left
+    Shaft shaft_;
+    Mirror mirror_;
+    Found found_[mostRays / width];
+};
+
+// ==== query/kernels/trace_bundle.inl ====
+// Sends each run of a bundle's rays to a beam if they are neighbours, and to the wave if not.
+
+inline void traceBundle(const PoolView& pool, const Bundle& bundle) {
+    constexpr int groupsPerBeam = Beam::mostRays / width;
+    constexpr int groupsPerNarrowBeam = 16 / width;
+    Candidates candidates(pool, bundle);
+    Wave wave(pool, candidates);
+    for (int first = 0; first < bundle.count;) {
+        RayGroup groups[groupsPerBeam];
+        int count = 0;
+        for (; count < groupsPerBeam && first < bundle.count; ++count, first += width) {
+            const Ints numbers = laneNumbers() + first;
+            const unsigned present = laneBits(numbers < bundle.count);
+            std::int32_t loaded[width];
+            store(loaded, lower(numbers, splat<Ints>(bundle.count - 1)));
+            RayGroup& group = groups[count];
+            group.rays = loadRays(bundle, loaded);
+            group.live = present & aim(group.rays, numbers, 4 * partEdge(pool.master.level), group.probes);
+            candidates.giveUp(present & ~laneBits(group.rays.isFit), numbers);
+        }
+        Beam::tryOn(pool, groups, count, candidates);
+        for (int g = 0; g + groupsPerNarrowBeam <= count; g += groupsPerNarrowBeam) {
+            Beam::tryOn(pool, groups + g, groupsPerNarrowBeam, candidates);
+        }
+        for (int g = 0; g < count; ++g) {
+            if (groups[g].live != 0) wave.add(groups[g].live, groups[g].probes);
+        }
+    }
+    wave.finish();
+    candidates.report();
+}
+// clang-format on
+}
+VOXWALK_END_TARGET
+#endif
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Finds the next occupied unit cell that the line may cross. False if there is none.
+VOXWALK_INLINE bool descend(const PoolView& pool, Descent& descent) noexcept {
+#ifdef VOXWALK_HAS_AVX512
+    if (instructionSet() == InstructionSet::avx512) return avx512::descend(pool, descent);
+#endif
+#ifdef VOXWALK_HAS_AVX2
+    if (instructionSet() == InstructionSet::avx2) return avx2::descend(pool, descent);
+#endif
+#ifdef VOXWALK_HAS_NEON
+    if (instructionSet() == InstructionSet::neon) return neon::descend(pool, descent);
+#endif
+    return portable::descend(pool, descent);
+}
+
+using BundleKernel = void (*)(const PoolView&, const Bundle&);
+
+/// Null on the portable path, which traces rays singly.
+inline BundleKernel bundleKernel() noexcept {
+#ifdef VOXWALK_HAS_AVX512
+    if (instructionSet() == InstructionSet::avx512) return avx512::traceBundle;
+#endif
+#ifdef VOXWALK_HAS_AVX2
+    if (instructionSet() == InstructionSet::avx2) return avx2::traceBundle;
+#endif
+#ifdef VOXWALK_HAS_NEON
+    if (instructionSet() == InstructionSet::neon) return neon::traceBundle;
+#endif
+    return nullptr;
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== query/exact_search.hpp ====
+// What the walker decides for the octree's queries: single cells that are in doubt, and whole lines that the descent
+// is not suited to.
+
+#include <cstdint>
+
+// ==== walk/walker.hpp ====
+// The Amanatides-Woo walk as an object that you step yourself.
+
+#include <cstdint>
+
+// ==== walk/traversal.hpp ====
+// The cells of a walk, in order, under every rule. It knows nothing of times.
+
+#include <cstdint>
+
+// ==== walk/leads.hpp ====
+// Which axis a line crosses next, in integers that never drift.
+//
+// Amanatides and Woo keep tMax, each axis's next crossing time, and step along the axis with the least. We keep the
+// difference of each pair of those, multiplied by both directions:
+//
+//     lead(i, j) = (plane_i - origin_i) * direction_j - (plane_j - origin_j) * direction_i
+//
+// Axis i comes before axis j if it is negative. A step along i adds direction_j, and one along j takes direction_i
+// away, so it never passes the larger of the two.
+
+#include <cstdint>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// All ones for each axis that is stepped along, and zero for the others. Steps add with these, and never branch.
+template <int N>
+using StepMask = Vec<std::int64_t, N>;
+
+template <int N>
+VOXWALK_INLINE StepMask<N> stepMaskOf(Axes axes) noexcept {
+    return StepMask<N>::from([axes](int i) { return -std::int64_t{hasBit(axes, i)}; });
+}
+
+template <int N>
+VOXWALK_INLINE Axes axesOf(const StepMask<N>& mask) noexcept {
+    return static_cast<Axes>((mask.x & 1) | (mask.y & 2) | (N == 3 ? mask[N - 1] & 4 : 0));
+}
+
+template <int N>
+class Leads {
+public:
+    Leads() = default;
+
+    /// For a line that is in `cell`. With `breaksTies`, exact leads never tie: they give faceConnected's order.
+    VOXWALK_INLINE Leads(const MirroredLine<N>& line, const Vec<std::int32_t, N>& cell, bool breaksTies) noexcept {
+        if (line.isTame && line.moving != 0) {
+            // Scales the largest direction to between 2^60 and 2^61.
+            double direction[N];
+            double largest = 0;
+            VOXWALK_UNROLL
+            for (int i = 0; i < N; ++i) {
+                direction[i] = opaque(line.head[i] - line.tail[i]);
+                largest = greater(largest, direction[i]);
+            }
+            const auto scale = powerOfTwo<double>(scaleBits - 1 - exponentOf(largest));
+            VOXWALK_UNROLL
+            for (int i = 0; i < N; ++i) direction[i] *= scale;
+            if (!setExactly(line, cell, direction, breaksTies)) setRoughly(line, cell, direction);
+        }
+        needsCare_ = guard_ != 0 || !breaksTies;
+        if (line.moving != (1U << N) - 1) holdBack(line.moving);
+    }
+
+    /// The axis that comes first. It can be wrong only where mayTie is true.
+    [[nodiscard]] VOXWALK_INLINE StepMask<N> first() const noexcept {
+        if constexpr (N == 2) {
+            return {lead_[0] >> 63, ~lead_[0] >> 63};
+        } else {
+            const std::int64_t x = (lead_[0] & lead_[1]) >> 63;
+            const std::int64_t y = (~lead_[0] & lead_[2]) >> 63;
+            return {x, y, ~(x | y)};
+        }
+    }
+
+    /// Whether some lead is too small to trust, or is a tie that the caller wants to know of.
+    [[nodiscard]] VOXWALK_INLINE bool mayTie() const noexcept {
+        if (!needsCare_) return false;
+        const auto isSmall = [this](int pair) {
+            return static_cast<std::uint64_t>(lead_[pair] + guard_) <= static_cast<std::uint64_t>(2 * guard_);
+        };
+        return isSmall(0) || isSmall(pairCount / 2) || isSmall(pairCount - 1);
+    }
+
+    /// The axes that are not clearly behind another. If isExact, these are the ones tied for first.
+    [[nodiscard]] VOXWALK_INLINE Axes contenders() const noexcept {
+        Axes behind = 0;
+        VOXWALK_UNROLL
+        for (int pair = 0; pair < pairCount; ++pair) {
+            behind |= axisIf(lowerAxis(pair), lead_[pair] > guard_) | axisIf(upperAxis(pair), lead_[pair] < -guard_);
+        }
+        return ~behind % (1U << N);
+    }
+
+    [[nodiscard]] VOXWALK_INLINE bool isExact() const noexcept { return guard_ == 0; }
+
+    VOXWALK_INLINE void step(const StepMask<N>& mask) noexcept {
+        VOXWALK_UNROLL
+        for (int pair = 0; pair < pairCount; ++pair) {
+            const int i = lowerAxis(pair);
+            const int j = upperAxis(pair);
+            lead_[pair] += (mask[i] & direction_[j]) - (mask[j] & direction_[i]);
+        }
+    }
+
+private:
+    // The pairs are xy, xz and yz.
+    static constexpr int pairCount = N * (N - 1) / 2;
+    VOXWALK_INLINE static constexpr int lowerAxis(int pair) noexcept { return pair / 2; }
+    VOXWALK_INLINE static constexpr int upperAxis(int pair) noexcept { return pair == 0 ? 1 : 2; }
+
+    static constexpr int scaleBits = 61;
+    static constexpr int fractionBits = 23;
+
+    /// Converts `value` to an integer, and clears `isExact` if that changes it.
+    VOXWALK_INLINE static std::uint64_t wholeOf(double value, bool& isExact) noexcept {
+        const auto whole = static_cast<std::int64_t>(clamped(value, -0x1p52, 0x1p52));
+        isExact &= static_cast<double>(whole) == value;
+        return static_cast<std::uint64_t>(whole);
+    }
+
+    /// Works where origins have 23 fraction bits and directions span 38, as nearly all floats do. The products may
+    /// wrap, but the lead is below 2^61, and so comes out right.
+    VOXWALK_INLINE bool setExactly(const MirroredLine<N>& line, const Vec<std::int32_t, N>& cell,
+                                   const double (&direction)[N], bool breaksTies) noexcept {
+        constexpr double unit = 1 << fractionBits;
+        bool isExact = true;
+        std::uint64_t distance[N];
+        std::uint64_t speed[N];
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) {
+            const auto plane = static_cast<std::uint64_t>(std::int64_t{cell[i]} + 1) << fractionBits;
+            distance[i] = plane - wholeOf(line.origin[i] * unit, isExact);
+            speed[i] = wholeOf(direction[i] * (1 / unit), isExact);
+            isExact &= line.isRay || isExactDifference(line.head[i], line.tail[i], opaque(line.head[i] - line.tail[i]));
+            direction_[i] = static_cast<std::int64_t>(speed[i] << fractionBits);
+        }
+        if (!isExact) return false;
+        VOXWALK_UNROLL
+        for (int pair = 0; pair < pairCount; ++pair) {
+            const int i = lowerAxis(pair);
+            const int j = upperAxis(pair);
+            // At a tie, the lower axis goes first if it runs forward, and last if it runs backward.
+            const std::int64_t bias = breaksTies ? ~line.flip[i] : 0;
+            lead_[pair] = static_cast<std::int64_t>(distance[i] * speed[j] - distance[j] * speed[i]) + bias;
+        }
+        guard_ = 0;
+        return true;
+    }
+
+    VOXWALK_INLINE void setRoughly(const MirroredLine<N>& line, const Vec<std::int32_t, N>& cell,
+                                   const double (&direction)[N]) noexcept {
+        double distance[N];
+        double farthest = 0;
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) {
+            distance[i] = opaque(opaque(cell[i] + 1.0) - line.origin[i]);
+            farthest = greater(farthest, magnitudeOf(distance[i]));
+        }
+        // A lead starts as two products, each below farthest * 2^61 and with four roundings of 2^-53 (its factors,
+        // itself and the subtraction): an error below farthest * 2^11 + 1. Each of at most 2^32 steps then adds a
+        // direction that is off by under 2^8 + 1. The guard is twice the sum, rounded up.
+        const double guard = farthest * 0x1p12 + 0x1p42;
+        const bool isUseful = guard < 0x1p60;
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) direction_[i] = isUseful ? static_cast<std::int64_t>(direction[i]) : 0;
+        if (!isUseful) return;
+        VOXWALK_UNROLL
+        for (int pair = 0; pair < pairCount; ++pair) {
+            const int i = lowerAxis(pair);
+            const int j = upperAxis(pair);
+            lead_[pair] = static_cast<std::int64_t>(distance[i] * direction[j] - distance[j] * direction[i]);
+        }
+        guard_ = static_cast<std::int64_t>(guard);
+    }
+
+    /// Puts each axis that does not move behind the others for good. Its direction is zero, so it stays there.
+    VOXWALK_INLINE void holdBack(Axes moving) noexcept {
+        constexpr std::int64_t decisive = std::int64_t{1} << 62;
+        VOXWALK_UNROLL
+        for (int pair = 0; pair < pairCount; ++pair) {
+            if (!hasBit(moving, upperAxis(pair))) lead_[pair] = -decisive;
+            if (!hasBit(moving, lowerAxis(pair))) lead_[pair] = decisive;
+        }
+    }
+
+    // As they start, these know nothing: every step is in doubt, and goes to the predicate.
+    std::int64_t lead_[pairCount] = {};
+    std::int64_t direction_[N] = {};
+    std::int64_t guard_ = 1;  // no lead is off by more
+    bool needsCare_ = true;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Steps from crossing to crossing, taking tied axes together unless the rule is faceConnected.
+///
+/// Under supercover each step gives a group of cells: the one reached, and those that lie one back from it on some of
+/// the tied axes, or across a plane that the line rests in.
+///
+/// Calls that are not inlined work on copies. Otherwise the address of the state would escape, and keep it in memory.
+template <Line L>
+class Traversal {
+    static constexpr int N = L::dimensions;
+    using Cell = CellOf<L>;
+
+public:
+    Traversal() = default;
+
+    VOXWALK_INLINE Traversal(const L& line, const BoxOf<L>& bounds, Rules rules) noexcept {
+        const Traversal started = start(line, bounds, rules);
+        *this = started;
+        ties_ = rules.ties;  // again, where the optimiser can see it
+    }
+
+    [[nodiscard]] VOXWALK_INLINE bool done() const noexcept { return isDone_; }
+    [[nodiscard]] VOXWALK_INLINE const L& line() const noexcept { return line_; }
+    [[nodiscard]] VOXWALK_INLINE Ties ties() const noexcept { return ties_; }
+    [[nodiscard]] VOXWALK_INLINE Axes moving() const noexcept { return moving_; }
+    [[nodiscard]] VOXWALK_INLINE const Cell& flip() const noexcept { return flip_; }
+
+    [[nodiscard]] VOXWALK_INLINE Cell cell() const noexcept { return unmirrored(mirroredCell()); }
+
+    [[nodiscard]] VOXWALK_INLINE Cell mirroredCell() const noexcept {
+        return ties_ == Ties::supercover ? reached_ - cellOf(behind()) : reached_;
+    }
+
+    /// The mirrored cell that the last step reached. Under supercover, the last of the current group.
+    [[nodiscard]] VOXWALK_INLINE const Cell& reached() const noexcept { return reached_; }
+
+    /// The axes of the next step.
+    [[nodiscard]] VOXWALK_INLINE const StepMask<N>& next() const noexcept { return next_; }
+
+    /// Whether the line ends before the next step.
+    [[nodiscard]] VOXWALK_INLINE bool endsHere() const noexcept { return (axesOf(next_) & axesAtEnd()) != 0; }
+
+    [[nodiscard]] VOXWALK_INLINE Cell normal() const noexcept {
+        Axes face = axesOf(entered_) & facing_;
+        if (ties_ == Ties::supercover) face &= ~behind();
+        if (ties_ != Ties::faceConnected) face = lastOfTie(face, backward_);
+        return Cell::from([&](int i) { return -std::int32_t{hasBit(face, i)} & (~flip_[i] | 1); });
+    }
+
+    VOXWALK_INLINE void advance() noexcept {
+        if (ties_ == Ties::supercover) {
+            group_ &= ~(1U << behind());
+            while (group_ == 0 && !isDone_) stepToGroup();
+        } else {
+            step();
+            isDone_ = isAtLimit();
+            if (!isDone_) chooseNext();
+        }
+    }
+
+    /// Whether every cell that is left lies further on.
+    [[nodiscard]] VOXWALK_INLINE bool isLastOfGroup() const noexcept { return (group_ & (group_ - 1)) == 0; }
+
+    /// The current cell, with those that the walk visits beside it across planes that the line rests in.
+    [[nodiscard]] VOXWALK_INLINE BoxOf<L> abreast() const noexcept {
+        const Cell last = unmirrored(reached_);
+        return {last - cellOf(inPlane_), last + Cell::all(1)};
+    }
+
+    /// Jumps to where the line leaves `box`, judged on the moving axes alone. Needs isLastOfGroup.
+    VOXWALK_INLINE void leap(const BoxOf<L>& box) noexcept {
+        const Traversal landed = leapt(*this, box);
+        const Ties ties = ties_;
+        *this = landed;
+        ties_ = ties;
+    }
+
+private:
+    VOXWALK_INLINE static Cell cellOf(Axes axes) noexcept {
+        return Cell::from([axes](int i) { return std::int32_t{hasBit(axes, i)}; });
+    }
+
+    template <class Test>
+    VOXWALK_INLINE static Axes axesWhere(Test test) noexcept {
+        return axisIf(0, test(0)) | axisIf(1, test(1)) | axisIf(N - 1, test(N - 1));
+    }
+
+    [[nodiscard]] VOXWALK_INLINE Cell unmirrored(const Cell& cell) const noexcept {
+        return Cell::from([&](int i) { return cell[i] ^ flip_[i]; });
+    }
+
+    [[nodiscard]] VOXWALK_INLINE Axes behind() const noexcept { return static_cast<Axes>(highestBit(group_ | 1)); }
+
+    [[nodiscard]] VOXWALK_INLINE Axes axesAtEnd() const noexcept {
+        return axesWhere([this](int i) { return reached_[i] == last_[i]; });
+    }
+
+    [[nodiscard]] VOXWALK_INLINE bool isAtLimit() const noexcept {
+        return reached_.x >= limit_.x || reached_.y >= limit_.y || reached_[N - 1] >= limit_[N - 1];
+    }
+
+    VOXWALK_INLINE void step() noexcept {
+        reached_ -= next_.template as<std::int32_t>();
+        leads_.step(next_);
+        entered_ = next_;
+    }
+
+    VOXWALK_INLINE void chooseNext() noexcept {
+        next_ = leads_.first();
+        if (!leads_.mayTie()) [[likely]] {
+            return;
+        }
+        Axes tied = leads_.contenders();
+        if (!leads_.isExact() && (tied & (tied - 1)) != 0) tied = soonest(line_, tied, reached_ + Cell::all(1));
+        if (ties_ == Ties::faceConnected) {
+            tied = firstOfTie(tied, backward_);
+        } else if (const Axes beforeEnd = tied & ~axesAtEnd(); beforeEnd != 0) {
+            tied = beforeEnd;  // a closed end comes after the forward crossings of a tie, and before the others
+        }
+        next_ = stepMaskOf<N>(tied);
+    }
+
+    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE VOXWALK_PURE static Axes soonest(L line, Axes axes, Cell planes) noexcept {
+        return MirroredLine<N>(line).soonest(axes, planes);
+    }
+
+    /// Under supercover, takes a step and gathers its cells. Some may be in bounds where the one reached is not.
+    VOXWALK_INLINE void stepToGroup() noexcept {
+        isDone_ = isAtLimit() || endsHere();
+        if (isDone_) return;
+        step();
+        gatherGroup(axesOf(entered_));
+        chooseNext();
+    }
+
+    /// Bit k of a group stands for the cell that is one back on the axes k.
+    VOXWALK_INLINE void gatherGroup(Axes tied) noexcept {
+        const Axes free = tied | inPlane_;
+        for (Axes back = free;; back = (back - 1) & free) {
+            const bool isNew = tied == 0 || (back & tied) != tied;
+            group_ |= unsigned{isNew && bounds_.contains(reached_ - cellOf(back))} << back;
+            if (back == 0) break;
+        }
+    }
+
+    /// Carries on from `cell`, unless that is past the end.
+    VOXWALK_INLINE void resumeAt(const MirroredLine<N>& line, const Cell& cell) noexcept {
+        reached_ = cell;
+        group_ = 0;
+        isDone_ = isAtLimit();
+        if (isDone_) return;
+        leads_ = Leads<N>(line, cell, ties_ == Ties::faceConnected);
+        chooseNext();
+    }
+
+    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE static Traversal start(const L& given, const BoxOf<L>& bounds,
+                                                                Rules rules) noexcept {
+        Traversal walk;
+        if (!hasPoints(given)) return walk;
+        const MirroredLine<N> line(given);
+        const Course<N> course(line, rules);
+        walk.line_ = given;
+        walk.ties_ = rules.ties;
+        walk.flip_ = line.flip;
+        walk.moving_ = line.moving;
+        walk.backward_ = line.backward;
+        walk.facing_ = isPoint(line) ? 0 : ~0U;
+        walk.inPlane_ = rules.ties == Ties::supercover ? course.inPlane : 0;
+        walk.entered_ = stepMaskOf<N>(course.startFace);
+        walk.bounds_ = mirroredBox(bounds, line.flip);
+        walk.last_ = course.last;
+        const Cell farSide = walk.bounds_.max + cellOf(walk.inPlane_);
+        walk.limit_ = Cell::from([&](int i) { return lesser(farSide[i], course.last[i] + 1); });
+
+        if (axesWhere([&](int i) { return course.first[i] < walk.bounds_.min[i]; }) != 0) {
+            walk.enterBounds(course.first);
+        } else {
+            walk.resumeAt(line, course.first);
+            if (rules.ties == Ties::supercover && !walk.isDone_) walk.gatherGroup(0);
+            if (rules.ties == Ties::supercover && walk.group_ == 0) walk.isDone_ = true;
+        }
+        return walk;
+    }
+
+    /// Jumps to just before the last of the near sides is crossed, and steps through any tie there.
+    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE void enterBounds(Cell first) noexcept {
+        if (axesWhere([&](int i) { return bounds_.min[i] >= limit_[i]; }) != 0 || bounds_.empty()) return;
+        const MirroredLine<N> line(line_);
+        const Axes outside = axesWhere([&](int i) { return first[i] < bounds_.min[i]; });
+        resumeAt(line, cellBefore(line, line.soonest(outside, bounds_.min, -1), bounds_.min, first));
+        while (!isDone_ && (ties_ == Ties::supercover ? group_ == 0 : !bounds_.contains(reached_))) advance();
+    }
+
+    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE static Traversal leapt(Traversal walk, BoxOf<L> box) noexcept {
+        const MirroredLine<N> line(walk.line_);
+        const Cell planes = mirroredBox(box, line.flip).max;
+        if (line.moving != 0)
+            walk.resumeAt(line, cellBefore(line, line.soonest(line.moving, planes), planes, walk.reached_));
+        if (!walk.isDone_) walk.advance();
+        return walk;
+    }
+
+    L line_{};
+    Leads<N> leads_;
+    StepMask<N> next_;
+    StepMask<N> entered_;
+    Cell flip_;
+    Cell reached_;
+    Cell last_;   // the line's last cell
+    Cell limit_;  // on each axis, the first cell past that one or past the bounds
+    BoxOf<L> bounds_;
+    Axes moving_ = 0;
+    Axes backward_ = 0;
+    Axes facing_ = 0;  // none for a point, which has no normal
+    Axes inPlane_ = 0;
+    unsigned group_ = 0;
+    Ties ties_ = Ties::faceConnected;
+    bool isDone_ = true;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk {
+
+/// One cell of a walk.
+template <class T, int N>
+struct Visit {
+    Vec<std::int32_t, N> cell;    ///< Its index.
+    Vec<std::int32_t, N> normal;  ///< The outward normal of the face entered. Zero where the line starts inside.
+    T tEnter = 0;                 ///< When the line enters it.
+    T tExit = 0;                  ///< When the line leaves it, or ends.
+
+    /// Compares every field.
+    VOXWALK_INLINE friend constexpr bool operator==(const Visit& a, const Visit& b) noexcept {
+        return a.cell == b.cell && a.normal == b.normal && a.tEnter == b.tEnter && a.tExit == b.tExit;
+    }
+};
+
+/// The type of the visits of a line.
+template <Line L>
+using VisitOf = Visit<ScalarOf<L>, L::dimensions>;
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA {
+
+/// Steps through the cells that a line crosses, nearest first. It keeps a copy of the line.
+///
+/// Once done() is true, no other member may be called. A time that no one reads costs nothing.
+template <Line L>
+class Walker {
+    static constexpr int N = L::dimensions;
+    using T = ScalarOf<L>;
+
+public:
+    /// A walker that is done.
+    Walker() = default;
+
+    /// Starts in the first cell of `line` inside `bounds`, in constant time. It is done at once if there is none.
+    VOXWALK_INLINE Walker(const L& line, const BoxOf<L>& bounds, Rules rules = {}) noexcept
+        : cells_(line, bounds, rules) {
+        if (done()) return;
+        clock_ = detail::Clock<L>(line);
+        readClock();
+    }
+
+    /// The same within the index range.
+    VOXWALK_INLINE explicit Walker(const L& line, Rules rules = {}) noexcept : Walker(line, indexRange<N>(), rules) {}
+
+    /// Whether it has passed the last cell.
+    [[nodiscard]] VOXWALK_INLINE bool done() const noexcept { return cells_.done(); }
+
+    /// The current cell.
+    [[nodiscard]] VOXWALK_INLINE CellOf<L> cell() const noexcept { return cells_.cell(); }
+
+    /// The current cell, with its normal and times.
+    [[nodiscard]] VOXWALK_INLINE VisitOf<L> visit() const noexcept {
+        return {cell(), cells_.normal(), tEnter_, tExit_};
+    }
+
+    /// Moves to the next cell.
+    VOXWALK_INLINE void advance() noexcept {
+        cells_.advance();
+        if (done()) return;
+        if (cells_.ties() == Ties::supercover) return readClock();
+        tEnter_ = tExit_;
+        tExit_ = exitTime();
+    }
+
+    /// Moves to the next cell that is not in `box`, a box that holds the current one. Takes constant time, except
+    /// under supercover for a line in a face of the box, whose cells lie in it and out of it by turns.
+    VOXWALK_INLINE void skip(const BoxOf<L>& box) noexcept {
+        do {
+            if (cells_.isLastOfGroup() && box.encloses(cells_.abreast())) {
+                cells_.leap(box);
+            } else {
+                cells_.advance();
+            }
+        } while (!done() && box.contains(cell()));
+        if (!done()) readClock();
+    }
+
+    /// Which way the cell index changes on each axis: -1, 0 or 1.
+    [[nodiscard]] VOXWALK_INLINE CellOf<L> step() const noexcept {
+        return CellOf<L>::from([this](int i) { return moves(i) ? cells_.flip()[i] | 1 : 0; });
+    }
+
+    /// When the line reaches the current cell's far plane on each axis; infinity where it never does. These are
+    /// rounded. The walker itself orders the crossings exactly.
+    [[nodiscard]] VOXWALK_INLINE PointOf<L> tMax() const noexcept {
+        const CellOf<L> at = cells_.mirroredCell();
+        return PointOf<L>::from([&](int i) { return moves(i) ? clock_.atPlane(i, at[i] + 1) : detail::infinity<T>; });
+    }
+
+    /// The time from one plane to the next on each axis; infinity where the line does not move.
+    [[nodiscard]] VOXWALK_INLINE PointOf<L> tDelta() const noexcept {
+        return PointOf<L>::from([this](int i) { return moves(i) ? clock_.perCell(i) : detail::infinity<T>; });
+    }
+
+private:
+    [[nodiscard]] VOXWALK_INLINE bool moves(int axis) const noexcept { return detail::hasBit(cells_.moving(), axis); }
+
+    VOXWALK_INLINE void readClock() noexcept {
+        tEnter_ = clock_.enter(cells_.reached());
+        tExit_ = exitTime();
+    }
+
+    [[nodiscard]] VOXWALK_INLINE T exitTime() const noexcept {
+        if (cells_.ties() == Ties::supercover) return clock_.later(tEnter_, clock_.leave(cells_.mirroredCell()));
+        if (cells_.endsHere()) return clock_.tMax();
+        const CellOf<L> mask = cells_.next().template as<std::int32_t>();
+        const CellOf<L> next = cells_.reached() - mask;
+        if (cells_.ties() == Ties::diagonal) return clock_.enter(next);
+        const int axis = (mask.y & 1) | (mask[N - 1] & (N - 1));
+        const std::int32_t plane = (next.x & mask.x) | (next.y & mask.y) | (next[N - 1] & mask[N - 1]);
+        return clock_.later(tEnter_, clock_.atPlane(axis, plane));
+    }
+
+    detail::Traversal<L> cells_;
+    detail::Clock<L> clock_;
+    T tEnter_ = 0;
+    T tExit_ = 0;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Sets `visit` and returns true if the walk of `line` has `cell`.
+template <Line3 L>
+VOXWALK_HOST_DEVICE VOXWALK_NOINLINE bool findVisit(const L& line, Rules rules, Vec3i cell,
+                                                    VisitOf<L>& visit) noexcept {
+    const Walker<L> walker(line, {cell, cell + Vec3i::all(1)}, rules);
+    if (!walker.done()) visit = walker.visit();
+    return !walker.done();
+}
+
+/// The cells that the walk of `line` can reach from `cell` on, `cell` included.
+template <Line3 L>
+VOXWALK_INLINE Box3i cellsOnward(const L& line, const Vec3i& cell) noexcept {
+    const MirroredLine<3> mirrored(line);
+    return {Vec3i::from([&](int i) { return mirrored.flip[i] != 0 ? -indexLimit : cell[i]; }),
+            Vec3i::from([&](int i) { return mirrored.flip[i] != 0 ? cell[i] + 1 : indexLimit; })};
+}
+
+/// The unit cells of the pool cell of that level around `cell`.
+VOXWALK_INLINE Box3i boxAround(const Vec3i& cell, int level) noexcept {
+    const std::int32_t edge = partEdge(level + 1);
+    return Place{{cell.x & -edge, cell.y & -edge, cell.z & -edge}, level}.box();
+}
+
+/// Walks to each occupied cell in turn, leaping over the empty pool cells between them.
+template <Line3 L>
+class ExactSearch {
+public:
+    /// Looks only within `bounds`.
+    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE ExactSearch(const PoolView& pool, const L& line, Rules rules,
+                                                     const Box3i& bounds) noexcept
+        : pool_(pool), bounds_(intersection(bounds, pool.looseBounds())), cells_(line, bounds_, rules) {
+        settle();
+    }
+
+    [[nodiscard]] VOXWALK_INLINE bool done() const noexcept { return cells_.done(); }
+    [[nodiscard]] VOXWALK_INLINE Vec3i cell() const noexcept { return cells_.cell(); }
+    [[nodiscard]] VOXWALK_INLINE std::uint32_t leaf() const noexcept { return leaf_; }
+
+    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE void advance() noexcept {
+        cells_.advance();
+        settle();
+    }
+
+    /// Leaves the leaf of the current cell. Not under supercover.
+    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE void leaveLeaf() noexcept {
+        cells_.leap(boxAround(cell(), pool_.find(pool_.offsetOf(cell())).level));
+        settle();
+    }
+
+private:
+    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE void settle() noexcept {
+        while (!done()) {
+            const PoolView::Found found = pool_.find(pool_.offsetOf(cell()));
+            leaf_ = found.index;
+            if (hasBit(pool_[leaf_].occupancy, partAt(cell(), 0))) return;
+            // Stepping through a brick is quicker than a leap.
+            const int level = found.level > 0 && cells_.isLastOfGroup() ? emptyLevelAbreast(found.level) : 0;
+            if (level > 0) {
+                cells_.leap(boxAround(cell(), level));
+            } else {
+                cells_.advance();
+            }
+        }
+    }
+
+    /// The highest level, up to `level`, at which the pool cells around all the cells abreast of this one are empty.
+    [[nodiscard]] VOXWALK_HOST_DEVICE int emptyLevelAbreast(int level) const noexcept {
+        if (cells_.ties() != Ties::supercover) return level;
+        const Box3i abreast = intersection(cells_.abreast(), bounds_);
+        if (!abreast.contains(cell())) return 0;
+        for (int corner = 0; corner < 8; ++corner) {
+            const Vec3i other =
+                Vec3i::from([&](int i) { return (corner >> i & 1) != 0 ? abreast.max[i] - 1 : abreast.min[i]; });
+            const PoolView::Found found = pool_.find(pool_.offsetOf(other));
+            level = pool_.form[found.index] == Form::empty ? lesser(level, found.level) : 0;
+        }
+        return level;
+    }
+
+    PoolView pool_;
+    Box3i bounds_;
+    Traversal<L> cells_;
+    std::uint32_t leaf_ = 0;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// How much of a Visit the caller reads. Less is quicker, and is less often in doubt.
+enum class Detail : std::uint8_t { cell, entry, entryAndExit };
+
+/// What the caller wants after a cell.
+enum class Then : std::uint8_t {
+    stop,
+    nextCell,
+    nextLeaf,  ///< It has passed a whole solid cell, and moved the visit's cell on to the last one there.
+};
+
+template <class T>
+VOXWALK_INLINE Vec3i normalOf(const Entry<T>& entry, int axis) noexcept {
+    return Vec3i::from([&](int i) { return entry.normal & -(1 << axis >> i & 1); });
+}
+
+/// The visit of a tame line to a cell that it clearly enters along `axis`, with no tExit.
+template <Line3 L>
+VOXWALK_INLINE VisitOf<L> visitEntered(const L& line, const Vec3i& cell, int axis) noexcept {
+    const std::int32_t indices[3] = {cell.x, cell.y, cell.z};
+    const Entry<ScalarOf<L>> entry = entryAlong(line, axis, indices[axis]);
+    return {cell, normalOf(entry, axis), entry.t, entry.t};
+}
+
+/// Fills in what `Wanted` asks of the visit to the cell that the descent found. False if any of that is in doubt.
+template <Detail Wanted, Line3 L>
+VOXWALK_INLINE bool readClearVisit(const L& line, const Descent& descent, VisitOf<L>& visit) noexcept {
+    const Verdict verdict = descent.probe.judge(descent.cell);
+    if (!verdict.isCrossed) return false;
+    if constexpr (Wanted != Detail::cell) {
+        if (verdict.entryAxis == Verdict::inDoubt || descent.cell == descent.probe.first) return false;
+        visit = visitEntered(line, visit.cell, verdict.entryAxis);
+    }
+    if constexpr (Wanted == Detail::entryAndExit) {
+        if (verdict.exitAxis == Verdict::inDoubt || descent.cell == descent.probe.last) return false;
+        const int axis = verdict.exitAxis;
+        const Vec3i next = visit.cell + Vec3i::from([&](int i) {
+                               return i != axis ? 0 : descent.probe.flip[i] != 0 ? -1 : 1;
+                           });
+        visit.tExit = visitEntered(line, next, axis).tEnter;
+    }
+    return true;
+}
+
+template <Line3 L>
+VOXWALK_HOST_DEVICE Probe::State startDescent(const PoolView& pool, const L& line, Rules rules,
+                                              Descent& descent) noexcept {
+    if (pool.empty() || !hasPoints(line)) return Probe::State::misses;
+    const Probe::State status = descent.probe.aim(MirroredLine<3>(line), rules, pool.master);
+    if (status == Probe::State::ready) descent.start(pool);
+    return status;
+}
+
+/// Calls `meet(visit, leaf)`, which returns a Then, for each occupied cell. If `after` is not null, it is a cell that
+/// the line crosses clearly, and only later ones are met.
+template <Detail Wanted, Line3 L, class Meet>
+VOXWALK_INLINE void search(const PoolView& pool, const L& line, Rules rules, Meet meet, const Vec3i* after = nullptr) {
+    // A line that glides along a wall finds every cell of it, and the walker passes those more quickly.
+    constexpr int patience = 8;
+
+    Descent descent;
+    Probe::State status = startDescent(pool, line, rules, descent);
+    bool hasMet = after != nullptr;
+    Vec3i lastMet = hasMet ? *after : Vec3i{};
+    if (hasMet && status == Probe::State::ready) descent.restartAfter(pool, lastMet);
+
+    VisitOf<L> visit;
+    for (int refused = 0; status == Probe::State::ready;) {
+        if (!descend(pool, descent)) return;
+        visit.cell = descent.foundCell(pool);
+        if (!readClearVisit<Wanted>(line, descent, visit)) [[unlikely]] {
+            // The cells of a supercover tie have an order that the descent does not know.
+            if (rules.ties == Ties::supercover || refused == patience) break;
+            VisitOf<L> exact;
+            if (!findVisit(line, rules, visit.cell, exact)) {
+                ++refused;
+                continue;
+            }
+            visit = exact;
+        }
+        const Then then = meet(visit, descent.leaf);
+        if (then == Then::stop) return;
+        hasMet = true;
+        lastMet = visit.cell;
+        refused = 0;
+        if (then == Then::nextLeaf) descent.leaveLeaf();
+    }
+    if (status == Probe::State::misses) return;
+
+    ExactSearch<L> exact(pool, line, rules, hasMet ? cellsOnward(line, lastMet) : indexRange());
+    if (hasMet) exact.advance();
+    while (!exact.done()) {
+        VisitOf<L> found{exact.cell(), {}, 0, 0};
+        if constexpr (Wanted != Detail::cell) findVisit(line, rules, found.cell, found);
+        const Then then = meet(found, exact.leaf());
+        if (then == Then::stop) return;
+        if (then == Then::nextLeaf) {
+            exact.leaveLeaf();
+        } else {
+            exact.advance();
+        }
+    }
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk {
+
+/// The filter that queries use by default.
+struct AcceptAll {
+    /// True.
+    template <class V>
+    VOXWALK_INLINE constexpr bool operator()(const Vec3i&, const V&) const noexcept {
+        return true;
+    }
+};
+
+/// Says whether an occupied cell stops a line: `filter(cell, voxel)`, or `filter(visit, voxel)` where it needs the
+/// normal and times of the Visit. It is asked about each of a line's cells at most once, nearest first.
+template <class F, class T, class V>
+concept CellFilter = std::predicate<F&, Vec3i, const V&> || std::predicate<F&, const Visit<T, 3>&, const V&>;
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+template <class Filter, class V>
+inline constexpr bool readsVisits = !std::predicate<Filter&, Vec3i, const V&>;
+
+template <class V>
+VOXWALK_INLINE V voxelAt(const VolumeView<V>& volume, std::uint32_t leaf, const Vec3i& cell) noexcept {
+    const PoolView& pool = volume.pool;
+    if (hasOneVoxel(pool.form[leaf])) return soleVoxel<V>(volume.records, pool.link[leaf]);
+    return voxelOf<V>(volume.records, pool[leaf], partAt(cell, 0));
+}
+
+/// With Detail::cell, only whether it hit has a meaning. `after` is as for search.
+template <Detail Wanted, class V, Line3 L, class Filter>
+VOXWALK_HOST_DEVICE Hit<ScalarOf<L>, V> firstHit(const VolumeView<V>& volume, const L& line, Rules rules,
+                                                 Filter& filter, const Vec3i* after = nullptr) {
+    Hit<ScalarOf<L>, V> hit;
+    const auto meet = [&](const VisitOf<L>& visit, std::uint32_t leaf) {
+        const V voxel = voxelAt(volume, leaf, visit.cell);
+        if constexpr (readsVisits<Filter, V>) {
+            if (!filter(visit, voxel)) return Then::nextCell;
+        } else {
+            if (!filter(visit.cell, voxel)) return Then::nextCell;
+        }
+        hit = {visit.cell, visit.normal, visit.tEnter, Wanted == Detail::cell ? V{} : voxel};
+        return Then::stop;
+    };
+    search<readsVisits<Filter, V> ? Detail::entryAndExit : Wanted>(volume.pool, line, rules, meet, after);
+    return hit;
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk {
+
+/// Consecutive cells of a walk that hold equal voxels.
+template <class T>
+struct Run {
+    Vec3i first;   ///< Its nearest cell.
+    Vec3i last;    ///< Its farthest.
+    Vec3i normal;  ///< The outward normal of the face through which the first was entered.
+    T tEnter = 0;  ///< When the line enters the first.
+    T tExit = 0;   ///< When it leaves the last, or ends.
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA {
+namespace detail {
+
+/// The last visit of the walk to `box`, in which it has the cell `from`. Not under supercover.
+template <Line3 L>
+VOXWALK_HOST_DEVICE VisitOf<L> lastVisitIn(const Box3i& box, const L& line, Rules rules, const Vec3i& from) noexcept {
+    const MirroredLine<3> mirrored(line);
+    const Vec3i planes = mirroredBox(box, mirrored.flip).max;
+    const Vec3i lineEnd = Course<3>(mirrored, rules).last;
+    Vec3i cell = Vec3i::from([&](int i) { return from[i] ^ mirrored.flip[i]; });
+    if (mirrored.moving != 0) cell = cellBefore(mirrored, mirrored.soonest(mirrored.moving, planes), planes, cell);
+    cell = Vec3i::from([&](int i) { return lesser(cell[i], lineEnd[i]) ^ mirrored.flip[i]; });
+
+    // A tie at the way out may lead through two more cells.
+    VisitOf<L> last;
+    for (Walker<L> walker(line, intersection(box, cellsOnward(line, cell)), rules); !walker.done(); walker.advance()) {
+        last = walker.visit();
+    }
+    return last;
+}
+
+/// Whether `next` comes straight after `run` in the walk.
+template <class T>
+VOXWALK_INLINE bool followsOn(const Run<T>& run, const Visit<T, 3>& next, Ties ties) noexcept {
+    if (ties == Ties::faceConnected) return next.cell + next.normal == run.last;
+    return next.tEnter <= run.tExit && Box3i{run.last - Vec3i::all(1), run.last + Vec3i::all(2)}.contains(next.cell);
+}
+
+}  // namespace detail
+
+/// Calls `visitor(visit, voxel)` for each occupied cell of `walk(line, rules)`, nearest first, with the same Visit.
+/// The visitor may return false to stop. Empty space is skipped.
+template <Volume Vol, Line3 L, std::invocable<const VisitOf<L>&, const VoxelOf<Vol>&> Visitor>
+VOXWALK_HOST_DEVICE void forEachHit(const Vol& volume, const L& line, Rules rules, Visitor&& visitor) {
+    const VolumeView<VoxelOf<Vol>> view = volume.view();
+    detail::search<detail::Detail::entryAndExit>(
+        view.pool, line, rules, [&](const VisitOf<L>& visit, std::uint32_t leaf) {
+            const bool goesOn = detail::goesOn(visitor, visit, detail::voxelAt(view, leaf, visit.cell));
+            return goesOn ? detail::Then::nextCell : detail::Then::stop;
+        });
+}
+
+/// Calls `visitor(run, voxel)` for each longest Run of occupied cells, nearest first. It may return false to stop.
+///
+/// A solid pool cell takes constant time, whatever its size. Under supercover, where cells overlap in time, each is
+/// stepped through, and a run goes on for as long as the next occupied cell is equal and touches it.
+template <Volume Vol, Line3 L, std::invocable<const Run<ScalarOf<L>>&, const VoxelOf<Vol>&> Visitor>
+VOXWALK_HOST_DEVICE void forEachRun(const Vol& volume, const L& line, Rules rules, Visitor&& visitor) {
+    using detail::Then;
+    const VolumeView<VoxelOf<Vol>> view = volume.view();
+    Run<ScalarOf<L>> run;
+    VoxelOf<Vol> runVoxel{};
+    bool isOpen = false;
+    detail::search<detail::Detail::entryAndExit>(view.pool, line, rules, [&](VisitOf<L>& visit, std::uint32_t leaf) {
+        const VoxelOf<Vol> voxel = detail::voxelAt(view, leaf, visit.cell);
+        if (!(isOpen && voxel == runVoxel && detail::followsOn(run, visit, rules.ties))) {
+            if (isOpen && !detail::goesOn(visitor, run, runVoxel)) {
+                isOpen = false;
+                return Then::stop;
+            }
+            run = {visit.cell, visit.cell, visit.normal, visit.tEnter, visit.tExit};
+            runVoxel = voxel;
+            isOpen = true;
+        }
+        const bool maySkip = view.pool.form[leaf] == detail::Form::solid && rules.ties != Ties::supercover;
+        const int level = maySkip ? view.pool.find(view.pool.offsetOf(visit.cell)).level : 0;
+        if (level > 0) visit = detail::lastVisitIn(detail::boxAround(visit.cell, level), line, rules, visit.cell);
+        run.last = visit.cell;
+        run.tExit = detail::greater(run.tExit, visit.tExit);
+        return level > 0 ? Then::nextLeaf : Then::nextCell;
+    });
+    if (isOpen) detail::goesOn(visitor, run, runVoxel);
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA
+
+// ==== query/placed.hpp ====
+// Tracing a volume that is placed in the world by a rotation, a scale and a translation.
+
+#include <cmath>
+#include <cstdint>
+#include <type_traits>
+
+// ==== query/trace.hpp ====
+// Closest hit and any hit, for one line and for batches.
+
+#include <concepts>
+#include <cstddef>
+#include <ranges>
+
+// ==== query/batch.hpp ====
+// A batch of lines: hands them to the vector kernels in bundles, and turns what those find into hits.
+
+#include <cstddef>
+#include <cstdint>
+
+// ==== query/stand_in.hpp ====
+// Any line as a float ray from t = 0 in the master cell's frame, as Bundle asks.
+
+#include <cstdint>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// The stand-in for `line`. Where there is none, a ray with no direction, which the kernels hand back.
+template <Line3 L>
+VOXWALK_ALWAYS_INLINE Ray3f standInFor(const L& line, const Vec3i& corner) noexcept {
+    using T = ScalarOf<L>;
+    const T tMin = tMinOf(line);
+    const T tMax = tMaxOf(line);
+    auto largest = magnitudeBits(tMin);
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        largest = greater(largest, greater(magnitudeBits(originOf(line)[i]), magnitudeBits(headOf(line)[i])));
+    }
+    if (largest > bitsOf(T{0x1p31}) || isNan(tMax)) return {};
+
+    const double start = widened(tMin);
+    Ray3f ray{{}, {}, 0, static_cast<float>(lesser(widened(tMax) - start, 0x1p100))};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const T& from = originOf(line)[i];
+        const T& head = headOf(line)[i];
+        const double direction = opaque(widened(head) - (RayLine<L> ? 0 : widened(from)));
+        ray.direction[i] = static_cast<float>(direction);
+        const bool moves = magnitudeBits(ray.direction[i]) != 0;
+        if (!moves && rankOf(head) != (RayLine<L> ? 0 : rankOf(from))) return {};
+
+        double origin = widened(from);
+        if (magnitudeBits(tMin) != 0 && moves) {
+            // The start has two roundings of 2^-53. It must be clear of the planes by more, and below 2^-26 in all.
+            const double error = 0x1p-52 * (magnitudeOf(origin) + magnitudeOf(start * direction)) + 0x1p-100;
+            origin = opaque(origin + opaque(start * direction));
+            if (error > 0x1p-26 || floorOf(origin - 2 * error) != floorOf(origin + 2 * error)) return {};
+        }
+        ray.origin[i] = static_cast<float>(opaque(origin - corner[i]));
+
+        // Where rounding has put the origin on a plane, one ulp takes it off again.
+        const auto whole = static_cast<std::int64_t>(ray.origin[i]);
+        if (static_cast<float>(whole) == ray.origin[i]) {
+            const std::int64_t side = rankOf(origin);
+            const std::int64_t plane = rankOf(static_cast<double>(whole + corner[i]));
+            ray.origin[i] = withRank<float>(rankOf(static_cast<float>(whole)) + int{side > plane} - int{side < plane});
+        }
+    }
+    return ray;
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// `Answer` is a Hit, or a flag where `Wanted` is Detail::cell.
+template <Detail Wanted, class V, Line3 L, class Filter, class Answer>
+class Batch {
+public:
+    static void trace(const VolumeView<V>& volume, const L* lines, Answer* answers, std::size_t count, Rules rules,
+                      Filter& filter) {
+        const BundleKernel kernel = suitsBundles(volume) ? bundleKernel() : nullptr;
+        Batch batch(volume, lines, answers, rules, filter);
+        while (kernel != nullptr && count >= smallestBundle) {
+            const std::size_t done = batch.traceBundle(kernel, count);
+            batch.lines_ += done;
+            batch.answers_ += done;
+            count -= done;
+        }
+        for (std::size_t i = 0; i < count; ++i) batch.traceSingly(i, nullptr);
+    }
+
+private:
+    using T = ScalarOf<L>;
+
+    /// Fewer rays would leave most lanes idle.
+    static constexpr std::size_t smallestBundle = 16;
+
+    Batch(const VolumeView<V>& volume, const L* lines, Answer* answers, Rules rules, Filter& filter) noexcept
+        : volume_(volume), lines_(lines), answers_(answers), rules_(rules), filter_(filter) {}
+
+    static bool suitsBundles(const VolumeView<V>& volume) noexcept {
+        return !readsVisits<Filter, V> && !volume.pool.empty() && volume.pool.master.level <= deepestBundleLevel;
+    }
+
+    /// Traces some of the next `count` lines, and returns how many.
+    std::size_t traceBundle(BundleKernel kernel, std::size_t count) {
+        const Vec3i corner = volume_.pool.master.corner;
+        if constexpr (std::same_as<L, Ray3f>) {
+            count = lesser(count, largestBundle);
+            std::uint32_t starts = 0;
+            for (std::size_t i = 0; i < count; ++i) starts |= magnitudeBits(lines_[i].tMin);
+            constexpr std::int32_t exactInFloat = 1 << 23;
+            if (starts == 0 && Box3i{Vec3i::all(-exactInFloat), Vec3i::all(exactInFloat)}.contains(corner)) {
+                return run(kernel, lines_, count, corner.as<float>());
+            }
+        }
+        return traceStandIns(kernel, count);
+    }
+
+    VOXWALK_NOINLINE std::size_t traceStandIns(BundleKernel kernel, std::size_t count) {
+        constexpr std::size_t most = 1024;
+        union Unset {
+            Unset() noexcept {}  // NOLINT(modernize-use-equals-default): each ray is written before it is read
+            Ray3f rays[most];
+        } standIns;
+        count = lesser(count, most);
+        for (std::size_t i = 0; i < count; ++i) standIns.rays[i] = standInFor(lines_[i], volume_.pool.master.corner);
+        return run(kernel, standIns.rays, count, {});
+    }
+
+    std::size_t run(BundleKernel kernel, const Ray3f* rays, std::size_t count, const Vec3f& corner) {
+        for (std::size_t i = 0; i < count; ++i) answers_[i] = Answer{};
+        const bool isCover = rules_.ties == Ties::supercover;
+        kernel(volume_.pool, {rays, static_cast<int>(count), corner, rules_.ends == Ends::open, isCover, this, read});
+        return count;
+    }
+
+    static void read(void* self, const Findings& found) {
+        const Batch batch = *static_cast<const Batch*>(self);  // a copy, which writing the answers cannot change
+        constexpr std::int32_t firstDoubt = Wanted == Detail::cell ? Findings::inDoubt : Findings::crossed;
+        for (int f = 0, count = found.count; f < count; ++f) {
+            const auto i = static_cast<std::size_t>(found.ray[f]);
+            const int verdict = found.verdict[f];
+            if (verdict >= firstDoubt) [[unlikely]] {
+                static_cast<const Batch*>(self)->traceSingly(i, nullptr);
+                continue;
+            }
+            const Vec3i cell{found.cell[0][f], found.cell[1][f], found.cell[2][f]};
+            const V voxel = voxelAt(batch.volume_, found.leaf[f], cell);
+            if (!batch.accepts(cell, voxel)) {
+                const Vec3i rejected = cell;
+                static_cast<const Batch*>(self)->traceSingly(i, &rejected);
+            } else if constexpr (Wanted == Detail::cell) {
+                batch.answers_[i] = true;
+            } else {
+                const Entry<T> entry = entryAlong(batch.lines_[i], verdict, found.cell[verdict][f]);
+                batch.answers_[i] = {cell, normalOf(entry, verdict), entry.t, voxel};
+            }
+        }
+    }
+
+    [[nodiscard]] bool accepts(const Vec3i& cell, const V& voxel) const {
+        if constexpr (readsVisits<Filter, V>) {
+            return true;
+        } else {
+            return filter_(cell, voxel);
+        }
+    }
+
+    VOXWALK_NOINLINE void traceSingly(std::size_t i, const Vec3i* after) const {
+        const Hit<T, V> hit = firstHit<Wanted>(volume_, lines_[i], rules_, filter_, after);
+        if constexpr (Wanted == Detail::cell) {
+            answers_[i] = static_cast<bool>(hit);
+        } else {
+            answers_[i] = hit;
+        }
+    }
+
+    VolumeView<V> volume_;
+    const L* lines_;
+    Answer* answers_;
+    Rules rules_;
+    Filter& filter_;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk {
+
+/// An array, vector or span of 3D lines of one type.
+template <class R>
+concept LineRange =
+    std::ranges::contiguous_range<R> && std::ranges::sized_range<R> && Line3<std::ranges::range_value_t<R>>;
+
+/// The scalar type of the lines in a LineRange.
+template <LineRange R>
+using ScalarOfRange = ScalarOf<std::ranges::range_value_t<R>>;
+
+/// An array, vector or span of `T` that can be written to.
+template <class R, class T>
+concept RangeToFill = std::ranges::contiguous_range<R> && std::ranges::sized_range<R> &&
+                      std::same_as<std::ranges::range_reference_t<R>, T&>;
+
+/// An array, vector or span of `std::uint8_t`, `bool` or another integer type that can be written to.
+template <class R>
+concept FlagRange = RangeToFill<R, std::ranges::range_value_t<R>> && std::integral<std::ranges::range_value_t<R>>;
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA {
+namespace detail {
+
+template <Detail Wanted, class V, class Lines, class Answers, class Filter>
+std::size_t traceBatch(const VolumeView<V>& volume, const Lines& lines, Answers& answers, Rules rules, Filter& filter) {
+    const auto count = lesser<std::size_t>(std::ranges::size(lines), std::ranges::size(answers));
+    Batch<Wanted, V, std::ranges::range_value_t<Lines>, Filter, std::ranges::range_value_t<Answers>>::trace(
+        volume, std::ranges::data(lines), std::ranges::data(answers), count, rules, filter);
+    return count;
+}
+
+}  // namespace detail
+
+/// The first cell of `walk(line, rules)` that is occupied and that `filter` accepts, with its normal and its tEnter.
+///
+/// An invalid line misses. The cost does not grow with the number of empty cells crossed. Like every query, it never
+/// allocates, locks or starts a thread, and throws only what the filter throws.
+template <Volume Vol, Line3 L, CellFilter<ScalarOf<L>, VoxelOf<Vol>> Filter = AcceptAll>
+[[nodiscard]] VOXWALK_INLINE Hit<ScalarOf<L>, VoxelOf<Vol>> traceCell(const Vol& volume, const L& line,
+                                                                      Rules rules = {}, Filter filter = {}) {
+    return detail::firstHit<detail::Detail::entry>(volume.view(), line, rules, filter);
+}
+
+/// Whether traceCell would hit. It is quicker, as it needs no face, time or voxel.
+template <Volume Vol, Line3 L, CellFilter<ScalarOf<L>, VoxelOf<Vol>> Filter = AcceptAll>
+[[nodiscard]] VOXWALK_INLINE bool occluded(const Vol& volume, const L& line, Rules rules = {}, Filter filter = {}) {
+    return static_cast<bool>(detail::firstHit<detail::Detail::cell>(volume.view(), line, rules, filter));
+}
+
+/// Sets each of `hits` to what traceCell returns for that line, bit for bit, and returns how many it set: the size of
+/// the shorter range.
+///
+/// It runs on the calling thread, and takes the lines in no fixed order. It is fastest with a thousand lines or more,
+/// and where runs of 16 and 64 are neighbours, as the pixels of 4 x 4 and 8 x 8 tiles are.
+template <Volume Vol, LineRange Lines, RangeToFill<Hit<ScalarOfRange<Lines>, VoxelOf<Vol>>> Hits,
+          CellFilter<ScalarOfRange<Lines>, VoxelOf<Vol>> Filter = AcceptAll>
+std::size_t traceCells(const Vol& volume, const Lines& lines, Hits&& hits, Rules rules = {}, Filter filter = {}) {
+    return detail::traceBatch<detail::Detail::entry>(volume.view(), lines, hits, rules, filter);
+}
+
+/// Sets each of `flags` to 1 if that line is occluded and to 0 if not. Otherwise it is like traceCells.
+template <Volume Vol, LineRange Lines, FlagRange Flags,
+          CellFilter<ScalarOfRange<Lines>, VoxelOf<Vol>> Filter = AcceptAll>
+std::size_t occluded(const Vol& volume, const Lines& lines, Flags&& flags, Rules rules = {}, Filter filter = {}) {
+    return detail::traceBatch<detail::Detail::cell>(volume.view(), lines, flags, rules, filter);
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA
+
+namespace voxwalk {
+
+/// A rotation in three dimensions. The default one turns nothing.
+template <class T>
+class Rotation {
+public:
+    constexpr Rotation() = default;
+
+    /// The rotation of the quaternion w + xi + yj + zk, of any length. Throws std::invalid_argument if that length is
+    /// zero or not finite.
+    [[nodiscard]] VOXWALK_TAGGED static Rotation fromQuaternion(double w, double x, double y, double z) {
+        const double scale = 2 / requireLength(w * w + x * x + y * y + z * z);
+        const Vec3d vector{x, y, z};
+        Rotation rotation;
+        for (int i = 0; i < 3; ++i) {
+            const Vec3d axis = rotation.axes_[i];
+            const Vec3d across = cross(vector, axis);
+            rotation.axes_[i] = (axis + scale * (w * across + cross(vector, across))).template as<T>();
+        }
+        return rotation;
+    }
+
+    /// A turn about `axis`, of any length, by the right-hand rule. Throws as fromQuaternion does.
+    [[nodiscard]] VOXWALK_TAGGED static Rotation about(const Vec3d& axis, double radians) {
+        const Vec3d vector = axis * (std::sin(radians / 2) / std::sqrt(requireLength(dot(axis, axis))));
+        return fromQuaternion(std::cos(radians / 2), vector.x, vector.y, vector.z);
+    }
+
+    /// `vector`, turned.
+    [[nodiscard]] VOXWALK_INLINE Vec<T, 3> apply(const Vec<T, 3>& vector) const noexcept {
+        return Vec<T, 3>::from([&](int i) { return unfusedDot({axes_[0][i], axes_[1][i], axes_[2][i]}, vector); });
+    }
+
+    /// `vector`, turned back.
+    [[nodiscard]] VOXWALK_INLINE Vec<T, 3> undo(const Vec<T, 3>& vector) const noexcept {
+        return Vec<T, 3>::from([&](int i) { return unfusedDot(axes_[i], vector); });
+    }
+
+private:
+    VOXWALK_TAGGED static double requireLength(const double& squared) {
+        if (!detail::isFinite(squared) || detail::exponentOf(squared) < -1000) {
+            detail::fail(
+                std::invalid_argument("voxwalk: a rotation must be finite, and its axis or quaternion not zero"));
+        }
+        return squared;
+    }
+
+    /// Rounds alike on every compiler and processor, so that a placed volume gives the same cells on all of them.
+    VOXWALK_INLINE static T unfusedDot(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
+        using detail::opaque;
+        return opaque(opaque(opaque(a.x * b.x) + opaque(a.y * b.y)) + opaque(a.z * b.z));
+    }
+
+    Vec<T, 3> axes_[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+};
+
+/// Where a volume lies in the world: its cells are scaled, then rotated about cell space's origin, then translated.
+///
+/// Conversions keep `t`. They are rounded in `T`, and queries are exact for the converted line.
+template <class T>
+class Placement {
+public:
+    using Point = Vec<T, 3>;  ///< A point or direction, in either space.
+
+    /// Cell space is the world.
+    constexpr Placement() = default;
+
+    /// `scale` is the size of a cell on each of the volume's own axes. Throws std::invalid_argument unless it is
+    /// positive and finite, and the translation finite.
+    VOXWALK_TAGGED Placement(const Rotation<T>& rotation, const Point& scale, const Point& translation)
+        : rotation_(rotation), scaling_({}, scale), translation_(translation) {
+        if (!isValid(Ray<T, 3>{translation, {}})) {
+            detail::fail(std::invalid_argument("voxwalk: a placement's translation must be finite"));
+        }
+    }
+
+    /// The same scale on every axis.
+    VOXWALK_TAGGED Placement(const Rotation<T>& rotation, T scale, const Point& translation)
+        : Placement(rotation, Point::all(scale), translation) {}
+
+    /// A world point in cell space.
+    [[nodiscard]] VOXWALK_INLINE Point toCells(const Point& point) const noexcept {
+        return directionToCells(Point::from([&](int i) { return detail::opaque(point[i] - translation_[i]); }));
+    }
+
+    /// A world direction in cell space.
+    [[nodiscard]] VOXWALK_INLINE Point directionToCells(const Point& direction) const noexcept {
+        return scaling_.directionToCells(rotation_.undo(direction));
+    }
+
+    /// A world ray in cell space, with the same times. An invalid one stays as it is.
+    [[nodiscard]] VOXWALK_INLINE Ray<T, 3> toCells(const Ray<T, 3>& ray) const noexcept {
+        return isValid(ray) ? Ray<T, 3>{toCells(ray.origin), directionToCells(ray.direction), ray.tMin, ray.tMax} : ray;
+    }
+
+    /// A world segment in cell space. An invalid one stays as it is.
+    [[nodiscard]] VOXWALK_INLINE Segment<T, 3> toCells(const Segment<T, 3>& segment) const noexcept {
+        return isValid(segment) ? Segment<T, 3>{toCells(segment.from), toCells(segment.to)} : segment;
+    }
+
+    /// A point of cell space in the world.
+    [[nodiscard]] VOXWALK_INLINE Point toWorld(const Point& point) const noexcept {
+        return translation_ + rotation_.apply(scaling_.toWorld(point));
+    }
+
+    /// The normal of a cell's face in the world, of length one. A zero normal stays zero.
+    [[nodiscard]] VOXWALK_INLINE Point normalToWorld(const Vec3i& normal) const noexcept {
+        return rotation_.apply(normal.as<T>());
+    }
+
+    /// The world box around `cells`, such as a volume's bounds: what BinnedObjects takes.
+    [[nodiscard]] VOXWALK_TAGGED Box<T, 3> boundsInWorld(const Box3i& cells) const noexcept {
+        Box<T, 3> bounds{Point::all(0), Point::all(0)};
+        for (int corner = 0; corner < 8; ++corner) {
+            const Vec3i at = Vec3i::from([&](int i) { return (corner >> i & 1) != 0 ? cells.max[i] : cells.min[i]; });
+            const Point point = toWorld(at.as<T>());
+            for (int i = 0; i < 3; ++i) {
+                bounds.min[i] = corner == 0 ? point[i] : detail::lesser(bounds.min[i], point[i]);
+                bounds.max[i] = corner == 0 ? point[i] : detail::greater(bounds.max[i], point[i]);
+            }
+        }
+        return bounds;
+    }
+
+private:
+    Rotation<T> rotation_;
+    Grid<T, 3> scaling_;
+    Point translation_;
+};
+
+using Rotation3f = Rotation<float>;     ///< A `float` rotation.
+using Rotation3d = Rotation<double>;    ///< A `double` rotation.
+using Placement3f = Placement<float>;   ///< A `float` placement.
+using Placement3d = Placement<double>;  ///< A `double` placement.
+
+/// The first occupied cell of a placed volume. It is false for a miss, as the default one is.
+template <class T, class V>
+struct PlacedHit {
+    Hit<T, V> local;   ///< The cell, its face and its voxel, in the volume's own space.
+    Vec<T, 3> point;   ///< Where the line enters the cell, in the world.
+    Vec<T, 3> normal;  ///< That face's unit normal in the world. Zero if the line starts inside.
+    T t = 0;           ///< When the world line enters the cell.
+
+    /// Whether anything was hit.
+    VOXWALK_INLINE constexpr explicit operator bool() const noexcept { return static_cast<bool>(local); }
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA {
+
+/// The first occupied cell that the world line `line` meets in `volume`, which lies at `placement`.
+///
+/// Rules and the filter are those of traceCell, and apply in cell space. The world point is rounded, so start a
+/// secondary ray into the same volume from `hitPoint(placement.toCells(line), hit.local)`.
+template <Volume V, Line3 L, class Filter = AcceptAll>
+[[nodiscard]] PlacedHit<ScalarOf<L>, VoxelOf<V>> traceCell(const V& volume, const Placement<ScalarOf<L>>& placement,
+                                                           const L& line, Rules rules = {}, Filter filter = {}) {
+    const L inCells = placement.toCells(line);
+    const auto hit = traceCell(volume, inCells, rules, filter);
+    if (!hit) return {};
+    return {hit, placement.toWorld(hitPoint(inCells, hit)), placement.normalToWorld(hit.normal), hit.t};
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA
+
+// ==== query/sweep.hpp ====
+// Moving a box until it meets something solid, and sliding along what it meets.
+
+#include <cstdint>
+
+// ==== query/box_path.hpp ====
+// The cells that a moving box overlaps at each instant, and where it comes to rest. It knows nothing of what is solid.
+
+#include <cstdint>
+
+// ==== query/overlap.hpp ====
+// Whether a box at rest meets anything solid.
+
+#include <cstdint>
+
+// ==== query/solids.hpp ====
+// What boxes collide with: the occupied cells of a volume, or the caller's own.
+//
+// Both kinds answer two questions about a box of cells in the index range. `find` says whether a cell of it is solid,
+// and stores one that is. `mayHold` errs toward yes, and costs little however large the box is.
+
+#include <concepts>
+#include <cstdint>
+
+namespace voxwalk {
+
+/// A function that says whether a cell is solid.
+template <class F>
+concept SolidTest = std::predicate<const F&, Vec3i>;
+
+/// A SolidTest that is asked only about cells in `bounds`. No cell outside them is solid.
+template <SolidTest F>
+struct BoundedSolids {
+    Box3i bounds;  ///< The cells that may be solid.
+    F isSolid;     ///< Says which of them are.
+};
+
+/// Deduces the function's type.
+template <class F>
+BoundedSolids(Box3i, F) -> BoundedSolids<F>;
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA {
+namespace detail {
+
+class PoolSolids {
+public:
+    explicit PoolSolids(const PoolView& pool) noexcept : pool_(pool) {}
+
+    [[nodiscard]] bool find(const Box3i& cells, Vec3i& found) const noexcept {
+        if (cells.empty()) return false;
+        auto isClear = [&](const PoolCell& leaf, const Place& place) {
+            const std::uint64_t parts = leaf.occupancy == 0 ? 0 : leaf.occupancy & place.partsMeeting(cells);
+            if (parts != 0) found = intersection(place.part(lowestBit(parts)).box(), cells).min;
+            return parts == 0;
+        };
+
+        // Most boxes are small, and one straight descent reaches the smallest pool cell that holds all of one.
+        const Offset first = pool_.offsetOf(cells.min);
+        const Offset last = pool_.offsetOf(cells.max - Vec3i::all(1));
+        const int level = highestBit((first.x ^ last.x) | (first.y ^ last.y) | (first.z ^ last.z) | 1) / 2;
+        if (level >= pool_.master.level) return !forEachLeaf(pool_, cells, isClear);
+        if (!pool_.reaches(first)) return false;
+        const auto [index, holderLevel] = pool_.find(first, level);
+        const std::int32_t edge = partEdge(holderLevel + 1);
+        const Place holder{Vec3i::from([&](int i) { return cells.min[i] & -edge; }), holderLevel};
+        if (pool_.form[index] == Form::branch) return !visitLeavesOf(pool_, index, holder, cells, isClear);
+        return !isClear(pool_[index], holder);
+    }
+
+    [[nodiscard]] bool mayHold(const Box3i& cells) const noexcept {
+        Vec3i found;
+        return find(cells, found);
+    }
+
+private:
+    PoolView pool_;
+};
+
+template <SolidTest F>
+class TestedSolids {
+public:
+    TestedSolids(const Box3i& bounds, const F& isSolid) noexcept : bounds_(bounds), isSolid_(&isSolid) {}
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool find(const Box3i& cells, Vec3i& found) const {
+        const Box3i asked = intersection(cells, bounds_);
+        if (asked.empty()) return false;
+        for (std::int32_t z = asked.min.z; z < asked.max.z; ++z) {
+            for (std::int32_t y = asked.min.y; y < asked.max.y; ++y) {
+                for (std::int32_t x = asked.min.x; x < asked.max.x; ++x) {
+                    if (!(*isSolid_)(Vec3i{x, y, z})) continue;
+                    found = {x, y, z};
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    [[nodiscard]] bool mayHold(const Box3i& cells) const noexcept { return !intersection(cells, bounds_).empty(); }
+
+private:
+    Box3i bounds_;
+    const F* isSolid_;
+};
+
+template <Volume V>
+PoolSolids solidsOf(const V& volume) noexcept {
+    return PoolSolids(volume.view().pool);
+}
+
+template <SolidTest F>
+TestedSolids<F> solidsOf(const F& isSolid) noexcept {
+    return {indexRange(), isSolid};
+}
+
+template <SolidTest F>
+TestedSolids<F> solidsOf(const BoundedSolids<F>& solids) noexcept {
+    return {solids.bounds, solids.isSolid};
+}
+
+}  // namespace detail
+
+/// What a box can collide with: an OctreeVolume, a VolumeView, a SolidTest or BoundedSolids.
+template <class W>
+concept World = requires(const W& world) { detail::solidsOf(world); };
+
+}  // namespace voxwalk::inline VOXWALK_ISA
+
+namespace voxwalk::inline VOXWALK_ISA {
+namespace detail {
+
+/// Whether `box` is finite and has an interior.
+template <Real T>
+VOXWALK_INLINE bool isSolidBox(const Box<T, 3>& box) noexcept {
+    const auto spans = [&](int i) {
+        const std::int64_t endless = rankOf(infinity<T>);
+        const std::int64_t low = rankOf(box.min[i]);
+        const std::int64_t high = rankOf(box.max[i]);
+        return -endless < low && low < high && high < endless;
+    };
+    return spans(0) && spans(1) && spans(2);
+}
+
+/// The least whole number that is not below a position.
+VOXWALK_INLINE std::int32_t ceilingOf(const Position& position) noexcept { return position.cell(false) + 1; }
+
+}  // namespace detail
+
+/// The cells of the index range that `box` overlaps: those whose interiors meet its own. Touching is not overlapping.
+///
+/// A box that is empty, flat or not finite overlaps none.
+template <detail::Real T>
+[[nodiscard]] Box3i overlappedCells(const Box<T, 3>& box) noexcept {
+    if (!detail::isSolidBox(box)) return {};
+    const auto positionOf = [](const T& face) { return detail::positionOf(detail::widened(face), false); };
+    const Box3i cells{Vec3i::from([&](int i) { return positionOf(box.min[i]).floor; }),
+                      Vec3i::from([&](int i) { return detail::ceilingOf(positionOf(box.max[i])); })};
+    return intersection(cells, indexRange());
+}
+
+/// Whether `box` overlaps a solid cell of `world`. In a volume, empty space costs nothing.
+template <World W, detail::Real T>
+[[nodiscard]] bool overlaps(const W& world, const Box<T, 3>& box) {
+    Vec3i found;
+    return detail::solidsOf(world).find(overlappedCells(box), found);
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA
+
+// ==== query/span.hpp ====
+// Rounding a moved box, one axis at a time, so that it keeps its size and enters no cell that the exact box is not in.
+
+#include <cstdint>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// A box's two faces on one axis.
+struct Span {
+    double back;
+    double front;
+};
+
+/// `span` with each face rounded to T, and inward of the planes `low` and `high` if those are in the index range.
+template <Real T>
+Span roundedInward(const Span& span, std::int32_t low, std::int32_t high) noexcept {
+    const auto notPast = [](double face, std::int32_t plane) -> double {
+        const auto largest = static_cast<double>(withRank<T>(rankOf(infinity<T>) - 1));
+        const double limit = plane > indexLimit ? largest : plane;
+        const auto rounded = static_cast<T>(clamped(face, -largest, limit));
+        return rounded > limit ? withRank<T>(rankOf(rounded) - 1) : rounded;
+    };
+    return {-notPast(-span.back, -low), notPast(span.front, high)};
+}
+
+/// Counts in the spacing of T at the distance of `low` and `high`, every multiple of which between them is a T. The
+/// width is rounded down to it, and is then a multiple of every finer spacing too. So it changes again only at a new
+/// greatest distance, and in all by less than one spacing there.
+template <Real T>
+VOXWALK_NOINLINE Span roundedRigidly(Span wanted, double width, std::int32_t low, std::int32_t high) noexcept {
+    const int exponent = highestBit(static_cast<std::uint32_t>(greater(~low, high - 1) | 1));
+    const int bits = FloatFormat<T>::fractionBits - exponent;
+    const bool holdsEveryPlane = bits >= 0 && -indexLimit <= low && high <= indexLimit;
+    if (!holdsEveryPlane) return roundedInward<T>(wanted, low, high);
+
+    const auto perCell = powerOfTwo<double>(bits);
+    const auto spacing = powerOfTwo<double>(-bits);
+    const std::int64_t steps = greater(static_cast<std::int64_t>(width * perCell), std::int64_t{1});
+    const double front = clamped<double>(wanted.front, low, high) * perCell;
+    const auto whole = static_cast<std::int64_t>(front);
+    const std::int64_t nearest = whole + static_cast<std::int64_t>(2 * (front - static_cast<double>(whole)));
+    const std::int64_t at = greater(nearest, (std::int64_t{low} << bits) + steps);
+    return {static_cast<double>(at - steps) * spacing, static_cast<double>(at) * spacing};
+}
+
+/// Two values of T near `wanted`, which are `width` apart and between the planes `low` and `high`.
+///
+/// Rounding each face by itself nearly always gives that. Were it trusted, the width would wander, until the box no
+/// longer fitted a gap of its own size.
+template <Real T>
+VOXWALK_ALWAYS_INLINE Span roundedSpan(const Span& wanted, double width, std::int32_t low, std::int32_t high) noexcept {
+    const double back = opaque(static_cast<T>(wanted.back));
+    const double front = opaque(static_cast<T>(wanted.front));
+    if (low <= back && front <= high && opaque(front) - back == width) [[likely]] {
+        return {back, front};
+    }
+    return roundedRigidly<T>(wanted, width, low, high);
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Whether each number is zero, or neither tiny nor huge, as nearly all are. Such numbers are tame, and their sums stay
+/// within the index range and where T holds every plane.
+template <Real T>
+VOXWALK_ALWAYS_INLINE bool areOrdinary(const Box<T, 3>& box, const Vec<T, 3>& motion) noexcept {
+    using Bits = typename FloatFormat<T>::Bits;
+    constexpr T tiny = 0x1p-100F;
+    constexpr T huge = std::same_as<T, float> ? 0x1p22F : 0x1p28F;
+    Bits largest = 0;
+    Bits leastButOne = ~Bits{0};  // zero wraps around, and so is never the least
+    const auto note = [&](const T& value) {
+        largest = greater(largest, magnitudeBits(value));
+        leastButOne = lesser(leastButOne, magnitudeBits(value) - 1);
+    };
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        note(box.min[i]);
+        note(box.max[i]);
+        note(motion[i]);
+    }
+    return largest < bitsOf(huge) && leastButOne >= bitsOf(tiny);
+}
+
+/// A solid box with a finite motion, mirrored to move forward on every axis, as a MirroredLine is.
+///
+/// Its two corners are then rays. The leading one enters layers of cells, and the trailing one leaves them. Boxes of
+/// cells here are mirrored too, and stop just outside the index range. `IsOrdinary` promises areOrdinary.
+template <Real T, bool IsOrdinary>
+class BoxPath {
+public:
+    VOXWALK_ALWAYS_INLINE BoxPath(const Box<T, 3>& box, const Vec<T, 3>& motion) noexcept {
+        const auto wide = [](const T& value) { return IsOrdinary ? static_cast<double>(value) : widened(value); };
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const double low = wide(box.min[i]);
+            const double high = wide(box.max[i]);
+            // A table, because the sign of a motion is too random to branch on.
+            const Span spans[2] = {{low, high}, {-high, -low}};
+            const auto isBackward = static_cast<std::int32_t>(bitsOf(motion[i]) / FloatFormat<T>::sign);
+            flip_[i] = -isBackward;
+            trailing_[i] = spans[isBackward].back;
+            leading_[i] = spans[isBackward].front;
+            speed_[i] = magnitudeOf(wide(motion[i]));
+        }
+        if constexpr (!IsOrdinary) {
+            isTame_ = MirroredLine<3>(rayOf(trailing_)).isTame && MirroredLine<3>(rayOf(leading_)).isTame;
+        }
+    }
+
+    /// The cells of the index range that the mirrored `cells` stand for.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Box3i unmirrored(const Box3i& cells) const noexcept {
+        return mirroredBox(cells, flip_);
+    }
+
+    /// The outward normal of a cell that is entered on all of `axes` at once: the face that a ray would enter by.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Vec3i normalOf(Axes axes) const noexcept {
+        if ((axes & (axes - 1)) != 0) [[unlikely]] {
+            axes = lastOfTie(axes, axisIf(0, flip_.x != 0) | axisIf(1, flip_.y != 0) | axisIf(2, flip_.z != 0));
+        }
+        return Vec3i::from([&](int i) { return -std::int32_t{hasBit(axes, i)} & (~flip_[i] | 1); });
+    }
+
+    /// When the leading face of a moving axis reaches `plane`.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Instant entering(int axis, std::int32_t plane) const noexcept {
+        return {static_cast<double>(plane), leading_[axis], speed_[axis], 0};
+    }
+
+    /// When the trailing face does.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Instant leaving(int axis, std::int32_t plane) const noexcept {
+        return {static_cast<double>(plane), trailing_[axis], speed_[axis], 0};
+    }
+
+    /// The sign of a - b.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE int order(const Instant& a, const Instant& b) const noexcept {
+        return compare(a, b, isTame());
+    }
+
+    /// Those of `axes`, which all move, whose leading faces reach their `planes` first.
+    [[nodiscard]] VOXWALK_NOINLINE Axes soonest(Axes axes, Vec3i planes) const noexcept {
+        return lineOf(leading_).soonest(axes, planes);
+    }
+
+    /// The cells that it overlaps before it moves.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Box3i firstCells() const noexcept {
+        return {Vec3i::from([this](int i) { return cellOf(trailing_[i]); }),
+                Vec3i::from([this](int i) { return -cellOf(-leading_[i]); })};
+    }
+
+    /// The cells that it overlaps after the whole motion.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Box3i lastCells() const noexcept {
+        if constexpr (IsOrdinary) {
+            // Rounding is monotonic, so a rounded sum has the floor of the exact one, unless it lands on a plane.
+            Box3i cells;
+            bool isInDoubt = false;
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) {
+                const double back = opaque(trailing_[i] + speed_[i]);
+                const double front = opaque(leading_[i] + speed_[i]);
+                cells.min[i] = cellOf(back);
+                cells.max[i] = -cellOf(-front);
+                const double room = lesser(back - cells.min[i], cells.max[i] - front);
+                isInDoubt |= room < lesser(speed_[i], 0x1p-200);  // any room or speed but zero is more than that
+            }
+            if (!isInDoubt) return cells;
+        }
+        return cellsAt(instantAt(1));
+    }
+
+    /// The cells that it overlaps at `when`.
+    [[nodiscard]] VOXWALK_NOINLINE Box3i cellsAt(const Instant& when) const noexcept {
+        const MirroredLine<3> back = lineOf(trailing_);
+        const MirroredLine<3> front = lineOf(leading_);
+        Box3i cells = firstCells();
+        for (const int axis : SetBits(front.moving)) {
+            cells.min[axis] = positionAt(back, axis, when).floor;
+            cells.max[axis] = ceilingOf(positionAt(front, axis, when));
+        }
+        return cells;
+    }
+
+    /// The moving axes on which it starts with its leading face on the far side of `first`, its firstCells.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Axes touching(const Box3i& first) const noexcept {
+        const auto touches = [&](int i) {
+            const double plane = first.max[i];
+            const bool isOnPlane = IsOrdinary ? leading_[i] >= plane : rankOf(leading_[i]) == rankOf(plane);
+            return axisIf(i, isOnPlane) & axisIf(i, moves(i));
+        };
+        return touches(0) | touches(1) | touches(2);
+    }
+
+    /// The rounded time of `entering(axis, plane)`.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE double timeOf(int axis, std::int32_t plane) const noexcept {
+        if (!isTame()) return Clock<Ray3d>(rayOf(leading_)).atPlane(axis, plane);
+        return (plane - leading_[axis]) / speed_[axis];
+    }
+
+    /// Moves `box`, the one that it was made from, to about the time `t`, where the exact box overlaps `cells` and has
+    /// its leading faces on their far side on the axes `flush`. The result overlaps no other cell.
+    VOXWALK_ALWAYS_INLINE void place(Box<T, 3>& box, double t, const Box3i& cells, Axes flush) const noexcept {
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            if (!moves(i)) continue;
+            const double travel = opaque(t * speed_[i]);
+            const double width = opaque(leading_[i] - trailing_[i]);
+            const Span wanted = hasBit(flush, i) ? Span{cells.max[i] - width, static_cast<double>(cells.max[i])}
+                                                 : Span{trailing_[i] + travel, leading_[i] + travel};
+            const Span span = roundedSpan<T>(wanted, width, cells.min[i], cells.max[i]);
+            const Span spans[2] = {span, {0 - span.front, 0 - span.back}};
+            box.min[i] = static_cast<T>(spans[-flip_[i]].back);
+            box.max[i] = static_cast<T>(spans[-flip_[i]].front);
+        }
+    }
+
+private:
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isTame() const noexcept { return IsOrdinary || isTame_; }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool moves(int axis) const noexcept { return bitsOf(speed_[axis]) != 0; }
+
+    VOXWALK_ALWAYS_INLINE static std::int32_t cellOf(double coordinate) noexcept {
+        return IsOrdinary ? static_cast<std::int32_t>(floorOf(coordinate)) : positionOf(coordinate, false).floor;
+    }
+
+    [[nodiscard]] Ray3d rayOf(const double (&corner)[3]) const noexcept { return {corner, speed_}; }
+
+    /// A corner's line. It is asked about the other corner's instants, so it is tame only if both are.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE MirroredLine<3> lineOf(const double (&corner)[3]) const noexcept {
+        MirroredLine<3> line(rayOf(corner));
+        line.isTame = isTame();
+        return line;
+    }
+
+    double trailing_[3];
+    double leading_[3];
+    double speed_[3];
+    Vec3i flip_;
+    bool isTame_ = true;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk {
+
+/// Where a sweep ended. It is true if a cell stopped the box.
+template <class T>
+struct SweepResult {
+    Box<T, 3> box;  ///< The box after the move, whether it was stopped or not.
+    Vec3i cell;     ///< The cell that stopped it; any one of them, if several did at once.
+    Vec3i normal;   ///< The outward normal of the face that it rests on. Zero if nothing stopped it.
+    T t = 0;        ///< The fraction of the motion that it moved.
+
+    /// Whether a cell stopped it.
+    VOXWALK_INLINE constexpr explicit operator bool() const noexcept { return normal != Vec3i{}; }
+};
+
+/// Where a move-and-slide ended.
+template <class T>
+struct SlideResult {
+    Box<T, 3> box;  ///< The box after the move. Keep it as it is for the next one.
+    Vec3i normal;   ///< The sum of the normals that stopped it, at most one an axis. With y up, `y == 1` is a floor.
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA {
+namespace detail {
+
+/// Looks for the first solid cell on a BoxPath. A stretch of the path is given by the cells overlapped at its two ends.
+template <Real T, bool IsOrdinary, class Solids>
+class Sweeper {
+public:
+    VOXWALK_ALWAYS_INLINE Sweeper(const Solids& solids, const Box<T, 3>& box, const Vec<T, 3>& motion) noexcept
+        : solids_(solids), path_(box, motion) {}
+
+    /// Takes a result that holds the box at the start.
+    VOXWALK_ALWAYS_INLINE void run(SweepResult<T>& result) const {
+        Box3i first = path_.firstCells();
+        // A box that rests on something is stopped here, before any time has to be compared.
+        if (const Axes touching = path_.touching(first); touching != 0 && !enter(first, touching, result)) return;
+        const Box3i last = path_.lastCells();
+        if (isShort(first, last) ? stepThrough(first, last, result) : search(first, last, result)) return;
+        result.t = 1;
+        path_.place(result.box, 1, last, 0);
+    }
+
+private:
+    /// Up to this many layers on each axis, stepping through them costs less than trying to skip them.
+    static constexpr std::int64_t shortStretch = 4;
+
+    VOXWALK_ALWAYS_INLINE static bool isShort(const Box3i& from, const Box3i& to) noexcept {
+        const auto isNear = [&](int i) {
+            return to.min[i] <= from.min[i] + shortStretch && to.max[i] <= from.max[i] + shortStretch;
+        };
+        return isNear(0) && isNear(1) && isNear(2);
+    }
+
+    /// Halves a stretch until it is clear or short. Returns whether the box stops in it.
+    VOXWALK_NOINLINE bool search(const Box3i& from, const Box3i& to, SweepResult<T>& result) const {
+        if (!mayStop(from, to)) return false;
+        if (isShort(from, to)) return stepThrough(from, to, result);
+        const Box3i middle = path_.cellsAt(halfway(from, to));
+        return search(from, middle, result) || search(middle, to, result);
+    }
+
+    /// Whether anything may be solid in the bounds of a stretch, leaving out the cells overlapped at its start.
+    [[nodiscard]] bool mayStop(const Box3i& from, const Box3i& to) const {
+        for (int i = 0; i < 3; ++i) {
+            Box3i ahead{from.min, to.max};
+            ahead.min[i] = from.max[i];
+            if (solids_.mayHold(path_.unmirrored(ahead))) return true;
+        }
+        return false;
+    }
+
+    /// When the face with the most planes to cross has crossed half of them. One that is outside the index range has
+    /// none, so it is not always a leading one.
+    [[nodiscard]] Instant halfway(const Box3i& from, const Box3i& to) const noexcept {
+        const auto entered = Box3i{from.max, to.max}.extent();
+        const auto left = Box3i{from.min, to.min}.extent();
+        int axis = 0;
+        for (int i = 1; i < 3; ++i) {
+            if (greater(entered[i], left[i]) > greater(entered[axis], left[axis])) axis = i;
+        }
+        return entered[axis] >= left[axis]
+                   ? path_.entering(axis, from.max[axis] + static_cast<std::int32_t>(entered[axis] / 2))
+                   : path_.leaving(axis, from.min[axis] + static_cast<std::int32_t>(left[axis] / 2));
+    }
+
+    /// Enters the layers of a short stretch in their exact order. Returns whether the box stops in it.
+    VOXWALK_ALWAYS_INLINE bool stepThrough(Box3i cells, const Box3i& to, SweepResult<T>& result) const {
+        for (Axes tied = nextAxes(cells, to); tied != 0; tied = nextAxes(cells, to)) {
+            const int axis = lowestBit(tied);
+            const std::int32_t plane = cells.max[axis];
+            leaveLayers(cells, to, path_.entering(axis, plane));
+            if (enter(cells, tied, result)) continue;
+            const double t = path_.timeOf(axis, plane);
+            result.t = static_cast<T>(t);
+            path_.place(result.box, t, cells, tied);
+            return true;
+        }
+        return false;
+    }
+
+    /// The axes on which the next layer is entered, or none at the end of the stretch.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Axes nextAxes(const Box3i& cells, const Box3i& to) const noexcept {
+        const auto isAhead = [&](int i) { return axisIf(i, cells.max[i] < to.max[i]); };
+        const Axes ahead = isAhead(0) | isAhead(1) | isAhead(2);
+        return (ahead & (ahead - 1)) == 0 ? ahead : path_.soonest(ahead, cells.max);
+    }
+
+    /// Drops the layers that the trailing faces have left by `when`.
+    VOXWALK_ALWAYS_INLINE void leaveLayers(Box3i& cells, const Box3i& to, const Instant& when) const noexcept {
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            std::int32_t& low = cells.min[i];
+            while (low < to.min[i] && path_.order(path_.leaving(i, low + 1), when) <= 0) ++low;
+        }
+    }
+
+    /// Adds a layer to `cells` on each of the `tied` axes. If a solid cell is in the way, notes it and returns false.
+    ///
+    /// Subsets of the axes come in rising order, and so a face before its edges: a box that slides is stopped by the
+    /// floor under it, never by the joint ahead.
+    VOXWALK_ALWAYS_INLINE bool enter(Box3i& cells, Axes tied, SweepResult<T>& result) const {
+        const auto grown = [&](Axes axes) {
+            return Vec3i::from([&](int i) { return cells.max[i] + std::int32_t{hasBit(axes, i)}; });
+        };
+        for (Axes axes = tied & (0 - tied); axes != 0; axes = (axes - tied) & tied) {
+            const Vec3i low = Vec3i::from([&](int i) { return hasBit(axes, i) ? cells.max[i] : cells.min[i]; });
+            if (solids_.find(path_.unmirrored({low, grown(axes)}), result.cell)) {
+                result.normal = path_.normalOf(axes);
+                return false;
+            }
+        }
+        cells.max = grown(tied);
+        return true;
+    }
+
+    const Solids& solids_;
+    BoxPath<T, IsOrdinary> path_;
+};
+
+template <Real T, class Solids>
+VOXWALK_NOINLINE void sweepAnyNumbers(const Solids& solids, const Vec<T, 3>& motion, SweepResult<T>& result) {
+    if (!isSolidBox(result.box) || !isValid(Ray<T, 3>{{}, motion})) return;
+    Sweeper<T, false, Solids>(solids, result.box, motion).run(result);
+}
+
+}  // namespace detail
+
+/// Moves `box` along `motion`, and stops it at the first solid cell of `world` that it would newly overlap.
+///
+/// A stopped box lies exactly on that cell's face. Stopped or not, the box returned overlaps nothing new and keeps its
+/// size, but for one rounding down to the precision of its coordinates. Cells that it overlaps at the start do not stop
+/// it. A box that is empty, flat or not finite stays where it is, with `t == 0`; so does one whose motion is not
+/// finite. In a volume it skips empty space. A SolidTest is asked only about the cells that the box newly overlaps.
+template <World W, detail::Real T>
+[[nodiscard]] SweepResult<T> sweep(const W& world, const Box<T, 3>& box,
+                                   const std::type_identity_t<Vec<T, 3>>& motion) {
+    SweepResult<T> result{box, {}, {}};
+    const auto solids = detail::solidsOf(world);
+    if (!detail::areOrdinary(box, motion)) [[unlikely]] {
+        detail::sweepAnyNumbers(solids, motion, result);
+    } else if (!box.empty()) {
+        detail::Sweeper<T, true, decltype(solids)>(solids, box, motion).run(result);
+    }
+    return result;
+}
+
+/// Moves `box` along `motion`. Where a face stops it, the rest of the motion goes on along that face.
+///
+/// It is up to three sweeps, and keeps their promises.
+template <World W, detail::Real T>
+[[nodiscard]] SlideResult<T> moveAndSlide(const W& world, const Box<T, 3>& box,
+                                          std::type_identity_t<Vec<T, 3>> motion) {
+    SlideResult<T> result{box, {}};
+    for (;;) {
+        const SweepResult<T> moved = sweep(world, result.box, motion);
+        result = {moved.box, result.normal + moved.normal};
+        if (!moved) return result;
+        motion = Vec<T, 3>::from([&](int i) { return moved.normal[i] != 0 ? 0 : motion[i] * (1 - moved.t); });
+    }
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA
+
+// ==== walk.hpp ====
+/// @file
+/// Walking a line through a grid that you store yourself.
+
+// ==== walk/binned.hpp ====
+// Finding which of many objects a line meets, through a grid of bins.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace voxwalk {
+
+/// The nearest of the hits on several objects. It is false if there was none.
+template <class H>
+struct BinnedHit {
+    std::size_t object = 0;  ///< The object's index.
+    H hit{};                 ///< What the test returned for it.
+
+    /// Whether anything was hit.
+    VOXWALK_ALWAYS_INLINE explicit operator bool() const { return static_cast<bool>(hit); }
+};
+
+/// Objects sorted into the bins of a grid by their bounding boxes, so that a line is tested only against those near it.
+///
+/// A query tests each object at most once, and keeps no state: any number of threads may run one. When objects move,
+/// make a new one. It picks a bin size that keeps its memory in proportion to the number of objects.
+template <class T, int N>
+class BinnedObjects {
+    using Point = Vec<T, N>;
+    using Wide = Vec<double, N>;
+    using Cell = Vec<std::int32_t, N>;
+    using Cells = Box<std::int32_t, N>;
+
+public:
+    /// The most objects that it takes.
+    static constexpr std::size_t objectLimit = std::size_t{1} << 26;
+
+    /// No objects.
+    BinnedObjects() = default;
+
+    /// Bins objects 0, 1, ... by their `boxes`, whose faces count as inside, so they may be flat.
+    ///
+    /// Throws std::invalid_argument for a box that is inverted or not within 2^100 of zero, and std::length_error for
+    /// more than objectLimit of them.
+    VOXWALK_TAGGED explicit BinnedObjects(std::span<const Box<T, N>> boxes) {
+        if (boxes.size() > objectLimit) detail::fail(std::length_error("voxwalk: more than 2^26 objects to bin"));
+        if (boxes.empty()) return;
+        chooseGrid(boxes);
+        spans_.reserve(boxes.size());
+        for (const Box<T, N>& box : boxes) spans_.push_back(cellsOf(grid_, box));
+
+        // A counting sort. Each bin's mark starts at its end, and moves to its start as the bin fills.
+        starts_.resize(static_cast<std::size_t>(countOf(bins_)) + 1);
+        for (const Cells& span : spans_) forEachBin(span, [this](std::size_t bin) { ++starts_[bin]; });
+        for (std::size_t bin = 1; bin < starts_.size(); ++bin) starts_[bin] += starts_[bin - 1];
+        objects_.resize(starts_.back());
+        for (auto object = static_cast<std::uint32_t>(spans_.size()); object-- > 0;) {
+            forEachBin(spans_[object], [&](std::size_t bin) { objects_[--starts_[bin]] = object; });
+        }
+    }
+
+    /// The hit with the least `t` among `test(object)` for the objects near `line`; of equal ones, the first object's.
+    ///
+    /// `test` returns something that is false for a miss and by default, and has the time on `line` as its field `t`
+    /// or, like a std::optional, as its value. A hit must lie on the line and in the object's box.
+    template <Line L, class Test>
+        requires std::same_as<PointOf<L>, Point>
+    [[nodiscard]] VOXWALK_TAGGED auto nearest(const L& line, Test test) const {
+        BinnedHit<decltype(test(std::size_t{}))> best;
+        const auto keepNearer = [&](std::size_t object) {
+            const auto hit = test(object);
+            if (!hit || (best && timeOf(hit) > timeOf(best.hit))) return;
+            if (!best || timeOf(hit) < timeOf(best.hit) || object < best.object) best = {object, hit};
+        };
+        // A hit beyond the current bin is kept, but a later bin may still hold a nearer one.
+        search(line, keepNearer, [&](double tExit) { return best && timeOf(best.hit) < tExit; });
+        return best;
+    }
+
+    /// Whether `test(object)` is true for any object near `line`. It stops at the first that is.
+    template <Line L, class Test>
+        requires std::same_as<PointOf<L>, Point>
+    [[nodiscard]] VOXWALK_TAGGED bool any(const L& line, Test test) const {
+        bool isFound = false;
+        const auto look = [&](std::size_t object) { isFound = isFound || static_cast<bool>(test(object)); };
+        search(line, look, [&](double) { return isFound; });
+        return isFound;
+    }
+
+private:
+    // Converting a point to bins takes two roundings of u = 2^-53, and a direction one. So within d bins of the grid's
+    // corner, a box's face is off by under 2ud, and a point of a line that starts that near by under 4ud. A box is
+    // binned with a margin that covers both up to d = 2^40, and leaves nearly all of itself for the test's rounding.
+    static constexpr double margin = 1.0 / 64;
+    static constexpr int reachExponent = 40;
+    static constexpr int mostHalvings = 16;
+
+    static constexpr double binsPerObject = 8;
+    static constexpr double entriesPerObject = 12;
+
+    template <class H>
+    VOXWALK_ALWAYS_INLINE static auto timeOf(const H& hit) {
+        if constexpr (requires { hit.t; }) {
+            return hit.t;
+        } else {
+            return *hit;
+        }
+    }
+
+    VOXWALK_ALWAYS_INLINE static double countOf(const Cells& cells) noexcept {
+        const Wide edges = cells.extent().template as<double>();
+        return edges.x * edges.y * (N == 3 ? edges[N - 1] : 1);
+    }
+
+    VOXWALK_ALWAYS_INLINE static Cells cellsOf(const Grid<double, N>& grid, const Box<T, N>& box) noexcept {
+        const auto floorOf = [](double at) { return static_cast<std::int32_t>(detail::floorOf(at)); };
+        const Wide low = grid.toCells(Wide(box.min));
+        const Wide high = grid.toCells(Wide(box.max));
+        return {Cell::from([&](int i) { return floorOf(low[i] - margin); }),
+                Cell::from([&](int i) { return floorOf(high[i] + margin) + 1; })};
+    }
+
+    VOXWALK_TAGGED static Box<T, N> around(std::span<const Box<T, N>> boxes) {
+        Box<T, N> all = boxes.front();
+        for (const Box<T, N>& box : boxes) {
+            for (int i = 0; i < N; ++i) {
+                if (detail::exponentOf(box.min[i]) >= 100 || detail::exponentOf(box.max[i]) >= 100 ||
+                    box.min[i] > box.max[i]) {
+                    detail::fail(std::invalid_argument("voxwalk: a box to bin is inverted, not finite or past 2^100"));
+                }
+                all.min[i] = detail::lesser(all.min[i], box.min[i]);
+                all.max[i] = detail::greater(all.max[i], box.max[i]);
+            }
+        }
+        return all;
+    }
+
+    /// Starts with one bin around everything, and halves its size for as long as bins and their entries stay few.
+    VOXWALK_TAGGED void chooseGrid(std::span<const Box<T, N>> boxes) {
+        const Box<T, N> all = around(boxes);
+        const auto count = static_cast<double>(boxes.size());
+        double size = 0x1p-100;
+        for (int i = 0; i < N; ++i) size = detail::greater(size, 2.0 * all.extent()[i]);
+        for (int halvings = 0; halvings <= mostHalvings; ++halvings, size /= 2) {
+            // A shift by part of a bin keeps objects that lie on a floor out of the bins below it.
+            const Grid<double, N> grid(Wide(all.min) - Wide::all(size / 4), size);
+            double entries = 0;
+            for (const Box<T, N>& box : boxes) entries += countOf(cellsOf(grid, box));
+            const Cells bins = cellsOf(grid, all);
+            if (halvings > 0 && (countOf(bins) > binsPerObject * count || entries > entriesPerObject * count)) return;
+            grid_ = grid;
+            bins_ = bins;
+        }
+    }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::size_t indexOf(const Cell& bin) const noexcept {
+        const Cell at = bin - bins_.min;
+        const Cell edges = bins_.max - bins_.min;
+        const std::int32_t index = at.x + edges.x * (at.y + (N == 3 ? edges.y * at[N - 1] : 0));
+        return static_cast<std::size_t>(index);
+    }
+
+    template <class Visit>
+    VOXWALK_TAGGED void forEachBin(const Cells& span, Visit visit) const {
+        for (Cell bin = span.min; bin[N - 1] < span.max[N - 1];) {
+            visit(indexOf(bin));
+            for (int i = 0; ++bin[i] == span.max[i] && i < N - 1; ++i) bin[i] = span.min[i];
+        }
+    }
+
+    VOXWALK_ALWAYS_INLINE static Ray<double, N> widened(const Ray<T, N>& ray) noexcept {
+        return {ray.origin, ray.direction, ray.tMin, ray.tMax};
+    }
+
+    VOXWALK_ALWAYS_INLINE static Segment<double, N> widened(const Segment<T, N>& segment) noexcept {
+        return {segment.from, segment.to};
+    }
+
+    /// Whether the margin covers the rounding of a line that was converted to bins.
+    template <Line L>
+    VOXWALK_ALWAYS_INLINE static bool isWithinReach(const L& line) noexcept {
+        const auto isNear = [&](int i) { return detail::exponentOf(detail::originOf(line)[i]) < reachExponent; };
+        return isValid(line) && isNear(0) && isNear(1) && isNear(N - 1);
+    }
+
+    /// Calls `visit(object)` once for each object near `line`, until `isSettled(tExit)` after some bin.
+    template <Line L, class Visit, class IsSettled>
+    VOXWALK_TAGGED void search(const L& line, const Visit& visit, const IsSettled& isSettled) const {
+        if (objects_.empty() || !isValid(line)) return;
+        const auto inBins = grid_.toCells(widened(line));
+        if (!isWithinReach(inBins)) [[unlikely]] {
+            for (std::size_t object = 0; object < spans_.size(); ++object) visit(object);
+            return;
+        }
+        // A line never comes back to a box of bins. So an object is new exactly if the last bin was not one of its own.
+        Cell last = bins_.max;
+        for (Walker walker(inBins, bins_); !walker.done(); walker.advance()) {
+            const std::size_t bin = indexOf(walker.cell());
+            for (std::uint32_t entry = starts_[bin]; entry < starts_[bin + 1]; ++entry) {
+                if (!spans_[objects_[entry]].contains(last)) visit(objects_[entry]);
+            }
+            if (isSettled(walker.visit().tExit)) return;
+            last = walker.cell();
+        }
+    }
+
+    Grid<double, N> grid_;
+    Cells bins_;
+    std::vector<Cells> spans_;            // each object's bins
+    std::vector<std::uint32_t> starts_;   // where each bin's objects start, and at last where they all end
+    std::vector<std::uint32_t> objects_;  // bin by bin
+};
+
+using BinnedObjects2f = BinnedObjects<float, 2>;   ///< Objects with `float` boxes in 2D.
+using BinnedObjects3f = BinnedObjects<float, 3>;   ///< Objects with `float` boxes in 3D.
+using BinnedObjects2d = BinnedObjects<double, 2>;  ///< Objects with `double` boxes in 2D.
+using BinnedObjects3d = BinnedObjects<double, 3>;  ///< Objects with `double` boxes in 3D.
+
+}  // namespace voxwalk
+
+// ==== walk/blocks.hpp ====
+// Walking a chunked world block by block.
+
+#include <cstdint>
+
+// ==== walk/range.hpp ====
+// A walk as a range, or into a buffer.
+
+#include <cstddef>
+#include <iterator>
+#include <ranges>
+#include <span>
+
+namespace voxwalk::inline VOXWALK_ISA {
+namespace detail {
+
+/// A lazy view over a `Stepper`, which has done(), visit() and advance(), and is made from a `Plan` by start().
+/// It is no view_interface, which clang 14 cannot instantiate with libstdc++.
+template <class Stepper, class Plan>
+class SteppedRange : public std::ranges::view_base {
+public:
+    class Iterator {
+    public:
+        using iterator_concept = std::input_iterator_tag;
+        using value_type = decltype(std::declval<const Stepper&>().visit());
+        using difference_type = std::ptrdiff_t;
+
+        Iterator() = default;
+        VOXWALK_INLINE explicit Iterator(const Plan& plan) noexcept : stepper_(plan.start()) {}
+
+        VOXWALK_INLINE value_type operator*() const noexcept { return stepper_.visit(); }
+        VOXWALK_INLINE Iterator& operator++() noexcept {
+            stepper_.advance();
+            return *this;
+        }
+        VOXWALK_INLINE void operator++(int) noexcept { stepper_.advance(); }
+        VOXWALK_INLINE bool operator==(std::default_sentinel_t) const noexcept { return stepper_.done(); }
+
+    private:
+        Stepper stepper_;
+    };
+
+    VOXWALK_INLINE explicit SteppedRange(const Plan& plan) noexcept : plan_(plan) {}
+
+    [[nodiscard]] VOXWALK_INLINE Iterator begin() const noexcept { return Iterator(plan_); }
+    [[nodiscard]] VOXWALK_INLINE std::default_sentinel_t end() const noexcept { return {}; }
+    [[nodiscard]] VOXWALK_INLINE bool empty() const noexcept { return begin() == end(); }
+    VOXWALK_INLINE explicit operator bool() const noexcept { return !empty(); }
+
+private:
+    Plan plan_;
+};
+
+template <Line L>
+struct WalkPlan {
+    L line;
+    BoxOf<L> bounds;
+    Rules rules;
+
+    [[nodiscard]] VOXWALK_INLINE Walker<L> start() const noexcept { return {line, bounds, rules}; }
+};
+
+template <Line L>
+VOXWALK_INLINE std::size_t writeCells(std::span<CellOf<L>> cells, const L& line, const BoxOf<L>& bounds,
+                                      Rules rules) noexcept {
+    Traversal<L> walk(line, bounds, rules);
+    CellOf<L>* const first = cells.data();
+    CellOf<L>* next = first;
+    for (CellOf<L>* const end = first + cells.size(); !walk.done() && next != end; walk.advance())
+        *next++ = walk.cell();
+    auto count = static_cast<std::size_t>(next - first);
+    for (; !walk.done(); walk.advance()) ++count;
+    return count;
+}
+
+}  // namespace detail
+
+/// What walk returns: a view of Visit values that can be iterated any number of times. It keeps a copy of the line.
+template <Line L>
+using Walk = detail::SteppedRange<Walker<L>, detail::WalkPlan<L>>;
+
+/// The cells that `line` crosses inside `bounds`, nearest first, as a lazy range of Visit values.
+///
+/// An invalid line crosses none. Reaching the bounds takes constant time, however far away the line starts.
+template <Line L>
+[[nodiscard]] VOXWALK_INLINE Walk<L> walk(const L& line, const BoxOf<L>& bounds, Rules rules = {}) noexcept {
+    return Walk<L>({line, bounds, rules});
+}
+
+/// The same within the index range. A ray with no tMax has some 2^30 cells there, so leave the loop with `break`.
+template <Line L>
+[[nodiscard]] VOXWALK_INLINE Walk<L> walk(const L& line, Rules rules = {}) noexcept {
+    return walk(line, indexRange<L::dimensions>(), rules);
+}
+
+/// Writes the cells that `line` crosses inside `bounds` to `cells`, nearest first, and returns how many it crosses.
+///
+/// A result above `cells.size()` means that only the nearest were written: call again with that much room.
+/// An invalid line crosses none. Takes time in proportion to the result, however far away the line starts.
+template <Line L>
+[[nodiscard]] std::size_t walkInto(std::span<CellOf<L>> cells, const L& line, const BoxOf<L>& bounds,
+                                   Rules rules = {}) noexcept {
+    // The default rule gets a loop of its own, with the other rules' branches compiled out.
+    if (rules.ties == Ties::faceConnected)
+        return detail::writeCells(cells, line, bounds, {Ties::faceConnected, rules.ends});
+    return detail::writeCells(cells, line, bounds, rules);
+}
+
+/// The same within the index range.
+template <Line L>
+[[nodiscard]] std::size_t walkInto(std::span<CellOf<L>> cells, const L& line, Rules rules = {}) noexcept {
+    return walkInto(cells, line, indexRange<L::dimensions>(), rules);
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA
+
+namespace voxwalk {
+
+/// One block of a coarse walk.
+template <int N>
+struct BlockVisit {
+    Vec<std::int32_t, N> block;  ///< Its index: a cell's index divided by the block size, rounded down.
+    Box<std::int32_t, N> cells;  ///< Its cells, cut to the walk's bounds. Use them as the bounds of a fine walk.
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA {
+namespace detail {
+
+template <Line L>
+class BlockWalker;
+
+template <Line L>
+struct BlockPlan {
+    WalkPlan<L> fine;
+    CellOf<L> size;
+
+    [[nodiscard]] VOXWALK_INLINE BlockWalker<L> start() const noexcept { return BlockWalker<L>(*this); }
+};
+
+template <Line L>
+class BlockWalker {
+    static constexpr int N = L::dimensions;
+
+public:
+    BlockWalker() = default;
+
+    VOXWALK_HOST_DEVICE explicit BlockWalker(const BlockPlan<L>& plan) noexcept
+        : bounds_(intersection(plan.fine.bounds, indexRange<N>())), size_(plan.size), rules_(plan.fine.rules) {
+        if (!BoxOf<L>{{}, size_}.empty()) cells_ = Traversal<L>(plan.fine.line, bounds_, rules_);
+    }
+
+    [[nodiscard]] VOXWALK_INLINE bool done() const noexcept { return cells_.done(); }
+
+    [[nodiscard]] VOXWALK_HOST_DEVICE BlockVisit<N> visit() const noexcept {
+        const CellOf<L> cell = cells_.cell();
+        BlockVisit<N> found;
+        for (int i = 0; i < N; ++i) {
+            found.block[i] = cell[i] / size_[i] - std::int32_t{cell[i] % size_[i] < 0};
+            const std::int64_t low = std::int64_t{found.block[i]} * size_[i];
+            found.cells.min[i] = static_cast<std::int32_t>(greater<std::int64_t>(low, bounds_.min[i]));
+            found.cells.max[i] = static_cast<std::int32_t>(lesser<std::int64_t>(low + size_[i], bounds_.max[i]));
+        }
+        return found;
+    }
+
+    VOXWALK_HOST_DEVICE void advance() noexcept {
+        // A leap stops within a tie, whose first steps may stay in the block.
+        const BoxOf<L> left = visit().cells;
+        do {
+            if (cells_.isLastOfGroup()) {
+                cells_.leap(visit().cells);
+            } else {
+                cells_.advance();
+            }
+        } while (!done() && (left.contains(cells_.cell()) || !isNewBlock()));
+    }
+
+private:
+    /// Only under supercover can a walk come back to a block.
+    [[nodiscard]] VOXWALK_HOST_DEVICE bool isNewBlock() const noexcept {
+        return rules_.ties != Ties::supercover ||
+               Traversal<L>(cells_.line(), visit().cells, rules_).cell() == cells_.cell();
+    }
+
+    Traversal<L> cells_;
+    BoxOf<L> bounds_;
+    CellOf<L> size_;
+    Rules rules_;
+};
+
+}  // namespace detail
+
+/// What walkBlocks returns: a view of BlockVisit values.
+template <Line L>
+using BlockWalk = detail::SteppedRange<detail::BlockWalker<L>, detail::BlockPlan<L>>;
+
+/// The blocks of `blockSize` cells in which `walk(line, bounds, rules)` has a cell, once each and nearest first.
+///
+/// `walk(line, visit.cells, rules)` then gives exactly the plain walk's cells, normals and times in that block. A size
+/// that is not positive gives no blocks. Each block takes constant time, whatever its size.
+template <Line L>
+[[nodiscard]] VOXWALK_INLINE BlockWalk<L> walkBlocks(const L& line, const CellOf<L>& blockSize, const BoxOf<L>& bounds,
+                                                     Rules rules = {}) noexcept {
+    return BlockWalk<L>({{line, bounds, rules}, blockSize});
+}
+
+/// The same within the index range.
+template <Line L>
+[[nodiscard]] VOXWALK_INLINE BlockWalk<L> walkBlocks(const L& line, const CellOf<L>& blockSize,
+                                                     Rules rules = {}) noexcept {
+    return walkBlocks(line, blockSize, indexRange<L::dimensions>(), rules);
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA
+
+// ==== render.hpp ====
+/// @file
+/// The ray tracer: cameras, lights, the Renderer that draws any rectangle of an image, and the progressive RayTracer.
+
+// ==== render/pixel.hpp ====
+// Draws one pixel with single rays, as a GPU thread does.
+
+// ==== render/shading.hpp ====
+// The steps from a hit to a colour. Tiles take them for a thousand rays at a time, and a GPU thread for one.
+
+// ==== render/frame.hpp ====
+// One picture as the per-pixel code reads it: in cell space, in floats, and trivially copyable, so a GPU can take it.
+
+#include <cstdint>
+
+// ==== render/image.hpp ====
+// The caller's pixels.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+// ==== render/checks.hpp ====
+// How the renderer refuses settings that make no picture.
+
+#include <stdexcept>
+
+// ==== render/unfused.hpp ====
+// Arithmetic that rounds after every operation, so that pixels do not depend on the compiler, its flags or the device.
+
+#include <cmath>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+template <Real T>
+VOXWALK_INLINE T plus(T a, T b) noexcept {
+    return opaque(a + b);
+}
+
+template <Real T>
+VOXWALK_INLINE T times(T a, T b) noexcept {
+    return opaque(a * b);
+}
+
+template <Real T>
+VOXWALK_INLINE T over(T a, T b) noexcept {
+    return opaque(a / opaque(b));
+}
+
+/// IEEE 754 rounds a square root correctly, unlike a sine or a power.
+template <Real T>
+VOXWALK_INLINE T squareRoot(T value) noexcept {
+    return opaque(std::sqrt(value));
+}
+
+template <Real T>
+VOXWALK_INLINE Vec<T, 3> minus(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
+    return {opaque(a.x - b.x), opaque(a.y - b.y), opaque(a.z - b.z)};
+}
+
+template <Real T>
+VOXWALK_INLINE Vec<T, 3> times(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
+    return {times(a.x, b.x), times(a.y, b.y), times(a.z, b.z)};
+}
+
+template <Real T>
+VOXWALK_INLINE Vec<T, 3> times(const Vec<T, 3>& a, T scale) noexcept {
+    return times(a, Vec<T, 3>::all(scale));
+}
+
+template <Real T>
+VOXWALK_INLINE T unfusedDot(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
+    const Vec<T, 3> terms = times(a, b);
+    return plus(plus(terms.x, terms.y), terms.z);
+}
+
+VOXWALK_INLINE Vec3d unfusedCross(const Vec3d& a, const Vec3d& b) noexcept {
+    return minus(times(Vec3d{a.y, a.z, a.x}, Vec3d{b.z, b.x, b.y}), times(Vec3d{a.z, a.x, a.y}, Vec3d{b.y, b.z, b.x}));
+}
+
+inline Vec3d sizes(const Vec3d& v) noexcept { return {std::fabs(v.x), std::fabs(v.y), std::fabs(v.z)}; }
+
+VOXWALK_INLINE Vec3d normalised(const Vec3d& v) noexcept { return times(v, over(1.0, squareRoot(unfusedDot(v, v)))); }
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+inline void requireSetting(bool holds, const char* message) {
+    if (!holds) fail(std::invalid_argument(message));
+}
+
+template <Real T>
+bool isFinitePoint(const Vec<T, 3>& v) noexcept {
+    return isFinite(v.x) && isFinite(v.y) && isFinite(v.z);
+}
+
+/// Whether `v` can be normalised.
+inline bool isDirection(const Vec3d& v) noexcept {
+    const double squared = unfusedDot(v, v);
+    return isFinite(squared) && squared > 0;
+}
+
+/// Whether it is finite and not negative.
+template <Real T>
+bool isAmount(const T& value) noexcept {
+    return isFinite(value) && value >= 0;
+}
+
+inline bool isAmount(const Vec3f& v) noexcept { return isAmount(v.x) && isAmount(v.y) && isAmount(v.z); }
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== render/colour.hpp ====
+// Linear light, and its conversion from and to sRGB.
+
+#include <cmath>
+#include <cstdint>
+
+// ==== render/quad.hpp ====
+// Four floats in one register: a colour with its alpha, or a point with a spare lane.
+//
+// Every x86-64 and 64-bit Arm processor has such registers, so nothing is chosen at run time. Elsewhere the same
+// operations run lane by lane, with the same layout. As in unfused.hpp, each one is rounded on its own.
+
+#include <cstdint>
+#include <cstring>
+
+#if defined(__GNUC__) && !defined(__CUDACC__) && !defined(VOXWALK_NO_SIMD)
+#if defined(__SSE2__)
+#define VOXWALK_QUAD_REGISTER "+x"
+#elif defined(__aarch64__)
+#define VOXWALK_QUAD_REGISTER "+w"
+#endif
+#endif
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+#ifdef VOXWALK_QUAD_REGISTER
+using FourFloats = float __attribute__((vector_size(16)));
+using FourInts = std::int32_t __attribute__((vector_size(16)));
+#else
+using FourFloats = float[4];
+using FourInts = std::int32_t[4];
+#endif
+
+struct alignas(16) WholeQuad {
+    FourInts lanes;
+};
+
+struct alignas(16) Quad {
+    FourFloats lanes{};
+
+    [[nodiscard]] VOXWALK_INLINE static Quad of(float a, float b, float c, float d) noexcept {
+        const FourFloats values = {a, b, c, d};
+        Quad quad;
+        std::memcpy(&quad.lanes, &values, sizeof values);
+        return quad;
+    }
+
+    [[nodiscard]] VOXWALK_INLINE static Quad of(const Vec3f& v, float d = 0) noexcept { return of(v.x, v.y, v.z, d); }
+    [[nodiscard]] VOXWALK_INLINE static Quad all(float value) noexcept { return of(value, value, value, value); }
+
+    VOXWALK_INLINE float operator[](int lane) const noexcept { return lanes[lane]; }
+};
+
+/// The sixteen bytes at `address`. One load takes a Vec3 and the field that follows it.
+template <class Q>
+VOXWALK_INLINE Q loadQuad(const void* address) noexcept {
+    Q quad;
+    std::memcpy(&quad.lanes, address, sizeof quad);
+    return quad;
+}
+
+VOXWALK_INLINE void storeQuad(void* address, const Quad& quad) noexcept {
+    std::memcpy(address, &quad.lanes, sizeof quad);
+}
+
+#ifdef VOXWALK_QUAD_REGISTER
+template <class Operation, class... Quads>
+VOXWALK_INLINE Quad laneByLane(Operation operation, const Quads&... quads) noexcept {
+    FourFloats result = operation(quads.lanes...);
+    asm("" : VOXWALK_QUAD_REGISTER(result));
+    return {result};
+}
+
+VOXWALK_INLINE Quad asFloats(const WholeQuad& q) noexcept { return {__builtin_convertvector(q.lanes, FourFloats)}; }
+VOXWALK_INLINE WholeQuad truncated(const Quad& q) noexcept { return {__builtin_convertvector(q.lanes, FourInts)}; }
+#else
+template <class Operation, class... Quads>
+VOXWALK_INLINE Quad laneByLane(Operation operation, const Quads&... quads) noexcept {
+    Quad result;
+    for (int i = 0; i < 4; ++i) result.lanes[i] = opaque(operation(quads.lanes[i]...));
+    return result;
+}
+
+VOXWALK_INLINE Quad asFloats(const WholeQuad& q) noexcept {
+    return laneByLane([](std::int32_t whole) { return static_cast<float>(whole); }, q);
+}
+
+VOXWALK_INLINE WholeQuad truncated(const Quad& q) noexcept {
+    WholeQuad result;
+    for (int i = 0; i < 4; ++i) result.lanes[i] = static_cast<std::int32_t>(q[i]);
+    return result;
+}
+#endif
+
+VOXWALK_INLINE Quad operator+(const Quad& a, const Quad& b) noexcept {
+    return laneByLane([](auto x, auto y) { return x + y; }, a, b);
+}
+
+VOXWALK_INLINE Quad operator-(const Quad& a, const Quad& b) noexcept {
+    return laneByLane([](auto x, auto y) { return x - y; }, a, b);
+}
+
+VOXWALK_INLINE Quad operator*(const Quad& a, const Quad& b) noexcept {
+    return laneByLane([](auto x, auto y) { return x * y; }, a, b);
+}
+
+VOXWALK_INLINE Quad operator*(const Quad& a, float scale) noexcept { return a * Quad::all(scale); }
+
+/// Against a constant that it can see, g++ takes four instructions for a minimum or a maximum, and otherwise one.
+VOXWALK_INLINE Quad hiddenConstant(float value) noexcept {
+    return laneByLane([](auto x) { return x; }, Quad::all(value));
+}
+
+/// `b` where either is NaN.
+VOXWALK_INLINE Quad lesserLanes(const Quad& a, const Quad& b) noexcept {
+    return laneByLane([](auto x, auto y) { return x < y ? x : y; }, a, b);
+}
+
+VOXWALK_INLINE Quad greaterLanes(const Quad& a, const Quad& b) noexcept {
+    return laneByLane([](auto x, auto y) { return x > y ? x : y; }, a, b);
+}
+
+/// `a` in the lanes where `test` is zero, and `b` in the others.
+VOXWALK_INLINE Quad whereZero(const Quad& test, const Quad& a, const Quad& b) noexcept {
+    return laneByLane([](auto t, auto x, auto y) { return t == 0 ? x : y; }, test, a, b);
+}
+
+/// The scalar product of the first three lanes.
+VOXWALK_INLINE float dot3(const Quad& a, const Quad& b) noexcept {
+    const Quad terms = a * b;
+    return plus(plus(terms[0], terms[1]), terms[2]);
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+#undef VOXWALK_QUAD_REGISTER
+
+namespace voxwalk {
+
+/// Red, green and blue in linear light, as `x`, `y` and `z`. White on the screen is 1.
+using Colour = Vec3f;
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA {
+namespace detail {
+
+/// The sRGB curve in both directions.
+class SrgbTables {
+public:
+    // Libraries differ in the last bits of a double's pow. Narrowing to a float or a byte leaves none of those.
+    SrgbTables() noexcept {
+        for (int code = 0; code < 256; ++code) {
+            const double value = code / 255.0;
+            const double light = value <= 0.04045 ? value / 12.92 : std::pow((value + 0.055) / 1.055, 2.4);
+            lightOfCode_[code] = static_cast<float>(light);
+        }
+        for (int bin = 0; bin <= bins; ++bin) {
+            const double light = (bin + 0.5) / bins;
+            const double value = light <= 0.0031308 ? light * 12.92 : 1.055 * std::pow(light, 1 / 2.4) - 0.055;
+            codeOfBin_[bin] = static_cast<std::uint8_t>(std::lround(255 * value));
+        }
+    }
+
+    /// The linear colour, with an alpha of 1.
+    [[nodiscard]] VOXWALK_INLINE Quad decode(std::uint8_t r, std::uint8_t g, std::uint8_t b) const noexcept {
+        return Quad::of(lightOfCode_[r], lightOfCode_[g], lightOfCode_[b], 1);
+    }
+
+    struct Codes {
+        std::uint8_t r, g, b, alpha;
+    };
+
+    /// No lane of `shade` is negative. Above 1, and for a NaN, the code is 255.
+    [[nodiscard]] VOXWALK_INLINE Codes encode(const Quad& shade) const noexcept {
+        const WholeQuad bin = truncated(lesserLanes(shade, hiddenConstant(1)) * Quad::of(bins, bins, bins, 255.5F));
+        return {codeOfBin_[bin.lanes[0]], codeOfBin_[bin.lanes[1]], codeOfBin_[bin.lanes[2]],
+                static_cast<std::uint8_t>(bin.lanes[3])};
+    }
+
+private:
+    // The curve is steepest at black, with 255 * 12.92 = 3295 codes a unit. So a bin's centre is within
+    // 3295 / (2 * 4096) = 0.41 codes of all of the bin, and decoding and then encoding returns every code.
+    static constexpr int bins = 4096;
+
+    float lightOfCode_[256];
+    std::uint8_t codeOfBin_[bins + 1];
+};
+
+inline const SrgbTables& srgbTables() noexcept {
+    static const SrgbTables tables;
+    return tables;
+}
+
+}  // namespace detail
+
+/// The linear light of an sRGB colour, such as one from a colour picker.
+[[nodiscard]] inline Colour fromSrgb(std::uint8_t r, std::uint8_t g, std::uint8_t b) noexcept {
+    const detail::Quad light = detail::srgbTables().decode(r, g, b);
+    return {light[0], light[1], light[2]};
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA
+
+namespace voxwalk {
+
+/// The channels of a pixel, in the order of their addresses. Alpha is not premultiplied.
+enum class PixelFormat : std::uint8_t {
+    rgba,       ///< Four bytes, in sRGB.
+    bgra,       ///< Four bytes, in sRGB.
+    rgb,        ///< Three bytes, in sRGB.
+    rgbaFloat,  ///< Four floats, in linear light, which may pass 1.
+};
+
+/// An image in memory that the caller owns. Row 0 is the top one.
+///
+/// Every buffer is optional. `depths`, `normals` and `cells` have `width * height` elements with no padding, and
+/// describe what the ray through the middle of each pixel hits.
+struct ImageView {
+    /// The most that `width` and `height` may be.
+    static constexpr int sizeLimit = 1 << 20;
+
+    void* pixels = nullptr;                  ///< The first pixel of row 0. It needs no alignment.
+    int width = 0;                           ///< Pixels a row.
+    int height = 0;                          ///< Rows.
+    PixelFormat format = PixelFormat::rgba;  ///< What a pixel holds.
+    std::ptrdiff_t pitch = 0;  ///< Bytes from a row to the one below: negative if stored upward, 0 if unpadded.
+    float* depths = nullptr;   ///< The distance along the camera's forward axis, in world units. Infinite for a miss.
+    Vec3i* normals = nullptr;  ///< Hit::normal, which is zero for a miss.
+    Vec3i* cells = nullptr;    ///< Hit::cell, whose x is Hit::missed for a miss.
+
+    /// The rectangle of all its pixels.
+    [[nodiscard]] VOXWALK_INLINE constexpr Box2i bounds() const noexcept { return {{0, 0}, {width, height}}; }
+
+    /// The size of one pixel.
+    [[nodiscard]] VOXWALK_INLINE constexpr std::ptrdiff_t bytesPerPixel() const noexcept {
+        return format == PixelFormat::rgbaFloat ? 16 : format == PixelFormat::rgb ? 3 : 4;
+    }
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// `image`, checked, and with its pitch filled in.
+inline ImageView checkedImage(ImageView image) {
+    requireSetting(lesser(image.width, image.height) >= 0 && greater(image.width, image.height) <= ImageView::sizeLimit,
+                   "voxwalk: an image's width and height must be from 0 to 2^20");
+    const std::ptrdiff_t rowBytes = image.width * image.bytesPerPixel();
+    if (image.pitch == 0) image.pitch = rowBytes;
+    requireSetting(image.pitch >= rowBytes || image.pitch <= -rowBytes,
+                   "voxwalk: an image's pitch is in bytes, and must hold a whole row");
+    return image;
+}
+
+/// Linear red, green, blue and alpha, or a sum of several.
+using Shade = Quad;
+
+VOXWALK_INLINE std::uint8_t* addressOf(const ImageView& image, const Vec2i& pixel) noexcept {
+    return static_cast<std::uint8_t*>(image.pixels) + pixel.y * image.pitch + pixel.x * image.bytesPerPixel();
+}
+
+/// For the formats that have a byte a channel.
+VOXWALK_INLINE void writeCodes(const ImageView& image, const Vec2i& pixel, SrgbTables::Codes codes) noexcept {
+    std::uint8_t* const channels = addressOf(image, pixel);
+    if (image.format == PixelFormat::bgra) codes = {codes.b, codes.g, codes.r, codes.alpha};
+    if (image.format == PixelFormat::rgb) {
+        std::memcpy(channels, &codes, 3);
+    } else {
+        std::memcpy(channels, &codes, 4);
+    }
+}
+
+VOXWALK_INLINE void writeShade(const ImageView& image, const SrgbTables& srgb, const Vec2i& pixel,
+                               const Shade& shade) noexcept {
+    if (image.format == PixelFormat::rgbaFloat) return storeQuad(addressOf(image, pixel), shade);
+    writeCodes(image, pixel, srgb.encode(shade));
+}
+
+VOXWALK_INLINE bool wantsGeometry(const ImageView& image) noexcept {
+    return image.depths != nullptr || image.normals != nullptr || image.cells != nullptr;
+}
+
+VOXWALK_INLINE std::size_t indexOf(const Vec2i& pixel, int width) noexcept {
+    return static_cast<std::size_t>(std::ptrdiff_t{pixel.y} * width + pixel.x);
+}
+
+template <class V>
+VOXWALK_INLINE void writeGeometry(const ImageView& image, const Vec2i& pixel, const Hit<float, V>& hit) noexcept {
+    constexpr float unlimited = infinity<float>;
+    const std::size_t index = indexOf(pixel, image.width);
+    if (image.depths != nullptr) image.depths[index] = hit ? hit.t : unlimited;
+    if (image.normals != nullptr) image.normals[index] = hit.normal;
+    if (image.cells != nullptr) image.cells[index] = hit.cell;
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// The eight floats of a Ray3f, or a change to them.
+struct RayQuads {
+    Quad front;
+    Quad back;
+
+    [[nodiscard]] VOXWALK_INLINE static RayQuads of(const Ray3f& ray) noexcept {
+        return {Quad::of(ray.origin, ray.direction.x), Quad::of(ray.direction.y, ray.direction.z, ray.tMin, ray.tMax)};
+    }
+
+    [[nodiscard]] VOXWALK_INLINE Vec3f origin() const noexcept { return {front[0], front[1], front[2]}; }
+    [[nodiscard]] VOXWALK_INLINE Vec3f direction() const noexcept { return {front[3], back[0], back[1]}; }
+
+    VOXWALK_INLINE RayQuads operator+(const RayQuads& other) const noexcept {
+        return {front + other.front, back + other.back};
+    }
+
+    VOXWALK_INLINE RayQuads operator*(float scale) const noexcept { return {front * scale, back * scale}; }
+
+    VOXWALK_INLINE void storeIn(Ray3f& ray) const noexcept {
+        static_assert(sizeof ray == 2 * sizeof(Quad));
+        storeQuad(&ray, front);
+        storeQuad(reinterpret_cast<char*>(&ray) + sizeof(Quad), back);
+    }
+};
+
+/// Turns places in the image into rays. In either projection a ray is a column's part plus a row's, so a tile computes
+/// each part once.
+struct Lens {
+    RayQuads centre;  ///< The ray through the middle of the image.
+    RayQuads right;   ///< What one pixel to the right adds to it.
+    RayQuads down;    ///< What one pixel down adds.
+    Vec2f middle;     ///< Half of the image's size.
+    int magnification = 1;
+
+    [[nodiscard]] VOXWALK_INLINE RayQuads columnPart(int block, float within) const noexcept {
+        return right * pixelsFrom(middle.x, block, within);
+    }
+
+    [[nodiscard]] VOXWALK_INLINE RayQuads rowPart(int block, float within) const noexcept {
+        return centre + down * pixelsFrom(middle.y, block, within);
+    }
+
+    /// The ray through a point of a block. A block is a pixel, unless magnified.
+    [[nodiscard]] VOXWALK_INLINE Ray3f rayThrough(const Vec2i& block, const Vec2f& within) const noexcept {
+        Ray3f ray;
+        (columnPart(block.x, within.x) + rowPart(block.y, within.y)).storeIn(ray);
+        return ray;
+    }
+
+private:
+    [[nodiscard]] VOXWALK_INLINE float pixelsFrom(float zero, int block, float within) const noexcept {
+        return plus(plus(static_cast<float>(block * magnification), -zero),
+                    times(within, static_cast<float>(magnification)));
+    }
+};
+
+/// Whatever lights a face through a shadow ray. Occluded ambient light is one too.
+struct Lamp {
+    enum class Kind : std::uint8_t { directional, point, ambient };
+
+    Kind kind = Kind::directional;
+    bool hasSize = false;
+    Quad position;    ///< Or the direction toward it, one world unit long.
+    Quad spread;      ///< What scales a unit direction in the world to an offset of `position`.
+    Quad colour;      ///< With its brightness, and an alpha of 0.
+    float reach = 0;  ///< The `tMax` of its shadow rays.
+};
+
+struct Frame {
+    ImageView image;
+    Lens lens;
+    const Lamp* lamps = nullptr;
+    int lampCount = 0;
+    int samples = 1;
+    Quad ambient;  ///< The part that nothing blocks, with an alpha of 1.
+    Shade background;
+    Quad cellSize;
+    const SrgbTables* srgb = nullptr;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== render/sampling.hpp ====
+// Where the samples of a pixel go. Each is a function of the pixel and its own number, so no order of work shows.
+
+#include <cstdint>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Point `sample` of the R2 sequence in the unit square, which is even at every length. Its steps are 1 / p and
+/// 1 / p^2 for the plastic number p, in 32-bit fixed point. The halves of `start` are where it begins.
+VOXWALK_INLINE Vec2f pointInSquare(std::uint64_t start, int sample) noexcept {
+    const auto coordinate = [sample](std::uint64_t first, std::uint32_t step) {
+        const std::uint32_t fixed = static_cast<std::uint32_t>(first) + static_cast<std::uint32_t>(sample) * step;
+        return times(static_cast<float>(fixed >> 8), 0x1p-24F);
+    };
+    return {coordinate(start, 0xc13fa9a9), coordinate(start >> 32, 0x91e10da6)};
+}
+
+/// Sample 0 is at the centre. All pixels share one pattern, which keeps neighbouring camera rays together.
+VOXWALK_INLINE Vec2f pointInPixel(int sample) noexcept { return pointInSquare(0x8000000080000000, sample); }
+
+/// Each pixel and light starts the sequence somewhere else, which turns bands into fine noise.
+VOXWALK_INLINE Vec2f pointForLight(const Vec2i& pixel, int light, int sample) noexcept {
+    std::uint64_t mixed = static_cast<std::uint64_t>(light) << 40 ^ static_cast<std::uint64_t>(pixel.y) << 20 ^
+                          static_cast<std::uint64_t>(pixel.x);
+    for (int round = 0; round < 2; ++round) {
+        mixed *= 0x9e3779b97f4a7c15;
+        mixed ^= mixed >> 29;
+    }
+    return pointInSquare(mixed, sample);
+}
+
+/// The point of the unit sphere at the height `z`, and `turn` of the way round.
+VOXWALK_INLINE Quad pointOnSphere(float z, float turn) noexcept {
+    // Each half of the circle is swept by s = sin(pi a / 2) for a in [-1, 1]. The cubic is within 0.02 of that, which
+    // only spaces the points a little unevenly: the other coordinate puts them on the circle.
+    const auto half = static_cast<float>(static_cast<int>(times(turn, 2.0F)));  // 0 or 1, with no branch to mispredict
+    const float a = plus(times(turn, 4.0F), plus(-1.0F, times(half, -2.0F)));
+    const float s = times(a, plus(1.5F, times(times(a, a), -0.5F)));
+    const auto complement = [](float leg) { return squareRoot(greater(plus(1.0F, -times(leg, leg)), 0.0F)); };
+    const float radius = times(complement(z), plus(1.0F, times(half, -2.0F)));
+    return Quad::of(times(radius, complement(s)), times(radius, s), z, 0);
+}
+
+/// Maps the unit square evenly to the unit sphere.
+VOXWALK_INLINE Quad evenDirection(const Vec2f& point) noexcept {
+    return pointOnSphere(plus(1.0F, times(point.x, -2.0F)), point.y);
+}
+
+/// Maps the unit square to the directions that leave a face, as densely as light from there counts.
+VOXWALK_INLINE Quad diffuseDirection(const Vec2f& point, const Quad& normal) noexcept {
+    const Quad v = pointOnSphere(squareRoot(plus(1.0F, -point.x)), point.y);
+    const Quad tangent = Quad::of(normal[2], normal[0], normal[1], 0);
+    const Quad bitangent = Quad::of(normal[1], normal[2], normal[0], 0);
+    return tangent * v[0] + bitangent * v[1] + normal * v[2];
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// A point that the camera sees, and the light that has reached it so far.
+struct Surface {
+    Quad point;
+    Quad normal;  ///< Zero inside a solid, where no light comes.
+    Quad light;
+};
+
+/// What to add to a plane, or take from it, to move by one ulp and at least 2^-24. The gap from a whole number to its
+/// neighbour is from 2^-24 to 2^-23 of its size, so this is over half of the gap and under one and a half.
+VOXWALK_INLINE Quad stepInside(const Quad& plane) noexcept {
+    const Quad step = plane * 0x1.000002p-24F;
+    return greaterLanes(greaterLanes(step, Quad{} - step), hiddenConstant(0x1p-24F));
+}
+
+/// Its point is hitPoint's, found on all axes at once.
+template <class V>
+VOXWALK_INLINE Surface surfaceOf(const Ray3f& ray, const Hit<float, V>& hit, const Quad& ambient) noexcept {
+    const Quad low = asFloats(loadQuad<WholeQuad>(&hit.cell));
+    const Quad high = low + Quad::all(1);
+    const Quad normal = asFloats(loadQuad<WholeQuad>(&hit.normal));
+    const Quad reached = loadQuad<Quad>(&ray.origin) + loadQuad<Quad>(&ray.direction) * hit.t;
+    const Quad inside = lesserLanes(greaterLanes(reached, low + stepInside(low)), high - stepInside(high));
+    const bool hasFace = (hit.normal.x | hit.normal.y | hit.normal.z) != 0;
+    return {whereZero(normal, inside, greaterLanes(low, low + normal)), normal,
+            hasFace ? ambient : Quad::of(0, 0, 0, 1)};
+}
+
+/// Which sample of which lamp is being taken.
+struct LampSample {
+    Lamp lamp;
+    int lampIndex;
+    int sample;
+    Quad cellSize;
+
+    /// Returns how much of the lamp's colour `surface` gets unless `ray` is blocked. Where that is not above zero, the
+    /// face is turned away and there is no ray to cast.
+    VOXWALK_INLINE float aim(const Surface& surface, const Vec2i& block, Ray3f& ray) const noexcept {
+        Quad toward = lamp.position;
+        if (lamp.hasSize) toward = toward + scatter(surface, pointForLight(block, lampIndex, sample)) * lamp.spread;
+        if (lamp.kind == Lamp::Kind::point) toward = toward - surface.point;
+        // Each store's spare lane is overwritten by the next.
+        storeQuad(&ray.origin, surface.point);
+        storeQuad(&ray.direction, toward);
+        ray.tMin = 0;
+        ray.tMax = lamp.reach;
+
+        const Quad inWorld = toward * cellSize;
+        const float rise = dot3(inWorld, surface.normal);
+        if (lamp.kind == Lamp::Kind::directional || !(rise > 0)) return rise;
+        if (lamp.kind == Lamp::Kind::ambient) return 1;
+        // Lambert's cosine over the squared distance, kept finite for a light that touches the face.
+        const float squared = dot3(inWorld, inWorld);
+        return over(rise, greater(times(squared, squareRoot(squared)), 1e-30F));
+    }
+
+    VOXWALK_INLINE void shineOn(Surface& surface, float share) const noexcept {
+        surface.light = surface.light + lamp.colour * share;
+    }
+
+private:
+    [[nodiscard]] VOXWALK_INLINE Quad scatter(const Surface& surface, const Vec2f& point) const noexcept {
+        return lamp.kind == Lamp::Kind::ambient ? diffuseDirection(point, surface.normal) : evenDirection(point);
+    }
+};
+
+VOXWALK_INLINE LampSample lampSample(const Frame& frame, int lamp, int sample) noexcept {
+    return {frame.lamps[lamp], lamp, sample, frame.cellSize};
+}
+
+VOXWALK_INLINE Shade shadeOf(const SrgbTables& srgb, const Voxel& voxel, const Quad& light) noexcept {
+    const Quad colour = srgb.decode(voxel.r, voxel.g, voxel.b);
+    if (voxel.illumination == 0) return colour * light;
+    return colour * (light + Quad::of(Vec3f::all(over(static_cast<float>(voxel.illumination), 255.0F))));
+}
+
+/// The mean of `samples` shades, given their sum. Transparent ones thin it and leave its colour alone.
+VOXWALK_INLINE Shade meanOf(const Shade& sum, int samples) noexcept {
+    const Quad mean = sum * over(1.0F, greater(sum[3], 1.0F));
+    return Quad::of(mean[0], mean[1], mean[2], over(sum[3], static_cast<float>(samples)));
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Writes the pixel at `x, y`, which is inside `frame.image`, with the same bytes as Renderer::render.
+template <class V, class ToVoxel>
+VOXWALK_HOST_DEVICE void renderPixel(const VolumeView<V>& volume, const Frame& frame, int x, int y,
+                                     const ToVoxel& toVoxel) {
+    const Vec2i block = Vec2i{x, y} / frame.lens.magnification;
+    Shade sum;
+    for (int sample = 0; sample < frame.samples; ++sample) {
+        const Ray3f ray = frame.lens.rayThrough(block, pointInPixel(sample));
+        const Hit<float, V> hit = traceCell(volume, ray);
+        if (sample == 0) writeGeometry(frame.image, {x, y}, hit);
+        if (frame.image.pixels == nullptr) return;
+        if (!hit) {
+            sum = sum + frame.background;
+            continue;
+        }
+        Surface surface = surfaceOf(ray, hit, frame.ambient);
+        for (int i = 0; i < frame.lampCount; ++i) {
+            const LampSample lamp = lampSample(frame, i, sample);
+            Ray3f shadowRay;
+            const float share = lamp.aim(surface, block, shadowRay);
+            if (share > 0 && !occluded(volume, shadowRay)) lamp.shineOn(surface, share);
+        }
+        sum = sum + shadeOf(*frame.srgb, toVoxel(hit.voxel), surface.light);
+    }
+    writeShade(frame.image, *frame.srgb, {x, y}, meanOf(sum, frame.samples));
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== render/ray_tracer.hpp ====
+// Draws an image progressively, while another thread shows it.
+
+#include <chrono>
+#include <concepts>
+#include <cstddef>
+#include <mutex>
+#include <vector>
+
+// ==== render/renderer.hpp ====
+// Draws a rectangle of an image.
+
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+#include <vector>
+
+// ==== render/settings.hpp ====
+// Everything about a picture but the voxels: the lights, the camera and the quality.
+
+#include <cstdint>
+#include <vector>
+
+// ==== render/camera.hpp ====
+// Where a picture is taken from.
+
+#include <cmath>
+#include <cstdint>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// The tangent of half of an angle in degrees. Narrowing drops the bits in which maths libraries differ.
+inline double halfTangent(double degrees) noexcept {
+    return static_cast<float>(std::tan(degrees * (3.14159265358979323846 / 360)));
+}
+
+/// A camera's three directions, of unit length and at right angles.
+struct CameraAxes {
+    Vec3d right;
+    Vec3d up;
+    Vec3d forward;
+};
+
+inline CameraAxes cameraAxes(const Vec3d& heading, const Vec3d& upward, bool isMirrored) {
+    requireSetting(isDirection(heading) && isDirection(upward),
+                   "voxwalk: a camera's forward and up directions must be finite and not zero");
+    const Vec3d forward = normalised(heading);
+    Vec3d side = unfusedCross(forward, normalised(upward));
+    if (unfusedDot(side, side) < 1e-20) {  // looking straight up or down: any side will do
+        side = unfusedCross(forward, std::fabs(forward.z) < 0.5 ? Vec3d{0, 0, -1} : Vec3d{0, 1, 0});
+    }
+    const Vec3d right = normalised(side);
+    return {isMirrored ? -right : right, unfusedCross(right, forward), forward};
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk {
+
+/// How a camera's rays spread.
+enum class Projection : std::uint8_t {
+    perspective,   ///< From one point, over Camera::fieldOfView.
+    orthographic,  ///< In parallel, from a rectangle of Camera::height.
+};
+
+/// Which way a view matrix makes the camera look.
+enum class ViewDirection : std::uint8_t {
+    negativeZ,  ///< As in OpenGL, glm::lookAt and XMMatrixLookAtRH.
+    positiveZ,  ///< As in glm::lookAtLH and XMMatrixLookAtLH.
+};
+
+/// A camera, in world units. Pixels are square, so the width of the view follows the image's.
+struct Camera {
+    Vec3d position{};                                 ///< The eye, or the centre of an orthographic camera's rectangle.
+    Vec3d forward{0, 0, -1};                          ///< Where it looks. Of any length.
+    Vec3d up{0, 1, 0};                                ///< What is to be upright. Need not be square to `forward`.
+    Projection projection = Projection::perspective;  ///< How its rays spread.
+    double fieldOfView = 40;                          ///< Degrees from the top of a perspective view to the bottom.
+    double height = 1;                                ///< The height of an orthographic view.
+    bool mirrored = false;                            ///< Swaps left and right, as a left-handed world needs.
+    int magnification = 1;  ///< Draws the same view in blocks of this many pixels a side, for the cost of one each.
+
+    /// A perspective camera at `eye` that has `target` in the middle of its view.
+    [[nodiscard]] VOXWALK_TAGGED static Camera lookAt(const Vec3d& eye, const Vec3d& target,
+                                                      const Vec3d& upward = {0, 1, 0}, double degrees = 40) noexcept {
+        return {.position = eye, .forward = target - eye, .up = upward, .fieldOfView = degrees};
+    }
+
+    /// An orthographic camera that sees what is ahead of `eye`, `viewHeight` from top to bottom.
+    [[nodiscard]] VOXWALK_TAGGED static Camera orthographic(const Vec3d& eye, const Vec3d& target, const Vec3d& upward,
+                                                            double viewHeight) noexcept {
+        Camera camera = lookAt(eye, target, upward);
+        camera.projection = Projection::orthographic;
+        camera.height = viewHeight;
+        return camera;
+    }
+
+    /// The perspective camera of an engine's world-to-view matrix, a rotation and a translation, for a vertical field
+    /// of view in degrees. `matrix` has 16 numbers with the translation at 12 to 14, as in glm, Eigen and DirectXMath.
+    template <detail::Real T>
+    [[nodiscard]] VOXWALK_TAGGED static Camera fromViewMatrix(
+        const T* matrix, double degrees, ViewDirection looksAlong = ViewDirection::negativeZ) noexcept {
+        const auto axis = [&](int i) { return Vec3d{matrix[i], matrix[4 + i], matrix[8 + i]}; };
+        Camera camera{.forward = looksAlong == ViewDirection::positiveZ ? axis(2) : -axis(2),
+                      .up = axis(1),
+                      .fieldOfView = degrees};
+        for (int i = 0; i < 3; ++i) camera.position -= detail::times(axis(i), double{matrix[12 + i]});
+        camera.mirrored = dot(cross(camera.forward, camera.up), axis(0)) < 0;
+        return camera;
+    }
+
+    /// This camera, moved without turning so that `box` fills an image whose width over height is `aspect`, less a
+    /// narrow margin. An empty box changes nothing. Throws std::invalid_argument if the camera has no direction.
+    [[nodiscard]] VOXWALK_TAGGED Camera framing(const Box3d& box, double aspect) const {
+        if (box.empty()) return *this;
+        const detail::CameraAxes axes = detail::cameraAxes(forward, up, mirrored);
+        const Vec3d half = detail::times(box.extent(), 0.5);
+        const auto reach = [&](const Vec3d& along) {  // from the box's centre to its farthest corner
+            return detail::unfusedDot(half, detail::sizes(along));
+        };
+        constexpr double filled = 0.92;
+
+        Camera framed = *this;
+        framed.position = box.min + half;
+        if (projection == Projection::orthographic) {
+            framed.height = 2 / filled * detail::greater(reach(axes.up), reach(axes.right) / aspect);
+            framed.position -= detail::times(axes.forward, 2 * reach(axes.forward));
+            return framed;
+        }
+        // Slide two opposite sides of the view against the box. They meet at the eye's place across and behind it.
+        const auto fit = [&](const Vec3d& across, double slope) {
+            const Vec3d lean = detail::times(axes.forward, slope);
+            const double high = reach(across - lean);
+            const double low = reach(across + lean);
+            framed.position += detail::times(across, (high - low) / 2);
+            return (high + low) / (2 * slope);
+        };
+        const double slope = filled * detail::halfTangent(fieldOfView);
+        const double distanceForWidth = fit(axes.right, slope * aspect);
+        const double distanceForHeight = fit(axes.up, slope);
+        framed.position -= detail::times(axes.forward, detail::greater(distanceForWidth, distanceForHeight));
+        return framed;
+    }
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk {
+
+/// A light, in world units. Each costs one shadow ray for every sample that faces it.
+struct LightSource {
+    /// Where light comes from.
+    enum class Kind : std::uint8_t {
+        directional,  ///< From infinitely far, like the sun.
+        point,        ///< From one place, fading with the square of the distance. Inside a solid it lights nothing.
+    };
+
+    Kind kind = Kind::directional;  ///< Where light comes from.
+    Vec3d position{0, 1, 0};        ///< A point light's place, or the direction toward a directional one.
+    Colour colour{1, 1, 1};         ///< Its colour.
+    /// At 1, a face turned to a white light shows its own colour. For a point light, that is from one world unit away.
+    float brightness = 1;
+    /// Its size, which softens shadows when there are several samples. A directional light's is at a distance of 1:
+    /// the sun's is 0.005.
+    float radius = 0;
+
+    /// A light that lies infinitely far in the direction `toward`.
+    [[nodiscard]] VOXWALK_INLINE static LightSource directional(const Vec3d& toward, const Colour& tint = {1, 1, 1},
+                                                                float strength = 1, float size = 0) noexcept {
+        return {Kind::directional, toward, tint, strength, size};
+    }
+
+    /// A light at `place`. To show a face in its own colour from a distance d, `strength` is d * d.
+    [[nodiscard]] VOXWALK_INLINE static LightSource point(const Vec3d& place, const Colour& tint, float strength,
+                                                          float size = 0) noexcept {
+        return {Kind::point, place, tint, strength, size};
+    }
+};
+
+/// How a volume is to be drawn.
+struct RenderSettings {
+    /// The most that `samples` may be.
+    static constexpr int sampleLimit = 1 << 16;
+
+    Camera camera{};                    ///< Where it is seen from.
+    std::vector<LightSource> lights{};  ///< Any number of lights.
+    Colour ambient{0.1F, 0.1F, 0.1F};   ///< Light that comes from all around.
+    Colour background{};                ///< What a ray that hits nothing shows.
+    bool transparent = false;           ///< Leaves the background out, where the image has alpha.
+    /// Camera rays a pixel. More than one bring antialiasing, soft shadows and ambient occlusion.
+    int samples = 1;
+    /// How far away a cell still blocks ambient light, in world units. Zero turns ambient occlusion off.
+    float occlusionDistance = detail::infinity<float>;
+    Grid3d grid{};  ///< Where the cells lie in the world. By default, world units are cells.
+};
+
+}  // namespace voxwalk
+
+// ==== render/sinks.hpp ====
+// Where the shades of a tile go.
+
+#include <cstddef>
+
+// ==== render/rectangles.hpp ====
+// Loops over rectangles of pixels, and of the blocks of pixels that a magnified camera draws.
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Calls `visit` with each square of `edge` in `area`, row by row, cut off at the area's far sides.
+template <class Visit>
+VOXWALK_ALWAYS_INLINE void forEachSquare(const Box2i& area, int edge, const Visit& visit) {
+    for (int y = area.min.y; y < area.max.y; y += edge) {
+        for (int x = area.min.x; x < area.max.x; x += edge) {
+            visit(Box2i{{x, y}, {lesser(x + edge, area.max.x), lesser(y + edge, area.max.y)}});
+        }
+    }
+}
+
+template <class Visit>
+VOXWALK_ALWAYS_INLINE void forEachPoint(const Box2i area, const Visit& visit) {
+    for (int y = area.min.y; y < area.max.y; ++y) {
+        for (int x = area.min.x; x < area.max.x; ++x) visit(Vec2i{x, y});
+    }
+}
+
+/// The blocks that hold the pixels of `area`.
+inline Box2i blocksOver(const Box2i& area, int magnification) noexcept {
+    return {area.min / magnification, (area.max + Vec2i::all(magnification - 1)) / magnification};
+}
+
+/// Calls `visit` with each pixel of `block` that is in `area`.
+template <class Visit>
+VOXWALK_ALWAYS_INLINE void forEachPixel(const Vec2i& block, int magnification, const Box2i& area, const Visit& visit) {
+    const Vec2i first = block * magnification;
+    forEachPoint(intersection(Box2i{first, first + Vec2i::all(magnification)}, area), visit);
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Writes shades straight to an image of bytes, where each block is one pixel and has one sample.
+template <PixelFormat Format>
+class ByteWriter {
+public:
+    explicit ByteWriter(const Frame& frame) noexcept
+        : pixels_(frame.image.pixels),
+          pitch_(frame.image.pitch),
+          srgb_(frame.srgb),
+          background_(srgb_->encode(frame.background)) {}
+
+    void takeBackground(const Vec2i& pixel) const noexcept { writeCodes(image(), pixel, background_); }
+    void take(const Vec2i& pixel, const Shade& shade) const noexcept {
+        writeCodes(image(), pixel, srgb_->encode(shade));
+    }
+
+private:
+    [[nodiscard]] ImageView image() const noexcept { return {.pixels = pixels_, .format = Format, .pitch = pitch_}; }
+
+    void* pixels_;
+    std::ptrdiff_t pitch_;
+    const SrgbTables* srgb_;
+    SrgbTables::Codes background_;
+};
+
+/// The running sums of the samples of a rectangle of blocks, in memory that it does not own.
+struct ShadeSums {
+    Shade* sums;
+    Vec2i firstBlock;
+    int width;
+    Shade background;
+
+    void takeBackground(const Vec2i& block) const noexcept { take(block, background); }
+
+    void take(const Vec2i& block, const Shade& shade) const noexcept {
+        Shade& sum = sums[indexOf(block - firstBlock, width)];
+        sum = sum + shade;
+    }
+
+    /// Writes each block of `tile`, which has had so many samples, to its pixels in `area`.
+    void writeMeans(const Frame& frame, const Box2i& tile, const Box2i& area, int samples) const noexcept {
+        forEachPoint(tile, [&](const Vec2i& block) {
+            const Shade mean = meanOf(sums[indexOf(block - firstBlock, width)], samples);
+            forEachPixel(block, frame.lens.magnification, area,
+                         [&](const Vec2i& pixel) { writeShade(frame.image, *frame.srgb, pixel, mean); });
+        });
+    }
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== render/tile.hpp ====
+// Takes one sample of a tile of the image, through the batch queries.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+// ==== render/frustum.hpp ====
+// Proves that a tile shows nothing but background, which in a picture of one model is most of them.
+
+#include <cstdint>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Four planes around every camera ray of a tile. It errs toward seeing, so it never changes a pixel.
+class Frustum {
+public:
+    Frustum(const Lens& lens, const Box2i& tile) noexcept : eye_(lens.centre.origin().as<double>()) {
+        // One half of each step is zero: the origin in perspective, and otherwise the direction.
+        const bool isPerspective = lens.right.origin() == Vec3f{} && lens.down.origin() == Vec3f{};
+        const Vec3d right = (lens.right.origin() + lens.right.direction()).as<double>();
+        const Vec3d down = (lens.down.origin() + lens.down.direction()).as<double>();
+        const Vec3d forward = lens.centre.direction().as<double>();
+        const double volume = dot(right, cross(down, forward));
+        if (!isFinite(volume) || volume == 0) return;
+
+        // Scalar products with these give a vector's coordinates in steps right, steps down and steps forward.
+        const Vec3d toPixels[] = {cross(down, forward) / volume, cross(forward, right) / volume};
+        const Vec3d toDepth = isPerspective ? cross(right, down) / volume : Vec3d{};
+
+        // The half of a ray that moves is two products and two sums in float, which no term goes through more than
+        // three of. So it is off by under 4 * 2^-24 of the terms' sizes. Its place in the image, which is below 2^21,
+        // is off by an eighth of a pixel. A margin of one pixel covers both, if the first comes to half a pixel.
+        const double farthest = greater(lens.middle.x, lens.middle.y) + static_cast<float>(lens.magnification + 1);
+        const Vec3d error = (sizes(isPerspective ? forward : eye_) + (sizes(right) + sizes(down)) * farthest) * 0x1p-22;
+        if (!(dot(sizes(toPixels[0]) + sizes(toPixels[1]) + sizes(toDepth) * farthest, error) <= 0.5)) return;
+
+        const auto side = [&](int axis, int block, double inward) {
+            const double edge = static_cast<double>(block * lens.magnification) - lens.middle[axis] - inward;
+            return Side{(toPixels[axis] - toDepth * edge) * inward, isPerspective ? 0 : edge * inward};
+        };
+        for (int axis = 0; axis < 2; ++axis) {
+            sides_[2 * axis] = side(axis, tile.min[axis], 1);
+            sides_[2 * axis + 1] = side(axis, tile.max[axis], -1);
+        }
+    }
+
+    /// False only if no ray of the tile hits a cell. Gives up, with true, long before it costs as much as the rays.
+    [[nodiscard]] bool maySee(const PoolView& pool) const noexcept {
+        int testsLeft = 256;
+        return !pool.empty() && maySee(pool, masterCell, pool.master, testsLeft);
+    }
+
+private:
+    /// Holds the points p for which dot(normal, p - eye) >= least. The default holds all.
+    struct Side {
+        Vec3d normal;
+        double least = 0;
+    };
+
+    [[nodiscard]] bool excludes(const Box3i& box) const noexcept {
+        const Vec3d half = box.extent().as<double>() / 2;
+        const Vec3d centre = box.min.as<double>() + half - eye_;
+        for (const Side& side : sides_) {
+            if (dot(side.normal, centre) + dot(sizes(side.normal), half) < side.least) return true;
+        }
+        return false;
+    }
+
+    bool maySee(const PoolView& pool, std::uint32_t index, const Place& place, int& testsLeft) const noexcept {
+        if (--testsLeft < 0) return true;
+        const PoolCell cell = pool[index];
+        if (excludes(place.boxOfParts(rangeOf(cell.occupancy)))) return false;
+        // Bricks are too many to be worth testing.
+        if (cell.form != Form::branch || place.level == 1) return true;
+        for (const int part : SetBits(cell.occupancy)) {
+            if (maySee(pool, cell.link + static_cast<std::uint32_t>(part), place.part(part), testsLeft)) return true;
+        }
+        return false;
+    }
+
+    Vec3d eye_;
+    Side sides_[4];
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Blocks along a tile's side: enough rays to fill the lanes, and few enough to stay in the cache.
+inline constexpr int tileEdge = 32;
+
+/// Holds the rays of one tile, and is reused for the next.
+template <class V, class ToVoxel>
+class TileSampler {
+public:
+    /// For tiles that are no larger than `area`.
+    TileSampler(const VolumeView<V>& volume, const ToVoxel& toVoxel, const Box2i& area)
+        : volume_(volume),
+          toVoxel_(toVoxel),
+          blocks_(static_cast<std::size_t>(lesser(area.max.x - area.min.x, tileEdge) *
+                                           lesser(area.max.y - area.min.y, tileEdge))),
+          rays_(blocks_.size()),
+          hits_(blocks_.size()),
+          points_(blocks_.size()),
+          shares_(blocks_.size()),
+          isBlocked_(blocks_.size()) {}
+
+    /// Casts one camera ray through each block of `tile`, unless it is plain that all would miss.
+    void look(const Frame& frame, const Box2i& tile, int sample) {
+        const bool isClear = !Frustum(frame.lens, tile).maySee(volume_.pool);
+        clearTile_ = isClear ? tile : Box2i{};
+        rayCount_ = 0;
+        if (isClear) return;
+        aim(frame.lens, tile, pointInPixel(sample));
+        traceCells(volume_, std::span<const Ray3f>(rays_.data(), rayCount_), std::span(hits_.data(), rayCount_));
+        raysCast_ += rayCount_;
+    }
+
+    /// Writes the depths, normals and cells of the last look to the pixels of `area`.
+    void writeHits(const Frame& frame, const Box2i& area) const {
+        if (!wantsGeometry(frame.image)) return;
+        const auto write = [&](const Vec2i& block, const Hit<float, V>& hit) {
+            forEachPixel(block, frame.lens.magnification, area,
+                         [&](const Vec2i& pixel) { writeGeometry(frame.image, pixel, hit); });
+        };
+        forEachPoint(clearTile_, [&](const Vec2i& block) { write(block, {}); });
+        for (std::size_t i = 0; i < rayCount_; ++i) write(blocks_[i], hits_[i]);
+    }
+
+    /// Lights what the last look saw, and gives each block to `sink`: a ShadeSums or a ByteWriter.
+    template <class Sink>
+    void shade(const Frame& frame, int sample, const Sink sink) {
+        if (rayCount_ == 0) return forEachPoint(clearTile_, [&](const Vec2i& block) { sink.takeBackground(block); });
+
+        const Quad ambient = frame.ambient;
+        SeenPoint* end = points_.data();
+        // Vector stores may alias anything, so the loops here take the members' addresses first.
+        const Ray3f* ray = rays_.data();
+        const Vec2i* block = blocks_.data();
+        for (const Hit<float, V>& hit : std::span(hits_.data(), rayCount_)) {
+            if (hit) {
+                end->surface = surfaceOf(*ray, hit, ambient);
+                end->block = *block;
+                end->voxel = toVoxel_(hit.voxel);
+                ++end;
+            } else {
+                sink.takeBackground(*block);
+            }
+            ++ray;
+            ++block;
+        }
+        const std::span<SeenPoint> seen(points_.data(), end);
+        for (int lamp = 0; lamp < frame.lampCount; ++lamp) shine(lampSample(frame, lamp, sample), seen);
+
+        const SrgbTables& srgb = *frame.srgb;
+        for (const SeenPoint& point : seen) sink.take(point.block, shadeOf(srgb, point.voxel, point.surface.light));
+    }
+
+    /// Camera and shadow rays, over all tiles so far.
+    [[nodiscard]] std::uint64_t raysCast() const noexcept { return raysCast_; }
+
+private:
+    struct SeenPoint {
+        Surface surface;
+        Vec2i block;
+        Voxel voxel;
+    };
+
+    /// What a shadow ray brings if it gets through.
+    struct Share {
+        Surface* surface;
+        float amount;
+    };
+
+    /// Batches are fastest when each run of 16 and of 64 rays is a square of neighbours.
+    void aim(const Lens& lens, const Box2i tile, const Vec2f& within) {
+        const Vec2i size = tile.max - tile.min;
+        for (int x = 0; x < size.x; ++x) columns_[x] = lens.columnPart(tile.min.x + x, within.x);
+        for (int y = 0; y < size.y; ++y) rows_[y] = lens.rowPart(tile.min.y + y, within.y);
+
+        Ray3f* ray = rays_.data();
+        Vec2i* block = blocks_.data();
+        const auto emit = [&](const Vec2i& at) {
+            (columns_[at.x] + rows_[at.y]).storeIn(*ray++);
+            *block++ = tile.min + at;
+        };
+        forEachSquare({{}, size}, 8, [&](const Box2i& large) {
+            forEachSquare(large, 4, [&](const Box2i little) {
+                if (little.max - little.min != Vec2i{4, 4}) return forEachPoint(little, emit);
+                VOXWALK_UNROLL
+                for (int i = 0; i < 16; ++i) emit(little.min + Vec2i{i % 4, i / 4});
+            });
+        });
+        rayCount_ = static_cast<std::size_t>(ray - rays_.data());
+    }
+
+    /// Shadow rays take the place of the camera rays, and keep their order.
+    void shine(const LampSample lamp, std::span<SeenPoint> seen) {
+        Ray3f* ray = rays_.data();
+        Share* end = shares_.data();
+        for (SeenPoint& point : seen) {
+            const float amount = lamp.aim(point.surface, point.block, *ray);
+            if (amount > 0) {
+                *end++ = {&point.surface, amount};
+                ++ray;
+            }
+        }
+        const std::span<const Share> shares(shares_.data(), end);
+        occluded(volume_, std::span<const Ray3f>(rays_.data(), ray), std::span(isBlocked_.data(), shares.size()));
+        raysCast_ += shares.size();
+
+        const std::uint8_t* isBlocked = isBlocked_.data();
+        for (const Share& share : shares) {
+            if (*isBlocked++ == 0) lamp.shineOn(*share.surface, share.amount);
+        }
+    }
+
+    RayQuads columns_[tileEdge];
+    RayQuads rows_[tileEdge];
+    VolumeView<V> volume_;
+    ToVoxel toVoxel_;
+    std::uint64_t raysCast_ = 0;
+    Box2i clearTile_;           ///< That of the last look, if it needed no rays.
+    std::size_t rayCount_ = 0;  ///< Of the last look.
+    std::vector<Vec2i> blocks_;
+    std::vector<Ray3f> rays_;
+    std::vector<Hit<float, V>> hits_;
+    std::vector<SeenPoint> points_;
+    std::vector<Share> shares_;
+    std::vector<std::uint8_t> isBlocked_;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA {
+
+/// A function that says how a voxel of the type `V` looks.
+template <class F, class V>
+concept VoxelAppearance = std::copy_constructible<F> && std::is_invocable_r_v<Voxel, const F&, const V&>;
+
+/// The appearance of a Voxel: itself.
+struct OwnAppearance {
+    /// Returns `voxel`.
+    VOXWALK_INLINE constexpr Voxel operator()(const Voxel& voxel) const noexcept { return voxel; }
+};
+
+/// Settings that are checked and ready to draw with. Cheap enough to make for every frame.
+class Renderer {
+public:
+    /// Throws std::invalid_argument, naming the setting, if one is not finite or is out of its range.
+    explicit Renderer(const RenderSettings& settings)
+        : camera_(settings.camera),
+          axes_(detail::cameraAxes(camera_.forward, camera_.up, camera_.mirrored)),
+          grid_(settings.grid),
+          ambient_(settings.ambient),
+          background_(settings.background),
+          samples_(settings.samples),
+          isTransparent_(settings.transparent) {
+        check(settings);
+        for (const LightSource& light : settings.lights) addLamp(light);
+        if (samples_ > 1 && settings.occlusionDistance > 0 && ambient_ != Colour{}) {
+            lamps_.push_back(
+                {Lamp::Kind::ambient, true, {}, inCells({1, 1, 1}), Quad::of(ambient_), settings.occlusionDistance});
+            ambient_ = {};
+        }
+    }
+
+    /// Draws the pixels of `image` that are in `rectangle`, on the calling thread, and writes nothing else.
+    /// Returns how many rays that took.
+    ///
+    /// Any number of threads may draw disjoint rectangles at once, and no pixel depends on how the image was divided.
+    /// Sides that are multiples of 32 are fastest. Allocates about 160 kB for the call. Throws std::invalid_argument if
+    /// the image's size or pitch is impossible.
+    template <Volume Vol, VoxelAppearance<VoxelOf<Vol>> ToVoxel = OwnAppearance>
+    // NOLINTNEXTLINE(modernize-use-nodiscard): the count is a by-product
+    std::uint64_t render(const Vol& volume, const ImageView& image, const Box2i& rectangle,
+                         ToVoxel toVoxel = {}) const {
+        const detail::Frame prepared = frame(image);
+        const Box2i area = intersection(rectangle, image.bounds());
+        if (area.empty()) return 0;
+        const Box2i blocks = detail::blocksOver(area, camera_.magnification);
+        detail::TileSampler<VoxelOf<Vol>, ToVoxel> sampler(volume.view(), toVoxel, blocks);
+        const bool isDirect = samples_ == 1 && camera_.magnification == 1;
+        std::vector<detail::Shade> sums;
+
+        detail::forEachSquare(blocks, detail::tileEdge, [&](const Box2i& tile) {
+            sampler.look(prepared, tile, 0);
+            sampler.writeHits(prepared, area);
+            if (image.pixels == nullptr) return;
+            if (isDirect) {
+                using detail::ByteWriter;
+                using Format = PixelFormat;
+                if (image.format == Format::rgba) return sampler.shade(prepared, 0, ByteWriter<Format::rgba>(prepared));
+                if (image.format == Format::bgra) return sampler.shade(prepared, 0, ByteWriter<Format::bgra>(prepared));
+                if (image.format == Format::rgb) return sampler.shade(prepared, 0, ByteWriter<Format::rgb>(prepared));
+            }
+            sums.assign(detail::tileEdge * detail::tileEdge, {});
+            const detail::ShadeSums tileSums{sums.data(), tile.min, detail::tileEdge, prepared.background};
+            for (int sample = 0; sample < samples_; ++sample) {
+                if (sample > 0) sampler.look(prepared, tile, sample);
+                sampler.shade(prepared, sample, tileSums);
+            }
+            tileSums.writeMeans(prepared, tile, area, samples_);
+        });
+        return sampler.raysCast();
+    }
+
+    /// The ray through the middle of a pixel of `image`, in cell space: traceCell finds what the pixel shows.
+    [[nodiscard]] Ray3f pixelRay(const ImageView& image, const Vec2i& pixel) const noexcept {
+        return lensFor(image).rayThrough(pixel / camera_.magnification, detail::pointInPixel(0));
+    }
+
+    /// For the library's use. The frame points into this renderer.
+    [[nodiscard]] detail::Frame frame(const ImageView& image) const {
+        const bool isClear = isTransparent_ && image.format != PixelFormat::rgb;
+        return {.image = detail::checkedImage(image),
+                .lens = lensFor(image),
+                .lamps = lamps_.data(),
+                .lampCount = static_cast<int>(lamps_.size()),
+                .samples = samples_,
+                .ambient = Quad::of(ambient_, 1),
+                .background = isClear ? Quad{} : Quad::of(background_, 1),
+                .cellSize = Quad::of(grid_.cellSize().as<float>()),
+                .srgb = &detail::srgbTables()};
+    }
+
+private:
+    using Lamp = detail::Lamp;
+    using Quad = detail::Quad;
+
+    static void check(const RenderSettings& settings) {
+        using detail::isAmount, detail::requireSetting;
+        const Camera& camera = settings.camera;
+        requireSetting(detail::isFinitePoint(camera.position), "voxwalk: a camera's position must be finite");
+        if (camera.projection == Projection::perspective) {
+            requireSetting(isAmount(camera.fieldOfView) && camera.fieldOfView > 0 && camera.fieldOfView < 180,
+                           "voxwalk: a camera's field of view must be between 0 and 180 degrees");
+        } else {
+            requireSetting(isAmount(camera.height) && camera.height > 0,
+                           "voxwalk: an orthographic camera's height must be positive and finite");
+        }
+        requireSetting(camera.magnification >= 1 && camera.magnification <= ImageView::sizeLimit,
+                       "voxwalk: a camera's magnification must be from 1 to 2^20");
+        requireSetting(settings.samples >= 1 && settings.samples <= RenderSettings::sampleLimit,
+                       "voxwalk: the number of samples must be from 1 to 65536");
+        requireSetting(isAmount(settings.ambient) && isAmount(settings.background),
+                       "voxwalk: the ambient and background colours must be finite and not negative");
+        requireSetting(!detail::isNan(settings.occlusionDistance) && settings.occlusionDistance >= 0,
+                       "voxwalk: the occlusion distance must not be negative or NaN");
+    }
+
+    void addLamp(const LightSource& light) {
+        using detail::isAmount, detail::requireSetting;
+        const Colour colour = detail::times(light.colour, light.brightness);
+        requireSetting(isAmount(colour) && isAmount(light.brightness) && isAmount(light.radius),
+                       "voxwalk: a light's colour, brightness and radius must be finite and not negative");
+        Lamp lamp{.hasSize = samples_ > 1 && light.radius > 0,
+                  .position = {},
+                  .spread = inCells(Vec3d::all(light.radius)),
+                  .colour = Quad::of(colour),
+                  .reach = detail::infinity<float>};
+        if (light.kind == LightSource::Kind::point) {
+            requireSetting(detail::isFinitePoint(light.position), "voxwalk: a point light's position must be finite");
+            lamp.kind = Lamp::Kind::point;
+            lamp.position = Quad::of(grid_.toCells(light.position).as<float>());
+            // Rounding lengthens each component of the direction by a factor of at most 1 + 2^-24. Stopping short by
+            // that much keeps the ray out of a wall that the light lies on.
+            lamp.reach = 1 - 0x1p-24F;
+        } else {
+            requireSetting(detail::isDirection(light.position),
+                           "voxwalk: a directional light's direction must be finite and not zero");
+            lamp.position = inCells(detail::normalised(light.position));
+        }
+        if (colour != Colour{}) lamps_.push_back(lamp);
+    }
+
+    [[nodiscard]] Quad inCells(const Vec3d& direction) const noexcept {
+        return Quad::of(grid_.directionToCells(direction).as<float>());
+    }
+
+    [[nodiscard]] detail::Lens lensFor(const ImageView& image) const noexcept {
+        const bool isPerspective = camera_.projection == Projection::perspective;
+        const double filmHeight = isPerspective ? 2 * detail::halfTangent(camera_.fieldOfView) : camera_.height;
+        const double pixelSize = detail::over(filmHeight, detail::greater<double>(image.height, 1));
+        const auto step = [&](const Vec3d& axis) {
+            const Vec3f move = grid_.directionToCells(detail::times(axis, pixelSize)).as<float>();
+            return detail::RayQuads::of(isPerspective ? Ray3f{{}, move, 0, 0} : Ray3f{move, {}, 0, 0});
+        };
+        const Ray3d centre = grid_.toCells(Ray3d{camera_.position, axes_.forward});
+        return {.centre = detail::RayQuads::of({centre.origin.as<float>(), centre.direction.as<float>()}),
+                .right = step(axes_.right),
+                .down = step(-axes_.up),
+                .middle = image.bounds().max.as<float>() / 2,
+                .magnification = camera_.magnification};
+    }
+
+    Camera camera_;
+    detail::CameraAxes axes_;
+    Grid3d grid_;
+    std::vector<Lamp> lamps_;
+    Colour ambient_;
+    Colour background_;
+    int samples_;
+    bool isTransparent_;
+};
+
+/// Draws all of `image` on the calling thread. Throws as Renderer does.
+template <Volume Vol, VoxelAppearance<VoxelOf<Vol>> ToVoxel = OwnAppearance>
+void render(const Vol& volume, const RenderSettings& settings, const ImageView& image, ToVoxel toVoxel = {}) {
+    Renderer(settings).render(volume, image, image.bounds(), toVoxel);
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA
+
+namespace voxwalk {
+
+/// How far a RayTracer has come.
+struct RenderProgress {
+    double fraction = 0;    ///< Of all the work, from 0 to 1.
+    int magnification = 0;  ///< The size of the coarsest blocks in the image. Zero until every pixel has been drawn.
+    int samples = 0;        ///< How many samples every pixel has had at the camera's own magnification.
+    bool finished = false;  ///< Whether the image is the final one.
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA {
+
+/// A std::stop_token, or anything else that says when to stop.
+template <class T>
+concept StopToken = requires(const T& token) {
+    { token.stop_requested() } -> std::convertible_to<bool>;
+};
+
+/// Draws an image in passes: coarse blocks first, then pixels, then one more sample at a time. The final image is that
+/// of Renderer::render, byte for byte.
+///
+/// It starts no thread. One thread calls run, and any others call progress and show. The volume and the image's buffers
+/// must outlive it, and the volume must not be edited until it has run for the last time.
+template <VoxelType V = Voxel, VoxelAppearance<V> ToVoxel = OwnAppearance>
+class RayTracer {
+public:
+    /// Draws nothing yet. Throws as Renderer does. While it runs, it holds 16 bytes a pixel.
+    template <Volume Vol>
+    RayTracer(const Vol& volume, const RenderSettings& settings, const ImageView& image, ToVoxel toVoxel = {})
+        : renderer_(settings), final_(renderer_.frame(image)), sampler_(volume.view(), toVoxel, image.bounds()) {
+        for (const int coarse : {16, 4}) {
+            if (coarse > settings.camera.magnification) previews_.push_back(coarse);
+        }
+        for (int pass = 0; pass < passCount(); ++pass) blocksToDraw_ += areaOf(blocksOf(frameOf(pass)));
+        if (image.bounds().empty()) progress_ = {1, settings.camera.magnification, settings.samples, true};
+    }
+
+    /// Draws until the image is finished, and returns true, or until `stop` asks it to stop, and returns false. Another
+    /// call goes on from there. It looks at `stop` after every 1,024 camera rays and their shadow rays.
+    ///
+    /// Calls `report(progress)` on this thread each time that `interval` has passed, and once at the end. The image
+    /// does not change during that call.
+    template <StopToken Token, std::invocable<const RenderProgress&> Report>
+    bool run(const Token& stop, Report report, std::chrono::nanoseconds interval = std::chrono::seconds(1)) {
+        using Clock = std::chrono::steady_clock;
+        auto lastReport = Clock::now();
+        while (!progress_.finished) {
+            if (stop.stop_requested()) return false;
+            drawNextTile();
+            if (const auto now = Clock::now(); now - lastReport >= interval && !progress_.finished) {
+                report(progress());
+                lastReport = now;
+            }
+        }
+        report(progress());
+        return true;
+    }
+
+    /// The same with no reports.
+    template <StopToken Token>
+    bool run(const Token& stop) {
+        return run(stop, [](const RenderProgress&) {});
+    }
+
+    /// How far it has come. Any thread may ask.
+    [[nodiscard]] RenderProgress progress() const {
+        const std::scoped_lock lock(mutex_);
+        return progress_;
+    }
+
+    /// Calls `read(progress)` while no pixel is being written, so that any thread can copy or upload the image so far.
+    /// Drawing, and so stopping, waits for it. `read` must not call this RayTracer.
+    template <std::invocable<const RenderProgress&> Read>
+    void show(Read read) const {
+        const std::scoped_lock lock(mutex_);
+        read(progress_);
+    }
+
+private:
+    [[nodiscard]] int previewCount() const noexcept { return static_cast<int>(previews_.size()); }
+    [[nodiscard]] int passCount() const noexcept { return previewCount() + final_.samples; }
+
+    [[nodiscard]] detail::Frame frameOf(int pass) const noexcept {
+        detail::Frame frame = final_;
+        if (pass < previewCount()) frame.lens.magnification = previews_[static_cast<std::size_t>(pass)];
+        return frame;
+    }
+
+    static Box2i blocksOf(const detail::Frame& frame) noexcept {
+        return detail::blocksOver(frame.image.bounds(), frame.lens.magnification);
+    }
+
+    static double areaOf(const Box2i& box) noexcept { return static_cast<double>(box.extent().x * box.extent().y); }
+
+    void drawNextTile() {
+        const detail::Frame frame = frameOf(pass_);
+        const Box2i blocks = blocksOf(frame);
+        const Box2i tile = intersection(Box2i{corner_, corner_ + Vec2i::all(detail::tileEdge)}, blocks);
+        const int sample = detail::greater(pass_ - previewCount(), 0);
+        const bool hasPixels = frame.image.pixels != nullptr;
+
+        // The sums grow a row of tiles at a time, as clearing them all at once would delay a stop.
+        if (sample == 0 && corner_ == Vec2i{}) {
+            sums_.clear();
+            sums_.reserve(static_cast<std::size_t>(areaOf(blocks)));
+        }
+        if (sample == 0) sums_.resize(detail::indexOf({0, tile.max.y}, blocks.max.x));
+        const detail::ShadeSums sums{sums_.data(), {}, blocks.max.x, frame.background};
+        sampler_.look(frame, tile, sample);
+        if (hasPixels) sampler_.shade(frame, sample, sums);
+
+        const std::scoped_lock lock(mutex_);
+        if (sample == 0) sampler_.writeHits(frame, frame.image.bounds());
+        if (hasPixels) sums.writeMeans(frame, tile, frame.image.bounds(), sample + 1);
+        blocksDrawn_ += areaOf(tile);
+        progress_.fraction = blocksDrawn_ / blocksToDraw_;
+        corner_ = tile.max.x < blocks.max.x ? Vec2i{tile.max.x, tile.min.y} : Vec2i{0, tile.max.y};
+        if (corner_.y < blocks.max.y) return;
+
+        corner_ = {};
+        ++pass_;
+        progress_.magnification = frame.lens.magnification;
+        progress_.samples = detail::greater(pass_ - previewCount(), 0);
+        progress_.finished = pass_ == passCount();
+    }
+
+    Renderer renderer_;
+    detail::Frame final_;
+    detail::TileSampler<V, ToVoxel> sampler_;
+    std::vector<int> previews_;  ///< The magnifications of the first passes.
+    std::vector<detail::Shade> sums_;
+    int pass_ = 0;
+    Vec2i corner_;  ///< Of the next tile, in blocks.
+    double blocksDrawn_ = 0;
+    double blocksToDraw_ = 0;
+
+    mutable std::mutex mutex_;  ///< Held to write the image and `progress_`, and by other threads to read them.
+    RenderProgress progress_;
+};
+
+/// Takes the voxel type from the volume.
+template <Volume Vol, class ToVoxel = OwnAppearance>
+RayTracer(const Vol&, const RenderSettings&, const ImageView&, ToVoxel = {}) -> RayTracer<VoxelOf<Vol>, ToVoxel>;
+
+}  // namespace voxwalk::inline VOXWALK_ISA
+
+// ==== voxwalk.hpp ====
+/// @file
+/// The walker, the volume, its queries and the renderer. Files and CUDA have headers of their own.
+
+#endif  // VOXWALK_SINGLE_HEADER
