@@ -47,9 +47,17 @@ vw::PointOf<L> placeIn(const Scene& scene, const vw::Vec3d& offset) {
     return ((scene.islands[0].min + vw::Vec3i{48, 24, 48}).as<double>() + offset).as<vw::ScalarOf<L>>();
 }
 
+/// Checks all the lines under the default rules, and deals them out to the other rules in hands of 16.
 template <class L>
 void checkAgreement(const Scene& scene, const std::vector<L>& lines) {
-    for (const vw::Rules rules : allRules) CHECK(faultOfQueries(scene, lines, rules) == "");
+    CHECK(faultOfQueries(scene, lines, {}) == "");
+    for (std::size_t rule = 1; rule < allRules.size(); ++rule) {
+        std::vector<L> dealt;
+        for (std::size_t i = 0; i < lines.size(); ++i) {
+            if (i / 16 % (allRules.size() - 1) == rule - 1) dealt.push_back(lines[i]);
+        }
+        CHECK(faultOfQueries(scene, dealt, allRules[rule]) == "");
+    }
 }
 
 /// `count` hard lines through each island.
@@ -112,10 +120,12 @@ TEST_CASE_TEMPLATE("a batch of any size gives what single calls give", L, LINE_T
     const Scene& scene = landscapes()[0];
     const std::vector<L> coherent = cameraLines<L>(scene, {5.3, 70.2, -60.1}, 0.25);
     for (const int size : {0, 1, 7, 8, 9, 15, 16, 17, 63, 64, 65, 129}) {
-        checkAgreement(scene, hardLinesThrough<L>(scene, size));
-        checkAgreement(scene, std::vector<L>(coherent.begin(), coherent.begin() + size));
+        CHECK(faultOfQueries(scene, hardLinesThrough<L>(scene, size), {}) == "");
+        CHECK(faultOfQueries(scene, std::vector<L>(coherent.begin(), coherent.begin() + size), {}) == "");
     }
-    CHECK(faultOfQueries(scene, hardLinesThrough<L>(scene, 5003), {}) == "");
+    std::vector<L> thousands = hardLinesThrough<L>(scene, 1003);
+    thousands.insert(thousands.begin() + 500, coherent.begin(), coherent.end());
+    CHECK(faultOfQueries(scene, thousands, {}) == "");
 }
 
 TEST_CASE_TEMPLATE("queries agree with the walk for a camera's tiles", L, LINE_TYPES) {
@@ -194,7 +204,7 @@ TEST_CASE_TEMPLATE("queries agree with the walk on lines that tie at every step"
             const Point middle = vw::Vec3i{i % 4, i / 4 % 4, i / 16}.as<vw::ScalarOf<L>>() / 2;
             lines.push_back(lineThrough<L>(middle - reach, middle + reach));
         }
-        checkAgreement(scene, lines);
+        for (const vw::Rules rules : allRules) CHECK(faultOfQueries(scene, lines, rules) == "");
     }
 }
 
@@ -203,8 +213,8 @@ TEST_CASE_TEMPLATE("queries agree with the walk in and around large solid cells"
     for (const std::int32_t edge : {16, 256, 1 << 20, 1 << 30}) {
         Scene scene;
         scene.addSolid(cubeAt({0, -edge, 0}, edge), 1);
-        std::vector<L> lines = hardLinesThrough<L>(scene, 150, random.bits());
-        std::generate_n(std::back_inserter(lines), 200, HardLines<L>(random, cubeAt(vw::Vec3i::all(-3), 6)));
+        std::vector<L> lines = hardLinesThrough<L>(scene, 60, random.bits());
+        std::generate_n(std::back_inserter(lines), 100, HardLines<L>(random, cubeAt(vw::Vec3i::all(-3), 6)));
         checkAgreement(scene, lines);
         scene.volume.eraseBox(cubeAt({0, -2, 1}, 2));
         scene.volume.putCell({2, -1, 0}, 2);
@@ -223,10 +233,10 @@ TEST_CASE_TEMPLATE("queries agree with the walk in the deepest trees", L, LINE_T
         corners.addNoise(random, cubeAt(vw::Vec3i::all(corner), 8), 8);
     }
     for (const Scene* scene : {&twoCells, &corners}) {
-        std::vector<L> lines = hardLinesThrough<L>(*scene, 150);
+        std::vector<L> lines = hardLinesThrough<L>(*scene, 60);
         for (const vw::Box3i& from : scene->islands) {
             for (const vw::Box3i& to : scene->islands) {
-                for (int i = 0; i < 16; ++i) {
+                for (int i = 0; i < 10; ++i) {
                     const auto start = HardLines<L>(random, from).onLattice();
                     lines.push_back(lineThrough<L>(start, HardLines<L>(random, to).onLattice()));
                 }

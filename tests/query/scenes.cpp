@@ -82,6 +82,20 @@ TEST_CASE("a hit point lies where the line meets the face") {
     CHECK(vw::hitPoint(ray, vw::traceCell(floorOf(1), ray)) == vw::Vec3f{1.25f, 0, -1.5f});
 }
 
+TEST_CASE("an empty cell ends a run even where its length rounds to nothing") {
+    Volume volume;
+    volume.putCell({0, 0, 0}, 1);
+    volume.putCell({1, 1, 0}, 1);
+    const auto runsFrom = [&](float y) {
+        int runs = 0;
+        vw::forEachRun(volume, vw::Ray3f{{0, y, 0.5f}, {1, 1, 0}}, {.ties = vw::Ties::diagonal},
+                       [&](const vw::Run<float>&, std::uint32_t) { ++runs; });
+        return runs;
+    };
+    CHECK(runsFrom(0) == 1);
+    CHECK(runsFrom(0x1p-40f) == 2);
+}
+
 TEST_CASE("queries never allocate") {
     Random random(2);
     Scene scene;
