@@ -6,7 +6,7 @@
 
 namespace vw = voxwalk;
 
-int main() {
+int main() {  // NOLINT(bugprone-exception-escape): an exception is a failure
     vw::OctreeVolume<> volume;
     volume.fillBox({{-2, -2, -2}, {2, 2, 2}}, {255, 0, 0});
 
