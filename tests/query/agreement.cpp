@@ -160,6 +160,7 @@ TEST_CASE_TEMPLATE("queries agree with the walk for parallel shadow rays", L, LI
         std::size_t turn = 0;
         for (const Point& toSun : {Point{71, 23, -38}, Point{0, 64, 0}, Point{64, 64, 64}, Point{-64, 0, 64}}) {
             std::vector<L> lines;
+            lines.reserve(points.size());
             for (const Point& point : points) lines.push_back(lineThrough<L>(point, point + toSun));
             CHECK(faultOfQueries(scene, lines, {}) == "");
             CHECK(faultOfQueries(scene, lines, allRules[++turn]) == "");
