@@ -113,10 +113,19 @@
 #define VOXWALK_HOST_DEVICE
 #endif
 
+// Goes before a template for both host and device, whose argument may be for the host alone.
+#ifdef __NVCC__
+#define VOXWALK_MAY_CALL_HOST _Pragma("nv_exec_check_disable")
+#else
+#define VOXWALK_MAY_CALL_HOST
+#endif
+
 // The linker keeps one copy of an inline function, whichever -march it was built for. So code lives in an inline
 // namespace named after the processor that the file targets. Types that users pass between files stay outside it, and
 // their members are VOXWALK_INLINE (no copy exists) or VOXWALK_TAGGED (one copy a target).
-#if defined(__AVX512VBMI__)
+#if defined(__CUDACC__)
+#define VOXWALK_ISA for_cuda
+#elif defined(__AVX512VBMI__)
 #define VOXWALK_ISA for_avx512vbmi
 #elif defined(__AVX512F__)
 #define VOXWALK_ISA for_avx512
@@ -140,12 +149,20 @@
 #if defined(__GNUC__) || defined(__clang__)
 #define VOXWALK_ALWAYS_INLINE __attribute__((always_inline)) inline
 #define VOXWALK_NOINLINE __attribute__((noinline))
+#define VOXWALK_FLATTEN __attribute__((flatten))
 #define VOXWALK_PURE __attribute__((pure))
 #define VOXWALK_TAGGED __attribute__((abi_tag(VOXWALK_STRING(VOXWALK_ISA))))
 #else
 #define VOXWALK_ALWAYS_INLINE __forceinline
 #define VOXWALK_NOINLINE __declspec(noinline)
+#define VOXWALK_FLATTEN
 #define VOXWALK_PURE
+#define VOXWALK_TAGGED
+#endif
+
+// nvcc warns of a tag on a member template.
+#ifdef __NVCC__
+#undef VOXWALK_TAGGED
 #define VOXWALK_TAGGED
 #endif
 
@@ -197,6 +214,7 @@ template <class Error>
 // Small integer helpers that also run on a GPU, where <algorithm> and <bit> do not.
 
 #include <bit>
+#include <concepts>
 #include <cstdint>
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
@@ -214,6 +232,22 @@ VOXWALK_INLINE constexpr T greater(T a, T b) noexcept {
 template <class T>
 VOXWALK_INLINE constexpr T clamped(T value, T low, T high) noexcept {
     return lesser(greater(value, low), high);
+}
+
+/// Returns `value`, but hides where it came from, so that a sum is not regrouped and a mask does not become a branch.
+template <std::integral T>
+VOXWALK_INLINE T opaque(T value) noexcept {
+#if defined(__GNUC__) && !defined(__CUDACC__) && (defined(__x86_64__) || defined(__aarch64__))
+    asm("" : "+r"(value));
+#endif
+    return value;
+}
+
+/// Asks for the memory at `address`, which need not exist.
+VOXWALK_ALWAYS_INLINE void prefetch([[maybe_unused]] const void* address) noexcept {
+#ifdef __GNUC__
+    __builtin_prefetch(address);
+#endif
 }
 
 /// The position of the lowest set bit of `bits`, which is not zero.
@@ -303,6 +337,7 @@ consteval int componentCount() {
     }
 }
 
+VOXWALK_MAY_CALL_HOST
 template <int Axis, class V>
 VOXWALK_INLINE constexpr auto componentOf(const V& v) {
     if constexpr (HasLowerCaseFields<V>) {
@@ -373,6 +408,7 @@ struct Vec : Components<T, N> {
     }
 
     /// The vector whose component on each axis is `make(axis)`.
+    VOXWALK_MAY_CALL_HOST
     template <class Make>
     [[nodiscard]] VOXWALK_INLINE static constexpr Vec from(Make make) {
         if constexpr (N == 2) {
@@ -577,6 +613,35 @@ VOXWALK_INLINE constexpr std::uint64_t partsIn(const Box3i& range) noexcept {
     return row * rows * 0x0001000100010001 & layers;
 }
 
+/// The parts at or after each part, and at or before it, on all three axes.
+struct PartCorners {
+    std::uint64_t from[partCount] = {};
+    std::uint64_t upTo[partCount] = {};
+
+    VOXWALK_INLINE static constexpr std::uint64_t partsFrom(int part) noexcept {
+        return partsIn({partPosition(part), Vec3i::all(4)});
+    }
+    VOXWALK_INLINE static constexpr std::uint64_t partsUpTo(int part) noexcept {
+        return partsIn({{}, partPosition(part) + Vec3i::all(1)});
+    }
+
+    consteval PartCorners() {
+        for (int part = 0; part < partCount; ++part) {
+            from[part] = partsFrom(part);
+            upTo[part] = partsUpTo(part);
+        }
+    }
+};
+
+#ifdef __CUDA_ARCH__
+VOXWALK_INLINE std::uint64_t partsFrom(int part) noexcept { return PartCorners::partsFrom(part); }
+VOXWALK_INLINE std::uint64_t partsUpTo(int part) noexcept { return PartCorners::partsUpTo(part); }
+#else
+inline constexpr PartCorners partCorners;
+VOXWALK_INLINE std::uint64_t partsFrom(int part) noexcept { return partCorners.from[part]; }
+VOXWALK_INLINE std::uint64_t partsUpTo(int part) noexcept { return partCorners.upTo[part]; }
+#endif
+
 /// The smallest range of positions that holds `parts`, which is not empty.
 VOXWALK_INLINE Box3i rangeOf(std::uint64_t parts) noexcept {
     std::uint64_t layer = parts | parts >> 32;
@@ -612,13 +677,34 @@ struct Place {
     }
 
     /// The parts that hold a cell of `cells`, a box in the index range that is not empty.
-    [[nodiscard]] VOXWALK_INLINE constexpr std::uint64_t partsMeeting(const Box3i& cells) const noexcept {
-        const int shift = 2 * level;
-        const Box3i range{Vec3i::from([&](int i) { return greater((cells.min[i] - corner[i]) >> shift, 0); }),
-                          Vec3i::from([&](int i) { return lesser((cells.max[i] - 1 - corner[i]) >> shift, 3) + 1; })};
-        return range.empty() ? 0 : partsIn(range);
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t partsMeeting(const Box3i& cells) const noexcept {
+        const Vec3i low = lowestPart(cells);
+        const Vec3i high = highestPart(cells);
+        return (low.x | low.y | low.z) > 3 || (high.x | high.y | high.z) < 0 ? 0 : partsKnownToMeet(cells);
+    }
+
+    /// The same, where there are some.
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t partsKnownToMeet(const Box3i& cells) const noexcept {
+        const Vec3i low = lowestPart(cells);
+        const Vec3i high = highestPart(cells);
+        return partsFrom(low.x + 4 * low.y + 16 * low.z) & partsUpTo(high.x + 4 * high.y + 16 * high.z);
+    }
+
+private:
+    [[nodiscard]] VOXWALK_INLINE Vec3i lowestPart(const Box3i& cells) const noexcept {
+        return Vec3i::from([&](int i) { return greater((cells.min[i] - corner[i]) >> 2 * level, 0); });
+    }
+
+    [[nodiscard]] VOXWALK_INLINE Vec3i highestPart(const Box3i& cells) const noexcept {
+        return Vec3i::from([&](int i) { return lesser((cells.max[i] - 1 - corner[i]) >> 2 * level, 3); });
     }
 };
+
+/// The aligned pool cell of that level which holds `cell`.
+VOXWALK_INLINE constexpr Place placeAround(const Vec3i& cell, int level) noexcept {
+    const std::int32_t alignment = -partEdge(level + 1);
+    return {{cell.x & alignment, cell.y & alignment, cell.z & alignment}, level};
+}
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
 
@@ -626,13 +712,13 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// What a pool cell is, and so what its link means. Only bricks have the forms after `solid`.
 enum class Form : std::uint8_t {
-    empty,      ///< No link.
-    branch,     ///< The link is the first of its 64 parts in the pool.
-    solid,      ///< Every unit cell holds one voxel. The link is that voxel if it fits, or else its record.
-    uniform,    ///< Every occupied cell holds one voxel, linked as for `solid`.
-    packed4,    ///< A record with a voxel for each of up to 4 occupied cells, in order.
-    packed16,   ///< The same for up to 16.
-    palette4,   ///< A record with 2 bit planes, which give each cell an index, and then 4 voxels.
+    empty,     ///< No link.
+    branch,    ///< The link is the first of its 64 parts in the pool.
+    solid,     ///< Every unit cell holds one voxel. The link is that voxel if it fits, or else its record.
+    uniform,   ///< Every occupied cell holds one voxel, linked as for `solid`.
+    packed4,   ///< A record with a mask of up to 4 cells, the occupied ones among them, and then their voxels in order.
+    packed16,  ///< The same for up to 16.
+    palette4,  ///< A record with 2 bit planes, which give each cell an index, and then 4 voxels.
     palette16,  ///< The same with 4 bit planes and 16 voxels.
     dense,      ///< A record with all 64 voxels.
 };
@@ -680,16 +766,31 @@ struct PoolView {
     struct Found {
         std::uint32_t index;
         int level;
+        int unitPart;  ///< Which part of its brick the unit cell is.
     };
 
     /// The cell of `level` that holds `offset`, or the leaf above it. The master cell must reach the offset.
     [[nodiscard]] VOXWALK_INLINE Found find(const Offset& offset, int level = 0) const noexcept {
-        Found found{masterCell, master.level};
-        while (found.level > level && form[found.index] == Form::branch) {
-            found.index = link[found.index] + static_cast<std::uint32_t>(partAt(offset, found.level));
-            --found.level;
+        // One product gathers the three digits of a part's number from 21 bits an axis, which hold ten levels.
+        constexpr int packedLevels = 10;
+        constexpr std::uint64_t digits = 3 * (1 + bitAt(21) + bitAt(42));
+        constexpr std::uint64_t gather = bitAt(58) + bitAt(60 - 21) + bitAt(62 - 42);
+        std::uint32_t index = masterCell;
+        int shift = 2 * master.level;
+        Offset rest = offset;
+        if (master.level >= packedLevels) [[unlikely]] {
+            for (; shift >= 2 * packedLevels && shift > 2 * level && form[index] == Form::branch; shift -= 2) {
+                index = link[index] + static_cast<std::uint32_t>(partAt(offset, shift / 2));
+            }
+            rest = Offset::from([&](int i) { return offset[i] % (1U << 2 * packedLevels); });
         }
-        return found;
+        const std::uint64_t packed = rest.x | std::uint64_t{rest.y} << 21 | std::uint64_t{rest.z} << 42;
+        const auto partBelow = [packed](int bits) {
+            return static_cast<std::uint32_t>((packed >> bits & digits) * gather >> 58);
+        };
+        for (; (level == 0 || shift > 2 * level) && form[index] == Form::branch; shift -= 2)
+            index = link[index] + partBelow(shift);
+        return {index, shift >> 1, static_cast<int>(partBelow(0))};
     }
 
     /// The cell at `place`, which is aligned to its size, or the leaf that holds it. A place larger than the master
@@ -736,6 +837,9 @@ VOXWALK_INLINE constexpr int planeCount(Form form) noexcept {
     return form == Form::palette4 ? 2 : form == Form::palette16 ? 4 : 0;
 }
 
+/// The 64-bit masks that a record starts with.
+VOXWALK_INLINE constexpr int maskCount(Form form) noexcept { return isPacked(form) ? 1 : planeCount(form); }
+
 VOXWALK_INLINE constexpr int slotCount(Form form) noexcept {
     if (hasOneVoxel(form)) return 1;
     if (form == Form::dense) return partCount;
@@ -756,15 +860,41 @@ VOXWALK_INLINE void storeAt(Word* start, int index, const T& value) noexcept {
     memcpy(reinterpret_cast<char*>(start) + std::size_t(index) * sizeof(T), &value, sizeof(T));
 }
 
-/// The voxels of a record, which come after its bit planes.
+/// The voxels of a record, which come after its masks.
 template <class WordPointer>
 VOXWALK_INLINE WordPointer slotsOf(WordPointer record, Form form) noexcept {
-    return record + 2 * planeCount(form);
+    return record + 2 * maskCount(form);
 }
 
-/// Where a packed record keeps the voxel of `part`.
-VOXWALK_INLINE int packedSlot(std::uint64_t occupancy, int part) noexcept {
-    return countBits(occupancy & (bitAt(part) - 1));
+/// The parts that have a slot in a packed record. Erasing a cell leaves its slot, so that it need not touch the record.
+VOXWALK_INLINE std::uint64_t packedParts(const Word* record) noexcept { return loadAt<std::uint64_t>(record, 0); }
+
+/// Where a packed record with slots for `parts` keeps the voxel of `part`.
+VOXWALK_INLINE int packedSlot(std::uint64_t parts, int part) noexcept { return countBits(parts & (bitAt(part) - 1)); }
+
+/// Puts `value` in a slot of a packed record. If the slot `isNew`, later voxels move up by one, and the last is lost.
+template <class V, int Count>
+VOXWALK_ALWAYS_INLINE void putInSlot(Word* slots, int slot, bool isNew, const V& value) noexcept {
+#if defined(__GNUC__) && !defined(__CUDACC__)
+    // Rewriting the whole record needs no branch, and no address that waits for the record to be read.
+    if constexpr (sizeof(V) == sizeof(Word)) {
+        using Four = std::int32_t __attribute__((vector_size(16)));
+        const Four given = Four{} + __builtin_bit_cast(std::int32_t, value);
+        const int lastInPlace = slot + Count * int{!isNew};
+        Four carried{};
+        VOXWALK_UNROLL
+        for (int i = 0; i < Count / 4; ++i) {
+            const Four position = Four{0, 1, 2, 3} + 4 * i;
+            const auto old = loadAt<Four>(slots, i);
+            const Four moved = carried | __builtin_shufflevector(Four{}, old, 3, 4, 5, 6);
+            storeAt(slots, i, position == slot ? given : position > lastInPlace ? moved : old);
+            carried = __builtin_shufflevector(old, Four{}, 3, 4, 5, 6);
+        }
+        return;
+    }
+#endif
+    for (int i = Count - 1; isNew && i > slot; --i) storeAt(slots, i, loadAt<V>(slots, i - 1));
+    storeAt(slots, slot, value);
 }
 
 /// The voxel of a leaf for which hasOneVoxel holds.
@@ -776,10 +906,10 @@ VOXWALK_INLINE V soleVoxel(const Word* records, std::uint32_t link) noexcept {
 /// The voxel of an occupied `part` of a leaf.
 template <class V>
 VOXWALK_INLINE V voxelOf(const Word* records, const PoolCell& leaf, int part) noexcept {
+    if (leaf.form == Form::dense) return loadAt<V>(records + leaf.link, part);
     if (hasOneVoxel(leaf.form)) return soleVoxel<V>(records, leaf.link);
     const Word* record = records + leaf.link;
-    if (leaf.form == Form::dense) return loadAt<V>(record, part);
-    if (isPacked(leaf.form)) return loadAt<V>(record, packedSlot(leaf.occupancy, part));
+    if (isPacked(leaf.form)) return loadAt<V>(record + 2, packedSlot(packedParts(record), part));
     int slot = 0;
     for (int plane = 0; plane < planeCount(leaf.form); ++plane) {
         slot |= int{hasBit(loadAt<std::uint64_t>(record, plane), part)} << plane;
@@ -804,7 +934,7 @@ using Array = std::vector<T, typename std::allocator_traits<Allocator>::template
 inline constexpr std::size_t bytesPerCell = sizeof(std::uint64_t) + sizeof(std::uint32_t) + sizeof(Form);
 inline constexpr std::size_t bytesPerBlock = partCount * bytesPerCell;
 
-[[noreturn]] inline void failOverLimit(std::size_t limit) {
+[[noreturn]] VOXWALK_NOINLINE inline void failOverLimit(std::size_t limit) {
     fail(std::length_error("voxwalk: the volume would pass its memory limit of " + std::to_string(limit) + " bytes"));
 }
 
@@ -825,17 +955,20 @@ public:
           occupancy_(other.occupancy_, allocator),
           link_(other.link_, allocator),
           form_(other.form_, allocator),
-          records_(other.records_, allocator),
+          records_(other.records(), other.records() + other.recordsInUse_, allocator),
+          recordsInUse_(other.recordsInUse_),
           freeBlock_(other.freeBlock_),
           freeBlockCount_(other.freeBlockCount_),
           freeRecords_(other.freeRecords_) {}
 
     [[nodiscard]] Allocator allocator() const noexcept { return Allocator(form_.get_allocator()); }
-    [[nodiscard]] PoolView view() const noexcept { return {occupancy_.data(), link_.data(), form_.data(), master}; }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PoolView view() const noexcept {
+        return {occupancy_.data(), link_.data(), form_.data(), master};
+    }
     [[nodiscard]] std::size_t cellsInPool() const noexcept { return form_.size(); }
-    [[nodiscard]] std::size_t recordWords() const noexcept { return records_.size(); }
-    [[nodiscard]] Word* records() noexcept { return records_.data(); }
-    [[nodiscard]] const Word* records() const noexcept { return records_.data(); }
+    [[nodiscard]] std::size_t recordWords() const noexcept { return recordsInUse_; }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Word* records() noexcept { return records_.data(); }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE const Word* records() const noexcept { return records_.data(); }
 
     [[nodiscard]] std::size_t memoryBytes() const noexcept {
         return occupancy_.capacity() * sizeof(std::uint64_t) + link_.capacity() * sizeof(std::uint32_t) +
@@ -848,7 +981,14 @@ public:
         return freeBlockCount_ + (limit - lesser(held, limit)) / bytesPerBlock;
     }
 
-    [[nodiscard]] PoolCell operator[](std::uint32_t index) const noexcept { return view()[index]; }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PoolCell operator[](std::uint32_t index) const noexcept {
+        return view()[index];
+    }
+
+    /// The same, but with an occupancy of zero for a solid cell.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PoolCell unlessSolid(std::uint32_t index) const noexcept {
+        return {occupancy_[index], link_[index], form_[index]};
+    }
 
     void store(std::uint32_t index, const PoolCell& cell) noexcept {
         occupancy_[index] = cell.form == Form::solid ? 0 : cell.occupancy;
@@ -857,7 +997,9 @@ public:
     }
 
     /// The occupancy of a cell that is not solid.
-    [[nodiscard]] std::uint64_t& occupancy(std::uint32_t index) noexcept { return occupancy_[index]; }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint64_t& occupancy(std::uint32_t index) noexcept {
+        return occupancy_[index];
+    }
 
     /// Makes sure that the next `count` calls of allocateBlock succeed.
     void reserveBlocks(std::size_t count) {
@@ -868,7 +1010,7 @@ public:
     }
 
     /// The first of 64 empty cells.
-    [[nodiscard]] std::uint32_t allocateBlock() {
+    [[nodiscard]] VOXWALK_NOINLINE std::uint32_t allocateBlock() {
         if (freeBlockCount_ > 0) {
             const std::uint32_t first = std::exchange(freeBlock_, link_[freeBlock_]);
             --freeBlockCount_;
@@ -896,12 +1038,8 @@ public:
             free = records_[link];
             return link;
         }
-        const std::size_t link = records_.size();
-        if (link + words > records_.capacity()) {
-            records_.reserve(grownCapacity(records_.capacity(), link + words, sizeof(Word)));
-        }
-        records_.resize(link + words);
-        return static_cast<std::uint32_t>(link);
+        if (recordsInUse_ + words > records_.size()) extendRecords(words);
+        return static_cast<std::uint32_t>(std::exchange(recordsInUse_, recordsInUse_ + words));
     }
 
     void freeRecord(Form form, std::uint32_t link) noexcept {
@@ -924,6 +1062,7 @@ public:
         link_.clear();
         form_.clear();
         records_.clear();
+        recordsInUse_ = 0;
         freeRecords_ = {};
         freeBlockCount_ = 0;
         master = {};
@@ -935,6 +1074,13 @@ private:
 
     static void requireIndices(std::size_t count) {
         if (count > indexCount) fail(std::length_error("voxwalk: the volume has run out of pool indices"));
+    }
+
+    /// A few records at a time, as resizing costs more than the record does.
+    VOXWALK_NOINLINE void extendRecords(std::size_t words) {
+        const std::size_t needed = recordsInUse_ + words;
+        if (needed > records_.capacity()) records_.reserve(grownCapacity(records_.capacity(), needed, sizeof(Word)));
+        records_.resize(lesser(needed + 1024, records_.capacity()));
     }
 
     void reserveCells(std::size_t cells) {
@@ -955,6 +1101,7 @@ private:
     Array<std::uint32_t, Allocator> link_;
     Array<Form, Allocator> form_;
     Array<Word, Allocator> records_;
+    std::size_t recordsInUse_ = 0;
 
     // A free block or record holds the next one's position. Record positions are offset by 1, so that 0 ends a list.
     std::uint32_t freeBlock_ = 0;
@@ -977,14 +1124,14 @@ struct Brick {
 template <class V, class Allocator>
 class Leaves {
 public:
-    explicit Leaves(Storage<Allocator>& storage) noexcept : storage_(storage) {}
+    VOXWALK_ALWAYS_INLINE explicit Leaves(Storage<Allocator>& storage) noexcept : storage_(storage) {}
 
     [[nodiscard]] V voxel(const PoolCell& leaf, int part = 0) const noexcept {
         return voxelOf<V>(storage_.records(), leaf, part);
     }
 
     /// Whether `leaf` holds something, and nothing but `value`.
-    [[nodiscard]] bool holdsOnly(const PoolCell& leaf, const V& value) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool holdsOnly(const PoolCell& leaf, const V& value) const noexcept {
         return (leaf.form == Form::solid || leaf.form == Form::uniform) &&
                soleVoxel<V>(storage_.records(), leaf.link) == value;
     }
@@ -999,23 +1146,24 @@ public:
     }
 
     /// A new leaf with the contents of `brick`.
-    [[nodiscard]] VOXWALK_NOINLINE PoolCell make(const Brick<V>& brick) {
+    [[nodiscard]] VOXWALK_FLATTEN VOXWALK_NOINLINE PoolCell make(const Brick<V>& brick) {
         if (brick.occupancy == 0) return {};
         const Palette palette(brick);
         if (palette.size == 1) return make(brick.occupancy, palette.voxels[0]);
 
         const Form form = smallestForm(countBits(brick.occupancy), palette.size);
         const PoolCell leaf{brick.occupancy, allocate(form), form};
-        Word* const slots = slotsOf(record(leaf), form);
+
         if (planeCount(form) > 0) {
             for (int plane = 0; plane < planeCount(form); ++plane) storeAt(record(leaf), plane, palette.planes[plane]);
             for (int slot = 0; slot < slotCount(form); ++slot) {
-                storeAt(slots, slot, palette.voxels[slot < palette.size ? slot : 0]);
+                storeAt(slots(leaf), slot, palette.voxels[slot < palette.size ? slot : 0]);
             }
         } else {
+            if (isPacked(form)) storeAt(record(leaf), 0, brick.occupancy);
             int slot = 0;
             for (const int part : SetBits(brick.occupancy)) {
-                storeAt(slots, form == Form::dense ? part : slot++, brick.voxels[part]);
+                storeAt(slots(leaf), form == Form::dense ? part : slot++, brick.voxels[part]);
             }
         }
         return leaf;
@@ -1026,10 +1174,13 @@ public:
     [[nodiscard]] static Brick<V> expand(const Word* records, const PoolCell& leaf) noexcept {
         Brick<V> brick;
         brick.occupancy = leaf.occupancy;
-        int slot = 0;
-        for (const int part : SetBits(leaf.occupancy)) {
-            brick.voxels[part] =
-                isPacked(leaf.form) ? loadAt<V>(records + leaf.link, slot++) : voxelOf<V>(records, leaf, part);
+        if (isPacked(leaf.form)) {
+            const Word* const packed = records + leaf.link;
+            int slot = 0;
+            for (const int part : SetBits(packedParts(packed)))
+                brick.voxels[part] = loadAt<V>(slotsOf(packed, leaf.form), slot++);
+        } else {
+            for (const int part : SetBits(leaf.occupancy)) brick.voxels[part] = voxelOf<V>(records, leaf, part);
         }
         return brick;
     }
@@ -1054,48 +1205,52 @@ public:
     [[nodiscard]] PoolCell without(const PoolCell& leaf, std::uint64_t parts) {
         const std::uint64_t kept = leaf.occupancy & ~parts;
         if (kept == leaf.occupancy) return leaf;
+        if (kept == 0) return {};
         if (hasOneVoxel(leaf.form)) return make(kept, voxel(leaf));
-        Brick<V> brick = expand(leaf);
-        brick.occupancy = kept;
-        return make(brick);
+        return keepingOnly(leaf, kept);
     }
 
-    /// Puts `value` in one part by changing the leaf's record. False, with nothing changed, if it needs another form.
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool putInPlace(const PoolCell& leaf, int part, const V& value) noexcept {
-        if (hasOneVoxel(leaf.form)) return false;
+    /// As `with`, for one part that putInPlace refused. It takes short cuts where sparse cells outgrow their form.
+    /// Two different cells take the form that `formForPair()` returns.
+    template <class FormForPair>
+    [[nodiscard]] PoolCell withOne(const PoolCell& leaf, int part, const V& value, FormForPair formForPair) {
         const bool isNew = !hasBit(leaf.occupancy, part);
-        if (!isNew && allEqual(leaf, leaf.occupancy & ~bitAt(part), value)) return false;
-        if (leaf.form == Form::dense) {
-            storeAt(record(leaf), part, value);
+        if (isNew && isPacked(leaf.form) && packedParts(record(leaf)) == leaf.occupancy) {
+            if (leaf.form == Form::packed4 && !hasRepeats<4>(leaf, value))
+                return grown<4>(leaf, Form::packed16, part, value);
+            if (leaf.form == Form::packed16 && !hasRepeats<16>(leaf, value))
+                return grown<16>(leaf, Form::dense, part, value);
+        } else if (isNew && leaf.form == Form::uniform && (leaf.occupancy & (leaf.occupancy - 1)) == 0 &&
+                   !holdsOnly(leaf, value)) {
+            return grown<1>(leaf, formForPair(), part, value);
+        }
+        return with(leaf, bitAt(part), value);
+    }
+
+    /// Puts `value` in one part of a leaf that has several voxels, by changing its record. False, with nothing changed,
+    /// if it has no room, or if it becomes solid.
+    [[nodiscard]] bool putInPlace(const PoolCell& leaf, int part, const V& value) noexcept {
+        if (isPacked(leaf.form)) {
+            const std::uint64_t parts = packedParts(record(leaf));
+            if (countBits(parts | bitAt(part)) > slotCount(leaf.form)) return false;
+            const int slot = packedSlot(parts, part);
+            const bool isNew = !hasBit(parts, part);
+            if (leaf.form == Form::packed4) {
+                putInSlot<V, 4>(slots(leaf), slot, isNew, value);
+            } else {
+                putInSlot<V, 16>(slots(leaf), slot, isNew, value);
+            }
+            storeAt(record(leaf), 0, parts | bitAt(part));
             return true;
         }
-        if (!isPacked(leaf.form)) return putInPalette(leaf, part, value);
-
-        const int slot = packedSlot(leaf.occupancy, part);
-        if (isNew) {
-            const int count = countBits(leaf.occupancy);
-            if (count == slotCount(leaf.form)) return false;
-            moveSlots(leaf, slot, slot + 1, count - slot);
-        }
-        storeAt(record(leaf), slot, value);
-        return true;
-    }
-
-    /// Empties an occupied part by changing the leaf's record. False, with nothing changed, if it needs another form.
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool eraseInPlace(const PoolCell& leaf, int part) noexcept {
-        if (hasOneVoxel(leaf.form)) return false;
-        const std::uint64_t kept = leaf.occupancy & ~bitAt(part);
-        if (allEqual(leaf, kept & (kept - 1), voxel(leaf, lowestBit(kept)))) return false;
-        const int count = countBits(kept);
-        if (!isPacked(leaf.form)) return count > slotCount(Form::packed4);
-
-        const int slot = packedSlot(leaf.occupancy, part);
-        moveSlots(leaf, slot + 1, slot, count - slot);
+        if ((leaf.occupancy | bitAt(part)) == allParts && allEqual(leaf, ~bitAt(part), value)) return false;
+        if (leaf.form != Form::dense) return putInPalette(leaf, part, value);
+        storeAt(record(leaf), part, value);
         return true;
     }
 
     static constexpr std::size_t recordWords(Form form) noexcept {
-        const std::size_t bytes = 8 * std::size_t(planeCount(form)) + std::size_t(slotCount(form)) * sizeof(V);
+        const std::size_t bytes = 8 * std::size_t(maskCount(form)) + std::size_t(slotCount(form)) * sizeof(V);
         return (bytes + sizeof(Word) - 1) / sizeof(Word);
     }
 
@@ -1128,32 +1283,68 @@ private:
     }
 
     [[nodiscard]] std::uint32_t allocate(Form form) { return storage_.allocateRecord(form, recordWords(form)); }
-    [[nodiscard]] Word* record(const PoolCell& leaf) noexcept { return storage_.records() + leaf.link; }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Word* record(const PoolCell& leaf) noexcept {
+        return storage_.records() + leaf.link;
+    }
+    [[nodiscard]] Word* slots(const PoolCell& leaf) noexcept { return slotsOf(record(leaf), leaf.form); }
 
-    [[nodiscard]] VOXWALK_NOINLINE PoolCell withMixed(const PoolCell& leaf, std::uint64_t parts, const V& value) {
+    [[nodiscard]] VOXWALK_FLATTEN VOXWALK_NOINLINE PoolCell keepingOnly(const PoolCell& leaf, std::uint64_t parts) {
+        Brick<V> brick;
+        brick.occupancy = parts;
+        for (const int part : SetBits(parts)) brick.voxels[part] = voxel(leaf, part);
+        return make(brick);
+    }
+
+    [[nodiscard]] VOXWALK_FLATTEN VOXWALK_NOINLINE PoolCell withMixed(const PoolCell& leaf, std::uint64_t parts,
+                                                                      const V& value) {
         Brick<V> brick = expand(leaf);
         brick.occupancy |= parts;
         for (const int part : SetBits(parts)) brick.voxels[part] = value;
         return make(brick);
     }
 
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool allEqual(const PoolCell& leaf, std::uint64_t parts,
-                                                      const V& value) const noexcept {
+    [[nodiscard]] bool allEqual(const PoolCell& leaf, std::uint64_t parts, const V& value) const noexcept {
         for (const int part : SetBits(parts)) {
             if (!(voxel(leaf, part) == value)) return false;
         }
         return true;
     }
 
-    void moveSlots(const PoolCell& leaf, int from, int to, int count) noexcept {
-        char* const slots = reinterpret_cast<char*>(record(leaf));
-        std::memmove(slots + std::size_t(to) * sizeof(V), slots + std::size_t(from) * sizeof(V),
-                     std::size_t(count) * sizeof(V));
+    /// A new packed or dense leaf with the `Count` cells of `leaf`, and one more.
+    template <int Count>
+    [[nodiscard]] PoolCell grown(const PoolCell& leaf, Form form, int part, const V& value) {
+        const PoolCell larger{leaf.occupancy | bitAt(part), allocate(form), form};
+        const int slot = form == Form::dense ? part : packedSlot(leaf.occupancy, part);
+        std::uint64_t parts = leaf.occupancy;
+        for (int i = 0; i < Count; ++i, parts &= parts - 1) {
+            storeAt(slots(larger), form == Form::dense ? lowestBit(parts) : i + int{i >= slot},
+                    Count == 1 ? voxel(leaf) : loadAt<V>(slots(leaf), i));
+        }
+        storeAt(slots(larger), slot, value);
+        if (isPacked(form)) storeAt(record(larger), 0, larger.occupancy);
+        return larger;
+    }
+
+    /// Whether any two are equal, of `value` and the voxels of a packed leaf that is full. If not, no palette can help.
+    template <int Count>
+    [[nodiscard]] bool hasRepeats(const PoolCell& leaf, const V& value) noexcept {
+        // Twice over, so that every pair is some fixed distance apart, and the loops have no branch.
+        V twice[2 * Count];
+        std::memcpy(static_cast<void*>(twice), slots(leaf), Count * sizeof(V));
+        std::memcpy(static_cast<void*>(twice + Count), slots(leaf), Count * sizeof(V));
+        int repeats[Count];
+        for (int i = 0; i < Count; ++i) repeats[i] = int{twice[i] == value};
+        for (int distance = 1; distance <= Count / 2; ++distance) {
+            for (int i = 0; i < Count; ++i) repeats[i] |= int{twice[i] == twice[i + distance]};
+        }
+        int any = 0;
+        for (const int repeat : repeats) any |= repeat;
+        return any != 0;
     }
 
     [[nodiscard]] bool putInPalette(const PoolCell& leaf, int part, const V& value) noexcept {
         for (int slot = 0; slot < slotCount(leaf.form); ++slot) {
-            if (!(loadAt<V>(slotsOf(record(leaf), leaf.form), slot) == value)) continue;
+            if (!(loadAt<V>(slots(leaf), slot) == value)) continue;
             for (int plane = 0; plane < planeCount(leaf.form); ++plane) {
                 const std::uint64_t others = loadAt<std::uint64_t>(record(leaf), plane) & ~bitAt(part);
                 storeAt(record(leaf), plane, others | std::uint64_t(slot >> plane & 1) << part);
@@ -1175,66 +1366,135 @@ template <class V, class Allocator>
 class CellEdits {
 public:
     /// Call after any other change to the storage.
-    void forget() noexcept { parent_ = none; }
+    void forget() noexcept { parentEdge_ = 0; }
 
+    /// The commonest edits are inlined: those that only set a bit, or a bit and a dense slot.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE bool put(Storage<Allocator>& storage, const Vec3i& cell, const V& voxel) {
-        const Offset offset = storage.view().offsetOf(cell);
-        if (!findParent(storage.view(), offset)) return false;
-        const int brickPart = partAt(offset, 1);
-        const std::uint32_t index = firstBrick_ + std::uint32_t(brickPart);
-        const PoolCell brick = storage[index];
-        const int part = partAt(offset, 0);
-
-        Leaves<V, Allocator> leaves(storage);
-        if (leaves.putInPlace(brick, part, voxel)) {
-            storage.occupancy(index) |= bitAt(part);
-            return true;
+        const Offset within = withinParent(cell);
+        if ((within.x | within.y | within.z) >= parentEdge_) return putElsewhere(storage, cell, voxel);
+        const Spot spot = spotAt(within);
+        const PoolCell brick = storage.unlessSolid(spot.index);
+        const std::uint64_t parts = brick.occupancy | bitAt(spot.part);
+        if (parts != allParts && brick.form == Form::dense) {
+            storeAt(storage.records() + brick.link, spot.part, voxel);
+        } else if (parts == allParts || brick.form != Form::uniform ||
+                   !(soleVoxel<V>(storage.records(), brick.link) == voxel)) {
+            return putInBrick(storage, spot, voxel);
         }
-        if ((brick.occupancy | bitAt(part)) == allParts && areOthersSolid(storage.view(), index)) return false;
-        replace(storage, index, brick, leaves.with(brick, bitAt(part), voxel));
-        storage.occupancy(parent_) |= bitAt(brickPart);
+        storage.occupancy(spot.index) = parts;
         return true;
     }
 
     [[nodiscard]] VOXWALK_ALWAYS_INLINE bool erase(Storage<Allocator>& storage, const Vec3i& cell) {
-        const Offset offset = storage.view().offsetOf(cell);
-        if (!findParent(storage.view(), offset)) return false;
-        const int brickPart = partAt(offset, 1);
-        const std::uint32_t index = firstBrick_ + std::uint32_t(brickPart);
-        const PoolCell brick = storage[index];
-        const int part = partAt(offset, 0);
-        if (!hasBit(brick.occupancy, part)) return true;
-
-        Leaves<V, Allocator> leaves(storage);
-        if (leaves.eraseInPlace(brick, part)) {
-            storage.occupancy(index) &= ~bitAt(part);
-            return true;
-        }
-        if (brick.occupancy == bitAt(part)) {
-            // The parent goes with its last brick, and a master cell of level 2 may shrink with any.
-            if (storage.occupancy(parent_) == bitAt(brickPart) || storage.master.level == 2) return false;
-            storage.occupancy(parent_) &= ~bitAt(brickPart);
-        }
-        replace(storage, index, brick, leaves.without(brick, bitAt(part)));
-        return true;
+        const Offset within = withinParent(cell);
+        if ((within.x | within.y | within.z) >= parentEdge_) return eraseElsewhere(storage, cell);
+        return eraseAt(storage, spotAt(within));
     }
 
 private:
-    static constexpr std::uint32_t none = ~std::uint32_t{0};
+    struct Spot {
+        std::uint32_t index;  ///< Of the brick.
+        int part;
+    };
 
-    /// Finds the branch of level 1 that holds `offset`, if there is one. Edits come in runs, so it is often the last.
-    VOXWALK_ALWAYS_INLINE bool findParent(const PoolView& pool, const Offset& offset) noexcept {
-        const std::uint32_t moved = (offset.x ^ region_.x) | (offset.y ^ region_.y) | (offset.z ^ region_.z);
-        if (moved < 16 && parent_ != none) return true;
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Offset withinParent(const Vec3i& cell) const noexcept {
+        // Axis by axis: a wide load of what narrow stores wrote would wait for every cache miss before it.
+        return Offset::from([&](int i) { return opaque(static_cast<std::uint32_t>(cell[i]) - parentCorner_[i]); });
+    }
+
+    VOXWALK_FLATTEN VOXWALK_NOINLINE bool putElsewhere(Storage<Allocator>& storage, const Vec3i& cell, const V& voxel) {
+        Offset within;
+        return findParent(storage.view(), cell, within) && putInBrick(storage, spotAt(within), voxel);
+    }
+
+    VOXWALK_FLATTEN VOXWALK_NOINLINE bool eraseElsewhere(Storage<Allocator>& storage, const Vec3i& cell) {
+        Offset within;
+        if (!findParent(storage.view(), cell, within)) return false;
+        // If this is the brick's last cell, the other arrays are wanted too, and their misses can overlap.
+        const Spot spot = spotAt(within);
+        prefetch(storage.view().link + spot.index);
+        prefetch(storage.view().form + spot.index);
+        return eraseAt(storage, spot);
+    }
+
+    /// A brick keeps its form and its record until its last cell goes.
+    VOXWALK_ALWAYS_INLINE bool eraseAt(Storage<Allocator>& storage, Spot spot) const {
+        const std::uint64_t kept = storage.occupancy(spot.index) & ~bitAt(spot.part);
+        if (kept == 0) return eraseFromBrick(storage, spot);
+        storage.occupancy(spot.index) = kept;
+        return true;
+    }
+
+    /// Finds the parent of the cell's brick, if that is a branch. Edits come in runs, so it is remembered.
+    bool findParent(const PoolView& pool, const Vec3i& cell, Offset& within) noexcept {
+        const Offset offset = pool.offsetOf(cell);
         if (!pool.reaches(offset)) return false;
         const std::uint32_t index = pool.find(offset, 1).index;
         if (pool.form[index] != Form::branch) return false;
         // Of all such branches only the master cell can reach past the index range, where an edit must be refused.
         if (index == masterCell && !indexRange().encloses(pool.master.box())) return false;
-        region_ = offset;
+        within = {offset.x % 16, offset.y % 16, offset.z % 16};
+        parentCorner_ = cell.as<std::uint32_t>() - within;
+        parentEdge_ = 16;
         parent_ = index;
         firstBrick_ = pool.link[index];
         return true;
+    }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Spot spotAt(const Offset& within) const noexcept {
+        // The low digits of x, y and z land in bits 0 to 5, and the high digits in bits 6 to 11.
+        const std::uint32_t digits =
+            spreadDigits[within.x] + 4U * spreadDigits[within.y] + 16U * spreadDigits[within.z];
+        return {firstBrick_ + (digits >> 6), static_cast<int>(digits & 63)};
+    }
+
+    static constexpr std::uint8_t spreadDigits[16] = {0,   1,   2,   3,   64,  65,  66,  67,
+                                                      128, 129, 130, 131, 192, 193, 194, 195};
+
+    VOXWALK_FLATTEN VOXWALK_NOINLINE bool putInBrick(Storage<Allocator>& storage, Spot spot, const V voxel) const {
+        const PoolCell brick = storage[spot.index];
+        Leaves<V, Allocator> leaves(storage);
+        if (!hasOneVoxel(brick.form) && leaves.putInPlace(brick, spot.part, voxel)) {
+            storage.occupancy(spot.index) = brick.occupancy | bitAt(spot.part);
+            return true;
+        }
+        const bool isFilled = (brick.occupancy | bitAt(spot.part)) == allParts;
+        if (!isFilled && leaves.holdsOnly(brick, voxel)) {
+            storage.occupancy(spot.index) = brick.occupancy | bitAt(spot.part);
+            return true;
+        }
+        if (isFilled && areOthersSolid(storage.view(), spot.index)) return false;
+        const auto formForPair = [&] { return hasDenseNeighbours(storage.view()) ? Form::dense : Form::packed4; };
+        replace(storage, spot.index, brick, leaves.withOne(brick, spot.part, voxel, formForPair));
+        storage.occupancy(parent_) |= bitInParent(spot);
+        return true;
+    }
+
+    /// For a brick that is empty or solid, or has one cell.
+    VOXWALK_FLATTEN VOXWALK_NOINLINE bool eraseFromBrick(Storage<Allocator>& storage, Spot spot) const {
+        const PoolCell brick = storage[spot.index];
+        if (!hasBit(brick.occupancy, spot.part)) return true;
+        if (brick.occupancy == bitAt(spot.part)) {
+            // The parent goes with its last brick, and a master cell of level 2 may shrink with any.
+            if (storage.occupancy(parent_) == bitInParent(spot) || storage.master.level == 2) return false;
+            storage.occupancy(parent_) &= ~bitInParent(spot);
+        }
+        replace(storage, spot.index, brick, Leaves<V, Allocator>(storage).without(brick, bitAt(spot.part)));
+        return true;
+    }
+
+    [[nodiscard]] std::uint64_t bitInParent(Spot spot) const noexcept {
+        return bitAt(static_cast<int>(spot.index - firstBrick_));
+    }
+
+    /// Whether a quarter of the parent's bricks are dense. The others are then likely to follow, as when a region is
+    /// filled cell by cell, and are spared the smaller forms on the way.
+    [[nodiscard]] bool hasDenseNeighbours(const PoolView& pool) const noexcept {
+        const Form* const forms = pool.form + firstBrick_;
+        std::uint8_t dense = 0;
+        for (int part = 0; part < partCount; ++part)
+            dense = static_cast<std::uint8_t>(dense + (forms[part] == Form::dense ? 1 : 0));
+        return dense >= partCount / 4;
     }
 
     [[nodiscard]] bool areOthersSolid(const PoolView& pool, std::uint32_t brick) const noexcept {
@@ -1244,15 +1504,16 @@ private:
         return true;
     }
 
-    VOXWALK_ALWAYS_INLINE static void replace(Storage<Allocator>& storage, std::uint32_t index, const PoolCell& old,
-                                              const PoolCell& leaf) noexcept {
+    static void replace(Storage<Allocator>& storage, std::uint32_t index, const PoolCell& old,
+                        const PoolCell& leaf) noexcept {
         if (leaf == old) return;
         Leaves<V, Allocator>(storage).release(old);
         storage.store(index, leaf);
     }
 
-    Offset region_;
-    std::uint32_t parent_ = none;
+    Offset parentCorner_;
+    std::uint32_t parentEdge_ = 0;  // or zero if no parent is remembered
+    std::uint32_t parent_ = 0;
     std::uint32_t firstBrick_ = 0;
 };
 
@@ -1315,10 +1576,10 @@ struct VolumeView {
     [[nodiscard]] VOXWALK_ALWAYS_INLINE std::optional<V> getCell(const Vec3i& cell) const noexcept {
         const detail::Offset offset = pool.offsetOf(cell);
         if (!pool.reaches(offset)) return std::nullopt;
-        const detail::PoolCell leaf = pool[pool.find(offset).index];
-        const int part = detail::partAt(cell, 0);
-        if (!detail::hasBit(leaf.occupancy, part)) return std::nullopt;
-        return detail::voxelOf<V>(records, leaf, part);
+        const detail::PoolView::Found found = pool.find(offset);
+        const detail::PoolCell leaf{pool.occupancy[found.index], pool.link[found.index], pool.form[found.index]};
+        if (!detail::hasBit(leaf.occupancy, found.unitPart) && leaf.form != detail::Form::solid) return std::nullopt;
+        return detail::voxelOf<V>(records, leaf, found.unitPart);
     }
 };
 
@@ -1542,6 +1803,25 @@ VOXWALK_INLINE T opaque(T value) noexcept {
     return value;
 }
 
+// <cmath> has these two, but is slow to compile.
+
+VOXWALK_INLINE double magnitudeOf(double value) noexcept {
+#ifdef __GNUC__
+    return __builtin_fabs(value);
+#else
+    return __builtin_bit_cast(double, magnitudeBits(value));
+#endif
+}
+
+/// 1 or -1, by the sign bit.
+VOXWALK_INLINE double signOf(double value) noexcept {
+#ifdef __GNUC__
+    return __builtin_copysign(1, value);
+#else
+    return bitsOf(value) >> 63 != 0 ? -1 : 1;
+#endif
+}
+
 /// floor(value) for |value| < 2^62. Before SSE4.1, std::floor is a long sequence or a call.
 VOXWALK_INLINE std::int64_t floorOf(double value) noexcept {
     const auto whole = static_cast<std::int64_t>(value);
@@ -1681,6 +1961,7 @@ enum class ShapeEdit : std::uint8_t { fill, erase, paint };
 template <ShapeEdit Kind, class V, Shape S>
 struct ShapeBrush {
     static constexpr bool addsCells = Kind == ShapeEdit::fill;
+    static constexpr bool neverErases = Kind != ShapeEdit::erase;
     static constexpr bool followsSurface = true;
 
     const S& shape;
@@ -1700,7 +1981,7 @@ struct ShapeBrush {
 
     template <class Leaves>
     [[nodiscard]] PoolCell brick(Leaves& leaves, const PoolCell& leaf, const Place& place) const {
-        std::uint64_t cells = place.partsMeeting(bounds) & (addsCells ? allParts : leaf.occupancy);
+        std::uint64_t cells = place.partsKnownToMeet(bounds) & (addsCells ? allParts : leaf.occupancy);
         if constexpr (!std::same_as<S, BoxShape>) {
             const Coverage coverage = shape.classify(place.box());
             if (coverage == Coverage::outside) return leaf;
@@ -1714,6 +1995,7 @@ struct ShapeBrush {
 template <class V, class Source>
 struct FunctionBrush {
     static constexpr bool addsCells = true;
+    static constexpr bool neverErases = false;
     static constexpr bool followsSurface = false;
 
     Source& source;
@@ -1726,7 +2008,7 @@ struct FunctionBrush {
 
     template <class Leaves>
     [[nodiscard]] PoolCell brick(Leaves& leaves, const PoolCell& leaf, const Place& place) const {
-        const std::uint64_t cells = place.partsMeeting(bounds);
+        const std::uint64_t cells = place.partsKnownToMeet(bounds);
         Brick<V> contents = leaves.expand(leaf);
         contents.occupancy &= ~cells;
         for (const int part : SetBits(cells)) {
@@ -1742,6 +2024,7 @@ struct FunctionBrush {
 template <class V>
 struct PasteBrush {
     static constexpr bool addsCells = true;
+    static constexpr bool neverErases = true;
     static constexpr bool followsSurface = true;
 
     VolumeView<V> source;
@@ -1752,16 +2035,18 @@ struct PasteBrush {
     template <class Leaves>
     [[nodiscard]] Stroke<V> stroke(const Leaves&, const PoolCell&, const Place& place) const noexcept {
         const Box3i target = intersection(place.box(), bounds);
+        const Box3i drawnOn{target.min - offset, target.max - offset};
         const std::int32_t edge = partEdge(place.level + 1);
         bool isEmpty = true;
         bool isSolid = target == place.box();
         std::optional<V> voxel;
         for (int octant = 0; octant < 8; ++octant) {
-            const Vec3i corner = Vec3i::from([&](int i) {
-                return (((octant >> i & 1) != 0 ? target.max[i] - 1 : target.min[i]) - offset[i]) & -edge;
-            });
+            const Vec3i corner = Vec3i::from(
+                [&](int i) { return ((octant >> i & 1) != 0 ? drawnOn.max[i] - 1 : drawnOn.min[i]) & -edge; });
             const PoolCell cell = source.pool.at({corner, place.level});
-            isEmpty = isEmpty && cell.form == Form::empty;
+            const bool hasParts = place.level < source.pool.master.level;
+            const std::uint64_t drawn = hasParts ? Place{corner, place.level}.partsKnownToMeet(drawnOn) : allParts;
+            isEmpty = isEmpty && (cell.occupancy & drawn) == 0;
             isSolid = isSolid && cell.form == Form::solid;
             if (!isSolid) continue;
             const V here = soleVoxel<V>(source.records, cell.link);
@@ -1780,7 +2065,7 @@ struct PasteBrush {
 
         Cursor<V> cursor(source);
         Brick<V> contents = leaves.expand(leaf);
-        for (const int part : SetBits(place.partsMeeting(bounds))) {
+        for (const int part : SetBits(place.partsKnownToMeet(bounds))) {
             if (const std::optional<V> voxel = cursor.getCell(place.corner + partPosition(part) - offset)) {
                 contents.occupancy |= bitAt(part);
                 contents.voxels[part] = *voxel;
@@ -1797,6 +2082,7 @@ struct PasteBrush {
 
 #include <array>
 #include <cstdint>
+#include <span>
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
@@ -1807,23 +2093,32 @@ public:
     explicit Master(Storage<Allocator>& storage) noexcept : storage_(storage), place_(storage.master) {}
 
     /// Makes the master cell hold `cells`, a box in the index range that is not empty. An empty pool gets a master
-    /// cell with no occupied part, which fit() takes away again.
-    void growToHold(const Box3i& cells) {
+    /// cell with no occupied part, which fit() takes away again. Returns whether it changed.
+    bool growToHold(const Box3i& cells) {
         const PoolView pool = storage_.view();
-        if (pool.empty()) return start(cells);
-        if (pool.reaches(pool.offsetOf(cells.min)) && pool.reaches(pool.offsetOf(cells.max - Vec3i::all(1)))) return;
+        if (pool.reaches(pool.offsetOf(cells.min)) && pool.reaches(pool.offsetOf(cells.max - Vec3i::all(1))))
+            return false;
+        if (pool.empty()) {
+            start(cells);
+        } else {
+            grow(cells);
+        }
+        return true;
+    }
 
-        const auto wanted = [&] { return enclosing(cells, storage_.view().looseBounds()); };
-        while (!fitsIn(wanted(), place_.level)) raise();
-        install(takeParts(), placeAround(wanted(), place_.level));
+    /// Whether fit() can have work after cells were only added or painted: a lone solid part may have been broken, or
+    /// all the parts may have become one solid.
+    [[nodiscard]] bool mayChangeWithoutErasing() const noexcept {
+        const std::uint64_t parts = storage_[masterCell].occupancy;
+        return parts == allParts || (parts & (parts - 1)) == 0;
     }
 
     /// Gives the master cell the lowest level that holds everything with no solid cell broken. Needs no memory.
-    void fit() noexcept {
+    VOXWALK_NOINLINE void fit() noexcept {
         if (storage_.view().empty()) return;
         if (storage_[masterCell].occupancy == 0) return storage_.clear();
         while (place_.level > 1 && lower()) {}
-        if (placeAround(storage_.view().looseBounds(), place_.level + 1).corner == place_.corner &&
+        if (masterAround(storage_.view().looseBounds(), place_.level + 1).corner == place_.corner &&
             hasEqualSolidParts(storage_[masterCell])) {
             raiseSolid();
         }
@@ -1833,9 +2128,10 @@ public:
     [[nodiscard]] bool hasEqualSolidParts(const PoolCell& branch) const noexcept {
         if (branch.occupancy != allParts) return false;
         const PoolView pool = storage_.view();
-        for (std::uint32_t part = 0; part < partCount; ++part) {
-            if (pool.form[branch.link + part] != Form::solid) return false;
-        }
+        std::uint8_t others = 0;  // with no early exit, this is four vector comparisons
+        for (const Form form : std::span<const Form, partCount>(pool.form + branch.link, partCount))
+            others |= std::uint8_t{form != Form::solid};
+        if (others != 0) return false;
         const V first = leaves_.voxel(pool[branch.link]);
         for (std::uint32_t part = 1; part < partCount; ++part) {
             if (!leaves_.holdsOnly(pool[branch.link + part], first)) return false;
@@ -1858,7 +2154,7 @@ private:
         void add(const Vec3i& corner, const PoolCell& cell) noexcept { parts[count++] = {corner, cell}; }
     };
 
-    static Place placeAround(const Box3i& cells, int level) noexcept {
+    static Place masterAround(const Box3i& cells, int level) noexcept {
         const std::int32_t edge = partEdge(lesser(level, topLevel));
         return {Vec3i::from([&](int i) { return cells.min[i] & -edge; }), level};
     }
@@ -1868,12 +2164,18 @@ private:
         return fits(0) && fits(1) && fits(2);
     }
 
-    void start(const Box3i& cells) {
+    VOXWALK_NOINLINE void grow(const Box3i& cells) {
+        const auto wanted = [&] { return enclosing(cells, storage_.view().looseBounds()); };
+        while (!fitsIn(wanted(), place_.level)) raise();
+        install(takeParts(), masterAround(wanted(), place_.level));
+    }
+
+    VOXWALK_NOINLINE void start(const Box3i& cells) {
         int level = 1;
         while (!fitsIn(cells, level)) ++level;
         const std::uint32_t block = storage_.allocateBlock();
         storage_.store(masterCell, {0, block, Form::branch});
-        place_ = placeAround(cells, level);
+        place_ = masterAround(cells, level);
     }
 
     void addParts(Parts& parts, const PoolCell& branch, const Place& place) const noexcept {
@@ -1904,7 +2206,7 @@ private:
 
     /// Goes up a level. The old master cell straddled up to eight aligned cells, which become the new one's parts.
     void raise() {
-        const Place higher = placeAround(storage_.view().looseBounds(), place_.level + 1);
+        const Place higher = masterAround(storage_.view().looseBounds(), place_.level + 1);
         const Parts parts = takeParts();
         std::uint64_t parents = 0;
         for (const auto& part : parts) parents |= bitAt(partAt(part.corner - higher.corner, higher.level));
@@ -1923,7 +2225,7 @@ private:
     }
 
     /// Goes up a level where the master cell is aligned and its parts are one solid cube.
-    void raiseSolid() noexcept {
+    VOXWALK_NOINLINE void raiseSolid() noexcept {
         const std::uint32_t first = storage_[masterCell].link;
         for (std::uint32_t part = 1; part < partCount; ++part) leaves_.release(storage_[first + part]);
         Parts cube;
@@ -1945,7 +2247,7 @@ private:
             addParts(parts, branch, {corner, place_.level - 1});
             storage_.freeBlock(branch.link);
         }
-        install(parts, placeAround(occupied, place_.level - 1));
+        install(parts, masterAround(occupied, place_.level - 1));
         return true;
     }
 
@@ -1959,6 +2261,7 @@ private:
 // ==== octree/transaction.hpp ====
 // All-or-nothing changes to the pool.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -1974,38 +2277,34 @@ public:
     Transaction& operator=(const Transaction&) = delete;
 
     ~Transaction() {
-        while (count_ > 0) {
-            const Entry& undone = entry(--count_);
-            const PoolCell old{undone.occupancy, undone.link, undone.form};
-            if (undone.isReplaced) release(storage_[undone.index]);
-            storage_.store(undone.index, old);
-        }
-        Master<V, Allocator>(storage_).fit();
+        if (!isCommitted_) undo();
     }
 
     /// Makes sure that the next replace or setOccupancy cannot fail, so that a cell made for it is not lost.
     void prepare() {
-        if (count_ >= localCount && count_ - localCount == overflow_.size()) overflow_.emplace_back();
+        if (next_ == end_) [[unlikely]] {
+            overflow();
+        }
     }
 
     /// Overwrites `old`, the cell at `index`, with `cell`, which shares nothing with it. Call prepare() first.
     void replace(std::uint32_t index, const PoolCell& old, const PoolCell& cell) noexcept {
-        entry(count_++) = {old.occupancy, old.link, index, old.form, true};
+        *next_++ = {old.occupancy, old.link, index, old.form, true};
+        hasAnyToRelease_ |= !(fitsInLink<V> && old.form != Form::branch && hasOneVoxel(old.form));
         storage_.store(index, cell);
     }
 
     /// Changes the occupancy of `branch`, the cell at `index`. Call prepare() first.
     void setOccupancy(std::uint32_t index, const PoolCell& branch, std::uint64_t occupancy) noexcept {
-        entry(count_++) = {branch.occupancy, branch.link, index, branch.form, false};
+        *next_++ = {branch.occupancy, branch.link, index, branch.form, false};
         storage_.occupancy(index) = occupancy;
     }
 
     void commit() noexcept {
-        for (std::size_t i = 0; i < count_; ++i) {
-            const Entry& done = entry(i);
-            if (done.isReplaced) release({done.occupancy, done.link, done.form});
+        for (const Entry* done = first_; hasAnyToRelease_ && done != next_; ++done) {
+            if (done->isReplaced) release({done->occupancy, done->link, done->form});
         }
-        count_ = 0;
+        isCommitted_ = true;
     }
 
     /// Frees all that `cell` owns.
@@ -2027,25 +2326,45 @@ private:
     /// Small edits need no heap.
     static constexpr std::size_t localCount = 256;
 
-    Entry& entry(std::size_t i) noexcept { return i < localCount ? local_[i] : overflow_[i - localCount]; }
+    VOXWALK_NOINLINE void undo() noexcept {
+        while (next_ != first_) {
+            const Entry& undone = *--next_;
+            if (undone.isReplaced) release(storage_[undone.index]);
+            storage_.store(undone.index, {undone.occupancy, undone.link, undone.form});
+        }
+        Master<V, Allocator>(storage_).fit();
+    }
+
+    VOXWALK_NOINLINE void overflow() {
+        const auto count = static_cast<std::size_t>(next_ - first_);
+        overflow_.resize(2 * count);
+        if (first_ == local_) std::copy(first_, next_, overflow_.begin());
+        first_ = overflow_.data();
+        next_ = first_ + count;
+        end_ = next_ + count;
+    }
 
     // Every part, as the occupancy of a branch is stale while it is being edited.
-    void releaseBlock(std::uint32_t first) noexcept {
+    VOXWALK_NOINLINE void releaseBlock(std::uint32_t first) noexcept {
         for (std::uint32_t part = 0; part < partCount; ++part) release(storage_[first + part]);
         storage_.freeBlock(first);
     }
 
     Storage<Allocator>& storage_;
-    std::size_t count_ = 0;
+    bool hasAnyToRelease_ = false;
+    bool isCommitted_ = false;
     Entry local_[localCount];
     Array<Entry, Allocator> overflow_;
+    Entry* first_ = local_;
+    Entry* next_ = local_;
+    Entry* end_ = local_ + localCount;
 };
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
-[[noreturn]] inline void failOutsideIndexRange(const Vec<std::int64_t, 3>& cell) {
+[[noreturn]] VOXWALK_NOINLINE inline void failOutsideIndexRange(const Vec<std::int64_t, 3>& cell) {
     fail(std::out_of_range("voxwalk: the edit reaches cell (" + std::to_string(cell.x) + ", " + std::to_string(cell.y) +
                            ", " + std::to_string(cell.z) + "), outside the index range [-2^30, 2^30)"));
 }
@@ -2074,12 +2393,33 @@ private:
 
     Editor(Storage<Allocator>& storage, const Brush& brush) : storage_(storage), brush_(brush) {}
 
-    void run() {
-        if (Brush::addsCells) master_.growToHold(brush_.bounds);
+    VOXWALK_FLATTEN void run() {
+        const bool hasGrown = Brush::addsCells && master_.growToHold(brush_.bounds);
         if (Brush::followsSurface && isEstimatedTooLarge()) failOverLimit(storage_.limit);
-        const PoolCell master = storage_[masterCell];
-        setOccupancy<Age::old>(masterCell, master, editParts<Age::old>(master, storage_.master));
+        if (!Brush::followsSurface || !editBelowMaster()) editBranch(masterCell, storage_.master);
         transaction_.commit();
+        if (hasGrown || !Brush::neverErases || master_.mayChangeWithoutErasing()) master_.fit();
+    }
+
+    /// Edits the parts of a branch, and returns it as it then is.
+    PoolCell editBranch(std::uint32_t index, const Place& place) {
+        const PoolCell branch = storage_[index];
+        setOccupancy<Age::old>(index, branch, editParts<Age::old>(branch, place));
+        return storage_[index];
+    }
+
+    /// Edits the smallest branch that holds all of the brush's bounds, as those above it seldom change. False if they
+    /// must: then going over the same cells again from the master cell changes nothing else.
+    bool editBelowMaster() {
+        const PoolView pool = storage_.view();
+        const Offset low = pool.offsetOf(brush_.bounds.min);
+        const Offset high = pool.offsetOf(brush_.bounds.max - Vec3i::all(1));
+        const int level = greater(highestBit((low.x ^ high.x) | (low.y ^ high.y) | (low.z ^ high.z) | 1) / 2, 1);
+        if (level >= pool.master.level || !pool.reaches(low)) return false;
+        const std::uint32_t index = pool.find(low, level).index;
+        if (pool.form[index] != Form::branch) return false;
+        const PoolCell branch = editBranch(index, placeAround(brush_.bounds.min, level));
+        return branch.occupancy != 0 && !master_.hasEqualSolidParts(branch);
     }
 
     [[nodiscard]] std::uint64_t partsToEdit(const PoolCell& cell, const Place& place) const noexcept {
@@ -2088,27 +2428,34 @@ private:
 
     /// Returns the branch's new occupancy.
     template <Age PartsAge>
-    std::uint64_t editParts(const PoolCell& branch, const Place& place) {
+    VOXWALK_FLATTEN VOXWALK_NOINLINE std::uint64_t editParts(const PoolCell branch, const Place& place) {
         std::uint64_t occupancy = branch.occupancy;
-        for (const int part : SetBits(partsToEdit(branch, place))) {
-            const std::uint32_t index = branch.link + std::uint32_t(part);
-            const bool isOccupied = place.level == 1 ? editBrick<PartsAge>(index, {place.part(part).corner, 0})
-                                                     : editCell<PartsAge>(index, place.part(part));
+        const SetBits parts(partsToEdit(branch, place));
+        const auto note = [&](int part, bool isOccupied) {
             occupancy = (occupancy & ~bitAt(part)) | std::uint64_t{isOccupied} << part;
+        };
+        if (place.level > 1) {
+            for (const int part : parts)
+                note(part, editCell<PartsAge>(branch.link + std::uint32_t(part), place.part(part)));
+        } else {
+            const Place parent{place.corner, 1};
+            const Brush brush = brush_;  // a copy, which the pool's stores cannot change
+            for (const int part : parts)
+                note(part, editBrick<PartsAge>(brush, branch.link + std::uint32_t(part), parent.part(part)));
         }
         return occupancy;
     }
 
     /// Returns whether the brick now holds anything.
     template <Age CellAge>
-    VOXWALK_ALWAYS_INLINE bool editBrick(std::uint32_t index, const Place& place) {
+    VOXWALK_ALWAYS_INLINE bool editBrick(const Brush& brush, std::uint32_t index, const Place& place) {
         const PoolCell old = storage_[index];
-        return replace<CellAge>(index, old, [&] { return brush_.brick(leaves_, old, place); }).occupancy != 0;
+        return replace<CellAge>(index, old, [&] { return brush.brick(leaves_, old, place); }).occupancy != 0;
     }
 
     /// Returns whether the cell now holds anything.
     template <Age CellAge>
-    bool editCell(std::uint32_t index, const Place& place) {
+    VOXWALK_FLATTEN VOXWALK_NOINLINE bool editCell(std::uint32_t index, const Place& place) {
         PoolCell cell = storage_[index];
         Stroke<V> stroke = brush_.stroke(leaves_, cell, place);
         if (stroke.action == Action::keep) return cell.form != Form::empty;
@@ -2137,7 +2484,7 @@ private:
 
     /// Turns a solid or empty cell into a branch whose parts are all like it.
     template <Age CellAge>
-    PoolCell breakSolidCell(std::uint32_t index, const PoolCell& leaf) {
+    VOXWALK_NOINLINE PoolCell breakSolidCell(std::uint32_t index, const PoolCell& leaf) {
         const V voxel = leaf.form == Form::solid ? leaves_.voxel(leaf) : V{};
         const PoolCell branch = replace<CellAge>(
             index, leaf, [&] { return PoolCell{leaf.occupancy, storage_.allocateBlock(), Form::branch}; });
@@ -2173,14 +2520,16 @@ private:
         }
     }
 
-    /// Estimates the blocks that the edit needs by Knuth's method: follow one random path through the cells that it
-    /// would descend into, and weigh each by the product of the choices that led there.
     [[nodiscard]] bool isEstimatedTooLarge() const {
         // No block is under 16 cells wide, and those above the lowest are fewer than the lowest.
         const Vec3d span = brush_.bounds.extent().template as<double>() * (1.0 / 16) + Vec3d::all(2);
         const auto blocksLeft = static_cast<double>(storage_.blocksLeft());
-        if (2 * span.x * span.y * span.z <= blocksLeft) return false;
+        return 2 * span.x * span.y * span.z > blocksLeft && estimatedBlocks() > blocksLeft;
+    }
 
+    /// Knuth's estimate of the blocks that the edit needs: follow one random path through the cells that it would
+    /// descend into, and weigh each by the product of the choices that led there.
+    [[nodiscard]] VOXWALK_NOINLINE double estimatedBlocks() const {
         constexpr int pathCount = 64;
         std::uint64_t random = 1;
         double blocks = 0;
@@ -2189,7 +2538,7 @@ private:
             double weight = 1.0 / pathCount;
             for (Place place = storage_.master; place.level > 1;) {
                 std::uint64_t open = partsToDescend(cell, place);
-                if (open == 0 && place.level == storage_.master.level) return false;
+                if (open == 0 && place.level == storage_.master.level) return 0;
                 if (open == 0) break;
                 weight *= countBits(open);
                 random = random * 6364136223846793005 + 1442695040888963407;
@@ -2199,7 +2548,7 @@ private:
                 if (cell.form != Form::branch) blocks += weight;
             }
         }
-        return blocks > blocksLeft;
+        return blocks;
     }
 
     [[nodiscard]] PoolCell partOf(const PoolCell& cell, int part) const noexcept {
@@ -2233,6 +2582,7 @@ private:
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// Calls `visit`, which returns nothing, or false to stop. Returns whether to go on.
+VOXWALK_MAY_CALL_HOST
 template <class Visit, class... Arguments>
 VOXWALK_INLINE bool goesOn(Visit& visit, const Arguments&... arguments) {
     if constexpr (std::is_void_v<decltype(visit(arguments...))>) {
@@ -2421,12 +2771,12 @@ public:
 
     /// Sets one cell.
     VOXWALK_ALWAYS_INLINE void putCell(const Vec3i& cell, const V& voxel) {
-        if (!cellEdits_.put(storage_, cell, voxel)) editBox<detail::ShapeEdit::fill>(boxOf(cell), voxel);
+        if (!cellEdits_.put(storage_, cell, voxel)) editCell<detail::ShapeEdit::fill>(cell, voxel);
     }
 
     /// Empties one cell.
     VOXWALK_ALWAYS_INLINE void eraseCell(const Vec3i& cell) {
-        if (!cellEdits_.erase(storage_, cell)) editBox<detail::ShapeEdit::erase>(boxOf(cell), V{});
+        if (!cellEdits_.erase(storage_, cell)) editCell<detail::ShapeEdit::erase>(cell, V{});
     }
 
     /// Sets every cell of `box`. Like each edit of a shape, it costs about the shape's surface plus the pool cells
@@ -2607,9 +2957,10 @@ private:
         Vec<std::int64_t, 3> extent_;
     };
 
-    VOXWALK_TAGGED static Box3i boxOf(const Vec3i& cell) {
+    template <detail::ShapeEdit Kind>
+    VOXWALK_TAGGED VOXWALK_NOINLINE void editCell(Vec3i cell, V voxel) {
         if (!indexRange().contains(cell)) detail::failOutsideIndexRange(cell);
-        return {cell, cell + Vec3i::all(1)};
+        editBox<Kind>({cell, cell + Vec3i::all(1)}, voxel);
     }
 
     template <detail::ShapeEdit Kind>
@@ -4916,12 +5267,18 @@ template <Line3 L, class V>
 
 #include <cstdint>
 
+// ==== walk/one_cell.hpp ====
+// Whether a walk has one given cell, without walking to it.
+
+// ==== walk/walker.hpp ====
+// The Amanatides-Woo walk as an object that you step yourself.
+
+#include <cstdint>
+
 // ==== walk/clock.hpp ====
 // The times of a walk. Each is one division, so none drifts, and every query gives the same bits.
 
-#include <cstddef>
 #include <cstdint>
-#include <cstring>
 
 // ==== walk/mirrored_line.hpp ====
 // A line turned to run in the positive direction on every axis.
@@ -5033,7 +5390,7 @@ VOXWALK_INLINE bool isWithinExponent(const double& value) noexcept {
 inline constexpr int tameCoordinateExponent = 200;
 inline constexpr int tameTimeExponent = 500;
 
-VOXWALK_INLINE double magnitudeOf(double value) noexcept { return __builtin_bit_cast(double, magnitudeBits(value)); }
+VOXWALK_INLINE int orderOf(double a, double b) noexcept { return int{a > b} - int{a < b}; }
 
 /// Whether `difference`, the rounded a - b, is exact. Taking it back from the larger of the two never rounds.
 VOXWALK_INLINE bool isExactDifference(double a, double b, double difference) noexcept {
@@ -5043,7 +5400,7 @@ VOXWALK_INLINE bool isExactDifference(double a, double b, double difference) noe
 /// Whether `value` has at most 26 significant bits, so that the product of two such numbers is exact.
 VOXWALK_INLINE bool isShort(double value) noexcept { return bitsOf(value) % bitAt(27) == 0; }
 
-VOXWALK_HOST_DEVICE VOXWALK_NOINLINE inline int compareInIntegers(const Instant& a, const Instant& b) noexcept {
+VOXWALK_HOST_DEVICE VOXWALK_NOINLINE inline int compareInIntegers(Instant a, Instant b) noexcept {
     ExactSum sum;
     sum.add(a.plane, b.head);
     sum.subtract(a.plane, b.tail);
@@ -5056,29 +5413,71 @@ VOXWALK_HOST_DEVICE VOXWALK_NOINLINE inline int compareInIntegers(const Instant&
     return sum.sign();
 }
 
-/// The sign of a - b. `areTame` allows the shortcuts in floating point, which settle all but near ties of long numbers.
-VOXWALK_HOST_DEVICE inline int compare(const Instant& a, const Instant& b, bool areTame) noexcept {
-    if (!areTame) return compareInIntegers(a, b);
+/// The sign of a - b for tame instants that floating point could not tell apart.
+VOXWALK_HOST_DEVICE VOXWALK_NOINLINE inline int compareNearTie(Instant a, Instant b) noexcept {
     const double aDistance = opaque(a.plane - a.origin);
     const double bDistance = opaque(b.plane - b.origin);
     const double aSpeed = opaque(a.head - a.tail);
     const double bSpeed = opaque(b.head - b.tail);
-    const double left = opaque(aDistance * bSpeed);
-    const double right = opaque(bDistance * aSpeed);
-    const int order = int{left > right} - int{left < right};
-
-    // Each side has three roundings, so it is within 3u + O(u^2) of its true value, where u = 2^-53. A gap of 8u of
-    // their sum covers that, and the two roundings of this test. Both sides are zero only if they truly are.
-    if (magnitudeOf(left - right) >= 0x1p-50 * (magnitudeOf(left) + magnitudeOf(right))) return order;
-
     // Lines between cell centres and along diagonals tie all the time, and their numbers are short or alike.
     if (isExactDifference(a.plane, a.origin, aDistance) && isExactDifference(b.plane, b.origin, bDistance) &&
         isExactDifference(a.head, a.tail, aSpeed) && isExactDifference(b.head, b.tail, bSpeed)) {
-        if (aSpeed == bSpeed) return int{aDistance > bDistance} - int{aDistance < bDistance};
-        if (isShort(aDistance) && isShort(bDistance) && isShort(aSpeed) && isShort(bSpeed)) return order;
+        if (aSpeed == bSpeed) return orderOf(aDistance, bDistance);
+        if (isShort(aDistance) && isShort(bDistance) && isShort(aSpeed) && isShort(bSpeed)) {
+            return orderOf(aDistance * bSpeed, bDistance * aSpeed);
+        }
     }
     return compareInIntegers(a, b);
 }
+
+/// The sign of a - b. `areTame` allows the shortcuts in floating point, which settle all but near ties of long numbers.
+VOXWALK_INLINE int compare(const Instant& a, const Instant& b, bool areTame) noexcept {
+    if (!areTame) return compareInIntegers(a, b);
+    const double left = opaque(opaque(a.plane - a.origin) * opaque(b.head - b.tail));
+    const double right = opaque(opaque(b.plane - b.origin) * opaque(a.head - a.tail));
+
+    // Each side has three roundings, so it is within 3u + O(u^2) of its true value, where u = 2^-53. A gap of 8u of
+    // their sum covers that, and the two roundings of this test. Both sides are zero only if they truly are.
+    if (magnitudeOf(left - right) >= 0x1p-50 * (magnitudeOf(left) + magnitudeOf(right))) return orderOf(left, right);
+    return compareNearTie(a, b);
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== walk/plain_line.hpp ====
+// The lines that nearly all callers cast. Their numbers need no special care, so they are set up far more quickly.
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Whether `value` is zero, or at least 2^-60 and below 2^Limit in magnitude.
+template <int Limit, Real T>
+VOXWALK_INLINE bool isModest(const T& value) noexcept {
+    const auto doubled = bitsOf(value) * 2;  // without its sign
+    return doubled - 1 >= bitsOf(powerOfTwo<T>(-60)) * 2 - 1 && doubled < bitsOf(powerOfTwo<T>(Limit)) * 2;
+}
+
+/// Whether `line` is valid, tame and more than a point, and has its origin and any end point inside the index range.
+template <Line L>
+VOXWALK_INLINE bool isPlain(const L& line) noexcept {
+    using T = ScalarOf<L>;
+    constexpr int headLimit = RayLine<L> ? 60 : 30;
+    const auto isAxisPlain = [&](int i) {
+        return isModest<30>(originOf(line)[i]) && isModest<headLimit>(headOf(line)[i]);
+    };
+    if (!(isAxisPlain(0) && isAxisPlain(1) && isAxisPlain(L::dimensions - 1))) return false;
+    if constexpr (RayLine<L>) {
+        const auto least = bitsOf(powerOfTwo<T>(-60));
+        const auto moves =
+            bitsOf(line.direction.x) | bitsOf(line.direction.y) | bitsOf(line.direction[L::dimensions - 1]);
+        if (moves * 2 == 0 || bitsOf(line.tMax) - least > FloatFormat<T>::infinity - least) return false;
+        return bitsOf(line.tMin) == 0 || (isModest<60>(line.tMin) && rankOf(line.tMin) < rankOf(line.tMax));
+    } else {
+        return line.from != line.to;
+    }
+}
+
+/// Says that a line is known to be plain.
+struct Plain {};
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
 
@@ -5098,6 +5497,12 @@ VOXWALK_INLINE Axes firstOfTie(Axes tied, Axes backward) noexcept {
 /// The one crossed last, or none of none.
 VOXWALK_INLINE Axes lastOfTie(Axes tied, Axes backward) noexcept { return tied == 0 ? 0 : firstOfTie(tied, ~backward); }
 
+/// The outward normal of the face that is entered along one axis, or zero for none.
+template <int N>
+VOXWALK_INLINE Vec<std::int32_t, N> normalOf(Axes face, const Vec<std::int32_t, N>& flip) noexcept {
+    return Vec<std::int32_t, N>::from([&](int i) { return -std::int32_t{hasBit(face, i)} & (~flip[i] | 1); });
+}
+
 /// A valid line in doubles, mirrored on each axis where it runs backward. There, cell c becomes ~c, which is c ^ flip.
 template <int N>
 struct MirroredLine {
@@ -5110,6 +5515,7 @@ struct MirroredLine {
     Axes moving = 0;
     Axes backward = 0;
     bool isTame = true;
+    bool isPlain = false;
     bool isRay;
 
     template <Line L>
@@ -5134,7 +5540,32 @@ struct MirroredLine {
         if constexpr (std::same_as<L, Ray<double, N>>) isTame = isTame && !isTiny(tMin) && !isTiny(tMax);
     }
 
+    /// The same for a plain line, with ordinary arithmetic.
+    template <Line L>
+    VOXWALK_INLINE MirroredLine(const L& line, Plain) noexcept
+        : tMin(tMinOf(line)), tMax(tMaxOf(line)), isPlain(true), isRay(RayLine<L>) {
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) {
+            const double from = originOf(line)[i];
+            const double to = headOf(line)[i];
+            // Adding zero turns -0 into 0.
+            const double direction = opaque(opaque(RayLine<L> ? to : to - from) + opaque(0.0));
+            const double sign = signOf(direction);
+            flip[i] = static_cast<std::int32_t>(static_cast<std::int64_t>(bitsOf(direction)) >> 63);
+            moving |= axisIf(i, bitsOf(direction) != 0);
+            backward |= axisIf(i, true) & static_cast<Axes>(flip[i]);
+            origin[i] = from * sign;
+            head[i] = to * sign;
+            tail[i] = RayLine<L> ? 0 : origin[i];
+        }
+    }
+
     [[nodiscard]] VOXWALK_INLINE bool moves(int axis) const noexcept { return hasBit(moving, axis); }
+
+    /// The direction on `axis`, rounded. The line is tame.
+    [[nodiscard]] VOXWALK_INLINE double speed(int axis) const noexcept {
+        return isRay ? head[axis] : opaque(head[axis] - tail[axis]);
+    }
 
     /// When a moving axis reaches `plane`.
     [[nodiscard]] VOXWALK_INLINE Instant crossing(int axis, std::int64_t plane) const noexcept {
@@ -5178,40 +5609,27 @@ private:
     }
 };
 
+/// Any valid line, mirrored in the quickest way that suits it.
+template <Line L>
+VOXWALK_HOST_DEVICE MirroredLine<L::dimensions> mirroredLine(const L& line) noexcept {
+    using Mirrored = MirroredLine<L::dimensions>;
+    return isPlain(line) ? Mirrored(line, Plain{}) : Mirrored(line);
+}
+
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
+/// Adding zero turns -0 into 0, so that the greatest of several times does not depend on their order.
+template <Real T>
+VOXWALK_INLINE T narrowedTime(double t) noexcept {
+    return static_cast<T>(t) + T{0};
+}
+
 /// A plane's time, as the contract defines it.
 template <Real T>
 VOXWALK_INLINE T planeTime(double plane, double origin, double direction) noexcept {
-    // Adding zero turns -0 into 0, so that the greatest of several times does not depend on their order.
-    return static_cast<T>((plane - origin) / direction) + T{0};
-}
-
-/// A component picked by address, as operator[] would branch on an axis that is not constant.
-template <Real T, int N>
-VOXWALK_INLINE double widenedAt(const Vec<T, N>& v, int axis) noexcept {
-    T component;
-    memcpy(&component, reinterpret_cast<const char*>(&v) + std::size_t(axis) * sizeof(T), sizeof(T));
-    return widened(component);
-}
-
-template <Real T>
-struct Entry {
-    T t;
-    std::int32_t normal;  ///< Its component on the axis entered along.
-};
-
-/// How a tame line enters a cell whose index on `axis` is `index`, given that it clearly does so along that axis.
-template <Line L>
-VOXWALK_INLINE Entry<ScalarOf<L>> entryAlong(const L& line, int axis, std::int32_t index) noexcept {
-    using T = ScalarOf<L>;
-    const double origin = widenedAt(originOf(line), axis);
-    const double direction = opaque(widenedAt(headOf(line), axis) - (RayLine<L> ? 0 : origin));
-    const auto isBackward = static_cast<std::int32_t>(bitsOf(direction) >> 63);
-    const T t = planeTime<T>(index + isBackward, origin, direction);
-    return {greater(lesser(t, tMaxOf(line)), tMinOf(line)), 2 * isBackward - 1};
+    return narrowedTime<T>((plane - origin) / direction);
 }
 
 /// When a valid line reaches planes and cells, which are mirrored.
@@ -5223,8 +5641,9 @@ class Clock {
 public:
     Clock() = default;
 
-    VOXWALK_INLINE explicit Clock(const L& given) noexcept {
-        const MirroredLine<N> line(given);
+    VOXWALK_INLINE explicit Clock(const L& given) noexcept : Clock(given, MirroredLine<N>(given)) {}
+
+    VOXWALK_INLINE Clock(const L& given, const MirroredLine<N>& line) noexcept {
         moving_ = line.moving;
         tMin_ = tMinOf(given);
         tMax_ = moving_ == 0 ? tMin_ : tMaxOf(given);
@@ -5302,18 +5721,28 @@ private:
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
 
-// ==== query/descent.hpp ====
-// The state of one line's search through the octree. kernels/descend.inl moves it on.
+// ==== walk/traversal.hpp ====
+// The cells of a walk, in order, under every rule. It knows nothing of times.
 
+#include <cstddef>
 #include <cstdint>
 
-// ==== query/probe.hpp ====
-// One line made ready to descend the octree, and the check of the unit cells that it finds.
+// ==== walk/bulk.hpp ====
+// A long stretch of a 3D walk, written to a buffer by up to three cells at a time.
 
 #include <cstdint>
+#include <cstring>
 
-// ==== walk/clip.hpp ====
-// Where a walk starts and ends, and how it jumps to a box in constant time. Cells here are mirrored.
+// ==== walk/leads.hpp ====
+// Which axis a line crosses next, in integers that never drift.
+//
+// Amanatides and Woo keep tMax, each axis's next crossing time, and step along the axis with the least. We keep the
+// difference of each pair of those, multiplied by both directions:
+//
+//     lead(i, j) = (plane_i - origin_i) * direction_j - (plane_j - origin_j) * direction_i
+//
+// Axis i comes before axis j if it is negative. A step along i adds direction_j, and one along j takes direction_i
+// away, so it never passes the larger of the two.
 
 #include <cstdint>
 
@@ -5352,6 +5781,42 @@ VOXWALK_INLINE Position positionOf(double coordinate, bool isTame) noexcept {
     return {static_cast<std::int32_t>(floor), static_cast<double>(floor) == reached};
 }
 
+/// Coordinates in fixed point have this many fraction bits: those of a float from 1 up.
+inline constexpr int fractionBits = 23;
+
+/// A coordinate in fixed point, rounded down.
+struct FixedPoint {
+    std::int64_t value;
+    bool isExact;
+
+    /// For a tame coordinate below 2^30, whose scaled value a double holds exactly.
+    VOXWALK_INLINE explicit FixedPoint(double coordinate) noexcept {
+        const double scaled = coordinate * (1 << fractionBits);
+        const auto truncated = static_cast<std::int64_t>(scaled);
+        value = truncated - std::int64_t{scaled < static_cast<double>(truncated)};
+        isExact = bitsOf(scaled - static_cast<double>(truncated)) * 2 == 0;
+    }
+
+    [[nodiscard]] VOXWALK_INLINE Position position() const noexcept {
+        const bool isWhole = value % (1 << fractionBits) == 0;
+        return {static_cast<std::int32_t>(value >> fractionBits), static_cast<bool>(isExact & isWhole)};
+    }
+};
+
+/// The floor of a plain line's coordinate at `t`. Makes `doubt` negative if that is too near a plane to tell.
+template <int N>
+VOXWALK_INLINE std::int32_t plainFloorAt(const MirroredLine<N>& line, int axis, double t,
+                                         std::int64_t& doubt) noexcept {
+    // Adding 1.5 * 2^32 leaves the coordinate in the low bits of the sum, in units of 2^-20, and rounds by up to 1/2.
+    // Within reach, the product is below 2^32 and the coordinate below 2^31, so they round by up to 1/4 and 1/8. That
+    // is under one unit, so the floor is right unless the sum is whole.
+    constexpr std::uint64_t unit = 1 << 20;
+    const double coordinate = withinReach(line.origin[axis] + t * line.speed(axis));
+    const std::uint64_t bits = bitsOf(opaque(coordinate) + 0x1.8p32) - bitsOf(0x1.8p32);
+    doubt |= static_cast<std::int64_t>(bits % unit) - 1;
+    return static_cast<std::int32_t>(bits / unit);
+}
+
 /// Finds the last plane reached by `when`, in steps that double away from `guess` and then halve.
 template <int N>
 VOXWALK_HOST_DEVICE VOXWALK_NOINLINE Position searchPosition(MirroredLine<N> line, int axis, Instant when,
@@ -5377,7 +5842,7 @@ VOXWALK_INLINE Position positionNear(const MirroredLine<N>& line, int axis, cons
     }
     // The travel has up to five roundings (three in t), the sum one, and the margin's subtraction or addition another.
     // So the true coordinate is within 7u (|origin| + |travel|) + O(u^2), where u = 2^-53. We take 16u.
-    const double travel = t * opaque(line.head[axis] - line.tail[axis]);
+    const double travel = t * line.speed(axis);
     const double estimate = opaque(line.origin[axis] + travel);
     const double margin = 0x1p-49 * (magnitudeOf(line.origin[axis]) + magnitudeOf(travel));
     const std::int64_t floor = floorOf(withinReach(estimate + margin));
@@ -5401,6 +5866,287 @@ VOXWALK_INLINE Position positionAt(const MirroredLine<N>& line, int axis, const 
 }
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// All ones for each axis that is stepped along, and zero for the others. Steps add with these, and never branch.
+template <int N>
+using StepMask = Vec<std::int64_t, N>;
+
+template <int N>
+VOXWALK_INLINE StepMask<N> stepMaskOf(Axes axes) noexcept {
+    return StepMask<N>::from([axes](int i) { return -std::int64_t{hasBit(axes, i)}; });
+}
+
+template <int N>
+VOXWALK_INLINE Axes axesOf(const StepMask<N>& mask) noexcept {
+    return static_cast<Axes>((mask.x & 1) | (mask.y & 2) | (N == 3 ? mask[N - 1] & 4 : 0));
+}
+
+template <int N>
+class Leads {
+public:
+    Leads() = default;
+
+    /// For a line that is in `cell`. With `breaksTies`, exact leads never tie: they give faceConnected's order.
+    VOXWALK_INLINE Leads(const MirroredLine<N>& line, const Vec<std::int32_t, N>& cell, bool breaksTies) noexcept {
+        if (line.isPlain || (line.isTame && line.moving != 0)) {
+            // Scales the largest direction to between 2^60 and 2^61.
+            double direction[N];
+            double largest = 0;
+            VOXWALK_UNROLL
+            for (int i = 0; i < N; ++i) {
+                direction[i] = line.speed(i);
+                largest = greater(largest, direction[i]);
+            }
+            const auto scale = powerOfTwo<double>(scaleBits - 1 - exponentOf(largest));
+            VOXWALK_UNROLL
+            for (int i = 0; i < N; ++i) direction[i] *= scale;
+            if (!setExactly(line, cell, direction, breaksTies)) setRoughly(line, cell, direction);
+        }
+        needsCare_ = guard_ != 0 || !breaksTies;
+        if (needsCare_ && line.moving != (1U << N) - 1) holdBack(line.moving);
+    }
+
+    /// The axis that comes first. It can be wrong only where mayTie is true.
+    [[nodiscard]] VOXWALK_INLINE StepMask<N> first() const noexcept {
+        if constexpr (N == 2) {
+            return {lead_[0] >> 63, ~lead_[0] >> 63};
+        } else {
+            // Each mask comes straight from the leads, as these are the slowest steps of the loop. Rough leads may
+            // disagree, but only where mayTie is true.
+            return {(lead_[0] & lead_[1]) >> 63, (~lead_[0] & lead_[2]) >> 63, ~(lead_[1] | lead_[2]) >> 63};
+        }
+    }
+
+    /// Whether some lead is too small to trust, or is a tie that the caller wants to know of.
+    [[nodiscard]] VOXWALK_INLINE bool mayTie() const noexcept {
+        if (!needsCare_) return false;
+        const auto isSmall = [this](int pair) {
+            return static_cast<std::uint64_t>(lead_[pair] + guard_) <= static_cast<std::uint64_t>(2 * guard_);
+        };
+        return isSmall(0) || isSmall(pairCount / 2) || isSmall(pairCount - 1);
+    }
+
+    /// The axes that are not clearly behind another. If isExact, these are the ones tied for first.
+    [[nodiscard]] VOXWALK_INLINE Axes contenders() const noexcept {
+        Axes behind = 0;
+        VOXWALK_UNROLL
+        for (int pair = 0; pair < pairCount; ++pair) {
+            behind |= axisIf(lowerAxis(pair), lead_[pair] > guard_) | axisIf(upperAxis(pair), lead_[pair] < -guard_);
+        }
+        return ~behind % (1U << N);
+    }
+
+    [[nodiscard]] VOXWALK_INLINE bool isExact() const noexcept { return guard_ == 0; }
+
+    /// Whether first() is always right.
+    [[nodiscard]] VOXWALK_INLINE bool isDecisive() const noexcept { return !needsCare_; }
+
+    [[nodiscard]] VOXWALK_INLINE Vec<std::int64_t, N> directions() const noexcept {
+        return Vec<std::int64_t, N>::from([this](int i) { return direction_[i]; });
+    }
+
+    /// The lead of any two axes: negative if `i` comes before `j`.
+    [[nodiscard]] VOXWALK_INLINE std::int64_t of(int i, int j) const noexcept {
+        return lead_[i + j - 1] ^ -std::int64_t{i > j};
+    }
+
+    /// Takes many steps at once. The products may wrap, as the result is small.
+    VOXWALK_INLINE void jump(const Vec<std::uint64_t, N>& steps) noexcept {
+        const auto speed = [this](int i) { return static_cast<std::uint64_t>(direction_[i]); };
+        VOXWALK_UNROLL
+        for (int pair = 0; pair < pairCount; ++pair) {
+            const int i = lowerAxis(pair);
+            const int j = upperAxis(pair);
+            lead_[pair] += static_cast<std::int64_t>(steps[i] * speed(j) - steps[j] * speed(i));
+        }
+    }
+
+    /// The same as step(first()), which it returns. Since just one axis steps, two masks do for three.
+    VOXWALK_INLINE StepMask<N> stepFirst() noexcept {
+        if constexpr (N == 3) {
+            const std::int64_t x = (lead_[0] & lead_[1]) >> 63;
+            const std::int64_t notZ = (lead_[1] | lead_[2]) >> 63;
+            const std::int64_t xUnlessZ = notZ & direction_[0];
+            const std::int64_t zIfX = x & direction_[2];
+            lead_[0] += (x & (direction_[0] + direction_[1])) - xUnlessZ;
+            lead_[1] = opaque(lead_[1] - direction_[0]) + zIfX + xUnlessZ;
+            lead_[2] = opaque(lead_[2] - direction_[1]) - zIfX + (notZ & (direction_[1] + direction_[2]));
+            return {x, notZ - x, ~notZ};
+        } else {
+            const StepMask<N> mask = first();
+            step(mask);
+            return mask;
+        }
+    }
+
+    VOXWALK_INLINE void step(const StepMask<N>& mask) noexcept {
+        VOXWALK_UNROLL
+        for (int pair = 0; pair < pairCount; ++pair) {
+            const int i = lowerAxis(pair);
+            const int j = upperAxis(pair);
+            lead_[pair] = opaque(lead_[pair] + (mask[i] & direction_[j])) - (mask[j] & direction_[i]);
+        }
+    }
+
+private:
+    // The pairs are xy, xz and yz.
+    static constexpr int pairCount = N * (N - 1) / 2;
+    VOXWALK_INLINE static constexpr int lowerAxis(int pair) noexcept { return pair / 2; }
+    VOXWALK_INLINE static constexpr int upperAxis(int pair) noexcept { return pair == 0 ? 1 : 2; }
+
+    static constexpr int scaleBits = 61;
+
+    /// Works where origins have 23 fraction bits and directions span 38, as nearly all floats do. The products may
+    /// wrap, but the lead is below 2^61, and so comes out right.
+    VOXWALK_INLINE bool setExactly(const MirroredLine<N>& line, const Vec<std::int32_t, N>& cell,
+                                   const double (&direction)[N], bool breaksTies) noexcept {
+        const auto isFar = [&](int i) { return exponentOf(line.origin[i]) >= 30; };
+        if (!line.isPlain && (isFar(0) || isFar(1) || isFar(N - 1))) return false;
+        bool isExact = true;
+        double lost = 0;
+        std::uint64_t distance[N];
+        std::uint64_t speed[N];
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) {
+            const auto plane = static_cast<std::uint64_t>(std::int64_t{cell[i]} + 1) << fractionBits;
+            const FixedPoint origin(line.origin[i]);
+            const double scaled = direction[i] * (1.0 / (1 << fractionBits));
+            const auto whole = static_cast<std::int64_t>(scaled);
+            distance[i] = plane - static_cast<std::uint64_t>(origin.value);
+            speed[i] = static_cast<std::uint64_t>(whole);
+            direction_[i] = whole << fractionBits;
+            lost += opaque(scaled - static_cast<double>(whole));
+            isExact &= origin.isExact && (line.isRay || isExactDifference(line.head[i], line.tail[i], line.speed(i)));
+        }
+        if (!isExact || lost > 0) return false;
+        VOXWALK_UNROLL
+        for (int pair = 0; pair < pairCount; ++pair) {
+            const int i = lowerAxis(pair);
+            const int j = upperAxis(pair);
+            // At a tie, the lower axis goes first if it runs forward, and last if it runs backward.
+            const std::int64_t bias = breaksTies ? ~line.flip[i] : 0;
+            lead_[pair] = static_cast<std::int64_t>(distance[i] * speed[j] - distance[j] * speed[i]) + bias;
+        }
+        guard_ = 0;
+        return true;
+    }
+
+    VOXWALK_INLINE void setRoughly(const MirroredLine<N>& line, const Vec<std::int32_t, N>& cell,
+                                   const double (&direction)[N]) noexcept {
+        double distance[N];
+        double farthest = 0;
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) {
+            distance[i] = opaque(opaque(cell[i] + 1.0) - line.origin[i]);
+            farthest = greater(farthest, magnitudeOf(distance[i]));
+        }
+        // A lead starts as two products, each below farthest * 2^61 and with four roundings of 2^-53 (its factors,
+        // itself and the subtraction): an error below farthest * 2^11 + 1. Each of at most 2^32 steps then adds a
+        // direction that is off by under 2^8 + 1. The guard is twice the sum, rounded up.
+        const double guard = farthest * 0x1p12 + 0x1p42;
+        const bool isUseful = guard < 0x1p60;
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) direction_[i] = isUseful ? static_cast<std::int64_t>(direction[i]) : 0;
+        if (!isUseful) return;
+        VOXWALK_UNROLL
+        for (int pair = 0; pair < pairCount; ++pair) {
+            const int i = lowerAxis(pair);
+            const int j = upperAxis(pair);
+            lead_[pair] = static_cast<std::int64_t>(distance[i] * direction[j] - distance[j] * direction[i]);
+        }
+        guard_ = static_cast<std::int64_t>(guard);
+    }
+
+    /// Puts each axis that does not move behind the others for good. Its direction is zero, so it stays there.
+    VOXWALK_INLINE void holdBack(Axes moving) noexcept {
+        constexpr std::int64_t decisive = std::int64_t{1} << 62;
+        VOXWALK_UNROLL
+        for (int pair = 0; pair < pairCount; ++pair) {
+            if (!hasBit(moving, upperAxis(pair))) lead_[pair] = -decisive;
+            if (!hasBit(moving, lowerAxis(pair))) lead_[pair] = decisive;
+        }
+    }
+
+    // As they start, these know nothing: every step is in doubt, and goes to the predicate.
+    std::int64_t lead_[pairCount] = {};
+    std::int64_t direction_[N] = {};
+    std::int64_t guard_ = 1;  // no lead is off by more
+    bool needsCare_ = true;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// A cell or a step with a spare component, in one vector register where the compiler has them.
+#if defined(__GNUC__) && !defined(__CUDACC__)
+using PaddedCell = std::int32_t __attribute__((vector_size(16)));
+#else
+struct PaddedCell {
+    std::int32_t x, y, z, spare;
+
+    VOXWALK_INLINE PaddedCell operator+(const PaddedCell& b) const noexcept { return {x + b.x, y + b.y, z + b.z, 0}; }
+    VOXWALK_INLINE PaddedCell operator&(const PaddedCell& b) const noexcept { return {x & b.x, y & b.y, z & b.z, 0}; }
+};
+#endif
+
+/// writeByMajorAxis may write to this many cells after `last`.
+inline constexpr std::size_t bulkOverrun = 3;
+
+/// Writes `start` and the cells after it from `cells` on, until it has written `last`. Returns the last one written,
+/// which may be two further. The leads are decisive.
+///
+/// Between two crossings of the fastest axis, each other axis crosses at most once. So each round writes the two cells
+/// that there might be and then the one that there is, which overwrites any that was not.
+VOXWALK_INLINE Vec3i* writeByMajorAxis(const Leads<3>& leads, const Vec3i& start, const Vec3i& flip, Vec3i* cells,
+                                       const Vec3i* last) noexcept {
+    // The other axes are p and q, in order. Which they are cannot be foreseen, so masks choose.
+    const Vec<std::int64_t, 3> speed = leads.directions();
+    const std::int64_t isZ = (greater(speed.x, speed.y) - speed.z) >> 63;
+    const std::int64_t isX = ~((speed.x - speed.y) >> 63 | isZ);
+    const auto pick = [](std::int64_t mask, std::int64_t yes, std::int64_t no) { return no ^ ((yes ^ no) & mask); };
+    const std::int64_t pSpeed = pick(isX, speed.y, speed.x);
+    const std::int64_t qSpeed = pick(isZ, speed.y, speed.z);
+    const std::int64_t majorSpeed = speed.x ^ speed.y ^ speed.z ^ pSpeed ^ qSpeed;
+    std::int64_t pToMajor = pick(isZ, leads.of(0, 2), leads.of(0, 1) ^ isX);
+    std::int64_t qToMajor = pick(isX, leads.of(2, 0), leads.of(2, 1) ^ isZ);
+    std::int64_t pToQ = pick(isX, leads.of(1, 2), pick(isZ, leads.of(0, 1), leads.of(0, 2)));
+
+    const auto x = static_cast<std::int32_t>(isX);
+    const auto z = static_cast<std::int32_t>(isZ);
+    const PaddedCell all{flip.x | 1, flip.y | 1, flip.z | 1, 0};
+    const PaddedCell p = all & PaddedCell{~x, x, 0, 0};
+    const PaddedCell q = all & PaddedCell{0, z, ~z, 0};
+    const PaddedCell major = all & PaddedCell{x, ~(x | z), z, 0};
+    const PaddedCell earlierMinor[2] = {q, p};
+    const PaddedCell wholeRound[4] = {all, major + q, major + p, major};
+    const auto write = [](Vec3i* to, const PaddedCell& cell) { memcpy(static_cast<void*>(to), &cell, sizeof cell); };
+
+    PaddedCell cell{start.x, start.y, start.z, 0};
+    write(cells, cell);
+    while (cells < last) {
+        const std::int64_t pCrosses = pToMajor >> 63;
+        const std::int64_t qCrosses = qToMajor >> 63;
+        write(cells + 1, cell + earlierMinor[static_cast<std::uint64_t>(pToQ) >> 63]);
+        write(cells + 2, cell + (p + q));
+        cell = cell + wholeRound[3 + pCrosses + 2 * qCrosses];
+        cells += 1 - pCrosses - qCrosses;
+        write(cells, cell);
+        pToMajor = opaque(pToMajor - pSpeed) + (pCrosses & majorSpeed);
+        qToMajor = opaque(qToMajor - qSpeed) + (qCrosses & majorSpeed);
+        pToQ += (pCrosses & qSpeed) - (qCrosses & pSpeed);
+    }
+    return cells;
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== walk/clip.hpp ====
+// Where a walk starts and ends, and how it jumps to a box in constant time. Cells here are mirrored.
+
+#include <cstdint>
 
 // ==== walk/rules.hpp ====
 // What a walk does at ties and at its ends.
@@ -5452,7 +6198,7 @@ VOXWALK_INLINE bool hasPoints(const L& line) noexcept {
 
 template <int N>
 VOXWALK_INLINE bool isPoint(const MirroredLine<N>& line) noexcept {
-    return line.moving == 0 || rankOf(line.tMin) == rankOf(line.tMax);
+    return !line.isPlain && (line.moving == 0 || rankOf(line.tMin) == rankOf(line.tMax));
 }
 
 /// The axes on which a plane that lies exactly at an end of the line is crossed.
@@ -5478,36 +6224,93 @@ struct Course {
     Axes inPlane = 0;    ///< The axes that rest on a plane.
 
     VOXWALK_INLINE Course(const MirroredLine<N>& line, Rules rules) noexcept {
+        Position start[N];
+        Position end[N];
+        if (line.isPlain) {
+            plainPositions(line, End::start, start);
+            plainPositions(line, End::finish, end);
+        } else {
+            findPositions(line, End::start, start);
+            findPositions(line, End::finish, end);
+        }
         const CrossedAtEnds crossed(line, rules);
         Axes onPlane = 0;
         VOXWALK_UNROLL
         for (int i = 0; i < N; ++i) {
-            const Position start = positionAt(line, i, line.tMin);
-            const Position end = line.isRay ? positionAt(line, i, line.tMax) : positionOf(line.head[i], line.isTame);
-            first[i] = start.cell(hasBit(crossed.atStart | ~line.moving, i));
-            last[i] = end.cell(hasBit(crossed.atEnd | ~line.moving, i));
-            onPlane |= axisIf(i, start.isOnPlane);
+            first[i] = start[i].cell(hasBit(crossed.atStart | ~line.moving, i));
+            last[i] = end[i].cell(hasBit(crossed.atEnd | ~line.moving, i));
+            onPlane |= axisIf(i, start[i].isOnPlane);
         }
         startFace = lastOfTie(onPlane & line.moving & crossed.atStart, line.backward);
         inPlane = onPlane & ~line.moving;
     }
+
+private:
+    enum class End : std::uint8_t { start, finish };
+
+    struct Positions {
+        Position at[N];
+    };
+
+    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE VOXWALK_PURE static Positions positionsAt(MirroredLine<N> line,
+                                                                                   End end) noexcept {
+        const bool isSegmentEnd = !line.isRay && end == End::finish;
+        const double& t = end == End::finish ? line.tMax : line.tMin;
+        Positions found;
+        for (int i = 0; i < N; ++i) {
+            found.at[i] = isSegmentEnd ? positionOf(line.head[i], line.isTame) : positionAt(line, i, t);
+        }
+        return found;
+    }
+
+    VOXWALK_INLINE static void findPositions(const MirroredLine<N>& line, End end, Position (&at)[N]) noexcept {
+        const Positions found = positionsAt(line, end);
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) at[i] = found.at[i];
+    }
+
+    VOXWALK_INLINE static void plainPositions(const MirroredLine<N>& line, End end, Position (&at)[N]) noexcept {
+        const double& t = end == End::finish ? line.tMax : line.tMin;
+        const bool isOrigin = end == End::start && magnitudeBits(t) == 0;
+        if (isOrigin || !line.isRay) {
+            VOXWALK_UNROLL
+            for (int i = 0; i < N; ++i) at[i] = FixedPoint(isOrigin ? line.origin[i] : line.head[i]).position();
+            return;
+        }
+        // No direction is below 2^-60, so by 2^100 every moving axis is out of reach.
+        const double capped = exponentOf(t) < 100 ? t : 0x1p100;
+        std::int64_t doubt = 0;
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) at[i] = {plainFloorAt(line, i, capped, doubt), false};
+        if (doubt < 0) [[unlikely]] {
+            findPositions(line, end, at);
+        }
+    }
 };
+
+/// `box`, mirrored on the axes where `flip` is -1. It lies within 2^31 of zero.
+template <int N>
+VOXWALK_INLINE Box<std::int32_t, N> flipped(const Box<std::int32_t, N>& box,
+                                            const Vec<std::int32_t, N>& flip) noexcept {
+    Box<std::int32_t, N> mirrored;
+    VOXWALK_UNROLL
+    for (int i = 0; i < N; ++i) {
+        // Swaps and negates the two with no branch on a direction's sign.
+        const std::int32_t swap = (box.min[i] ^ box.max[i]) & flip[i];
+        mirrored.min[i] = (box.min[i] ^ swap ^ flip[i]) - flip[i];
+        mirrored.max[i] = (box.max[i] ^ swap ^ flip[i]) - flip[i];
+    }
+    return mirrored;
+}
 
 /// `box`, cut to the index range and mirrored.
 template <int N>
 VOXWALK_INLINE Box<std::int32_t, N> mirroredBox(const Box<std::int32_t, N>& box,
                                                 const Vec<std::int32_t, N>& flip) noexcept {
-    Box<std::int32_t, N> mirrored;
-    VOXWALK_UNROLL
-    for (int i = 0; i < N; ++i) {
-        const std::int32_t low = clamped(box.min[i], -indexLimit, indexLimit);
-        const std::int32_t high = clamped(box.max[i], -indexLimit, indexLimit);
-        // Swaps and negates the two where flip is -1, with no branch on a direction's sign.
-        const std::int32_t swap = (low ^ high) & flip[i];
-        mirrored.min[i] = (low ^ swap ^ flip[i]) - flip[i];
-        mirrored.max[i] = (high ^ swap ^ flip[i]) - flip[i];
-    }
-    return mirrored;
+    const auto cut = [](const Vec<std::int32_t, N>& corner) {
+        return Vec<std::int32_t, N>::from([&](int i) { return clamped(corner[i], -indexLimit, indexLimit); });
+    };
+    return flipped<N>({cut(box.min), cut(box.max)}, flip);
 }
 
 /// The cell that the walk is in just before the `tied` axes reach their `planes`. It is never behind `from`.
@@ -5528,250 +6331,525 @@ VOXWALK_INLINE Vec<std::int32_t, N> cellBefore(const MirroredLine<N>& line, Axes
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
 
-// ==== query/projection.hpp ====
-// The test at the heart of every query: which parts of a pool cell a line may cross.
-//
-// A line touches a cube exactly when it does so as seen along each of the three axes. Seen on the axes i and j, with
-// the weights a = d_j / (|d_i| + |d_j|) and b = d_i / (|d_i| + |d_j|), it touches the cube of edge s and centre c where
-//
-//     |offset| <= s / 2,   for   offset = (c_i - origin_i) a - (c_j - origin_j) b.
-//
-// The offset is linear in c, so the parts of a cell differ by whole multiples of a and b, whatever the level.
-//
-// Offsets are integers, scaled so that a window of a quarter of their range is a little wider than a part. That margin
-// covers every rounding, so no crossed part is ever left out. Some are let in that are not crossed, also by wrapping
-// around, which is why each unit cell found is verified.
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Steps from crossing to crossing, taking tied axes together unless the rule is faceConnected.
+///
+/// Under supercover each step gives a group of cells: the one reached, and those that lie one back from it on some of
+/// the tied axes, or across a plane that the line rests in.
+///
+/// Calls that are not inlined work on copies. Otherwise the address of the state would escape, and keep it in memory.
+template <Line L>
+class Traversal {
+    static constexpr int N = L::dimensions;
+    using Cell = CellOf<L>;
+
+public:
+    Traversal() = default;
+
+    VOXWALK_INLINE Traversal(const L& line, const BoxOf<L>& bounds, Rules rules) noexcept {
+        if (!isPlain(line) || !startInside(line, MirroredLine<N>(line, Plain{}), bounds, rules)) [[unlikely]] {
+            const Traversal started = start(line, bounds, rules);
+            *this = started;
+        }
+        ties_ = rules.ties;  // again, where the optimiser can see it
+    }
+
+    [[nodiscard]] VOXWALK_INLINE bool done() const noexcept { return isDone_; }
+    [[nodiscard]] VOXWALK_INLINE const L& line() const noexcept { return line_; }
+    [[nodiscard]] VOXWALK_INLINE Ties ties() const noexcept { return ties_; }
+    [[nodiscard]] VOXWALK_INLINE Axes moving() const noexcept { return moving_; }
+    [[nodiscard]] VOXWALK_INLINE const Cell& flip() const noexcept { return flip_; }
+
+    [[nodiscard]] VOXWALK_INLINE Cell cell() const noexcept { return unmirrored(mirroredCell()); }
+
+    [[nodiscard]] VOXWALK_INLINE Cell mirroredCell() const noexcept {
+        return ties_ == Ties::supercover ? reached_ - cellOf(behind()) : reached_;
+    }
+
+    /// The mirrored cell that the last step reached. Under supercover, the last of the current group.
+    [[nodiscard]] VOXWALK_INLINE const Cell& reached() const noexcept { return reached_; }
+
+    /// The axes of the next step.
+    [[nodiscard]] VOXWALK_INLINE StepMask<N> next() const noexcept {
+        return freeSteps_ > 0 || !leads_.mayTie() ? leads_.first() : stepMaskOf<N>(settledTie());
+    }
+
+    /// Whether the line ends before `next`, the next step.
+    [[nodiscard]] VOXWALK_INLINE bool endsBefore(const StepMask<N>& next) const noexcept {
+        return freeSteps_ == 0 && (axesOf(next) & axesAtEnd()) != 0;
+    }
+
+    [[nodiscard]] VOXWALK_INLINE Cell normal() const noexcept {
+        Axes face = axesOf(entered_) & facing_;
+        if (ties_ == Ties::supercover) face &= ~behind();
+        if (ties_ != Ties::faceConnected) face = lastOfTie(face, backward_);
+        return normalOf(face, flip_);
+    }
+
+    VOXWALK_INLINE void advance() noexcept {
+        if (ties_ == Ties::supercover) {
+            group_ &= ~(1U << behind());
+            while (group_ == 0 && !isDone_) stepToGroup();
+        } else if (freeSteps_ > 0) [[likely]] {
+            --freeSteps_;
+            move(leads_.stepFirst());
+            isDone_ = false;  // it was, but this lets the caller's test of it fold away
+        } else {
+            step(next());
+            isDone_ = isAtLimit();
+        }
+    }
+
+    /// Writes some of the next cells, the current one first, and moves past them. Returns how many: none unless a
+    /// stretch is known to lie ahead. It stays within `room`, and changes nothing past the walk's last cell.
+    VOXWALK_INLINE std::size_t writeAhead(Cell* cells, std::size_t room) noexcept
+        requires(N == 3)
+    {
+        const auto steps = static_cast<std::uint64_t>(freeSteps_);
+        if (steps > 0 && isFreeToEnd_ && steps + bulkOverrun < room) [[likely]] {
+            // Putting back what it overruns costs less than stepping through the last few cells.
+            char overrun[bulkOverrun * sizeof(Cell)];
+            memcpy(overrun, cells + steps + 1, sizeof overrun);
+            writeByMajorAxis(leads_, cell(), flip_, cells, cells + steps);
+            memcpy(static_cast<void*>(cells + steps + 1), overrun, sizeof overrun);
+            isDone_ = true;
+            return static_cast<std::size_t>(steps + 1);
+        }
+        constexpr std::uint64_t worthwhile = 16;
+        const auto known = lesser<std::uint64_t>(steps, room);
+        if (known < worthwhile) return 0;
+        const Cell* const last = writeByMajorAxis(leads_, cell(), flip_, cells, cells + (known - bulkOverrun - 1));
+        const Cell landed = unmirrored(*last);
+        leads_.jump(landed.template as<std::uint64_t>() - reached_.template as<std::uint64_t>());
+        reached_ = landed;
+        countFreeSteps();
+        return static_cast<std::size_t>(last - cells);
+    }
+
+    /// Whether every cell that is left lies further on.
+    [[nodiscard]] VOXWALK_INLINE bool isLastOfGroup() const noexcept { return (group_ & (group_ - 1)) == 0; }
+
+    /// The current cell, with those that the walk visits beside it across planes that the line rests in.
+    [[nodiscard]] VOXWALK_INLINE BoxOf<L> abreast() const noexcept {
+        const Cell last = unmirrored(reached_);
+        return {last - cellOf(inPlane_), last + Cell::all(1)};
+    }
+
+    /// Jumps to where the line leaves `box`, judged on the moving axes alone. Needs isLastOfGroup.
+    VOXWALK_INLINE void leap(const BoxOf<L>& box) noexcept {
+        const Traversal landed = leapt(*this, box);
+        const Ties ties = ties_;
+        *this = landed;
+        ties_ = ties;
+    }
+
+private:
+    VOXWALK_INLINE static Cell cellOf(Axes axes) noexcept {
+        return Cell::from([axes](int i) { return std::int32_t{hasBit(axes, i)}; });
+    }
+
+    template <class Test>
+    VOXWALK_INLINE static Axes axesWhere(Test test) noexcept {
+        return axisIf(0, test(0)) | axisIf(1, test(1)) | axisIf(N - 1, test(N - 1));
+    }
+
+    [[nodiscard]] VOXWALK_INLINE Cell unmirrored(const Cell& cell) const noexcept {
+        return Cell::from([&](int i) { return cell[i] ^ flip_[i]; });
+    }
+
+    [[nodiscard]] VOXWALK_INLINE Axes behind() const noexcept { return static_cast<Axes>(highestBit(group_ | 1)); }
+
+    [[nodiscard]] VOXWALK_INLINE Axes axesAtEnd() const noexcept {
+        return axesWhere([this](int i) { return reached_[i] == last_[i]; });
+    }
+
+    [[nodiscard]] VOXWALK_INLINE bool isAtLimit() const noexcept {
+        // One branch, as it cannot be foreseen which axis will end the walk.
+        const auto past = [this](int i) { return std::int64_t{reached_[i]} - limit_[i]; };
+        return (past(0) & past(1) & past(N - 1)) >= 0;
+    }
+
+    /// All the steps that are left if the line ends in bounds, and otherwise as many as the nearest limit allows.
+    VOXWALK_INLINE void countFreeSteps() noexcept {
+        std::int64_t all = 0;
+        std::int64_t fewest = INT64_MAX;
+        std::int64_t endsInBounds = -1;
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) {
+            const std::int64_t steps = std::int64_t{limit_[i]} - 1 - reached_[i];
+            all += steps;
+            fewest = lesser(fewest, leads_.directions()[i] == 0 ? INT64_MAX : steps);
+            endsInBounds &= std::int64_t{last_[i]} - limit_[i];
+        }
+        isFreeToEnd_ = endsInBounds < 0;
+        freeSteps_ = !leads_.isDecisive() ? 0 : isFreeToEnd_ ? all : fewest;
+    }
+
+    VOXWALK_INLINE void step(const StepMask<N>& mask) noexcept {
+        leads_.step(mask);
+        move(mask);
+    }
+
+    VOXWALK_INLINE void move(const StepMask<N>& mask) noexcept {
+        reached_ -= mask.template as<std::int32_t>();
+        entered_ = mask;
+    }
+
+    /// The axes of the next step, where the leads may tie.
+    [[nodiscard]] VOXWALK_INLINE Axes settledTie() const noexcept {
+        Axes tied = leads_.contenders();
+        if (!leads_.isExact() && (tied & (tied - 1)) != 0) tied = soonest(line_, tied, reached_ + Cell::all(1));
+        if (ties_ == Ties::faceConnected) {
+            tied = firstOfTie(tied, backward_);
+        } else if (const Axes beforeEnd = tied & ~axesAtEnd(); beforeEnd != 0) {
+            tied = beforeEnd;  // a closed end comes after the forward crossings of a tie, and before the others
+        }
+        return tied;
+    }
+
+    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE VOXWALK_PURE static Axes soonest(L line, Axes axes, Cell planes) noexcept {
+        return mirroredLine(line).soonest(axes, planes);
+    }
+
+    /// Under supercover, takes a step and gathers its cells. Some may be in bounds where the one reached is not.
+    VOXWALK_INLINE void stepToGroup() noexcept {
+        isDone_ = isAtLimit();
+        if (isDone_) return;
+        const StepMask<N> mask = next();
+        isDone_ = endsBefore(mask);
+        if (isDone_) return;
+        step(mask);
+        gatherGroup(axesOf(mask));
+    }
+
+    /// Bit k of a group stands for the cell that is one back on the axes k.
+    VOXWALK_INLINE void gatherGroup(Axes tied) noexcept {
+        const Axes free = tied | inPlane_;
+        for (Axes back = free;; back = (back - 1) & free) {
+            const bool isNew = tied == 0 || (back & tied) != tied;
+            group_ |= unsigned{isNew && bounds_.contains(reached_ - cellOf(back))} << back;
+            if (back == 0) break;
+        }
+    }
+
+    /// Carries on from `cell`, unless that is past the end.
+    VOXWALK_INLINE void resumeAt(const MirroredLine<N>& line, const Cell& cell) noexcept {
+        reached_ = cell;
+        group_ = 0;
+        isDone_ = isAtLimit();
+        if (isDone_) return;
+        leads_ = Leads<N>(line, cell, ties_ == Ties::faceConnected);
+        countFreeSteps();
+    }
+
+    /// Sets out the walk, and starts it unless its first cell is before the bounds. Then it returns false.
+    VOXWALK_INLINE bool startInside(const L& given, const MirroredLine<N>& line, const BoxOf<L>& bounds,
+                                    Rules rules) noexcept {
+        const Course<N> course(line, rules);
+        line_ = given;
+        ties_ = rules.ties;
+        flip_ = line.flip;
+        moving_ = line.moving;
+        backward_ = line.backward;
+        facing_ = isPoint(line) ? 0 : ~0U;
+        inPlane_ = ties_ == Ties::supercover ? course.inPlane : 0;
+        entered_ = stepMaskOf<N>(course.startFace);
+        bounds_ = mirroredBox(bounds, line.flip);
+        reached_ = course.first;
+        last_ = course.last;
+        const Cell farSide = bounds_.max + cellOf(inPlane_);
+        limit_ = Cell::from([&](int i) { return lesser(farSide[i], course.last[i] + 1); });
+        if (reached_.x < bounds_.min.x || reached_.y < bounds_.min.y || reached_[N - 1] < bounds_.min[N - 1])
+            return false;
+
+        resumeAt(line, course.first);
+        if (ties_ == Ties::supercover && !isDone_) {
+            gatherGroup(0);
+            isDone_ = group_ == 0;
+        }
+        return true;
+    }
+
+    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE static Traversal start(L given, BoxOf<L> bounds, Rules rules) noexcept {
+        Traversal walk;
+        if (!isPlain(given) && !hasPoints(given)) return walk;
+        const MirroredLine<N> line = mirroredLine(given);
+        if (!walk.startInside(given, line, bounds, rules)) walk.enterBounds(line);
+        return walk;
+    }
+
+    /// Jumps to just before the last of the near sides is crossed, and steps through any tie there.
+    VOXWALK_INLINE void enterBounds(const MirroredLine<N>& line) noexcept {
+        const Cell first = reached_;
+        if (axesWhere([&](int i) { return bounds_.min[i] >= limit_[i]; }) != 0 || bounds_.empty()) return;
+        const Axes outside = axesWhere([&](int i) { return first[i] < bounds_.min[i]; });
+        resumeAt(line, cellBefore(line, line.soonest(outside, bounds_.min, -1), bounds_.min, first));
+        while (!isDone_ && (ties_ == Ties::supercover ? group_ == 0 : !bounds_.contains(reached_))) advance();
+    }
+
+    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE static Traversal leapt(Traversal walk, BoxOf<L> box) noexcept {
+        const MirroredLine<N> line = mirroredLine(walk.line_);
+        const Cell planes = mirroredBox(box, line.flip).max;
+        if (line.moving != 0)
+            walk.resumeAt(line, cellBefore(line, line.soonest(line.moving, planes), planes, walk.reached_));
+        if (!walk.isDone_) walk.advance();
+        return walk;
+    }
+
+    L line_{};
+    Leads<N> leads_;
+    StepMask<N> entered_;
+    Cell flip_;
+    Cell reached_;
+    Cell last_;   // the line's last cell
+    Cell limit_;  // on each axis, the first cell past that one or past the bounds
+    BoxOf<L> bounds_;
+    std::int64_t freeSteps_ = 0;  // this many steps can neither end the walk nor be in doubt
+    Axes moving_ = 0;
+    Axes backward_ = 0;
+    Axes facing_ = 0;  // none for a point, which has no normal
+    Axes inPlane_ = 0;
+    unsigned group_ = 0;
+    Ties ties_ = Ties::faceConnected;
+    bool isFreeToEnd_ = false;
+    bool isDone_ = true;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk {
+
+/// One cell of a walk.
+template <class T, int N>
+struct Visit {
+    Vec<std::int32_t, N> cell;    ///< Its index.
+    Vec<std::int32_t, N> normal;  ///< The outward normal of the face entered. Zero where the line starts inside.
+    T tEnter = 0;                 ///< When the line enters it.
+    T tExit = 0;                  ///< When the line leaves it, or ends.
+
+    /// Compares every field.
+    VOXWALK_INLINE friend constexpr bool operator==(const Visit& a, const Visit& b) noexcept {
+        return a.cell == b.cell && a.normal == b.normal && a.tEnter == b.tEnter && a.tExit == b.tExit;
+    }
+};
+
+/// The type of the visits of a line.
+template <Line L>
+using VisitOf = Visit<ScalarOf<L>, L::dimensions>;
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA {
+
+/// Steps through the cells that a line crosses, nearest first. It keeps a copy of the line.
+///
+/// Once done() is true, no other member may be called. A time that no one reads costs nothing.
+template <Line L>
+class Walker {
+    static constexpr int N = L::dimensions;
+    using T = ScalarOf<L>;
+
+public:
+    /// A walker that is done.
+    Walker() = default;
+
+    /// Starts in the first cell of `line` inside `bounds`, in constant time. It is done at once if there is none.
+    VOXWALK_INLINE Walker(const L& line, const BoxOf<L>& bounds, Rules rules = {}) noexcept
+        : cells_(line, bounds, rules) {
+        if (done()) return;
+        clock_ = detail::Clock<L>(line);
+        readClock();
+    }
+
+    /// The same within the index range.
+    VOXWALK_INLINE explicit Walker(const L& line, Rules rules = {}) noexcept : Walker(line, indexRange<N>(), rules) {}
+
+    /// Whether it has passed the last cell.
+    [[nodiscard]] VOXWALK_INLINE bool done() const noexcept { return cells_.done(); }
+
+    /// The current cell.
+    [[nodiscard]] VOXWALK_INLINE CellOf<L> cell() const noexcept { return cells_.cell(); }
+
+    /// The current cell, with its normal and times.
+    [[nodiscard]] VOXWALK_INLINE VisitOf<L> visit() const noexcept {
+        return {cell(), cells_.normal(), tEnter_, tExit_};
+    }
+
+    /// Moves to the next cell.
+    VOXWALK_INLINE void advance() noexcept {
+        cells_.advance();
+        if (done()) return;
+        if (cells_.ties() == Ties::supercover) return readClock();
+        tEnter_ = tExit_;
+        tExit_ = exitTime();
+    }
+
+    /// Moves to the next cell that is not in `box`, a box that holds the current one. Takes constant time, except
+    /// under supercover for a line in a face of the box, whose cells lie in it and out of it by turns.
+    VOXWALK_INLINE void skip(const BoxOf<L>& box) noexcept {
+        do {
+            if (cells_.isLastOfGroup() && box.encloses(cells_.abreast())) {
+                cells_.leap(box);
+            } else {
+                cells_.advance();
+            }
+        } while (!done() && box.contains(cell()));
+        if (!done()) readClock();
+    }
+
+    /// Which way the cell index changes on each axis: -1, 0 or 1.
+    [[nodiscard]] VOXWALK_INLINE CellOf<L> step() const noexcept {
+        return CellOf<L>::from([this](int i) { return moves(i) ? cells_.flip()[i] | 1 : 0; });
+    }
+
+    /// When the line reaches the current cell's far plane on each axis; infinity where it never does. These are
+    /// rounded. The walker itself orders the crossings exactly.
+    [[nodiscard]] VOXWALK_INLINE PointOf<L> tMax() const noexcept {
+        const CellOf<L> at = cells_.mirroredCell();
+        return PointOf<L>::from([&](int i) { return moves(i) ? clock_.atPlane(i, at[i] + 1) : detail::infinity<T>; });
+    }
+
+    /// The time from one plane to the next on each axis; infinity where the line does not move.
+    [[nodiscard]] VOXWALK_INLINE PointOf<L> tDelta() const noexcept {
+        return PointOf<L>::from([this](int i) { return moves(i) ? clock_.perCell(i) : detail::infinity<T>; });
+    }
+
+private:
+    [[nodiscard]] VOXWALK_INLINE bool moves(int axis) const noexcept { return detail::hasBit(cells_.moving(), axis); }
+
+    VOXWALK_INLINE void readClock() noexcept {
+        tEnter_ = clock_.enter(cells_.reached());
+        tExit_ = exitTime();
+    }
+
+    [[nodiscard]] VOXWALK_INLINE T exitTime() const noexcept {
+        if (cells_.ties() == Ties::supercover) return clock_.later(tEnter_, clock_.leave(cells_.mirroredCell()));
+        const detail::StepMask<N> axes = cells_.next();
+        if (cells_.endsBefore(axes)) return clock_.tMax();
+        const CellOf<L> mask = axes.template as<std::int32_t>();
+        const CellOf<L> next = cells_.reached() - mask;
+        if (cells_.ties() == Ties::diagonal) return clock_.enter(next);
+        const int axis = (mask.y & 1) | (mask[N - 1] & (N - 1));
+        const std::int32_t plane = (next.x & mask.x) | (next.y & mask.y) | (next[N - 1] & mask[N - 1]);
+        return clock_.later(tEnter_, clock_.atPlane(axis, plane));
+    }
+
+    detail::Traversal<L> cells_;
+    detail::Clock<L> clock_;
+    T tEnter_ = 0;
+    T tExit_ = 0;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+template <Line L>
+struct FoundVisit {
+    VisitOf<L> visit;
+    bool exists = false;
+};
+
+template <Line L>
+VOXWALK_HOST_DEVICE VOXWALK_NOINLINE FoundVisit<L> visitByWalking(L line, Rules rules, CellOf<L> cell) noexcept {
+    const Walker<L> walker(line, {cell, cell + CellOf<L>::all(1)}, rules);
+    return walker.done() ? FoundVisit<L>{} : FoundVisit<L>{walker.visit(), true};
+}
+
+/// The visit of the walk to `cell`, which is in the index range.
+///
+/// Lines between cell centres ask this often, so the default rule has a short cut: a cell is on the walk if the last of
+/// the crossings into it comes before the first of those out of it.
+template <Line L>
+VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE FoundVisit<L> findVisit(L given, Rules rules,
+                                                                             CellOf<L> cell) noexcept {
+    if (rules.ties != Ties::faceConnected || !isPlain(given)) return visitByWalking(given, rules, cell);
+    using Cell = CellOf<L>;
+    const MirroredLine<L::dimensions> line(given, Plain{});
+    const Course<L::dimensions> course(line, rules);
+    const Cell nearPlanes = Cell::from([&](int i) { return cell[i] ^ line.flip[i]; });
+    const Cell farPlanes = nearPlanes + Cell::all(1);
+    Axes entering = 0;
+    Axes leaving = 0;
+    VOXWALK_UNROLL
+    for (int i = 0; i < L::dimensions; ++i) {
+        if (nearPlanes[i] < course.first[i] || nearPlanes[i] > course.last[i]) return {};
+        entering |= axisIf(i, nearPlanes[i] > course.first[i]);
+        leaving |= axisIf(i, nearPlanes[i] < course.last[i]);
+    }
+    const Axes entry =
+        entering == 0 ? course.startFace : lastOfTie(line.soonest(entering, nearPlanes, -1), line.backward);
+    const Axes exit = leaving == 0 ? 0 : firstOfTie(line.soonest(leaving, farPlanes), line.backward);
+    if (entering != 0 && leaving != 0) {
+        const int in = lowestBit(entry);
+        const int out = lowestBit(exit);
+        const int order = line.order(line.crossing(in, nearPlanes[in]), line.crossing(out, farPlanes[out]));
+        if (order > 0 || (order == 0 && firstOfTie(entry | exit, line.backward) == exit)) return {};
+    }
+    const Clock<L> clock(given, line);
+    const ScalarOf<L> tEnter = clock.enter(nearPlanes);
+    const ScalarOf<L> tExit =
+        exit == 0 ? clock.tMax() : clock.later(tEnter, clock.atPlane(lowestBit(exit), farPlanes[lowestBit(exit)]));
+    return {{cell, normalOf(entry, line.flip), tEnter, tExit}, true};
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== query/descent.hpp ====
+// What one line's search through the octree keeps between the cells that it finds. kernels/descend.inl moves it on.
 
 #include <cstdint>
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
-/// The projections are xy, xz and yz.
-inline constexpr int projectionCount = 3;
-VOXWALK_INLINE constexpr int firstAxis(int projection) noexcept { return projection / 2; }
-VOXWALK_INLINE constexpr int secondAxis(int projection) noexcept { return projection == 0 ? 1 : 2; }
-
-/// The window's width for 16-bit offsets. 32-bit ones have 16 more bits below these.
-inline constexpr std::int32_t window = 1 << 14;
-
-/// Added to an offset, this moves the window to the bottom of the signed range, so that one comparison tests both ends.
-inline constexpr std::int32_t windowBias = INT16_MIN + window / 2;
-
-/// A biased offset is in the window if it is below this.
-inline constexpr std::int16_t windowEnd = INT16_MIN + window;
-
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
-
-namespace voxwalk::inline VOXWALK_ISA::detail {
-
-/// What floating point can tell about a unit cell. An axis is `inDoubt` where crossings are too close to order.
-struct Verdict {
-    static constexpr int inDoubt = -1;
-
-    bool isCrossed;  ///< False proves nothing.
-    int entryAxis;
-    int exitAxis;
-};
-
-/// A line in the master cell's frame, mirrored to run in the positive direction.
-struct Probe {
-    // In 16-bit units, a part's offset is off by under 1 for dropping the low bits, 3 for up to six weights rounded to
-    // the nearest, and 1/8 for the double arithmetic (see `tolerance`). In 32-bit units, a level adds under 1 for each
-    // of six weights and 3 for the child's term, and multiplies what came before by 4. Offsets are worked out afresh
-    // at `refreshLevel`, so that at most seven levels do: under 4^7 (3 + 9) / 2^16 = 3 more. That is below 8 in all.
-    static constexpr int margin = 8;
-    static constexpr int refreshLevel = 7;
-    static constexpr double scale = (window - 2 * margin) * 0x1p16;
-
-    // Cells and the origin are within 2^33 of each other, and the weights add up to 1. A weight has two roundings that
-    // the other does not share, a distance two, and the product and difference two more: 2^33 * 6 * 2^-53 < 2^-17.
-    static constexpr double farthestOrigin = 0x1p31;
-    static constexpr double tolerance = 0x1p-16 * scale;
-
-    enum class State : std::uint8_t { ready, misses, unsuitable };
-
-    double origin[3];
-    double weightA[projectionCount];
-    double weightB[projectionCount];
-    Offset first;  ///< No cell of the walk is lower on any axis.
-    Offset last;   ///< Nor higher.
-    Offset flip;   ///< XOR this to mirror an offset.
-    bool startsInside;
-
-    /// `line` has points. It is unsuitable if it is one point, its numbers are extreme, or its cells do not form one
-    /// chain.
-    VOXWALK_INLINE State aim(const MirroredLine<3>& line, Rules rules, const Place& master) noexcept {
-        if (!line.isTame || isPoint(line)) return State::unsuitable;
-        const Course<3> course(line, rules);
-        const std::int64_t top = (std::int64_t{4} << 2 * master.level) - 1;
-        std::int64_t before = 0;  // negative if the line starts before the master cell on some axis
-        std::int64_t past = 0;    // negative if it is over before the master cell, or starts after it
-        double farthest = 0;
-        double direction[3];
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const std::int64_t corner = (master.corner[i] + (top & line.flip[i])) ^ line.flip[i];
-            const std::int64_t from = course.first[i] - corner;
-            const std::int64_t to = course.last[i] - corner;
-            before |= from;
-            past |= (top - from) | to;
-            first[i] = static_cast<std::uint32_t>(greater<std::int64_t>(from, 0));
-            last[i] = static_cast<std::uint32_t>(lesser(to, top));
-            flip[i] = static_cast<std::uint32_t>(top & line.flip[i]);
-            // An axis at rest is moved to the middle of its cell, which changes no cell and leaves no doubt.
-            origin[i] = (line.moves(i) ? line.origin[i] : course.first[i] + 0.5) - static_cast<double>(corner);
-            farthest = greater(farthest, magnitudeOf(line.origin[i]));
-            // The addend changes no tame direction, and spares two axes at rest a division by zero.
-            direction[i] = opaque(line.head[i] - line.tail[i]) + 0x1p-400;
-        }
-        if (farthest > farthestOrigin || (rules.ties == Ties::supercover && course.inPlane != 0)) {
-            return State::unsuitable;
-        }
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            const double perUnit = scale / (direction[firstAxis(p)] + direction[secondAxis(p)]);
-            weightA[p] = direction[secondAxis(p)] * perUnit;
-            weightB[p] = direction[firstAxis(p)] * perUnit;
-        }
-        startsInside = before >= 0;
-        return past < 0 ? State::misses : State::ready;
-    }
-
-    /// The scaled offset of a point.
-    [[nodiscard]] VOXWALK_INLINE double offsetAt(const Offset& point, int p) const noexcept {
-        const double along = opaque(point[firstAxis(p)] - origin[firstAxis(p)]);
-        const double across = opaque(point[secondAxis(p)] - origin[secondAxis(p)]);
-        return along * weightA[p] - across * weightB[p];
-    }
-
-    /// Judges a cell that the descent found. One that the line clearly crosses is on the walk: its forebears were cut
-    /// to `first` and `last`, which are exact.
-    [[nodiscard]] VOXWALK_INLINE Verdict judge(const Offset& cell) const noexcept {
-        double atNearCorner[projectionCount];
-        double atFarCorner[projectionCount];
-        double clearance = scale;
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            atNearCorner[p] = offsetAt(cell, p);
-            atFarCorner[p] = weightB[p] - weightA[p] - atNearCorner[p];
-            clearance = lesser(clearance, lesser(atNearCorner[p] + weightA[p], weightB[p] - atNearCorner[p]));
-        }
-        return {clearance > tolerance, clearWinner(atNearCorner), clearWinner(atFarCorner)};
-    }
-
-private:
-    /// The axis that clearly beats both others, where a positive lead favours a projection's first axis.
-    VOXWALK_INLINE static int clearWinner(const double (&lead)[projectionCount]) noexcept {
-        return int{lesser(lead[0], lead[1]) > tolerance} + 2 * int{lesser(-lead[0], lead[2]) > tolerance} +
-               3 * int{greater(lead[1], lead[2]) < -tolerance} + Verdict::inDoubt;
-    }
-};
-
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
-
-namespace voxwalk::inline VOXWALK_ISA::detail {
-
-/// The weights of a Probe as integers, which wrap.
-struct Weights {
-    std::uint32_t a[projectionCount];
-    std::uint32_t b[projectionCount];
-};
-
-/// A pool cell whose parts are being gone through. Parts and the corner are mirrored.
-struct OpenCell {
+/// A pool cell whose parts are being gone through, as it waits on the stack.
+struct alignas(16) StackedCell {
+    std::uint32_t corner[4];
+    std::uint32_t offset[4];
     std::uint64_t partsLeft;
-    std::uint32_t link;      ///< Its first part in the pool; for a leaf, the cell itself.
-    std::uint32_t partMask;  ///< 63, or 0 for a leaf: the parts of a solid cell are that cell again.
-    std::uint32_t corner[3];
-    int shift;                              ///< log2 of a part's edge.
-    std::uint32_t offset[projectionCount];  ///< The biased offset of part 0.
+    std::uint32_t link;
+    std::uint8_t partMask;
+    std::uint8_t shift;
+};
+
+/// An occupied unit cell that the line may cross, and what floating point can tell about it.
+struct Candidate {
+    Vec3i cell;
+    std::uint32_t leaf;  ///< The pool cell that holds it.
+    Vec3i normal;
+    bool isCrossed;   ///< False proves nothing.
+    bool knowsEntry;  ///< Whether `normal` and `tEnter` hold.
+    bool knowsExit;
+    double tEnter;
+    double tExit;
 };
 
 /// The search starts at the smallest pool cell around the line's first cell, and climbs only as far as it must.
 struct Descent {
-    Probe probe;
-    Offset cell;         ///< The mirrored unit cell found last.
-    std::uint32_t leaf;  ///< The pool cell that holds it.
+    /// Kept apart, because an array that is indexed at run time holds all of its object in memory.
+    struct Arrays {
+        std::uint32_t path[topLevel + 1];  ///< By level, the pool cells around the first cell.
+        StackedCell stack[topLevel + 1];
+    };
 
-    int stackSize;
-    int climbShift;  ///< The shift of the next cell of `path` to search, or -1.
-    bool hasClimbed;
-    std::uint32_t path[topLevel + 1];  ///< By level, the pool cells around the first cell.
-    OpenCell stack[topLevel + 1];
+    VOXWALK_INLINE explicit Descent(Arrays& given) noexcept : arrays(given) {}
 
-    /// XOR this to mirror a part's number.
-    [[nodiscard]] VOXWALK_INLINE int partFlip() const noexcept { return partAt(probe.flip, 0); }
-
-    [[nodiscard]] VOXWALK_INLINE Offset mirrored(const Offset& offset) const noexcept {
-        return Offset::from([&](int i) { return offset[i] ^ probe.flip[i]; });
-    }
-
-    VOXWALK_INLINE void start(const PoolView& pool) noexcept {
-        const Offset offset = mirrored(probe.first);
-        int level = pool.master.level;
-        std::uint32_t index = masterCell;
-        path[level] = index;
-        while (level > 0 && probe.startsInside) {
-            const int part = partAt(offset, level);
-            const std::uint64_t occupancy = pool.occupancy[index];
-            if (occupancy != 0) {
-                if (!hasBit(occupancy, part)) break;
-                index = pool.link[index] + static_cast<std::uint32_t>(part);
-            }
-            path[--level] = index;
-        }
-        stackSize = 0;
-        climbShift = 2 * level;
-        hasClimbed = false;
-    }
-
-    /// Starts again, and finds only cells after `passed`, an occupied one that the line crosses.
-    VOXWALK_INLINE void restartAfter(const PoolView& pool, const Vec3i& passed) noexcept {
-        probe.first = mirrored(pool.offsetOf(passed));
-        probe.startsInside = true;
-        start(pool);
-        hasClimbed = true;
-    }
-
-    [[nodiscard]] VOXWALK_INLINE Vec3i foundCell(const PoolView& pool) const noexcept {
-        return (mirrored(cell) + pool.master.corner.as<std::uint32_t>()).as<std::int32_t>();
-    }
+    Arrays& arrays;
+    bool hasStarted = false;
+    bool isSuitable = true;  ///< False if the line's cells do not form one chain, and so it finds none.
+    bool hasClimbed = false;
+    int stackSize = 0;
+    int climbShift = -1;           ///< log2 of the parts of the next cell of `path` to search, or -1.
+    const Vec3i* after = nullptr;  ///< If set, it finds only cells after this one, which is occupied and crossed.
+    Candidate found;
 
     /// Finds no more cells in the leaf of the last one.
     VOXWALK_INLINE void leaveLeaf() noexcept {
-        while (stackSize > 0 && stack[stackSize - 1].partMask == 0) --stackSize;
-        while (climbShift >= 0 && path[climbShift / 2] == leaf) climbShift += 2;
+        while (stackSize > 0 && arrays.stack[stackSize - 1].partMask == 0) --stackSize;
+        while (climbShift >= 0 && arrays.path[climbShift / 2] == found.leaf) climbShift += 2;
     }
 };
-
-/// The parts at or after each part, and at or before it, on all three axes.
-struct PartCorners {
-    std::uint64_t from[partCount] = {};
-    std::uint64_t upTo[partCount] = {};
-
-    VOXWALK_INLINE static constexpr std::uint64_t partsFrom(int part) noexcept {
-        return partsIn({partPosition(part), Vec3i::all(4)});
-    }
-    VOXWALK_INLINE static constexpr std::uint64_t partsUpTo(int part) noexcept {
-        return partsIn({{}, partPosition(part) + Vec3i::all(1)});
-    }
-
-    consteval PartCorners() {
-        for (int part = 0; part < partCount; ++part) {
-            from[part] = partsFrom(part);
-            upTo[part] = partsUpTo(part);
-        }
-    }
-};
-
-#ifdef __CUDA_ARCH__
-VOXWALK_INLINE std::uint64_t partsFrom(int part) noexcept { return PartCorners::partsFrom(part); }
-VOXWALK_INLINE std::uint64_t partsUpTo(int part) noexcept { return PartCorners::partsUpTo(part); }
-#else
-inline constexpr PartCorners partCorners;
-VOXWALK_INLINE std::uint64_t partsFrom(int part) noexcept { return partCorners.from[part]; }
-VOXWALK_INLINE std::uint64_t partsUpTo(int part) noexcept { return partCorners.upTo[part]; }
-#endif
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
 
@@ -5786,6 +6864,7 @@ VOXWALK_INLINE std::uint64_t partsUpTo(int part) noexcept { return partCorners.u
 
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
@@ -5801,6 +6880,26 @@ struct CountingTable {
 
 template <class Element>
 inline constexpr CountingTable<Element> countingTable;
+
+/// Each part's position, and the same on each projection's first and second axis.
+struct PartPositions {
+    alignas(16) std::uint32_t own[partCount][4] = {};
+    alignas(16) std::uint32_t onFirstAxes[partCount][4] = {};
+    alignas(16) std::uint32_t onSecondAxes[partCount][4] = {};
+
+    consteval PartPositions() {
+        for (int part = 0; part < partCount; ++part) {
+            const auto position = partPosition(part).as<std::uint32_t>();
+            for (int lane = 0; lane < 4; ++lane) {
+                own[part][lane] = position[lesser(lane, 2)];
+                onFirstAxes[part][lane] = position[lane / 2];
+                onSecondAxes[part][lane] = position[lane == 0 ? 1 : 2];
+            }
+        }
+    }
+};
+
+inline constexpr PartPositions partPositions;
 
 /// For each set of up to eight lanes, a lane number in every four bits.
 struct LaneOrders {
@@ -5989,6 +7088,17 @@ VOXWALK_ALWAYS_INLINE Floats toFloats(Ints a) noexcept { return __builtin_conver
 VOXWALK_ALWAYS_INLINE Ints magnitudeBits(Floats a) noexcept { return Ints(a) & INT32_MAX; }
 VOXWALK_ALWAYS_INLINE Floats magnitudes(Floats a) noexcept { return Floats(magnitudeBits(a)); }
 
+template <int First, int... Lane>
+VOXWALK_ALWAYS_INLINE Ints everyOther(Ints a, Ints b, std::integer_sequence<int, Lane...>) noexcept {
+    return __builtin_shufflevector(a, b, (2 * Lane + First)...);
+}
+
+/// The even lanes of `a` and then of `b`, or with `First` 1 the odd ones.
+template <int First>
+VOXWALK_ALWAYS_INLINE Ints everyOther(Ints a, Ints b) noexcept {
+    return everyOther<First>(a, b, std::make_integer_sequence<int, width>());
+}
+
 /// log2 of each lane, which has one bit set.
 VOXWALK_ALWAYS_INLINE Ints bitPositions(Ints bits) noexcept { return (magnitudeBits(toFloats(bits)) >> 23) - 127; }
 
@@ -6003,6 +7113,8 @@ VOXWALK_ALWAYS_INLINE Ints packingOrder(unsigned lanes) noexcept { return unpack
 VOXWALK_ALWAYS_INLINE Ints spreadingOrder(unsigned lanes) noexcept {
     return unpackedOrder(laneOrders.spreading[lanes]);
 }
+
+VOXWALK_ALWAYS_INLINE Ints commonOrFirst(Ints a, Ints b) noexcept { return a & (b | ((a & b) == 0)); }
 
 VOXWALK_ALWAYS_INLINE Ints selectLanes(unsigned lanes, Ints yes, Ints no) noexcept {
     const Ints own = 1 << laneNumbers();
@@ -6050,6 +7162,96 @@ VOXWALK_ALWAYS_INLINE Floats zipHigh(Floats a, Floats b) noexcept { return _mm25
 template <class Address>
 VOXWALK_ALWAYS_INLINE Floats loadQuads(Address address) noexcept {
     return _mm256_loadu2_m128(address(1), address(0));
+}
+
+VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept {
+    return Ints(_mm256_broadcastsi128_si256(_mm_loadu_si128(static_cast<const __m128i*>(from))));
+}
+
+// ==== simd/x86_quads.inl ====
+// Four doubles, which are one register under both AVX2 and AVX-512.
+
+VOXWALK_ALWAYS_INLINE __m256d toReals(std::int32_t __attribute__((vector_size(16))) a) noexcept {
+    return _mm256_cvtepi32_pd(__m128i(a));
+}
+
+VOXWALK_ALWAYS_INLINE __m256d floors(__m256d a) noexcept { return _mm256_floor_pd(a); }
+
+VOXWALK_ALWAYS_INLINE unsigned axesBelow(__m256d a, __m256d b) noexcept {
+    return static_cast<unsigned>(_mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LT_OQ))) & 7;
+}
+
+template <class Vector>
+VOXWALK_ALWAYS_INLINE Vector settled(Vector a) noexcept {
+    asm("" : "+v"(a));
+    return a;
+}
+
+VOXWALK_ALWAYS_INLINE __m256d toReals(float __attribute__((vector_size(16))) a) noexcept { return _mm256_cvtps_pd(a); }
+VOXWALK_ALWAYS_INLINE __m256d toReals(double __attribute__((vector_size(32))) a) noexcept { return a; }
+
+// ==== simd/triples.inl ====
+// One line's three axes in the lanes of a vector. scalar_triples.hpp says what each operation does.
+
+/// z is in the fourth lane too, so that it never holds anything that the others do not.
+using Reals = double __attribute__((vector_size(32)));
+
+/// Every quad holds the same, so that one shuffle spreads an axis over the whole vector.
+using Wholes = Words;
+
+using QuadInts = std::int32_t __attribute__((vector_size(16)));
+using RealBits = std::int64_t __attribute__((vector_size(32)));
+
+template <class T>
+VOXWALK_ALWAYS_INLINE Reals realsOf(const Vec<T, 3>& v) noexcept {
+    using Given [[gnu::vector_size(4 * sizeof(T))]] = T;
+    return toReals(Given{v.x, v.y, v.z, v.z});
+}
+
+template <class Quad, int... Lane>
+VOXWALK_ALWAYS_INLINE Wholes inEveryQuad(Quad quad, std::integer_sequence<int, Lane...>) noexcept {
+    constexpr int stride = sizeof(Quad) / 16;
+    return Wholes(__builtin_shufflevector(quad, quad, (Lane % 4 * stride)...));
+}
+
+VOXWALK_ALWAYS_INLINE Wholes wrapped(Reals a) noexcept {
+    using LowAndHigh = std::int32_t __attribute__((vector_size(32)));
+    return inEveryQuad(LowAndHigh(a + 0x1.8p52), std::make_integer_sequence<int, width>());
+}
+
+VOXWALK_ALWAYS_INLINE QuadInts firstQuad(Wholes a) noexcept {
+    return QuadInts(__builtin_shufflevector(a, a, 0, 1, 2, 3));
+}
+VOXWALK_ALWAYS_INLINE Reals signedReals(Wholes a) noexcept { return toReals(firstQuad(a)); }
+VOXWALK_ALWAYS_INLINE void storeWholes(std::uint32_t (&to)[4], Wholes a) noexcept { store(to, firstQuad(a)); }
+VOXWALK_ALWAYS_INLINE Wholes loadWholes(const std::uint32_t (&from)[4]) noexcept { return Wholes(repeatQuad(from)); }
+
+VOXWALK_ALWAYS_INLINE Wholes positionOfPart(int part) noexcept { return loadWholes(partPositions.own[part]); }
+VOXWALK_ALWAYS_INLINE Wholes onFirstAxes(int part) noexcept { return loadWholes(partPositions.onFirstAxes[part]); }
+VOXWALK_ALWAYS_INLINE Wholes onSecondAxes(int part) noexcept { return loadWholes(partPositions.onSecondAxes[part]); }
+
+VOXWALK_ALWAYS_INLINE int partWithPosition(Wholes position) noexcept {
+    // The product moves the bytes x, y and z to bits 16, 18 and 20.
+    const std::uint32_t bytes = Words(shuffleBytes(Bytes(position), Bytes(splat<Words>(0x0f080400U))))[0];
+    return static_cast<int>(bytes * 0x10410 >> 16 & 63);
+}
+
+VOXWALK_ALWAYS_INLINE Wholes halved(Wholes a) noexcept { return Wholes(Ints(a) >> 1); }
+VOXWALK_ALWAYS_INLINE Wholes atMost(Wholes a, std::uint32_t most) noexcept { return lower(a, splat<Wholes>(most)); }
+VOXWALK_ALWAYS_INLINE bool isZero(Wholes a) noexcept { return laneBits(a != 0) == 0; }
+
+VOXWALK_ALWAYS_INLINE Reals onFirstAxes(Reals a) noexcept { return __builtin_shufflevector(a, a, 0, 0, 1, 1); }
+VOXWALK_ALWAYS_INLINE Reals onSecondAxes(Reals a) noexcept { return __builtin_shufflevector(a, a, 1, 2, 2, 2); }
+VOXWALK_ALWAYS_INLINE Reals allReals(double value) noexcept { return splat<Reals>(value); }
+VOXWALK_ALWAYS_INLINE Reals magnitudes(Reals a) noexcept { return Reals(RealBits(a) & INT64_MAX); }
+VOXWALK_ALWAYS_INLINE Reals whereBelow(Reals a, Reals b, Reals yes, Reals no) noexcept { return a < b ? yes : no; }
+
+VOXWALK_ALWAYS_INLINE Reals greatestAxis(Reals a) noexcept {
+    return higher(higher(a, __builtin_shufflevector(a, a, 1, 2, 0, 0)), __builtin_shufflevector(a, a, 2, 0, 1, 1));
+}
+
+VOXWALK_ALWAYS_INLINE Reals leastAxis(Reals a) noexcept {
+    return lower(lower(a, __builtin_shufflevector(a, a, 1, 2, 0, 0)), __builtin_shufflevector(a, a, 2, 0, 1, 1));
 }
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::avx2
@@ -6119,6 +7321,17 @@ VOXWALK_ALWAYS_INLINE Floats toFloats(Ints a) noexcept { return __builtin_conver
 VOXWALK_ALWAYS_INLINE Ints magnitudeBits(Floats a) noexcept { return Ints(a) & INT32_MAX; }
 VOXWALK_ALWAYS_INLINE Floats magnitudes(Floats a) noexcept { return Floats(magnitudeBits(a)); }
 
+template <int First, int... Lane>
+VOXWALK_ALWAYS_INLINE Ints everyOther(Ints a, Ints b, std::integer_sequence<int, Lane...>) noexcept {
+    return __builtin_shufflevector(a, b, (2 * Lane + First)...);
+}
+
+/// The even lanes of `a` and then of `b`, or with `First` 1 the odd ones.
+template <int First>
+VOXWALK_ALWAYS_INLINE Ints everyOther(Ints a, Ints b) noexcept {
+    return everyOther<First>(a, b, std::make_integer_sequence<int, width>());
+}
+
 /// log2 of each lane, which has one bit set.
 VOXWALK_ALWAYS_INLINE Ints bitPositions(Ints bits) noexcept { return (magnitudeBits(toFloats(bits)) >> 23) - 127; }
 
@@ -6139,6 +7352,12 @@ VOXWALK_ALWAYS_INLINE std::uint64_t bytesWith(Bytes a, Bytes bit) noexcept {
 VOXWALK_ALWAYS_INLINE Halves markBelow(Halves marks, Halves bits, Shorts a, Shorts b) noexcept {
     const __mmask32 isBelow = _mm512_cmplt_epi16_mask(__m512i(a), __m512i(b));
     return Halves(_mm512_mask_add_epi16(__m512i(marks), isBelow, __m512i(marks), __m512i(bits)));
+}
+
+/// a & b, or `a` where that is zero.
+VOXWALK_ALWAYS_INLINE Ints commonOrFirst(Ints a, Ints b) noexcept {
+    return Ints(
+        _mm512_mask_and_epi32(__m512i(a), _mm512_test_epi32_mask(__m512i(a), __m512i(b)), __m512i(a), __m512i(b)));
 }
 
 VOXWALK_ALWAYS_INLINE Ints roundToInts(Floats a) noexcept { return Ints(_mm512_cvtps_epi32(a)); }
@@ -6194,6 +7413,97 @@ VOXWALK_ALWAYS_INLINE Floats loadQuads(Address address) noexcept {
     quads = _mm512_mask_broadcast_f32x4(quads, 0x00f0, _mm_loadu_ps(address(1)));
     quads = _mm512_mask_broadcast_f32x4(quads, 0x0f00, _mm_loadu_ps(address(2)));
     return _mm512_mask_broadcast_f32x4(quads, 0xf000, _mm_loadu_ps(address(3)));
+}
+
+/// The same sixteen bytes in every quad.
+VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept {
+    return Ints(_mm512_broadcast_i32x4(_mm_loadu_si128(static_cast<const __m128i*>(from))));
+}
+
+// ==== simd/x86_quads.inl ====
+// Four doubles, which are one register under both AVX2 and AVX-512.
+
+VOXWALK_ALWAYS_INLINE __m256d toReals(std::int32_t __attribute__((vector_size(16))) a) noexcept {
+    return _mm256_cvtepi32_pd(__m128i(a));
+}
+
+VOXWALK_ALWAYS_INLINE __m256d floors(__m256d a) noexcept { return _mm256_floor_pd(a); }
+
+VOXWALK_ALWAYS_INLINE unsigned axesBelow(__m256d a, __m256d b) noexcept {
+    return static_cast<unsigned>(_mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LT_OQ))) & 7;
+}
+
+template <class Vector>
+VOXWALK_ALWAYS_INLINE Vector settled(Vector a) noexcept {
+    asm("" : "+v"(a));
+    return a;
+}
+
+VOXWALK_ALWAYS_INLINE __m256d toReals(float __attribute__((vector_size(16))) a) noexcept { return _mm256_cvtps_pd(a); }
+VOXWALK_ALWAYS_INLINE __m256d toReals(double __attribute__((vector_size(32))) a) noexcept { return a; }
+
+// ==== simd/triples.inl ====
+// One line's three axes in the lanes of a vector. scalar_triples.hpp says what each operation does.
+
+/// z is in the fourth lane too, so that it never holds anything that the others do not.
+using Reals = double __attribute__((vector_size(32)));
+
+/// Every quad holds the same, so that one shuffle spreads an axis over the whole vector.
+using Wholes = Words;
+
+using QuadInts = std::int32_t __attribute__((vector_size(16)));
+using RealBits = std::int64_t __attribute__((vector_size(32)));
+
+template <class T>
+VOXWALK_ALWAYS_INLINE Reals realsOf(const Vec<T, 3>& v) noexcept {
+    using Given [[gnu::vector_size(4 * sizeof(T))]] = T;
+    return toReals(Given{v.x, v.y, v.z, v.z});
+}
+
+template <class Quad, int... Lane>
+VOXWALK_ALWAYS_INLINE Wholes inEveryQuad(Quad quad, std::integer_sequence<int, Lane...>) noexcept {
+    constexpr int stride = sizeof(Quad) / 16;
+    return Wholes(__builtin_shufflevector(quad, quad, (Lane % 4 * stride)...));
+}
+
+VOXWALK_ALWAYS_INLINE Wholes wrapped(Reals a) noexcept {
+    using LowAndHigh = std::int32_t __attribute__((vector_size(32)));
+    return inEveryQuad(LowAndHigh(a + 0x1.8p52), std::make_integer_sequence<int, width>());
+}
+
+VOXWALK_ALWAYS_INLINE QuadInts firstQuad(Wholes a) noexcept {
+    return QuadInts(__builtin_shufflevector(a, a, 0, 1, 2, 3));
+}
+VOXWALK_ALWAYS_INLINE Reals signedReals(Wholes a) noexcept { return toReals(firstQuad(a)); }
+VOXWALK_ALWAYS_INLINE void storeWholes(std::uint32_t (&to)[4], Wholes a) noexcept { store(to, firstQuad(a)); }
+VOXWALK_ALWAYS_INLINE Wholes loadWholes(const std::uint32_t (&from)[4]) noexcept { return Wholes(repeatQuad(from)); }
+
+VOXWALK_ALWAYS_INLINE Wholes positionOfPart(int part) noexcept { return loadWholes(partPositions.own[part]); }
+VOXWALK_ALWAYS_INLINE Wholes onFirstAxes(int part) noexcept { return loadWholes(partPositions.onFirstAxes[part]); }
+VOXWALK_ALWAYS_INLINE Wholes onSecondAxes(int part) noexcept { return loadWholes(partPositions.onSecondAxes[part]); }
+
+VOXWALK_ALWAYS_INLINE int partWithPosition(Wholes position) noexcept {
+    // The product moves the bytes x, y and z to bits 16, 18 and 20.
+    const std::uint32_t bytes = Words(shuffleBytes(Bytes(position), Bytes(splat<Words>(0x0f080400U))))[0];
+    return static_cast<int>(bytes * 0x10410 >> 16 & 63);
+}
+
+VOXWALK_ALWAYS_INLINE Wholes halved(Wholes a) noexcept { return Wholes(Ints(a) >> 1); }
+VOXWALK_ALWAYS_INLINE Wholes atMost(Wholes a, std::uint32_t most) noexcept { return lower(a, splat<Wholes>(most)); }
+VOXWALK_ALWAYS_INLINE bool isZero(Wholes a) noexcept { return laneBits(a != 0) == 0; }
+
+VOXWALK_ALWAYS_INLINE Reals onFirstAxes(Reals a) noexcept { return __builtin_shufflevector(a, a, 0, 0, 1, 1); }
+VOXWALK_ALWAYS_INLINE Reals onSecondAxes(Reals a) noexcept { return __builtin_shufflevector(a, a, 1, 2, 2, 2); }
+VOXWALK_ALWAYS_INLINE Reals allReals(double value) noexcept { return splat<Reals>(value); }
+VOXWALK_ALWAYS_INLINE Reals magnitudes(Reals a) noexcept { return Reals(RealBits(a) & INT64_MAX); }
+VOXWALK_ALWAYS_INLINE Reals whereBelow(Reals a, Reals b, Reals yes, Reals no) noexcept { return a < b ? yes : no; }
+
+VOXWALK_ALWAYS_INLINE Reals greatestAxis(Reals a) noexcept {
+    return higher(higher(a, __builtin_shufflevector(a, a, 1, 2, 0, 0)), __builtin_shufflevector(a, a, 2, 0, 1, 1));
+}
+
+VOXWALK_ALWAYS_INLINE Reals leastAxis(Reals a) noexcept {
+    return lower(lower(a, __builtin_shufflevector(a, a, 1, 2, 0, 0)), __builtin_shufflevector(a, a, 2, 0, 1, 1));
 }
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::avx512
@@ -6262,6 +7572,17 @@ VOXWALK_ALWAYS_INLINE Floats toFloats(Ints a) noexcept { return __builtin_conver
 VOXWALK_ALWAYS_INLINE Ints magnitudeBits(Floats a) noexcept { return Ints(a) & INT32_MAX; }
 VOXWALK_ALWAYS_INLINE Floats magnitudes(Floats a) noexcept { return Floats(magnitudeBits(a)); }
 
+template <int First, int... Lane>
+VOXWALK_ALWAYS_INLINE Ints everyOther(Ints a, Ints b, std::integer_sequence<int, Lane...>) noexcept {
+    return __builtin_shufflevector(a, b, (2 * Lane + First)...);
+}
+
+/// The even lanes of `a` and then of `b`, or with `First` 1 the odd ones.
+template <int First>
+VOXWALK_ALWAYS_INLINE Ints everyOther(Ints a, Ints b) noexcept {
+    return everyOther<First>(a, b, std::make_integer_sequence<int, width>());
+}
+
 /// log2 of each lane, which has one bit set.
 VOXWALK_ALWAYS_INLINE Ints bitPositions(Ints bits) noexcept { return (magnitudeBits(toFloats(bits)) >> 23) - 127; }
 
@@ -6276,6 +7597,8 @@ VOXWALK_ALWAYS_INLINE Ints packingOrder(unsigned lanes) noexcept { return unpack
 VOXWALK_ALWAYS_INLINE Ints spreadingOrder(unsigned lanes) noexcept {
     return unpackedOrder(laneOrders.spreading[lanes]);
 }
+
+VOXWALK_ALWAYS_INLINE Ints commonOrFirst(Ints a, Ints b) noexcept { return a & (b | ((a & b) == 0)); }
 
 VOXWALK_ALWAYS_INLINE Ints selectLanes(unsigned lanes, Ints yes, Ints no) noexcept {
     const Ints own = 1 << laneNumbers();
@@ -6331,6 +7654,105 @@ VOXWALK_ALWAYS_INLINE Floats loadQuads(Address address) noexcept {
     return load<Floats>(address(0));
 }
 
+VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept { return load<Ints>(from); }
+
+/// Four doubles take two registers.
+using FourDoubles = double __attribute__((vector_size(32)));
+
+template <class Operation>
+VOXWALK_ALWAYS_INLINE FourDoubles byHalves(FourDoubles a, Operation operation) noexcept {
+    const float64x2_t low = operation(float64x2_t{a[0], a[1]});
+    const float64x2_t high = operation(float64x2_t{a[2], a[3]});
+    return FourDoubles{low[0], low[1], high[0], high[1]};
+}
+
+template <class Quad>
+VOXWALK_ALWAYS_INLINE FourDoubles toReals(Quad a) noexcept {
+    return __builtin_convertvector(a, FourDoubles);
+}
+
+VOXWALK_ALWAYS_INLINE FourDoubles floors(FourDoubles a) noexcept {
+    return byHalves(a, [](float64x2_t half) { return vrndmq_f64(half); });
+}
+
+VOXWALK_ALWAYS_INLINE unsigned axesBelow(FourDoubles a, FourDoubles b) noexcept {
+    return laneBits(__builtin_convertvector(a < b, Ints)) & 7;
+}
+
+template <class Vector>
+VOXWALK_ALWAYS_INLINE Vector settled(Vector a) noexcept {
+    asm("" : "+w"(a));
+    return a;
+}
+
+VOXWALK_ALWAYS_INLINE FourDoubles settled(FourDoubles a) noexcept {
+    return byHalves(a, [](float64x2_t half) { return settled(half); });
+}
+
+// ==== simd/triples.inl ====
+// One line's three axes in the lanes of a vector. scalar_triples.hpp says what each operation does.
+
+/// z is in the fourth lane too, so that it never holds anything that the others do not.
+using Reals = double __attribute__((vector_size(32)));
+
+/// Every quad holds the same, so that one shuffle spreads an axis over the whole vector.
+using Wholes = Words;
+
+using QuadInts = std::int32_t __attribute__((vector_size(16)));
+using RealBits = std::int64_t __attribute__((vector_size(32)));
+
+template <class T>
+VOXWALK_ALWAYS_INLINE Reals realsOf(const Vec<T, 3>& v) noexcept {
+    using Given [[gnu::vector_size(4 * sizeof(T))]] = T;
+    return toReals(Given{v.x, v.y, v.z, v.z});
+}
+
+template <class Quad, int... Lane>
+VOXWALK_ALWAYS_INLINE Wholes inEveryQuad(Quad quad, std::integer_sequence<int, Lane...>) noexcept {
+    constexpr int stride = sizeof(Quad) / 16;
+    return Wholes(__builtin_shufflevector(quad, quad, (Lane % 4 * stride)...));
+}
+
+VOXWALK_ALWAYS_INLINE Wholes wrapped(Reals a) noexcept {
+    using LowAndHigh = std::int32_t __attribute__((vector_size(32)));
+    return inEveryQuad(LowAndHigh(a + 0x1.8p52), std::make_integer_sequence<int, width>());
+}
+
+VOXWALK_ALWAYS_INLINE QuadInts firstQuad(Wholes a) noexcept {
+    return QuadInts(__builtin_shufflevector(a, a, 0, 1, 2, 3));
+}
+VOXWALK_ALWAYS_INLINE Reals signedReals(Wholes a) noexcept { return toReals(firstQuad(a)); }
+VOXWALK_ALWAYS_INLINE void storeWholes(std::uint32_t (&to)[4], Wholes a) noexcept { store(to, firstQuad(a)); }
+VOXWALK_ALWAYS_INLINE Wholes loadWholes(const std::uint32_t (&from)[4]) noexcept { return Wholes(repeatQuad(from)); }
+
+VOXWALK_ALWAYS_INLINE Wholes positionOfPart(int part) noexcept { return loadWholes(partPositions.own[part]); }
+VOXWALK_ALWAYS_INLINE Wholes onFirstAxes(int part) noexcept { return loadWholes(partPositions.onFirstAxes[part]); }
+VOXWALK_ALWAYS_INLINE Wholes onSecondAxes(int part) noexcept { return loadWholes(partPositions.onSecondAxes[part]); }
+
+VOXWALK_ALWAYS_INLINE int partWithPosition(Wholes position) noexcept {
+    // The product moves the bytes x, y and z to bits 16, 18 and 20.
+    const std::uint32_t bytes = Words(shuffleBytes(Bytes(position), Bytes(splat<Words>(0x0f080400U))))[0];
+    return static_cast<int>(bytes * 0x10410 >> 16 & 63);
+}
+
+VOXWALK_ALWAYS_INLINE Wholes halved(Wholes a) noexcept { return Wholes(Ints(a) >> 1); }
+VOXWALK_ALWAYS_INLINE Wholes atMost(Wholes a, std::uint32_t most) noexcept { return lower(a, splat<Wholes>(most)); }
+VOXWALK_ALWAYS_INLINE bool isZero(Wholes a) noexcept { return laneBits(a != 0) == 0; }
+
+VOXWALK_ALWAYS_INLINE Reals onFirstAxes(Reals a) noexcept { return __builtin_shufflevector(a, a, 0, 0, 1, 1); }
+VOXWALK_ALWAYS_INLINE Reals onSecondAxes(Reals a) noexcept { return __builtin_shufflevector(a, a, 1, 2, 2, 2); }
+VOXWALK_ALWAYS_INLINE Reals allReals(double value) noexcept { return splat<Reals>(value); }
+VOXWALK_ALWAYS_INLINE Reals magnitudes(Reals a) noexcept { return Reals(RealBits(a) & INT64_MAX); }
+VOXWALK_ALWAYS_INLINE Reals whereBelow(Reals a, Reals b, Reals yes, Reals no) noexcept { return a < b ? yes : no; }
+
+VOXWALK_ALWAYS_INLINE Reals greatestAxis(Reals a) noexcept {
+    return higher(higher(a, __builtin_shufflevector(a, a, 1, 2, 0, 0)), __builtin_shufflevector(a, a, 2, 0, 1, 1));
+}
+
+VOXWALK_ALWAYS_INLINE Reals leastAxis(Reals a) noexcept {
+    return lower(lower(a, __builtin_shufflevector(a, a, 1, 2, 0, 0)), __builtin_shufflevector(a, a, 2, 0, 1, 1));
+}
+
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::neon
 #endif
 
@@ -6346,13 +7768,25 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 inline constexpr int deepestBundleLevel = 6;
 inline constexpr std::size_t largestBundle = 4096;
 
+/// Asks for the elements that lie some way after these. The kernels read and write in bursts, between which the
+/// processor's own prefetcher loses the thread. The addresses need not exist.
+template <class T>
+VOXWALK_ALWAYS_INLINE void prefetchAhead(const T* first, int count) noexcept {
+    constexpr std::size_t distance = 256;
+    const std::uintptr_t start = reinterpret_cast<std::uintptr_t>(first) + distance * sizeof(T);
+    for (std::size_t at = 0; at < std::size_t(count) * sizeof(T); at += 64) {
+        prefetch(reinterpret_cast<const void*>(start + at));  // NOLINT(performance-no-int-to-ptr)
+    }
+}
+
 /// Rays that have found their first occupied cell, in no fixed order. A ray that is never reported hits nothing.
 struct Findings {
     static constexpr int capacity = 128;
 
     /// Beside the entry axes 0, 1 and 2:
     static constexpr std::int32_t crossed = 3;  ///< The ray hits the cell, but the face is in doubt.
-    static constexpr std::int32_t inDoubt = 4;  ///< Trace it singly. Only `ray` is set.
+    static constexpr std::int32_t inDoubt = 4;  ///< The ray hits nothing before the cell, and perhaps not that.
+    static constexpr std::int32_t unfit = 5;    ///< The ray was not traced. Only `ray` is set.
 
     int count = 0;
     std::int32_t ray[capacity];
@@ -6362,7 +7796,7 @@ struct Findings {
 };
 
 /// Rays for the kernels. Each may stand for a line from which it differs by two roundings in each number, so long as
-/// its origin has the same floor and is whole only if the line's is. Rays with any tMin but 0 come back in doubt.
+/// its origin has the same floor and is whole only if the line's is. Rays with any tMin but 0 come back unfit.
 struct Bundle {
     const Ray3f* rays;
     int count;
@@ -6371,6 +7805,7 @@ struct Bundle {
     bool coversBothSides;
 
     void* reader;
+    void (*clear)(void* reader, int first, int end);  ///< Called for each ray before it can be found.
     void (*read)(void* reader, const Findings&);
 };
 
@@ -6381,14 +7816,184 @@ struct Bundle {
 
 #include <cstdint>
 
+// ==== simd/scalar_triples.hpp ====
+// One line's three axes as three ordinary numbers. triples.inl has the same operations on vectors.
+
+#include <cstdint>
+
+namespace voxwalk::inline VOXWALK_ISA::detail::portable {
+
+template <class T>
+struct Triple {
+    T axis[3];
+
+    Triple() = default;
+    VOXWALK_INLINE Triple(T x, T y, T z) noexcept : axis{x, y, z} {}
+    VOXWALK_INLINE Triple(T value) noexcept : axis{value, value, value} {}
+
+    VOXWALK_INLINE T operator[](int i) const noexcept { return axis[i]; }
+
+    template <class Operation>
+    [[nodiscard]] VOXWALK_INLINE Triple with(const Triple& b, Operation operation) const noexcept {
+        return {operation(axis[0], b[0]), operation(axis[1], b[1]), operation(axis[2], b[2])};
+    }
+
+    // clang-format off
+    VOXWALK_INLINE friend Triple operator+(Triple a, Triple b) noexcept { return a.with(b, [](T x, T y) { return x + y; }); }
+    VOXWALK_INLINE friend Triple operator-(Triple a, Triple b) noexcept { return a.with(b, [](T x, T y) { return x - y; }); }
+    VOXWALK_INLINE friend Triple operator*(Triple a, Triple b) noexcept { return a.with(b, [](T x, T y) { return x * y; }); }
+    VOXWALK_INLINE friend Triple operator/(Triple a, Triple b) noexcept { return a.with(b, [](T x, T y) { return x / y; }); }
+    // clang-format on
+};
+
+using Reals = Triple<double>;
+
+/// Arithmetic on these wraps.
+using Wholes = Triple<std::uint32_t>;
+
+VOXWALK_INLINE Wholes operator&(Wholes a, Wholes b) noexcept { return {a[0] & b[0], a[1] & b[1], a[2] & b[2]}; }
+VOXWALK_INLINE Wholes operator^(Wholes a, Wholes b) noexcept { return {a[0] ^ b[0], a[1] ^ b[1], a[2] ^ b[2]}; }
+VOXWALK_INLINE Wholes operator<<(Wholes a, int by) noexcept { return {a[0] << by, a[1] << by, a[2] << by}; }
+VOXWALK_INLINE Wholes operator>>(Wholes a, int by) noexcept { return {a[0] >> by, a[1] >> by, a[2] >> by}; }
+
+template <class T>
+VOXWALK_INLINE Reals realsOf(const Vec<T, 3>& v) noexcept {
+    return {static_cast<double>(v.x), static_cast<double>(v.y), static_cast<double>(v.z)};
+}
+
+/// The nearest integers modulo 2^32, of numbers below 2^51. Larger ones give something, and no trap.
+VOXWALK_INLINE Wholes wrapped(Reals a) noexcept {
+    const auto lowBits = [](double value) { return static_cast<std::uint32_t>(bitsOf(value + 0x1.8p52)); };
+    return {lowBits(a[0]), lowBits(a[1]), lowBits(a[2])};
+}
+
+/// Reads each as a signed integer.
+VOXWALK_INLINE Reals signedReals(Wholes a) noexcept {
+    return realsOf(Vec<std::uint32_t, 3>{a[0], a[1], a[2]}.as<std::int32_t>());
+}
+
+VOXWALK_INLINE void storeWholes(std::uint32_t (&to)[4], Wholes a) noexcept {
+    to[0] = a[0];
+    to[1] = a[1];
+    to[2] = a[2];
+    to[3] = a[2];
+}
+
+VOXWALK_INLINE Wholes loadWholes(const std::uint32_t (&from)[4]) noexcept { return {from[0], from[1], from[2]}; }
+
+/// For each projection, the value on its first axis.
+template <class T>
+VOXWALK_INLINE Triple<T> onFirstAxes(Triple<T> a) noexcept {
+    return {a[0], a[0], a[1]};
+}
+
+/// And that on its second.
+template <class T>
+VOXWALK_INLINE Triple<T> onSecondAxes(Triple<T> a) noexcept {
+    return {a[1], a[2], a[2]};
+}
+
+VOXWALK_INLINE Wholes positionOfPart(int part) noexcept {
+    const auto position = partPosition(part).as<std::uint32_t>();
+    return {position.x, position.y, position.z};
+}
+
+VOXWALK_INLINE Wholes onFirstAxes(int part) noexcept { return onFirstAxes(positionOfPart(part)); }
+VOXWALK_INLINE Wholes onSecondAxes(int part) noexcept { return onSecondAxes(positionOfPart(part)); }
+VOXWALK_INLINE int partWithPosition(Wholes a) noexcept { return static_cast<int>(a[0] + 4 * a[1] + 16 * a[2]); }
+
+/// Reads each as a signed integer, and rounds down.
+VOXWALK_INLINE Wholes halved(Wholes a) noexcept {
+    return a.with(a, [](std::uint32_t x, std::uint32_t) {
+        return static_cast<std::uint32_t>(static_cast<std::int32_t>(x) >> 1);
+    });
+}
+
+VOXWALK_INLINE Wholes atMost(Wholes a, std::uint32_t most) noexcept {
+    return {lesser(a[0], most), lesser(a[1], most), lesser(a[2], most)};
+}
+
+VOXWALK_INLINE bool isZero(Wholes a) noexcept { return (a[0] | a[1] | a[2]) == 0; }
+
+VOXWALK_INLINE Reals allReals(double value) noexcept { return value; }
+VOXWALK_INLINE Reals magnitudes(Reals a) noexcept { return {magnitudeOf(a[0]), magnitudeOf(a[1]), magnitudeOf(a[2])}; }
+VOXWALK_INLINE Reals lower(Reals a, Reals b) noexcept {
+    return {lesser(a[0], b[0]), lesser(a[1], b[1]), lesser(a[2], b[2])};
+}
+VOXWALK_INLINE Reals higher(Reals a, Reals b) noexcept {
+    return {greater(a[0], b[0]), greater(a[1], b[1]), greater(a[2], b[2])};
+}
+VOXWALK_INLINE Reals greatestAxis(Reals a) noexcept { return greater(greater(a[0], a[1]), a[2]); }
+VOXWALK_INLINE Reals leastAxis(Reals a) noexcept { return lesser(lesser(a[0], a[1]), a[2]); }
+
+/// Hides how they were made, as opaque does.
+VOXWALK_INLINE Reals settled(Reals a) noexcept { return {opaque(a[0]), opaque(a[1]), opaque(a[2])}; }
+
+VOXWALK_INLINE Wholes settled(Wholes a) noexcept { return a; }
+
+/// For numbers below 2^62.
+VOXWALK_INLINE Reals floors(Reals a) noexcept {
+    return a.with(a, [](double x, double) { return static_cast<double>(floorOf(x)); });
+}
+
+/// A bit for each axis on which a < b.
+VOXWALK_INLINE unsigned axesBelow(Reals a, Reals b) noexcept {
+    return unsigned{a[0] < b[0]} | unsigned{a[1] < b[1]} << 1 | unsigned{a[2] < b[2]} << 2;
+}
+
+/// `yes` on each axis on which a < b, and `no` on the others.
+VOXWALK_INLINE Reals whereBelow(Reals a, Reals b, Reals yes, Reals no) noexcept {
+    const auto pick = [&](int i) {
+        const std::uint64_t mask = 0 - std::uint64_t{a[i] < b[i]};  // a direction's sign cannot be foreseen
+        return __builtin_bit_cast(double, (bitsOf(yes[i]) & mask) | (bitsOf(no[i]) & ~mask));
+    };
+    return {pick(0), pick(1), pick(2)};
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::portable
+
+// ==== query/projection.hpp ====
+// The test at the heart of every query: which parts of a pool cell a line may cross.
+//
+// A line touches a cube exactly when it does so as seen along each of the three axes. Seen on the axes i and j, with
+// the weights a = d_j / (|d_i| + |d_j|) and b = d_i / (|d_i| + |d_j|), it touches the cube of edge s and centre c where
+//
+//     |offset| <= s / 2,   for   offset = (c_i - origin_i) a - (c_j - origin_j) b.
+//
+// The offset is linear in c, so the parts of a cell differ by whole multiples of a and b, whatever the level.
+//
+// Offsets are integers, scaled so that a window of a quarter of their range is a little wider than a part. That margin
+// covers every rounding, so no crossed part is ever left out. Some are let in that are not crossed, also by wrapping
+// around, which is why each unit cell found is verified.
+
+#include <cstdint>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// The projections are xy, xz and yz.
+inline constexpr int projectionCount = 3;
+VOXWALK_INLINE constexpr int firstAxis(int projection) noexcept { return projection / 2; }
+VOXWALK_INLINE constexpr int secondAxis(int projection) noexcept { return projection == 0 ? 1 : 2; }
+
+/// The window's width for 16-bit offsets. 32-bit ones have 16 more bits below these.
+inline constexpr std::int32_t window = 1 << 14;
+
+/// Added to an offset, this moves the window to the bottom of the signed range, so that one comparison tests both ends.
+inline constexpr std::int32_t windowBias = INT16_MIN + window / 2;
+
+/// A biased offset is in the window if it is below this.
+inline constexpr std::int16_t windowEnd = INT16_MIN + window;
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
 namespace voxwalk::inline VOXWALK_ISA::detail::portable {
 
 class PartFinder {
 public:
-    VOXWALK_INLINE explicit PartFinder(const Weights& weights) noexcept : weights_(weights) {}
+    VOXWALK_INLINE PartFinder(Wholes weightA, Wholes weightB) noexcept : weightA_(weightA), weightB_(weightB) {}
 
     /// The parts that are in the window of every projection, given the offsets of part 0.
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const std::uint32_t (&offset)[projectionCount]) const noexcept {
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(Wholes offset) const noexcept {
         std::uint32_t xy = 0;
         std::uint64_t xz = 0;
         std::uint64_t yz = 0;
@@ -6404,18 +8009,18 @@ public:
 private:
     /// A bit every `Stride` for the four parts at position `j` on the projection's second axis.
     template <int Stride>
-    [[nodiscard]] VOXWALK_INLINE std::uint32_t row(const std::uint32_t (&offset)[projectionCount], int p,
-                                                   int j) const noexcept {
-        std::uint32_t at = offset[p] - static_cast<std::uint32_t>(j) * weights_.b[p];
+    [[nodiscard]] VOXWALK_INLINE std::uint32_t row(Wholes offset, int p, int j) const noexcept {
+        std::uint32_t at = offset[p] - static_cast<std::uint32_t>(j) * weightB_[p];
         std::uint32_t bits = 0;
         VOXWALK_UNROLL
-        for (int i = 0; i < 4; ++i, at += weights_.a[p]) {
+        for (int i = 0; i < 4; ++i, at += weightA_[p]) {
             bits |= std::uint32_t{static_cast<std::int32_t>(at) < windowEnd * 0x10000} << Stride * i;
         }
         return bits;
     }
 
-    Weights weights_;
+    Wholes weightA_;
+    Wholes weightB_;
 };
 
 class Mirror {
@@ -6441,155 +8046,303 @@ private:
 
 namespace voxwalk::inline VOXWALK_ISA::detail::portable {
 
+// ==== query/kernels/probe.inl ====
+// One plain line made ready to descend the octree, and the check of the unit cells that it finds.
+
+/// The line, mirrored to run in the positive direction. Wholes count mirrored cells from the master cell's corner.
+struct Probe {
+    // In 16-bit units, a part's offset is off by under 1 for dropping the low bits, and 3 for up to six weights rounded
+    // to the nearest. Cells and the origin are within 2^33 of each other, and the weights add up to 1; a weight has two
+    // roundings that the other does not share, a distance three, and the product and difference two more: 2^33 * 7 *
+    // 2^-53 of a cell, or 1/8. In 32-bit units, a level adds 1/2 for each of six weights and 5 for the child's term,
+    // and multiplies what came before by 4. Offsets are worked out afresh at `refreshLevel`, so that at most seven
+    // levels do: under 4^7 (1 + 17 / 3) / 2^16 = 2 more. That is below 8 in all.
+    static constexpr int margin = 8;
+    static constexpr int refreshLevel = 7;
+    static constexpr double scale = (window - 2 * margin) * 0x1p16;
+
+    Reals origin;
+    Reals speed;
+    Reals corner;  ///< The master cell's.
+    Reals weightA;
+    Reals weightB;
+    Wholes isBackward;  ///< All ones, or zero.
+    Wholes flip;        ///< XOR this to mirror an offset.
+    Wholes first;       ///< No cell of the walk is lower on any axis.
+    Wholes last;        ///< Nor higher.
+    double tMin;
+    double tMax;
+    bool startsInside;
+    bool endsInside;  ///< Whether `last` cuts anything off.
+    bool misses;
+    bool restsOnPlane;
+
+    template <Line3 L>
+    VOXWALK_INLINE Probe(const L& line, Rules rules, const Place& master) noexcept
+        : tMin(tMinOf(line)), tMax(exponentOf(tMaxOf(line)) < 100 ? tMaxOf(line) : 0x1p100) {
+        const Reals zero = allReals(0);
+        const Reals from = realsOf(originOf(line));
+        const Reals head = realsOf(headOf(line));
+        const Reals direction = RayLine<L> ? head : settled(head - from);
+        const Reals sign = whereBelow(direction, zero, allReals(-1), allReals(1));
+        const Reals magnitude = magnitudes(direction);
+
+        // An axis at rest is moved to the middle of its cell, which changes no cell and leaves no doubt. The addend
+        // changes no plain direction, and spares such an axis a division by zero.
+        const Reals centre = floors(from) + 0.5;
+        origin = settled(whereBelow(zero, magnitude, from * sign, centre));
+        speed = settled(magnitude + 0x1p-400);
+        restsOnPlane = (~axesBelow(zero, magnitude) & ~axesBelow(floors(from), from) & 7) != 0;
+
+        const Reals perUnit = scale / (onFirstAxes(speed) + onSecondAxes(speed));
+        weightA = onSecondAxes(speed) * perUnit;
+        weightB = onFirstAxes(speed) * perUnit;
+
+        const double edge = powerOfTwo<double>(2 * master.level + 2);
+        const Reals low = realsOf(master.corner);
+        corner = whereBelow(direction, zero, zero - (low + edge), low);
+        isBackward = wrapped(lower(sign, zero));
+        flip = isBackward & (~std::uint32_t{0} >> (30 - 2 * master.level));
+
+        // Within reach, a point of the line is off by under 2^-20. Where the origin or a segment's end is the point,
+        // it is exact, and so under `open` a plane there can be left out.
+        constexpr double slack = 0x1p-19;
+        const bool isOpen = rules.ends == Ends::open;
+        const Reals start =
+            isOpen && detail::magnitudeBits(tMinOf(line)) == 0 ? origin : withinReach(origin + tMin * speed - slack);
+        const Reals end = isOpen && SegmentLine<L> ? whereBelow(zero, magnitude, head * sign, centre)
+                                                   : withinReach(origin + tMax * speed + slack);
+        const Reals firstCell = settled(floors(start) - corner);
+        const Reals lastCell = settled(-1 - floors(zero - end) - corner);
+        startsInside = axesBelow(firstCell, zero) == 0;
+        const Reals lowest = higher(firstCell, zero);
+        const Reals highest = lower(lastCell, allReals(edge - 1));
+        endsInside = axesBelow(lastCell, allReals(edge - 1)) != 0;
+        misses = axesBelow(highest, lowest) != 0;
+        first = wrapped(lowest);
+        last = wrapped(highest);
+    }
+
+    /// The scaled offsets of a point.
+    [[nodiscard]] VOXWALK_INLINE Reals offsetsAt(Wholes point) const noexcept {
+        const Reals distance = settled(signedReals(point ^ 0x80000000U) + settled(corner + 0x1p31 - origin));
+        return onFirstAxes(distance) * weightA - onSecondAxes(distance) * weightB;
+    }
+
+    /// Judges a cell by the times of its planes, which are those of the contract.
+    VOXWALK_INLINE void judge(Wholes offset, Candidate& found) const noexcept {
+        const Wholes cell = offset + wrapped(corner);
+        const Reals plane = signedReals(cell);
+        const Reals entering = settled(plane - origin) / speed;
+        const Reals leaving = settled(settled(plane + 1) - origin) / speed;
+        const Reals enters = greatestAxis(entering);
+        const Reals leaves = leastAxis(leaving);
+
+        // A time has at most three roundings of u = 2^-53, or four under -ffast-math. So two that differ by 8u of the
+        // larger are in the right order. We take 16u, and so may use either of them.
+        const Reals entryDoubt = magnitudes(enters) * 0x1p-49;
+        const Reals exitDoubt = magnitudes(leaves) * 0x1p-49;
+        const unsigned lastEntered = ~axesBelow(entering, enters - entryDoubt) & 7;
+        const unsigned firstLeft = ~axesBelow(leaves + exitDoubt, leaving) & 7;
+        found.isCrossed = greater((enters + entryDoubt)[0], tMin) < lesser((leaves - exitDoubt)[0], tMax);
+        found.knowsEntry = isOneAxis(lastEntered) & (tMin < (enters - entryDoubt)[0]);
+        found.knowsExit = (isOneAxis(firstLeft) & ((leaves + exitDoubt)[0] < tMax)) | (tMax < (leaves - exitDoubt)[0]);
+        found.tEnter = enters[0];
+        found.tExit = lesser(leaves[0], tMax);
+
+        const Wholes unmirrored = cell ^ isBackward;
+        const Wholes normal =
+            wrapped(whereBelow(entering, enters, allReals(0), allReals(-1))) & ((isBackward + isBackward) ^ ~0U);
+        found.cell = Offset{unmirrored[0], unmirrored[1], unmirrored[2]}.as<std::int32_t>();
+        found.normal = Offset{normal[0], normal[1], normal[2]}.as<std::int32_t>();
+    }
+
+private:
+    VOXWALK_INLINE static bool isOneAxis(unsigned axes) noexcept { return (axes & (axes - 1)) == 0; }
+
+    VOXWALK_INLINE static Reals withinReach(Reals point) noexcept {
+        return lower(higher(settled(point), allReals(-outermostCell)), allReals(outermostCell));
+    }
+};
+
 // ==== query/kernels/descend.inl ====
-// One line's descent, nearest part first. It needs a PartFinder and a Mirror, and is compiled for each instruction set.
+// One line's descent, nearest part first.
+
+/// A pool cell whose parts are being gone through. Parts and the corner are mirrored.
+struct OpenCell {
+    Wholes corner;
+    Wholes offset;  ///< The biased offsets of part 0.
+    std::uint64_t partsLeft;
+    std::uint32_t link;      ///< Its first part in the pool; for a leaf, the cell itself.
+    std::uint32_t partMask;  ///< 63, or 0 for a leaf: the parts of a solid cell are that cell again.
+    int shift;               ///< log2 of a part's edge.
+
+    VOXWALK_INLINE static OpenCell from(const StackedCell& cell) noexcept {
+        return {loadWholes(cell.corner), loadWholes(cell.offset), cell.partsLeft, cell.link, cell.partMask, cell.shift};
+    }
+
+    VOXWALK_INLINE void storeIn(StackedCell& cell) const noexcept {
+        storeWholes(cell.corner, corner);
+        storeWholes(cell.offset, offset);
+        cell.partsLeft = partsLeft;
+        cell.link = link;
+        cell.partMask = static_cast<std::uint8_t>(partMask);
+        cell.shift = static_cast<std::uint8_t>(shift);
+    }
+};
 
 class Descender {
 public:
-    VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
-        : pool_(pool),
+    VOXWALK_INLINE Descender(const PoolView& pool, const Probe& probe, Descent& descent) noexcept
+        : occupancy_(pool.occupancy),
+          link_(pool.link),
           descent_(descent),
-          probe_(descent.probe),
-          weights_(weightsOf(descent.probe)),
-          partFlip_(descent.partFlip()),
-          finder_(weights_),
-          mirror_(partFlip_) {}
+          probe_(probe),
+          first_(probe.first),
+          weightA_(wrapped(probe.weightA)),
+          weightB_(wrapped(probe.weightB)),
+          // Parts are a quarter of the size, and the centre of part 0 is one and a half of them before the cell's.
+          toPartZero_(0U - 3U * (halved(weightA_ - weightB_) + bias)),
+          partFlip_(partWithPosition(probe.flip & 3U)),
+          finder_(weightA_, weightB_),
+          mirror_(partFlip_) {
+        if (descent.after != nullptr)
+            first_ = wrapped(realsOf(*descent.after) - realsOf(pool.master.corner)) ^ probe.flip;
+        if (!descent.hasStarted) start(pool.master.level);
+    }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
     VOXWALK_INLINE bool next() noexcept {
-        int count = descent_.stackSize;
-        OpenCell at{};
+        StackedCell* const bottom = descent_.arrays.stack;
+        StackedCell* top = bottom + descent_.stackSize;
+        OpenCell at{first_, first_, 0, 0, 0, 0};
         for (;;) {
-            if (at.partsLeft == 0) {
-                if (count > 0) {
-                    at = descent_.stack[--count];
-                } else if (descent_.climbShift >= 0) {
-                    at = climb();
-                    continue;
-                } else {
-                    return false;
+            if (at.partsLeft == 0 && top != bottom) at = OpenCell::from(*--top);
+            OpenCell next;
+            if (at.partsLeft != 0) {
+                const int part = lowestBit(at.partsLeft);
+                at.partsLeft &= at.partsLeft - 1;
+                if (at.shift == 0) {
+                    at.storeIn(*top);
+                    descent_.stackSize = static_cast<int>(top - bottom) + int{at.partsLeft != 0};
+                    descent_.found.leaf = at.link;
+                    probe_.judge(at.corner + positionOfPart(part), descent_.found);
+                    return true;
                 }
+                next = enter(at, part);
+            } else {
+                if (descent_.climbShift < 0) return false;
+                next = climb();
             }
-            const int part = lowestBit(at.partsLeft);
-            at.partsLeft &= at.partsLeft - 1;
-            if (at.shift == 0) {
-                descent_.stack[count] = at;
-                descent_.stackSize = count + int{at.partsLeft != 0};
-                descent_.cell = cornerOfPart(at, part);
-                descent_.leaf = at.link;
-                return true;
-            }
-            if (const OpenCell child = enter(at, part); child.partsLeft != 0) {
-                descent_.stack[count] = at;
-                count += int{at.partsLeft != 0};
-                at = child;
+            open(next);
+            if (next.partsLeft != 0) {
+                at.storeIn(*top);
+                top += int{at.partsLeft != 0};
+                at = next;
             }
         }
     }
 
 private:
-    static constexpr std::uint32_t bias = static_cast<std::uint32_t>(windowBias) << 16;
+    static constexpr auto bias = static_cast<std::uint32_t>(windowBias) << 16;
 
-    VOXWALK_INLINE static std::uint32_t wrapped(double value) noexcept {
-        return static_cast<std::uint32_t>(static_cast<std::int64_t>(value));
-    }
-
-    VOXWALK_INLINE static Weights weightsOf(const Probe& probe) noexcept {
-        Weights weights;
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            weights.a[p] = wrapped(probe.weightA[p]);
-            weights.b[p] = wrapped(probe.weightB[p]);
+    /// Notes the pool cells around the first cell, down to the smallest.
+    VOXWALK_INLINE void start(int level) noexcept {
+        std::uint32_t* const path = descent_.arrays.path;
+        const Wholes offset = first_ ^ probe_.flip;
+        std::uint32_t index = masterCell;
+        path[level] = index;
+        while (level > 0 && (probe_.startsInside || descent_.after != nullptr)) {
+            const int part = partWithPosition(offset >> 2 * level & 3U);
+            if (const std::uint64_t occupancy = occupancy_[index]; occupancy != 0) {
+                if (!hasBit(occupancy, part)) break;
+                index = link_[index] + static_cast<std::uint32_t>(part);
+            }
+            path[--level] = index;
         }
-        return weights;
+        descent_.climbShift = 2 * level;
+        descent_.hasClimbed = descent_.after != nullptr;
+        descent_.hasStarted = true;
     }
 
-    VOXWALK_INLINE static Offset cornerOfPart(const OpenCell& cell, int part) noexcept {
-        const Offset position = partPosition(part).as<std::uint32_t>();
-        return {cell.corner[0] + (position.x << cell.shift), cell.corner[1] + (position.y << cell.shift),
-                cell.corner[2] + (position.z << cell.shift)};
-    }
-
-    VOXWALK_INLINE OpenCell enter(const OpenCell& parent, int part) const noexcept {
-        const Offset corner = cornerOfPart(parent, part);
-        const Offset position = partPosition(part).as<std::uint32_t>();
-        OpenCell cell{allParts, 0, 0, {corner.x, corner.y, corner.z}, parent.shift - 2, {}};
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            // Parts are a quarter of the size, and the centre of part 0 is one and a half of them before the cell's.
-            const auto halfWay = static_cast<std::int32_t>(weights_.a[p] - weights_.b[p]) >> 1;
-            const std::uint32_t toPartZero = 0 - 3 * (static_cast<std::uint32_t>(halfWay) + bias);
-            cell.offset[p] = 4 * (parent.offset[p] + position[firstAxis(p)] * weights_.a[p] -
-                                  position[secondAxis(p)] * weights_.b[p]) +
-                             toPartZero;
-        }
+    [[nodiscard]] VOXWALK_INLINE OpenCell enter(const OpenCell& parent, int part) const noexcept {
+        OpenCell cell{parent.corner + (positionOfPart(part) << parent.shift),
+                      (settled((parent.offset << 2) + toPartZero_) + onFirstAxes(part) * childWeightA_) -
+                          onSecondAxes(part) * childWeightB_,
+                      allParts,
+                      parent.link + (static_cast<std::uint32_t>(part ^ partFlip_) & parent.partMask),
+                      0,
+                      parent.shift - 2};
         if (cell.shift == 2 * Probe::refreshLevel) [[unlikely]] {
             workOutOffsets(cell);
         }
-        open(cell, parent.link + (static_cast<std::uint32_t>(part ^ partFlip_) & parent.partMask));
         return cell;
     }
 
     /// The next larger cell around the first one, less the part that has been searched.
-    VOXWALK_INLINE OpenCell climb() const noexcept {
+    [[nodiscard]] VOXWALK_INLINE OpenCell climb() noexcept {
         const int shift = descent_.climbShift;
-        const Offset& first = probe_.first;
         const std::uint32_t alignment = ~std::uint32_t{3} << shift;
-        const int own = partAt(first, shift / 2);
+        const int own = partWithPosition(first_ >> shift & 3U);
         const std::uint64_t ahead = partsFrom(own) ^ std::uint64_t{descent_.hasClimbed} << own;
-        OpenCell cell{ahead, 0, 0, {first.x & alignment, first.y & alignment, first.z & alignment}, shift, {}};
+        OpenCell cell{first_ & alignment, first_, ahead, descent_.arrays.path[shift / 2], 0, shift};
         workOutOffsets(cell);
-        open(cell, descent_.path[shift / 2]);
-
-        const Offset& last = probe_.last;
-        const bool holdsLast = (((first.x ^ last.x) | (first.y ^ last.y) | (first.z ^ last.z)) & alignment) == 0;
-        descent_.climbShift = holdsLast ? -1 : shift + 2;
+        const bool holdsLast = isZero((first_ ^ probe_.last) & alignment);
+        descent_.climbShift = (shift + 2) | -int{holdsLast};
         descent_.hasClimbed = true;
         return cell;
     }
 
-    /// Sets the cell's offsets from its corner. Where the line is far from it they would wrap, so it loses its parts.
+    /// Sets the offsets from the corner. Where the line is far from the cell they would wrap, so it loses its parts.
     VOXWALK_INLINE void workOutOffsets(OpenCell& cell) const noexcept {
-        const Offset corner{cell.corner[0], cell.corner[1], cell.corner[2]};
-        const double perEdge = powerOfTwo<double>(-cell.shift);
-        double farthest = 0;
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            const double diagonal = probe_.weightA[p] - probe_.weightB[p];
-            const double offset = probe_.offsetAt(corner, p) * perEdge + 0.5 * diagonal;
-            farthest = greater(farthest, magnitudeOf(offset + 1.5 * diagonal));
-            cell.offset[p] = wrapped(offset) + bias;
+        const Reals diagonal = probe_.weightA - probe_.weightB;
+        const Reals offset = probe_.offsetsAt(cell.corner) * powerOfTwo<double>(-cell.shift) + 0.5 * diagonal;
+        cell.offset = wrapped(settled(offset)) + bias;
+        const bool isFar = axesBelow(allReals(2 * window * 0x1p16), magnitudes(offset + 1.5 * diagonal)) != 0;
+        cell.partsLeft &= std::uint64_t{isFar} - 1;
+    }
+
+    /// Reads the pool cell that `link` names so far, and keeps the parts that are occupied, may be crossed, and are not
+    /// past the line's end.
+    VOXWALK_INLINE void open(OpenCell& cell) const noexcept {
+        const std::uint32_t index = cell.link;
+        const std::uint64_t occupancy = occupancy_[index];
+        // The three masks come at different times, so each stays in an ordinary register until the last is there.
+        if (probe_.endsInside)
+            cell.partsLeft &= partsUpTo(partWithPosition(atMost((probe_.last - cell.corner) >> cell.shift, 3)));
+        if (occupancy != 0) [[likely]] {
+            cell.partsLeft &= opaque(mirror_(occupancy_[index]));
+            // A brick's link is of no use here, but the caller will soon want it for the voxel.
+            const std::uint32_t link = opaque(link_[index]);
+            cell.link = cell.shift == 0 ? index : link;
+            cell.partMask = cell.shift == 0 ? 0 : partCount - 1;
         }
-        if (farthest > 2 * window * 0x1p16) cell.partsLeft = 0;
+        cell.partsLeft = opaque(cell.partsLeft) & opaque(finder_.crossed(cell.offset));
     }
 
-    /// Keeps those of the cell's parts that are occupied, may be crossed, and are not past the line's end.
-    VOXWALK_INLINE void open(OpenCell& cell, std::uint32_t index) const noexcept {
-        const std::uint64_t occupancy = pool_.occupancy[index];
-        const std::uint32_t isSolid = 0 - std::uint32_t{occupancy == 0};
-        const std::uint32_t isLeaf = isSolid | (0 - std::uint32_t{cell.shift == 0});
-        cell.link = (index & isLeaf) | (pool_.link[index & ~isLeaf] & ~isLeaf);
-        cell.partMask = (partCount - 1) & ~isLeaf;
-
-        const auto reach = [&](int i) { return lesser((probe_.last[i] - cell.corner[i]) >> cell.shift, 3U); };
-        cell.partsLeft &= partsUpTo(static_cast<int>(reach(0) + 4 * reach(1) + 16 * reach(2)));
-        cell.partsLeft &= mirror_(occupancy) | (0 - std::uint64_t{occupancy == 0});
-        cell.partsLeft &= finder_.crossed(cell.offset);
-    }
-
-    const PoolView& pool_;
+    const std::uint64_t* occupancy_;
+    const std::uint32_t* link_;
     Descent& descent_;
     const Probe& probe_;
-    Weights weights_;
+    Wholes first_;
+    Wholes weightA_;
+    Wholes weightB_;
+    Wholes childWeightA_ = settled(weightA_ << 2);
+    Wholes childWeightB_ = settled(weightB_ << 2);
+    Wholes toPartZero_;
     int partFlip_;
     PartFinder finder_;
     Mirror mirror_;
 };
 
-VOXWALK_HOST_DEVICE inline bool descend(const PoolView& pool, Descent& descent) noexcept {
-    return Descender(pool, descent).next();
+/// `line` is plain, and the pool is not empty. Setting out again on each call costs less than saving the Probe would.
+template <Line3 L>
+VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rules, Descent& descent) noexcept {
+    const Probe probe(line, rules, pool.master);
+    if (rules.ties == Ties::supercover && probe.restsOnPlane) descent.isSuitable = false;
+    return descent.isSuitable && !probe.misses && Descender(pool, probe, descent).next();
 }
-}
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::portable
 
 #ifdef VOXWALK_HAS_NEON
 namespace voxwalk::inline VOXWALK_ISA::detail::neon {
@@ -6608,13 +8361,13 @@ inline constexpr int vectorsPerCell = partCount / partsPerVector;
 class PartFinder {
 public:
     /// Offsets need 16 bits, so each half-lane stands for an even part and, in a second vector, for the next.
-    VOXWALK_INLINE explicit PartFinder(const Weights& weights) noexcept {
+    VOXWALK_INLINE PartFinder(Wholes weightA, Wholes weightB) noexcept {
         Halves a[projectionCount];
         Halves b[projectionCount];
         VOXWALK_UNROLL
         for (int p = 0; p < projectionCount; ++p) {
-            a[p] = highBits(weights.a[p] + 0x8000);
-            b[p] = highBits(weights.b[p] + 0x8000);
+            a[p] = highBits(weightA + 0x8000U, p);
+            b[p] = highBits(weightB + 0x8000U, p);
         }
         VOXWALK_UNROLL
         for (int v = 0; v < vectorsPerCell; ++v) {
@@ -6631,10 +8384,10 @@ public:
     }
 
     /// The parts that are in the window of every projection, given the offsets of part 0.
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const std::uint32_t (&offset)[projectionCount]) const noexcept {
-        const Halves xy = highBits(offset[0]);
-        const Halves xz = highBits(offset[1]);
-        const Halves yz = highBits(offset[2]);
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(Wholes offset) const noexcept {
+        const Halves xy = highBits(offset, 0);
+        const Halves xz = highBits(offset, 1);
+        const Halves yz = highBits(offset, 2);
         std::uint64_t parts = 0;
         VOXWALK_UNROLL
         for (int v = 0; v < vectorsPerCell; ++v) {
@@ -6649,8 +8402,10 @@ public:
     }
 
 private:
-    VOXWALK_INLINE static Halves highBits(std::uint32_t value) noexcept {
-        return splat<Halves>(static_cast<std::uint16_t>(value >> 16));
+    /// The high half of one projection's value, in every half-lane.
+    VOXWALK_INLINE static Halves highBits(Wholes values, int p) noexcept {
+        return Halves(
+            shuffleBytes(Bytes(values), Bytes(splat<Halves>(static_cast<std::uint16_t>(0x0302 + 0x0404 * p)))));
     }
 
     Halves xy_[2];
@@ -6689,153 +8444,301 @@ private:
     Bytes bit_;
 };
 
+// ==== query/kernels/probe.inl ====
+// One plain line made ready to descend the octree, and the check of the unit cells that it finds.
+
+/// The line, mirrored to run in the positive direction. Wholes count mirrored cells from the master cell's corner.
+struct Probe {
+    // In 16-bit units, a part's offset is off by under 1 for dropping the low bits, and 3 for up to six weights rounded
+    // to the nearest. Cells and the origin are within 2^33 of each other, and the weights add up to 1; a weight has two
+    // roundings that the other does not share, a distance three, and the product and difference two more: 2^33 * 7 *
+    // 2^-53 of a cell, or 1/8. In 32-bit units, a level adds 1/2 for each of six weights and 5 for the child's term,
+    // and multiplies what came before by 4. Offsets are worked out afresh at `refreshLevel`, so that at most seven
+    // levels do: under 4^7 (1 + 17 / 3) / 2^16 = 2 more. That is below 8 in all.
+    static constexpr int margin = 8;
+    static constexpr int refreshLevel = 7;
+    static constexpr double scale = (window - 2 * margin) * 0x1p16;
+
+    Reals origin;
+    Reals speed;
+    Reals corner;  ///< The master cell's.
+    Reals weightA;
+    Reals weightB;
+    Wholes isBackward;  ///< All ones, or zero.
+    Wholes flip;        ///< XOR this to mirror an offset.
+    Wholes first;       ///< No cell of the walk is lower on any axis.
+    Wholes last;        ///< Nor higher.
+    double tMin;
+    double tMax;
+    bool startsInside;
+    bool endsInside;  ///< Whether `last` cuts anything off.
+    bool misses;
+    bool restsOnPlane;
+
+    template <Line3 L>
+    VOXWALK_INLINE Probe(const L& line, Rules rules, const Place& master) noexcept
+        : tMin(tMinOf(line)), tMax(exponentOf(tMaxOf(line)) < 100 ? tMaxOf(line) : 0x1p100) {
+        const Reals zero = allReals(0);
+        const Reals from = realsOf(originOf(line));
+        const Reals head = realsOf(headOf(line));
+        const Reals direction = RayLine<L> ? head : settled(head - from);
+        const Reals sign = whereBelow(direction, zero, allReals(-1), allReals(1));
+        const Reals magnitude = magnitudes(direction);
+
+        // An axis at rest is moved to the middle of its cell, which changes no cell and leaves no doubt. The addend
+        // changes no plain direction, and spares such an axis a division by zero.
+        const Reals centre = floors(from) + 0.5;
+        origin = settled(whereBelow(zero, magnitude, from * sign, centre));
+        speed = settled(magnitude + 0x1p-400);
+        restsOnPlane = (~axesBelow(zero, magnitude) & ~axesBelow(floors(from), from) & 7) != 0;
+
+        const Reals perUnit = scale / (onFirstAxes(speed) + onSecondAxes(speed));
+        weightA = onSecondAxes(speed) * perUnit;
+        weightB = onFirstAxes(speed) * perUnit;
+
+        const double edge = powerOfTwo<double>(2 * master.level + 2);
+        const Reals low = realsOf(master.corner);
+        corner = whereBelow(direction, zero, zero - (low + edge), low);
+        isBackward = wrapped(lower(sign, zero));
+        flip = isBackward & (~std::uint32_t{0} >> (30 - 2 * master.level));
+
+        // Within reach, a point of the line is off by under 2^-20. Where the origin or a segment's end is the point,
+        // it is exact, and so under `open` a plane there can be left out.
+        constexpr double slack = 0x1p-19;
+        const bool isOpen = rules.ends == Ends::open;
+        const Reals start =
+            isOpen && detail::magnitudeBits(tMinOf(line)) == 0 ? origin : withinReach(origin + tMin * speed - slack);
+        const Reals end = isOpen && SegmentLine<L> ? whereBelow(zero, magnitude, head * sign, centre)
+                                                   : withinReach(origin + tMax * speed + slack);
+        const Reals firstCell = settled(floors(start) - corner);
+        const Reals lastCell = settled(-1 - floors(zero - end) - corner);
+        startsInside = axesBelow(firstCell, zero) == 0;
+        const Reals lowest = higher(firstCell, zero);
+        const Reals highest = lower(lastCell, allReals(edge - 1));
+        endsInside = axesBelow(lastCell, allReals(edge - 1)) != 0;
+        misses = axesBelow(highest, lowest) != 0;
+        first = wrapped(lowest);
+        last = wrapped(highest);
+    }
+
+    /// The scaled offsets of a point.
+    [[nodiscard]] VOXWALK_INLINE Reals offsetsAt(Wholes point) const noexcept {
+        const Reals distance = settled(signedReals(point ^ 0x80000000U) + settled(corner + 0x1p31 - origin));
+        return onFirstAxes(distance) * weightA - onSecondAxes(distance) * weightB;
+    }
+
+    /// Judges a cell by the times of its planes, which are those of the contract.
+    VOXWALK_INLINE void judge(Wholes offset, Candidate& found) const noexcept {
+        const Wholes cell = offset + wrapped(corner);
+        const Reals plane = signedReals(cell);
+        const Reals entering = settled(plane - origin) / speed;
+        const Reals leaving = settled(settled(plane + 1) - origin) / speed;
+        const Reals enters = greatestAxis(entering);
+        const Reals leaves = leastAxis(leaving);
+
+        // A time has at most three roundings of u = 2^-53, or four under -ffast-math. So two that differ by 8u of the
+        // larger are in the right order. We take 16u, and so may use either of them.
+        const Reals entryDoubt = magnitudes(enters) * 0x1p-49;
+        const Reals exitDoubt = magnitudes(leaves) * 0x1p-49;
+        const unsigned lastEntered = ~axesBelow(entering, enters - entryDoubt) & 7;
+        const unsigned firstLeft = ~axesBelow(leaves + exitDoubt, leaving) & 7;
+        found.isCrossed = greater((enters + entryDoubt)[0], tMin) < lesser((leaves - exitDoubt)[0], tMax);
+        found.knowsEntry = isOneAxis(lastEntered) & (tMin < (enters - entryDoubt)[0]);
+        found.knowsExit = (isOneAxis(firstLeft) & ((leaves + exitDoubt)[0] < tMax)) | (tMax < (leaves - exitDoubt)[0]);
+        found.tEnter = enters[0];
+        found.tExit = lesser(leaves[0], tMax);
+
+        const Wholes unmirrored = cell ^ isBackward;
+        const Wholes normal =
+            wrapped(whereBelow(entering, enters, allReals(0), allReals(-1))) & ((isBackward + isBackward) ^ ~0U);
+        found.cell = Offset{unmirrored[0], unmirrored[1], unmirrored[2]}.as<std::int32_t>();
+        found.normal = Offset{normal[0], normal[1], normal[2]}.as<std::int32_t>();
+    }
+
+private:
+    VOXWALK_INLINE static bool isOneAxis(unsigned axes) noexcept { return (axes & (axes - 1)) == 0; }
+
+    VOXWALK_INLINE static Reals withinReach(Reals point) noexcept {
+        return lower(higher(settled(point), allReals(-outermostCell)), allReals(outermostCell));
+    }
+};
+
 // ==== query/kernels/descend.inl ====
-// One line's descent, nearest part first. It needs a PartFinder and a Mirror, and is compiled for each instruction set.
+// One line's descent, nearest part first.
+
+/// A pool cell whose parts are being gone through. Parts and the corner are mirrored.
+struct OpenCell {
+    Wholes corner;
+    Wholes offset;  ///< The biased offsets of part 0.
+    std::uint64_t partsLeft;
+    std::uint32_t link;      ///< Its first part in the pool; for a leaf, the cell itself.
+    std::uint32_t partMask;  ///< 63, or 0 for a leaf: the parts of a solid cell are that cell again.
+    int shift;               ///< log2 of a part's edge.
+
+    VOXWALK_INLINE static OpenCell from(const StackedCell& cell) noexcept {
+        return {loadWholes(cell.corner), loadWholes(cell.offset), cell.partsLeft, cell.link, cell.partMask, cell.shift};
+    }
+
+    VOXWALK_INLINE void storeIn(StackedCell& cell) const noexcept {
+        storeWholes(cell.corner, corner);
+        storeWholes(cell.offset, offset);
+        cell.partsLeft = partsLeft;
+        cell.link = link;
+        cell.partMask = static_cast<std::uint8_t>(partMask);
+        cell.shift = static_cast<std::uint8_t>(shift);
+    }
+};
 
 class Descender {
 public:
-    VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
-        : pool_(pool),
+    VOXWALK_INLINE Descender(const PoolView& pool, const Probe& probe, Descent& descent) noexcept
+        : occupancy_(pool.occupancy),
+          link_(pool.link),
           descent_(descent),
-          probe_(descent.probe),
-          weights_(weightsOf(descent.probe)),
-          partFlip_(descent.partFlip()),
-          finder_(weights_),
-          mirror_(partFlip_) {}
+          probe_(probe),
+          first_(probe.first),
+          weightA_(wrapped(probe.weightA)),
+          weightB_(wrapped(probe.weightB)),
+          // Parts are a quarter of the size, and the centre of part 0 is one and a half of them before the cell's.
+          toPartZero_(0U - 3U * (halved(weightA_ - weightB_) + bias)),
+          partFlip_(partWithPosition(probe.flip & 3U)),
+          finder_(weightA_, weightB_),
+          mirror_(partFlip_) {
+        if (descent.after != nullptr)
+            first_ = wrapped(realsOf(*descent.after) - realsOf(pool.master.corner)) ^ probe.flip;
+        if (!descent.hasStarted) start(pool.master.level);
+    }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
     VOXWALK_INLINE bool next() noexcept {
-        int count = descent_.stackSize;
-        OpenCell at{};
+        StackedCell* const bottom = descent_.arrays.stack;
+        StackedCell* top = bottom + descent_.stackSize;
+        OpenCell at{first_, first_, 0, 0, 0, 0};
         for (;;) {
-            if (at.partsLeft == 0) {
-                if (count > 0) {
-                    at = descent_.stack[--count];
-                } else if (descent_.climbShift >= 0) {
-                    at = climb();
-                    continue;
-                } else {
-                    return false;
+            if (at.partsLeft == 0 && top != bottom) at = OpenCell::from(*--top);
+            OpenCell next;
+            if (at.partsLeft != 0) {
+                const int part = lowestBit(at.partsLeft);
+                at.partsLeft &= at.partsLeft - 1;
+                if (at.shift == 0) {
+                    at.storeIn(*top);
+                    descent_.stackSize = static_cast<int>(top - bottom) + int{at.partsLeft != 0};
+                    descent_.found.leaf = at.link;
+                    probe_.judge(at.corner + positionOfPart(part), descent_.found);
+                    return true;
                 }
+                next = enter(at, part);
+            } else {
+                if (descent_.climbShift < 0) return false;
+                next = climb();
             }
-            const int part = lowestBit(at.partsLeft);
-            at.partsLeft &= at.partsLeft - 1;
-            if (at.shift == 0) {
-                descent_.stack[count] = at;
-                descent_.stackSize = count + int{at.partsLeft != 0};
-                descent_.cell = cornerOfPart(at, part);
-                descent_.leaf = at.link;
-                return true;
-            }
-            if (const OpenCell child = enter(at, part); child.partsLeft != 0) {
-                descent_.stack[count] = at;
-                count += int{at.partsLeft != 0};
-                at = child;
+            open(next);
+            if (next.partsLeft != 0) {
+                at.storeIn(*top);
+                top += int{at.partsLeft != 0};
+                at = next;
             }
         }
     }
 
 private:
-    static constexpr std::uint32_t bias = static_cast<std::uint32_t>(windowBias) << 16;
+    static constexpr auto bias = static_cast<std::uint32_t>(windowBias) << 16;
 
-    VOXWALK_INLINE static std::uint32_t wrapped(double value) noexcept {
-        return static_cast<std::uint32_t>(static_cast<std::int64_t>(value));
-    }
-
-    VOXWALK_INLINE static Weights weightsOf(const Probe& probe) noexcept {
-        Weights weights;
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            weights.a[p] = wrapped(probe.weightA[p]);
-            weights.b[p] = wrapped(probe.weightB[p]);
+    /// Notes the pool cells around the first cell, down to the smallest.
+    VOXWALK_INLINE void start(int level) noexcept {
+        std::uint32_t* const path = descent_.arrays.path;
+        const Wholes offset = first_ ^ probe_.flip;
+        std::uint32_t index = masterCell;
+        path[level] = index;
+        while (level > 0 && (probe_.startsInside || descent_.after != nullptr)) {
+            const int part = partWithPosition(offset >> 2 * level & 3U);
+            if (const std::uint64_t occupancy = occupancy_[index]; occupancy != 0) {
+                if (!hasBit(occupancy, part)) break;
+                index = link_[index] + static_cast<std::uint32_t>(part);
+            }
+            path[--level] = index;
         }
-        return weights;
+        descent_.climbShift = 2 * level;
+        descent_.hasClimbed = descent_.after != nullptr;
+        descent_.hasStarted = true;
     }
 
-    VOXWALK_INLINE static Offset cornerOfPart(const OpenCell& cell, int part) noexcept {
-        const Offset position = partPosition(part).as<std::uint32_t>();
-        return {cell.corner[0] + (position.x << cell.shift), cell.corner[1] + (position.y << cell.shift),
-                cell.corner[2] + (position.z << cell.shift)};
-    }
-
-    VOXWALK_INLINE OpenCell enter(const OpenCell& parent, int part) const noexcept {
-        const Offset corner = cornerOfPart(parent, part);
-        const Offset position = partPosition(part).as<std::uint32_t>();
-        OpenCell cell{allParts, 0, 0, {corner.x, corner.y, corner.z}, parent.shift - 2, {}};
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            // Parts are a quarter of the size, and the centre of part 0 is one and a half of them before the cell's.
-            const auto halfWay = static_cast<std::int32_t>(weights_.a[p] - weights_.b[p]) >> 1;
-            const std::uint32_t toPartZero = 0 - 3 * (static_cast<std::uint32_t>(halfWay) + bias);
-            cell.offset[p] = 4 * (parent.offset[p] + position[firstAxis(p)] * weights_.a[p] -
-                                  position[secondAxis(p)] * weights_.b[p]) +
-                             toPartZero;
-        }
+    [[nodiscard]] VOXWALK_INLINE OpenCell enter(const OpenCell& parent, int part) const noexcept {
+        OpenCell cell{parent.corner + (positionOfPart(part) << parent.shift),
+                      (settled((parent.offset << 2) + toPartZero_) + onFirstAxes(part) * childWeightA_) -
+                          onSecondAxes(part) * childWeightB_,
+                      allParts,
+                      parent.link + (static_cast<std::uint32_t>(part ^ partFlip_) & parent.partMask),
+                      0,
+                      parent.shift - 2};
         if (cell.shift == 2 * Probe::refreshLevel) [[unlikely]] {
             workOutOffsets(cell);
         }
-        open(cell, parent.link + (static_cast<std::uint32_t>(part ^ partFlip_) & parent.partMask));
         return cell;
     }
 
     /// The next larger cell around the first one, less the part that has been searched.
-    VOXWALK_INLINE OpenCell climb() const noexcept {
+    [[nodiscard]] VOXWALK_INLINE OpenCell climb() noexcept {
         const int shift = descent_.climbShift;
-        const Offset& first = probe_.first;
         const std::uint32_t alignment = ~std::uint32_t{3} << shift;
-        const int own = partAt(first, shift / 2);
+        const int own = partWithPosition(first_ >> shift & 3U);
         const std::uint64_t ahead = partsFrom(own) ^ std::uint64_t{descent_.hasClimbed} << own;
-        OpenCell cell{ahead, 0, 0, {first.x & alignment, first.y & alignment, first.z & alignment}, shift, {}};
+        OpenCell cell{first_ & alignment, first_, ahead, descent_.arrays.path[shift / 2], 0, shift};
         workOutOffsets(cell);
-        open(cell, descent_.path[shift / 2]);
-
-        const Offset& last = probe_.last;
-        const bool holdsLast = (((first.x ^ last.x) | (first.y ^ last.y) | (first.z ^ last.z)) & alignment) == 0;
-        descent_.climbShift = holdsLast ? -1 : shift + 2;
+        const bool holdsLast = isZero((first_ ^ probe_.last) & alignment);
+        descent_.climbShift = (shift + 2) | -int{holdsLast};
         descent_.hasClimbed = true;
         return cell;
     }
 
-    /// Sets the cell's offsets from its corner. Where the line is far from it they would wrap, so it loses its parts.
+    /// Sets the offsets from the corner. Where the line is far from the cell they would wrap, so it loses its parts.
     VOXWALK_INLINE void workOutOffsets(OpenCell& cell) const noexcept {
-        const Offset corner{cell.corner[0], cell.corner[1], cell.corner[2]};
-        const double perEdge = powerOfTwo<double>(-cell.shift);
-        double farthest = 0;
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            const double diagonal = probe_.weightA[p] - probe_.weightB[p];
-            const double offset = probe_.offsetAt(corner, p) * perEdge + 0.5 * diagonal;
-            farthest = greater(farthest, magnitudeOf(offset + 1.5 * diagonal));
-            cell.offset[p] = wrapped(offset) + bias;
+        const Reals diagonal = probe_.weightA - probe_.weightB;
+        const Reals offset = probe_.offsetsAt(cell.corner) * powerOfTwo<double>(-cell.shift) + 0.5 * diagonal;
+        cell.offset = wrapped(settled(offset)) + bias;
+        const bool isFar = axesBelow(allReals(2 * window * 0x1p16), magnitudes(offset + 1.5 * diagonal)) != 0;
+        cell.partsLeft &= std::uint64_t{isFar} - 1;
+    }
+
+    /// Reads the pool cell that `link` names so far, and keeps the parts that are occupied, may be crossed, and are not
+    /// past the line's end.
+    VOXWALK_INLINE void open(OpenCell& cell) const noexcept {
+        const std::uint32_t index = cell.link;
+        const std::uint64_t occupancy = occupancy_[index];
+        // The three masks come at different times, so each stays in an ordinary register until the last is there.
+        if (probe_.endsInside)
+            cell.partsLeft &= partsUpTo(partWithPosition(atMost((probe_.last - cell.corner) >> cell.shift, 3)));
+        if (occupancy != 0) [[likely]] {
+            cell.partsLeft &= opaque(mirror_(occupancy_[index]));
+            // A brick's link is of no use here, but the caller will soon want it for the voxel.
+            const std::uint32_t link = opaque(link_[index]);
+            cell.link = cell.shift == 0 ? index : link;
+            cell.partMask = cell.shift == 0 ? 0 : partCount - 1;
         }
-        if (farthest > 2 * window * 0x1p16) cell.partsLeft = 0;
+        cell.partsLeft = opaque(cell.partsLeft) & opaque(finder_.crossed(cell.offset));
     }
 
-    /// Keeps those of the cell's parts that are occupied, may be crossed, and are not past the line's end.
-    VOXWALK_INLINE void open(OpenCell& cell, std::uint32_t index) const noexcept {
-        const std::uint64_t occupancy = pool_.occupancy[index];
-        const std::uint32_t isSolid = 0 - std::uint32_t{occupancy == 0};
-        const std::uint32_t isLeaf = isSolid | (0 - std::uint32_t{cell.shift == 0});
-        cell.link = (index & isLeaf) | (pool_.link[index & ~isLeaf] & ~isLeaf);
-        cell.partMask = (partCount - 1) & ~isLeaf;
-
-        const auto reach = [&](int i) { return lesser((probe_.last[i] - cell.corner[i]) >> cell.shift, 3U); };
-        cell.partsLeft &= partsUpTo(static_cast<int>(reach(0) + 4 * reach(1) + 16 * reach(2)));
-        cell.partsLeft &= mirror_(occupancy) | (0 - std::uint64_t{occupancy == 0});
-        cell.partsLeft &= finder_.crossed(cell.offset);
-    }
-
-    const PoolView& pool_;
+    const std::uint64_t* occupancy_;
+    const std::uint32_t* link_;
     Descent& descent_;
     const Probe& probe_;
-    Weights weights_;
+    Wholes first_;
+    Wholes weightA_;
+    Wholes weightB_;
+    Wholes childWeightA_ = settled(weightA_ << 2);
+    Wholes childWeightB_ = settled(weightB_ << 2);
+    Wholes toPartZero_;
     int partFlip_;
     PartFinder finder_;
     Mirror mirror_;
 };
 
-VOXWALK_HOST_DEVICE inline bool descend(const PoolView& pool, Descent& descent) noexcept {
-    return Descender(pool, descent).next();
+/// `line` is plain, and the pool is not empty. Setting out again on each call costs less than saving the Probe would.
+template <Line3 L>
+VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rules, Descent& descent) noexcept {
+    const Probe probe(line, rules, pool.master);
+    if (rules.ties == Ties::supercover && probe.restsOnPlane) descent.isSuitable = false;
+    return descent.isSuitable && !probe.misses && Descender(pool, probe, descent).next();
 }
 
 // ==== query/kernels/lane_rays.inl ====
@@ -7023,32 +8926,59 @@ VOXWALK_INLINE Halves markRow(Halves marks, Halves offset, Halves weight, Halves
     return marks;
 }
 
-/// The parts that each ray may cross, of a cell at `corner` whose parts are `edge` wide. The cell meets its bounds.
-VOXWALK_INLINE LaneParts crossedParts(const LaneProbes& probes, const Ints (&corner)[3], Ints edge) noexcept {
-    const Floats size = toFloats(edge);
-    const auto perEdge = Floats((254 << 23) - Ints(size));
-    Floats distance[3];
+/// The scaled offsets of a point for each ray.
+VOXWALK_INLINE void offsetsAt(const LaneProbes& probes, const Floats (&point)[3],
+                              Floats (&offset)[projectionCount]) noexcept {
     VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) distance[i] = toFloats(corner[i]) + 0.5F * size - probes.origin[i];
+    for (int p = 0; p < projectionCount; ++p) {
+        const int i = firstAxis(p);
+        const int j = secondAxis(p);
+        offset[p] =
+            (point[i] - probes.origin[i]) * probes.weightA[p] - (point[j] - probes.origin[j]) * probes.weightB[p];
+    }
+}
 
+/// The weights as 16-bit integers, in both halves of each lane.
+struct LaneWeights {
+    Halves a[projectionCount];
+    Halves b[projectionCount];
+};
+
+VOXWALK_INLINE LaneWeights weightsOf(const LaneProbes& probes) noexcept {
+    LaneWeights weights;
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        weights.a[p] = inBothHalves(roundToInts(probes.weightA[p]));
+        weights.b[p] = inBothHalves(roundToInts(probes.weightB[p]));
+    }
+    return weights;
+}
+
+/// The parts that each ray may cross, given the biased offsets of part 0.
+VOXWALK_INLINE LaneParts crossedParts(const LaneWeights& weights, const Floats (&offset)[projectionCount]) noexcept {
     // Each projection takes two positions of its second axis at a time: 0 and 1 into `low`, 2 and 3 into `high`.
     Halves low[projectionCount];
     Halves high[projectionCount];
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) {
-        const Floats offset = distance[firstAxis(p)] * probes.weightA[p] - distance[secondAxis(p)] * probes.weightB[p];
-        const Halves a = inBothHalves(roundToInts(probes.weightA[p]));
-        const Halves b = inBothHalves(roundToInts(probes.weightB[p]));
-        const Halves start = inBothHalves(roundToInts(offset * perEdge + float{windowBias})) - (b & byHalf(0, 0xffff));
+        const Halves b = weights.b[p];
+        const Halves start = inBothHalves(roundToInts(offset[p])) - (b & byHalf(0, 0xffff));
         const Halves bits = p == 0 ? byHalf(0x1, 0x10) : p == 1 ? byHalf(0x1111, 0x1111) : byHalf(0xf, 0xf);
         const int stride = p == 2 ? 4 : 1;
-        low[p] = markRow(Halves{}, start, a, bits, stride);
-        high[p] = markRow(p == 0 ? low[p] : Halves{}, start - b - b, a, p == 0 ? bits << 8 : bits, stride);
+        low[p] = markRow(Halves{}, start, weights.a[p], bits, stride);
+        high[p] = markRow(Halves{}, start - b - b, weights.a[p], p == 0 ? bits << 8 : bits, stride);
     }
-    const auto rows = Words(high[0]);
+    const auto rows = Words(low[0] | high[0]);
     const auto everyLayer = Ints(rows | (rows << 16 | rows >> 16));
+    return {everyLayer & Ints(low[1] & low[2]), everyLayer & Ints(high[1] & high[2])};
+}
 
-    const auto shift = Words(bitPositions(edge));
+VOXWALK_INLINE LaneParts both(const LaneParts& a, const LaneParts& b) noexcept {
+    return {a.low & b.low, a.high & b.high};
+}
+
+/// The parts within each ray's bounds, of a cell that meets them. Its parts are 2^shift wide.
+VOXWALK_INLINE LaneParts partsInBounds(const LaneProbes& probes, const Ints (&corner)[3], Words shift) noexcept {
     Words from[3];
     Words upTo[3];
     VOXWALK_UNROLL
@@ -7057,30 +8987,33 @@ VOXWALK_INLINE LaneParts crossedParts(const LaneProbes& probes, const Ints (&cor
         from[i] = range >> shift;
         upTo[i] = lower(range >> (shift + 16), splat<Words>(3U));
     }
-    const Ints columns = everyLayer & lookUp({0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888}, from[0]) &
+    const Ints columns = lookUp({0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888}, from[0]) &
                          lookUp({0x11111111, 0x33333333, 0x77777777, 0xffffffff}, upTo[0]) &
                          lookUp({0xffffffff, 0xfff0fff0, 0xff00ff00, 0xf000f000}, from[1]) &
                          lookUp({0x000f000f, 0x00ff00ff, 0x0fff0fff, 0xffffffff}, upTo[1]);
-    return {columns & Ints(low[1] & low[2]) & lookUp({0xffffffff, 0xffff0000, 0, 0}, from[2]) &
+    return {columns & lookUp({0xffffffff, 0xffff0000, 0, 0}, from[2]) &
                 lookUp({0x0000ffff, 0xffffffff, 0xffffffff, 0xffffffff}, upTo[2]),
-            columns & Ints(high[1] & high[2]) & lookUp({0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000}, from[2]) &
+            columns & lookUp({0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000}, from[2]) &
                 lookUp({0, 0, 0x0000ffff, 0xffffffff}, upTo[2])};
 }
 
-/// Takes out the part that each ray meets first, and returns its number. It halves the set six times, each time
-/// keeping the nearer half if that has any. A lane with no parts gets some number below 64.
-VOXWALK_INLINE Ints takeNearest(LaneParts& parts, Ints tag) noexcept {
-    const Ints isHigh = runsBackward(tag, 2) ? parts.high != 0 : parts.low == 0;
+/// The part that each ray meets first, alone in its set. It halves the set six times, each time keeping the nearer
+/// half if that has any.
+VOXWALK_INLINE LaneParts nearestOf(const LaneParts& parts, Ints tag) noexcept {
+    const Ints isHigh = ((runsBackward(tag, 2) & parts.high) != 0) | (parts.low == 0);
     Ints bit = isHigh ? parts.high : parts.low;
     VOXWALK_UNROLL
     for (int stage = 4; stage >= 0; --stage) {
         const auto lowHalves = static_cast<std::int32_t>(0xffffffffU / ((1U << (1 << stage)) + 1));
-        const Ints nearer = bit & (runsBackward(tag, stage / 2) ^ lowHalves);
-        bit = nearer != 0 ? nearer : bit;
+        bit = commonOrFirst(bit, runsBackward(tag, stage / 2) ^ lowHalves);
     }
-    parts.low = isHigh ? parts.low : parts.low ^ bit;
-    parts.high = isHigh ? parts.high ^ bit : parts.high;
-    return (bitPositions(bit) & 31) | (isHigh & 32);
+    return {isHigh ? Ints{} : bit, isHigh ? bit : Ints{}};
+}
+
+/// The number of the one part in each set. An empty set gets some number below 64.
+VOXWALK_INLINE Ints numberOf(const LaneParts& part) noexcept {
+    const Ints number = bitPositions(part.low | part.high) & 31;
+    return part.high != 0 ? number + 32 : number;
 }
 
 // ==== query/kernels/candidates.inl ====
@@ -7110,7 +9043,7 @@ public:
         if (lanes == 0) return;
         Findings unfit;
         store(unfit.ray, permute(numbers, packingOrder(lanes)));
-        store(unfit.verdict, splat<Ints>(Findings::inDoubt));
+        store(unfit.verdict, splat<Ints>(Findings::unfit));
         unfit.count = __builtin_popcount(lanes);
         bundle_.read(bundle_.reader, unfit);
     }
@@ -7140,46 +9073,57 @@ private:
 // ==== query/kernels/wave.inl ====
 // Scattered rays: one in each lane, with no branch on any one of them. A lane that is done takes the next ray at once.
 
+/// The cell that a ray visits first: the smallest that holds all of its bounds.
+struct Start {
+    Ints cell;
+    Ints edge;  ///< Of its parts.
+};
+
+/// A ray as it joins the wave.
+struct Entrant {
+    LaneProbes probes;
+    Start start;
+};
+
 /// Rays that wait for a lane, field by field.
 class WaitingRays {
 public:
-    static constexpr int capacity = 256;
+    static constexpr int capacity = 192;
 
     [[nodiscard]] VOXWALK_INLINE int count() const noexcept { return count_; }
 
-    VOXWALK_INLINE void add(unsigned lanes, const LaneProbes& probes) noexcept {
+    VOXWALK_INLINE void add(unsigned lanes, const Entrant& rays) noexcept {
         const Ints order = packingOrder(lanes);
-        const int end = count_;
+        std::int32_t* const end = fields_ + count_;
+        count_ += __builtin_popcount(lanes);
         VOXWALK_UNROLL
-        for (int f = 0; f < fieldCount; ++f) store(fields_[f] + end, permute(load<Ints>(fieldOf(&probes, f)), order));
-        count_ = end + __builtin_popcount(lanes);
+        for (std::size_t f = 0; f < fieldCount; ++f) {
+            store(end + f * stride,
+                  permute(load<Ints>(reinterpret_cast<const char*>(&rays) + f * sizeof(Ints)), order));
+        }
     }
 
-    /// Moves rays into as many of the `idle` lanes as it can, and returns those lanes.
-    VOXWALK_INLINE unsigned moveInto(unsigned idle, LaneProbes& probes) noexcept {
+    /// Moves rays into as many of the `idle` lanes as it can.
+    VOXWALK_INLINE void moveInto(unsigned idle, Entrant& rays) noexcept {
         const Ints order = spreadingOrder(idle);
         if (count_ < width) [[unlikely]] {
             idle &= laneBits((order & (width - 1)) < count_);
         }
-        const int rest = count_ - __builtin_popcount(idle);
+        count_ -= __builtin_popcount(idle);
+        const std::int32_t* const taken = fields_ + opaque(count_);
         VOXWALK_UNROLL
-        for (int f = 0; f < fieldCount; ++f) {
-            auto* const field = reinterpret_cast<char*>(&probes) + std::size_t(f) * sizeof(Ints);
-            store(field, selectLanes(idle, permute(load<Ints>(fields_[f] + rest), order), load<Ints>(field)));
+        for (std::size_t f = 0; f < fieldCount; ++f) {
+            char* const field = reinterpret_cast<char*>(&rays) + f * sizeof(Ints);
+            store(field, selectLanes(idle, permute(load<Ints>(taken + f * stride), order), load<Ints>(field)));
         }
-        count_ = rest;
-        return idle;
     }
 
 private:
-    static constexpr int fieldCount = sizeof(LaneProbes) / sizeof(Ints);
-
-    VOXWALK_INLINE static const char* fieldOf(const LaneProbes* probes, int f) noexcept {
-        return reinterpret_cast<const char*>(probes) + std::size_t(f) * sizeof(Ints);
-    }
+    static constexpr std::size_t fieldCount = sizeof(Entrant) / sizeof(Ints);
+    static constexpr std::size_t stride = capacity + width;
 
     int count_ = 0;
-    std::int32_t fields_[fieldCount][capacity + width];
+    std::int32_t fields_[fieldCount * stride];
 };
 
 /// Several groups of lanes take each stage in turn, so that one's loads and long chains overlap another's.
@@ -7190,7 +9134,8 @@ public:
     VOXWALK_INLINE Wave(const PoolView& pool, Candidates& candidates) noexcept : pool_(pool), candidates_(candidates) {}
 
     VOXWALK_INLINE void add(unsigned lanes, const LaneProbes& probes) {
-        waiting_.add(lanes, probes);
+        const Start start = startOf(lanes, probes);
+        waiting_.add(lanes, {probes, start});
         if (waiting_.count() > WaitingRays::capacity - width) run(laneCount);
     }
 
@@ -7207,99 +9152,159 @@ private:
         Ints link;
     };
 
-    struct Group {
-        LaneProbes probes;
-        Ints corner[3];
-        Ints edge;       ///< Of the parts of the cell being visited. Zero in an idle lane.
-        Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
-        LaneParts crossed;
-        std::uint32_t cell[width];
-        std::uint32_t occupancy[2][width];
+    struct Fetched {
+        std::uint64_t occupancy[width];
         std::uint32_t link[width];
+
+        [[nodiscard]] VOXWALK_INLINE LaneParts parts() const noexcept {
+            const auto first = load<Ints>(occupancy);
+            const auto second = load<Ints>(occupancy + width / 2);
+            return {everyOther<0>(first, second), everyOther<1>(first, second)};
+        }
+    };
+
+    struct Group {
+        Entrant rays;    ///< Its `start` is the cell being visited, with an edge of zero in an idle lane.
+        Ints corner[3];  ///< Of that cell.
+        Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
+        Level at;
+        LaneParts nearest;
+        Fetched fetched;
         Level above[deepestBundleLevel];
     };
+
+    /// Descends for as long as a ray's bounds lie in one part, and drops the rays for which that part is empty.
+    VOXWALK_INLINE Start startOf(unsigned& lanes, const LaneProbes& probes) const noexcept {
+        Words differing{};
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) differing |= (probes.cells[i] ^ probes.cells[i] >> 16) & 0xffff;
+        Start start{Ints{}, splat<Ints>(partEdge(pool_.master.level))};
+        unsigned sinking = lanes;
+        for (int shift = 2 * pool_.master.level; shift > 0; shift -= 2) {
+            sinking &= laneBits(differing >> shift == 0);
+            if (__builtin_popcount(sinking) < width / 4) break;
+            const auto part = Ints((probes.cells[0] >> shift & 3) | (probes.cells[1] >> shift & 3) << 2 |
+                                   (probes.cells[2] >> shift & 3) << 4);
+            Fetched here;
+            fetch(start.cell, here);
+            const LaneParts occupied = here.parts();
+            sinking &= laneBits((occupied.low | occupied.high) != 0);
+            const unsigned isOccupied =
+                laneBits(Ints(Words(part < 32 ? occupied.low : occupied.high) << Words(~part & 31)));
+            lanes &= isOccupied | ~sinking;
+            sinking &= isOccupied;
+            start = {selectLanes(sinking, load<Ints>(here.link) + part, start.cell),
+                     selectLanes(sinking, start.edge >> 2, start.edge)};
+        }
+        return start;
+    }
 
     /// Runs until no more than `reserve` rays wait; if that is none, until all are done.
     VOXWALK_NOINLINE void run(int reserve) {
         for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
             groups_[groupCount_] = Group{};
-            refill(groups_[groupCount_], allLanes);
+            refill(groups_[groupCount_]);
         }
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
-            const int count = groupCount_;
-            for (int g = 0; g < count; ++g) {
-                fetch(groups_[g]);
-                const Ints edge = higher(groups_[g].edge, splat<Ints>(1));  // an idle lane must not overflow
-                groups_[g].crossed = crossedParts(groups_[g].probes, groups_[g].corner, edge);
+            Group* const end = groups_ + groupCount_;
+            for (Group* group = groups_; group != end; ++group) {
+                fetch(group->rays.start.cell, group->fetched);
+                cross(*group);
             }
             candidates_.makeRoom(laneCount);
-            for (int g = 0; g < count; ++g) advance(groups_[g]);
-            for (int g = 0; g < count; ++g) refill(groups_[g], laneBits(groups_[g].edge == 0));
+            for (Group* group = groups_; group != end; ++group) resume(*group);
+            for (Group* group = groups_; group != end; ++group)
+                group->nearest = nearestOf(group->at.partsLeft, group->rays.probes.tag);
+            for (Group* group = groups_; group != end; ++group) enter(*group);
+            for (Group* group = groups_; group != end; ++group) refill(*group);
             if (waiting_.count() == 0) dropIdleGroups();
         }
     }
 
     VOXWALK_INLINE void dropIdleGroups() noexcept {
         for (int g = groupCount_ - 1; g >= 0; --g) {
-            if (laneBits(groups_[g].edge != 0) == 0 && g != --groupCount_) groups_[g] = groups_[groupCount_];
+            if (laneBits(groups_[g].rays.start.edge != 0) == 0 && g != --groupCount_) groups_[g] = groups_[groupCount_];
         }
     }
 
-    /// Starts waiting rays at the master cell. Lanes that stay idle visit it too, to no effect.
-    VOXWALK_INLINE void refill(Group& group, unsigned idle) noexcept {
-        const unsigned started = waiting_.moveInto(idle, group.probes);
-        group.edge = selectLanes(started, splat<Ints>(partEdge(pool_.master.level)), group.edge);
+    /// Lanes that stay idle visit the master cell, to no effect.
+    VOXWALK_INLINE void refill(Group& group) noexcept {
+        const unsigned idle = laneBits(group.rays.start.edge - 1);
+        waiting_.moveInto(idle, group.rays);
+        const Ints alignment = -4 * group.rays.start.edge & 0xffff;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i)
+            group.corner[i] = selectLanes(idle, Ints(group.rays.probes.cells[i]) & alignment, group.corner[i]);
     }
 
     /// Plain loads, which are no slower than gather instructions, and on some processors much faster.
-    VOXWALK_INLINE void fetch(Group& group) const noexcept {
+    VOXWALK_INLINE void fetch(const Ints& cells, Fetched& fetched) const noexcept {
         const std::uint64_t* const occupancies = pool_.occupancy;
         const std::uint32_t* const links = pool_.link;
         VOXWALK_UNROLL
         for (int lane = 0; lane < width; ++lane) {
-            const std::uint32_t cell = group.cell[lane];
-            const std::uint64_t occupancy = occupancies[cell];
-            group.occupancy[0][lane] = static_cast<std::uint32_t>(occupancy);
-            group.occupancy[1][lane] = static_cast<std::uint32_t>(occupancy >> 32);
-            group.link[lane] = links[cell];
+            const auto cell =
+                static_cast<std::uint32_t>(loadAt<std::int32_t>(reinterpret_cast<const Word*>(&cells), lane));
+            fetched.occupancy[lane] = occupancies[cell];
+            fetched.link[lane] = links[cell];
         }
     }
 
-    /// Moves each ray into the nearest occupied part that it has not tried, here or in a cell above.
-    VOXWALK_INLINE void advance(Group& group) noexcept {
-        const LaneParts occupied{load<Ints>(group.occupancy[0]), load<Ints>(group.occupancy[1])};
-        const Ints isSolid = (occupied.low | occupied.high) == 0;
-        Level at{{isSolid ? group.crossed.low : group.crossed.low & occupied.low,
-                  isSolid ? group.crossed.high : group.crossed.high & occupied.high},
-                 (isSolid | (group.edge == 1)) ? load<Ints>(group.cell) | leafMark : load<Ints>(group.link)};
+    VOXWALK_INLINE static void cross(Group& group) noexcept {
+        const LaneProbes& probes = group.rays.probes;
+        const Floats edge = toFloats(higher(group.rays.start.edge, splat<Ints>(1)));  // an idle lane must not overflow
+        const auto perEdge = Floats((254 << 23) - Ints(edge));
+        Floats centre[3];
+        Floats offset[projectionCount];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) centre[i] = toFloats(group.corner[i]) + 0.5F * edge;
+        offsetsAt(probes, centre, offset);
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) offset[p] = offset[p] * perEdge + float{windowBias};
+        group.at.partsLeft = both(crossedParts(weightsOf(probes), offset),
+                                  partsInBounds(probes, group.corner, (Words(edge) >> 23) - 127));
+    }
 
-        const Ints resumed = (at.partsLeft.low | at.partsLeft.high) == 0 ? group.edgesLeft & -group.edgesLeft : Ints{};
-        const Ints edge = (at.partsLeft.low | at.partsLeft.high) == 0 ? resumed : group.edge;
-        const int levels = pool_.master.level;
-        for (int level = 1; level <= levels; ++level) {
-            const Level& saved = group.above[level - 1];
-            at = choose(resumed == partEdge(level), saved, at);
+    /// Keeps the occupied parts. A ray that has none goes back to the deepest cell above that has some left.
+    VOXWALK_INLINE void resume(Group& group) const noexcept {
+        Start& visited = group.rays.start;
+        const LaneParts occupied = group.fetched.parts();
+        const Ints isSolid = (occupied.low | occupied.high) == 0;
+        const LaneParts crossed = group.at.partsLeft;
+        Level at{
+            {isSolid ? crossed.low : crossed.low & occupied.low, isSolid ? crossed.high : crossed.high & occupied.high},
+            (isSolid | (visited.edge == 1)) ? visited.cell | leafMark : load<Ints>(group.fetched.link)};
+
+        const Ints isEmpty = (at.partsLeft.low | at.partsLeft.high) == 0;
+        const Ints resumed = isEmpty ? group.edgesLeft & -group.edgesLeft : Ints{};
+        visited.edge = isEmpty ? resumed : visited.edge;
+        VOXWALK_UNROLL
+        for (int level = 1; level <= deepestBundleLevel; ++level) {
+            if (level > pool_.master.level) break;
+            at = choose(resumed == partEdge(level), group.above[level - 1], at);
         }
-        const Ints part = takeNearest(at.partsLeft, group.probes.tag);
-        for (int level = 1; level <= levels; ++level) {
-            Level& saved = group.above[level - 1];
-            saved = choose(edge == partEdge(level), at, saved);
+        group.at = at;
+    }
+
+    /// Moves each ray into its nearest part, and keeps the rest for later. A unit cell ends the ray.
+    VOXWALK_INLINE void enter(Group& group) noexcept {
+        const Ints edge = group.rays.start.edge;
+        const Level rest{{group.at.partsLeft.low ^ group.nearest.low, group.at.partsLeft.high ^ group.nearest.high},
+                         group.at.link};
+        const Ints part = numberOf(group.nearest);
+        VOXWALK_UNROLL
+        for (int level = 1; level <= deepestBundleLevel; ++level) {
+            if (level > pool_.master.level) break;
+            group.above[level - 1] = choose(edge == partEdge(level), rest, group.above[level - 1]);
         }
         const Ints edgesLeft =
-            (at.partsLeft.low | at.partsLeft.high) != 0 ? group.edgesLeft | edge : group.edgesLeft & ~edge;
-
-        Ints corner[3];
+            (rest.partsLeft.low | rest.partsLeft.high) != 0 ? group.edgesLeft | edge : group.edgesLeft & ~edge;
         VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) corner[i] = (group.corner[i] & -4 * edge) + (part >> 2 * i & 3) * edge;
-        const Ints cell = at.link < 0 ? at.link ^ leafMark : at.link + part;
-        candidates_.add(laneBits(edge == 1), group.probes.tag, corner, cell);
-
-        const Ints goesOn = edge > 1;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) group.corner[i] = goesOn ? corner[i] : Ints{};
-        store(group.cell, goesOn ? cell : Ints{});
-        group.edgesLeft = goesOn ? edgesLeft : Ints{};
-        group.edge = edge >> 2;
+        for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (part >> 2 * i & 3) * edge;
+        const Ints cell = rest.link < 0 ? rest.link ^ leafMark : rest.link + part;
+        group.rays.start = {edge > 1 ? cell : Ints{}, edge >> 2};
+        group.edgesLeft = edge > 1 ? edgesLeft : Ints{};
+        candidates_.add(laneBits(edge == 1), group.rays.probes.tag, group.corner, cell);
     }
 
     VOXWALK_INLINE static Level choose(Ints mask, const Level& yes, const Level& no) noexcept {
@@ -7323,6 +9328,15 @@ struct RayGroup {
     LaneProbes probes;
     unsigned live;
 };
+
+/// In every lane, the greatest of all the lanes.
+template <class Vector>
+VOXWALK_INLINE Vector greatestLane(Vector lanes) noexcept {
+    VOXWALK_UNROLL
+    for (int step = 1; step < width; step *= 2)
+        lanes = higher(lanes, Vector(permute(Ints(lanes), laneNumbers() ^ step)));
+    return lanes;
+}
 
 /// The intervals that hold the origins and inverse speeds of some rays, mirrored to run in the positive direction.
 class Shaft {
@@ -7394,10 +9408,7 @@ private:
         for (int g = 0; g < count; ++g) {
             most = Floats(selectLanes(groups[g].live, Ints(higher(most, *field(groups[g].rays) * sign)), Ints(most)));
         }
-        VOXWALK_UNROLL
-        for (int step = 1; step < width; step *= 2)
-            most = higher(most, Floats(permute(Ints(most), laneNumbers() ^ step)));
-        return most;
+        return greatestLane(most);
     }
 
     Floats originLow_[3];
@@ -7436,9 +9447,12 @@ private:
     static constexpr float spread = 16;
     static constexpr int visitsPerRay = 4;
 
+    /// What a group needs for its brick tests, and the first brick in which each ray has crossed an occupied cell.
     struct Found {
+        LaneWeights weights;
         LaneParts parts;
-        Ints corner[3];
+        Ints brick;  ///< The x and y of its corner, a half each.
+        Ints depth;  ///< The z.
         Ints leaf;
     };
 
@@ -7446,15 +9460,15 @@ private:
                                        Candidates& candidates) {
         Beam beam(pool, groups, count, backward);
         if (!beam.shaft_.isNarrow(breadth, spread)) return;
-        for (int g = 0; g < count; ++g) beam.found_[g] = Found{};
+        for (int g = 0; g < count; ++g) beam.found_[g] = Found{weightsOf(groups[g].probes), {}, {}, {}, {}};
         const bool isComplete = beam.search(masterCell, {}, pool.master.level) || beam.liveGroups_ == 0;
         candidates.makeRoom(mostRays);
         for (int g = 0; g < count; ++g) {
             Found& found = beam.found_[g];
             const unsigned lanes = laneBits((found.parts.low | found.parts.high) != 0);
-            const Ints part = takeNearest(found.parts, groups[g].probes.tag);
-            const Ints cell[3] = {found.corner[0] + (part & 3), found.corner[1] + (part >> 2 & 3),
-                                  found.corner[2] + (part >> 4)};
+            const Ints part = numberOf(nearestOf(found.parts, groups[g].probes.tag));
+            const Ints cell[3] = {(found.brick & 0xffff) + (part & 3), (found.brick >> 16) + (part >> 2 & 3),
+                                  found.depth + (part >> 4)};
             candidates.add(lanes, groups[g].probes.tag, cell, found.leaf);
             if (isComplete) groups[g].live = 0;
         }
@@ -7463,6 +9477,8 @@ private:
     VOXWALK_INLINE Beam(const PoolView& pool, RayGroup* groups, int count, unsigned backward) noexcept
         : pool_(pool),
           groups_(groups),
+          count_(count),
+          sharedCells_(sharedCellsOf(groups, count)),
           flip_(Vec3i::from([&](int i) { return hasBit(backward, i) ? 4 * partEdge(pool.master.level) - 4 : 0; })),
           partFlip_(partAt(flip_, 1)),
           liveGroups_((1U << count) - 1),
@@ -7486,20 +9502,43 @@ private:
     VOXWALK_INLINE bool searchBrick(std::uint32_t index, const Vec3i& mirroredCorner) noexcept {
         const std::uint64_t occupancy = pool_.occupancy[index] == 0 ? allParts : pool_.occupancy[index];
         if ((shaft_.crossed(mirroredCorner, 0) & mirror_(occupancy)) == 0) return true;
-        const Ints corner[3] = {splat<Ints>(mirroredCorner.x ^ flip_.x), splat<Ints>(mirroredCorner.y ^ flip_.y),
-                                splat<Ints>(mirroredCorner.z ^ flip_.z)};
-        for (const int g : SetBits(liveGroups_)) {
+        const Vec3i at{mirroredCorner.x ^ flip_.x, mirroredCorner.y ^ flip_.y, mirroredCorner.z ^ flip_.z};
+        const Ints corner[3] = {splat<Ints>(at.x), splat<Ints>(at.y), splat<Ints>(at.z)};
+        const Floats centre[3] = {toFloats(corner[0]) + 2, toFloats(corner[1]) + 2, toFloats(corner[2]) + 2};
+        const LaneParts occupied{splat<Ints>(static_cast<std::int32_t>(occupancy)),
+                                 splat<Ints>(static_cast<std::int32_t>(occupancy >> 32))};
+
+        // First the rays that pass through the brick. Those of the others would wrap around.
+        Floats offsets[mostRays / width][projectionCount];
+        unsigned passing[mostRays / width];
+        unsigned passingGroups = 0;
+        for (int g = 0; g < count_; ++g) {
+            offsetsAt(groups_[g].probes, centre, offsets[g]);
+            const Floats farthest =
+                higher(higher(magnitudes(offsets[g][0]), magnitudes(offsets[g][1])), magnitudes(offsets[g][2]));
+            passing[g] = groups_[g].live & laneBits(farthest <= float{2 * window});
+            passingGroups |= unsigned{passing[g] != 0} << g;
+        }
+        const bool isWithinAllBounds = sharedCells_.encloses({at, at + Vec3i::all(4)});
+        for (const int g : SetBits(passingGroups)) {
             RayGroup& group = groups_[g];
-            LaneParts parts = crossedParts(group.probes, corner, splat<Ints>(1));
-            parts.low &= static_cast<std::int32_t>(occupancy);
-            parts.high &= static_cast<std::int32_t>(occupancy >> 32);
-            const unsigned lanes =
-                group.live & laneBits(((parts.low | parts.high) != 0) & meetsBrick(group.probes, corner));
             Found& found = found_[g];
+            Floats ofPartZero[projectionCount];
+            VOXWALK_UNROLL
+            for (int p = 0; p < projectionCount; ++p) {
+                ofPartZero[p] =
+                    offsets[g][p] + ((group.probes.weightB[p] - group.probes.weightA[p]) * 1.5F + float{windowBias});
+            }
+            LaneParts parts = both(crossedParts(found.weights, ofPartZero), occupied);
+            if (!isWithinAllBounds) {
+                parts = both(parts, partsInBounds(group.probes, corner, Words{}));
+                passing[g] &= meetingBounds(group.probes, corner);
+            }
+            const unsigned lanes = passing[g] & laneBits((parts.low | parts.high) != 0);
             found.parts = {selectLanes(lanes, parts.low, found.parts.low),
                            selectLanes(lanes, parts.high, found.parts.high)};
-            VOXWALK_UNROLL
-            for (int i = 0; i < 3; ++i) found.corner[i] = selectLanes(lanes, corner[i], found.corner[i]);
+            found.brick = selectLanes(lanes, corner[0] | corner[1] << 16, found.brick);
+            found.depth = selectLanes(lanes, corner[2], found.depth);
             found.leaf = selectLanes(lanes, splat<Ints>(static_cast<std::int32_t>(index)), found.leaf);
             group.live &= ~lanes;
             liveGroups_ &= ~(unsigned{group.live == 0} << g);
@@ -7508,27 +9547,39 @@ private:
         return liveGroups_ != 0;
     }
 
-    /// The rays for which crossedParts means something here: those whose bounds meet the brick, and that pass near it.
-    VOXWALK_INLINE static Ints meetsBrick(const LaneProbes& probes, const Ints (&corner)[3]) noexcept {
-        Floats distance[3];
+    /// The rays whose bounds meet a brick.
+    VOXWALK_INLINE static unsigned meetingBounds(const LaneProbes& probes, const Ints (&corner)[3]) noexcept {
         Ints outside{};
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
-            distance[i] = toFloats(corner[i]) + 2 - probes.origin[i];
             outside |= (corner[i] + 3 - Ints(probes.cells[i] & 0xffff)) | (Ints(probes.cells[i] >> 16) - corner[i]);
         }
-        Floats farthest{};
+        return ~laneBits(outside);
+    }
+
+    /// The cells within the bounds of every live ray.
+    VOXWALK_INLINE static Box3i sharedCellsOf(const RayGroup* groups, int count) noexcept {
+        Box3i shared;
         VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            const Floats offset =
-                distance[firstAxis(p)] * probes.weightA[p] - distance[secondAxis(p)] * probes.weightB[p];
-            farthest = higher(farthest, magnitudes(offset));
+        for (int i = 0; i < 3; ++i) {
+            // With the high bounds inverted, the greatest of each half is the tightest.
+            Halves tightest{};
+            for (int g = 0; g < count; ++g) {
+                tightest =
+                    higher(tightest,
+                           Halves(selectLanes(groups[g].live, Ints(groups[g].probes.cells[i] ^ 0xffff0000), Ints{})));
+            }
+            tightest = greatestLane(tightest);
+            shared.min[i] = tightest[0];
+            shared.max[i] = 0x10000 - tightest[1];
         }
-        return (outside >= 0) & (farthest <= float{2 * window});
+        return shared;
     }
 
     const PoolView& pool_;
     RayGroup* groups_;
+    int count_;
+    Box3i sharedCells_;
     Vec3i flip_;  // XOR this to mirror a brick's corner
     int partFlip_;
     unsigned liveGroups_;
@@ -7547,9 +9598,11 @@ inline void traceBundle(const PoolView& pool, const Bundle& bundle) {
     Candidates candidates(pool, bundle);
     Wave wave(pool, candidates);
     for (int first = 0; first < bundle.count;) {
+        bundle.clear(bundle.reader, first, lesser(first + Beam::mostRays, bundle.count));
         RayGroup groups[groupsPerBeam];
         int count = 0;
         for (; count < groupsPerBeam && first < bundle.count; ++count, first += width) {
+            prefetchAhead(bundle.rays + first, width);
             const Ints numbers = laneNumbers() + first;
             const unsigned present = laneBits(numbers < bundle.count);
             std::int32_t loaded[width];
@@ -7592,13 +9645,13 @@ inline constexpr int vectorsPerCell = partCount / partsPerVector;
 class PartFinder {
 public:
     /// Offsets need 16 bits, so each half-lane stands for an even part and, in a second vector, for the next.
-    VOXWALK_INLINE explicit PartFinder(const Weights& weights) noexcept {
+    VOXWALK_INLINE PartFinder(Wholes weightA, Wholes weightB) noexcept {
         Halves a[projectionCount];
         Halves b[projectionCount];
         VOXWALK_UNROLL
         for (int p = 0; p < projectionCount; ++p) {
-            a[p] = highBits(weights.a[p] + 0x8000);
-            b[p] = highBits(weights.b[p] + 0x8000);
+            a[p] = highBits(weightA + 0x8000U, p);
+            b[p] = highBits(weightB + 0x8000U, p);
         }
         VOXWALK_UNROLL
         for (int v = 0; v < vectorsPerCell; ++v) {
@@ -7615,10 +9668,10 @@ public:
     }
 
     /// The parts that are in the window of every projection, given the offsets of part 0.
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const std::uint32_t (&offset)[projectionCount]) const noexcept {
-        const Halves xy = highBits(offset[0]);
-        const Halves xz = highBits(offset[1]);
-        const Halves yz = highBits(offset[2]);
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(Wholes offset) const noexcept {
+        const Halves xy = highBits(offset, 0);
+        const Halves xz = highBits(offset, 1);
+        const Halves yz = highBits(offset, 2);
         std::uint64_t parts = 0;
         VOXWALK_UNROLL
         for (int v = 0; v < vectorsPerCell; ++v) {
@@ -7633,8 +9686,10 @@ public:
     }
 
 private:
-    VOXWALK_INLINE static Halves highBits(std::uint32_t value) noexcept {
-        return splat<Halves>(static_cast<std::uint16_t>(value >> 16));
+    /// The high half of one projection's value, in every half-lane.
+    VOXWALK_INLINE static Halves highBits(Wholes values, int p) noexcept {
+        return Halves(
+            shuffleBytes(Bytes(values), Bytes(splat<Halves>(static_cast<std::uint16_t>(0x0302 + 0x0404 * p)))));
     }
 
     Halves xy_[2];
@@ -7673,153 +9728,301 @@ private:
     Bytes bit_;
 };
 
+// ==== query/kernels/probe.inl ====
+// One plain line made ready to descend the octree, and the check of the unit cells that it finds.
+
+/// The line, mirrored to run in the positive direction. Wholes count mirrored cells from the master cell's corner.
+struct Probe {
+    // In 16-bit units, a part's offset is off by under 1 for dropping the low bits, and 3 for up to six weights rounded
+    // to the nearest. Cells and the origin are within 2^33 of each other, and the weights add up to 1; a weight has two
+    // roundings that the other does not share, a distance three, and the product and difference two more: 2^33 * 7 *
+    // 2^-53 of a cell, or 1/8. In 32-bit units, a level adds 1/2 for each of six weights and 5 for the child's term,
+    // and multiplies what came before by 4. Offsets are worked out afresh at `refreshLevel`, so that at most seven
+    // levels do: under 4^7 (1 + 17 / 3) / 2^16 = 2 more. That is below 8 in all.
+    static constexpr int margin = 8;
+    static constexpr int refreshLevel = 7;
+    static constexpr double scale = (window - 2 * margin) * 0x1p16;
+
+    Reals origin;
+    Reals speed;
+    Reals corner;  ///< The master cell's.
+    Reals weightA;
+    Reals weightB;
+    Wholes isBackward;  ///< All ones, or zero.
+    Wholes flip;        ///< XOR this to mirror an offset.
+    Wholes first;       ///< No cell of the walk is lower on any axis.
+    Wholes last;        ///< Nor higher.
+    double tMin;
+    double tMax;
+    bool startsInside;
+    bool endsInside;  ///< Whether `last` cuts anything off.
+    bool misses;
+    bool restsOnPlane;
+
+    template <Line3 L>
+    VOXWALK_INLINE Probe(const L& line, Rules rules, const Place& master) noexcept
+        : tMin(tMinOf(line)), tMax(exponentOf(tMaxOf(line)) < 100 ? tMaxOf(line) : 0x1p100) {
+        const Reals zero = allReals(0);
+        const Reals from = realsOf(originOf(line));
+        const Reals head = realsOf(headOf(line));
+        const Reals direction = RayLine<L> ? head : settled(head - from);
+        const Reals sign = whereBelow(direction, zero, allReals(-1), allReals(1));
+        const Reals magnitude = magnitudes(direction);
+
+        // An axis at rest is moved to the middle of its cell, which changes no cell and leaves no doubt. The addend
+        // changes no plain direction, and spares such an axis a division by zero.
+        const Reals centre = floors(from) + 0.5;
+        origin = settled(whereBelow(zero, magnitude, from * sign, centre));
+        speed = settled(magnitude + 0x1p-400);
+        restsOnPlane = (~axesBelow(zero, magnitude) & ~axesBelow(floors(from), from) & 7) != 0;
+
+        const Reals perUnit = scale / (onFirstAxes(speed) + onSecondAxes(speed));
+        weightA = onSecondAxes(speed) * perUnit;
+        weightB = onFirstAxes(speed) * perUnit;
+
+        const double edge = powerOfTwo<double>(2 * master.level + 2);
+        const Reals low = realsOf(master.corner);
+        corner = whereBelow(direction, zero, zero - (low + edge), low);
+        isBackward = wrapped(lower(sign, zero));
+        flip = isBackward & (~std::uint32_t{0} >> (30 - 2 * master.level));
+
+        // Within reach, a point of the line is off by under 2^-20. Where the origin or a segment's end is the point,
+        // it is exact, and so under `open` a plane there can be left out.
+        constexpr double slack = 0x1p-19;
+        const bool isOpen = rules.ends == Ends::open;
+        const Reals start =
+            isOpen && detail::magnitudeBits(tMinOf(line)) == 0 ? origin : withinReach(origin + tMin * speed - slack);
+        const Reals end = isOpen && SegmentLine<L> ? whereBelow(zero, magnitude, head * sign, centre)
+                                                   : withinReach(origin + tMax * speed + slack);
+        const Reals firstCell = settled(floors(start) - corner);
+        const Reals lastCell = settled(-1 - floors(zero - end) - corner);
+        startsInside = axesBelow(firstCell, zero) == 0;
+        const Reals lowest = higher(firstCell, zero);
+        const Reals highest = lower(lastCell, allReals(edge - 1));
+        endsInside = axesBelow(lastCell, allReals(edge - 1)) != 0;
+        misses = axesBelow(highest, lowest) != 0;
+        first = wrapped(lowest);
+        last = wrapped(highest);
+    }
+
+    /// The scaled offsets of a point.
+    [[nodiscard]] VOXWALK_INLINE Reals offsetsAt(Wholes point) const noexcept {
+        const Reals distance = settled(signedReals(point ^ 0x80000000U) + settled(corner + 0x1p31 - origin));
+        return onFirstAxes(distance) * weightA - onSecondAxes(distance) * weightB;
+    }
+
+    /// Judges a cell by the times of its planes, which are those of the contract.
+    VOXWALK_INLINE void judge(Wholes offset, Candidate& found) const noexcept {
+        const Wholes cell = offset + wrapped(corner);
+        const Reals plane = signedReals(cell);
+        const Reals entering = settled(plane - origin) / speed;
+        const Reals leaving = settled(settled(plane + 1) - origin) / speed;
+        const Reals enters = greatestAxis(entering);
+        const Reals leaves = leastAxis(leaving);
+
+        // A time has at most three roundings of u = 2^-53, or four under -ffast-math. So two that differ by 8u of the
+        // larger are in the right order. We take 16u, and so may use either of them.
+        const Reals entryDoubt = magnitudes(enters) * 0x1p-49;
+        const Reals exitDoubt = magnitudes(leaves) * 0x1p-49;
+        const unsigned lastEntered = ~axesBelow(entering, enters - entryDoubt) & 7;
+        const unsigned firstLeft = ~axesBelow(leaves + exitDoubt, leaving) & 7;
+        found.isCrossed = greater((enters + entryDoubt)[0], tMin) < lesser((leaves - exitDoubt)[0], tMax);
+        found.knowsEntry = isOneAxis(lastEntered) & (tMin < (enters - entryDoubt)[0]);
+        found.knowsExit = (isOneAxis(firstLeft) & ((leaves + exitDoubt)[0] < tMax)) | (tMax < (leaves - exitDoubt)[0]);
+        found.tEnter = enters[0];
+        found.tExit = lesser(leaves[0], tMax);
+
+        const Wholes unmirrored = cell ^ isBackward;
+        const Wholes normal =
+            wrapped(whereBelow(entering, enters, allReals(0), allReals(-1))) & ((isBackward + isBackward) ^ ~0U);
+        found.cell = Offset{unmirrored[0], unmirrored[1], unmirrored[2]}.as<std::int32_t>();
+        found.normal = Offset{normal[0], normal[1], normal[2]}.as<std::int32_t>();
+    }
+
+private:
+    VOXWALK_INLINE static bool isOneAxis(unsigned axes) noexcept { return (axes & (axes - 1)) == 0; }
+
+    VOXWALK_INLINE static Reals withinReach(Reals point) noexcept {
+        return lower(higher(settled(point), allReals(-outermostCell)), allReals(outermostCell));
+    }
+};
+
 // ==== query/kernels/descend.inl ====
-// One line's descent, nearest part first. It needs a PartFinder and a Mirror, and is compiled for each instruction set.
+// One line's descent, nearest part first.
+
+/// A pool cell whose parts are being gone through. Parts and the corner are mirrored.
+struct OpenCell {
+    Wholes corner;
+    Wholes offset;  ///< The biased offsets of part 0.
+    std::uint64_t partsLeft;
+    std::uint32_t link;      ///< Its first part in the pool; for a leaf, the cell itself.
+    std::uint32_t partMask;  ///< 63, or 0 for a leaf: the parts of a solid cell are that cell again.
+    int shift;               ///< log2 of a part's edge.
+
+    VOXWALK_INLINE static OpenCell from(const StackedCell& cell) noexcept {
+        return {loadWholes(cell.corner), loadWholes(cell.offset), cell.partsLeft, cell.link, cell.partMask, cell.shift};
+    }
+
+    VOXWALK_INLINE void storeIn(StackedCell& cell) const noexcept {
+        storeWholes(cell.corner, corner);
+        storeWholes(cell.offset, offset);
+        cell.partsLeft = partsLeft;
+        cell.link = link;
+        cell.partMask = static_cast<std::uint8_t>(partMask);
+        cell.shift = static_cast<std::uint8_t>(shift);
+    }
+};
 
 class Descender {
 public:
-    VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
-        : pool_(pool),
+    VOXWALK_INLINE Descender(const PoolView& pool, const Probe& probe, Descent& descent) noexcept
+        : occupancy_(pool.occupancy),
+          link_(pool.link),
           descent_(descent),
-          probe_(descent.probe),
-          weights_(weightsOf(descent.probe)),
-          partFlip_(descent.partFlip()),
-          finder_(weights_),
-          mirror_(partFlip_) {}
+          probe_(probe),
+          first_(probe.first),
+          weightA_(wrapped(probe.weightA)),
+          weightB_(wrapped(probe.weightB)),
+          // Parts are a quarter of the size, and the centre of part 0 is one and a half of them before the cell's.
+          toPartZero_(0U - 3U * (halved(weightA_ - weightB_) + bias)),
+          partFlip_(partWithPosition(probe.flip & 3U)),
+          finder_(weightA_, weightB_),
+          mirror_(partFlip_) {
+        if (descent.after != nullptr)
+            first_ = wrapped(realsOf(*descent.after) - realsOf(pool.master.corner)) ^ probe.flip;
+        if (!descent.hasStarted) start(pool.master.level);
+    }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
     VOXWALK_INLINE bool next() noexcept {
-        int count = descent_.stackSize;
-        OpenCell at{};
+        StackedCell* const bottom = descent_.arrays.stack;
+        StackedCell* top = bottom + descent_.stackSize;
+        OpenCell at{first_, first_, 0, 0, 0, 0};
         for (;;) {
-            if (at.partsLeft == 0) {
-                if (count > 0) {
-                    at = descent_.stack[--count];
-                } else if (descent_.climbShift >= 0) {
-                    at = climb();
-                    continue;
-                } else {
-                    return false;
+            if (at.partsLeft == 0 && top != bottom) at = OpenCell::from(*--top);
+            OpenCell next;
+            if (at.partsLeft != 0) {
+                const int part = lowestBit(at.partsLeft);
+                at.partsLeft &= at.partsLeft - 1;
+                if (at.shift == 0) {
+                    at.storeIn(*top);
+                    descent_.stackSize = static_cast<int>(top - bottom) + int{at.partsLeft != 0};
+                    descent_.found.leaf = at.link;
+                    probe_.judge(at.corner + positionOfPart(part), descent_.found);
+                    return true;
                 }
+                next = enter(at, part);
+            } else {
+                if (descent_.climbShift < 0) return false;
+                next = climb();
             }
-            const int part = lowestBit(at.partsLeft);
-            at.partsLeft &= at.partsLeft - 1;
-            if (at.shift == 0) {
-                descent_.stack[count] = at;
-                descent_.stackSize = count + int{at.partsLeft != 0};
-                descent_.cell = cornerOfPart(at, part);
-                descent_.leaf = at.link;
-                return true;
-            }
-            if (const OpenCell child = enter(at, part); child.partsLeft != 0) {
-                descent_.stack[count] = at;
-                count += int{at.partsLeft != 0};
-                at = child;
+            open(next);
+            if (next.partsLeft != 0) {
+                at.storeIn(*top);
+                top += int{at.partsLeft != 0};
+                at = next;
             }
         }
     }
 
 private:
-    static constexpr std::uint32_t bias = static_cast<std::uint32_t>(windowBias) << 16;
+    static constexpr auto bias = static_cast<std::uint32_t>(windowBias) << 16;
 
-    VOXWALK_INLINE static std::uint32_t wrapped(double value) noexcept {
-        return static_cast<std::uint32_t>(static_cast<std::int64_t>(value));
-    }
-
-    VOXWALK_INLINE static Weights weightsOf(const Probe& probe) noexcept {
-        Weights weights;
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            weights.a[p] = wrapped(probe.weightA[p]);
-            weights.b[p] = wrapped(probe.weightB[p]);
+    /// Notes the pool cells around the first cell, down to the smallest.
+    VOXWALK_INLINE void start(int level) noexcept {
+        std::uint32_t* const path = descent_.arrays.path;
+        const Wholes offset = first_ ^ probe_.flip;
+        std::uint32_t index = masterCell;
+        path[level] = index;
+        while (level > 0 && (probe_.startsInside || descent_.after != nullptr)) {
+            const int part = partWithPosition(offset >> 2 * level & 3U);
+            if (const std::uint64_t occupancy = occupancy_[index]; occupancy != 0) {
+                if (!hasBit(occupancy, part)) break;
+                index = link_[index] + static_cast<std::uint32_t>(part);
+            }
+            path[--level] = index;
         }
-        return weights;
+        descent_.climbShift = 2 * level;
+        descent_.hasClimbed = descent_.after != nullptr;
+        descent_.hasStarted = true;
     }
 
-    VOXWALK_INLINE static Offset cornerOfPart(const OpenCell& cell, int part) noexcept {
-        const Offset position = partPosition(part).as<std::uint32_t>();
-        return {cell.corner[0] + (position.x << cell.shift), cell.corner[1] + (position.y << cell.shift),
-                cell.corner[2] + (position.z << cell.shift)};
-    }
-
-    VOXWALK_INLINE OpenCell enter(const OpenCell& parent, int part) const noexcept {
-        const Offset corner = cornerOfPart(parent, part);
-        const Offset position = partPosition(part).as<std::uint32_t>();
-        OpenCell cell{allParts, 0, 0, {corner.x, corner.y, corner.z}, parent.shift - 2, {}};
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            // Parts are a quarter of the size, and the centre of part 0 is one and a half of them before the cell's.
-            const auto halfWay = static_cast<std::int32_t>(weights_.a[p] - weights_.b[p]) >> 1;
-            const std::uint32_t toPartZero = 0 - 3 * (static_cast<std::uint32_t>(halfWay) + bias);
-            cell.offset[p] = 4 * (parent.offset[p] + position[firstAxis(p)] * weights_.a[p] -
-                                  position[secondAxis(p)] * weights_.b[p]) +
-                             toPartZero;
-        }
+    [[nodiscard]] VOXWALK_INLINE OpenCell enter(const OpenCell& parent, int part) const noexcept {
+        OpenCell cell{parent.corner + (positionOfPart(part) << parent.shift),
+                      (settled((parent.offset << 2) + toPartZero_) + onFirstAxes(part) * childWeightA_) -
+                          onSecondAxes(part) * childWeightB_,
+                      allParts,
+                      parent.link + (static_cast<std::uint32_t>(part ^ partFlip_) & parent.partMask),
+                      0,
+                      parent.shift - 2};
         if (cell.shift == 2 * Probe::refreshLevel) [[unlikely]] {
             workOutOffsets(cell);
         }
-        open(cell, parent.link + (static_cast<std::uint32_t>(part ^ partFlip_) & parent.partMask));
         return cell;
     }
 
     /// The next larger cell around the first one, less the part that has been searched.
-    VOXWALK_INLINE OpenCell climb() const noexcept {
+    [[nodiscard]] VOXWALK_INLINE OpenCell climb() noexcept {
         const int shift = descent_.climbShift;
-        const Offset& first = probe_.first;
         const std::uint32_t alignment = ~std::uint32_t{3} << shift;
-        const int own = partAt(first, shift / 2);
+        const int own = partWithPosition(first_ >> shift & 3U);
         const std::uint64_t ahead = partsFrom(own) ^ std::uint64_t{descent_.hasClimbed} << own;
-        OpenCell cell{ahead, 0, 0, {first.x & alignment, first.y & alignment, first.z & alignment}, shift, {}};
+        OpenCell cell{first_ & alignment, first_, ahead, descent_.arrays.path[shift / 2], 0, shift};
         workOutOffsets(cell);
-        open(cell, descent_.path[shift / 2]);
-
-        const Offset& last = probe_.last;
-        const bool holdsLast = (((first.x ^ last.x) | (first.y ^ last.y) | (first.z ^ last.z)) & alignment) == 0;
-        descent_.climbShift = holdsLast ? -1 : shift + 2;
+        const bool holdsLast = isZero((first_ ^ probe_.last) & alignment);
+        descent_.climbShift = (shift + 2) | -int{holdsLast};
         descent_.hasClimbed = true;
         return cell;
     }
 
-    /// Sets the cell's offsets from its corner. Where the line is far from it they would wrap, so it loses its parts.
+    /// Sets the offsets from the corner. Where the line is far from the cell they would wrap, so it loses its parts.
     VOXWALK_INLINE void workOutOffsets(OpenCell& cell) const noexcept {
-        const Offset corner{cell.corner[0], cell.corner[1], cell.corner[2]};
-        const double perEdge = powerOfTwo<double>(-cell.shift);
-        double farthest = 0;
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            const double diagonal = probe_.weightA[p] - probe_.weightB[p];
-            const double offset = probe_.offsetAt(corner, p) * perEdge + 0.5 * diagonal;
-            farthest = greater(farthest, magnitudeOf(offset + 1.5 * diagonal));
-            cell.offset[p] = wrapped(offset) + bias;
+        const Reals diagonal = probe_.weightA - probe_.weightB;
+        const Reals offset = probe_.offsetsAt(cell.corner) * powerOfTwo<double>(-cell.shift) + 0.5 * diagonal;
+        cell.offset = wrapped(settled(offset)) + bias;
+        const bool isFar = axesBelow(allReals(2 * window * 0x1p16), magnitudes(offset + 1.5 * diagonal)) != 0;
+        cell.partsLeft &= std::uint64_t{isFar} - 1;
+    }
+
+    /// Reads the pool cell that `link` names so far, and keeps the parts that are occupied, may be crossed, and are not
+    /// past the line's end.
+    VOXWALK_INLINE void open(OpenCell& cell) const noexcept {
+        const std::uint32_t index = cell.link;
+        const std::uint64_t occupancy = occupancy_[index];
+        // The three masks come at different times, so each stays in an ordinary register until the last is there.
+        if (probe_.endsInside)
+            cell.partsLeft &= partsUpTo(partWithPosition(atMost((probe_.last - cell.corner) >> cell.shift, 3)));
+        if (occupancy != 0) [[likely]] {
+            cell.partsLeft &= opaque(mirror_(occupancy_[index]));
+            // A brick's link is of no use here, but the caller will soon want it for the voxel.
+            const std::uint32_t link = opaque(link_[index]);
+            cell.link = cell.shift == 0 ? index : link;
+            cell.partMask = cell.shift == 0 ? 0 : partCount - 1;
         }
-        if (farthest > 2 * window * 0x1p16) cell.partsLeft = 0;
+        cell.partsLeft = opaque(cell.partsLeft) & opaque(finder_.crossed(cell.offset));
     }
 
-    /// Keeps those of the cell's parts that are occupied, may be crossed, and are not past the line's end.
-    VOXWALK_INLINE void open(OpenCell& cell, std::uint32_t index) const noexcept {
-        const std::uint64_t occupancy = pool_.occupancy[index];
-        const std::uint32_t isSolid = 0 - std::uint32_t{occupancy == 0};
-        const std::uint32_t isLeaf = isSolid | (0 - std::uint32_t{cell.shift == 0});
-        cell.link = (index & isLeaf) | (pool_.link[index & ~isLeaf] & ~isLeaf);
-        cell.partMask = (partCount - 1) & ~isLeaf;
-
-        const auto reach = [&](int i) { return lesser((probe_.last[i] - cell.corner[i]) >> cell.shift, 3U); };
-        cell.partsLeft &= partsUpTo(static_cast<int>(reach(0) + 4 * reach(1) + 16 * reach(2)));
-        cell.partsLeft &= mirror_(occupancy) | (0 - std::uint64_t{occupancy == 0});
-        cell.partsLeft &= finder_.crossed(cell.offset);
-    }
-
-    const PoolView& pool_;
+    const std::uint64_t* occupancy_;
+    const std::uint32_t* link_;
     Descent& descent_;
     const Probe& probe_;
-    Weights weights_;
+    Wholes first_;
+    Wholes weightA_;
+    Wholes weightB_;
+    Wholes childWeightA_ = settled(weightA_ << 2);
+    Wholes childWeightB_ = settled(weightB_ << 2);
+    Wholes toPartZero_;
     int partFlip_;
     PartFinder finder_;
     Mirror mirror_;
 };
 
-VOXWALK_HOST_DEVICE inline bool descend(const PoolView& pool, Descent& descent) noexcept {
-    return Descender(pool, descent).next();
+/// `line` is plain, and the pool is not empty. Setting out again on each call costs less than saving the Probe would.
+template <Line3 L>
+VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rules, Descent& descent) noexcept {
+    const Probe probe(line, rules, pool.master);
+    if (rules.ties == Ties::supercover && probe.restsOnPlane) descent.isSuitable = false;
+    return descent.isSuitable && !probe.misses && Descender(pool, probe, descent).next();
 }
 
 // ==== query/kernels/lane_rays.inl ====
@@ -8007,32 +10210,59 @@ VOXWALK_INLINE Halves markRow(Halves marks, Halves offset, Halves weight, Halves
     return marks;
 }
 
-/// The parts that each ray may cross, of a cell at `corner` whose parts are `edge` wide. The cell meets its bounds.
-VOXWALK_INLINE LaneParts crossedParts(const LaneProbes& probes, const Ints (&corner)[3], Ints edge) noexcept {
-    const Floats size = toFloats(edge);
-    const auto perEdge = Floats((254 << 23) - Ints(size));
-    Floats distance[3];
+/// The scaled offsets of a point for each ray.
+VOXWALK_INLINE void offsetsAt(const LaneProbes& probes, const Floats (&point)[3],
+                              Floats (&offset)[projectionCount]) noexcept {
     VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) distance[i] = toFloats(corner[i]) + 0.5F * size - probes.origin[i];
+    for (int p = 0; p < projectionCount; ++p) {
+        const int i = firstAxis(p);
+        const int j = secondAxis(p);
+        offset[p] =
+            (point[i] - probes.origin[i]) * probes.weightA[p] - (point[j] - probes.origin[j]) * probes.weightB[p];
+    }
+}
 
+/// The weights as 16-bit integers, in both halves of each lane.
+struct LaneWeights {
+    Halves a[projectionCount];
+    Halves b[projectionCount];
+};
+
+VOXWALK_INLINE LaneWeights weightsOf(const LaneProbes& probes) noexcept {
+    LaneWeights weights;
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        weights.a[p] = inBothHalves(roundToInts(probes.weightA[p]));
+        weights.b[p] = inBothHalves(roundToInts(probes.weightB[p]));
+    }
+    return weights;
+}
+
+/// The parts that each ray may cross, given the biased offsets of part 0.
+VOXWALK_INLINE LaneParts crossedParts(const LaneWeights& weights, const Floats (&offset)[projectionCount]) noexcept {
     // Each projection takes two positions of its second axis at a time: 0 and 1 into `low`, 2 and 3 into `high`.
     Halves low[projectionCount];
     Halves high[projectionCount];
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) {
-        const Floats offset = distance[firstAxis(p)] * probes.weightA[p] - distance[secondAxis(p)] * probes.weightB[p];
-        const Halves a = inBothHalves(roundToInts(probes.weightA[p]));
-        const Halves b = inBothHalves(roundToInts(probes.weightB[p]));
-        const Halves start = inBothHalves(roundToInts(offset * perEdge + float{windowBias})) - (b & byHalf(0, 0xffff));
+        const Halves b = weights.b[p];
+        const Halves start = inBothHalves(roundToInts(offset[p])) - (b & byHalf(0, 0xffff));
         const Halves bits = p == 0 ? byHalf(0x1, 0x10) : p == 1 ? byHalf(0x1111, 0x1111) : byHalf(0xf, 0xf);
         const int stride = p == 2 ? 4 : 1;
-        low[p] = markRow(Halves{}, start, a, bits, stride);
-        high[p] = markRow(p == 0 ? low[p] : Halves{}, start - b - b, a, p == 0 ? bits << 8 : bits, stride);
+        low[p] = markRow(Halves{}, start, weights.a[p], bits, stride);
+        high[p] = markRow(Halves{}, start - b - b, weights.a[p], p == 0 ? bits << 8 : bits, stride);
     }
-    const auto rows = Words(high[0]);
+    const auto rows = Words(low[0] | high[0]);
     const auto everyLayer = Ints(rows | (rows << 16 | rows >> 16));
+    return {everyLayer & Ints(low[1] & low[2]), everyLayer & Ints(high[1] & high[2])};
+}
 
-    const auto shift = Words(bitPositions(edge));
+VOXWALK_INLINE LaneParts both(const LaneParts& a, const LaneParts& b) noexcept {
+    return {a.low & b.low, a.high & b.high};
+}
+
+/// The parts within each ray's bounds, of a cell that meets them. Its parts are 2^shift wide.
+VOXWALK_INLINE LaneParts partsInBounds(const LaneProbes& probes, const Ints (&corner)[3], Words shift) noexcept {
     Words from[3];
     Words upTo[3];
     VOXWALK_UNROLL
@@ -8041,30 +10271,33 @@ VOXWALK_INLINE LaneParts crossedParts(const LaneProbes& probes, const Ints (&cor
         from[i] = range >> shift;
         upTo[i] = lower(range >> (shift + 16), splat<Words>(3U));
     }
-    const Ints columns = everyLayer & lookUp({0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888}, from[0]) &
+    const Ints columns = lookUp({0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888}, from[0]) &
                          lookUp({0x11111111, 0x33333333, 0x77777777, 0xffffffff}, upTo[0]) &
                          lookUp({0xffffffff, 0xfff0fff0, 0xff00ff00, 0xf000f000}, from[1]) &
                          lookUp({0x000f000f, 0x00ff00ff, 0x0fff0fff, 0xffffffff}, upTo[1]);
-    return {columns & Ints(low[1] & low[2]) & lookUp({0xffffffff, 0xffff0000, 0, 0}, from[2]) &
+    return {columns & lookUp({0xffffffff, 0xffff0000, 0, 0}, from[2]) &
                 lookUp({0x0000ffff, 0xffffffff, 0xffffffff, 0xffffffff}, upTo[2]),
-            columns & Ints(high[1] & high[2]) & lookUp({0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000}, from[2]) &
+            columns & lookUp({0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000}, from[2]) &
                 lookUp({0, 0, 0x0000ffff, 0xffffffff}, upTo[2])};
 }
 
-/// Takes out the part that each ray meets first, and returns its number. It halves the set six times, each time
-/// keeping the nearer half if that has any. A lane with no parts gets some number below 64.
-VOXWALK_INLINE Ints takeNearest(LaneParts& parts, Ints tag) noexcept {
-    const Ints isHigh = runsBackward(tag, 2) ? parts.high != 0 : parts.low == 0;
+/// The part that each ray meets first, alone in its set. It halves the set six times, each time keeping the nearer
+/// half if that has any.
+VOXWALK_INLINE LaneParts nearestOf(const LaneParts& parts, Ints tag) noexcept {
+    const Ints isHigh = ((runsBackward(tag, 2) & parts.high) != 0) | (parts.low == 0);
     Ints bit = isHigh ? parts.high : parts.low;
     VOXWALK_UNROLL
     for (int stage = 4; stage >= 0; --stage) {
         const auto lowHalves = static_cast<std::int32_t>(0xffffffffU / ((1U << (1 << stage)) + 1));
-        const Ints nearer = bit & (runsBackward(tag, stage / 2) ^ lowHalves);
-        bit = nearer != 0 ? nearer : bit;
+        bit = commonOrFirst(bit, runsBackward(tag, stage / 2) ^ lowHalves);
     }
-    parts.low = isHigh ? parts.low : parts.low ^ bit;
-    parts.high = isHigh ? parts.high ^ bit : parts.high;
-    return (bitPositions(bit) & 31) | (isHigh & 32);
+    return {isHigh ? Ints{} : bit, isHigh ? bit : Ints{}};
+}
+
+/// The number of the one part in each set. An empty set gets some number below 64.
+VOXWALK_INLINE Ints numberOf(const LaneParts& part) noexcept {
+    const Ints number = bitPositions(part.low | part.high) & 31;
+    return part.high != 0 ? number + 32 : number;
 }
 
 // ==== query/kernels/candidates.inl ====
@@ -8094,7 +10327,7 @@ public:
         if (lanes == 0) return;
         Findings unfit;
         store(unfit.ray, permute(numbers, packingOrder(lanes)));
-        store(unfit.verdict, splat<Ints>(Findings::inDoubt));
+        store(unfit.verdict, splat<Ints>(Findings::unfit));
         unfit.count = __builtin_popcount(lanes);
         bundle_.read(bundle_.reader, unfit);
     }
@@ -8124,46 +10357,57 @@ private:
 // ==== query/kernels/wave.inl ====
 // Scattered rays: one in each lane, with no branch on any one of them. A lane that is done takes the next ray at once.
 
+/// The cell that a ray visits first: the smallest that holds all of its bounds.
+struct Start {
+    Ints cell;
+    Ints edge;  ///< Of its parts.
+};
+
+/// A ray as it joins the wave.
+struct Entrant {
+    LaneProbes probes;
+    Start start;
+};
+
 /// Rays that wait for a lane, field by field.
 class WaitingRays {
 public:
-    static constexpr int capacity = 256;
+    static constexpr int capacity = 192;
 
     [[nodiscard]] VOXWALK_INLINE int count() const noexcept { return count_; }
 
-    VOXWALK_INLINE void add(unsigned lanes, const LaneProbes& probes) noexcept {
+    VOXWALK_INLINE void add(unsigned lanes, const Entrant& rays) noexcept {
         const Ints order = packingOrder(lanes);
-        const int end = count_;
+        std::int32_t* const end = fields_ + count_;
+        count_ += __builtin_popcount(lanes);
         VOXWALK_UNROLL
-        for (int f = 0; f < fieldCount; ++f) store(fields_[f] + end, permute(load<Ints>(fieldOf(&probes, f)), order));
-        count_ = end + __builtin_popcount(lanes);
+        for (std::size_t f = 0; f < fieldCount; ++f) {
+            store(end + f * stride,
+                  permute(load<Ints>(reinterpret_cast<const char*>(&rays) + f * sizeof(Ints)), order));
+        }
     }
 
-    /// Moves rays into as many of the `idle` lanes as it can, and returns those lanes.
-    VOXWALK_INLINE unsigned moveInto(unsigned idle, LaneProbes& probes) noexcept {
+    /// Moves rays into as many of the `idle` lanes as it can.
+    VOXWALK_INLINE void moveInto(unsigned idle, Entrant& rays) noexcept {
         const Ints order = spreadingOrder(idle);
         if (count_ < width) [[unlikely]] {
             idle &= laneBits((order & (width - 1)) < count_);
         }
-        const int rest = count_ - __builtin_popcount(idle);
+        count_ -= __builtin_popcount(idle);
+        const std::int32_t* const taken = fields_ + opaque(count_);
         VOXWALK_UNROLL
-        for (int f = 0; f < fieldCount; ++f) {
-            auto* const field = reinterpret_cast<char*>(&probes) + std::size_t(f) * sizeof(Ints);
-            store(field, selectLanes(idle, permute(load<Ints>(fields_[f] + rest), order), load<Ints>(field)));
+        for (std::size_t f = 0; f < fieldCount; ++f) {
+            char* const field = reinterpret_cast<char*>(&rays) + f * sizeof(Ints);
+            store(field, selectLanes(idle, permute(load<Ints>(taken + f * stride), order), load<Ints>(field)));
         }
-        count_ = rest;
-        return idle;
     }
 
 private:
-    static constexpr int fieldCount = sizeof(LaneProbes) / sizeof(Ints);
-
-    VOXWALK_INLINE static const char* fieldOf(const LaneProbes* probes, int f) noexcept {
-        return reinterpret_cast<const char*>(probes) + std::size_t(f) * sizeof(Ints);
-    }
+    static constexpr std::size_t fieldCount = sizeof(Entrant) / sizeof(Ints);
+    static constexpr std::size_t stride = capacity + width;
 
     int count_ = 0;
-    std::int32_t fields_[fieldCount][capacity + width];
+    std::int32_t fields_[fieldCount * stride];
 };
 
 /// Several groups of lanes take each stage in turn, so that one's loads and long chains overlap another's.
@@ -8174,7 +10418,8 @@ public:
     VOXWALK_INLINE Wave(const PoolView& pool, Candidates& candidates) noexcept : pool_(pool), candidates_(candidates) {}
 
     VOXWALK_INLINE void add(unsigned lanes, const LaneProbes& probes) {
-        waiting_.add(lanes, probes);
+        const Start start = startOf(lanes, probes);
+        waiting_.add(lanes, {probes, start});
         if (waiting_.count() > WaitingRays::capacity - width) run(laneCount);
     }
 
@@ -8191,99 +10436,159 @@ private:
         Ints link;
     };
 
-    struct Group {
-        LaneProbes probes;
-        Ints corner[3];
-        Ints edge;       ///< Of the parts of the cell being visited. Zero in an idle lane.
-        Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
-        LaneParts crossed;
-        std::uint32_t cell[width];
-        std::uint32_t occupancy[2][width];
+    struct Fetched {
+        std::uint64_t occupancy[width];
         std::uint32_t link[width];
+
+        [[nodiscard]] VOXWALK_INLINE LaneParts parts() const noexcept {
+            const auto first = load<Ints>(occupancy);
+            const auto second = load<Ints>(occupancy + width / 2);
+            return {everyOther<0>(first, second), everyOther<1>(first, second)};
+        }
+    };
+
+    struct Group {
+        Entrant rays;    ///< Its `start` is the cell being visited, with an edge of zero in an idle lane.
+        Ints corner[3];  ///< Of that cell.
+        Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
+        Level at;
+        LaneParts nearest;
+        Fetched fetched;
         Level above[deepestBundleLevel];
     };
+
+    /// Descends for as long as a ray's bounds lie in one part, and drops the rays for which that part is empty.
+    VOXWALK_INLINE Start startOf(unsigned& lanes, const LaneProbes& probes) const noexcept {
+        Words differing{};
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) differing |= (probes.cells[i] ^ probes.cells[i] >> 16) & 0xffff;
+        Start start{Ints{}, splat<Ints>(partEdge(pool_.master.level))};
+        unsigned sinking = lanes;
+        for (int shift = 2 * pool_.master.level; shift > 0; shift -= 2) {
+            sinking &= laneBits(differing >> shift == 0);
+            if (__builtin_popcount(sinking) < width / 4) break;
+            const auto part = Ints((probes.cells[0] >> shift & 3) | (probes.cells[1] >> shift & 3) << 2 |
+                                   (probes.cells[2] >> shift & 3) << 4);
+            Fetched here;
+            fetch(start.cell, here);
+            const LaneParts occupied = here.parts();
+            sinking &= laneBits((occupied.low | occupied.high) != 0);
+            const unsigned isOccupied =
+                laneBits(Ints(Words(part < 32 ? occupied.low : occupied.high) << Words(~part & 31)));
+            lanes &= isOccupied | ~sinking;
+            sinking &= isOccupied;
+            start = {selectLanes(sinking, load<Ints>(here.link) + part, start.cell),
+                     selectLanes(sinking, start.edge >> 2, start.edge)};
+        }
+        return start;
+    }
 
     /// Runs until no more than `reserve` rays wait; if that is none, until all are done.
     VOXWALK_NOINLINE void run(int reserve) {
         for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
             groups_[groupCount_] = Group{};
-            refill(groups_[groupCount_], allLanes);
+            refill(groups_[groupCount_]);
         }
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
-            const int count = groupCount_;
-            for (int g = 0; g < count; ++g) {
-                fetch(groups_[g]);
-                const Ints edge = higher(groups_[g].edge, splat<Ints>(1));  // an idle lane must not overflow
-                groups_[g].crossed = crossedParts(groups_[g].probes, groups_[g].corner, edge);
+            Group* const end = groups_ + groupCount_;
+            for (Group* group = groups_; group != end; ++group) {
+                fetch(group->rays.start.cell, group->fetched);
+                cross(*group);
             }
             candidates_.makeRoom(laneCount);
-            for (int g = 0; g < count; ++g) advance(groups_[g]);
-            for (int g = 0; g < count; ++g) refill(groups_[g], laneBits(groups_[g].edge == 0));
+            for (Group* group = groups_; group != end; ++group) resume(*group);
+            for (Group* group = groups_; group != end; ++group)
+                group->nearest = nearestOf(group->at.partsLeft, group->rays.probes.tag);
+            for (Group* group = groups_; group != end; ++group) enter(*group);
+            for (Group* group = groups_; group != end; ++group) refill(*group);
             if (waiting_.count() == 0) dropIdleGroups();
         }
     }
 
     VOXWALK_INLINE void dropIdleGroups() noexcept {
         for (int g = groupCount_ - 1; g >= 0; --g) {
-            if (laneBits(groups_[g].edge != 0) == 0 && g != --groupCount_) groups_[g] = groups_[groupCount_];
+            if (laneBits(groups_[g].rays.start.edge != 0) == 0 && g != --groupCount_) groups_[g] = groups_[groupCount_];
         }
     }
 
-    /// Starts waiting rays at the master cell. Lanes that stay idle visit it too, to no effect.
-    VOXWALK_INLINE void refill(Group& group, unsigned idle) noexcept {
-        const unsigned started = waiting_.moveInto(idle, group.probes);
-        group.edge = selectLanes(started, splat<Ints>(partEdge(pool_.master.level)), group.edge);
+    /// Lanes that stay idle visit the master cell, to no effect.
+    VOXWALK_INLINE void refill(Group& group) noexcept {
+        const unsigned idle = laneBits(group.rays.start.edge - 1);
+        waiting_.moveInto(idle, group.rays);
+        const Ints alignment = -4 * group.rays.start.edge & 0xffff;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i)
+            group.corner[i] = selectLanes(idle, Ints(group.rays.probes.cells[i]) & alignment, group.corner[i]);
     }
 
     /// Plain loads, which are no slower than gather instructions, and on some processors much faster.
-    VOXWALK_INLINE void fetch(Group& group) const noexcept {
+    VOXWALK_INLINE void fetch(const Ints& cells, Fetched& fetched) const noexcept {
         const std::uint64_t* const occupancies = pool_.occupancy;
         const std::uint32_t* const links = pool_.link;
         VOXWALK_UNROLL
         for (int lane = 0; lane < width; ++lane) {
-            const std::uint32_t cell = group.cell[lane];
-            const std::uint64_t occupancy = occupancies[cell];
-            group.occupancy[0][lane] = static_cast<std::uint32_t>(occupancy);
-            group.occupancy[1][lane] = static_cast<std::uint32_t>(occupancy >> 32);
-            group.link[lane] = links[cell];
+            const auto cell =
+                static_cast<std::uint32_t>(loadAt<std::int32_t>(reinterpret_cast<const Word*>(&cells), lane));
+            fetched.occupancy[lane] = occupancies[cell];
+            fetched.link[lane] = links[cell];
         }
     }
 
-    /// Moves each ray into the nearest occupied part that it has not tried, here or in a cell above.
-    VOXWALK_INLINE void advance(Group& group) noexcept {
-        const LaneParts occupied{load<Ints>(group.occupancy[0]), load<Ints>(group.occupancy[1])};
-        const Ints isSolid = (occupied.low | occupied.high) == 0;
-        Level at{{isSolid ? group.crossed.low : group.crossed.low & occupied.low,
-                  isSolid ? group.crossed.high : group.crossed.high & occupied.high},
-                 (isSolid | (group.edge == 1)) ? load<Ints>(group.cell) | leafMark : load<Ints>(group.link)};
+    VOXWALK_INLINE static void cross(Group& group) noexcept {
+        const LaneProbes& probes = group.rays.probes;
+        const Floats edge = toFloats(higher(group.rays.start.edge, splat<Ints>(1)));  // an idle lane must not overflow
+        const auto perEdge = Floats((254 << 23) - Ints(edge));
+        Floats centre[3];
+        Floats offset[projectionCount];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) centre[i] = toFloats(group.corner[i]) + 0.5F * edge;
+        offsetsAt(probes, centre, offset);
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) offset[p] = offset[p] * perEdge + float{windowBias};
+        group.at.partsLeft = both(crossedParts(weightsOf(probes), offset),
+                                  partsInBounds(probes, group.corner, (Words(edge) >> 23) - 127));
+    }
 
-        const Ints resumed = (at.partsLeft.low | at.partsLeft.high) == 0 ? group.edgesLeft & -group.edgesLeft : Ints{};
-        const Ints edge = (at.partsLeft.low | at.partsLeft.high) == 0 ? resumed : group.edge;
-        const int levels = pool_.master.level;
-        for (int level = 1; level <= levels; ++level) {
-            const Level& saved = group.above[level - 1];
-            at = choose(resumed == partEdge(level), saved, at);
+    /// Keeps the occupied parts. A ray that has none goes back to the deepest cell above that has some left.
+    VOXWALK_INLINE void resume(Group& group) const noexcept {
+        Start& visited = group.rays.start;
+        const LaneParts occupied = group.fetched.parts();
+        const Ints isSolid = (occupied.low | occupied.high) == 0;
+        const LaneParts crossed = group.at.partsLeft;
+        Level at{
+            {isSolid ? crossed.low : crossed.low & occupied.low, isSolid ? crossed.high : crossed.high & occupied.high},
+            (isSolid | (visited.edge == 1)) ? visited.cell | leafMark : load<Ints>(group.fetched.link)};
+
+        const Ints isEmpty = (at.partsLeft.low | at.partsLeft.high) == 0;
+        const Ints resumed = isEmpty ? group.edgesLeft & -group.edgesLeft : Ints{};
+        visited.edge = isEmpty ? resumed : visited.edge;
+        VOXWALK_UNROLL
+        for (int level = 1; level <= deepestBundleLevel; ++level) {
+            if (level > pool_.master.level) break;
+            at = choose(resumed == partEdge(level), group.above[level - 1], at);
         }
-        const Ints part = takeNearest(at.partsLeft, group.probes.tag);
-        for (int level = 1; level <= levels; ++level) {
-            Level& saved = group.above[level - 1];
-            saved = choose(edge == partEdge(level), at, saved);
+        group.at = at;
+    }
+
+    /// Moves each ray into its nearest part, and keeps the rest for later. A unit cell ends the ray.
+    VOXWALK_INLINE void enter(Group& group) noexcept {
+        const Ints edge = group.rays.start.edge;
+        const Level rest{{group.at.partsLeft.low ^ group.nearest.low, group.at.partsLeft.high ^ group.nearest.high},
+                         group.at.link};
+        const Ints part = numberOf(group.nearest);
+        VOXWALK_UNROLL
+        for (int level = 1; level <= deepestBundleLevel; ++level) {
+            if (level > pool_.master.level) break;
+            group.above[level - 1] = choose(edge == partEdge(level), rest, group.above[level - 1]);
         }
         const Ints edgesLeft =
-            (at.partsLeft.low | at.partsLeft.high) != 0 ? group.edgesLeft | edge : group.edgesLeft & ~edge;
-
-        Ints corner[3];
+            (rest.partsLeft.low | rest.partsLeft.high) != 0 ? group.edgesLeft | edge : group.edgesLeft & ~edge;
         VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) corner[i] = (group.corner[i] & -4 * edge) + (part >> 2 * i & 3) * edge;
-        const Ints cell = at.link < 0 ? at.link ^ leafMark : at.link + part;
-        candidates_.add(laneBits(edge == 1), group.probes.tag, corner, cell);
-
-        const Ints goesOn = edge > 1;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) group.corner[i] = goesOn ? corner[i] : Ints{};
-        store(group.cell, goesOn ? cell : Ints{});
-        group.edgesLeft = goesOn ? edgesLeft : Ints{};
-        group.edge = edge >> 2;
+        for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (part >> 2 * i & 3) * edge;
+        const Ints cell = rest.link < 0 ? rest.link ^ leafMark : rest.link + part;
+        group.rays.start = {edge > 1 ? cell : Ints{}, edge >> 2};
+        group.edgesLeft = edge > 1 ? edgesLeft : Ints{};
+        candidates_.add(laneBits(edge == 1), group.rays.probes.tag, group.corner, cell);
     }
 
     VOXWALK_INLINE static Level choose(Ints mask, const Level& yes, const Level& no) noexcept {
@@ -8307,6 +10612,15 @@ struct RayGroup {
     LaneProbes probes;
     unsigned live;
 };
+
+/// In every lane, the greatest of all the lanes.
+template <class Vector>
+VOXWALK_INLINE Vector greatestLane(Vector lanes) noexcept {
+    VOXWALK_UNROLL
+    for (int step = 1; step < width; step *= 2)
+        lanes = higher(lanes, Vector(permute(Ints(lanes), laneNumbers() ^ step)));
+    return lanes;
+}
 
 /// The intervals that hold the origins and inverse speeds of some rays, mirrored to run in the positive direction.
 class Shaft {
@@ -8378,10 +10692,7 @@ private:
         for (int g = 0; g < count; ++g) {
             most = Floats(selectLanes(groups[g].live, Ints(higher(most, *field(groups[g].rays) * sign)), Ints(most)));
         }
-        VOXWALK_UNROLL
-        for (int step = 1; step < width; step *= 2)
-            most = higher(most, Floats(permute(Ints(most), laneNumbers() ^ step)));
-        return most;
+        return greatestLane(most);
     }
 
     Floats originLow_[3];
@@ -8420,9 +10731,12 @@ private:
     static constexpr float spread = 16;
     static constexpr int visitsPerRay = 4;
 
+    /// What a group needs for its brick tests, and the first brick in which each ray has crossed an occupied cell.
     struct Found {
+        LaneWeights weights;
         LaneParts parts;
-        Ints corner[3];
+        Ints brick;  ///< The x and y of its corner, a half each.
+        Ints depth;  ///< The z.
         Ints leaf;
     };
 
@@ -8430,15 +10744,15 @@ private:
                                        Candidates& candidates) {
         Beam beam(pool, groups, count, backward);
         if (!beam.shaft_.isNarrow(breadth, spread)) return;
-        for (int g = 0; g < count; ++g) beam.found_[g] = Found{};
+        for (int g = 0; g < count; ++g) beam.found_[g] = Found{weightsOf(groups[g].probes), {}, {}, {}, {}};
         const bool isComplete = beam.search(masterCell, {}, pool.master.level) || beam.liveGroups_ == 0;
         candidates.makeRoom(mostRays);
         for (int g = 0; g < count; ++g) {
             Found& found = beam.found_[g];
             const unsigned lanes = laneBits((found.parts.low | found.parts.high) != 0);
-            const Ints part = takeNearest(found.parts, groups[g].probes.tag);
-            const Ints cell[3] = {found.corner[0] + (part & 3), found.corner[1] + (part >> 2 & 3),
-                                  found.corner[2] + (part >> 4)};
+            const Ints part = numberOf(nearestOf(found.parts, groups[g].probes.tag));
+            const Ints cell[3] = {(found.brick & 0xffff) + (part & 3), (found.brick >> 16) + (part >> 2 & 3),
+                                  found.depth + (part >> 4)};
             candidates.add(lanes, groups[g].probes.tag, cell, found.leaf);
             if (isComplete) groups[g].live = 0;
         }
@@ -8447,6 +10761,8 @@ private:
     VOXWALK_INLINE Beam(const PoolView& pool, RayGroup* groups, int count, unsigned backward) noexcept
         : pool_(pool),
           groups_(groups),
+          count_(count),
+          sharedCells_(sharedCellsOf(groups, count)),
           flip_(Vec3i::from([&](int i) { return hasBit(backward, i) ? 4 * partEdge(pool.master.level) - 4 : 0; })),
           partFlip_(partAt(flip_, 1)),
           liveGroups_((1U << count) - 1),
@@ -8470,20 +10786,43 @@ private:
     VOXWALK_INLINE bool searchBrick(std::uint32_t index, const Vec3i& mirroredCorner) noexcept {
         const std::uint64_t occupancy = pool_.occupancy[index] == 0 ? allParts : pool_.occupancy[index];
         if ((shaft_.crossed(mirroredCorner, 0) & mirror_(occupancy)) == 0) return true;
-        const Ints corner[3] = {splat<Ints>(mirroredCorner.x ^ flip_.x), splat<Ints>(mirroredCorner.y ^ flip_.y),
-                                splat<Ints>(mirroredCorner.z ^ flip_.z)};
-        for (const int g : SetBits(liveGroups_)) {
+        const Vec3i at{mirroredCorner.x ^ flip_.x, mirroredCorner.y ^ flip_.y, mirroredCorner.z ^ flip_.z};
+        const Ints corner[3] = {splat<Ints>(at.x), splat<Ints>(at.y), splat<Ints>(at.z)};
+        const Floats centre[3] = {toFloats(corner[0]) + 2, toFloats(corner[1]) + 2, toFloats(corner[2]) + 2};
+        const LaneParts occupied{splat<Ints>(static_cast<std::int32_t>(occupancy)),
+                                 splat<Ints>(static_cast<std::int32_t>(occupancy >> 32))};
+
+        // First the rays that pass through the brick. Those of the others would wrap around.
+        Floats offsets[mostRays / width][projectionCount];
+        unsigned passing[mostRays / width];
+        unsigned passingGroups = 0;
+        for (int g = 0; g < count_; ++g) {
+            offsetsAt(groups_[g].probes, centre, offsets[g]);
+            const Floats farthest =
+                higher(higher(magnitudes(offsets[g][0]), magnitudes(offsets[g][1])), magnitudes(offsets[g][2]));
+            passing[g] = groups_[g].live & laneBits(farthest <= float{2 * window});
+            passingGroups |= unsigned{passing[g] != 0} << g;
+        }
+        const bool isWithinAllBounds = sharedCells_.encloses({at, at + Vec3i::all(4)});
+        for (const int g : SetBits(passingGroups)) {
             RayGroup& group = groups_[g];
-            LaneParts parts = crossedParts(group.probes, corner, splat<Ints>(1));
-            parts.low &= static_cast<std::int32_t>(occupancy);
-            parts.high &= static_cast<std::int32_t>(occupancy >> 32);
-            const unsigned lanes =
-                group.live & laneBits(((parts.low | parts.high) != 0) & meetsBrick(group.probes, corner));
             Found& found = found_[g];
+            Floats ofPartZero[projectionCount];
+            VOXWALK_UNROLL
+            for (int p = 0; p < projectionCount; ++p) {
+                ofPartZero[p] =
+                    offsets[g][p] + ((group.probes.weightB[p] - group.probes.weightA[p]) * 1.5F + float{windowBias});
+            }
+            LaneParts parts = both(crossedParts(found.weights, ofPartZero), occupied);
+            if (!isWithinAllBounds) {
+                parts = both(parts, partsInBounds(group.probes, corner, Words{}));
+                passing[g] &= meetingBounds(group.probes, corner);
+            }
+            const unsigned lanes = passing[g] & laneBits((parts.low | parts.high) != 0);
             found.parts = {selectLanes(lanes, parts.low, found.parts.low),
                            selectLanes(lanes, parts.high, found.parts.high)};
-            VOXWALK_UNROLL
-            for (int i = 0; i < 3; ++i) found.corner[i] = selectLanes(lanes, corner[i], found.corner[i]);
+            found.brick = selectLanes(lanes, corner[0] | corner[1] << 16, found.brick);
+            found.depth = selectLanes(lanes, corner[2], found.depth);
             found.leaf = selectLanes(lanes, splat<Ints>(static_cast<std::int32_t>(index)), found.leaf);
             group.live &= ~lanes;
             liveGroups_ &= ~(unsigned{group.live == 0} << g);
@@ -8492,27 +10831,39 @@ private:
         return liveGroups_ != 0;
     }
 
-    /// The rays for which crossedParts means something here: those whose bounds meet the brick, and that pass near it.
-    VOXWALK_INLINE static Ints meetsBrick(const LaneProbes& probes, const Ints (&corner)[3]) noexcept {
-        Floats distance[3];
+    /// The rays whose bounds meet a brick.
+    VOXWALK_INLINE static unsigned meetingBounds(const LaneProbes& probes, const Ints (&corner)[3]) noexcept {
         Ints outside{};
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
-            distance[i] = toFloats(corner[i]) + 2 - probes.origin[i];
             outside |= (corner[i] + 3 - Ints(probes.cells[i] & 0xffff)) | (Ints(probes.cells[i] >> 16) - corner[i]);
         }
-        Floats farthest{};
+        return ~laneBits(outside);
+    }
+
+    /// The cells within the bounds of every live ray.
+    VOXWALK_INLINE static Box3i sharedCellsOf(const RayGroup* groups, int count) noexcept {
+        Box3i shared;
         VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            const Floats offset =
-                distance[firstAxis(p)] * probes.weightA[p] - distance[secondAxis(p)] * probes.weightB[p];
-            farthest = higher(farthest, magnitudes(offset));
+        for (int i = 0; i < 3; ++i) {
+            // With the high bounds inverted, the greatest of each half is the tightest.
+            Halves tightest{};
+            for (int g = 0; g < count; ++g) {
+                tightest =
+                    higher(tightest,
+                           Halves(selectLanes(groups[g].live, Ints(groups[g].probes.cells[i] ^ 0xffff0000), Ints{})));
+            }
+            tightest = greatestLane(tightest);
+            shared.min[i] = tightest[0];
+            shared.max[i] = 0x10000 - tightest[1];
         }
-        return (outside >= 0) & (farthest <= float{2 * window});
+        return shared;
     }
 
     const PoolView& pool_;
     RayGroup* groups_;
+    int count_;
+    Box3i sharedCells_;
     Vec3i flip_;  // XOR this to mirror a brick's corner
     int partFlip_;
     unsigned liveGroups_;
@@ -8531,9 +10882,11 @@ inline void traceBundle(const PoolView& pool, const Bundle& bundle) {
     Candidates candidates(pool, bundle);
     Wave wave(pool, candidates);
     for (int first = 0; first < bundle.count;) {
+        bundle.clear(bundle.reader, first, lesser(first + Beam::mostRays, bundle.count));
         RayGroup groups[groupsPerBeam];
         int count = 0;
         for (; count < groupsPerBeam && first < bundle.count; ++count, first += width) {
+            prefetchAhead(bundle.rays + first, width);
             const Ints numbers = laneNumbers() + first;
             const unsigned present = laneBits(numbers < bundle.count);
             std::int32_t loaded[width];
@@ -8577,13 +10930,13 @@ inline constexpr int vectorsPerCell = partCount / partsPerVector;
 class PartFinder {
 public:
     /// Offsets need 16 bits, so each half-lane stands for an even part and, in a second vector, for the next.
-    VOXWALK_INLINE explicit PartFinder(const Weights& weights) noexcept {
+    VOXWALK_INLINE PartFinder(Wholes weightA, Wholes weightB) noexcept {
         Halves a[projectionCount];
         Halves b[projectionCount];
         VOXWALK_UNROLL
         for (int p = 0; p < projectionCount; ++p) {
-            a[p] = highBits(weights.a[p] + 0x8000);
-            b[p] = highBits(weights.b[p] + 0x8000);
+            a[p] = highBits(weightA + 0x8000U, p);
+            b[p] = highBits(weightB + 0x8000U, p);
         }
         VOXWALK_UNROLL
         for (int v = 0; v < vectorsPerCell; ++v) {
@@ -8600,10 +10953,10 @@ public:
     }
 
     /// The parts that are in the window of every projection, given the offsets of part 0.
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const std::uint32_t (&offset)[projectionCount]) const noexcept {
-        const Halves xy = highBits(offset[0]);
-        const Halves xz = highBits(offset[1]);
-        const Halves yz = highBits(offset[2]);
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(Wholes offset) const noexcept {
+        const Halves xy = highBits(offset, 0);
+        const Halves xz = highBits(offset, 1);
+        const Halves yz = highBits(offset, 2);
         std::uint64_t parts = 0;
         VOXWALK_UNROLL
         for (int v = 0; v < vectorsPerCell; ++v) {
@@ -8618,8 +10971,10 @@ public:
     }
 
 private:
-    VOXWALK_INLINE static Halves highBits(std::uint32_t value) noexcept {
-        return splat<Halves>(static_cast<std::uint16_t>(value >> 16));
+    /// The high half of one projection's value, in every half-lane.
+    VOXWALK_INLINE static Halves highBits(Wholes values, int p) noexcept {
+        return Halves(
+            shuffleBytes(Bytes(values), Bytes(splat<Halves>(static_cast<std::uint16_t>(0x0302 + 0x0404 * p)))));
     }
 
     Halves xy_[2];
@@ -8658,153 +11013,301 @@ private:
     Bytes bit_;
 };
 
+// ==== query/kernels/probe.inl ====
+// One plain line made ready to descend the octree, and the check of the unit cells that it finds.
+
+/// The line, mirrored to run in the positive direction. Wholes count mirrored cells from the master cell's corner.
+struct Probe {
+    // In 16-bit units, a part's offset is off by under 1 for dropping the low bits, and 3 for up to six weights rounded
+    // to the nearest. Cells and the origin are within 2^33 of each other, and the weights add up to 1; a weight has two
+    // roundings that the other does not share, a distance three, and the product and difference two more: 2^33 * 7 *
+    // 2^-53 of a cell, or 1/8. In 32-bit units, a level adds 1/2 for each of six weights and 5 for the child's term,
+    // and multiplies what came before by 4. Offsets are worked out afresh at `refreshLevel`, so that at most seven
+    // levels do: under 4^7 (1 + 17 / 3) / 2^16 = 2 more. That is below 8 in all.
+    static constexpr int margin = 8;
+    static constexpr int refreshLevel = 7;
+    static constexpr double scale = (window - 2 * margin) * 0x1p16;
+
+    Reals origin;
+    Reals speed;
+    Reals corner;  ///< The master cell's.
+    Reals weightA;
+    Reals weightB;
+    Wholes isBackward;  ///< All ones, or zero.
+    Wholes flip;        ///< XOR this to mirror an offset.
+    Wholes first;       ///< No cell of the walk is lower on any axis.
+    Wholes last;        ///< Nor higher.
+    double tMin;
+    double tMax;
+    bool startsInside;
+    bool endsInside;  ///< Whether `last` cuts anything off.
+    bool misses;
+    bool restsOnPlane;
+
+    template <Line3 L>
+    VOXWALK_INLINE Probe(const L& line, Rules rules, const Place& master) noexcept
+        : tMin(tMinOf(line)), tMax(exponentOf(tMaxOf(line)) < 100 ? tMaxOf(line) : 0x1p100) {
+        const Reals zero = allReals(0);
+        const Reals from = realsOf(originOf(line));
+        const Reals head = realsOf(headOf(line));
+        const Reals direction = RayLine<L> ? head : settled(head - from);
+        const Reals sign = whereBelow(direction, zero, allReals(-1), allReals(1));
+        const Reals magnitude = magnitudes(direction);
+
+        // An axis at rest is moved to the middle of its cell, which changes no cell and leaves no doubt. The addend
+        // changes no plain direction, and spares such an axis a division by zero.
+        const Reals centre = floors(from) + 0.5;
+        origin = settled(whereBelow(zero, magnitude, from * sign, centre));
+        speed = settled(magnitude + 0x1p-400);
+        restsOnPlane = (~axesBelow(zero, magnitude) & ~axesBelow(floors(from), from) & 7) != 0;
+
+        const Reals perUnit = scale / (onFirstAxes(speed) + onSecondAxes(speed));
+        weightA = onSecondAxes(speed) * perUnit;
+        weightB = onFirstAxes(speed) * perUnit;
+
+        const double edge = powerOfTwo<double>(2 * master.level + 2);
+        const Reals low = realsOf(master.corner);
+        corner = whereBelow(direction, zero, zero - (low + edge), low);
+        isBackward = wrapped(lower(sign, zero));
+        flip = isBackward & (~std::uint32_t{0} >> (30 - 2 * master.level));
+
+        // Within reach, a point of the line is off by under 2^-20. Where the origin or a segment's end is the point,
+        // it is exact, and so under `open` a plane there can be left out.
+        constexpr double slack = 0x1p-19;
+        const bool isOpen = rules.ends == Ends::open;
+        const Reals start =
+            isOpen && detail::magnitudeBits(tMinOf(line)) == 0 ? origin : withinReach(origin + tMin * speed - slack);
+        const Reals end = isOpen && SegmentLine<L> ? whereBelow(zero, magnitude, head * sign, centre)
+                                                   : withinReach(origin + tMax * speed + slack);
+        const Reals firstCell = settled(floors(start) - corner);
+        const Reals lastCell = settled(-1 - floors(zero - end) - corner);
+        startsInside = axesBelow(firstCell, zero) == 0;
+        const Reals lowest = higher(firstCell, zero);
+        const Reals highest = lower(lastCell, allReals(edge - 1));
+        endsInside = axesBelow(lastCell, allReals(edge - 1)) != 0;
+        misses = axesBelow(highest, lowest) != 0;
+        first = wrapped(lowest);
+        last = wrapped(highest);
+    }
+
+    /// The scaled offsets of a point.
+    [[nodiscard]] VOXWALK_INLINE Reals offsetsAt(Wholes point) const noexcept {
+        const Reals distance = settled(signedReals(point ^ 0x80000000U) + settled(corner + 0x1p31 - origin));
+        return onFirstAxes(distance) * weightA - onSecondAxes(distance) * weightB;
+    }
+
+    /// Judges a cell by the times of its planes, which are those of the contract.
+    VOXWALK_INLINE void judge(Wholes offset, Candidate& found) const noexcept {
+        const Wholes cell = offset + wrapped(corner);
+        const Reals plane = signedReals(cell);
+        const Reals entering = settled(plane - origin) / speed;
+        const Reals leaving = settled(settled(plane + 1) - origin) / speed;
+        const Reals enters = greatestAxis(entering);
+        const Reals leaves = leastAxis(leaving);
+
+        // A time has at most three roundings of u = 2^-53, or four under -ffast-math. So two that differ by 8u of the
+        // larger are in the right order. We take 16u, and so may use either of them.
+        const Reals entryDoubt = magnitudes(enters) * 0x1p-49;
+        const Reals exitDoubt = magnitudes(leaves) * 0x1p-49;
+        const unsigned lastEntered = ~axesBelow(entering, enters - entryDoubt) & 7;
+        const unsigned firstLeft = ~axesBelow(leaves + exitDoubt, leaving) & 7;
+        found.isCrossed = greater((enters + entryDoubt)[0], tMin) < lesser((leaves - exitDoubt)[0], tMax);
+        found.knowsEntry = isOneAxis(lastEntered) & (tMin < (enters - entryDoubt)[0]);
+        found.knowsExit = (isOneAxis(firstLeft) & ((leaves + exitDoubt)[0] < tMax)) | (tMax < (leaves - exitDoubt)[0]);
+        found.tEnter = enters[0];
+        found.tExit = lesser(leaves[0], tMax);
+
+        const Wholes unmirrored = cell ^ isBackward;
+        const Wholes normal =
+            wrapped(whereBelow(entering, enters, allReals(0), allReals(-1))) & ((isBackward + isBackward) ^ ~0U);
+        found.cell = Offset{unmirrored[0], unmirrored[1], unmirrored[2]}.as<std::int32_t>();
+        found.normal = Offset{normal[0], normal[1], normal[2]}.as<std::int32_t>();
+    }
+
+private:
+    VOXWALK_INLINE static bool isOneAxis(unsigned axes) noexcept { return (axes & (axes - 1)) == 0; }
+
+    VOXWALK_INLINE static Reals withinReach(Reals point) noexcept {
+        return lower(higher(settled(point), allReals(-outermostCell)), allReals(outermostCell));
+    }
+};
+
 // ==== query/kernels/descend.inl ====
-// One line's descent, nearest part first. It needs a PartFinder and a Mirror, and is compiled for each instruction set.
+// One line's descent, nearest part first.
+
+/// A pool cell whose parts are being gone through. Parts and the corner are mirrored.
+struct OpenCell {
+    Wholes corner;
+    Wholes offset;  ///< The biased offsets of part 0.
+    std::uint64_t partsLeft;
+    std::uint32_t link;      ///< Its first part in the pool; for a leaf, the cell itself.
+    std::uint32_t partMask;  ///< 63, or 0 for a leaf: the parts of a solid cell are that cell again.
+    int shift;               ///< log2 of a part's edge.
+
+    VOXWALK_INLINE static OpenCell from(const StackedCell& cell) noexcept {
+        return {loadWholes(cell.corner), loadWholes(cell.offset), cell.partsLeft, cell.link, cell.partMask, cell.shift};
+    }
+
+    VOXWALK_INLINE void storeIn(StackedCell& cell) const noexcept {
+        storeWholes(cell.corner, corner);
+        storeWholes(cell.offset, offset);
+        cell.partsLeft = partsLeft;
+        cell.link = link;
+        cell.partMask = static_cast<std::uint8_t>(partMask);
+        cell.shift = static_cast<std::uint8_t>(shift);
+    }
+};
 
 class Descender {
 public:
-    VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
-        : pool_(pool),
+    VOXWALK_INLINE Descender(const PoolView& pool, const Probe& probe, Descent& descent) noexcept
+        : occupancy_(pool.occupancy),
+          link_(pool.link),
           descent_(descent),
-          probe_(descent.probe),
-          weights_(weightsOf(descent.probe)),
-          partFlip_(descent.partFlip()),
-          finder_(weights_),
-          mirror_(partFlip_) {}
+          probe_(probe),
+          first_(probe.first),
+          weightA_(wrapped(probe.weightA)),
+          weightB_(wrapped(probe.weightB)),
+          // Parts are a quarter of the size, and the centre of part 0 is one and a half of them before the cell's.
+          toPartZero_(0U - 3U * (halved(weightA_ - weightB_) + bias)),
+          partFlip_(partWithPosition(probe.flip & 3U)),
+          finder_(weightA_, weightB_),
+          mirror_(partFlip_) {
+        if (descent.after != nullptr)
+            first_ = wrapped(realsOf(*descent.after) - realsOf(pool.master.corner)) ^ probe.flip;
+        if (!descent.hasStarted) start(pool.master.level);
+    }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
     VOXWALK_INLINE bool next() noexcept {
-        int count = descent_.stackSize;
-        OpenCell at{};
+        StackedCell* const bottom = descent_.arrays.stack;
+        StackedCell* top = bottom + descent_.stackSize;
+        OpenCell at{first_, first_, 0, 0, 0, 0};
         for (;;) {
-            if (at.partsLeft == 0) {
-                if (count > 0) {
-                    at = descent_.stack[--count];
-                } else if (descent_.climbShift >= 0) {
-                    at = climb();
-                    continue;
-                } else {
-                    return false;
+            if (at.partsLeft == 0 && top != bottom) at = OpenCell::from(*--top);
+            OpenCell next;
+            if (at.partsLeft != 0) {
+                const int part = lowestBit(at.partsLeft);
+                at.partsLeft &= at.partsLeft - 1;
+                if (at.shift == 0) {
+                    at.storeIn(*top);
+                    descent_.stackSize = static_cast<int>(top - bottom) + int{at.partsLeft != 0};
+                    descent_.found.leaf = at.link;
+                    probe_.judge(at.corner + positionOfPart(part), descent_.found);
+                    return true;
                 }
+                next = enter(at, part);
+            } else {
+                if (descent_.climbShift < 0) return false;
+                next = climb();
             }
-            const int part = lowestBit(at.partsLeft);
-            at.partsLeft &= at.partsLeft - 1;
-            if (at.shift == 0) {
-                descent_.stack[count] = at;
-                descent_.stackSize = count + int{at.partsLeft != 0};
-                descent_.cell = cornerOfPart(at, part);
-                descent_.leaf = at.link;
-                return true;
-            }
-            if (const OpenCell child = enter(at, part); child.partsLeft != 0) {
-                descent_.stack[count] = at;
-                count += int{at.partsLeft != 0};
-                at = child;
+            open(next);
+            if (next.partsLeft != 0) {
+                at.storeIn(*top);
+                top += int{at.partsLeft != 0};
+                at = next;
             }
         }
     }
 
 private:
-    static constexpr std::uint32_t bias = static_cast<std::uint32_t>(windowBias) << 16;
+    static constexpr auto bias = static_cast<std::uint32_t>(windowBias) << 16;
 
-    VOXWALK_INLINE static std::uint32_t wrapped(double value) noexcept {
-        return static_cast<std::uint32_t>(static_cast<std::int64_t>(value));
-    }
-
-    VOXWALK_INLINE static Weights weightsOf(const Probe& probe) noexcept {
-        Weights weights;
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            weights.a[p] = wrapped(probe.weightA[p]);
-            weights.b[p] = wrapped(probe.weightB[p]);
+    /// Notes the pool cells around the first cell, down to the smallest.
+    VOXWALK_INLINE void start(int level) noexcept {
+        std::uint32_t* const path = descent_.arrays.path;
+        const Wholes offset = first_ ^ probe_.flip;
+        std::uint32_t index = masterCell;
+        path[level] = index;
+        while (level > 0 && (probe_.startsInside || descent_.after != nullptr)) {
+            const int part = partWithPosition(offset >> 2 * level & 3U);
+            if (const std::uint64_t occupancy = occupancy_[index]; occupancy != 0) {
+                if (!hasBit(occupancy, part)) break;
+                index = link_[index] + static_cast<std::uint32_t>(part);
+            }
+            path[--level] = index;
         }
-        return weights;
+        descent_.climbShift = 2 * level;
+        descent_.hasClimbed = descent_.after != nullptr;
+        descent_.hasStarted = true;
     }
 
-    VOXWALK_INLINE static Offset cornerOfPart(const OpenCell& cell, int part) noexcept {
-        const Offset position = partPosition(part).as<std::uint32_t>();
-        return {cell.corner[0] + (position.x << cell.shift), cell.corner[1] + (position.y << cell.shift),
-                cell.corner[2] + (position.z << cell.shift)};
-    }
-
-    VOXWALK_INLINE OpenCell enter(const OpenCell& parent, int part) const noexcept {
-        const Offset corner = cornerOfPart(parent, part);
-        const Offset position = partPosition(part).as<std::uint32_t>();
-        OpenCell cell{allParts, 0, 0, {corner.x, corner.y, corner.z}, parent.shift - 2, {}};
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            // Parts are a quarter of the size, and the centre of part 0 is one and a half of them before the cell's.
-            const auto halfWay = static_cast<std::int32_t>(weights_.a[p] - weights_.b[p]) >> 1;
-            const std::uint32_t toPartZero = 0 - 3 * (static_cast<std::uint32_t>(halfWay) + bias);
-            cell.offset[p] = 4 * (parent.offset[p] + position[firstAxis(p)] * weights_.a[p] -
-                                  position[secondAxis(p)] * weights_.b[p]) +
-                             toPartZero;
-        }
+    [[nodiscard]] VOXWALK_INLINE OpenCell enter(const OpenCell& parent, int part) const noexcept {
+        OpenCell cell{parent.corner + (positionOfPart(part) << parent.shift),
+                      (settled((parent.offset << 2) + toPartZero_) + onFirstAxes(part) * childWeightA_) -
+                          onSecondAxes(part) * childWeightB_,
+                      allParts,
+                      parent.link + (static_cast<std::uint32_t>(part ^ partFlip_) & parent.partMask),
+                      0,
+                      parent.shift - 2};
         if (cell.shift == 2 * Probe::refreshLevel) [[unlikely]] {
             workOutOffsets(cell);
         }
-        open(cell, parent.link + (static_cast<std::uint32_t>(part ^ partFlip_) & parent.partMask));
         return cell;
     }
 
     /// The next larger cell around the first one, less the part that has been searched.
-    VOXWALK_INLINE OpenCell climb() const noexcept {
+    [[nodiscard]] VOXWALK_INLINE OpenCell climb() noexcept {
         const int shift = descent_.climbShift;
-        const Offset& first = probe_.first;
         const std::uint32_t alignment = ~std::uint32_t{3} << shift;
-        const int own = partAt(first, shift / 2);
+        const int own = partWithPosition(first_ >> shift & 3U);
         const std::uint64_t ahead = partsFrom(own) ^ std::uint64_t{descent_.hasClimbed} << own;
-        OpenCell cell{ahead, 0, 0, {first.x & alignment, first.y & alignment, first.z & alignment}, shift, {}};
+        OpenCell cell{first_ & alignment, first_, ahead, descent_.arrays.path[shift / 2], 0, shift};
         workOutOffsets(cell);
-        open(cell, descent_.path[shift / 2]);
-
-        const Offset& last = probe_.last;
-        const bool holdsLast = (((first.x ^ last.x) | (first.y ^ last.y) | (first.z ^ last.z)) & alignment) == 0;
-        descent_.climbShift = holdsLast ? -1 : shift + 2;
+        const bool holdsLast = isZero((first_ ^ probe_.last) & alignment);
+        descent_.climbShift = (shift + 2) | -int{holdsLast};
         descent_.hasClimbed = true;
         return cell;
     }
 
-    /// Sets the cell's offsets from its corner. Where the line is far from it they would wrap, so it loses its parts.
+    /// Sets the offsets from the corner. Where the line is far from the cell they would wrap, so it loses its parts.
     VOXWALK_INLINE void workOutOffsets(OpenCell& cell) const noexcept {
-        const Offset corner{cell.corner[0], cell.corner[1], cell.corner[2]};
-        const double perEdge = powerOfTwo<double>(-cell.shift);
-        double farthest = 0;
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            const double diagonal = probe_.weightA[p] - probe_.weightB[p];
-            const double offset = probe_.offsetAt(corner, p) * perEdge + 0.5 * diagonal;
-            farthest = greater(farthest, magnitudeOf(offset + 1.5 * diagonal));
-            cell.offset[p] = wrapped(offset) + bias;
+        const Reals diagonal = probe_.weightA - probe_.weightB;
+        const Reals offset = probe_.offsetsAt(cell.corner) * powerOfTwo<double>(-cell.shift) + 0.5 * diagonal;
+        cell.offset = wrapped(settled(offset)) + bias;
+        const bool isFar = axesBelow(allReals(2 * window * 0x1p16), magnitudes(offset + 1.5 * diagonal)) != 0;
+        cell.partsLeft &= std::uint64_t{isFar} - 1;
+    }
+
+    /// Reads the pool cell that `link` names so far, and keeps the parts that are occupied, may be crossed, and are not
+    /// past the line's end.
+    VOXWALK_INLINE void open(OpenCell& cell) const noexcept {
+        const std::uint32_t index = cell.link;
+        const std::uint64_t occupancy = occupancy_[index];
+        // The three masks come at different times, so each stays in an ordinary register until the last is there.
+        if (probe_.endsInside)
+            cell.partsLeft &= partsUpTo(partWithPosition(atMost((probe_.last - cell.corner) >> cell.shift, 3)));
+        if (occupancy != 0) [[likely]] {
+            cell.partsLeft &= opaque(mirror_(occupancy_[index]));
+            // A brick's link is of no use here, but the caller will soon want it for the voxel.
+            const std::uint32_t link = opaque(link_[index]);
+            cell.link = cell.shift == 0 ? index : link;
+            cell.partMask = cell.shift == 0 ? 0 : partCount - 1;
         }
-        if (farthest > 2 * window * 0x1p16) cell.partsLeft = 0;
+        cell.partsLeft = opaque(cell.partsLeft) & opaque(finder_.crossed(cell.offset));
     }
 
-    /// Keeps those of the cell's parts that are occupied, may be crossed, and are not past the line's end.
-    VOXWALK_INLINE void open(OpenCell& cell, std::uint32_t index) const noexcept {
-        const std::uint64_t occupancy = pool_.occupancy[index];
-        const std::uint32_t isSolid = 0 - std::uint32_t{occupancy == 0};
-        const std::uint32_t isLeaf = isSolid | (0 - std::uint32_t{cell.shift == 0});
-        cell.link = (index & isLeaf) | (pool_.link[index & ~isLeaf] & ~isLeaf);
-        cell.partMask = (partCount - 1) & ~isLeaf;
-
-        const auto reach = [&](int i) { return lesser((probe_.last[i] - cell.corner[i]) >> cell.shift, 3U); };
-        cell.partsLeft &= partsUpTo(static_cast<int>(reach(0) + 4 * reach(1) + 16 * reach(2)));
-        cell.partsLeft &= mirror_(occupancy) | (0 - std::uint64_t{occupancy == 0});
-        cell.partsLeft &= finder_.crossed(cell.offset);
-    }
-
-    const PoolView& pool_;
+    const std::uint64_t* occupancy_;
+    const std::uint32_t* link_;
     Descent& descent_;
     const Probe& probe_;
-    Weights weights_;
+    Wholes first_;
+    Wholes weightA_;
+    Wholes weightB_;
+    Wholes childWeightA_ = settled(weightA_ << 2);
+    Wholes childWeightB_ = settled(weightB_ << 2);
+    Wholes toPartZero_;
     int partFlip_;
     PartFinder finder_;
     Mirror mirror_;
 };
 
-VOXWALK_HOST_DEVICE inline bool descend(const PoolView& pool, Descent& descent) noexcept {
-    return Descender(pool, descent).next();
+/// `line` is plain, and the pool is not empty. Setting out again on each call costs less than saving the Probe would.
+template <Line3 L>
+VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rules, Descent& descent) noexcept {
+    const Probe probe(line, rules, pool.master);
+    if (rules.ties == Ties::supercover && probe.restsOnPlane) descent.isSuitable = false;
+    return descent.isSuitable && !probe.misses && Descender(pool, probe, descent).next();
 }
 
 // ==== query/kernels/lane_rays.inl ====
@@ -8992,32 +11495,59 @@ VOXWALK_INLINE Halves markRow(Halves marks, Halves offset, Halves weight, Halves
     return marks;
 }
 
-/// The parts that each ray may cross, of a cell at `corner` whose parts are `edge` wide. The cell meets its bounds.
-VOXWALK_INLINE LaneParts crossedParts(const LaneProbes& probes, const Ints (&corner)[3], Ints edge) noexcept {
-    const Floats size = toFloats(edge);
-    const auto perEdge = Floats((254 << 23) - Ints(size));
-    Floats distance[3];
+/// The scaled offsets of a point for each ray.
+VOXWALK_INLINE void offsetsAt(const LaneProbes& probes, const Floats (&point)[3],
+                              Floats (&offset)[projectionCount]) noexcept {
     VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) distance[i] = toFloats(corner[i]) + 0.5F * size - probes.origin[i];
+    for (int p = 0; p < projectionCount; ++p) {
+        const int i = firstAxis(p);
+        const int j = secondAxis(p);
+        offset[p] =
+            (point[i] - probes.origin[i]) * probes.weightA[p] - (point[j] - probes.origin[j]) * probes.weightB[p];
+    }
+}
 
+/// The weights as 16-bit integers, in both halves of each lane.
+struct LaneWeights {
+    Halves a[projectionCount];
+    Halves b[projectionCount];
+};
+
+VOXWALK_INLINE LaneWeights weightsOf(const LaneProbes& probes) noexcept {
+    LaneWeights weights;
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        weights.a[p] = inBothHalves(roundToInts(probes.weightA[p]));
+        weights.b[p] = inBothHalves(roundToInts(probes.weightB[p]));
+    }
+    return weights;
+}
+
+/// The parts that each ray may cross, given the biased offsets of part 0.
+VOXWALK_INLINE LaneParts crossedParts(const LaneWeights& weights, const Floats (&offset)[projectionCount]) noexcept {
     // Each projection takes two positions of its second axis at a time: 0 and 1 into `low`, 2 and 3 into `high`.
     Halves low[projectionCount];
     Halves high[projectionCount];
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) {
-        const Floats offset = distance[firstAxis(p)] * probes.weightA[p] - distance[secondAxis(p)] * probes.weightB[p];
-        const Halves a = inBothHalves(roundToInts(probes.weightA[p]));
-        const Halves b = inBothHalves(roundToInts(probes.weightB[p]));
-        const Halves start = inBothHalves(roundToInts(offset * perEdge + float{windowBias})) - (b & byHalf(0, 0xffff));
+        const Halves b = weights.b[p];
+        const Halves start = inBothHalves(roundToInts(offset[p])) - (b & byHalf(0, 0xffff));
         const Halves bits = p == 0 ? byHalf(0x1, 0x10) : p == 1 ? byHalf(0x1111, 0x1111) : byHalf(0xf, 0xf);
         const int stride = p == 2 ? 4 : 1;
-        low[p] = markRow(Halves{}, start, a, bits, stride);
-        high[p] = markRow(p == 0 ? low[p] : Halves{}, start - b - b, a, p == 0 ? bits << 8 : bits, stride);
+        low[p] = markRow(Halves{}, start, weights.a[p], bits, stride);
+        high[p] = markRow(Halves{}, start - b - b, weights.a[p], p == 0 ? bits << 8 : bits, stride);
     }
-    const auto rows = Words(high[0]);
+    const auto rows = Words(low[0] | high[0]);
     const auto everyLayer = Ints(rows | (rows << 16 | rows >> 16));
+    return {everyLayer & Ints(low[1] & low[2]), everyLayer & Ints(high[1] & high[2])};
+}
 
-    const auto shift = Words(bitPositions(edge));
+VOXWALK_INLINE LaneParts both(const LaneParts& a, const LaneParts& b) noexcept {
+    return {a.low & b.low, a.high & b.high};
+}
+
+/// The parts within each ray's bounds, of a cell that meets them. Its parts are 2^shift wide.
+VOXWALK_INLINE LaneParts partsInBounds(const LaneProbes& probes, const Ints (&corner)[3], Words shift) noexcept {
     Words from[3];
     Words upTo[3];
     VOXWALK_UNROLL
@@ -9026,30 +11556,33 @@ VOXWALK_INLINE LaneParts crossedParts(const LaneProbes& probes, const Ints (&cor
         from[i] = range >> shift;
         upTo[i] = lower(range >> (shift + 16), splat<Words>(3U));
     }
-    const Ints columns = everyLayer & lookUp({0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888}, from[0]) &
+    const Ints columns = lookUp({0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888}, from[0]) &
                          lookUp({0x11111111, 0x33333333, 0x77777777, 0xffffffff}, upTo[0]) &
                          lookUp({0xffffffff, 0xfff0fff0, 0xff00ff00, 0xf000f000}, from[1]) &
                          lookUp({0x000f000f, 0x00ff00ff, 0x0fff0fff, 0xffffffff}, upTo[1]);
-    return {columns & Ints(low[1] & low[2]) & lookUp({0xffffffff, 0xffff0000, 0, 0}, from[2]) &
+    return {columns & lookUp({0xffffffff, 0xffff0000, 0, 0}, from[2]) &
                 lookUp({0x0000ffff, 0xffffffff, 0xffffffff, 0xffffffff}, upTo[2]),
-            columns & Ints(high[1] & high[2]) & lookUp({0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000}, from[2]) &
+            columns & lookUp({0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000}, from[2]) &
                 lookUp({0, 0, 0x0000ffff, 0xffffffff}, upTo[2])};
 }
 
-/// Takes out the part that each ray meets first, and returns its number. It halves the set six times, each time
-/// keeping the nearer half if that has any. A lane with no parts gets some number below 64.
-VOXWALK_INLINE Ints takeNearest(LaneParts& parts, Ints tag) noexcept {
-    const Ints isHigh = runsBackward(tag, 2) ? parts.high != 0 : parts.low == 0;
+/// The part that each ray meets first, alone in its set. It halves the set six times, each time keeping the nearer
+/// half if that has any.
+VOXWALK_INLINE LaneParts nearestOf(const LaneParts& parts, Ints tag) noexcept {
+    const Ints isHigh = ((runsBackward(tag, 2) & parts.high) != 0) | (parts.low == 0);
     Ints bit = isHigh ? parts.high : parts.low;
     VOXWALK_UNROLL
     for (int stage = 4; stage >= 0; --stage) {
         const auto lowHalves = static_cast<std::int32_t>(0xffffffffU / ((1U << (1 << stage)) + 1));
-        const Ints nearer = bit & (runsBackward(tag, stage / 2) ^ lowHalves);
-        bit = nearer != 0 ? nearer : bit;
+        bit = commonOrFirst(bit, runsBackward(tag, stage / 2) ^ lowHalves);
     }
-    parts.low = isHigh ? parts.low : parts.low ^ bit;
-    parts.high = isHigh ? parts.high ^ bit : parts.high;
-    return (bitPositions(bit) & 31) | (isHigh & 32);
+    return {isHigh ? Ints{} : bit, isHigh ? bit : Ints{}};
+}
+
+/// The number of the one part in each set. An empty set gets some number below 64.
+VOXWALK_INLINE Ints numberOf(const LaneParts& part) noexcept {
+    const Ints number = bitPositions(part.low | part.high) & 31;
+    return part.high != 0 ? number + 32 : number;
 }
 
 // ==== query/kernels/candidates.inl ====
@@ -9079,7 +11612,7 @@ public:
         if (lanes == 0) return;
         Findings unfit;
         store(unfit.ray, permute(numbers, packingOrder(lanes)));
-        store(unfit.verdict, splat<Ints>(Findings::inDoubt));
+        store(unfit.verdict, splat<Ints>(Findings::unfit));
         unfit.count = __builtin_popcount(lanes);
         bundle_.read(bundle_.reader, unfit);
     }
@@ -9109,46 +11642,57 @@ private:
 // ==== query/kernels/wave.inl ====
 // Scattered rays: one in each lane, with no branch on any one of them. A lane that is done takes the next ray at once.
 
+/// The cell that a ray visits first: the smallest that holds all of its bounds.
+struct Start {
+    Ints cell;
+    Ints edge;  ///< Of its parts.
+};
+
+/// A ray as it joins the wave.
+struct Entrant {
+    LaneProbes probes;
+    Start start;
+};
+
 /// Rays that wait for a lane, field by field.
 class WaitingRays {
 public:
-    static constexpr int capacity = 256;
+    static constexpr int capacity = 192;
 
     [[nodiscard]] VOXWALK_INLINE int count() const noexcept { return count_; }
 
-    VOXWALK_INLINE void add(unsigned lanes, const LaneProbes& probes) noexcept {
+    VOXWALK_INLINE void add(unsigned lanes, const Entrant& rays) noexcept {
         const Ints order = packingOrder(lanes);
-        const int end = count_;
+        std::int32_t* const end = fields_ + count_;
+        count_ += __builtin_popcount(lanes);
         VOXWALK_UNROLL
-        for (int f = 0; f < fieldCount; ++f) store(fields_[f] + end, permute(load<Ints>(fieldOf(&probes, f)), order));
-        count_ = end + __builtin_popcount(lanes);
+        for (std::size_t f = 0; f < fieldCount; ++f) {
+            store(end + f * stride,
+                  permute(load<Ints>(reinterpret_cast<const char*>(&rays) + f * sizeof(Ints)), order));
+        }
     }
 
-    /// Moves rays into as many of the `idle` lanes as it can, and returns those lanes.
-    VOXWALK_INLINE unsigned moveInto(unsigned idle, LaneProbes& probes) noexcept {
+    /// Moves rays into as many of the `idle` lanes as it can.
+    VOXWALK_INLINE void moveInto(unsigned idle, Entrant& rays) noexcept {
         const Ints order = spreadingOrder(idle);
         if (count_ < width) [[unlikely]] {
             idle &= laneBits((order & (width - 1)) < count_);
         }
-        const int rest = count_ - __builtin_popcount(idle);
+        count_ -= __builtin_popcount(idle);
+        const std::int32_t* const taken = fields_ + opaque(count_);
         VOXWALK_UNROLL
-        for (int f = 0; f < fieldCount; ++f) {
-            auto* const field = reinterpret_cast<char*>(&probes) + std::size_t(f) * sizeof(Ints);
-            store(field, selectLanes(idle, permute(load<Ints>(fields_[f] + rest), order), load<Ints>(field)));
+        for (std::size_t f = 0; f < fieldCount; ++f) {
+            char* const field = reinterpret_cast<char*>(&rays) + f * sizeof(Ints);
+            store(field, selectLanes(idle, permute(load<Ints>(taken + f * stride), order), load<Ints>(field)));
         }
-        count_ = rest;
-        return idle;
     }
 
 private:
-    static constexpr int fieldCount = sizeof(LaneProbes) / sizeof(Ints);
-
-    VOXWALK_INLINE static const char* fieldOf(const LaneProbes* probes, int f) noexcept {
-        return reinterpret_cast<const char*>(probes) + std::size_t(f) * sizeof(Ints);
-    }
+    static constexpr std::size_t fieldCount = sizeof(Entrant) / sizeof(Ints);
+    static constexpr std::size_t stride = capacity + width;
 
     int count_ = 0;
-    std::int32_t fields_[fieldCount][capacity + width];
+    std::int32_t fields_[fieldCount * stride];
 };
 
 /// Several groups of lanes take each stage in turn, so that one's loads and long chains overlap another's.
@@ -9159,7 +11703,8 @@ public:
     VOXWALK_INLINE Wave(const PoolView& pool, Candidates& candidates) noexcept : pool_(pool), candidates_(candidates) {}
 
     VOXWALK_INLINE void add(unsigned lanes, const LaneProbes& probes) {
-        waiting_.add(lanes, probes);
+        const Start start = startOf(lanes, probes);
+        waiting_.add(lanes, {probes, start});
         if (waiting_.count() > WaitingRays::capacity - width) run(laneCount);
     }
 
@@ -9176,99 +11721,159 @@ private:
         Ints link;
     };
 
-    struct Group {
-        LaneProbes probes;
-        Ints corner[3];
-        Ints edge;       ///< Of the parts of the cell being visited. Zero in an idle lane.
-        Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
-        LaneParts crossed;
-        std::uint32_t cell[width];
-        std::uint32_t occupancy[2][width];
+    struct Fetched {
+        std::uint64_t occupancy[width];
         std::uint32_t link[width];
+
+        [[nodiscard]] VOXWALK_INLINE LaneParts parts() const noexcept {
+            const auto first = load<Ints>(occupancy);
+            const auto second = load<Ints>(occupancy + width / 2);
+            return {everyOther<0>(first, second), everyOther<1>(first, second)};
+        }
+    };
+
+    struct Group {
+        Entrant rays;    ///< Its `start` is the cell being visited, with an edge of zero in an idle lane.
+        Ints corner[3];  ///< Of that cell.
+        Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
+        Level at;
+        LaneParts nearest;
+        Fetched fetched;
         Level above[deepestBundleLevel];
     };
+
+    /// Descends for as long as a ray's bounds lie in one part, and drops the rays for which that part is empty.
+    VOXWALK_INLINE Start startOf(unsigned& lanes, const LaneProbes& probes) const noexcept {
+        Words differing{};
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) differing |= (probes.cells[i] ^ probes.cells[i] >> 16) & 0xffff;
+        Start start{Ints{}, splat<Ints>(partEdge(pool_.master.level))};
+        unsigned sinking = lanes;
+        for (int shift = 2 * pool_.master.level; shift > 0; shift -= 2) {
+            sinking &= laneBits(differing >> shift == 0);
+            if (__builtin_popcount(sinking) < width / 4) break;
+            const auto part = Ints((probes.cells[0] >> shift & 3) | (probes.cells[1] >> shift & 3) << 2 |
+                                   (probes.cells[2] >> shift & 3) << 4);
+            Fetched here;
+            fetch(start.cell, here);
+            const LaneParts occupied = here.parts();
+            sinking &= laneBits((occupied.low | occupied.high) != 0);
+            const unsigned isOccupied =
+                laneBits(Ints(Words(part < 32 ? occupied.low : occupied.high) << Words(~part & 31)));
+            lanes &= isOccupied | ~sinking;
+            sinking &= isOccupied;
+            start = {selectLanes(sinking, load<Ints>(here.link) + part, start.cell),
+                     selectLanes(sinking, start.edge >> 2, start.edge)};
+        }
+        return start;
+    }
 
     /// Runs until no more than `reserve` rays wait; if that is none, until all are done.
     VOXWALK_NOINLINE void run(int reserve) {
         for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
             groups_[groupCount_] = Group{};
-            refill(groups_[groupCount_], allLanes);
+            refill(groups_[groupCount_]);
         }
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
-            const int count = groupCount_;
-            for (int g = 0; g < count; ++g) {
-                fetch(groups_[g]);
-                const Ints edge = higher(groups_[g].edge, splat<Ints>(1));  // an idle lane must not overflow
-                groups_[g].crossed = crossedParts(groups_[g].probes, groups_[g].corner, edge);
+            Group* const end = groups_ + groupCount_;
+            for (Group* group = groups_; group != end; ++group) {
+                fetch(group->rays.start.cell, group->fetched);
+                cross(*group);
             }
             candidates_.makeRoom(laneCount);
-            for (int g = 0; g < count; ++g) advance(groups_[g]);
-            for (int g = 0; g < count; ++g) refill(groups_[g], laneBits(groups_[g].edge == 0));
+            for (Group* group = groups_; group != end; ++group) resume(*group);
+            for (Group* group = groups_; group != end; ++group)
+                group->nearest = nearestOf(group->at.partsLeft, group->rays.probes.tag);
+            for (Group* group = groups_; group != end; ++group) enter(*group);
+            for (Group* group = groups_; group != end; ++group) refill(*group);
             if (waiting_.count() == 0) dropIdleGroups();
         }
     }
 
     VOXWALK_INLINE void dropIdleGroups() noexcept {
         for (int g = groupCount_ - 1; g >= 0; --g) {
-            if (laneBits(groups_[g].edge != 0) == 0 && g != --groupCount_) groups_[g] = groups_[groupCount_];
+            if (laneBits(groups_[g].rays.start.edge != 0) == 0 && g != --groupCount_) groups_[g] = groups_[groupCount_];
         }
     }
 
-    /// Starts waiting rays at the master cell. Lanes that stay idle visit it too, to no effect.
-    VOXWALK_INLINE void refill(Group& group, unsigned idle) noexcept {
-        const unsigned started = waiting_.moveInto(idle, group.probes);
-        group.edge = selectLanes(started, splat<Ints>(partEdge(pool_.master.level)), group.edge);
+    /// Lanes that stay idle visit the master cell, to no effect.
+    VOXWALK_INLINE void refill(Group& group) noexcept {
+        const unsigned idle = laneBits(group.rays.start.edge - 1);
+        waiting_.moveInto(idle, group.rays);
+        const Ints alignment = -4 * group.rays.start.edge & 0xffff;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i)
+            group.corner[i] = selectLanes(idle, Ints(group.rays.probes.cells[i]) & alignment, group.corner[i]);
     }
 
     /// Plain loads, which are no slower than gather instructions, and on some processors much faster.
-    VOXWALK_INLINE void fetch(Group& group) const noexcept {
+    VOXWALK_INLINE void fetch(const Ints& cells, Fetched& fetched) const noexcept {
         const std::uint64_t* const occupancies = pool_.occupancy;
         const std::uint32_t* const links = pool_.link;
         VOXWALK_UNROLL
         for (int lane = 0; lane < width; ++lane) {
-            const std::uint32_t cell = group.cell[lane];
-            const std::uint64_t occupancy = occupancies[cell];
-            group.occupancy[0][lane] = static_cast<std::uint32_t>(occupancy);
-            group.occupancy[1][lane] = static_cast<std::uint32_t>(occupancy >> 32);
-            group.link[lane] = links[cell];
+            const auto cell =
+                static_cast<std::uint32_t>(loadAt<std::int32_t>(reinterpret_cast<const Word*>(&cells), lane));
+            fetched.occupancy[lane] = occupancies[cell];
+            fetched.link[lane] = links[cell];
         }
     }
 
-    /// Moves each ray into the nearest occupied part that it has not tried, here or in a cell above.
-    VOXWALK_INLINE void advance(Group& group) noexcept {
-        const LaneParts occupied{load<Ints>(group.occupancy[0]), load<Ints>(group.occupancy[1])};
-        const Ints isSolid = (occupied.low | occupied.high) == 0;
-        Level at{{isSolid ? group.crossed.low : group.crossed.low & occupied.low,
-                  isSolid ? group.crossed.high : group.crossed.high & occupied.high},
-                 (isSolid | (group.edge == 1)) ? load<Ints>(group.cell) | leafMark : load<Ints>(group.link)};
+    VOXWALK_INLINE static void cross(Group& group) noexcept {
+        const LaneProbes& probes = group.rays.probes;
+        const Floats edge = toFloats(higher(group.rays.start.edge, splat<Ints>(1)));  // an idle lane must not overflow
+        const auto perEdge = Floats((254 << 23) - Ints(edge));
+        Floats centre[3];
+        Floats offset[projectionCount];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) centre[i] = toFloats(group.corner[i]) + 0.5F * edge;
+        offsetsAt(probes, centre, offset);
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) offset[p] = offset[p] * perEdge + float{windowBias};
+        group.at.partsLeft = both(crossedParts(weightsOf(probes), offset),
+                                  partsInBounds(probes, group.corner, (Words(edge) >> 23) - 127));
+    }
 
-        const Ints resumed = (at.partsLeft.low | at.partsLeft.high) == 0 ? group.edgesLeft & -group.edgesLeft : Ints{};
-        const Ints edge = (at.partsLeft.low | at.partsLeft.high) == 0 ? resumed : group.edge;
-        const int levels = pool_.master.level;
-        for (int level = 1; level <= levels; ++level) {
-            const Level& saved = group.above[level - 1];
-            at = choose(resumed == partEdge(level), saved, at);
+    /// Keeps the occupied parts. A ray that has none goes back to the deepest cell above that has some left.
+    VOXWALK_INLINE void resume(Group& group) const noexcept {
+        Start& visited = group.rays.start;
+        const LaneParts occupied = group.fetched.parts();
+        const Ints isSolid = (occupied.low | occupied.high) == 0;
+        const LaneParts crossed = group.at.partsLeft;
+        Level at{
+            {isSolid ? crossed.low : crossed.low & occupied.low, isSolid ? crossed.high : crossed.high & occupied.high},
+            (isSolid | (visited.edge == 1)) ? visited.cell | leafMark : load<Ints>(group.fetched.link)};
+
+        const Ints isEmpty = (at.partsLeft.low | at.partsLeft.high) == 0;
+        const Ints resumed = isEmpty ? group.edgesLeft & -group.edgesLeft : Ints{};
+        visited.edge = isEmpty ? resumed : visited.edge;
+        VOXWALK_UNROLL
+        for (int level = 1; level <= deepestBundleLevel; ++level) {
+            if (level > pool_.master.level) break;
+            at = choose(resumed == partEdge(level), group.above[level - 1], at);
         }
-        const Ints part = takeNearest(at.partsLeft, group.probes.tag);
-        for (int level = 1; level <= levels; ++level) {
-            Level& saved = group.above[level - 1];
-            saved = choose(edge == partEdge(level), at, saved);
+        group.at = at;
+    }
+
+    /// Moves each ray into its nearest part, and keeps the rest for later. A unit cell ends the ray.
+    VOXWALK_INLINE void enter(Group& group) noexcept {
+        const Ints edge = group.rays.start.edge;
+        const Level rest{{group.at.partsLeft.low ^ group.nearest.low, group.at.partsLeft.high ^ group.nearest.high},
+                         group.at.link};
+        const Ints part = numberOf(group.nearest);
+        VOXWALK_UNROLL
+        for (int level = 1; level <= deepestBundleLevel; ++level) {
+            if (level > pool_.master.level) break;
+            group.above[level - 1] = choose(edge == partEdge(level), rest, group.above[level - 1]);
         }
         const Ints edgesLeft =
-            (at.partsLeft.low | at.partsLeft.high) != 0 ? group.edgesLeft | edge : group.edgesLeft & ~edge;
-
-        Ints corner[3];
+            (rest.partsLeft.low | rest.partsLeft.high) != 0 ? group.edgesLeft | edge : group.edgesLeft & ~edge;
         VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) corner[i] = (group.corner[i] & -4 * edge) + (part >> 2 * i & 3) * edge;
-        const Ints cell = at.link < 0 ? at.link ^ leafMark : at.link + part;
-        candidates_.add(laneBits(edge == 1), group.probes.tag, corner, cell);
-
-        const Ints goesOn = edge > 1;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) group.corner[i] = goesOn ? corner[i] : Ints{};
-        store(group.cell, goesOn ? cell : Ints{});
-        group.edgesLeft = goesOn ? edgesLeft : Ints{};
-        group.edge = edge >> 2;
+        for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (part >> 2 * i & 3) * edge;
+        const Ints cell = rest.link < 0 ? rest.link ^ leafMark : rest.link + part;
+        group.rays.start = {edge > 1 ? cell : Ints{}, edge >> 2};
+        group.edgesLeft = edge > 1 ? edgesLeft : Ints{};
+        candidates_.add(laneBits(edge == 1), group.rays.probes.tag, group.corner, cell);
     }
 
     VOXWALK_INLINE static Level choose(Ints mask, const Level& yes, const Level& no) noexcept {
@@ -9292,6 +11897,15 @@ struct RayGroup {
     LaneProbes probes;
     unsigned live;
 };
+
+/// In every lane, the greatest of all the lanes.
+template <class Vector>
+VOXWALK_INLINE Vector greatestLane(Vector lanes) noexcept {
+    VOXWALK_UNROLL
+    for (int step = 1; step < width; step *= 2)
+        lanes = higher(lanes, Vector(permute(Ints(lanes), laneNumbers() ^ step)));
+    return lanes;
+}
 
 /// The intervals that hold the origins and inverse speeds of some rays, mirrored to run in the positive direction.
 class Shaft {
@@ -9363,10 +11977,7 @@ private:
         for (int g = 0; g < count; ++g) {
             most = Floats(selectLanes(groups[g].live, Ints(higher(most, *field(groups[g].rays) * sign)), Ints(most)));
         }
-        VOXWALK_UNROLL
-        for (int step = 1; step < width; step *= 2)
-            most = higher(most, Floats(permute(Ints(most), laneNumbers() ^ step)));
-        return most;
+        return greatestLane(most);
     }
 
     Floats originLow_[3];
@@ -9405,9 +12016,12 @@ private:
     static constexpr float spread = 16;
     static constexpr int visitsPerRay = 4;
 
+    /// What a group needs for its brick tests, and the first brick in which each ray has crossed an occupied cell.
     struct Found {
+        LaneWeights weights;
         LaneParts parts;
-        Ints corner[3];
+        Ints brick;  ///< The x and y of its corner, a half each.
+        Ints depth;  ///< The z.
         Ints leaf;
     };
 
@@ -9415,15 +12029,15 @@ private:
                                        Candidates& candidates) {
         Beam beam(pool, groups, count, backward);
         if (!beam.shaft_.isNarrow(breadth, spread)) return;
-        for (int g = 0; g < count; ++g) beam.found_[g] = Found{};
+        for (int g = 0; g < count; ++g) beam.found_[g] = Found{weightsOf(groups[g].probes), {}, {}, {}, {}};
         const bool isComplete = beam.search(masterCell, {}, pool.master.level) || beam.liveGroups_ == 0;
         candidates.makeRoom(mostRays);
         for (int g = 0; g < count; ++g) {
             Found& found = beam.found_[g];
             const unsigned lanes = laneBits((found.parts.low | found.parts.high) != 0);
-            const Ints part = takeNearest(found.parts, groups[g].probes.tag);
-            const Ints cell[3] = {found.corner[0] + (part & 3), found.corner[1] + (part >> 2 & 3),
-                                  found.corner[2] + (part >> 4)};
+            const Ints part = numberOf(nearestOf(found.parts, groups[g].probes.tag));
+            const Ints cell[3] = {(found.brick & 0xffff) + (part & 3), (found.brick >> 16) + (part >> 2 & 3),
+                                  found.depth + (part >> 4)};
             candidates.add(lanes, groups[g].probes.tag, cell, found.leaf);
             if (isComplete) groups[g].live = 0;
         }
@@ -9432,6 +12046,8 @@ private:
     VOXWALK_INLINE Beam(const PoolView& pool, RayGroup* groups, int count, unsigned backward) noexcept
         : pool_(pool),
           groups_(groups),
+          count_(count),
+          sharedCells_(sharedCellsOf(groups, count)),
           flip_(Vec3i::from([&](int i) { return hasBit(backward, i) ? 4 * partEdge(pool.master.level) - 4 : 0; })),
           partFlip_(partAt(flip_, 1)),
           liveGroups_((1U << count) - 1),
@@ -9455,20 +12071,43 @@ private:
     VOXWALK_INLINE bool searchBrick(std::uint32_t index, const Vec3i& mirroredCorner) noexcept {
         const std::uint64_t occupancy = pool_.occupancy[index] == 0 ? allParts : pool_.occupancy[index];
         if ((shaft_.crossed(mirroredCorner, 0) & mirror_(occupancy)) == 0) return true;
-        const Ints corner[3] = {splat<Ints>(mirroredCorner.x ^ flip_.x), splat<Ints>(mirroredCorner.y ^ flip_.y),
-                                splat<Ints>(mirroredCorner.z ^ flip_.z)};
-        for (const int g : SetBits(liveGroups_)) {
+        const Vec3i at{mirroredCorner.x ^ flip_.x, mirroredCorner.y ^ flip_.y, mirroredCorner.z ^ flip_.z};
+        const Ints corner[3] = {splat<Ints>(at.x), splat<Ints>(at.y), splat<Ints>(at.z)};
+        const Floats centre[3] = {toFloats(corner[0]) + 2, toFloats(corner[1]) + 2, toFloats(corner[2]) + 2};
+        const LaneParts occupied{splat<Ints>(static_cast<std::int32_t>(occupancy)),
+                                 splat<Ints>(static_cast<std::int32_t>(occupancy >> 32))};
+
+        // First the rays that pass through the brick. Those of the others would wrap around.
+        Floats offsets[mostRays / width][projectionCount];
+        unsigned passing[mostRays / width];
+        unsigned passingGroups = 0;
+        for (int g = 0; g < count_; ++g) {
+            offsetsAt(groups_[g].probes, centre, offsets[g]);
+            const Floats farthest =
+                higher(higher(magnitudes(offsets[g][0]), magnitudes(offsets[g][1])), magnitudes(offsets[g][2]));
+            passing[g] = groups_[g].live & laneBits(farthest <= float{2 * window});
+            passingGroups |= unsigned{passing[g] != 0} << g;
+        }
+        const bool isWithinAllBounds = sharedCells_.encloses({at, at + Vec3i::all(4)});
+        for (const int g : SetBits(passingGroups)) {
             RayGroup& group = groups_[g];
-            LaneParts parts = crossedParts(group.probes, corner, splat<Ints>(1));
-            parts.low &= static_cast<std::int32_t>(occupancy);
-            parts.high &= static_cast<std::int32_t>(occupancy >> 32);
-            const unsigned lanes =
-                group.live & laneBits(((parts.low | parts.high) != 0) & meetsBrick(group.probes, corner));
             Found& found = found_[g];
+            Floats ofPartZero[projectionCount];
+            VOXWALK_UNROLL
+            for (int p = 0; p < projectionCount; ++p) {
+                ofPartZero[p] =
+                    offsets[g][p] + ((group.probes.weightB[p] - group.probes.weightA[p]) * 1.5F + float{windowBias});
+            }
+            LaneParts parts = both(crossedParts(found.weights, ofPartZero), occupied);
+            if (!isWithinAllBounds) {
+                parts = both(parts, partsInBounds(group.probes, corner, Words{}));
+                passing[g] &= meetingBounds(group.probes, corner);
+            }
+            const unsigned lanes = passing[g] & laneBits((parts.low | parts.high) != 0);
             found.parts = {selectLanes(lanes, parts.low, found.parts.low),
                            selectLanes(lanes, parts.high, found.parts.high)};
-            VOXWALK_UNROLL
-            for (int i = 0; i < 3; ++i) found.corner[i] = selectLanes(lanes, corner[i], found.corner[i]);
+            found.brick = selectLanes(lanes, corner[0] | corner[1] << 16, found.brick);
+            found.depth = selectLanes(lanes, corner[2], found.depth);
             found.leaf = selectLanes(lanes, splat<Ints>(static_cast<std::int32_t>(index)), found.leaf);
             group.live &= ~lanes;
             liveGroups_ &= ~(unsigned{group.live == 0} << g);
@@ -9477,27 +12116,39 @@ private:
         return liveGroups_ != 0;
     }
 
-    /// The rays for which crossedParts means something here: those whose bounds meet the brick, and that pass near it.
-    VOXWALK_INLINE static Ints meetsBrick(const LaneProbes& probes, const Ints (&corner)[3]) noexcept {
-        Floats distance[3];
+    /// The rays whose bounds meet a brick.
+    VOXWALK_INLINE static unsigned meetingBounds(const LaneProbes& probes, const Ints (&corner)[3]) noexcept {
         Ints outside{};
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
-            distance[i] = toFloats(corner[i]) + 2 - probes.origin[i];
             outside |= (corner[i] + 3 - Ints(probes.cells[i] & 0xffff)) | (Ints(probes.cells[i] >> 16) - corner[i]);
         }
-        Floats farthest{};
+        return ~laneBits(outside);
+    }
+
+    /// The cells within the bounds of every live ray.
+    VOXWALK_INLINE static Box3i sharedCellsOf(const RayGroup* groups, int count) noexcept {
+        Box3i shared;
         VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            const Floats offset =
-                distance[firstAxis(p)] * probes.weightA[p] - distance[secondAxis(p)] * probes.weightB[p];
-            farthest = higher(farthest, magnitudes(offset));
+        for (int i = 0; i < 3; ++i) {
+            // With the high bounds inverted, the greatest of each half is the tightest.
+            Halves tightest{};
+            for (int g = 0; g < count; ++g) {
+                tightest =
+                    higher(tightest,
+                           Halves(selectLanes(groups[g].live, Ints(groups[g].probes.cells[i] ^ 0xffff0000), Ints{})));
+            }
+            tightest = greatestLane(tightest);
+            shared.min[i] = tightest[0];
+            shared.max[i] = 0x10000 - tightest[1];
         }
-        return (outside >= 0) & (farthest <= float{2 * window});
+        return shared;
     }
 
     const PoolView& pool_;
     RayGroup* groups_;
+    int count_;
+    Box3i sharedCells_;
     Vec3i flip_;  // XOR this to mirror a brick's corner
     int partFlip_;
     unsigned liveGroups_;
@@ -9516,9 +12167,11 @@ inline void traceBundle(const PoolView& pool, const Bundle& bundle) {
     Candidates candidates(pool, bundle);
     Wave wave(pool, candidates);
     for (int first = 0; first < bundle.count;) {
+        bundle.clear(bundle.reader, first, lesser(first + Beam::mostRays, bundle.count));
         RayGroup groups[groupsPerBeam];
         int count = 0;
         for (; count < groupsPerBeam && first < bundle.count; ++count, first += width) {
+            prefetchAhead(bundle.rays + first, width);
             const Ints numbers = laneNumbers() + first;
             const unsigned present = laneBits(numbers < bundle.count);
             std::int32_t loaded[width];
@@ -9547,17 +12200,18 @@ VOXWALK_END_TARGET
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// Finds the next occupied unit cell that the line may cross. False if there is none.
-VOXWALK_INLINE bool descend(const PoolView& pool, Descent& descent) noexcept {
+template <Line3 L>
+VOXWALK_INLINE bool descend(const PoolView& pool, const L& line, Rules rules, Descent& descent) noexcept {
 #ifdef VOXWALK_HAS_AVX512
-    if (instructionSet() == InstructionSet::avx512) return avx512::descend(pool, descent);
+    if (instructionSet() == InstructionSet::avx512) return avx512::descend(pool, line, rules, descent);
 #endif
 #ifdef VOXWALK_HAS_AVX2
-    if (instructionSet() == InstructionSet::avx2) return avx2::descend(pool, descent);
+    if (instructionSet() == InstructionSet::avx2) return avx2::descend(pool, line, rules, descent);
 #endif
 #ifdef VOXWALK_HAS_NEON
-    if (instructionSet() == InstructionSet::neon) return neon::descend(pool, descent);
+    if (instructionSet() == InstructionSet::neon) return neon::descend(pool, line, rules, descent);
 #endif
-    return portable::descend(pool, descent);
+    return portable::descend(pool, line, rules, descent);
 }
 
 using BundleKernel = void (*)(const PoolView&, const Bundle&);
@@ -9579,563 +12233,11 @@ inline BundleKernel bundleKernel() noexcept {
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
 
 // ==== query/exact_search.hpp ====
-// What the walker decides for the octree's queries: single cells that are in doubt, and whole lines that the descent
-// is not suited to.
-
-#include <cstdint>
-
-// ==== walk/walker.hpp ====
-// The Amanatides-Woo walk as an object that you step yourself.
-
-#include <cstdint>
-
-// ==== walk/traversal.hpp ====
-// The cells of a walk, in order, under every rule. It knows nothing of times.
-
-#include <cstdint>
-
-// ==== walk/leads.hpp ====
-// Which axis a line crosses next, in integers that never drift.
-//
-// Amanatides and Woo keep tMax, each axis's next crossing time, and step along the axis with the least. We keep the
-// difference of each pair of those, multiplied by both directions:
-//
-//     lead(i, j) = (plane_i - origin_i) * direction_j - (plane_j - origin_j) * direction_i
-//
-// Axis i comes before axis j if it is negative. A step along i adds direction_j, and one along j takes direction_i
-// away, so it never passes the larger of the two.
+// The search for lines that the descent is not suited to: the walker, leaping over empty space.
 
 #include <cstdint>
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
-
-/// All ones for each axis that is stepped along, and zero for the others. Steps add with these, and never branch.
-template <int N>
-using StepMask = Vec<std::int64_t, N>;
-
-template <int N>
-VOXWALK_INLINE StepMask<N> stepMaskOf(Axes axes) noexcept {
-    return StepMask<N>::from([axes](int i) { return -std::int64_t{hasBit(axes, i)}; });
-}
-
-template <int N>
-VOXWALK_INLINE Axes axesOf(const StepMask<N>& mask) noexcept {
-    return static_cast<Axes>((mask.x & 1) | (mask.y & 2) | (N == 3 ? mask[N - 1] & 4 : 0));
-}
-
-template <int N>
-class Leads {
-public:
-    Leads() = default;
-
-    /// For a line that is in `cell`. With `breaksTies`, exact leads never tie: they give faceConnected's order.
-    VOXWALK_INLINE Leads(const MirroredLine<N>& line, const Vec<std::int32_t, N>& cell, bool breaksTies) noexcept {
-        if (line.isTame && line.moving != 0) {
-            // Scales the largest direction to between 2^60 and 2^61.
-            double direction[N];
-            double largest = 0;
-            VOXWALK_UNROLL
-            for (int i = 0; i < N; ++i) {
-                direction[i] = opaque(line.head[i] - line.tail[i]);
-                largest = greater(largest, direction[i]);
-            }
-            const auto scale = powerOfTwo<double>(scaleBits - 1 - exponentOf(largest));
-            VOXWALK_UNROLL
-            for (int i = 0; i < N; ++i) direction[i] *= scale;
-            if (!setExactly(line, cell, direction, breaksTies)) setRoughly(line, cell, direction);
-        }
-        needsCare_ = guard_ != 0 || !breaksTies;
-        if (line.moving != (1U << N) - 1) holdBack(line.moving);
-    }
-
-    /// The axis that comes first. It can be wrong only where mayTie is true.
-    [[nodiscard]] VOXWALK_INLINE StepMask<N> first() const noexcept {
-        if constexpr (N == 2) {
-            return {lead_[0] >> 63, ~lead_[0] >> 63};
-        } else {
-            const std::int64_t x = (lead_[0] & lead_[1]) >> 63;
-            const std::int64_t y = (~lead_[0] & lead_[2]) >> 63;
-            return {x, y, ~(x | y)};
-        }
-    }
-
-    /// Whether some lead is too small to trust, or is a tie that the caller wants to know of.
-    [[nodiscard]] VOXWALK_INLINE bool mayTie() const noexcept {
-        if (!needsCare_) return false;
-        const auto isSmall = [this](int pair) {
-            return static_cast<std::uint64_t>(lead_[pair] + guard_) <= static_cast<std::uint64_t>(2 * guard_);
-        };
-        return isSmall(0) || isSmall(pairCount / 2) || isSmall(pairCount - 1);
-    }
-
-    /// The axes that are not clearly behind another. If isExact, these are the ones tied for first.
-    [[nodiscard]] VOXWALK_INLINE Axes contenders() const noexcept {
-        Axes behind = 0;
-        VOXWALK_UNROLL
-        for (int pair = 0; pair < pairCount; ++pair) {
-            behind |= axisIf(lowerAxis(pair), lead_[pair] > guard_) | axisIf(upperAxis(pair), lead_[pair] < -guard_);
-        }
-        return ~behind % (1U << N);
-    }
-
-    [[nodiscard]] VOXWALK_INLINE bool isExact() const noexcept { return guard_ == 0; }
-
-    VOXWALK_INLINE void step(const StepMask<N>& mask) noexcept {
-        VOXWALK_UNROLL
-        for (int pair = 0; pair < pairCount; ++pair) {
-            const int i = lowerAxis(pair);
-            const int j = upperAxis(pair);
-            lead_[pair] += (mask[i] & direction_[j]) - (mask[j] & direction_[i]);
-        }
-    }
-
-private:
-    // The pairs are xy, xz and yz.
-    static constexpr int pairCount = N * (N - 1) / 2;
-    VOXWALK_INLINE static constexpr int lowerAxis(int pair) noexcept { return pair / 2; }
-    VOXWALK_INLINE static constexpr int upperAxis(int pair) noexcept { return pair == 0 ? 1 : 2; }
-
-    static constexpr int scaleBits = 61;
-    static constexpr int fractionBits = 23;
-
-    /// Converts `value` to an integer, and clears `isExact` if that changes it.
-    VOXWALK_INLINE static std::uint64_t wholeOf(double value, bool& isExact) noexcept {
-        const auto whole = static_cast<std::int64_t>(clamped(value, -0x1p52, 0x1p52));
-        isExact &= static_cast<double>(whole) == value;
-        return static_cast<std::uint64_t>(whole);
-    }
-
-    /// Works where origins have 23 fraction bits and directions span 38, as nearly all floats do. The products may
-    /// wrap, but the lead is below 2^61, and so comes out right.
-    VOXWALK_INLINE bool setExactly(const MirroredLine<N>& line, const Vec<std::int32_t, N>& cell,
-                                   const double (&direction)[N], bool breaksTies) noexcept {
-        constexpr double unit = 1 << fractionBits;
-        bool isExact = true;
-        std::uint64_t distance[N];
-        std::uint64_t speed[N];
-        VOXWALK_UNROLL
-        for (int i = 0; i < N; ++i) {
-            const auto plane = static_cast<std::uint64_t>(std::int64_t{cell[i]} + 1) << fractionBits;
-            distance[i] = plane - wholeOf(line.origin[i] * unit, isExact);
-            speed[i] = wholeOf(direction[i] * (1 / unit), isExact);
-            isExact &= line.isRay || isExactDifference(line.head[i], line.tail[i], opaque(line.head[i] - line.tail[i]));
-            direction_[i] = static_cast<std::int64_t>(speed[i] << fractionBits);
-        }
-        if (!isExact) return false;
-        VOXWALK_UNROLL
-        for (int pair = 0; pair < pairCount; ++pair) {
-            const int i = lowerAxis(pair);
-            const int j = upperAxis(pair);
-            // At a tie, the lower axis goes first if it runs forward, and last if it runs backward.
-            const std::int64_t bias = breaksTies ? ~line.flip[i] : 0;
-            lead_[pair] = static_cast<std::int64_t>(distance[i] * speed[j] - distance[j] * speed[i]) + bias;
-        }
-        guard_ = 0;
-        return true;
-    }
-
-    VOXWALK_INLINE void setRoughly(const MirroredLine<N>& line, const Vec<std::int32_t, N>& cell,
-                                   const double (&direction)[N]) noexcept {
-        double distance[N];
-        double farthest = 0;
-        VOXWALK_UNROLL
-        for (int i = 0; i < N; ++i) {
-            distance[i] = opaque(opaque(cell[i] + 1.0) - line.origin[i]);
-            farthest = greater(farthest, magnitudeOf(distance[i]));
-        }
-        // A lead starts as two products, each below farthest * 2^61 and with four roundings of 2^-53 (its factors,
-        // itself and the subtraction): an error below farthest * 2^11 + 1. Each of at most 2^32 steps then adds a
-        // direction that is off by under 2^8 + 1. The guard is twice the sum, rounded up.
-        const double guard = farthest * 0x1p12 + 0x1p42;
-        const bool isUseful = guard < 0x1p60;
-        VOXWALK_UNROLL
-        for (int i = 0; i < N; ++i) direction_[i] = isUseful ? static_cast<std::int64_t>(direction[i]) : 0;
-        if (!isUseful) return;
-        VOXWALK_UNROLL
-        for (int pair = 0; pair < pairCount; ++pair) {
-            const int i = lowerAxis(pair);
-            const int j = upperAxis(pair);
-            lead_[pair] = static_cast<std::int64_t>(distance[i] * direction[j] - distance[j] * direction[i]);
-        }
-        guard_ = static_cast<std::int64_t>(guard);
-    }
-
-    /// Puts each axis that does not move behind the others for good. Its direction is zero, so it stays there.
-    VOXWALK_INLINE void holdBack(Axes moving) noexcept {
-        constexpr std::int64_t decisive = std::int64_t{1} << 62;
-        VOXWALK_UNROLL
-        for (int pair = 0; pair < pairCount; ++pair) {
-            if (!hasBit(moving, upperAxis(pair))) lead_[pair] = -decisive;
-            if (!hasBit(moving, lowerAxis(pair))) lead_[pair] = decisive;
-        }
-    }
-
-    // As they start, these know nothing: every step is in doubt, and goes to the predicate.
-    std::int64_t lead_[pairCount] = {};
-    std::int64_t direction_[N] = {};
-    std::int64_t guard_ = 1;  // no lead is off by more
-    bool needsCare_ = true;
-};
-
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
-
-namespace voxwalk::inline VOXWALK_ISA::detail {
-
-/// Steps from crossing to crossing, taking tied axes together unless the rule is faceConnected.
-///
-/// Under supercover each step gives a group of cells: the one reached, and those that lie one back from it on some of
-/// the tied axes, or across a plane that the line rests in.
-///
-/// Calls that are not inlined work on copies. Otherwise the address of the state would escape, and keep it in memory.
-template <Line L>
-class Traversal {
-    static constexpr int N = L::dimensions;
-    using Cell = CellOf<L>;
-
-public:
-    Traversal() = default;
-
-    VOXWALK_INLINE Traversal(const L& line, const BoxOf<L>& bounds, Rules rules) noexcept {
-        const Traversal started = start(line, bounds, rules);
-        *this = started;
-        ties_ = rules.ties;  // again, where the optimiser can see it
-    }
-
-    [[nodiscard]] VOXWALK_INLINE bool done() const noexcept { return isDone_; }
-    [[nodiscard]] VOXWALK_INLINE const L& line() const noexcept { return line_; }
-    [[nodiscard]] VOXWALK_INLINE Ties ties() const noexcept { return ties_; }
-    [[nodiscard]] VOXWALK_INLINE Axes moving() const noexcept { return moving_; }
-    [[nodiscard]] VOXWALK_INLINE const Cell& flip() const noexcept { return flip_; }
-
-    [[nodiscard]] VOXWALK_INLINE Cell cell() const noexcept { return unmirrored(mirroredCell()); }
-
-    [[nodiscard]] VOXWALK_INLINE Cell mirroredCell() const noexcept {
-        return ties_ == Ties::supercover ? reached_ - cellOf(behind()) : reached_;
-    }
-
-    /// The mirrored cell that the last step reached. Under supercover, the last of the current group.
-    [[nodiscard]] VOXWALK_INLINE const Cell& reached() const noexcept { return reached_; }
-
-    /// The axes of the next step.
-    [[nodiscard]] VOXWALK_INLINE const StepMask<N>& next() const noexcept { return next_; }
-
-    /// Whether the line ends before the next step.
-    [[nodiscard]] VOXWALK_INLINE bool endsHere() const noexcept { return (axesOf(next_) & axesAtEnd()) != 0; }
-
-    [[nodiscard]] VOXWALK_INLINE Cell normal() const noexcept {
-        Axes face = axesOf(entered_) & facing_;
-        if (ties_ == Ties::supercover) face &= ~behind();
-        if (ties_ != Ties::faceConnected) face = lastOfTie(face, backward_);
-        return Cell::from([&](int i) { return -std::int32_t{hasBit(face, i)} & (~flip_[i] | 1); });
-    }
-
-    VOXWALK_INLINE void advance() noexcept {
-        if (ties_ == Ties::supercover) {
-            group_ &= ~(1U << behind());
-            while (group_ == 0 && !isDone_) stepToGroup();
-        } else {
-            step();
-            isDone_ = isAtLimit();
-            if (!isDone_) chooseNext();
-        }
-    }
-
-    /// Whether every cell that is left lies further on.
-    [[nodiscard]] VOXWALK_INLINE bool isLastOfGroup() const noexcept { return (group_ & (group_ - 1)) == 0; }
-
-    /// The current cell, with those that the walk visits beside it across planes that the line rests in.
-    [[nodiscard]] VOXWALK_INLINE BoxOf<L> abreast() const noexcept {
-        const Cell last = unmirrored(reached_);
-        return {last - cellOf(inPlane_), last + Cell::all(1)};
-    }
-
-    /// Jumps to where the line leaves `box`, judged on the moving axes alone. Needs isLastOfGroup.
-    VOXWALK_INLINE void leap(const BoxOf<L>& box) noexcept {
-        const Traversal landed = leapt(*this, box);
-        const Ties ties = ties_;
-        *this = landed;
-        ties_ = ties;
-    }
-
-private:
-    VOXWALK_INLINE static Cell cellOf(Axes axes) noexcept {
-        return Cell::from([axes](int i) { return std::int32_t{hasBit(axes, i)}; });
-    }
-
-    template <class Test>
-    VOXWALK_INLINE static Axes axesWhere(Test test) noexcept {
-        return axisIf(0, test(0)) | axisIf(1, test(1)) | axisIf(N - 1, test(N - 1));
-    }
-
-    [[nodiscard]] VOXWALK_INLINE Cell unmirrored(const Cell& cell) const noexcept {
-        return Cell::from([&](int i) { return cell[i] ^ flip_[i]; });
-    }
-
-    [[nodiscard]] VOXWALK_INLINE Axes behind() const noexcept { return static_cast<Axes>(highestBit(group_ | 1)); }
-
-    [[nodiscard]] VOXWALK_INLINE Axes axesAtEnd() const noexcept {
-        return axesWhere([this](int i) { return reached_[i] == last_[i]; });
-    }
-
-    [[nodiscard]] VOXWALK_INLINE bool isAtLimit() const noexcept {
-        return reached_.x >= limit_.x || reached_.y >= limit_.y || reached_[N - 1] >= limit_[N - 1];
-    }
-
-    VOXWALK_INLINE void step() noexcept {
-        reached_ -= next_.template as<std::int32_t>();
-        leads_.step(next_);
-        entered_ = next_;
-    }
-
-    VOXWALK_INLINE void chooseNext() noexcept {
-        next_ = leads_.first();
-        if (!leads_.mayTie()) [[likely]] {
-            return;
-        }
-        Axes tied = leads_.contenders();
-        if (!leads_.isExact() && (tied & (tied - 1)) != 0) tied = soonest(line_, tied, reached_ + Cell::all(1));
-        if (ties_ == Ties::faceConnected) {
-            tied = firstOfTie(tied, backward_);
-        } else if (const Axes beforeEnd = tied & ~axesAtEnd(); beforeEnd != 0) {
-            tied = beforeEnd;  // a closed end comes after the forward crossings of a tie, and before the others
-        }
-        next_ = stepMaskOf<N>(tied);
-    }
-
-    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE VOXWALK_PURE static Axes soonest(L line, Axes axes, Cell planes) noexcept {
-        return MirroredLine<N>(line).soonest(axes, planes);
-    }
-
-    /// Under supercover, takes a step and gathers its cells. Some may be in bounds where the one reached is not.
-    VOXWALK_INLINE void stepToGroup() noexcept {
-        isDone_ = isAtLimit() || endsHere();
-        if (isDone_) return;
-        step();
-        gatherGroup(axesOf(entered_));
-        chooseNext();
-    }
-
-    /// Bit k of a group stands for the cell that is one back on the axes k.
-    VOXWALK_INLINE void gatherGroup(Axes tied) noexcept {
-        const Axes free = tied | inPlane_;
-        for (Axes back = free;; back = (back - 1) & free) {
-            const bool isNew = tied == 0 || (back & tied) != tied;
-            group_ |= unsigned{isNew && bounds_.contains(reached_ - cellOf(back))} << back;
-            if (back == 0) break;
-        }
-    }
-
-    /// Carries on from `cell`, unless that is past the end.
-    VOXWALK_INLINE void resumeAt(const MirroredLine<N>& line, const Cell& cell) noexcept {
-        reached_ = cell;
-        group_ = 0;
-        isDone_ = isAtLimit();
-        if (isDone_) return;
-        leads_ = Leads<N>(line, cell, ties_ == Ties::faceConnected);
-        chooseNext();
-    }
-
-    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE static Traversal start(const L& given, const BoxOf<L>& bounds,
-                                                                Rules rules) noexcept {
-        Traversal walk;
-        if (!hasPoints(given)) return walk;
-        const MirroredLine<N> line(given);
-        const Course<N> course(line, rules);
-        walk.line_ = given;
-        walk.ties_ = rules.ties;
-        walk.flip_ = line.flip;
-        walk.moving_ = line.moving;
-        walk.backward_ = line.backward;
-        walk.facing_ = isPoint(line) ? 0 : ~0U;
-        walk.inPlane_ = rules.ties == Ties::supercover ? course.inPlane : 0;
-        walk.entered_ = stepMaskOf<N>(course.startFace);
-        walk.bounds_ = mirroredBox(bounds, line.flip);
-        walk.last_ = course.last;
-        const Cell farSide = walk.bounds_.max + cellOf(walk.inPlane_);
-        walk.limit_ = Cell::from([&](int i) { return lesser(farSide[i], course.last[i] + 1); });
-
-        if (axesWhere([&](int i) { return course.first[i] < walk.bounds_.min[i]; }) != 0) {
-            walk.enterBounds(course.first);
-        } else {
-            walk.resumeAt(line, course.first);
-            if (rules.ties == Ties::supercover && !walk.isDone_) walk.gatherGroup(0);
-            if (rules.ties == Ties::supercover && walk.group_ == 0) walk.isDone_ = true;
-        }
-        return walk;
-    }
-
-    /// Jumps to just before the last of the near sides is crossed, and steps through any tie there.
-    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE void enterBounds(Cell first) noexcept {
-        if (axesWhere([&](int i) { return bounds_.min[i] >= limit_[i]; }) != 0 || bounds_.empty()) return;
-        const MirroredLine<N> line(line_);
-        const Axes outside = axesWhere([&](int i) { return first[i] < bounds_.min[i]; });
-        resumeAt(line, cellBefore(line, line.soonest(outside, bounds_.min, -1), bounds_.min, first));
-        while (!isDone_ && (ties_ == Ties::supercover ? group_ == 0 : !bounds_.contains(reached_))) advance();
-    }
-
-    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE static Traversal leapt(Traversal walk, BoxOf<L> box) noexcept {
-        const MirroredLine<N> line(walk.line_);
-        const Cell planes = mirroredBox(box, line.flip).max;
-        if (line.moving != 0)
-            walk.resumeAt(line, cellBefore(line, line.soonest(line.moving, planes), planes, walk.reached_));
-        if (!walk.isDone_) walk.advance();
-        return walk;
-    }
-
-    L line_{};
-    Leads<N> leads_;
-    StepMask<N> next_;
-    StepMask<N> entered_;
-    Cell flip_;
-    Cell reached_;
-    Cell last_;   // the line's last cell
-    Cell limit_;  // on each axis, the first cell past that one or past the bounds
-    BoxOf<L> bounds_;
-    Axes moving_ = 0;
-    Axes backward_ = 0;
-    Axes facing_ = 0;  // none for a point, which has no normal
-    Axes inPlane_ = 0;
-    unsigned group_ = 0;
-    Ties ties_ = Ties::faceConnected;
-    bool isDone_ = true;
-};
-
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
-
-namespace voxwalk {
-
-/// One cell of a walk.
-template <class T, int N>
-struct Visit {
-    Vec<std::int32_t, N> cell;    ///< Its index.
-    Vec<std::int32_t, N> normal;  ///< The outward normal of the face entered. Zero where the line starts inside.
-    T tEnter = 0;                 ///< When the line enters it.
-    T tExit = 0;                  ///< When the line leaves it, or ends.
-
-    /// Compares every field.
-    VOXWALK_INLINE friend constexpr bool operator==(const Visit& a, const Visit& b) noexcept {
-        return a.cell == b.cell && a.normal == b.normal && a.tEnter == b.tEnter && a.tExit == b.tExit;
-    }
-};
-
-/// The type of the visits of a line.
-template <Line L>
-using VisitOf = Visit<ScalarOf<L>, L::dimensions>;
-
-}  // namespace voxwalk
-
-namespace voxwalk::inline VOXWALK_ISA {
-
-/// Steps through the cells that a line crosses, nearest first. It keeps a copy of the line.
-///
-/// Once done() is true, no other member may be called. A time that no one reads costs nothing.
-template <Line L>
-class Walker {
-    static constexpr int N = L::dimensions;
-    using T = ScalarOf<L>;
-
-public:
-    /// A walker that is done.
-    Walker() = default;
-
-    /// Starts in the first cell of `line` inside `bounds`, in constant time. It is done at once if there is none.
-    VOXWALK_INLINE Walker(const L& line, const BoxOf<L>& bounds, Rules rules = {}) noexcept
-        : cells_(line, bounds, rules) {
-        if (done()) return;
-        clock_ = detail::Clock<L>(line);
-        readClock();
-    }
-
-    /// The same within the index range.
-    VOXWALK_INLINE explicit Walker(const L& line, Rules rules = {}) noexcept : Walker(line, indexRange<N>(), rules) {}
-
-    /// Whether it has passed the last cell.
-    [[nodiscard]] VOXWALK_INLINE bool done() const noexcept { return cells_.done(); }
-
-    /// The current cell.
-    [[nodiscard]] VOXWALK_INLINE CellOf<L> cell() const noexcept { return cells_.cell(); }
-
-    /// The current cell, with its normal and times.
-    [[nodiscard]] VOXWALK_INLINE VisitOf<L> visit() const noexcept {
-        return {cell(), cells_.normal(), tEnter_, tExit_};
-    }
-
-    /// Moves to the next cell.
-    VOXWALK_INLINE void advance() noexcept {
-        cells_.advance();
-        if (done()) return;
-        if (cells_.ties() == Ties::supercover) return readClock();
-        tEnter_ = tExit_;
-        tExit_ = exitTime();
-    }
-
-    /// Moves to the next cell that is not in `box`, a box that holds the current one. Takes constant time, except
-    /// under supercover for a line in a face of the box, whose cells lie in it and out of it by turns.
-    VOXWALK_INLINE void skip(const BoxOf<L>& box) noexcept {
-        do {
-            if (cells_.isLastOfGroup() && box.encloses(cells_.abreast())) {
-                cells_.leap(box);
-            } else {
-                cells_.advance();
-            }
-        } while (!done() && box.contains(cell()));
-        if (!done()) readClock();
-    }
-
-    /// Which way the cell index changes on each axis: -1, 0 or 1.
-    [[nodiscard]] VOXWALK_INLINE CellOf<L> step() const noexcept {
-        return CellOf<L>::from([this](int i) { return moves(i) ? cells_.flip()[i] | 1 : 0; });
-    }
-
-    /// When the line reaches the current cell's far plane on each axis; infinity where it never does. These are
-    /// rounded. The walker itself orders the crossings exactly.
-    [[nodiscard]] VOXWALK_INLINE PointOf<L> tMax() const noexcept {
-        const CellOf<L> at = cells_.mirroredCell();
-        return PointOf<L>::from([&](int i) { return moves(i) ? clock_.atPlane(i, at[i] + 1) : detail::infinity<T>; });
-    }
-
-    /// The time from one plane to the next on each axis; infinity where the line does not move.
-    [[nodiscard]] VOXWALK_INLINE PointOf<L> tDelta() const noexcept {
-        return PointOf<L>::from([this](int i) { return moves(i) ? clock_.perCell(i) : detail::infinity<T>; });
-    }
-
-private:
-    [[nodiscard]] VOXWALK_INLINE bool moves(int axis) const noexcept { return detail::hasBit(cells_.moving(), axis); }
-
-    VOXWALK_INLINE void readClock() noexcept {
-        tEnter_ = clock_.enter(cells_.reached());
-        tExit_ = exitTime();
-    }
-
-    [[nodiscard]] VOXWALK_INLINE T exitTime() const noexcept {
-        if (cells_.ties() == Ties::supercover) return clock_.later(tEnter_, clock_.leave(cells_.mirroredCell()));
-        if (cells_.endsHere()) return clock_.tMax();
-        const CellOf<L> mask = cells_.next().template as<std::int32_t>();
-        const CellOf<L> next = cells_.reached() - mask;
-        if (cells_.ties() == Ties::diagonal) return clock_.enter(next);
-        const int axis = (mask.y & 1) | (mask[N - 1] & (N - 1));
-        const std::int32_t plane = (next.x & mask.x) | (next.y & mask.y) | (next[N - 1] & mask[N - 1]);
-        return clock_.later(tEnter_, clock_.atPlane(axis, plane));
-    }
-
-    detail::Traversal<L> cells_;
-    detail::Clock<L> clock_;
-    T tEnter_ = 0;
-    T tExit_ = 0;
-};
-
-}  // namespace voxwalk::inline VOXWALK_ISA
-
-namespace voxwalk::inline VOXWALK_ISA::detail {
-
-/// Sets `visit` and returns true if the walk of `line` has `cell`.
-template <Line3 L>
-VOXWALK_HOST_DEVICE VOXWALK_NOINLINE bool findVisit(const L& line, Rules rules, Vec3i cell,
-                                                    VisitOf<L>& visit) noexcept {
-    const Walker<L> walker(line, {cell, cell + Vec3i::all(1)}, rules);
-    if (!walker.done()) visit = walker.visit();
-    return !walker.done();
-}
 
 /// The cells that the walk of `line` can reach from `cell` on, `cell` included.
 template <Line3 L>
@@ -10143,12 +12245,6 @@ VOXWALK_INLINE Box3i cellsOnward(const L& line, const Vec3i& cell) noexcept {
     const MirroredLine<3> mirrored(line);
     return {Vec3i::from([&](int i) { return mirrored.flip[i] != 0 ? -indexLimit : cell[i]; }),
             Vec3i::from([&](int i) { return mirrored.flip[i] != 0 ? cell[i] + 1 : indexLimit; })};
-}
-
-/// The unit cells of the pool cell of that level around `cell`.
-VOXWALK_INLINE Box3i boxAround(const Vec3i& cell, int level) noexcept {
-    const std::int32_t edge = partEdge(level + 1);
-    return Place{{cell.x & -edge, cell.y & -edge, cell.z & -edge}, level}.box();
 }
 
 /// Walks to each occupied cell in turn, leaping over the empty pool cells between them.
@@ -10173,7 +12269,9 @@ public:
 
     /// Leaves the leaf of the current cell. Not under supercover.
     VOXWALK_HOST_DEVICE VOXWALK_NOINLINE void leaveLeaf() noexcept {
-        cells_.leap(boxAround(cell(), pool_.find(pool_.offsetOf(cell())).level));
+        // A leap stops within a tie, whose first steps may stay in the box.
+        const Box3i box = placeAround(cell(), pool_.find(pool_.offsetOf(cell())).level).box();
+        for (cells_.leap(box); !done() && box.contains(cell());) cells_.advance();
         settle();
     }
 
@@ -10186,7 +12284,7 @@ private:
             // Stepping through a brick is quicker than a leap.
             const int level = found.level > 0 && cells_.isLastOfGroup() ? emptyLevelAbreast(found.level) : 0;
             if (level > 0) {
-                cells_.leap(boxAround(cell(), level));
+                cells_.leap(placeAround(cell(), level).box());
             } else {
                 cells_.advance();
             }
@@ -10227,89 +12325,60 @@ enum class Then : std::uint8_t {
     nextLeaf,  ///< It has passed a whole solid cell, and moved the visit's cell on to the last one there.
 };
 
-template <class T>
-VOXWALK_INLINE Vec3i normalOf(const Entry<T>& entry, int axis) noexcept {
-    return Vec3i::from([&](int i) { return entry.normal & -(1 << axis >> i & 1); });
+/// Fills in what `Wanted` asks of the visit. False if any of that is in doubt.
+template <Detail Wanted, class T>
+VOXWALK_INLINE bool readClearVisit(const Candidate& found, Visit<T, 3>& visit) noexcept {
+    visit = {found.cell, found.normal, narrowedTime<T>(found.tEnter), narrowedTime<T>(found.tExit)};
+    return found.isCrossed && (Wanted == Detail::cell || found.knowsEntry) &&
+           (Wanted != Detail::entryAndExit || found.knowsExit);
 }
 
-/// The visit of a tame line to a cell that it clearly enters along `axis`, with no tExit.
-template <Line3 L>
-VOXWALK_INLINE VisitOf<L> visitEntered(const L& line, const Vec3i& cell, int axis) noexcept {
-    const std::int32_t indices[3] = {cell.x, cell.y, cell.z};
-    const Entry<ScalarOf<L>> entry = entryAlong(line, axis, indices[axis]);
-    return {cell, normalOf(entry, axis), entry.t, entry.t};
-}
-
-/// Fills in what `Wanted` asks of the visit to the cell that the descent found. False if any of that is in doubt.
-template <Detail Wanted, Line3 L>
-VOXWALK_INLINE bool readClearVisit(const L& line, const Descent& descent, VisitOf<L>& visit) noexcept {
-    const Verdict verdict = descent.probe.judge(descent.cell);
-    if (!verdict.isCrossed) return false;
-    if constexpr (Wanted != Detail::cell) {
-        if (verdict.entryAxis == Verdict::inDoubt || descent.cell == descent.probe.first) return false;
-        visit = visitEntered(line, visit.cell, verdict.entryAxis);
-    }
-    if constexpr (Wanted == Detail::entryAndExit) {
-        if (verdict.exitAxis == Verdict::inDoubt || descent.cell == descent.probe.last) return false;
-        const int axis = verdict.exitAxis;
-        const Vec3i next = visit.cell + Vec3i::from([&](int i) {
-                               return i != axis ? 0 : descent.probe.flip[i] != 0 ? -1 : 1;
-                           });
-        visit.tExit = visitEntered(line, next, axis).tEnter;
-    }
-    return true;
-}
-
-template <Line3 L>
-VOXWALK_HOST_DEVICE Probe::State startDescent(const PoolView& pool, const L& line, Rules rules,
-                                              Descent& descent) noexcept {
-    if (pool.empty() || !hasPoints(line)) return Probe::State::misses;
-    const Probe::State status = descent.probe.aim(MirroredLine<3>(line), rules, pool.master);
-    if (status == Probe::State::ready) descent.start(pool);
-    return status;
-}
-
-/// Calls `meet(visit, leaf)`, which returns a Then, for each occupied cell. If `after` is not null, it is a cell that
-/// the line crosses clearly, and only later ones are met.
+/// Calls `meet(visit, leaf)`, which returns a Then, for each occupied cell. If `after` is not null, it is a cell of
+/// the walk that is occupied, and only later ones are met. Under supercover, the line must cross it clearly.
 template <Detail Wanted, Line3 L, class Meet>
 VOXWALK_INLINE void search(const PoolView& pool, const L& line, Rules rules, Meet meet, const Vec3i* after = nullptr) {
     // A line that glides along a wall finds every cell of it, and the walker passes those more quickly.
     constexpr int patience = 8;
 
-    Descent descent;
-    Probe::State status = startDescent(pool, line, rules, descent);
+    if (pool.empty()) return;
     bool hasMet = after != nullptr;
     Vec3i lastMet = hasMet ? *after : Vec3i{};
-    if (hasMet && status == Probe::State::ready) descent.restartAfter(pool, lastMet);
-
-    VisitOf<L> visit;
-    for (int refused = 0; status == Probe::State::ready;) {
-        if (!descend(pool, descent)) return;
-        visit.cell = descent.foundCell(pool);
-        if (!readClearVisit<Wanted>(line, descent, visit)) [[unlikely]] {
-            // The cells of a supercover tie have an order that the descent does not know.
-            if (rules.ties == Ties::supercover || refused == patience) break;
-            VisitOf<L> exact;
-            if (!findVisit(line, rules, visit.cell, exact)) {
-                ++refused;
-                continue;
+    if (isPlain(line)) [[likely]] {
+        Descent::Arrays arrays;
+        Descent descent(arrays);
+        descent.after = after;
+        for (int refused = 0;;) {
+            if (!descend(pool, line, rules, descent)) {
+                if (descent.isSuitable) return;
+                break;
             }
-            visit = exact;
+            VisitOf<L> visit;
+            if (!readClearVisit<Wanted>(descent.found, visit)) [[unlikely]] {
+                // The cells of a supercover tie have an order that the descent does not know.
+                if (rules.ties == Ties::supercover || refused == patience) break;
+                const FoundVisit<L> exact = findVisit(line, rules, visit.cell);
+                if (!exact.exists) {
+                    ++refused;
+                    continue;
+                }
+                visit = exact.visit;
+            }
+            const Then then = meet(visit, descent.found.leaf);
+            if (then == Then::stop) return;
+            if (then == Then::nextLeaf) descent.leaveLeaf();
+            hasMet = true;
+            lastMet = visit.cell;
+            refused = 0;
         }
-        const Then then = meet(visit, descent.leaf);
-        if (then == Then::stop) return;
-        hasMet = true;
-        lastMet = visit.cell;
-        refused = 0;
-        if (then == Then::nextLeaf) descent.leaveLeaf();
+    } else if (!hasPoints(line)) {
+        return;
     }
-    if (status == Probe::State::misses) return;
 
     ExactSearch<L> exact(pool, line, rules, hasMet ? cellsOnward(line, lastMet) : indexRange());
     if (hasMet) exact.advance();
     while (!exact.done()) {
         VisitOf<L> found{exact.cell(), {}, 0, 0};
-        if constexpr (Wanted != Detail::cell) findVisit(line, rules, found.cell, found);
+        if constexpr (Wanted != Detail::cell) found = findVisit(line, rules, found.cell).visit;
         const Then then = meet(found, exact.leaf());
         if (then == Then::stop) return;
         if (then == Then::nextLeaf) {
@@ -10393,7 +12462,7 @@ namespace detail {
 /// The last visit of the walk to `box`, in which it has the cell `from`. Not under supercover.
 template <Line3 L>
 VOXWALK_HOST_DEVICE VisitOf<L> lastVisitIn(const Box3i& box, const L& line, Rules rules, const Vec3i& from) noexcept {
-    const MirroredLine<3> mirrored(line);
+    const MirroredLine<3> mirrored = mirroredLine(line);
     const Vec3i planes = mirroredBox(box, mirrored.flip).max;
     const Vec3i lineEnd = Course<3>(mirrored, rules).last;
     Vec3i cell = Vec3i::from([&](int i) { return from[i] ^ mirrored.flip[i]; });
@@ -10409,16 +12478,25 @@ VOXWALK_HOST_DEVICE VisitOf<L> lastVisitIn(const Box3i& box, const L& line, Rule
 }
 
 /// Whether `next` comes straight after `run` in the walk.
-template <class T>
-VOXWALK_INLINE bool followsOn(const Run<T>& run, const Visit<T, 3>& next, Ties ties) noexcept {
-    if (ties == Ties::faceConnected) return next.cell + next.normal == run.last;
-    return next.tEnter <= run.tExit && Box3i{run.last - Vec3i::all(1), run.last + Vec3i::all(2)}.contains(next.cell);
+template <Line3 L>
+VOXWALK_HOST_DEVICE bool followsOn(const Run<ScalarOf<L>>& run, const VisitOf<L>& next, const L& line,
+                                   Rules rules) noexcept {
+    if (rules.ties != Ties::supercover && next.cell + next.normal == run.last) return true;
+    const Box3i around{run.last - Vec3i::all(1), run.last + Vec3i::all(2)};
+    if (rules.ties == Ties::faceConnected || !around.contains(next.cell)) return false;
+    if (rules.ties == Ties::supercover) return true;
+
+    // A diagonal step, or a cell between that is too short for the times to show.
+    Traversal<L> cells(line, intersection(around, cellsOnward(line, run.last)), rules);
+    cells.advance();
+    return cells.cell() == next.cell;
 }
 
 }  // namespace detail
 
 /// Calls `visitor(visit, voxel)` for each occupied cell of `walk(line, rules)`, nearest first, with the same Visit.
 /// The visitor may return false to stop. Empty space is skipped.
+VOXWALK_MAY_CALL_HOST
 template <Volume Vol, Line3 L, std::invocable<const VisitOf<L>&, const VoxelOf<Vol>&> Visitor>
 VOXWALK_HOST_DEVICE void forEachHit(const Vol& volume, const L& line, Rules rules, Visitor&& visitor) {
     const VolumeView<VoxelOf<Vol>> view = volume.view();
@@ -10433,6 +12511,7 @@ VOXWALK_HOST_DEVICE void forEachHit(const Vol& volume, const L& line, Rules rule
 ///
 /// A solid pool cell takes constant time, whatever its size. Under supercover, where cells overlap in time, each is
 /// stepped through, and a run goes on for as long as the next occupied cell is equal and touches it.
+VOXWALK_MAY_CALL_HOST
 template <Volume Vol, Line3 L, std::invocable<const Run<ScalarOf<L>>&, const VoxelOf<Vol>&> Visitor>
 VOXWALK_HOST_DEVICE void forEachRun(const Vol& volume, const L& line, Rules rules, Visitor&& visitor) {
     using detail::Then;
@@ -10442,7 +12521,7 @@ VOXWALK_HOST_DEVICE void forEachRun(const Vol& volume, const L& line, Rules rule
     bool isOpen = false;
     detail::search<detail::Detail::entryAndExit>(view.pool, line, rules, [&](VisitOf<L>& visit, std::uint32_t leaf) {
         const VoxelOf<Vol> voxel = detail::voxelAt(view, leaf, visit.cell);
-        if (!(isOpen && voxel == runVoxel && detail::followsOn(run, visit, rules.ties))) {
+        if (!(isOpen && voxel == runVoxel && detail::followsOn(run, visit, line, rules))) {
             if (isOpen && !detail::goesOn(visitor, run, runVoxel)) {
                 isOpen = false;
                 return Then::stop;
@@ -10453,7 +12532,8 @@ VOXWALK_HOST_DEVICE void forEachRun(const Vol& volume, const L& line, Rules rule
         }
         const bool maySkip = view.pool.form[leaf] == detail::Form::solid && rules.ties != Ties::supercover;
         const int level = maySkip ? view.pool.find(view.pool.offsetOf(visit.cell)).level : 0;
-        if (level > 0) visit = detail::lastVisitIn(detail::boxAround(visit.cell, level), line, rules, visit.cell);
+        if (level > 0)
+            visit = detail::lastVisitIn(detail::placeAround(visit.cell, level).box(), line, rules, visit.cell);
         run.last = visit.cell;
         run.tExit = detail::greater(run.tExit, visit.tExit);
         return level > 0 ? Then::nextLeaf : Then::nextCell;
@@ -10573,8 +12653,9 @@ private:
         const Vec3i corner = volume_.pool.master.corner;
         if constexpr (std::same_as<L, Ray3f>) {
             count = lesser(count, largestBundle);
+            // Rays that start late are right either way, so a sample will do.
             std::uint32_t starts = 0;
-            for (std::size_t i = 0; i < count; ++i) starts |= magnitudeBits(lines_[i].tMin);
+            for (std::size_t k = 0; k < 8; ++k) starts |= magnitudeBits(lines_[k * count / 8].tMin);
             constexpr std::int32_t exactInFloat = 1 << 23;
             if (starts == 0 && Box3i{Vec3i::all(-exactInFloat), Vec3i::all(exactInFloat)}.contains(corner)) {
                 return run(kernel, lines_, count, corner.as<float>());
@@ -10595,10 +12676,16 @@ private:
     }
 
     std::size_t run(BundleKernel kernel, const Ray3f* rays, std::size_t count, const Vec3f& corner) {
-        for (std::size_t i = 0; i < count; ++i) answers_[i] = Answer{};
         const bool isCover = rules_.ties == Ties::supercover;
-        kernel(volume_.pool, {rays, static_cast<int>(count), corner, rules_.ends == Ends::open, isCover, this, read});
+        kernel(volume_.pool,
+               {rays, static_cast<int>(count), corner, rules_.ends == Ends::open, isCover, this, clear, read});
         return count;
+    }
+
+    static void clear(void* self, int first, int end) noexcept {
+        Answer* const answers = static_cast<const Batch*>(self)->answers_;
+        prefetchAhead(answers + first, end - first);
+        for (int i = first; i < end; ++i) answers[i] = Answer{};
     }
 
     static void read(void* self, const Findings& found) {
@@ -10608,7 +12695,7 @@ private:
             const auto i = static_cast<std::size_t>(found.ray[f]);
             const int verdict = found.verdict[f];
             if (verdict >= firstDoubt) [[unlikely]] {
-                static_cast<const Batch*>(self)->traceSingly(i, nullptr);
+                static_cast<const Batch*>(self)->settle(found, f);
                 continue;
             }
             const Vec3i cell{found.cell[0][f], found.cell[1][f], found.cell[2][f]};
@@ -10619,10 +12706,21 @@ private:
             } else if constexpr (Wanted == Detail::cell) {
                 batch.answers_[i] = true;
             } else {
-                const Entry<T> entry = entryAlong(batch.lines_[i], verdict, found.cell[verdict][f]);
-                batch.answers_[i] = {cell, normalOf(entry, verdict), entry.t, voxel};
+                writeHit(batch.answers_[i], batch.lines_[i], verdict, cell, found.cell[verdict][f], voxel);
             }
         }
+    }
+
+    /// The line clearly enters `cell` along `axis`, after its start. So neither number on that axis is denormal.
+    VOXWALK_ALWAYS_INLINE static void writeHit(Hit<T, V>& hit, const L& line, int axis, const Vec3i& cell,
+                                               std::int32_t index, const V& voxel) noexcept {
+        // By address, as operator[] would branch on the axis.
+        const double origin = loadAt<T>(reinterpret_cast<const Word*>(&originOf(line)), axis);
+        const double head = loadAt<T>(reinterpret_cast<const Word*>(&headOf(line)), axis);
+        const double direction = RayLine<L> ? head : opaque(head - origin);
+        const auto isBackward = static_cast<std::int32_t>(bitsOf(direction) >> 63);
+        hit = {cell, {}, planeTime<T>(index + isBackward, origin, direction), voxel};
+        storeAt(reinterpret_cast<Word*>(&hit.normal), axis, 2 * isBackward - 1);
     }
 
     [[nodiscard]] bool accepts(const Vec3i& cell, const V& voxel) const {
@@ -10633,8 +12731,23 @@ private:
         }
     }
 
+    VOXWALK_NOINLINE void settle(const Findings& found, int f) const {
+        const auto i = static_cast<std::size_t>(found.ray[f]);
+        // The cells of a supercover tie have an order that the kernels do not know.
+        if (found.verdict[f] == Findings::unfit || rules_.ties == Ties::supercover) return traceSingly(i, nullptr);
+        const Vec3i cell{found.cell[0][f], found.cell[1][f], found.cell[2][f]};
+        const FoundVisit<L> exact = findVisit(lines_[i], rules_, cell);
+        if (!exact.exists) return traceSingly(i, nullptr);
+        const V voxel = voxelAt(volume_, found.leaf[f], cell);
+        if (!accepts(cell, voxel)) return traceSingly(i, &cell);
+        answer(i, {cell, exact.visit.normal, exact.visit.tEnter, voxel});
+    }
+
     VOXWALK_NOINLINE void traceSingly(std::size_t i, const Vec3i* after) const {
-        const Hit<T, V> hit = firstHit<Wanted>(volume_, lines_[i], rules_, filter_, after);
+        answer(i, firstHit<Wanted>(volume_, lines_[i], rules_, filter_, after));
+    }
+
+    void answer(std::size_t i, const Hit<T, V>& hit) const noexcept {
         if constexpr (Wanted == Detail::cell) {
             answers_[i] = static_cast<bool>(hit);
         } else {
@@ -10690,6 +12803,7 @@ std::size_t traceBatch(const VolumeView<V>& volume, const Lines& lines, Answers&
 ///
 /// An invalid line misses. The cost does not grow with the number of empty cells crossed. Like every query, it never
 /// allocates, locks or starts a thread, and throws only what the filter throws.
+VOXWALK_MAY_CALL_HOST
 template <Volume Vol, Line3 L, CellFilter<ScalarOf<L>, VoxelOf<Vol>> Filter = AcceptAll>
 [[nodiscard]] VOXWALK_INLINE Hit<ScalarOf<L>, VoxelOf<Vol>> traceCell(const Vol& volume, const L& line,
                                                                       Rules rules = {}, Filter filter = {}) {
@@ -10697,6 +12811,7 @@ template <Volume Vol, Line3 L, CellFilter<ScalarOf<L>, VoxelOf<Vol>> Filter = Ac
 }
 
 /// Whether traceCell would hit. It is quicker, as it needs no face, time or voxel.
+VOXWALK_MAY_CALL_HOST
 template <Volume Vol, Line3 L, CellFilter<ScalarOf<L>, VoxelOf<Vol>> Filter = AcceptAll>
 [[nodiscard]] VOXWALK_INLINE bool occluded(const Vol& volume, const L& line, Rules rules = {}, Filter filter = {}) {
     return static_cast<bool>(detail::firstHit<detail::Detail::cell>(volume.view(), line, rules, filter));
@@ -10938,7 +13053,7 @@ class PoolSolids {
 public:
     explicit PoolSolids(const PoolView& pool) noexcept : pool_(pool) {}
 
-    [[nodiscard]] bool find(const Box3i& cells, Vec3i& found) const noexcept {
+    [[nodiscard]] VOXWALK_FLATTEN VOXWALK_NOINLINE bool find(const Box3i& cells, Vec3i& found) const noexcept {
         if (cells.empty()) return false;
         auto isClear = [&](const PoolCell& leaf, const Place& place) {
             const std::uint64_t parts = leaf.occupancy == 0 ? 0 : leaf.occupancy & place.partsMeeting(cells);
@@ -10952,9 +13067,9 @@ public:
         const int level = highestBit((first.x ^ last.x) | (first.y ^ last.y) | (first.z ^ last.z) | 1) / 2;
         if (level >= pool_.master.level) return !forEachLeaf(pool_, cells, isClear);
         if (!pool_.reaches(first)) return false;
-        const auto [index, holderLevel] = pool_.find(first, level);
-        const std::int32_t edge = partEdge(holderLevel + 1);
-        const Place holder{Vec3i::from([&](int i) { return cells.min[i] & -edge; }), holderLevel};
+        const PoolView::Found around = pool_.find(first, level);
+        const std::uint32_t index = around.index;
+        const Place holder = placeAround(cells.min, around.level);
         if (pool_.form[index] == Form::branch) return !visitLeavesOf(pool_, index, holder, cells, isClear);
         return !isClear(pool_[index], holder);
     }
@@ -10976,14 +13091,18 @@ public:
     [[nodiscard]] VOXWALK_ALWAYS_INLINE bool find(const Box3i& cells, Vec3i& found) const {
         const Box3i asked = intersection(cells, bounds_);
         if (asked.empty()) return false;
-        for (std::int32_t z = asked.min.z; z < asked.max.z; ++z) {
-            for (std::int32_t y = asked.min.y; y < asked.max.y; ++y) {
-                for (std::int32_t x = asked.min.x; x < asked.max.x; ++x) {
-                    if (!(*isSolid_)(Vec3i{x, y, z})) continue;
-                    found = {x, y, z};
-                    return true;
-                }
+        // One loop, as the lengths of three short ones cannot be foreseen.
+        for (Vec3i cell = asked.min; cell.z < asked.max.z;) {
+            if ((*isSolid_)(Vec3i(cell))) {
+                found = cell;
+                return true;
             }
+            const std::int32_t isRowDone = opaque(-std::int32_t{++cell.x == asked.max.x});
+            cell.x ^= isRowDone & (asked.max.x ^ asked.min.x);
+            cell.y -= isRowDone;
+            const std::int32_t isLayerDone = opaque(-std::int32_t{cell.y == asked.max.y});
+            cell.y ^= isLayerDone & (asked.max.y ^ asked.min.y);
+            cell.z -= isLayerDone;
         }
         return false;
     }
@@ -11072,6 +13191,14 @@ struct Span {
     double front;
 };
 
+/// `span`, mirrored if `flip` is -1. It works on bits, as the sign of a motion is too random to branch on.
+VOXWALK_ALWAYS_INLINE Span flipped(const Span& span, std::int64_t flip) noexcept {
+    const std::uint64_t swapAndNegate =
+        (bitsOf(span.back) ^ bitsOf(span.front) ^ FloatFormat<double>::sign) & std::uint64_t(flip);
+    return {__builtin_bit_cast(double, bitsOf(span.back) ^ swapAndNegate),
+            __builtin_bit_cast(double, bitsOf(span.front) ^ swapAndNegate)};
+}
+
 /// `span` with each face rounded to T, and inward of the planes `low` and `high` if those are in the index range.
 template <Real T>
 Span roundedInward(const Span& span, std::int32_t low, std::int32_t high) noexcept {
@@ -11126,22 +13253,11 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 /// within the index range and where T holds every plane.
 template <Real T>
 VOXWALK_ALWAYS_INLINE bool areOrdinary(const Box<T, 3>& box, const Vec<T, 3>& motion) noexcept {
-    using Bits = typename FloatFormat<T>::Bits;
-    constexpr T tiny = 0x1p-100F;
-    constexpr T huge = std::same_as<T, float> ? 0x1p22F : 0x1p28F;
-    Bits largest = 0;
-    Bits leastButOne = ~Bits{0};  // zero wraps around, and so is never the least
-    const auto note = [&](const T& value) {
-        largest = greater(largest, magnitudeBits(value));
-        leastButOne = lesser(leastButOne, magnitudeBits(value) - 1);
+    constexpr int limit = std::same_as<T, float> ? 22 : 28;
+    const auto isOrdinary = [&](int i) {
+        return isModest<limit>(box.min[i]) && isModest<limit>(box.max[i]) && isModest<limit>(motion[i]);
     };
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) {
-        note(box.min[i]);
-        note(box.max[i]);
-        note(motion[i]);
-    }
-    return largest < bitsOf(huge) && leastButOne >= bitsOf(tiny);
+    return isOrdinary(0) && isOrdinary(1) && isOrdinary(2);
 }
 
 /// A solid box with a finite motion, mirrored to move forward on every axis, as a MirroredLine is.
@@ -11157,12 +13273,10 @@ public:
         for (int i = 0; i < 3; ++i) {
             const double low = wide(box.min[i]);
             const double high = wide(box.max[i]);
-            // A table, because the sign of a motion is too random to branch on.
-            const Span spans[2] = {{low, high}, {-high, -low}};
-            const auto isBackward = static_cast<std::int32_t>(bitsOf(motion[i]) / FloatFormat<T>::sign);
-            flip_[i] = -isBackward;
-            trailing_[i] = spans[isBackward].back;
-            leading_[i] = spans[isBackward].front;
+            flip_[i] = -static_cast<std::int32_t>(bitsOf(motion[i]) / FloatFormat<T>::sign);
+            const Span span = flipped(Span{low, high}, flip_[i]);
+            trailing_[i] = span.back;
+            leading_[i] = span.front;
             speed_[i] = magnitudeOf(wide(motion[i]));
         }
         if constexpr (!IsOrdinary) {
@@ -11172,7 +13286,7 @@ public:
 
     /// The cells of the index range that the mirrored `cells` stand for.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE Box3i unmirrored(const Box3i& cells) const noexcept {
-        return mirroredBox(cells, flip_);
+        return IsOrdinary ? flipped(cells, flip_) : mirroredBox(cells, flip_);
     }
 
     /// The outward normal of a cell that is entered on all of `axes` at once: the face that a ray would enter by.
@@ -11180,7 +13294,7 @@ public:
         if ((axes & (axes - 1)) != 0) [[unlikely]] {
             axes = lastOfTie(axes, axisIf(0, flip_.x != 0) | axisIf(1, flip_.y != 0) | axisIf(2, flip_.z != 0));
         }
-        return Vec3i::from([&](int i) { return -std::int32_t{hasBit(axes, i)} & (~flip_[i] | 1); });
+        return detail::normalOf(axes, flip_);
     }
 
     /// When the leading face of a moving axis reaches `plane`.
@@ -11199,7 +13313,7 @@ public:
     }
 
     /// Those of `axes`, which all move, whose leading faces reach their `planes` first.
-    [[nodiscard]] VOXWALK_NOINLINE Axes soonest(Axes axes, Vec3i planes) const noexcept {
+    [[nodiscard]] VOXWALK_FLATTEN VOXWALK_NOINLINE Axes soonest(Axes axes, Vec3i planes) const noexcept {
         return lineOf(leading_).soonest(axes, planes);
     }
 
@@ -11214,7 +13328,7 @@ public:
         if constexpr (IsOrdinary) {
             // Rounding is monotonic, so a rounded sum has the floor of the exact one, unless it lands on a plane.
             Box3i cells;
-            bool isInDoubt = false;
+            double clearance = 0;  // negative if in doubt
             VOXWALK_UNROLL
             for (int i = 0; i < 3; ++i) {
                 const double back = opaque(trailing_[i] + speed_[i]);
@@ -11222,9 +13336,10 @@ public:
                 cells.min[i] = cellOf(back);
                 cells.max[i] = -cellOf(-front);
                 const double room = lesser(back - cells.min[i], cells.max[i] - front);
-                isInDoubt |= room < lesser(speed_[i], 0x1p-200);  // any room or speed but zero is more than that
+                // Any room or speed but zero is more than 2^-200.
+                clearance = lesser(opaque(room) - opaque(lesser(speed_[i], opaque(0x1p-200))), clearance);
             }
-            if (!isInDoubt) return cells;
+            if (clearance >= 0) return cells;
         }
         return cellsAt(instantAt(1));
     }
@@ -11262,15 +13377,14 @@ public:
     VOXWALK_ALWAYS_INLINE void place(Box<T, 3>& box, double t, const Box3i& cells, Axes flush) const noexcept {
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
-            if (!moves(i)) continue;
+            if (!IsOrdinary && !moves(i)) continue;  // an ordinary axis at rest comes out as it was
             const double travel = opaque(t * speed_[i]);
             const double width = opaque(leading_[i] - trailing_[i]);
             const Span wanted = hasBit(flush, i) ? Span{cells.max[i] - width, static_cast<double>(cells.max[i])}
                                                  : Span{trailing_[i] + travel, leading_[i] + travel};
-            const Span span = roundedSpan<T>(wanted, width, cells.min[i], cells.max[i]);
-            const Span spans[2] = {span, {0 - span.front, 0 - span.back}};
-            box.min[i] = static_cast<T>(spans[-flip_[i]].back);
-            box.max[i] = static_cast<T>(spans[-flip_[i]].front);
+            const Span span = flipped(roundedSpan<T>(wanted, width, cells.min[i], cells.max[i]), flip_[i]);
+            box.min[i] = static_cast<T>(span.back + 0.0);  // never -0
+            box.max[i] = static_cast<T>(span.front + 0.0);
         }
     }
 
@@ -11287,6 +13401,7 @@ private:
 
     /// A corner's line. It is asked about the other corner's instants, so it is tame only if both are.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE MirroredLine<3> lineOf(const double (&corner)[3]) const noexcept {
+        if constexpr (IsOrdinary) return {rayOf(corner), Plain{}};
         MirroredLine<3> line(rayOf(corner));
         line.isTame = isTame();
         return line;
@@ -11457,8 +13572,8 @@ VOXWALK_NOINLINE void sweepAnyNumbers(const Solids& solids, const Vec<T, 3>& mot
 /// it. A box that is empty, flat or not finite stays where it is, with `t == 0`; so does one whose motion is not
 /// finite. In a volume it skips empty space. A SolidTest is asked only about the cells that the box newly overlaps.
 template <World W, detail::Real T>
-[[nodiscard]] SweepResult<T> sweep(const W& world, const Box<T, 3>& box,
-                                   const std::type_identity_t<Vec<T, 3>>& motion) {
+[[nodiscard]] VOXWALK_FLATTEN SweepResult<T> sweep(const W& world, const Box<T, 3>& box,
+                                                   const std::type_identity_t<Vec<T, 3>>& motion) {
     SweepResult<T> result{box, {}, {}};
     const auto solids = detail::solidsOf(world);
     if (!detail::areOrdinary(box, motion)) [[unlikely]] {
@@ -11770,17 +13885,20 @@ struct WalkPlan {
     [[nodiscard]] VOXWALK_INLINE Walker<L> start() const noexcept { return {line, bounds, rules}; }
 };
 
+/// Writes the rest of a walk from `cells[count]` on, and returns the length of all of it.
 template <Line L>
-VOXWALK_INLINE std::size_t writeCells(std::span<CellOf<L>> cells, const L& line, const BoxOf<L>& bounds,
-                                      Rules rules) noexcept {
-    Traversal<L> walk(line, bounds, rules);
-    CellOf<L>* const first = cells.data();
-    CellOf<L>* next = first;
-    for (CellOf<L>* const end = first + cells.size(); !walk.done() && next != end; walk.advance())
-        *next++ = walk.cell();
-    auto count = static_cast<std::size_t>(next - first);
-    for (; !walk.done(); walk.advance()) ++count;
+VOXWALK_INLINE std::size_t writeRest(Traversal<L>& walk, std::span<CellOf<L>> cells, std::size_t count) noexcept {
+    for (; !walk.done(); walk.advance(), ++count) {
+        if (count < cells.size()) cells[count] = walk.cell();
+    }
     return count;
+}
+
+template <Line L>
+VOXWALK_NOINLINE std::size_t writeCellByCell(std::span<CellOf<L>> cells, L line, BoxOf<L> bounds,
+                                             Rules rules) noexcept {
+    Traversal<L> walk(line, bounds, rules);
+    return writeRest(walk, cells, 0);
 }
 
 }  // namespace detail
@@ -11808,12 +13926,17 @@ template <Line L>
 /// A result above `cells.size()` means that only the nearest were written: call again with that much room.
 /// An invalid line crosses none. Takes time in proportion to the result, however far away the line starts.
 template <Line L>
-[[nodiscard]] std::size_t walkInto(std::span<CellOf<L>> cells, const L& line, const BoxOf<L>& bounds,
-                                   Rules rules = {}) noexcept {
-    // The default rule gets a loop of its own, with the other rules' branches compiled out.
-    if (rules.ties == Ties::faceConnected)
-        return detail::writeCells(cells, line, bounds, {Ties::faceConnected, rules.ends});
-    return detail::writeCells(cells, line, bounds, rules);
+[[nodiscard]] VOXWALK_ALWAYS_INLINE std::size_t walkInto(std::span<CellOf<L>> cells, const L& line,
+                                                         const BoxOf<L>& bounds, Rules rules = {}) noexcept {
+    if (rules.ties != Ties::faceConnected) return detail::writeCellByCell(cells, line, bounds, rules);
+    detail::Traversal<L> walk(line, bounds, {Ties::faceConnected, rules.ends});
+    std::size_t count = 0;
+    if constexpr (L::dimensions == 3) {
+        for (std::size_t written = 1; written > 0 && !walk.done(); count += written) {
+            written = walk.writeAhead(cells.data() + count, cells.size() - count);
+        }
+    }
+    return detail::writeRest(walk, cells, count);
 }
 
 /// The same within the index range.

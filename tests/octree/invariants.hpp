@@ -103,7 +103,7 @@ private:
         const V first = voxelOf(leaf, std::countr_zero(leaf.occupancy));
         bool isMixed = false;
         for (const int part : vw::detail::SetBits(leaf.occupancy)) isMixed = isMixed || voxelOf(leaf, part) != first;
-        require(isMixed, "a brick of equal voxels has a record of many");
+        require(isMixed || leaf.occupancy != vw::detail::allParts, "a full brick of equal voxels is not solid");
     }
 
     [[nodiscard]] V voxelOf(const PoolCell& leaf, int part) const {

@@ -37,6 +37,7 @@ consteval int componentCount() {
     }
 }
 
+VOXWALK_MAY_CALL_HOST
 template <int Axis, class V>
 VOXWALK_INLINE constexpr auto componentOf(const V& v) {
     if constexpr (HasLowerCaseFields<V>) {
@@ -107,6 +108,7 @@ struct Vec : Components<T, N> {
     }
 
     /// The vector whose component on each axis is `make(axis)`.
+    VOXWALK_MAY_CALL_HOST
     template <class Make>
     [[nodiscard]] VOXWALK_INLINE static constexpr Vec from(Make make) {
         if constexpr (N == 2) {

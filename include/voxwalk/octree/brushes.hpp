@@ -28,6 +28,7 @@ enum class ShapeEdit : std::uint8_t { fill, erase, paint };
 template <ShapeEdit Kind, class V, Shape S>
 struct ShapeBrush {
     static constexpr bool addsCells = Kind == ShapeEdit::fill;
+    static constexpr bool neverErases = Kind != ShapeEdit::erase;
     static constexpr bool followsSurface = true;
 
     const S& shape;
@@ -47,7 +48,7 @@ struct ShapeBrush {
 
     template <class Leaves>
     [[nodiscard]] PoolCell brick(Leaves& leaves, const PoolCell& leaf, const Place& place) const {
-        std::uint64_t cells = place.partsMeeting(bounds) & (addsCells ? allParts : leaf.occupancy);
+        std::uint64_t cells = place.partsKnownToMeet(bounds) & (addsCells ? allParts : leaf.occupancy);
         if constexpr (!std::same_as<S, BoxShape>) {
             const Coverage coverage = shape.classify(place.box());
             if (coverage == Coverage::outside) return leaf;
@@ -61,6 +62,7 @@ struct ShapeBrush {
 template <class V, class Source>
 struct FunctionBrush {
     static constexpr bool addsCells = true;
+    static constexpr bool neverErases = false;
     static constexpr bool followsSurface = false;
 
     Source& source;
@@ -73,7 +75,7 @@ struct FunctionBrush {
 
     template <class Leaves>
     [[nodiscard]] PoolCell brick(Leaves& leaves, const PoolCell& leaf, const Place& place) const {
-        const std::uint64_t cells = place.partsMeeting(bounds);
+        const std::uint64_t cells = place.partsKnownToMeet(bounds);
         Brick<V> contents = leaves.expand(leaf);
         contents.occupancy &= ~cells;
         for (const int part : SetBits(cells)) {
@@ -89,6 +91,7 @@ struct FunctionBrush {
 template <class V>
 struct PasteBrush {
     static constexpr bool addsCells = true;
+    static constexpr bool neverErases = true;
     static constexpr bool followsSurface = true;
 
     VolumeView<V> source;
@@ -99,16 +102,18 @@ struct PasteBrush {
     template <class Leaves>
     [[nodiscard]] Stroke<V> stroke(const Leaves&, const PoolCell&, const Place& place) const noexcept {
         const Box3i target = intersection(place.box(), bounds);
+        const Box3i drawnOn{target.min - offset, target.max - offset};
         const std::int32_t edge = partEdge(place.level + 1);
         bool isEmpty = true;
         bool isSolid = target == place.box();
         std::optional<V> voxel;
         for (int octant = 0; octant < 8; ++octant) {
-            const Vec3i corner = Vec3i::from([&](int i) {
-                return (((octant >> i & 1) != 0 ? target.max[i] - 1 : target.min[i]) - offset[i]) & -edge;
-            });
+            const Vec3i corner = Vec3i::from(
+                [&](int i) { return ((octant >> i & 1) != 0 ? drawnOn.max[i] - 1 : drawnOn.min[i]) & -edge; });
             const PoolCell cell = source.pool.at({corner, place.level});
-            isEmpty = isEmpty && cell.form == Form::empty;
+            const bool hasParts = place.level < source.pool.master.level;
+            const std::uint64_t drawn = hasParts ? Place{corner, place.level}.partsKnownToMeet(drawnOn) : allParts;
+            isEmpty = isEmpty && (cell.occupancy & drawn) == 0;
             isSolid = isSolid && cell.form == Form::solid;
             if (!isSolid) continue;
             const V here = soleVoxel<V>(source.records, cell.link);
@@ -127,7 +132,7 @@ struct PasteBrush {
 
         Cursor<V> cursor(source);
         Brick<V> contents = leaves.expand(leaf);
-        for (const int part : SetBits(place.partsMeeting(bounds))) {
+        for (const int part : SetBits(place.partsKnownToMeet(bounds))) {
             if (const std::optional<V> voxel = cursor.getCell(place.corner + partPosition(part) - offset)) {
                 contents.occupancy |= bitAt(part);
                 contents.voxels[part] = *voxel;

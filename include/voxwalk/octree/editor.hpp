@@ -12,7 +12,7 @@
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
-[[noreturn]] inline void failOutsideIndexRange(const Vec<std::int64_t, 3>& cell) {
+[[noreturn]] VOXWALK_NOINLINE inline void failOutsideIndexRange(const Vec<std::int64_t, 3>& cell) {
     fail(std::out_of_range("voxwalk: the edit reaches cell (" + std::to_string(cell.x) + ", " + std::to_string(cell.y) +
                            ", " + std::to_string(cell.z) + "), outside the index range [-2^30, 2^30)"));
 }
@@ -41,12 +41,33 @@ private:
 
     Editor(Storage<Allocator>& storage, const Brush& brush) : storage_(storage), brush_(brush) {}
 
-    void run() {
-        if (Brush::addsCells) master_.growToHold(brush_.bounds);
+    VOXWALK_FLATTEN void run() {
+        const bool hasGrown = Brush::addsCells && master_.growToHold(brush_.bounds);
         if (Brush::followsSurface && isEstimatedTooLarge()) failOverLimit(storage_.limit);
-        const PoolCell master = storage_[masterCell];
-        setOccupancy<Age::old>(masterCell, master, editParts<Age::old>(master, storage_.master));
+        if (!Brush::followsSurface || !editBelowMaster()) editBranch(masterCell, storage_.master);
         transaction_.commit();
+        if (hasGrown || !Brush::neverErases || master_.mayChangeWithoutErasing()) master_.fit();
+    }
+
+    /// Edits the parts of a branch, and returns it as it then is.
+    PoolCell editBranch(std::uint32_t index, const Place& place) {
+        const PoolCell branch = storage_[index];
+        setOccupancy<Age::old>(index, branch, editParts<Age::old>(branch, place));
+        return storage_[index];
+    }
+
+    /// Edits the smallest branch that holds all of the brush's bounds, as those above it seldom change. False if they
+    /// must: then going over the same cells again from the master cell changes nothing else.
+    bool editBelowMaster() {
+        const PoolView pool = storage_.view();
+        const Offset low = pool.offsetOf(brush_.bounds.min);
+        const Offset high = pool.offsetOf(brush_.bounds.max - Vec3i::all(1));
+        const int level = greater(highestBit((low.x ^ high.x) | (low.y ^ high.y) | (low.z ^ high.z) | 1) / 2, 1);
+        if (level >= pool.master.level || !pool.reaches(low)) return false;
+        const std::uint32_t index = pool.find(low, level).index;
+        if (pool.form[index] != Form::branch) return false;
+        const PoolCell branch = editBranch(index, placeAround(brush_.bounds.min, level));
+        return branch.occupancy != 0 && !master_.hasEqualSolidParts(branch);
     }
 
     [[nodiscard]] std::uint64_t partsToEdit(const PoolCell& cell, const Place& place) const noexcept {
@@ -55,27 +76,34 @@ private:
 
     /// Returns the branch's new occupancy.
     template <Age PartsAge>
-    std::uint64_t editParts(const PoolCell& branch, const Place& place) {
+    VOXWALK_FLATTEN VOXWALK_NOINLINE std::uint64_t editParts(const PoolCell branch, const Place& place) {
         std::uint64_t occupancy = branch.occupancy;
-        for (const int part : SetBits(partsToEdit(branch, place))) {
-            const std::uint32_t index = branch.link + std::uint32_t(part);
-            const bool isOccupied = place.level == 1 ? editBrick<PartsAge>(index, {place.part(part).corner, 0})
-                                                     : editCell<PartsAge>(index, place.part(part));
+        const SetBits parts(partsToEdit(branch, place));
+        const auto note = [&](int part, bool isOccupied) {
             occupancy = (occupancy & ~bitAt(part)) | std::uint64_t{isOccupied} << part;
+        };
+        if (place.level > 1) {
+            for (const int part : parts)
+                note(part, editCell<PartsAge>(branch.link + std::uint32_t(part), place.part(part)));
+        } else {
+            const Place parent{place.corner, 1};
+            const Brush brush = brush_;  // a copy, which the pool's stores cannot change
+            for (const int part : parts)
+                note(part, editBrick<PartsAge>(brush, branch.link + std::uint32_t(part), parent.part(part)));
         }
         return occupancy;
     }
 
     /// Returns whether the brick now holds anything.
     template <Age CellAge>
-    VOXWALK_ALWAYS_INLINE bool editBrick(std::uint32_t index, const Place& place) {
+    VOXWALK_ALWAYS_INLINE bool editBrick(const Brush& brush, std::uint32_t index, const Place& place) {
         const PoolCell old = storage_[index];
-        return replace<CellAge>(index, old, [&] { return brush_.brick(leaves_, old, place); }).occupancy != 0;
+        return replace<CellAge>(index, old, [&] { return brush.brick(leaves_, old, place); }).occupancy != 0;
     }
 
     /// Returns whether the cell now holds anything.
     template <Age CellAge>
-    bool editCell(std::uint32_t index, const Place& place) {
+    VOXWALK_FLATTEN VOXWALK_NOINLINE bool editCell(std::uint32_t index, const Place& place) {
         PoolCell cell = storage_[index];
         Stroke<V> stroke = brush_.stroke(leaves_, cell, place);
         if (stroke.action == Action::keep) return cell.form != Form::empty;
@@ -104,7 +132,7 @@ private:
 
     /// Turns a solid or empty cell into a branch whose parts are all like it.
     template <Age CellAge>
-    PoolCell breakSolidCell(std::uint32_t index, const PoolCell& leaf) {
+    VOXWALK_NOINLINE PoolCell breakSolidCell(std::uint32_t index, const PoolCell& leaf) {
         const V voxel = leaf.form == Form::solid ? leaves_.voxel(leaf) : V{};
         const PoolCell branch = replace<CellAge>(
             index, leaf, [&] { return PoolCell{leaf.occupancy, storage_.allocateBlock(), Form::branch}; });
@@ -140,14 +168,16 @@ private:
         }
     }
 
-    /// Estimates the blocks that the edit needs by Knuth's method: follow one random path through the cells that it
-    /// would descend into, and weigh each by the product of the choices that led there.
     [[nodiscard]] bool isEstimatedTooLarge() const {
         // No block is under 16 cells wide, and those above the lowest are fewer than the lowest.
         const Vec3d span = brush_.bounds.extent().template as<double>() * (1.0 / 16) + Vec3d::all(2);
         const auto blocksLeft = static_cast<double>(storage_.blocksLeft());
-        if (2 * span.x * span.y * span.z <= blocksLeft) return false;
+        return 2 * span.x * span.y * span.z > blocksLeft && estimatedBlocks() > blocksLeft;
+    }
 
+    /// Knuth's estimate of the blocks that the edit needs: follow one random path through the cells that it would
+    /// descend into, and weigh each by the product of the choices that led there.
+    [[nodiscard]] VOXWALK_NOINLINE double estimatedBlocks() const {
         constexpr int pathCount = 64;
         std::uint64_t random = 1;
         double blocks = 0;
@@ -156,7 +186,7 @@ private:
             double weight = 1.0 / pathCount;
             for (Place place = storage_.master; place.level > 1;) {
                 std::uint64_t open = partsToDescend(cell, place);
-                if (open == 0 && place.level == storage_.master.level) return false;
+                if (open == 0 && place.level == storage_.master.level) return 0;
                 if (open == 0) break;
                 weight *= countBits(open);
                 random = random * 6364136223846793005 + 1442695040888963407;
@@ -166,7 +196,7 @@ private:
                 if (cell.form != Form::branch) blocks += weight;
             }
         }
-        return blocks > blocksLeft;
+        return blocks;
     }
 
     [[nodiscard]] PoolCell partOf(const PoolCell& cell, int part) const noexcept {

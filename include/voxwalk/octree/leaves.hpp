@@ -21,14 +21,14 @@ struct Brick {
 template <class V, class Allocator>
 class Leaves {
 public:
-    explicit Leaves(Storage<Allocator>& storage) noexcept : storage_(storage) {}
+    VOXWALK_ALWAYS_INLINE explicit Leaves(Storage<Allocator>& storage) noexcept : storage_(storage) {}
 
     [[nodiscard]] V voxel(const PoolCell& leaf, int part = 0) const noexcept {
         return voxelOf<V>(storage_.records(), leaf, part);
     }
 
     /// Whether `leaf` holds something, and nothing but `value`.
-    [[nodiscard]] bool holdsOnly(const PoolCell& leaf, const V& value) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool holdsOnly(const PoolCell& leaf, const V& value) const noexcept {
         return (leaf.form == Form::solid || leaf.form == Form::uniform) &&
                soleVoxel<V>(storage_.records(), leaf.link) == value;
     }
@@ -43,23 +43,24 @@ public:
     }
 
     /// A new leaf with the contents of `brick`.
-    [[nodiscard]] VOXWALK_NOINLINE PoolCell make(const Brick<V>& brick) {
+    [[nodiscard]] VOXWALK_FLATTEN VOXWALK_NOINLINE PoolCell make(const Brick<V>& brick) {
         if (brick.occupancy == 0) return {};
         const Palette palette(brick);
         if (palette.size == 1) return make(brick.occupancy, palette.voxels[0]);
 
         const Form form = smallestForm(countBits(brick.occupancy), palette.size);
         const PoolCell leaf{brick.occupancy, allocate(form), form};
-        Word* const slots = slotsOf(record(leaf), form);
+
         if (planeCount(form) > 0) {
             for (int plane = 0; plane < planeCount(form); ++plane) storeAt(record(leaf), plane, palette.planes[plane]);
             for (int slot = 0; slot < slotCount(form); ++slot) {
-                storeAt(slots, slot, palette.voxels[slot < palette.size ? slot : 0]);
+                storeAt(slots(leaf), slot, palette.voxels[slot < palette.size ? slot : 0]);
             }
         } else {
+            if (isPacked(form)) storeAt(record(leaf), 0, brick.occupancy);
             int slot = 0;
             for (const int part : SetBits(brick.occupancy)) {
-                storeAt(slots, form == Form::dense ? part : slot++, brick.voxels[part]);
+                storeAt(slots(leaf), form == Form::dense ? part : slot++, brick.voxels[part]);
             }
         }
         return leaf;
@@ -70,10 +71,13 @@ public:
     [[nodiscard]] static Brick<V> expand(const Word* records, const PoolCell& leaf) noexcept {
         Brick<V> brick;
         brick.occupancy = leaf.occupancy;
-        int slot = 0;
-        for (const int part : SetBits(leaf.occupancy)) {
-            brick.voxels[part] =
-                isPacked(leaf.form) ? loadAt<V>(records + leaf.link, slot++) : voxelOf<V>(records, leaf, part);
+        if (isPacked(leaf.form)) {
+            const Word* const packed = records + leaf.link;
+            int slot = 0;
+            for (const int part : SetBits(packedParts(packed)))
+                brick.voxels[part] = loadAt<V>(slotsOf(packed, leaf.form), slot++);
+        } else {
+            for (const int part : SetBits(leaf.occupancy)) brick.voxels[part] = voxelOf<V>(records, leaf, part);
         }
         return brick;
     }
@@ -98,48 +102,52 @@ public:
     [[nodiscard]] PoolCell without(const PoolCell& leaf, std::uint64_t parts) {
         const std::uint64_t kept = leaf.occupancy & ~parts;
         if (kept == leaf.occupancy) return leaf;
+        if (kept == 0) return {};
         if (hasOneVoxel(leaf.form)) return make(kept, voxel(leaf));
-        Brick<V> brick = expand(leaf);
-        brick.occupancy = kept;
-        return make(brick);
+        return keepingOnly(leaf, kept);
     }
 
-    /// Puts `value` in one part by changing the leaf's record. False, with nothing changed, if it needs another form.
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool putInPlace(const PoolCell& leaf, int part, const V& value) noexcept {
-        if (hasOneVoxel(leaf.form)) return false;
+    /// As `with`, for one part that putInPlace refused. It takes short cuts where sparse cells outgrow their form.
+    /// Two different cells take the form that `formForPair()` returns.
+    template <class FormForPair>
+    [[nodiscard]] PoolCell withOne(const PoolCell& leaf, int part, const V& value, FormForPair formForPair) {
         const bool isNew = !hasBit(leaf.occupancy, part);
-        if (!isNew && allEqual(leaf, leaf.occupancy & ~bitAt(part), value)) return false;
-        if (leaf.form == Form::dense) {
-            storeAt(record(leaf), part, value);
+        if (isNew && isPacked(leaf.form) && packedParts(record(leaf)) == leaf.occupancy) {
+            if (leaf.form == Form::packed4 && !hasRepeats<4>(leaf, value))
+                return grown<4>(leaf, Form::packed16, part, value);
+            if (leaf.form == Form::packed16 && !hasRepeats<16>(leaf, value))
+                return grown<16>(leaf, Form::dense, part, value);
+        } else if (isNew && leaf.form == Form::uniform && (leaf.occupancy & (leaf.occupancy - 1)) == 0 &&
+                   !holdsOnly(leaf, value)) {
+            return grown<1>(leaf, formForPair(), part, value);
+        }
+        return with(leaf, bitAt(part), value);
+    }
+
+    /// Puts `value` in one part of a leaf that has several voxels, by changing its record. False, with nothing changed,
+    /// if it has no room, or if it becomes solid.
+    [[nodiscard]] bool putInPlace(const PoolCell& leaf, int part, const V& value) noexcept {
+        if (isPacked(leaf.form)) {
+            const std::uint64_t parts = packedParts(record(leaf));
+            if (countBits(parts | bitAt(part)) > slotCount(leaf.form)) return false;
+            const int slot = packedSlot(parts, part);
+            const bool isNew = !hasBit(parts, part);
+            if (leaf.form == Form::packed4) {
+                putInSlot<V, 4>(slots(leaf), slot, isNew, value);
+            } else {
+                putInSlot<V, 16>(slots(leaf), slot, isNew, value);
+            }
+            storeAt(record(leaf), 0, parts | bitAt(part));
             return true;
         }
-        if (!isPacked(leaf.form)) return putInPalette(leaf, part, value);
-
-        const int slot = packedSlot(leaf.occupancy, part);
-        if (isNew) {
-            const int count = countBits(leaf.occupancy);
-            if (count == slotCount(leaf.form)) return false;
-            moveSlots(leaf, slot, slot + 1, count - slot);
-        }
-        storeAt(record(leaf), slot, value);
-        return true;
-    }
-
-    /// Empties an occupied part by changing the leaf's record. False, with nothing changed, if it needs another form.
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool eraseInPlace(const PoolCell& leaf, int part) noexcept {
-        if (hasOneVoxel(leaf.form)) return false;
-        const std::uint64_t kept = leaf.occupancy & ~bitAt(part);
-        if (allEqual(leaf, kept & (kept - 1), voxel(leaf, lowestBit(kept)))) return false;
-        const int count = countBits(kept);
-        if (!isPacked(leaf.form)) return count > slotCount(Form::packed4);
-
-        const int slot = packedSlot(leaf.occupancy, part);
-        moveSlots(leaf, slot + 1, slot, count - slot);
+        if ((leaf.occupancy | bitAt(part)) == allParts && allEqual(leaf, ~bitAt(part), value)) return false;
+        if (leaf.form != Form::dense) return putInPalette(leaf, part, value);
+        storeAt(record(leaf), part, value);
         return true;
     }
 
     static constexpr std::size_t recordWords(Form form) noexcept {
-        const std::size_t bytes = 8 * std::size_t(planeCount(form)) + std::size_t(slotCount(form)) * sizeof(V);
+        const std::size_t bytes = 8 * std::size_t(maskCount(form)) + std::size_t(slotCount(form)) * sizeof(V);
         return (bytes + sizeof(Word) - 1) / sizeof(Word);
     }
 
@@ -172,32 +180,68 @@ private:
     }
 
     [[nodiscard]] std::uint32_t allocate(Form form) { return storage_.allocateRecord(form, recordWords(form)); }
-    [[nodiscard]] Word* record(const PoolCell& leaf) noexcept { return storage_.records() + leaf.link; }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Word* record(const PoolCell& leaf) noexcept {
+        return storage_.records() + leaf.link;
+    }
+    [[nodiscard]] Word* slots(const PoolCell& leaf) noexcept { return slotsOf(record(leaf), leaf.form); }
 
-    [[nodiscard]] VOXWALK_NOINLINE PoolCell withMixed(const PoolCell& leaf, std::uint64_t parts, const V& value) {
+    [[nodiscard]] VOXWALK_FLATTEN VOXWALK_NOINLINE PoolCell keepingOnly(const PoolCell& leaf, std::uint64_t parts) {
+        Brick<V> brick;
+        brick.occupancy = parts;
+        for (const int part : SetBits(parts)) brick.voxels[part] = voxel(leaf, part);
+        return make(brick);
+    }
+
+    [[nodiscard]] VOXWALK_FLATTEN VOXWALK_NOINLINE PoolCell withMixed(const PoolCell& leaf, std::uint64_t parts,
+                                                                      const V& value) {
         Brick<V> brick = expand(leaf);
         brick.occupancy |= parts;
         for (const int part : SetBits(parts)) brick.voxels[part] = value;
         return make(brick);
     }
 
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool allEqual(const PoolCell& leaf, std::uint64_t parts,
-                                                      const V& value) const noexcept {
+    [[nodiscard]] bool allEqual(const PoolCell& leaf, std::uint64_t parts, const V& value) const noexcept {
         for (const int part : SetBits(parts)) {
             if (!(voxel(leaf, part) == value)) return false;
         }
         return true;
     }
 
-    void moveSlots(const PoolCell& leaf, int from, int to, int count) noexcept {
-        char* const slots = reinterpret_cast<char*>(record(leaf));
-        std::memmove(slots + std::size_t(to) * sizeof(V), slots + std::size_t(from) * sizeof(V),
-                     std::size_t(count) * sizeof(V));
+    /// A new packed or dense leaf with the `Count` cells of `leaf`, and one more.
+    template <int Count>
+    [[nodiscard]] PoolCell grown(const PoolCell& leaf, Form form, int part, const V& value) {
+        const PoolCell larger{leaf.occupancy | bitAt(part), allocate(form), form};
+        const int slot = form == Form::dense ? part : packedSlot(leaf.occupancy, part);
+        std::uint64_t parts = leaf.occupancy;
+        for (int i = 0; i < Count; ++i, parts &= parts - 1) {
+            storeAt(slots(larger), form == Form::dense ? lowestBit(parts) : i + int{i >= slot},
+                    Count == 1 ? voxel(leaf) : loadAt<V>(slots(leaf), i));
+        }
+        storeAt(slots(larger), slot, value);
+        if (isPacked(form)) storeAt(record(larger), 0, larger.occupancy);
+        return larger;
+    }
+
+    /// Whether any two are equal, of `value` and the voxels of a packed leaf that is full. If not, no palette can help.
+    template <int Count>
+    [[nodiscard]] bool hasRepeats(const PoolCell& leaf, const V& value) noexcept {
+        // Twice over, so that every pair is some fixed distance apart, and the loops have no branch.
+        V twice[2 * Count];
+        std::memcpy(static_cast<void*>(twice), slots(leaf), Count * sizeof(V));
+        std::memcpy(static_cast<void*>(twice + Count), slots(leaf), Count * sizeof(V));
+        int repeats[Count];
+        for (int i = 0; i < Count; ++i) repeats[i] = int{twice[i] == value};
+        for (int distance = 1; distance <= Count / 2; ++distance) {
+            for (int i = 0; i < Count; ++i) repeats[i] |= int{twice[i] == twice[i + distance]};
+        }
+        int any = 0;
+        for (const int repeat : repeats) any |= repeat;
+        return any != 0;
     }
 
     [[nodiscard]] bool putInPalette(const PoolCell& leaf, int part, const V& value) noexcept {
         for (int slot = 0; slot < slotCount(leaf.form); ++slot) {
-            if (!(loadAt<V>(slotsOf(record(leaf), leaf.form), slot) == value)) continue;
+            if (!(loadAt<V>(slots(leaf), slot) == value)) continue;
             for (int plane = 0; plane < planeCount(leaf.form); ++plane) {
                 const std::uint64_t others = loadAt<std::uint64_t>(record(leaf), plane) & ~bitAt(part);
                 storeAt(record(leaf), plane, others | std::uint64_t(slot >> plane & 1) << part);

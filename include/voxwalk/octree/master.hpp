@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 
 #include "leaves.hpp"
 #include "storage.hpp"
@@ -16,23 +17,32 @@ public:
     explicit Master(Storage<Allocator>& storage) noexcept : storage_(storage), place_(storage.master) {}
 
     /// Makes the master cell hold `cells`, a box in the index range that is not empty. An empty pool gets a master
-    /// cell with no occupied part, which fit() takes away again.
-    void growToHold(const Box3i& cells) {
+    /// cell with no occupied part, which fit() takes away again. Returns whether it changed.
+    bool growToHold(const Box3i& cells) {
         const PoolView pool = storage_.view();
-        if (pool.empty()) return start(cells);
-        if (pool.reaches(pool.offsetOf(cells.min)) && pool.reaches(pool.offsetOf(cells.max - Vec3i::all(1)))) return;
+        if (pool.reaches(pool.offsetOf(cells.min)) && pool.reaches(pool.offsetOf(cells.max - Vec3i::all(1))))
+            return false;
+        if (pool.empty()) {
+            start(cells);
+        } else {
+            grow(cells);
+        }
+        return true;
+    }
 
-        const auto wanted = [&] { return enclosing(cells, storage_.view().looseBounds()); };
-        while (!fitsIn(wanted(), place_.level)) raise();
-        install(takeParts(), placeAround(wanted(), place_.level));
+    /// Whether fit() can have work after cells were only added or painted: a lone solid part may have been broken, or
+    /// all the parts may have become one solid.
+    [[nodiscard]] bool mayChangeWithoutErasing() const noexcept {
+        const std::uint64_t parts = storage_[masterCell].occupancy;
+        return parts == allParts || (parts & (parts - 1)) == 0;
     }
 
     /// Gives the master cell the lowest level that holds everything with no solid cell broken. Needs no memory.
-    void fit() noexcept {
+    VOXWALK_NOINLINE void fit() noexcept {
         if (storage_.view().empty()) return;
         if (storage_[masterCell].occupancy == 0) return storage_.clear();
         while (place_.level > 1 && lower()) {}
-        if (placeAround(storage_.view().looseBounds(), place_.level + 1).corner == place_.corner &&
+        if (masterAround(storage_.view().looseBounds(), place_.level + 1).corner == place_.corner &&
             hasEqualSolidParts(storage_[masterCell])) {
             raiseSolid();
         }
@@ -42,9 +52,10 @@ public:
     [[nodiscard]] bool hasEqualSolidParts(const PoolCell& branch) const noexcept {
         if (branch.occupancy != allParts) return false;
         const PoolView pool = storage_.view();
-        for (std::uint32_t part = 0; part < partCount; ++part) {
-            if (pool.form[branch.link + part] != Form::solid) return false;
-        }
+        std::uint8_t others = 0;  // with no early exit, this is four vector comparisons
+        for (const Form form : std::span<const Form, partCount>(pool.form + branch.link, partCount))
+            others |= std::uint8_t{form != Form::solid};
+        if (others != 0) return false;
         const V first = leaves_.voxel(pool[branch.link]);
         for (std::uint32_t part = 1; part < partCount; ++part) {
             if (!leaves_.holdsOnly(pool[branch.link + part], first)) return false;
@@ -67,7 +78,7 @@ private:
         void add(const Vec3i& corner, const PoolCell& cell) noexcept { parts[count++] = {corner, cell}; }
     };
 
-    static Place placeAround(const Box3i& cells, int level) noexcept {
+    static Place masterAround(const Box3i& cells, int level) noexcept {
         const std::int32_t edge = partEdge(lesser(level, topLevel));
         return {Vec3i::from([&](int i) { return cells.min[i] & -edge; }), level};
     }
@@ -77,12 +88,18 @@ private:
         return fits(0) && fits(1) && fits(2);
     }
 
-    void start(const Box3i& cells) {
+    VOXWALK_NOINLINE void grow(const Box3i& cells) {
+        const auto wanted = [&] { return enclosing(cells, storage_.view().looseBounds()); };
+        while (!fitsIn(wanted(), place_.level)) raise();
+        install(takeParts(), masterAround(wanted(), place_.level));
+    }
+
+    VOXWALK_NOINLINE void start(const Box3i& cells) {
         int level = 1;
         while (!fitsIn(cells, level)) ++level;
         const std::uint32_t block = storage_.allocateBlock();
         storage_.store(masterCell, {0, block, Form::branch});
-        place_ = placeAround(cells, level);
+        place_ = masterAround(cells, level);
     }
 
     void addParts(Parts& parts, const PoolCell& branch, const Place& place) const noexcept {
@@ -113,7 +130,7 @@ private:
 
     /// Goes up a level. The old master cell straddled up to eight aligned cells, which become the new one's parts.
     void raise() {
-        const Place higher = placeAround(storage_.view().looseBounds(), place_.level + 1);
+        const Place higher = masterAround(storage_.view().looseBounds(), place_.level + 1);
         const Parts parts = takeParts();
         std::uint64_t parents = 0;
         for (const auto& part : parts) parents |= bitAt(partAt(part.corner - higher.corner, higher.level));
@@ -132,7 +149,7 @@ private:
     }
 
     /// Goes up a level where the master cell is aligned and its parts are one solid cube.
-    void raiseSolid() noexcept {
+    VOXWALK_NOINLINE void raiseSolid() noexcept {
         const std::uint32_t first = storage_[masterCell].link;
         for (std::uint32_t part = 1; part < partCount; ++part) leaves_.release(storage_[first + part]);
         Parts cube;
@@ -154,7 +171,7 @@ private:
             addParts(parts, branch, {corner, place_.level - 1});
             storage_.freeBlock(branch.link);
         }
-        install(parts, placeAround(occupied, place_.level - 1));
+        install(parts, masterAround(occupied, place_.level - 1));
         return true;
     }
 

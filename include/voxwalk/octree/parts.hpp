@@ -37,6 +37,35 @@ VOXWALK_INLINE constexpr std::uint64_t partsIn(const Box3i& range) noexcept {
     return row * rows * 0x0001000100010001 & layers;
 }
 
+/// The parts at or after each part, and at or before it, on all three axes.
+struct PartCorners {
+    std::uint64_t from[partCount] = {};
+    std::uint64_t upTo[partCount] = {};
+
+    VOXWALK_INLINE static constexpr std::uint64_t partsFrom(int part) noexcept {
+        return partsIn({partPosition(part), Vec3i::all(4)});
+    }
+    VOXWALK_INLINE static constexpr std::uint64_t partsUpTo(int part) noexcept {
+        return partsIn({{}, partPosition(part) + Vec3i::all(1)});
+    }
+
+    consteval PartCorners() {
+        for (int part = 0; part < partCount; ++part) {
+            from[part] = partsFrom(part);
+            upTo[part] = partsUpTo(part);
+        }
+    }
+};
+
+#ifdef __CUDA_ARCH__
+VOXWALK_INLINE std::uint64_t partsFrom(int part) noexcept { return PartCorners::partsFrom(part); }
+VOXWALK_INLINE std::uint64_t partsUpTo(int part) noexcept { return PartCorners::partsUpTo(part); }
+#else
+inline constexpr PartCorners partCorners;
+VOXWALK_INLINE std::uint64_t partsFrom(int part) noexcept { return partCorners.from[part]; }
+VOXWALK_INLINE std::uint64_t partsUpTo(int part) noexcept { return partCorners.upTo[part]; }
+#endif
+
 /// The smallest range of positions that holds `parts`, which is not empty.
 VOXWALK_INLINE Box3i rangeOf(std::uint64_t parts) noexcept {
     std::uint64_t layer = parts | parts >> 32;
@@ -72,12 +101,33 @@ struct Place {
     }
 
     /// The parts that hold a cell of `cells`, a box in the index range that is not empty.
-    [[nodiscard]] VOXWALK_INLINE constexpr std::uint64_t partsMeeting(const Box3i& cells) const noexcept {
-        const int shift = 2 * level;
-        const Box3i range{Vec3i::from([&](int i) { return greater((cells.min[i] - corner[i]) >> shift, 0); }),
-                          Vec3i::from([&](int i) { return lesser((cells.max[i] - 1 - corner[i]) >> shift, 3) + 1; })};
-        return range.empty() ? 0 : partsIn(range);
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t partsMeeting(const Box3i& cells) const noexcept {
+        const Vec3i low = lowestPart(cells);
+        const Vec3i high = highestPart(cells);
+        return (low.x | low.y | low.z) > 3 || (high.x | high.y | high.z) < 0 ? 0 : partsKnownToMeet(cells);
+    }
+
+    /// The same, where there are some.
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t partsKnownToMeet(const Box3i& cells) const noexcept {
+        const Vec3i low = lowestPart(cells);
+        const Vec3i high = highestPart(cells);
+        return partsFrom(low.x + 4 * low.y + 16 * low.z) & partsUpTo(high.x + 4 * high.y + 16 * high.z);
+    }
+
+private:
+    [[nodiscard]] VOXWALK_INLINE Vec3i lowestPart(const Box3i& cells) const noexcept {
+        return Vec3i::from([&](int i) { return greater((cells.min[i] - corner[i]) >> 2 * level, 0); });
+    }
+
+    [[nodiscard]] VOXWALK_INLINE Vec3i highestPart(const Box3i& cells) const noexcept {
+        return Vec3i::from([&](int i) { return lesser((cells.max[i] - 1 - corner[i]) >> 2 * level, 3); });
     }
 };
+
+/// The aligned pool cell of that level which holds `cell`.
+VOXWALK_INLINE constexpr Place placeAround(const Vec3i& cell, int level) noexcept {
+    const std::int32_t alignment = -partEdge(level + 1);
+    return {{cell.x & alignment, cell.y & alignment, cell.z & alignment}, level};
+}
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail

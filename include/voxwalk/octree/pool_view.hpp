@@ -9,13 +9,13 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// What a pool cell is, and so what its link means. Only bricks have the forms after `solid`.
 enum class Form : std::uint8_t {
-    empty,      ///< No link.
-    branch,     ///< The link is the first of its 64 parts in the pool.
-    solid,      ///< Every unit cell holds one voxel. The link is that voxel if it fits, or else its record.
-    uniform,    ///< Every occupied cell holds one voxel, linked as for `solid`.
-    packed4,    ///< A record with a voxel for each of up to 4 occupied cells, in order.
-    packed16,   ///< The same for up to 16.
-    palette4,   ///< A record with 2 bit planes, which give each cell an index, and then 4 voxels.
+    empty,     ///< No link.
+    branch,    ///< The link is the first of its 64 parts in the pool.
+    solid,     ///< Every unit cell holds one voxel. The link is that voxel if it fits, or else its record.
+    uniform,   ///< Every occupied cell holds one voxel, linked as for `solid`.
+    packed4,   ///< A record with a mask of up to 4 cells, the occupied ones among them, and then their voxels in order.
+    packed16,  ///< The same for up to 16.
+    palette4,  ///< A record with 2 bit planes, which give each cell an index, and then 4 voxels.
     palette16,  ///< The same with 4 bit planes and 16 voxels.
     dense,      ///< A record with all 64 voxels.
 };
@@ -63,16 +63,31 @@ struct PoolView {
     struct Found {
         std::uint32_t index;
         int level;
+        int unitPart;  ///< Which part of its brick the unit cell is.
     };
 
     /// The cell of `level` that holds `offset`, or the leaf above it. The master cell must reach the offset.
     [[nodiscard]] VOXWALK_INLINE Found find(const Offset& offset, int level = 0) const noexcept {
-        Found found{masterCell, master.level};
-        while (found.level > level && form[found.index] == Form::branch) {
-            found.index = link[found.index] + static_cast<std::uint32_t>(partAt(offset, found.level));
-            --found.level;
+        // One product gathers the three digits of a part's number from 21 bits an axis, which hold ten levels.
+        constexpr int packedLevels = 10;
+        constexpr std::uint64_t digits = 3 * (1 + bitAt(21) + bitAt(42));
+        constexpr std::uint64_t gather = bitAt(58) + bitAt(60 - 21) + bitAt(62 - 42);
+        std::uint32_t index = masterCell;
+        int shift = 2 * master.level;
+        Offset rest = offset;
+        if (master.level >= packedLevels) [[unlikely]] {
+            for (; shift >= 2 * packedLevels && shift > 2 * level && form[index] == Form::branch; shift -= 2) {
+                index = link[index] + static_cast<std::uint32_t>(partAt(offset, shift / 2));
+            }
+            rest = Offset::from([&](int i) { return offset[i] % (1U << 2 * packedLevels); });
         }
-        return found;
+        const std::uint64_t packed = rest.x | std::uint64_t{rest.y} << 21 | std::uint64_t{rest.z} << 42;
+        const auto partBelow = [packed](int bits) {
+            return static_cast<std::uint32_t>((packed >> bits & digits) * gather >> 58);
+        };
+        for (; (level == 0 || shift > 2 * level) && form[index] == Form::branch; shift -= 2)
+            index = link[index] + partBelow(shift);
+        return {index, shift >> 1, static_cast<int>(partBelow(0))};
     }
 
     /// The cell at `place`, which is aligned to its size, or the leaf that holds it. A place larger than the master

@@ -9,6 +9,7 @@
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// Calls `visit`, which returns nothing, or false to stop. Returns whether to go on.
+VOXWALK_MAY_CALL_HOST
 template <class Visit, class... Arguments>
 VOXWALK_INLINE bool goesOn(Visit& visit, const Arguments&... arguments) {
     if constexpr (std::is_void_v<decltype(visit(arguments...))>) {

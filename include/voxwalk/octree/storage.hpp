@@ -28,7 +28,7 @@ using Array = std::vector<T, typename std::allocator_traits<Allocator>::template
 inline constexpr std::size_t bytesPerCell = sizeof(std::uint64_t) + sizeof(std::uint32_t) + sizeof(Form);
 inline constexpr std::size_t bytesPerBlock = partCount * bytesPerCell;
 
-[[noreturn]] inline void failOverLimit(std::size_t limit) {
+[[noreturn]] VOXWALK_NOINLINE inline void failOverLimit(std::size_t limit) {
     fail(std::length_error("voxwalk: the volume would pass its memory limit of " + std::to_string(limit) + " bytes"));
 }
 
@@ -49,17 +49,20 @@ public:
           occupancy_(other.occupancy_, allocator),
           link_(other.link_, allocator),
           form_(other.form_, allocator),
-          records_(other.records_, allocator),
+          records_(other.records(), other.records() + other.recordsInUse_, allocator),
+          recordsInUse_(other.recordsInUse_),
           freeBlock_(other.freeBlock_),
           freeBlockCount_(other.freeBlockCount_),
           freeRecords_(other.freeRecords_) {}
 
     [[nodiscard]] Allocator allocator() const noexcept { return Allocator(form_.get_allocator()); }
-    [[nodiscard]] PoolView view() const noexcept { return {occupancy_.data(), link_.data(), form_.data(), master}; }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PoolView view() const noexcept {
+        return {occupancy_.data(), link_.data(), form_.data(), master};
+    }
     [[nodiscard]] std::size_t cellsInPool() const noexcept { return form_.size(); }
-    [[nodiscard]] std::size_t recordWords() const noexcept { return records_.size(); }
-    [[nodiscard]] Word* records() noexcept { return records_.data(); }
-    [[nodiscard]] const Word* records() const noexcept { return records_.data(); }
+    [[nodiscard]] std::size_t recordWords() const noexcept { return recordsInUse_; }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Word* records() noexcept { return records_.data(); }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE const Word* records() const noexcept { return records_.data(); }
 
     [[nodiscard]] std::size_t memoryBytes() const noexcept {
         return occupancy_.capacity() * sizeof(std::uint64_t) + link_.capacity() * sizeof(std::uint32_t) +
@@ -72,7 +75,14 @@ public:
         return freeBlockCount_ + (limit - lesser(held, limit)) / bytesPerBlock;
     }
 
-    [[nodiscard]] PoolCell operator[](std::uint32_t index) const noexcept { return view()[index]; }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PoolCell operator[](std::uint32_t index) const noexcept {
+        return view()[index];
+    }
+
+    /// The same, but with an occupancy of zero for a solid cell.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PoolCell unlessSolid(std::uint32_t index) const noexcept {
+        return {occupancy_[index], link_[index], form_[index]};
+    }
 
     void store(std::uint32_t index, const PoolCell& cell) noexcept {
         occupancy_[index] = cell.form == Form::solid ? 0 : cell.occupancy;
@@ -81,7 +91,9 @@ public:
     }
 
     /// The occupancy of a cell that is not solid.
-    [[nodiscard]] std::uint64_t& occupancy(std::uint32_t index) noexcept { return occupancy_[index]; }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint64_t& occupancy(std::uint32_t index) noexcept {
+        return occupancy_[index];
+    }
 
     /// Makes sure that the next `count` calls of allocateBlock succeed.
     void reserveBlocks(std::size_t count) {
@@ -92,7 +104,7 @@ public:
     }
 
     /// The first of 64 empty cells.
-    [[nodiscard]] std::uint32_t allocateBlock() {
+    [[nodiscard]] VOXWALK_NOINLINE std::uint32_t allocateBlock() {
         if (freeBlockCount_ > 0) {
             const std::uint32_t first = std::exchange(freeBlock_, link_[freeBlock_]);
             --freeBlockCount_;
@@ -120,12 +132,8 @@ public:
             free = records_[link];
             return link;
         }
-        const std::size_t link = records_.size();
-        if (link + words > records_.capacity()) {
-            records_.reserve(grownCapacity(records_.capacity(), link + words, sizeof(Word)));
-        }
-        records_.resize(link + words);
-        return static_cast<std::uint32_t>(link);
+        if (recordsInUse_ + words > records_.size()) extendRecords(words);
+        return static_cast<std::uint32_t>(std::exchange(recordsInUse_, recordsInUse_ + words));
     }
 
     void freeRecord(Form form, std::uint32_t link) noexcept {
@@ -148,6 +156,7 @@ public:
         link_.clear();
         form_.clear();
         records_.clear();
+        recordsInUse_ = 0;
         freeRecords_ = {};
         freeBlockCount_ = 0;
         master = {};
@@ -159,6 +168,13 @@ private:
 
     static void requireIndices(std::size_t count) {
         if (count > indexCount) fail(std::length_error("voxwalk: the volume has run out of pool indices"));
+    }
+
+    /// A few records at a time, as resizing costs more than the record does.
+    VOXWALK_NOINLINE void extendRecords(std::size_t words) {
+        const std::size_t needed = recordsInUse_ + words;
+        if (needed > records_.capacity()) records_.reserve(grownCapacity(records_.capacity(), needed, sizeof(Word)));
+        records_.resize(lesser(needed + 1024, records_.capacity()));
     }
 
     void reserveCells(std::size_t cells) {
@@ -179,6 +195,7 @@ private:
     Array<std::uint32_t, Allocator> link_;
     Array<Form, Allocator> form_;
     Array<Word, Allocator> records_;
+    std::size_t recordsInUse_ = 0;
 
     // A free block or record holds the next one's position. Record positions are offset by 1, so that 0 ends a list.
     std::uint32_t freeBlock_ = 0;

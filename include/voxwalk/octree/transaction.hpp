@@ -1,6 +1,7 @@
 // All-or-nothing changes to the pool.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -20,38 +21,34 @@ public:
     Transaction& operator=(const Transaction&) = delete;
 
     ~Transaction() {
-        while (count_ > 0) {
-            const Entry& undone = entry(--count_);
-            const PoolCell old{undone.occupancy, undone.link, undone.form};
-            if (undone.isReplaced) release(storage_[undone.index]);
-            storage_.store(undone.index, old);
-        }
-        Master<V, Allocator>(storage_).fit();
+        if (!isCommitted_) undo();
     }
 
     /// Makes sure that the next replace or setOccupancy cannot fail, so that a cell made for it is not lost.
     void prepare() {
-        if (count_ >= localCount && count_ - localCount == overflow_.size()) overflow_.emplace_back();
+        if (next_ == end_) [[unlikely]] {
+            overflow();
+        }
     }
 
     /// Overwrites `old`, the cell at `index`, with `cell`, which shares nothing with it. Call prepare() first.
     void replace(std::uint32_t index, const PoolCell& old, const PoolCell& cell) noexcept {
-        entry(count_++) = {old.occupancy, old.link, index, old.form, true};
+        *next_++ = {old.occupancy, old.link, index, old.form, true};
+        hasAnyToRelease_ |= !(fitsInLink<V> && old.form != Form::branch && hasOneVoxel(old.form));
         storage_.store(index, cell);
     }
 
     /// Changes the occupancy of `branch`, the cell at `index`. Call prepare() first.
     void setOccupancy(std::uint32_t index, const PoolCell& branch, std::uint64_t occupancy) noexcept {
-        entry(count_++) = {branch.occupancy, branch.link, index, branch.form, false};
+        *next_++ = {branch.occupancy, branch.link, index, branch.form, false};
         storage_.occupancy(index) = occupancy;
     }
 
     void commit() noexcept {
-        for (std::size_t i = 0; i < count_; ++i) {
-            const Entry& done = entry(i);
-            if (done.isReplaced) release({done.occupancy, done.link, done.form});
+        for (const Entry* done = first_; hasAnyToRelease_ && done != next_; ++done) {
+            if (done->isReplaced) release({done->occupancy, done->link, done->form});
         }
-        count_ = 0;
+        isCommitted_ = true;
     }
 
     /// Frees all that `cell` owns.
@@ -73,18 +70,38 @@ private:
     /// Small edits need no heap.
     static constexpr std::size_t localCount = 256;
 
-    Entry& entry(std::size_t i) noexcept { return i < localCount ? local_[i] : overflow_[i - localCount]; }
+    VOXWALK_NOINLINE void undo() noexcept {
+        while (next_ != first_) {
+            const Entry& undone = *--next_;
+            if (undone.isReplaced) release(storage_[undone.index]);
+            storage_.store(undone.index, {undone.occupancy, undone.link, undone.form});
+        }
+        Master<V, Allocator>(storage_).fit();
+    }
+
+    VOXWALK_NOINLINE void overflow() {
+        const auto count = static_cast<std::size_t>(next_ - first_);
+        overflow_.resize(2 * count);
+        if (first_ == local_) std::copy(first_, next_, overflow_.begin());
+        first_ = overflow_.data();
+        next_ = first_ + count;
+        end_ = next_ + count;
+    }
 
     // Every part, as the occupancy of a branch is stale while it is being edited.
-    void releaseBlock(std::uint32_t first) noexcept {
+    VOXWALK_NOINLINE void releaseBlock(std::uint32_t first) noexcept {
         for (std::uint32_t part = 0; part < partCount; ++part) release(storage_[first + part]);
         storage_.freeBlock(first);
     }
 
     Storage<Allocator>& storage_;
-    std::size_t count_ = 0;
+    bool hasAnyToRelease_ = false;
+    bool isCommitted_ = false;
     Entry local_[localCount];
     Array<Entry, Allocator> overflow_;
+    Entry* first_ = local_;
+    Entry* next_ = local_;
+    Entry* end_ = local_ + localCount;
 };
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail

@@ -82,12 +82,12 @@ public:
 
     /// Sets one cell.
     VOXWALK_ALWAYS_INLINE void putCell(const Vec3i& cell, const V& voxel) {
-        if (!cellEdits_.put(storage_, cell, voxel)) editBox<detail::ShapeEdit::fill>(boxOf(cell), voxel);
+        if (!cellEdits_.put(storage_, cell, voxel)) editCell<detail::ShapeEdit::fill>(cell, voxel);
     }
 
     /// Empties one cell.
     VOXWALK_ALWAYS_INLINE void eraseCell(const Vec3i& cell) {
-        if (!cellEdits_.erase(storage_, cell)) editBox<detail::ShapeEdit::erase>(boxOf(cell), V{});
+        if (!cellEdits_.erase(storage_, cell)) editCell<detail::ShapeEdit::erase>(cell, V{});
     }
 
     /// Sets every cell of `box`. Like each edit of a shape, it costs about the shape's surface plus the pool cells
@@ -268,9 +268,10 @@ private:
         Vec<std::int64_t, 3> extent_;
     };
 
-    VOXWALK_TAGGED static Box3i boxOf(const Vec3i& cell) {
+    template <detail::ShapeEdit Kind>
+    VOXWALK_TAGGED VOXWALK_NOINLINE void editCell(Vec3i cell, V voxel) {
         if (!indexRange().contains(cell)) detail::failOutsideIndexRange(cell);
-        return {cell, cell + Vec3i::all(1)};
+        editBox<Kind>({cell, cell + Vec3i::all(1)}, voxel);
     }
 
     template <detail::ShapeEdit Kind>

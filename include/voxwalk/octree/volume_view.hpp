@@ -26,10 +26,10 @@ struct VolumeView {
     [[nodiscard]] VOXWALK_ALWAYS_INLINE std::optional<V> getCell(const Vec3i& cell) const noexcept {
         const detail::Offset offset = pool.offsetOf(cell);
         if (!pool.reaches(offset)) return std::nullopt;
-        const detail::PoolCell leaf = pool[pool.find(offset).index];
-        const int part = detail::partAt(cell, 0);
-        if (!detail::hasBit(leaf.occupancy, part)) return std::nullopt;
-        return detail::voxelOf<V>(records, leaf, part);
+        const detail::PoolView::Found found = pool.find(offset);
+        const detail::PoolCell leaf{pool.occupancy[found.index], pool.link[found.index], pool.form[found.index]};
+        if (!detail::hasBit(leaf.occupancy, found.unitPart) && leaf.form != detail::Form::solid) return std::nullopt;
+        return detail::voxelOf<V>(records, leaf, found.unitPart);
     }
 };
 

@@ -24,6 +24,9 @@ VOXWALK_INLINE constexpr int planeCount(Form form) noexcept {
     return form == Form::palette4 ? 2 : form == Form::palette16 ? 4 : 0;
 }
 
+/// The 64-bit masks that a record starts with.
+VOXWALK_INLINE constexpr int maskCount(Form form) noexcept { return isPacked(form) ? 1 : planeCount(form); }
+
 VOXWALK_INLINE constexpr int slotCount(Form form) noexcept {
     if (hasOneVoxel(form)) return 1;
     if (form == Form::dense) return partCount;
@@ -44,15 +47,41 @@ VOXWALK_INLINE void storeAt(Word* start, int index, const T& value) noexcept {
     memcpy(reinterpret_cast<char*>(start) + std::size_t(index) * sizeof(T), &value, sizeof(T));
 }
 
-/// The voxels of a record, which come after its bit planes.
+/// The voxels of a record, which come after its masks.
 template <class WordPointer>
 VOXWALK_INLINE WordPointer slotsOf(WordPointer record, Form form) noexcept {
-    return record + 2 * planeCount(form);
+    return record + 2 * maskCount(form);
 }
 
-/// Where a packed record keeps the voxel of `part`.
-VOXWALK_INLINE int packedSlot(std::uint64_t occupancy, int part) noexcept {
-    return countBits(occupancy & (bitAt(part) - 1));
+/// The parts that have a slot in a packed record. Erasing a cell leaves its slot, so that it need not touch the record.
+VOXWALK_INLINE std::uint64_t packedParts(const Word* record) noexcept { return loadAt<std::uint64_t>(record, 0); }
+
+/// Where a packed record with slots for `parts` keeps the voxel of `part`.
+VOXWALK_INLINE int packedSlot(std::uint64_t parts, int part) noexcept { return countBits(parts & (bitAt(part) - 1)); }
+
+/// Puts `value` in a slot of a packed record. If the slot `isNew`, later voxels move up by one, and the last is lost.
+template <class V, int Count>
+VOXWALK_ALWAYS_INLINE void putInSlot(Word* slots, int slot, bool isNew, const V& value) noexcept {
+#if defined(__GNUC__) && !defined(__CUDACC__)
+    // Rewriting the whole record needs no branch, and no address that waits for the record to be read.
+    if constexpr (sizeof(V) == sizeof(Word)) {
+        using Four = std::int32_t __attribute__((vector_size(16)));
+        const Four given = Four{} + __builtin_bit_cast(std::int32_t, value);
+        const int lastInPlace = slot + Count * int{!isNew};
+        Four carried{};
+        VOXWALK_UNROLL
+        for (int i = 0; i < Count / 4; ++i) {
+            const Four position = Four{0, 1, 2, 3} + 4 * i;
+            const auto old = loadAt<Four>(slots, i);
+            const Four moved = carried | __builtin_shufflevector(Four{}, old, 3, 4, 5, 6);
+            storeAt(slots, i, position == slot ? given : position > lastInPlace ? moved : old);
+            carried = __builtin_shufflevector(old, Four{}, 3, 4, 5, 6);
+        }
+        return;
+    }
+#endif
+    for (int i = Count - 1; isNew && i > slot; --i) storeAt(slots, i, loadAt<V>(slots, i - 1));
+    storeAt(slots, slot, value);
 }
 
 /// The voxel of a leaf for which hasOneVoxel holds.
@@ -64,10 +93,10 @@ VOXWALK_INLINE V soleVoxel(const Word* records, std::uint32_t link) noexcept {
 /// The voxel of an occupied `part` of a leaf.
 template <class V>
 VOXWALK_INLINE V voxelOf(const Word* records, const PoolCell& leaf, int part) noexcept {
+    if (leaf.form == Form::dense) return loadAt<V>(records + leaf.link, part);
     if (hasOneVoxel(leaf.form)) return soleVoxel<V>(records, leaf.link);
     const Word* record = records + leaf.link;
-    if (leaf.form == Form::dense) return loadAt<V>(record, part);
-    if (isPacked(leaf.form)) return loadAt<V>(record, packedSlot(leaf.occupancy, part));
+    if (isPacked(leaf.form)) return loadAt<V>(record + 2, packedSlot(packedParts(record), part));
     int slot = 0;
     for (int plane = 0; plane < planeCount(leaf.form); ++plane) {
         slot |= int{hasBit(loadAt<std::uint64_t>(record, plane), part)} << plane;

@@ -27,7 +27,7 @@ namespace detail {
 /// The last visit of the walk to `box`, in which it has the cell `from`. Not under supercover.
 template <Line3 L>
 VOXWALK_HOST_DEVICE VisitOf<L> lastVisitIn(const Box3i& box, const L& line, Rules rules, const Vec3i& from) noexcept {
-    const MirroredLine<3> mirrored(line);
+    const MirroredLine<3> mirrored = mirroredLine(line);
     const Vec3i planes = mirroredBox(box, mirrored.flip).max;
     const Vec3i lineEnd = Course<3>(mirrored, rules).last;
     Vec3i cell = Vec3i::from([&](int i) { return from[i] ^ mirrored.flip[i]; });
@@ -43,16 +43,25 @@ VOXWALK_HOST_DEVICE VisitOf<L> lastVisitIn(const Box3i& box, const L& line, Rule
 }
 
 /// Whether `next` comes straight after `run` in the walk.
-template <class T>
-VOXWALK_INLINE bool followsOn(const Run<T>& run, const Visit<T, 3>& next, Ties ties) noexcept {
-    if (ties == Ties::faceConnected) return next.cell + next.normal == run.last;
-    return next.tEnter <= run.tExit && Box3i{run.last - Vec3i::all(1), run.last + Vec3i::all(2)}.contains(next.cell);
+template <Line3 L>
+VOXWALK_HOST_DEVICE bool followsOn(const Run<ScalarOf<L>>& run, const VisitOf<L>& next, const L& line,
+                                   Rules rules) noexcept {
+    if (rules.ties != Ties::supercover && next.cell + next.normal == run.last) return true;
+    const Box3i around{run.last - Vec3i::all(1), run.last + Vec3i::all(2)};
+    if (rules.ties == Ties::faceConnected || !around.contains(next.cell)) return false;
+    if (rules.ties == Ties::supercover) return true;
+
+    // A diagonal step, or a cell between that is too short for the times to show.
+    Traversal<L> cells(line, intersection(around, cellsOnward(line, run.last)), rules);
+    cells.advance();
+    return cells.cell() == next.cell;
 }
 
 }  // namespace detail
 
 /// Calls `visitor(visit, voxel)` for each occupied cell of `walk(line, rules)`, nearest first, with the same Visit.
 /// The visitor may return false to stop. Empty space is skipped.
+VOXWALK_MAY_CALL_HOST
 template <Volume Vol, Line3 L, std::invocable<const VisitOf<L>&, const VoxelOf<Vol>&> Visitor>
 VOXWALK_HOST_DEVICE void forEachHit(const Vol& volume, const L& line, Rules rules, Visitor&& visitor) {
     const VolumeView<VoxelOf<Vol>> view = volume.view();
@@ -67,6 +76,7 @@ VOXWALK_HOST_DEVICE void forEachHit(const Vol& volume, const L& line, Rules rule
 ///
 /// A solid pool cell takes constant time, whatever its size. Under supercover, where cells overlap in time, each is
 /// stepped through, and a run goes on for as long as the next occupied cell is equal and touches it.
+VOXWALK_MAY_CALL_HOST
 template <Volume Vol, Line3 L, std::invocable<const Run<ScalarOf<L>>&, const VoxelOf<Vol>&> Visitor>
 VOXWALK_HOST_DEVICE void forEachRun(const Vol& volume, const L& line, Rules rules, Visitor&& visitor) {
     using detail::Then;
@@ -76,7 +86,7 @@ VOXWALK_HOST_DEVICE void forEachRun(const Vol& volume, const L& line, Rules rule
     bool isOpen = false;
     detail::search<detail::Detail::entryAndExit>(view.pool, line, rules, [&](VisitOf<L>& visit, std::uint32_t leaf) {
         const VoxelOf<Vol> voxel = detail::voxelAt(view, leaf, visit.cell);
-        if (!(isOpen && voxel == runVoxel && detail::followsOn(run, visit, rules.ties))) {
+        if (!(isOpen && voxel == runVoxel && detail::followsOn(run, visit, line, rules))) {
             if (isOpen && !detail::goesOn(visitor, run, runVoxel)) {
                 isOpen = false;
                 return Then::stop;
@@ -87,7 +97,8 @@ VOXWALK_HOST_DEVICE void forEachRun(const Vol& volume, const L& line, Rules rule
         }
         const bool maySkip = view.pool.form[leaf] == detail::Form::solid && rules.ties != Ties::supercover;
         const int level = maySkip ? view.pool.find(view.pool.offsetOf(visit.cell)).level : 0;
-        if (level > 0) visit = detail::lastVisitIn(detail::boxAround(visit.cell, level), line, rules, visit.cell);
+        if (level > 0)
+            visit = detail::lastVisitIn(detail::placeAround(visit.cell, level).box(), line, rules, visit.cell);
         run.last = visit.cell;
         run.tExit = detail::greater(run.tExit, visit.tExit);
         return level > 0 ? Then::nextLeaf : Then::nextCell;

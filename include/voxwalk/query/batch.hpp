@@ -46,8 +46,9 @@ private:
         const Vec3i corner = volume_.pool.master.corner;
         if constexpr (std::same_as<L, Ray3f>) {
             count = lesser(count, largestBundle);
+            // Rays that start late are right either way, so a sample will do.
             std::uint32_t starts = 0;
-            for (std::size_t i = 0; i < count; ++i) starts |= magnitudeBits(lines_[i].tMin);
+            for (std::size_t k = 0; k < 8; ++k) starts |= magnitudeBits(lines_[k * count / 8].tMin);
             constexpr std::int32_t exactInFloat = 1 << 23;
             if (starts == 0 && Box3i{Vec3i::all(-exactInFloat), Vec3i::all(exactInFloat)}.contains(corner)) {
                 return run(kernel, lines_, count, corner.as<float>());
@@ -68,10 +69,16 @@ private:
     }
 
     std::size_t run(BundleKernel kernel, const Ray3f* rays, std::size_t count, const Vec3f& corner) {
-        for (std::size_t i = 0; i < count; ++i) answers_[i] = Answer{};
         const bool isCover = rules_.ties == Ties::supercover;
-        kernel(volume_.pool, {rays, static_cast<int>(count), corner, rules_.ends == Ends::open, isCover, this, read});
+        kernel(volume_.pool,
+               {rays, static_cast<int>(count), corner, rules_.ends == Ends::open, isCover, this, clear, read});
         return count;
+    }
+
+    static void clear(void* self, int first, int end) noexcept {
+        Answer* const answers = static_cast<const Batch*>(self)->answers_;
+        prefetchAhead(answers + first, end - first);
+        for (int i = first; i < end; ++i) answers[i] = Answer{};
     }
 
     static void read(void* self, const Findings& found) {
@@ -81,7 +88,7 @@ private:
             const auto i = static_cast<std::size_t>(found.ray[f]);
             const int verdict = found.verdict[f];
             if (verdict >= firstDoubt) [[unlikely]] {
-                static_cast<const Batch*>(self)->traceSingly(i, nullptr);
+                static_cast<const Batch*>(self)->settle(found, f);
                 continue;
             }
             const Vec3i cell{found.cell[0][f], found.cell[1][f], found.cell[2][f]};
@@ -92,10 +99,21 @@ private:
             } else if constexpr (Wanted == Detail::cell) {
                 batch.answers_[i] = true;
             } else {
-                const Entry<T> entry = entryAlong(batch.lines_[i], verdict, found.cell[verdict][f]);
-                batch.answers_[i] = {cell, normalOf(entry, verdict), entry.t, voxel};
+                writeHit(batch.answers_[i], batch.lines_[i], verdict, cell, found.cell[verdict][f], voxel);
             }
         }
+    }
+
+    /// The line clearly enters `cell` along `axis`, after its start. So neither number on that axis is denormal.
+    VOXWALK_ALWAYS_INLINE static void writeHit(Hit<T, V>& hit, const L& line, int axis, const Vec3i& cell,
+                                               std::int32_t index, const V& voxel) noexcept {
+        // By address, as operator[] would branch on the axis.
+        const double origin = loadAt<T>(reinterpret_cast<const Word*>(&originOf(line)), axis);
+        const double head = loadAt<T>(reinterpret_cast<const Word*>(&headOf(line)), axis);
+        const double direction = RayLine<L> ? head : opaque(head - origin);
+        const auto isBackward = static_cast<std::int32_t>(bitsOf(direction) >> 63);
+        hit = {cell, {}, planeTime<T>(index + isBackward, origin, direction), voxel};
+        storeAt(reinterpret_cast<Word*>(&hit.normal), axis, 2 * isBackward - 1);
     }
 
     [[nodiscard]] bool accepts(const Vec3i& cell, const V& voxel) const {
@@ -106,8 +124,23 @@ private:
         }
     }
 
+    VOXWALK_NOINLINE void settle(const Findings& found, int f) const {
+        const auto i = static_cast<std::size_t>(found.ray[f]);
+        // The cells of a supercover tie have an order that the kernels do not know.
+        if (found.verdict[f] == Findings::unfit || rules_.ties == Ties::supercover) return traceSingly(i, nullptr);
+        const Vec3i cell{found.cell[0][f], found.cell[1][f], found.cell[2][f]};
+        const FoundVisit<L> exact = findVisit(lines_[i], rules_, cell);
+        if (!exact.exists) return traceSingly(i, nullptr);
+        const V voxel = voxelAt(volume_, found.leaf[f], cell);
+        if (!accepts(cell, voxel)) return traceSingly(i, &cell);
+        answer(i, {cell, exact.visit.normal, exact.visit.tEnter, voxel});
+    }
+
     VOXWALK_NOINLINE void traceSingly(std::size_t i, const Vec3i* after) const {
-        const Hit<T, V> hit = firstHit<Wanted>(volume_, lines_[i], rules_, filter_, after);
+        answer(i, firstHit<Wanted>(volume_, lines_[i], rules_, filter_, after));
+    }
+
+    void answer(std::size_t i, const Hit<T, V>& hit) const noexcept {
         if constexpr (Wanted == Detail::cell) {
             answers_[i] = static_cast<bool>(hit);
         } else {

@@ -14,22 +14,11 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 /// within the index range and where T holds every plane.
 template <Real T>
 VOXWALK_ALWAYS_INLINE bool areOrdinary(const Box<T, 3>& box, const Vec<T, 3>& motion) noexcept {
-    using Bits = typename FloatFormat<T>::Bits;
-    constexpr T tiny = 0x1p-100F;
-    constexpr T huge = std::same_as<T, float> ? 0x1p22F : 0x1p28F;
-    Bits largest = 0;
-    Bits leastButOne = ~Bits{0};  // zero wraps around, and so is never the least
-    const auto note = [&](const T& value) {
-        largest = greater(largest, magnitudeBits(value));
-        leastButOne = lesser(leastButOne, magnitudeBits(value) - 1);
+    constexpr int limit = std::same_as<T, float> ? 22 : 28;
+    const auto isOrdinary = [&](int i) {
+        return isModest<limit>(box.min[i]) && isModest<limit>(box.max[i]) && isModest<limit>(motion[i]);
     };
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) {
-        note(box.min[i]);
-        note(box.max[i]);
-        note(motion[i]);
-    }
-    return largest < bitsOf(huge) && leastButOne >= bitsOf(tiny);
+    return isOrdinary(0) && isOrdinary(1) && isOrdinary(2);
 }
 
 /// A solid box with a finite motion, mirrored to move forward on every axis, as a MirroredLine is.
@@ -45,12 +34,10 @@ public:
         for (int i = 0; i < 3; ++i) {
             const double low = wide(box.min[i]);
             const double high = wide(box.max[i]);
-            // A table, because the sign of a motion is too random to branch on.
-            const Span spans[2] = {{low, high}, {-high, -low}};
-            const auto isBackward = static_cast<std::int32_t>(bitsOf(motion[i]) / FloatFormat<T>::sign);
-            flip_[i] = -isBackward;
-            trailing_[i] = spans[isBackward].back;
-            leading_[i] = spans[isBackward].front;
+            flip_[i] = -static_cast<std::int32_t>(bitsOf(motion[i]) / FloatFormat<T>::sign);
+            const Span span = flipped(Span{low, high}, flip_[i]);
+            trailing_[i] = span.back;
+            leading_[i] = span.front;
             speed_[i] = magnitudeOf(wide(motion[i]));
         }
         if constexpr (!IsOrdinary) {
@@ -60,7 +47,7 @@ public:
 
     /// The cells of the index range that the mirrored `cells` stand for.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE Box3i unmirrored(const Box3i& cells) const noexcept {
-        return mirroredBox(cells, flip_);
+        return IsOrdinary ? flipped(cells, flip_) : mirroredBox(cells, flip_);
     }
 
     /// The outward normal of a cell that is entered on all of `axes` at once: the face that a ray would enter by.
@@ -68,7 +55,7 @@ public:
         if ((axes & (axes - 1)) != 0) [[unlikely]] {
             axes = lastOfTie(axes, axisIf(0, flip_.x != 0) | axisIf(1, flip_.y != 0) | axisIf(2, flip_.z != 0));
         }
-        return Vec3i::from([&](int i) { return -std::int32_t{hasBit(axes, i)} & (~flip_[i] | 1); });
+        return detail::normalOf(axes, flip_);
     }
 
     /// When the leading face of a moving axis reaches `plane`.
@@ -87,7 +74,7 @@ public:
     }
 
     /// Those of `axes`, which all move, whose leading faces reach their `planes` first.
-    [[nodiscard]] VOXWALK_NOINLINE Axes soonest(Axes axes, Vec3i planes) const noexcept {
+    [[nodiscard]] VOXWALK_FLATTEN VOXWALK_NOINLINE Axes soonest(Axes axes, Vec3i planes) const noexcept {
         return lineOf(leading_).soonest(axes, planes);
     }
 
@@ -102,7 +89,7 @@ public:
         if constexpr (IsOrdinary) {
             // Rounding is monotonic, so a rounded sum has the floor of the exact one, unless it lands on a plane.
             Box3i cells;
-            bool isInDoubt = false;
+            double clearance = 0;  // negative if in doubt
             VOXWALK_UNROLL
             for (int i = 0; i < 3; ++i) {
                 const double back = opaque(trailing_[i] + speed_[i]);
@@ -110,9 +97,10 @@ public:
                 cells.min[i] = cellOf(back);
                 cells.max[i] = -cellOf(-front);
                 const double room = lesser(back - cells.min[i], cells.max[i] - front);
-                isInDoubt |= room < lesser(speed_[i], 0x1p-200);  // any room or speed but zero is more than that
+                // Any room or speed but zero is more than 2^-200.
+                clearance = lesser(opaque(room) - opaque(lesser(speed_[i], opaque(0x1p-200))), clearance);
             }
-            if (!isInDoubt) return cells;
+            if (clearance >= 0) return cells;
         }
         return cellsAt(instantAt(1));
     }
@@ -150,15 +138,14 @@ public:
     VOXWALK_ALWAYS_INLINE void place(Box<T, 3>& box, double t, const Box3i& cells, Axes flush) const noexcept {
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
-            if (!moves(i)) continue;
+            if (!IsOrdinary && !moves(i)) continue;  // an ordinary axis at rest comes out as it was
             const double travel = opaque(t * speed_[i]);
             const double width = opaque(leading_[i] - trailing_[i]);
             const Span wanted = hasBit(flush, i) ? Span{cells.max[i] - width, static_cast<double>(cells.max[i])}
                                                  : Span{trailing_[i] + travel, leading_[i] + travel};
-            const Span span = roundedSpan<T>(wanted, width, cells.min[i], cells.max[i]);
-            const Span spans[2] = {span, {0 - span.front, 0 - span.back}};
-            box.min[i] = static_cast<T>(spans[-flip_[i]].back);
-            box.max[i] = static_cast<T>(spans[-flip_[i]].front);
+            const Span span = flipped(roundedSpan<T>(wanted, width, cells.min[i], cells.max[i]), flip_[i]);
+            box.min[i] = static_cast<T>(span.back + 0.0);  // never -0
+            box.max[i] = static_cast<T>(span.front + 0.0);
         }
     }
 
@@ -175,6 +162,7 @@ private:
 
     /// A corner's line. It is asked about the other corner's instants, so it is tame only if both are.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE MirroredLine<3> lineOf(const double (&corner)[3]) const noexcept {
+        if constexpr (IsOrdinary) return {rayOf(corner), Plain{}};
         MirroredLine<3> line(rayOf(corner));
         line.isTame = isTame();
         return line;

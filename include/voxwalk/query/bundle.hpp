@@ -13,13 +13,25 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 inline constexpr int deepestBundleLevel = 6;
 inline constexpr std::size_t largestBundle = 4096;
 
+/// Asks for the elements that lie some way after these. The kernels read and write in bursts, between which the
+/// processor's own prefetcher loses the thread. The addresses need not exist.
+template <class T>
+VOXWALK_ALWAYS_INLINE void prefetchAhead(const T* first, int count) noexcept {
+    constexpr std::size_t distance = 256;
+    const std::uintptr_t start = reinterpret_cast<std::uintptr_t>(first) + distance * sizeof(T);
+    for (std::size_t at = 0; at < std::size_t(count) * sizeof(T); at += 64) {
+        prefetch(reinterpret_cast<const void*>(start + at));  // NOLINT(performance-no-int-to-ptr)
+    }
+}
+
 /// Rays that have found their first occupied cell, in no fixed order. A ray that is never reported hits nothing.
 struct Findings {
     static constexpr int capacity = 128;
 
     /// Beside the entry axes 0, 1 and 2:
     static constexpr std::int32_t crossed = 3;  ///< The ray hits the cell, but the face is in doubt.
-    static constexpr std::int32_t inDoubt = 4;  ///< Trace it singly. Only `ray` is set.
+    static constexpr std::int32_t inDoubt = 4;  ///< The ray hits nothing before the cell, and perhaps not that.
+    static constexpr std::int32_t unfit = 5;    ///< The ray was not traced. Only `ray` is set.
 
     int count = 0;
     std::int32_t ray[capacity];
@@ -29,7 +41,7 @@ struct Findings {
 };
 
 /// Rays for the kernels. Each may stand for a line from which it differs by two roundings in each number, so long as
-/// its origin has the same floor and is whole only if the line's is. Rays with any tMin but 0 come back in doubt.
+/// its origin has the same floor and is whole only if the line's is. Rays with any tMin but 0 come back unfit.
 struct Bundle {
     const Ray3f* rays;
     int count;
@@ -38,6 +50,7 @@ struct Bundle {
     bool coversBothSides;
 
     void* reader;
+    void (*clear)(void* reader, int first, int end);  ///< Called for each ray before it can be found.
     void (*read)(void* reader, const Findings&);
 };
 

@@ -1,17 +1,22 @@
 // Compiles the kernels for each instruction set, and calls the chosen ones.
 #pragma once
 
+#include "../octree/voxel_records.hpp"
 #include "../simd/avx2.hpp"
 #include "../simd/avx512.hpp"
 #include "../simd/instruction_set.hpp"
 #include "../simd/neon.hpp"
+#include "../walk/position.hpp"
+#include "../walk/rules.hpp"
 #include "bundle.hpp"
 #include "descent.hpp"
 #include "kernels/parts_by_bit.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail::portable {
+#include "kernels/probe.inl"
+
 #include "kernels/descend.inl"
-}
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::portable
 
 #ifdef VOXWALK_HAS_NEON
 namespace voxwalk::inline VOXWALK_ISA::detail::neon {
@@ -38,17 +43,18 @@ VOXWALK_END_TARGET
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// Finds the next occupied unit cell that the line may cross. False if there is none.
-VOXWALK_INLINE bool descend(const PoolView& pool, Descent& descent) noexcept {
+template <Line3 L>
+VOXWALK_INLINE bool descend(const PoolView& pool, const L& line, Rules rules, Descent& descent) noexcept {
 #ifdef VOXWALK_HAS_AVX512
-    if (instructionSet() == InstructionSet::avx512) return avx512::descend(pool, descent);
+    if (instructionSet() == InstructionSet::avx512) return avx512::descend(pool, line, rules, descent);
 #endif
 #ifdef VOXWALK_HAS_AVX2
-    if (instructionSet() == InstructionSet::avx2) return avx2::descend(pool, descent);
+    if (instructionSet() == InstructionSet::avx2) return avx2::descend(pool, line, rules, descent);
 #endif
 #ifdef VOXWALK_HAS_NEON
-    if (instructionSet() == InstructionSet::neon) return neon::descend(pool, descent);
+    if (instructionSet() == InstructionSet::neon) return neon::descend(pool, line, rules, descent);
 #endif
-    return portable::descend(pool, descent);
+    return portable::descend(pool, line, rules, descent);
 }
 
 using BundleKernel = void (*)(const PoolView&, const Bundle&);

@@ -1,5 +1,4 @@
-// What the walker decides for the octree's queries: single cells that are in doubt, and whole lines that the descent
-// is not suited to.
+// The search for lines that the descent is not suited to: the walker, leaping over empty space.
 #pragma once
 
 #include <cstdint>
@@ -9,27 +8,12 @@
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
-/// Sets `visit` and returns true if the walk of `line` has `cell`.
-template <Line3 L>
-VOXWALK_HOST_DEVICE VOXWALK_NOINLINE bool findVisit(const L& line, Rules rules, Vec3i cell,
-                                                    VisitOf<L>& visit) noexcept {
-    const Walker<L> walker(line, {cell, cell + Vec3i::all(1)}, rules);
-    if (!walker.done()) visit = walker.visit();
-    return !walker.done();
-}
-
 /// The cells that the walk of `line` can reach from `cell` on, `cell` included.
 template <Line3 L>
 VOXWALK_INLINE Box3i cellsOnward(const L& line, const Vec3i& cell) noexcept {
     const MirroredLine<3> mirrored(line);
     return {Vec3i::from([&](int i) { return mirrored.flip[i] != 0 ? -indexLimit : cell[i]; }),
             Vec3i::from([&](int i) { return mirrored.flip[i] != 0 ? cell[i] + 1 : indexLimit; })};
-}
-
-/// The unit cells of the pool cell of that level around `cell`.
-VOXWALK_INLINE Box3i boxAround(const Vec3i& cell, int level) noexcept {
-    const std::int32_t edge = partEdge(level + 1);
-    return Place{{cell.x & -edge, cell.y & -edge, cell.z & -edge}, level}.box();
 }
 
 /// Walks to each occupied cell in turn, leaping over the empty pool cells between them.
@@ -54,7 +38,9 @@ public:
 
     /// Leaves the leaf of the current cell. Not under supercover.
     VOXWALK_HOST_DEVICE VOXWALK_NOINLINE void leaveLeaf() noexcept {
-        cells_.leap(boxAround(cell(), pool_.find(pool_.offsetOf(cell())).level));
+        // A leap stops within a tie, whose first steps may stay in the box.
+        const Box3i box = placeAround(cell(), pool_.find(pool_.offsetOf(cell())).level).box();
+        for (cells_.leap(box); !done() && box.contains(cell());) cells_.advance();
         settle();
     }
 
@@ -67,7 +53,7 @@ private:
             // Stepping through a brick is quicker than a leap.
             const int level = found.level > 0 && cells_.isLastOfGroup() ? emptyLevelAbreast(found.level) : 0;
             if (level > 0) {
-                cells_.leap(boxAround(cell(), level));
+                cells_.leap(placeAround(cell(), level).box());
             } else {
                 cells_.advance();
             }

@@ -35,7 +35,7 @@ class PoolSolids {
 public:
     explicit PoolSolids(const PoolView& pool) noexcept : pool_(pool) {}
 
-    [[nodiscard]] bool find(const Box3i& cells, Vec3i& found) const noexcept {
+    [[nodiscard]] VOXWALK_FLATTEN VOXWALK_NOINLINE bool find(const Box3i& cells, Vec3i& found) const noexcept {
         if (cells.empty()) return false;
         auto isClear = [&](const PoolCell& leaf, const Place& place) {
             const std::uint64_t parts = leaf.occupancy == 0 ? 0 : leaf.occupancy & place.partsMeeting(cells);
@@ -49,9 +49,9 @@ public:
         const int level = highestBit((first.x ^ last.x) | (first.y ^ last.y) | (first.z ^ last.z) | 1) / 2;
         if (level >= pool_.master.level) return !forEachLeaf(pool_, cells, isClear);
         if (!pool_.reaches(first)) return false;
-        const auto [index, holderLevel] = pool_.find(first, level);
-        const std::int32_t edge = partEdge(holderLevel + 1);
-        const Place holder{Vec3i::from([&](int i) { return cells.min[i] & -edge; }), holderLevel};
+        const PoolView::Found around = pool_.find(first, level);
+        const std::uint32_t index = around.index;
+        const Place holder = placeAround(cells.min, around.level);
         if (pool_.form[index] == Form::branch) return !visitLeavesOf(pool_, index, holder, cells, isClear);
         return !isClear(pool_[index], holder);
     }
@@ -73,14 +73,18 @@ public:
     [[nodiscard]] VOXWALK_ALWAYS_INLINE bool find(const Box3i& cells, Vec3i& found) const {
         const Box3i asked = intersection(cells, bounds_);
         if (asked.empty()) return false;
-        for (std::int32_t z = asked.min.z; z < asked.max.z; ++z) {
-            for (std::int32_t y = asked.min.y; y < asked.max.y; ++y) {
-                for (std::int32_t x = asked.min.x; x < asked.max.x; ++x) {
-                    if (!(*isSolid_)(Vec3i{x, y, z})) continue;
-                    found = {x, y, z};
-                    return true;
-                }
+        // One loop, as the lengths of three short ones cannot be foreseen.
+        for (Vec3i cell = asked.min; cell.z < asked.max.z;) {
+            if ((*isSolid_)(Vec3i(cell))) {
+                found = cell;
+                return true;
             }
+            const std::int32_t isRowDone = opaque(-std::int32_t{++cell.x == asked.max.x});
+            cell.x ^= isRowDone & (asked.max.x ^ asked.min.x);
+            cell.y -= isRowDone;
+            const std::int32_t isLayerDone = opaque(-std::int32_t{cell.y == asked.max.y});
+            cell.y ^= isLayerDone & (asked.max.y ^ asked.min.y);
+            cell.z -= isLayerDone;
         }
         return false;
     }

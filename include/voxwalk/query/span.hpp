@@ -15,6 +15,14 @@ struct Span {
     double front;
 };
 
+/// `span`, mirrored if `flip` is -1. It works on bits, as the sign of a motion is too random to branch on.
+VOXWALK_ALWAYS_INLINE Span flipped(const Span& span, std::int64_t flip) noexcept {
+    const std::uint64_t swapAndNegate =
+        (bitsOf(span.back) ^ bitsOf(span.front) ^ FloatFormat<double>::sign) & std::uint64_t(flip);
+    return {__builtin_bit_cast(double, bitsOf(span.back) ^ swapAndNegate),
+            __builtin_bit_cast(double, bitsOf(span.front) ^ swapAndNegate)};
+}
+
 /// `span` with each face rounded to T, and inward of the planes `low` and `high` if those are in the index range.
 template <Real T>
 Span roundedInward(const Span& span, std::int32_t low, std::int32_t high) noexcept {

@@ -162,8 +162,8 @@ VOXWALK_NOINLINE void sweepAnyNumbers(const Solids& solids, const Vec<T, 3>& mot
 /// it. A box that is empty, flat or not finite stays where it is, with `t == 0`; so does one whose motion is not
 /// finite. In a volume it skips empty space. A SolidTest is asked only about the cells that the box newly overlaps.
 template <World W, detail::Real T>
-[[nodiscard]] SweepResult<T> sweep(const W& world, const Box<T, 3>& box,
-                                   const std::type_identity_t<Vec<T, 3>>& motion) {
+[[nodiscard]] VOXWALK_FLATTEN SweepResult<T> sweep(const W& world, const Box<T, 3>& box,
+                                                   const std::type_identity_t<Vec<T, 3>>& motion) {
     SweepResult<T> result{box, {}, {}};
     const auto solids = detail::solidsOf(world);
     if (!detail::areOrdinary(box, motion)) [[unlikely]] {

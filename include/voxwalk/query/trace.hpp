@@ -48,6 +48,7 @@ std::size_t traceBatch(const VolumeView<V>& volume, const Lines& lines, Answers&
 ///
 /// An invalid line misses. The cost does not grow with the number of empty cells crossed. Like every query, it never
 /// allocates, locks or starts a thread, and throws only what the filter throws.
+VOXWALK_MAY_CALL_HOST
 template <Volume Vol, Line3 L, CellFilter<ScalarOf<L>, VoxelOf<Vol>> Filter = AcceptAll>
 [[nodiscard]] VOXWALK_INLINE Hit<ScalarOf<L>, VoxelOf<Vol>> traceCell(const Vol& volume, const L& line,
                                                                       Rules rules = {}, Filter filter = {}) {
@@ -55,6 +56,7 @@ template <Volume Vol, Line3 L, CellFilter<ScalarOf<L>, VoxelOf<Vol>> Filter = Ac
 }
 
 /// Whether traceCell would hit. It is quicker, as it needs no face, time or voxel.
+VOXWALK_MAY_CALL_HOST
 template <Volume Vol, Line3 L, CellFilter<ScalarOf<L>, VoxelOf<Vol>> Filter = AcceptAll>
 [[nodiscard]] VOXWALK_INLINE bool occluded(const Vol& volume, const L& line, Rules rules = {}, Filter filter = {}) {
     return static_cast<bool>(detail::firstHit<detail::Detail::cell>(volume.view(), line, rules, filter));

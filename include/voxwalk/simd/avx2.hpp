@@ -57,6 +57,14 @@ VOXWALK_ALWAYS_INLINE Floats loadQuads(Address address) noexcept {
     return _mm256_loadu2_m128(address(1), address(0));
 }
 
+VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept {
+    return Ints(_mm256_broadcastsi128_si256(_mm_loadu_si128(static_cast<const __m128i*>(from))));
+}
+
+#include "x86_quads.inl"
+
+#include "triples.inl"
+
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::avx2
 VOXWALK_END_TARGET
 #endif

@@ -32,6 +32,12 @@ VOXWALK_ALWAYS_INLINE Halves markBelow(Halves marks, Halves bits, Shorts a, Shor
     return Halves(_mm512_mask_add_epi16(__m512i(marks), isBelow, __m512i(marks), __m512i(bits)));
 }
 
+/// a & b, or `a` where that is zero.
+VOXWALK_ALWAYS_INLINE Ints commonOrFirst(Ints a, Ints b) noexcept {
+    return Ints(
+        _mm512_mask_and_epi32(__m512i(a), _mm512_test_epi32_mask(__m512i(a), __m512i(b)), __m512i(a), __m512i(b)));
+}
+
 VOXWALK_ALWAYS_INLINE Ints roundToInts(Floats a) noexcept { return Ints(_mm512_cvtps_epi32(a)); }
 
 VOXWALK_ALWAYS_INLINE Floats floors(Floats a) noexcept { return _mm512_floor_ps(a); }
@@ -86,6 +92,15 @@ VOXWALK_ALWAYS_INLINE Floats loadQuads(Address address) noexcept {
     quads = _mm512_mask_broadcast_f32x4(quads, 0x0f00, _mm_loadu_ps(address(2)));
     return _mm512_mask_broadcast_f32x4(quads, 0xf000, _mm_loadu_ps(address(3)));
 }
+
+/// The same sixteen bytes in every quad.
+VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept {
+    return Ints(_mm512_broadcast_i32x4(_mm_loadu_si128(static_cast<const __m128i*>(from))));
+}
+
+#include "x86_quads.inl"
+
+#include "triples.inl"
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::avx512
 VOXWALK_END_TARGET

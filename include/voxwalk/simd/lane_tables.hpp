@@ -3,8 +3,9 @@
 
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
-#include "../support/compiler.hpp"
+#include "../octree/parts.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
@@ -20,6 +21,26 @@ struct CountingTable {
 
 template <class Element>
 inline constexpr CountingTable<Element> countingTable;
+
+/// Each part's position, and the same on each projection's first and second axis.
+struct PartPositions {
+    alignas(16) std::uint32_t own[partCount][4] = {};
+    alignas(16) std::uint32_t onFirstAxes[partCount][4] = {};
+    alignas(16) std::uint32_t onSecondAxes[partCount][4] = {};
+
+    consteval PartPositions() {
+        for (int part = 0; part < partCount; ++part) {
+            const auto position = partPosition(part).as<std::uint32_t>();
+            for (int lane = 0; lane < 4; ++lane) {
+                own[part][lane] = position[lesser(lane, 2)];
+                onFirstAxes[part][lane] = position[lane / 2];
+                onSecondAxes[part][lane] = position[lane == 0 ? 1 : 2];
+            }
+        }
+    }
+};
+
+inline constexpr PartPositions partPositions;
 
 /// For each set of up to eight lanes, a lane number in every four bits.
 struct LaneOrders {

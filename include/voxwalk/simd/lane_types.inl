@@ -49,5 +49,16 @@ VOXWALK_ALWAYS_INLINE Floats toFloats(Ints a) noexcept { return __builtin_conver
 VOXWALK_ALWAYS_INLINE Ints magnitudeBits(Floats a) noexcept { return Ints(a) & INT32_MAX; }
 VOXWALK_ALWAYS_INLINE Floats magnitudes(Floats a) noexcept { return Floats(magnitudeBits(a)); }
 
+template <int First, int... Lane>
+VOXWALK_ALWAYS_INLINE Ints everyOther(Ints a, Ints b, std::integer_sequence<int, Lane...>) noexcept {
+    return __builtin_shufflevector(a, b, (2 * Lane + First)...);
+}
+
+/// The even lanes of `a` and then of `b`, or with `First` 1 the odd ones.
+template <int First>
+VOXWALK_ALWAYS_INLINE Ints everyOther(Ints a, Ints b) noexcept {
+    return everyOther<First>(a, b, std::make_integer_sequence<int, width>());
+}
+
 /// log2 of each lane, which has one bit set.
 VOXWALK_ALWAYS_INLINE Ints bitPositions(Ints bits) noexcept { return (magnitudeBits(toFloats(bits)) >> 23) - 127; }

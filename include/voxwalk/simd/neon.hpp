@@ -62,5 +62,42 @@ VOXWALK_ALWAYS_INLINE Floats loadQuads(Address address) noexcept {
     return load<Floats>(address(0));
 }
 
+VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept { return load<Ints>(from); }
+
+/// Four doubles take two registers.
+using FourDoubles = double __attribute__((vector_size(32)));
+
+template <class Operation>
+VOXWALK_ALWAYS_INLINE FourDoubles byHalves(FourDoubles a, Operation operation) noexcept {
+    const float64x2_t low = operation(float64x2_t{a[0], a[1]});
+    const float64x2_t high = operation(float64x2_t{a[2], a[3]});
+    return FourDoubles{low[0], low[1], high[0], high[1]};
+}
+
+template <class Quad>
+VOXWALK_ALWAYS_INLINE FourDoubles toReals(Quad a) noexcept {
+    return __builtin_convertvector(a, FourDoubles);
+}
+
+VOXWALK_ALWAYS_INLINE FourDoubles floors(FourDoubles a) noexcept {
+    return byHalves(a, [](float64x2_t half) { return vrndmq_f64(half); });
+}
+
+VOXWALK_ALWAYS_INLINE unsigned axesBelow(FourDoubles a, FourDoubles b) noexcept {
+    return laneBits(__builtin_convertvector(a < b, Ints)) & 7;
+}
+
+template <class Vector>
+VOXWALK_ALWAYS_INLINE Vector settled(Vector a) noexcept {
+    asm("" : "+w"(a));
+    return a;
+}
+
+VOXWALK_ALWAYS_INLINE FourDoubles settled(FourDoubles a) noexcept {
+    return byHalves(a, [](float64x2_t half) { return settled(half); });
+}
+
+#include "triples.inl"
+
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::neon
 #endif

@@ -9,6 +9,8 @@ VOXWALK_ALWAYS_INLINE Ints spreadingOrder(unsigned lanes) noexcept {
     return unpackedOrder(laneOrders.spreading[lanes]);
 }
 
+VOXWALK_ALWAYS_INLINE Ints commonOrFirst(Ints a, Ints b) noexcept { return a & (b | ((a & b) == 0)); }
+
 VOXWALK_ALWAYS_INLINE Ints selectLanes(unsigned lanes, Ints yes, Ints no) noexcept {
     const Ints own = 1 << laneNumbers();
     return (static_cast<std::int32_t>(lanes) & own) == own ? yes : no;

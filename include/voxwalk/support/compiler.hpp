@@ -7,10 +7,19 @@
 #define VOXWALK_HOST_DEVICE
 #endif
 
+// Goes before a template for both host and device, whose argument may be for the host alone.
+#ifdef __NVCC__
+#define VOXWALK_MAY_CALL_HOST _Pragma("nv_exec_check_disable")
+#else
+#define VOXWALK_MAY_CALL_HOST
+#endif
+
 // The linker keeps one copy of an inline function, whichever -march it was built for. So code lives in an inline
 // namespace named after the processor that the file targets. Types that users pass between files stay outside it, and
 // their members are VOXWALK_INLINE (no copy exists) or VOXWALK_TAGGED (one copy a target).
-#if defined(__AVX512VBMI__)
+#if defined(__CUDACC__)
+#define VOXWALK_ISA for_cuda
+#elif defined(__AVX512VBMI__)
 #define VOXWALK_ISA for_avx512vbmi
 #elif defined(__AVX512F__)
 #define VOXWALK_ISA for_avx512
@@ -34,12 +43,20 @@
 #if defined(__GNUC__) || defined(__clang__)
 #define VOXWALK_ALWAYS_INLINE __attribute__((always_inline)) inline
 #define VOXWALK_NOINLINE __attribute__((noinline))
+#define VOXWALK_FLATTEN __attribute__((flatten))
 #define VOXWALK_PURE __attribute__((pure))
 #define VOXWALK_TAGGED __attribute__((abi_tag(VOXWALK_STRING(VOXWALK_ISA))))
 #else
 #define VOXWALK_ALWAYS_INLINE __forceinline
 #define VOXWALK_NOINLINE __declspec(noinline)
+#define VOXWALK_FLATTEN
 #define VOXWALK_PURE
+#define VOXWALK_TAGGED
+#endif
+
+// nvcc warns of a tag on a member template.
+#ifdef __NVCC__
+#undef VOXWALK_TAGGED
 #define VOXWALK_TAGGED
 #endif
 

@@ -108,6 +108,25 @@ VOXWALK_INLINE T opaque(T value) noexcept {
     return value;
 }
 
+// <cmath> has these two, but is slow to compile.
+
+VOXWALK_INLINE double magnitudeOf(double value) noexcept {
+#ifdef __GNUC__
+    return __builtin_fabs(value);
+#else
+    return __builtin_bit_cast(double, magnitudeBits(value));
+#endif
+}
+
+/// 1 or -1, by the sign bit.
+VOXWALK_INLINE double signOf(double value) noexcept {
+#ifdef __GNUC__
+    return __builtin_copysign(1, value);
+#else
+    return bitsOf(value) >> 63 != 0 ? -1 : 1;
+#endif
+}
+
 /// floor(value) for |value| < 2^62. Before SSE4.1, std::floor is a long sequence or a call.
 VOXWALK_INLINE std::int64_t floorOf(double value) noexcept {
     const auto whole = static_cast<std::int64_t>(value);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <concepts>
 #include <cstdint>
 
 #include "compiler.hpp"
@@ -21,6 +22,22 @@ VOXWALK_INLINE constexpr T greater(T a, T b) noexcept {
 template <class T>
 VOXWALK_INLINE constexpr T clamped(T value, T low, T high) noexcept {
     return lesser(greater(value, low), high);
+}
+
+/// Returns `value`, but hides where it came from, so that a sum is not regrouped and a mask does not become a branch.
+template <std::integral T>
+VOXWALK_INLINE T opaque(T value) noexcept {
+#if defined(__GNUC__) && !defined(__CUDACC__) && (defined(__x86_64__) || defined(__aarch64__))
+    asm("" : "+r"(value));
+#endif
+    return value;
+}
+
+/// Asks for the memory at `address`, which need not exist.
+VOXWALK_ALWAYS_INLINE void prefetch([[maybe_unused]] const void* address) noexcept {
+#ifdef __GNUC__
+    __builtin_prefetch(address);
+#endif
 }
 
 /// The position of the lowest set bit of `bits`, which is not zero.

@@ -23,7 +23,7 @@ VOXWALK_INLINE bool hasPoints(const L& line) noexcept {
 
 template <int N>
 VOXWALK_INLINE bool isPoint(const MirroredLine<N>& line) noexcept {
-    return line.moving == 0 || rankOf(line.tMin) == rankOf(line.tMax);
+    return !line.isPlain && (line.moving == 0 || rankOf(line.tMin) == rankOf(line.tMax));
 }
 
 /// The axes on which a plane that lies exactly at an end of the line is crossed.
@@ -49,36 +49,93 @@ struct Course {
     Axes inPlane = 0;    ///< The axes that rest on a plane.
 
     VOXWALK_INLINE Course(const MirroredLine<N>& line, Rules rules) noexcept {
+        Position start[N];
+        Position end[N];
+        if (line.isPlain) {
+            plainPositions(line, End::start, start);
+            plainPositions(line, End::finish, end);
+        } else {
+            findPositions(line, End::start, start);
+            findPositions(line, End::finish, end);
+        }
         const CrossedAtEnds crossed(line, rules);
         Axes onPlane = 0;
         VOXWALK_UNROLL
         for (int i = 0; i < N; ++i) {
-            const Position start = positionAt(line, i, line.tMin);
-            const Position end = line.isRay ? positionAt(line, i, line.tMax) : positionOf(line.head[i], line.isTame);
-            first[i] = start.cell(hasBit(crossed.atStart | ~line.moving, i));
-            last[i] = end.cell(hasBit(crossed.atEnd | ~line.moving, i));
-            onPlane |= axisIf(i, start.isOnPlane);
+            first[i] = start[i].cell(hasBit(crossed.atStart | ~line.moving, i));
+            last[i] = end[i].cell(hasBit(crossed.atEnd | ~line.moving, i));
+            onPlane |= axisIf(i, start[i].isOnPlane);
         }
         startFace = lastOfTie(onPlane & line.moving & crossed.atStart, line.backward);
         inPlane = onPlane & ~line.moving;
     }
+
+private:
+    enum class End : std::uint8_t { start, finish };
+
+    struct Positions {
+        Position at[N];
+    };
+
+    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE VOXWALK_PURE static Positions positionsAt(MirroredLine<N> line,
+                                                                                   End end) noexcept {
+        const bool isSegmentEnd = !line.isRay && end == End::finish;
+        const double& t = end == End::finish ? line.tMax : line.tMin;
+        Positions found;
+        for (int i = 0; i < N; ++i) {
+            found.at[i] = isSegmentEnd ? positionOf(line.head[i], line.isTame) : positionAt(line, i, t);
+        }
+        return found;
+    }
+
+    VOXWALK_INLINE static void findPositions(const MirroredLine<N>& line, End end, Position (&at)[N]) noexcept {
+        const Positions found = positionsAt(line, end);
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) at[i] = found.at[i];
+    }
+
+    VOXWALK_INLINE static void plainPositions(const MirroredLine<N>& line, End end, Position (&at)[N]) noexcept {
+        const double& t = end == End::finish ? line.tMax : line.tMin;
+        const bool isOrigin = end == End::start && magnitudeBits(t) == 0;
+        if (isOrigin || !line.isRay) {
+            VOXWALK_UNROLL
+            for (int i = 0; i < N; ++i) at[i] = FixedPoint(isOrigin ? line.origin[i] : line.head[i]).position();
+            return;
+        }
+        // No direction is below 2^-60, so by 2^100 every moving axis is out of reach.
+        const double capped = exponentOf(t) < 100 ? t : 0x1p100;
+        std::int64_t doubt = 0;
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) at[i] = {plainFloorAt(line, i, capped, doubt), false};
+        if (doubt < 0) [[unlikely]] {
+            findPositions(line, end, at);
+        }
+    }
 };
+
+/// `box`, mirrored on the axes where `flip` is -1. It lies within 2^31 of zero.
+template <int N>
+VOXWALK_INLINE Box<std::int32_t, N> flipped(const Box<std::int32_t, N>& box,
+                                            const Vec<std::int32_t, N>& flip) noexcept {
+    Box<std::int32_t, N> mirrored;
+    VOXWALK_UNROLL
+    for (int i = 0; i < N; ++i) {
+        // Swaps and negates the two with no branch on a direction's sign.
+        const std::int32_t swap = (box.min[i] ^ box.max[i]) & flip[i];
+        mirrored.min[i] = (box.min[i] ^ swap ^ flip[i]) - flip[i];
+        mirrored.max[i] = (box.max[i] ^ swap ^ flip[i]) - flip[i];
+    }
+    return mirrored;
+}
 
 /// `box`, cut to the index range and mirrored.
 template <int N>
 VOXWALK_INLINE Box<std::int32_t, N> mirroredBox(const Box<std::int32_t, N>& box,
                                                 const Vec<std::int32_t, N>& flip) noexcept {
-    Box<std::int32_t, N> mirrored;
-    VOXWALK_UNROLL
-    for (int i = 0; i < N; ++i) {
-        const std::int32_t low = clamped(box.min[i], -indexLimit, indexLimit);
-        const std::int32_t high = clamped(box.max[i], -indexLimit, indexLimit);
-        // Swaps and negates the two where flip is -1, with no branch on a direction's sign.
-        const std::int32_t swap = (low ^ high) & flip[i];
-        mirrored.min[i] = (low ^ swap ^ flip[i]) - flip[i];
-        mirrored.max[i] = (high ^ swap ^ flip[i]) - flip[i];
-    }
-    return mirrored;
+    const auto cut = [](const Vec<std::int32_t, N>& corner) {
+        return Vec<std::int32_t, N>::from([&](int i) { return clamped(corner[i], -indexLimit, indexLimit); });
+    };
+    return flipped<N>({cut(box.min), cut(box.max)}, flip);
 }
 
 /// The cell that the walk is in just before the `tied` axes reach their `planes`. It is never behind `from`.

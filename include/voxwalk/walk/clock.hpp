@@ -1,44 +1,22 @@
 // The times of a walk. Each is one division, so none drifts, and every query gives the same bits.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <cstring>
 
 #include "mirrored_line.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
+/// Adding zero turns -0 into 0, so that the greatest of several times does not depend on their order.
+template <Real T>
+VOXWALK_INLINE T narrowedTime(double t) noexcept {
+    return static_cast<T>(t) + T{0};
+}
+
 /// A plane's time, as the contract defines it.
 template <Real T>
 VOXWALK_INLINE T planeTime(double plane, double origin, double direction) noexcept {
-    // Adding zero turns -0 into 0, so that the greatest of several times does not depend on their order.
-    return static_cast<T>((plane - origin) / direction) + T{0};
-}
-
-/// A component picked by address, as operator[] would branch on an axis that is not constant.
-template <Real T, int N>
-VOXWALK_INLINE double widenedAt(const Vec<T, N>& v, int axis) noexcept {
-    T component;
-    memcpy(&component, reinterpret_cast<const char*>(&v) + std::size_t(axis) * sizeof(T), sizeof(T));
-    return widened(component);
-}
-
-template <Real T>
-struct Entry {
-    T t;
-    std::int32_t normal;  ///< Its component on the axis entered along.
-};
-
-/// How a tame line enters a cell whose index on `axis` is `index`, given that it clearly does so along that axis.
-template <Line L>
-VOXWALK_INLINE Entry<ScalarOf<L>> entryAlong(const L& line, int axis, std::int32_t index) noexcept {
-    using T = ScalarOf<L>;
-    const double origin = widenedAt(originOf(line), axis);
-    const double direction = opaque(widenedAt(headOf(line), axis) - (RayLine<L> ? 0 : origin));
-    const auto isBackward = static_cast<std::int32_t>(bitsOf(direction) >> 63);
-    const T t = planeTime<T>(index + isBackward, origin, direction);
-    return {greater(lesser(t, tMaxOf(line)), tMinOf(line)), 2 * isBackward - 1};
+    return narrowedTime<T>((plane - origin) / direction);
 }
 
 /// When a valid line reaches planes and cells, which are mirrored.
@@ -50,8 +28,9 @@ class Clock {
 public:
     Clock() = default;
 
-    VOXWALK_INLINE explicit Clock(const L& given) noexcept {
-        const MirroredLine<N> line(given);
+    VOXWALK_INLINE explicit Clock(const L& given) noexcept : Clock(given, MirroredLine<N>(given)) {}
+
+    VOXWALK_INLINE Clock(const L& given, const MirroredLine<N>& line) noexcept {
         moving_ = line.moving;
         tMin_ = tMinOf(given);
         tMax_ = moving_ == 0 ? tMin_ : tMaxOf(given);

@@ -29,7 +29,7 @@ VOXWALK_INLINE bool isWithinExponent(const double& value) noexcept {
 inline constexpr int tameCoordinateExponent = 200;
 inline constexpr int tameTimeExponent = 500;
 
-VOXWALK_INLINE double magnitudeOf(double value) noexcept { return __builtin_bit_cast(double, magnitudeBits(value)); }
+VOXWALK_INLINE int orderOf(double a, double b) noexcept { return int{a > b} - int{a < b}; }
 
 /// Whether `difference`, the rounded a - b, is exact. Taking it back from the larger of the two never rounds.
 VOXWALK_INLINE bool isExactDifference(double a, double b, double difference) noexcept {
@@ -39,7 +39,7 @@ VOXWALK_INLINE bool isExactDifference(double a, double b, double difference) noe
 /// Whether `value` has at most 26 significant bits, so that the product of two such numbers is exact.
 VOXWALK_INLINE bool isShort(double value) noexcept { return bitsOf(value) % bitAt(27) == 0; }
 
-VOXWALK_HOST_DEVICE VOXWALK_NOINLINE inline int compareInIntegers(const Instant& a, const Instant& b) noexcept {
+VOXWALK_HOST_DEVICE VOXWALK_NOINLINE inline int compareInIntegers(Instant a, Instant b) noexcept {
     ExactSum sum;
     sum.add(a.plane, b.head);
     sum.subtract(a.plane, b.tail);
@@ -52,28 +52,33 @@ VOXWALK_HOST_DEVICE VOXWALK_NOINLINE inline int compareInIntegers(const Instant&
     return sum.sign();
 }
 
-/// The sign of a - b. `areTame` allows the shortcuts in floating point, which settle all but near ties of long numbers.
-VOXWALK_HOST_DEVICE inline int compare(const Instant& a, const Instant& b, bool areTame) noexcept {
-    if (!areTame) return compareInIntegers(a, b);
+/// The sign of a - b for tame instants that floating point could not tell apart.
+VOXWALK_HOST_DEVICE VOXWALK_NOINLINE inline int compareNearTie(Instant a, Instant b) noexcept {
     const double aDistance = opaque(a.plane - a.origin);
     const double bDistance = opaque(b.plane - b.origin);
     const double aSpeed = opaque(a.head - a.tail);
     const double bSpeed = opaque(b.head - b.tail);
-    const double left = opaque(aDistance * bSpeed);
-    const double right = opaque(bDistance * aSpeed);
-    const int order = int{left > right} - int{left < right};
-
-    // Each side has three roundings, so it is within 3u + O(u^2) of its true value, where u = 2^-53. A gap of 8u of
-    // their sum covers that, and the two roundings of this test. Both sides are zero only if they truly are.
-    if (magnitudeOf(left - right) >= 0x1p-50 * (magnitudeOf(left) + magnitudeOf(right))) return order;
-
     // Lines between cell centres and along diagonals tie all the time, and their numbers are short or alike.
     if (isExactDifference(a.plane, a.origin, aDistance) && isExactDifference(b.plane, b.origin, bDistance) &&
         isExactDifference(a.head, a.tail, aSpeed) && isExactDifference(b.head, b.tail, bSpeed)) {
-        if (aSpeed == bSpeed) return int{aDistance > bDistance} - int{aDistance < bDistance};
-        if (isShort(aDistance) && isShort(bDistance) && isShort(aSpeed) && isShort(bSpeed)) return order;
+        if (aSpeed == bSpeed) return orderOf(aDistance, bDistance);
+        if (isShort(aDistance) && isShort(bDistance) && isShort(aSpeed) && isShort(bSpeed)) {
+            return orderOf(aDistance * bSpeed, bDistance * aSpeed);
+        }
     }
     return compareInIntegers(a, b);
+}
+
+/// The sign of a - b. `areTame` allows the shortcuts in floating point, which settle all but near ties of long numbers.
+VOXWALK_INLINE int compare(const Instant& a, const Instant& b, bool areTame) noexcept {
+    if (!areTame) return compareInIntegers(a, b);
+    const double left = opaque(opaque(a.plane - a.origin) * opaque(b.head - b.tail));
+    const double right = opaque(opaque(b.plane - b.origin) * opaque(a.head - a.tail));
+
+    // Each side has three roundings, so it is within 3u + O(u^2) of its true value, where u = 2^-53. A gap of 8u of
+    // their sum covers that, and the two roundings of this test. Both sides are zero only if they truly are.
+    if (magnitudeOf(left - right) >= 0x1p-50 * (magnitudeOf(left) + magnitudeOf(right))) return orderOf(left, right);
+    return compareNearTie(a, b);
 }
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail

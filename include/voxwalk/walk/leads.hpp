@@ -12,6 +12,7 @@
 #include <cstdint>
 
 #include "mirrored_line.hpp"
+#include "position.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
@@ -36,13 +37,13 @@ public:
 
     /// For a line that is in `cell`. With `breaksTies`, exact leads never tie: they give faceConnected's order.
     VOXWALK_INLINE Leads(const MirroredLine<N>& line, const Vec<std::int32_t, N>& cell, bool breaksTies) noexcept {
-        if (line.isTame && line.moving != 0) {
+        if (line.isPlain || (line.isTame && line.moving != 0)) {
             // Scales the largest direction to between 2^60 and 2^61.
             double direction[N];
             double largest = 0;
             VOXWALK_UNROLL
             for (int i = 0; i < N; ++i) {
-                direction[i] = opaque(line.head[i] - line.tail[i]);
+                direction[i] = line.speed(i);
                 largest = greater(largest, direction[i]);
             }
             const auto scale = powerOfTwo<double>(scaleBits - 1 - exponentOf(largest));
@@ -51,7 +52,7 @@ public:
             if (!setExactly(line, cell, direction, breaksTies)) setRoughly(line, cell, direction);
         }
         needsCare_ = guard_ != 0 || !breaksTies;
-        if (line.moving != (1U << N) - 1) holdBack(line.moving);
+        if (needsCare_ && line.moving != (1U << N) - 1) holdBack(line.moving);
     }
 
     /// The axis that comes first. It can be wrong only where mayTie is true.
@@ -59,9 +60,9 @@ public:
         if constexpr (N == 2) {
             return {lead_[0] >> 63, ~lead_[0] >> 63};
         } else {
-            const std::int64_t x = (lead_[0] & lead_[1]) >> 63;
-            const std::int64_t y = (~lead_[0] & lead_[2]) >> 63;
-            return {x, y, ~(x | y)};
+            // Each mask comes straight from the leads, as these are the slowest steps of the loop. Rough leads may
+            // disagree, but only where mayTie is true.
+            return {(lead_[0] & lead_[1]) >> 63, (~lead_[0] & lead_[2]) >> 63, ~(lead_[1] | lead_[2]) >> 63};
         }
     }
 
@@ -86,12 +87,53 @@ public:
 
     [[nodiscard]] VOXWALK_INLINE bool isExact() const noexcept { return guard_ == 0; }
 
+    /// Whether first() is always right.
+    [[nodiscard]] VOXWALK_INLINE bool isDecisive() const noexcept { return !needsCare_; }
+
+    [[nodiscard]] VOXWALK_INLINE Vec<std::int64_t, N> directions() const noexcept {
+        return Vec<std::int64_t, N>::from([this](int i) { return direction_[i]; });
+    }
+
+    /// The lead of any two axes: negative if `i` comes before `j`.
+    [[nodiscard]] VOXWALK_INLINE std::int64_t of(int i, int j) const noexcept {
+        return lead_[i + j - 1] ^ -std::int64_t{i > j};
+    }
+
+    /// Takes many steps at once. The products may wrap, as the result is small.
+    VOXWALK_INLINE void jump(const Vec<std::uint64_t, N>& steps) noexcept {
+        const auto speed = [this](int i) { return static_cast<std::uint64_t>(direction_[i]); };
+        VOXWALK_UNROLL
+        for (int pair = 0; pair < pairCount; ++pair) {
+            const int i = lowerAxis(pair);
+            const int j = upperAxis(pair);
+            lead_[pair] += static_cast<std::int64_t>(steps[i] * speed(j) - steps[j] * speed(i));
+        }
+    }
+
+    /// The same as step(first()), which it returns. Since just one axis steps, two masks do for three.
+    VOXWALK_INLINE StepMask<N> stepFirst() noexcept {
+        if constexpr (N == 3) {
+            const std::int64_t x = (lead_[0] & lead_[1]) >> 63;
+            const std::int64_t notZ = (lead_[1] | lead_[2]) >> 63;
+            const std::int64_t xUnlessZ = notZ & direction_[0];
+            const std::int64_t zIfX = x & direction_[2];
+            lead_[0] += (x & (direction_[0] + direction_[1])) - xUnlessZ;
+            lead_[1] = opaque(lead_[1] - direction_[0]) + zIfX + xUnlessZ;
+            lead_[2] = opaque(lead_[2] - direction_[1]) - zIfX + (notZ & (direction_[1] + direction_[2]));
+            return {x, notZ - x, ~notZ};
+        } else {
+            const StepMask<N> mask = first();
+            step(mask);
+            return mask;
+        }
+    }
+
     VOXWALK_INLINE void step(const StepMask<N>& mask) noexcept {
         VOXWALK_UNROLL
         for (int pair = 0; pair < pairCount; ++pair) {
             const int i = lowerAxis(pair);
             const int j = upperAxis(pair);
-            lead_[pair] += (mask[i] & direction_[j]) - (mask[j] & direction_[i]);
+            lead_[pair] = opaque(lead_[pair] + (mask[i] & direction_[j])) - (mask[j] & direction_[i]);
         }
     }
 
@@ -102,32 +144,30 @@ private:
     VOXWALK_INLINE static constexpr int upperAxis(int pair) noexcept { return pair == 0 ? 1 : 2; }
 
     static constexpr int scaleBits = 61;
-    static constexpr int fractionBits = 23;
-
-    /// Converts `value` to an integer, and clears `isExact` if that changes it.
-    VOXWALK_INLINE static std::uint64_t wholeOf(double value, bool& isExact) noexcept {
-        const auto whole = static_cast<std::int64_t>(clamped(value, -0x1p52, 0x1p52));
-        isExact &= static_cast<double>(whole) == value;
-        return static_cast<std::uint64_t>(whole);
-    }
 
     /// Works where origins have 23 fraction bits and directions span 38, as nearly all floats do. The products may
     /// wrap, but the lead is below 2^61, and so comes out right.
     VOXWALK_INLINE bool setExactly(const MirroredLine<N>& line, const Vec<std::int32_t, N>& cell,
                                    const double (&direction)[N], bool breaksTies) noexcept {
-        constexpr double unit = 1 << fractionBits;
+        const auto isFar = [&](int i) { return exponentOf(line.origin[i]) >= 30; };
+        if (!line.isPlain && (isFar(0) || isFar(1) || isFar(N - 1))) return false;
         bool isExact = true;
+        double lost = 0;
         std::uint64_t distance[N];
         std::uint64_t speed[N];
         VOXWALK_UNROLL
         for (int i = 0; i < N; ++i) {
             const auto plane = static_cast<std::uint64_t>(std::int64_t{cell[i]} + 1) << fractionBits;
-            distance[i] = plane - wholeOf(line.origin[i] * unit, isExact);
-            speed[i] = wholeOf(direction[i] * (1 / unit), isExact);
-            isExact &= line.isRay || isExactDifference(line.head[i], line.tail[i], opaque(line.head[i] - line.tail[i]));
-            direction_[i] = static_cast<std::int64_t>(speed[i] << fractionBits);
+            const FixedPoint origin(line.origin[i]);
+            const double scaled = direction[i] * (1.0 / (1 << fractionBits));
+            const auto whole = static_cast<std::int64_t>(scaled);
+            distance[i] = plane - static_cast<std::uint64_t>(origin.value);
+            speed[i] = static_cast<std::uint64_t>(whole);
+            direction_[i] = whole << fractionBits;
+            lost += opaque(scaled - static_cast<double>(whole));
+            isExact &= origin.isExact && (line.isRay || isExactDifference(line.head[i], line.tail[i], line.speed(i)));
         }
-        if (!isExact) return false;
+        if (!isExact || lost > 0) return false;
         VOXWALK_UNROLL
         for (int pair = 0; pair < pairCount; ++pair) {
             const int i = lowerAxis(pair);

@@ -5,6 +5,7 @@
 
 #include "../geometry/line.hpp"
 #include "instant.hpp"
+#include "plain_line.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
@@ -22,6 +23,12 @@ VOXWALK_INLINE Axes firstOfTie(Axes tied, Axes backward) noexcept {
 /// The one crossed last, or none of none.
 VOXWALK_INLINE Axes lastOfTie(Axes tied, Axes backward) noexcept { return tied == 0 ? 0 : firstOfTie(tied, ~backward); }
 
+/// The outward normal of the face that is entered along one axis, or zero for none.
+template <int N>
+VOXWALK_INLINE Vec<std::int32_t, N> normalOf(Axes face, const Vec<std::int32_t, N>& flip) noexcept {
+    return Vec<std::int32_t, N>::from([&](int i) { return -std::int32_t{hasBit(face, i)} & (~flip[i] | 1); });
+}
+
 /// A valid line in doubles, mirrored on each axis where it runs backward. There, cell c becomes ~c, which is c ^ flip.
 template <int N>
 struct MirroredLine {
@@ -34,6 +41,7 @@ struct MirroredLine {
     Axes moving = 0;
     Axes backward = 0;
     bool isTame = true;
+    bool isPlain = false;
     bool isRay;
 
     template <Line L>
@@ -58,7 +66,32 @@ struct MirroredLine {
         if constexpr (std::same_as<L, Ray<double, N>>) isTame = isTame && !isTiny(tMin) && !isTiny(tMax);
     }
 
+    /// The same for a plain line, with ordinary arithmetic.
+    template <Line L>
+    VOXWALK_INLINE MirroredLine(const L& line, Plain) noexcept
+        : tMin(tMinOf(line)), tMax(tMaxOf(line)), isPlain(true), isRay(RayLine<L>) {
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) {
+            const double from = originOf(line)[i];
+            const double to = headOf(line)[i];
+            // Adding zero turns -0 into 0.
+            const double direction = opaque(opaque(RayLine<L> ? to : to - from) + opaque(0.0));
+            const double sign = signOf(direction);
+            flip[i] = static_cast<std::int32_t>(static_cast<std::int64_t>(bitsOf(direction)) >> 63);
+            moving |= axisIf(i, bitsOf(direction) != 0);
+            backward |= axisIf(i, true) & static_cast<Axes>(flip[i]);
+            origin[i] = from * sign;
+            head[i] = to * sign;
+            tail[i] = RayLine<L> ? 0 : origin[i];
+        }
+    }
+
     [[nodiscard]] VOXWALK_INLINE bool moves(int axis) const noexcept { return hasBit(moving, axis); }
+
+    /// The direction on `axis`, rounded. The line is tame.
+    [[nodiscard]] VOXWALK_INLINE double speed(int axis) const noexcept {
+        return isRay ? head[axis] : opaque(head[axis] - tail[axis]);
+    }
 
     /// When a moving axis reaches `plane`.
     [[nodiscard]] VOXWALK_INLINE Instant crossing(int axis, std::int64_t plane) const noexcept {
@@ -101,5 +134,12 @@ private:
         return exponentOf(t) < 0 && !isWithinExponent<tameTimeExponent>(t);
     }
 };
+
+/// Any valid line, mirrored in the quickest way that suits it.
+template <Line L>
+VOXWALK_HOST_DEVICE MirroredLine<L::dimensions> mirroredLine(const L& line) noexcept {
+    using Mirrored = MirroredLine<L::dimensions>;
+    return isPlain(line) ? Mirrored(line, Plain{}) : Mirrored(line);
+}
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail

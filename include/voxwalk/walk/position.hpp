@@ -35,6 +35,42 @@ VOXWALK_INLINE Position positionOf(double coordinate, bool isTame) noexcept {
     return {static_cast<std::int32_t>(floor), static_cast<double>(floor) == reached};
 }
 
+/// Coordinates in fixed point have this many fraction bits: those of a float from 1 up.
+inline constexpr int fractionBits = 23;
+
+/// A coordinate in fixed point, rounded down.
+struct FixedPoint {
+    std::int64_t value;
+    bool isExact;
+
+    /// For a tame coordinate below 2^30, whose scaled value a double holds exactly.
+    VOXWALK_INLINE explicit FixedPoint(double coordinate) noexcept {
+        const double scaled = coordinate * (1 << fractionBits);
+        const auto truncated = static_cast<std::int64_t>(scaled);
+        value = truncated - std::int64_t{scaled < static_cast<double>(truncated)};
+        isExact = bitsOf(scaled - static_cast<double>(truncated)) * 2 == 0;
+    }
+
+    [[nodiscard]] VOXWALK_INLINE Position position() const noexcept {
+        const bool isWhole = value % (1 << fractionBits) == 0;
+        return {static_cast<std::int32_t>(value >> fractionBits), static_cast<bool>(isExact & isWhole)};
+    }
+};
+
+/// The floor of a plain line's coordinate at `t`. Makes `doubt` negative if that is too near a plane to tell.
+template <int N>
+VOXWALK_INLINE std::int32_t plainFloorAt(const MirroredLine<N>& line, int axis, double t,
+                                         std::int64_t& doubt) noexcept {
+    // Adding 1.5 * 2^32 leaves the coordinate in the low bits of the sum, in units of 2^-20, and rounds by up to 1/2.
+    // Within reach, the product is below 2^32 and the coordinate below 2^31, so they round by up to 1/4 and 1/8. That
+    // is under one unit, so the floor is right unless the sum is whole.
+    constexpr std::uint64_t unit = 1 << 20;
+    const double coordinate = withinReach(line.origin[axis] + t * line.speed(axis));
+    const std::uint64_t bits = bitsOf(opaque(coordinate) + 0x1.8p32) - bitsOf(0x1.8p32);
+    doubt |= static_cast<std::int64_t>(bits % unit) - 1;
+    return static_cast<std::int32_t>(bits / unit);
+}
+
 /// Finds the last plane reached by `when`, in steps that double away from `guess` and then halve.
 template <int N>
 VOXWALK_HOST_DEVICE VOXWALK_NOINLINE Position searchPosition(MirroredLine<N> line, int axis, Instant when,
@@ -60,7 +96,7 @@ VOXWALK_INLINE Position positionNear(const MirroredLine<N>& line, int axis, cons
     }
     // The travel has up to five roundings (three in t), the sum one, and the margin's subtraction or addition another.
     // So the true coordinate is within 7u (|origin| + |travel|) + O(u^2), where u = 2^-53. We take 16u.
-    const double travel = t * opaque(line.head[axis] - line.tail[axis]);
+    const double travel = t * line.speed(axis);
     const double estimate = opaque(line.origin[axis] + travel);
     const double margin = 0x1p-49 * (magnitudeOf(line.origin[axis]) + magnitudeOf(travel));
     const std::int64_t floor = floorOf(withinReach(estimate + margin));

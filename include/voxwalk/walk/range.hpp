@@ -57,17 +57,20 @@ struct WalkPlan {
     [[nodiscard]] VOXWALK_INLINE Walker<L> start() const noexcept { return {line, bounds, rules}; }
 };
 
+/// Writes the rest of a walk from `cells[count]` on, and returns the length of all of it.
 template <Line L>
-VOXWALK_INLINE std::size_t writeCells(std::span<CellOf<L>> cells, const L& line, const BoxOf<L>& bounds,
-                                      Rules rules) noexcept {
-    Traversal<L> walk(line, bounds, rules);
-    CellOf<L>* const first = cells.data();
-    CellOf<L>* next = first;
-    for (CellOf<L>* const end = first + cells.size(); !walk.done() && next != end; walk.advance())
-        *next++ = walk.cell();
-    auto count = static_cast<std::size_t>(next - first);
-    for (; !walk.done(); walk.advance()) ++count;
+VOXWALK_INLINE std::size_t writeRest(Traversal<L>& walk, std::span<CellOf<L>> cells, std::size_t count) noexcept {
+    for (; !walk.done(); walk.advance(), ++count) {
+        if (count < cells.size()) cells[count] = walk.cell();
+    }
     return count;
+}
+
+template <Line L>
+VOXWALK_NOINLINE std::size_t writeCellByCell(std::span<CellOf<L>> cells, L line, BoxOf<L> bounds,
+                                             Rules rules) noexcept {
+    Traversal<L> walk(line, bounds, rules);
+    return writeRest(walk, cells, 0);
 }
 
 }  // namespace detail
@@ -95,12 +98,17 @@ template <Line L>
 /// A result above `cells.size()` means that only the nearest were written: call again with that much room.
 /// An invalid line crosses none. Takes time in proportion to the result, however far away the line starts.
 template <Line L>
-[[nodiscard]] std::size_t walkInto(std::span<CellOf<L>> cells, const L& line, const BoxOf<L>& bounds,
-                                   Rules rules = {}) noexcept {
-    // The default rule gets a loop of its own, with the other rules' branches compiled out.
-    if (rules.ties == Ties::faceConnected)
-        return detail::writeCells(cells, line, bounds, {Ties::faceConnected, rules.ends});
-    return detail::writeCells(cells, line, bounds, rules);
+[[nodiscard]] VOXWALK_ALWAYS_INLINE std::size_t walkInto(std::span<CellOf<L>> cells, const L& line,
+                                                         const BoxOf<L>& bounds, Rules rules = {}) noexcept {
+    if (rules.ties != Ties::faceConnected) return detail::writeCellByCell(cells, line, bounds, rules);
+    detail::Traversal<L> walk(line, bounds, {Ties::faceConnected, rules.ends});
+    std::size_t count = 0;
+    if constexpr (L::dimensions == 3) {
+        for (std::size_t written = 1; written > 0 && !walk.done(); count += written) {
+            written = walk.writeAhead(cells.data() + count, cells.size() - count);
+        }
+    }
+    return detail::writeRest(walk, cells, count);
 }
 
 /// The same within the index range.

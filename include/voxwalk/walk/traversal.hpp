@@ -1,8 +1,10 @@
 // The cells of a walk, in order, under every rule. It knows nothing of times.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
+#include "bulk.hpp"
 #include "clip.hpp"
 #include "leads.hpp"
 #include "rules.hpp"
@@ -24,8 +26,10 @@ public:
     Traversal() = default;
 
     VOXWALK_INLINE Traversal(const L& line, const BoxOf<L>& bounds, Rules rules) noexcept {
-        const Traversal started = start(line, bounds, rules);
-        *this = started;
+        if (!isPlain(line) || !startInside(line, MirroredLine<N>(line, Plain{}), bounds, rules)) [[unlikely]] {
+            const Traversal started = start(line, bounds, rules);
+            *this = started;
+        }
         ties_ = rules.ties;  // again, where the optimiser can see it
     }
 
@@ -45,27 +49,60 @@ public:
     [[nodiscard]] VOXWALK_INLINE const Cell& reached() const noexcept { return reached_; }
 
     /// The axes of the next step.
-    [[nodiscard]] VOXWALK_INLINE const StepMask<N>& next() const noexcept { return next_; }
+    [[nodiscard]] VOXWALK_INLINE StepMask<N> next() const noexcept {
+        return freeSteps_ > 0 || !leads_.mayTie() ? leads_.first() : stepMaskOf<N>(settledTie());
+    }
 
-    /// Whether the line ends before the next step.
-    [[nodiscard]] VOXWALK_INLINE bool endsHere() const noexcept { return (axesOf(next_) & axesAtEnd()) != 0; }
+    /// Whether the line ends before `next`, the next step.
+    [[nodiscard]] VOXWALK_INLINE bool endsBefore(const StepMask<N>& next) const noexcept {
+        return freeSteps_ == 0 && (axesOf(next) & axesAtEnd()) != 0;
+    }
 
     [[nodiscard]] VOXWALK_INLINE Cell normal() const noexcept {
         Axes face = axesOf(entered_) & facing_;
         if (ties_ == Ties::supercover) face &= ~behind();
         if (ties_ != Ties::faceConnected) face = lastOfTie(face, backward_);
-        return Cell::from([&](int i) { return -std::int32_t{hasBit(face, i)} & (~flip_[i] | 1); });
+        return normalOf(face, flip_);
     }
 
     VOXWALK_INLINE void advance() noexcept {
         if (ties_ == Ties::supercover) {
             group_ &= ~(1U << behind());
             while (group_ == 0 && !isDone_) stepToGroup();
+        } else if (freeSteps_ > 0) [[likely]] {
+            --freeSteps_;
+            move(leads_.stepFirst());
+            isDone_ = false;  // it was, but this lets the caller's test of it fold away
         } else {
-            step();
+            step(next());
             isDone_ = isAtLimit();
-            if (!isDone_) chooseNext();
         }
+    }
+
+    /// Writes some of the next cells, the current one first, and moves past them. Returns how many: none unless a
+    /// stretch is known to lie ahead. It stays within `room`, and changes nothing past the walk's last cell.
+    VOXWALK_INLINE std::size_t writeAhead(Cell* cells, std::size_t room) noexcept
+        requires(N == 3)
+    {
+        const auto steps = static_cast<std::uint64_t>(freeSteps_);
+        if (steps > 0 && isFreeToEnd_ && steps + bulkOverrun < room) [[likely]] {
+            // Putting back what it overruns costs less than stepping through the last few cells.
+            char overrun[bulkOverrun * sizeof(Cell)];
+            memcpy(overrun, cells + steps + 1, sizeof overrun);
+            writeByMajorAxis(leads_, cell(), flip_, cells, cells + steps);
+            memcpy(static_cast<void*>(cells + steps + 1), overrun, sizeof overrun);
+            isDone_ = true;
+            return static_cast<std::size_t>(steps + 1);
+        }
+        constexpr std::uint64_t worthwhile = 16;
+        const auto known = lesser<std::uint64_t>(steps, room);
+        if (known < worthwhile) return 0;
+        const Cell* const last = writeByMajorAxis(leads_, cell(), flip_, cells, cells + (known - bulkOverrun - 1));
+        const Cell landed = unmirrored(*last);
+        leads_.jump(landed.template as<std::uint64_t>() - reached_.template as<std::uint64_t>());
+        reached_ = landed;
+        countFreeSteps();
+        return static_cast<std::size_t>(last - cells);
     }
 
     /// Whether every cell that is left lies further on.
@@ -106,20 +143,39 @@ private:
     }
 
     [[nodiscard]] VOXWALK_INLINE bool isAtLimit() const noexcept {
-        return reached_.x >= limit_.x || reached_.y >= limit_.y || reached_[N - 1] >= limit_[N - 1];
+        // One branch, as it cannot be foreseen which axis will end the walk.
+        const auto past = [this](int i) { return std::int64_t{reached_[i]} - limit_[i]; };
+        return (past(0) & past(1) & past(N - 1)) >= 0;
     }
 
-    VOXWALK_INLINE void step() noexcept {
-        reached_ -= next_.template as<std::int32_t>();
-        leads_.step(next_);
-        entered_ = next_;
-    }
-
-    VOXWALK_INLINE void chooseNext() noexcept {
-        next_ = leads_.first();
-        if (!leads_.mayTie()) [[likely]] {
-            return;
+    /// All the steps that are left if the line ends in bounds, and otherwise as many as the nearest limit allows.
+    VOXWALK_INLINE void countFreeSteps() noexcept {
+        std::int64_t all = 0;
+        std::int64_t fewest = INT64_MAX;
+        std::int64_t endsInBounds = -1;
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) {
+            const std::int64_t steps = std::int64_t{limit_[i]} - 1 - reached_[i];
+            all += steps;
+            fewest = lesser(fewest, leads_.directions()[i] == 0 ? INT64_MAX : steps);
+            endsInBounds &= std::int64_t{last_[i]} - limit_[i];
         }
+        isFreeToEnd_ = endsInBounds < 0;
+        freeSteps_ = !leads_.isDecisive() ? 0 : isFreeToEnd_ ? all : fewest;
+    }
+
+    VOXWALK_INLINE void step(const StepMask<N>& mask) noexcept {
+        leads_.step(mask);
+        move(mask);
+    }
+
+    VOXWALK_INLINE void move(const StepMask<N>& mask) noexcept {
+        reached_ -= mask.template as<std::int32_t>();
+        entered_ = mask;
+    }
+
+    /// The axes of the next step, where the leads may tie.
+    [[nodiscard]] VOXWALK_INLINE Axes settledTie() const noexcept {
         Axes tied = leads_.contenders();
         if (!leads_.isExact() && (tied & (tied - 1)) != 0) tied = soonest(line_, tied, reached_ + Cell::all(1));
         if (ties_ == Ties::faceConnected) {
@@ -127,20 +183,22 @@ private:
         } else if (const Axes beforeEnd = tied & ~axesAtEnd(); beforeEnd != 0) {
             tied = beforeEnd;  // a closed end comes after the forward crossings of a tie, and before the others
         }
-        next_ = stepMaskOf<N>(tied);
+        return tied;
     }
 
     VOXWALK_HOST_DEVICE VOXWALK_NOINLINE VOXWALK_PURE static Axes soonest(L line, Axes axes, Cell planes) noexcept {
-        return MirroredLine<N>(line).soonest(axes, planes);
+        return mirroredLine(line).soonest(axes, planes);
     }
 
     /// Under supercover, takes a step and gathers its cells. Some may be in bounds where the one reached is not.
     VOXWALK_INLINE void stepToGroup() noexcept {
-        isDone_ = isAtLimit() || endsHere();
+        isDone_ = isAtLimit();
         if (isDone_) return;
-        step();
-        gatherGroup(axesOf(entered_));
-        chooseNext();
+        const StepMask<N> mask = next();
+        isDone_ = endsBefore(mask);
+        if (isDone_) return;
+        step(mask);
+        gatherGroup(axesOf(mask));
     }
 
     /// Bit k of a group stands for the cell that is one back on the axes k.
@@ -160,49 +218,56 @@ private:
         isDone_ = isAtLimit();
         if (isDone_) return;
         leads_ = Leads<N>(line, cell, ties_ == Ties::faceConnected);
-        chooseNext();
+        countFreeSteps();
     }
 
-    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE static Traversal start(const L& given, const BoxOf<L>& bounds,
-                                                                Rules rules) noexcept {
-        Traversal walk;
-        if (!hasPoints(given)) return walk;
-        const MirroredLine<N> line(given);
+    /// Sets out the walk, and starts it unless its first cell is before the bounds. Then it returns false.
+    VOXWALK_INLINE bool startInside(const L& given, const MirroredLine<N>& line, const BoxOf<L>& bounds,
+                                    Rules rules) noexcept {
         const Course<N> course(line, rules);
-        walk.line_ = given;
-        walk.ties_ = rules.ties;
-        walk.flip_ = line.flip;
-        walk.moving_ = line.moving;
-        walk.backward_ = line.backward;
-        walk.facing_ = isPoint(line) ? 0 : ~0U;
-        walk.inPlane_ = rules.ties == Ties::supercover ? course.inPlane : 0;
-        walk.entered_ = stepMaskOf<N>(course.startFace);
-        walk.bounds_ = mirroredBox(bounds, line.flip);
-        walk.last_ = course.last;
-        const Cell farSide = walk.bounds_.max + cellOf(walk.inPlane_);
-        walk.limit_ = Cell::from([&](int i) { return lesser(farSide[i], course.last[i] + 1); });
+        line_ = given;
+        ties_ = rules.ties;
+        flip_ = line.flip;
+        moving_ = line.moving;
+        backward_ = line.backward;
+        facing_ = isPoint(line) ? 0 : ~0U;
+        inPlane_ = ties_ == Ties::supercover ? course.inPlane : 0;
+        entered_ = stepMaskOf<N>(course.startFace);
+        bounds_ = mirroredBox(bounds, line.flip);
+        reached_ = course.first;
+        last_ = course.last;
+        const Cell farSide = bounds_.max + cellOf(inPlane_);
+        limit_ = Cell::from([&](int i) { return lesser(farSide[i], course.last[i] + 1); });
+        if (reached_.x < bounds_.min.x || reached_.y < bounds_.min.y || reached_[N - 1] < bounds_.min[N - 1])
+            return false;
 
-        if (axesWhere([&](int i) { return course.first[i] < walk.bounds_.min[i]; }) != 0) {
-            walk.enterBounds(course.first);
-        } else {
-            walk.resumeAt(line, course.first);
-            if (rules.ties == Ties::supercover && !walk.isDone_) walk.gatherGroup(0);
-            if (rules.ties == Ties::supercover && walk.group_ == 0) walk.isDone_ = true;
+        resumeAt(line, course.first);
+        if (ties_ == Ties::supercover && !isDone_) {
+            gatherGroup(0);
+            isDone_ = group_ == 0;
         }
+        return true;
+    }
+
+    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE static Traversal start(L given, BoxOf<L> bounds, Rules rules) noexcept {
+        Traversal walk;
+        if (!isPlain(given) && !hasPoints(given)) return walk;
+        const MirroredLine<N> line = mirroredLine(given);
+        if (!walk.startInside(given, line, bounds, rules)) walk.enterBounds(line);
         return walk;
     }
 
     /// Jumps to just before the last of the near sides is crossed, and steps through any tie there.
-    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE void enterBounds(Cell first) noexcept {
+    VOXWALK_INLINE void enterBounds(const MirroredLine<N>& line) noexcept {
+        const Cell first = reached_;
         if (axesWhere([&](int i) { return bounds_.min[i] >= limit_[i]; }) != 0 || bounds_.empty()) return;
-        const MirroredLine<N> line(line_);
         const Axes outside = axesWhere([&](int i) { return first[i] < bounds_.min[i]; });
         resumeAt(line, cellBefore(line, line.soonest(outside, bounds_.min, -1), bounds_.min, first));
         while (!isDone_ && (ties_ == Ties::supercover ? group_ == 0 : !bounds_.contains(reached_))) advance();
     }
 
     VOXWALK_HOST_DEVICE VOXWALK_NOINLINE static Traversal leapt(Traversal walk, BoxOf<L> box) noexcept {
-        const MirroredLine<N> line(walk.line_);
+        const MirroredLine<N> line = mirroredLine(walk.line_);
         const Cell planes = mirroredBox(box, line.flip).max;
         if (line.moving != 0)
             walk.resumeAt(line, cellBefore(line, line.soonest(line.moving, planes), planes, walk.reached_));
@@ -212,19 +277,20 @@ private:
 
     L line_{};
     Leads<N> leads_;
-    StepMask<N> next_;
     StepMask<N> entered_;
     Cell flip_;
     Cell reached_;
     Cell last_;   // the line's last cell
     Cell limit_;  // on each axis, the first cell past that one or past the bounds
     BoxOf<L> bounds_;
+    std::int64_t freeSteps_ = 0;  // this many steps can neither end the walk nor be in doubt
     Axes moving_ = 0;
     Axes backward_ = 0;
     Axes facing_ = 0;  // none for a point, which has no normal
     Axes inPlane_ = 0;
     unsigned group_ = 0;
     Ties ties_ = Ties::faceConnected;
+    bool isFreeToEnd_ = false;
     bool isDone_ = true;
 };
 

@@ -113,8 +113,9 @@ private:
 
     [[nodiscard]] VOXWALK_INLINE T exitTime() const noexcept {
         if (cells_.ties() == Ties::supercover) return clock_.later(tEnter_, clock_.leave(cells_.mirroredCell()));
-        if (cells_.endsHere()) return clock_.tMax();
-        const CellOf<L> mask = cells_.next().template as<std::int32_t>();
+        const detail::StepMask<N> axes = cells_.next();
+        if (cells_.endsBefore(axes)) return clock_.tMax();
+        const CellOf<L> mask = axes.template as<std::int32_t>();
         const CellOf<L> next = cells_.reached() - mask;
         if (cells_.ties() == Ties::diagonal) return clock_.enter(next);
         const int axis = (mask.y & 1) | (mask[N - 1] & (N - 1));

@@ -7,6 +7,15 @@ struct RayGroup {
     unsigned live;
 };
 
+/// In every lane, the greatest of all the lanes.
+template <class Vector>
+VOXWALK_INLINE Vector greatestLane(Vector lanes) noexcept {
+    VOXWALK_UNROLL
+    for (int step = 1; step < width; step *= 2)
+        lanes = higher(lanes, Vector(permute(Ints(lanes), laneNumbers() ^ step)));
+    return lanes;
+}
+
 /// The intervals that hold the origins and inverse speeds of some rays, mirrored to run in the positive direction.
 class Shaft {
 public:
@@ -77,10 +86,7 @@ private:
         for (int g = 0; g < count; ++g) {
             most = Floats(selectLanes(groups[g].live, Ints(higher(most, *field(groups[g].rays) * sign)), Ints(most)));
         }
-        VOXWALK_UNROLL
-        for (int step = 1; step < width; step *= 2)
-            most = higher(most, Floats(permute(Ints(most), laneNumbers() ^ step)));
-        return most;
+        return greatestLane(most);
     }
 
     Floats originLow_[3];
@@ -119,9 +125,12 @@ private:
     static constexpr float spread = 16;
     static constexpr int visitsPerRay = 4;
 
+    /// What a group needs for its brick tests, and the first brick in which each ray has crossed an occupied cell.
     struct Found {
+        LaneWeights weights;
         LaneParts parts;
-        Ints corner[3];
+        Ints brick;  ///< The x and y of its corner, a half each.
+        Ints depth;  ///< The z.
         Ints leaf;
     };
 
@@ -129,15 +138,15 @@ private:
                                        Candidates& candidates) {
         Beam beam(pool, groups, count, backward);
         if (!beam.shaft_.isNarrow(breadth, spread)) return;
-        for (int g = 0; g < count; ++g) beam.found_[g] = Found{};
+        for (int g = 0; g < count; ++g) beam.found_[g] = Found{weightsOf(groups[g].probes), {}, {}, {}, {}};
         const bool isComplete = beam.search(masterCell, {}, pool.master.level) || beam.liveGroups_ == 0;
         candidates.makeRoom(mostRays);
         for (int g = 0; g < count; ++g) {
             Found& found = beam.found_[g];
             const unsigned lanes = laneBits((found.parts.low | found.parts.high) != 0);
-            const Ints part = takeNearest(found.parts, groups[g].probes.tag);
-            const Ints cell[3] = {found.corner[0] + (part & 3), found.corner[1] + (part >> 2 & 3),
-                                  found.corner[2] + (part >> 4)};
+            const Ints part = numberOf(nearestOf(found.parts, groups[g].probes.tag));
+            const Ints cell[3] = {(found.brick & 0xffff) + (part & 3), (found.brick >> 16) + (part >> 2 & 3),
+                                  found.depth + (part >> 4)};
             candidates.add(lanes, groups[g].probes.tag, cell, found.leaf);
             if (isComplete) groups[g].live = 0;
         }
@@ -146,6 +155,8 @@ private:
     VOXWALK_INLINE Beam(const PoolView& pool, RayGroup* groups, int count, unsigned backward) noexcept
         : pool_(pool),
           groups_(groups),
+          count_(count),
+          sharedCells_(sharedCellsOf(groups, count)),
           flip_(Vec3i::from([&](int i) { return hasBit(backward, i) ? 4 * partEdge(pool.master.level) - 4 : 0; })),
           partFlip_(partAt(flip_, 1)),
           liveGroups_((1U << count) - 1),
@@ -169,20 +180,43 @@ private:
     VOXWALK_INLINE bool searchBrick(std::uint32_t index, const Vec3i& mirroredCorner) noexcept {
         const std::uint64_t occupancy = pool_.occupancy[index] == 0 ? allParts : pool_.occupancy[index];
         if ((shaft_.crossed(mirroredCorner, 0) & mirror_(occupancy)) == 0) return true;
-        const Ints corner[3] = {splat<Ints>(mirroredCorner.x ^ flip_.x), splat<Ints>(mirroredCorner.y ^ flip_.y),
-                                splat<Ints>(mirroredCorner.z ^ flip_.z)};
-        for (const int g : SetBits(liveGroups_)) {
+        const Vec3i at{mirroredCorner.x ^ flip_.x, mirroredCorner.y ^ flip_.y, mirroredCorner.z ^ flip_.z};
+        const Ints corner[3] = {splat<Ints>(at.x), splat<Ints>(at.y), splat<Ints>(at.z)};
+        const Floats centre[3] = {toFloats(corner[0]) + 2, toFloats(corner[1]) + 2, toFloats(corner[2]) + 2};
+        const LaneParts occupied{splat<Ints>(static_cast<std::int32_t>(occupancy)),
+                                 splat<Ints>(static_cast<std::int32_t>(occupancy >> 32))};
+
+        // First the rays that pass through the brick. Those of the others would wrap around.
+        Floats offsets[mostRays / width][projectionCount];
+        unsigned passing[mostRays / width];
+        unsigned passingGroups = 0;
+        for (int g = 0; g < count_; ++g) {
+            offsetsAt(groups_[g].probes, centre, offsets[g]);
+            const Floats farthest =
+                higher(higher(magnitudes(offsets[g][0]), magnitudes(offsets[g][1])), magnitudes(offsets[g][2]));
+            passing[g] = groups_[g].live & laneBits(farthest <= float{2 * window});
+            passingGroups |= unsigned{passing[g] != 0} << g;
+        }
+        const bool isWithinAllBounds = sharedCells_.encloses({at, at + Vec3i::all(4)});
+        for (const int g : SetBits(passingGroups)) {
             RayGroup& group = groups_[g];
-            LaneParts parts = crossedParts(group.probes, corner, splat<Ints>(1));
-            parts.low &= static_cast<std::int32_t>(occupancy);
-            parts.high &= static_cast<std::int32_t>(occupancy >> 32);
-            const unsigned lanes =
-                group.live & laneBits(((parts.low | parts.high) != 0) & meetsBrick(group.probes, corner));
             Found& found = found_[g];
+            Floats ofPartZero[projectionCount];
+            VOXWALK_UNROLL
+            for (int p = 0; p < projectionCount; ++p) {
+                ofPartZero[p] =
+                    offsets[g][p] + ((group.probes.weightB[p] - group.probes.weightA[p]) * 1.5F + float{windowBias});
+            }
+            LaneParts parts = both(crossedParts(found.weights, ofPartZero), occupied);
+            if (!isWithinAllBounds) {
+                parts = both(parts, partsInBounds(group.probes, corner, Words{}));
+                passing[g] &= meetingBounds(group.probes, corner);
+            }
+            const unsigned lanes = passing[g] & laneBits((parts.low | parts.high) != 0);
             found.parts = {selectLanes(lanes, parts.low, found.parts.low),
                            selectLanes(lanes, parts.high, found.parts.high)};
-            VOXWALK_UNROLL
-            for (int i = 0; i < 3; ++i) found.corner[i] = selectLanes(lanes, corner[i], found.corner[i]);
+            found.brick = selectLanes(lanes, corner[0] | corner[1] << 16, found.brick);
+            found.depth = selectLanes(lanes, corner[2], found.depth);
             found.leaf = selectLanes(lanes, splat<Ints>(static_cast<std::int32_t>(index)), found.leaf);
             group.live &= ~lanes;
             liveGroups_ &= ~(unsigned{group.live == 0} << g);
@@ -191,27 +225,39 @@ private:
         return liveGroups_ != 0;
     }
 
-    /// The rays for which crossedParts means something here: those whose bounds meet the brick, and that pass near it.
-    VOXWALK_INLINE static Ints meetsBrick(const LaneProbes& probes, const Ints (&corner)[3]) noexcept {
-        Floats distance[3];
+    /// The rays whose bounds meet a brick.
+    VOXWALK_INLINE static unsigned meetingBounds(const LaneProbes& probes, const Ints (&corner)[3]) noexcept {
         Ints outside{};
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
-            distance[i] = toFloats(corner[i]) + 2 - probes.origin[i];
             outside |= (corner[i] + 3 - Ints(probes.cells[i] & 0xffff)) | (Ints(probes.cells[i] >> 16) - corner[i]);
         }
-        Floats farthest{};
+        return ~laneBits(outside);
+    }
+
+    /// The cells within the bounds of every live ray.
+    VOXWALK_INLINE static Box3i sharedCellsOf(const RayGroup* groups, int count) noexcept {
+        Box3i shared;
         VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            const Floats offset =
-                distance[firstAxis(p)] * probes.weightA[p] - distance[secondAxis(p)] * probes.weightB[p];
-            farthest = higher(farthest, magnitudes(offset));
+        for (int i = 0; i < 3; ++i) {
+            // With the high bounds inverted, the greatest of each half is the tightest.
+            Halves tightest{};
+            for (int g = 0; g < count; ++g) {
+                tightest =
+                    higher(tightest,
+                           Halves(selectLanes(groups[g].live, Ints(groups[g].probes.cells[i] ^ 0xffff0000), Ints{})));
+            }
+            tightest = greatestLane(tightest);
+            shared.min[i] = tightest[0];
+            shared.max[i] = 0x10000 - tightest[1];
         }
-        return (outside >= 0) & (farthest <= float{2 * window});
+        return shared;
     }
 
     const PoolView& pool_;
     RayGroup* groups_;
+    int count_;
+    Box3i sharedCells_;
     Vec3i flip_;  // XOR this to mirror a brick's corner
     int partFlip_;
     unsigned liveGroups_;

@@ -24,7 +24,7 @@ public:
         if (lanes == 0) return;
         Findings unfit;
         store(unfit.ray, permute(numbers, packingOrder(lanes)));
-        store(unfit.verdict, splat<Ints>(Findings::inDoubt));
+        store(unfit.verdict, splat<Ints>(Findings::unfit));
         unfit.count = __builtin_popcount(lanes);
         bundle_.read(bundle_.reader, unfit);
     }

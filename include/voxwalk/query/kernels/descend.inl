@@ -1,147 +1,176 @@
-// One line's descent, nearest part first. It needs a PartFinder and a Mirror, and is compiled for each instruction set.
+// One line's descent, nearest part first.
+
+/// A pool cell whose parts are being gone through. Parts and the corner are mirrored.
+struct OpenCell {
+    Wholes corner;
+    Wholes offset;  ///< The biased offsets of part 0.
+    std::uint64_t partsLeft;
+    std::uint32_t link;      ///< Its first part in the pool; for a leaf, the cell itself.
+    std::uint32_t partMask;  ///< 63, or 0 for a leaf: the parts of a solid cell are that cell again.
+    int shift;               ///< log2 of a part's edge.
+
+    VOXWALK_INLINE static OpenCell from(const StackedCell& cell) noexcept {
+        return {loadWholes(cell.corner), loadWholes(cell.offset), cell.partsLeft, cell.link, cell.partMask, cell.shift};
+    }
+
+    VOXWALK_INLINE void storeIn(StackedCell& cell) const noexcept {
+        storeWholes(cell.corner, corner);
+        storeWholes(cell.offset, offset);
+        cell.partsLeft = partsLeft;
+        cell.link = link;
+        cell.partMask = static_cast<std::uint8_t>(partMask);
+        cell.shift = static_cast<std::uint8_t>(shift);
+    }
+};
 
 class Descender {
 public:
-    VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
-        : pool_(pool),
+    VOXWALK_INLINE Descender(const PoolView& pool, const Probe& probe, Descent& descent) noexcept
+        : occupancy_(pool.occupancy),
+          link_(pool.link),
           descent_(descent),
-          probe_(descent.probe),
-          weights_(weightsOf(descent.probe)),
-          partFlip_(descent.partFlip()),
-          finder_(weights_),
-          mirror_(partFlip_) {}
+          probe_(probe),
+          first_(probe.first),
+          weightA_(wrapped(probe.weightA)),
+          weightB_(wrapped(probe.weightB)),
+          // Parts are a quarter of the size, and the centre of part 0 is one and a half of them before the cell's.
+          toPartZero_(0U - 3U * (halved(weightA_ - weightB_) + bias)),
+          partFlip_(partWithPosition(probe.flip & 3U)),
+          finder_(weightA_, weightB_),
+          mirror_(partFlip_) {
+        if (descent.after != nullptr)
+            first_ = wrapped(realsOf(*descent.after) - realsOf(pool.master.corner)) ^ probe.flip;
+        if (!descent.hasStarted) start(pool.master.level);
+    }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
     VOXWALK_INLINE bool next() noexcept {
-        int count = descent_.stackSize;
-        OpenCell at{};
+        StackedCell* const bottom = descent_.arrays.stack;
+        StackedCell* top = bottom + descent_.stackSize;
+        OpenCell at{first_, first_, 0, 0, 0, 0};
         for (;;) {
-            if (at.partsLeft == 0) {
-                if (count > 0) {
-                    at = descent_.stack[--count];
-                } else if (descent_.climbShift >= 0) {
-                    at = climb();
-                    continue;
-                } else {
-                    return false;
+            if (at.partsLeft == 0 && top != bottom) at = OpenCell::from(*--top);
+            OpenCell next;
+            if (at.partsLeft != 0) {
+                const int part = lowestBit(at.partsLeft);
+                at.partsLeft &= at.partsLeft - 1;
+                if (at.shift == 0) {
+                    at.storeIn(*top);
+                    descent_.stackSize = static_cast<int>(top - bottom) + int{at.partsLeft != 0};
+                    descent_.found.leaf = at.link;
+                    probe_.judge(at.corner + positionOfPart(part), descent_.found);
+                    return true;
                 }
+                next = enter(at, part);
+            } else {
+                if (descent_.climbShift < 0) return false;
+                next = climb();
             }
-            const int part = lowestBit(at.partsLeft);
-            at.partsLeft &= at.partsLeft - 1;
-            if (at.shift == 0) {
-                descent_.stack[count] = at;
-                descent_.stackSize = count + int{at.partsLeft != 0};
-                descent_.cell = cornerOfPart(at, part);
-                descent_.leaf = at.link;
-                return true;
-            }
-            if (const OpenCell child = enter(at, part); child.partsLeft != 0) {
-                descent_.stack[count] = at;
-                count += int{at.partsLeft != 0};
-                at = child;
+            open(next);
+            if (next.partsLeft != 0) {
+                at.storeIn(*top);
+                top += int{at.partsLeft != 0};
+                at = next;
             }
         }
     }
 
 private:
-    static constexpr std::uint32_t bias = static_cast<std::uint32_t>(windowBias) << 16;
+    static constexpr auto bias = static_cast<std::uint32_t>(windowBias) << 16;
 
-    VOXWALK_INLINE static std::uint32_t wrapped(double value) noexcept {
-        return static_cast<std::uint32_t>(static_cast<std::int64_t>(value));
-    }
-
-    VOXWALK_INLINE static Weights weightsOf(const Probe& probe) noexcept {
-        Weights weights;
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            weights.a[p] = wrapped(probe.weightA[p]);
-            weights.b[p] = wrapped(probe.weightB[p]);
+    /// Notes the pool cells around the first cell, down to the smallest.
+    VOXWALK_INLINE void start(int level) noexcept {
+        std::uint32_t* const path = descent_.arrays.path;
+        const Wholes offset = first_ ^ probe_.flip;
+        std::uint32_t index = masterCell;
+        path[level] = index;
+        while (level > 0 && (probe_.startsInside || descent_.after != nullptr)) {
+            const int part = partWithPosition(offset >> 2 * level & 3U);
+            if (const std::uint64_t occupancy = occupancy_[index]; occupancy != 0) {
+                if (!hasBit(occupancy, part)) break;
+                index = link_[index] + static_cast<std::uint32_t>(part);
+            }
+            path[--level] = index;
         }
-        return weights;
+        descent_.climbShift = 2 * level;
+        descent_.hasClimbed = descent_.after != nullptr;
+        descent_.hasStarted = true;
     }
 
-    VOXWALK_INLINE static Offset cornerOfPart(const OpenCell& cell, int part) noexcept {
-        const Offset position = partPosition(part).as<std::uint32_t>();
-        return {cell.corner[0] + (position.x << cell.shift), cell.corner[1] + (position.y << cell.shift),
-                cell.corner[2] + (position.z << cell.shift)};
-    }
-
-    VOXWALK_INLINE OpenCell enter(const OpenCell& parent, int part) const noexcept {
-        const Offset corner = cornerOfPart(parent, part);
-        const Offset position = partPosition(part).as<std::uint32_t>();
-        OpenCell cell{allParts, 0, 0, {corner.x, corner.y, corner.z}, parent.shift - 2, {}};
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            // Parts are a quarter of the size, and the centre of part 0 is one and a half of them before the cell's.
-            const auto halfWay = static_cast<std::int32_t>(weights_.a[p] - weights_.b[p]) >> 1;
-            const std::uint32_t toPartZero = 0 - 3 * (static_cast<std::uint32_t>(halfWay) + bias);
-            cell.offset[p] = 4 * (parent.offset[p] + position[firstAxis(p)] * weights_.a[p] -
-                                  position[secondAxis(p)] * weights_.b[p]) +
-                             toPartZero;
-        }
+    [[nodiscard]] VOXWALK_INLINE OpenCell enter(const OpenCell& parent, int part) const noexcept {
+        OpenCell cell{parent.corner + (positionOfPart(part) << parent.shift),
+                      (settled((parent.offset << 2) + toPartZero_) + onFirstAxes(part) * childWeightA_) -
+                          onSecondAxes(part) * childWeightB_,
+                      allParts,
+                      parent.link + (static_cast<std::uint32_t>(part ^ partFlip_) & parent.partMask),
+                      0,
+                      parent.shift - 2};
         if (cell.shift == 2 * Probe::refreshLevel) [[unlikely]] {
             workOutOffsets(cell);
         }
-        open(cell, parent.link + (static_cast<std::uint32_t>(part ^ partFlip_) & parent.partMask));
         return cell;
     }
 
     /// The next larger cell around the first one, less the part that has been searched.
-    VOXWALK_INLINE OpenCell climb() const noexcept {
+    [[nodiscard]] VOXWALK_INLINE OpenCell climb() noexcept {
         const int shift = descent_.climbShift;
-        const Offset& first = probe_.first;
         const std::uint32_t alignment = ~std::uint32_t{3} << shift;
-        const int own = partAt(first, shift / 2);
+        const int own = partWithPosition(first_ >> shift & 3U);
         const std::uint64_t ahead = partsFrom(own) ^ std::uint64_t{descent_.hasClimbed} << own;
-        OpenCell cell{ahead, 0, 0, {first.x & alignment, first.y & alignment, first.z & alignment}, shift, {}};
+        OpenCell cell{first_ & alignment, first_, ahead, descent_.arrays.path[shift / 2], 0, shift};
         workOutOffsets(cell);
-        open(cell, descent_.path[shift / 2]);
-
-        const Offset& last = probe_.last;
-        const bool holdsLast = (((first.x ^ last.x) | (first.y ^ last.y) | (first.z ^ last.z)) & alignment) == 0;
-        descent_.climbShift = holdsLast ? -1 : shift + 2;
+        const bool holdsLast = isZero((first_ ^ probe_.last) & alignment);
+        descent_.climbShift = (shift + 2) | -int{holdsLast};
         descent_.hasClimbed = true;
         return cell;
     }
 
-    /// Sets the cell's offsets from its corner. Where the line is far from it they would wrap, so it loses its parts.
+    /// Sets the offsets from the corner. Where the line is far from the cell they would wrap, so it loses its parts.
     VOXWALK_INLINE void workOutOffsets(OpenCell& cell) const noexcept {
-        const Offset corner{cell.corner[0], cell.corner[1], cell.corner[2]};
-        const double perEdge = powerOfTwo<double>(-cell.shift);
-        double farthest = 0;
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            const double diagonal = probe_.weightA[p] - probe_.weightB[p];
-            const double offset = probe_.offsetAt(corner, p) * perEdge + 0.5 * diagonal;
-            farthest = greater(farthest, magnitudeOf(offset + 1.5 * diagonal));
-            cell.offset[p] = wrapped(offset) + bias;
+        const Reals diagonal = probe_.weightA - probe_.weightB;
+        const Reals offset = probe_.offsetsAt(cell.corner) * powerOfTwo<double>(-cell.shift) + 0.5 * diagonal;
+        cell.offset = wrapped(settled(offset)) + bias;
+        const bool isFar = axesBelow(allReals(2 * window * 0x1p16), magnitudes(offset + 1.5 * diagonal)) != 0;
+        cell.partsLeft &= std::uint64_t{isFar} - 1;
+    }
+
+    /// Reads the pool cell that `link` names so far, and keeps the parts that are occupied, may be crossed, and are not
+    /// past the line's end.
+    VOXWALK_INLINE void open(OpenCell& cell) const noexcept {
+        const std::uint32_t index = cell.link;
+        const std::uint64_t occupancy = occupancy_[index];
+        // The three masks come at different times, so each stays in an ordinary register until the last is there.
+        if (probe_.endsInside)
+            cell.partsLeft &= partsUpTo(partWithPosition(atMost((probe_.last - cell.corner) >> cell.shift, 3)));
+        if (occupancy != 0) [[likely]] {
+            cell.partsLeft &= opaque(mirror_(occupancy_[index]));
+            // A brick's link is of no use here, but the caller will soon want it for the voxel.
+            const std::uint32_t link = opaque(link_[index]);
+            cell.link = cell.shift == 0 ? index : link;
+            cell.partMask = cell.shift == 0 ? 0 : partCount - 1;
         }
-        if (farthest > 2 * window * 0x1p16) cell.partsLeft = 0;
+        cell.partsLeft = opaque(cell.partsLeft) & opaque(finder_.crossed(cell.offset));
     }
 
-    /// Keeps those of the cell's parts that are occupied, may be crossed, and are not past the line's end.
-    VOXWALK_INLINE void open(OpenCell& cell, std::uint32_t index) const noexcept {
-        const std::uint64_t occupancy = pool_.occupancy[index];
-        const std::uint32_t isSolid = 0 - std::uint32_t{occupancy == 0};
-        const std::uint32_t isLeaf = isSolid | (0 - std::uint32_t{cell.shift == 0});
-        cell.link = (index & isLeaf) | (pool_.link[index & ~isLeaf] & ~isLeaf);
-        cell.partMask = (partCount - 1) & ~isLeaf;
-
-        const auto reach = [&](int i) { return lesser((probe_.last[i] - cell.corner[i]) >> cell.shift, 3U); };
-        cell.partsLeft &= partsUpTo(static_cast<int>(reach(0) + 4 * reach(1) + 16 * reach(2)));
-        cell.partsLeft &= mirror_(occupancy) | (0 - std::uint64_t{occupancy == 0});
-        cell.partsLeft &= finder_.crossed(cell.offset);
-    }
-
-    const PoolView& pool_;
+    const std::uint64_t* occupancy_;
+    const std::uint32_t* link_;
     Descent& descent_;
     const Probe& probe_;
-    Weights weights_;
+    Wholes first_;
+    Wholes weightA_;
+    Wholes weightB_;
+    Wholes childWeightA_ = settled(weightA_ << 2);
+    Wholes childWeightB_ = settled(weightB_ << 2);
+    Wholes toPartZero_;
     int partFlip_;
     PartFinder finder_;
     Mirror mirror_;
 };
 
-VOXWALK_HOST_DEVICE inline bool descend(const PoolView& pool, Descent& descent) noexcept {
-    return Descender(pool, descent).next();
+/// `line` is plain, and the pool is not empty. Setting out again on each call costs less than saving the Probe would.
+template <Line3 L>
+VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rules, Descent& descent) noexcept {
+    const Probe probe(line, rules, pool.master);
+    if (rules.ties == Ties::supercover && probe.restsOnPlane) descent.isSuitable = false;
+    return descent.isSuitable && !probe.misses && Descender(pool, probe, descent).next();
 }

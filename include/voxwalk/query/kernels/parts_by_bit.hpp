@@ -3,16 +3,17 @@
 
 #include <cstdint>
 
-#include "../descent.hpp"
+#include "../../simd/scalar_triples.hpp"
+#include "../projection.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail::portable {
 
 class PartFinder {
 public:
-    VOXWALK_INLINE explicit PartFinder(const Weights& weights) noexcept : weights_(weights) {}
+    VOXWALK_INLINE PartFinder(Wholes weightA, Wholes weightB) noexcept : weightA_(weightA), weightB_(weightB) {}
 
     /// The parts that are in the window of every projection, given the offsets of part 0.
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const std::uint32_t (&offset)[projectionCount]) const noexcept {
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(Wholes offset) const noexcept {
         std::uint32_t xy = 0;
         std::uint64_t xz = 0;
         std::uint64_t yz = 0;
@@ -28,18 +29,18 @@ public:
 private:
     /// A bit every `Stride` for the four parts at position `j` on the projection's second axis.
     template <int Stride>
-    [[nodiscard]] VOXWALK_INLINE std::uint32_t row(const std::uint32_t (&offset)[projectionCount], int p,
-                                                   int j) const noexcept {
-        std::uint32_t at = offset[p] - static_cast<std::uint32_t>(j) * weights_.b[p];
+    [[nodiscard]] VOXWALK_INLINE std::uint32_t row(Wholes offset, int p, int j) const noexcept {
+        std::uint32_t at = offset[p] - static_cast<std::uint32_t>(j) * weightB_[p];
         std::uint32_t bits = 0;
         VOXWALK_UNROLL
-        for (int i = 0; i < 4; ++i, at += weights_.a[p]) {
+        for (int i = 0; i < 4; ++i, at += weightA_[p]) {
             bits |= std::uint32_t{static_cast<std::int32_t>(at) < windowEnd * 0x10000} << Stride * i;
         }
         return bits;
     }
 
-    Weights weights_;
+    Wholes weightA_;
+    Wholes weightB_;
 };
 
 class Mirror {

@@ -6,13 +6,13 @@ inline constexpr int vectorsPerCell = partCount / partsPerVector;
 class PartFinder {
 public:
     /// Offsets need 16 bits, so each half-lane stands for an even part and, in a second vector, for the next.
-    VOXWALK_INLINE explicit PartFinder(const Weights& weights) noexcept {
+    VOXWALK_INLINE PartFinder(Wholes weightA, Wholes weightB) noexcept {
         Halves a[projectionCount];
         Halves b[projectionCount];
         VOXWALK_UNROLL
         for (int p = 0; p < projectionCount; ++p) {
-            a[p] = highBits(weights.a[p] + 0x8000);
-            b[p] = highBits(weights.b[p] + 0x8000);
+            a[p] = highBits(weightA + 0x8000U, p);
+            b[p] = highBits(weightB + 0x8000U, p);
         }
         VOXWALK_UNROLL
         for (int v = 0; v < vectorsPerCell; ++v) {
@@ -29,10 +29,10 @@ public:
     }
 
     /// The parts that are in the window of every projection, given the offsets of part 0.
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const std::uint32_t (&offset)[projectionCount]) const noexcept {
-        const Halves xy = highBits(offset[0]);
-        const Halves xz = highBits(offset[1]);
-        const Halves yz = highBits(offset[2]);
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(Wholes offset) const noexcept {
+        const Halves xy = highBits(offset, 0);
+        const Halves xz = highBits(offset, 1);
+        const Halves yz = highBits(offset, 2);
         std::uint64_t parts = 0;
         VOXWALK_UNROLL
         for (int v = 0; v < vectorsPerCell; ++v) {
@@ -47,8 +47,10 @@ public:
     }
 
 private:
-    VOXWALK_INLINE static Halves highBits(std::uint32_t value) noexcept {
-        return splat<Halves>(static_cast<std::uint16_t>(value >> 16));
+    /// The high half of one projection's value, in every half-lane.
+    VOXWALK_INLINE static Halves highBits(Wholes values, int p) noexcept {
+        return Halves(
+            shuffleBytes(Bytes(values), Bytes(splat<Halves>(static_cast<std::uint16_t>(0x0302 + 0x0404 * p)))));
     }
 
     Halves xy_[2];

@@ -33,32 +33,59 @@ VOXWALK_INLINE Halves markRow(Halves marks, Halves offset, Halves weight, Halves
     return marks;
 }
 
-/// The parts that each ray may cross, of a cell at `corner` whose parts are `edge` wide. The cell meets its bounds.
-VOXWALK_INLINE LaneParts crossedParts(const LaneProbes& probes, const Ints (&corner)[3], Ints edge) noexcept {
-    const Floats size = toFloats(edge);
-    const auto perEdge = Floats((254 << 23) - Ints(size));
-    Floats distance[3];
+/// The scaled offsets of a point for each ray.
+VOXWALK_INLINE void offsetsAt(const LaneProbes& probes, const Floats (&point)[3],
+                              Floats (&offset)[projectionCount]) noexcept {
     VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) distance[i] = toFloats(corner[i]) + 0.5F * size - probes.origin[i];
+    for (int p = 0; p < projectionCount; ++p) {
+        const int i = firstAxis(p);
+        const int j = secondAxis(p);
+        offset[p] =
+            (point[i] - probes.origin[i]) * probes.weightA[p] - (point[j] - probes.origin[j]) * probes.weightB[p];
+    }
+}
 
+/// The weights as 16-bit integers, in both halves of each lane.
+struct LaneWeights {
+    Halves a[projectionCount];
+    Halves b[projectionCount];
+};
+
+VOXWALK_INLINE LaneWeights weightsOf(const LaneProbes& probes) noexcept {
+    LaneWeights weights;
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        weights.a[p] = inBothHalves(roundToInts(probes.weightA[p]));
+        weights.b[p] = inBothHalves(roundToInts(probes.weightB[p]));
+    }
+    return weights;
+}
+
+/// The parts that each ray may cross, given the biased offsets of part 0.
+VOXWALK_INLINE LaneParts crossedParts(const LaneWeights& weights, const Floats (&offset)[projectionCount]) noexcept {
     // Each projection takes two positions of its second axis at a time: 0 and 1 into `low`, 2 and 3 into `high`.
     Halves low[projectionCount];
     Halves high[projectionCount];
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) {
-        const Floats offset = distance[firstAxis(p)] * probes.weightA[p] - distance[secondAxis(p)] * probes.weightB[p];
-        const Halves a = inBothHalves(roundToInts(probes.weightA[p]));
-        const Halves b = inBothHalves(roundToInts(probes.weightB[p]));
-        const Halves start = inBothHalves(roundToInts(offset * perEdge + float{windowBias})) - (b & byHalf(0, 0xffff));
+        const Halves b = weights.b[p];
+        const Halves start = inBothHalves(roundToInts(offset[p])) - (b & byHalf(0, 0xffff));
         const Halves bits = p == 0 ? byHalf(0x1, 0x10) : p == 1 ? byHalf(0x1111, 0x1111) : byHalf(0xf, 0xf);
         const int stride = p == 2 ? 4 : 1;
-        low[p] = markRow(Halves{}, start, a, bits, stride);
-        high[p] = markRow(p == 0 ? low[p] : Halves{}, start - b - b, a, p == 0 ? bits << 8 : bits, stride);
+        low[p] = markRow(Halves{}, start, weights.a[p], bits, stride);
+        high[p] = markRow(Halves{}, start - b - b, weights.a[p], p == 0 ? bits << 8 : bits, stride);
     }
-    const auto rows = Words(high[0]);
+    const auto rows = Words(low[0] | high[0]);
     const auto everyLayer = Ints(rows | (rows << 16 | rows >> 16));
+    return {everyLayer & Ints(low[1] & low[2]), everyLayer & Ints(high[1] & high[2])};
+}
 
-    const auto shift = Words(bitPositions(edge));
+VOXWALK_INLINE LaneParts both(const LaneParts& a, const LaneParts& b) noexcept {
+    return {a.low & b.low, a.high & b.high};
+}
+
+/// The parts within each ray's bounds, of a cell that meets them. Its parts are 2^shift wide.
+VOXWALK_INLINE LaneParts partsInBounds(const LaneProbes& probes, const Ints (&corner)[3], Words shift) noexcept {
     Words from[3];
     Words upTo[3];
     VOXWALK_UNROLL
@@ -67,28 +94,31 @@ VOXWALK_INLINE LaneParts crossedParts(const LaneProbes& probes, const Ints (&cor
         from[i] = range >> shift;
         upTo[i] = lower(range >> (shift + 16), splat<Words>(3U));
     }
-    const Ints columns = everyLayer & lookUp({0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888}, from[0]) &
+    const Ints columns = lookUp({0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888}, from[0]) &
                          lookUp({0x11111111, 0x33333333, 0x77777777, 0xffffffff}, upTo[0]) &
                          lookUp({0xffffffff, 0xfff0fff0, 0xff00ff00, 0xf000f000}, from[1]) &
                          lookUp({0x000f000f, 0x00ff00ff, 0x0fff0fff, 0xffffffff}, upTo[1]);
-    return {columns & Ints(low[1] & low[2]) & lookUp({0xffffffff, 0xffff0000, 0, 0}, from[2]) &
+    return {columns & lookUp({0xffffffff, 0xffff0000, 0, 0}, from[2]) &
                 lookUp({0x0000ffff, 0xffffffff, 0xffffffff, 0xffffffff}, upTo[2]),
-            columns & Ints(high[1] & high[2]) & lookUp({0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000}, from[2]) &
+            columns & lookUp({0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000}, from[2]) &
                 lookUp({0, 0, 0x0000ffff, 0xffffffff}, upTo[2])};
 }
 
-/// Takes out the part that each ray meets first, and returns its number. It halves the set six times, each time
-/// keeping the nearer half if that has any. A lane with no parts gets some number below 64.
-VOXWALK_INLINE Ints takeNearest(LaneParts& parts, Ints tag) noexcept {
-    const Ints isHigh = runsBackward(tag, 2) ? parts.high != 0 : parts.low == 0;
+/// The part that each ray meets first, alone in its set. It halves the set six times, each time keeping the nearer
+/// half if that has any.
+VOXWALK_INLINE LaneParts nearestOf(const LaneParts& parts, Ints tag) noexcept {
+    const Ints isHigh = ((runsBackward(tag, 2) & parts.high) != 0) | (parts.low == 0);
     Ints bit = isHigh ? parts.high : parts.low;
     VOXWALK_UNROLL
     for (int stage = 4; stage >= 0; --stage) {
         const auto lowHalves = static_cast<std::int32_t>(0xffffffffU / ((1U << (1 << stage)) + 1));
-        const Ints nearer = bit & (runsBackward(tag, stage / 2) ^ lowHalves);
-        bit = nearer != 0 ? nearer : bit;
+        bit = commonOrFirst(bit, runsBackward(tag, stage / 2) ^ lowHalves);
     }
-    parts.low = isHigh ? parts.low : parts.low ^ bit;
-    parts.high = isHigh ? parts.high ^ bit : parts.high;
-    return (bitPositions(bit) & 31) | (isHigh & 32);
+    return {isHigh ? Ints{} : bit, isHigh ? bit : Ints{}};
+}
+
+/// The number of the one part in each set. An empty set gets some number below 64.
+VOXWALK_INLINE Ints numberOf(const LaneParts& part) noexcept {
+    const Ints number = bitPositions(part.low | part.high) & 31;
+    return part.high != 0 ? number + 32 : number;
 }

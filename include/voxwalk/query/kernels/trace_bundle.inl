@@ -6,9 +6,11 @@ inline void traceBundle(const PoolView& pool, const Bundle& bundle) {
     Candidates candidates(pool, bundle);
     Wave wave(pool, candidates);
     for (int first = 0; first < bundle.count;) {
+        bundle.clear(bundle.reader, first, lesser(first + Beam::mostRays, bundle.count));
         RayGroup groups[groupsPerBeam];
         int count = 0;
         for (; count < groupsPerBeam && first < bundle.count; ++count, first += width) {
+            prefetchAhead(bundle.rays + first, width);
             const Ints numbers = laneNumbers() + first;
             const unsigned present = laneBits(numbers < bundle.count);
             std::int32_t loaded[width];

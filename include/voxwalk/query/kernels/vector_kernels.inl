@@ -2,6 +2,7 @@
 
 // clang-format off
 #include "parts_by_lane.inl"
+#include "probe.inl"
 #include "descend.inl"
 #include "lane_rays.inl"
 #include "parts_by_ray.inl"

@@ -1,45 +1,56 @@
 // Scattered rays: one in each lane, with no branch on any one of them. A lane that is done takes the next ray at once.
 
+/// The cell that a ray visits first: the smallest that holds all of its bounds.
+struct Start {
+    Ints cell;
+    Ints edge;  ///< Of its parts.
+};
+
+/// A ray as it joins the wave.
+struct Entrant {
+    LaneProbes probes;
+    Start start;
+};
+
 /// Rays that wait for a lane, field by field.
 class WaitingRays {
 public:
-    static constexpr int capacity = 256;
+    static constexpr int capacity = 192;
 
     [[nodiscard]] VOXWALK_INLINE int count() const noexcept { return count_; }
 
-    VOXWALK_INLINE void add(unsigned lanes, const LaneProbes& probes) noexcept {
+    VOXWALK_INLINE void add(unsigned lanes, const Entrant& rays) noexcept {
         const Ints order = packingOrder(lanes);
-        const int end = count_;
+        std::int32_t* const end = fields_ + count_;
+        count_ += __builtin_popcount(lanes);
         VOXWALK_UNROLL
-        for (int f = 0; f < fieldCount; ++f) store(fields_[f] + end, permute(load<Ints>(fieldOf(&probes, f)), order));
-        count_ = end + __builtin_popcount(lanes);
+        for (std::size_t f = 0; f < fieldCount; ++f) {
+            store(end + f * stride,
+                  permute(load<Ints>(reinterpret_cast<const char*>(&rays) + f * sizeof(Ints)), order));
+        }
     }
 
-    /// Moves rays into as many of the `idle` lanes as it can, and returns those lanes.
-    VOXWALK_INLINE unsigned moveInto(unsigned idle, LaneProbes& probes) noexcept {
+    /// Moves rays into as many of the `idle` lanes as it can.
+    VOXWALK_INLINE void moveInto(unsigned idle, Entrant& rays) noexcept {
         const Ints order = spreadingOrder(idle);
         if (count_ < width) [[unlikely]] {
             idle &= laneBits((order & (width - 1)) < count_);
         }
-        const int rest = count_ - __builtin_popcount(idle);
+        count_ -= __builtin_popcount(idle);
+        const std::int32_t* const taken = fields_ + opaque(count_);
         VOXWALK_UNROLL
-        for (int f = 0; f < fieldCount; ++f) {
-            auto* const field = reinterpret_cast<char*>(&probes) + std::size_t(f) * sizeof(Ints);
-            store(field, selectLanes(idle, permute(load<Ints>(fields_[f] + rest), order), load<Ints>(field)));
+        for (std::size_t f = 0; f < fieldCount; ++f) {
+            char* const field = reinterpret_cast<char*>(&rays) + f * sizeof(Ints);
+            store(field, selectLanes(idle, permute(load<Ints>(taken + f * stride), order), load<Ints>(field)));
         }
-        count_ = rest;
-        return idle;
     }
 
 private:
-    static constexpr int fieldCount = sizeof(LaneProbes) / sizeof(Ints);
-
-    VOXWALK_INLINE static const char* fieldOf(const LaneProbes* probes, int f) noexcept {
-        return reinterpret_cast<const char*>(probes) + std::size_t(f) * sizeof(Ints);
-    }
+    static constexpr std::size_t fieldCount = sizeof(Entrant) / sizeof(Ints);
+    static constexpr std::size_t stride = capacity + width;
 
     int count_ = 0;
-    std::int32_t fields_[fieldCount][capacity + width];
+    std::int32_t fields_[fieldCount * stride];
 };
 
 /// Several groups of lanes take each stage in turn, so that one's loads and long chains overlap another's.
@@ -50,7 +61,8 @@ public:
     VOXWALK_INLINE Wave(const PoolView& pool, Candidates& candidates) noexcept : pool_(pool), candidates_(candidates) {}
 
     VOXWALK_INLINE void add(unsigned lanes, const LaneProbes& probes) {
-        waiting_.add(lanes, probes);
+        const Start start = startOf(lanes, probes);
+        waiting_.add(lanes, {probes, start});
         if (waiting_.count() > WaitingRays::capacity - width) run(laneCount);
     }
 
@@ -67,99 +79,159 @@ private:
         Ints link;
     };
 
-    struct Group {
-        LaneProbes probes;
-        Ints corner[3];
-        Ints edge;       ///< Of the parts of the cell being visited. Zero in an idle lane.
-        Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
-        LaneParts crossed;
-        std::uint32_t cell[width];
-        std::uint32_t occupancy[2][width];
+    struct Fetched {
+        std::uint64_t occupancy[width];
         std::uint32_t link[width];
+
+        [[nodiscard]] VOXWALK_INLINE LaneParts parts() const noexcept {
+            const auto first = load<Ints>(occupancy);
+            const auto second = load<Ints>(occupancy + width / 2);
+            return {everyOther<0>(first, second), everyOther<1>(first, second)};
+        }
+    };
+
+    struct Group {
+        Entrant rays;    ///< Its `start` is the cell being visited, with an edge of zero in an idle lane.
+        Ints corner[3];  ///< Of that cell.
+        Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
+        Level at;
+        LaneParts nearest;
+        Fetched fetched;
         Level above[deepestBundleLevel];
     };
+
+    /// Descends for as long as a ray's bounds lie in one part, and drops the rays for which that part is empty.
+    VOXWALK_INLINE Start startOf(unsigned& lanes, const LaneProbes& probes) const noexcept {
+        Words differing{};
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) differing |= (probes.cells[i] ^ probes.cells[i] >> 16) & 0xffff;
+        Start start{Ints{}, splat<Ints>(partEdge(pool_.master.level))};
+        unsigned sinking = lanes;
+        for (int shift = 2 * pool_.master.level; shift > 0; shift -= 2) {
+            sinking &= laneBits(differing >> shift == 0);
+            if (__builtin_popcount(sinking) < width / 4) break;
+            const auto part = Ints((probes.cells[0] >> shift & 3) | (probes.cells[1] >> shift & 3) << 2 |
+                                   (probes.cells[2] >> shift & 3) << 4);
+            Fetched here;
+            fetch(start.cell, here);
+            const LaneParts occupied = here.parts();
+            sinking &= laneBits((occupied.low | occupied.high) != 0);
+            const unsigned isOccupied =
+                laneBits(Ints(Words(part < 32 ? occupied.low : occupied.high) << Words(~part & 31)));
+            lanes &= isOccupied | ~sinking;
+            sinking &= isOccupied;
+            start = {selectLanes(sinking, load<Ints>(here.link) + part, start.cell),
+                     selectLanes(sinking, start.edge >> 2, start.edge)};
+        }
+        return start;
+    }
 
     /// Runs until no more than `reserve` rays wait; if that is none, until all are done.
     VOXWALK_NOINLINE void run(int reserve) {
         for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
             groups_[groupCount_] = Group{};
-            refill(groups_[groupCount_], allLanes);
+            refill(groups_[groupCount_]);
         }
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
-            const int count = groupCount_;
-            for (int g = 0; g < count; ++g) {
-                fetch(groups_[g]);
-                const Ints edge = higher(groups_[g].edge, splat<Ints>(1));  // an idle lane must not overflow
-                groups_[g].crossed = crossedParts(groups_[g].probes, groups_[g].corner, edge);
+            Group* const end = groups_ + groupCount_;
+            for (Group* group = groups_; group != end; ++group) {
+                fetch(group->rays.start.cell, group->fetched);
+                cross(*group);
             }
             candidates_.makeRoom(laneCount);
-            for (int g = 0; g < count; ++g) advance(groups_[g]);
-            for (int g = 0; g < count; ++g) refill(groups_[g], laneBits(groups_[g].edge == 0));
+            for (Group* group = groups_; group != end; ++group) resume(*group);
+            for (Group* group = groups_; group != end; ++group)
+                group->nearest = nearestOf(group->at.partsLeft, group->rays.probes.tag);
+            for (Group* group = groups_; group != end; ++group) enter(*group);
+            for (Group* group = groups_; group != end; ++group) refill(*group);
             if (waiting_.count() == 0) dropIdleGroups();
         }
     }
 
     VOXWALK_INLINE void dropIdleGroups() noexcept {
         for (int g = groupCount_ - 1; g >= 0; --g) {
-            if (laneBits(groups_[g].edge != 0) == 0 && g != --groupCount_) groups_[g] = groups_[groupCount_];
+            if (laneBits(groups_[g].rays.start.edge != 0) == 0 && g != --groupCount_) groups_[g] = groups_[groupCount_];
         }
     }
 
-    /// Starts waiting rays at the master cell. Lanes that stay idle visit it too, to no effect.
-    VOXWALK_INLINE void refill(Group& group, unsigned idle) noexcept {
-        const unsigned started = waiting_.moveInto(idle, group.probes);
-        group.edge = selectLanes(started, splat<Ints>(partEdge(pool_.master.level)), group.edge);
+    /// Lanes that stay idle visit the master cell, to no effect.
+    VOXWALK_INLINE void refill(Group& group) noexcept {
+        const unsigned idle = laneBits(group.rays.start.edge - 1);
+        waiting_.moveInto(idle, group.rays);
+        const Ints alignment = -4 * group.rays.start.edge & 0xffff;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i)
+            group.corner[i] = selectLanes(idle, Ints(group.rays.probes.cells[i]) & alignment, group.corner[i]);
     }
 
     /// Plain loads, which are no slower than gather instructions, and on some processors much faster.
-    VOXWALK_INLINE void fetch(Group& group) const noexcept {
+    VOXWALK_INLINE void fetch(const Ints& cells, Fetched& fetched) const noexcept {
         const std::uint64_t* const occupancies = pool_.occupancy;
         const std::uint32_t* const links = pool_.link;
         VOXWALK_UNROLL
         for (int lane = 0; lane < width; ++lane) {
-            const std::uint32_t cell = group.cell[lane];
-            const std::uint64_t occupancy = occupancies[cell];
-            group.occupancy[0][lane] = static_cast<std::uint32_t>(occupancy);
-            group.occupancy[1][lane] = static_cast<std::uint32_t>(occupancy >> 32);
-            group.link[lane] = links[cell];
+            const auto cell =
+                static_cast<std::uint32_t>(loadAt<std::int32_t>(reinterpret_cast<const Word*>(&cells), lane));
+            fetched.occupancy[lane] = occupancies[cell];
+            fetched.link[lane] = links[cell];
         }
     }
 
-    /// Moves each ray into the nearest occupied part that it has not tried, here or in a cell above.
-    VOXWALK_INLINE void advance(Group& group) noexcept {
-        const LaneParts occupied{load<Ints>(group.occupancy[0]), load<Ints>(group.occupancy[1])};
-        const Ints isSolid = (occupied.low | occupied.high) == 0;
-        Level at{{isSolid ? group.crossed.low : group.crossed.low & occupied.low,
-                  isSolid ? group.crossed.high : group.crossed.high & occupied.high},
-                 (isSolid | (group.edge == 1)) ? load<Ints>(group.cell) | leafMark : load<Ints>(group.link)};
+    VOXWALK_INLINE static void cross(Group& group) noexcept {
+        const LaneProbes& probes = group.rays.probes;
+        const Floats edge = toFloats(higher(group.rays.start.edge, splat<Ints>(1)));  // an idle lane must not overflow
+        const auto perEdge = Floats((254 << 23) - Ints(edge));
+        Floats centre[3];
+        Floats offset[projectionCount];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) centre[i] = toFloats(group.corner[i]) + 0.5F * edge;
+        offsetsAt(probes, centre, offset);
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) offset[p] = offset[p] * perEdge + float{windowBias};
+        group.at.partsLeft = both(crossedParts(weightsOf(probes), offset),
+                                  partsInBounds(probes, group.corner, (Words(edge) >> 23) - 127));
+    }
 
-        const Ints resumed = (at.partsLeft.low | at.partsLeft.high) == 0 ? group.edgesLeft & -group.edgesLeft : Ints{};
-        const Ints edge = (at.partsLeft.low | at.partsLeft.high) == 0 ? resumed : group.edge;
-        const int levels = pool_.master.level;
-        for (int level = 1; level <= levels; ++level) {
-            const Level& saved = group.above[level - 1];
-            at = choose(resumed == partEdge(level), saved, at);
+    /// Keeps the occupied parts. A ray that has none goes back to the deepest cell above that has some left.
+    VOXWALK_INLINE void resume(Group& group) const noexcept {
+        Start& visited = group.rays.start;
+        const LaneParts occupied = group.fetched.parts();
+        const Ints isSolid = (occupied.low | occupied.high) == 0;
+        const LaneParts crossed = group.at.partsLeft;
+        Level at{
+            {isSolid ? crossed.low : crossed.low & occupied.low, isSolid ? crossed.high : crossed.high & occupied.high},
+            (isSolid | (visited.edge == 1)) ? visited.cell | leafMark : load<Ints>(group.fetched.link)};
+
+        const Ints isEmpty = (at.partsLeft.low | at.partsLeft.high) == 0;
+        const Ints resumed = isEmpty ? group.edgesLeft & -group.edgesLeft : Ints{};
+        visited.edge = isEmpty ? resumed : visited.edge;
+        VOXWALK_UNROLL
+        for (int level = 1; level <= deepestBundleLevel; ++level) {
+            if (level > pool_.master.level) break;
+            at = choose(resumed == partEdge(level), group.above[level - 1], at);
         }
-        const Ints part = takeNearest(at.partsLeft, group.probes.tag);
-        for (int level = 1; level <= levels; ++level) {
-            Level& saved = group.above[level - 1];
-            saved = choose(edge == partEdge(level), at, saved);
+        group.at = at;
+    }
+
+    /// Moves each ray into its nearest part, and keeps the rest for later. A unit cell ends the ray.
+    VOXWALK_INLINE void enter(Group& group) noexcept {
+        const Ints edge = group.rays.start.edge;
+        const Level rest{{group.at.partsLeft.low ^ group.nearest.low, group.at.partsLeft.high ^ group.nearest.high},
+                         group.at.link};
+        const Ints part = numberOf(group.nearest);
+        VOXWALK_UNROLL
+        for (int level = 1; level <= deepestBundleLevel; ++level) {
+            if (level > pool_.master.level) break;
+            group.above[level - 1] = choose(edge == partEdge(level), rest, group.above[level - 1]);
         }
         const Ints edgesLeft =
-            (at.partsLeft.low | at.partsLeft.high) != 0 ? group.edgesLeft | edge : group.edgesLeft & ~edge;
-
-        Ints corner[3];
+            (rest.partsLeft.low | rest.partsLeft.high) != 0 ? group.edgesLeft | edge : group.edgesLeft & ~edge;
         VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) corner[i] = (group.corner[i] & -4 * edge) + (part >> 2 * i & 3) * edge;
-        const Ints cell = at.link < 0 ? at.link ^ leafMark : at.link + part;
-        candidates_.add(laneBits(edge == 1), group.probes.tag, corner, cell);
-
-        const Ints goesOn = edge > 1;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) group.corner[i] = goesOn ? corner[i] : Ints{};
-        store(group.cell, goesOn ? cell : Ints{});
-        group.edgesLeft = goesOn ? edgesLeft : Ints{};
-        group.edge = edge >> 2;
+        for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (part >> 2 * i & 3) * edge;
+        const Ints cell = rest.link < 0 ? rest.link ^ leafMark : rest.link + part;
+        group.rays.start = {edge > 1 ? cell : Ints{}, edge >> 2};
+        group.edgesLeft = edge > 1 ? edgesLeft : Ints{};
+        candidates_.add(laneBits(edge == 1), group.rays.probes.tag, group.corner, cell);
     }
 
     VOXWALK_INLINE static Level choose(Ints mask, const Level& yes, const Level& no) noexcept {

@@ -1,0 +1,39 @@
+// The lines that nearly all callers cast. Their numbers need no special care, so they are set up far more quickly.
+#pragma once
+
+#include "../geometry/line.hpp"
+#include "../support/floats.hpp"
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Whether `value` is zero, or at least 2^-60 and below 2^Limit in magnitude.
+template <int Limit, Real T>
+VOXWALK_INLINE bool isModest(const T& value) noexcept {
+    const auto doubled = bitsOf(value) * 2;  // without its sign
+    return doubled - 1 >= bitsOf(powerOfTwo<T>(-60)) * 2 - 1 && doubled < bitsOf(powerOfTwo<T>(Limit)) * 2;
+}
+
+/// Whether `line` is valid, tame and more than a point, and has its origin and any end point inside the index range.
+template <Line L>
+VOXWALK_INLINE bool isPlain(const L& line) noexcept {
+    using T = ScalarOf<L>;
+    constexpr int headLimit = RayLine<L> ? 60 : 30;
+    const auto isAxisPlain = [&](int i) {
+        return isModest<30>(originOf(line)[i]) && isModest<headLimit>(headOf(line)[i]);
+    };
+    if (!(isAxisPlain(0) && isAxisPlain(1) && isAxisPlain(L::dimensions - 1))) return false;
+    if constexpr (RayLine<L>) {
+        const auto least = bitsOf(powerOfTwo<T>(-60));
+        const auto moves =
+            bitsOf(line.direction.x) | bitsOf(line.direction.y) | bitsOf(line.direction[L::dimensions - 1]);
+        if (moves * 2 == 0 || bitsOf(line.tMax) - least > FloatFormat<T>::infinity - least) return false;
+        return bitsOf(line.tMin) == 0 || (isModest<60>(line.tMin) && rankOf(line.tMin) < rankOf(line.tMax));
+    } else {
+        return line.from != line.to;
+    }
+}
+
+/// Says that a line is known to be plain.
+struct Plain {};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
