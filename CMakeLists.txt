@@ -11,6 +11,7 @@ option(VOXWALK_INSTALL "Install the headers and the package files" ${PROJECT_IS_
 option(VOXWALK_BUILD_TESTS "Build the tests" OFF)
 option(VOXWALK_BUILD_EXAMPLES "Build the examples" OFF)
 option(VOXWALK_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(VOXWALK_BUILD_CUDA "Build the CUDA parts of the tests, examples and benchmarks too" OFF)
 
 if(VOXWALK_INSTALL)
     include(cmake/Install.cmake)

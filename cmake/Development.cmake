@@ -7,6 +7,16 @@ find_package(Threads REQUIRED)
 
 option(VOXWALK_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
 
+if(VOXWALK_BUILD_CUDA)
+    # The H100's machine code, and PTX that any GPU since the RTX 20 series compiles when it first runs.
+    set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real CACHE STRING "The GPUs to build for")
+    set(CMAKE_CUDA_STANDARD 20)
+    enable_language(CUDA)
+    if(VOXWALK_WARNINGS_AS_ERRORS)
+        add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>)
+    endif()
+endif()
+
 # voxwalk_add_program(NAME SOURCE...)
 function(voxwalk_add_program name)
     add_executable(${name} ${ARGN})

@@ -6,9 +6,9 @@
 #include <openvdb/tools/Prune.h>
 
 #ifdef BENCH_HAS_NANOVDB
-#include <nanovdb/util/HDDA.h>
 #include <nanovdb/util/OpenToNanoVDB.h>
-#include <nanovdb/util/Ray.h>
+
+#include "nano.hpp"
 #endif
 
 #include <algorithm>
@@ -69,46 +69,13 @@ Found findInNodes(const Reader& reader, const OpenRay& ray, double from, double 
 }
 
 #ifdef BENCH_HAS_NANOVDB
-using NanoRay = nanovdb::Ray<float>;
-using NanoReader = nanovdb::DefaultReadAccessor<std::int32_t>;
-
-Found findFirstActive(NanoReader& reader, NanoRay ray) {
-    nanovdb::Coord cell;
-    float t = 0;
-    return nanovdb::firstActive(ray, reader, cell, t) ? Found({cell[0], cell[1], cell[2]}) : std::nullopt;
-}
-
-template <int Edge, int... Finer>
-Found findInNanoNodes(NanoReader& reader, const NanoRay& ray, float from, float to) {
-    nanovdb::HDDA<NanoRay> nodes;
-    nodes.init(ray, from, to, Edge);
-    do {
-        if constexpr (sizeof...(Finer) > 0) {
-            if (reader.getDim(nodes.voxel(), ray) < Edge) {
-                if (const Found found = findInNanoNodes<Finer...>(reader, ray, nodes.time(), nodes.next()))
-                    return found;
-                continue;
-            }
-        }
-        if (reader.isActive(nodes.voxel())) return cellInTile(nodes.voxel(), Edge, ray(nodes.time()));
-    } while (nodes.step());
-    return std::nullopt;
-}
-
-Found findByLevels(NanoReader& reader, NanoRay ray) {
-    return ray.clip(reader.root().bbox()) ? findInNanoNodes<128, 8, 1>(reader, ray, ray.t0(), ray.t1()) : std::nullopt;
-}
-
-template <Found (*Find)(NanoReader&, NanoRay)>
+template <class Method>
 CellFinder nanoFinder(const std::shared_ptr<nanovdb::GridHandle<>>& handle) {
     return [handle](std::span<const vw::Ray3f> rays, std::span<Found> cells) {
-        NanoReader reader = handle->grid<std::int32_t>()->getAccessor();
+        nano::Reader reader = handle->grid<std::int32_t>()->getAccessor();
         std::ranges::transform(rays, cells.begin(), [&](const vw::Ray3f& ray) {
-            // NanoVDB's step sizes assume a unit direction.
-            const auto& [o, d, tMin, tMax] = ray;
-            const float length = std::sqrt(dot(d, d));
-            const nanovdb::Vec3f direction = nanovdb::Vec3f(d.x, d.y, d.z) / length;
-            return Find(reader, NanoRay({o.x, o.y, o.z}, direction, tMin * length, tMax * length));
+            nanovdb::Coord cell;
+            return Method::find(reader, nano::toRay(ray), cell) ? Found({cell[0], cell[1], cell[2]}) : std::nullopt;
         });
     };
 }
@@ -207,7 +174,7 @@ std::vector<CellFinder> VdbVolume::nanoFinders() const {
 #ifdef BENCH_HAS_NANOVDB
     const auto handle = std::make_shared<nanovdb::GridHandle<>>(
         nanovdb::openToNanoVDB(state_->grid, nanovdb::StatsMode::BBox, nanovdb::ChecksumMode::Disable));
-    return {nanoFinder<findFirstActive>(handle), nanoFinder<findByLevels>(handle)};
+    return {nanoFinder<nano::FirstActive>(handle), nanoFinder<nano::ByLevels>(handle)};
 #else
     return {};
 #endif

@@ -17,6 +17,7 @@
 #include <unistd.h>
 #endif
 
+#include "gpu.hpp"
 #include "image_files.hpp"
 #include "open_stage.hpp"
 #include "options.hpp"
@@ -69,7 +70,8 @@ std::uint64_t draw(const vw::OctreeVolume<>& volume, const vw::Renderer& rendere
 
 void run(const Options& options) {
     const Stage stage = openStage(options.file, options.aspect(), options.up);
-    const vw::Renderer renderer(chosenSettings(options, stage));
+    const vw::RenderSettings settings = chosenSettings(options, stage);
+    const vw::Renderer renderer(settings);
     const auto extent = stage.volume.bounds().extent();
     std::cout << options.file.value_or("built-in scene") << ": " << extent.x << 'x' << extent.y << 'x' << extent.z
               << ", " << stage.volume.cellCount() << " cells"
@@ -88,15 +90,20 @@ void run(const Options& options) {
     }
 
     const auto start = std::chrono::steady_clock::now();
-    const auto rays = static_cast<double>(draw(stage.volume, renderer, image, options));
+    if (options.gpu) drawOnGpu(stage.volume, settings, image);
+    const auto rays = static_cast<double>(options.gpu ? 0 : draw(stage.volume, renderer, image, options));
     const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
 
     writePng(options.output, image);
     if (image.depths != nullptr) writeDepths(options.depthOutput, image);
     std::cout << options.output << ": " << image.width << 'x' << image.height << ", " << options.samples
               << (options.samples == 1 ? " sample" : " samples") << " a pixel, " << std::fixed << std::setprecision(3)
-              << time.count() << " s, " << std::setprecision(1) << rays / time.count() / 1e6
-              << " million rays a second\n";
+              << time.count() << " s, " << std::setprecision(1);
+    if (options.gpu) {
+        std::cout << "on the GPU, with its start-up\n";
+    } else {
+        std::cout << rays / time.count() / 1e6 << " million rays a second\n";
+    }
 }
 
 }  // namespace

@@ -34,6 +34,7 @@ struct Options {
     std::vector<vw::LightSource> lights;
     std::optional<vw::Colour> ambient, background;
     bool transparent = false;
+    bool gpu = false;
 
     [[nodiscard]] double aspect() const { return static_cast<double>(size[0]) / size[1]; }
 };
@@ -174,6 +175,7 @@ inline void addOptions(CLI::App& app, Options& options) {
     app.add_flag("--transparent", options.transparent, "Leave the background out")
         ->excludes(background)
         ->option_text(" ");
+    app.add_flag("--gpu", options.gpu, "Draw on a CUDA device. The picture is the same");
 }
 
 inline vw::Camera chosenCamera(const Options& options, const Stage& stage) {

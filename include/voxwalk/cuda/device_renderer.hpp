@@ -1,0 +1,64 @@
+// The renderer on a GPU: one pixel a thread, with the same per-pixel code as on the host.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "../render/pixel.hpp"
+#include "../render/renderer.hpp"
+#include "launches.hpp"
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Makes each warp a tile of 8 x 4 pixels.
+inline constexpr unsigned blockWidth = 8;
+inline constexpr unsigned blockHeight = threadsPerBlock / blockWidth;
+
+template <class V, class ToVoxel>
+__global__ void __launch_bounds__(threadsPerBlock, blocksPerProcessor)
+    renderEach(VolumeView<V> volume, Frame frame, unsigned blocksAcross, ToVoxel toVoxel) {
+    const auto x = static_cast<int>(blockIdx.x % blocksAcross * blockWidth + threadIdx.x);
+    const auto y = static_cast<int>(blockIdx.x / blocksAcross * blockHeight + threadIdx.y);
+    if (x < frame.image.width && y < frame.image.height) renderPixel(volume, frame, x, y, toVoxel);
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::cuda {
+
+/// Settings that are checked and copied to the current device. It draws the same bytes as Renderer.
+class DeviceRenderer {
+public:
+    /// Throws std::invalid_argument as Renderer does, and Error.
+    explicit DeviceRenderer(const RenderSettings& settings)
+        : renderer_(settings), lamps_(lampsOf(renderer_.frame({}))), srgb_(std::span(&detail::srgbTables(), 1)) {}
+
+    /// Queues on `stream` the drawing of all of `image`, whose buffers are in device memory, and returns at once.
+    /// `toVoxel` must be callable on the device. Throws std::invalid_argument as Renderer::render does, and Error.
+    template <class V, VoxelAppearance<V> ToVoxel = OwnAppearance>
+    void render(const DeviceVolume<V>& volume, const ImageView& image, cudaStream_t stream = nullptr,
+                ToVoxel toVoxel = {}) const {
+        using detail::blockHeight, detail::blockWidth;
+        detail::Frame frame = renderer_.frame(image);
+        if (image.bounds().empty()) return;
+        frame.lamps = lamps_.data();
+        frame.srgb = srgb_.data();
+        const unsigned across = (static_cast<unsigned>(image.width) - 1) / blockWidth + 1;
+        const std::size_t blocks = std::size_t{across} * ((static_cast<unsigned>(image.height) - 1) / blockHeight + 1);
+        check(blocks >> 31 == 0 ? cudaSuccess : cudaErrorInvalidConfiguration, "drawing so large an image");
+        detail::renderEach<<<static_cast<unsigned>(blocks), dim3(blockWidth, blockHeight), 0, stream>>>(
+            volume.view(), frame, across, toVoxel);
+        check(cudaGetLastError(), "launching the renderer");
+    }
+
+private:
+    static std::span<const detail::Lamp> lampsOf(const detail::Frame& frame) noexcept {
+        return {frame.lamps, static_cast<std::size_t>(frame.lampCount)};
+    }
+
+    Renderer renderer_;
+    DeviceArray<detail::Lamp> lamps_;
+    DeviceArray<detail::SrgbTables> srgb_;
+};
+
+}  // namespace voxwalk::cuda

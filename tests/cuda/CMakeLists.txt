@@ -1,0 +1,15 @@
+if(NOT VOXWALK_BUILD_CUDA)
+    return()
+endif()
+
+function(add_device_test name)
+    voxwalk_add_program(test-${name} device_test.cu)
+    target_link_libraries(test-${name} PRIVATE doctest::doctest)
+    target_compile_options(test-${name} PRIVATE -Xcompiler=-O1 ${ARGN})
+    add_test(NAME ${name} COMMAND test-${name} cases.txt reported.txt
+        WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/../conformance)
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+add_device_test(cuda)
+add_device_test(cuda-fast-math --use_fast_math -DVOXWALK_TEST_FAST_MATH)
