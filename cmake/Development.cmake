@@ -10,8 +10,9 @@ option(VOXWALK_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
 if(VOXWALK_BUILD_CUDA)
     # The H100's machine code, and PTX that any GPU since the RTX 20 series compiles when it first runs.
     set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real CACHE STRING "The GPUs to build for")
-    set(CMAKE_CUDA_STANDARD 20)
     enable_language(CUDA)
+    # CMAKE_CUDA_STANDARD can say 20 only from CMake 3.25.2 on.
+    add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
     if(VOXWALK_WARNINGS_AS_ERRORS)
         add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>)
     endif()

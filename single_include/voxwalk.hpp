@@ -331,6 +331,7 @@ consteval int componentCount() {
     } else if constexpr (requires(const V& v) { v[0]; } && std::is_trivially_copyable_v<V> && !std::is_pointer_v<V>) {
         // A view such as std::span can be as large as an array, but its elements are not its own.
         constexpr bool isView = requires(const V& v) { v.subspan(0); } || requires(const V& v) { v.substr(0); };
+        // NOLINTNEXTLINE(bugprone-sizeof-expression): V is a plain array of numbers here.
         return isView ? 0 : static_cast<int>(sizeof(V) / sizeof(std::declval<const V&>()[0]));
     } else {
         return 0;
@@ -5799,7 +5800,7 @@ struct FixedPoint {
 
     [[nodiscard]] VOXWALK_INLINE Position position() const noexcept {
         const bool isWhole = value % (1 << fractionBits) == 0;
-        return {static_cast<std::int32_t>(value >> fractionBits), static_cast<bool>(isExact & isWhole)};
+        return {static_cast<std::int32_t>(value >> fractionBits), isExact && isWhole};
     }
 };
 
@@ -8061,15 +8062,15 @@ struct Probe {
     static constexpr int refreshLevel = 7;
     static constexpr double scale = (window - 2 * margin) * 0x1p16;
 
+    Wholes isBackward;  ///< All ones, or zero.
+    Wholes flip;        ///< XOR this to mirror an offset.
+    Wholes first;       ///< No cell of the walk is lower on any axis.
+    Wholes last;        ///< Nor higher.
     Reals origin;
     Reals speed;
     Reals corner;  ///< The master cell's.
     Reals weightA;
     Reals weightB;
-    Wholes isBackward;  ///< All ones, or zero.
-    Wholes flip;        ///< XOR this to mirror an offset.
-    Wholes first;       ///< No cell of the walk is lower on any axis.
-    Wholes last;        ///< Nor higher.
     double tMin;
     double tMax;
     bool startsInside;
@@ -8098,7 +8099,7 @@ struct Probe {
         weightA = onSecondAxes(speed) * perUnit;
         weightB = onFirstAxes(speed) * perUnit;
 
-        const double edge = powerOfTwo<double>(2 * master.level + 2);
+        const auto edge = powerOfTwo<double>(2 * master.level + 2);
         const Reals low = realsOf(master.corner);
         corner = whereBelow(direction, zero, zero - (low + edge), low);
         isBackward = wrapped(lower(sign, zero));
@@ -8145,8 +8146,8 @@ struct Probe {
         const unsigned lastEntered = ~axesBelow(entering, enters - entryDoubt) & 7;
         const unsigned firstLeft = ~axesBelow(leaves + exitDoubt, leaving) & 7;
         found.isCrossed = greater((enters + entryDoubt)[0], tMin) < lesser((leaves - exitDoubt)[0], tMax);
-        found.knowsEntry = isOneAxis(lastEntered) & (tMin < (enters - entryDoubt)[0]);
-        found.knowsExit = (isOneAxis(firstLeft) & ((leaves + exitDoubt)[0] < tMax)) | (tMax < (leaves - exitDoubt)[0]);
+        found.knowsEntry = isOneAxis(lastEntered) && tMin < (enters - entryDoubt)[0];
+        found.knowsExit = (isOneAxis(firstLeft) && (leaves + exitDoubt)[0] < tMax) || tMax < (leaves - exitDoubt)[0];
         found.tEnter = enters[0];
         found.tExit = lesser(leaves[0], tMax);
 
@@ -8194,18 +8195,18 @@ struct OpenCell {
 class Descender {
 public:
     VOXWALK_INLINE Descender(const PoolView& pool, const Probe& probe, Descent& descent) noexcept
-        : occupancy_(pool.occupancy),
-          link_(pool.link),
-          descent_(descent),
-          probe_(probe),
-          first_(probe.first),
+        : first_(probe.first),
           weightA_(wrapped(probe.weightA)),
           weightB_(wrapped(probe.weightB)),
           // Parts are a quarter of the size, and the centre of part 0 is one and a half of them before the cell's.
           toPartZero_(0U - 3U * (halved(weightA_ - weightB_) + bias)),
-          partFlip_(partWithPosition(probe.flip & 3U)),
           finder_(weightA_, weightB_),
-          mirror_(partFlip_) {
+          mirror_(partWithPosition(probe.flip & 3U)),
+          occupancy_(pool.occupancy),
+          link_(pool.link),
+          descent_(descent),
+          probe_(probe),
+          partFlip_(partWithPosition(probe.flip & 3U)) {
         if (descent.after != nullptr)
             first_ = wrapped(realsOf(*descent.after) - realsOf(pool.master.corner)) ^ probe.flip;
         if (!descent.hasStarted) start(pool.master.level);
@@ -8320,19 +8321,19 @@ private:
         cell.partsLeft = opaque(cell.partsLeft) & opaque(finder_.crossed(cell.offset));
     }
 
-    const std::uint64_t* occupancy_;
-    const std::uint32_t* link_;
-    Descent& descent_;
-    const Probe& probe_;
     Wholes first_;
     Wholes weightA_;
     Wholes weightB_;
     Wholes childWeightA_ = settled(weightA_ << 2);
     Wholes childWeightB_ = settled(weightB_ << 2);
     Wholes toPartZero_;
-    int partFlip_;
     PartFinder finder_;
     Mirror mirror_;
+    const std::uint64_t* occupancy_;
+    const std::uint32_t* link_;
+    Descent& descent_;
+    const Probe& probe_;
+    int partFlip_;
 };
 
 /// `line` is plain, and the pool is not empty. Setting out again on each call costs less than saving the Probe would.
@@ -8459,15 +8460,15 @@ struct Probe {
     static constexpr int refreshLevel = 7;
     static constexpr double scale = (window - 2 * margin) * 0x1p16;
 
+    Wholes isBackward;  ///< All ones, or zero.
+    Wholes flip;        ///< XOR this to mirror an offset.
+    Wholes first;       ///< No cell of the walk is lower on any axis.
+    Wholes last;        ///< Nor higher.
     Reals origin;
     Reals speed;
     Reals corner;  ///< The master cell's.
     Reals weightA;
     Reals weightB;
-    Wholes isBackward;  ///< All ones, or zero.
-    Wholes flip;        ///< XOR this to mirror an offset.
-    Wholes first;       ///< No cell of the walk is lower on any axis.
-    Wholes last;        ///< Nor higher.
     double tMin;
     double tMax;
     bool startsInside;
@@ -8496,7 +8497,7 @@ struct Probe {
         weightA = onSecondAxes(speed) * perUnit;
         weightB = onFirstAxes(speed) * perUnit;
 
-        const double edge = powerOfTwo<double>(2 * master.level + 2);
+        const auto edge = powerOfTwo<double>(2 * master.level + 2);
         const Reals low = realsOf(master.corner);
         corner = whereBelow(direction, zero, zero - (low + edge), low);
         isBackward = wrapped(lower(sign, zero));
@@ -8543,8 +8544,8 @@ struct Probe {
         const unsigned lastEntered = ~axesBelow(entering, enters - entryDoubt) & 7;
         const unsigned firstLeft = ~axesBelow(leaves + exitDoubt, leaving) & 7;
         found.isCrossed = greater((enters + entryDoubt)[0], tMin) < lesser((leaves - exitDoubt)[0], tMax);
-        found.knowsEntry = isOneAxis(lastEntered) & (tMin < (enters - entryDoubt)[0]);
-        found.knowsExit = (isOneAxis(firstLeft) & ((leaves + exitDoubt)[0] < tMax)) | (tMax < (leaves - exitDoubt)[0]);
+        found.knowsEntry = isOneAxis(lastEntered) && tMin < (enters - entryDoubt)[0];
+        found.knowsExit = (isOneAxis(firstLeft) && (leaves + exitDoubt)[0] < tMax) || tMax < (leaves - exitDoubt)[0];
         found.tEnter = enters[0];
         found.tExit = lesser(leaves[0], tMax);
 
@@ -8592,18 +8593,18 @@ struct OpenCell {
 class Descender {
 public:
     VOXWALK_INLINE Descender(const PoolView& pool, const Probe& probe, Descent& descent) noexcept
-        : occupancy_(pool.occupancy),
-          link_(pool.link),
-          descent_(descent),
-          probe_(probe),
-          first_(probe.first),
+        : first_(probe.first),
           weightA_(wrapped(probe.weightA)),
           weightB_(wrapped(probe.weightB)),
           // Parts are a quarter of the size, and the centre of part 0 is one and a half of them before the cell's.
           toPartZero_(0U - 3U * (halved(weightA_ - weightB_) + bias)),
-          partFlip_(partWithPosition(probe.flip & 3U)),
           finder_(weightA_, weightB_),
-          mirror_(partFlip_) {
+          mirror_(partWithPosition(probe.flip & 3U)),
+          occupancy_(pool.occupancy),
+          link_(pool.link),
+          descent_(descent),
+          probe_(probe),
+          partFlip_(partWithPosition(probe.flip & 3U)) {
         if (descent.after != nullptr)
             first_ = wrapped(realsOf(*descent.after) - realsOf(pool.master.corner)) ^ probe.flip;
         if (!descent.hasStarted) start(pool.master.level);
@@ -8718,19 +8719,19 @@ private:
         cell.partsLeft = opaque(cell.partsLeft) & opaque(finder_.crossed(cell.offset));
     }
 
-    const std::uint64_t* occupancy_;
-    const std::uint32_t* link_;
-    Descent& descent_;
-    const Probe& probe_;
     Wholes first_;
     Wholes weightA_;
     Wholes weightB_;
     Wholes childWeightA_ = settled(weightA_ << 2);
     Wholes childWeightB_ = settled(weightB_ << 2);
     Wholes toPartZero_;
-    int partFlip_;
     PartFinder finder_;
     Mirror mirror_;
+    const std::uint64_t* occupancy_;
+    const std::uint32_t* link_;
+    Descent& descent_;
+    const Probe& probe_;
+    int partFlip_;
 };
 
 /// `line` is plain, and the pool is not empty. Setting out again on each call costs less than saving the Probe would.
@@ -8809,6 +8810,10 @@ VOXWALK_INLINE LaneRays loadRays(const Bundle& bundle, const std::int32_t* numbe
         if (bundle.coversBothSides) isFit &= ~(isOnPlane & isAtRest);
     }
     rays.isFit = isFit & (rays.farthest < 0x1p15F);
+    // The offsets of a ray that is too far away would overflow an integer, which may trap.
+    rays.farthest = rays.isFit ? rays.farthest : Floats{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) rays.origin[i] = rays.isFit ? rays.origin[i] : Floats{};
     return rays;
 }
 
@@ -9039,7 +9044,7 @@ public:
     }
 
     /// Hands back rays that the kernels cannot trace.
-    VOXWALK_INLINE void giveUp(unsigned lanes, Ints numbers) {
+    VOXWALK_INLINE void giveUp(unsigned lanes, Ints numbers) const {
         if (lanes == 0) return;
         Findings unfit;
         store(unfit.ray, permute(numbers, packingOrder(lanes)));
@@ -9070,8 +9075,8 @@ private:
     Findings found_;
 };
 
-// ==== query/kernels/wave.inl ====
-// Scattered rays: one in each lane, with no branch on any one of them. A lane that is done takes the next ray at once.
+// ==== query/kernels/waiting_rays.inl ====
+// The queue of rays that wait for a lane of the wave.
 
 /// The cell that a ray visits first: the smallest that holds all of its bounds.
 struct Start {
@@ -9125,6 +9130,9 @@ private:
     int count_ = 0;
     std::int32_t fields_[fieldCount * stride];
 };
+
+// ==== query/kernels/wave.inl ====
+// Scattered rays: one in each lane, with no branch on any one of them. A lane that is done takes the next ray at once.
 
 /// Several groups of lanes take each stage in turn, so that one's loads and long chains overlap another's.
 class Wave {
@@ -9312,15 +9320,15 @@ private:
                 mask ? yes.link : no.link};
     }
 
+    Group groups_[laneCount / width];
     const PoolView& pool_;
     Candidates& candidates_;
     int groupCount_ = 0;
-    Group groups_[laneCount / width];
     WaitingRays waiting_;
 };
 
-// ==== query/kernels/beam.inl ====
-// Neighbouring rays: one descent for all of them, with only the bricks tested ray by ray.
+// ==== query/kernels/shaft.inl ====
+// The space that some neighbouring rays sweep, and the parts of a cell that it meets.
 
 /// A vector's worth of rays, and those of its lanes that have yet to find a cell.
 struct RayGroup {
@@ -9420,6 +9428,9 @@ private:
     Floats tMax_;
 };
 
+// ==== query/kernels/beam.inl ====
+// Neighbouring rays: one descent for all of them, with only the bricks tested ray by ray.
+
 class Beam {
 public:
     static constexpr int mostRays = 64;
@@ -9443,6 +9454,8 @@ public:
     }
 
 private:
+    // Wider beams lose to the wave. These are the widest spread of origins in cells, the least travel for each cell by
+    // which directions part, and the pool cells that a beam may visit for each of its rays.
     static constexpr float breadth = 8;
     static constexpr float spread = 16;
     static constexpr int visitsPerRay = 4;
@@ -9743,15 +9756,15 @@ struct Probe {
     static constexpr int refreshLevel = 7;
     static constexpr double scale = (window - 2 * margin) * 0x1p16;
 
+    Wholes isBackward;  ///< All ones, or zero.
+    Wholes flip;        ///< XOR this to mirror an offset.
+    Wholes first;       ///< No cell of the walk is lower on any axis.
+    Wholes last;        ///< Nor higher.
     Reals origin;
     Reals speed;
     Reals corner;  ///< The master cell's.
     Reals weightA;
     Reals weightB;
-    Wholes isBackward;  ///< All ones, or zero.
-    Wholes flip;        ///< XOR this to mirror an offset.
-    Wholes first;       ///< No cell of the walk is lower on any axis.
-    Wholes last;        ///< Nor higher.
     double tMin;
     double tMax;
     bool startsInside;
@@ -9780,7 +9793,7 @@ struct Probe {
         weightA = onSecondAxes(speed) * perUnit;
         weightB = onFirstAxes(speed) * perUnit;
 
-        const double edge = powerOfTwo<double>(2 * master.level + 2);
+        const auto edge = powerOfTwo<double>(2 * master.level + 2);
         const Reals low = realsOf(master.corner);
         corner = whereBelow(direction, zero, zero - (low + edge), low);
         isBackward = wrapped(lower(sign, zero));
@@ -9827,8 +9840,8 @@ struct Probe {
         const unsigned lastEntered = ~axesBelow(entering, enters - entryDoubt) & 7;
         const unsigned firstLeft = ~axesBelow(leaves + exitDoubt, leaving) & 7;
         found.isCrossed = greater((enters + entryDoubt)[0], tMin) < lesser((leaves - exitDoubt)[0], tMax);
-        found.knowsEntry = isOneAxis(lastEntered) & (tMin < (enters - entryDoubt)[0]);
-        found.knowsExit = (isOneAxis(firstLeft) & ((leaves + exitDoubt)[0] < tMax)) | (tMax < (leaves - exitDoubt)[0]);
+        found.knowsEntry = isOneAxis(lastEntered) && tMin < (enters - entryDoubt)[0];
+        found.knowsExit = (isOneAxis(firstLeft) && (leaves + exitDoubt)[0] < tMax) || tMax < (leaves - exitDoubt)[0];
         found.tEnter = enters[0];
         found.tExit = lesser(leaves[0], tMax);
 
@@ -9876,18 +9889,18 @@ struct OpenCell {
 class Descender {
 public:
     VOXWALK_INLINE Descender(const PoolView& pool, const Probe& probe, Descent& descent) noexcept
-        : occupancy_(pool.occupancy),
-          link_(pool.link),
-          descent_(descent),
-          probe_(probe),
-          first_(probe.first),
+        : first_(probe.first),
           weightA_(wrapped(probe.weightA)),
           weightB_(wrapped(probe.weightB)),
           // Parts are a quarter of the size, and the centre of part 0 is one and a half of them before the cell's.
           toPartZero_(0U - 3U * (halved(weightA_ - weightB_) + bias)),
-          partFlip_(partWithPosition(probe.flip & 3U)),
           finder_(weightA_, weightB_),
-          mirror_(partFlip_) {
+          mirror_(partWithPosition(probe.flip & 3U)),
+          occupancy_(pool.occupancy),
+          link_(pool.link),
+          descent_(descent),
+          probe_(probe),
+          partFlip_(partWithPosition(probe.flip & 3U)) {
         if (descent.after != nullptr)
             first_ = wrapped(realsOf(*descent.after) - realsOf(pool.master.corner)) ^ probe.flip;
         if (!descent.hasStarted) start(pool.master.level);
@@ -10002,19 +10015,19 @@ private:
         cell.partsLeft = opaque(cell.partsLeft) & opaque(finder_.crossed(cell.offset));
     }
 
-    const std::uint64_t* occupancy_;
-    const std::uint32_t* link_;
-    Descent& descent_;
-    const Probe& probe_;
     Wholes first_;
     Wholes weightA_;
     Wholes weightB_;
     Wholes childWeightA_ = settled(weightA_ << 2);
     Wholes childWeightB_ = settled(weightB_ << 2);
     Wholes toPartZero_;
-    int partFlip_;
     PartFinder finder_;
     Mirror mirror_;
+    const std::uint64_t* occupancy_;
+    const std::uint32_t* link_;
+    Descent& descent_;
+    const Probe& probe_;
+    int partFlip_;
 };
 
 /// `line` is plain, and the pool is not empty. Setting out again on each call costs less than saving the Probe would.
@@ -10093,6 +10106,10 @@ VOXWALK_INLINE LaneRays loadRays(const Bundle& bundle, const std::int32_t* numbe
         if (bundle.coversBothSides) isFit &= ~(isOnPlane & isAtRest);
     }
     rays.isFit = isFit & (rays.farthest < 0x1p15F);
+    // The offsets of a ray that is too far away would overflow an integer, which may trap.
+    rays.farthest = rays.isFit ? rays.farthest : Floats{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) rays.origin[i] = rays.isFit ? rays.origin[i] : Floats{};
     return rays;
 }
 
@@ -10323,7 +10340,7 @@ public:
     }
 
     /// Hands back rays that the kernels cannot trace.
-    VOXWALK_INLINE void giveUp(unsigned lanes, Ints numbers) {
+    VOXWALK_INLINE void giveUp(unsigned lanes, Ints numbers) const {
         if (lanes == 0) return;
         Findings unfit;
         store(unfit.ray, permute(numbers, packingOrder(lanes)));
@@ -10354,8 +10371,8 @@ private:
     Findings found_;
 };
 
-// ==== query/kernels/wave.inl ====
-// Scattered rays: one in each lane, with no branch on any one of them. A lane that is done takes the next ray at once.
+// ==== query/kernels/waiting_rays.inl ====
+// The queue of rays that wait for a lane of the wave.
 
 /// The cell that a ray visits first: the smallest that holds all of its bounds.
 struct Start {
@@ -10409,6 +10426,9 @@ private:
     int count_ = 0;
     std::int32_t fields_[fieldCount * stride];
 };
+
+// ==== query/kernels/wave.inl ====
+// Scattered rays: one in each lane, with no branch on any one of them. A lane that is done takes the next ray at once.
 
 /// Several groups of lanes take each stage in turn, so that one's loads and long chains overlap another's.
 class Wave {
@@ -10596,15 +10616,15 @@ private:
                 mask ? yes.link : no.link};
     }
 
+    Group groups_[laneCount / width];
     const PoolView& pool_;
     Candidates& candidates_;
     int groupCount_ = 0;
-    Group groups_[laneCount / width];
     WaitingRays waiting_;
 };
 
-// ==== query/kernels/beam.inl ====
-// Neighbouring rays: one descent for all of them, with only the bricks tested ray by ray.
+// ==== query/kernels/shaft.inl ====
+// The space that some neighbouring rays sweep, and the parts of a cell that it meets.
 
 /// A vector's worth of rays, and those of its lanes that have yet to find a cell.
 struct RayGroup {
@@ -10704,6 +10724,9 @@ private:
     Floats tMax_;
 };
 
+// ==== query/kernels/beam.inl ====
+// Neighbouring rays: one descent for all of them, with only the bricks tested ray by ray.
+
 class Beam {
 public:
     static constexpr int mostRays = 64;
@@ -10727,6 +10750,8 @@ public:
     }
 
 private:
+    // Wider beams lose to the wave. These are the widest spread of origins in cells, the least travel for each cell by
+    // which directions part, and the pool cells that a beam may visit for each of its rays.
     static constexpr float breadth = 8;
     static constexpr float spread = 16;
     static constexpr int visitsPerRay = 4;
@@ -11028,15 +11053,15 @@ struct Probe {
     static constexpr int refreshLevel = 7;
     static constexpr double scale = (window - 2 * margin) * 0x1p16;
 
+    Wholes isBackward;  ///< All ones, or zero.
+    Wholes flip;        ///< XOR this to mirror an offset.
+    Wholes first;       ///< No cell of the walk is lower on any axis.
+    Wholes last;        ///< Nor higher.
     Reals origin;
     Reals speed;
     Reals corner;  ///< The master cell's.
     Reals weightA;
     Reals weightB;
-    Wholes isBackward;  ///< All ones, or zero.
-    Wholes flip;        ///< XOR this to mirror an offset.
-    Wholes first;       ///< No cell of the walk is lower on any axis.
-    Wholes last;        ///< Nor higher.
     double tMin;
     double tMax;
     bool startsInside;
@@ -11065,7 +11090,7 @@ struct Probe {
         weightA = onSecondAxes(speed) * perUnit;
         weightB = onFirstAxes(speed) * perUnit;
 
-        const double edge = powerOfTwo<double>(2 * master.level + 2);
+        const auto edge = powerOfTwo<double>(2 * master.level + 2);
         const Reals low = realsOf(master.corner);
         corner = whereBelow(direction, zero, zero - (low + edge), low);
         isBackward = wrapped(lower(sign, zero));
@@ -11112,8 +11137,8 @@ struct Probe {
         const unsigned lastEntered = ~axesBelow(entering, enters - entryDoubt) & 7;
         const unsigned firstLeft = ~axesBelow(leaves + exitDoubt, leaving) & 7;
         found.isCrossed = greater((enters + entryDoubt)[0], tMin) < lesser((leaves - exitDoubt)[0], tMax);
-        found.knowsEntry = isOneAxis(lastEntered) & (tMin < (enters - entryDoubt)[0]);
-        found.knowsExit = (isOneAxis(firstLeft) & ((leaves + exitDoubt)[0] < tMax)) | (tMax < (leaves - exitDoubt)[0]);
+        found.knowsEntry = isOneAxis(lastEntered) && tMin < (enters - entryDoubt)[0];
+        found.knowsExit = (isOneAxis(firstLeft) && (leaves + exitDoubt)[0] < tMax) || tMax < (leaves - exitDoubt)[0];
         found.tEnter = enters[0];
         found.tExit = lesser(leaves[0], tMax);
 
@@ -11161,18 +11186,18 @@ struct OpenCell {
 class Descender {
 public:
     VOXWALK_INLINE Descender(const PoolView& pool, const Probe& probe, Descent& descent) noexcept
-        : occupancy_(pool.occupancy),
-          link_(pool.link),
-          descent_(descent),
-          probe_(probe),
-          first_(probe.first),
+        : first_(probe.first),
           weightA_(wrapped(probe.weightA)),
           weightB_(wrapped(probe.weightB)),
           // Parts are a quarter of the size, and the centre of part 0 is one and a half of them before the cell's.
           toPartZero_(0U - 3U * (halved(weightA_ - weightB_) + bias)),
-          partFlip_(partWithPosition(probe.flip & 3U)),
           finder_(weightA_, weightB_),
-          mirror_(partFlip_) {
+          mirror_(partWithPosition(probe.flip & 3U)),
+          occupancy_(pool.occupancy),
+          link_(pool.link),
+          descent_(descent),
+          probe_(probe),
+          partFlip_(partWithPosition(probe.flip & 3U)) {
         if (descent.after != nullptr)
             first_ = wrapped(realsOf(*descent.after) - realsOf(pool.master.corner)) ^ probe.flip;
         if (!descent.hasStarted) start(pool.master.level);
@@ -11287,19 +11312,19 @@ private:
         cell.partsLeft = opaque(cell.partsLeft) & opaque(finder_.crossed(cell.offset));
     }
 
-    const std::uint64_t* occupancy_;
-    const std::uint32_t* link_;
-    Descent& descent_;
-    const Probe& probe_;
     Wholes first_;
     Wholes weightA_;
     Wholes weightB_;
     Wholes childWeightA_ = settled(weightA_ << 2);
     Wholes childWeightB_ = settled(weightB_ << 2);
     Wholes toPartZero_;
-    int partFlip_;
     PartFinder finder_;
     Mirror mirror_;
+    const std::uint64_t* occupancy_;
+    const std::uint32_t* link_;
+    Descent& descent_;
+    const Probe& probe_;
+    int partFlip_;
 };
 
 /// `line` is plain, and the pool is not empty. Setting out again on each call costs less than saving the Probe would.
@@ -11378,6 +11403,10 @@ VOXWALK_INLINE LaneRays loadRays(const Bundle& bundle, const std::int32_t* numbe
         if (bundle.coversBothSides) isFit &= ~(isOnPlane & isAtRest);
     }
     rays.isFit = isFit & (rays.farthest < 0x1p15F);
+    // The offsets of a ray that is too far away would overflow an integer, which may trap.
+    rays.farthest = rays.isFit ? rays.farthest : Floats{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) rays.origin[i] = rays.isFit ? rays.origin[i] : Floats{};
     return rays;
 }
 
@@ -11608,7 +11637,7 @@ public:
     }
 
     /// Hands back rays that the kernels cannot trace.
-    VOXWALK_INLINE void giveUp(unsigned lanes, Ints numbers) {
+    VOXWALK_INLINE void giveUp(unsigned lanes, Ints numbers) const {
         if (lanes == 0) return;
         Findings unfit;
         store(unfit.ray, permute(numbers, packingOrder(lanes)));
@@ -11639,8 +11668,8 @@ private:
     Findings found_;
 };
 
-// ==== query/kernels/wave.inl ====
-// Scattered rays: one in each lane, with no branch on any one of them. A lane that is done takes the next ray at once.
+// ==== query/kernels/waiting_rays.inl ====
+// The queue of rays that wait for a lane of the wave.
 
 /// The cell that a ray visits first: the smallest that holds all of its bounds.
 struct Start {
@@ -11694,6 +11723,9 @@ private:
     int count_ = 0;
     std::int32_t fields_[fieldCount * stride];
 };
+
+// ==== query/kernels/wave.inl ====
+// Scattered rays: one in each lane, with no branch on any one of them. A lane that is done takes the next ray at once.
 
 /// Several groups of lanes take each stage in turn, so that one's loads and long chains overlap another's.
 class Wave {
@@ -11881,15 +11913,15 @@ private:
                 mask ? yes.link : no.link};
     }
 
+    Group groups_[laneCount / width];
     const PoolView& pool_;
     Candidates& candidates_;
     int groupCount_ = 0;
-    Group groups_[laneCount / width];
     WaitingRays waiting_;
 };
 
-// ==== query/kernels/beam.inl ====
-// Neighbouring rays: one descent for all of them, with only the bricks tested ray by ray.
+// ==== query/kernels/shaft.inl ====
+// The space that some neighbouring rays sweep, and the parts of a cell that it meets.
 
 /// A vector's worth of rays, and those of its lanes that have yet to find a cell.
 struct RayGroup {
@@ -11989,6 +12021,9 @@ private:
     Floats tMax_;
 };
 
+// ==== query/kernels/beam.inl ====
+// Neighbouring rays: one descent for all of them, with only the bricks tested ray by ray.
+
 class Beam {
 public:
     static constexpr int mostRays = 64;
@@ -12012,6 +12047,8 @@ public:
     }
 
 private:
+    // Wider beams lose to the wave. These are the widest spread of origins in cells, the least travel for each cell by
+    // which directions part, and the pool cells that a beam may visit for each of its rays.
     static constexpr float breadth = 8;
     static constexpr float spread = 16;
     static constexpr int visitsPerRay = 4;
@@ -12333,49 +12370,48 @@ VOXWALK_INLINE bool readClearVisit(const Candidate& found, Visit<T, 3>& visit) n
            (Wanted != Detail::entryAndExit || found.knowsExit);
 }
 
-/// Calls `meet(visit, leaf)`, which returns a Then, for each occupied cell. If `after` is not null, it is a cell of
-/// the walk that is occupied, and only later ones are met. Under supercover, the line must cross it clearly.
+/// The last cell that a search has met, if any.
+struct Progress {
+    bool hasMet;
+    Vec3i lastMet;
+};
+
+/// Searches along a plain line. Returns false if it has to leave the rest, after `progress`, to the walker.
 template <Detail Wanted, Line3 L, class Meet>
-VOXWALK_INLINE void search(const PoolView& pool, const L& line, Rules rules, Meet meet, const Vec3i* after = nullptr) {
+VOXWALK_INLINE bool searchByDescent(const PoolView& pool, const L& line, Rules rules, Meet& meet, const Vec3i* after,
+                                    Progress& progress) {
     // A line that glides along a wall finds every cell of it, and the walker passes those more quickly.
     constexpr int patience = 8;
 
-    if (pool.empty()) return;
-    bool hasMet = after != nullptr;
-    Vec3i lastMet = hasMet ? *after : Vec3i{};
-    if (isPlain(line)) [[likely]] {
-        Descent::Arrays arrays;
-        Descent descent(arrays);
-        descent.after = after;
-        for (int refused = 0;;) {
-            if (!descend(pool, line, rules, descent)) {
-                if (descent.isSuitable) return;
-                break;
+    Descent::Arrays arrays;
+    Descent descent(arrays);
+    descent.after = after;
+    for (int refused = 0; descend(pool, line, rules, descent);) {
+        VisitOf<L> visit;
+        if (!readClearVisit<Wanted>(descent.found, visit)) [[unlikely]] {
+            // The cells of a supercover tie have an order that the descent does not know.
+            if (rules.ties == Ties::supercover || refused == patience) return false;
+            const FoundVisit<L> exact = findVisit(line, rules, visit.cell);
+            if (!exact.exists) {
+                ++refused;
+                continue;
             }
-            VisitOf<L> visit;
-            if (!readClearVisit<Wanted>(descent.found, visit)) [[unlikely]] {
-                // The cells of a supercover tie have an order that the descent does not know.
-                if (rules.ties == Ties::supercover || refused == patience) break;
-                const FoundVisit<L> exact = findVisit(line, rules, visit.cell);
-                if (!exact.exists) {
-                    ++refused;
-                    continue;
-                }
-                visit = exact.visit;
-            }
-            const Then then = meet(visit, descent.found.leaf);
-            if (then == Then::stop) return;
-            if (then == Then::nextLeaf) descent.leaveLeaf();
-            hasMet = true;
-            lastMet = visit.cell;
-            refused = 0;
+            visit = exact.visit;
         }
-    } else if (!hasPoints(line)) {
-        return;
+        const Then then = meet(visit, descent.found.leaf);
+        if (then == Then::stop) return true;
+        if (then == Then::nextLeaf) descent.leaveLeaf();
+        progress = {true, visit.cell};
+        refused = 0;
     }
+    return descent.isSuitable;
+}
 
-    ExactSearch<L> exact(pool, line, rules, hasMet ? cellsOnward(line, lastMet) : indexRange());
-    if (hasMet) exact.advance();
+template <Detail Wanted, Line3 L, class Meet>
+VOXWALK_INLINE void searchByWalking(const PoolView& pool, const L& line, Rules rules, Meet& meet,
+                                    const Progress& progress) {
+    ExactSearch<L> exact(pool, line, rules, progress.hasMet ? cellsOnward(line, progress.lastMet) : indexRange());
+    if (progress.hasMet) exact.advance();
     while (!exact.done()) {
         VisitOf<L> found{exact.cell(), {}, 0, 0};
         if constexpr (Wanted != Detail::cell) found = findVisit(line, rules, found.cell).visit;
@@ -12386,6 +12422,19 @@ VOXWALK_INLINE void search(const PoolView& pool, const L& line, Rules rules, Mee
         } else {
             exact.advance();
         }
+    }
+}
+
+/// Calls `meet(visit, leaf)`, which returns a Then, for each occupied cell. If `after` is not null, it is an occupied
+/// cell of the walk, and only later ones are met. Under supercover, the line must cross it clearly.
+template <Detail Wanted, Line3 L, class Meet>
+VOXWALK_INLINE void search(const PoolView& pool, const L& line, Rules rules, Meet meet, const Vec3i* after = nullptr) {
+    if (pool.empty()) return;
+    Progress progress{after != nullptr, after != nullptr ? *after : Vec3i{}};
+    const bool isOver =
+        isPlain(line) ? searchByDescent<Wanted>(pool, line, rules, meet, after, progress) : !hasPoints(line);
+    if (!isOver) [[unlikely]] {
+        searchByWalking<Wanted>(pool, line, rules, meet, progress);
     }
 }
 
@@ -12715,8 +12764,8 @@ private:
     VOXWALK_ALWAYS_INLINE static void writeHit(Hit<T, V>& hit, const L& line, int axis, const Vec3i& cell,
                                                std::int32_t index, const V& voxel) noexcept {
         // By address, as operator[] would branch on the axis.
-        const double origin = loadAt<T>(reinterpret_cast<const Word*>(&originOf(line)), axis);
-        const double head = loadAt<T>(reinterpret_cast<const Word*>(&headOf(line)), axis);
+        const auto origin = double{loadAt<T>(reinterpret_cast<const Word*>(&originOf(line)), axis)};
+        const auto head = double{loadAt<T>(reinterpret_cast<const Word*>(&headOf(line)), axis)};
         const double direction = RayLine<L> ? head : opaque(head - origin);
         const auto isBackward = static_cast<std::int32_t>(bitsOf(direction) >> 63);
         hit = {cell, {}, planeTime<T>(index + isBackward, origin, direction), voxel};

@@ -44,7 +44,7 @@ bool flushToZero() {
 
 bool trapInvalidAndDivision() {
 #if defined(__SSE2__)
-    _mm_setcsr(_mm_getcsr() & ~unsigned{_MM_MASK_INVALID | _MM_MASK_DIV_ZERO});
+    _mm_setcsr(_mm_getcsr() & ~(_MM_MASK_INVALID | _MM_MASK_DIV_ZERO));
     return true;
 #elif defined(__GLIBC__)
     return feenableexcept(FE_INVALID | FE_DIVBYZERO) != -1;

@@ -380,6 +380,33 @@ TEST_CASE_TEMPLATE("no block or record is lost, so edits that end where they beg
     for (int round = 0; round < 10; ++round) CHECK((churn() == peak));
 }
 
+TEST_CASE("ten million edits that end where they began need no more of the pool than the first million") {
+    Volume volume;
+    volume.fillBox(cubeAt(-16, 32), 1);
+    const Volume original = volume;
+    const auto churn = [&] {
+        Random random(4);
+        for (int i = 0; i < 1'000'000; ++i) {
+            const auto bits = static_cast<std::uint32_t>(random.bits());
+            const auto at = [bits](int axis) { return static_cast<std::int32_t>(bits >> 6 * axis & 63) - 24; };
+            bits >> 30 == 0 ? volume.eraseCell(vw::Vec3i::from(at)) : volume.putCell(vw::Vec3i::from(at), bits >> 25);
+        }
+        volume.fillBox(cubeAt(-16, 32), 1);
+        for (int axis = 0; axis < 3; ++axis) {
+            vw::Box3i below = cubeAt(-24, 64);
+            vw::Box3i above = below;
+            below.max[axis] = -16;
+            above.min[axis] = 16;
+            volume.eraseBox(below);
+            volume.eraseBox(above);
+        }
+        CHECK(volume == original);
+        return volume.memoryBytes();
+    };
+    const std::size_t peak = churn();
+    for (int round = 1; round < 10; ++round) CHECK(churn() == peak);
+}
+
 TEST_CASE("shrinkToFit leaves nothing that is not in use") {
     Volume volume;
     speckle(volume, cubeAt(-20, 40));

@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <cfenv>
 #include <cmath>
 #include <vector>
 
@@ -245,4 +246,17 @@ TEST_CASE_TEMPLATE("queries agree with the walk in the deepest trees", L, LINE_T
         }
         checkAgreement(*scene, lines);
     }
+}
+
+TEST_CASE("a distant ray among neighbours raises no invalid operation or division by zero") {
+    const Scene& scene = landscapes()[0];
+    std::vector<vw::Ray3f> rays = cameraLines<vw::Ray3f>(scene, {-40.3, 60.1, -55.7}, 0.5);
+    for (std::size_t i = 0; i < rays.size(); i += 50) rays[i].origin = {8e6F, 3, -8e6F};
+    std::vector<vw::Hit<float, std::uint32_t>> hits(rays.size());
+    onEveryInstructionSet([&] {
+        std::feclearexcept(FE_ALL_EXCEPT);
+        vw::traceCells(scene.volume, rays, hits);
+        CHECK(std::fetestexcept(FE_INVALID | FE_DIVBYZERO) == 0);
+    });
+    CHECK(faultOfQueries(scene, rays, {}) == "");
 }

@@ -227,6 +227,25 @@ TEST_CASE_TEMPLATE("walkInto writes what fits and returns the full count", L, vw
     });
 }
 
+TEST_CASE("walkInto gives the range's cells in a buffer of any size, and changes nothing after them") {
+    Random random(5);
+    const vw::Box3i bounds{{-60, -60, -60}, {60, 60, 60}};
+    HardLines<vw::Ray3f> hard(random, bounds);
+    const vw::Vec3i untouched{7, 8, 9};
+    for (int i = 0; i < 3000; ++i) {
+        const vw::Ray3f ray = hard();
+        const Cells3 cells = cellsOf(ray, {}, bounds);
+        const auto count = static_cast<std::int32_t>(cells.size());
+        const auto room =
+            static_cast<std::size_t>(random.oneIn(2) ? count + random.whole(0, 5) : random.whole(0, count));
+        Cells3 expected(cells.begin(), cells.begin() + static_cast<std::ptrdiff_t>(std::min(room, cells.size())));
+        expected.resize(room + 4, untouched);
+        Cells3 buffer(room + 4, untouched);
+        REQUIRE(vw::walkInto(std::span(buffer).first(room), ray, bounds) == cells.size());
+        REQUIRE(buffer == expected);
+    }
+}
+
 TEST_CASE_TEMPLATE("skip lands on the plain walk's next cell outside the box", L, vw::Ray2f, vw::Ray3f, vw::Segment3d) {
     Random random(3);
     forHardLines<L>(2000, [&](const L& line, const vw::BoxOf<L>& bounds, vw::Rules rules) {

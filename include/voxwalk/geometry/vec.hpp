@@ -31,6 +31,7 @@ consteval int componentCount() {
     } else if constexpr (requires(const V& v) { v[0]; } && std::is_trivially_copyable_v<V> && !std::is_pointer_v<V>) {
         // A view such as std::span can be as large as an array, but its elements are not its own.
         constexpr bool isView = requires(const V& v) { v.subspan(0); } || requires(const V& v) { v.substr(0); };
+        // NOLINTNEXTLINE(bugprone-sizeof-expression): V is a plain array of numbers here.
         return isView ? 0 : static_cast<int>(sizeof(V) / sizeof(std::declval<const V&>()[0]));
     } else {
         return 0;

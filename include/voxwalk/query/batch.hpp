@@ -108,8 +108,8 @@ private:
     VOXWALK_ALWAYS_INLINE static void writeHit(Hit<T, V>& hit, const L& line, int axis, const Vec3i& cell,
                                                std::int32_t index, const V& voxel) noexcept {
         // By address, as operator[] would branch on the axis.
-        const double origin = loadAt<T>(reinterpret_cast<const Word*>(&originOf(line)), axis);
-        const double head = loadAt<T>(reinterpret_cast<const Word*>(&headOf(line)), axis);
+        const auto origin = double{loadAt<T>(reinterpret_cast<const Word*>(&originOf(line)), axis)};
+        const auto head = double{loadAt<T>(reinterpret_cast<const Word*>(&headOf(line)), axis)};
         const double direction = RayLine<L> ? head : opaque(head - origin);
         const auto isBackward = static_cast<std::int32_t>(bitsOf(direction) >> 63);
         hit = {cell, {}, planeTime<T>(index + isBackward, origin, direction), voxel};

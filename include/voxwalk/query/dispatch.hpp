@@ -20,14 +20,14 @@ namespace voxwalk::inline VOXWALK_ISA::detail::portable {
 
 #ifdef VOXWALK_HAS_NEON
 namespace voxwalk::inline VOXWALK_ISA::detail::neon {
-#include "kernels/vector_kernels.inl"
+#include "kernels/vector_kernels.inl"  // NOLINT(readability-duplicate-include)
 }
 #endif
 
 #ifdef VOXWALK_HAS_AVX2
 VOXWALK_BEGIN_TARGET(VOXWALK_AVX2_FEATURES)
 namespace voxwalk::inline VOXWALK_ISA::detail::avx2 {
-#include "kernels/vector_kernels.inl"
+#include "kernels/vector_kernels.inl"  // NOLINT(readability-duplicate-include)
 }
 VOXWALK_END_TARGET
 #endif
@@ -35,7 +35,7 @@ VOXWALK_END_TARGET
 #ifdef VOXWALK_HAS_AVX512
 VOXWALK_BEGIN_TARGET(VOXWALK_AVX512_FEATURES)
 namespace voxwalk::inline VOXWALK_ISA::detail::avx512 {
-#include "kernels/vector_kernels.inl"
+#include "kernels/vector_kernels.inl"  // NOLINT(readability-duplicate-include)
 }
 VOXWALK_END_TARGET
 #endif

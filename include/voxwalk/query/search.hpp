@@ -28,49 +28,48 @@ VOXWALK_INLINE bool readClearVisit(const Candidate& found, Visit<T, 3>& visit) n
            (Wanted != Detail::entryAndExit || found.knowsExit);
 }
 
-/// Calls `meet(visit, leaf)`, which returns a Then, for each occupied cell. If `after` is not null, it is a cell of
-/// the walk that is occupied, and only later ones are met. Under supercover, the line must cross it clearly.
+/// The last cell that a search has met, if any.
+struct Progress {
+    bool hasMet;
+    Vec3i lastMet;
+};
+
+/// Searches along a plain line. Returns false if it has to leave the rest, after `progress`, to the walker.
 template <Detail Wanted, Line3 L, class Meet>
-VOXWALK_INLINE void search(const PoolView& pool, const L& line, Rules rules, Meet meet, const Vec3i* after = nullptr) {
+VOXWALK_INLINE bool searchByDescent(const PoolView& pool, const L& line, Rules rules, Meet& meet, const Vec3i* after,
+                                    Progress& progress) {
     // A line that glides along a wall finds every cell of it, and the walker passes those more quickly.
     constexpr int patience = 8;
 
-    if (pool.empty()) return;
-    bool hasMet = after != nullptr;
-    Vec3i lastMet = hasMet ? *after : Vec3i{};
-    if (isPlain(line)) [[likely]] {
-        Descent::Arrays arrays;
-        Descent descent(arrays);
-        descent.after = after;
-        for (int refused = 0;;) {
-            if (!descend(pool, line, rules, descent)) {
-                if (descent.isSuitable) return;
-                break;
+    Descent::Arrays arrays;
+    Descent descent(arrays);
+    descent.after = after;
+    for (int refused = 0; descend(pool, line, rules, descent);) {
+        VisitOf<L> visit;
+        if (!readClearVisit<Wanted>(descent.found, visit)) [[unlikely]] {
+            // The cells of a supercover tie have an order that the descent does not know.
+            if (rules.ties == Ties::supercover || refused == patience) return false;
+            const FoundVisit<L> exact = findVisit(line, rules, visit.cell);
+            if (!exact.exists) {
+                ++refused;
+                continue;
             }
-            VisitOf<L> visit;
-            if (!readClearVisit<Wanted>(descent.found, visit)) [[unlikely]] {
-                // The cells of a supercover tie have an order that the descent does not know.
-                if (rules.ties == Ties::supercover || refused == patience) break;
-                const FoundVisit<L> exact = findVisit(line, rules, visit.cell);
-                if (!exact.exists) {
-                    ++refused;
-                    continue;
-                }
-                visit = exact.visit;
-            }
-            const Then then = meet(visit, descent.found.leaf);
-            if (then == Then::stop) return;
-            if (then == Then::nextLeaf) descent.leaveLeaf();
-            hasMet = true;
-            lastMet = visit.cell;
-            refused = 0;
+            visit = exact.visit;
         }
-    } else if (!hasPoints(line)) {
-        return;
+        const Then then = meet(visit, descent.found.leaf);
+        if (then == Then::stop) return true;
+        if (then == Then::nextLeaf) descent.leaveLeaf();
+        progress = {true, visit.cell};
+        refused = 0;
     }
+    return descent.isSuitable;
+}
 
-    ExactSearch<L> exact(pool, line, rules, hasMet ? cellsOnward(line, lastMet) : indexRange());
-    if (hasMet) exact.advance();
+template <Detail Wanted, Line3 L, class Meet>
+VOXWALK_INLINE void searchByWalking(const PoolView& pool, const L& line, Rules rules, Meet& meet,
+                                    const Progress& progress) {
+    ExactSearch<L> exact(pool, line, rules, progress.hasMet ? cellsOnward(line, progress.lastMet) : indexRange());
+    if (progress.hasMet) exact.advance();
     while (!exact.done()) {
         VisitOf<L> found{exact.cell(), {}, 0, 0};
         if constexpr (Wanted != Detail::cell) found = findVisit(line, rules, found.cell).visit;
@@ -81,6 +80,19 @@ VOXWALK_INLINE void search(const PoolView& pool, const L& line, Rules rules, Mee
         } else {
             exact.advance();
         }
+    }
+}
+
+/// Calls `meet(visit, leaf)`, which returns a Then, for each occupied cell. If `after` is not null, it is an occupied
+/// cell of the walk, and only later ones are met. Under supercover, the line must cross it clearly.
+template <Detail Wanted, Line3 L, class Meet>
+VOXWALK_INLINE void search(const PoolView& pool, const L& line, Rules rules, Meet meet, const Vec3i* after = nullptr) {
+    if (pool.empty()) return;
+    Progress progress{after != nullptr, after != nullptr ? *after : Vec3i{}};
+    const bool isOver =
+        isPlain(line) ? searchByDescent<Wanted>(pool, line, rules, meet, after, progress) : !hasPoints(line);
+    if (!isOver) [[unlikely]] {
+        searchByWalking<Wanted>(pool, line, rules, meet, progress);
     }
 }
 

@@ -53,7 +53,7 @@ struct FixedPoint {
 
     [[nodiscard]] VOXWALK_INLINE Position position() const noexcept {
         const bool isWhole = value % (1 << fractionBits) == 0;
-        return {static_cast<std::int32_t>(value >> fractionBits), static_cast<bool>(isExact & isWhole)};
+        return {static_cast<std::int32_t>(value >> fractionBits), isExact && isWhole};
     }
 };
 

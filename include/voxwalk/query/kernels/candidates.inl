@@ -20,7 +20,7 @@ public:
     }
 
     /// Hands back rays that the kernels cannot trace.
-    VOXWALK_INLINE void giveUp(unsigned lanes, Ints numbers) {
+    VOXWALK_INLINE void giveUp(unsigned lanes, Ints numbers) const {
         if (lanes == 0) return;
         Findings unfit;
         store(unfit.ray, permute(numbers, packingOrder(lanes)));

@@ -26,18 +26,18 @@ struct OpenCell {
 class Descender {
 public:
     VOXWALK_INLINE Descender(const PoolView& pool, const Probe& probe, Descent& descent) noexcept
-        : occupancy_(pool.occupancy),
-          link_(pool.link),
-          descent_(descent),
-          probe_(probe),
-          first_(probe.first),
+        : first_(probe.first),
           weightA_(wrapped(probe.weightA)),
           weightB_(wrapped(probe.weightB)),
           // Parts are a quarter of the size, and the centre of part 0 is one and a half of them before the cell's.
           toPartZero_(0U - 3U * (halved(weightA_ - weightB_) + bias)),
-          partFlip_(partWithPosition(probe.flip & 3U)),
           finder_(weightA_, weightB_),
-          mirror_(partFlip_) {
+          mirror_(partWithPosition(probe.flip & 3U)),
+          occupancy_(pool.occupancy),
+          link_(pool.link),
+          descent_(descent),
+          probe_(probe),
+          partFlip_(partWithPosition(probe.flip & 3U)) {
         if (descent.after != nullptr)
             first_ = wrapped(realsOf(*descent.after) - realsOf(pool.master.corner)) ^ probe.flip;
         if (!descent.hasStarted) start(pool.master.level);
@@ -152,19 +152,19 @@ private:
         cell.partsLeft = opaque(cell.partsLeft) & opaque(finder_.crossed(cell.offset));
     }
 
-    const std::uint64_t* occupancy_;
-    const std::uint32_t* link_;
-    Descent& descent_;
-    const Probe& probe_;
     Wholes first_;
     Wholes weightA_;
     Wholes weightB_;
     Wholes childWeightA_ = settled(weightA_ << 2);
     Wholes childWeightB_ = settled(weightB_ << 2);
     Wholes toPartZero_;
-    int partFlip_;
     PartFinder finder_;
     Mirror mirror_;
+    const std::uint64_t* occupancy_;
+    const std::uint32_t* link_;
+    Descent& descent_;
+    const Probe& probe_;
+    int partFlip_;
 };
 
 /// `line` is plain, and the pool is not empty. Setting out again on each call costs less than saving the Probe would.

@@ -65,6 +65,10 @@ VOXWALK_INLINE LaneRays loadRays(const Bundle& bundle, const std::int32_t* numbe
         if (bundle.coversBothSides) isFit &= ~(isOnPlane & isAtRest);
     }
     rays.isFit = isFit & (rays.farthest < 0x1p15F);
+    // The offsets of a ray that is too far away would overflow an integer, which may trap.
+    rays.farthest = rays.isFit ? rays.farthest : Floats{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) rays.origin[i] = rays.isFit ? rays.origin[i] : Floats{};
     return rays;
 }
 

@@ -12,15 +12,15 @@ struct Probe {
     static constexpr int refreshLevel = 7;
     static constexpr double scale = (window - 2 * margin) * 0x1p16;
 
+    Wholes isBackward;  ///< All ones, or zero.
+    Wholes flip;        ///< XOR this to mirror an offset.
+    Wholes first;       ///< No cell of the walk is lower on any axis.
+    Wholes last;        ///< Nor higher.
     Reals origin;
     Reals speed;
     Reals corner;  ///< The master cell's.
     Reals weightA;
     Reals weightB;
-    Wholes isBackward;  ///< All ones, or zero.
-    Wholes flip;        ///< XOR this to mirror an offset.
-    Wholes first;       ///< No cell of the walk is lower on any axis.
-    Wholes last;        ///< Nor higher.
     double tMin;
     double tMax;
     bool startsInside;
@@ -49,7 +49,7 @@ struct Probe {
         weightA = onSecondAxes(speed) * perUnit;
         weightB = onFirstAxes(speed) * perUnit;
 
-        const double edge = powerOfTwo<double>(2 * master.level + 2);
+        const auto edge = powerOfTwo<double>(2 * master.level + 2);
         const Reals low = realsOf(master.corner);
         corner = whereBelow(direction, zero, zero - (low + edge), low);
         isBackward = wrapped(lower(sign, zero));
@@ -96,8 +96,8 @@ struct Probe {
         const unsigned lastEntered = ~axesBelow(entering, enters - entryDoubt) & 7;
         const unsigned firstLeft = ~axesBelow(leaves + exitDoubt, leaving) & 7;
         found.isCrossed = greater((enters + entryDoubt)[0], tMin) < lesser((leaves - exitDoubt)[0], tMax);
-        found.knowsEntry = isOneAxis(lastEntered) & (tMin < (enters - entryDoubt)[0]);
-        found.knowsExit = (isOneAxis(firstLeft) & ((leaves + exitDoubt)[0] < tMax)) | (tMax < (leaves - exitDoubt)[0]);
+        found.knowsEntry = isOneAxis(lastEntered) && tMin < (enters - entryDoubt)[0];
+        found.knowsExit = (isOneAxis(firstLeft) && (leaves + exitDoubt)[0] < tMax) || tMax < (leaves - exitDoubt)[0];
         found.tEnter = enters[0];
         found.tExit = lesser(leaves[0], tMax);
 

@@ -7,7 +7,9 @@
 #include "lane_rays.inl"
 #include "parts_by_ray.inl"
 #include "candidates.inl"
+#include "waiting_rays.inl"
 #include "wave.inl"
+#include "shaft.inl"
 #include "beam.inl"
 #include "trace_bundle.inl"
 // clang-format on
