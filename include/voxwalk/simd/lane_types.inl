@@ -46,8 +46,18 @@ VOXWALK_ALWAYS_INLINE Vector counting() noexcept {
 
 VOXWALK_ALWAYS_INLINE Ints laneNumbers() noexcept { return counting<Ints, std::int32_t>(); }
 VOXWALK_ALWAYS_INLINE Floats toFloats(Ints a) noexcept { return __builtin_convertvector(a, Floats); }
-VOXWALK_ALWAYS_INLINE Ints magnitudeBits(Floats a) noexcept { return Ints(a) & INT32_MAX; }
-VOXWALK_ALWAYS_INLINE Floats magnitudes(Floats a) noexcept { return Floats(magnitudeBits(a)); }
+VOXWALK_ALWAYS_INLINE Floats magnitudes(Floats a) noexcept { return Floats(Ints(a) & INT32_MAX); }
+
+/// Hidden from Clang for the same reason as in bitsOf.
+VOXWALK_ALWAYS_INLINE Ints magnitudeBits(Floats a) noexcept {
+    auto bits = Ints(a);
+#if defined(__clang__) && defined(__aarch64__)
+    asm("" : "+w"(bits));
+#elif defined(__clang__)
+    asm("" : "+v"(bits));
+#endif
+    return bits & INT32_MAX;
+}
 
 template <int First, int... Lane>
 VOXWALK_ALWAYS_INLINE Ints everyOther(Ints a, Ints b, std::integer_sequence<int, Lane...>) noexcept {

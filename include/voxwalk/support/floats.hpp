@@ -30,7 +30,12 @@ inline constexpr T infinity = __builtin_bit_cast(T, FloatFormat<T>::infinity);
 
 template <Real T>
 VOXWALK_INLINE constexpr auto bitsOf(const T& value) noexcept {
-    return __builtin_bit_cast(typename FloatFormat<T>::Bits, value);
+    const auto bits = __builtin_bit_cast(typename FloatFormat<T>::Bits, value);
+#ifdef __clang__
+    // Clang turns a test of the bits back into a comparison, to which a denormal is zero under flush-to-zero.
+    if (!__builtin_is_constant_evaluated()) return opaque(bits);
+#endif
+    return bits;
 }
 
 template <Real T>
