@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "compiler.hpp"
+#include "integers.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
