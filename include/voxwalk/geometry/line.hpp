@@ -114,16 +114,6 @@ VOXWALK_INLINE constexpr ScalarOf<L> tMaxOf(const L& line) noexcept {
     }
 }
 
-/// `line` as a ray with the same times. A segment's direction is rounded.
-template <Line L>
-VOXWALK_INLINE constexpr Ray<ScalarOf<L>, L::dimensions> roundedRay(const L& line) noexcept {
-    if constexpr (RayLine<L>) {
-        return line;
-    } else {
-        return {line.from, line.to - line.from, 0, 1};
-    }
-}
-
 }  // namespace detail
 
 /// False if `line` has a NaN anywhere, or an infinite origin, direction or end point. It then crosses no cell.
