@@ -172,7 +172,7 @@
 #if defined(__CUDA_ARCH__)
 #define VOXWALK_UNROLL _Pragma("unroll")
 #elif defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
-#define VOXWALK_UNROLL _Pragma("GCC unroll 16")
+#define VOXWALK_UNROLL _Pragma("GCC unroll 32")
 #else
 #define VOXWALK_UNROLL
 #endif
@@ -7063,6 +7063,17 @@ VOXWALK_ALWAYS_INLINE void store(void* to, Vector vector) noexcept {
     std::memcpy(to, &vector, sizeof vector);
 }
 
+/// Hides how a vector was made, as opaque does. It must fit one register.
+template <class Vector>
+VOXWALK_ALWAYS_INLINE Vector settled(Vector a) noexcept {
+#ifdef __aarch64__
+    asm("" : "+w"(a));
+#else
+    asm("" : "+v"(a));
+#endif
+    return a;
+}
+
 template <class Vector>
 VOXWALK_ALWAYS_INLINE Vector lower(Vector a, Vector b) noexcept {
     return a < b ? a : b;
@@ -7085,13 +7096,26 @@ VOXWALK_ALWAYS_INLINE Floats magnitudes(Floats a) noexcept { return Floats(Ints(
 
 /// Hidden from Clang for the same reason as in bitsOf.
 VOXWALK_ALWAYS_INLINE Ints magnitudeBits(Floats a) noexcept {
-    auto bits = Ints(a);
-#if defined(__clang__) && defined(__aarch64__)
-    asm("" : "+w"(bits));
-#elif defined(__clang__)
-    asm("" : "+v"(bits));
+#ifdef __clang__
+    return settled(Ints(a)) & INT32_MAX;
+#else
+    return Ints(a) & INT32_MAX;
 #endif
-    return bits & INT32_MAX;
+}
+
+/// A mask of the negative lanes. It stays in an ordinary vector, which is quicker than a comparison's mask register.
+VOXWALK_ALWAYS_INLINE Ints signMasks(Ints a) noexcept { return settled(a >> 31); }
+
+VOXWALK_ALWAYS_INLINE Ints blend(Ints mask, Ints yes, Ints no) noexcept { return (mask & yes) | (~mask & no); }
+
+VOXWALK_ALWAYS_INLINE Floats negatedWhere(Ints mask, Floats a) noexcept { return Floats(Ints(a) ^ (mask & INT32_MIN)); }
+
+/// 1 / a, for powers of two.
+VOXWALK_ALWAYS_INLINE Floats inverseOfPower(Floats a) noexcept { return Floats((254 << 23) - Ints(a)); }
+
+/// One lane of a vector that is in memory.
+VOXWALK_ALWAYS_INLINE std::int32_t laneOf(const Ints& a, int lane) noexcept {
+    return load<std::int32_t>(reinterpret_cast<const std::int32_t*>(&a) + lane);
 }
 
 template <int First, int... Lane>
@@ -7107,25 +7131,6 @@ VOXWALK_ALWAYS_INLINE Ints everyOther(Ints a, Ints b) noexcept {
 
 /// log2 of each lane, which has one bit set.
 VOXWALK_ALWAYS_INLINE Ints bitPositions(Ints bits) noexcept { return (magnitudeBits(toFloats(bits)) >> 23) - 127; }
-
-// ==== simd/tabled_orders.inl ====
-// Packing and spreading lanes, for instruction sets that cannot work out the order themselves.
-
-VOXWALK_ALWAYS_INLINE Ints unpackedOrder(std::uint32_t order) noexcept {
-    return Ints(splat<Words>(order) >> Words(4 * laneNumbers()));
-}
-
-VOXWALK_ALWAYS_INLINE Ints packingOrder(unsigned lanes) noexcept { return unpackedOrder(laneOrders.packing[lanes]); }
-VOXWALK_ALWAYS_INLINE Ints spreadingOrder(unsigned lanes) noexcept {
-    return unpackedOrder(laneOrders.spreading[lanes]);
-}
-
-VOXWALK_ALWAYS_INLINE Ints commonOrFirst(Ints a, Ints b) noexcept { return a & (b | ((a & b) == 0)); }
-
-VOXWALK_ALWAYS_INLINE Ints selectLanes(unsigned lanes, Ints yes, Ints no) noexcept {
-    const Ints own = 1 << laneNumbers();
-    return (static_cast<std::int32_t>(lanes) & own) == own ? yes : no;
-}
 
 VOXWALK_ALWAYS_INLINE unsigned laneBits(Ints mask) noexcept {
     return static_cast<unsigned>(_mm256_movemask_ps(__m256(mask)));
@@ -7174,6 +7179,31 @@ VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept {
     return Ints(_mm256_broadcastsi128_si256(_mm_loadu_si128(static_cast<const __m128i*>(from))));
 }
 
+// ==== simd/tabled_orders.inl ====
+// Packing and spreading lanes, for instruction sets that cannot work out the order themselves.
+
+VOXWALK_ALWAYS_INLINE Ints unpackedOrder(std::uint32_t order) noexcept {
+    return Ints(splat<Words>(order) >> Words(4 * laneNumbers()));
+}
+
+VOXWALK_ALWAYS_INLINE Ints packingOrder(unsigned lanes) noexcept { return unpackedOrder(laneOrders.packing[lanes]); }
+VOXWALK_ALWAYS_INLINE Ints spreadingOrder(unsigned lanes) noexcept {
+    return unpackedOrder(laneOrders.spreading[lanes]);
+}
+
+VOXWALK_ALWAYS_INLINE Ints commonOrFirst(Ints a, Ints b) noexcept { return a & (b | ((a & b) == 0)); }
+
+VOXWALK_ALWAYS_INLINE Ints selectLanes(unsigned lanes, Ints yes, Ints no) noexcept {
+    const Ints own = 1 << laneNumbers();
+    return (static_cast<std::int32_t>(lanes) & own) == own ? yes : no;
+}
+
+VOXWALK_ALWAYS_INLINE void storeLanes(void* to, unsigned lanes, Ints a) noexcept {
+    store(to, selectLanes(lanes, a, load<Ints>(to)));
+}
+
+VOXWALK_ALWAYS_INLINE unsigned nonZeroLanes(Ints a) noexcept { return allLanes ^ laneBits(a == 0); }
+
 // ==== simd/x86_quads.inl ====
 // Four doubles, which are one register under both AVX2 and AVX-512.
 
@@ -7185,12 +7215,6 @@ VOXWALK_ALWAYS_INLINE __m256d floors(__m256d a) noexcept { return _mm256_floor_p
 
 VOXWALK_ALWAYS_INLINE unsigned axesBelow(__m256d a, __m256d b) noexcept {
     return static_cast<unsigned>(_mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LT_OQ))) & 7;
-}
-
-template <class Vector>
-VOXWALK_ALWAYS_INLINE Vector settled(Vector a) noexcept {
-    asm("" : "+v"(a));
-    return a;
 }
 
 VOXWALK_ALWAYS_INLINE __m256d toReals(float __attribute__((vector_size(16))) a) noexcept { return _mm256_cvtps_pd(a); }
@@ -7306,6 +7330,17 @@ VOXWALK_ALWAYS_INLINE void store(void* to, Vector vector) noexcept {
     std::memcpy(to, &vector, sizeof vector);
 }
 
+/// Hides how a vector was made, as opaque does. It must fit one register.
+template <class Vector>
+VOXWALK_ALWAYS_INLINE Vector settled(Vector a) noexcept {
+#ifdef __aarch64__
+    asm("" : "+w"(a));
+#else
+    asm("" : "+v"(a));
+#endif
+    return a;
+}
+
 template <class Vector>
 VOXWALK_ALWAYS_INLINE Vector lower(Vector a, Vector b) noexcept {
     return a < b ? a : b;
@@ -7328,13 +7363,26 @@ VOXWALK_ALWAYS_INLINE Floats magnitudes(Floats a) noexcept { return Floats(Ints(
 
 /// Hidden from Clang for the same reason as in bitsOf.
 VOXWALK_ALWAYS_INLINE Ints magnitudeBits(Floats a) noexcept {
-    auto bits = Ints(a);
-#if defined(__clang__) && defined(__aarch64__)
-    asm("" : "+w"(bits));
-#elif defined(__clang__)
-    asm("" : "+v"(bits));
+#ifdef __clang__
+    return settled(Ints(a)) & INT32_MAX;
+#else
+    return Ints(a) & INT32_MAX;
 #endif
-    return bits & INT32_MAX;
+}
+
+/// A mask of the negative lanes. It stays in an ordinary vector, which is quicker than a comparison's mask register.
+VOXWALK_ALWAYS_INLINE Ints signMasks(Ints a) noexcept { return settled(a >> 31); }
+
+VOXWALK_ALWAYS_INLINE Ints blend(Ints mask, Ints yes, Ints no) noexcept { return (mask & yes) | (~mask & no); }
+
+VOXWALK_ALWAYS_INLINE Floats negatedWhere(Ints mask, Floats a) noexcept { return Floats(Ints(a) ^ (mask & INT32_MIN)); }
+
+/// 1 / a, for powers of two.
+VOXWALK_ALWAYS_INLINE Floats inverseOfPower(Floats a) noexcept { return Floats((254 << 23) - Ints(a)); }
+
+/// One lane of a vector that is in memory.
+VOXWALK_ALWAYS_INLINE std::int32_t laneOf(const Ints& a, int lane) noexcept {
+    return load<std::int32_t>(reinterpret_cast<const std::int32_t*>(&a) + lane);
 }
 
 template <int First, int... Lane>
@@ -7406,6 +7454,13 @@ VOXWALK_ALWAYS_INLINE Ints selectLanes(unsigned lanes, Ints yes, Ints no) noexce
     return Ints(_mm512_mask_mov_epi32(__m512i(no), static_cast<__mmask16>(lanes), __m512i(yes)));
 }
 
+/// Stores only those lanes.
+VOXWALK_ALWAYS_INLINE void storeLanes(void* to, unsigned lanes, Ints a) noexcept {
+    _mm512_mask_storeu_epi32(to, static_cast<__mmask16>(lanes), __m512i(a));
+}
+
+VOXWALK_ALWAYS_INLINE unsigned nonZeroLanes(Ints a) noexcept { return _mm512_test_epi32_mask(__m512i(a), __m512i(a)); }
+
 // The rest work within each quad, which is four lanes.
 
 /// The bytes of `a` that `order` names.
@@ -7447,12 +7502,6 @@ VOXWALK_ALWAYS_INLINE __m256d floors(__m256d a) noexcept { return _mm256_floor_p
 
 VOXWALK_ALWAYS_INLINE unsigned axesBelow(__m256d a, __m256d b) noexcept {
     return static_cast<unsigned>(_mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LT_OQ))) & 7;
-}
-
-template <class Vector>
-VOXWALK_ALWAYS_INLINE Vector settled(Vector a) noexcept {
-    asm("" : "+v"(a));
-    return a;
 }
 
 VOXWALK_ALWAYS_INLINE __m256d toReals(float __attribute__((vector_size(16))) a) noexcept { return _mm256_cvtps_pd(a); }
@@ -7567,6 +7616,17 @@ VOXWALK_ALWAYS_INLINE void store(void* to, Vector vector) noexcept {
     std::memcpy(to, &vector, sizeof vector);
 }
 
+/// Hides how a vector was made, as opaque does. It must fit one register.
+template <class Vector>
+VOXWALK_ALWAYS_INLINE Vector settled(Vector a) noexcept {
+#ifdef __aarch64__
+    asm("" : "+w"(a));
+#else
+    asm("" : "+v"(a));
+#endif
+    return a;
+}
+
 template <class Vector>
 VOXWALK_ALWAYS_INLINE Vector lower(Vector a, Vector b) noexcept {
     return a < b ? a : b;
@@ -7589,13 +7649,26 @@ VOXWALK_ALWAYS_INLINE Floats magnitudes(Floats a) noexcept { return Floats(Ints(
 
 /// Hidden from Clang for the same reason as in bitsOf.
 VOXWALK_ALWAYS_INLINE Ints magnitudeBits(Floats a) noexcept {
-    auto bits = Ints(a);
-#if defined(__clang__) && defined(__aarch64__)
-    asm("" : "+w"(bits));
-#elif defined(__clang__)
-    asm("" : "+v"(bits));
+#ifdef __clang__
+    return settled(Ints(a)) & INT32_MAX;
+#else
+    return Ints(a) & INT32_MAX;
 #endif
-    return bits & INT32_MAX;
+}
+
+/// A mask of the negative lanes. It stays in an ordinary vector, which is quicker than a comparison's mask register.
+VOXWALK_ALWAYS_INLINE Ints signMasks(Ints a) noexcept { return settled(a >> 31); }
+
+VOXWALK_ALWAYS_INLINE Ints blend(Ints mask, Ints yes, Ints no) noexcept { return (mask & yes) | (~mask & no); }
+
+VOXWALK_ALWAYS_INLINE Floats negatedWhere(Ints mask, Floats a) noexcept { return Floats(Ints(a) ^ (mask & INT32_MIN)); }
+
+/// 1 / a, for powers of two.
+VOXWALK_ALWAYS_INLINE Floats inverseOfPower(Floats a) noexcept { return Floats((254 << 23) - Ints(a)); }
+
+/// One lane of a vector that is in memory.
+VOXWALK_ALWAYS_INLINE std::int32_t laneOf(const Ints& a, int lane) noexcept {
+    return load<std::int32_t>(reinterpret_cast<const std::int32_t*>(&a) + lane);
 }
 
 template <int First, int... Lane>
@@ -7611,25 +7684,6 @@ VOXWALK_ALWAYS_INLINE Ints everyOther(Ints a, Ints b) noexcept {
 
 /// log2 of each lane, which has one bit set.
 VOXWALK_ALWAYS_INLINE Ints bitPositions(Ints bits) noexcept { return (magnitudeBits(toFloats(bits)) >> 23) - 127; }
-
-// ==== simd/tabled_orders.inl ====
-// Packing and spreading lanes, for instruction sets that cannot work out the order themselves.
-
-VOXWALK_ALWAYS_INLINE Ints unpackedOrder(std::uint32_t order) noexcept {
-    return Ints(splat<Words>(order) >> Words(4 * laneNumbers()));
-}
-
-VOXWALK_ALWAYS_INLINE Ints packingOrder(unsigned lanes) noexcept { return unpackedOrder(laneOrders.packing[lanes]); }
-VOXWALK_ALWAYS_INLINE Ints spreadingOrder(unsigned lanes) noexcept {
-    return unpackedOrder(laneOrders.spreading[lanes]);
-}
-
-VOXWALK_ALWAYS_INLINE Ints commonOrFirst(Ints a, Ints b) noexcept { return a & (b | ((a & b) == 0)); }
-
-VOXWALK_ALWAYS_INLINE Ints selectLanes(unsigned lanes, Ints yes, Ints no) noexcept {
-    const Ints own = 1 << laneNumbers();
-    return (static_cast<std::int32_t>(lanes) & own) == own ? yes : no;
-}
 
 VOXWALK_ALWAYS_INLINE unsigned laneBits(Ints mask) noexcept {
     return vaddvq_u32(uint32x4_t(mask >> 31 & 1 << laneNumbers()));
@@ -7705,15 +7759,34 @@ VOXWALK_ALWAYS_INLINE unsigned axesBelow(FourDoubles a, FourDoubles b) noexcept 
     return laneBits(__builtin_convertvector(a < b, Ints)) & 7;
 }
 
-template <class Vector>
-VOXWALK_ALWAYS_INLINE Vector settled(Vector a) noexcept {
-    asm("" : "+w"(a));
-    return a;
-}
-
 VOXWALK_ALWAYS_INLINE FourDoubles settled(FourDoubles a) noexcept {
     return byHalves(a, [](float64x2_t half) { return settled(half); });
 }
+
+// ==== simd/tabled_orders.inl ====
+// Packing and spreading lanes, for instruction sets that cannot work out the order themselves.
+
+VOXWALK_ALWAYS_INLINE Ints unpackedOrder(std::uint32_t order) noexcept {
+    return Ints(splat<Words>(order) >> Words(4 * laneNumbers()));
+}
+
+VOXWALK_ALWAYS_INLINE Ints packingOrder(unsigned lanes) noexcept { return unpackedOrder(laneOrders.packing[lanes]); }
+VOXWALK_ALWAYS_INLINE Ints spreadingOrder(unsigned lanes) noexcept {
+    return unpackedOrder(laneOrders.spreading[lanes]);
+}
+
+VOXWALK_ALWAYS_INLINE Ints commonOrFirst(Ints a, Ints b) noexcept { return a & (b | ((a & b) == 0)); }
+
+VOXWALK_ALWAYS_INLINE Ints selectLanes(unsigned lanes, Ints yes, Ints no) noexcept {
+    const Ints own = 1 << laneNumbers();
+    return (static_cast<std::int32_t>(lanes) & own) == own ? yes : no;
+}
+
+VOXWALK_ALWAYS_INLINE void storeLanes(void* to, unsigned lanes, Ints a) noexcept {
+    store(to, selectLanes(lanes, a, load<Ints>(to)));
+}
+
+VOXWALK_ALWAYS_INLINE unsigned nonZeroLanes(Ints a) noexcept { return allLanes ^ laneBits(a == 0); }
 
 // ==== simd/triples.inl ====
 // One line's three axes in the lanes of a vector. scalar_triples.hpp says what each operation does.
@@ -7792,18 +7865,7 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// Offsets and ray numbers have 16 bits in the kernels, and floats blur the cells of a master cell above 2^14 wide.
 inline constexpr int deepestBundleLevel = 6;
-inline constexpr std::size_t largestBundle = 4096;
-
-/// Asks for the elements that lie some way after these. The kernels read and write in bursts, between which the
-/// processor's own prefetcher loses the thread. The addresses need not exist.
-template <class T>
-VOXWALK_ALWAYS_INLINE void prefetchAhead(const T* first, int count) noexcept {
-    constexpr std::size_t distance = 256;
-    const std::uintptr_t start = reinterpret_cast<std::uintptr_t>(first) + distance * sizeof(T);
-    for (std::size_t at = 0; at < std::size_t(count) * sizeof(T); at += 64) {
-        prefetch(reinterpret_cast<const void*>(start + at));  // NOLINT(performance-no-int-to-ptr)
-    }
-}
+inline constexpr int largestBundle = 1 << 15;
 
 /// Rays that have found their first occupied cell, in no fixed order. A ray that is never reported hits nothing.
 struct Findings {
@@ -7826,9 +7888,13 @@ struct Findings {
 struct Bundle {
     const Ray3f* rays;
     int count;
-    Vec3f corner;  ///< The master cell's corner, in the rays' frame.
+    Vec3f corner;       ///< The master cell's corner, in the rays' frame.
+    std::int32_t edge;  ///< The master cell's.
+    Ties ties;
     bool areEndsOpen;
-    bool coversBothSides;
+
+    const void* answers;  ///< Only to be prefetched.
+    std::size_t answerSize;
 
     void* reader;
     void (*clear)(void* reader, int first, int end);  ///< Called for each ray before it can be found.
@@ -8069,6 +8135,55 @@ private:
 };
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::portable
+
+// ==== query/lookahead.hpp ====
+// Asks for a batch's memory a little at a time, between the steps of a kernel.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// The kernels read rays and write answers in bursts, between which the processor's own prefetcher loses the thread.
+class Lookahead {
+public:
+    VOXWALK_ALWAYS_INLINE explicit Lookahead(const Bundle& bundle) noexcept
+        : rays_(reinterpret_cast<std::uintptr_t>(bundle.rays)),
+          answers_(reinterpret_cast<std::uintptr_t>(bundle.answers)),
+          answerSize_(bundle.answerSize) {}
+
+    /// The rays before `end` have been read.
+    VOXWALK_ALWAYS_INLINE void pass(int end) noexcept {
+        next_ = greater(next_, static_cast<std::size_t>(end));
+        limit_ = static_cast<std::size_t>(end) + distance;
+    }
+
+    /// Asks for `Count` more rays and their answers. The addresses need not exist.
+    template <std::size_t Count>
+    VOXWALK_ALWAYS_INLINE void advance() noexcept {
+        const std::size_t first = next_;
+        next_ = lesser(first + Count, limit_);
+        VOXWALK_UNROLL
+        for (std::size_t i = 0; i < Count; i += raysPerLine) {
+            // NOLINTBEGIN(performance-no-int-to-ptr)
+            prefetch(reinterpret_cast<const void*>(rays_ + (first + i) * sizeof(Ray3f)));
+            prefetch(reinterpret_cast<const void*>(answers_ + (first + i) * answerSize_));
+            // NOLINTEND(performance-no-int-to-ptr)
+        }
+    }
+
+private:
+    static constexpr std::size_t distance = 512;
+    static constexpr std::size_t raysPerLine = 64 / sizeof(Ray3f);
+
+    std::uintptr_t rays_;
+    std::uintptr_t answers_;
+    std::size_t answerSize_;
+    std::size_t next_ = 0;
+    std::size_t limit_ = 0;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
 
 namespace voxwalk::inline VOXWALK_ISA::detail::portable {
 
@@ -8768,27 +8883,19 @@ VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rule
 }
 
 // ==== query/kernels/lane_rays.inl ====
-// Rays across the lanes: loading them, and making them ready to descend.
+// Rays across the lanes: loading them, and the cells between which they run.
 
-/// Rays in the master cell's frame. Every number is harmless, also in the lanes that are not fit.
-struct LaneRays {
+/// The numbers of a Ray3f in each lane, as they were given.
+struct RayFields {
     Floats origin[3];
     Floats direction[3];
+    Floats tMin;
     Floats tMax;
-    Floats farthest;  ///< The origin's greatest coordinate, in magnitude, and at least 1.
-    Ints firstCell[3];
-    Ints isFit;
 };
 
-/// The least that counts as a direction: far below what a fit ray can show within the master cell.
-inline constexpr float slowest = 0x1p-80F;
-
-VOXWALK_INLINE Ints isExponentIn(Ints magnitude, int low, int high) noexcept {
-    return Words(magnitude - ((127 + low) << 23)) < static_cast<std::uint32_t>(high - low) << 23;
-}
-
-/// Loads the ray `numbers[lane]` into each lane. Bits are tested before any arithmetic, which might trap or flush.
-VOXWALK_INLINE LaneRays loadRays(const Bundle& bundle, const std::int32_t* numbers) noexcept {
+/// Loads the ray at `rayOf(lane)` into each lane.
+template <class RayOf>
+VOXWALK_INLINE RayFields loadFields(RayOf rayOf) noexcept {
     static_assert(sizeof(Ray3f) == 8 * sizeof(float));
     Floats field[8];
     VOXWALK_UNROLL
@@ -8796,128 +8903,277 @@ VOXWALK_INLINE LaneRays loadRays(const Bundle& bundle, const std::int32_t* numbe
         Floats row[4];
         VOXWALK_UNROLL
         for (int k = 0; k < 4; ++k) {
-            row[k] = loadQuads(
-                [&](int quad) { return reinterpret_cast<const float*>(bundle.rays + numbers[4 * quad + k]) + half; });
+            row[k] = loadQuads([&](int quad) { return reinterpret_cast<const float*>(rayOf(4 * quad + k)) + half; });
         }
         field[half + 0] = zipLow(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
         field[half + 1] = zipHigh(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
         field[half + 2] = zipLow(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
         field[half + 3] = zipHigh(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
     }
-    const Floats* const origin = field;
-    const Floats* const direction = field + 3;
+    return {{field[0], field[1], field[2]}, {field[3], field[4], field[5]}, field[6], field[7]};
+}
 
-    const Ints fastest =
-        higher(higher(magnitudeBits(direction[0]), magnitudeBits(direction[1])), magnitudeBits(direction[2]));
-    Ints isFit = isExponentIn(fastest, -30, 30) & (magnitudeBits(field[6]) == 0) &
-                 (Ints(field[7]) >= (127 - 30) << 23) & (Ints(field[7]) <= 255 << 23);
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i)
-        isFit &= isExponentIn(magnitudeBits(origin[i]), -100, 24) | (magnitudeBits(origin[i]) == 0);
+/// The bits of the float 2^exponent.
+constexpr std::int32_t bitsOfPower(int exponent) noexcept { return (127 + exponent) << 23; }
 
-    LaneRays rays;
-    rays.tMax = Floats(lower(Ints(field[7]) & isFit, splat<Ints>((127 + 60) << 23)));
-    rays.farthest = splat<Floats>(1.0F);
+/// Makes rays harmless if their numbers are too large, too small or not numbers, and returns their lanes. It tests
+/// bits, as arithmetic on such numbers might trap or flush.
+VOXWALK_INLINE unsigned dropExtremes(const Bundle& bundle, RayFields& ray) noexcept {
+    Ints fastest{};
+    Ints largest{};
+    auto belowLeast = splat<Words>(std::uint32_t{INT32_MAX});  // zero wraps around, and so does not count
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
-        const auto start = Floats(Ints(origin[i]) & isFit);
-        const Floats floor = floors(start);
-        const Ints isAtRest = magnitudeBits(direction[i]) == 0;
-        const Ints isOnPlane = start == floor;
-        rays.direction[i] = Floats(Ints(direction[i]) & isFit & ~isAtRest);
-        const Ints isBackward = Ints(rays.direction[i]) >> 31;
+        fastest = higher(fastest, magnitudeBits(ray.direction[i]));
+        largest = higher(largest, magnitudeBits(ray.origin[i]));
+        belowLeast = lower(belowLeast, Words(magnitudeBits(ray.origin[i]) - 1));
+    }
+    const Ints tMax = higher(Ints(ray.tMax), Ints{});
+    unsigned lanes = laneBits((fastest - bitsOfPower(-30)) | (bitsOfPower(30) - fastest) | (bitsOfPower(24) - largest) |
+                              (Ints(belowLeast) - bitsOfPower(-100)) | -magnitudeBits(ray.tMin) |
+                              (tMax - bitsOfPower(-30)) | (bitsOfPower(128) - tMax));
+    const auto drop = [&] {
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            ray.origin[i] = Floats(selectLanes(lanes, Ints(splat<Floats>(bundle.corner[i])), Ints(ray.origin[i])));
+            ray.direction[i] = Floats(selectLanes(lanes, Ints{}, Ints(ray.direction[i])));
+        }
+        ray.tMax = Floats(selectLanes(lanes, Ints{}, Ints(ray.tMax)));
+    };
+    if (lanes != 0) [[unlikely]] {
+        drop();
+    }
+    // The offsets of a ray that is too far away would overflow an integer, which may trap.
+    Ints farthest{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) farthest = higher(farthest, magnitudeBits(settled(ray.origin[i]) - bundle.corner[i]));
+    if (const unsigned distant = laneBits(bitsOfPower(15) - farthest); distant != 0) [[unlikely]] {
+        lanes |= distant;
+        drop();
+    }
+    return lanes;
+}
+
+/// The least that counts as a direction: far below what a fit ray can show within the master cell.
+inline constexpr float slowest = 0x1p-80F;
+
+/// Rays in the master cell's frame.
+struct LaneRays {
+    Floats origin[3];
+    Floats direction[3];
+    Floats tMax;
+    Floats farthest;  ///< The origin's greatest coordinate, in magnitude, and at least 1.
+    Ints isBackward[3];
+    Ints firstCell[3];
+    Ints coversBothSides;  ///< Whether it lies in a plane under supercover, which the kernels cannot trace.
+};
+
+/// No ray is extreme.
+VOXWALK_INLINE LaneRays inMasterFrame(const Bundle& bundle, const RayFields& given) noexcept {
+    LaneRays rays;
+    rays.coversBothSides = Ints{};
+    rays.tMax = Floats(lower(Ints(given.tMax), splat<Ints>(bitsOfPower(60))));
+    Ints farthest = splat<Ints>(bitsOfPower(0));
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const Floats floor = floors(given.origin[i]);
+        const Ints isAtRest = signMasks(magnitudeBits(given.direction[i]) - 1);
+        const Ints isOnPlane = signMasks(magnitudeBits(given.origin[i] - floor) - 1);
+        rays.direction[i] = Floats(Ints(given.direction[i]) & ~isAtRest);
+        rays.isBackward[i] = signMasks(Ints(rays.direction[i]));
         // An axis at rest is moved to the middle of its cell, which changes no cell and leaves no doubt.
         const Floats cell = floor - bundle.corner[i];
-        rays.origin[i] = isAtRest ? cell + 0.5F : start - bundle.corner[i];
-        rays.farthest = higher(rays.farthest, magnitudes(rays.origin[i]));
-        rays.firstCell[i] =
-            roundToInts(cell) + (isOnPlane & (bundle.areEndsOpen ? isBackward : ~isBackward & ~isAtRest));
-        if (bundle.coversBothSides) isFit &= ~(isOnPlane & isAtRest);
+        rays.origin[i] = Floats(blend(isAtRest, Ints(cell + 0.5F), Ints(given.origin[i] - bundle.corner[i])));
+        farthest = higher(farthest, magnitudeBits(rays.origin[i]));
+        const Ints startsBelow = bundle.areEndsOpen ? rays.isBackward[i] : ~rays.isBackward[i] & ~isAtRest;
+        rays.firstCell[i] = roundToInts(cell) + (isOnPlane & startsBelow);
+        if (bundle.ties == Ties::supercover) rays.coversBothSides |= isOnPlane & isAtRest;
     }
-    rays.isFit = isFit & (rays.farthest < 0x1p15F);
-    // The offsets of a ray that is too far away would overflow an integer, which may trap.
-    rays.farthest = rays.isFit ? rays.farthest : Floats{};
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) rays.origin[i] = rays.isFit ? rays.origin[i] : Floats{};
+    rays.farthest = Floats(farthest);
     return rays;
 }
 
-/// What the descent needs of each ray. Nothing is mirrored, so the weights have signs.
-struct LaneProbes {
-    Floats origin[3];
-    Floats weightA[projectionCount];
-    Floats weightB[projectionCount];
-    Words cells[3];  ///< No cell of the walk is below the low half, or above the high half.
-    Ints tag;        ///< The ray's number, and in bits 29 to 31 whether it runs backward on x, y and z.
+/// A box in the master cell that holds each ray's cells there. It may be empty.
+struct LaneReach {
+    Ints low[3];
+    Ints high[3];    ///< Included.
+    Floats longest;  ///< The most that the ray travels along an axis before it ends or leaves.
+
+    [[nodiscard]] VOXWALK_INLINE unsigned emptyLanes() const noexcept {
+        return laneBits((high[0] - low[0]) | (high[1] - low[1]) | (high[2] - low[2]));
+    }
 };
 
-VOXWALK_INLINE Ints runsBackward(Ints tag, int axis) noexcept { return Ints(Words(tag) << (2 - axis)) >> 31; }
-
-/// Returns the lanes that are fit and may reach the master cell, which is `edge` wide.
-VOXWALK_INLINE unsigned aim(const LaneRays& rays, Ints numbers, std::int32_t edge, LaneProbes& probes) noexcept {
-    Ints reaches = rays.isFit;
-    Floats longest{};
-    probes.tag = numbers;
+/// The master cell is `edge` wide.
+VOXWALK_INLINE LaneReach reachOf(const LaneRays& rays, std::int32_t edge) noexcept {
+    LaneReach reach;
+    Ints longest{};
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
         // With u = 2^-24, the end has 2u for each of the three numbers, and 3u for the frame, product and sum.
         const Floats travel = rays.tMax * rays.direction[i];
-        const Ints isBackward = Ints(rays.direction[i]) >> 31;
         const Floats slack = 0x1p-21F * (rays.farthest + magnitudes(travel));
-        const Floats end = rays.origin[i] + travel + (isBackward ? -slack : slack);
+        const Floats end = rays.origin[i] + travel + negatedWhere(rays.isBackward[i], slack);
         const Floats reached = lower(higher(end, splat<Floats>(-1.0F)), splat<Floats>(static_cast<float>(edge)));
         const Ints lastCell = roundToInts(floors(reached));
-        const Ints low = higher(isBackward ? lastCell : rays.firstCell[i], Ints{});
-        const Ints high = lower(isBackward ? rays.firstCell[i] : lastCell, splat<Ints>(edge - 1));
-        reaches &= low <= high;
-        probes.origin[i] = rays.origin[i];
-        probes.cells[i] = Words(low) | Words(high) << 16;
-        probes.tag |= Ints(Words(isBackward) & 1U << (29 + i));
-        longest = higher(longest, magnitudes(reached - rays.origin[i]));
+        reach.low[i] = higher(blend(rays.isBackward[i], lastCell, rays.firstCell[i]), Ints{});
+        reach.high[i] = lower(blend(rays.isBackward[i], rays.firstCell[i], lastCell), splat<Ints>(edge - 1));
+        longest = higher(longest, magnitudeBits(reached - rays.origin[i]));
     }
-
-    // Where a part is crossed, each of an offset's two products is at most half the longest distance, plus 4 parts.
-    // Each has 2u for the direction and 3u for its weight, distance and product, so the two are off by 5u of that
-    // distance. The origin is off by 3u of itself. In 16-bit units, rounding to the nearest costs 1/2 for part 0 and
-    // for each of up to six weights, and all that is in proportion to the parts is far below another 1/2.
-    const Floats margin = (longest * 0x1.4p-22F + rays.farthest * 0x1.8p-23F) * float{window} + 4;
-    const Floats scale = float{window} - 2 * margin;
-    VOXWALK_UNROLL
-    for (int p = 0; p < projectionCount; ++p) {
-        const Floats along = rays.direction[firstAxis(p)];
-        const Floats across = rays.direction[secondAxis(p)];
-        const Floats perUnit = scale / higher(magnitudes(along) + magnitudes(across), splat<Floats>(slowest));
-        probes.weightA[p] = across * perUnit;
-        probes.weightB[p] = along * perUnit;
-    }
-    return laneBits(reaches);
+    reach.longest = Floats(longest);
+    return reach;
 }
 
-/// Judges the unit cell that each ray found, as Findings::verdict.
-VOXWALK_INLINE Ints judge(const LaneRays& rays, const Ints (&cell)[3]) noexcept {
-    Floats earliest[3];
-    Floats latest[3];
-    Floats leaves = rays.tMax * (1 - 0x1p-22F);
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) {
-        const Floats fromOrigin = toFloats(cell[i]) - rays.origin[i];
-        const Floats distance = Ints(rays.direction[i]) < 0 ? -1 - fromOrigin : fromOrigin;
-        const Floats perCell = 1 / higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
-        // The origin is off by 3u of itself. The distance has 4u for up to four sums, 2u for the direction, 1u for the
-        // product, and up to 4u for a reciprocal under -ffast-math. We take 4u and 16u.
-        const Floats slack = 0x1p-22F * rays.farthest + 0x1p-20F * (magnitudes(distance) + 1);
-        earliest[i] = (distance - slack) * perCell;
-        latest[i] = (distance + slack) * perCell;
-        leaves = lower(leaves, (distance + 1 - slack) * perCell);
+// ==== query/kernels/lane_probes.inl ====
+// Rays across the lanes, made ready to descend.
+
+/// A line in each lane, as projection.hpp sees it. Nothing is mirrored, so the weights have signs.
+struct LaneLines {
+    Floats weightA[projectionCount];
+    Floats weightB[projectionCount];
+    Floats cornerOffset[projectionCount];  ///< That of the master cell's corner.
+
+    [[nodiscard]] VOXWALK_INLINE Floats offsetAt(const Floats (&point)[3], int p) const noexcept {
+        return point[firstAxis(p)] * weightA[p] + (cornerOffset[p] - point[secondAxis(p)] * weightB[p]);
     }
-    const Floats enters = higher(higher(latest[0], latest[1]), higher(latest[2], Floats{}));
-    Ints verdict = splat<Ints>(Findings::crossed);
+};
+
+/// The weights add up to `scale` in magnitude.
+VOXWALK_INLINE LaneLines linesAlong(const Floats (&origin)[3], const Floats (&direction)[3], Floats scale) noexcept {
+    LaneLines lines;
     VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) {
-        const Floats others = higher(higher(latest[(i + 1) % 3], latest[(i + 2) % 3]), Floats{});
-        verdict = earliest[i] > others ? splat<Ints>(i) : verdict;
+    for (int p = 0; p < projectionCount; ++p) {
+        const int i = firstAxis(p);
+        const int j = secondAxis(p);
+        const Floats perUnit =
+            scale / higher(magnitudes(direction[i]) + magnitudes(direction[j]), splat<Floats>(slowest));
+        lines.weightA[p] = direction[j] * perUnit;
+        lines.weightB[p] = direction[i] * perUnit;
+        lines.cornerOffset[p] = origin[j] * lines.weightB[p] - origin[i] * lines.weightA[p];
     }
-    return enters < leaves ? verdict : splat<Ints>(Findings::inDoubt);
+    return lines;
+}
+
+/// Where the traveller in each lane may go, and who it is.
+struct LaneCourses {
+    static constexpr std::int32_t onLattice = largestBundle;
+
+    Words cells[3];  ///< No cell of its walk is below the low half, or above the high half.
+    Ints tag;        ///< Its number, `onLattice`, and in bits 29 to 31 whether it runs backward on x, y and z.
+};
+
+VOXWALK_INLINE Ints runsBackward(Ints tag, int axis) noexcept { return signMasks(Ints(Words(tag) << (2 - axis))); }
+
+VOXWALK_INLINE Ints tagOf(const LaneRays& rays, Ints numbers) noexcept {
+    return numbers | (rays.isBackward[0] & 1 << 29) | (rays.isBackward[1] & 1 << 30) | (rays.isBackward[2] & INT32_MIN);
+}
+
+VOXWALK_INLINE LaneCourses coursesOf(const LaneReach& reach, Ints tag) noexcept {
+    const auto range = [&](int i) { return Words(reach.low[i]) | Words(reach.high[i]) << 16; };
+    return {{range(0), range(1), range(2)}, tag};
+}
+
+/// What the descent needs of each ray.
+struct RayProbes {
+    LaneLines lines;
+    LaneCourses courses;
+};
+
+/// Rays between cell centres and along diagonals tie all the time, but their offsets are whole multiples of a step. So
+/// a small shift of the offsets settles every tie, and changes nothing else.
+class Lattice {
+public:
+    /// Origins may have this many steps to a cell.
+    static constexpr float fineness = 256;
+
+    /// A mask of the rays that are exact, and whose origins are on the lattice.
+    VOXWALK_INLINE static Ints holdsOrigins(const RayFields& given) noexcept {
+        auto strays = Ints(given.tMin);
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Floats steps = given.origin[i] * fineness;
+            strays |= -magnitudeBits(steps - floors(steps));
+        }
+        return ~signMasks(strays);
+    }
+
+    /// A step that divides every offset of a cell's corner, in cells, or zero. The origins are on the lattice.
+    ///
+    /// If the origin is made of multiples of g, and the direction of the whole numbers n, an offset is a multiple of
+    /// g / (|n_i| + |n_j|).
+    VOXWALK_INLINE static Floats stepOf(const LaneRays& rays) noexcept {
+        constexpr std::int32_t fractionMask = (1 << 23) - 1;
+        const Ints speed[3] = {magnitudeBits(rays.direction[0]), magnitudeBits(rays.direction[1]),
+                               magnitudeBits(rays.direction[2])};
+        const Ints fastest = higher(higher(speed[0], speed[1]), speed[2]);
+        // A fraction that all axes share, as on a normalised diagonal, is a common factor.
+        Ints differing{};
+        for (const Ints& own : speed) differing |= (own ^ fastest) & fractionMask & signMasks(-own);
+        const Ints kept = signMasks(-differing) | ~fractionMask;
+
+        Ints originBits = splat<Ints>(static_cast<std::int32_t>(fineness));
+        Ints speedBits = splat<Ints>(128);
+        Ints speedSum{};
+        Ints isWhole = splat<Ints>(-1);
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            // Scaled so that the fastest is from 2^7 to 2^8. What would fall below 1 becomes a half.
+            const Ints scaled =
+                higher((speed[i] & kept) - (fastest & ~fractionMask) + bitsOfPower(7), splat<Ints>(bitsOfPower(-1)));
+            const auto units = Floats(scaled & signMasks(-speed[i]));
+            isWhole &= units == floors(units);
+            speedBits |= roundToInts(units);
+            speedSum += roundToInts(units);
+            originBits |= roundToInts(rays.origin[i] * fineness);
+        }
+        const Floats unit = toFloats(originBits & -originBits) * toFloats(speedBits & -speedBits & isWhole);
+        return unit / (toFloats(higher(speedSum, splat<Ints>(1))) * fineness);
+    }
+};
+
+/// The rays of a bundle from `first` on, one for each lane.
+struct AimedRays {
+    RayProbes probes;
+    unsigned live;   ///< Those that may reach the master cell.
+    unsigned unfit;  ///< Those that the kernels cannot trace.
+};
+
+VOXWALK_NOINLINE inline void aim(const Bundle& bundle, const Ray3f* from, int first, AimedRays& aimed) noexcept {
+    RayFields given = loadFields([from](int lane) { return from + lane; });
+    const unsigned extremes = dropExtremes(bundle, given);
+    const LaneRays rays = inMasterFrame(bundle, given);
+    const LaneReach reach = reachOf(rays, bundle.edge);
+    aimed.unfit = extremes | laneBits(rays.coversBothSides);
+    aimed.live = allLanes & ~aimed.unfit & ~reach.emptyLanes();
+
+    // With u = 2^-24, where a part is crossed:
+    // - Each weight is off by 2u for the direction and 1u for its product. Each multiplies a distance from the origin,
+    //   and the two results are at most half the longest distance each: 3u of that distance.
+    // - The origin is off by 3u of itself, and the corner's offset by 2u more, or 3u if its terms are regrouped.
+    // - The products and the inner sum at a point cost 2u of that point, which is within the origin plus the distance.
+    // - In 16-bit units, rounding to the nearest costs 1/2 for part 0 and for each of up to six weights, and all that
+    //   is in proportion to the parts is far below another 1/2.
+    const Floats margin = (reach.longest * 0x1.4p-22F + rays.farthest * 0x1p-21F) * float{window} + 4;
+    RayProbes probes{linesAlong(rays.origin, rays.direction, float{window} - 2 * margin),
+                     coursesOf(reach, tagOf(rays, laneNumbers() + first))};
+
+    const Ints hasLatticeOrigin = Lattice::holdsOrigins(given);
+    if (bundle.ties == Ties::faceConnected && laneBits(hasLatticeOrigin) != 0) {
+        // The contract moves the origin along a projection's first axis. A shift of twice the margin takes a cell that
+        // loses a tie out of the window, and lets in no other if a step is twice that again. Two times that judge
+        // cannot tell apart differ by an offset of 8u of the origin and 32u of the distance, so 12u more makes them
+        // equal.
+        const Floats shift = 2 * margin + 1;
+        const Ints isOnLattice =
+            hasLatticeOrigin & (Lattice::stepOf(rays) * float{window} > 2 * shift + reach.longest * 0x1p-6F);
+        probes.courses.tag |= isOnLattice & LaneCourses::onLattice;
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            probes.lines.cornerOffset[p] -=
+                negatedWhere(rays.isBackward[secondAxis(p)], Floats(Ints(shift) & isOnLattice));
+        }
+    }
+    aimed.probes = probes;
 }
 
 // ==== query/kernels/parts_by_ray.inl ====
@@ -8940,67 +9196,55 @@ VOXWALK_INLINE Halves byHalf(std::uint32_t whenLow, std::uint32_t whenHigh) noex
 }
 
 /// The entry of a table of four that the low two bits of each lane name.
-VOXWALK_INLINE Ints lookUp(const std::uint32_t (&table)[4], Words index) noexcept {
-    const Ints position = laneNumbers() & 3;
-    const Words quads = position < 2 ? (position == 0 ? splat<Words>(table[0]) : splat<Words>(table[1]))
-                                     : (position == 2 ? splat<Words>(table[2]) : splat<Words>(table[3]));
-    return Ints(shuffleLanes(Floats(quads), Ints(index)));
+template <std::uint32_t... Entries>
+VOXWALK_INLINE Ints lookUp(Words index) noexcept {
+    static constexpr std::uint32_t table[4] = {Entries...};
+    return Ints(shuffleLanes(Floats(repeatQuad(table)), Ints(index)));
 }
 
 /// Marks four parts along a projection's first axis, starting with `bits` and moving them on by `stride`.
-VOXWALK_INLINE Halves markRow(Halves marks, Halves offset, Halves weight, Halves bits, int stride) noexcept {
+VOXWALK_INLINE Halves markRow(Halves marks, Halves offset, Halves weight, Shorts end, Halves bits,
+                              int stride) noexcept {
     VOXWALK_UNROLL
-    for (int i = 0; i < 4; ++i, offset += weight) {
-        marks = markBelow(marks, bits << i * stride, Shorts(offset), splat<Shorts>(windowEnd));
-    }
+    for (int i = 0; i < 4; ++i, offset += weight) marks = markBelow(marks, bits << i * stride, Shorts(offset), end);
     return marks;
 }
 
-/// The scaled offsets of a point for each ray.
-VOXWALK_INLINE void offsetsAt(const LaneProbes& probes, const Floats (&point)[3],
-                              Floats (&offset)[projectionCount]) noexcept {
-    VOXWALK_UNROLL
-    for (int p = 0; p < projectionCount; ++p) {
-        const int i = firstAxis(p);
-        const int j = secondAxis(p);
-        offset[p] =
-            (point[i] - probes.origin[i]) * probes.weightA[p] - (point[j] - probes.origin[j]) * probes.weightB[p];
-    }
-}
-
-/// The weights as 16-bit integers, in both halves of each lane.
-struct LaneWeights {
-    Halves a[projectionCount];
-    Halves b[projectionCount];
+/// For each projection, a window of 16-bit offsets that begins at the bottom of the signed range.
+struct LaneWindows {
+    Ints start[projectionCount];  ///< The offset of part 0.
+    Shorts end[projectionCount];
 };
 
-VOXWALK_INLINE LaneWeights weightsOf(const LaneProbes& probes) noexcept {
-    LaneWeights weights;
-    VOXWALK_UNROLL
-    for (int p = 0; p < projectionCount; ++p) {
-        weights.a[p] = inBothHalves(roundToInts(probes.weightA[p]));
-        weights.b[p] = inBothHalves(roundToInts(probes.weightB[p]));
-    }
-    return weights;
-}
-
-/// The parts that each ray may cross, given the biased offsets of part 0.
-VOXWALK_INLINE LaneParts crossedParts(const LaneWeights& weights, const Floats (&offset)[projectionCount]) noexcept {
+/// The parts whose offsets are in all three windows.
+VOXWALK_INLINE LaneParts partsInWindows(const LaneLines& lines, const LaneWindows& windows) noexcept {
     // Each projection takes two positions of its second axis at a time: 0 and 1 into `low`, 2 and 3 into `high`.
     Halves low[projectionCount];
     Halves high[projectionCount];
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) {
-        const Halves b = weights.b[p];
-        const Halves start = inBothHalves(roundToInts(offset[p])) - (b & byHalf(0, 0xffff));
+        const Halves a = inBothHalves(roundToInts(lines.weightA[p]));
+        const Halves b = inBothHalves(roundToInts(lines.weightB[p]));
+        const Halves start = inBothHalves(windows.start[p]) - (b & byHalf(0, 0xffff));
         const Halves bits = p == 0 ? byHalf(0x1, 0x10) : p == 1 ? byHalf(0x1111, 0x1111) : byHalf(0xf, 0xf);
         const int stride = p == 2 ? 4 : 1;
-        low[p] = markRow(Halves{}, start, weights.a[p], bits, stride);
-        high[p] = markRow(Halves{}, start - b - b, weights.a[p], p == 0 ? bits << 8 : bits, stride);
+        low[p] = markRow(Halves{}, start, a, windows.end[p], bits, stride);
+        high[p] = markRow(Halves{}, start - b - b, a, windows.end[p], p == 0 ? bits << 8 : bits, stride);
     }
     const auto rows = Words(low[0] | high[0]);
     const auto everyLayer = Ints(rows | (rows << 16 | rows >> 16));
     return {everyLayer & Ints(low[1] & low[2]), everyLayer & Ints(high[1] & high[2])};
+}
+
+/// The parts that each ray may cross, given the offsets of part 0.
+VOXWALK_INLINE LaneParts partsCrossedByRays(const LaneLines& lines, const Floats (&offset)[projectionCount]) noexcept {
+    LaneWindows windows;
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        windows.start[p] = roundToInts(offset[p] + float{windowBias});
+        windows.end[p] = splat<Shorts>(windowEnd);
+    }
+    return partsInWindows(lines, windows);
 }
 
 VOXWALK_INLINE LaneParts both(const LaneParts& a, const LaneParts& b) noexcept {
@@ -9008,23 +9252,23 @@ VOXWALK_INLINE LaneParts both(const LaneParts& a, const LaneParts& b) noexcept {
 }
 
 /// The parts within each ray's bounds, of a cell that meets them. Its parts are 2^shift wide.
-VOXWALK_INLINE LaneParts partsInBounds(const LaneProbes& probes, const Ints (&corner)[3], Words shift) noexcept {
+VOXWALK_INLINE LaneParts partsInBounds(const LaneCourses& courses, const Ints (&corner)[3], Words shift) noexcept {
     Words from[3];
     Words upTo[3];
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
-        const auto range = Words(excess(Halves(probes.cells[i]), inBothHalves(corner[i])));
+        const auto range = Words(excess(Halves(courses.cells[i]), inBothHalves(corner[i])));
         from[i] = range >> shift;
         upTo[i] = lower(range >> (shift + 16), splat<Words>(3U));
     }
-    const Ints columns = lookUp({0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888}, from[0]) &
-                         lookUp({0x11111111, 0x33333333, 0x77777777, 0xffffffff}, upTo[0]) &
-                         lookUp({0xffffffff, 0xfff0fff0, 0xff00ff00, 0xf000f000}, from[1]) &
-                         lookUp({0x000f000f, 0x00ff00ff, 0x0fff0fff, 0xffffffff}, upTo[1]);
-    return {columns & lookUp({0xffffffff, 0xffff0000, 0, 0}, from[2]) &
-                lookUp({0x0000ffff, 0xffffffff, 0xffffffff, 0xffffffff}, upTo[2]),
-            columns & lookUp({0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000}, from[2]) &
-                lookUp({0, 0, 0x0000ffff, 0xffffffff}, upTo[2])};
+    const Ints columns = lookUp<0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888>(from[0]) &
+                         lookUp<0x11111111, 0x33333333, 0x77777777, 0xffffffff>(upTo[0]) &
+                         lookUp<0xffffffff, 0xfff0fff0, 0xff00ff00, 0xf000f000>(from[1]) &
+                         lookUp<0x000f000f, 0x00ff00ff, 0x0fff0fff, 0xffffffff>(upTo[1]);
+    return {columns & lookUp<0xffffffff, 0xffff0000, 0, 0>(from[2]) &
+                lookUp<0x0000ffff, 0xffffffff, 0xffffffff, 0xffffffff>(upTo[2]),
+            columns & lookUp<0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000>(from[2]) &
+                lookUp<0, 0, 0x0000ffff, 0xffffffff>(upTo[2])};
 }
 
 /// The part that each ray meets first, alone in its set. It halves the set six times, each time keeping the nearer
@@ -9047,129 +9291,189 @@ VOXWALK_INLINE Ints numberOf(const LaneParts& part) noexcept {
 }
 
 // ==== query/kernels/candidates.inl ====
-// The unit cells that rays have found, gathered so that they are judged a full vector at a time.
+// The bricks in which rays have found something, gathered so that they are judged a full vector at a time.
+
+/// Judges the unit cell that each ray found, as Findings::verdict.
+VOXWALK_INLINE Ints judge(const LaneRays& rays, const Ints (&cell)[3], Ints isOnLattice) noexcept {
+    Floats earliest[3];
+    Floats latest[3];
+    auto leaves = splat<Floats>(0x1p120F);
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const Floats distance =
+            negatedWhere(rays.isBackward[i], toFloats(cell[i] - rays.isBackward[i]) - rays.origin[i]);
+        const Floats perCell = 1 / higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
+        // The origin is off by 3u of itself. The distance has 3u for up to three sums, 2u for the direction, 1u for the
+        // product, and up to 4u for a reciprocal under -ffast-math. We take 4u and 16u.
+        const Floats slack = 0x1p-22F * rays.farthest + 0x1p-20F * (magnitudes(distance) + 1);
+        earliest[i] = (distance - slack) * perCell;
+        latest[i] = (distance + slack) * perCell;
+        leaves = lower(leaves, (distance + 1 - slack) * perCell);
+    }
+    // On the lattice only cells of the line are found, so just its ends are in question.
+    const Floats enters = higher(higher(latest[0], latest[1]), higher(latest[2], Floats{}));
+    const Ints isCrossed = (Floats(Ints(enters) & ~isOnLattice) < leaves) & (enters < rays.tMax * (1 - 0x1p-22F));
+
+    // In the sign bit, whether each axis is known to be entered last, and after the start.
+    Ints isLast[3] = {Ints(earliest[0] > 0), Ints(earliest[1] > 0), Ints(earliest[2] > 0)};
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        const int i = firstAxis(p);
+        const int j = secondAxis(p);
+        const auto firstIsLater = Ints(latest[j] - earliest[i]);
+        const auto secondIsLater = Ints(latest[i] - earliest[j]);
+        const Ints isTie = isOnLattice & ~firstIsLater & ~secondIsLater;
+        isLast[i] &= firstIsLater | (isTie & rays.isBackward[i]);
+        isLast[j] &= secondIsLater | (isTie & ~rays.isBackward[i]);
+    }
+    const Ints face =
+        Findings::crossed - (signMasks(isLast[0]) & 3) - (signMasks(isLast[1]) & 2) + signMasks(isLast[2]);
+    return isCrossed ? face : splat<Ints>(Findings::inDoubt);
+}
 
 class Candidates {
 public:
     VOXWALK_INLINE Candidates(const PoolView& pool, const Bundle& bundle) noexcept : pool_(pool), bundle_(bundle) {}
 
-    /// Adds a cell, as an offset from the master cell, for each of `lanes`.
-    VOXWALK_INLINE void add(unsigned lanes, Ints tag, const Ints (&cell)[3], Ints leaf) noexcept {
+    /// For each of `lanes`, adds the occupied `parts` that it may cross of a brick, whose corner is an offset from the
+    /// master cell.
+    VOXWALK_INLINE void add(unsigned lanes, Ints tag, const Ints (&corner)[3], Ints leaf, const LaneParts& parts) {
         const Ints order = packingOrder(lanes);
         const int count = found_.count;
-        store(found_.ray + count, permute((tag & 0xffff) | Ints(Words(cell[2]) << 16), order));
-        store(found_.cell[0] + count, permute(cell[0] | Ints(Words(cell[1]) << 16), order));
+        store(found_.ray + count, permute(tag | corner[2] << 14, order));
+        store(found_.verdict + count, permute(corner[0] | Ints(Words(corner[1]) << 16), order));
+        store(found_.cell[0] + count, permute(parts.low, order));
+        store(found_.cell[1] + count, permute(parts.high, order));
         store(found_.leaf + count, permute(leaf, order));
         found_.count = count + __builtin_popcount(lanes);
+        if (found_.count > Findings::capacity - width) [[unlikely]] {
+            report();
+        }
     }
 
-    /// Makes room for `count` more.
-    VOXWALK_INLINE void makeRoom(int count) {
-        if (found_.count + count > Findings::capacity - width) report();
-    }
-
-    /// Hands back rays that the kernels cannot trace.
-    VOXWALK_INLINE void giveUp(unsigned lanes, Ints numbers) const {
-        if (lanes == 0) return;
+    /// Hands back `lanes` of the rays from `first` on, which the kernels cannot trace.
+    VOXWALK_INLINE void giveUp(unsigned lanes, int first) const {
+        if (lanes == 0) [[likely]] {
+            return;
+        }
         Findings unfit;
-        store(unfit.ray, permute(numbers, packingOrder(lanes)));
+        store(unfit.ray, permute(laneNumbers() + first, packingOrder(lanes)));
         store(unfit.verdict, splat<Ints>(Findings::unfit));
         unfit.count = __builtin_popcount(lanes);
         bundle_.read(bundle_.reader, unfit);
     }
 
     VOXWALK_NOINLINE void report() {
-        store(found_.ray + found_.count, Ints{});
-        store(found_.cell[0] + found_.count, Ints{});
+        if (found_.count == 0) return;
+        // Short loops let the processor work on several vectors at once.
+        for (int at = 0; at < found_.count; at += width) unpack(at);
         for (int at = 0; at < found_.count; at += width) {
-            const auto rayAndZ = load<Ints>(found_.ray + at);
-            const auto xAndY = load<Ints>(found_.cell[0] + at);
-            const Ints cell[3] = {xAndY & 0xffff, xAndY >> 16, rayAndZ >> 16};
-            store(found_.ray + at, rayAndZ & 0xffff);
-            store(found_.verdict + at, judge(loadRays(bundle_, found_.ray + at), cell));
-            VOXWALK_UNROLL
-            for (int i = 0; i < 3; ++i) store(found_.cell[i] + at, cell[i] + pool_.master.corner[i]);
+            const RayFields given = loadFields([&](int lane) { return bundle_.rays + found_.ray[at + lane]; });
+            const auto cellOn = [&](int i) { return load<Ints>(found_.cell[i] + at) - pool_.master.corner[i]; };
+            store(found_.verdict + at, judge(inMasterFrame(bundle_, given), {cellOn(0), cellOn(1), cellOn(2)},
+                                             load<Ints>(found_.verdict + at)));
         }
         bundle_.read(bundle_.reader, found_);
         found_.count = 0;
     }
 
 private:
+    /// Finds the nearest cell of each entry's brick, and leaves a mask of the rays on the lattice as the verdict.
+    VOXWALK_INLINE void unpack(int at) noexcept {
+        // Spare lanes repeat the last entry.
+        const Ints order = lower(laneNumbers(), splat<Ints>(found_.count - 1 - at));
+        const auto entries = [&](const std::int32_t* field) { return permute(load<Ints>(field + at), order); };
+        const Ints tagAndZ = entries(found_.ray);
+        const Ints xAndY = entries(found_.verdict);
+        const Ints part = numberOf(nearestOf({entries(found_.cell[0]), entries(found_.cell[1])}, tagAndZ));
+        const Vec3i& corner = pool_.master.corner;
+        store(found_.ray + at, tagAndZ & (largestBundle - 1));
+        store(found_.verdict + at, (tagAndZ & LaneCourses::onLattice) != 0);
+        store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x + (part & 3));
+        store(found_.cell[1] + at, (xAndY >> 16) + corner.y + (part >> 2 & 3));
+        store(found_.cell[2] + at, (tagAndZ >> 14 & 0x3ffc) + corner.z + (part >> 4));
+    }
     const PoolView& pool_;
     const Bundle& bundle_;
-    Findings found_;
+    Findings found_;  // until they are judged, its fields hold what `add` packs into them
 };
 
-// ==== query/kernels/waiting_rays.inl ====
-// The queue of rays that wait for a lane of the wave.
+// ==== query/kernels/lane_queue.inl ====
+// A queue of travellers that wait for a lane of a wave.
 
-/// The cell that a ray visits first: the smallest that holds all of its bounds.
-struct Start {
-    Ints cell;
-    Ints edge;  ///< Of its parts.
-};
-
-/// A ray as it joins the wave.
-struct Entrant {
-    LaneProbes probes;
-    Start start;
-};
-
-/// Rays that wait for a lane, field by field.
-class WaitingRays {
+/// Keeps an `Entrant`, which is a struct of vectors, field by field.
+template <class Entrant, int Capacity>
+class LaneQueue {
 public:
-    static constexpr int capacity = 192;
-
     [[nodiscard]] VOXWALK_INLINE int count() const noexcept { return count_; }
+    [[nodiscard]] VOXWALK_INLINE bool hasRoom() const noexcept { return count_ + width <= Capacity; }
 
-    VOXWALK_INLINE void add(unsigned lanes, const Entrant& rays) noexcept {
+    VOXWALK_INLINE void add(unsigned lanes, const Entrant& entrants) noexcept {
         const Ints order = packingOrder(lanes);
         std::int32_t* const end = fields_ + count_;
         count_ += __builtin_popcount(lanes);
+        const char* const given = reinterpret_cast<const char*>(&entrants);
         VOXWALK_UNROLL
         for (std::size_t f = 0; f < fieldCount; ++f) {
-            store(end + f * stride,
-                  permute(load<Ints>(reinterpret_cast<const char*>(&rays) + f * sizeof(Ints)), order));
+            store(end + f * stride, permute(load<Ints>(given + f * sizeof(Ints)), order));
         }
     }
 
-    /// Moves rays into as many of the `idle` lanes as it can.
-    VOXWALK_INLINE void moveInto(unsigned idle, Entrant& rays) noexcept {
+    /// Moves travellers into as many of the `idle` lanes as it can.
+    VOXWALK_INLINE void moveInto(unsigned idle, Entrant& entrants) noexcept {
         const Ints order = spreadingOrder(idle);
         if (count_ < width) [[unlikely]] {
+            if (count_ == 0) return;
             idle &= laneBits((order & (width - 1)) < count_);
         }
         count_ -= __builtin_popcount(idle);
         const std::int32_t* const taken = fields_ + opaque(count_);
         VOXWALK_UNROLL
         for (std::size_t f = 0; f < fieldCount; ++f) {
-            char* const field = reinterpret_cast<char*>(&rays) + f * sizeof(Ints);
-            store(field, selectLanes(idle, permute(load<Ints>(taken + f * stride), order), load<Ints>(field)));
+            char* const field = reinterpret_cast<char*>(&entrants) + f * sizeof(Ints);
+            storeLanes(field, idle, permute(load<Ints>(taken + f * stride), order));
         }
     }
 
 private:
     static constexpr std::size_t fieldCount = sizeof(Entrant) / sizeof(Ints);
-    static constexpr std::size_t stride = capacity + width;
+    static constexpr std::size_t stride = Capacity + width;
 
     int count_ = 0;
     std::int32_t fields_[fieldCount * stride];
 };
 
 // ==== query/kernels/wave.inl ====
-// Scattered rays: one in each lane, with no branch on any one of them. A lane that is done takes the next ray at once.
+// A traveller in each lane, with no branch on any one of them. A lane that is done takes the next traveller at once.
 
+/// The bricks that a group of lanes has reached.
+struct LaneBricks {
+    int firstLane;  ///< Counted over all the groups of the wave.
+    const Ints& tag;
+    const Ints (&corner)[3];
+    const Ints& leaf;
+    const LaneParts& parts;  ///< Those that are occupied and may be crossed.
+};
+
+/// Takes travellers to the bricks in which they may cross an occupied cell, nearest first. `Travellers` has:
+///
+///     Probes                          a struct of vectors, whose `courses` are LaneCourses
+///     laneCount                       how many travel at once
+///     crossed(probes, centre, edge)   the parts that each may cross, given the centre and edge of part 0
+///     meet(lanes, bricks)             deals with those lanes' bricks, and returns the lanes that go no further
+///
 /// Several groups of lanes take each stage in turn, so that one's loads and long chains overlap another's.
+template <class Travellers>
 class Wave {
 public:
-    static constexpr int laneCount = 64;
+    using Probes = typename Travellers::Probes;
 
-    VOXWALK_INLINE Wave(const PoolView& pool, Candidates& candidates) noexcept : pool_(pool), candidates_(candidates) {}
+    VOXWALK_INLINE Wave(const PoolView& pool, Travellers& travellers) noexcept : pool_(pool), travellers_(travellers) {}
 
-    VOXWALK_INLINE void add(unsigned lanes, const LaneProbes& probes) {
-        const Start start = startOf(lanes, probes);
+    VOXWALK_INLINE void add(unsigned lanes, const Probes& probes) {
+        const Start start = startOf(lanes, probes.courses);
         waiting_.add(lanes, {probes, start});
-        if (waiting_.count() > WaitingRays::capacity - width) run(laneCount);
+        if (!waiting_.hasRoom()) run(laneCount);
     }
 
     VOXWALK_INLINE void finish() {
@@ -9177,8 +9481,21 @@ public:
     }
 
 private:
-    /// Marks a link that is a leaf's own index: the parts of a solid cell are that cell again.
-    static constexpr std::int32_t leafMark = INT32_MIN;
+    static constexpr int laneCount = Travellers::laneCount;
+
+    /// Marks a link that is a solid cell's own index: its parts are that cell again.
+    static constexpr std::int32_t solidMark = INT32_MIN;
+
+    /// The cell that a traveller visits first: the smallest that holds all of its bounds.
+    struct Start {
+        Ints cell;
+        Ints edge;  ///< Of its parts.
+    };
+
+    struct Entrant {
+        Probes probes;
+        Start start;
+    };
 
     struct Level {
         LaneParts partsLeft;
@@ -9197,27 +9514,28 @@ private:
     };
 
     struct Group {
-        Entrant rays;    ///< Its `start` is the cell being visited, with an edge of zero in an idle lane.
+        Entrant lanes;   ///< Its `start` is the cell being visited, with an edge of zero in an idle lane.
         Ints corner[3];  ///< Of that cell.
         Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
         Level at;
         LaneParts nearest;
         Fetched fetched;
         Level above[deepestBundleLevel];
+        int firstLane;
     };
 
-    /// Descends for as long as a ray's bounds lie in one part, and drops the rays for which that part is empty.
-    VOXWALK_INLINE Start startOf(unsigned& lanes, const LaneProbes& probes) const noexcept {
+    /// Descends for as long as a traveller's bounds lie in one part, and drops those for which that part is empty.
+    VOXWALK_INLINE Start startOf(unsigned& lanes, const LaneCourses& courses) const noexcept {
         Words differing{};
         VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) differing |= (probes.cells[i] ^ probes.cells[i] >> 16) & 0xffff;
+        for (const Words& range : courses.cells) differing |= (range ^ range >> 16) & 0xffff;
         Start start{Ints{}, splat<Ints>(partEdge(pool_.master.level))};
         unsigned sinking = lanes;
         for (int shift = 2 * pool_.master.level; shift > 0; shift -= 2) {
             sinking &= laneBits(differing >> shift == 0);
             if (__builtin_popcount(sinking) < width / 4) break;
-            const auto part = Ints((probes.cells[0] >> shift & 3) | (probes.cells[1] >> shift & 3) << 2 |
-                                   (probes.cells[2] >> shift & 3) << 4);
+            const auto part = Ints((courses.cells[0] >> shift & 3) | (courses.cells[1] >> shift & 3) << 2 |
+                                   (courses.cells[2] >> shift & 3) << 4);
             Fetched here;
             fetch(start.cell, here);
             const LaneParts occupied = here.parts();
@@ -9232,22 +9550,22 @@ private:
         return start;
     }
 
-    /// Runs until no more than `reserve` rays wait; if that is none, until all are done.
+    /// Runs until no more than `reserve` travellers wait; if that is none, until all are done.
     VOXWALK_NOINLINE void run(int reserve) {
         for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
             groups_[groupCount_] = Group{};
+            groups_[groupCount_].firstLane = groupCount_ * width;
             refill(groups_[groupCount_]);
         }
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
             Group* const end = groups_ + groupCount_;
             for (Group* group = groups_; group != end; ++group) {
-                fetch(group->rays.start.cell, group->fetched);
+                fetch(group->lanes.start.cell, group->fetched);
                 cross(*group);
             }
-            candidates_.makeRoom(laneCount);
+            for (Group* group = groups_; group != end; ++group) meet(*group);
             for (Group* group = groups_; group != end; ++group) resume(*group);
-            for (Group* group = groups_; group != end; ++group)
-                group->nearest = nearestOf(group->at.partsLeft, group->rays.probes.tag);
+            for (Group* group = groups_; group != end; ++group) findNearest(*group);
             for (Group* group = groups_; group != end; ++group) enter(*group);
             for (Group* group = groups_; group != end; ++group) refill(*group);
             if (waiting_.count() == 0) dropIdleGroups();
@@ -9256,18 +9574,19 @@ private:
 
     VOXWALK_INLINE void dropIdleGroups() noexcept {
         for (int g = groupCount_ - 1; g >= 0; --g) {
-            if (laneBits(groups_[g].rays.start.edge != 0) == 0 && g != --groupCount_) groups_[g] = groups_[groupCount_];
+            if (laneBits(-groups_[g].lanes.start.edge) == 0 && g != --groupCount_) groups_[g] = groups_[groupCount_];
         }
     }
 
     /// Lanes that stay idle visit the master cell, to no effect.
     VOXWALK_INLINE void refill(Group& group) noexcept {
-        const unsigned idle = laneBits(group.rays.start.edge - 1);
-        waiting_.moveInto(idle, group.rays);
-        const Ints alignment = -4 * group.rays.start.edge & 0xffff;
+        const unsigned idle = laneBits(group.lanes.start.edge - 1);
+        waiting_.moveInto(idle, group.lanes);
+        const Ints alignment = -4 * group.lanes.start.edge & 0xffff;
         VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i)
-            group.corner[i] = selectLanes(idle, Ints(group.rays.probes.cells[i]) & alignment, group.corner[i]);
+        for (int i = 0; i < 3; ++i) {
+            group.corner[i] = selectLanes(idle, Ints(group.lanes.probes.courses.cells[i]) & alignment, group.corner[i]);
+        }
     }
 
     /// Plain loads, which are no slower than gather instructions, and on some processors much faster.
@@ -9276,41 +9595,44 @@ private:
         const std::uint32_t* const links = pool_.link;
         VOXWALK_UNROLL
         for (int lane = 0; lane < width; ++lane) {
-            const auto cell =
-                static_cast<std::uint32_t>(loadAt<std::int32_t>(reinterpret_cast<const Word*>(&cells), lane));
+            const auto cell = static_cast<std::uint32_t>(laneOf(cells, lane));
             fetched.occupancy[lane] = occupancies[cell];
             fetched.link[lane] = links[cell];
         }
     }
 
     VOXWALK_INLINE static void cross(Group& group) noexcept {
-        const LaneProbes& probes = group.rays.probes;
-        const Floats edge = toFloats(higher(group.rays.start.edge, splat<Ints>(1)));  // an idle lane must not overflow
-        const auto perEdge = Floats((254 << 23) - Ints(edge));
+        const Probes& probes = group.lanes.probes;
+        const Floats edge = toFloats(higher(group.lanes.start.edge, splat<Ints>(1)));  // an idle lane must not overflow
         Floats centre[3];
-        Floats offset[projectionCount];
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) centre[i] = toFloats(group.corner[i]) + 0.5F * edge;
-        offsetsAt(probes, centre, offset);
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) offset[p] = offset[p] * perEdge + float{windowBias};
-        group.at.partsLeft = both(crossedParts(weightsOf(probes), offset),
-                                  partsInBounds(probes, group.corner, (Words(edge) >> 23) - 127));
+        group.at.partsLeft = both(Travellers::crossed(probes, centre, edge),
+                                  partsInBounds(probes.courses, group.corner, (Words(edge) >> 23) - 127));
     }
 
-    /// Keeps the occupied parts. A ray that has none goes back to the deepest cell above that has some left.
-    VOXWALK_INLINE void resume(Group& group) const noexcept {
-        Start& visited = group.rays.start;
+    /// Keeps the occupied parts, and hands over the bricks that have some.
+    VOXWALK_INLINE void meet(Group& group) {
+        const Start& visited = group.lanes.start;
         const LaneParts occupied = group.fetched.parts();
         const Ints isSolid = (occupied.low | occupied.high) == 0;
         const LaneParts crossed = group.at.partsLeft;
-        Level at{
-            {isSolid ? crossed.low : crossed.low & occupied.low, isSolid ? crossed.high : crossed.high & occupied.high},
-            (isSolid | (visited.edge == 1)) ? visited.cell | leafMark : load<Ints>(group.fetched.link)};
+        const LaneParts parts{isSolid ? crossed.low : crossed.low & occupied.low,
+                              isSolid ? crossed.high : crossed.high & occupied.high};
+        group.at = {parts, isSolid ? visited.cell | solidMark : load<Ints>(group.fetched.link)};
+        const unsigned lanes = laneBits(Ints(Words(visited.edge) << 31)) & nonZeroLanes(parts.low | parts.high);
+        const unsigned stopped = travellers_.meet(
+            lanes, {group.firstLane, group.lanes.probes.courses.tag, group.corner, visited.cell, parts});
+        storeLanes(&group.edgesLeft, stopped, Ints{});
+    }
 
-        const Ints isEmpty = (at.partsLeft.low | at.partsLeft.high) == 0;
-        const Ints resumed = isEmpty ? group.edgesLeft & -group.edgesLeft : Ints{};
-        visited.edge = isEmpty ? resumed : visited.edge;
+    /// A traveller with no part to enter goes back to the deepest cell above that has some left.
+    VOXWALK_INLINE void resume(Group& group) const noexcept {
+        Ints& edge = group.lanes.start.edge;
+        Level at = group.at;
+        const Ints isThrough = ((at.partsLeft.low | at.partsLeft.high) & signMasks(1 - edge)) == 0;
+        const Ints resumed = isThrough ? group.edgesLeft & -group.edgesLeft : Ints{};
+        edge = isThrough ? resumed : edge;
         VOXWALK_UNROLL
         for (int level = 1; level <= deepestBundleLevel; ++level) {
             if (level > pool_.master.level) break;
@@ -9319,9 +9641,13 @@ private:
         group.at = at;
     }
 
-    /// Moves each ray into its nearest part, and keeps the rest for later. A unit cell ends the ray.
+    VOXWALK_INLINE static void findNearest(Group& group) noexcept {
+        group.nearest = nearestOf(group.at.partsLeft, group.lanes.probes.courses.tag);
+    }
+
+    /// Moves each traveller into its nearest part, and keeps the rest for later.
     VOXWALK_INLINE void enter(Group& group) noexcept {
-        const Ints edge = group.rays.start.edge;
+        const Ints edge = group.lanes.start.edge;
         const Level rest{{group.at.partsLeft.low ^ group.nearest.low, group.at.partsLeft.high ^ group.nearest.high},
                          group.at.link};
         const Ints part = numberOf(group.nearest);
@@ -9330,14 +9656,12 @@ private:
             if (level > pool_.master.level) break;
             group.above[level - 1] = choose(edge == partEdge(level), rest, group.above[level - 1]);
         }
-        const Ints edgesLeft =
+        group.edgesLeft =
             (rest.partsLeft.low | rest.partsLeft.high) != 0 ? group.edgesLeft | edge : group.edgesLeft & ~edge;
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (part >> 2 * i & 3) * edge;
-        const Ints cell = rest.link < 0 ? rest.link ^ leafMark : rest.link + part;
-        group.rays.start = {edge > 1 ? cell : Ints{}, edge >> 2};
-        group.edgesLeft = edge > 1 ? edgesLeft : Ints{};
-        candidates_.add(laneBits(edge == 1), group.rays.probes.tag, group.corner, cell);
+        const Ints cell = (rest.link & ~solidMark) + (part & ~signMasks(rest.link));
+        group.lanes.start = {cell & signMasks(-edge), edge >> 2};
     }
 
     VOXWALK_INLINE static Level choose(Ints mask, const Level& yes, const Level& no) noexcept {
@@ -9347,318 +9671,341 @@ private:
 
     Group groups_[laneCount / width];
     const PoolView& pool_;
-    Candidates& candidates_;
+    Travellers& travellers_;
     int groupCount_ = 0;
-    WaitingRays waiting_;
+    LaneQueue<Entrant, Travellers::queueLength> waiting_;
 };
 
-// ==== query/kernels/shaft.inl ====
-// The space that some neighbouring rays sweep, and the parts of a cell that it meets.
+// ==== query/kernels/scattered_rays.inl ====
+// Rays that travel alone, one in each lane of a wave.
 
-/// A vector's worth of rays, and those of its lanes that have yet to find a cell.
-struct RayGroup {
-    LaneRays rays;
-    LaneProbes probes;
-    unsigned live;
+class ScatteredRays {
+public:
+    using Probes = RayProbes;
+    static constexpr int laneCount = 64;
+    static constexpr int queueLength = 128;
+
+    VOXWALK_INLINE ScatteredRays(Candidates& candidates, Lookahead& lookahead) noexcept
+        : candidates_(candidates), lookahead_(lookahead) {}
+
+    VOXWALK_INLINE static LaneParts crossed(const Probes& probes, const Floats (&centre)[3], Floats edge) noexcept {
+        Floats offset[projectionCount];
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) offset[p] = probes.lines.offsetAt(centre, p) * inverseOfPower(edge);
+        return partsCrossedByRays(probes.lines, offset);
+    }
+
+    VOXWALK_INLINE unsigned meet(unsigned lanes, const LaneBricks& bricks) {
+        lookahead_.advance<width / 4>();
+        candidates_.add(lanes, bricks.tag, bricks.corner, bricks.leaf, bricks.parts);
+        return lanes;
+    }
+
+private:
+    Candidates& candidates_;
+    Lookahead& lookahead_;
 };
 
-/// In every lane, the greatest of all the lanes.
-template <class Vector>
-VOXWALK_INLINE Vector greatestLane(Vector lanes) noexcept {
-    VOXWALK_UNROLL
-    for (int step = 1; step < width; step *= 2)
-        lanes = higher(lanes, Vector(permute(Ints(lanes), laneNumbers() ^ step)));
-    return lanes;
+// ==== query/kernels/shafts.inl ====
+// The space that a packet of neighbouring rays sweeps: a line down its middle, with a radius that grows along it.
+
+inline constexpr int packetSize = 16;
+
+/// What the descent needs of the shaft in each lane.
+///
+/// In each projection, every ray's offset from the middle line is within `radius + growth * progress`, where progress
+/// is the sum of a point's coordinates, each with the sign of the direction.
+struct ShaftProbes {
+    /// A part is a sixteenth of the range of a 16-bit offset, which leaves room for a wide window.
+    static constexpr float scale = 4096;
+
+    LaneLines lines;
+    Floats radius[projectionCount];
+    Floats growth[projectionCount];
+    LaneCourses courses;
+};
+
+/// The parts are within three of part 0, so cutting a window at four loses none, and nothing wraps into it.
+VOXWALK_INLINE Ints withinFourParts(Floats offset) noexcept {
+    constexpr float most = 4 * ShaftProbes::scale - 1;
+    return roundToInts(lower(higher(offset, splat<Floats>(-most)), splat<Floats>(most)));
 }
 
-/// The intervals that hold the origins and inverse speeds of some rays, mirrored to run in the positive direction.
-class Shaft {
+VOXWALK_INLINE LaneParts partsCrossedByShafts(const ShaftProbes& probes, const Floats (&centre)[3],
+                                              Floats edge) noexcept {
+    // The progress at the cell's far corner, which is two parts past its centre on each axis.
+    Floats progress = 6 * edge;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) progress += negatedWhere(runsBackward(probes.courses.tag, i), centre[i] + 1.5F * edge);
+
+    LaneWindows windows;
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        // Six weights are rounded to the nearest, and so is each end: 4 units cover those.
+        const Floats offset = probes.lines.offsetAt(centre, p) * inverseOfPower(edge);
+        const Floats half =
+            (probes.radius[p] + probes.growth[p] * progress) * inverseOfPower(edge) + (ShaftProbes::scale / 2 + 4);
+        windows.start[p] = withinFourParts(offset + half) + INT16_MIN;
+        windows.end[p] = Shorts(inBothHalves(windows.start[p] + withinFourParts(half - offset) + 1));
+    }
+    return partsInWindows(probes.lines, windows);
+}
+
+/// The least and the greatest of each number over the rays of some packets, one for each lane.
+class PacketExtremes {
 public:
-    /// The live rays must agree on `backward`, which has a bit for each axis. The master cell is `edge` wide.
-    VOXWALK_INLINE Shaft(const RayGroup* groups, int count, unsigned backward, float edge) noexcept {
-        // With u = 2^-24, a time is off by 3u of the origin and 12u of itself, counted as in judge. We take 16u.
-        constexpr float slack = 0x1p-20F;
-        tMax_ = extreme(groups, count, 1, [](const LaneRays& rays) { return &rays.tMax; }) * (1 + slack);
-        const Floats originSlack =
-            (extreme(groups, count, 1, [](const LaneRays& rays) { return &rays.farthest; }) + edge) * slack;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const auto origin = [i](const LaneRays& rays) { return &rays.origin[i]; };
-            const auto direction = [i](const LaneRays& rays) { return &rays.direction[i]; };
-            const float sign = hasBit(backward, i) ? -1 : 1;
-            const float base = hasBit(backward, i) ? edge : 0;
-            originHigh_[i] = base + extreme(groups, count, sign, origin) + originSlack;
-            originLow_[i] = base - extreme(groups, count, -sign, origin) - originSlack;
-            speedHigh_[i] = higher(extreme(groups, count, sign, direction), splat<Floats>(slowest));
-            speedLow_[i] = higher(-extreme(groups, count, -sign, direction), splat<Floats>(slowest));
-            perCellLow_[i] = (1 - slack) / speedHigh_[i];
-            perCellHigh_[i] = (1 + slack) / speedLow_[i];
+    /// Lanes after `count` get rays with no direction.
+    VOXWALK_INLINE PacketExtremes(const Ray3f* rays, int count) noexcept {
+        for (int packet = 0; packet < count; ++packet, rays += packetSize) {
+            Numbers least = sortable(load<Numbers>(rays));
+            Numbers greatest = least;
+            VOXWALK_UNROLL
+            for (int k = 1; k < packetSize; ++k) {
+                const Numbers ray = sortable(load<Numbers>(rays + k));
+                least = lower(least, ray);
+                greatest = higher(greatest, ray);
+            }
+            store(&least_[packet], sortable(least));
+            store(&greatest_[packet], sortable(greatest));
         }
+        for (int packet = count; packet < width; ++packet) least_[packet] = greatest_[packet] = Numbers{};
     }
 
-    /// Whether the rays start within a few bricks of each other, and part by no more than `1 / spread` of the way.
-    [[nodiscard]] VOXWALK_INLINE bool isNarrow(float breadth, float spread) const noexcept {
-        const float fastest = greater(greater(speedHigh_[0][0], speedHigh_[1][0]), speedHigh_[2][0]);
-        bool narrow = true;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            narrow &= originHigh_[i][0] - originLow_[i][0] < breadth &&
-                      (speedHigh_[i][0] - speedLow_[i][0]) * spread < fastest;
-        }
-        return narrow;
-    }
-
-    /// The mirrored parts that some ray may cross: those whose slabs can all be entered before any must be left.
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const Vec3i& corner, int level) const noexcept {
-        const auto edge = powerOfTwo<float>(2 * level);
-        Floats in[3];
-        Floats out[3];
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const Floats planes = toFloats(splat<Ints>(corner[i])) + toFloats(laneNumbers() & 3) * edge;
-            in[i] = (planes - originHigh_[i]) * perCellLow_[i];
-            out[i] = (planes + edge - originLow_[i]) * perCellHigh_[i];
-        }
-        in[0] = higher(in[0], Floats{});
-        out[0] = lower(out[0], tMax_);
-        std::uint64_t parts = 0;
-        VOXWALK_UNROLL
-        for (int first = 0; first < partCount; first += width) {
-            const Ints y = (laneNumbers() + first % 16) >> 2;
-            const Ints z = splat<Ints>(first / 16);
-            const Floats enters = higher(higher(in[0], shuffleLanes(in[1], y)), shuffleLanes(in[2], z));
-            const Floats leaves = lower(lower(out[0], shuffleLanes(out[1], y)), shuffleLanes(out[2], z));
-            parts |= std::uint64_t{laneBits(enters <= leaves)} << first;
-        }
-        return parts;
-    }
+    [[nodiscard]] VOXWALK_INLINE RayFields least() const noexcept { return fieldsOf(least_); }
+    [[nodiscard]] VOXWALK_INLINE RayFields greatest() const noexcept { return fieldsOf(greatest_); }
 
 private:
-    /// In every lane, the greatest of `sign` times a field over the live rays.
-    template <class Field>
-    VOXWALK_INLINE static Floats extreme(const RayGroup* groups, int count, float sign, Field field) noexcept {
-        auto most = splat<Floats>(-0x1p100F);
-        for (int g = 0; g < count; ++g) {
-            most = Floats(selectLanes(groups[g].live, Ints(higher(most, *field(groups[g].rays) * sign)), Ints(most)));
-        }
-        return greatestLane(most);
+    using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
+
+    /// Turns a float's bits into an integer that sorts as it does, and back. NaNs come outside the infinities.
+    VOXWALK_INLINE static Numbers sortable(Numbers bits) noexcept { return bits ^ (bits >> 31 & INT32_MAX); }
+
+    VOXWALK_INLINE static RayFields fieldsOf(const Numbers (&rays)[width]) noexcept {
+        return loadFields([&](int lane) { return rays + lane; });
     }
 
-    Floats originLow_[3];
-    Floats originHigh_[3];
-    Floats speedLow_[3];
-    Floats speedHigh_[3];
-    Floats perCellLow_[3];
-    Floats perCellHigh_[3];
-    Floats tMax_;
+    Numbers least_[width];
+    Numbers greatest_[width];
 };
 
-// ==== query/kernels/beam.inl ====
-// Neighbouring rays: one descent for all of them, with only the bricks tested ray by ray.
+struct AimedShafts {
+    ShaftProbes probes;
+    unsigned narrow = 0;  ///< The packets that have a shaft. The rays of the others must travel alone.
+    unsigned live = 0;    ///< Those whose shaft may reach the master cell.
+};
 
-class Beam {
+/// Makes shafts for `count` packets of a bundle, from the ray `first` on.
+VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, int first, int count, AimedShafts& aimed) noexcept {
+    // Wider shafts lose to rays that travel alone. These are the most that origins may lie from the middle, in cells,
+    // and the least travel for each cell by which a ray parts from the middle line.
+    constexpr float breadth = 4;
+    constexpr float spread = 32;
+
+    const PacketExtremes extremes(bundle.rays + first, count);
+
+    // Each ray's numbers lie between those of these two rays, and so do its first and last cells.
+    RayFields least = extremes.least();
+    RayFields greatest = extremes.greatest();
+    const unsigned unfit = dropExtremes(bundle, least) | dropExtremes(bundle, greatest);
+    least.tMax = greatest.tMax;
+    const LaneRays low = inMasterFrame(bundle, least);
+    const LaneRays high = inMasterFrame(bundle, greatest);
+    const LaneReach lowReach = reachOf(low, bundle.edge);
+    LaneReach reach = reachOf(high, bundle.edge);
+
+    // With u = 2^-24 and F the farthest origin, the origins are off by 3u F, their middle and extent by 2u F more, and
+    // an offset by 5u F and 5u of the point, as for rays. The point is within the master cell's edge E, and a distance
+    // within F + E. Directions are off by 4u of the fastest. We take 32u (F + E) for all of them.
+    const Floats slack = (higher(low.farthest, high.farthest) + static_cast<float>(bundle.edge)) * 0x1p-19F;
+    Floats origin[3];
+    Floats direction[3];
+    Floats extent[3];
+    Floats parting[3];
+    Floats rearProgress{};
+    Floats leastSpeed{};
+    Ints isUnsuited = low.coversBothSides | high.coversBothSides;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        origin[i] = 0.5F * (low.origin[i] + high.origin[i]);
+        extent[i] = 0.5F * (high.origin[i] - low.origin[i]) + slack;
+        direction[i] = 0.5F * (low.direction[i] + high.direction[i]);
+        parting[i] = 0.5F * (high.direction[i] - low.direction[i]);
+        rearProgress += negatedWhere(low.isBackward[i], origin[i]) - extent[i];
+        leastSpeed += lower(magnitudes(low.direction[i]), magnitudes(high.direction[i]));
+        reach.low[i] = lower(reach.low[i], lowReach.low[i]);
+        reach.high[i] = higher(reach.high[i], lowReach.high[i]);
+        // On each axis the rays must all run forward, all run backward, or all rest.
+        isUnsuited |= low.isBackward[i] ^ high.isBackward[i];
+        isUnsuited |= (magnitudeBits(low.direction[i]) - 1) ^ (magnitudeBits(high.direction[i]) - 1);
+    }
+    const Ints isNarrow = (higher(higher(extent[0], extent[1]), extent[2]) < breadth) &
+                          (higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed);
+    aimed.narrow = ~unfit & laneBits(isNarrow & ~isUnsuited);
+    aimed.live = aimed.narrow & ~reach.emptyLanes();
+
+    // At time t a ray is within extent + t parting of the middle line on each axis, and its progress is at least
+    // rearProgress + t leastSpeed.
+    ShaftProbes& probes = aimed.probes;
+    probes.lines = linesAlong(origin, direction, splat<Floats>(ShaftProbes::scale));
+    probes.courses = coursesOf(reach, tagOf(low, laneNumbers() * packetSize + first));
+    const Floats timePerProgress = 1 / (isNarrow ? leastSpeed : splat<Floats>(0x1p100F));
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        const Floats a = magnitudes(probes.lines.weightA[p]);
+        const Floats b = magnitudes(probes.lines.weightB[p]);
+        probes.growth[p] = (parting[firstAxis(p)] * a + parting[secondAxis(p)] * b) * timePerProgress;
+        probes.radius[p] = extent[firstAxis(p)] * a + extent[secondAxis(p)] * b - probes.growth[p] * rearProgress;
+    }
+}
+
+// ==== query/kernels/packets.inl ====
+// Neighbouring rays: one shaft descends for each packet of them, and only the bricks that it meets are tested ray by
+// ray.
+
+class Packets {
 public:
-    static constexpr int mostRays = 64;
+    using Probes = ShaftProbes;
+    static constexpr int laneCount = 32;
+    static constexpr int queueLength = 48;
 
-    /// Traces the rays of `groups` if they are neighbours. Those that stay live have yet to be traced.
-    VOXWALK_INLINE static void tryOn(const PoolView& pool, RayGroup* groups, int count, Candidates& candidates) {
-        int liveCount = 0;
-        unsigned backward = 0;
-        unsigned forward = 0;
-        for (int g = 0; g < count; ++g) {
-            liveCount += __builtin_popcount(groups[g].live);
-            VOXWALK_UNROLL
-            for (int i = 0; i < 3; ++i) {
-                const unsigned lanes = laneBits(Ints(groups[g].rays.direction[i]));
-                backward |= axisIf(i, (lanes & groups[g].live) != 0);
-                forward |= axisIf(i, (~lanes & groups[g].live) != 0);
-            }
-        }
-        if ((backward & forward) == 0 && 2 * liveCount > count * width)
-            trace(pool, groups, count, backward, candidates);
+    VOXWALK_INLINE Packets(const Bundle& bundle, Candidates& candidates, Lookahead& lookahead,
+                           Wave<ScatteredRays>& scattered) noexcept
+        : bundle_(bundle), candidates_(candidates), lookahead_(lookahead), scattered_(scattered) {
+        for (Ints& firstRays : loaded_) firstRays = splat<Ints>(-1);
+    }
+
+    VOXWALK_INLINE static LaneParts crossed(const Probes& probes, const Floats (&centre)[3], Floats edge) noexcept {
+        return partsCrossedByShafts(probes, centre, edge);
+    }
+
+    VOXWALK_INLINE unsigned meet(unsigned lanes, const LaneBricks& bricks) {
+        unsigned stopped = 0;
+        lookahead_.advance<width>();
+        Packet* const packets = packets_ + bricks.firstLane;
+        Ints& loaded = loaded_[bricks.firstLane / width];
+        const Ints firstRays = bricks.tag & (largestBundle - 1);
+        const unsigned fresh = lanes & nonZeroLanes(loaded ^ firstRays);
+        loaded = selectLanes(fresh, firstRays, loaded);
+        for (const int lane : SetBits(fresh)) prepare(packets[lane], laneOf(loaded, lane));
+        for (const int lane : SetBits(lanes)) stopped |= unsigned{!search(packets[lane], bricks, lane)} << lane;
+        return stopped;
     }
 
 private:
-    // Wider beams lose to the wave. These are the widest spread of origins in cells, the least travel for each cell by
-    // which directions part, and the pool cells that a beam may visit for each of its rays.
-    static constexpr float breadth = 8;
-    static constexpr float spread = 16;
-    static constexpr int visitsPerRay = 4;
-
-    /// What a group needs for its brick tests, and the first brick in which each ray has crossed an occupied cell.
-    struct Found {
-        LaneWeights weights;
-        LaneParts parts;
-        Ints brick;  ///< The x and y of its corner, a half each.
-        Ints depth;  ///< The z.
-        Ints leaf;
+    /// A shaft may meet this many bricks, and one more for each ray that has yet to find a cell.
+    static constexpr int patience = 12;
+    /// The rays of the shaft in one lane. They are loaded at its first brick, which many shafts never reach.
+    struct Packet {
+        AimedRays groups[packetSize / width];
+        int brickCount;
     };
 
-    VOXWALK_NOINLINE static void trace(const PoolView& pool, RayGroup* groups, int count, unsigned backward,
-                                       Candidates& candidates) {
-        Beam beam(pool, groups, count, backward);
-        if (!beam.shaft_.isNarrow(breadth, spread)) return;
-        for (int g = 0; g < count; ++g) beam.found_[g] = Found{weightsOf(groups[g].probes), {}, {}, {}, {}};
-        const bool isComplete = beam.search(masterCell, {}, pool.master.level) || beam.liveGroups_ == 0;
-        candidates.makeRoom(mostRays);
-        for (int g = 0; g < count; ++g) {
-            Found& found = beam.found_[g];
-            const unsigned lanes = laneBits((found.parts.low | found.parts.high) != 0);
-            const Ints part = numberOf(nearestOf(found.parts, groups[g].probes.tag));
-            const Ints cell[3] = {(found.brick & 0xffff) + (part & 3), (found.brick >> 16) + (part >> 2 & 3),
-                                  found.depth + (part >> 4)};
-            candidates.add(lanes, groups[g].probes.tag, cell, found.leaf);
-            if (isComplete) groups[g].live = 0;
+    VOXWALK_INLINE void prepare(Packet& packet, int first) {
+        packet.brickCount = 0;
+        for (AimedRays& group : packet.groups) {
+            aim(bundle_, bundle_.rays + first, first, group);
+            candidates_.giveUp(group.unfit, first);
+            first += width;
         }
     }
 
-    VOXWALK_INLINE Beam(const PoolView& pool, RayGroup* groups, int count, unsigned backward) noexcept
-        : pool_(pool),
-          groups_(groups),
-          count_(count),
-          sharedCells_(sharedCellsOf(groups, count)),
-          flip_(Vec3i::from([&](int i) { return hasBit(backward, i) ? 4 * partEdge(pool.master.level) - 4 : 0; })),
-          partFlip_(partAt(flip_, 1)),
-          liveGroups_((1U << count) - 1),
-          budget_(count * width * visitsPerRay),
-          shaft_(groups, count, backward, powerOfTwo<float>(2 * pool.master.level + 2)),
-          mirror_(partFlip_) {}
-
-    /// Searches a branch or a solid cell at a mirrored corner. False once every ray has a cell or the budget is spent.
-    bool search(std::uint32_t index, Vec3i corner, int level) noexcept {
-        const std::uint64_t occupancy = pool_.occupancy[index];
-        const bool isSolid = occupancy == 0;
-        for (const int part : SetBits(shaft_.crossed(corner, level) & mirror_(isSolid ? allParts : occupancy))) {
-            const std::uint32_t child =
-                isSolid ? index : pool_.link[index] + static_cast<std::uint32_t>(part ^ partFlip_);
-            const Vec3i at = corner + partPosition(part) * partEdge(level);
-            if (--budget_ < 0 || !(level == 1 ? searchBrick(child, at) : search(child, at, level - 1))) return false;
+    /// Returns whether the packet's shaft should go on.
+    VOXWALK_INLINE bool search(Packet& packet, const LaneBricks& bricks, int lane) {
+        const Ints corner[3] = {splat<Ints>(laneOf(bricks.corner[0], lane)),
+                                splat<Ints>(laneOf(bricks.corner[1], lane)),
+                                splat<Ints>(laneOf(bricks.corner[2], lane))};
+        const LaneParts occupied{splat<Ints>(laneOf(bricks.parts.low, lane)),
+                                 splat<Ints>(laneOf(bricks.parts.high, lane))};
+        int liveCount = 0;
+        lookahead_.advance<packetSize / 2>();
+        for (AimedRays& group : packet.groups) {
+            const LaneParts parts = both(partsOfBrick(group.probes, corner), occupied);
+            const unsigned found = group.live & nonZeroLanes(parts.low | parts.high);
+            group.live &= ~found;
+            liveCount += __builtin_popcount(group.live);
+            candidates_.add(found, group.probes.courses.tag, corner, splat<Ints>(laneOf(bricks.leaf, lane)), parts);
         }
-        return true;
+        // A shaft that has frayed costs more than its last rays would alone.
+        if (++packet.brickCount <= patience + liveCount) [[likely]] {
+            return liveCount != 0;
+        }
+        for (const AimedRays& group : packet.groups) {
+            if (group.live != 0) scattered_.add(group.live, group.probes);
+        }
+        return false;
     }
 
-    VOXWALK_INLINE bool searchBrick(std::uint32_t index, const Vec3i& mirroredCorner) noexcept {
-        const std::uint64_t occupancy = pool_.occupancy[index] == 0 ? allParts : pool_.occupancy[index];
-        if ((shaft_.crossed(mirroredCorner, 0) & mirror_(occupancy)) == 0) return true;
-        const Vec3i at{mirroredCorner.x ^ flip_.x, mirroredCorner.y ^ flip_.y, mirroredCorner.z ^ flip_.z};
-        const Ints corner[3] = {splat<Ints>(at.x), splat<Ints>(at.y), splat<Ints>(at.z)};
+    /// The parts that each ray may cross, of a brick that it may be far from.
+    VOXWALK_INLINE static LaneParts partsOfBrick(const RayProbes& probes, const Ints (&corner)[3]) noexcept {
         const Floats centre[3] = {toFloats(corner[0]) + 2, toFloats(corner[1]) + 2, toFloats(corner[2]) + 2};
-        const LaneParts occupied{splat<Ints>(static_cast<std::int32_t>(occupancy)),
-                                 splat<Ints>(static_cast<std::int32_t>(occupancy >> 32))};
-
-        // First the rays that pass through the brick. Those of the others would wrap around.
-        Floats offsets[mostRays / width][projectionCount];
-        unsigned passing[mostRays / width];
-        unsigned passingGroups = 0;
-        for (int g = 0; g < count_; ++g) {
-            offsetsAt(groups_[g].probes, centre, offsets[g]);
-            const Floats farthest =
-                higher(higher(magnitudes(offsets[g][0]), magnitudes(offsets[g][1])), magnitudes(offsets[g][2]));
-            passing[g] = groups_[g].live & laneBits(farthest <= float{2 * window});
-            passingGroups |= unsigned{passing[g] != 0} << g;
+        const LaneLines& lines = probes.lines;
+        Floats ofPartZero[projectionCount];
+        Ints misses{};  // in the sign bit; the offsets of these rays would wrap around
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            const Floats offset = lines.offsetAt(centre, p);
+            misses |= bitsOfPower(15) - magnitudeBits(offset);
+            ofPartZero[p] = offset + (lines.weightB[p] - lines.weightA[p]) * 1.5F;
         }
-        const bool isWithinAllBounds = sharedCells_.encloses({at, at + Vec3i::all(4)});
-        for (const int g : SetBits(passingGroups)) {
-            RayGroup& group = groups_[g];
-            Found& found = found_[g];
-            Floats ofPartZero[projectionCount];
-            VOXWALK_UNROLL
-            for (int p = 0; p < projectionCount; ++p) {
-                ofPartZero[p] =
-                    offsets[g][p] + ((group.probes.weightB[p] - group.probes.weightA[p]) * 1.5F + float{windowBias});
-            }
-            LaneParts parts = both(crossedParts(found.weights, ofPartZero), occupied);
-            if (!isWithinAllBounds) {
-                parts = both(parts, partsInBounds(group.probes, corner, Words{}));
-                passing[g] &= meetingBounds(group.probes, corner);
-            }
-            const unsigned lanes = passing[g] & laneBits((parts.low | parts.high) != 0);
-            found.parts = {selectLanes(lanes, parts.low, found.parts.low),
-                           selectLanes(lanes, parts.high, found.parts.high)};
-            found.brick = selectLanes(lanes, corner[0] | corner[1] << 16, found.brick);
-            found.depth = selectLanes(lanes, corner[2], found.depth);
-            found.leaf = selectLanes(lanes, splat<Ints>(static_cast<std::int32_t>(index)), found.leaf);
-            group.live &= ~lanes;
-            liveGroups_ &= ~(unsigned{group.live == 0} << g);
-            budget_ -= width / 8;
-        }
-        return liveGroups_ != 0;
-    }
-
-    /// The rays whose bounds meet a brick.
-    VOXWALK_INLINE static unsigned meetingBounds(const LaneProbes& probes, const Ints (&corner)[3]) noexcept {
-        Ints outside{};
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
-            outside |= (corner[i] + 3 - Ints(probes.cells[i] & 0xffff)) | (Ints(probes.cells[i] >> 16) - corner[i]);
+            const Words range = probes.courses.cells[i];
+            misses |= (corner[i] + 3 - Ints(range & 0xffff)) | (Ints(range >> 16) - corner[i]);
         }
-        return ~laneBits(outside);
+        const Ints passes = ~signMasks(misses);
+        return both(both(partsCrossedByRays(lines, ofPartZero), partsInBounds(probes.courses, corner, Words{})),
+                    {passes, passes});
     }
 
-    /// The cells within the bounds of every live ray.
-    VOXWALK_INLINE static Box3i sharedCellsOf(const RayGroup* groups, int count) noexcept {
-        Box3i shared;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            // With the high bounds inverted, the greatest of each half is the tightest.
-            Halves tightest{};
-            for (int g = 0; g < count; ++g) {
-                tightest =
-                    higher(tightest,
-                           Halves(selectLanes(groups[g].live, Ints(groups[g].probes.cells[i] ^ 0xffff0000), Ints{})));
-            }
-            tightest = greatestLane(tightest);
-            shared.min[i] = tightest[0];
-            shared.max[i] = 0x10000 - tightest[1];
-        }
-        return shared;
-    }
-
-    const PoolView& pool_;
-    RayGroup* groups_;
-    int count_;
-    Box3i sharedCells_;
-    Vec3i flip_;  // XOR this to mirror a brick's corner
-    int partFlip_;
-    unsigned liveGroups_;
-    int budget_;  // a beam that has frayed costs more than the wave, which then takes the rays that are left
-    Shaft shaft_;
-    Mirror mirror_;
-    Found found_[mostRays / width];
+    const Bundle& bundle_;
+    Candidates& candidates_;
+    Lookahead& lookahead_;
+    Wave<ScatteredRays>& scattered_;
+    Ints loaded_[laneCount / width];  // the first ray of each lane's packet
+    Packet packets_[laneCount];
 };
 
 // ==== query/kernels/trace_bundle.inl ====
-// Sends each run of a bundle's rays to a beam if they are neighbours, and to the wave if not.
+// Sends each packet of a bundle's rays down a shaft if they are neighbours, and lets them travel alone if not.
 
 inline void traceBundle(const PoolView& pool, const Bundle& bundle) {
-    constexpr int groupsPerBeam = Beam::mostRays / width;
-    constexpr int groupsPerNarrowBeam = 16 / width;
     Candidates candidates(pool, bundle);
-    Wave wave(pool, candidates);
-    for (int first = 0; first < bundle.count;) {
-        bundle.clear(bundle.reader, first, lesser(first + Beam::mostRays, bundle.count));
-        RayGroup groups[groupsPerBeam];
-        int count = 0;
-        for (; count < groupsPerBeam && first < bundle.count; ++count, first += width) {
-            prefetchAhead(bundle.rays + first, width);
-            const Ints numbers = laneNumbers() + first;
-            const unsigned present = laneBits(numbers < bundle.count);
-            std::int32_t loaded[width];
-            store(loaded, lower(numbers, splat<Ints>(bundle.count - 1)));
-            RayGroup& group = groups[count];
-            group.rays = loadRays(bundle, loaded);
-            group.live = present & aim(group.rays, numbers, 4 * partEdge(pool.master.level), group.probes);
-            candidates.giveUp(present & ~laneBits(group.rays.isFit), numbers);
+    Lookahead lookahead(bundle);
+    ScatteredRays scatteredRays(candidates, lookahead);
+    Wave rayWave(pool, scatteredRays);
+    Packets packets(bundle, candidates, lookahead, rayWave);
+    Wave shaftWave(pool, packets);
+
+    const auto sendAlone = [&](const Ray3f* rays, int first, unsigned lanes) {
+        AimedRays aimed;
+        aim(bundle, rays, first, aimed);
+        candidates.giveUp(aimed.unfit & lanes, first);
+        if ((aimed.live & lanes) != 0) rayWave.add(aimed.live & lanes, aimed.probes);
+    };
+    int first = 0;
+    while (bundle.count - first >= packetSize) {
+        const int packetCount = lesser((bundle.count - first) / packetSize, width);
+        bundle.clear(bundle.reader, first, first + packetCount * packetSize);
+        lookahead.pass(first + packetCount * packetSize);
+        AimedShafts shafts;
+        aimShafts(bundle, first, packetCount, shafts);
+        if (shafts.live != 0) shaftWave.add(shafts.live, shafts.probes);
+        for (const int packet : SetBits(~shafts.narrow & (bitAt(packetCount) - 1))) {
+            for (int at = first + packet * packetSize; at < first + (packet + 1) * packetSize; at += width) {
+                sendAlone(bundle.rays + at, at, allLanes);
+            }
         }
-        Beam::tryOn(pool, groups, count, candidates);
-        for (int g = 0; g + groupsPerNarrowBeam <= count; g += groupsPerNarrowBeam) {
-            Beam::tryOn(pool, groups + g, groupsPerNarrowBeam, candidates);
-        }
-        for (int g = 0; g < count; ++g) {
-            if (groups[g].live != 0) wave.add(groups[g].live, groups[g].probes);
-        }
+        first += packetCount * packetSize;
     }
-    wave.finish();
+    for (; first < bundle.count; first += width) {
+        const int count = lesser(bundle.count - first, width);
+        bundle.clear(bundle.reader, first, first + count);
+        Ray3f padded[width];
+        for (int i = 0; i < count; ++i) padded[i] = bundle.rays[first + i];
+        sendAlone(padded, first, allLanes >> (width - count));
+    }
+    shaftWave.finish();
+    rayWave.finish();
     candidates.report();
 }
 // clang-format on
@@ -10064,27 +10411,19 @@ VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rule
 }
 
 // ==== query/kernels/lane_rays.inl ====
-// Rays across the lanes: loading them, and making them ready to descend.
+// Rays across the lanes: loading them, and the cells between which they run.
 
-/// Rays in the master cell's frame. Every number is harmless, also in the lanes that are not fit.
-struct LaneRays {
+/// The numbers of a Ray3f in each lane, as they were given.
+struct RayFields {
     Floats origin[3];
     Floats direction[3];
+    Floats tMin;
     Floats tMax;
-    Floats farthest;  ///< The origin's greatest coordinate, in magnitude, and at least 1.
-    Ints firstCell[3];
-    Ints isFit;
 };
 
-/// The least that counts as a direction: far below what a fit ray can show within the master cell.
-inline constexpr float slowest = 0x1p-80F;
-
-VOXWALK_INLINE Ints isExponentIn(Ints magnitude, int low, int high) noexcept {
-    return Words(magnitude - ((127 + low) << 23)) < static_cast<std::uint32_t>(high - low) << 23;
-}
-
-/// Loads the ray `numbers[lane]` into each lane. Bits are tested before any arithmetic, which might trap or flush.
-VOXWALK_INLINE LaneRays loadRays(const Bundle& bundle, const std::int32_t* numbers) noexcept {
+/// Loads the ray at `rayOf(lane)` into each lane.
+template <class RayOf>
+VOXWALK_INLINE RayFields loadFields(RayOf rayOf) noexcept {
     static_assert(sizeof(Ray3f) == 8 * sizeof(float));
     Floats field[8];
     VOXWALK_UNROLL
@@ -10092,128 +10431,277 @@ VOXWALK_INLINE LaneRays loadRays(const Bundle& bundle, const std::int32_t* numbe
         Floats row[4];
         VOXWALK_UNROLL
         for (int k = 0; k < 4; ++k) {
-            row[k] = loadQuads(
-                [&](int quad) { return reinterpret_cast<const float*>(bundle.rays + numbers[4 * quad + k]) + half; });
+            row[k] = loadQuads([&](int quad) { return reinterpret_cast<const float*>(rayOf(4 * quad + k)) + half; });
         }
         field[half + 0] = zipLow(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
         field[half + 1] = zipHigh(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
         field[half + 2] = zipLow(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
         field[half + 3] = zipHigh(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
     }
-    const Floats* const origin = field;
-    const Floats* const direction = field + 3;
+    return {{field[0], field[1], field[2]}, {field[3], field[4], field[5]}, field[6], field[7]};
+}
 
-    const Ints fastest =
-        higher(higher(magnitudeBits(direction[0]), magnitudeBits(direction[1])), magnitudeBits(direction[2]));
-    Ints isFit = isExponentIn(fastest, -30, 30) & (magnitudeBits(field[6]) == 0) &
-                 (Ints(field[7]) >= (127 - 30) << 23) & (Ints(field[7]) <= 255 << 23);
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i)
-        isFit &= isExponentIn(magnitudeBits(origin[i]), -100, 24) | (magnitudeBits(origin[i]) == 0);
+/// The bits of the float 2^exponent.
+constexpr std::int32_t bitsOfPower(int exponent) noexcept { return (127 + exponent) << 23; }
 
-    LaneRays rays;
-    rays.tMax = Floats(lower(Ints(field[7]) & isFit, splat<Ints>((127 + 60) << 23)));
-    rays.farthest = splat<Floats>(1.0F);
+/// Makes rays harmless if their numbers are too large, too small or not numbers, and returns their lanes. It tests
+/// bits, as arithmetic on such numbers might trap or flush.
+VOXWALK_INLINE unsigned dropExtremes(const Bundle& bundle, RayFields& ray) noexcept {
+    Ints fastest{};
+    Ints largest{};
+    auto belowLeast = splat<Words>(std::uint32_t{INT32_MAX});  // zero wraps around, and so does not count
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
-        const auto start = Floats(Ints(origin[i]) & isFit);
-        const Floats floor = floors(start);
-        const Ints isAtRest = magnitudeBits(direction[i]) == 0;
-        const Ints isOnPlane = start == floor;
-        rays.direction[i] = Floats(Ints(direction[i]) & isFit & ~isAtRest);
-        const Ints isBackward = Ints(rays.direction[i]) >> 31;
+        fastest = higher(fastest, magnitudeBits(ray.direction[i]));
+        largest = higher(largest, magnitudeBits(ray.origin[i]));
+        belowLeast = lower(belowLeast, Words(magnitudeBits(ray.origin[i]) - 1));
+    }
+    const Ints tMax = higher(Ints(ray.tMax), Ints{});
+    unsigned lanes = laneBits((fastest - bitsOfPower(-30)) | (bitsOfPower(30) - fastest) | (bitsOfPower(24) - largest) |
+                              (Ints(belowLeast) - bitsOfPower(-100)) | -magnitudeBits(ray.tMin) |
+                              (tMax - bitsOfPower(-30)) | (bitsOfPower(128) - tMax));
+    const auto drop = [&] {
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            ray.origin[i] = Floats(selectLanes(lanes, Ints(splat<Floats>(bundle.corner[i])), Ints(ray.origin[i])));
+            ray.direction[i] = Floats(selectLanes(lanes, Ints{}, Ints(ray.direction[i])));
+        }
+        ray.tMax = Floats(selectLanes(lanes, Ints{}, Ints(ray.tMax)));
+    };
+    if (lanes != 0) [[unlikely]] {
+        drop();
+    }
+    // The offsets of a ray that is too far away would overflow an integer, which may trap.
+    Ints farthest{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) farthest = higher(farthest, magnitudeBits(settled(ray.origin[i]) - bundle.corner[i]));
+    if (const unsigned distant = laneBits(bitsOfPower(15) - farthest); distant != 0) [[unlikely]] {
+        lanes |= distant;
+        drop();
+    }
+    return lanes;
+}
+
+/// The least that counts as a direction: far below what a fit ray can show within the master cell.
+inline constexpr float slowest = 0x1p-80F;
+
+/// Rays in the master cell's frame.
+struct LaneRays {
+    Floats origin[3];
+    Floats direction[3];
+    Floats tMax;
+    Floats farthest;  ///< The origin's greatest coordinate, in magnitude, and at least 1.
+    Ints isBackward[3];
+    Ints firstCell[3];
+    Ints coversBothSides;  ///< Whether it lies in a plane under supercover, which the kernels cannot trace.
+};
+
+/// No ray is extreme.
+VOXWALK_INLINE LaneRays inMasterFrame(const Bundle& bundle, const RayFields& given) noexcept {
+    LaneRays rays;
+    rays.coversBothSides = Ints{};
+    rays.tMax = Floats(lower(Ints(given.tMax), splat<Ints>(bitsOfPower(60))));
+    Ints farthest = splat<Ints>(bitsOfPower(0));
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const Floats floor = floors(given.origin[i]);
+        const Ints isAtRest = signMasks(magnitudeBits(given.direction[i]) - 1);
+        const Ints isOnPlane = signMasks(magnitudeBits(given.origin[i] - floor) - 1);
+        rays.direction[i] = Floats(Ints(given.direction[i]) & ~isAtRest);
+        rays.isBackward[i] = signMasks(Ints(rays.direction[i]));
         // An axis at rest is moved to the middle of its cell, which changes no cell and leaves no doubt.
         const Floats cell = floor - bundle.corner[i];
-        rays.origin[i] = isAtRest ? cell + 0.5F : start - bundle.corner[i];
-        rays.farthest = higher(rays.farthest, magnitudes(rays.origin[i]));
-        rays.firstCell[i] =
-            roundToInts(cell) + (isOnPlane & (bundle.areEndsOpen ? isBackward : ~isBackward & ~isAtRest));
-        if (bundle.coversBothSides) isFit &= ~(isOnPlane & isAtRest);
+        rays.origin[i] = Floats(blend(isAtRest, Ints(cell + 0.5F), Ints(given.origin[i] - bundle.corner[i])));
+        farthest = higher(farthest, magnitudeBits(rays.origin[i]));
+        const Ints startsBelow = bundle.areEndsOpen ? rays.isBackward[i] : ~rays.isBackward[i] & ~isAtRest;
+        rays.firstCell[i] = roundToInts(cell) + (isOnPlane & startsBelow);
+        if (bundle.ties == Ties::supercover) rays.coversBothSides |= isOnPlane & isAtRest;
     }
-    rays.isFit = isFit & (rays.farthest < 0x1p15F);
-    // The offsets of a ray that is too far away would overflow an integer, which may trap.
-    rays.farthest = rays.isFit ? rays.farthest : Floats{};
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) rays.origin[i] = rays.isFit ? rays.origin[i] : Floats{};
+    rays.farthest = Floats(farthest);
     return rays;
 }
 
-/// What the descent needs of each ray. Nothing is mirrored, so the weights have signs.
-struct LaneProbes {
-    Floats origin[3];
-    Floats weightA[projectionCount];
-    Floats weightB[projectionCount];
-    Words cells[3];  ///< No cell of the walk is below the low half, or above the high half.
-    Ints tag;        ///< The ray's number, and in bits 29 to 31 whether it runs backward on x, y and z.
+/// A box in the master cell that holds each ray's cells there. It may be empty.
+struct LaneReach {
+    Ints low[3];
+    Ints high[3];    ///< Included.
+    Floats longest;  ///< The most that the ray travels along an axis before it ends or leaves.
+
+    [[nodiscard]] VOXWALK_INLINE unsigned emptyLanes() const noexcept {
+        return laneBits((high[0] - low[0]) | (high[1] - low[1]) | (high[2] - low[2]));
+    }
 };
 
-VOXWALK_INLINE Ints runsBackward(Ints tag, int axis) noexcept { return Ints(Words(tag) << (2 - axis)) >> 31; }
-
-/// Returns the lanes that are fit and may reach the master cell, which is `edge` wide.
-VOXWALK_INLINE unsigned aim(const LaneRays& rays, Ints numbers, std::int32_t edge, LaneProbes& probes) noexcept {
-    Ints reaches = rays.isFit;
-    Floats longest{};
-    probes.tag = numbers;
+/// The master cell is `edge` wide.
+VOXWALK_INLINE LaneReach reachOf(const LaneRays& rays, std::int32_t edge) noexcept {
+    LaneReach reach;
+    Ints longest{};
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
         // With u = 2^-24, the end has 2u for each of the three numbers, and 3u for the frame, product and sum.
         const Floats travel = rays.tMax * rays.direction[i];
-        const Ints isBackward = Ints(rays.direction[i]) >> 31;
         const Floats slack = 0x1p-21F * (rays.farthest + magnitudes(travel));
-        const Floats end = rays.origin[i] + travel + (isBackward ? -slack : slack);
+        const Floats end = rays.origin[i] + travel + negatedWhere(rays.isBackward[i], slack);
         const Floats reached = lower(higher(end, splat<Floats>(-1.0F)), splat<Floats>(static_cast<float>(edge)));
         const Ints lastCell = roundToInts(floors(reached));
-        const Ints low = higher(isBackward ? lastCell : rays.firstCell[i], Ints{});
-        const Ints high = lower(isBackward ? rays.firstCell[i] : lastCell, splat<Ints>(edge - 1));
-        reaches &= low <= high;
-        probes.origin[i] = rays.origin[i];
-        probes.cells[i] = Words(low) | Words(high) << 16;
-        probes.tag |= Ints(Words(isBackward) & 1U << (29 + i));
-        longest = higher(longest, magnitudes(reached - rays.origin[i]));
+        reach.low[i] = higher(blend(rays.isBackward[i], lastCell, rays.firstCell[i]), Ints{});
+        reach.high[i] = lower(blend(rays.isBackward[i], rays.firstCell[i], lastCell), splat<Ints>(edge - 1));
+        longest = higher(longest, magnitudeBits(reached - rays.origin[i]));
     }
-
-    // Where a part is crossed, each of an offset's two products is at most half the longest distance, plus 4 parts.
-    // Each has 2u for the direction and 3u for its weight, distance and product, so the two are off by 5u of that
-    // distance. The origin is off by 3u of itself. In 16-bit units, rounding to the nearest costs 1/2 for part 0 and
-    // for each of up to six weights, and all that is in proportion to the parts is far below another 1/2.
-    const Floats margin = (longest * 0x1.4p-22F + rays.farthest * 0x1.8p-23F) * float{window} + 4;
-    const Floats scale = float{window} - 2 * margin;
-    VOXWALK_UNROLL
-    for (int p = 0; p < projectionCount; ++p) {
-        const Floats along = rays.direction[firstAxis(p)];
-        const Floats across = rays.direction[secondAxis(p)];
-        const Floats perUnit = scale / higher(magnitudes(along) + magnitudes(across), splat<Floats>(slowest));
-        probes.weightA[p] = across * perUnit;
-        probes.weightB[p] = along * perUnit;
-    }
-    return laneBits(reaches);
+    reach.longest = Floats(longest);
+    return reach;
 }
 
-/// Judges the unit cell that each ray found, as Findings::verdict.
-VOXWALK_INLINE Ints judge(const LaneRays& rays, const Ints (&cell)[3]) noexcept {
-    Floats earliest[3];
-    Floats latest[3];
-    Floats leaves = rays.tMax * (1 - 0x1p-22F);
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) {
-        const Floats fromOrigin = toFloats(cell[i]) - rays.origin[i];
-        const Floats distance = Ints(rays.direction[i]) < 0 ? -1 - fromOrigin : fromOrigin;
-        const Floats perCell = 1 / higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
-        // The origin is off by 3u of itself. The distance has 4u for up to four sums, 2u for the direction, 1u for the
-        // product, and up to 4u for a reciprocal under -ffast-math. We take 4u and 16u.
-        const Floats slack = 0x1p-22F * rays.farthest + 0x1p-20F * (magnitudes(distance) + 1);
-        earliest[i] = (distance - slack) * perCell;
-        latest[i] = (distance + slack) * perCell;
-        leaves = lower(leaves, (distance + 1 - slack) * perCell);
+// ==== query/kernels/lane_probes.inl ====
+// Rays across the lanes, made ready to descend.
+
+/// A line in each lane, as projection.hpp sees it. Nothing is mirrored, so the weights have signs.
+struct LaneLines {
+    Floats weightA[projectionCount];
+    Floats weightB[projectionCount];
+    Floats cornerOffset[projectionCount];  ///< That of the master cell's corner.
+
+    [[nodiscard]] VOXWALK_INLINE Floats offsetAt(const Floats (&point)[3], int p) const noexcept {
+        return point[firstAxis(p)] * weightA[p] + (cornerOffset[p] - point[secondAxis(p)] * weightB[p]);
     }
-    const Floats enters = higher(higher(latest[0], latest[1]), higher(latest[2], Floats{}));
-    Ints verdict = splat<Ints>(Findings::crossed);
+};
+
+/// The weights add up to `scale` in magnitude.
+VOXWALK_INLINE LaneLines linesAlong(const Floats (&origin)[3], const Floats (&direction)[3], Floats scale) noexcept {
+    LaneLines lines;
     VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) {
-        const Floats others = higher(higher(latest[(i + 1) % 3], latest[(i + 2) % 3]), Floats{});
-        verdict = earliest[i] > others ? splat<Ints>(i) : verdict;
+    for (int p = 0; p < projectionCount; ++p) {
+        const int i = firstAxis(p);
+        const int j = secondAxis(p);
+        const Floats perUnit =
+            scale / higher(magnitudes(direction[i]) + magnitudes(direction[j]), splat<Floats>(slowest));
+        lines.weightA[p] = direction[j] * perUnit;
+        lines.weightB[p] = direction[i] * perUnit;
+        lines.cornerOffset[p] = origin[j] * lines.weightB[p] - origin[i] * lines.weightA[p];
     }
-    return enters < leaves ? verdict : splat<Ints>(Findings::inDoubt);
+    return lines;
+}
+
+/// Where the traveller in each lane may go, and who it is.
+struct LaneCourses {
+    static constexpr std::int32_t onLattice = largestBundle;
+
+    Words cells[3];  ///< No cell of its walk is below the low half, or above the high half.
+    Ints tag;        ///< Its number, `onLattice`, and in bits 29 to 31 whether it runs backward on x, y and z.
+};
+
+VOXWALK_INLINE Ints runsBackward(Ints tag, int axis) noexcept { return signMasks(Ints(Words(tag) << (2 - axis))); }
+
+VOXWALK_INLINE Ints tagOf(const LaneRays& rays, Ints numbers) noexcept {
+    return numbers | (rays.isBackward[0] & 1 << 29) | (rays.isBackward[1] & 1 << 30) | (rays.isBackward[2] & INT32_MIN);
+}
+
+VOXWALK_INLINE LaneCourses coursesOf(const LaneReach& reach, Ints tag) noexcept {
+    const auto range = [&](int i) { return Words(reach.low[i]) | Words(reach.high[i]) << 16; };
+    return {{range(0), range(1), range(2)}, tag};
+}
+
+/// What the descent needs of each ray.
+struct RayProbes {
+    LaneLines lines;
+    LaneCourses courses;
+};
+
+/// Rays between cell centres and along diagonals tie all the time, but their offsets are whole multiples of a step. So
+/// a small shift of the offsets settles every tie, and changes nothing else.
+class Lattice {
+public:
+    /// Origins may have this many steps to a cell.
+    static constexpr float fineness = 256;
+
+    /// A mask of the rays that are exact, and whose origins are on the lattice.
+    VOXWALK_INLINE static Ints holdsOrigins(const RayFields& given) noexcept {
+        auto strays = Ints(given.tMin);
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Floats steps = given.origin[i] * fineness;
+            strays |= -magnitudeBits(steps - floors(steps));
+        }
+        return ~signMasks(strays);
+    }
+
+    /// A step that divides every offset of a cell's corner, in cells, or zero. The origins are on the lattice.
+    ///
+    /// If the origin is made of multiples of g, and the direction of the whole numbers n, an offset is a multiple of
+    /// g / (|n_i| + |n_j|).
+    VOXWALK_INLINE static Floats stepOf(const LaneRays& rays) noexcept {
+        constexpr std::int32_t fractionMask = (1 << 23) - 1;
+        const Ints speed[3] = {magnitudeBits(rays.direction[0]), magnitudeBits(rays.direction[1]),
+                               magnitudeBits(rays.direction[2])};
+        const Ints fastest = higher(higher(speed[0], speed[1]), speed[2]);
+        // A fraction that all axes share, as on a normalised diagonal, is a common factor.
+        Ints differing{};
+        for (const Ints& own : speed) differing |= (own ^ fastest) & fractionMask & signMasks(-own);
+        const Ints kept = signMasks(-differing) | ~fractionMask;
+
+        Ints originBits = splat<Ints>(static_cast<std::int32_t>(fineness));
+        Ints speedBits = splat<Ints>(128);
+        Ints speedSum{};
+        Ints isWhole = splat<Ints>(-1);
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            // Scaled so that the fastest is from 2^7 to 2^8. What would fall below 1 becomes a half.
+            const Ints scaled =
+                higher((speed[i] & kept) - (fastest & ~fractionMask) + bitsOfPower(7), splat<Ints>(bitsOfPower(-1)));
+            const auto units = Floats(scaled & signMasks(-speed[i]));
+            isWhole &= units == floors(units);
+            speedBits |= roundToInts(units);
+            speedSum += roundToInts(units);
+            originBits |= roundToInts(rays.origin[i] * fineness);
+        }
+        const Floats unit = toFloats(originBits & -originBits) * toFloats(speedBits & -speedBits & isWhole);
+        return unit / (toFloats(higher(speedSum, splat<Ints>(1))) * fineness);
+    }
+};
+
+/// The rays of a bundle from `first` on, one for each lane.
+struct AimedRays {
+    RayProbes probes;
+    unsigned live;   ///< Those that may reach the master cell.
+    unsigned unfit;  ///< Those that the kernels cannot trace.
+};
+
+VOXWALK_NOINLINE inline void aim(const Bundle& bundle, const Ray3f* from, int first, AimedRays& aimed) noexcept {
+    RayFields given = loadFields([from](int lane) { return from + lane; });
+    const unsigned extremes = dropExtremes(bundle, given);
+    const LaneRays rays = inMasterFrame(bundle, given);
+    const LaneReach reach = reachOf(rays, bundle.edge);
+    aimed.unfit = extremes | laneBits(rays.coversBothSides);
+    aimed.live = allLanes & ~aimed.unfit & ~reach.emptyLanes();
+
+    // With u = 2^-24, where a part is crossed:
+    // - Each weight is off by 2u for the direction and 1u for its product. Each multiplies a distance from the origin,
+    //   and the two results are at most half the longest distance each: 3u of that distance.
+    // - The origin is off by 3u of itself, and the corner's offset by 2u more, or 3u if its terms are regrouped.
+    // - The products and the inner sum at a point cost 2u of that point, which is within the origin plus the distance.
+    // - In 16-bit units, rounding to the nearest costs 1/2 for part 0 and for each of up to six weights, and all that
+    //   is in proportion to the parts is far below another 1/2.
+    const Floats margin = (reach.longest * 0x1.4p-22F + rays.farthest * 0x1p-21F) * float{window} + 4;
+    RayProbes probes{linesAlong(rays.origin, rays.direction, float{window} - 2 * margin),
+                     coursesOf(reach, tagOf(rays, laneNumbers() + first))};
+
+    const Ints hasLatticeOrigin = Lattice::holdsOrigins(given);
+    if (bundle.ties == Ties::faceConnected && laneBits(hasLatticeOrigin) != 0) {
+        // The contract moves the origin along a projection's first axis. A shift of twice the margin takes a cell that
+        // loses a tie out of the window, and lets in no other if a step is twice that again. Two times that judge
+        // cannot tell apart differ by an offset of 8u of the origin and 32u of the distance, so 12u more makes them
+        // equal.
+        const Floats shift = 2 * margin + 1;
+        const Ints isOnLattice =
+            hasLatticeOrigin & (Lattice::stepOf(rays) * float{window} > 2 * shift + reach.longest * 0x1p-6F);
+        probes.courses.tag |= isOnLattice & LaneCourses::onLattice;
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            probes.lines.cornerOffset[p] -=
+                negatedWhere(rays.isBackward[secondAxis(p)], Floats(Ints(shift) & isOnLattice));
+        }
+    }
+    aimed.probes = probes;
 }
 
 // ==== query/kernels/parts_by_ray.inl ====
@@ -10236,67 +10724,55 @@ VOXWALK_INLINE Halves byHalf(std::uint32_t whenLow, std::uint32_t whenHigh) noex
 }
 
 /// The entry of a table of four that the low two bits of each lane name.
-VOXWALK_INLINE Ints lookUp(const std::uint32_t (&table)[4], Words index) noexcept {
-    const Ints position = laneNumbers() & 3;
-    const Words quads = position < 2 ? (position == 0 ? splat<Words>(table[0]) : splat<Words>(table[1]))
-                                     : (position == 2 ? splat<Words>(table[2]) : splat<Words>(table[3]));
-    return Ints(shuffleLanes(Floats(quads), Ints(index)));
+template <std::uint32_t... Entries>
+VOXWALK_INLINE Ints lookUp(Words index) noexcept {
+    static constexpr std::uint32_t table[4] = {Entries...};
+    return Ints(shuffleLanes(Floats(repeatQuad(table)), Ints(index)));
 }
 
 /// Marks four parts along a projection's first axis, starting with `bits` and moving them on by `stride`.
-VOXWALK_INLINE Halves markRow(Halves marks, Halves offset, Halves weight, Halves bits, int stride) noexcept {
+VOXWALK_INLINE Halves markRow(Halves marks, Halves offset, Halves weight, Shorts end, Halves bits,
+                              int stride) noexcept {
     VOXWALK_UNROLL
-    for (int i = 0; i < 4; ++i, offset += weight) {
-        marks = markBelow(marks, bits << i * stride, Shorts(offset), splat<Shorts>(windowEnd));
-    }
+    for (int i = 0; i < 4; ++i, offset += weight) marks = markBelow(marks, bits << i * stride, Shorts(offset), end);
     return marks;
 }
 
-/// The scaled offsets of a point for each ray.
-VOXWALK_INLINE void offsetsAt(const LaneProbes& probes, const Floats (&point)[3],
-                              Floats (&offset)[projectionCount]) noexcept {
-    VOXWALK_UNROLL
-    for (int p = 0; p < projectionCount; ++p) {
-        const int i = firstAxis(p);
-        const int j = secondAxis(p);
-        offset[p] =
-            (point[i] - probes.origin[i]) * probes.weightA[p] - (point[j] - probes.origin[j]) * probes.weightB[p];
-    }
-}
-
-/// The weights as 16-bit integers, in both halves of each lane.
-struct LaneWeights {
-    Halves a[projectionCount];
-    Halves b[projectionCount];
+/// For each projection, a window of 16-bit offsets that begins at the bottom of the signed range.
+struct LaneWindows {
+    Ints start[projectionCount];  ///< The offset of part 0.
+    Shorts end[projectionCount];
 };
 
-VOXWALK_INLINE LaneWeights weightsOf(const LaneProbes& probes) noexcept {
-    LaneWeights weights;
-    VOXWALK_UNROLL
-    for (int p = 0; p < projectionCount; ++p) {
-        weights.a[p] = inBothHalves(roundToInts(probes.weightA[p]));
-        weights.b[p] = inBothHalves(roundToInts(probes.weightB[p]));
-    }
-    return weights;
-}
-
-/// The parts that each ray may cross, given the biased offsets of part 0.
-VOXWALK_INLINE LaneParts crossedParts(const LaneWeights& weights, const Floats (&offset)[projectionCount]) noexcept {
+/// The parts whose offsets are in all three windows.
+VOXWALK_INLINE LaneParts partsInWindows(const LaneLines& lines, const LaneWindows& windows) noexcept {
     // Each projection takes two positions of its second axis at a time: 0 and 1 into `low`, 2 and 3 into `high`.
     Halves low[projectionCount];
     Halves high[projectionCount];
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) {
-        const Halves b = weights.b[p];
-        const Halves start = inBothHalves(roundToInts(offset[p])) - (b & byHalf(0, 0xffff));
+        const Halves a = inBothHalves(roundToInts(lines.weightA[p]));
+        const Halves b = inBothHalves(roundToInts(lines.weightB[p]));
+        const Halves start = inBothHalves(windows.start[p]) - (b & byHalf(0, 0xffff));
         const Halves bits = p == 0 ? byHalf(0x1, 0x10) : p == 1 ? byHalf(0x1111, 0x1111) : byHalf(0xf, 0xf);
         const int stride = p == 2 ? 4 : 1;
-        low[p] = markRow(Halves{}, start, weights.a[p], bits, stride);
-        high[p] = markRow(Halves{}, start - b - b, weights.a[p], p == 0 ? bits << 8 : bits, stride);
+        low[p] = markRow(Halves{}, start, a, windows.end[p], bits, stride);
+        high[p] = markRow(Halves{}, start - b - b, a, windows.end[p], p == 0 ? bits << 8 : bits, stride);
     }
     const auto rows = Words(low[0] | high[0]);
     const auto everyLayer = Ints(rows | (rows << 16 | rows >> 16));
     return {everyLayer & Ints(low[1] & low[2]), everyLayer & Ints(high[1] & high[2])};
+}
+
+/// The parts that each ray may cross, given the offsets of part 0.
+VOXWALK_INLINE LaneParts partsCrossedByRays(const LaneLines& lines, const Floats (&offset)[projectionCount]) noexcept {
+    LaneWindows windows;
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        windows.start[p] = roundToInts(offset[p] + float{windowBias});
+        windows.end[p] = splat<Shorts>(windowEnd);
+    }
+    return partsInWindows(lines, windows);
 }
 
 VOXWALK_INLINE LaneParts both(const LaneParts& a, const LaneParts& b) noexcept {
@@ -10304,23 +10780,23 @@ VOXWALK_INLINE LaneParts both(const LaneParts& a, const LaneParts& b) noexcept {
 }
 
 /// The parts within each ray's bounds, of a cell that meets them. Its parts are 2^shift wide.
-VOXWALK_INLINE LaneParts partsInBounds(const LaneProbes& probes, const Ints (&corner)[3], Words shift) noexcept {
+VOXWALK_INLINE LaneParts partsInBounds(const LaneCourses& courses, const Ints (&corner)[3], Words shift) noexcept {
     Words from[3];
     Words upTo[3];
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
-        const auto range = Words(excess(Halves(probes.cells[i]), inBothHalves(corner[i])));
+        const auto range = Words(excess(Halves(courses.cells[i]), inBothHalves(corner[i])));
         from[i] = range >> shift;
         upTo[i] = lower(range >> (shift + 16), splat<Words>(3U));
     }
-    const Ints columns = lookUp({0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888}, from[0]) &
-                         lookUp({0x11111111, 0x33333333, 0x77777777, 0xffffffff}, upTo[0]) &
-                         lookUp({0xffffffff, 0xfff0fff0, 0xff00ff00, 0xf000f000}, from[1]) &
-                         lookUp({0x000f000f, 0x00ff00ff, 0x0fff0fff, 0xffffffff}, upTo[1]);
-    return {columns & lookUp({0xffffffff, 0xffff0000, 0, 0}, from[2]) &
-                lookUp({0x0000ffff, 0xffffffff, 0xffffffff, 0xffffffff}, upTo[2]),
-            columns & lookUp({0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000}, from[2]) &
-                lookUp({0, 0, 0x0000ffff, 0xffffffff}, upTo[2])};
+    const Ints columns = lookUp<0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888>(from[0]) &
+                         lookUp<0x11111111, 0x33333333, 0x77777777, 0xffffffff>(upTo[0]) &
+                         lookUp<0xffffffff, 0xfff0fff0, 0xff00ff00, 0xf000f000>(from[1]) &
+                         lookUp<0x000f000f, 0x00ff00ff, 0x0fff0fff, 0xffffffff>(upTo[1]);
+    return {columns & lookUp<0xffffffff, 0xffff0000, 0, 0>(from[2]) &
+                lookUp<0x0000ffff, 0xffffffff, 0xffffffff, 0xffffffff>(upTo[2]),
+            columns & lookUp<0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000>(from[2]) &
+                lookUp<0, 0, 0x0000ffff, 0xffffffff>(upTo[2])};
 }
 
 /// The part that each ray meets first, alone in its set. It halves the set six times, each time keeping the nearer
@@ -10343,129 +10819,189 @@ VOXWALK_INLINE Ints numberOf(const LaneParts& part) noexcept {
 }
 
 // ==== query/kernels/candidates.inl ====
-// The unit cells that rays have found, gathered so that they are judged a full vector at a time.
+// The bricks in which rays have found something, gathered so that they are judged a full vector at a time.
+
+/// Judges the unit cell that each ray found, as Findings::verdict.
+VOXWALK_INLINE Ints judge(const LaneRays& rays, const Ints (&cell)[3], Ints isOnLattice) noexcept {
+    Floats earliest[3];
+    Floats latest[3];
+    auto leaves = splat<Floats>(0x1p120F);
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const Floats distance =
+            negatedWhere(rays.isBackward[i], toFloats(cell[i] - rays.isBackward[i]) - rays.origin[i]);
+        const Floats perCell = 1 / higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
+        // The origin is off by 3u of itself. The distance has 3u for up to three sums, 2u for the direction, 1u for the
+        // product, and up to 4u for a reciprocal under -ffast-math. We take 4u and 16u.
+        const Floats slack = 0x1p-22F * rays.farthest + 0x1p-20F * (magnitudes(distance) + 1);
+        earliest[i] = (distance - slack) * perCell;
+        latest[i] = (distance + slack) * perCell;
+        leaves = lower(leaves, (distance + 1 - slack) * perCell);
+    }
+    // On the lattice only cells of the line are found, so just its ends are in question.
+    const Floats enters = higher(higher(latest[0], latest[1]), higher(latest[2], Floats{}));
+    const Ints isCrossed = (Floats(Ints(enters) & ~isOnLattice) < leaves) & (enters < rays.tMax * (1 - 0x1p-22F));
+
+    // In the sign bit, whether each axis is known to be entered last, and after the start.
+    Ints isLast[3] = {Ints(earliest[0] > 0), Ints(earliest[1] > 0), Ints(earliest[2] > 0)};
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        const int i = firstAxis(p);
+        const int j = secondAxis(p);
+        const auto firstIsLater = Ints(latest[j] - earliest[i]);
+        const auto secondIsLater = Ints(latest[i] - earliest[j]);
+        const Ints isTie = isOnLattice & ~firstIsLater & ~secondIsLater;
+        isLast[i] &= firstIsLater | (isTie & rays.isBackward[i]);
+        isLast[j] &= secondIsLater | (isTie & ~rays.isBackward[i]);
+    }
+    const Ints face =
+        Findings::crossed - (signMasks(isLast[0]) & 3) - (signMasks(isLast[1]) & 2) + signMasks(isLast[2]);
+    return isCrossed ? face : splat<Ints>(Findings::inDoubt);
+}
 
 class Candidates {
 public:
     VOXWALK_INLINE Candidates(const PoolView& pool, const Bundle& bundle) noexcept : pool_(pool), bundle_(bundle) {}
 
-    /// Adds a cell, as an offset from the master cell, for each of `lanes`.
-    VOXWALK_INLINE void add(unsigned lanes, Ints tag, const Ints (&cell)[3], Ints leaf) noexcept {
+    /// For each of `lanes`, adds the occupied `parts` that it may cross of a brick, whose corner is an offset from the
+    /// master cell.
+    VOXWALK_INLINE void add(unsigned lanes, Ints tag, const Ints (&corner)[3], Ints leaf, const LaneParts& parts) {
         const Ints order = packingOrder(lanes);
         const int count = found_.count;
-        store(found_.ray + count, permute((tag & 0xffff) | Ints(Words(cell[2]) << 16), order));
-        store(found_.cell[0] + count, permute(cell[0] | Ints(Words(cell[1]) << 16), order));
+        store(found_.ray + count, permute(tag | corner[2] << 14, order));
+        store(found_.verdict + count, permute(corner[0] | Ints(Words(corner[1]) << 16), order));
+        store(found_.cell[0] + count, permute(parts.low, order));
+        store(found_.cell[1] + count, permute(parts.high, order));
         store(found_.leaf + count, permute(leaf, order));
         found_.count = count + __builtin_popcount(lanes);
+        if (found_.count > Findings::capacity - width) [[unlikely]] {
+            report();
+        }
     }
 
-    /// Makes room for `count` more.
-    VOXWALK_INLINE void makeRoom(int count) {
-        if (found_.count + count > Findings::capacity - width) report();
-    }
-
-    /// Hands back rays that the kernels cannot trace.
-    VOXWALK_INLINE void giveUp(unsigned lanes, Ints numbers) const {
-        if (lanes == 0) return;
+    /// Hands back `lanes` of the rays from `first` on, which the kernels cannot trace.
+    VOXWALK_INLINE void giveUp(unsigned lanes, int first) const {
+        if (lanes == 0) [[likely]] {
+            return;
+        }
         Findings unfit;
-        store(unfit.ray, permute(numbers, packingOrder(lanes)));
+        store(unfit.ray, permute(laneNumbers() + first, packingOrder(lanes)));
         store(unfit.verdict, splat<Ints>(Findings::unfit));
         unfit.count = __builtin_popcount(lanes);
         bundle_.read(bundle_.reader, unfit);
     }
 
     VOXWALK_NOINLINE void report() {
-        store(found_.ray + found_.count, Ints{});
-        store(found_.cell[0] + found_.count, Ints{});
+        if (found_.count == 0) return;
+        // Short loops let the processor work on several vectors at once.
+        for (int at = 0; at < found_.count; at += width) unpack(at);
         for (int at = 0; at < found_.count; at += width) {
-            const auto rayAndZ = load<Ints>(found_.ray + at);
-            const auto xAndY = load<Ints>(found_.cell[0] + at);
-            const Ints cell[3] = {xAndY & 0xffff, xAndY >> 16, rayAndZ >> 16};
-            store(found_.ray + at, rayAndZ & 0xffff);
-            store(found_.verdict + at, judge(loadRays(bundle_, found_.ray + at), cell));
-            VOXWALK_UNROLL
-            for (int i = 0; i < 3; ++i) store(found_.cell[i] + at, cell[i] + pool_.master.corner[i]);
+            const RayFields given = loadFields([&](int lane) { return bundle_.rays + found_.ray[at + lane]; });
+            const auto cellOn = [&](int i) { return load<Ints>(found_.cell[i] + at) - pool_.master.corner[i]; };
+            store(found_.verdict + at, judge(inMasterFrame(bundle_, given), {cellOn(0), cellOn(1), cellOn(2)},
+                                             load<Ints>(found_.verdict + at)));
         }
         bundle_.read(bundle_.reader, found_);
         found_.count = 0;
     }
 
 private:
+    /// Finds the nearest cell of each entry's brick, and leaves a mask of the rays on the lattice as the verdict.
+    VOXWALK_INLINE void unpack(int at) noexcept {
+        // Spare lanes repeat the last entry.
+        const Ints order = lower(laneNumbers(), splat<Ints>(found_.count - 1 - at));
+        const auto entries = [&](const std::int32_t* field) { return permute(load<Ints>(field + at), order); };
+        const Ints tagAndZ = entries(found_.ray);
+        const Ints xAndY = entries(found_.verdict);
+        const Ints part = numberOf(nearestOf({entries(found_.cell[0]), entries(found_.cell[1])}, tagAndZ));
+        const Vec3i& corner = pool_.master.corner;
+        store(found_.ray + at, tagAndZ & (largestBundle - 1));
+        store(found_.verdict + at, (tagAndZ & LaneCourses::onLattice) != 0);
+        store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x + (part & 3));
+        store(found_.cell[1] + at, (xAndY >> 16) + corner.y + (part >> 2 & 3));
+        store(found_.cell[2] + at, (tagAndZ >> 14 & 0x3ffc) + corner.z + (part >> 4));
+    }
     const PoolView& pool_;
     const Bundle& bundle_;
-    Findings found_;
+    Findings found_;  // until they are judged, its fields hold what `add` packs into them
 };
 
-// ==== query/kernels/waiting_rays.inl ====
-// The queue of rays that wait for a lane of the wave.
+// ==== query/kernels/lane_queue.inl ====
+// A queue of travellers that wait for a lane of a wave.
 
-/// The cell that a ray visits first: the smallest that holds all of its bounds.
-struct Start {
-    Ints cell;
-    Ints edge;  ///< Of its parts.
-};
-
-/// A ray as it joins the wave.
-struct Entrant {
-    LaneProbes probes;
-    Start start;
-};
-
-/// Rays that wait for a lane, field by field.
-class WaitingRays {
+/// Keeps an `Entrant`, which is a struct of vectors, field by field.
+template <class Entrant, int Capacity>
+class LaneQueue {
 public:
-    static constexpr int capacity = 192;
-
     [[nodiscard]] VOXWALK_INLINE int count() const noexcept { return count_; }
+    [[nodiscard]] VOXWALK_INLINE bool hasRoom() const noexcept { return count_ + width <= Capacity; }
 
-    VOXWALK_INLINE void add(unsigned lanes, const Entrant& rays) noexcept {
+    VOXWALK_INLINE void add(unsigned lanes, const Entrant& entrants) noexcept {
         const Ints order = packingOrder(lanes);
         std::int32_t* const end = fields_ + count_;
         count_ += __builtin_popcount(lanes);
+        const char* const given = reinterpret_cast<const char*>(&entrants);
         VOXWALK_UNROLL
         for (std::size_t f = 0; f < fieldCount; ++f) {
-            store(end + f * stride,
-                  permute(load<Ints>(reinterpret_cast<const char*>(&rays) + f * sizeof(Ints)), order));
+            store(end + f * stride, permute(load<Ints>(given + f * sizeof(Ints)), order));
         }
     }
 
-    /// Moves rays into as many of the `idle` lanes as it can.
-    VOXWALK_INLINE void moveInto(unsigned idle, Entrant& rays) noexcept {
+    /// Moves travellers into as many of the `idle` lanes as it can.
+    VOXWALK_INLINE void moveInto(unsigned idle, Entrant& entrants) noexcept {
         const Ints order = spreadingOrder(idle);
         if (count_ < width) [[unlikely]] {
+            if (count_ == 0) return;
             idle &= laneBits((order & (width - 1)) < count_);
         }
         count_ -= __builtin_popcount(idle);
         const std::int32_t* const taken = fields_ + opaque(count_);
         VOXWALK_UNROLL
         for (std::size_t f = 0; f < fieldCount; ++f) {
-            char* const field = reinterpret_cast<char*>(&rays) + f * sizeof(Ints);
-            store(field, selectLanes(idle, permute(load<Ints>(taken + f * stride), order), load<Ints>(field)));
+            char* const field = reinterpret_cast<char*>(&entrants) + f * sizeof(Ints);
+            storeLanes(field, idle, permute(load<Ints>(taken + f * stride), order));
         }
     }
 
 private:
     static constexpr std::size_t fieldCount = sizeof(Entrant) / sizeof(Ints);
-    static constexpr std::size_t stride = capacity + width;
+    static constexpr std::size_t stride = Capacity + width;
 
     int count_ = 0;
     std::int32_t fields_[fieldCount * stride];
 };
 
 // ==== query/kernels/wave.inl ====
-// Scattered rays: one in each lane, with no branch on any one of them. A lane that is done takes the next ray at once.
+// A traveller in each lane, with no branch on any one of them. A lane that is done takes the next traveller at once.
 
+/// The bricks that a group of lanes has reached.
+struct LaneBricks {
+    int firstLane;  ///< Counted over all the groups of the wave.
+    const Ints& tag;
+    const Ints (&corner)[3];
+    const Ints& leaf;
+    const LaneParts& parts;  ///< Those that are occupied and may be crossed.
+};
+
+/// Takes travellers to the bricks in which they may cross an occupied cell, nearest first. `Travellers` has:
+///
+///     Probes                          a struct of vectors, whose `courses` are LaneCourses
+///     laneCount                       how many travel at once
+///     crossed(probes, centre, edge)   the parts that each may cross, given the centre and edge of part 0
+///     meet(lanes, bricks)             deals with those lanes' bricks, and returns the lanes that go no further
+///
 /// Several groups of lanes take each stage in turn, so that one's loads and long chains overlap another's.
+template <class Travellers>
 class Wave {
 public:
-    static constexpr int laneCount = 64;
+    using Probes = typename Travellers::Probes;
 
-    VOXWALK_INLINE Wave(const PoolView& pool, Candidates& candidates) noexcept : pool_(pool), candidates_(candidates) {}
+    VOXWALK_INLINE Wave(const PoolView& pool, Travellers& travellers) noexcept : pool_(pool), travellers_(travellers) {}
 
-    VOXWALK_INLINE void add(unsigned lanes, const LaneProbes& probes) {
-        const Start start = startOf(lanes, probes);
+    VOXWALK_INLINE void add(unsigned lanes, const Probes& probes) {
+        const Start start = startOf(lanes, probes.courses);
         waiting_.add(lanes, {probes, start});
-        if (waiting_.count() > WaitingRays::capacity - width) run(laneCount);
+        if (!waiting_.hasRoom()) run(laneCount);
     }
 
     VOXWALK_INLINE void finish() {
@@ -10473,8 +11009,21 @@ public:
     }
 
 private:
-    /// Marks a link that is a leaf's own index: the parts of a solid cell are that cell again.
-    static constexpr std::int32_t leafMark = INT32_MIN;
+    static constexpr int laneCount = Travellers::laneCount;
+
+    /// Marks a link that is a solid cell's own index: its parts are that cell again.
+    static constexpr std::int32_t solidMark = INT32_MIN;
+
+    /// The cell that a traveller visits first: the smallest that holds all of its bounds.
+    struct Start {
+        Ints cell;
+        Ints edge;  ///< Of its parts.
+    };
+
+    struct Entrant {
+        Probes probes;
+        Start start;
+    };
 
     struct Level {
         LaneParts partsLeft;
@@ -10493,27 +11042,28 @@ private:
     };
 
     struct Group {
-        Entrant rays;    ///< Its `start` is the cell being visited, with an edge of zero in an idle lane.
+        Entrant lanes;   ///< Its `start` is the cell being visited, with an edge of zero in an idle lane.
         Ints corner[3];  ///< Of that cell.
         Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
         Level at;
         LaneParts nearest;
         Fetched fetched;
         Level above[deepestBundleLevel];
+        int firstLane;
     };
 
-    /// Descends for as long as a ray's bounds lie in one part, and drops the rays for which that part is empty.
-    VOXWALK_INLINE Start startOf(unsigned& lanes, const LaneProbes& probes) const noexcept {
+    /// Descends for as long as a traveller's bounds lie in one part, and drops those for which that part is empty.
+    VOXWALK_INLINE Start startOf(unsigned& lanes, const LaneCourses& courses) const noexcept {
         Words differing{};
         VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) differing |= (probes.cells[i] ^ probes.cells[i] >> 16) & 0xffff;
+        for (const Words& range : courses.cells) differing |= (range ^ range >> 16) & 0xffff;
         Start start{Ints{}, splat<Ints>(partEdge(pool_.master.level))};
         unsigned sinking = lanes;
         for (int shift = 2 * pool_.master.level; shift > 0; shift -= 2) {
             sinking &= laneBits(differing >> shift == 0);
             if (__builtin_popcount(sinking) < width / 4) break;
-            const auto part = Ints((probes.cells[0] >> shift & 3) | (probes.cells[1] >> shift & 3) << 2 |
-                                   (probes.cells[2] >> shift & 3) << 4);
+            const auto part = Ints((courses.cells[0] >> shift & 3) | (courses.cells[1] >> shift & 3) << 2 |
+                                   (courses.cells[2] >> shift & 3) << 4);
             Fetched here;
             fetch(start.cell, here);
             const LaneParts occupied = here.parts();
@@ -10528,22 +11078,22 @@ private:
         return start;
     }
 
-    /// Runs until no more than `reserve` rays wait; if that is none, until all are done.
+    /// Runs until no more than `reserve` travellers wait; if that is none, until all are done.
     VOXWALK_NOINLINE void run(int reserve) {
         for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
             groups_[groupCount_] = Group{};
+            groups_[groupCount_].firstLane = groupCount_ * width;
             refill(groups_[groupCount_]);
         }
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
             Group* const end = groups_ + groupCount_;
             for (Group* group = groups_; group != end; ++group) {
-                fetch(group->rays.start.cell, group->fetched);
+                fetch(group->lanes.start.cell, group->fetched);
                 cross(*group);
             }
-            candidates_.makeRoom(laneCount);
+            for (Group* group = groups_; group != end; ++group) meet(*group);
             for (Group* group = groups_; group != end; ++group) resume(*group);
-            for (Group* group = groups_; group != end; ++group)
-                group->nearest = nearestOf(group->at.partsLeft, group->rays.probes.tag);
+            for (Group* group = groups_; group != end; ++group) findNearest(*group);
             for (Group* group = groups_; group != end; ++group) enter(*group);
             for (Group* group = groups_; group != end; ++group) refill(*group);
             if (waiting_.count() == 0) dropIdleGroups();
@@ -10552,18 +11102,19 @@ private:
 
     VOXWALK_INLINE void dropIdleGroups() noexcept {
         for (int g = groupCount_ - 1; g >= 0; --g) {
-            if (laneBits(groups_[g].rays.start.edge != 0) == 0 && g != --groupCount_) groups_[g] = groups_[groupCount_];
+            if (laneBits(-groups_[g].lanes.start.edge) == 0 && g != --groupCount_) groups_[g] = groups_[groupCount_];
         }
     }
 
     /// Lanes that stay idle visit the master cell, to no effect.
     VOXWALK_INLINE void refill(Group& group) noexcept {
-        const unsigned idle = laneBits(group.rays.start.edge - 1);
-        waiting_.moveInto(idle, group.rays);
-        const Ints alignment = -4 * group.rays.start.edge & 0xffff;
+        const unsigned idle = laneBits(group.lanes.start.edge - 1);
+        waiting_.moveInto(idle, group.lanes);
+        const Ints alignment = -4 * group.lanes.start.edge & 0xffff;
         VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i)
-            group.corner[i] = selectLanes(idle, Ints(group.rays.probes.cells[i]) & alignment, group.corner[i]);
+        for (int i = 0; i < 3; ++i) {
+            group.corner[i] = selectLanes(idle, Ints(group.lanes.probes.courses.cells[i]) & alignment, group.corner[i]);
+        }
     }
 
     /// Plain loads, which are no slower than gather instructions, and on some processors much faster.
@@ -10572,41 +11123,44 @@ private:
         const std::uint32_t* const links = pool_.link;
         VOXWALK_UNROLL
         for (int lane = 0; lane < width; ++lane) {
-            const auto cell =
-                static_cast<std::uint32_t>(loadAt<std::int32_t>(reinterpret_cast<const Word*>(&cells), lane));
+            const auto cell = static_cast<std::uint32_t>(laneOf(cells, lane));
             fetched.occupancy[lane] = occupancies[cell];
             fetched.link[lane] = links[cell];
         }
     }
 
     VOXWALK_INLINE static void cross(Group& group) noexcept {
-        const LaneProbes& probes = group.rays.probes;
-        const Floats edge = toFloats(higher(group.rays.start.edge, splat<Ints>(1)));  // an idle lane must not overflow
-        const auto perEdge = Floats((254 << 23) - Ints(edge));
+        const Probes& probes = group.lanes.probes;
+        const Floats edge = toFloats(higher(group.lanes.start.edge, splat<Ints>(1)));  // an idle lane must not overflow
         Floats centre[3];
-        Floats offset[projectionCount];
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) centre[i] = toFloats(group.corner[i]) + 0.5F * edge;
-        offsetsAt(probes, centre, offset);
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) offset[p] = offset[p] * perEdge + float{windowBias};
-        group.at.partsLeft = both(crossedParts(weightsOf(probes), offset),
-                                  partsInBounds(probes, group.corner, (Words(edge) >> 23) - 127));
+        group.at.partsLeft = both(Travellers::crossed(probes, centre, edge),
+                                  partsInBounds(probes.courses, group.corner, (Words(edge) >> 23) - 127));
     }
 
-    /// Keeps the occupied parts. A ray that has none goes back to the deepest cell above that has some left.
-    VOXWALK_INLINE void resume(Group& group) const noexcept {
-        Start& visited = group.rays.start;
+    /// Keeps the occupied parts, and hands over the bricks that have some.
+    VOXWALK_INLINE void meet(Group& group) {
+        const Start& visited = group.lanes.start;
         const LaneParts occupied = group.fetched.parts();
         const Ints isSolid = (occupied.low | occupied.high) == 0;
         const LaneParts crossed = group.at.partsLeft;
-        Level at{
-            {isSolid ? crossed.low : crossed.low & occupied.low, isSolid ? crossed.high : crossed.high & occupied.high},
-            (isSolid | (visited.edge == 1)) ? visited.cell | leafMark : load<Ints>(group.fetched.link)};
+        const LaneParts parts{isSolid ? crossed.low : crossed.low & occupied.low,
+                              isSolid ? crossed.high : crossed.high & occupied.high};
+        group.at = {parts, isSolid ? visited.cell | solidMark : load<Ints>(group.fetched.link)};
+        const unsigned lanes = laneBits(Ints(Words(visited.edge) << 31)) & nonZeroLanes(parts.low | parts.high);
+        const unsigned stopped = travellers_.meet(
+            lanes, {group.firstLane, group.lanes.probes.courses.tag, group.corner, visited.cell, parts});
+        storeLanes(&group.edgesLeft, stopped, Ints{});
+    }
 
-        const Ints isEmpty = (at.partsLeft.low | at.partsLeft.high) == 0;
-        const Ints resumed = isEmpty ? group.edgesLeft & -group.edgesLeft : Ints{};
-        visited.edge = isEmpty ? resumed : visited.edge;
+    /// A traveller with no part to enter goes back to the deepest cell above that has some left.
+    VOXWALK_INLINE void resume(Group& group) const noexcept {
+        Ints& edge = group.lanes.start.edge;
+        Level at = group.at;
+        const Ints isThrough = ((at.partsLeft.low | at.partsLeft.high) & signMasks(1 - edge)) == 0;
+        const Ints resumed = isThrough ? group.edgesLeft & -group.edgesLeft : Ints{};
+        edge = isThrough ? resumed : edge;
         VOXWALK_UNROLL
         for (int level = 1; level <= deepestBundleLevel; ++level) {
             if (level > pool_.master.level) break;
@@ -10615,9 +11169,13 @@ private:
         group.at = at;
     }
 
-    /// Moves each ray into its nearest part, and keeps the rest for later. A unit cell ends the ray.
+    VOXWALK_INLINE static void findNearest(Group& group) noexcept {
+        group.nearest = nearestOf(group.at.partsLeft, group.lanes.probes.courses.tag);
+    }
+
+    /// Moves each traveller into its nearest part, and keeps the rest for later.
     VOXWALK_INLINE void enter(Group& group) noexcept {
-        const Ints edge = group.rays.start.edge;
+        const Ints edge = group.lanes.start.edge;
         const Level rest{{group.at.partsLeft.low ^ group.nearest.low, group.at.partsLeft.high ^ group.nearest.high},
                          group.at.link};
         const Ints part = numberOf(group.nearest);
@@ -10626,14 +11184,12 @@ private:
             if (level > pool_.master.level) break;
             group.above[level - 1] = choose(edge == partEdge(level), rest, group.above[level - 1]);
         }
-        const Ints edgesLeft =
+        group.edgesLeft =
             (rest.partsLeft.low | rest.partsLeft.high) != 0 ? group.edgesLeft | edge : group.edgesLeft & ~edge;
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (part >> 2 * i & 3) * edge;
-        const Ints cell = rest.link < 0 ? rest.link ^ leafMark : rest.link + part;
-        group.rays.start = {edge > 1 ? cell : Ints{}, edge >> 2};
-        group.edgesLeft = edge > 1 ? edgesLeft : Ints{};
-        candidates_.add(laneBits(edge == 1), group.rays.probes.tag, group.corner, cell);
+        const Ints cell = (rest.link & ~solidMark) + (part & ~signMasks(rest.link));
+        group.lanes.start = {cell & signMasks(-edge), edge >> 2};
     }
 
     VOXWALK_INLINE static Level choose(Ints mask, const Level& yes, const Level& no) noexcept {
@@ -10643,318 +11199,341 @@ private:
 
     Group groups_[laneCount / width];
     const PoolView& pool_;
-    Candidates& candidates_;
+    Travellers& travellers_;
     int groupCount_ = 0;
-    WaitingRays waiting_;
+    LaneQueue<Entrant, Travellers::queueLength> waiting_;
 };
 
-// ==== query/kernels/shaft.inl ====
-// The space that some neighbouring rays sweep, and the parts of a cell that it meets.
+// ==== query/kernels/scattered_rays.inl ====
+// Rays that travel alone, one in each lane of a wave.
 
-/// A vector's worth of rays, and those of its lanes that have yet to find a cell.
-struct RayGroup {
-    LaneRays rays;
-    LaneProbes probes;
-    unsigned live;
+class ScatteredRays {
+public:
+    using Probes = RayProbes;
+    static constexpr int laneCount = 64;
+    static constexpr int queueLength = 128;
+
+    VOXWALK_INLINE ScatteredRays(Candidates& candidates, Lookahead& lookahead) noexcept
+        : candidates_(candidates), lookahead_(lookahead) {}
+
+    VOXWALK_INLINE static LaneParts crossed(const Probes& probes, const Floats (&centre)[3], Floats edge) noexcept {
+        Floats offset[projectionCount];
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) offset[p] = probes.lines.offsetAt(centre, p) * inverseOfPower(edge);
+        return partsCrossedByRays(probes.lines, offset);
+    }
+
+    VOXWALK_INLINE unsigned meet(unsigned lanes, const LaneBricks& bricks) {
+        lookahead_.advance<width / 4>();
+        candidates_.add(lanes, bricks.tag, bricks.corner, bricks.leaf, bricks.parts);
+        return lanes;
+    }
+
+private:
+    Candidates& candidates_;
+    Lookahead& lookahead_;
 };
 
-/// In every lane, the greatest of all the lanes.
-template <class Vector>
-VOXWALK_INLINE Vector greatestLane(Vector lanes) noexcept {
-    VOXWALK_UNROLL
-    for (int step = 1; step < width; step *= 2)
-        lanes = higher(lanes, Vector(permute(Ints(lanes), laneNumbers() ^ step)));
-    return lanes;
+// ==== query/kernels/shafts.inl ====
+// The space that a packet of neighbouring rays sweeps: a line down its middle, with a radius that grows along it.
+
+inline constexpr int packetSize = 16;
+
+/// What the descent needs of the shaft in each lane.
+///
+/// In each projection, every ray's offset from the middle line is within `radius + growth * progress`, where progress
+/// is the sum of a point's coordinates, each with the sign of the direction.
+struct ShaftProbes {
+    /// A part is a sixteenth of the range of a 16-bit offset, which leaves room for a wide window.
+    static constexpr float scale = 4096;
+
+    LaneLines lines;
+    Floats radius[projectionCount];
+    Floats growth[projectionCount];
+    LaneCourses courses;
+};
+
+/// The parts are within three of part 0, so cutting a window at four loses none, and nothing wraps into it.
+VOXWALK_INLINE Ints withinFourParts(Floats offset) noexcept {
+    constexpr float most = 4 * ShaftProbes::scale - 1;
+    return roundToInts(lower(higher(offset, splat<Floats>(-most)), splat<Floats>(most)));
 }
 
-/// The intervals that hold the origins and inverse speeds of some rays, mirrored to run in the positive direction.
-class Shaft {
+VOXWALK_INLINE LaneParts partsCrossedByShafts(const ShaftProbes& probes, const Floats (&centre)[3],
+                                              Floats edge) noexcept {
+    // The progress at the cell's far corner, which is two parts past its centre on each axis.
+    Floats progress = 6 * edge;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) progress += negatedWhere(runsBackward(probes.courses.tag, i), centre[i] + 1.5F * edge);
+
+    LaneWindows windows;
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        // Six weights are rounded to the nearest, and so is each end: 4 units cover those.
+        const Floats offset = probes.lines.offsetAt(centre, p) * inverseOfPower(edge);
+        const Floats half =
+            (probes.radius[p] + probes.growth[p] * progress) * inverseOfPower(edge) + (ShaftProbes::scale / 2 + 4);
+        windows.start[p] = withinFourParts(offset + half) + INT16_MIN;
+        windows.end[p] = Shorts(inBothHalves(windows.start[p] + withinFourParts(half - offset) + 1));
+    }
+    return partsInWindows(probes.lines, windows);
+}
+
+/// The least and the greatest of each number over the rays of some packets, one for each lane.
+class PacketExtremes {
 public:
-    /// The live rays must agree on `backward`, which has a bit for each axis. The master cell is `edge` wide.
-    VOXWALK_INLINE Shaft(const RayGroup* groups, int count, unsigned backward, float edge) noexcept {
-        // With u = 2^-24, a time is off by 3u of the origin and 12u of itself, counted as in judge. We take 16u.
-        constexpr float slack = 0x1p-20F;
-        tMax_ = extreme(groups, count, 1, [](const LaneRays& rays) { return &rays.tMax; }) * (1 + slack);
-        const Floats originSlack =
-            (extreme(groups, count, 1, [](const LaneRays& rays) { return &rays.farthest; }) + edge) * slack;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const auto origin = [i](const LaneRays& rays) { return &rays.origin[i]; };
-            const auto direction = [i](const LaneRays& rays) { return &rays.direction[i]; };
-            const float sign = hasBit(backward, i) ? -1 : 1;
-            const float base = hasBit(backward, i) ? edge : 0;
-            originHigh_[i] = base + extreme(groups, count, sign, origin) + originSlack;
-            originLow_[i] = base - extreme(groups, count, -sign, origin) - originSlack;
-            speedHigh_[i] = higher(extreme(groups, count, sign, direction), splat<Floats>(slowest));
-            speedLow_[i] = higher(-extreme(groups, count, -sign, direction), splat<Floats>(slowest));
-            perCellLow_[i] = (1 - slack) / speedHigh_[i];
-            perCellHigh_[i] = (1 + slack) / speedLow_[i];
+    /// Lanes after `count` get rays with no direction.
+    VOXWALK_INLINE PacketExtremes(const Ray3f* rays, int count) noexcept {
+        for (int packet = 0; packet < count; ++packet, rays += packetSize) {
+            Numbers least = sortable(load<Numbers>(rays));
+            Numbers greatest = least;
+            VOXWALK_UNROLL
+            for (int k = 1; k < packetSize; ++k) {
+                const Numbers ray = sortable(load<Numbers>(rays + k));
+                least = lower(least, ray);
+                greatest = higher(greatest, ray);
+            }
+            store(&least_[packet], sortable(least));
+            store(&greatest_[packet], sortable(greatest));
         }
+        for (int packet = count; packet < width; ++packet) least_[packet] = greatest_[packet] = Numbers{};
     }
 
-    /// Whether the rays start within a few bricks of each other, and part by no more than `1 / spread` of the way.
-    [[nodiscard]] VOXWALK_INLINE bool isNarrow(float breadth, float spread) const noexcept {
-        const float fastest = greater(greater(speedHigh_[0][0], speedHigh_[1][0]), speedHigh_[2][0]);
-        bool narrow = true;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            narrow &= originHigh_[i][0] - originLow_[i][0] < breadth &&
-                      (speedHigh_[i][0] - speedLow_[i][0]) * spread < fastest;
-        }
-        return narrow;
-    }
-
-    /// The mirrored parts that some ray may cross: those whose slabs can all be entered before any must be left.
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const Vec3i& corner, int level) const noexcept {
-        const auto edge = powerOfTwo<float>(2 * level);
-        Floats in[3];
-        Floats out[3];
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const Floats planes = toFloats(splat<Ints>(corner[i])) + toFloats(laneNumbers() & 3) * edge;
-            in[i] = (planes - originHigh_[i]) * perCellLow_[i];
-            out[i] = (planes + edge - originLow_[i]) * perCellHigh_[i];
-        }
-        in[0] = higher(in[0], Floats{});
-        out[0] = lower(out[0], tMax_);
-        std::uint64_t parts = 0;
-        VOXWALK_UNROLL
-        for (int first = 0; first < partCount; first += width) {
-            const Ints y = (laneNumbers() + first % 16) >> 2;
-            const Ints z = splat<Ints>(first / 16);
-            const Floats enters = higher(higher(in[0], shuffleLanes(in[1], y)), shuffleLanes(in[2], z));
-            const Floats leaves = lower(lower(out[0], shuffleLanes(out[1], y)), shuffleLanes(out[2], z));
-            parts |= std::uint64_t{laneBits(enters <= leaves)} << first;
-        }
-        return parts;
-    }
+    [[nodiscard]] VOXWALK_INLINE RayFields least() const noexcept { return fieldsOf(least_); }
+    [[nodiscard]] VOXWALK_INLINE RayFields greatest() const noexcept { return fieldsOf(greatest_); }
 
 private:
-    /// In every lane, the greatest of `sign` times a field over the live rays.
-    template <class Field>
-    VOXWALK_INLINE static Floats extreme(const RayGroup* groups, int count, float sign, Field field) noexcept {
-        auto most = splat<Floats>(-0x1p100F);
-        for (int g = 0; g < count; ++g) {
-            most = Floats(selectLanes(groups[g].live, Ints(higher(most, *field(groups[g].rays) * sign)), Ints(most)));
-        }
-        return greatestLane(most);
+    using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
+
+    /// Turns a float's bits into an integer that sorts as it does, and back. NaNs come outside the infinities.
+    VOXWALK_INLINE static Numbers sortable(Numbers bits) noexcept { return bits ^ (bits >> 31 & INT32_MAX); }
+
+    VOXWALK_INLINE static RayFields fieldsOf(const Numbers (&rays)[width]) noexcept {
+        return loadFields([&](int lane) { return rays + lane; });
     }
 
-    Floats originLow_[3];
-    Floats originHigh_[3];
-    Floats speedLow_[3];
-    Floats speedHigh_[3];
-    Floats perCellLow_[3];
-    Floats perCellHigh_[3];
-    Floats tMax_;
+    Numbers least_[width];
+    Numbers greatest_[width];
 };
 
-// ==== query/kernels/beam.inl ====
-// Neighbouring rays: one descent for all of them, with only the bricks tested ray by ray.
+struct AimedShafts {
+    ShaftProbes probes;
+    unsigned narrow = 0;  ///< The packets that have a shaft. The rays of the others must travel alone.
+    unsigned live = 0;    ///< Those whose shaft may reach the master cell.
+};
 
-class Beam {
+/// Makes shafts for `count` packets of a bundle, from the ray `first` on.
+VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, int first, int count, AimedShafts& aimed) noexcept {
+    // Wider shafts lose to rays that travel alone. These are the most that origins may lie from the middle, in cells,
+    // and the least travel for each cell by which a ray parts from the middle line.
+    constexpr float breadth = 4;
+    constexpr float spread = 32;
+
+    const PacketExtremes extremes(bundle.rays + first, count);
+
+    // Each ray's numbers lie between those of these two rays, and so do its first and last cells.
+    RayFields least = extremes.least();
+    RayFields greatest = extremes.greatest();
+    const unsigned unfit = dropExtremes(bundle, least) | dropExtremes(bundle, greatest);
+    least.tMax = greatest.tMax;
+    const LaneRays low = inMasterFrame(bundle, least);
+    const LaneRays high = inMasterFrame(bundle, greatest);
+    const LaneReach lowReach = reachOf(low, bundle.edge);
+    LaneReach reach = reachOf(high, bundle.edge);
+
+    // With u = 2^-24 and F the farthest origin, the origins are off by 3u F, their middle and extent by 2u F more, and
+    // an offset by 5u F and 5u of the point, as for rays. The point is within the master cell's edge E, and a distance
+    // within F + E. Directions are off by 4u of the fastest. We take 32u (F + E) for all of them.
+    const Floats slack = (higher(low.farthest, high.farthest) + static_cast<float>(bundle.edge)) * 0x1p-19F;
+    Floats origin[3];
+    Floats direction[3];
+    Floats extent[3];
+    Floats parting[3];
+    Floats rearProgress{};
+    Floats leastSpeed{};
+    Ints isUnsuited = low.coversBothSides | high.coversBothSides;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        origin[i] = 0.5F * (low.origin[i] + high.origin[i]);
+        extent[i] = 0.5F * (high.origin[i] - low.origin[i]) + slack;
+        direction[i] = 0.5F * (low.direction[i] + high.direction[i]);
+        parting[i] = 0.5F * (high.direction[i] - low.direction[i]);
+        rearProgress += negatedWhere(low.isBackward[i], origin[i]) - extent[i];
+        leastSpeed += lower(magnitudes(low.direction[i]), magnitudes(high.direction[i]));
+        reach.low[i] = lower(reach.low[i], lowReach.low[i]);
+        reach.high[i] = higher(reach.high[i], lowReach.high[i]);
+        // On each axis the rays must all run forward, all run backward, or all rest.
+        isUnsuited |= low.isBackward[i] ^ high.isBackward[i];
+        isUnsuited |= (magnitudeBits(low.direction[i]) - 1) ^ (magnitudeBits(high.direction[i]) - 1);
+    }
+    const Ints isNarrow = (higher(higher(extent[0], extent[1]), extent[2]) < breadth) &
+                          (higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed);
+    aimed.narrow = ~unfit & laneBits(isNarrow & ~isUnsuited);
+    aimed.live = aimed.narrow & ~reach.emptyLanes();
+
+    // At time t a ray is within extent + t parting of the middle line on each axis, and its progress is at least
+    // rearProgress + t leastSpeed.
+    ShaftProbes& probes = aimed.probes;
+    probes.lines = linesAlong(origin, direction, splat<Floats>(ShaftProbes::scale));
+    probes.courses = coursesOf(reach, tagOf(low, laneNumbers() * packetSize + first));
+    const Floats timePerProgress = 1 / (isNarrow ? leastSpeed : splat<Floats>(0x1p100F));
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        const Floats a = magnitudes(probes.lines.weightA[p]);
+        const Floats b = magnitudes(probes.lines.weightB[p]);
+        probes.growth[p] = (parting[firstAxis(p)] * a + parting[secondAxis(p)] * b) * timePerProgress;
+        probes.radius[p] = extent[firstAxis(p)] * a + extent[secondAxis(p)] * b - probes.growth[p] * rearProgress;
+    }
+}
+
+// ==== query/kernels/packets.inl ====
+// Neighbouring rays: one shaft descends for each packet of them, and only the bricks that it meets are tested ray by
+// ray.
+
+class Packets {
 public:
-    static constexpr int mostRays = 64;
+    using Probes = ShaftProbes;
+    static constexpr int laneCount = 32;
+    static constexpr int queueLength = 48;
 
-    /// Traces the rays of `groups` if they are neighbours. Those that stay live have yet to be traced.
-    VOXWALK_INLINE static void tryOn(const PoolView& pool, RayGroup* groups, int count, Candidates& candidates) {
-        int liveCount = 0;
-        unsigned backward = 0;
-        unsigned forward = 0;
-        for (int g = 0; g < count; ++g) {
-            liveCount += __builtin_popcount(groups[g].live);
-            VOXWALK_UNROLL
-            for (int i = 0; i < 3; ++i) {
-                const unsigned lanes = laneBits(Ints(groups[g].rays.direction[i]));
-                backward |= axisIf(i, (lanes & groups[g].live) != 0);
-                forward |= axisIf(i, (~lanes & groups[g].live) != 0);
-            }
-        }
-        if ((backward & forward) == 0 && 2 * liveCount > count * width)
-            trace(pool, groups, count, backward, candidates);
+    VOXWALK_INLINE Packets(const Bundle& bundle, Candidates& candidates, Lookahead& lookahead,
+                           Wave<ScatteredRays>& scattered) noexcept
+        : bundle_(bundle), candidates_(candidates), lookahead_(lookahead), scattered_(scattered) {
+        for (Ints& firstRays : loaded_) firstRays = splat<Ints>(-1);
+    }
+
+    VOXWALK_INLINE static LaneParts crossed(const Probes& probes, const Floats (&centre)[3], Floats edge) noexcept {
+        return partsCrossedByShafts(probes, centre, edge);
+    }
+
+    VOXWALK_INLINE unsigned meet(unsigned lanes, const LaneBricks& bricks) {
+        unsigned stopped = 0;
+        lookahead_.advance<width>();
+        Packet* const packets = packets_ + bricks.firstLane;
+        Ints& loaded = loaded_[bricks.firstLane / width];
+        const Ints firstRays = bricks.tag & (largestBundle - 1);
+        const unsigned fresh = lanes & nonZeroLanes(loaded ^ firstRays);
+        loaded = selectLanes(fresh, firstRays, loaded);
+        for (const int lane : SetBits(fresh)) prepare(packets[lane], laneOf(loaded, lane));
+        for (const int lane : SetBits(lanes)) stopped |= unsigned{!search(packets[lane], bricks, lane)} << lane;
+        return stopped;
     }
 
 private:
-    // Wider beams lose to the wave. These are the widest spread of origins in cells, the least travel for each cell by
-    // which directions part, and the pool cells that a beam may visit for each of its rays.
-    static constexpr float breadth = 8;
-    static constexpr float spread = 16;
-    static constexpr int visitsPerRay = 4;
-
-    /// What a group needs for its brick tests, and the first brick in which each ray has crossed an occupied cell.
-    struct Found {
-        LaneWeights weights;
-        LaneParts parts;
-        Ints brick;  ///< The x and y of its corner, a half each.
-        Ints depth;  ///< The z.
-        Ints leaf;
+    /// A shaft may meet this many bricks, and one more for each ray that has yet to find a cell.
+    static constexpr int patience = 12;
+    /// The rays of the shaft in one lane. They are loaded at its first brick, which many shafts never reach.
+    struct Packet {
+        AimedRays groups[packetSize / width];
+        int brickCount;
     };
 
-    VOXWALK_NOINLINE static void trace(const PoolView& pool, RayGroup* groups, int count, unsigned backward,
-                                       Candidates& candidates) {
-        Beam beam(pool, groups, count, backward);
-        if (!beam.shaft_.isNarrow(breadth, spread)) return;
-        for (int g = 0; g < count; ++g) beam.found_[g] = Found{weightsOf(groups[g].probes), {}, {}, {}, {}};
-        const bool isComplete = beam.search(masterCell, {}, pool.master.level) || beam.liveGroups_ == 0;
-        candidates.makeRoom(mostRays);
-        for (int g = 0; g < count; ++g) {
-            Found& found = beam.found_[g];
-            const unsigned lanes = laneBits((found.parts.low | found.parts.high) != 0);
-            const Ints part = numberOf(nearestOf(found.parts, groups[g].probes.tag));
-            const Ints cell[3] = {(found.brick & 0xffff) + (part & 3), (found.brick >> 16) + (part >> 2 & 3),
-                                  found.depth + (part >> 4)};
-            candidates.add(lanes, groups[g].probes.tag, cell, found.leaf);
-            if (isComplete) groups[g].live = 0;
+    VOXWALK_INLINE void prepare(Packet& packet, int first) {
+        packet.brickCount = 0;
+        for (AimedRays& group : packet.groups) {
+            aim(bundle_, bundle_.rays + first, first, group);
+            candidates_.giveUp(group.unfit, first);
+            first += width;
         }
     }
 
-    VOXWALK_INLINE Beam(const PoolView& pool, RayGroup* groups, int count, unsigned backward) noexcept
-        : pool_(pool),
-          groups_(groups),
-          count_(count),
-          sharedCells_(sharedCellsOf(groups, count)),
-          flip_(Vec3i::from([&](int i) { return hasBit(backward, i) ? 4 * partEdge(pool.master.level) - 4 : 0; })),
-          partFlip_(partAt(flip_, 1)),
-          liveGroups_((1U << count) - 1),
-          budget_(count * width * visitsPerRay),
-          shaft_(groups, count, backward, powerOfTwo<float>(2 * pool.master.level + 2)),
-          mirror_(partFlip_) {}
-
-    /// Searches a branch or a solid cell at a mirrored corner. False once every ray has a cell or the budget is spent.
-    bool search(std::uint32_t index, Vec3i corner, int level) noexcept {
-        const std::uint64_t occupancy = pool_.occupancy[index];
-        const bool isSolid = occupancy == 0;
-        for (const int part : SetBits(shaft_.crossed(corner, level) & mirror_(isSolid ? allParts : occupancy))) {
-            const std::uint32_t child =
-                isSolid ? index : pool_.link[index] + static_cast<std::uint32_t>(part ^ partFlip_);
-            const Vec3i at = corner + partPosition(part) * partEdge(level);
-            if (--budget_ < 0 || !(level == 1 ? searchBrick(child, at) : search(child, at, level - 1))) return false;
+    /// Returns whether the packet's shaft should go on.
+    VOXWALK_INLINE bool search(Packet& packet, const LaneBricks& bricks, int lane) {
+        const Ints corner[3] = {splat<Ints>(laneOf(bricks.corner[0], lane)),
+                                splat<Ints>(laneOf(bricks.corner[1], lane)),
+                                splat<Ints>(laneOf(bricks.corner[2], lane))};
+        const LaneParts occupied{splat<Ints>(laneOf(bricks.parts.low, lane)),
+                                 splat<Ints>(laneOf(bricks.parts.high, lane))};
+        int liveCount = 0;
+        lookahead_.advance<packetSize / 2>();
+        for (AimedRays& group : packet.groups) {
+            const LaneParts parts = both(partsOfBrick(group.probes, corner), occupied);
+            const unsigned found = group.live & nonZeroLanes(parts.low | parts.high);
+            group.live &= ~found;
+            liveCount += __builtin_popcount(group.live);
+            candidates_.add(found, group.probes.courses.tag, corner, splat<Ints>(laneOf(bricks.leaf, lane)), parts);
         }
-        return true;
+        // A shaft that has frayed costs more than its last rays would alone.
+        if (++packet.brickCount <= patience + liveCount) [[likely]] {
+            return liveCount != 0;
+        }
+        for (const AimedRays& group : packet.groups) {
+            if (group.live != 0) scattered_.add(group.live, group.probes);
+        }
+        return false;
     }
 
-    VOXWALK_INLINE bool searchBrick(std::uint32_t index, const Vec3i& mirroredCorner) noexcept {
-        const std::uint64_t occupancy = pool_.occupancy[index] == 0 ? allParts : pool_.occupancy[index];
-        if ((shaft_.crossed(mirroredCorner, 0) & mirror_(occupancy)) == 0) return true;
-        const Vec3i at{mirroredCorner.x ^ flip_.x, mirroredCorner.y ^ flip_.y, mirroredCorner.z ^ flip_.z};
-        const Ints corner[3] = {splat<Ints>(at.x), splat<Ints>(at.y), splat<Ints>(at.z)};
+    /// The parts that each ray may cross, of a brick that it may be far from.
+    VOXWALK_INLINE static LaneParts partsOfBrick(const RayProbes& probes, const Ints (&corner)[3]) noexcept {
         const Floats centre[3] = {toFloats(corner[0]) + 2, toFloats(corner[1]) + 2, toFloats(corner[2]) + 2};
-        const LaneParts occupied{splat<Ints>(static_cast<std::int32_t>(occupancy)),
-                                 splat<Ints>(static_cast<std::int32_t>(occupancy >> 32))};
-
-        // First the rays that pass through the brick. Those of the others would wrap around.
-        Floats offsets[mostRays / width][projectionCount];
-        unsigned passing[mostRays / width];
-        unsigned passingGroups = 0;
-        for (int g = 0; g < count_; ++g) {
-            offsetsAt(groups_[g].probes, centre, offsets[g]);
-            const Floats farthest =
-                higher(higher(magnitudes(offsets[g][0]), magnitudes(offsets[g][1])), magnitudes(offsets[g][2]));
-            passing[g] = groups_[g].live & laneBits(farthest <= float{2 * window});
-            passingGroups |= unsigned{passing[g] != 0} << g;
+        const LaneLines& lines = probes.lines;
+        Floats ofPartZero[projectionCount];
+        Ints misses{};  // in the sign bit; the offsets of these rays would wrap around
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            const Floats offset = lines.offsetAt(centre, p);
+            misses |= bitsOfPower(15) - magnitudeBits(offset);
+            ofPartZero[p] = offset + (lines.weightB[p] - lines.weightA[p]) * 1.5F;
         }
-        const bool isWithinAllBounds = sharedCells_.encloses({at, at + Vec3i::all(4)});
-        for (const int g : SetBits(passingGroups)) {
-            RayGroup& group = groups_[g];
-            Found& found = found_[g];
-            Floats ofPartZero[projectionCount];
-            VOXWALK_UNROLL
-            for (int p = 0; p < projectionCount; ++p) {
-                ofPartZero[p] =
-                    offsets[g][p] + ((group.probes.weightB[p] - group.probes.weightA[p]) * 1.5F + float{windowBias});
-            }
-            LaneParts parts = both(crossedParts(found.weights, ofPartZero), occupied);
-            if (!isWithinAllBounds) {
-                parts = both(parts, partsInBounds(group.probes, corner, Words{}));
-                passing[g] &= meetingBounds(group.probes, corner);
-            }
-            const unsigned lanes = passing[g] & laneBits((parts.low | parts.high) != 0);
-            found.parts = {selectLanes(lanes, parts.low, found.parts.low),
-                           selectLanes(lanes, parts.high, found.parts.high)};
-            found.brick = selectLanes(lanes, corner[0] | corner[1] << 16, found.brick);
-            found.depth = selectLanes(lanes, corner[2], found.depth);
-            found.leaf = selectLanes(lanes, splat<Ints>(static_cast<std::int32_t>(index)), found.leaf);
-            group.live &= ~lanes;
-            liveGroups_ &= ~(unsigned{group.live == 0} << g);
-            budget_ -= width / 8;
-        }
-        return liveGroups_ != 0;
-    }
-
-    /// The rays whose bounds meet a brick.
-    VOXWALK_INLINE static unsigned meetingBounds(const LaneProbes& probes, const Ints (&corner)[3]) noexcept {
-        Ints outside{};
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
-            outside |= (corner[i] + 3 - Ints(probes.cells[i] & 0xffff)) | (Ints(probes.cells[i] >> 16) - corner[i]);
+            const Words range = probes.courses.cells[i];
+            misses |= (corner[i] + 3 - Ints(range & 0xffff)) | (Ints(range >> 16) - corner[i]);
         }
-        return ~laneBits(outside);
+        const Ints passes = ~signMasks(misses);
+        return both(both(partsCrossedByRays(lines, ofPartZero), partsInBounds(probes.courses, corner, Words{})),
+                    {passes, passes});
     }
 
-    /// The cells within the bounds of every live ray.
-    VOXWALK_INLINE static Box3i sharedCellsOf(const RayGroup* groups, int count) noexcept {
-        Box3i shared;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            // With the high bounds inverted, the greatest of each half is the tightest.
-            Halves tightest{};
-            for (int g = 0; g < count; ++g) {
-                tightest =
-                    higher(tightest,
-                           Halves(selectLanes(groups[g].live, Ints(groups[g].probes.cells[i] ^ 0xffff0000), Ints{})));
-            }
-            tightest = greatestLane(tightest);
-            shared.min[i] = tightest[0];
-            shared.max[i] = 0x10000 - tightest[1];
-        }
-        return shared;
-    }
-
-    const PoolView& pool_;
-    RayGroup* groups_;
-    int count_;
-    Box3i sharedCells_;
-    Vec3i flip_;  // XOR this to mirror a brick's corner
-    int partFlip_;
-    unsigned liveGroups_;
-    int budget_;  // a beam that has frayed costs more than the wave, which then takes the rays that are left
-    Shaft shaft_;
-    Mirror mirror_;
-    Found found_[mostRays / width];
+    const Bundle& bundle_;
+    Candidates& candidates_;
+    Lookahead& lookahead_;
+    Wave<ScatteredRays>& scattered_;
+    Ints loaded_[laneCount / width];  // the first ray of each lane's packet
+    Packet packets_[laneCount];
 };
 
 // ==== query/kernels/trace_bundle.inl ====
-// Sends each run of a bundle's rays to a beam if they are neighbours, and to the wave if not.
+// Sends each packet of a bundle's rays down a shaft if they are neighbours, and lets them travel alone if not.
 
 inline void traceBundle(const PoolView& pool, const Bundle& bundle) {
-    constexpr int groupsPerBeam = Beam::mostRays / width;
-    constexpr int groupsPerNarrowBeam = 16 / width;
     Candidates candidates(pool, bundle);
-    Wave wave(pool, candidates);
-    for (int first = 0; first < bundle.count;) {
-        bundle.clear(bundle.reader, first, lesser(first + Beam::mostRays, bundle.count));
-        RayGroup groups[groupsPerBeam];
-        int count = 0;
-        for (; count < groupsPerBeam && first < bundle.count; ++count, first += width) {
-            prefetchAhead(bundle.rays + first, width);
-            const Ints numbers = laneNumbers() + first;
-            const unsigned present = laneBits(numbers < bundle.count);
-            std::int32_t loaded[width];
-            store(loaded, lower(numbers, splat<Ints>(bundle.count - 1)));
-            RayGroup& group = groups[count];
-            group.rays = loadRays(bundle, loaded);
-            group.live = present & aim(group.rays, numbers, 4 * partEdge(pool.master.level), group.probes);
-            candidates.giveUp(present & ~laneBits(group.rays.isFit), numbers);
+    Lookahead lookahead(bundle);
+    ScatteredRays scatteredRays(candidates, lookahead);
+    Wave rayWave(pool, scatteredRays);
+    Packets packets(bundle, candidates, lookahead, rayWave);
+    Wave shaftWave(pool, packets);
+
+    const auto sendAlone = [&](const Ray3f* rays, int first, unsigned lanes) {
+        AimedRays aimed;
+        aim(bundle, rays, first, aimed);
+        candidates.giveUp(aimed.unfit & lanes, first);
+        if ((aimed.live & lanes) != 0) rayWave.add(aimed.live & lanes, aimed.probes);
+    };
+    int first = 0;
+    while (bundle.count - first >= packetSize) {
+        const int packetCount = lesser((bundle.count - first) / packetSize, width);
+        bundle.clear(bundle.reader, first, first + packetCount * packetSize);
+        lookahead.pass(first + packetCount * packetSize);
+        AimedShafts shafts;
+        aimShafts(bundle, first, packetCount, shafts);
+        if (shafts.live != 0) shaftWave.add(shafts.live, shafts.probes);
+        for (const int packet : SetBits(~shafts.narrow & (bitAt(packetCount) - 1))) {
+            for (int at = first + packet * packetSize; at < first + (packet + 1) * packetSize; at += width) {
+                sendAlone(bundle.rays + at, at, allLanes);
+            }
         }
-        Beam::tryOn(pool, groups, count, candidates);
-        for (int g = 0; g + groupsPerNarrowBeam <= count; g += groupsPerNarrowBeam) {
-            Beam::tryOn(pool, groups + g, groupsPerNarrowBeam, candidates);
-        }
-        for (int g = 0; g < count; ++g) {
-            if (groups[g].live != 0) wave.add(groups[g].live, groups[g].probes);
-        }
+        first += packetCount * packetSize;
     }
-    wave.finish();
+    for (; first < bundle.count; first += width) {
+        const int count = lesser(bundle.count - first, width);
+        bundle.clear(bundle.reader, first, first + count);
+        Ray3f padded[width];
+        for (int i = 0; i < count; ++i) padded[i] = bundle.rays[first + i];
+        sendAlone(padded, first, allLanes >> (width - count));
+    }
+    shaftWave.finish();
+    rayWave.finish();
     candidates.report();
 }
 // clang-format on
@@ -11361,27 +11940,19 @@ VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rule
 }
 
 // ==== query/kernels/lane_rays.inl ====
-// Rays across the lanes: loading them, and making them ready to descend.
+// Rays across the lanes: loading them, and the cells between which they run.
 
-/// Rays in the master cell's frame. Every number is harmless, also in the lanes that are not fit.
-struct LaneRays {
+/// The numbers of a Ray3f in each lane, as they were given.
+struct RayFields {
     Floats origin[3];
     Floats direction[3];
+    Floats tMin;
     Floats tMax;
-    Floats farthest;  ///< The origin's greatest coordinate, in magnitude, and at least 1.
-    Ints firstCell[3];
-    Ints isFit;
 };
 
-/// The least that counts as a direction: far below what a fit ray can show within the master cell.
-inline constexpr float slowest = 0x1p-80F;
-
-VOXWALK_INLINE Ints isExponentIn(Ints magnitude, int low, int high) noexcept {
-    return Words(magnitude - ((127 + low) << 23)) < static_cast<std::uint32_t>(high - low) << 23;
-}
-
-/// Loads the ray `numbers[lane]` into each lane. Bits are tested before any arithmetic, which might trap or flush.
-VOXWALK_INLINE LaneRays loadRays(const Bundle& bundle, const std::int32_t* numbers) noexcept {
+/// Loads the ray at `rayOf(lane)` into each lane.
+template <class RayOf>
+VOXWALK_INLINE RayFields loadFields(RayOf rayOf) noexcept {
     static_assert(sizeof(Ray3f) == 8 * sizeof(float));
     Floats field[8];
     VOXWALK_UNROLL
@@ -11389,128 +11960,277 @@ VOXWALK_INLINE LaneRays loadRays(const Bundle& bundle, const std::int32_t* numbe
         Floats row[4];
         VOXWALK_UNROLL
         for (int k = 0; k < 4; ++k) {
-            row[k] = loadQuads(
-                [&](int quad) { return reinterpret_cast<const float*>(bundle.rays + numbers[4 * quad + k]) + half; });
+            row[k] = loadQuads([&](int quad) { return reinterpret_cast<const float*>(rayOf(4 * quad + k)) + half; });
         }
         field[half + 0] = zipLow(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
         field[half + 1] = zipHigh(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
         field[half + 2] = zipLow(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
         field[half + 3] = zipHigh(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
     }
-    const Floats* const origin = field;
-    const Floats* const direction = field + 3;
+    return {{field[0], field[1], field[2]}, {field[3], field[4], field[5]}, field[6], field[7]};
+}
 
-    const Ints fastest =
-        higher(higher(magnitudeBits(direction[0]), magnitudeBits(direction[1])), magnitudeBits(direction[2]));
-    Ints isFit = isExponentIn(fastest, -30, 30) & (magnitudeBits(field[6]) == 0) &
-                 (Ints(field[7]) >= (127 - 30) << 23) & (Ints(field[7]) <= 255 << 23);
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i)
-        isFit &= isExponentIn(magnitudeBits(origin[i]), -100, 24) | (magnitudeBits(origin[i]) == 0);
+/// The bits of the float 2^exponent.
+constexpr std::int32_t bitsOfPower(int exponent) noexcept { return (127 + exponent) << 23; }
 
-    LaneRays rays;
-    rays.tMax = Floats(lower(Ints(field[7]) & isFit, splat<Ints>((127 + 60) << 23)));
-    rays.farthest = splat<Floats>(1.0F);
+/// Makes rays harmless if their numbers are too large, too small or not numbers, and returns their lanes. It tests
+/// bits, as arithmetic on such numbers might trap or flush.
+VOXWALK_INLINE unsigned dropExtremes(const Bundle& bundle, RayFields& ray) noexcept {
+    Ints fastest{};
+    Ints largest{};
+    auto belowLeast = splat<Words>(std::uint32_t{INT32_MAX});  // zero wraps around, and so does not count
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
-        const auto start = Floats(Ints(origin[i]) & isFit);
-        const Floats floor = floors(start);
-        const Ints isAtRest = magnitudeBits(direction[i]) == 0;
-        const Ints isOnPlane = start == floor;
-        rays.direction[i] = Floats(Ints(direction[i]) & isFit & ~isAtRest);
-        const Ints isBackward = Ints(rays.direction[i]) >> 31;
+        fastest = higher(fastest, magnitudeBits(ray.direction[i]));
+        largest = higher(largest, magnitudeBits(ray.origin[i]));
+        belowLeast = lower(belowLeast, Words(magnitudeBits(ray.origin[i]) - 1));
+    }
+    const Ints tMax = higher(Ints(ray.tMax), Ints{});
+    unsigned lanes = laneBits((fastest - bitsOfPower(-30)) | (bitsOfPower(30) - fastest) | (bitsOfPower(24) - largest) |
+                              (Ints(belowLeast) - bitsOfPower(-100)) | -magnitudeBits(ray.tMin) |
+                              (tMax - bitsOfPower(-30)) | (bitsOfPower(128) - tMax));
+    const auto drop = [&] {
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            ray.origin[i] = Floats(selectLanes(lanes, Ints(splat<Floats>(bundle.corner[i])), Ints(ray.origin[i])));
+            ray.direction[i] = Floats(selectLanes(lanes, Ints{}, Ints(ray.direction[i])));
+        }
+        ray.tMax = Floats(selectLanes(lanes, Ints{}, Ints(ray.tMax)));
+    };
+    if (lanes != 0) [[unlikely]] {
+        drop();
+    }
+    // The offsets of a ray that is too far away would overflow an integer, which may trap.
+    Ints farthest{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) farthest = higher(farthest, magnitudeBits(settled(ray.origin[i]) - bundle.corner[i]));
+    if (const unsigned distant = laneBits(bitsOfPower(15) - farthest); distant != 0) [[unlikely]] {
+        lanes |= distant;
+        drop();
+    }
+    return lanes;
+}
+
+/// The least that counts as a direction: far below what a fit ray can show within the master cell.
+inline constexpr float slowest = 0x1p-80F;
+
+/// Rays in the master cell's frame.
+struct LaneRays {
+    Floats origin[3];
+    Floats direction[3];
+    Floats tMax;
+    Floats farthest;  ///< The origin's greatest coordinate, in magnitude, and at least 1.
+    Ints isBackward[3];
+    Ints firstCell[3];
+    Ints coversBothSides;  ///< Whether it lies in a plane under supercover, which the kernels cannot trace.
+};
+
+/// No ray is extreme.
+VOXWALK_INLINE LaneRays inMasterFrame(const Bundle& bundle, const RayFields& given) noexcept {
+    LaneRays rays;
+    rays.coversBothSides = Ints{};
+    rays.tMax = Floats(lower(Ints(given.tMax), splat<Ints>(bitsOfPower(60))));
+    Ints farthest = splat<Ints>(bitsOfPower(0));
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const Floats floor = floors(given.origin[i]);
+        const Ints isAtRest = signMasks(magnitudeBits(given.direction[i]) - 1);
+        const Ints isOnPlane = signMasks(magnitudeBits(given.origin[i] - floor) - 1);
+        rays.direction[i] = Floats(Ints(given.direction[i]) & ~isAtRest);
+        rays.isBackward[i] = signMasks(Ints(rays.direction[i]));
         // An axis at rest is moved to the middle of its cell, which changes no cell and leaves no doubt.
         const Floats cell = floor - bundle.corner[i];
-        rays.origin[i] = isAtRest ? cell + 0.5F : start - bundle.corner[i];
-        rays.farthest = higher(rays.farthest, magnitudes(rays.origin[i]));
-        rays.firstCell[i] =
-            roundToInts(cell) + (isOnPlane & (bundle.areEndsOpen ? isBackward : ~isBackward & ~isAtRest));
-        if (bundle.coversBothSides) isFit &= ~(isOnPlane & isAtRest);
+        rays.origin[i] = Floats(blend(isAtRest, Ints(cell + 0.5F), Ints(given.origin[i] - bundle.corner[i])));
+        farthest = higher(farthest, magnitudeBits(rays.origin[i]));
+        const Ints startsBelow = bundle.areEndsOpen ? rays.isBackward[i] : ~rays.isBackward[i] & ~isAtRest;
+        rays.firstCell[i] = roundToInts(cell) + (isOnPlane & startsBelow);
+        if (bundle.ties == Ties::supercover) rays.coversBothSides |= isOnPlane & isAtRest;
     }
-    rays.isFit = isFit & (rays.farthest < 0x1p15F);
-    // The offsets of a ray that is too far away would overflow an integer, which may trap.
-    rays.farthest = rays.isFit ? rays.farthest : Floats{};
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) rays.origin[i] = rays.isFit ? rays.origin[i] : Floats{};
+    rays.farthest = Floats(farthest);
     return rays;
 }
 
-/// What the descent needs of each ray. Nothing is mirrored, so the weights have signs.
-struct LaneProbes {
-    Floats origin[3];
-    Floats weightA[projectionCount];
-    Floats weightB[projectionCount];
-    Words cells[3];  ///< No cell of the walk is below the low half, or above the high half.
-    Ints tag;        ///< The ray's number, and in bits 29 to 31 whether it runs backward on x, y and z.
+/// A box in the master cell that holds each ray's cells there. It may be empty.
+struct LaneReach {
+    Ints low[3];
+    Ints high[3];    ///< Included.
+    Floats longest;  ///< The most that the ray travels along an axis before it ends or leaves.
+
+    [[nodiscard]] VOXWALK_INLINE unsigned emptyLanes() const noexcept {
+        return laneBits((high[0] - low[0]) | (high[1] - low[1]) | (high[2] - low[2]));
+    }
 };
 
-VOXWALK_INLINE Ints runsBackward(Ints tag, int axis) noexcept { return Ints(Words(tag) << (2 - axis)) >> 31; }
-
-/// Returns the lanes that are fit and may reach the master cell, which is `edge` wide.
-VOXWALK_INLINE unsigned aim(const LaneRays& rays, Ints numbers, std::int32_t edge, LaneProbes& probes) noexcept {
-    Ints reaches = rays.isFit;
-    Floats longest{};
-    probes.tag = numbers;
+/// The master cell is `edge` wide.
+VOXWALK_INLINE LaneReach reachOf(const LaneRays& rays, std::int32_t edge) noexcept {
+    LaneReach reach;
+    Ints longest{};
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
         // With u = 2^-24, the end has 2u for each of the three numbers, and 3u for the frame, product and sum.
         const Floats travel = rays.tMax * rays.direction[i];
-        const Ints isBackward = Ints(rays.direction[i]) >> 31;
         const Floats slack = 0x1p-21F * (rays.farthest + magnitudes(travel));
-        const Floats end = rays.origin[i] + travel + (isBackward ? -slack : slack);
+        const Floats end = rays.origin[i] + travel + negatedWhere(rays.isBackward[i], slack);
         const Floats reached = lower(higher(end, splat<Floats>(-1.0F)), splat<Floats>(static_cast<float>(edge)));
         const Ints lastCell = roundToInts(floors(reached));
-        const Ints low = higher(isBackward ? lastCell : rays.firstCell[i], Ints{});
-        const Ints high = lower(isBackward ? rays.firstCell[i] : lastCell, splat<Ints>(edge - 1));
-        reaches &= low <= high;
-        probes.origin[i] = rays.origin[i];
-        probes.cells[i] = Words(low) | Words(high) << 16;
-        probes.tag |= Ints(Words(isBackward) & 1U << (29 + i));
-        longest = higher(longest, magnitudes(reached - rays.origin[i]));
+        reach.low[i] = higher(blend(rays.isBackward[i], lastCell, rays.firstCell[i]), Ints{});
+        reach.high[i] = lower(blend(rays.isBackward[i], rays.firstCell[i], lastCell), splat<Ints>(edge - 1));
+        longest = higher(longest, magnitudeBits(reached - rays.origin[i]));
     }
-
-    // Where a part is crossed, each of an offset's two products is at most half the longest distance, plus 4 parts.
-    // Each has 2u for the direction and 3u for its weight, distance and product, so the two are off by 5u of that
-    // distance. The origin is off by 3u of itself. In 16-bit units, rounding to the nearest costs 1/2 for part 0 and
-    // for each of up to six weights, and all that is in proportion to the parts is far below another 1/2.
-    const Floats margin = (longest * 0x1.4p-22F + rays.farthest * 0x1.8p-23F) * float{window} + 4;
-    const Floats scale = float{window} - 2 * margin;
-    VOXWALK_UNROLL
-    for (int p = 0; p < projectionCount; ++p) {
-        const Floats along = rays.direction[firstAxis(p)];
-        const Floats across = rays.direction[secondAxis(p)];
-        const Floats perUnit = scale / higher(magnitudes(along) + magnitudes(across), splat<Floats>(slowest));
-        probes.weightA[p] = across * perUnit;
-        probes.weightB[p] = along * perUnit;
-    }
-    return laneBits(reaches);
+    reach.longest = Floats(longest);
+    return reach;
 }
 
-/// Judges the unit cell that each ray found, as Findings::verdict.
-VOXWALK_INLINE Ints judge(const LaneRays& rays, const Ints (&cell)[3]) noexcept {
-    Floats earliest[3];
-    Floats latest[3];
-    Floats leaves = rays.tMax * (1 - 0x1p-22F);
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) {
-        const Floats fromOrigin = toFloats(cell[i]) - rays.origin[i];
-        const Floats distance = Ints(rays.direction[i]) < 0 ? -1 - fromOrigin : fromOrigin;
-        const Floats perCell = 1 / higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
-        // The origin is off by 3u of itself. The distance has 4u for up to four sums, 2u for the direction, 1u for the
-        // product, and up to 4u for a reciprocal under -ffast-math. We take 4u and 16u.
-        const Floats slack = 0x1p-22F * rays.farthest + 0x1p-20F * (magnitudes(distance) + 1);
-        earliest[i] = (distance - slack) * perCell;
-        latest[i] = (distance + slack) * perCell;
-        leaves = lower(leaves, (distance + 1 - slack) * perCell);
+// ==== query/kernels/lane_probes.inl ====
+// Rays across the lanes, made ready to descend.
+
+/// A line in each lane, as projection.hpp sees it. Nothing is mirrored, so the weights have signs.
+struct LaneLines {
+    Floats weightA[projectionCount];
+    Floats weightB[projectionCount];
+    Floats cornerOffset[projectionCount];  ///< That of the master cell's corner.
+
+    [[nodiscard]] VOXWALK_INLINE Floats offsetAt(const Floats (&point)[3], int p) const noexcept {
+        return point[firstAxis(p)] * weightA[p] + (cornerOffset[p] - point[secondAxis(p)] * weightB[p]);
     }
-    const Floats enters = higher(higher(latest[0], latest[1]), higher(latest[2], Floats{}));
-    Ints verdict = splat<Ints>(Findings::crossed);
+};
+
+/// The weights add up to `scale` in magnitude.
+VOXWALK_INLINE LaneLines linesAlong(const Floats (&origin)[3], const Floats (&direction)[3], Floats scale) noexcept {
+    LaneLines lines;
     VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) {
-        const Floats others = higher(higher(latest[(i + 1) % 3], latest[(i + 2) % 3]), Floats{});
-        verdict = earliest[i] > others ? splat<Ints>(i) : verdict;
+    for (int p = 0; p < projectionCount; ++p) {
+        const int i = firstAxis(p);
+        const int j = secondAxis(p);
+        const Floats perUnit =
+            scale / higher(magnitudes(direction[i]) + magnitudes(direction[j]), splat<Floats>(slowest));
+        lines.weightA[p] = direction[j] * perUnit;
+        lines.weightB[p] = direction[i] * perUnit;
+        lines.cornerOffset[p] = origin[j] * lines.weightB[p] - origin[i] * lines.weightA[p];
     }
-    return enters < leaves ? verdict : splat<Ints>(Findings::inDoubt);
+    return lines;
+}
+
+/// Where the traveller in each lane may go, and who it is.
+struct LaneCourses {
+    static constexpr std::int32_t onLattice = largestBundle;
+
+    Words cells[3];  ///< No cell of its walk is below the low half, or above the high half.
+    Ints tag;        ///< Its number, `onLattice`, and in bits 29 to 31 whether it runs backward on x, y and z.
+};
+
+VOXWALK_INLINE Ints runsBackward(Ints tag, int axis) noexcept { return signMasks(Ints(Words(tag) << (2 - axis))); }
+
+VOXWALK_INLINE Ints tagOf(const LaneRays& rays, Ints numbers) noexcept {
+    return numbers | (rays.isBackward[0] & 1 << 29) | (rays.isBackward[1] & 1 << 30) | (rays.isBackward[2] & INT32_MIN);
+}
+
+VOXWALK_INLINE LaneCourses coursesOf(const LaneReach& reach, Ints tag) noexcept {
+    const auto range = [&](int i) { return Words(reach.low[i]) | Words(reach.high[i]) << 16; };
+    return {{range(0), range(1), range(2)}, tag};
+}
+
+/// What the descent needs of each ray.
+struct RayProbes {
+    LaneLines lines;
+    LaneCourses courses;
+};
+
+/// Rays between cell centres and along diagonals tie all the time, but their offsets are whole multiples of a step. So
+/// a small shift of the offsets settles every tie, and changes nothing else.
+class Lattice {
+public:
+    /// Origins may have this many steps to a cell.
+    static constexpr float fineness = 256;
+
+    /// A mask of the rays that are exact, and whose origins are on the lattice.
+    VOXWALK_INLINE static Ints holdsOrigins(const RayFields& given) noexcept {
+        auto strays = Ints(given.tMin);
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Floats steps = given.origin[i] * fineness;
+            strays |= -magnitudeBits(steps - floors(steps));
+        }
+        return ~signMasks(strays);
+    }
+
+    /// A step that divides every offset of a cell's corner, in cells, or zero. The origins are on the lattice.
+    ///
+    /// If the origin is made of multiples of g, and the direction of the whole numbers n, an offset is a multiple of
+    /// g / (|n_i| + |n_j|).
+    VOXWALK_INLINE static Floats stepOf(const LaneRays& rays) noexcept {
+        constexpr std::int32_t fractionMask = (1 << 23) - 1;
+        const Ints speed[3] = {magnitudeBits(rays.direction[0]), magnitudeBits(rays.direction[1]),
+                               magnitudeBits(rays.direction[2])};
+        const Ints fastest = higher(higher(speed[0], speed[1]), speed[2]);
+        // A fraction that all axes share, as on a normalised diagonal, is a common factor.
+        Ints differing{};
+        for (const Ints& own : speed) differing |= (own ^ fastest) & fractionMask & signMasks(-own);
+        const Ints kept = signMasks(-differing) | ~fractionMask;
+
+        Ints originBits = splat<Ints>(static_cast<std::int32_t>(fineness));
+        Ints speedBits = splat<Ints>(128);
+        Ints speedSum{};
+        Ints isWhole = splat<Ints>(-1);
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            // Scaled so that the fastest is from 2^7 to 2^8. What would fall below 1 becomes a half.
+            const Ints scaled =
+                higher((speed[i] & kept) - (fastest & ~fractionMask) + bitsOfPower(7), splat<Ints>(bitsOfPower(-1)));
+            const auto units = Floats(scaled & signMasks(-speed[i]));
+            isWhole &= units == floors(units);
+            speedBits |= roundToInts(units);
+            speedSum += roundToInts(units);
+            originBits |= roundToInts(rays.origin[i] * fineness);
+        }
+        const Floats unit = toFloats(originBits & -originBits) * toFloats(speedBits & -speedBits & isWhole);
+        return unit / (toFloats(higher(speedSum, splat<Ints>(1))) * fineness);
+    }
+};
+
+/// The rays of a bundle from `first` on, one for each lane.
+struct AimedRays {
+    RayProbes probes;
+    unsigned live;   ///< Those that may reach the master cell.
+    unsigned unfit;  ///< Those that the kernels cannot trace.
+};
+
+VOXWALK_NOINLINE inline void aim(const Bundle& bundle, const Ray3f* from, int first, AimedRays& aimed) noexcept {
+    RayFields given = loadFields([from](int lane) { return from + lane; });
+    const unsigned extremes = dropExtremes(bundle, given);
+    const LaneRays rays = inMasterFrame(bundle, given);
+    const LaneReach reach = reachOf(rays, bundle.edge);
+    aimed.unfit = extremes | laneBits(rays.coversBothSides);
+    aimed.live = allLanes & ~aimed.unfit & ~reach.emptyLanes();
+
+    // With u = 2^-24, where a part is crossed:
+    // - Each weight is off by 2u for the direction and 1u for its product. Each multiplies a distance from the origin,
+    //   and the two results are at most half the longest distance each: 3u of that distance.
+    // - The origin is off by 3u of itself, and the corner's offset by 2u more, or 3u if its terms are regrouped.
+    // - The products and the inner sum at a point cost 2u of that point, which is within the origin plus the distance.
+    // - In 16-bit units, rounding to the nearest costs 1/2 for part 0 and for each of up to six weights, and all that
+    //   is in proportion to the parts is far below another 1/2.
+    const Floats margin = (reach.longest * 0x1.4p-22F + rays.farthest * 0x1p-21F) * float{window} + 4;
+    RayProbes probes{linesAlong(rays.origin, rays.direction, float{window} - 2 * margin),
+                     coursesOf(reach, tagOf(rays, laneNumbers() + first))};
+
+    const Ints hasLatticeOrigin = Lattice::holdsOrigins(given);
+    if (bundle.ties == Ties::faceConnected && laneBits(hasLatticeOrigin) != 0) {
+        // The contract moves the origin along a projection's first axis. A shift of twice the margin takes a cell that
+        // loses a tie out of the window, and lets in no other if a step is twice that again. Two times that judge
+        // cannot tell apart differ by an offset of 8u of the origin and 32u of the distance, so 12u more makes them
+        // equal.
+        const Floats shift = 2 * margin + 1;
+        const Ints isOnLattice =
+            hasLatticeOrigin & (Lattice::stepOf(rays) * float{window} > 2 * shift + reach.longest * 0x1p-6F);
+        probes.courses.tag |= isOnLattice & LaneCourses::onLattice;
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            probes.lines.cornerOffset[p] -=
+                negatedWhere(rays.isBackward[secondAxis(p)], Floats(Ints(shift) & isOnLattice));
+        }
+    }
+    aimed.probes = probes;
 }
 
 // ==== query/kernels/parts_by_ray.inl ====
@@ -11533,67 +12253,55 @@ VOXWALK_INLINE Halves byHalf(std::uint32_t whenLow, std::uint32_t whenHigh) noex
 }
 
 /// The entry of a table of four that the low two bits of each lane name.
-VOXWALK_INLINE Ints lookUp(const std::uint32_t (&table)[4], Words index) noexcept {
-    const Ints position = laneNumbers() & 3;
-    const Words quads = position < 2 ? (position == 0 ? splat<Words>(table[0]) : splat<Words>(table[1]))
-                                     : (position == 2 ? splat<Words>(table[2]) : splat<Words>(table[3]));
-    return Ints(shuffleLanes(Floats(quads), Ints(index)));
+template <std::uint32_t... Entries>
+VOXWALK_INLINE Ints lookUp(Words index) noexcept {
+    static constexpr std::uint32_t table[4] = {Entries...};
+    return Ints(shuffleLanes(Floats(repeatQuad(table)), Ints(index)));
 }
 
 /// Marks four parts along a projection's first axis, starting with `bits` and moving them on by `stride`.
-VOXWALK_INLINE Halves markRow(Halves marks, Halves offset, Halves weight, Halves bits, int stride) noexcept {
+VOXWALK_INLINE Halves markRow(Halves marks, Halves offset, Halves weight, Shorts end, Halves bits,
+                              int stride) noexcept {
     VOXWALK_UNROLL
-    for (int i = 0; i < 4; ++i, offset += weight) {
-        marks = markBelow(marks, bits << i * stride, Shorts(offset), splat<Shorts>(windowEnd));
-    }
+    for (int i = 0; i < 4; ++i, offset += weight) marks = markBelow(marks, bits << i * stride, Shorts(offset), end);
     return marks;
 }
 
-/// The scaled offsets of a point for each ray.
-VOXWALK_INLINE void offsetsAt(const LaneProbes& probes, const Floats (&point)[3],
-                              Floats (&offset)[projectionCount]) noexcept {
-    VOXWALK_UNROLL
-    for (int p = 0; p < projectionCount; ++p) {
-        const int i = firstAxis(p);
-        const int j = secondAxis(p);
-        offset[p] =
-            (point[i] - probes.origin[i]) * probes.weightA[p] - (point[j] - probes.origin[j]) * probes.weightB[p];
-    }
-}
-
-/// The weights as 16-bit integers, in both halves of each lane.
-struct LaneWeights {
-    Halves a[projectionCount];
-    Halves b[projectionCount];
+/// For each projection, a window of 16-bit offsets that begins at the bottom of the signed range.
+struct LaneWindows {
+    Ints start[projectionCount];  ///< The offset of part 0.
+    Shorts end[projectionCount];
 };
 
-VOXWALK_INLINE LaneWeights weightsOf(const LaneProbes& probes) noexcept {
-    LaneWeights weights;
-    VOXWALK_UNROLL
-    for (int p = 0; p < projectionCount; ++p) {
-        weights.a[p] = inBothHalves(roundToInts(probes.weightA[p]));
-        weights.b[p] = inBothHalves(roundToInts(probes.weightB[p]));
-    }
-    return weights;
-}
-
-/// The parts that each ray may cross, given the biased offsets of part 0.
-VOXWALK_INLINE LaneParts crossedParts(const LaneWeights& weights, const Floats (&offset)[projectionCount]) noexcept {
+/// The parts whose offsets are in all three windows.
+VOXWALK_INLINE LaneParts partsInWindows(const LaneLines& lines, const LaneWindows& windows) noexcept {
     // Each projection takes two positions of its second axis at a time: 0 and 1 into `low`, 2 and 3 into `high`.
     Halves low[projectionCount];
     Halves high[projectionCount];
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) {
-        const Halves b = weights.b[p];
-        const Halves start = inBothHalves(roundToInts(offset[p])) - (b & byHalf(0, 0xffff));
+        const Halves a = inBothHalves(roundToInts(lines.weightA[p]));
+        const Halves b = inBothHalves(roundToInts(lines.weightB[p]));
+        const Halves start = inBothHalves(windows.start[p]) - (b & byHalf(0, 0xffff));
         const Halves bits = p == 0 ? byHalf(0x1, 0x10) : p == 1 ? byHalf(0x1111, 0x1111) : byHalf(0xf, 0xf);
         const int stride = p == 2 ? 4 : 1;
-        low[p] = markRow(Halves{}, start, weights.a[p], bits, stride);
-        high[p] = markRow(Halves{}, start - b - b, weights.a[p], p == 0 ? bits << 8 : bits, stride);
+        low[p] = markRow(Halves{}, start, a, windows.end[p], bits, stride);
+        high[p] = markRow(Halves{}, start - b - b, a, windows.end[p], p == 0 ? bits << 8 : bits, stride);
     }
     const auto rows = Words(low[0] | high[0]);
     const auto everyLayer = Ints(rows | (rows << 16 | rows >> 16));
     return {everyLayer & Ints(low[1] & low[2]), everyLayer & Ints(high[1] & high[2])};
+}
+
+/// The parts that each ray may cross, given the offsets of part 0.
+VOXWALK_INLINE LaneParts partsCrossedByRays(const LaneLines& lines, const Floats (&offset)[projectionCount]) noexcept {
+    LaneWindows windows;
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        windows.start[p] = roundToInts(offset[p] + float{windowBias});
+        windows.end[p] = splat<Shorts>(windowEnd);
+    }
+    return partsInWindows(lines, windows);
 }
 
 VOXWALK_INLINE LaneParts both(const LaneParts& a, const LaneParts& b) noexcept {
@@ -11601,23 +12309,23 @@ VOXWALK_INLINE LaneParts both(const LaneParts& a, const LaneParts& b) noexcept {
 }
 
 /// The parts within each ray's bounds, of a cell that meets them. Its parts are 2^shift wide.
-VOXWALK_INLINE LaneParts partsInBounds(const LaneProbes& probes, const Ints (&corner)[3], Words shift) noexcept {
+VOXWALK_INLINE LaneParts partsInBounds(const LaneCourses& courses, const Ints (&corner)[3], Words shift) noexcept {
     Words from[3];
     Words upTo[3];
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
-        const auto range = Words(excess(Halves(probes.cells[i]), inBothHalves(corner[i])));
+        const auto range = Words(excess(Halves(courses.cells[i]), inBothHalves(corner[i])));
         from[i] = range >> shift;
         upTo[i] = lower(range >> (shift + 16), splat<Words>(3U));
     }
-    const Ints columns = lookUp({0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888}, from[0]) &
-                         lookUp({0x11111111, 0x33333333, 0x77777777, 0xffffffff}, upTo[0]) &
-                         lookUp({0xffffffff, 0xfff0fff0, 0xff00ff00, 0xf000f000}, from[1]) &
-                         lookUp({0x000f000f, 0x00ff00ff, 0x0fff0fff, 0xffffffff}, upTo[1]);
-    return {columns & lookUp({0xffffffff, 0xffff0000, 0, 0}, from[2]) &
-                lookUp({0x0000ffff, 0xffffffff, 0xffffffff, 0xffffffff}, upTo[2]),
-            columns & lookUp({0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000}, from[2]) &
-                lookUp({0, 0, 0x0000ffff, 0xffffffff}, upTo[2])};
+    const Ints columns = lookUp<0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888>(from[0]) &
+                         lookUp<0x11111111, 0x33333333, 0x77777777, 0xffffffff>(upTo[0]) &
+                         lookUp<0xffffffff, 0xfff0fff0, 0xff00ff00, 0xf000f000>(from[1]) &
+                         lookUp<0x000f000f, 0x00ff00ff, 0x0fff0fff, 0xffffffff>(upTo[1]);
+    return {columns & lookUp<0xffffffff, 0xffff0000, 0, 0>(from[2]) &
+                lookUp<0x0000ffff, 0xffffffff, 0xffffffff, 0xffffffff>(upTo[2]),
+            columns & lookUp<0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000>(from[2]) &
+                lookUp<0, 0, 0x0000ffff, 0xffffffff>(upTo[2])};
 }
 
 /// The part that each ray meets first, alone in its set. It halves the set six times, each time keeping the nearer
@@ -11640,129 +12348,189 @@ VOXWALK_INLINE Ints numberOf(const LaneParts& part) noexcept {
 }
 
 // ==== query/kernels/candidates.inl ====
-// The unit cells that rays have found, gathered so that they are judged a full vector at a time.
+// The bricks in which rays have found something, gathered so that they are judged a full vector at a time.
+
+/// Judges the unit cell that each ray found, as Findings::verdict.
+VOXWALK_INLINE Ints judge(const LaneRays& rays, const Ints (&cell)[3], Ints isOnLattice) noexcept {
+    Floats earliest[3];
+    Floats latest[3];
+    auto leaves = splat<Floats>(0x1p120F);
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const Floats distance =
+            negatedWhere(rays.isBackward[i], toFloats(cell[i] - rays.isBackward[i]) - rays.origin[i]);
+        const Floats perCell = 1 / higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
+        // The origin is off by 3u of itself. The distance has 3u for up to three sums, 2u for the direction, 1u for the
+        // product, and up to 4u for a reciprocal under -ffast-math. We take 4u and 16u.
+        const Floats slack = 0x1p-22F * rays.farthest + 0x1p-20F * (magnitudes(distance) + 1);
+        earliest[i] = (distance - slack) * perCell;
+        latest[i] = (distance + slack) * perCell;
+        leaves = lower(leaves, (distance + 1 - slack) * perCell);
+    }
+    // On the lattice only cells of the line are found, so just its ends are in question.
+    const Floats enters = higher(higher(latest[0], latest[1]), higher(latest[2], Floats{}));
+    const Ints isCrossed = (Floats(Ints(enters) & ~isOnLattice) < leaves) & (enters < rays.tMax * (1 - 0x1p-22F));
+
+    // In the sign bit, whether each axis is known to be entered last, and after the start.
+    Ints isLast[3] = {Ints(earliest[0] > 0), Ints(earliest[1] > 0), Ints(earliest[2] > 0)};
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        const int i = firstAxis(p);
+        const int j = secondAxis(p);
+        const auto firstIsLater = Ints(latest[j] - earliest[i]);
+        const auto secondIsLater = Ints(latest[i] - earliest[j]);
+        const Ints isTie = isOnLattice & ~firstIsLater & ~secondIsLater;
+        isLast[i] &= firstIsLater | (isTie & rays.isBackward[i]);
+        isLast[j] &= secondIsLater | (isTie & ~rays.isBackward[i]);
+    }
+    const Ints face =
+        Findings::crossed - (signMasks(isLast[0]) & 3) - (signMasks(isLast[1]) & 2) + signMasks(isLast[2]);
+    return isCrossed ? face : splat<Ints>(Findings::inDoubt);
+}
 
 class Candidates {
 public:
     VOXWALK_INLINE Candidates(const PoolView& pool, const Bundle& bundle) noexcept : pool_(pool), bundle_(bundle) {}
 
-    /// Adds a cell, as an offset from the master cell, for each of `lanes`.
-    VOXWALK_INLINE void add(unsigned lanes, Ints tag, const Ints (&cell)[3], Ints leaf) noexcept {
+    /// For each of `lanes`, adds the occupied `parts` that it may cross of a brick, whose corner is an offset from the
+    /// master cell.
+    VOXWALK_INLINE void add(unsigned lanes, Ints tag, const Ints (&corner)[3], Ints leaf, const LaneParts& parts) {
         const Ints order = packingOrder(lanes);
         const int count = found_.count;
-        store(found_.ray + count, permute((tag & 0xffff) | Ints(Words(cell[2]) << 16), order));
-        store(found_.cell[0] + count, permute(cell[0] | Ints(Words(cell[1]) << 16), order));
+        store(found_.ray + count, permute(tag | corner[2] << 14, order));
+        store(found_.verdict + count, permute(corner[0] | Ints(Words(corner[1]) << 16), order));
+        store(found_.cell[0] + count, permute(parts.low, order));
+        store(found_.cell[1] + count, permute(parts.high, order));
         store(found_.leaf + count, permute(leaf, order));
         found_.count = count + __builtin_popcount(lanes);
+        if (found_.count > Findings::capacity - width) [[unlikely]] {
+            report();
+        }
     }
 
-    /// Makes room for `count` more.
-    VOXWALK_INLINE void makeRoom(int count) {
-        if (found_.count + count > Findings::capacity - width) report();
-    }
-
-    /// Hands back rays that the kernels cannot trace.
-    VOXWALK_INLINE void giveUp(unsigned lanes, Ints numbers) const {
-        if (lanes == 0) return;
+    /// Hands back `lanes` of the rays from `first` on, which the kernels cannot trace.
+    VOXWALK_INLINE void giveUp(unsigned lanes, int first) const {
+        if (lanes == 0) [[likely]] {
+            return;
+        }
         Findings unfit;
-        store(unfit.ray, permute(numbers, packingOrder(lanes)));
+        store(unfit.ray, permute(laneNumbers() + first, packingOrder(lanes)));
         store(unfit.verdict, splat<Ints>(Findings::unfit));
         unfit.count = __builtin_popcount(lanes);
         bundle_.read(bundle_.reader, unfit);
     }
 
     VOXWALK_NOINLINE void report() {
-        store(found_.ray + found_.count, Ints{});
-        store(found_.cell[0] + found_.count, Ints{});
+        if (found_.count == 0) return;
+        // Short loops let the processor work on several vectors at once.
+        for (int at = 0; at < found_.count; at += width) unpack(at);
         for (int at = 0; at < found_.count; at += width) {
-            const auto rayAndZ = load<Ints>(found_.ray + at);
-            const auto xAndY = load<Ints>(found_.cell[0] + at);
-            const Ints cell[3] = {xAndY & 0xffff, xAndY >> 16, rayAndZ >> 16};
-            store(found_.ray + at, rayAndZ & 0xffff);
-            store(found_.verdict + at, judge(loadRays(bundle_, found_.ray + at), cell));
-            VOXWALK_UNROLL
-            for (int i = 0; i < 3; ++i) store(found_.cell[i] + at, cell[i] + pool_.master.corner[i]);
+            const RayFields given = loadFields([&](int lane) { return bundle_.rays + found_.ray[at + lane]; });
+            const auto cellOn = [&](int i) { return load<Ints>(found_.cell[i] + at) - pool_.master.corner[i]; };
+            store(found_.verdict + at, judge(inMasterFrame(bundle_, given), {cellOn(0), cellOn(1), cellOn(2)},
+                                             load<Ints>(found_.verdict + at)));
         }
         bundle_.read(bundle_.reader, found_);
         found_.count = 0;
     }
 
 private:
+    /// Finds the nearest cell of each entry's brick, and leaves a mask of the rays on the lattice as the verdict.
+    VOXWALK_INLINE void unpack(int at) noexcept {
+        // Spare lanes repeat the last entry.
+        const Ints order = lower(laneNumbers(), splat<Ints>(found_.count - 1 - at));
+        const auto entries = [&](const std::int32_t* field) { return permute(load<Ints>(field + at), order); };
+        const Ints tagAndZ = entries(found_.ray);
+        const Ints xAndY = entries(found_.verdict);
+        const Ints part = numberOf(nearestOf({entries(found_.cell[0]), entries(found_.cell[1])}, tagAndZ));
+        const Vec3i& corner = pool_.master.corner;
+        store(found_.ray + at, tagAndZ & (largestBundle - 1));
+        store(found_.verdict + at, (tagAndZ & LaneCourses::onLattice) != 0);
+        store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x + (part & 3));
+        store(found_.cell[1] + at, (xAndY >> 16) + corner.y + (part >> 2 & 3));
+        store(found_.cell[2] + at, (tagAndZ >> 14 & 0x3ffc) + corner.z + (part >> 4));
+    }
     const PoolView& pool_;
     const Bundle& bundle_;
-    Findings found_;
+    Findings found_;  // until they are judged, its fields hold what `add` packs into them
 };
 
-// ==== query/kernels/waiting_rays.inl ====
-// The queue of rays that wait for a lane of the wave.
+// ==== query/kernels/lane_queue.inl ====
+// A queue of travellers that wait for a lane of a wave.
 
-/// The cell that a ray visits first: the smallest that holds all of its bounds.
-struct Start {
-    Ints cell;
-    Ints edge;  ///< Of its parts.
-};
-
-/// A ray as it joins the wave.
-struct Entrant {
-    LaneProbes probes;
-    Start start;
-};
-
-/// Rays that wait for a lane, field by field.
-class WaitingRays {
+/// Keeps an `Entrant`, which is a struct of vectors, field by field.
+template <class Entrant, int Capacity>
+class LaneQueue {
 public:
-    static constexpr int capacity = 192;
-
     [[nodiscard]] VOXWALK_INLINE int count() const noexcept { return count_; }
+    [[nodiscard]] VOXWALK_INLINE bool hasRoom() const noexcept { return count_ + width <= Capacity; }
 
-    VOXWALK_INLINE void add(unsigned lanes, const Entrant& rays) noexcept {
+    VOXWALK_INLINE void add(unsigned lanes, const Entrant& entrants) noexcept {
         const Ints order = packingOrder(lanes);
         std::int32_t* const end = fields_ + count_;
         count_ += __builtin_popcount(lanes);
+        const char* const given = reinterpret_cast<const char*>(&entrants);
         VOXWALK_UNROLL
         for (std::size_t f = 0; f < fieldCount; ++f) {
-            store(end + f * stride,
-                  permute(load<Ints>(reinterpret_cast<const char*>(&rays) + f * sizeof(Ints)), order));
+            store(end + f * stride, permute(load<Ints>(given + f * sizeof(Ints)), order));
         }
     }
 
-    /// Moves rays into as many of the `idle` lanes as it can.
-    VOXWALK_INLINE void moveInto(unsigned idle, Entrant& rays) noexcept {
+    /// Moves travellers into as many of the `idle` lanes as it can.
+    VOXWALK_INLINE void moveInto(unsigned idle, Entrant& entrants) noexcept {
         const Ints order = spreadingOrder(idle);
         if (count_ < width) [[unlikely]] {
+            if (count_ == 0) return;
             idle &= laneBits((order & (width - 1)) < count_);
         }
         count_ -= __builtin_popcount(idle);
         const std::int32_t* const taken = fields_ + opaque(count_);
         VOXWALK_UNROLL
         for (std::size_t f = 0; f < fieldCount; ++f) {
-            char* const field = reinterpret_cast<char*>(&rays) + f * sizeof(Ints);
-            store(field, selectLanes(idle, permute(load<Ints>(taken + f * stride), order), load<Ints>(field)));
+            char* const field = reinterpret_cast<char*>(&entrants) + f * sizeof(Ints);
+            storeLanes(field, idle, permute(load<Ints>(taken + f * stride), order));
         }
     }
 
 private:
     static constexpr std::size_t fieldCount = sizeof(Entrant) / sizeof(Ints);
-    static constexpr std::size_t stride = capacity + width;
+    static constexpr std::size_t stride = Capacity + width;
 
     int count_ = 0;
     std::int32_t fields_[fieldCount * stride];
 };
 
 // ==== query/kernels/wave.inl ====
-// Scattered rays: one in each lane, with no branch on any one of them. A lane that is done takes the next ray at once.
+// A traveller in each lane, with no branch on any one of them. A lane that is done takes the next traveller at once.
 
+/// The bricks that a group of lanes has reached.
+struct LaneBricks {
+    int firstLane;  ///< Counted over all the groups of the wave.
+    const Ints& tag;
+    const Ints (&corner)[3];
+    const Ints& leaf;
+    const LaneParts& parts;  ///< Those that are occupied and may be crossed.
+};
+
+/// Takes travellers to the bricks in which they may cross an occupied cell, nearest first. `Travellers` has:
+///
+///     Probes                          a struct of vectors, whose `courses` are LaneCourses
+///     laneCount                       how many travel at once
+///     crossed(probes, centre, edge)   the parts that each may cross, given the centre and edge of part 0
+///     meet(lanes, bricks)             deals with those lanes' bricks, and returns the lanes that go no further
+///
 /// Several groups of lanes take each stage in turn, so that one's loads and long chains overlap another's.
+template <class Travellers>
 class Wave {
 public:
-    static constexpr int laneCount = 64;
+    using Probes = typename Travellers::Probes;
 
-    VOXWALK_INLINE Wave(const PoolView& pool, Candidates& candidates) noexcept : pool_(pool), candidates_(candidates) {}
+    VOXWALK_INLINE Wave(const PoolView& pool, Travellers& travellers) noexcept : pool_(pool), travellers_(travellers) {}
 
-    VOXWALK_INLINE void add(unsigned lanes, const LaneProbes& probes) {
-        const Start start = startOf(lanes, probes);
+    VOXWALK_INLINE void add(unsigned lanes, const Probes& probes) {
+        const Start start = startOf(lanes, probes.courses);
         waiting_.add(lanes, {probes, start});
-        if (waiting_.count() > WaitingRays::capacity - width) run(laneCount);
+        if (!waiting_.hasRoom()) run(laneCount);
     }
 
     VOXWALK_INLINE void finish() {
@@ -11770,8 +12538,21 @@ public:
     }
 
 private:
-    /// Marks a link that is a leaf's own index: the parts of a solid cell are that cell again.
-    static constexpr std::int32_t leafMark = INT32_MIN;
+    static constexpr int laneCount = Travellers::laneCount;
+
+    /// Marks a link that is a solid cell's own index: its parts are that cell again.
+    static constexpr std::int32_t solidMark = INT32_MIN;
+
+    /// The cell that a traveller visits first: the smallest that holds all of its bounds.
+    struct Start {
+        Ints cell;
+        Ints edge;  ///< Of its parts.
+    };
+
+    struct Entrant {
+        Probes probes;
+        Start start;
+    };
 
     struct Level {
         LaneParts partsLeft;
@@ -11790,27 +12571,28 @@ private:
     };
 
     struct Group {
-        Entrant rays;    ///< Its `start` is the cell being visited, with an edge of zero in an idle lane.
+        Entrant lanes;   ///< Its `start` is the cell being visited, with an edge of zero in an idle lane.
         Ints corner[3];  ///< Of that cell.
         Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
         Level at;
         LaneParts nearest;
         Fetched fetched;
         Level above[deepestBundleLevel];
+        int firstLane;
     };
 
-    /// Descends for as long as a ray's bounds lie in one part, and drops the rays for which that part is empty.
-    VOXWALK_INLINE Start startOf(unsigned& lanes, const LaneProbes& probes) const noexcept {
+    /// Descends for as long as a traveller's bounds lie in one part, and drops those for which that part is empty.
+    VOXWALK_INLINE Start startOf(unsigned& lanes, const LaneCourses& courses) const noexcept {
         Words differing{};
         VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) differing |= (probes.cells[i] ^ probes.cells[i] >> 16) & 0xffff;
+        for (const Words& range : courses.cells) differing |= (range ^ range >> 16) & 0xffff;
         Start start{Ints{}, splat<Ints>(partEdge(pool_.master.level))};
         unsigned sinking = lanes;
         for (int shift = 2 * pool_.master.level; shift > 0; shift -= 2) {
             sinking &= laneBits(differing >> shift == 0);
             if (__builtin_popcount(sinking) < width / 4) break;
-            const auto part = Ints((probes.cells[0] >> shift & 3) | (probes.cells[1] >> shift & 3) << 2 |
-                                   (probes.cells[2] >> shift & 3) << 4);
+            const auto part = Ints((courses.cells[0] >> shift & 3) | (courses.cells[1] >> shift & 3) << 2 |
+                                   (courses.cells[2] >> shift & 3) << 4);
             Fetched here;
             fetch(start.cell, here);
             const LaneParts occupied = here.parts();
@@ -11825,22 +12607,22 @@ private:
         return start;
     }
 
-    /// Runs until no more than `reserve` rays wait; if that is none, until all are done.
+    /// Runs until no more than `reserve` travellers wait; if that is none, until all are done.
     VOXWALK_NOINLINE void run(int reserve) {
         for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
             groups_[groupCount_] = Group{};
+            groups_[groupCount_].firstLane = groupCount_ * width;
             refill(groups_[groupCount_]);
         }
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
             Group* const end = groups_ + groupCount_;
             for (Group* group = groups_; group != end; ++group) {
-                fetch(group->rays.start.cell, group->fetched);
+                fetch(group->lanes.start.cell, group->fetched);
                 cross(*group);
             }
-            candidates_.makeRoom(laneCount);
+            for (Group* group = groups_; group != end; ++group) meet(*group);
             for (Group* group = groups_; group != end; ++group) resume(*group);
-            for (Group* group = groups_; group != end; ++group)
-                group->nearest = nearestOf(group->at.partsLeft, group->rays.probes.tag);
+            for (Group* group = groups_; group != end; ++group) findNearest(*group);
             for (Group* group = groups_; group != end; ++group) enter(*group);
             for (Group* group = groups_; group != end; ++group) refill(*group);
             if (waiting_.count() == 0) dropIdleGroups();
@@ -11849,18 +12631,19 @@ private:
 
     VOXWALK_INLINE void dropIdleGroups() noexcept {
         for (int g = groupCount_ - 1; g >= 0; --g) {
-            if (laneBits(groups_[g].rays.start.edge != 0) == 0 && g != --groupCount_) groups_[g] = groups_[groupCount_];
+            if (laneBits(-groups_[g].lanes.start.edge) == 0 && g != --groupCount_) groups_[g] = groups_[groupCount_];
         }
     }
 
     /// Lanes that stay idle visit the master cell, to no effect.
     VOXWALK_INLINE void refill(Group& group) noexcept {
-        const unsigned idle = laneBits(group.rays.start.edge - 1);
-        waiting_.moveInto(idle, group.rays);
-        const Ints alignment = -4 * group.rays.start.edge & 0xffff;
+        const unsigned idle = laneBits(group.lanes.start.edge - 1);
+        waiting_.moveInto(idle, group.lanes);
+        const Ints alignment = -4 * group.lanes.start.edge & 0xffff;
         VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i)
-            group.corner[i] = selectLanes(idle, Ints(group.rays.probes.cells[i]) & alignment, group.corner[i]);
+        for (int i = 0; i < 3; ++i) {
+            group.corner[i] = selectLanes(idle, Ints(group.lanes.probes.courses.cells[i]) & alignment, group.corner[i]);
+        }
     }
 
     /// Plain loads, which are no slower than gather instructions, and on some processors much faster.
@@ -11869,41 +12652,44 @@ private:
         const std::uint32_t* const links = pool_.link;
         VOXWALK_UNROLL
         for (int lane = 0; lane < width; ++lane) {
-            const auto cell =
-                static_cast<std::uint32_t>(loadAt<std::int32_t>(reinterpret_cast<const Word*>(&cells), lane));
+            const auto cell = static_cast<std::uint32_t>(laneOf(cells, lane));
             fetched.occupancy[lane] = occupancies[cell];
             fetched.link[lane] = links[cell];
         }
     }
 
     VOXWALK_INLINE static void cross(Group& group) noexcept {
-        const LaneProbes& probes = group.rays.probes;
-        const Floats edge = toFloats(higher(group.rays.start.edge, splat<Ints>(1)));  // an idle lane must not overflow
-        const auto perEdge = Floats((254 << 23) - Ints(edge));
+        const Probes& probes = group.lanes.probes;
+        const Floats edge = toFloats(higher(group.lanes.start.edge, splat<Ints>(1)));  // an idle lane must not overflow
         Floats centre[3];
-        Floats offset[projectionCount];
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) centre[i] = toFloats(group.corner[i]) + 0.5F * edge;
-        offsetsAt(probes, centre, offset);
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) offset[p] = offset[p] * perEdge + float{windowBias};
-        group.at.partsLeft = both(crossedParts(weightsOf(probes), offset),
-                                  partsInBounds(probes, group.corner, (Words(edge) >> 23) - 127));
+        group.at.partsLeft = both(Travellers::crossed(probes, centre, edge),
+                                  partsInBounds(probes.courses, group.corner, (Words(edge) >> 23) - 127));
     }
 
-    /// Keeps the occupied parts. A ray that has none goes back to the deepest cell above that has some left.
-    VOXWALK_INLINE void resume(Group& group) const noexcept {
-        Start& visited = group.rays.start;
+    /// Keeps the occupied parts, and hands over the bricks that have some.
+    VOXWALK_INLINE void meet(Group& group) {
+        const Start& visited = group.lanes.start;
         const LaneParts occupied = group.fetched.parts();
         const Ints isSolid = (occupied.low | occupied.high) == 0;
         const LaneParts crossed = group.at.partsLeft;
-        Level at{
-            {isSolid ? crossed.low : crossed.low & occupied.low, isSolid ? crossed.high : crossed.high & occupied.high},
-            (isSolid | (visited.edge == 1)) ? visited.cell | leafMark : load<Ints>(group.fetched.link)};
+        const LaneParts parts{isSolid ? crossed.low : crossed.low & occupied.low,
+                              isSolid ? crossed.high : crossed.high & occupied.high};
+        group.at = {parts, isSolid ? visited.cell | solidMark : load<Ints>(group.fetched.link)};
+        const unsigned lanes = laneBits(Ints(Words(visited.edge) << 31)) & nonZeroLanes(parts.low | parts.high);
+        const unsigned stopped = travellers_.meet(
+            lanes, {group.firstLane, group.lanes.probes.courses.tag, group.corner, visited.cell, parts});
+        storeLanes(&group.edgesLeft, stopped, Ints{});
+    }
 
-        const Ints isEmpty = (at.partsLeft.low | at.partsLeft.high) == 0;
-        const Ints resumed = isEmpty ? group.edgesLeft & -group.edgesLeft : Ints{};
-        visited.edge = isEmpty ? resumed : visited.edge;
+    /// A traveller with no part to enter goes back to the deepest cell above that has some left.
+    VOXWALK_INLINE void resume(Group& group) const noexcept {
+        Ints& edge = group.lanes.start.edge;
+        Level at = group.at;
+        const Ints isThrough = ((at.partsLeft.low | at.partsLeft.high) & signMasks(1 - edge)) == 0;
+        const Ints resumed = isThrough ? group.edgesLeft & -group.edgesLeft : Ints{};
+        edge = isThrough ? resumed : edge;
         VOXWALK_UNROLL
         for (int level = 1; level <= deepestBundleLevel; ++level) {
             if (level > pool_.master.level) break;
@@ -11912,9 +12698,13 @@ private:
         group.at = at;
     }
 
-    /// Moves each ray into its nearest part, and keeps the rest for later. A unit cell ends the ray.
+    VOXWALK_INLINE static void findNearest(Group& group) noexcept {
+        group.nearest = nearestOf(group.at.partsLeft, group.lanes.probes.courses.tag);
+    }
+
+    /// Moves each traveller into its nearest part, and keeps the rest for later.
     VOXWALK_INLINE void enter(Group& group) noexcept {
-        const Ints edge = group.rays.start.edge;
+        const Ints edge = group.lanes.start.edge;
         const Level rest{{group.at.partsLeft.low ^ group.nearest.low, group.at.partsLeft.high ^ group.nearest.high},
                          group.at.link};
         const Ints part = numberOf(group.nearest);
@@ -11923,14 +12713,12 @@ private:
             if (level > pool_.master.level) break;
             group.above[level - 1] = choose(edge == partEdge(level), rest, group.above[level - 1]);
         }
-        const Ints edgesLeft =
+        group.edgesLeft =
             (rest.partsLeft.low | rest.partsLeft.high) != 0 ? group.edgesLeft | edge : group.edgesLeft & ~edge;
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (part >> 2 * i & 3) * edge;
-        const Ints cell = rest.link < 0 ? rest.link ^ leafMark : rest.link + part;
-        group.rays.start = {edge > 1 ? cell : Ints{}, edge >> 2};
-        group.edgesLeft = edge > 1 ? edgesLeft : Ints{};
-        candidates_.add(laneBits(edge == 1), group.rays.probes.tag, group.corner, cell);
+        const Ints cell = (rest.link & ~solidMark) + (part & ~signMasks(rest.link));
+        group.lanes.start = {cell & signMasks(-edge), edge >> 2};
     }
 
     VOXWALK_INLINE static Level choose(Ints mask, const Level& yes, const Level& no) noexcept {
@@ -11940,318 +12728,341 @@ private:
 
     Group groups_[laneCount / width];
     const PoolView& pool_;
-    Candidates& candidates_;
+    Travellers& travellers_;
     int groupCount_ = 0;
-    WaitingRays waiting_;
+    LaneQueue<Entrant, Travellers::queueLength> waiting_;
 };
 
-// ==== query/kernels/shaft.inl ====
-// The space that some neighbouring rays sweep, and the parts of a cell that it meets.
+// ==== query/kernels/scattered_rays.inl ====
+// Rays that travel alone, one in each lane of a wave.
 
-/// A vector's worth of rays, and those of its lanes that have yet to find a cell.
-struct RayGroup {
-    LaneRays rays;
-    LaneProbes probes;
-    unsigned live;
+class ScatteredRays {
+public:
+    using Probes = RayProbes;
+    static constexpr int laneCount = 64;
+    static constexpr int queueLength = 128;
+
+    VOXWALK_INLINE ScatteredRays(Candidates& candidates, Lookahead& lookahead) noexcept
+        : candidates_(candidates), lookahead_(lookahead) {}
+
+    VOXWALK_INLINE static LaneParts crossed(const Probes& probes, const Floats (&centre)[3], Floats edge) noexcept {
+        Floats offset[projectionCount];
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) offset[p] = probes.lines.offsetAt(centre, p) * inverseOfPower(edge);
+        return partsCrossedByRays(probes.lines, offset);
+    }
+
+    VOXWALK_INLINE unsigned meet(unsigned lanes, const LaneBricks& bricks) {
+        lookahead_.advance<width / 4>();
+        candidates_.add(lanes, bricks.tag, bricks.corner, bricks.leaf, bricks.parts);
+        return lanes;
+    }
+
+private:
+    Candidates& candidates_;
+    Lookahead& lookahead_;
 };
 
-/// In every lane, the greatest of all the lanes.
-template <class Vector>
-VOXWALK_INLINE Vector greatestLane(Vector lanes) noexcept {
-    VOXWALK_UNROLL
-    for (int step = 1; step < width; step *= 2)
-        lanes = higher(lanes, Vector(permute(Ints(lanes), laneNumbers() ^ step)));
-    return lanes;
+// ==== query/kernels/shafts.inl ====
+// The space that a packet of neighbouring rays sweeps: a line down its middle, with a radius that grows along it.
+
+inline constexpr int packetSize = 16;
+
+/// What the descent needs of the shaft in each lane.
+///
+/// In each projection, every ray's offset from the middle line is within `radius + growth * progress`, where progress
+/// is the sum of a point's coordinates, each with the sign of the direction.
+struct ShaftProbes {
+    /// A part is a sixteenth of the range of a 16-bit offset, which leaves room for a wide window.
+    static constexpr float scale = 4096;
+
+    LaneLines lines;
+    Floats radius[projectionCount];
+    Floats growth[projectionCount];
+    LaneCourses courses;
+};
+
+/// The parts are within three of part 0, so cutting a window at four loses none, and nothing wraps into it.
+VOXWALK_INLINE Ints withinFourParts(Floats offset) noexcept {
+    constexpr float most = 4 * ShaftProbes::scale - 1;
+    return roundToInts(lower(higher(offset, splat<Floats>(-most)), splat<Floats>(most)));
 }
 
-/// The intervals that hold the origins and inverse speeds of some rays, mirrored to run in the positive direction.
-class Shaft {
+VOXWALK_INLINE LaneParts partsCrossedByShafts(const ShaftProbes& probes, const Floats (&centre)[3],
+                                              Floats edge) noexcept {
+    // The progress at the cell's far corner, which is two parts past its centre on each axis.
+    Floats progress = 6 * edge;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) progress += negatedWhere(runsBackward(probes.courses.tag, i), centre[i] + 1.5F * edge);
+
+    LaneWindows windows;
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        // Six weights are rounded to the nearest, and so is each end: 4 units cover those.
+        const Floats offset = probes.lines.offsetAt(centre, p) * inverseOfPower(edge);
+        const Floats half =
+            (probes.radius[p] + probes.growth[p] * progress) * inverseOfPower(edge) + (ShaftProbes::scale / 2 + 4);
+        windows.start[p] = withinFourParts(offset + half) + INT16_MIN;
+        windows.end[p] = Shorts(inBothHalves(windows.start[p] + withinFourParts(half - offset) + 1));
+    }
+    return partsInWindows(probes.lines, windows);
+}
+
+/// The least and the greatest of each number over the rays of some packets, one for each lane.
+class PacketExtremes {
 public:
-    /// The live rays must agree on `backward`, which has a bit for each axis. The master cell is `edge` wide.
-    VOXWALK_INLINE Shaft(const RayGroup* groups, int count, unsigned backward, float edge) noexcept {
-        // With u = 2^-24, a time is off by 3u of the origin and 12u of itself, counted as in judge. We take 16u.
-        constexpr float slack = 0x1p-20F;
-        tMax_ = extreme(groups, count, 1, [](const LaneRays& rays) { return &rays.tMax; }) * (1 + slack);
-        const Floats originSlack =
-            (extreme(groups, count, 1, [](const LaneRays& rays) { return &rays.farthest; }) + edge) * slack;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const auto origin = [i](const LaneRays& rays) { return &rays.origin[i]; };
-            const auto direction = [i](const LaneRays& rays) { return &rays.direction[i]; };
-            const float sign = hasBit(backward, i) ? -1 : 1;
-            const float base = hasBit(backward, i) ? edge : 0;
-            originHigh_[i] = base + extreme(groups, count, sign, origin) + originSlack;
-            originLow_[i] = base - extreme(groups, count, -sign, origin) - originSlack;
-            speedHigh_[i] = higher(extreme(groups, count, sign, direction), splat<Floats>(slowest));
-            speedLow_[i] = higher(-extreme(groups, count, -sign, direction), splat<Floats>(slowest));
-            perCellLow_[i] = (1 - slack) / speedHigh_[i];
-            perCellHigh_[i] = (1 + slack) / speedLow_[i];
+    /// Lanes after `count` get rays with no direction.
+    VOXWALK_INLINE PacketExtremes(const Ray3f* rays, int count) noexcept {
+        for (int packet = 0; packet < count; ++packet, rays += packetSize) {
+            Numbers least = sortable(load<Numbers>(rays));
+            Numbers greatest = least;
+            VOXWALK_UNROLL
+            for (int k = 1; k < packetSize; ++k) {
+                const Numbers ray = sortable(load<Numbers>(rays + k));
+                least = lower(least, ray);
+                greatest = higher(greatest, ray);
+            }
+            store(&least_[packet], sortable(least));
+            store(&greatest_[packet], sortable(greatest));
         }
+        for (int packet = count; packet < width; ++packet) least_[packet] = greatest_[packet] = Numbers{};
     }
 
-    /// Whether the rays start within a few bricks of each other, and part by no more than `1 / spread` of the way.
-    [[nodiscard]] VOXWALK_INLINE bool isNarrow(float breadth, float spread) const noexcept {
-        const float fastest = greater(greater(speedHigh_[0][0], speedHigh_[1][0]), speedHigh_[2][0]);
-        bool narrow = true;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            narrow &= originHigh_[i][0] - originLow_[i][0] < breadth &&
-                      (speedHigh_[i][0] - speedLow_[i][0]) * spread < fastest;
-        }
-        return narrow;
-    }
-
-    /// The mirrored parts that some ray may cross: those whose slabs can all be entered before any must be left.
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const Vec3i& corner, int level) const noexcept {
-        const auto edge = powerOfTwo<float>(2 * level);
-        Floats in[3];
-        Floats out[3];
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const Floats planes = toFloats(splat<Ints>(corner[i])) + toFloats(laneNumbers() & 3) * edge;
-            in[i] = (planes - originHigh_[i]) * perCellLow_[i];
-            out[i] = (planes + edge - originLow_[i]) * perCellHigh_[i];
-        }
-        in[0] = higher(in[0], Floats{});
-        out[0] = lower(out[0], tMax_);
-        std::uint64_t parts = 0;
-        VOXWALK_UNROLL
-        for (int first = 0; first < partCount; first += width) {
-            const Ints y = (laneNumbers() + first % 16) >> 2;
-            const Ints z = splat<Ints>(first / 16);
-            const Floats enters = higher(higher(in[0], shuffleLanes(in[1], y)), shuffleLanes(in[2], z));
-            const Floats leaves = lower(lower(out[0], shuffleLanes(out[1], y)), shuffleLanes(out[2], z));
-            parts |= std::uint64_t{laneBits(enters <= leaves)} << first;
-        }
-        return parts;
-    }
+    [[nodiscard]] VOXWALK_INLINE RayFields least() const noexcept { return fieldsOf(least_); }
+    [[nodiscard]] VOXWALK_INLINE RayFields greatest() const noexcept { return fieldsOf(greatest_); }
 
 private:
-    /// In every lane, the greatest of `sign` times a field over the live rays.
-    template <class Field>
-    VOXWALK_INLINE static Floats extreme(const RayGroup* groups, int count, float sign, Field field) noexcept {
-        auto most = splat<Floats>(-0x1p100F);
-        for (int g = 0; g < count; ++g) {
-            most = Floats(selectLanes(groups[g].live, Ints(higher(most, *field(groups[g].rays) * sign)), Ints(most)));
-        }
-        return greatestLane(most);
+    using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
+
+    /// Turns a float's bits into an integer that sorts as it does, and back. NaNs come outside the infinities.
+    VOXWALK_INLINE static Numbers sortable(Numbers bits) noexcept { return bits ^ (bits >> 31 & INT32_MAX); }
+
+    VOXWALK_INLINE static RayFields fieldsOf(const Numbers (&rays)[width]) noexcept {
+        return loadFields([&](int lane) { return rays + lane; });
     }
 
-    Floats originLow_[3];
-    Floats originHigh_[3];
-    Floats speedLow_[3];
-    Floats speedHigh_[3];
-    Floats perCellLow_[3];
-    Floats perCellHigh_[3];
-    Floats tMax_;
+    Numbers least_[width];
+    Numbers greatest_[width];
 };
 
-// ==== query/kernels/beam.inl ====
-// Neighbouring rays: one descent for all of them, with only the bricks tested ray by ray.
+struct AimedShafts {
+    ShaftProbes probes;
+    unsigned narrow = 0;  ///< The packets that have a shaft. The rays of the others must travel alone.
+    unsigned live = 0;    ///< Those whose shaft may reach the master cell.
+};
 
-class Beam {
+/// Makes shafts for `count` packets of a bundle, from the ray `first` on.
+VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, int first, int count, AimedShafts& aimed) noexcept {
+    // Wider shafts lose to rays that travel alone. These are the most that origins may lie from the middle, in cells,
+    // and the least travel for each cell by which a ray parts from the middle line.
+    constexpr float breadth = 4;
+    constexpr float spread = 32;
+
+    const PacketExtremes extremes(bundle.rays + first, count);
+
+    // Each ray's numbers lie between those of these two rays, and so do its first and last cells.
+    RayFields least = extremes.least();
+    RayFields greatest = extremes.greatest();
+    const unsigned unfit = dropExtremes(bundle, least) | dropExtremes(bundle, greatest);
+    least.tMax = greatest.tMax;
+    const LaneRays low = inMasterFrame(bundle, least);
+    const LaneRays high = inMasterFrame(bundle, greatest);
+    const LaneReach lowReach = reachOf(low, bundle.edge);
+    LaneReach reach = reachOf(high, bundle.edge);
+
+    // With u = 2^-24 and F the farthest origin, the origins are off by 3u F, their middle and extent by 2u F more, and
+    // an offset by 5u F and 5u of the point, as for rays. The point is within the master cell's edge E, and a distance
+    // within F + E. Directions are off by 4u of the fastest. We take 32u (F + E) for all of them.
+    const Floats slack = (higher(low.farthest, high.farthest) + static_cast<float>(bundle.edge)) * 0x1p-19F;
+    Floats origin[3];
+    Floats direction[3];
+    Floats extent[3];
+    Floats parting[3];
+    Floats rearProgress{};
+    Floats leastSpeed{};
+    Ints isUnsuited = low.coversBothSides | high.coversBothSides;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        origin[i] = 0.5F * (low.origin[i] + high.origin[i]);
+        extent[i] = 0.5F * (high.origin[i] - low.origin[i]) + slack;
+        direction[i] = 0.5F * (low.direction[i] + high.direction[i]);
+        parting[i] = 0.5F * (high.direction[i] - low.direction[i]);
+        rearProgress += negatedWhere(low.isBackward[i], origin[i]) - extent[i];
+        leastSpeed += lower(magnitudes(low.direction[i]), magnitudes(high.direction[i]));
+        reach.low[i] = lower(reach.low[i], lowReach.low[i]);
+        reach.high[i] = higher(reach.high[i], lowReach.high[i]);
+        // On each axis the rays must all run forward, all run backward, or all rest.
+        isUnsuited |= low.isBackward[i] ^ high.isBackward[i];
+        isUnsuited |= (magnitudeBits(low.direction[i]) - 1) ^ (magnitudeBits(high.direction[i]) - 1);
+    }
+    const Ints isNarrow = (higher(higher(extent[0], extent[1]), extent[2]) < breadth) &
+                          (higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed);
+    aimed.narrow = ~unfit & laneBits(isNarrow & ~isUnsuited);
+    aimed.live = aimed.narrow & ~reach.emptyLanes();
+
+    // At time t a ray is within extent + t parting of the middle line on each axis, and its progress is at least
+    // rearProgress + t leastSpeed.
+    ShaftProbes& probes = aimed.probes;
+    probes.lines = linesAlong(origin, direction, splat<Floats>(ShaftProbes::scale));
+    probes.courses = coursesOf(reach, tagOf(low, laneNumbers() * packetSize + first));
+    const Floats timePerProgress = 1 / (isNarrow ? leastSpeed : splat<Floats>(0x1p100F));
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        const Floats a = magnitudes(probes.lines.weightA[p]);
+        const Floats b = magnitudes(probes.lines.weightB[p]);
+        probes.growth[p] = (parting[firstAxis(p)] * a + parting[secondAxis(p)] * b) * timePerProgress;
+        probes.radius[p] = extent[firstAxis(p)] * a + extent[secondAxis(p)] * b - probes.growth[p] * rearProgress;
+    }
+}
+
+// ==== query/kernels/packets.inl ====
+// Neighbouring rays: one shaft descends for each packet of them, and only the bricks that it meets are tested ray by
+// ray.
+
+class Packets {
 public:
-    static constexpr int mostRays = 64;
+    using Probes = ShaftProbes;
+    static constexpr int laneCount = 32;
+    static constexpr int queueLength = 48;
 
-    /// Traces the rays of `groups` if they are neighbours. Those that stay live have yet to be traced.
-    VOXWALK_INLINE static void tryOn(const PoolView& pool, RayGroup* groups, int count, Candidates& candidates) {
-        int liveCount = 0;
-        unsigned backward = 0;
-        unsigned forward = 0;
-        for (int g = 0; g < count; ++g) {
-            liveCount += __builtin_popcount(groups[g].live);
-            VOXWALK_UNROLL
-            for (int i = 0; i < 3; ++i) {
-                const unsigned lanes = laneBits(Ints(groups[g].rays.direction[i]));
-                backward |= axisIf(i, (lanes & groups[g].live) != 0);
-                forward |= axisIf(i, (~lanes & groups[g].live) != 0);
-            }
-        }
-        if ((backward & forward) == 0 && 2 * liveCount > count * width)
-            trace(pool, groups, count, backward, candidates);
+    VOXWALK_INLINE Packets(const Bundle& bundle, Candidates& candidates, Lookahead& lookahead,
+                           Wave<ScatteredRays>& scattered) noexcept
+        : bundle_(bundle), candidates_(candidates), lookahead_(lookahead), scattered_(scattered) {
+        for (Ints& firstRays : loaded_) firstRays = splat<Ints>(-1);
+    }
+
+    VOXWALK_INLINE static LaneParts crossed(const Probes& probes, const Floats (&centre)[3], Floats edge) noexcept {
+        return partsCrossedByShafts(probes, centre, edge);
+    }
+
+    VOXWALK_INLINE unsigned meet(unsigned lanes, const LaneBricks& bricks) {
+        unsigned stopped = 0;
+        lookahead_.advance<width>();
+        Packet* const packets = packets_ + bricks.firstLane;
+        Ints& loaded = loaded_[bricks.firstLane / width];
+        const Ints firstRays = bricks.tag & (largestBundle - 1);
+        const unsigned fresh = lanes & nonZeroLanes(loaded ^ firstRays);
+        loaded = selectLanes(fresh, firstRays, loaded);
+        for (const int lane : SetBits(fresh)) prepare(packets[lane], laneOf(loaded, lane));
+        for (const int lane : SetBits(lanes)) stopped |= unsigned{!search(packets[lane], bricks, lane)} << lane;
+        return stopped;
     }
 
 private:
-    // Wider beams lose to the wave. These are the widest spread of origins in cells, the least travel for each cell by
-    // which directions part, and the pool cells that a beam may visit for each of its rays.
-    static constexpr float breadth = 8;
-    static constexpr float spread = 16;
-    static constexpr int visitsPerRay = 4;
-
-    /// What a group needs for its brick tests, and the first brick in which each ray has crossed an occupied cell.
-    struct Found {
-        LaneWeights weights;
-        LaneParts parts;
-        Ints brick;  ///< The x and y of its corner, a half each.
-        Ints depth;  ///< The z.
-        Ints leaf;
+    /// A shaft may meet this many bricks, and one more for each ray that has yet to find a cell.
+    static constexpr int patience = 12;
+    /// The rays of the shaft in one lane. They are loaded at its first brick, which many shafts never reach.
+    struct Packet {
+        AimedRays groups[packetSize / width];
+        int brickCount;
     };
 
-    VOXWALK_NOINLINE static void trace(const PoolView& pool, RayGroup* groups, int count, unsigned backward,
-                                       Candidates& candidates) {
-        Beam beam(pool, groups, count, backward);
-        if (!beam.shaft_.isNarrow(breadth, spread)) return;
-        for (int g = 0; g < count; ++g) beam.found_[g] = Found{weightsOf(groups[g].probes), {}, {}, {}, {}};
-        const bool isComplete = beam.search(masterCell, {}, pool.master.level) || beam.liveGroups_ == 0;
-        candidates.makeRoom(mostRays);
-        for (int g = 0; g < count; ++g) {
-            Found& found = beam.found_[g];
-            const unsigned lanes = laneBits((found.parts.low | found.parts.high) != 0);
-            const Ints part = numberOf(nearestOf(found.parts, groups[g].probes.tag));
-            const Ints cell[3] = {(found.brick & 0xffff) + (part & 3), (found.brick >> 16) + (part >> 2 & 3),
-                                  found.depth + (part >> 4)};
-            candidates.add(lanes, groups[g].probes.tag, cell, found.leaf);
-            if (isComplete) groups[g].live = 0;
+    VOXWALK_INLINE void prepare(Packet& packet, int first) {
+        packet.brickCount = 0;
+        for (AimedRays& group : packet.groups) {
+            aim(bundle_, bundle_.rays + first, first, group);
+            candidates_.giveUp(group.unfit, first);
+            first += width;
         }
     }
 
-    VOXWALK_INLINE Beam(const PoolView& pool, RayGroup* groups, int count, unsigned backward) noexcept
-        : pool_(pool),
-          groups_(groups),
-          count_(count),
-          sharedCells_(sharedCellsOf(groups, count)),
-          flip_(Vec3i::from([&](int i) { return hasBit(backward, i) ? 4 * partEdge(pool.master.level) - 4 : 0; })),
-          partFlip_(partAt(flip_, 1)),
-          liveGroups_((1U << count) - 1),
-          budget_(count * width * visitsPerRay),
-          shaft_(groups, count, backward, powerOfTwo<float>(2 * pool.master.level + 2)),
-          mirror_(partFlip_) {}
-
-    /// Searches a branch or a solid cell at a mirrored corner. False once every ray has a cell or the budget is spent.
-    bool search(std::uint32_t index, Vec3i corner, int level) noexcept {
-        const std::uint64_t occupancy = pool_.occupancy[index];
-        const bool isSolid = occupancy == 0;
-        for (const int part : SetBits(shaft_.crossed(corner, level) & mirror_(isSolid ? allParts : occupancy))) {
-            const std::uint32_t child =
-                isSolid ? index : pool_.link[index] + static_cast<std::uint32_t>(part ^ partFlip_);
-            const Vec3i at = corner + partPosition(part) * partEdge(level);
-            if (--budget_ < 0 || !(level == 1 ? searchBrick(child, at) : search(child, at, level - 1))) return false;
+    /// Returns whether the packet's shaft should go on.
+    VOXWALK_INLINE bool search(Packet& packet, const LaneBricks& bricks, int lane) {
+        const Ints corner[3] = {splat<Ints>(laneOf(bricks.corner[0], lane)),
+                                splat<Ints>(laneOf(bricks.corner[1], lane)),
+                                splat<Ints>(laneOf(bricks.corner[2], lane))};
+        const LaneParts occupied{splat<Ints>(laneOf(bricks.parts.low, lane)),
+                                 splat<Ints>(laneOf(bricks.parts.high, lane))};
+        int liveCount = 0;
+        lookahead_.advance<packetSize / 2>();
+        for (AimedRays& group : packet.groups) {
+            const LaneParts parts = both(partsOfBrick(group.probes, corner), occupied);
+            const unsigned found = group.live & nonZeroLanes(parts.low | parts.high);
+            group.live &= ~found;
+            liveCount += __builtin_popcount(group.live);
+            candidates_.add(found, group.probes.courses.tag, corner, splat<Ints>(laneOf(bricks.leaf, lane)), parts);
         }
-        return true;
+        // A shaft that has frayed costs more than its last rays would alone.
+        if (++packet.brickCount <= patience + liveCount) [[likely]] {
+            return liveCount != 0;
+        }
+        for (const AimedRays& group : packet.groups) {
+            if (group.live != 0) scattered_.add(group.live, group.probes);
+        }
+        return false;
     }
 
-    VOXWALK_INLINE bool searchBrick(std::uint32_t index, const Vec3i& mirroredCorner) noexcept {
-        const std::uint64_t occupancy = pool_.occupancy[index] == 0 ? allParts : pool_.occupancy[index];
-        if ((shaft_.crossed(mirroredCorner, 0) & mirror_(occupancy)) == 0) return true;
-        const Vec3i at{mirroredCorner.x ^ flip_.x, mirroredCorner.y ^ flip_.y, mirroredCorner.z ^ flip_.z};
-        const Ints corner[3] = {splat<Ints>(at.x), splat<Ints>(at.y), splat<Ints>(at.z)};
+    /// The parts that each ray may cross, of a brick that it may be far from.
+    VOXWALK_INLINE static LaneParts partsOfBrick(const RayProbes& probes, const Ints (&corner)[3]) noexcept {
         const Floats centre[3] = {toFloats(corner[0]) + 2, toFloats(corner[1]) + 2, toFloats(corner[2]) + 2};
-        const LaneParts occupied{splat<Ints>(static_cast<std::int32_t>(occupancy)),
-                                 splat<Ints>(static_cast<std::int32_t>(occupancy >> 32))};
-
-        // First the rays that pass through the brick. Those of the others would wrap around.
-        Floats offsets[mostRays / width][projectionCount];
-        unsigned passing[mostRays / width];
-        unsigned passingGroups = 0;
-        for (int g = 0; g < count_; ++g) {
-            offsetsAt(groups_[g].probes, centre, offsets[g]);
-            const Floats farthest =
-                higher(higher(magnitudes(offsets[g][0]), magnitudes(offsets[g][1])), magnitudes(offsets[g][2]));
-            passing[g] = groups_[g].live & laneBits(farthest <= float{2 * window});
-            passingGroups |= unsigned{passing[g] != 0} << g;
+        const LaneLines& lines = probes.lines;
+        Floats ofPartZero[projectionCount];
+        Ints misses{};  // in the sign bit; the offsets of these rays would wrap around
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            const Floats offset = lines.offsetAt(centre, p);
+            misses |= bitsOfPower(15) - magnitudeBits(offset);
+            ofPartZero[p] = offset + (lines.weightB[p] - lines.weightA[p]) * 1.5F;
         }
-        const bool isWithinAllBounds = sharedCells_.encloses({at, at + Vec3i::all(4)});
-        for (const int g : SetBits(passingGroups)) {
-            RayGroup& group = groups_[g];
-            Found& found = found_[g];
-            Floats ofPartZero[projectionCount];
-            VOXWALK_UNROLL
-            for (int p = 0; p < projectionCount; ++p) {
-                ofPartZero[p] =
-                    offsets[g][p] + ((group.probes.weightB[p] - group.probes.weightA[p]) * 1.5F + float{windowBias});
-            }
-            LaneParts parts = both(crossedParts(found.weights, ofPartZero), occupied);
-            if (!isWithinAllBounds) {
-                parts = both(parts, partsInBounds(group.probes, corner, Words{}));
-                passing[g] &= meetingBounds(group.probes, corner);
-            }
-            const unsigned lanes = passing[g] & laneBits((parts.low | parts.high) != 0);
-            found.parts = {selectLanes(lanes, parts.low, found.parts.low),
-                           selectLanes(lanes, parts.high, found.parts.high)};
-            found.brick = selectLanes(lanes, corner[0] | corner[1] << 16, found.brick);
-            found.depth = selectLanes(lanes, corner[2], found.depth);
-            found.leaf = selectLanes(lanes, splat<Ints>(static_cast<std::int32_t>(index)), found.leaf);
-            group.live &= ~lanes;
-            liveGroups_ &= ~(unsigned{group.live == 0} << g);
-            budget_ -= width / 8;
-        }
-        return liveGroups_ != 0;
-    }
-
-    /// The rays whose bounds meet a brick.
-    VOXWALK_INLINE static unsigned meetingBounds(const LaneProbes& probes, const Ints (&corner)[3]) noexcept {
-        Ints outside{};
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
-            outside |= (corner[i] + 3 - Ints(probes.cells[i] & 0xffff)) | (Ints(probes.cells[i] >> 16) - corner[i]);
+            const Words range = probes.courses.cells[i];
+            misses |= (corner[i] + 3 - Ints(range & 0xffff)) | (Ints(range >> 16) - corner[i]);
         }
-        return ~laneBits(outside);
+        const Ints passes = ~signMasks(misses);
+        return both(both(partsCrossedByRays(lines, ofPartZero), partsInBounds(probes.courses, corner, Words{})),
+                    {passes, passes});
     }
 
-    /// The cells within the bounds of every live ray.
-    VOXWALK_INLINE static Box3i sharedCellsOf(const RayGroup* groups, int count) noexcept {
-        Box3i shared;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            // With the high bounds inverted, the greatest of each half is the tightest.
-            Halves tightest{};
-            for (int g = 0; g < count; ++g) {
-                tightest =
-                    higher(tightest,
-                           Halves(selectLanes(groups[g].live, Ints(groups[g].probes.cells[i] ^ 0xffff0000), Ints{})));
-            }
-            tightest = greatestLane(tightest);
-            shared.min[i] = tightest[0];
-            shared.max[i] = 0x10000 - tightest[1];
-        }
-        return shared;
-    }
-
-    const PoolView& pool_;
-    RayGroup* groups_;
-    int count_;
-    Box3i sharedCells_;
-    Vec3i flip_;  // XOR this to mirror a brick's corner
-    int partFlip_;
-    unsigned liveGroups_;
-    int budget_;  // a beam that has frayed costs more than the wave, which then takes the rays that are left
-    Shaft shaft_;
-    Mirror mirror_;
-    Found found_[mostRays / width];
+    const Bundle& bundle_;
+    Candidates& candidates_;
+    Lookahead& lookahead_;
+    Wave<ScatteredRays>& scattered_;
+    Ints loaded_[laneCount / width];  // the first ray of each lane's packet
+    Packet packets_[laneCount];
 };
 
 // ==== query/kernels/trace_bundle.inl ====
-// Sends each run of a bundle's rays to a beam if they are neighbours, and to the wave if not.
+// Sends each packet of a bundle's rays down a shaft if they are neighbours, and lets them travel alone if not.
 
 inline void traceBundle(const PoolView& pool, const Bundle& bundle) {
-    constexpr int groupsPerBeam = Beam::mostRays / width;
-    constexpr int groupsPerNarrowBeam = 16 / width;
     Candidates candidates(pool, bundle);
-    Wave wave(pool, candidates);
-    for (int first = 0; first < bundle.count;) {
-        bundle.clear(bundle.reader, first, lesser(first + Beam::mostRays, bundle.count));
-        RayGroup groups[groupsPerBeam];
-        int count = 0;
-        for (; count < groupsPerBeam && first < bundle.count; ++count, first += width) {
-            prefetchAhead(bundle.rays + first, width);
-            const Ints numbers = laneNumbers() + first;
-            const unsigned present = laneBits(numbers < bundle.count);
-            std::int32_t loaded[width];
-            store(loaded, lower(numbers, splat<Ints>(bundle.count - 1)));
-            RayGroup& group = groups[count];
-            group.rays = loadRays(bundle, loaded);
-            group.live = present & aim(group.rays, numbers, 4 * partEdge(pool.master.level), group.probes);
-            candidates.giveUp(present & ~laneBits(group.rays.isFit), numbers);
+    Lookahead lookahead(bundle);
+    ScatteredRays scatteredRays(candidates, lookahead);
+    Wave rayWave(pool, scatteredRays);
+    Packets packets(bundle, candidates, lookahead, rayWave);
+    Wave shaftWave(pool, packets);
+
+    const auto sendAlone = [&](const Ray3f* rays, int first, unsigned lanes) {
+        AimedRays aimed;
+        aim(bundle, rays, first, aimed);
+        candidates.giveUp(aimed.unfit & lanes, first);
+        if ((aimed.live & lanes) != 0) rayWave.add(aimed.live & lanes, aimed.probes);
+    };
+    int first = 0;
+    while (bundle.count - first >= packetSize) {
+        const int packetCount = lesser((bundle.count - first) / packetSize, width);
+        bundle.clear(bundle.reader, first, first + packetCount * packetSize);
+        lookahead.pass(first + packetCount * packetSize);
+        AimedShafts shafts;
+        aimShafts(bundle, first, packetCount, shafts);
+        if (shafts.live != 0) shaftWave.add(shafts.live, shafts.probes);
+        for (const int packet : SetBits(~shafts.narrow & (bitAt(packetCount) - 1))) {
+            for (int at = first + packet * packetSize; at < first + (packet + 1) * packetSize; at += width) {
+                sendAlone(bundle.rays + at, at, allLanes);
+            }
         }
-        Beam::tryOn(pool, groups, count, candidates);
-        for (int g = 0; g + groupsPerNarrowBeam <= count; g += groupsPerNarrowBeam) {
-            Beam::tryOn(pool, groups + g, groupsPerNarrowBeam, candidates);
-        }
-        for (int g = 0; g < count; ++g) {
-            if (groups[g].live != 0) wave.add(groups[g].live, groups[g].probes);
-        }
+        first += packetCount * packetSize;
     }
-    wave.finish();
+    for (; first < bundle.count; first += width) {
+        const int count = lesser(bundle.count - first, width);
+        bundle.clear(bundle.reader, first, first + count);
+        Ray3f padded[width];
+        for (int i = 0; i < count; ++i) padded[i] = bundle.rays[first + i];
+        sendAlone(padded, first, allLanes >> (width - count));
+    }
+    shaftWave.finish();
+    rayWave.finish();
     candidates.report();
 }
 // clang-format on
@@ -12658,6 +13469,7 @@ VOXWALK_ALWAYS_INLINE Ray3f standInFor(const L& line, const Vec3i& corner) noexc
     if (largest > bitsOf(T{0x1p31}) || isNan(tMax)) return {};
 
     const double start = widened(tMin);
+    bool isExact = magnitudeBits(tMin) == 0;
     Ray3f ray{{}, {}, 0, static_cast<float>(lesser(widened(tMax) - start, 0x1p100))};
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
@@ -12677,6 +13489,12 @@ VOXWALK_ALWAYS_INLINE Ray3f standInFor(const L& line, const Vec3i& corner) noexc
         }
         ray.origin[i] = static_cast<float>(opaque(origin - corner[i]));
 
+        // If two differences undo a sum, all three are exact.
+        const double standsFor = widened(opaque(ray.direction[i]));
+        isExact = isExact && rankOf(opaque(double{opaque(ray.origin[i])} + corner[i])) == rankOf(origin) &&
+                  rankOf(opaque(standsFor + (RayLine<L> ? 0 : origin))) == rankOf(widened(head)) &&
+                  (RayLine<L> || rankOf(opaque(widened(head) - standsFor)) == rankOf(origin));
+
         // Where rounding has put the origin on a plane, one ulp takes it off again.
         const auto whole = static_cast<std::int64_t>(ray.origin[i]);
         if (static_cast<float>(whole) == ray.origin[i]) {
@@ -12685,6 +13503,7 @@ VOXWALK_ALWAYS_INLINE Ray3f standInFor(const L& line, const Vec3i& corner) noexc
             ray.origin[i] = withRank<float>(rankOf(static_cast<float>(whole)) + int{side > plane} - int{side < plane});
         }
     }
+    ray.tMin = __builtin_bit_cast(float, isExact ? 0 : FloatFormat<float>::sign);
     return ray;
 }
 
@@ -12726,7 +13545,7 @@ private:
     std::size_t traceBundle(BundleKernel kernel, std::size_t count) {
         const Vec3i corner = volume_.pool.master.corner;
         if constexpr (std::same_as<L, Ray3f>) {
-            count = lesser(count, largestBundle);
+            count = lesser<std::size_t>(count, largestBundle);
             // Rays that start late are right either way, so a sample will do.
             std::uint32_t starts = 0;
             for (std::size_t k = 0; k < 8; ++k) starts |= magnitudeBits(lines_[k * count / 8].tMin);
@@ -12750,15 +13569,14 @@ private:
     }
 
     std::size_t run(BundleKernel kernel, const Ray3f* rays, std::size_t count, const Vec3f& corner) {
-        const bool isCover = rules_.ties == Ties::supercover;
-        kernel(volume_.pool,
-               {rays, static_cast<int>(count), corner, rules_.ends == Ends::open, isCover, this, clear, read});
+        kernel(volume_.pool, {rays, static_cast<int>(count), corner, 4 * partEdge(volume_.pool.master.level),
+                              rules_.ties, rules_.ends == Ends::open, answers_, sizeof(Answer), this, clear, read});
         return count;
     }
 
     static void clear(void* self, int first, int end) noexcept {
         Answer* const answers = static_cast<const Batch*>(self)->answers_;
-        prefetchAhead(answers + first, end - first);
+
         for (int i = first; i < end; ++i) answers[i] = Answer{};
     }
 

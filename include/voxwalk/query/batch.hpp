@@ -45,7 +45,7 @@ private:
     std::size_t traceBundle(BundleKernel kernel, std::size_t count) {
         const Vec3i corner = volume_.pool.master.corner;
         if constexpr (std::same_as<L, Ray3f>) {
-            count = lesser(count, largestBundle);
+            count = lesser<std::size_t>(count, largestBundle);
             // Rays that start late are right either way, so a sample will do.
             std::uint32_t starts = 0;
             for (std::size_t k = 0; k < 8; ++k) starts |= magnitudeBits(lines_[k * count / 8].tMin);
@@ -69,15 +69,14 @@ private:
     }
 
     std::size_t run(BundleKernel kernel, const Ray3f* rays, std::size_t count, const Vec3f& corner) {
-        const bool isCover = rules_.ties == Ties::supercover;
-        kernel(volume_.pool,
-               {rays, static_cast<int>(count), corner, rules_.ends == Ends::open, isCover, this, clear, read});
+        kernel(volume_.pool, {rays, static_cast<int>(count), corner, 4 * partEdge(volume_.pool.master.level),
+                              rules_.ties, rules_.ends == Ends::open, answers_, sizeof(Answer), this, clear, read});
         return count;
     }
 
     static void clear(void* self, int first, int end) noexcept {
         Answer* const answers = static_cast<const Batch*>(self)->answers_;
-        prefetchAhead(answers + first, end - first);
+
         for (int i = first; i < end; ++i) answers[i] = Answer{};
     }
 

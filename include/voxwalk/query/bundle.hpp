@@ -6,23 +6,13 @@
 
 #include "../geometry/line.hpp"
 #include "../octree/pool_view.hpp"
+#include "../walk/rules.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// Offsets and ray numbers have 16 bits in the kernels, and floats blur the cells of a master cell above 2^14 wide.
 inline constexpr int deepestBundleLevel = 6;
-inline constexpr std::size_t largestBundle = 4096;
-
-/// Asks for the elements that lie some way after these. The kernels read and write in bursts, between which the
-/// processor's own prefetcher loses the thread. The addresses need not exist.
-template <class T>
-VOXWALK_ALWAYS_INLINE void prefetchAhead(const T* first, int count) noexcept {
-    constexpr std::size_t distance = 256;
-    const std::uintptr_t start = reinterpret_cast<std::uintptr_t>(first) + distance * sizeof(T);
-    for (std::size_t at = 0; at < std::size_t(count) * sizeof(T); at += 64) {
-        prefetch(reinterpret_cast<const void*>(start + at));  // NOLINT(performance-no-int-to-ptr)
-    }
-}
+inline constexpr int largestBundle = 1 << 15;
 
 /// Rays that have found their first occupied cell, in no fixed order. A ray that is never reported hits nothing.
 struct Findings {
@@ -45,9 +35,13 @@ struct Findings {
 struct Bundle {
     const Ray3f* rays;
     int count;
-    Vec3f corner;  ///< The master cell's corner, in the rays' frame.
+    Vec3f corner;       ///< The master cell's corner, in the rays' frame.
+    std::int32_t edge;  ///< The master cell's.
+    Ties ties;
     bool areEndsOpen;
-    bool coversBothSides;
+
+    const void* answers;  ///< Only to be prefetched.
+    std::size_t answerSize;
 
     void* reader;
     void (*clear)(void* reader, int first, int end);  ///< Called for each ray before it can be found.

@@ -11,6 +11,7 @@
 #include "bundle.hpp"
 #include "descent.hpp"
 #include "kernels/parts_by_bit.hpp"
+#include "lookahead.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail::portable {
 #include "kernels/probe.inl"

@@ -22,6 +22,7 @@ VOXWALK_ALWAYS_INLINE Ray3f standInFor(const L& line, const Vec3i& corner) noexc
     if (largest > bitsOf(T{0x1p31}) || isNan(tMax)) return {};
 
     const double start = widened(tMin);
+    bool isExact = magnitudeBits(tMin) == 0;
     Ray3f ray{{}, {}, 0, static_cast<float>(lesser(widened(tMax) - start, 0x1p100))};
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
@@ -41,6 +42,12 @@ VOXWALK_ALWAYS_INLINE Ray3f standInFor(const L& line, const Vec3i& corner) noexc
         }
         ray.origin[i] = static_cast<float>(opaque(origin - corner[i]));
 
+        // If two differences undo a sum, all three are exact.
+        const double standsFor = widened(opaque(ray.direction[i]));
+        isExact = isExact && rankOf(opaque(double{opaque(ray.origin[i])} + corner[i])) == rankOf(origin) &&
+                  rankOf(opaque(standsFor + (RayLine<L> ? 0 : origin))) == rankOf(widened(head)) &&
+                  (RayLine<L> || rankOf(opaque(widened(head) - standsFor)) == rankOf(origin));
+
         // Where rounding has put the origin on a plane, one ulp takes it off again.
         const auto whole = static_cast<std::int64_t>(ray.origin[i]);
         if (static_cast<float>(whole) == ray.origin[i]) {
@@ -49,6 +56,7 @@ VOXWALK_ALWAYS_INLINE Ray3f standInFor(const L& line, const Vec3i& corner) noexc
             ray.origin[i] = withRank<float>(rankOf(static_cast<float>(whole)) + int{side > plane} - int{side < plane});
         }
     }
+    ray.tMin = __builtin_bit_cast(float, isExact ? 0 : FloatFormat<float>::sign);
     return ray;
 }
 

@@ -12,7 +12,6 @@ namespace voxwalk::inline VOXWALK_ISA::detail::avx2 {
 
 inline constexpr int width = 8;
 #include "lane_types.inl"
-#include "tabled_orders.inl"
 
 VOXWALK_ALWAYS_INLINE unsigned laneBits(Ints mask) noexcept {
     return static_cast<unsigned>(_mm256_movemask_ps(__m256(mask)));
@@ -61,6 +60,7 @@ VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept {
     return Ints(_mm256_broadcastsi128_si256(_mm_loadu_si128(static_cast<const __m128i*>(from))));
 }
 
+#include "tabled_orders.inl"
 #include "x86_quads.inl"
 
 #include "triples.inl"

@@ -68,6 +68,13 @@ VOXWALK_ALWAYS_INLINE Ints selectLanes(unsigned lanes, Ints yes, Ints no) noexce
     return Ints(_mm512_mask_mov_epi32(__m512i(no), static_cast<__mmask16>(lanes), __m512i(yes)));
 }
 
+/// Stores only those lanes.
+VOXWALK_ALWAYS_INLINE void storeLanes(void* to, unsigned lanes, Ints a) noexcept {
+    _mm512_mask_storeu_epi32(to, static_cast<__mmask16>(lanes), __m512i(a));
+}
+
+VOXWALK_ALWAYS_INLINE unsigned nonZeroLanes(Ints a) noexcept { return _mm512_test_epi32_mask(__m512i(a), __m512i(a)); }
+
 // The rest work within each quad, which is four lanes.
 
 /// The bytes of `a` that `order` names.

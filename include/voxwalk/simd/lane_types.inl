@@ -28,6 +28,17 @@ VOXWALK_ALWAYS_INLINE void store(void* to, Vector vector) noexcept {
     std::memcpy(to, &vector, sizeof vector);
 }
 
+/// Hides how a vector was made, as opaque does. It must fit one register.
+template <class Vector>
+VOXWALK_ALWAYS_INLINE Vector settled(Vector a) noexcept {
+#ifdef __aarch64__
+    asm("" : "+w"(a));
+#else
+    asm("" : "+v"(a));
+#endif
+    return a;
+}
+
 template <class Vector>
 VOXWALK_ALWAYS_INLINE Vector lower(Vector a, Vector b) noexcept {
     return a < b ? a : b;
@@ -50,13 +61,26 @@ VOXWALK_ALWAYS_INLINE Floats magnitudes(Floats a) noexcept { return Floats(Ints(
 
 /// Hidden from Clang for the same reason as in bitsOf.
 VOXWALK_ALWAYS_INLINE Ints magnitudeBits(Floats a) noexcept {
-    auto bits = Ints(a);
-#if defined(__clang__) && defined(__aarch64__)
-    asm("" : "+w"(bits));
-#elif defined(__clang__)
-    asm("" : "+v"(bits));
+#ifdef __clang__
+    return settled(Ints(a)) & INT32_MAX;
+#else
+    return Ints(a) & INT32_MAX;
 #endif
-    return bits & INT32_MAX;
+}
+
+/// A mask of the negative lanes. It stays in an ordinary vector, which is quicker than a comparison's mask register.
+VOXWALK_ALWAYS_INLINE Ints signMasks(Ints a) noexcept { return settled(a >> 31); }
+
+VOXWALK_ALWAYS_INLINE Ints blend(Ints mask, Ints yes, Ints no) noexcept { return (mask & yes) | (~mask & no); }
+
+VOXWALK_ALWAYS_INLINE Floats negatedWhere(Ints mask, Floats a) noexcept { return Floats(Ints(a) ^ (mask & INT32_MIN)); }
+
+/// 1 / a, for powers of two.
+VOXWALK_ALWAYS_INLINE Floats inverseOfPower(Floats a) noexcept { return Floats((254 << 23) - Ints(a)); }
+
+/// One lane of a vector that is in memory.
+VOXWALK_ALWAYS_INLINE std::int32_t laneOf(const Ints& a, int lane) noexcept {
+    return load<std::int32_t>(reinterpret_cast<const std::int32_t*>(&a) + lane);
 }
 
 template <int First, int... Lane>

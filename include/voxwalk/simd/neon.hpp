@@ -11,7 +11,6 @@ namespace voxwalk::inline VOXWALK_ISA::detail::neon {
 
 inline constexpr int width = 4;
 #include "lane_types.inl"
-#include "tabled_orders.inl"
 
 VOXWALK_ALWAYS_INLINE unsigned laneBits(Ints mask) noexcept {
     return vaddvq_u32(uint32x4_t(mask >> 31 & 1 << laneNumbers()));
@@ -87,16 +86,11 @@ VOXWALK_ALWAYS_INLINE unsigned axesBelow(FourDoubles a, FourDoubles b) noexcept 
     return laneBits(__builtin_convertvector(a < b, Ints)) & 7;
 }
 
-template <class Vector>
-VOXWALK_ALWAYS_INLINE Vector settled(Vector a) noexcept {
-    asm("" : "+w"(a));
-    return a;
-}
-
 VOXWALK_ALWAYS_INLINE FourDoubles settled(FourDoubles a) noexcept {
     return byHalves(a, [](float64x2_t half) { return settled(half); });
 }
 
+#include "tabled_orders.inl"
 #include "triples.inl"
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::neon

@@ -15,3 +15,9 @@ VOXWALK_ALWAYS_INLINE Ints selectLanes(unsigned lanes, Ints yes, Ints no) noexce
     const Ints own = 1 << laneNumbers();
     return (static_cast<std::int32_t>(lanes) & own) == own ? yes : no;
 }
+
+VOXWALK_ALWAYS_INLINE void storeLanes(void* to, unsigned lanes, Ints a) noexcept {
+    store(to, selectLanes(lanes, a, load<Ints>(to)));
+}
+
+VOXWALK_ALWAYS_INLINE unsigned nonZeroLanes(Ints a) noexcept { return allLanes ^ laneBits(a == 0); }

@@ -10,11 +10,5 @@ VOXWALK_ALWAYS_INLINE unsigned axesBelow(__m256d a, __m256d b) noexcept {
     return static_cast<unsigned>(_mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LT_OQ))) & 7;
 }
 
-template <class Vector>
-VOXWALK_ALWAYS_INLINE Vector settled(Vector a) noexcept {
-    asm("" : "+v"(a));
-    return a;
-}
-
 VOXWALK_ALWAYS_INLINE __m256d toReals(float __attribute__((vector_size(16))) a) noexcept { return _mm256_cvtps_pd(a); }
 VOXWALK_ALWAYS_INLINE __m256d toReals(double __attribute__((vector_size(32))) a) noexcept { return a; }

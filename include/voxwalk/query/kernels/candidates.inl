@@ -1,52 +1,106 @@
-// The unit cells that rays have found, gathered so that they are judged a full vector at a time.
+// The bricks in which rays have found something, gathered so that they are judged a full vector at a time.
+
+/// Judges the unit cell that each ray found, as Findings::verdict.
+VOXWALK_INLINE Ints judge(const LaneRays& rays, const Ints (&cell)[3], Ints isOnLattice) noexcept {
+    Floats earliest[3];
+    Floats latest[3];
+    auto leaves = splat<Floats>(0x1p120F);
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const Floats distance =
+            negatedWhere(rays.isBackward[i], toFloats(cell[i] - rays.isBackward[i]) - rays.origin[i]);
+        const Floats perCell = 1 / higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
+        // The origin is off by 3u of itself. The distance has 3u for up to three sums, 2u for the direction, 1u for the
+        // product, and up to 4u for a reciprocal under -ffast-math. We take 4u and 16u.
+        const Floats slack = 0x1p-22F * rays.farthest + 0x1p-20F * (magnitudes(distance) + 1);
+        earliest[i] = (distance - slack) * perCell;
+        latest[i] = (distance + slack) * perCell;
+        leaves = lower(leaves, (distance + 1 - slack) * perCell);
+    }
+    // On the lattice only cells of the line are found, so just its ends are in question.
+    const Floats enters = higher(higher(latest[0], latest[1]), higher(latest[2], Floats{}));
+    const Ints isCrossed = (Floats(Ints(enters) & ~isOnLattice) < leaves) & (enters < rays.tMax * (1 - 0x1p-22F));
+
+    // In the sign bit, whether each axis is known to be entered last, and after the start.
+    Ints isLast[3] = {Ints(earliest[0] > 0), Ints(earliest[1] > 0), Ints(earliest[2] > 0)};
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        const int i = firstAxis(p);
+        const int j = secondAxis(p);
+        const auto firstIsLater = Ints(latest[j] - earliest[i]);
+        const auto secondIsLater = Ints(latest[i] - earliest[j]);
+        const Ints isTie = isOnLattice & ~firstIsLater & ~secondIsLater;
+        isLast[i] &= firstIsLater | (isTie & rays.isBackward[i]);
+        isLast[j] &= secondIsLater | (isTie & ~rays.isBackward[i]);
+    }
+    const Ints face =
+        Findings::crossed - (signMasks(isLast[0]) & 3) - (signMasks(isLast[1]) & 2) + signMasks(isLast[2]);
+    return isCrossed ? face : splat<Ints>(Findings::inDoubt);
+}
 
 class Candidates {
 public:
     VOXWALK_INLINE Candidates(const PoolView& pool, const Bundle& bundle) noexcept : pool_(pool), bundle_(bundle) {}
 
-    /// Adds a cell, as an offset from the master cell, for each of `lanes`.
-    VOXWALK_INLINE void add(unsigned lanes, Ints tag, const Ints (&cell)[3], Ints leaf) noexcept {
+    /// For each of `lanes`, adds the occupied `parts` that it may cross of a brick, whose corner is an offset from the
+    /// master cell.
+    VOXWALK_INLINE void add(unsigned lanes, Ints tag, const Ints (&corner)[3], Ints leaf, const LaneParts& parts) {
         const Ints order = packingOrder(lanes);
         const int count = found_.count;
-        store(found_.ray + count, permute((tag & 0xffff) | Ints(Words(cell[2]) << 16), order));
-        store(found_.cell[0] + count, permute(cell[0] | Ints(Words(cell[1]) << 16), order));
+        store(found_.ray + count, permute(tag | corner[2] << 14, order));
+        store(found_.verdict + count, permute(corner[0] | Ints(Words(corner[1]) << 16), order));
+        store(found_.cell[0] + count, permute(parts.low, order));
+        store(found_.cell[1] + count, permute(parts.high, order));
         store(found_.leaf + count, permute(leaf, order));
         found_.count = count + __builtin_popcount(lanes);
+        if (found_.count > Findings::capacity - width) [[unlikely]] {
+            report();
+        }
     }
 
-    /// Makes room for `count` more.
-    VOXWALK_INLINE void makeRoom(int count) {
-        if (found_.count + count > Findings::capacity - width) report();
-    }
-
-    /// Hands back rays that the kernels cannot trace.
-    VOXWALK_INLINE void giveUp(unsigned lanes, Ints numbers) const {
-        if (lanes == 0) return;
+    /// Hands back `lanes` of the rays from `first` on, which the kernels cannot trace.
+    VOXWALK_INLINE void giveUp(unsigned lanes, int first) const {
+        if (lanes == 0) [[likely]] {
+            return;
+        }
         Findings unfit;
-        store(unfit.ray, permute(numbers, packingOrder(lanes)));
+        store(unfit.ray, permute(laneNumbers() + first, packingOrder(lanes)));
         store(unfit.verdict, splat<Ints>(Findings::unfit));
         unfit.count = __builtin_popcount(lanes);
         bundle_.read(bundle_.reader, unfit);
     }
 
     VOXWALK_NOINLINE void report() {
-        store(found_.ray + found_.count, Ints{});
-        store(found_.cell[0] + found_.count, Ints{});
+        if (found_.count == 0) return;
+        // Short loops let the processor work on several vectors at once.
+        for (int at = 0; at < found_.count; at += width) unpack(at);
         for (int at = 0; at < found_.count; at += width) {
-            const auto rayAndZ = load<Ints>(found_.ray + at);
-            const auto xAndY = load<Ints>(found_.cell[0] + at);
-            const Ints cell[3] = {xAndY & 0xffff, xAndY >> 16, rayAndZ >> 16};
-            store(found_.ray + at, rayAndZ & 0xffff);
-            store(found_.verdict + at, judge(loadRays(bundle_, found_.ray + at), cell));
-            VOXWALK_UNROLL
-            for (int i = 0; i < 3; ++i) store(found_.cell[i] + at, cell[i] + pool_.master.corner[i]);
+            const RayFields given = loadFields([&](int lane) { return bundle_.rays + found_.ray[at + lane]; });
+            const auto cellOn = [&](int i) { return load<Ints>(found_.cell[i] + at) - pool_.master.corner[i]; };
+            store(found_.verdict + at, judge(inMasterFrame(bundle_, given), {cellOn(0), cellOn(1), cellOn(2)},
+                                             load<Ints>(found_.verdict + at)));
         }
         bundle_.read(bundle_.reader, found_);
         found_.count = 0;
     }
 
 private:
+    /// Finds the nearest cell of each entry's brick, and leaves a mask of the rays on the lattice as the verdict.
+    VOXWALK_INLINE void unpack(int at) noexcept {
+        // Spare lanes repeat the last entry.
+        const Ints order = lower(laneNumbers(), splat<Ints>(found_.count - 1 - at));
+        const auto entries = [&](const std::int32_t* field) { return permute(load<Ints>(field + at), order); };
+        const Ints tagAndZ = entries(found_.ray);
+        const Ints xAndY = entries(found_.verdict);
+        const Ints part = numberOf(nearestOf({entries(found_.cell[0]), entries(found_.cell[1])}, tagAndZ));
+        const Vec3i& corner = pool_.master.corner;
+        store(found_.ray + at, tagAndZ & (largestBundle - 1));
+        store(found_.verdict + at, (tagAndZ & LaneCourses::onLattice) != 0);
+        store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x + (part & 3));
+        store(found_.cell[1] + at, (xAndY >> 16) + corner.y + (part >> 2 & 3));
+        store(found_.cell[2] + at, (tagAndZ >> 14 & 0x3ffc) + corner.z + (part >> 4));
+    }
     const PoolView& pool_;
     const Bundle& bundle_;
-    Findings found_;
+    Findings found_;  // until they are judged, its fields hold what `add` packs into them
 };

@@ -17,67 +17,55 @@ VOXWALK_INLINE Halves byHalf(std::uint32_t whenLow, std::uint32_t whenHigh) noex
 }
 
 /// The entry of a table of four that the low two bits of each lane name.
-VOXWALK_INLINE Ints lookUp(const std::uint32_t (&table)[4], Words index) noexcept {
-    const Ints position = laneNumbers() & 3;
-    const Words quads = position < 2 ? (position == 0 ? splat<Words>(table[0]) : splat<Words>(table[1]))
-                                     : (position == 2 ? splat<Words>(table[2]) : splat<Words>(table[3]));
-    return Ints(shuffleLanes(Floats(quads), Ints(index)));
+template <std::uint32_t... Entries>
+VOXWALK_INLINE Ints lookUp(Words index) noexcept {
+    static constexpr std::uint32_t table[4] = {Entries...};
+    return Ints(shuffleLanes(Floats(repeatQuad(table)), Ints(index)));
 }
 
 /// Marks four parts along a projection's first axis, starting with `bits` and moving them on by `stride`.
-VOXWALK_INLINE Halves markRow(Halves marks, Halves offset, Halves weight, Halves bits, int stride) noexcept {
+VOXWALK_INLINE Halves markRow(Halves marks, Halves offset, Halves weight, Shorts end, Halves bits,
+                              int stride) noexcept {
     VOXWALK_UNROLL
-    for (int i = 0; i < 4; ++i, offset += weight) {
-        marks = markBelow(marks, bits << i * stride, Shorts(offset), splat<Shorts>(windowEnd));
-    }
+    for (int i = 0; i < 4; ++i, offset += weight) marks = markBelow(marks, bits << i * stride, Shorts(offset), end);
     return marks;
 }
 
-/// The scaled offsets of a point for each ray.
-VOXWALK_INLINE void offsetsAt(const LaneProbes& probes, const Floats (&point)[3],
-                              Floats (&offset)[projectionCount]) noexcept {
-    VOXWALK_UNROLL
-    for (int p = 0; p < projectionCount; ++p) {
-        const int i = firstAxis(p);
-        const int j = secondAxis(p);
-        offset[p] =
-            (point[i] - probes.origin[i]) * probes.weightA[p] - (point[j] - probes.origin[j]) * probes.weightB[p];
-    }
-}
-
-/// The weights as 16-bit integers, in both halves of each lane.
-struct LaneWeights {
-    Halves a[projectionCount];
-    Halves b[projectionCount];
+/// For each projection, a window of 16-bit offsets that begins at the bottom of the signed range.
+struct LaneWindows {
+    Ints start[projectionCount];  ///< The offset of part 0.
+    Shorts end[projectionCount];
 };
 
-VOXWALK_INLINE LaneWeights weightsOf(const LaneProbes& probes) noexcept {
-    LaneWeights weights;
-    VOXWALK_UNROLL
-    for (int p = 0; p < projectionCount; ++p) {
-        weights.a[p] = inBothHalves(roundToInts(probes.weightA[p]));
-        weights.b[p] = inBothHalves(roundToInts(probes.weightB[p]));
-    }
-    return weights;
-}
-
-/// The parts that each ray may cross, given the biased offsets of part 0.
-VOXWALK_INLINE LaneParts crossedParts(const LaneWeights& weights, const Floats (&offset)[projectionCount]) noexcept {
+/// The parts whose offsets are in all three windows.
+VOXWALK_INLINE LaneParts partsInWindows(const LaneLines& lines, const LaneWindows& windows) noexcept {
     // Each projection takes two positions of its second axis at a time: 0 and 1 into `low`, 2 and 3 into `high`.
     Halves low[projectionCount];
     Halves high[projectionCount];
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) {
-        const Halves b = weights.b[p];
-        const Halves start = inBothHalves(roundToInts(offset[p])) - (b & byHalf(0, 0xffff));
+        const Halves a = inBothHalves(roundToInts(lines.weightA[p]));
+        const Halves b = inBothHalves(roundToInts(lines.weightB[p]));
+        const Halves start = inBothHalves(windows.start[p]) - (b & byHalf(0, 0xffff));
         const Halves bits = p == 0 ? byHalf(0x1, 0x10) : p == 1 ? byHalf(0x1111, 0x1111) : byHalf(0xf, 0xf);
         const int stride = p == 2 ? 4 : 1;
-        low[p] = markRow(Halves{}, start, weights.a[p], bits, stride);
-        high[p] = markRow(Halves{}, start - b - b, weights.a[p], p == 0 ? bits << 8 : bits, stride);
+        low[p] = markRow(Halves{}, start, a, windows.end[p], bits, stride);
+        high[p] = markRow(Halves{}, start - b - b, a, windows.end[p], p == 0 ? bits << 8 : bits, stride);
     }
     const auto rows = Words(low[0] | high[0]);
     const auto everyLayer = Ints(rows | (rows << 16 | rows >> 16));
     return {everyLayer & Ints(low[1] & low[2]), everyLayer & Ints(high[1] & high[2])};
+}
+
+/// The parts that each ray may cross, given the offsets of part 0.
+VOXWALK_INLINE LaneParts partsCrossedByRays(const LaneLines& lines, const Floats (&offset)[projectionCount]) noexcept {
+    LaneWindows windows;
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        windows.start[p] = roundToInts(offset[p] + float{windowBias});
+        windows.end[p] = splat<Shorts>(windowEnd);
+    }
+    return partsInWindows(lines, windows);
 }
 
 VOXWALK_INLINE LaneParts both(const LaneParts& a, const LaneParts& b) noexcept {
@@ -85,23 +73,23 @@ VOXWALK_INLINE LaneParts both(const LaneParts& a, const LaneParts& b) noexcept {
 }
 
 /// The parts within each ray's bounds, of a cell that meets them. Its parts are 2^shift wide.
-VOXWALK_INLINE LaneParts partsInBounds(const LaneProbes& probes, const Ints (&corner)[3], Words shift) noexcept {
+VOXWALK_INLINE LaneParts partsInBounds(const LaneCourses& courses, const Ints (&corner)[3], Words shift) noexcept {
     Words from[3];
     Words upTo[3];
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
-        const auto range = Words(excess(Halves(probes.cells[i]), inBothHalves(corner[i])));
+        const auto range = Words(excess(Halves(courses.cells[i]), inBothHalves(corner[i])));
         from[i] = range >> shift;
         upTo[i] = lower(range >> (shift + 16), splat<Words>(3U));
     }
-    const Ints columns = lookUp({0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888}, from[0]) &
-                         lookUp({0x11111111, 0x33333333, 0x77777777, 0xffffffff}, upTo[0]) &
-                         lookUp({0xffffffff, 0xfff0fff0, 0xff00ff00, 0xf000f000}, from[1]) &
-                         lookUp({0x000f000f, 0x00ff00ff, 0x0fff0fff, 0xffffffff}, upTo[1]);
-    return {columns & lookUp({0xffffffff, 0xffff0000, 0, 0}, from[2]) &
-                lookUp({0x0000ffff, 0xffffffff, 0xffffffff, 0xffffffff}, upTo[2]),
-            columns & lookUp({0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000}, from[2]) &
-                lookUp({0, 0, 0x0000ffff, 0xffffffff}, upTo[2])};
+    const Ints columns = lookUp<0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888>(from[0]) &
+                         lookUp<0x11111111, 0x33333333, 0x77777777, 0xffffffff>(upTo[0]) &
+                         lookUp<0xffffffff, 0xfff0fff0, 0xff00ff00, 0xf000f000>(from[1]) &
+                         lookUp<0x000f000f, 0x00ff00ff, 0x0fff0fff, 0xffffffff>(upTo[1]);
+    return {columns & lookUp<0xffffffff, 0xffff0000, 0, 0>(from[2]) &
+                lookUp<0x0000ffff, 0xffffffff, 0xffffffff, 0xffffffff>(upTo[2]),
+            columns & lookUp<0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000>(from[2]) &
+                lookUp<0, 0, 0x0000ffff, 0xffffffff>(upTo[2])};
 }
 
 /// The part that each ray meets first, alone in its set. It halves the set six times, each time keeping the nearer

@@ -1,33 +1,42 @@
-// Sends each run of a bundle's rays to a beam if they are neighbours, and to the wave if not.
+// Sends each packet of a bundle's rays down a shaft if they are neighbours, and lets them travel alone if not.
 
 inline void traceBundle(const PoolView& pool, const Bundle& bundle) {
-    constexpr int groupsPerBeam = Beam::mostRays / width;
-    constexpr int groupsPerNarrowBeam = 16 / width;
     Candidates candidates(pool, bundle);
-    Wave wave(pool, candidates);
-    for (int first = 0; first < bundle.count;) {
-        bundle.clear(bundle.reader, first, lesser(first + Beam::mostRays, bundle.count));
-        RayGroup groups[groupsPerBeam];
-        int count = 0;
-        for (; count < groupsPerBeam && first < bundle.count; ++count, first += width) {
-            prefetchAhead(bundle.rays + first, width);
-            const Ints numbers = laneNumbers() + first;
-            const unsigned present = laneBits(numbers < bundle.count);
-            std::int32_t loaded[width];
-            store(loaded, lower(numbers, splat<Ints>(bundle.count - 1)));
-            RayGroup& group = groups[count];
-            group.rays = loadRays(bundle, loaded);
-            group.live = present & aim(group.rays, numbers, 4 * partEdge(pool.master.level), group.probes);
-            candidates.giveUp(present & ~laneBits(group.rays.isFit), numbers);
+    Lookahead lookahead(bundle);
+    ScatteredRays scatteredRays(candidates, lookahead);
+    Wave rayWave(pool, scatteredRays);
+    Packets packets(bundle, candidates, lookahead, rayWave);
+    Wave shaftWave(pool, packets);
+
+    const auto sendAlone = [&](const Ray3f* rays, int first, unsigned lanes) {
+        AimedRays aimed;
+        aim(bundle, rays, first, aimed);
+        candidates.giveUp(aimed.unfit & lanes, first);
+        if ((aimed.live & lanes) != 0) rayWave.add(aimed.live & lanes, aimed.probes);
+    };
+    int first = 0;
+    while (bundle.count - first >= packetSize) {
+        const int packetCount = lesser((bundle.count - first) / packetSize, width);
+        bundle.clear(bundle.reader, first, first + packetCount * packetSize);
+        lookahead.pass(first + packetCount * packetSize);
+        AimedShafts shafts;
+        aimShafts(bundle, first, packetCount, shafts);
+        if (shafts.live != 0) shaftWave.add(shafts.live, shafts.probes);
+        for (const int packet : SetBits(~shafts.narrow & (bitAt(packetCount) - 1))) {
+            for (int at = first + packet * packetSize; at < first + (packet + 1) * packetSize; at += width) {
+                sendAlone(bundle.rays + at, at, allLanes);
+            }
         }
-        Beam::tryOn(pool, groups, count, candidates);
-        for (int g = 0; g + groupsPerNarrowBeam <= count; g += groupsPerNarrowBeam) {
-            Beam::tryOn(pool, groups + g, groupsPerNarrowBeam, candidates);
-        }
-        for (int g = 0; g < count; ++g) {
-            if (groups[g].live != 0) wave.add(groups[g].live, groups[g].probes);
-        }
+        first += packetCount * packetSize;
     }
-    wave.finish();
+    for (; first < bundle.count; first += width) {
+        const int count = lesser(bundle.count - first, width);
+        bundle.clear(bundle.reader, first, first + count);
+        Ray3f padded[width];
+        for (int i = 0; i < count; ++i) padded[i] = bundle.rays[first + i];
+        sendAlone(padded, first, allLanes >> (width - count));
+    }
+    shaftWave.finish();
+    rayWave.finish();
     candidates.report();
 }

@@ -1,16 +1,33 @@
-// Scattered rays: one in each lane, with no branch on any one of them. A lane that is done takes the next ray at once.
+// A traveller in each lane, with no branch on any one of them. A lane that is done takes the next traveller at once.
 
+/// The bricks that a group of lanes has reached.
+struct LaneBricks {
+    int firstLane;  ///< Counted over all the groups of the wave.
+    const Ints& tag;
+    const Ints (&corner)[3];
+    const Ints& leaf;
+    const LaneParts& parts;  ///< Those that are occupied and may be crossed.
+};
+
+/// Takes travellers to the bricks in which they may cross an occupied cell, nearest first. `Travellers` has:
+///
+///     Probes                          a struct of vectors, whose `courses` are LaneCourses
+///     laneCount                       how many travel at once
+///     crossed(probes, centre, edge)   the parts that each may cross, given the centre and edge of part 0
+///     meet(lanes, bricks)             deals with those lanes' bricks, and returns the lanes that go no further
+///
 /// Several groups of lanes take each stage in turn, so that one's loads and long chains overlap another's.
+template <class Travellers>
 class Wave {
 public:
-    static constexpr int laneCount = 64;
+    using Probes = typename Travellers::Probes;
 
-    VOXWALK_INLINE Wave(const PoolView& pool, Candidates& candidates) noexcept : pool_(pool), candidates_(candidates) {}
+    VOXWALK_INLINE Wave(const PoolView& pool, Travellers& travellers) noexcept : pool_(pool), travellers_(travellers) {}
 
-    VOXWALK_INLINE void add(unsigned lanes, const LaneProbes& probes) {
-        const Start start = startOf(lanes, probes);
+    VOXWALK_INLINE void add(unsigned lanes, const Probes& probes) {
+        const Start start = startOf(lanes, probes.courses);
         waiting_.add(lanes, {probes, start});
-        if (waiting_.count() > WaitingRays::capacity - width) run(laneCount);
+        if (!waiting_.hasRoom()) run(laneCount);
     }
 
     VOXWALK_INLINE void finish() {
@@ -18,8 +35,21 @@ public:
     }
 
 private:
-    /// Marks a link that is a leaf's own index: the parts of a solid cell are that cell again.
-    static constexpr std::int32_t leafMark = INT32_MIN;
+    static constexpr int laneCount = Travellers::laneCount;
+
+    /// Marks a link that is a solid cell's own index: its parts are that cell again.
+    static constexpr std::int32_t solidMark = INT32_MIN;
+
+    /// The cell that a traveller visits first: the smallest that holds all of its bounds.
+    struct Start {
+        Ints cell;
+        Ints edge;  ///< Of its parts.
+    };
+
+    struct Entrant {
+        Probes probes;
+        Start start;
+    };
 
     struct Level {
         LaneParts partsLeft;
@@ -38,27 +68,28 @@ private:
     };
 
     struct Group {
-        Entrant rays;    ///< Its `start` is the cell being visited, with an edge of zero in an idle lane.
+        Entrant lanes;   ///< Its `start` is the cell being visited, with an edge of zero in an idle lane.
         Ints corner[3];  ///< Of that cell.
         Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
         Level at;
         LaneParts nearest;
         Fetched fetched;
         Level above[deepestBundleLevel];
+        int firstLane;
     };
 
-    /// Descends for as long as a ray's bounds lie in one part, and drops the rays for which that part is empty.
-    VOXWALK_INLINE Start startOf(unsigned& lanes, const LaneProbes& probes) const noexcept {
+    /// Descends for as long as a traveller's bounds lie in one part, and drops those for which that part is empty.
+    VOXWALK_INLINE Start startOf(unsigned& lanes, const LaneCourses& courses) const noexcept {
         Words differing{};
         VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) differing |= (probes.cells[i] ^ probes.cells[i] >> 16) & 0xffff;
+        for (const Words& range : courses.cells) differing |= (range ^ range >> 16) & 0xffff;
         Start start{Ints{}, splat<Ints>(partEdge(pool_.master.level))};
         unsigned sinking = lanes;
         for (int shift = 2 * pool_.master.level; shift > 0; shift -= 2) {
             sinking &= laneBits(differing >> shift == 0);
             if (__builtin_popcount(sinking) < width / 4) break;
-            const auto part = Ints((probes.cells[0] >> shift & 3) | (probes.cells[1] >> shift & 3) << 2 |
-                                   (probes.cells[2] >> shift & 3) << 4);
+            const auto part = Ints((courses.cells[0] >> shift & 3) | (courses.cells[1] >> shift & 3) << 2 |
+                                   (courses.cells[2] >> shift & 3) << 4);
             Fetched here;
             fetch(start.cell, here);
             const LaneParts occupied = here.parts();
@@ -73,22 +104,22 @@ private:
         return start;
     }
 
-    /// Runs until no more than `reserve` rays wait; if that is none, until all are done.
+    /// Runs until no more than `reserve` travellers wait; if that is none, until all are done.
     VOXWALK_NOINLINE void run(int reserve) {
         for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
             groups_[groupCount_] = Group{};
+            groups_[groupCount_].firstLane = groupCount_ * width;
             refill(groups_[groupCount_]);
         }
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
             Group* const end = groups_ + groupCount_;
             for (Group* group = groups_; group != end; ++group) {
-                fetch(group->rays.start.cell, group->fetched);
+                fetch(group->lanes.start.cell, group->fetched);
                 cross(*group);
             }
-            candidates_.makeRoom(laneCount);
+            for (Group* group = groups_; group != end; ++group) meet(*group);
             for (Group* group = groups_; group != end; ++group) resume(*group);
-            for (Group* group = groups_; group != end; ++group)
-                group->nearest = nearestOf(group->at.partsLeft, group->rays.probes.tag);
+            for (Group* group = groups_; group != end; ++group) findNearest(*group);
             for (Group* group = groups_; group != end; ++group) enter(*group);
             for (Group* group = groups_; group != end; ++group) refill(*group);
             if (waiting_.count() == 0) dropIdleGroups();
@@ -97,18 +128,19 @@ private:
 
     VOXWALK_INLINE void dropIdleGroups() noexcept {
         for (int g = groupCount_ - 1; g >= 0; --g) {
-            if (laneBits(groups_[g].rays.start.edge != 0) == 0 && g != --groupCount_) groups_[g] = groups_[groupCount_];
+            if (laneBits(-groups_[g].lanes.start.edge) == 0 && g != --groupCount_) groups_[g] = groups_[groupCount_];
         }
     }
 
     /// Lanes that stay idle visit the master cell, to no effect.
     VOXWALK_INLINE void refill(Group& group) noexcept {
-        const unsigned idle = laneBits(group.rays.start.edge - 1);
-        waiting_.moveInto(idle, group.rays);
-        const Ints alignment = -4 * group.rays.start.edge & 0xffff;
+        const unsigned idle = laneBits(group.lanes.start.edge - 1);
+        waiting_.moveInto(idle, group.lanes);
+        const Ints alignment = -4 * group.lanes.start.edge & 0xffff;
         VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i)
-            group.corner[i] = selectLanes(idle, Ints(group.rays.probes.cells[i]) & alignment, group.corner[i]);
+        for (int i = 0; i < 3; ++i) {
+            group.corner[i] = selectLanes(idle, Ints(group.lanes.probes.courses.cells[i]) & alignment, group.corner[i]);
+        }
     }
 
     /// Plain loads, which are no slower than gather instructions, and on some processors much faster.
@@ -117,41 +149,44 @@ private:
         const std::uint32_t* const links = pool_.link;
         VOXWALK_UNROLL
         for (int lane = 0; lane < width; ++lane) {
-            const auto cell =
-                static_cast<std::uint32_t>(loadAt<std::int32_t>(reinterpret_cast<const Word*>(&cells), lane));
+            const auto cell = static_cast<std::uint32_t>(laneOf(cells, lane));
             fetched.occupancy[lane] = occupancies[cell];
             fetched.link[lane] = links[cell];
         }
     }
 
     VOXWALK_INLINE static void cross(Group& group) noexcept {
-        const LaneProbes& probes = group.rays.probes;
-        const Floats edge = toFloats(higher(group.rays.start.edge, splat<Ints>(1)));  // an idle lane must not overflow
-        const auto perEdge = Floats((254 << 23) - Ints(edge));
+        const Probes& probes = group.lanes.probes;
+        const Floats edge = toFloats(higher(group.lanes.start.edge, splat<Ints>(1)));  // an idle lane must not overflow
         Floats centre[3];
-        Floats offset[projectionCount];
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) centre[i] = toFloats(group.corner[i]) + 0.5F * edge;
-        offsetsAt(probes, centre, offset);
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) offset[p] = offset[p] * perEdge + float{windowBias};
-        group.at.partsLeft = both(crossedParts(weightsOf(probes), offset),
-                                  partsInBounds(probes, group.corner, (Words(edge) >> 23) - 127));
+        group.at.partsLeft = both(Travellers::crossed(probes, centre, edge),
+                                  partsInBounds(probes.courses, group.corner, (Words(edge) >> 23) - 127));
     }
 
-    /// Keeps the occupied parts. A ray that has none goes back to the deepest cell above that has some left.
-    VOXWALK_INLINE void resume(Group& group) const noexcept {
-        Start& visited = group.rays.start;
+    /// Keeps the occupied parts, and hands over the bricks that have some.
+    VOXWALK_INLINE void meet(Group& group) {
+        const Start& visited = group.lanes.start;
         const LaneParts occupied = group.fetched.parts();
         const Ints isSolid = (occupied.low | occupied.high) == 0;
         const LaneParts crossed = group.at.partsLeft;
-        Level at{
-            {isSolid ? crossed.low : crossed.low & occupied.low, isSolid ? crossed.high : crossed.high & occupied.high},
-            (isSolid | (visited.edge == 1)) ? visited.cell | leafMark : load<Ints>(group.fetched.link)};
+        const LaneParts parts{isSolid ? crossed.low : crossed.low & occupied.low,
+                              isSolid ? crossed.high : crossed.high & occupied.high};
+        group.at = {parts, isSolid ? visited.cell | solidMark : load<Ints>(group.fetched.link)};
+        const unsigned lanes = laneBits(Ints(Words(visited.edge) << 31)) & nonZeroLanes(parts.low | parts.high);
+        const unsigned stopped = travellers_.meet(
+            lanes, {group.firstLane, group.lanes.probes.courses.tag, group.corner, visited.cell, parts});
+        storeLanes(&group.edgesLeft, stopped, Ints{});
+    }
 
-        const Ints isEmpty = (at.partsLeft.low | at.partsLeft.high) == 0;
-        const Ints resumed = isEmpty ? group.edgesLeft & -group.edgesLeft : Ints{};
-        visited.edge = isEmpty ? resumed : visited.edge;
+    /// A traveller with no part to enter goes back to the deepest cell above that has some left.
+    VOXWALK_INLINE void resume(Group& group) const noexcept {
+        Ints& edge = group.lanes.start.edge;
+        Level at = group.at;
+        const Ints isThrough = ((at.partsLeft.low | at.partsLeft.high) & signMasks(1 - edge)) == 0;
+        const Ints resumed = isThrough ? group.edgesLeft & -group.edgesLeft : Ints{};
+        edge = isThrough ? resumed : edge;
         VOXWALK_UNROLL
         for (int level = 1; level <= deepestBundleLevel; ++level) {
             if (level > pool_.master.level) break;
@@ -160,9 +195,13 @@ private:
         group.at = at;
     }
 
-    /// Moves each ray into its nearest part, and keeps the rest for later. A unit cell ends the ray.
+    VOXWALK_INLINE static void findNearest(Group& group) noexcept {
+        group.nearest = nearestOf(group.at.partsLeft, group.lanes.probes.courses.tag);
+    }
+
+    /// Moves each traveller into its nearest part, and keeps the rest for later.
     VOXWALK_INLINE void enter(Group& group) noexcept {
-        const Ints edge = group.rays.start.edge;
+        const Ints edge = group.lanes.start.edge;
         const Level rest{{group.at.partsLeft.low ^ group.nearest.low, group.at.partsLeft.high ^ group.nearest.high},
                          group.at.link};
         const Ints part = numberOf(group.nearest);
@@ -171,14 +210,12 @@ private:
             if (level > pool_.master.level) break;
             group.above[level - 1] = choose(edge == partEdge(level), rest, group.above[level - 1]);
         }
-        const Ints edgesLeft =
+        group.edgesLeft =
             (rest.partsLeft.low | rest.partsLeft.high) != 0 ? group.edgesLeft | edge : group.edgesLeft & ~edge;
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (part >> 2 * i & 3) * edge;
-        const Ints cell = rest.link < 0 ? rest.link ^ leafMark : rest.link + part;
-        group.rays.start = {edge > 1 ? cell : Ints{}, edge >> 2};
-        group.edgesLeft = edge > 1 ? edgesLeft : Ints{};
-        candidates_.add(laneBits(edge == 1), group.rays.probes.tag, group.corner, cell);
+        const Ints cell = (rest.link & ~solidMark) + (part & ~signMasks(rest.link));
+        group.lanes.start = {cell & signMasks(-edge), edge >> 2};
     }
 
     VOXWALK_INLINE static Level choose(Ints mask, const Level& yes, const Level& no) noexcept {
@@ -188,7 +225,7 @@ private:
 
     Group groups_[laneCount / width];
     const PoolView& pool_;
-    Candidates& candidates_;
+    Travellers& travellers_;
     int groupCount_ = 0;
-    WaitingRays waiting_;
+    LaneQueue<Entrant, Travellers::queueLength> waiting_;
 };

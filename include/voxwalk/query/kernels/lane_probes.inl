@@ -1,0 +1,150 @@
+// Rays across the lanes, made ready to descend.
+
+/// A line in each lane, as projection.hpp sees it. Nothing is mirrored, so the weights have signs.
+struct LaneLines {
+    Floats weightA[projectionCount];
+    Floats weightB[projectionCount];
+    Floats cornerOffset[projectionCount];  ///< That of the master cell's corner.
+
+    [[nodiscard]] VOXWALK_INLINE Floats offsetAt(const Floats (&point)[3], int p) const noexcept {
+        return point[firstAxis(p)] * weightA[p] + (cornerOffset[p] - point[secondAxis(p)] * weightB[p]);
+    }
+};
+
+/// The weights add up to `scale` in magnitude.
+VOXWALK_INLINE LaneLines linesAlong(const Floats (&origin)[3], const Floats (&direction)[3], Floats scale) noexcept {
+    LaneLines lines;
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        const int i = firstAxis(p);
+        const int j = secondAxis(p);
+        const Floats perUnit =
+            scale / higher(magnitudes(direction[i]) + magnitudes(direction[j]), splat<Floats>(slowest));
+        lines.weightA[p] = direction[j] * perUnit;
+        lines.weightB[p] = direction[i] * perUnit;
+        lines.cornerOffset[p] = origin[j] * lines.weightB[p] - origin[i] * lines.weightA[p];
+    }
+    return lines;
+}
+
+/// Where the traveller in each lane may go, and who it is.
+struct LaneCourses {
+    static constexpr std::int32_t onLattice = largestBundle;
+
+    Words cells[3];  ///< No cell of its walk is below the low half, or above the high half.
+    Ints tag;        ///< Its number, `onLattice`, and in bits 29 to 31 whether it runs backward on x, y and z.
+};
+
+VOXWALK_INLINE Ints runsBackward(Ints tag, int axis) noexcept { return signMasks(Ints(Words(tag) << (2 - axis))); }
+
+VOXWALK_INLINE Ints tagOf(const LaneRays& rays, Ints numbers) noexcept {
+    return numbers | (rays.isBackward[0] & 1 << 29) | (rays.isBackward[1] & 1 << 30) | (rays.isBackward[2] & INT32_MIN);
+}
+
+VOXWALK_INLINE LaneCourses coursesOf(const LaneReach& reach, Ints tag) noexcept {
+    const auto range = [&](int i) { return Words(reach.low[i]) | Words(reach.high[i]) << 16; };
+    return {{range(0), range(1), range(2)}, tag};
+}
+
+/// What the descent needs of each ray.
+struct RayProbes {
+    LaneLines lines;
+    LaneCourses courses;
+};
+
+/// Rays between cell centres and along diagonals tie all the time, but their offsets are whole multiples of a step. So
+/// a small shift of the offsets settles every tie, and changes nothing else.
+class Lattice {
+public:
+    /// Origins may have this many steps to a cell.
+    static constexpr float fineness = 256;
+
+    /// A mask of the rays that are exact, and whose origins are on the lattice.
+    VOXWALK_INLINE static Ints holdsOrigins(const RayFields& given) noexcept {
+        auto strays = Ints(given.tMin);
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Floats steps = given.origin[i] * fineness;
+            strays |= -magnitudeBits(steps - floors(steps));
+        }
+        return ~signMasks(strays);
+    }
+
+    /// A step that divides every offset of a cell's corner, in cells, or zero. The origins are on the lattice.
+    ///
+    /// If the origin is made of multiples of g, and the direction of the whole numbers n, an offset is a multiple of
+    /// g / (|n_i| + |n_j|).
+    VOXWALK_INLINE static Floats stepOf(const LaneRays& rays) noexcept {
+        constexpr std::int32_t fractionMask = (1 << 23) - 1;
+        const Ints speed[3] = {magnitudeBits(rays.direction[0]), magnitudeBits(rays.direction[1]),
+                               magnitudeBits(rays.direction[2])};
+        const Ints fastest = higher(higher(speed[0], speed[1]), speed[2]);
+        // A fraction that all axes share, as on a normalised diagonal, is a common factor.
+        Ints differing{};
+        for (const Ints& own : speed) differing |= (own ^ fastest) & fractionMask & signMasks(-own);
+        const Ints kept = signMasks(-differing) | ~fractionMask;
+
+        Ints originBits = splat<Ints>(static_cast<std::int32_t>(fineness));
+        Ints speedBits = splat<Ints>(128);
+        Ints speedSum{};
+        Ints isWhole = splat<Ints>(-1);
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            // Scaled so that the fastest is from 2^7 to 2^8. What would fall below 1 becomes a half.
+            const Ints scaled =
+                higher((speed[i] & kept) - (fastest & ~fractionMask) + bitsOfPower(7), splat<Ints>(bitsOfPower(-1)));
+            const auto units = Floats(scaled & signMasks(-speed[i]));
+            isWhole &= units == floors(units);
+            speedBits |= roundToInts(units);
+            speedSum += roundToInts(units);
+            originBits |= roundToInts(rays.origin[i] * fineness);
+        }
+        const Floats unit = toFloats(originBits & -originBits) * toFloats(speedBits & -speedBits & isWhole);
+        return unit / (toFloats(higher(speedSum, splat<Ints>(1))) * fineness);
+    }
+};
+
+/// The rays of a bundle from `first` on, one for each lane.
+struct AimedRays {
+    RayProbes probes;
+    unsigned live;   ///< Those that may reach the master cell.
+    unsigned unfit;  ///< Those that the kernels cannot trace.
+};
+
+VOXWALK_NOINLINE inline void aim(const Bundle& bundle, const Ray3f* from, int first, AimedRays& aimed) noexcept {
+    RayFields given = loadFields([from](int lane) { return from + lane; });
+    const unsigned extremes = dropExtremes(bundle, given);
+    const LaneRays rays = inMasterFrame(bundle, given);
+    const LaneReach reach = reachOf(rays, bundle.edge);
+    aimed.unfit = extremes | laneBits(rays.coversBothSides);
+    aimed.live = allLanes & ~aimed.unfit & ~reach.emptyLanes();
+
+    // With u = 2^-24, where a part is crossed:
+    // - Each weight is off by 2u for the direction and 1u for its product. Each multiplies a distance from the origin,
+    //   and the two results are at most half the longest distance each: 3u of that distance.
+    // - The origin is off by 3u of itself, and the corner's offset by 2u more, or 3u if its terms are regrouped.
+    // - The products and the inner sum at a point cost 2u of that point, which is within the origin plus the distance.
+    // - In 16-bit units, rounding to the nearest costs 1/2 for part 0 and for each of up to six weights, and all that
+    //   is in proportion to the parts is far below another 1/2.
+    const Floats margin = (reach.longest * 0x1.4p-22F + rays.farthest * 0x1p-21F) * float{window} + 4;
+    RayProbes probes{linesAlong(rays.origin, rays.direction, float{window} - 2 * margin),
+                     coursesOf(reach, tagOf(rays, laneNumbers() + first))};
+
+    const Ints hasLatticeOrigin = Lattice::holdsOrigins(given);
+    if (bundle.ties == Ties::faceConnected && laneBits(hasLatticeOrigin) != 0) {
+        // The contract moves the origin along a projection's first axis. A shift of twice the margin takes a cell that
+        // loses a tie out of the window, and lets in no other if a step is twice that again. Two times that judge
+        // cannot tell apart differ by an offset of 8u of the origin and 32u of the distance, so 12u more makes them
+        // equal.
+        const Floats shift = 2 * margin + 1;
+        const Ints isOnLattice =
+            hasLatticeOrigin & (Lattice::stepOf(rays) * float{window} > 2 * shift + reach.longest * 0x1p-6F);
+        probes.courses.tag |= isOnLattice & LaneCourses::onLattice;
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            probes.lines.cornerOffset[p] -=
+                negatedWhere(rays.isBackward[secondAxis(p)], Floats(Ints(shift) & isOnLattice));
+        }
+    }
+    aimed.probes = probes;
+}

@@ -1,0 +1,150 @@
+// The space that a packet of neighbouring rays sweeps: a line down its middle, with a radius that grows along it.
+
+inline constexpr int packetSize = 16;
+
+/// What the descent needs of the shaft in each lane.
+///
+/// In each projection, every ray's offset from the middle line is within `radius + growth * progress`, where progress
+/// is the sum of a point's coordinates, each with the sign of the direction.
+struct ShaftProbes {
+    /// A part is a sixteenth of the range of a 16-bit offset, which leaves room for a wide window.
+    static constexpr float scale = 4096;
+
+    LaneLines lines;
+    Floats radius[projectionCount];
+    Floats growth[projectionCount];
+    LaneCourses courses;
+};
+
+/// The parts are within three of part 0, so cutting a window at four loses none, and nothing wraps into it.
+VOXWALK_INLINE Ints withinFourParts(Floats offset) noexcept {
+    constexpr float most = 4 * ShaftProbes::scale - 1;
+    return roundToInts(lower(higher(offset, splat<Floats>(-most)), splat<Floats>(most)));
+}
+
+VOXWALK_INLINE LaneParts partsCrossedByShafts(const ShaftProbes& probes, const Floats (&centre)[3],
+                                              Floats edge) noexcept {
+    // The progress at the cell's far corner, which is two parts past its centre on each axis.
+    Floats progress = 6 * edge;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) progress += negatedWhere(runsBackward(probes.courses.tag, i), centre[i] + 1.5F * edge);
+
+    LaneWindows windows;
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        // Six weights are rounded to the nearest, and so is each end: 4 units cover those.
+        const Floats offset = probes.lines.offsetAt(centre, p) * inverseOfPower(edge);
+        const Floats half =
+            (probes.radius[p] + probes.growth[p] * progress) * inverseOfPower(edge) + (ShaftProbes::scale / 2 + 4);
+        windows.start[p] = withinFourParts(offset + half) + INT16_MIN;
+        windows.end[p] = Shorts(inBothHalves(windows.start[p] + withinFourParts(half - offset) + 1));
+    }
+    return partsInWindows(probes.lines, windows);
+}
+
+/// The least and the greatest of each number over the rays of some packets, one for each lane.
+class PacketExtremes {
+public:
+    /// Lanes after `count` get rays with no direction.
+    VOXWALK_INLINE PacketExtremes(const Ray3f* rays, int count) noexcept {
+        for (int packet = 0; packet < count; ++packet, rays += packetSize) {
+            Numbers least = sortable(load<Numbers>(rays));
+            Numbers greatest = least;
+            VOXWALK_UNROLL
+            for (int k = 1; k < packetSize; ++k) {
+                const Numbers ray = sortable(load<Numbers>(rays + k));
+                least = lower(least, ray);
+                greatest = higher(greatest, ray);
+            }
+            store(&least_[packet], sortable(least));
+            store(&greatest_[packet], sortable(greatest));
+        }
+        for (int packet = count; packet < width; ++packet) least_[packet] = greatest_[packet] = Numbers{};
+    }
+
+    [[nodiscard]] VOXWALK_INLINE RayFields least() const noexcept { return fieldsOf(least_); }
+    [[nodiscard]] VOXWALK_INLINE RayFields greatest() const noexcept { return fieldsOf(greatest_); }
+
+private:
+    using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
+
+    /// Turns a float's bits into an integer that sorts as it does, and back. NaNs come outside the infinities.
+    VOXWALK_INLINE static Numbers sortable(Numbers bits) noexcept { return bits ^ (bits >> 31 & INT32_MAX); }
+
+    VOXWALK_INLINE static RayFields fieldsOf(const Numbers (&rays)[width]) noexcept {
+        return loadFields([&](int lane) { return rays + lane; });
+    }
+
+    Numbers least_[width];
+    Numbers greatest_[width];
+};
+
+struct AimedShafts {
+    ShaftProbes probes;
+    unsigned narrow = 0;  ///< The packets that have a shaft. The rays of the others must travel alone.
+    unsigned live = 0;    ///< Those whose shaft may reach the master cell.
+};
+
+/// Makes shafts for `count` packets of a bundle, from the ray `first` on.
+VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, int first, int count, AimedShafts& aimed) noexcept {
+    // Wider shafts lose to rays that travel alone. These are the most that origins may lie from the middle, in cells,
+    // and the least travel for each cell by which a ray parts from the middle line.
+    constexpr float breadth = 4;
+    constexpr float spread = 32;
+
+    const PacketExtremes extremes(bundle.rays + first, count);
+
+    // Each ray's numbers lie between those of these two rays, and so do its first and last cells.
+    RayFields least = extremes.least();
+    RayFields greatest = extremes.greatest();
+    const unsigned unfit = dropExtremes(bundle, least) | dropExtremes(bundle, greatest);
+    least.tMax = greatest.tMax;
+    const LaneRays low = inMasterFrame(bundle, least);
+    const LaneRays high = inMasterFrame(bundle, greatest);
+    const LaneReach lowReach = reachOf(low, bundle.edge);
+    LaneReach reach = reachOf(high, bundle.edge);
+
+    // With u = 2^-24 and F the farthest origin, the origins are off by 3u F, their middle and extent by 2u F more, and
+    // an offset by 5u F and 5u of the point, as for rays. The point is within the master cell's edge E, and a distance
+    // within F + E. Directions are off by 4u of the fastest. We take 32u (F + E) for all of them.
+    const Floats slack = (higher(low.farthest, high.farthest) + static_cast<float>(bundle.edge)) * 0x1p-19F;
+    Floats origin[3];
+    Floats direction[3];
+    Floats extent[3];
+    Floats parting[3];
+    Floats rearProgress{};
+    Floats leastSpeed{};
+    Ints isUnsuited = low.coversBothSides | high.coversBothSides;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        origin[i] = 0.5F * (low.origin[i] + high.origin[i]);
+        extent[i] = 0.5F * (high.origin[i] - low.origin[i]) + slack;
+        direction[i] = 0.5F * (low.direction[i] + high.direction[i]);
+        parting[i] = 0.5F * (high.direction[i] - low.direction[i]);
+        rearProgress += negatedWhere(low.isBackward[i], origin[i]) - extent[i];
+        leastSpeed += lower(magnitudes(low.direction[i]), magnitudes(high.direction[i]));
+        reach.low[i] = lower(reach.low[i], lowReach.low[i]);
+        reach.high[i] = higher(reach.high[i], lowReach.high[i]);
+        // On each axis the rays must all run forward, all run backward, or all rest.
+        isUnsuited |= low.isBackward[i] ^ high.isBackward[i];
+        isUnsuited |= (magnitudeBits(low.direction[i]) - 1) ^ (magnitudeBits(high.direction[i]) - 1);
+    }
+    const Ints isNarrow = (higher(higher(extent[0], extent[1]), extent[2]) < breadth) &
+                          (higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed);
+    aimed.narrow = ~unfit & laneBits(isNarrow & ~isUnsuited);
+    aimed.live = aimed.narrow & ~reach.emptyLanes();
+
+    // At time t a ray is within extent + t parting of the middle line on each axis, and its progress is at least
+    // rearProgress + t leastSpeed.
+    ShaftProbes& probes = aimed.probes;
+    probes.lines = linesAlong(origin, direction, splat<Floats>(ShaftProbes::scale));
+    probes.courses = coursesOf(reach, tagOf(low, laneNumbers() * packetSize + first));
+    const Floats timePerProgress = 1 / (isNarrow ? leastSpeed : splat<Floats>(0x1p100F));
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        const Floats a = magnitudes(probes.lines.weightA[p]);
+        const Floats b = magnitudes(probes.lines.weightB[p]);
+        probes.growth[p] = (parting[firstAxis(p)] * a + parting[secondAxis(p)] * b) * timePerProgress;
+        probes.radius[p] = extent[firstAxis(p)] * a + extent[secondAxis(p)] * b - probes.growth[p] * rearProgress;
+    }
+}

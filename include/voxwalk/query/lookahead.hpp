@@ -1,0 +1,50 @@
+// Asks for a batch's memory a little at a time, between the steps of a kernel.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "bundle.hpp"
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// The kernels read rays and write answers in bursts, between which the processor's own prefetcher loses the thread.
+class Lookahead {
+public:
+    VOXWALK_ALWAYS_INLINE explicit Lookahead(const Bundle& bundle) noexcept
+        : rays_(reinterpret_cast<std::uintptr_t>(bundle.rays)),
+          answers_(reinterpret_cast<std::uintptr_t>(bundle.answers)),
+          answerSize_(bundle.answerSize) {}
+
+    /// The rays before `end` have been read.
+    VOXWALK_ALWAYS_INLINE void pass(int end) noexcept {
+        next_ = greater(next_, static_cast<std::size_t>(end));
+        limit_ = static_cast<std::size_t>(end) + distance;
+    }
+
+    /// Asks for `Count` more rays and their answers. The addresses need not exist.
+    template <std::size_t Count>
+    VOXWALK_ALWAYS_INLINE void advance() noexcept {
+        const std::size_t first = next_;
+        next_ = lesser(first + Count, limit_);
+        VOXWALK_UNROLL
+        for (std::size_t i = 0; i < Count; i += raysPerLine) {
+            // NOLINTBEGIN(performance-no-int-to-ptr)
+            prefetch(reinterpret_cast<const void*>(rays_ + (first + i) * sizeof(Ray3f)));
+            prefetch(reinterpret_cast<const void*>(answers_ + (first + i) * answerSize_));
+            // NOLINTEND(performance-no-int-to-ptr)
+        }
+    }
+
+private:
+    static constexpr std::size_t distance = 512;
+    static constexpr std::size_t raysPerLine = 64 / sizeof(Ray3f);
+
+    std::uintptr_t rays_;
+    std::uintptr_t answers_;
+    std::size_t answerSize_;
+    std::size_t next_ = 0;
+    std::size_t limit_ = 0;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
