@@ -148,12 +148,14 @@
 
 #if defined(__GNUC__) || defined(__clang__)
 #define VOXWALK_ALWAYS_INLINE __attribute__((always_inline)) inline
+#define VOXWALK_INLINE_LAMBDA __attribute__((always_inline))
 #define VOXWALK_NOINLINE __attribute__((noinline))
 #define VOXWALK_FLATTEN __attribute__((flatten))
 #define VOXWALK_PURE __attribute__((pure))
 #define VOXWALK_TAGGED __attribute__((abi_tag(VOXWALK_STRING(VOXWALK_ISA))))
 #else
 #define VOXWALK_ALWAYS_INLINE __forceinline
+#define VOXWALK_INLINE_LAMBDA
 #define VOXWALK_NOINLINE __declspec(noinline)
 #define VOXWALK_FLATTEN
 #define VOXWALK_PURE
@@ -241,6 +243,13 @@ VOXWALK_INLINE T opaque(T value) noexcept {
     asm("" : "+r"(value));
 #endif
     return value;
+}
+
+/// Makes the compiler read memory again where it is used, and not hold copies that it would only have to spill.
+VOXWALK_INLINE void forgetMemory() noexcept {
+#if defined(__GNUC__) && !defined(__CUDACC__)
+    asm("" ::: "memory");
+#endif
 }
 
 /// Asks for the memory at `address`, which need not exist.
@@ -1070,7 +1079,7 @@ public:
     }
 
 private:
-    // The vector kernels keep a mark in the top bit of an index.
+    // The traversals keep a mark in the top bit of an index.
     static constexpr std::size_t indexCount = 0x7fffffff;
 
     static void requireIndices(std::size_t count) {
@@ -6792,60 +6801,507 @@ VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE FoundVisit<L> findVisit(L g
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
 
+// ==== query/clear_visit.hpp ====
+// The visit to a cell that the descent has found, where its offsets leave no doubt about it.
+
+#include <cstdint>
+
 // ==== query/descent.hpp ====
 // What one line's search through the octree keeps between the cells that it finds. kernels/descend.inl moves it on.
 
 #include <cstdint>
 
+// ==== query/probe.hpp ====
+// One plain line made ready to descend the octree.
+
+#include <cstdint>
+
+// ==== query/crossing_table.hpp ====
+// The parts of a cell that one line may cross, looked up by its slope and offset in each projection.
+
+#include <cstdint>
+
+// ==== query/projection.hpp ====
+// The test at the heart of every query: which parts of a pool cell a line may cross.
+//
+// A line touches a cube exactly when it does so as seen along each of the three axes. Seen on the axes i and j, with
+// the weights a = d_j / (|d_i| + |d_j|) and b = d_i / (|d_i| + |d_j|), it touches the cube of edge s and centre c where
+//
+//     |offset| <= s / 2,   for   offset = (c_i - origin_i) a - (c_j - origin_j) b.
+//
+// The offset is linear in c, so the parts of a cell differ by whole multiples of a and b, whatever the level.
+//
+// Offsets are integers, and the test leaves a margin for every rounding, so no crossed part is ever left out. Some are
+// let in that are not crossed, which is why each unit cell found is verified. One line looks its parts up in a
+// CrossingTable. Rays in lanes test each part against a window, which is a quarter of the range of a 16-bit offset.
+
+#include <cstdint>
+
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
-/// A pool cell whose parts are being gone through, as it waits on the stack.
-struct alignas(16) StackedCell {
-    std::uint32_t corner[4];
-    std::uint32_t offset[4];
-    std::uint64_t partsLeft;
-    std::uint32_t link;
-    std::uint8_t partMask;
-    std::uint8_t shift;
+/// The projections are xy, xz and yz.
+inline constexpr int projectionCount = 3;
+VOXWALK_INLINE constexpr int firstAxis(int projection) noexcept { return projection / 2; }
+VOXWALK_INLINE constexpr int secondAxis(int projection) noexcept { return projection == 0 ? 1 : 2; }
+
+/// The window's width, which is a little more than a part's.
+inline constexpr std::int32_t window = 1 << 14;
+
+/// Added to an offset, this moves the window to the bottom of the signed range, so that one comparison tests both ends.
+inline constexpr std::int32_t windowBias = INT16_MIN + window / 2;
+
+/// A biased offset is in the window if it is below this.
+inline constexpr std::int16_t windowEnd = INT16_MIN + window;
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// For a line that runs in the positive direction. Each entry serves a range of lines, so it lets in some parts that
+/// are not crossed: about one for every three cells looked up.
+struct CrossingTable {
+    static constexpr int slopeBits = 7;
+    static constexpr int slopes = 1 << slopeBits;
+
+    /// The offsets of a Probe that are told apart, by their top byte. Those of a crossed cell are in the first half.
+    static constexpr int offsets = 256;
+
+    /// By the weight a and the offset, which of the few possible patterns the line makes in a 4 x 4 square.
+    std::uint8_t patternOf[slopes + 1][offsets] = {};
+
+    /// The parts that lie behind each pattern in each projection.
+    std::uint64_t partsOf[projectionCount][256] = {};
+
+    /// The parts whose x + y + z is at most the index.
+    std::uint64_t partsUpToSum[10] = {};
+
+    consteval CrossingTable() {
+        Patterns patterns;
+        for (int slope = 0; slope <= slopes; ++slope) fillRow(slope, patterns);
+        for (int part = 0; part < partCount; ++part) {
+            const Vec3i position = partPosition(part);
+            for (int sum = position.x + position.y + position.z; sum < 10; ++sum) partsUpToSum[sum] |= bitAt(part);
+        }
+    }
+
+private:
+    /// A hash table from a set of squares to its number.
+    struct Patterns {
+        static constexpr unsigned size = 1021;
+        unsigned squares[size] = {};
+        std::uint8_t number[size] = {};
+        int count = 1;  // the empty pattern is 0
+    };
+
+    consteval void fillRow(int slope, Patterns& patterns) {
+        // In steps of 1 / (2 slopes) of a part, the square i, j lies (2i - 3) a - (2j - 3) b from the centre. It is
+        // crossed if that and the centre's offset add up to at most half a part. One more step covers all rounding.
+        constexpr int stepsPerOffset = 16 * slopes / offsets;
+        unsigned changes[offsets] = {};
+        for (int square = 0; square < 16; ++square) {
+            const auto from = [&](int a) { return (square % 4 * 2 - 3) * a - (square / 4 * 2 - 3) * (slopes - a); };
+            const int least = lesser(from(slope), from(lesser(slope + 1, slopes)));
+            const int most = greater(from(slope), from(lesser(slope + 1, slopes)));
+            changes[(8 * slopes - slopes - most - 1) / stepsPerOffset] ^= 1U << square;
+            changes[(8 * slopes + slopes - least + 1) / stepsPerOffset + 1] ^= 1U << square;
+        }
+        unsigned squares = 0;
+        std::uint8_t number = 0;
+        // Here an offset is counted from one edge before the centre, and a Probe counts from half an edge.
+        for (int offset = offsets / 4 - 4; offset < offsets * 3 / 4 + 4; ++offset) {
+            if (changes[offset] != 0) number = numberOf(squares ^= changes[offset], patterns);
+            patternOf[slope][(offset + offsets * 3 / 4) % offsets] = number;
+        }
+    }
+
+    consteval std::uint8_t numberOf(unsigned squares, Patterns& patterns) {
+        unsigned slot = squares % Patterns::size;
+        while (patterns.squares[slot] != squares && patterns.squares[slot] != 0) slot = (slot + 1) % Patterns::size;
+        if (patterns.squares[slot] == squares) return patterns.number[slot];
+        for (int square = 0; square < 16; ++square) {
+            if (!hasBit(squares, square)) continue;
+            partsOf[0][patterns.count] |= std::uint64_t{0x0001000100010001} << square;
+            partsOf[1][patterns.count] |= std::uint64_t{0x1111} << (square % 4 + square / 4 * 16);
+            partsOf[2][patterns.count] |= std::uint64_t{0xf} << 4 * square;
+        }
+        patterns.squares[slot] = squares;
+        return patterns.number[slot] = static_cast<std::uint8_t>(patterns.count++);
+    }
 };
 
-/// An occupied unit cell that the line may cross, and what floating point can tell about it.
-struct Candidate {
-    Vec3i cell;
-    std::uint32_t leaf;  ///< The pool cell that holds it.
-    Vec3i normal;
-    bool isCrossed;   ///< False proves nothing.
-    bool knowsEntry;  ///< Whether `normal` and `tEnter` hold.
-    bool knowsExit;
-    double tEnter;
-    double tExit;
+inline constexpr CrossingTable hostCrossings;
+#ifdef __CUDACC__
+static __device__ constexpr CrossingTable deviceCrossings = hostCrossings;
+#endif
+
+VOXWALK_INLINE const CrossingTable& crossings() noexcept {
+#ifdef __CUDA_ARCH__
+    return deviceCrossings;
+#else
+    return hostCrossings;
+#endif
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== query/passage.hpp ====
+// When and through which face a line enters a cell, once the axis is known.
+
+#include <cstdint>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// One component of a line's direction, as the contract has it for times.
+template <Line L>
+VOXWALK_INLINE double directionIn(double origin, double head) noexcept {
+    return RayLine<L> ? head : opaque(head - origin);
+}
+
+/// A component of `v`, read by its address, as operator[] would branch on the axis.
+template <class T>
+VOXWALK_INLINE T onAxis(const Vec<T, 3>& v, int axis) noexcept {
+    return loadAt<T>(reinterpret_cast<const Word*>(&v), axis);
+}
+
+/// A line's passage through the layer of cells `index` on an axis along which it moves, with no denormal number there.
+template <Line3 L>
+class Passage {
+public:
+    VOXWALK_INLINE Passage(const L& line, int axis, std::int32_t index) noexcept
+        : origin_(onAxis(originOf(line), axis)),
+          direction_(directionIn<L>(origin_, onAxis(headOf(line), axis))),
+          isBackward_(static_cast<std::int32_t>(bitsOf(direction_) >> 63)),
+          index_(index) {}
+
+    [[nodiscard]] VOXWALK_INLINE ScalarOf<L> enters() const noexcept { return timeAt(index_ + isBackward_); }
+    [[nodiscard]] VOXWALK_INLINE ScalarOf<L> leaves() const noexcept { return timeAt(index_ + 1 - isBackward_); }
+
+    /// The component on that axis of the normal of the face entered.
+    [[nodiscard]] VOXWALK_INLINE std::int32_t facing() const noexcept { return 2 * isBackward_ - 1; }
+
+private:
+    [[nodiscard]] VOXWALK_INLINE ScalarOf<L> timeAt(std::int32_t plane) const noexcept {
+        return planeTime<ScalarOf<L>>(plane, origin_, direction_);
+    }
+
+    double origin_;
+    double direction_;
+    std::int32_t isBackward_;
+    std::int32_t index_;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// The line, mirrored to run in the positive direction, and measured from the master cell's corner.
+///
+/// A cell's offsets are those of projection.hpp plus half its edge, in units of which it is `cellWidth` wide, modulo
+/// 2^64. So the line touches it where all three are from 0 to `cellWidth`. Values pass through `opaque` on their way
+/// into the arrays, as g++ would otherwise gather them into vectors, which takes longer.
+struct Probe {
+    static constexpr std::uint64_t cellWidth = std::uint64_t{1} << 63;
+
+    // With u = 2^-53: positions are within 2^33 cells, so two add up to under 2^34, and two such sums differ by under
+    // 2^35. A weight is off by 2u for the directions and 2u for their sum and quotient, which makes 8u * 2^34. The
+    // conversion and product at the origin cost 2u * 2^34, and all that is cut off is under 2^-25. That is below 2^-15.
+    static constexpr std::uint64_t unitMargin = cellWidth >> 15;
+
+    /// Positions have this many.
+    static constexpr int fractionBits = 28;
+    static constexpr std::int64_t one = std::int64_t{1} << fractionBits;
+
+    /// What `start` and `end` may be off by: 2u of a travel of up to 2^62, and 1 for each of two roundings.
+    static constexpr std::int64_t slack = 1 << 11;
+
+    std::uint64_t weight[projectionCount];        ///< a, in units of `cellWidth`. The other weight is 1 - a.
+    std::uint64_t originOffset[projectionCount];  ///< A position.
+    const std::uint8_t* patterns[projectionCount];
+    std::int64_t start[3];   ///< A position that is not after the line's start.
+    std::int64_t end[3];     ///< One that is in no cell before the last.
+    std::uint64_t first[3];  ///< No cell of the walk in the master cell is lower on any axis.
+    std::uint64_t last[3];   ///< Nor higher.
+    std::uint64_t flip[3];   ///< XOR this to mirror a cell.
+    bool startsInside;
+    bool endsInside;
+
+    /// Returns false if the line misses the master cell.
+    template <Line3 L>
+    VOXWALK_INLINE bool aim(const L& line, Rules rules, const Place& master) noexcept {
+        const std::int64_t edge = std::int64_t{4} << 2 * master.level;
+        const Axis axes[3] = {axisOf(line, 0, master, edge), axisOf(line, 1, master, edge),
+                              axisOf(line, 2, master, edge)};
+        double a[projectionCount];
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            const Axis& along = axes[firstAxis(p)];
+            const Axis& across = axes[secondAxis(p)];
+            a[p] = opaque(across.speed / (along.speed + across.speed));
+            weight[p] = opaque(static_cast<std::uint64_t>(cutOff(a[p] * 0x1p62)) << 1);
+            originOffset[p] = opaque(static_cast<std::uint64_t>(
+                cutOff(static_cast<double>(along.origin + across.origin) * a[p]) - across.origin));
+            patterns[p] = crossings().patternOf[weight[p] >> (63 - CrossingTable::slopeBits)];
+        }
+        findEnds(line, rules, axes, edge);
+        return findFirstAndLast(edge) && (startsInside || passesNear(a, edge));
+    }
+
+    /// The offset of a cell that is 2^edgeBits wide, with `i` and `j` of its kind before it on the projection's axes.
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t offsetOf(int p, std::uint64_t i, std::uint64_t j,
+                                                        std::uint64_t edgeBits) const noexcept {
+        return (i + j + 1) * weight[p] - opaque(j * cellWidth + (originOffset[p] << (63 - fractionBits - edgeBits)));
+    }
+
+private:
+    /// The line on one axis. Its positions are rounded down.
+    struct Axis {
+        double scale;  ///< `one`, with the sign of the direction; zero at rest.
+        double speed;
+        std::int64_t corner;  ///< The master cell's.
+        std::int64_t origin;
+    };
+
+    VOXWALK_INLINE static std::int64_t cutOff(double value) noexcept { return static_cast<std::int64_t>(value); }
+
+    template <Line3 L>
+    VOXWALK_INLINE Axis axisOf(const L& line, int i, const Place& master, std::int64_t edge) noexcept {
+        const double from = originOf(line)[i];
+        const double direction = directionIn<L>(from, headOf(line)[i]);
+        const std::int64_t corner = master.corner[i];
+        if (magnitudeBits(direction) == 0) [[unlikely]] {
+            // The middle of the cell changes no cell and leaves no doubt. This speed is too small to leave it, spares a
+            // division by zero, and keeps two axes at rest from tying.
+            flip[i] = 0;
+            return {0, powerOfTwo<double>(-200 - 100 * i), 0, (floorOf(from) - corner) * one + one / 2};
+        }
+        const auto backward = static_cast<std::int64_t>(bitsOf(direction)) >> 63;
+        flip[i] = opaque(static_cast<std::uint64_t>(backward & (edge - 1)));
+        const double scale = signOf(direction) * one;
+        const std::int64_t mirroredCorner = ((corner ^ backward) - static_cast<std::int64_t>(flip[i])) * one;
+        return {scale, magnitudeOf(direction), mirroredCorner, opaque(floorOf(from * scale) - mirroredCorner)};
+    }
+
+    /// Where the origin or a segment's end is the point it is exact, so under `open` a plane there is left out. A
+    /// travel is cut off where it has left every cell behind.
+    template <Line3 L>
+    VOXWALK_INLINE void findEnds(const L& line, Rules rules, const Axis (&axes)[3], std::int64_t edge) noexcept {
+        constexpr double longest = 0x1p62;
+        const std::int64_t isClosed{rules.ends == Ends::closed};
+        const auto set = [&](std::int64_t(&point)[3], auto positionOn) {
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) point[i] = opaque(positionOn(axes[i], i));
+        };
+        if (magnitudeBits(tMinOf(line)) == 0) [[likely]] {
+            set(start, [&](const Axis& axis, int) { return axis.origin - isClosed; });
+        } else {
+            set(start, [&](const Axis& axis, int) {
+                return axis.origin + cutOff(clamped(tMinOf(line) * (one * axis.speed), -longest, longest)) - slack;
+            });
+        }
+        if constexpr (SegmentLine<L>) {
+            set(end, [&](const Axis& axis, int i) {
+                return axis.scale == 0 ? axis.origin : isClosed - 1 - floorOf(-line.to[i] * axis.scale) - axis.corner;
+            });
+        } else if (exponentOf(line.tMax) < 100) {
+            const double most = opaque(longest);  // g++ would branch on a constant
+            const double time = double{line.tMax} * one;
+            set(end,
+                [&](const Axis& axis, int) { return axis.origin + cutOff(lesser(time * axis.speed, most)) + slack; });
+        } else {
+            set(end, [&](const Axis&, int) { return edge * one; });
+        }
+    }
+
+    /// False if there is no cell between them.
+    VOXWALK_INLINE bool findFirstAndLast(std::int64_t edge) noexcept {
+        startsInside = (start[0] | start[1] | start[2]) >= 0;
+        endsInside = lesser(lesser(end[0], end[1]), end[2]) < edge * one;
+        std::int64_t room = 0;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const std::int64_t lowest = opaque(greater<std::int64_t>(start[i] >> fractionBits, 0));
+            const std::int64_t highest = opaque(lesser(end[i] >> fractionBits, edge - 1));
+            room |= highest - lowest;
+            first[i] = static_cast<std::uint64_t>(lowest);
+            last[i] = static_cast<std::uint64_t>(highest);
+        }
+        return room >= 0;
+    }
+
+    /// Whether the line comes within an eighth of the master cell's edge of it. Farther away, offsets would wrap
+    /// around.
+    [[nodiscard]] VOXWALK_INLINE bool passesNear(const double (&a)[projectionCount], std::int64_t edge) const noexcept {
+        const std::int64_t width = edge * one;
+        std::uint64_t farthest = 0;
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            const auto offset = static_cast<std::uint64_t>(cutOff(a[p] * static_cast<double>(width)) + width / 8);
+            farthest = greater(farthest, offset - originOffset[p]);
+        }
+        return farthest <= static_cast<std::uint64_t>(width + width / 4);
+    }
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// The pool cells of each level that a descent has come through. A level is named by its shift, which is log2 of the
+/// edge of its parts.
+///
+/// This is kept apart from the Descent, because on a GPU an array that is indexed at run time holds all of its object
+/// in memory.
+struct Trail {
+    /// A cell around the line's first cell.
+    struct Start {
+        std::uint32_t index;
+        std::uint32_t ownPart;  ///< The one that holds the first cell, not mirrored.
+    };
+
+    // These have an entry at each even shift. The odd ones spare a division.
+    Start starts[2 * topLevel + 1];
+    std::uint64_t partsLeft[2 * topLevel + 1];  ///< Of the cells around the one found. They are mirrored.
+    std::int32_t link[2 * topLevel + 1];        ///< A branch's link, or the complement of a solid cell's own index.
 };
 
 /// The search starts at the smallest pool cell around the line's first cell, and climbs only as far as it must.
 struct Descent {
-    /// Kept apart, because an array that is indexed at run time holds all of its object in memory.
-    struct Arrays {
-        std::uint32_t path[topLevel + 1];  ///< By level, the pool cells around the first cell.
-        StackedCell stack[topLevel + 1];
-    };
-
-    VOXWALK_INLINE explicit Descent(Arrays& given) noexcept : arrays(given) {}
-
-    Arrays& arrays;
+    Probe probe;
+    const std::uint64_t* occupancy;
+    const std::uint32_t* links;
+    unsigned partFlip;         ///< XOR this to mirror a part's number.
+    std::uint32_t shiftsLeft;  ///< A bit at the shift of each level that has parts left.
+    unsigned climbShift;       ///< That of the next cell around the first to search.
+    unsigned topShift;         ///< That of the smallest cell that also holds the last.
+    unsigned unsearchedShift;  ///< That of the one cell whose own part has yet to be searched.
     bool hasStarted = false;
-    bool isSuitable = true;  ///< False if the line's cells do not form one chain, and so it finds none.
-    bool hasClimbed = false;
-    int stackSize = 0;
-    int climbShift = -1;           ///< log2 of the parts of the next cell of `path` to search, or -1.
-    const Vec3i* after = nullptr;  ///< If set, it finds only cells after this one, which is occupied and crossed.
-    Candidate found;
+
+    std::uint64_t found[3];                 ///< An occupied unit cell that the line may cross.
+    std::uint64_t offset[projectionCount];  ///< Its offsets.
+    std::uint32_t leaf;                     ///< The pool cell that holds it.
+
+    /// Goes down to the smallest pool cell around the probe's first cell, or around `after`.
+    VOXWALK_INLINE void start(const PoolView& pool, const Vec3i* after, Trail& trail) noexcept {
+        bool sinks = probe.startsInside;
+        if (after != nullptr) [[unlikely]] {
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) probe.first[i] = pool.offsetOf(*after)[i] ^ probe.flip[i];
+            sinks = true;
+        }
+        occupancy = pool.occupancy;
+        links = pool.link;
+        partFlip = static_cast<unsigned>((probe.flip[0] & 3) | (probe.flip[1] & 12) | (probe.flip[2] & 3) << 4);
+        shiftsLeft = 0;
+        hasStarted = true;
+        const auto differing = [&](int i) { return probe.first[i] ^ probe.last[i]; };
+        const auto highestShift = static_cast<unsigned>(highestBit(differing(0) | differing(1) | differing(2) | 1));
+
+        const auto unmirrored = [&](int i) { return opaque(probe.first[i] ^ probe.flip[i]); };
+        const std::uint64_t x = unmirrored(0);
+        const std::uint64_t y = unmirrored(1) << 2;
+        const std::uint64_t z = unmirrored(2) << 4;
+        std::uint64_t shift = 2 * static_cast<unsigned>(pool.master.level);
+        for (std::uint32_t index = masterCell;; shift -= 2) {
+            const auto part = static_cast<std::uint32_t>((x >> shift & 3) | (y >> shift & 12) | (z >> shift & 48));
+            trail.starts[shift].index = opaque(index);
+            trail.starts[shift].ownPart = part;
+            if (shift == 0 || !sinks) break;
+            if (pool.occupancy[index] == 0) continue;
+            if (!hasBit(pool.occupancy[index], static_cast<int>(part))) break;
+            index = pool.link[index] + part;
+        }
+        climbShift = static_cast<unsigned>(shift);
+        topShift = greater(highestShift, climbShift);
+        unsearchedShift = after == nullptr ? climbShift : 1;
+    }
+
+    /// The position of the plane through which the line would enter the cell found.
+    [[nodiscard]] VOXWALK_INLINE std::int64_t nearPlane(int axis) const noexcept {
+        return static_cast<std::int64_t>(found[axis]) * Probe::one;
+    }
 
     /// Finds no more cells in the leaf of the last one.
-    VOXWALK_INLINE void leaveLeaf() noexcept {
-        while (stackSize > 0 && arrays.stack[stackSize - 1].partMask == 0) --stackSize;
-        while (climbShift >= 0 && arrays.path[climbShift / 2] == found.leaf) climbShift += 2;
+    VOXWALK_INLINE void leaveLeaf(const Trail& trail) noexcept {
+        shiftsLeft &= ~1U;
+        while (shiftsLeft != 0 && trail.link[lowestBit(shiftsLeft)] < 0) shiftsLeft &= shiftsLeft - 1;
+        while (climbShift <= topShift && trail.starts[climbShift].index == leaf) climbShift += 2;
     }
 };
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// How much of a Visit the caller reads. Less is quicker, and is less often in doubt.
+enum class Detail : std::uint8_t { cell, entry, entryAndExit };
+
+/// The order in which a line crosses the three planes through a corner of a unit cell.
+class CornerOrder {
+public:
+    /// `offsetOf(p)` is the corner's offset, which is positive where the projection's first axis is crossed later.
+    template <class OffsetOf>
+    VOXWALK_INLINE explicit CornerOrder(OffsetOf offsetOf) noexcept {
+        VOXWALK_UNROLL
+        for (int p = 0; p < projectionCount; ++p) {
+            const std::uint64_t offset = offsetOf(p);
+            nearest_ = lesser(nearest_, offset + Probe::unitMargin);
+            firstIsLater_ |= static_cast<int>(~offset >> 63) << p;
+        }
+    }
+
+    [[nodiscard]] VOXWALK_INLINE bool isClear() const noexcept { return nearest_ > 2 * Probe::unitMargin; }
+
+    // Each digit is the axis for one value of `firstIsLater_`, the last digit for 0. Two values cannot occur.
+    [[nodiscard]] VOXWALK_INLINE int firstCrossed() const noexcept { return 0x22001010 >> 4 * firstIsLater_ & 3; }
+    [[nodiscard]] VOXWALK_INLINE int lastCrossed() const noexcept { return 0x01010022 >> 4 * firstIsLater_ & 3; }
+
+private:
+    std::uint64_t nearest_ = ~std::uint64_t{0};
+    int firstIsLater_ = 0;
+};
+
+/// Whether the cell found is clearly on the line, and clearly between its ends.
+VOXWALK_INLINE bool isClearlyCrossed(const Descent& descent) noexcept {
+    std::uint64_t farthest = 0;
+    std::int64_t room = 0;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const std::int64_t plane = descent.nearPlane(i);
+        farthest = greater(farthest, descent.offset[i] - Probe::unitMargin);
+        room |= (plane + Probe::one - 2 * Probe::slack - 1 - descent.probe.start[i]) |
+                (descent.probe.end[i] - 2 * Probe::slack - 1 - plane);
+    }
+    return farthest <= Probe::cellWidth - 2 * Probe::unitMargin && room >= 0;
+}
+
+/// Fills in what `Wanted` asks of the visit. False if any of that is in doubt; the cell is always set.
+template <Detail Wanted, Line3 L>
+VOXWALK_INLINE bool readClearVisit(const L& line, const Place& master, const Descent& descent,
+                                   VisitOf<L>& visit) noexcept {
+    const Probe& probe = descent.probe;
+    const auto indexOn = [&](int axis) {
+        const auto offset = static_cast<std::int64_t>(descent.found[axis] ^ probe.flip[axis]);
+        return static_cast<std::int32_t>(offset + onAxis(master.corner, axis));
+    };
+    visit.cell = Vec3i::from(indexOn);
+    if (!isClearlyCrossed(descent)) return false;
+    if constexpr (Wanted != Detail::cell) {
+        const CornerOrder in([&](int p) { return descent.offset[p] - probe.weight[p]; });
+        const int axis = in.lastCrossed();
+        if (!in.isClear() || descent.nearPlane(axis) <= probe.start[axis] + 2 * Probe::slack) return false;
+        const Passage entry(line, axis, indexOn(axis));
+        visit.normal = Vec3i::from([&](int i) { return opaque(-std::int32_t{i == axis}) & entry.facing(); });
+        visit.tEnter = entry.enters();
+    }
+    if constexpr (Wanted == Detail::entryAndExit) {
+        const CornerOrder out([&](int p) { return descent.offset[p] + probe.weight[p] - Probe::cellWidth; });
+        if (!out.isClear()) return false;
+        const int axis = out.firstCrossed();
+        const ScalarOf<L> leaves = Passage(line, axis, indexOn(axis)).leaves();
+        visit.tExit = rankOf(leaves) < rankOf(tMaxOf(line)) ? leaves : tMaxOf(line);
+    }
+    return true;
+}
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
 
@@ -6877,25 +7333,23 @@ struct CountingTable {
 template <class Element>
 inline constexpr CountingTable<Element> countingTable;
 
-/// Each part's position, and the same on each projection's first and second axis.
-struct PartPositions {
-    alignas(16) std::uint32_t own[partCount][4] = {};
-    alignas(16) std::uint32_t onFirstAxes[partCount][4] = {};
-    alignas(16) std::uint32_t onSecondAxes[partCount][4] = {};
+/// For XORing the number of each bit of a 64-bit word with a constant.
+struct MirrorTables {
+    alignas(16) std::uint8_t byteOrder[8][16] = {};   ///< By its high three bits, where each byte comes from.
+    alignas(16) std::uint8_t fromNibble[8][16] = {};  ///< By its low three bits, what a byte's low half becomes.
 
-    consteval PartPositions() {
-        for (int part = 0; part < partCount; ++part) {
-            const auto position = partPosition(part).as<std::uint32_t>();
-            for (int lane = 0; lane < 4; ++lane) {
-                own[part][lane] = position[lesser(lane, 2)];
-                onFirstAxes[part][lane] = position[lane / 2];
-                onSecondAxes[part][lane] = position[lane == 0 ? 1 : 2];
+    consteval MirrorTables() {
+        for (unsigned flip = 0; flip < 8; ++flip) {
+            for (unsigned i = 0; i < 16; ++i) {
+                byteOrder[flip][i] = static_cast<std::uint8_t>(i ^ flip);
+                for (unsigned bit = 0; bit < 4; ++bit)
+                    fromNibble[flip][i] |= static_cast<std::uint8_t>((i >> bit & 1) << (bit ^ flip));
             }
         }
     }
 };
 
-inline constexpr PartPositions partPositions;
+inline constexpr MirrorTables mirrorTables;
 
 /// For each set of up to eight lanes, a lane number in every four bits.
 struct LaneOrders {
@@ -7044,6 +7498,8 @@ using Shorts = std::int16_t __attribute__((vector_size(4 * width)));
 using Halves = std::uint16_t __attribute__((vector_size(4 * width)));
 using Bytes = std::int8_t __attribute__((vector_size(4 * width)));
 
+using SixteenBytes = std::uint8_t __attribute__((vector_size(16)));
+
 inline constexpr unsigned allLanes = (1U << width) - 1;
 
 template <class Vector, class Element>
@@ -7136,12 +7592,9 @@ VOXWALK_ALWAYS_INLINE unsigned laneBits(Ints mask) noexcept {
     return static_cast<unsigned>(_mm256_movemask_ps(__m256(mask)));
 }
 
-VOXWALK_ALWAYS_INLINE std::uint64_t bytesBelow(Bytes a, Bytes b) noexcept {
-    return static_cast<std::uint32_t>(_mm256_movemask_epi8(__m256i(a < b)));
-}
-
-VOXWALK_ALWAYS_INLINE std::uint64_t bytesWith(Bytes a, Bytes bit) noexcept {
-    return static_cast<std::uint32_t>(_mm256_movemask_epi8(__m256i((a & bit) == bit)));
+/// The bytes of `a` that `order` names. Single rays use this under AVX-512 too.
+VOXWALK_ALWAYS_INLINE SixteenBytes shuffleSixteen(SixteenBytes a, SixteenBytes order) noexcept {
+    return SixteenBytes(_mm_shuffle_epi8(__m128i(a), __m128i(order)));
 }
 
 VOXWALK_ALWAYS_INLINE Halves markBelow(Halves marks, Halves bits, Shorts a, Shorts b) noexcept {
@@ -7204,86 +7657,6 @@ VOXWALK_ALWAYS_INLINE void storeLanes(void* to, unsigned lanes, Ints a) noexcept
 
 VOXWALK_ALWAYS_INLINE unsigned nonZeroLanes(Ints a) noexcept { return allLanes ^ laneBits(a == 0); }
 
-// ==== simd/x86_quads.inl ====
-// Four doubles, which are one register under both AVX2 and AVX-512.
-
-VOXWALK_ALWAYS_INLINE __m256d toReals(std::int32_t __attribute__((vector_size(16))) a) noexcept {
-    return _mm256_cvtepi32_pd(__m128i(a));
-}
-
-VOXWALK_ALWAYS_INLINE __m256d floors(__m256d a) noexcept { return _mm256_floor_pd(a); }
-
-VOXWALK_ALWAYS_INLINE unsigned axesBelow(__m256d a, __m256d b) noexcept {
-    return static_cast<unsigned>(_mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LT_OQ))) & 7;
-}
-
-VOXWALK_ALWAYS_INLINE __m256d toReals(float __attribute__((vector_size(16))) a) noexcept { return _mm256_cvtps_pd(a); }
-VOXWALK_ALWAYS_INLINE __m256d toReals(double __attribute__((vector_size(32))) a) noexcept { return a; }
-
-// ==== simd/triples.inl ====
-// One line's three axes in the lanes of a vector. scalar_triples.hpp says what each operation does.
-
-/// z is in the fourth lane too, so that it never holds anything that the others do not.
-using Reals = double __attribute__((vector_size(32)));
-
-/// Every quad holds the same, so that one shuffle spreads an axis over the whole vector.
-using Wholes = Words;
-
-using QuadInts = std::int32_t __attribute__((vector_size(16)));
-using RealBits = std::int64_t __attribute__((vector_size(32)));
-
-template <class T>
-VOXWALK_ALWAYS_INLINE Reals realsOf(const Vec<T, 3>& v) noexcept {
-    using Given [[gnu::vector_size(4 * sizeof(T))]] = T;
-    return toReals(Given{v.x, v.y, v.z, v.z});
-}
-
-template <class Quad, int... Lane>
-VOXWALK_ALWAYS_INLINE Wholes inEveryQuad(Quad quad, std::integer_sequence<int, Lane...>) noexcept {
-    constexpr int stride = sizeof(Quad) / 16;
-    return Wholes(__builtin_shufflevector(quad, quad, (Lane % 4 * stride)...));
-}
-
-VOXWALK_ALWAYS_INLINE Wholes wrapped(Reals a) noexcept {
-    using LowAndHigh = std::int32_t __attribute__((vector_size(32)));
-    return inEveryQuad(LowAndHigh(a + 0x1.8p52), std::make_integer_sequence<int, width>());
-}
-
-VOXWALK_ALWAYS_INLINE QuadInts firstQuad(Wholes a) noexcept {
-    return QuadInts(__builtin_shufflevector(a, a, 0, 1, 2, 3));
-}
-VOXWALK_ALWAYS_INLINE Reals signedReals(Wholes a) noexcept { return toReals(firstQuad(a)); }
-VOXWALK_ALWAYS_INLINE void storeWholes(std::uint32_t (&to)[4], Wholes a) noexcept { store(to, firstQuad(a)); }
-VOXWALK_ALWAYS_INLINE Wholes loadWholes(const std::uint32_t (&from)[4]) noexcept { return Wholes(repeatQuad(from)); }
-
-VOXWALK_ALWAYS_INLINE Wholes positionOfPart(int part) noexcept { return loadWholes(partPositions.own[part]); }
-VOXWALK_ALWAYS_INLINE Wholes onFirstAxes(int part) noexcept { return loadWholes(partPositions.onFirstAxes[part]); }
-VOXWALK_ALWAYS_INLINE Wholes onSecondAxes(int part) noexcept { return loadWholes(partPositions.onSecondAxes[part]); }
-
-VOXWALK_ALWAYS_INLINE int partWithPosition(Wholes position) noexcept {
-    // The product moves the bytes x, y and z to bits 16, 18 and 20.
-    const std::uint32_t bytes = Words(shuffleBytes(Bytes(position), Bytes(splat<Words>(0x0f080400U))))[0];
-    return static_cast<int>(bytes * 0x10410 >> 16 & 63);
-}
-
-VOXWALK_ALWAYS_INLINE Wholes halved(Wholes a) noexcept { return Wholes(Ints(a) >> 1); }
-VOXWALK_ALWAYS_INLINE Wholes atMost(Wholes a, std::uint32_t most) noexcept { return lower(a, splat<Wholes>(most)); }
-VOXWALK_ALWAYS_INLINE bool isZero(Wholes a) noexcept { return laneBits(a != 0) == 0; }
-
-VOXWALK_ALWAYS_INLINE Reals onFirstAxes(Reals a) noexcept { return __builtin_shufflevector(a, a, 0, 0, 1, 1); }
-VOXWALK_ALWAYS_INLINE Reals onSecondAxes(Reals a) noexcept { return __builtin_shufflevector(a, a, 1, 2, 2, 2); }
-VOXWALK_ALWAYS_INLINE Reals allReals(double value) noexcept { return splat<Reals>(value); }
-VOXWALK_ALWAYS_INLINE Reals magnitudes(Reals a) noexcept { return Reals(RealBits(a) & INT64_MAX); }
-VOXWALK_ALWAYS_INLINE Reals whereBelow(Reals a, Reals b, Reals yes, Reals no) noexcept { return a < b ? yes : no; }
-
-VOXWALK_ALWAYS_INLINE Reals greatestAxis(Reals a) noexcept {
-    return higher(higher(a, __builtin_shufflevector(a, a, 1, 2, 0, 0)), __builtin_shufflevector(a, a, 2, 0, 1, 1));
-}
-
-VOXWALK_ALWAYS_INLINE Reals leastAxis(Reals a) noexcept {
-    return lower(lower(a, __builtin_shufflevector(a, a, 1, 2, 0, 0)), __builtin_shufflevector(a, a, 2, 0, 1, 1));
-}
-
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::avx2
 VOXWALK_END_TARGET
 #endif
@@ -7310,6 +7683,8 @@ using Floats = float __attribute__((vector_size(4 * width)));
 using Shorts = std::int16_t __attribute__((vector_size(4 * width)));
 using Halves = std::uint16_t __attribute__((vector_size(4 * width)));
 using Bytes = std::int8_t __attribute__((vector_size(4 * width)));
+
+using SixteenBytes = std::uint8_t __attribute__((vector_size(16)));
 
 inline constexpr unsigned allLanes = (1U << width) - 1;
 
@@ -7402,16 +7777,6 @@ VOXWALK_ALWAYS_INLINE Ints bitPositions(Ints bits) noexcept { return (magnitudeB
 /// A bit for each lane that is negative, as those of a mask are.
 VOXWALK_ALWAYS_INLINE unsigned laneBits(Ints mask) noexcept { return _mm512_movepi32_mask(__m512i(mask)); }
 
-/// A bit for each byte of `a` that is below that of `b`.
-VOXWALK_ALWAYS_INLINE std::uint64_t bytesBelow(Bytes a, Bytes b) noexcept {
-    return _mm512_cmplt_epi8_mask(__m512i(a), __m512i(b));
-}
-
-/// A bit for each byte of `a` that has the one bit of that byte of `bit`.
-VOXWALK_ALWAYS_INLINE std::uint64_t bytesWith(Bytes a, Bytes bit) noexcept {
-    return _mm512_test_epi8_mask(__m512i(a), __m512i(bit));
-}
-
 /// `marks`, with the new `bits` added to each half-lane where `a` is below `b`.
 VOXWALK_ALWAYS_INLINE Halves markBelow(Halves marks, Halves bits, Shorts a, Shorts b) noexcept {
     const __mmask32 isBelow = _mm512_cmplt_epi16_mask(__m512i(a), __m512i(b));
@@ -7491,86 +7856,6 @@ VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept {
     return Ints(_mm512_broadcast_i32x4(_mm_loadu_si128(static_cast<const __m128i*>(from))));
 }
 
-// ==== simd/x86_quads.inl ====
-// Four doubles, which are one register under both AVX2 and AVX-512.
-
-VOXWALK_ALWAYS_INLINE __m256d toReals(std::int32_t __attribute__((vector_size(16))) a) noexcept {
-    return _mm256_cvtepi32_pd(__m128i(a));
-}
-
-VOXWALK_ALWAYS_INLINE __m256d floors(__m256d a) noexcept { return _mm256_floor_pd(a); }
-
-VOXWALK_ALWAYS_INLINE unsigned axesBelow(__m256d a, __m256d b) noexcept {
-    return static_cast<unsigned>(_mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LT_OQ))) & 7;
-}
-
-VOXWALK_ALWAYS_INLINE __m256d toReals(float __attribute__((vector_size(16))) a) noexcept { return _mm256_cvtps_pd(a); }
-VOXWALK_ALWAYS_INLINE __m256d toReals(double __attribute__((vector_size(32))) a) noexcept { return a; }
-
-// ==== simd/triples.inl ====
-// One line's three axes in the lanes of a vector. scalar_triples.hpp says what each operation does.
-
-/// z is in the fourth lane too, so that it never holds anything that the others do not.
-using Reals = double __attribute__((vector_size(32)));
-
-/// Every quad holds the same, so that one shuffle spreads an axis over the whole vector.
-using Wholes = Words;
-
-using QuadInts = std::int32_t __attribute__((vector_size(16)));
-using RealBits = std::int64_t __attribute__((vector_size(32)));
-
-template <class T>
-VOXWALK_ALWAYS_INLINE Reals realsOf(const Vec<T, 3>& v) noexcept {
-    using Given [[gnu::vector_size(4 * sizeof(T))]] = T;
-    return toReals(Given{v.x, v.y, v.z, v.z});
-}
-
-template <class Quad, int... Lane>
-VOXWALK_ALWAYS_INLINE Wholes inEveryQuad(Quad quad, std::integer_sequence<int, Lane...>) noexcept {
-    constexpr int stride = sizeof(Quad) / 16;
-    return Wholes(__builtin_shufflevector(quad, quad, (Lane % 4 * stride)...));
-}
-
-VOXWALK_ALWAYS_INLINE Wholes wrapped(Reals a) noexcept {
-    using LowAndHigh = std::int32_t __attribute__((vector_size(32)));
-    return inEveryQuad(LowAndHigh(a + 0x1.8p52), std::make_integer_sequence<int, width>());
-}
-
-VOXWALK_ALWAYS_INLINE QuadInts firstQuad(Wholes a) noexcept {
-    return QuadInts(__builtin_shufflevector(a, a, 0, 1, 2, 3));
-}
-VOXWALK_ALWAYS_INLINE Reals signedReals(Wholes a) noexcept { return toReals(firstQuad(a)); }
-VOXWALK_ALWAYS_INLINE void storeWholes(std::uint32_t (&to)[4], Wholes a) noexcept { store(to, firstQuad(a)); }
-VOXWALK_ALWAYS_INLINE Wholes loadWholes(const std::uint32_t (&from)[4]) noexcept { return Wholes(repeatQuad(from)); }
-
-VOXWALK_ALWAYS_INLINE Wholes positionOfPart(int part) noexcept { return loadWholes(partPositions.own[part]); }
-VOXWALK_ALWAYS_INLINE Wholes onFirstAxes(int part) noexcept { return loadWholes(partPositions.onFirstAxes[part]); }
-VOXWALK_ALWAYS_INLINE Wholes onSecondAxes(int part) noexcept { return loadWholes(partPositions.onSecondAxes[part]); }
-
-VOXWALK_ALWAYS_INLINE int partWithPosition(Wholes position) noexcept {
-    // The product moves the bytes x, y and z to bits 16, 18 and 20.
-    const std::uint32_t bytes = Words(shuffleBytes(Bytes(position), Bytes(splat<Words>(0x0f080400U))))[0];
-    return static_cast<int>(bytes * 0x10410 >> 16 & 63);
-}
-
-VOXWALK_ALWAYS_INLINE Wholes halved(Wholes a) noexcept { return Wholes(Ints(a) >> 1); }
-VOXWALK_ALWAYS_INLINE Wholes atMost(Wholes a, std::uint32_t most) noexcept { return lower(a, splat<Wholes>(most)); }
-VOXWALK_ALWAYS_INLINE bool isZero(Wholes a) noexcept { return laneBits(a != 0) == 0; }
-
-VOXWALK_ALWAYS_INLINE Reals onFirstAxes(Reals a) noexcept { return __builtin_shufflevector(a, a, 0, 0, 1, 1); }
-VOXWALK_ALWAYS_INLINE Reals onSecondAxes(Reals a) noexcept { return __builtin_shufflevector(a, a, 1, 2, 2, 2); }
-VOXWALK_ALWAYS_INLINE Reals allReals(double value) noexcept { return splat<Reals>(value); }
-VOXWALK_ALWAYS_INLINE Reals magnitudes(Reals a) noexcept { return Reals(RealBits(a) & INT64_MAX); }
-VOXWALK_ALWAYS_INLINE Reals whereBelow(Reals a, Reals b, Reals yes, Reals no) noexcept { return a < b ? yes : no; }
-
-VOXWALK_ALWAYS_INLINE Reals greatestAxis(Reals a) noexcept {
-    return higher(higher(a, __builtin_shufflevector(a, a, 1, 2, 0, 0)), __builtin_shufflevector(a, a, 2, 0, 1, 1));
-}
-
-VOXWALK_ALWAYS_INLINE Reals leastAxis(Reals a) noexcept {
-    return lower(lower(a, __builtin_shufflevector(a, a, 1, 2, 0, 0)), __builtin_shufflevector(a, a, 2, 0, 1, 1));
-}
-
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::avx512
 VOXWALK_END_TARGET
 #endif
@@ -7596,6 +7881,8 @@ using Floats = float __attribute__((vector_size(4 * width)));
 using Shorts = std::int16_t __attribute__((vector_size(4 * width)));
 using Halves = std::uint16_t __attribute__((vector_size(4 * width)));
 using Bytes = std::int8_t __attribute__((vector_size(4 * width)));
+
+using SixteenBytes = std::uint8_t __attribute__((vector_size(16)));
 
 inline constexpr unsigned allLanes = (1U << width) - 1;
 
@@ -7689,15 +7976,8 @@ VOXWALK_ALWAYS_INLINE unsigned laneBits(Ints mask) noexcept {
     return vaddvq_u32(uint32x4_t(mask >> 31 & 1 << laneNumbers()));
 }
 
-VOXWALK_ALWAYS_INLINE std::uint64_t byteBits(uint8x16_t mask) noexcept {
-    const uint8x16_t bits = vandq_u8(mask, uint8x16_t(vdupq_n_u64(0x8040201008040201)));
-    return vaddvq_u16(uint16x8_t(vzip1q_u8(bits, vextq_u8(bits, bits, 8))));
-}
-
-VOXWALK_ALWAYS_INLINE std::uint64_t bytesBelow(Bytes a, Bytes b) noexcept { return byteBits(uint8x16_t(a < b)); }
-
-VOXWALK_ALWAYS_INLINE std::uint64_t bytesWith(Bytes a, Bytes bit) noexcept {
-    return byteBits(vtstq_u8(uint8x16_t(a), uint8x16_t(bit)));
+VOXWALK_ALWAYS_INLINE SixteenBytes shuffleSixteen(SixteenBytes a, SixteenBytes order) noexcept {
+    return SixteenBytes(vqtbl1q_u8(uint8x16_t(a), uint8x16_t(order)));
 }
 
 VOXWALK_ALWAYS_INLINE Halves markBelow(Halves marks, Halves bits, Shorts a, Shorts b) noexcept {
@@ -7736,33 +8016,6 @@ VOXWALK_ALWAYS_INLINE Floats loadQuads(Address address) noexcept {
 
 VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept { return load<Ints>(from); }
 
-/// Four doubles take two registers.
-using FourDoubles = double __attribute__((vector_size(32)));
-
-template <class Operation>
-VOXWALK_ALWAYS_INLINE FourDoubles byHalves(FourDoubles a, Operation operation) noexcept {
-    const float64x2_t low = operation(float64x2_t{a[0], a[1]});
-    const float64x2_t high = operation(float64x2_t{a[2], a[3]});
-    return FourDoubles{low[0], low[1], high[0], high[1]};
-}
-
-template <class Quad>
-VOXWALK_ALWAYS_INLINE FourDoubles toReals(Quad a) noexcept {
-    return __builtin_convertvector(a, FourDoubles);
-}
-
-VOXWALK_ALWAYS_INLINE FourDoubles floors(FourDoubles a) noexcept {
-    return byHalves(a, [](float64x2_t half) { return vrndmq_f64(half); });
-}
-
-VOXWALK_ALWAYS_INLINE unsigned axesBelow(FourDoubles a, FourDoubles b) noexcept {
-    return laneBits(__builtin_convertvector(a < b, Ints)) & 7;
-}
-
-VOXWALK_ALWAYS_INLINE FourDoubles settled(FourDoubles a) noexcept {
-    return byHalves(a, [](float64x2_t half) { return settled(half); });
-}
-
 // ==== simd/tabled_orders.inl ====
 // Packing and spreading lanes, for instruction sets that cannot work out the order themselves.
 
@@ -7787,70 +8040,6 @@ VOXWALK_ALWAYS_INLINE void storeLanes(void* to, unsigned lanes, Ints a) noexcept
 }
 
 VOXWALK_ALWAYS_INLINE unsigned nonZeroLanes(Ints a) noexcept { return allLanes ^ laneBits(a == 0); }
-
-// ==== simd/triples.inl ====
-// One line's three axes in the lanes of a vector. scalar_triples.hpp says what each operation does.
-
-/// z is in the fourth lane too, so that it never holds anything that the others do not.
-using Reals = double __attribute__((vector_size(32)));
-
-/// Every quad holds the same, so that one shuffle spreads an axis over the whole vector.
-using Wholes = Words;
-
-using QuadInts = std::int32_t __attribute__((vector_size(16)));
-using RealBits = std::int64_t __attribute__((vector_size(32)));
-
-template <class T>
-VOXWALK_ALWAYS_INLINE Reals realsOf(const Vec<T, 3>& v) noexcept {
-    using Given [[gnu::vector_size(4 * sizeof(T))]] = T;
-    return toReals(Given{v.x, v.y, v.z, v.z});
-}
-
-template <class Quad, int... Lane>
-VOXWALK_ALWAYS_INLINE Wholes inEveryQuad(Quad quad, std::integer_sequence<int, Lane...>) noexcept {
-    constexpr int stride = sizeof(Quad) / 16;
-    return Wholes(__builtin_shufflevector(quad, quad, (Lane % 4 * stride)...));
-}
-
-VOXWALK_ALWAYS_INLINE Wholes wrapped(Reals a) noexcept {
-    using LowAndHigh = std::int32_t __attribute__((vector_size(32)));
-    return inEveryQuad(LowAndHigh(a + 0x1.8p52), std::make_integer_sequence<int, width>());
-}
-
-VOXWALK_ALWAYS_INLINE QuadInts firstQuad(Wholes a) noexcept {
-    return QuadInts(__builtin_shufflevector(a, a, 0, 1, 2, 3));
-}
-VOXWALK_ALWAYS_INLINE Reals signedReals(Wholes a) noexcept { return toReals(firstQuad(a)); }
-VOXWALK_ALWAYS_INLINE void storeWholes(std::uint32_t (&to)[4], Wholes a) noexcept { store(to, firstQuad(a)); }
-VOXWALK_ALWAYS_INLINE Wholes loadWholes(const std::uint32_t (&from)[4]) noexcept { return Wholes(repeatQuad(from)); }
-
-VOXWALK_ALWAYS_INLINE Wholes positionOfPart(int part) noexcept { return loadWholes(partPositions.own[part]); }
-VOXWALK_ALWAYS_INLINE Wholes onFirstAxes(int part) noexcept { return loadWholes(partPositions.onFirstAxes[part]); }
-VOXWALK_ALWAYS_INLINE Wholes onSecondAxes(int part) noexcept { return loadWholes(partPositions.onSecondAxes[part]); }
-
-VOXWALK_ALWAYS_INLINE int partWithPosition(Wholes position) noexcept {
-    // The product moves the bytes x, y and z to bits 16, 18 and 20.
-    const std::uint32_t bytes = Words(shuffleBytes(Bytes(position), Bytes(splat<Words>(0x0f080400U))))[0];
-    return static_cast<int>(bytes * 0x10410 >> 16 & 63);
-}
-
-VOXWALK_ALWAYS_INLINE Wholes halved(Wholes a) noexcept { return Wholes(Ints(a) >> 1); }
-VOXWALK_ALWAYS_INLINE Wholes atMost(Wholes a, std::uint32_t most) noexcept { return lower(a, splat<Wholes>(most)); }
-VOXWALK_ALWAYS_INLINE bool isZero(Wholes a) noexcept { return laneBits(a != 0) == 0; }
-
-VOXWALK_ALWAYS_INLINE Reals onFirstAxes(Reals a) noexcept { return __builtin_shufflevector(a, a, 0, 0, 1, 1); }
-VOXWALK_ALWAYS_INLINE Reals onSecondAxes(Reals a) noexcept { return __builtin_shufflevector(a, a, 1, 2, 2, 2); }
-VOXWALK_ALWAYS_INLINE Reals allReals(double value) noexcept { return splat<Reals>(value); }
-VOXWALK_ALWAYS_INLINE Reals magnitudes(Reals a) noexcept { return Reals(RealBits(a) & INT64_MAX); }
-VOXWALK_ALWAYS_INLINE Reals whereBelow(Reals a, Reals b, Reals yes, Reals no) noexcept { return a < b ? yes : no; }
-
-VOXWALK_ALWAYS_INLINE Reals greatestAxis(Reals a) noexcept {
-    return higher(higher(a, __builtin_shufflevector(a, a, 1, 2, 0, 0)), __builtin_shufflevector(a, a, 2, 0, 1, 1));
-}
-
-VOXWALK_ALWAYS_INLINE Reals leastAxis(Reals a) noexcept {
-    return lower(lower(a, __builtin_shufflevector(a, a, 1, 2, 0, 0)), __builtin_shufflevector(a, a, 2, 0, 1, 1));
-}
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::neon
 #endif
@@ -7903,239 +8092,6 @@ struct Bundle {
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
 
-// ==== query/kernels/parts_by_bit.hpp ====
-// The 64 parts of a cell, tested with ordinary integers. This is the portable path, and the GPU's.
-
-#include <cstdint>
-
-// ==== simd/scalar_triples.hpp ====
-// One line's three axes as three ordinary numbers. triples.inl has the same operations on vectors.
-
-#include <cstdint>
-
-namespace voxwalk::inline VOXWALK_ISA::detail::portable {
-
-template <class T>
-struct Triple {
-    T axis[3];
-
-    Triple() = default;
-    VOXWALK_INLINE Triple(T x, T y, T z) noexcept : axis{x, y, z} {}
-    VOXWALK_INLINE Triple(T value) noexcept : axis{value, value, value} {}
-
-    VOXWALK_INLINE T operator[](int i) const noexcept { return axis[i]; }
-
-    template <class Operation>
-    [[nodiscard]] VOXWALK_INLINE Triple with(const Triple& b, Operation operation) const noexcept {
-        return {operation(axis[0], b[0]), operation(axis[1], b[1]), operation(axis[2], b[2])};
-    }
-
-    // clang-format off
-    VOXWALK_INLINE friend Triple operator+(Triple a, Triple b) noexcept { return a.with(b, [](T x, T y) { return x + y; }); }
-    VOXWALK_INLINE friend Triple operator-(Triple a, Triple b) noexcept { return a.with(b, [](T x, T y) { return x - y; }); }
-    VOXWALK_INLINE friend Triple operator*(Triple a, Triple b) noexcept { return a.with(b, [](T x, T y) { return x * y; }); }
-    VOXWALK_INLINE friend Triple operator/(Triple a, Triple b) noexcept { return a.with(b, [](T x, T y) { return x / y; }); }
-    // clang-format on
-};
-
-using Reals = Triple<double>;
-
-/// Arithmetic on these wraps.
-using Wholes = Triple<std::uint32_t>;
-
-VOXWALK_INLINE Wholes operator&(Wholes a, Wholes b) noexcept { return {a[0] & b[0], a[1] & b[1], a[2] & b[2]}; }
-VOXWALK_INLINE Wholes operator^(Wholes a, Wholes b) noexcept { return {a[0] ^ b[0], a[1] ^ b[1], a[2] ^ b[2]}; }
-VOXWALK_INLINE Wholes operator<<(Wholes a, int by) noexcept { return {a[0] << by, a[1] << by, a[2] << by}; }
-VOXWALK_INLINE Wholes operator>>(Wholes a, int by) noexcept { return {a[0] >> by, a[1] >> by, a[2] >> by}; }
-
-template <class T>
-VOXWALK_INLINE Reals realsOf(const Vec<T, 3>& v) noexcept {
-    return {static_cast<double>(v.x), static_cast<double>(v.y), static_cast<double>(v.z)};
-}
-
-/// The nearest integers modulo 2^32, of numbers below 2^51. Larger ones give something, and no trap.
-VOXWALK_INLINE Wholes wrapped(Reals a) noexcept {
-    const auto lowBits = [](double value) { return static_cast<std::uint32_t>(bitsOf(value + 0x1.8p52)); };
-    return {lowBits(a[0]), lowBits(a[1]), lowBits(a[2])};
-}
-
-/// Reads each as a signed integer.
-VOXWALK_INLINE Reals signedReals(Wholes a) noexcept {
-    return realsOf(Vec<std::uint32_t, 3>{a[0], a[1], a[2]}.as<std::int32_t>());
-}
-
-VOXWALK_INLINE void storeWholes(std::uint32_t (&to)[4], Wholes a) noexcept {
-    to[0] = a[0];
-    to[1] = a[1];
-    to[2] = a[2];
-    to[3] = a[2];
-}
-
-VOXWALK_INLINE Wholes loadWholes(const std::uint32_t (&from)[4]) noexcept { return {from[0], from[1], from[2]}; }
-
-/// For each projection, the value on its first axis.
-template <class T>
-VOXWALK_INLINE Triple<T> onFirstAxes(Triple<T> a) noexcept {
-    return {a[0], a[0], a[1]};
-}
-
-/// And that on its second.
-template <class T>
-VOXWALK_INLINE Triple<T> onSecondAxes(Triple<T> a) noexcept {
-    return {a[1], a[2], a[2]};
-}
-
-VOXWALK_INLINE Wholes positionOfPart(int part) noexcept {
-    const auto position = partPosition(part).as<std::uint32_t>();
-    return {position.x, position.y, position.z};
-}
-
-VOXWALK_INLINE Wholes onFirstAxes(int part) noexcept { return onFirstAxes(positionOfPart(part)); }
-VOXWALK_INLINE Wholes onSecondAxes(int part) noexcept { return onSecondAxes(positionOfPart(part)); }
-VOXWALK_INLINE int partWithPosition(Wholes a) noexcept { return static_cast<int>(a[0] + 4 * a[1] + 16 * a[2]); }
-
-/// Reads each as a signed integer, and rounds down.
-VOXWALK_INLINE Wholes halved(Wholes a) noexcept {
-    return a.with(a, [](std::uint32_t x, std::uint32_t) {
-        return static_cast<std::uint32_t>(static_cast<std::int32_t>(x) >> 1);
-    });
-}
-
-VOXWALK_INLINE Wholes atMost(Wholes a, std::uint32_t most) noexcept {
-    return {lesser(a[0], most), lesser(a[1], most), lesser(a[2], most)};
-}
-
-VOXWALK_INLINE bool isZero(Wholes a) noexcept { return (a[0] | a[1] | a[2]) == 0; }
-
-VOXWALK_INLINE Reals allReals(double value) noexcept { return value; }
-VOXWALK_INLINE Reals magnitudes(Reals a) noexcept { return {magnitudeOf(a[0]), magnitudeOf(a[1]), magnitudeOf(a[2])}; }
-VOXWALK_INLINE Reals lower(Reals a, Reals b) noexcept {
-    return {lesser(a[0], b[0]), lesser(a[1], b[1]), lesser(a[2], b[2])};
-}
-VOXWALK_INLINE Reals higher(Reals a, Reals b) noexcept {
-    return {greater(a[0], b[0]), greater(a[1], b[1]), greater(a[2], b[2])};
-}
-VOXWALK_INLINE Reals greatestAxis(Reals a) noexcept { return greater(greater(a[0], a[1]), a[2]); }
-VOXWALK_INLINE Reals leastAxis(Reals a) noexcept { return lesser(lesser(a[0], a[1]), a[2]); }
-
-/// Hides how they were made, as opaque does.
-VOXWALK_INLINE Reals settled(Reals a) noexcept { return {opaque(a[0]), opaque(a[1]), opaque(a[2])}; }
-
-VOXWALK_INLINE Wholes settled(Wholes a) noexcept { return a; }
-
-/// For numbers below 2^62.
-VOXWALK_INLINE Reals floors(Reals a) noexcept {
-    return a.with(a, [](double x, double) { return static_cast<double>(floorOf(x)); });
-}
-
-/// A bit for each axis on which a < b.
-VOXWALK_INLINE unsigned axesBelow(Reals a, Reals b) noexcept {
-    return unsigned{a[0] < b[0]} | unsigned{a[1] < b[1]} << 1 | unsigned{a[2] < b[2]} << 2;
-}
-
-/// `yes` on each axis on which a < b, and `no` on the others.
-VOXWALK_INLINE Reals whereBelow(Reals a, Reals b, Reals yes, Reals no) noexcept {
-    const auto pick = [&](int i) {
-        const std::uint64_t mask = 0 - std::uint64_t{a[i] < b[i]};  // a direction's sign cannot be foreseen
-        return __builtin_bit_cast(double, (bitsOf(yes[i]) & mask) | (bitsOf(no[i]) & ~mask));
-    };
-    return {pick(0), pick(1), pick(2)};
-}
-
-}  // namespace voxwalk::inline VOXWALK_ISA::detail::portable
-
-// ==== query/projection.hpp ====
-// The test at the heart of every query: which parts of a pool cell a line may cross.
-//
-// A line touches a cube exactly when it does so as seen along each of the three axes. Seen on the axes i and j, with
-// the weights a = d_j / (|d_i| + |d_j|) and b = d_i / (|d_i| + |d_j|), it touches the cube of edge s and centre c where
-//
-//     |offset| <= s / 2,   for   offset = (c_i - origin_i) a - (c_j - origin_j) b.
-//
-// The offset is linear in c, so the parts of a cell differ by whole multiples of a and b, whatever the level.
-//
-// Offsets are integers, scaled so that a window of a quarter of their range is a little wider than a part. That margin
-// covers every rounding, so no crossed part is ever left out. Some are let in that are not crossed, also by wrapping
-// around, which is why each unit cell found is verified.
-
-#include <cstdint>
-
-namespace voxwalk::inline VOXWALK_ISA::detail {
-
-/// The projections are xy, xz and yz.
-inline constexpr int projectionCount = 3;
-VOXWALK_INLINE constexpr int firstAxis(int projection) noexcept { return projection / 2; }
-VOXWALK_INLINE constexpr int secondAxis(int projection) noexcept { return projection == 0 ? 1 : 2; }
-
-/// The window's width for 16-bit offsets. 32-bit ones have 16 more bits below these.
-inline constexpr std::int32_t window = 1 << 14;
-
-/// Added to an offset, this moves the window to the bottom of the signed range, so that one comparison tests both ends.
-inline constexpr std::int32_t windowBias = INT16_MIN + window / 2;
-
-/// A biased offset is in the window if it is below this.
-inline constexpr std::int16_t windowEnd = INT16_MIN + window;
-
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
-
-namespace voxwalk::inline VOXWALK_ISA::detail::portable {
-
-class PartFinder {
-public:
-    VOXWALK_INLINE PartFinder(Wholes weightA, Wholes weightB) noexcept : weightA_(weightA), weightB_(weightB) {}
-
-    /// The parts that are in the window of every projection, given the offsets of part 0.
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(Wholes offset) const noexcept {
-        std::uint32_t xy = 0;
-        std::uint64_t xz = 0;
-        std::uint64_t yz = 0;
-        VOXWALK_UNROLL
-        for (int j = 0; j < 4; ++j) {
-            xy |= row<1>(offset, 0, j) << 4 * j;
-            xz |= std::uint64_t{row<1>(offset, 1, j)} << 16 * j;
-            yz |= std::uint64_t{row<4>(offset, 2, j)} << 16 * j;
-        }
-        return (xy * 0x0001000100010001U) & (xz * 0x1111) & (yz * 0xf);
-    }
-
-private:
-    /// A bit every `Stride` for the four parts at position `j` on the projection's second axis.
-    template <int Stride>
-    [[nodiscard]] VOXWALK_INLINE std::uint32_t row(Wholes offset, int p, int j) const noexcept {
-        std::uint32_t at = offset[p] - static_cast<std::uint32_t>(j) * weightB_[p];
-        std::uint32_t bits = 0;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 4; ++i, at += weightA_[p]) {
-            bits |= std::uint32_t{static_cast<std::int32_t>(at) < windowEnd * 0x10000} << Stride * i;
-        }
-        return bits;
-    }
-
-    Wholes weightA_;
-    Wholes weightB_;
-};
-
-class Mirror {
-public:
-    VOXWALK_INLINE explicit Mirror(int partFlip) noexcept : partFlip_(partFlip) {}
-
-    /// Bit i of the result is bit i ^ partFlip of `parts`. Each bit of partFlip swaps neighbouring groups of its size.
-    VOXWALK_INLINE std::uint64_t operator()(std::uint64_t parts) const noexcept {
-        VOXWALK_UNROLL
-        for (int size = 1; size < partCount; size *= 2) {
-            const std::uint64_t lowGroups = allParts / (bitAt(size) + 1);
-            const int by = partFlip_ & size;
-            parts = (parts >> by & lowGroups) | (parts << by & ~lowGroups);
-        }
-        return parts;
-    }
-
-private:
-    int partFlip_;
-};
-
-}  // namespace voxwalk::inline VOXWALK_ISA::detail::portable
-
 // ==== query/lookahead.hpp ====
 // Asks for a batch's memory a little at a time, between the steps of a kernel.
 
@@ -8185,702 +8141,392 @@ private:
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
 
+// ==== query/portable_mirror.hpp ====
+// Mirroring a set of parts with ordinary integers. This is the portable path, and the GPU's.
+
+#include <cstdint>
+
 namespace voxwalk::inline VOXWALK_ISA::detail::portable {
 
-// ==== query/kernels/probe.inl ====
-// One plain line made ready to descend the octree, and the check of the unit cells that it finds.
+class Mirror {
+public:
+    VOXWALK_INLINE explicit Mirror(unsigned partFlip) noexcept : partFlip_(partFlip) {}
 
-/// The line, mirrored to run in the positive direction. Wholes count mirrored cells from the master cell's corner.
-struct Probe {
-    // In 16-bit units, a part's offset is off by under 1 for dropping the low bits, and 3 for up to six weights rounded
-    // to the nearest. Cells and the origin are within 2^33 of each other, and the weights add up to 1; a weight has two
-    // roundings that the other does not share, a distance three, and the product and difference two more: 2^33 * 7 *
-    // 2^-53 of a cell, or 1/8. In 32-bit units, a level adds 1/2 for each of six weights and 5 for the child's term,
-    // and multiplies what came before by 4. Offsets are worked out afresh at `refreshLevel`, so that at most seven
-    // levels do: under 4^7 (1 + 17 / 3) / 2^16 = 2 more. That is below 8 in all.
-    static constexpr int margin = 8;
-    static constexpr int refreshLevel = 7;
-    static constexpr double scale = (window - 2 * margin) * 0x1p16;
-
-    Wholes isBackward;  ///< All ones, or zero.
-    Wholes flip;        ///< XOR this to mirror an offset.
-    Wholes first;       ///< No cell of the walk is lower on any axis.
-    Wholes last;        ///< Nor higher.
-    Reals origin;
-    Reals speed;
-    Reals corner;  ///< The master cell's.
-    Reals weightA;
-    Reals weightB;
-    double tMin;
-    double tMax;
-    bool startsInside;
-    bool endsInside;  ///< Whether `last` cuts anything off.
-    bool misses;
-    bool restsOnPlane;
-
-    template <Line3 L>
-    VOXWALK_INLINE Probe(const L& line, Rules rules, const Place& master) noexcept
-        : tMin(tMinOf(line)), tMax(exponentOf(tMaxOf(line)) < 100 ? tMaxOf(line) : 0x1p100) {
-        const Reals zero = allReals(0);
-        const Reals from = realsOf(originOf(line));
-        const Reals head = realsOf(headOf(line));
-        const Reals direction = RayLine<L> ? head : settled(head - from);
-        const Reals sign = whereBelow(direction, zero, allReals(-1), allReals(1));
-        const Reals magnitude = magnitudes(direction);
-
-        // An axis at rest is moved to the middle of its cell, which changes no cell and leaves no doubt. The addend
-        // changes no plain direction, and spares such an axis a division by zero.
-        const Reals centre = floors(from) + 0.5;
-        origin = settled(whereBelow(zero, magnitude, from * sign, centre));
-        speed = settled(magnitude + 0x1p-400);
-        restsOnPlane = (~axesBelow(zero, magnitude) & ~axesBelow(floors(from), from) & 7) != 0;
-
-        const Reals perUnit = scale / (onFirstAxes(speed) + onSecondAxes(speed));
-        weightA = onSecondAxes(speed) * perUnit;
-        weightB = onFirstAxes(speed) * perUnit;
-
-        const auto edge = powerOfTwo<double>(2 * master.level + 2);
-        const Reals low = realsOf(master.corner);
-        corner = whereBelow(direction, zero, zero - (low + edge), low);
-        isBackward = wrapped(lower(sign, zero));
-        flip = isBackward & (~std::uint32_t{0} >> (30 - 2 * master.level));
-
-        // Within reach, a point of the line is off by under 2^-20. Where the origin or a segment's end is the point,
-        // it is exact, and so under `open` a plane there can be left out.
-        constexpr double slack = 0x1p-19;
-        const bool isOpen = rules.ends == Ends::open;
-        const Reals start =
-            isOpen && detail::magnitudeBits(tMinOf(line)) == 0 ? origin : withinReach(origin + tMin * speed - slack);
-        const Reals end = isOpen && SegmentLine<L> ? whereBelow(zero, magnitude, head * sign, centre)
-                                                   : withinReach(origin + tMax * speed + slack);
-        const Reals firstCell = settled(floors(start) - corner);
-        const Reals lastCell = settled(-1 - floors(zero - end) - corner);
-        startsInside = axesBelow(firstCell, zero) == 0;
-        const Reals lowest = higher(firstCell, zero);
-        const Reals highest = lower(lastCell, allReals(edge - 1));
-        endsInside = axesBelow(lastCell, allReals(edge - 1)) != 0;
-        misses = axesBelow(highest, lowest) != 0;
-        first = wrapped(lowest);
-        last = wrapped(highest);
-    }
-
-    /// The scaled offsets of a point.
-    [[nodiscard]] VOXWALK_INLINE Reals offsetsAt(Wholes point) const noexcept {
-        const Reals distance = settled(signedReals(point ^ 0x80000000U) + settled(corner + 0x1p31 - origin));
-        return onFirstAxes(distance) * weightA - onSecondAxes(distance) * weightB;
-    }
-
-    /// Judges a cell by the times of its planes, which are those of the contract.
-    VOXWALK_INLINE void judge(Wholes offset, Candidate& found) const noexcept {
-        const Wholes cell = offset + wrapped(corner);
-        const Reals plane = signedReals(cell);
-        const Reals entering = settled(plane - origin) / speed;
-        const Reals leaving = settled(settled(plane + 1) - origin) / speed;
-        const Reals enters = greatestAxis(entering);
-        const Reals leaves = leastAxis(leaving);
-
-        // A time has at most three roundings of u = 2^-53, or four under -ffast-math. So two that differ by 8u of the
-        // larger are in the right order. We take 16u, and so may use either of them.
-        const Reals entryDoubt = magnitudes(enters) * 0x1p-49;
-        const Reals exitDoubt = magnitudes(leaves) * 0x1p-49;
-        const unsigned lastEntered = ~axesBelow(entering, enters - entryDoubt) & 7;
-        const unsigned firstLeft = ~axesBelow(leaves + exitDoubt, leaving) & 7;
-        found.isCrossed = greater((enters + entryDoubt)[0], tMin) < lesser((leaves - exitDoubt)[0], tMax);
-        found.knowsEntry = isOneAxis(lastEntered) && tMin < (enters - entryDoubt)[0];
-        found.knowsExit = (isOneAxis(firstLeft) && (leaves + exitDoubt)[0] < tMax) || tMax < (leaves - exitDoubt)[0];
-        found.tEnter = enters[0];
-        found.tExit = lesser(leaves[0], tMax);
-
-        const Wholes unmirrored = cell ^ isBackward;
-        const Wholes normal =
-            wrapped(whereBelow(entering, enters, allReals(0), allReals(-1))) & ((isBackward + isBackward) ^ ~0U);
-        found.cell = Offset{unmirrored[0], unmirrored[1], unmirrored[2]}.as<std::int32_t>();
-        found.normal = Offset{normal[0], normal[1], normal[2]}.as<std::int32_t>();
+    /// Bit i of the result is bit i ^ partFlip of `parts`. Each bit of partFlip swaps neighbouring groups of its size.
+    VOXWALK_INLINE std::uint64_t operator()(std::uint64_t parts) const noexcept {
+        VOXWALK_UNROLL
+        for (unsigned size = 1; size < partCount; size *= 2) {
+            const std::uint64_t lowGroups = allParts / ((std::uint64_t{1} << size) + 1);
+            const unsigned by = partFlip_ & size;
+            parts = (parts >> by & lowGroups) | (parts << by & ~lowGroups);
+        }
+        return parts;
     }
 
 private:
-    VOXWALK_INLINE static bool isOneAxis(unsigned axes) noexcept { return (axes & (axes - 1)) == 0; }
-
-    VOXWALK_INLINE static Reals withinReach(Reals point) noexcept {
-        return lower(higher(settled(point), allReals(-outermostCell)), allReals(outermostCell));
-    }
+    unsigned partFlip_;
 };
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::portable
+
+namespace voxwalk::inline VOXWALK_ISA::detail::portable {
 
 // ==== query/kernels/descend.inl ====
 // One line's descent, nearest part first.
 
-/// A pool cell whose parts are being gone through. Parts and the corner are mirrored.
-struct OpenCell {
-    Wholes corner;
-    Wholes offset;  ///< The biased offsets of part 0.
-    std::uint64_t partsLeft;
-    std::uint32_t link;      ///< Its first part in the pool; for a leaf, the cell itself.
-    std::uint32_t partMask;  ///< 63, or 0 for a leaf: the parts of a solid cell are that cell again.
-    int shift;               ///< log2 of a part's edge.
-
-    VOXWALK_INLINE static OpenCell from(const StackedCell& cell) noexcept {
-        return {loadWholes(cell.corner), loadWholes(cell.offset), cell.partsLeft, cell.link, cell.partMask, cell.shift};
-    }
-
-    VOXWALK_INLINE void storeIn(StackedCell& cell) const noexcept {
-        storeWholes(cell.corner, corner);
-        storeWholes(cell.offset, offset);
-        cell.partsLeft = partsLeft;
-        cell.link = link;
-        cell.partMask = static_cast<std::uint8_t>(partMask);
-        cell.shift = static_cast<std::uint8_t>(shift);
-    }
-};
-
+/// Goes through the parts of one pool cell at a time.
+///
+/// Its fields are plain numbers, and some pass through `opaque`, as g++ would otherwise gather them into vectors.
 class Descender {
 public:
-    VOXWALK_INLINE Descender(const PoolView& pool, const Probe& probe, Descent& descent) noexcept
-        : first_(probe.first),
-          weightA_(wrapped(probe.weightA)),
-          weightB_(wrapped(probe.weightB)),
-          // Parts are a quarter of the size, and the centre of part 0 is one and a half of them before the cell's.
-          toPartZero_(0U - 3U * (halved(weightA_ - weightB_) + bias)),
-          finder_(weightA_, weightB_),
-          mirror_(partWithPosition(probe.flip & 3U)),
-          occupancy_(pool.occupancy),
-          link_(pool.link),
-          descent_(descent),
-          probe_(probe),
-          partFlip_(partWithPosition(probe.flip & 3U)) {
-        if (descent.after != nullptr)
-            first_ = wrapped(realsOf(*descent.after) - realsOf(pool.master.corner)) ^ probe.flip;
-        if (!descent.hasStarted) start(pool.master.level);
-    }
+    VOXWALK_INLINE Descender(Descent& descent, Trail& trail) noexcept
+        : descent_(descent), trail_(trail), probe_(descent.probe), mirror_(descent.partFlip) {}
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
     VOXWALK_INLINE bool next() noexcept {
-        StackedCell* const bottom = descent_.arrays.stack;
-        StackedCell* top = bottom + descent_.stackSize;
-        OpenCell at{first_, first_, 0, 0, 0, 0};
+        if (descent_.shiftsLeft != 0) moveTo(descent_.found[0] >> 2, descent_.found[1] >> 2, descent_.found[2] >> 2);
         for (;;) {
-            if (at.partsLeft == 0 && top != bottom) at = OpenCell::from(*--top);
-            OpenCell next;
-            if (at.partsLeft != 0) {
-                const int part = lowestBit(at.partsLeft);
-                at.partsLeft &= at.partsLeft - 1;
-                if (at.shift == 0) {
-                    at.storeIn(*top);
-                    descent_.stackSize = static_cast<int>(top - bottom) + int{at.partsLeft != 0};
-                    descent_.found.leaf = at.link;
-                    probe_.judge(at.corner + positionOfPart(part), descent_.found);
-                    return true;
-                }
-                next = enter(at, part);
+            if (descent_.shiftsLeft != 0) {
+                resume();
+            } else if (descent_.climbShift <= descent_.topShift) {
+                climb();
+                if (partsLeft_ == 0) continue;
             } else {
-                if (descent_.climbShift < 0) return false;
-                next = climb();
+                return false;
             }
-            open(next);
-            if (next.partsLeft != 0) {
-                at.storeIn(*top);
-                top += int{at.partsLeft != 0};
-                at = next;
-            }
+            do {
+                if (shift_ == 0) {
+                    if (findCell()) return true;
+                    break;
+                }
+                enter();
+            } while (partsLeft_ != 0);
         }
     }
 
 private:
-    static constexpr auto bias = static_cast<std::uint32_t>(windowBias) << 16;
+    VOXWALK_INLINE void moveTo(std::uint64_t x, std::uint64_t y, std::uint64_t z) noexcept {
+        x_ = opaque(x);
+        y_ = opaque(y);
+        z_ = opaque(z);
+    }
 
-    /// Notes the pool cells around the first cell, down to the smallest.
-    VOXWALK_INLINE void start(int level) noexcept {
-        std::uint32_t* const path = descent_.arrays.path;
-        const Wholes offset = first_ ^ probe_.flip;
-        std::uint32_t index = masterCell;
-        path[level] = index;
-        while (level > 0 && (probe_.startsInside || descent_.after != nullptr)) {
-            const int part = partWithPosition(offset >> 2 * level & 3U);
-            if (const std::uint64_t occupancy = occupancy_[index]; occupancy != 0) {
-                if (!hasBit(occupancy, part)) break;
-                index = link_[index] + static_cast<std::uint32_t>(part);
-            }
-            path[--level] = index;
+    VOXWALK_INLINE std::uint64_t takeNearestPart() noexcept {
+        const auto part = static_cast<unsigned>(lowestBit(partsLeft_));
+        partsLeft_ &= partsLeft_ - 1;
+        return part;
+    }
+
+    /// Keeps the parts that are left for later.
+    VOXWALK_INLINE void suspend() const noexcept {
+        trail_.partsLeft[shift_] = partsLeft_;
+        trail_.link[shift_] = link_;
+        descent_.shiftsLeft |= std::uint32_t{partsLeft_ != 0} << shift_;
+    }
+
+    /// Goes back to the smallest cell that has parts left.
+    VOXWALK_INLINE void resume() noexcept {
+        const std::uint64_t shift = static_cast<unsigned>(lowestBit(descent_.shiftsLeft));
+        descent_.shiftsLeft &= descent_.shiftsLeft - 1;
+        moveTo(x_ >> (shift - shift_), y_ >> (shift - shift_), z_ >> (shift - shift_));
+        partsLeft_ = trail_.partsLeft[shift];
+        link_ = trail_.link[shift];
+        shift_ = shift;
+    }
+
+    /// Opens the nearest part.
+    VOXWALK_INLINE void enter() noexcept {
+        const std::uint64_t part = takeNearestPart();
+        suspend();
+        moveTo(4 * x_ + (part & 3), 4 * y_ + (part >> 2 & 3), 4 * z_ + (part >> 4));
+        shift_ -= 2;
+        std::uint32_t index =
+            static_cast<std::uint32_t>(link_) + (static_cast<std::uint32_t>(part) ^ descent_.partFlip);
+        if (link_ < 0) [[unlikely]] {
+            forgetMemory();  // keeps this a branch
+            index = static_cast<std::uint32_t>(~link_);
         }
-        descent_.climbShift = 2 * level;
-        descent_.hasClimbed = descent_.after != nullptr;
-        descent_.hasStarted = true;
+        open(index);
     }
 
-    [[nodiscard]] VOXWALK_INLINE OpenCell enter(const OpenCell& parent, int part) const noexcept {
-        OpenCell cell{parent.corner + (positionOfPart(part) << parent.shift),
-                      (settled((parent.offset << 2) + toPartZero_) + onFirstAxes(part) * childWeightA_) -
-                          onSecondAxes(part) * childWeightB_,
-                      allParts,
-                      parent.link + (static_cast<std::uint32_t>(part ^ partFlip_) & parent.partMask),
-                      0,
-                      parent.shift - 2};
-        if (cell.shift == 2 * Probe::refreshLevel) [[unlikely]] {
-            workOutOffsets(cell);
+    /// Opens the next larger cell around the first one, less the parts that are behind or have been searched.
+    VOXWALK_INLINE void climb() noexcept {
+        shift_ = descent_.climbShift;
+        descent_.climbShift += 2;
+        moveTo(probe_.first[0] >> (shift_ + 2), probe_.first[1] >> (shift_ + 2), probe_.first[2] >> (shift_ + 2));
+        open(trail_.starts[shift_].index);
+        const auto own = static_cast<int>(trail_.starts[shift_].ownPart ^ descent_.partFlip);
+        partsLeft_ &= opaque(partsFrom(own) ^ std::uint64_t{shift_ != descent_.unsearchedShift} << own);
+    }
+
+    /// Reads a pool cell, and keeps the parts that are occupied, may be crossed, and are not past the line's end.
+    VOXWALK_INLINE void open(std::uint32_t index) noexcept {
+        forgetMemory();
+        partsLeft_ = crossed(0, x_, y_) & crossed(1, x_, z_) & crossed(2, y_, z_);
+        if (probe_.endsInside) {
+            // Along the line, x + y + z only grows.
+            const std::uint64_t lastSum =
+                (probe_.last[0] >> shift_) + (probe_.last[1] >> shift_) + (probe_.last[2] >> shift_);
+            partsLeft_ &= crossings().partsUpToSum[lesser<std::uint64_t>(lastSum - 4 * (x_ + y_ + z_), 9)];
         }
-        return cell;
-    }
-
-    /// The next larger cell around the first one, less the part that has been searched.
-    [[nodiscard]] VOXWALK_INLINE OpenCell climb() noexcept {
-        const int shift = descent_.climbShift;
-        const std::uint32_t alignment = ~std::uint32_t{3} << shift;
-        const int own = partWithPosition(first_ >> shift & 3U);
-        const std::uint64_t ahead = partsFrom(own) ^ std::uint64_t{descent_.hasClimbed} << own;
-        OpenCell cell{first_ & alignment, first_, ahead, descent_.arrays.path[shift / 2], 0, shift};
-        workOutOffsets(cell);
-        const bool holdsLast = isZero((first_ ^ probe_.last) & alignment);
-        descent_.climbShift = (shift + 2) | -int{holdsLast};
-        descent_.hasClimbed = true;
-        return cell;
-    }
-
-    /// Sets the offsets from the corner. Where the line is far from the cell they would wrap, so it loses its parts.
-    VOXWALK_INLINE void workOutOffsets(OpenCell& cell) const noexcept {
-        const Reals diagonal = probe_.weightA - probe_.weightB;
-        const Reals offset = probe_.offsetsAt(cell.corner) * powerOfTwo<double>(-cell.shift) + 0.5 * diagonal;
-        cell.offset = wrapped(settled(offset)) + bias;
-        const bool isFar = axesBelow(allReals(2 * window * 0x1p16), magnitudes(offset + 1.5 * diagonal)) != 0;
-        cell.partsLeft &= std::uint64_t{isFar} - 1;
-    }
-
-    /// Reads the pool cell that `link` names so far, and keeps the parts that are occupied, may be crossed, and are not
-    /// past the line's end.
-    VOXWALK_INLINE void open(OpenCell& cell) const noexcept {
-        const std::uint32_t index = cell.link;
-        const std::uint64_t occupancy = occupancy_[index];
-        // The three masks come at different times, so each stays in an ordinary register until the last is there.
-        if (probe_.endsInside)
-            cell.partsLeft &= partsUpTo(partWithPosition(atMost((probe_.last - cell.corner) >> cell.shift, 3)));
-        if (occupancy != 0) [[likely]] {
-            cell.partsLeft &= opaque(mirror_(occupancy_[index]));
+        descent_.leaf = index;
+        if (descent_.occupancy[index] != 0) [[likely]] {
+            partsLeft_ = opaque(partsLeft_) & opaque(mirror_(descent_.occupancy[index]));
             // A brick's link is of no use here, but the caller will soon want it for the voxel.
-            const std::uint32_t link = opaque(link_[index]);
-            cell.link = cell.shift == 0 ? index : link;
-            cell.partMask = cell.shift == 0 ? 0 : partCount - 1;
+            link_ = static_cast<std::int32_t>(descent_.links[index]);
+        } else {
+            link_ = ~static_cast<std::int32_t>(index);
         }
-        cell.partsLeft = opaque(cell.partsLeft) & opaque(finder_.crossed(cell.offset));
     }
 
-    Wholes first_;
-    Wholes weightA_;
-    Wholes weightB_;
-    Wholes childWeightA_ = settled(weightA_ << 2);
-    Wholes childWeightB_ = settled(weightB_ << 2);
-    Wholes toPartZero_;
-    PartFinder finder_;
-    Mirror mirror_;
-    const std::uint64_t* occupancy_;
-    const std::uint32_t* link_;
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(int p, std::uint64_t i, std::uint64_t j) const noexcept {
+        return crossings().partsOf[p][probe_.patterns[p][probe_.offsetOf(p, i, j, shift_ + 2) >> 56]];
+    }
+
+    /// Returns it with the margin added.
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t noteOffset(int p, std::uint64_t i, std::uint64_t j) const noexcept {
+        descent_.offset[p] = opaque(probe_.offsetOf(p, i, j, 0));
+        return descent_.offset[p] + Probe::unitMargin;
+    }
+
+    /// Takes the nearest unit cell that the line does not clearly miss. False if there is none.
+    VOXWALK_INLINE bool findCell() noexcept {
+        do {
+            forgetMemory();
+            const std::uint64_t part = takeNearestPart();
+            const std::uint64_t x = descent_.found[0] = opaque(4 * x_ + (part & 3));
+            const std::uint64_t y = descent_.found[1] = opaque(4 * y_ + (part >> 2 & 3));
+            const std::uint64_t z = descent_.found[2] = opaque(4 * z_ + (part >> 4));
+            if (greater(greater(noteOffset(0, x, y), noteOffset(1, x, z)), noteOffset(2, y, z)) <=
+                Probe::cellWidth + 2 * Probe::unitMargin) {
+                suspend();
+                return true;
+            }
+        } while (partsLeft_ != 0);
+        return false;
+    }
+
     Descent& descent_;
+    Trail& trail_;
     const Probe& probe_;
-    int partFlip_;
+    Mirror mirror_;
+
+    // How many cells of its size lie between the cell and the master cell's corner, mirrored.
+    std::uint64_t x_ = 0;
+    std::uint64_t y_ = 0;
+    std::uint64_t z_ = 0;
+
+    // As in the Trail.
+    std::uint64_t shift_ = 0;
+    std::uint64_t partsLeft_ = 0;
+    std::int32_t link_ = 0;
 };
 
-/// `line` is plain, and the pool is not empty. Setting out again on each call costs less than saving the Probe would.
+/// `line` is plain, and the pool is not empty. If `after` is set, only cells after that one are found.
 template <Line3 L>
-VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rules, Descent& descent) noexcept {
-    const Probe probe(line, rules, pool.master);
-    if (rules.ties == Ties::supercover && probe.restsOnPlane) descent.isSuitable = false;
-    return descent.isSuitable && !probe.misses && Descender(pool, probe, descent).next();
+VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after, Descent& descent,
+                                 Trail& trail) noexcept {
+    if (!descent.hasStarted) {
+        if (!descent.probe.aim(line, rules, pool.master)) return false;
+        descent.start(pool, after, trail);
+    }
+    return Descender(descent, trail).next();
 }
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::portable
 
 #ifdef VOXWALK_HAS_NEON
 namespace voxwalk::inline VOXWALK_ISA::detail::neon {
 
-// ==== query/kernels/vector_kernels.inl ====
-// Every kernel, in the order in which they build on each other. Included once for each lane type.
-
-// clang-format off
-
-// ==== query/kernels/parts_by_lane.inl ====
-// The 64 parts of a cell, tested for one line at once: each part has a byte of a vector.
-
-inline constexpr int partsPerVector = 4 * width;
-inline constexpr int vectorsPerCell = partCount / partsPerVector;
-
-class PartFinder {
-public:
-    /// Offsets need 16 bits, so each half-lane stands for an even part and, in a second vector, for the next.
-    VOXWALK_INLINE PartFinder(Wholes weightA, Wholes weightB) noexcept {
-        Halves a[projectionCount];
-        Halves b[projectionCount];
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            a[p] = highBits(weightA + 0x8000U, p);
-            b[p] = highBits(weightB + 0x8000U, p);
-        }
-        VOXWALK_UNROLL
-        for (int v = 0; v < vectorsPerCell; ++v) {
-            const Halves part = 2 * counting<Halves, std::uint16_t>() + static_cast<std::uint16_t>(v * partsPerVector);
-            const Halves x = part & 3;
-            const Halves y = part >> 2 & 3;
-            const Halves z = part >> 4;
-            xy_[0] = x * a[0] - y * b[0];
-            xy_[1] = xy_[0] + a[0];
-            xz_[v][0] = x * a[1] - z * b[1];
-            xz_[v][1] = xz_[v][0] + a[1];
-            yz_[v] = y * a[2] - z * b[2];
-        }
-    }
-
-    /// The parts that are in the window of every projection, given the offsets of part 0.
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(Wholes offset) const noexcept {
-        const Halves xy = highBits(offset, 0);
-        const Halves xz = highBits(offset, 1);
-        const Halves yz = highBits(offset, 2);
-        std::uint64_t parts = 0;
-        VOXWALK_UNROLL
-        for (int v = 0; v < vectorsPerCell; ++v) {
-            const auto both = Shorts(yz + yz_[v]);
-            const auto even = Halves(higher(higher(Shorts(xy + xy_[0]), Shorts(xz + xz_[v][0])), both));
-            const auto odd = Halves(higher(higher(Shorts(xy + xy_[1]), Shorts(xz + xz_[v][1])), both));
-            // The window ends on a multiple of 256, so the high bytes decide.
-            const auto highBytes = Bytes(even >> 8 | (odd & 0xff00));
-            parts |= bytesBelow(highBytes, splat<Bytes>(std::int8_t{windowEnd >> 8})) << v * partsPerVector;
-        }
-        return parts;
-    }
-
-private:
-    /// The high half of one projection's value, in every half-lane.
-    VOXWALK_INLINE static Halves highBits(Wholes values, int p) noexcept {
-        return Halves(
-            shuffleBytes(Bytes(values), Bytes(splat<Halves>(static_cast<std::uint16_t>(0x0302 + 0x0404 * p)))));
-    }
-
-    Halves xy_[2];
-    Halves xz_[vectorsPerCell][2];
-    Halves yz_[vectorsPerCell];
-};
+// ==== query/kernels/mirror.inl ====
+// Mirroring a set of parts with byte shuffles.
 
 class Mirror {
 public:
-    VOXWALK_INLINE explicit Mirror(int partFlip) noexcept {
-        const Bytes source = counting<Bytes, std::int8_t>() ^ static_cast<std::int8_t>(partFlip);
-        bit_ = shuffleBytes(everyByteOf(0x8040201008040201), source & 7);
-        VOXWALK_UNROLL
-        for (int v = 0; v < vectorsPerCell; ++v) {
-            byte_[v] = Bytes(Halves(source ^ static_cast<std::int8_t>(v * partsPerVector)) >> 3) & 7;
-        }
-    }
+    VOXWALK_INLINE explicit Mirror(unsigned partFlip) noexcept
+        : byteOrder_(load<SixteenBytes>(mirrorTables.byteOrder[partFlip / 8])),
+          fromLow_(load<SixteenBytes>(mirrorTables.fromNibble[partFlip % 8])),
+          fromHigh_(load<SixteenBytes>(mirrorTables.fromNibble[(partFlip % 8) ^ 4])) {}
 
     /// Bit i of the result is bit i ^ partFlip of `parts`.
     VOXWALK_INLINE std::uint64_t operator()(std::uint64_t parts) const noexcept {
-        std::uint64_t mirrored = 0;
-        VOXWALK_UNROLL
-        for (int v = 0; v < vectorsPerCell; ++v) {
-            mirrored |= bytesWith(shuffleBytes(everyByteOf(parts), byte_[v]), bit_) << v * partsPerVector;
-        }
-        return mirrored;
+        using Longs = std::uint64_t __attribute__((vector_size(16)));
+        const SixteenBytes bytes = shuffleSixteen(SixteenBytes(Longs{parts, 0}), byteOrder_);
+        return Longs(shuffleSixteen(fromLow_, bytes & 15) |
+                     shuffleSixteen(fromHigh_, SixteenBytes(Longs(bytes) >> 4) & 15))[0];
     }
 
 private:
-    VOXWALK_INLINE static Bytes everyByteOf(std::uint64_t bits) noexcept {
-        using Longs = std::uint64_t __attribute__((vector_size(4 * width)));
-        return Bytes(splat<Longs>(bits));
-    }
-
-    Bytes byte_[vectorsPerCell];
-    Bytes bit_;
-};
-
-// ==== query/kernels/probe.inl ====
-// One plain line made ready to descend the octree, and the check of the unit cells that it finds.
-
-/// The line, mirrored to run in the positive direction. Wholes count mirrored cells from the master cell's corner.
-struct Probe {
-    // In 16-bit units, a part's offset is off by under 1 for dropping the low bits, and 3 for up to six weights rounded
-    // to the nearest. Cells and the origin are within 2^33 of each other, and the weights add up to 1; a weight has two
-    // roundings that the other does not share, a distance three, and the product and difference two more: 2^33 * 7 *
-    // 2^-53 of a cell, or 1/8. In 32-bit units, a level adds 1/2 for each of six weights and 5 for the child's term,
-    // and multiplies what came before by 4. Offsets are worked out afresh at `refreshLevel`, so that at most seven
-    // levels do: under 4^7 (1 + 17 / 3) / 2^16 = 2 more. That is below 8 in all.
-    static constexpr int margin = 8;
-    static constexpr int refreshLevel = 7;
-    static constexpr double scale = (window - 2 * margin) * 0x1p16;
-
-    Wholes isBackward;  ///< All ones, or zero.
-    Wholes flip;        ///< XOR this to mirror an offset.
-    Wholes first;       ///< No cell of the walk is lower on any axis.
-    Wholes last;        ///< Nor higher.
-    Reals origin;
-    Reals speed;
-    Reals corner;  ///< The master cell's.
-    Reals weightA;
-    Reals weightB;
-    double tMin;
-    double tMax;
-    bool startsInside;
-    bool endsInside;  ///< Whether `last` cuts anything off.
-    bool misses;
-    bool restsOnPlane;
-
-    template <Line3 L>
-    VOXWALK_INLINE Probe(const L& line, Rules rules, const Place& master) noexcept
-        : tMin(tMinOf(line)), tMax(exponentOf(tMaxOf(line)) < 100 ? tMaxOf(line) : 0x1p100) {
-        const Reals zero = allReals(0);
-        const Reals from = realsOf(originOf(line));
-        const Reals head = realsOf(headOf(line));
-        const Reals direction = RayLine<L> ? head : settled(head - from);
-        const Reals sign = whereBelow(direction, zero, allReals(-1), allReals(1));
-        const Reals magnitude = magnitudes(direction);
-
-        // An axis at rest is moved to the middle of its cell, which changes no cell and leaves no doubt. The addend
-        // changes no plain direction, and spares such an axis a division by zero.
-        const Reals centre = floors(from) + 0.5;
-        origin = settled(whereBelow(zero, magnitude, from * sign, centre));
-        speed = settled(magnitude + 0x1p-400);
-        restsOnPlane = (~axesBelow(zero, magnitude) & ~axesBelow(floors(from), from) & 7) != 0;
-
-        const Reals perUnit = scale / (onFirstAxes(speed) + onSecondAxes(speed));
-        weightA = onSecondAxes(speed) * perUnit;
-        weightB = onFirstAxes(speed) * perUnit;
-
-        const auto edge = powerOfTwo<double>(2 * master.level + 2);
-        const Reals low = realsOf(master.corner);
-        corner = whereBelow(direction, zero, zero - (low + edge), low);
-        isBackward = wrapped(lower(sign, zero));
-        flip = isBackward & (~std::uint32_t{0} >> (30 - 2 * master.level));
-
-        // Within reach, a point of the line is off by under 2^-20. Where the origin or a segment's end is the point,
-        // it is exact, and so under `open` a plane there can be left out.
-        constexpr double slack = 0x1p-19;
-        const bool isOpen = rules.ends == Ends::open;
-        const Reals start =
-            isOpen && detail::magnitudeBits(tMinOf(line)) == 0 ? origin : withinReach(origin + tMin * speed - slack);
-        const Reals end = isOpen && SegmentLine<L> ? whereBelow(zero, magnitude, head * sign, centre)
-                                                   : withinReach(origin + tMax * speed + slack);
-        const Reals firstCell = settled(floors(start) - corner);
-        const Reals lastCell = settled(-1 - floors(zero - end) - corner);
-        startsInside = axesBelow(firstCell, zero) == 0;
-        const Reals lowest = higher(firstCell, zero);
-        const Reals highest = lower(lastCell, allReals(edge - 1));
-        endsInside = axesBelow(lastCell, allReals(edge - 1)) != 0;
-        misses = axesBelow(highest, lowest) != 0;
-        first = wrapped(lowest);
-        last = wrapped(highest);
-    }
-
-    /// The scaled offsets of a point.
-    [[nodiscard]] VOXWALK_INLINE Reals offsetsAt(Wholes point) const noexcept {
-        const Reals distance = settled(signedReals(point ^ 0x80000000U) + settled(corner + 0x1p31 - origin));
-        return onFirstAxes(distance) * weightA - onSecondAxes(distance) * weightB;
-    }
-
-    /// Judges a cell by the times of its planes, which are those of the contract.
-    VOXWALK_INLINE void judge(Wholes offset, Candidate& found) const noexcept {
-        const Wholes cell = offset + wrapped(corner);
-        const Reals plane = signedReals(cell);
-        const Reals entering = settled(plane - origin) / speed;
-        const Reals leaving = settled(settled(plane + 1) - origin) / speed;
-        const Reals enters = greatestAxis(entering);
-        const Reals leaves = leastAxis(leaving);
-
-        // A time has at most three roundings of u = 2^-53, or four under -ffast-math. So two that differ by 8u of the
-        // larger are in the right order. We take 16u, and so may use either of them.
-        const Reals entryDoubt = magnitudes(enters) * 0x1p-49;
-        const Reals exitDoubt = magnitudes(leaves) * 0x1p-49;
-        const unsigned lastEntered = ~axesBelow(entering, enters - entryDoubt) & 7;
-        const unsigned firstLeft = ~axesBelow(leaves + exitDoubt, leaving) & 7;
-        found.isCrossed = greater((enters + entryDoubt)[0], tMin) < lesser((leaves - exitDoubt)[0], tMax);
-        found.knowsEntry = isOneAxis(lastEntered) && tMin < (enters - entryDoubt)[0];
-        found.knowsExit = (isOneAxis(firstLeft) && (leaves + exitDoubt)[0] < tMax) || tMax < (leaves - exitDoubt)[0];
-        found.tEnter = enters[0];
-        found.tExit = lesser(leaves[0], tMax);
-
-        const Wholes unmirrored = cell ^ isBackward;
-        const Wholes normal =
-            wrapped(whereBelow(entering, enters, allReals(0), allReals(-1))) & ((isBackward + isBackward) ^ ~0U);
-        found.cell = Offset{unmirrored[0], unmirrored[1], unmirrored[2]}.as<std::int32_t>();
-        found.normal = Offset{normal[0], normal[1], normal[2]}.as<std::int32_t>();
-    }
-
-private:
-    VOXWALK_INLINE static bool isOneAxis(unsigned axes) noexcept { return (axes & (axes - 1)) == 0; }
-
-    VOXWALK_INLINE static Reals withinReach(Reals point) noexcept {
-        return lower(higher(settled(point), allReals(-outermostCell)), allReals(outermostCell));
-    }
+    SixteenBytes byteOrder_;
+    SixteenBytes fromLow_;
+    SixteenBytes fromHigh_;
 };
 
 // ==== query/kernels/descend.inl ====
 // One line's descent, nearest part first.
 
-/// A pool cell whose parts are being gone through. Parts and the corner are mirrored.
-struct OpenCell {
-    Wholes corner;
-    Wholes offset;  ///< The biased offsets of part 0.
-    std::uint64_t partsLeft;
-    std::uint32_t link;      ///< Its first part in the pool; for a leaf, the cell itself.
-    std::uint32_t partMask;  ///< 63, or 0 for a leaf: the parts of a solid cell are that cell again.
-    int shift;               ///< log2 of a part's edge.
-
-    VOXWALK_INLINE static OpenCell from(const StackedCell& cell) noexcept {
-        return {loadWholes(cell.corner), loadWholes(cell.offset), cell.partsLeft, cell.link, cell.partMask, cell.shift};
-    }
-
-    VOXWALK_INLINE void storeIn(StackedCell& cell) const noexcept {
-        storeWholes(cell.corner, corner);
-        storeWholes(cell.offset, offset);
-        cell.partsLeft = partsLeft;
-        cell.link = link;
-        cell.partMask = static_cast<std::uint8_t>(partMask);
-        cell.shift = static_cast<std::uint8_t>(shift);
-    }
-};
-
+/// Goes through the parts of one pool cell at a time.
+///
+/// Its fields are plain numbers, and some pass through `opaque`, as g++ would otherwise gather them into vectors.
 class Descender {
 public:
-    VOXWALK_INLINE Descender(const PoolView& pool, const Probe& probe, Descent& descent) noexcept
-        : first_(probe.first),
-          weightA_(wrapped(probe.weightA)),
-          weightB_(wrapped(probe.weightB)),
-          // Parts are a quarter of the size, and the centre of part 0 is one and a half of them before the cell's.
-          toPartZero_(0U - 3U * (halved(weightA_ - weightB_) + bias)),
-          finder_(weightA_, weightB_),
-          mirror_(partWithPosition(probe.flip & 3U)),
-          occupancy_(pool.occupancy),
-          link_(pool.link),
-          descent_(descent),
-          probe_(probe),
-          partFlip_(partWithPosition(probe.flip & 3U)) {
-        if (descent.after != nullptr)
-            first_ = wrapped(realsOf(*descent.after) - realsOf(pool.master.corner)) ^ probe.flip;
-        if (!descent.hasStarted) start(pool.master.level);
-    }
+    VOXWALK_INLINE Descender(Descent& descent, Trail& trail) noexcept
+        : descent_(descent), trail_(trail), probe_(descent.probe), mirror_(descent.partFlip) {}
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
     VOXWALK_INLINE bool next() noexcept {
-        StackedCell* const bottom = descent_.arrays.stack;
-        StackedCell* top = bottom + descent_.stackSize;
-        OpenCell at{first_, first_, 0, 0, 0, 0};
+        if (descent_.shiftsLeft != 0) moveTo(descent_.found[0] >> 2, descent_.found[1] >> 2, descent_.found[2] >> 2);
         for (;;) {
-            if (at.partsLeft == 0 && top != bottom) at = OpenCell::from(*--top);
-            OpenCell next;
-            if (at.partsLeft != 0) {
-                const int part = lowestBit(at.partsLeft);
-                at.partsLeft &= at.partsLeft - 1;
-                if (at.shift == 0) {
-                    at.storeIn(*top);
-                    descent_.stackSize = static_cast<int>(top - bottom) + int{at.partsLeft != 0};
-                    descent_.found.leaf = at.link;
-                    probe_.judge(at.corner + positionOfPart(part), descent_.found);
-                    return true;
-                }
-                next = enter(at, part);
+            if (descent_.shiftsLeft != 0) {
+                resume();
+            } else if (descent_.climbShift <= descent_.topShift) {
+                climb();
+                if (partsLeft_ == 0) continue;
             } else {
-                if (descent_.climbShift < 0) return false;
-                next = climb();
+                return false;
             }
-            open(next);
-            if (next.partsLeft != 0) {
-                at.storeIn(*top);
-                top += int{at.partsLeft != 0};
-                at = next;
-            }
+            do {
+                if (shift_ == 0) {
+                    if (findCell()) return true;
+                    break;
+                }
+                enter();
+            } while (partsLeft_ != 0);
         }
     }
 
 private:
-    static constexpr auto bias = static_cast<std::uint32_t>(windowBias) << 16;
+    VOXWALK_INLINE void moveTo(std::uint64_t x, std::uint64_t y, std::uint64_t z) noexcept {
+        x_ = opaque(x);
+        y_ = opaque(y);
+        z_ = opaque(z);
+    }
 
-    /// Notes the pool cells around the first cell, down to the smallest.
-    VOXWALK_INLINE void start(int level) noexcept {
-        std::uint32_t* const path = descent_.arrays.path;
-        const Wholes offset = first_ ^ probe_.flip;
-        std::uint32_t index = masterCell;
-        path[level] = index;
-        while (level > 0 && (probe_.startsInside || descent_.after != nullptr)) {
-            const int part = partWithPosition(offset >> 2 * level & 3U);
-            if (const std::uint64_t occupancy = occupancy_[index]; occupancy != 0) {
-                if (!hasBit(occupancy, part)) break;
-                index = link_[index] + static_cast<std::uint32_t>(part);
-            }
-            path[--level] = index;
+    VOXWALK_INLINE std::uint64_t takeNearestPart() noexcept {
+        const auto part = static_cast<unsigned>(lowestBit(partsLeft_));
+        partsLeft_ &= partsLeft_ - 1;
+        return part;
+    }
+
+    /// Keeps the parts that are left for later.
+    VOXWALK_INLINE void suspend() const noexcept {
+        trail_.partsLeft[shift_] = partsLeft_;
+        trail_.link[shift_] = link_;
+        descent_.shiftsLeft |= std::uint32_t{partsLeft_ != 0} << shift_;
+    }
+
+    /// Goes back to the smallest cell that has parts left.
+    VOXWALK_INLINE void resume() noexcept {
+        const std::uint64_t shift = static_cast<unsigned>(lowestBit(descent_.shiftsLeft));
+        descent_.shiftsLeft &= descent_.shiftsLeft - 1;
+        moveTo(x_ >> (shift - shift_), y_ >> (shift - shift_), z_ >> (shift - shift_));
+        partsLeft_ = trail_.partsLeft[shift];
+        link_ = trail_.link[shift];
+        shift_ = shift;
+    }
+
+    /// Opens the nearest part.
+    VOXWALK_INLINE void enter() noexcept {
+        const std::uint64_t part = takeNearestPart();
+        suspend();
+        moveTo(4 * x_ + (part & 3), 4 * y_ + (part >> 2 & 3), 4 * z_ + (part >> 4));
+        shift_ -= 2;
+        std::uint32_t index =
+            static_cast<std::uint32_t>(link_) + (static_cast<std::uint32_t>(part) ^ descent_.partFlip);
+        if (link_ < 0) [[unlikely]] {
+            forgetMemory();  // keeps this a branch
+            index = static_cast<std::uint32_t>(~link_);
         }
-        descent_.climbShift = 2 * level;
-        descent_.hasClimbed = descent_.after != nullptr;
-        descent_.hasStarted = true;
+        open(index);
     }
 
-    [[nodiscard]] VOXWALK_INLINE OpenCell enter(const OpenCell& parent, int part) const noexcept {
-        OpenCell cell{parent.corner + (positionOfPart(part) << parent.shift),
-                      (settled((parent.offset << 2) + toPartZero_) + onFirstAxes(part) * childWeightA_) -
-                          onSecondAxes(part) * childWeightB_,
-                      allParts,
-                      parent.link + (static_cast<std::uint32_t>(part ^ partFlip_) & parent.partMask),
-                      0,
-                      parent.shift - 2};
-        if (cell.shift == 2 * Probe::refreshLevel) [[unlikely]] {
-            workOutOffsets(cell);
+    /// Opens the next larger cell around the first one, less the parts that are behind or have been searched.
+    VOXWALK_INLINE void climb() noexcept {
+        shift_ = descent_.climbShift;
+        descent_.climbShift += 2;
+        moveTo(probe_.first[0] >> (shift_ + 2), probe_.first[1] >> (shift_ + 2), probe_.first[2] >> (shift_ + 2));
+        open(trail_.starts[shift_].index);
+        const auto own = static_cast<int>(trail_.starts[shift_].ownPart ^ descent_.partFlip);
+        partsLeft_ &= opaque(partsFrom(own) ^ std::uint64_t{shift_ != descent_.unsearchedShift} << own);
+    }
+
+    /// Reads a pool cell, and keeps the parts that are occupied, may be crossed, and are not past the line's end.
+    VOXWALK_INLINE void open(std::uint32_t index) noexcept {
+        forgetMemory();
+        partsLeft_ = crossed(0, x_, y_) & crossed(1, x_, z_) & crossed(2, y_, z_);
+        if (probe_.endsInside) {
+            // Along the line, x + y + z only grows.
+            const std::uint64_t lastSum =
+                (probe_.last[0] >> shift_) + (probe_.last[1] >> shift_) + (probe_.last[2] >> shift_);
+            partsLeft_ &= crossings().partsUpToSum[lesser<std::uint64_t>(lastSum - 4 * (x_ + y_ + z_), 9)];
         }
-        return cell;
-    }
-
-    /// The next larger cell around the first one, less the part that has been searched.
-    [[nodiscard]] VOXWALK_INLINE OpenCell climb() noexcept {
-        const int shift = descent_.climbShift;
-        const std::uint32_t alignment = ~std::uint32_t{3} << shift;
-        const int own = partWithPosition(first_ >> shift & 3U);
-        const std::uint64_t ahead = partsFrom(own) ^ std::uint64_t{descent_.hasClimbed} << own;
-        OpenCell cell{first_ & alignment, first_, ahead, descent_.arrays.path[shift / 2], 0, shift};
-        workOutOffsets(cell);
-        const bool holdsLast = isZero((first_ ^ probe_.last) & alignment);
-        descent_.climbShift = (shift + 2) | -int{holdsLast};
-        descent_.hasClimbed = true;
-        return cell;
-    }
-
-    /// Sets the offsets from the corner. Where the line is far from the cell they would wrap, so it loses its parts.
-    VOXWALK_INLINE void workOutOffsets(OpenCell& cell) const noexcept {
-        const Reals diagonal = probe_.weightA - probe_.weightB;
-        const Reals offset = probe_.offsetsAt(cell.corner) * powerOfTwo<double>(-cell.shift) + 0.5 * diagonal;
-        cell.offset = wrapped(settled(offset)) + bias;
-        const bool isFar = axesBelow(allReals(2 * window * 0x1p16), magnitudes(offset + 1.5 * diagonal)) != 0;
-        cell.partsLeft &= std::uint64_t{isFar} - 1;
-    }
-
-    /// Reads the pool cell that `link` names so far, and keeps the parts that are occupied, may be crossed, and are not
-    /// past the line's end.
-    VOXWALK_INLINE void open(OpenCell& cell) const noexcept {
-        const std::uint32_t index = cell.link;
-        const std::uint64_t occupancy = occupancy_[index];
-        // The three masks come at different times, so each stays in an ordinary register until the last is there.
-        if (probe_.endsInside)
-            cell.partsLeft &= partsUpTo(partWithPosition(atMost((probe_.last - cell.corner) >> cell.shift, 3)));
-        if (occupancy != 0) [[likely]] {
-            cell.partsLeft &= opaque(mirror_(occupancy_[index]));
+        descent_.leaf = index;
+        if (descent_.occupancy[index] != 0) [[likely]] {
+            partsLeft_ = opaque(partsLeft_) & opaque(mirror_(descent_.occupancy[index]));
             // A brick's link is of no use here, but the caller will soon want it for the voxel.
-            const std::uint32_t link = opaque(link_[index]);
-            cell.link = cell.shift == 0 ? index : link;
-            cell.partMask = cell.shift == 0 ? 0 : partCount - 1;
+            link_ = static_cast<std::int32_t>(descent_.links[index]);
+        } else {
+            link_ = ~static_cast<std::int32_t>(index);
         }
-        cell.partsLeft = opaque(cell.partsLeft) & opaque(finder_.crossed(cell.offset));
     }
 
-    Wholes first_;
-    Wholes weightA_;
-    Wholes weightB_;
-    Wholes childWeightA_ = settled(weightA_ << 2);
-    Wholes childWeightB_ = settled(weightB_ << 2);
-    Wholes toPartZero_;
-    PartFinder finder_;
-    Mirror mirror_;
-    const std::uint64_t* occupancy_;
-    const std::uint32_t* link_;
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(int p, std::uint64_t i, std::uint64_t j) const noexcept {
+        return crossings().partsOf[p][probe_.patterns[p][probe_.offsetOf(p, i, j, shift_ + 2) >> 56]];
+    }
+
+    /// Returns it with the margin added.
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t noteOffset(int p, std::uint64_t i, std::uint64_t j) const noexcept {
+        descent_.offset[p] = opaque(probe_.offsetOf(p, i, j, 0));
+        return descent_.offset[p] + Probe::unitMargin;
+    }
+
+    /// Takes the nearest unit cell that the line does not clearly miss. False if there is none.
+    VOXWALK_INLINE bool findCell() noexcept {
+        do {
+            forgetMemory();
+            const std::uint64_t part = takeNearestPart();
+            const std::uint64_t x = descent_.found[0] = opaque(4 * x_ + (part & 3));
+            const std::uint64_t y = descent_.found[1] = opaque(4 * y_ + (part >> 2 & 3));
+            const std::uint64_t z = descent_.found[2] = opaque(4 * z_ + (part >> 4));
+            if (greater(greater(noteOffset(0, x, y), noteOffset(1, x, z)), noteOffset(2, y, z)) <=
+                Probe::cellWidth + 2 * Probe::unitMargin) {
+                suspend();
+                return true;
+            }
+        } while (partsLeft_ != 0);
+        return false;
+    }
+
     Descent& descent_;
+    Trail& trail_;
     const Probe& probe_;
-    int partFlip_;
+    Mirror mirror_;
+
+    // How many cells of its size lie between the cell and the master cell's corner, mirrored.
+    std::uint64_t x_ = 0;
+    std::uint64_t y_ = 0;
+    std::uint64_t z_ = 0;
+
+    // As in the Trail.
+    std::uint64_t shift_ = 0;
+    std::uint64_t partsLeft_ = 0;
+    std::int32_t link_ = 0;
 };
 
-/// `line` is plain, and the pool is not empty. Setting out again on each call costs less than saving the Probe would.
+/// `line` is plain, and the pool is not empty. If `after` is set, only cells after that one are found.
 template <Line3 L>
-VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rules, Descent& descent) noexcept {
-    const Probe probe(line, rules, pool.master);
-    if (rules.ties == Ties::supercover && probe.restsOnPlane) descent.isSuitable = false;
-    return descent.isSuitable && !probe.misses && Descender(pool, probe, descent).next();
+VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after, Descent& descent,
+                                 Trail& trail) noexcept {
+    if (!descent.hasStarted) {
+        if (!descent.probe.aim(line, rules, pool.master)) return false;
+        descent.start(pool, after, trail);
+    }
+    return Descender(descent, trail).next();
 }
+
+// ==== query/kernels/vector_kernels.inl ====
+// Every kernel, in the order in which they build on each other. Included once for each lane type.
+
+// clang-format off
 
 // ==== query/kernels/lane_rays.inl ====
 // Rays across the lanes: loading them, and the cells between which they run.
@@ -10009,406 +9655,203 @@ inline void traceBundle(const PoolView& pool, const Bundle& bundle) {
     candidates.report();
 }
 // clang-format on
-}
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::neon
 #endif
 
 #ifdef VOXWALK_HAS_AVX2
 VOXWALK_BEGIN_TARGET(VOXWALK_AVX2_FEATURES)
 namespace voxwalk::inline VOXWALK_ISA::detail::avx2 {
 
-// ==== query/kernels/vector_kernels.inl ====
-// Every kernel, in the order in which they build on each other. Included once for each lane type.
-
-// clang-format off
-
-// ==== query/kernels/parts_by_lane.inl ====
-// The 64 parts of a cell, tested for one line at once: each part has a byte of a vector.
-
-inline constexpr int partsPerVector = 4 * width;
-inline constexpr int vectorsPerCell = partCount / partsPerVector;
-
-class PartFinder {
-public:
-    /// Offsets need 16 bits, so each half-lane stands for an even part and, in a second vector, for the next.
-    VOXWALK_INLINE PartFinder(Wholes weightA, Wholes weightB) noexcept {
-        Halves a[projectionCount];
-        Halves b[projectionCount];
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            a[p] = highBits(weightA + 0x8000U, p);
-            b[p] = highBits(weightB + 0x8000U, p);
-        }
-        VOXWALK_UNROLL
-        for (int v = 0; v < vectorsPerCell; ++v) {
-            const Halves part = 2 * counting<Halves, std::uint16_t>() + static_cast<std::uint16_t>(v * partsPerVector);
-            const Halves x = part & 3;
-            const Halves y = part >> 2 & 3;
-            const Halves z = part >> 4;
-            xy_[0] = x * a[0] - y * b[0];
-            xy_[1] = xy_[0] + a[0];
-            xz_[v][0] = x * a[1] - z * b[1];
-            xz_[v][1] = xz_[v][0] + a[1];
-            yz_[v] = y * a[2] - z * b[2];
-        }
-    }
-
-    /// The parts that are in the window of every projection, given the offsets of part 0.
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(Wholes offset) const noexcept {
-        const Halves xy = highBits(offset, 0);
-        const Halves xz = highBits(offset, 1);
-        const Halves yz = highBits(offset, 2);
-        std::uint64_t parts = 0;
-        VOXWALK_UNROLL
-        for (int v = 0; v < vectorsPerCell; ++v) {
-            const auto both = Shorts(yz + yz_[v]);
-            const auto even = Halves(higher(higher(Shorts(xy + xy_[0]), Shorts(xz + xz_[v][0])), both));
-            const auto odd = Halves(higher(higher(Shorts(xy + xy_[1]), Shorts(xz + xz_[v][1])), both));
-            // The window ends on a multiple of 256, so the high bytes decide.
-            const auto highBytes = Bytes(even >> 8 | (odd & 0xff00));
-            parts |= bytesBelow(highBytes, splat<Bytes>(std::int8_t{windowEnd >> 8})) << v * partsPerVector;
-        }
-        return parts;
-    }
-
-private:
-    /// The high half of one projection's value, in every half-lane.
-    VOXWALK_INLINE static Halves highBits(Wholes values, int p) noexcept {
-        return Halves(
-            shuffleBytes(Bytes(values), Bytes(splat<Halves>(static_cast<std::uint16_t>(0x0302 + 0x0404 * p)))));
-    }
-
-    Halves xy_[2];
-    Halves xz_[vectorsPerCell][2];
-    Halves yz_[vectorsPerCell];
-};
+// ==== query/kernels/mirror.inl ====
+// Mirroring a set of parts with byte shuffles.
 
 class Mirror {
 public:
-    VOXWALK_INLINE explicit Mirror(int partFlip) noexcept {
-        const Bytes source = counting<Bytes, std::int8_t>() ^ static_cast<std::int8_t>(partFlip);
-        bit_ = shuffleBytes(everyByteOf(0x8040201008040201), source & 7);
-        VOXWALK_UNROLL
-        for (int v = 0; v < vectorsPerCell; ++v) {
-            byte_[v] = Bytes(Halves(source ^ static_cast<std::int8_t>(v * partsPerVector)) >> 3) & 7;
-        }
-    }
+    VOXWALK_INLINE explicit Mirror(unsigned partFlip) noexcept
+        : byteOrder_(load<SixteenBytes>(mirrorTables.byteOrder[partFlip / 8])),
+          fromLow_(load<SixteenBytes>(mirrorTables.fromNibble[partFlip % 8])),
+          fromHigh_(load<SixteenBytes>(mirrorTables.fromNibble[(partFlip % 8) ^ 4])) {}
 
     /// Bit i of the result is bit i ^ partFlip of `parts`.
     VOXWALK_INLINE std::uint64_t operator()(std::uint64_t parts) const noexcept {
-        std::uint64_t mirrored = 0;
-        VOXWALK_UNROLL
-        for (int v = 0; v < vectorsPerCell; ++v) {
-            mirrored |= bytesWith(shuffleBytes(everyByteOf(parts), byte_[v]), bit_) << v * partsPerVector;
-        }
-        return mirrored;
+        using Longs = std::uint64_t __attribute__((vector_size(16)));
+        const SixteenBytes bytes = shuffleSixteen(SixteenBytes(Longs{parts, 0}), byteOrder_);
+        return Longs(shuffleSixteen(fromLow_, bytes & 15) |
+                     shuffleSixteen(fromHigh_, SixteenBytes(Longs(bytes) >> 4) & 15))[0];
     }
 
 private:
-    VOXWALK_INLINE static Bytes everyByteOf(std::uint64_t bits) noexcept {
-        using Longs = std::uint64_t __attribute__((vector_size(4 * width)));
-        return Bytes(splat<Longs>(bits));
-    }
-
-    Bytes byte_[vectorsPerCell];
-    Bytes bit_;
-};
-
-// ==== query/kernels/probe.inl ====
-// One plain line made ready to descend the octree, and the check of the unit cells that it finds.
-
-/// The line, mirrored to run in the positive direction. Wholes count mirrored cells from the master cell's corner.
-struct Probe {
-    // In 16-bit units, a part's offset is off by under 1 for dropping the low bits, and 3 for up to six weights rounded
-    // to the nearest. Cells and the origin are within 2^33 of each other, and the weights add up to 1; a weight has two
-    // roundings that the other does not share, a distance three, and the product and difference two more: 2^33 * 7 *
-    // 2^-53 of a cell, or 1/8. In 32-bit units, a level adds 1/2 for each of six weights and 5 for the child's term,
-    // and multiplies what came before by 4. Offsets are worked out afresh at `refreshLevel`, so that at most seven
-    // levels do: under 4^7 (1 + 17 / 3) / 2^16 = 2 more. That is below 8 in all.
-    static constexpr int margin = 8;
-    static constexpr int refreshLevel = 7;
-    static constexpr double scale = (window - 2 * margin) * 0x1p16;
-
-    Wholes isBackward;  ///< All ones, or zero.
-    Wholes flip;        ///< XOR this to mirror an offset.
-    Wholes first;       ///< No cell of the walk is lower on any axis.
-    Wholes last;        ///< Nor higher.
-    Reals origin;
-    Reals speed;
-    Reals corner;  ///< The master cell's.
-    Reals weightA;
-    Reals weightB;
-    double tMin;
-    double tMax;
-    bool startsInside;
-    bool endsInside;  ///< Whether `last` cuts anything off.
-    bool misses;
-    bool restsOnPlane;
-
-    template <Line3 L>
-    VOXWALK_INLINE Probe(const L& line, Rules rules, const Place& master) noexcept
-        : tMin(tMinOf(line)), tMax(exponentOf(tMaxOf(line)) < 100 ? tMaxOf(line) : 0x1p100) {
-        const Reals zero = allReals(0);
-        const Reals from = realsOf(originOf(line));
-        const Reals head = realsOf(headOf(line));
-        const Reals direction = RayLine<L> ? head : settled(head - from);
-        const Reals sign = whereBelow(direction, zero, allReals(-1), allReals(1));
-        const Reals magnitude = magnitudes(direction);
-
-        // An axis at rest is moved to the middle of its cell, which changes no cell and leaves no doubt. The addend
-        // changes no plain direction, and spares such an axis a division by zero.
-        const Reals centre = floors(from) + 0.5;
-        origin = settled(whereBelow(zero, magnitude, from * sign, centre));
-        speed = settled(magnitude + 0x1p-400);
-        restsOnPlane = (~axesBelow(zero, magnitude) & ~axesBelow(floors(from), from) & 7) != 0;
-
-        const Reals perUnit = scale / (onFirstAxes(speed) + onSecondAxes(speed));
-        weightA = onSecondAxes(speed) * perUnit;
-        weightB = onFirstAxes(speed) * perUnit;
-
-        const auto edge = powerOfTwo<double>(2 * master.level + 2);
-        const Reals low = realsOf(master.corner);
-        corner = whereBelow(direction, zero, zero - (low + edge), low);
-        isBackward = wrapped(lower(sign, zero));
-        flip = isBackward & (~std::uint32_t{0} >> (30 - 2 * master.level));
-
-        // Within reach, a point of the line is off by under 2^-20. Where the origin or a segment's end is the point,
-        // it is exact, and so under `open` a plane there can be left out.
-        constexpr double slack = 0x1p-19;
-        const bool isOpen = rules.ends == Ends::open;
-        const Reals start =
-            isOpen && detail::magnitudeBits(tMinOf(line)) == 0 ? origin : withinReach(origin + tMin * speed - slack);
-        const Reals end = isOpen && SegmentLine<L> ? whereBelow(zero, magnitude, head * sign, centre)
-                                                   : withinReach(origin + tMax * speed + slack);
-        const Reals firstCell = settled(floors(start) - corner);
-        const Reals lastCell = settled(-1 - floors(zero - end) - corner);
-        startsInside = axesBelow(firstCell, zero) == 0;
-        const Reals lowest = higher(firstCell, zero);
-        const Reals highest = lower(lastCell, allReals(edge - 1));
-        endsInside = axesBelow(lastCell, allReals(edge - 1)) != 0;
-        misses = axesBelow(highest, lowest) != 0;
-        first = wrapped(lowest);
-        last = wrapped(highest);
-    }
-
-    /// The scaled offsets of a point.
-    [[nodiscard]] VOXWALK_INLINE Reals offsetsAt(Wholes point) const noexcept {
-        const Reals distance = settled(signedReals(point ^ 0x80000000U) + settled(corner + 0x1p31 - origin));
-        return onFirstAxes(distance) * weightA - onSecondAxes(distance) * weightB;
-    }
-
-    /// Judges a cell by the times of its planes, which are those of the contract.
-    VOXWALK_INLINE void judge(Wholes offset, Candidate& found) const noexcept {
-        const Wholes cell = offset + wrapped(corner);
-        const Reals plane = signedReals(cell);
-        const Reals entering = settled(plane - origin) / speed;
-        const Reals leaving = settled(settled(plane + 1) - origin) / speed;
-        const Reals enters = greatestAxis(entering);
-        const Reals leaves = leastAxis(leaving);
-
-        // A time has at most three roundings of u = 2^-53, or four under -ffast-math. So two that differ by 8u of the
-        // larger are in the right order. We take 16u, and so may use either of them.
-        const Reals entryDoubt = magnitudes(enters) * 0x1p-49;
-        const Reals exitDoubt = magnitudes(leaves) * 0x1p-49;
-        const unsigned lastEntered = ~axesBelow(entering, enters - entryDoubt) & 7;
-        const unsigned firstLeft = ~axesBelow(leaves + exitDoubt, leaving) & 7;
-        found.isCrossed = greater((enters + entryDoubt)[0], tMin) < lesser((leaves - exitDoubt)[0], tMax);
-        found.knowsEntry = isOneAxis(lastEntered) && tMin < (enters - entryDoubt)[0];
-        found.knowsExit = (isOneAxis(firstLeft) && (leaves + exitDoubt)[0] < tMax) || tMax < (leaves - exitDoubt)[0];
-        found.tEnter = enters[0];
-        found.tExit = lesser(leaves[0], tMax);
-
-        const Wholes unmirrored = cell ^ isBackward;
-        const Wholes normal =
-            wrapped(whereBelow(entering, enters, allReals(0), allReals(-1))) & ((isBackward + isBackward) ^ ~0U);
-        found.cell = Offset{unmirrored[0], unmirrored[1], unmirrored[2]}.as<std::int32_t>();
-        found.normal = Offset{normal[0], normal[1], normal[2]}.as<std::int32_t>();
-    }
-
-private:
-    VOXWALK_INLINE static bool isOneAxis(unsigned axes) noexcept { return (axes & (axes - 1)) == 0; }
-
-    VOXWALK_INLINE static Reals withinReach(Reals point) noexcept {
-        return lower(higher(settled(point), allReals(-outermostCell)), allReals(outermostCell));
-    }
+    SixteenBytes byteOrder_;
+    SixteenBytes fromLow_;
+    SixteenBytes fromHigh_;
 };
 
 // ==== query/kernels/descend.inl ====
 // One line's descent, nearest part first.
 
-/// A pool cell whose parts are being gone through. Parts and the corner are mirrored.
-struct OpenCell {
-    Wholes corner;
-    Wholes offset;  ///< The biased offsets of part 0.
-    std::uint64_t partsLeft;
-    std::uint32_t link;      ///< Its first part in the pool; for a leaf, the cell itself.
-    std::uint32_t partMask;  ///< 63, or 0 for a leaf: the parts of a solid cell are that cell again.
-    int shift;               ///< log2 of a part's edge.
-
-    VOXWALK_INLINE static OpenCell from(const StackedCell& cell) noexcept {
-        return {loadWholes(cell.corner), loadWholes(cell.offset), cell.partsLeft, cell.link, cell.partMask, cell.shift};
-    }
-
-    VOXWALK_INLINE void storeIn(StackedCell& cell) const noexcept {
-        storeWholes(cell.corner, corner);
-        storeWholes(cell.offset, offset);
-        cell.partsLeft = partsLeft;
-        cell.link = link;
-        cell.partMask = static_cast<std::uint8_t>(partMask);
-        cell.shift = static_cast<std::uint8_t>(shift);
-    }
-};
-
+/// Goes through the parts of one pool cell at a time.
+///
+/// Its fields are plain numbers, and some pass through `opaque`, as g++ would otherwise gather them into vectors.
 class Descender {
 public:
-    VOXWALK_INLINE Descender(const PoolView& pool, const Probe& probe, Descent& descent) noexcept
-        : first_(probe.first),
-          weightA_(wrapped(probe.weightA)),
-          weightB_(wrapped(probe.weightB)),
-          // Parts are a quarter of the size, and the centre of part 0 is one and a half of them before the cell's.
-          toPartZero_(0U - 3U * (halved(weightA_ - weightB_) + bias)),
-          finder_(weightA_, weightB_),
-          mirror_(partWithPosition(probe.flip & 3U)),
-          occupancy_(pool.occupancy),
-          link_(pool.link),
-          descent_(descent),
-          probe_(probe),
-          partFlip_(partWithPosition(probe.flip & 3U)) {
-        if (descent.after != nullptr)
-            first_ = wrapped(realsOf(*descent.after) - realsOf(pool.master.corner)) ^ probe.flip;
-        if (!descent.hasStarted) start(pool.master.level);
-    }
+    VOXWALK_INLINE Descender(Descent& descent, Trail& trail) noexcept
+        : descent_(descent), trail_(trail), probe_(descent.probe), mirror_(descent.partFlip) {}
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
     VOXWALK_INLINE bool next() noexcept {
-        StackedCell* const bottom = descent_.arrays.stack;
-        StackedCell* top = bottom + descent_.stackSize;
-        OpenCell at{first_, first_, 0, 0, 0, 0};
+        if (descent_.shiftsLeft != 0) moveTo(descent_.found[0] >> 2, descent_.found[1] >> 2, descent_.found[2] >> 2);
         for (;;) {
-            if (at.partsLeft == 0 && top != bottom) at = OpenCell::from(*--top);
-            OpenCell next;
-            if (at.partsLeft != 0) {
-                const int part = lowestBit(at.partsLeft);
-                at.partsLeft &= at.partsLeft - 1;
-                if (at.shift == 0) {
-                    at.storeIn(*top);
-                    descent_.stackSize = static_cast<int>(top - bottom) + int{at.partsLeft != 0};
-                    descent_.found.leaf = at.link;
-                    probe_.judge(at.corner + positionOfPart(part), descent_.found);
-                    return true;
-                }
-                next = enter(at, part);
+            if (descent_.shiftsLeft != 0) {
+                resume();
+            } else if (descent_.climbShift <= descent_.topShift) {
+                climb();
+                if (partsLeft_ == 0) continue;
             } else {
-                if (descent_.climbShift < 0) return false;
-                next = climb();
+                return false;
             }
-            open(next);
-            if (next.partsLeft != 0) {
-                at.storeIn(*top);
-                top += int{at.partsLeft != 0};
-                at = next;
-            }
+            do {
+                if (shift_ == 0) {
+                    if (findCell()) return true;
+                    break;
+                }
+                enter();
+            } while (partsLeft_ != 0);
         }
     }
 
 private:
-    static constexpr auto bias = static_cast<std::uint32_t>(windowBias) << 16;
+    VOXWALK_INLINE void moveTo(std::uint64_t x, std::uint64_t y, std::uint64_t z) noexcept {
+        x_ = opaque(x);
+        y_ = opaque(y);
+        z_ = opaque(z);
+    }
 
-    /// Notes the pool cells around the first cell, down to the smallest.
-    VOXWALK_INLINE void start(int level) noexcept {
-        std::uint32_t* const path = descent_.arrays.path;
-        const Wholes offset = first_ ^ probe_.flip;
-        std::uint32_t index = masterCell;
-        path[level] = index;
-        while (level > 0 && (probe_.startsInside || descent_.after != nullptr)) {
-            const int part = partWithPosition(offset >> 2 * level & 3U);
-            if (const std::uint64_t occupancy = occupancy_[index]; occupancy != 0) {
-                if (!hasBit(occupancy, part)) break;
-                index = link_[index] + static_cast<std::uint32_t>(part);
-            }
-            path[--level] = index;
+    VOXWALK_INLINE std::uint64_t takeNearestPart() noexcept {
+        const auto part = static_cast<unsigned>(lowestBit(partsLeft_));
+        partsLeft_ &= partsLeft_ - 1;
+        return part;
+    }
+
+    /// Keeps the parts that are left for later.
+    VOXWALK_INLINE void suspend() const noexcept {
+        trail_.partsLeft[shift_] = partsLeft_;
+        trail_.link[shift_] = link_;
+        descent_.shiftsLeft |= std::uint32_t{partsLeft_ != 0} << shift_;
+    }
+
+    /// Goes back to the smallest cell that has parts left.
+    VOXWALK_INLINE void resume() noexcept {
+        const std::uint64_t shift = static_cast<unsigned>(lowestBit(descent_.shiftsLeft));
+        descent_.shiftsLeft &= descent_.shiftsLeft - 1;
+        moveTo(x_ >> (shift - shift_), y_ >> (shift - shift_), z_ >> (shift - shift_));
+        partsLeft_ = trail_.partsLeft[shift];
+        link_ = trail_.link[shift];
+        shift_ = shift;
+    }
+
+    /// Opens the nearest part.
+    VOXWALK_INLINE void enter() noexcept {
+        const std::uint64_t part = takeNearestPart();
+        suspend();
+        moveTo(4 * x_ + (part & 3), 4 * y_ + (part >> 2 & 3), 4 * z_ + (part >> 4));
+        shift_ -= 2;
+        std::uint32_t index =
+            static_cast<std::uint32_t>(link_) + (static_cast<std::uint32_t>(part) ^ descent_.partFlip);
+        if (link_ < 0) [[unlikely]] {
+            forgetMemory();  // keeps this a branch
+            index = static_cast<std::uint32_t>(~link_);
         }
-        descent_.climbShift = 2 * level;
-        descent_.hasClimbed = descent_.after != nullptr;
-        descent_.hasStarted = true;
+        open(index);
     }
 
-    [[nodiscard]] VOXWALK_INLINE OpenCell enter(const OpenCell& parent, int part) const noexcept {
-        OpenCell cell{parent.corner + (positionOfPart(part) << parent.shift),
-                      (settled((parent.offset << 2) + toPartZero_) + onFirstAxes(part) * childWeightA_) -
-                          onSecondAxes(part) * childWeightB_,
-                      allParts,
-                      parent.link + (static_cast<std::uint32_t>(part ^ partFlip_) & parent.partMask),
-                      0,
-                      parent.shift - 2};
-        if (cell.shift == 2 * Probe::refreshLevel) [[unlikely]] {
-            workOutOffsets(cell);
+    /// Opens the next larger cell around the first one, less the parts that are behind or have been searched.
+    VOXWALK_INLINE void climb() noexcept {
+        shift_ = descent_.climbShift;
+        descent_.climbShift += 2;
+        moveTo(probe_.first[0] >> (shift_ + 2), probe_.first[1] >> (shift_ + 2), probe_.first[2] >> (shift_ + 2));
+        open(trail_.starts[shift_].index);
+        const auto own = static_cast<int>(trail_.starts[shift_].ownPart ^ descent_.partFlip);
+        partsLeft_ &= opaque(partsFrom(own) ^ std::uint64_t{shift_ != descent_.unsearchedShift} << own);
+    }
+
+    /// Reads a pool cell, and keeps the parts that are occupied, may be crossed, and are not past the line's end.
+    VOXWALK_INLINE void open(std::uint32_t index) noexcept {
+        forgetMemory();
+        partsLeft_ = crossed(0, x_, y_) & crossed(1, x_, z_) & crossed(2, y_, z_);
+        if (probe_.endsInside) {
+            // Along the line, x + y + z only grows.
+            const std::uint64_t lastSum =
+                (probe_.last[0] >> shift_) + (probe_.last[1] >> shift_) + (probe_.last[2] >> shift_);
+            partsLeft_ &= crossings().partsUpToSum[lesser<std::uint64_t>(lastSum - 4 * (x_ + y_ + z_), 9)];
         }
-        return cell;
-    }
-
-    /// The next larger cell around the first one, less the part that has been searched.
-    [[nodiscard]] VOXWALK_INLINE OpenCell climb() noexcept {
-        const int shift = descent_.climbShift;
-        const std::uint32_t alignment = ~std::uint32_t{3} << shift;
-        const int own = partWithPosition(first_ >> shift & 3U);
-        const std::uint64_t ahead = partsFrom(own) ^ std::uint64_t{descent_.hasClimbed} << own;
-        OpenCell cell{first_ & alignment, first_, ahead, descent_.arrays.path[shift / 2], 0, shift};
-        workOutOffsets(cell);
-        const bool holdsLast = isZero((first_ ^ probe_.last) & alignment);
-        descent_.climbShift = (shift + 2) | -int{holdsLast};
-        descent_.hasClimbed = true;
-        return cell;
-    }
-
-    /// Sets the offsets from the corner. Where the line is far from the cell they would wrap, so it loses its parts.
-    VOXWALK_INLINE void workOutOffsets(OpenCell& cell) const noexcept {
-        const Reals diagonal = probe_.weightA - probe_.weightB;
-        const Reals offset = probe_.offsetsAt(cell.corner) * powerOfTwo<double>(-cell.shift) + 0.5 * diagonal;
-        cell.offset = wrapped(settled(offset)) + bias;
-        const bool isFar = axesBelow(allReals(2 * window * 0x1p16), magnitudes(offset + 1.5 * diagonal)) != 0;
-        cell.partsLeft &= std::uint64_t{isFar} - 1;
-    }
-
-    /// Reads the pool cell that `link` names so far, and keeps the parts that are occupied, may be crossed, and are not
-    /// past the line's end.
-    VOXWALK_INLINE void open(OpenCell& cell) const noexcept {
-        const std::uint32_t index = cell.link;
-        const std::uint64_t occupancy = occupancy_[index];
-        // The three masks come at different times, so each stays in an ordinary register until the last is there.
-        if (probe_.endsInside)
-            cell.partsLeft &= partsUpTo(partWithPosition(atMost((probe_.last - cell.corner) >> cell.shift, 3)));
-        if (occupancy != 0) [[likely]] {
-            cell.partsLeft &= opaque(mirror_(occupancy_[index]));
+        descent_.leaf = index;
+        if (descent_.occupancy[index] != 0) [[likely]] {
+            partsLeft_ = opaque(partsLeft_) & opaque(mirror_(descent_.occupancy[index]));
             // A brick's link is of no use here, but the caller will soon want it for the voxel.
-            const std::uint32_t link = opaque(link_[index]);
-            cell.link = cell.shift == 0 ? index : link;
-            cell.partMask = cell.shift == 0 ? 0 : partCount - 1;
+            link_ = static_cast<std::int32_t>(descent_.links[index]);
+        } else {
+            link_ = ~static_cast<std::int32_t>(index);
         }
-        cell.partsLeft = opaque(cell.partsLeft) & opaque(finder_.crossed(cell.offset));
     }
 
-    Wholes first_;
-    Wholes weightA_;
-    Wholes weightB_;
-    Wholes childWeightA_ = settled(weightA_ << 2);
-    Wholes childWeightB_ = settled(weightB_ << 2);
-    Wholes toPartZero_;
-    PartFinder finder_;
-    Mirror mirror_;
-    const std::uint64_t* occupancy_;
-    const std::uint32_t* link_;
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(int p, std::uint64_t i, std::uint64_t j) const noexcept {
+        return crossings().partsOf[p][probe_.patterns[p][probe_.offsetOf(p, i, j, shift_ + 2) >> 56]];
+    }
+
+    /// Returns it with the margin added.
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t noteOffset(int p, std::uint64_t i, std::uint64_t j) const noexcept {
+        descent_.offset[p] = opaque(probe_.offsetOf(p, i, j, 0));
+        return descent_.offset[p] + Probe::unitMargin;
+    }
+
+    /// Takes the nearest unit cell that the line does not clearly miss. False if there is none.
+    VOXWALK_INLINE bool findCell() noexcept {
+        do {
+            forgetMemory();
+            const std::uint64_t part = takeNearestPart();
+            const std::uint64_t x = descent_.found[0] = opaque(4 * x_ + (part & 3));
+            const std::uint64_t y = descent_.found[1] = opaque(4 * y_ + (part >> 2 & 3));
+            const std::uint64_t z = descent_.found[2] = opaque(4 * z_ + (part >> 4));
+            if (greater(greater(noteOffset(0, x, y), noteOffset(1, x, z)), noteOffset(2, y, z)) <=
+                Probe::cellWidth + 2 * Probe::unitMargin) {
+                suspend();
+                return true;
+            }
+        } while (partsLeft_ != 0);
+        return false;
+    }
+
     Descent& descent_;
+    Trail& trail_;
     const Probe& probe_;
-    int partFlip_;
+    Mirror mirror_;
+
+    // How many cells of its size lie between the cell and the master cell's corner, mirrored.
+    std::uint64_t x_ = 0;
+    std::uint64_t y_ = 0;
+    std::uint64_t z_ = 0;
+
+    // As in the Trail.
+    std::uint64_t shift_ = 0;
+    std::uint64_t partsLeft_ = 0;
+    std::int32_t link_ = 0;
 };
 
-/// `line` is plain, and the pool is not empty. Setting out again on each call costs less than saving the Probe would.
+/// `line` is plain, and the pool is not empty. If `after` is set, only cells after that one are found.
 template <Line3 L>
-VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rules, Descent& descent) noexcept {
-    const Probe probe(line, rules, pool.master);
-    if (rules.ties == Ties::supercover && probe.restsOnPlane) descent.isSuitable = false;
-    return descent.isSuitable && !probe.misses && Descender(pool, probe, descent).next();
+VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after, Descent& descent,
+                                 Trail& trail) noexcept {
+    if (!descent.hasStarted) {
+        if (!descent.probe.aim(line, rules, pool.master)) return false;
+        descent.start(pool, after, trail);
+    }
+    return Descender(descent, trail).next();
 }
+
+// ==== query/kernels/vector_kernels.inl ====
+// Every kernel, in the order in which they build on each other. Included once for each lane type.
+
+// clang-format off
 
 // ==== query/kernels/lane_rays.inl ====
 // Rays across the lanes: loading them, and the cells between which they run.
@@ -11537,7 +10980,7 @@ inline void traceBundle(const PoolView& pool, const Bundle& bundle) {
     candidates.report();
 }
 // clang-format on
-}
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::avx2
 VOXWALK_END_TARGET
 #endif
 
@@ -11549,395 +10992,6 @@ namespace voxwalk::inline VOXWALK_ISA::detail::avx512 {
 // Every kernel, in the order in which they build on each other. Included once for each lane type.
 
 // clang-format off
-
-// ==== query/kernels/parts_by_lane.inl ====
-// The 64 parts of a cell, tested for one line at once: each part has a byte of a vector.
-
-inline constexpr int partsPerVector = 4 * width;
-inline constexpr int vectorsPerCell = partCount / partsPerVector;
-
-class PartFinder {
-public:
-    /// Offsets need 16 bits, so each half-lane stands for an even part and, in a second vector, for the next.
-    VOXWALK_INLINE PartFinder(Wholes weightA, Wholes weightB) noexcept {
-        Halves a[projectionCount];
-        Halves b[projectionCount];
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            a[p] = highBits(weightA + 0x8000U, p);
-            b[p] = highBits(weightB + 0x8000U, p);
-        }
-        VOXWALK_UNROLL
-        for (int v = 0; v < vectorsPerCell; ++v) {
-            const Halves part = 2 * counting<Halves, std::uint16_t>() + static_cast<std::uint16_t>(v * partsPerVector);
-            const Halves x = part & 3;
-            const Halves y = part >> 2 & 3;
-            const Halves z = part >> 4;
-            xy_[0] = x * a[0] - y * b[0];
-            xy_[1] = xy_[0] + a[0];
-            xz_[v][0] = x * a[1] - z * b[1];
-            xz_[v][1] = xz_[v][0] + a[1];
-            yz_[v] = y * a[2] - z * b[2];
-        }
-    }
-
-    /// The parts that are in the window of every projection, given the offsets of part 0.
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(Wholes offset) const noexcept {
-        const Halves xy = highBits(offset, 0);
-        const Halves xz = highBits(offset, 1);
-        const Halves yz = highBits(offset, 2);
-        std::uint64_t parts = 0;
-        VOXWALK_UNROLL
-        for (int v = 0; v < vectorsPerCell; ++v) {
-            const auto both = Shorts(yz + yz_[v]);
-            const auto even = Halves(higher(higher(Shorts(xy + xy_[0]), Shorts(xz + xz_[v][0])), both));
-            const auto odd = Halves(higher(higher(Shorts(xy + xy_[1]), Shorts(xz + xz_[v][1])), both));
-            // The window ends on a multiple of 256, so the high bytes decide.
-            const auto highBytes = Bytes(even >> 8 | (odd & 0xff00));
-            parts |= bytesBelow(highBytes, splat<Bytes>(std::int8_t{windowEnd >> 8})) << v * partsPerVector;
-        }
-        return parts;
-    }
-
-private:
-    /// The high half of one projection's value, in every half-lane.
-    VOXWALK_INLINE static Halves highBits(Wholes values, int p) noexcept {
-        return Halves(
-            shuffleBytes(Bytes(values), Bytes(splat<Halves>(static_cast<std::uint16_t>(0x0302 + 0x0404 * p)))));
-    }
-
-    Halves xy_[2];
-    Halves xz_[vectorsPerCell][2];
-    Halves yz_[vectorsPerCell];
-};
-
-class Mirror {
-public:
-    VOXWALK_INLINE explicit Mirror(int partFlip) noexcept {
-        const Bytes source = counting<Bytes, std::int8_t>() ^ static_cast<std::int8_t>(partFlip);
-        bit_ = shuffleBytes(everyByteOf(0x8040201008040201), source & 7);
-        VOXWALK_UNROLL
-        for (int v = 0; v < vectorsPerCell; ++v) {
-            byte_[v] = Bytes(Halves(source ^ static_cast<std::int8_t>(v * partsPerVector)) >> 3) & 7;
-        }
-    }
-
-    /// Bit i of the result is bit i ^ partFlip of `parts`.
-    VOXWALK_INLINE std::uint64_t operator()(std::uint64_t parts) const noexcept {
-        std::uint64_t mirrored = 0;
-        VOXWALK_UNROLL
-        for (int v = 0; v < vectorsPerCell; ++v) {
-            mirrored |= bytesWith(shuffleBytes(everyByteOf(parts), byte_[v]), bit_) << v * partsPerVector;
-        }
-        return mirrored;
-    }
-
-private:
-    VOXWALK_INLINE static Bytes everyByteOf(std::uint64_t bits) noexcept {
-        using Longs = std::uint64_t __attribute__((vector_size(4 * width)));
-        return Bytes(splat<Longs>(bits));
-    }
-
-    Bytes byte_[vectorsPerCell];
-    Bytes bit_;
-};
-
-// ==== query/kernels/probe.inl ====
-// One plain line made ready to descend the octree, and the check of the unit cells that it finds.
-
-/// The line, mirrored to run in the positive direction. Wholes count mirrored cells from the master cell's corner.
-struct Probe {
-    // In 16-bit units, a part's offset is off by under 1 for dropping the low bits, and 3 for up to six weights rounded
-    // to the nearest. Cells and the origin are within 2^33 of each other, and the weights add up to 1; a weight has two
-    // roundings that the other does not share, a distance three, and the product and difference two more: 2^33 * 7 *
-    // 2^-53 of a cell, or 1/8. In 32-bit units, a level adds 1/2 for each of six weights and 5 for the child's term,
-    // and multiplies what came before by 4. Offsets are worked out afresh at `refreshLevel`, so that at most seven
-    // levels do: under 4^7 (1 + 17 / 3) / 2^16 = 2 more. That is below 8 in all.
-    static constexpr int margin = 8;
-    static constexpr int refreshLevel = 7;
-    static constexpr double scale = (window - 2 * margin) * 0x1p16;
-
-    Wholes isBackward;  ///< All ones, or zero.
-    Wholes flip;        ///< XOR this to mirror an offset.
-    Wholes first;       ///< No cell of the walk is lower on any axis.
-    Wholes last;        ///< Nor higher.
-    Reals origin;
-    Reals speed;
-    Reals corner;  ///< The master cell's.
-    Reals weightA;
-    Reals weightB;
-    double tMin;
-    double tMax;
-    bool startsInside;
-    bool endsInside;  ///< Whether `last` cuts anything off.
-    bool misses;
-    bool restsOnPlane;
-
-    template <Line3 L>
-    VOXWALK_INLINE Probe(const L& line, Rules rules, const Place& master) noexcept
-        : tMin(tMinOf(line)), tMax(exponentOf(tMaxOf(line)) < 100 ? tMaxOf(line) : 0x1p100) {
-        const Reals zero = allReals(0);
-        const Reals from = realsOf(originOf(line));
-        const Reals head = realsOf(headOf(line));
-        const Reals direction = RayLine<L> ? head : settled(head - from);
-        const Reals sign = whereBelow(direction, zero, allReals(-1), allReals(1));
-        const Reals magnitude = magnitudes(direction);
-
-        // An axis at rest is moved to the middle of its cell, which changes no cell and leaves no doubt. The addend
-        // changes no plain direction, and spares such an axis a division by zero.
-        const Reals centre = floors(from) + 0.5;
-        origin = settled(whereBelow(zero, magnitude, from * sign, centre));
-        speed = settled(magnitude + 0x1p-400);
-        restsOnPlane = (~axesBelow(zero, magnitude) & ~axesBelow(floors(from), from) & 7) != 0;
-
-        const Reals perUnit = scale / (onFirstAxes(speed) + onSecondAxes(speed));
-        weightA = onSecondAxes(speed) * perUnit;
-        weightB = onFirstAxes(speed) * perUnit;
-
-        const auto edge = powerOfTwo<double>(2 * master.level + 2);
-        const Reals low = realsOf(master.corner);
-        corner = whereBelow(direction, zero, zero - (low + edge), low);
-        isBackward = wrapped(lower(sign, zero));
-        flip = isBackward & (~std::uint32_t{0} >> (30 - 2 * master.level));
-
-        // Within reach, a point of the line is off by under 2^-20. Where the origin or a segment's end is the point,
-        // it is exact, and so under `open` a plane there can be left out.
-        constexpr double slack = 0x1p-19;
-        const bool isOpen = rules.ends == Ends::open;
-        const Reals start =
-            isOpen && detail::magnitudeBits(tMinOf(line)) == 0 ? origin : withinReach(origin + tMin * speed - slack);
-        const Reals end = isOpen && SegmentLine<L> ? whereBelow(zero, magnitude, head * sign, centre)
-                                                   : withinReach(origin + tMax * speed + slack);
-        const Reals firstCell = settled(floors(start) - corner);
-        const Reals lastCell = settled(-1 - floors(zero - end) - corner);
-        startsInside = axesBelow(firstCell, zero) == 0;
-        const Reals lowest = higher(firstCell, zero);
-        const Reals highest = lower(lastCell, allReals(edge - 1));
-        endsInside = axesBelow(lastCell, allReals(edge - 1)) != 0;
-        misses = axesBelow(highest, lowest) != 0;
-        first = wrapped(lowest);
-        last = wrapped(highest);
-    }
-
-    /// The scaled offsets of a point.
-    [[nodiscard]] VOXWALK_INLINE Reals offsetsAt(Wholes point) const noexcept {
-        const Reals distance = settled(signedReals(point ^ 0x80000000U) + settled(corner + 0x1p31 - origin));
-        return onFirstAxes(distance) * weightA - onSecondAxes(distance) * weightB;
-    }
-
-    /// Judges a cell by the times of its planes, which are those of the contract.
-    VOXWALK_INLINE void judge(Wholes offset, Candidate& found) const noexcept {
-        const Wholes cell = offset + wrapped(corner);
-        const Reals plane = signedReals(cell);
-        const Reals entering = settled(plane - origin) / speed;
-        const Reals leaving = settled(settled(plane + 1) - origin) / speed;
-        const Reals enters = greatestAxis(entering);
-        const Reals leaves = leastAxis(leaving);
-
-        // A time has at most three roundings of u = 2^-53, or four under -ffast-math. So two that differ by 8u of the
-        // larger are in the right order. We take 16u, and so may use either of them.
-        const Reals entryDoubt = magnitudes(enters) * 0x1p-49;
-        const Reals exitDoubt = magnitudes(leaves) * 0x1p-49;
-        const unsigned lastEntered = ~axesBelow(entering, enters - entryDoubt) & 7;
-        const unsigned firstLeft = ~axesBelow(leaves + exitDoubt, leaving) & 7;
-        found.isCrossed = greater((enters + entryDoubt)[0], tMin) < lesser((leaves - exitDoubt)[0], tMax);
-        found.knowsEntry = isOneAxis(lastEntered) && tMin < (enters - entryDoubt)[0];
-        found.knowsExit = (isOneAxis(firstLeft) && (leaves + exitDoubt)[0] < tMax) || tMax < (leaves - exitDoubt)[0];
-        found.tEnter = enters[0];
-        found.tExit = lesser(leaves[0], tMax);
-
-        const Wholes unmirrored = cell ^ isBackward;
-        const Wholes normal =
-            wrapped(whereBelow(entering, enters, allReals(0), allReals(-1))) & ((isBackward + isBackward) ^ ~0U);
-        found.cell = Offset{unmirrored[0], unmirrored[1], unmirrored[2]}.as<std::int32_t>();
-        found.normal = Offset{normal[0], normal[1], normal[2]}.as<std::int32_t>();
-    }
-
-private:
-    VOXWALK_INLINE static bool isOneAxis(unsigned axes) noexcept { return (axes & (axes - 1)) == 0; }
-
-    VOXWALK_INLINE static Reals withinReach(Reals point) noexcept {
-        return lower(higher(settled(point), allReals(-outermostCell)), allReals(outermostCell));
-    }
-};
-
-// ==== query/kernels/descend.inl ====
-// One line's descent, nearest part first.
-
-/// A pool cell whose parts are being gone through. Parts and the corner are mirrored.
-struct OpenCell {
-    Wholes corner;
-    Wholes offset;  ///< The biased offsets of part 0.
-    std::uint64_t partsLeft;
-    std::uint32_t link;      ///< Its first part in the pool; for a leaf, the cell itself.
-    std::uint32_t partMask;  ///< 63, or 0 for a leaf: the parts of a solid cell are that cell again.
-    int shift;               ///< log2 of a part's edge.
-
-    VOXWALK_INLINE static OpenCell from(const StackedCell& cell) noexcept {
-        return {loadWholes(cell.corner), loadWholes(cell.offset), cell.partsLeft, cell.link, cell.partMask, cell.shift};
-    }
-
-    VOXWALK_INLINE void storeIn(StackedCell& cell) const noexcept {
-        storeWholes(cell.corner, corner);
-        storeWholes(cell.offset, offset);
-        cell.partsLeft = partsLeft;
-        cell.link = link;
-        cell.partMask = static_cast<std::uint8_t>(partMask);
-        cell.shift = static_cast<std::uint8_t>(shift);
-    }
-};
-
-class Descender {
-public:
-    VOXWALK_INLINE Descender(const PoolView& pool, const Probe& probe, Descent& descent) noexcept
-        : first_(probe.first),
-          weightA_(wrapped(probe.weightA)),
-          weightB_(wrapped(probe.weightB)),
-          // Parts are a quarter of the size, and the centre of part 0 is one and a half of them before the cell's.
-          toPartZero_(0U - 3U * (halved(weightA_ - weightB_) + bias)),
-          finder_(weightA_, weightB_),
-          mirror_(partWithPosition(probe.flip & 3U)),
-          occupancy_(pool.occupancy),
-          link_(pool.link),
-          descent_(descent),
-          probe_(probe),
-          partFlip_(partWithPosition(probe.flip & 3U)) {
-        if (descent.after != nullptr)
-            first_ = wrapped(realsOf(*descent.after) - realsOf(pool.master.corner)) ^ probe.flip;
-        if (!descent.hasStarted) start(pool.master.level);
-    }
-
-    /// Finds the next occupied unit cell that the line may cross. False if there is none.
-    VOXWALK_INLINE bool next() noexcept {
-        StackedCell* const bottom = descent_.arrays.stack;
-        StackedCell* top = bottom + descent_.stackSize;
-        OpenCell at{first_, first_, 0, 0, 0, 0};
-        for (;;) {
-            if (at.partsLeft == 0 && top != bottom) at = OpenCell::from(*--top);
-            OpenCell next;
-            if (at.partsLeft != 0) {
-                const int part = lowestBit(at.partsLeft);
-                at.partsLeft &= at.partsLeft - 1;
-                if (at.shift == 0) {
-                    at.storeIn(*top);
-                    descent_.stackSize = static_cast<int>(top - bottom) + int{at.partsLeft != 0};
-                    descent_.found.leaf = at.link;
-                    probe_.judge(at.corner + positionOfPart(part), descent_.found);
-                    return true;
-                }
-                next = enter(at, part);
-            } else {
-                if (descent_.climbShift < 0) return false;
-                next = climb();
-            }
-            open(next);
-            if (next.partsLeft != 0) {
-                at.storeIn(*top);
-                top += int{at.partsLeft != 0};
-                at = next;
-            }
-        }
-    }
-
-private:
-    static constexpr auto bias = static_cast<std::uint32_t>(windowBias) << 16;
-
-    /// Notes the pool cells around the first cell, down to the smallest.
-    VOXWALK_INLINE void start(int level) noexcept {
-        std::uint32_t* const path = descent_.arrays.path;
-        const Wholes offset = first_ ^ probe_.flip;
-        std::uint32_t index = masterCell;
-        path[level] = index;
-        while (level > 0 && (probe_.startsInside || descent_.after != nullptr)) {
-            const int part = partWithPosition(offset >> 2 * level & 3U);
-            if (const std::uint64_t occupancy = occupancy_[index]; occupancy != 0) {
-                if (!hasBit(occupancy, part)) break;
-                index = link_[index] + static_cast<std::uint32_t>(part);
-            }
-            path[--level] = index;
-        }
-        descent_.climbShift = 2 * level;
-        descent_.hasClimbed = descent_.after != nullptr;
-        descent_.hasStarted = true;
-    }
-
-    [[nodiscard]] VOXWALK_INLINE OpenCell enter(const OpenCell& parent, int part) const noexcept {
-        OpenCell cell{parent.corner + (positionOfPart(part) << parent.shift),
-                      (settled((parent.offset << 2) + toPartZero_) + onFirstAxes(part) * childWeightA_) -
-                          onSecondAxes(part) * childWeightB_,
-                      allParts,
-                      parent.link + (static_cast<std::uint32_t>(part ^ partFlip_) & parent.partMask),
-                      0,
-                      parent.shift - 2};
-        if (cell.shift == 2 * Probe::refreshLevel) [[unlikely]] {
-            workOutOffsets(cell);
-        }
-        return cell;
-    }
-
-    /// The next larger cell around the first one, less the part that has been searched.
-    [[nodiscard]] VOXWALK_INLINE OpenCell climb() noexcept {
-        const int shift = descent_.climbShift;
-        const std::uint32_t alignment = ~std::uint32_t{3} << shift;
-        const int own = partWithPosition(first_ >> shift & 3U);
-        const std::uint64_t ahead = partsFrom(own) ^ std::uint64_t{descent_.hasClimbed} << own;
-        OpenCell cell{first_ & alignment, first_, ahead, descent_.arrays.path[shift / 2], 0, shift};
-        workOutOffsets(cell);
-        const bool holdsLast = isZero((first_ ^ probe_.last) & alignment);
-        descent_.climbShift = (shift + 2) | -int{holdsLast};
-        descent_.hasClimbed = true;
-        return cell;
-    }
-
-    /// Sets the offsets from the corner. Where the line is far from the cell they would wrap, so it loses its parts.
-    VOXWALK_INLINE void workOutOffsets(OpenCell& cell) const noexcept {
-        const Reals diagonal = probe_.weightA - probe_.weightB;
-        const Reals offset = probe_.offsetsAt(cell.corner) * powerOfTwo<double>(-cell.shift) + 0.5 * diagonal;
-        cell.offset = wrapped(settled(offset)) + bias;
-        const bool isFar = axesBelow(allReals(2 * window * 0x1p16), magnitudes(offset + 1.5 * diagonal)) != 0;
-        cell.partsLeft &= std::uint64_t{isFar} - 1;
-    }
-
-    /// Reads the pool cell that `link` names so far, and keeps the parts that are occupied, may be crossed, and are not
-    /// past the line's end.
-    VOXWALK_INLINE void open(OpenCell& cell) const noexcept {
-        const std::uint32_t index = cell.link;
-        const std::uint64_t occupancy = occupancy_[index];
-        // The three masks come at different times, so each stays in an ordinary register until the last is there.
-        if (probe_.endsInside)
-            cell.partsLeft &= partsUpTo(partWithPosition(atMost((probe_.last - cell.corner) >> cell.shift, 3)));
-        if (occupancy != 0) [[likely]] {
-            cell.partsLeft &= opaque(mirror_(occupancy_[index]));
-            // A brick's link is of no use here, but the caller will soon want it for the voxel.
-            const std::uint32_t link = opaque(link_[index]);
-            cell.link = cell.shift == 0 ? index : link;
-            cell.partMask = cell.shift == 0 ? 0 : partCount - 1;
-        }
-        cell.partsLeft = opaque(cell.partsLeft) & opaque(finder_.crossed(cell.offset));
-    }
-
-    Wholes first_;
-    Wholes weightA_;
-    Wholes weightB_;
-    Wholes childWeightA_ = settled(weightA_ << 2);
-    Wholes childWeightB_ = settled(weightB_ << 2);
-    Wholes toPartZero_;
-    PartFinder finder_;
-    Mirror mirror_;
-    const std::uint64_t* occupancy_;
-    const std::uint32_t* link_;
-    Descent& descent_;
-    const Probe& probe_;
-    int partFlip_;
-};
-
-/// `line` is plain, and the pool is not empty. Setting out again on each call costs less than saving the Probe would.
-template <Line3 L>
-VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rules, Descent& descent) noexcept {
-    const Probe probe(line, rules, pool.master);
-    if (rules.ties == Ties::supercover && probe.restsOnPlane) descent.isSuitable = false;
-    return descent.isSuitable && !probe.misses && Descender(pool, probe, descent).next();
-}
 
 // ==== query/kernels/lane_rays.inl ====
 // Rays across the lanes: loading them, and the cells between which they run.
@@ -13074,17 +12128,15 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// Finds the next occupied unit cell that the line may cross. False if there is none.
 template <Line3 L>
-VOXWALK_INLINE bool descend(const PoolView& pool, const L& line, Rules rules, Descent& descent) noexcept {
-#ifdef VOXWALK_HAS_AVX512
-    if (instructionSet() == InstructionSet::avx512) return avx512::descend(pool, line, rules, descent);
-#endif
+VOXWALK_INLINE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after, Descent& descent,
+                            Trail& trail) noexcept {
 #ifdef VOXWALK_HAS_AVX2
-    if (instructionSet() == InstructionSet::avx2) return avx2::descend(pool, line, rules, descent);
+    if (instructionSet() >= InstructionSet::avx2) return avx2::descend(pool, line, rules, after, descent, trail);
 #endif
 #ifdef VOXWALK_HAS_NEON
-    if (instructionSet() == InstructionSet::neon) return neon::descend(pool, line, rules, descent);
+    if (instructionSet() == InstructionSet::neon) return neon::descend(pool, line, rules, after, descent, trail);
 #endif
-    return portable::descend(pool, line, rules, descent);
+    return portable::descend(pool, line, rules, after, descent, trail);
 }
 
 using BundleKernel = void (*)(const PoolView&, const Bundle&);
@@ -13188,9 +12240,6 @@ private:
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
-/// How much of a Visit the caller reads. Less is quicker, and is less often in doubt.
-enum class Detail : std::uint8_t { cell, entry, entryAndExit };
-
 /// What the caller wants after a cell.
 enum class Then : std::uint8_t {
     stop,
@@ -13198,19 +12247,21 @@ enum class Then : std::uint8_t {
     nextLeaf,  ///< It has passed a whole solid cell, and moved the visit's cell on to the last one there.
 };
 
-/// Fills in what `Wanted` asks of the visit. False if any of that is in doubt.
-template <Detail Wanted, class T>
-VOXWALK_INLINE bool readClearVisit(const Candidate& found, Visit<T, 3>& visit) noexcept {
-    visit = {found.cell, found.normal, narrowedTime<T>(found.tEnter), narrowedTime<T>(found.tExit)};
-    return found.isCrossed && (Wanted == Detail::cell || found.knowsEntry) &&
-           (Wanted != Detail::entryAndExit || found.knowsExit);
-}
-
 /// The last cell that a search has met, if any.
 struct Progress {
     bool hasMet;
     Vec3i lastMet;
 };
+
+/// Whether a plain line lies in a grid plane. Under supercover its cells then do not form one chain.
+template <Line3 L>
+VOXWALK_INLINE bool liesInPlane(const L& line) noexcept {
+    for (int i = 0; i < 3; ++i) {
+        const double from = originOf(line)[i];
+        if (directionIn<L>(from, headOf(line)[i]) == 0 && static_cast<double>(floorOf(from)) == from) return true;
+    }
+    return false;
+}
 
 /// Searches along a plain line. Returns false if it has to leave the rest, after `progress`, to the walker.
 template <Detail Wanted, Line3 L, class Meet>
@@ -13219,12 +12270,12 @@ VOXWALK_INLINE bool searchByDescent(const PoolView& pool, const L& line, Rules r
     // A line that glides along a wall finds every cell of it, and the walker passes those more quickly.
     constexpr int patience = 8;
 
-    Descent::Arrays arrays;
-    Descent descent(arrays);
-    descent.after = after;
-    for (int refused = 0; descend(pool, line, rules, descent);) {
+    if (rules.ties == Ties::supercover && liesInPlane(line)) return false;
+    Descent descent;
+    Trail trail;
+    for (int refused = 0; descend(pool, line, rules, after, descent, trail);) {
         VisitOf<L> visit;
-        if (!readClearVisit<Wanted>(descent.found, visit)) [[unlikely]] {
+        if (!readClearVisit<Wanted>(line, pool.master, descent, visit)) [[unlikely]] {
             // The cells of a supercover tie have an order that the descent does not know.
             if (rules.ties == Ties::supercover || refused == patience) return false;
             const FoundVisit<L> exact = findVisit(line, rules, visit.cell);
@@ -13234,13 +12285,13 @@ VOXWALK_INLINE bool searchByDescent(const PoolView& pool, const L& line, Rules r
             }
             visit = exact.visit;
         }
-        const Then then = meet(visit, descent.found.leaf);
+        const Then then = meet(visit, descent.leaf);
         if (then == Then::stop) return true;
-        if (then == Then::nextLeaf) descent.leaveLeaf();
+        if (then == Then::nextLeaf) descent.leaveLeaf(trail);
         progress = {true, visit.cell};
         refused = 0;
     }
-    return descent.isSuitable;
+    return true;
 }
 
 template <Detail Wanted, Line3 L, class Meet>
@@ -13311,7 +12362,7 @@ template <Detail Wanted, class V, Line3 L, class Filter>
 VOXWALK_HOST_DEVICE Hit<ScalarOf<L>, V> firstHit(const VolumeView<V>& volume, const L& line, Rules rules,
                                                  Filter& filter, const Vec3i* after = nullptr) {
     Hit<ScalarOf<L>, V> hit;
-    const auto meet = [&](const VisitOf<L>& visit, std::uint32_t leaf) {
+    const auto meet = [&](const VisitOf<L>& visit, std::uint32_t leaf) VOXWALK_INLINE_LAMBDA {
         const V voxel = voxelAt(volume, leaf, visit.cell);
         if constexpr (readsVisits<Filter, V>) {
             if (!filter(visit, voxel)) return Then::nextCell;
@@ -13455,56 +12506,65 @@ VOXWALK_HOST_DEVICE void forEachRun(const Vol& volume, const L& line, Rules rule
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
-/// The stand-in for `line`. Where there is none, a ray with no direction, which the kernels hand back.
+/// `origin - corner` as a float with the same floor, which is whole only if `origin` is.
+VOXWALK_ALWAYS_INLINE float standInOrigin(double origin, std::int32_t corner) noexcept {
+    const float rounded = opaque(static_cast<float>(opaque(origin - corner)));
+    const auto whole = static_cast<std::int64_t>(rounded);
+    if (bitsOf(static_cast<float>(whole)) * 2 != bitsOf(rounded) * 2) [[likely]] {
+        return rounded;
+    }
+    // Where rounding has put it on a plane, one ulp takes it off again.
+    const auto plane = static_cast<double>(whole + corner);
+    return withRank<float>(rankOf(rounded) + int{origin > plane} - int{origin < plane});
+}
+
+/// Whether `ray` has exactly the numbers of a line from t = 0.
 template <Line3 L>
-VOXWALK_ALWAYS_INLINE Ray3f standInFor(const L& line, const Vec3i& corner) noexcept {
-    using T = ScalarOf<L>;
-    const T tMin = tMinOf(line);
-    const T tMax = tMaxOf(line);
-    auto largest = magnitudeBits(tMin);
-    VOXWALK_UNROLL
+VOXWALK_ALWAYS_INLINE bool isExactStandIn(const Ray3f& ray, const L& line, const Vec3i& corner) noexcept {
     for (int i = 0; i < 3; ++i) {
-        largest = greater(largest, greater(magnitudeBits(originOf(line)[i]), magnitudeBits(headOf(line)[i])));
+        const double from = originOf(line)[i];
+        const double head = headOf(line)[i];
+        const double direction = opaque(ray.direction[i]);
+        // A rounded difference is exact if both of its terms come back from it.
+        const bool hasDirection =
+            RayLine<L> ? direction == head : opaque(from + direction) == head && opaque(head - direction) == from;
+        if (!hasDirection || opaque(double{opaque(ray.origin[i])} + corner[i]) != from) return false;
     }
-    if (largest > bitsOf(T{0x1p31}) || isNan(tMax)) return {};
+    return true;
+}
 
-    const double start = widened(tMin);
-    bool isExact = magnitudeBits(tMin) == 0;
-    Ray3f ray{{}, {}, 0, static_cast<float>(lesser(widened(tMax) - start, 0x1p100))};
+/// Sets `ray` to the stand-in for `line`. Where there is none, it gets no direction, and the kernels hand it back.
+template <Line3 L>
+VOXWALK_ALWAYS_INLINE void makeStandIn(const L& line, const Vec3i& corner, Ray3f& ray) noexcept {
+    if (!isPlain(line)) [[unlikely]] {
+        ray = {};
+        return;
+    }
+    const double tMin = tMinOf(line);
+    const bool startsLate = magnitudeBits(tMinOf(line)) != 0;
+    std::uint32_t fineBits = 0;
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
-        const T& from = originOf(line)[i];
-        const T& head = headOf(line)[i];
-        const double direction = opaque(widened(head) - (RayLine<L> ? 0 : widened(from)));
-        ray.direction[i] = static_cast<float>(direction);
-        const bool moves = magnitudeBits(ray.direction[i]) != 0;
-        if (!moves && rankOf(head) != (RayLine<L> ? 0 : rankOf(from))) return {};
-
-        double origin = widened(from);
-        if (magnitudeBits(tMin) != 0 && moves) {
+        double origin = originOf(line)[i];
+        const double direction = directionIn<L>(origin, headOf(line)[i]);
+        if (startsLate && direction != 0) [[unlikely]] {
             // The start has two roundings of 2^-53. It must be clear of the planes by more, and below 2^-26 in all.
-            const double error = 0x1p-52 * (magnitudeOf(origin) + magnitudeOf(start * direction)) + 0x1p-100;
-            origin = opaque(origin + opaque(start * direction));
-            if (error > 0x1p-26 || floorOf(origin - 2 * error) != floorOf(origin + 2 * error)) return {};
+            const double error = 0x1p-52 * (magnitudeOf(origin) + magnitudeOf(tMin * direction)) + 0x1p-100;
+            origin = opaque(origin + opaque(tMin * direction));
+            if (error > 0x1p-26 || floorOf(origin - 2 * error) != floorOf(origin + 2 * error)) {
+                ray = {};
+                return;
+            }
         }
-        ray.origin[i] = static_cast<float>(opaque(origin - corner[i]));
-
-        // If two differences undo a sum, all three are exact.
-        const double standsFor = widened(opaque(ray.direction[i]));
-        isExact = isExact && rankOf(opaque(double{opaque(ray.origin[i])} + corner[i])) == rankOf(origin) &&
-                  rankOf(opaque(standsFor + (RayLine<L> ? 0 : origin))) == rankOf(widened(head)) &&
-                  (RayLine<L> || rankOf(opaque(widened(head) - standsFor)) == rankOf(origin));
-
-        // Where rounding has put the origin on a plane, one ulp takes it off again.
-        const auto whole = static_cast<std::int64_t>(ray.origin[i]);
-        if (static_cast<float>(whole) == ray.origin[i]) {
-            const std::int64_t side = rankOf(origin);
-            const std::int64_t plane = rankOf(static_cast<double>(whole + corner[i]));
-            ray.origin[i] = withRank<float>(rankOf(static_cast<float>(whole)) + int{side > plane} - int{side < plane});
-        }
+        ray.origin[i] = standInOrigin(origin, corner[i]);
+        ray.direction[i] = static_cast<float>(direction);
+        fineBits |= bitsOf(ray.origin[i]);
     }
-    ray.tMin = __builtin_bit_cast(float, isExact ? 0 : FloatFormat<float>::sign);
-    return ray;
+    ray.tMax = exponentOf(tMaxOf(line)) < 100 ? static_cast<float>(tMaxOf(line) - tMin) : 0x1p100F;
+
+    // Exactness is of use only on a lattice, where origins are short numbers.
+    const bool isExact = fineBits % 64 == 0 && !startsLate && isExactStandIn(ray, line, corner);
+    ray.tMin = __builtin_bit_cast(float, opaque(isExact ? 0 : FloatFormat<float>::sign));
 }
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
@@ -13564,7 +12624,10 @@ private:
             Ray3f rays[most];
         } standIns;
         count = lesser(count, most);
-        for (std::size_t i = 0; i < count; ++i) standIns.rays[i] = standInFor(lines_[i], volume_.pool.master.corner);
+        for (std::size_t i = 0; i < count; ++i) {
+            prefetch(lines_ + lesser(i + 64, count - 1));
+            makeStandIn(lines_[i], volume_.pool.master.corner, standIns.rays[i]);
+        }
         return run(kernel, standIns.rays, count, {});
     }
 
@@ -13606,13 +12669,9 @@ private:
     /// The line clearly enters `cell` along `axis`, after its start. So neither number on that axis is denormal.
     VOXWALK_ALWAYS_INLINE static void writeHit(Hit<T, V>& hit, const L& line, int axis, const Vec3i& cell,
                                                std::int32_t index, const V& voxel) noexcept {
-        // By address, as operator[] would branch on the axis.
-        const auto origin = double{loadAt<T>(reinterpret_cast<const Word*>(&originOf(line)), axis)};
-        const auto head = double{loadAt<T>(reinterpret_cast<const Word*>(&headOf(line)), axis)};
-        const double direction = RayLine<L> ? head : opaque(head - origin);
-        const auto isBackward = static_cast<std::int32_t>(bitsOf(direction) >> 63);
-        hit = {cell, {}, planeTime<T>(index + isBackward, origin, direction), voxel};
-        storeAt(reinterpret_cast<Word*>(&hit.normal), axis, 2 * isBackward - 1);
+        const Passage entry(line, axis, index);
+        hit = {cell, {}, entry.enters(), voxel};
+        storeAt(reinterpret_cast<Word*>(&hit.normal), axis, entry.facing());
     }
 
     [[nodiscard]] bool accepts(const Vec3i& cell, const V& voxel) const {

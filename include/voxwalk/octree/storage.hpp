@@ -163,7 +163,7 @@ public:
     }
 
 private:
-    // The vector kernels keep a mark in the top bit of an index.
+    // The traversals keep a mark in the top bit of an index.
     static constexpr std::size_t indexCount = 0x7fffffff;
 
     static void requireIndices(std::size_t count) {

@@ -64,7 +64,10 @@ private:
             Ray3f rays[most];
         } standIns;
         count = lesser(count, most);
-        for (std::size_t i = 0; i < count; ++i) standIns.rays[i] = standInFor(lines_[i], volume_.pool.master.corner);
+        for (std::size_t i = 0; i < count; ++i) {
+            prefetch(lines_ + lesser(i + 64, count - 1));
+            makeStandIn(lines_[i], volume_.pool.master.corner, standIns.rays[i]);
+        }
         return run(kernel, standIns.rays, count, {});
     }
 
@@ -106,13 +109,9 @@ private:
     /// The line clearly enters `cell` along `axis`, after its start. So neither number on that axis is denormal.
     VOXWALK_ALWAYS_INLINE static void writeHit(Hit<T, V>& hit, const L& line, int axis, const Vec3i& cell,
                                                std::int32_t index, const V& voxel) noexcept {
-        // By address, as operator[] would branch on the axis.
-        const auto origin = double{loadAt<T>(reinterpret_cast<const Word*>(&originOf(line)), axis)};
-        const auto head = double{loadAt<T>(reinterpret_cast<const Word*>(&headOf(line)), axis)};
-        const double direction = RayLine<L> ? head : opaque(head - origin);
-        const auto isBackward = static_cast<std::int32_t>(bitsOf(direction) >> 63);
-        hit = {cell, {}, planeTime<T>(index + isBackward, origin, direction), voxel};
-        storeAt(reinterpret_cast<Word*>(&hit.normal), axis, 2 * isBackward - 1);
+        const Passage entry(line, axis, index);
+        hit = {cell, {}, entry.enters(), voxel};
+        storeAt(reinterpret_cast<Word*>(&hit.normal), axis, entry.facing());
     }
 
     [[nodiscard]] bool accepts(const Vec3i& cell, const V& voxel) const {

@@ -10,26 +10,30 @@
 #include "../walk/rules.hpp"
 #include "bundle.hpp"
 #include "descent.hpp"
-#include "kernels/parts_by_bit.hpp"
 #include "lookahead.hpp"
+#include "portable_mirror.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail::portable {
-#include "kernels/probe.inl"
-
 #include "kernels/descend.inl"
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::portable
 
 #ifdef VOXWALK_HAS_NEON
 namespace voxwalk::inline VOXWALK_ISA::detail::neon {
+#include "kernels/mirror.inl"  // NOLINT(readability-duplicate-include)
+
+#include "kernels/descend.inl"         // NOLINT(readability-duplicate-include)
 #include "kernels/vector_kernels.inl"  // NOLINT(readability-duplicate-include)
-}
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::neon
 #endif
 
 #ifdef VOXWALK_HAS_AVX2
 VOXWALK_BEGIN_TARGET(VOXWALK_AVX2_FEATURES)
 namespace voxwalk::inline VOXWALK_ISA::detail::avx2 {
+#include "kernels/mirror.inl"  // NOLINT(readability-duplicate-include)
+
+#include "kernels/descend.inl"         // NOLINT(readability-duplicate-include)
 #include "kernels/vector_kernels.inl"  // NOLINT(readability-duplicate-include)
-}
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::avx2
 VOXWALK_END_TARGET
 #endif
 
@@ -45,17 +49,15 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// Finds the next occupied unit cell that the line may cross. False if there is none.
 template <Line3 L>
-VOXWALK_INLINE bool descend(const PoolView& pool, const L& line, Rules rules, Descent& descent) noexcept {
-#ifdef VOXWALK_HAS_AVX512
-    if (instructionSet() == InstructionSet::avx512) return avx512::descend(pool, line, rules, descent);
-#endif
+VOXWALK_INLINE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after, Descent& descent,
+                            Trail& trail) noexcept {
 #ifdef VOXWALK_HAS_AVX2
-    if (instructionSet() == InstructionSet::avx2) return avx2::descend(pool, line, rules, descent);
+    if (instructionSet() >= InstructionSet::avx2) return avx2::descend(pool, line, rules, after, descent, trail);
 #endif
 #ifdef VOXWALK_HAS_NEON
-    if (instructionSet() == InstructionSet::neon) return neon::descend(pool, line, rules, descent);
+    if (instructionSet() == InstructionSet::neon) return neon::descend(pool, line, rules, after, descent, trail);
 #endif
-    return portable::descend(pool, line, rules, descent);
+    return portable::descend(pool, line, rules, after, descent, trail);
 }
 
 using BundleKernel = void (*)(const PoolView&, const Bundle&);

@@ -42,7 +42,7 @@ template <Detail Wanted, class V, Line3 L, class Filter>
 VOXWALK_HOST_DEVICE Hit<ScalarOf<L>, V> firstHit(const VolumeView<V>& volume, const L& line, Rules rules,
                                                  Filter& filter, const Vec3i* after = nullptr) {
     Hit<ScalarOf<L>, V> hit;
-    const auto meet = [&](const VisitOf<L>& visit, std::uint32_t leaf) {
+    const auto meet = [&](const VisitOf<L>& visit, std::uint32_t leaf) VOXWALK_INLINE_LAMBDA {
         const V voxel = voxelAt(volume, leaf, visit.cell);
         if constexpr (readsVisits<Filter, V>) {
             if (!filter(visit, voxel)) return Then::nextCell;

@@ -7,9 +7,9 @@
 //
 // The offset is linear in c, so the parts of a cell differ by whole multiples of a and b, whatever the level.
 //
-// Offsets are integers, scaled so that a window of a quarter of their range is a little wider than a part. That margin
-// covers every rounding, so no crossed part is ever left out. Some are let in that are not crossed, also by wrapping
-// around, which is why each unit cell found is verified.
+// Offsets are integers, and the test leaves a margin for every rounding, so no crossed part is ever left out. Some are
+// let in that are not crossed, which is why each unit cell found is verified. One line looks its parts up in a
+// CrossingTable. Rays in lanes test each part against a window, which is a quarter of the range of a 16-bit offset.
 #pragma once
 
 #include <cstdint>
@@ -23,7 +23,7 @@ inline constexpr int projectionCount = 3;
 VOXWALK_INLINE constexpr int firstAxis(int projection) noexcept { return projection / 2; }
 VOXWALK_INLINE constexpr int secondAxis(int projection) noexcept { return projection == 0 ? 1 : 2; }
 
-/// The window's width for 16-bit offsets. 32-bit ones have 16 more bits below these.
+/// The window's width, which is a little more than a part's.
 inline constexpr std::int32_t window = 1 << 14;
 
 /// Added to an offset, this moves the window to the bottom of the signed range, so that one comparison tests both ends.

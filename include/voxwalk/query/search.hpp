@@ -4,14 +4,11 @@
 #include <cstdint>
 
 #include "../walk/one_cell.hpp"
-#include "descent.hpp"
+#include "clear_visit.hpp"
 #include "dispatch.hpp"
 #include "exact_search.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
-
-/// How much of a Visit the caller reads. Less is quicker, and is less often in doubt.
-enum class Detail : std::uint8_t { cell, entry, entryAndExit };
 
 /// What the caller wants after a cell.
 enum class Then : std::uint8_t {
@@ -20,19 +17,21 @@ enum class Then : std::uint8_t {
     nextLeaf,  ///< It has passed a whole solid cell, and moved the visit's cell on to the last one there.
 };
 
-/// Fills in what `Wanted` asks of the visit. False if any of that is in doubt.
-template <Detail Wanted, class T>
-VOXWALK_INLINE bool readClearVisit(const Candidate& found, Visit<T, 3>& visit) noexcept {
-    visit = {found.cell, found.normal, narrowedTime<T>(found.tEnter), narrowedTime<T>(found.tExit)};
-    return found.isCrossed && (Wanted == Detail::cell || found.knowsEntry) &&
-           (Wanted != Detail::entryAndExit || found.knowsExit);
-}
-
 /// The last cell that a search has met, if any.
 struct Progress {
     bool hasMet;
     Vec3i lastMet;
 };
+
+/// Whether a plain line lies in a grid plane. Under supercover its cells then do not form one chain.
+template <Line3 L>
+VOXWALK_INLINE bool liesInPlane(const L& line) noexcept {
+    for (int i = 0; i < 3; ++i) {
+        const double from = originOf(line)[i];
+        if (directionIn<L>(from, headOf(line)[i]) == 0 && static_cast<double>(floorOf(from)) == from) return true;
+    }
+    return false;
+}
 
 /// Searches along a plain line. Returns false if it has to leave the rest, after `progress`, to the walker.
 template <Detail Wanted, Line3 L, class Meet>
@@ -41,12 +40,12 @@ VOXWALK_INLINE bool searchByDescent(const PoolView& pool, const L& line, Rules r
     // A line that glides along a wall finds every cell of it, and the walker passes those more quickly.
     constexpr int patience = 8;
 
-    Descent::Arrays arrays;
-    Descent descent(arrays);
-    descent.after = after;
-    for (int refused = 0; descend(pool, line, rules, descent);) {
+    if (rules.ties == Ties::supercover && liesInPlane(line)) return false;
+    Descent descent;
+    Trail trail;
+    for (int refused = 0; descend(pool, line, rules, after, descent, trail);) {
         VisitOf<L> visit;
-        if (!readClearVisit<Wanted>(descent.found, visit)) [[unlikely]] {
+        if (!readClearVisit<Wanted>(line, pool.master, descent, visit)) [[unlikely]] {
             // The cells of a supercover tie have an order that the descent does not know.
             if (rules.ties == Ties::supercover || refused == patience) return false;
             const FoundVisit<L> exact = findVisit(line, rules, visit.cell);
@@ -56,13 +55,13 @@ VOXWALK_INLINE bool searchByDescent(const PoolView& pool, const L& line, Rules r
             }
             visit = exact.visit;
         }
-        const Then then = meet(visit, descent.found.leaf);
+        const Then then = meet(visit, descent.leaf);
         if (then == Then::stop) return true;
-        if (then == Then::nextLeaf) descent.leaveLeaf();
+        if (then == Then::nextLeaf) descent.leaveLeaf(trail);
         progress = {true, visit.cell};
         refused = 0;
     }
-    return descent.isSuitable;
+    return true;
 }
 
 template <Detail Wanted, Line3 L, class Meet>

@@ -4,60 +4,70 @@
 #include <cstdint>
 
 #include "../geometry/line.hpp"
-#include "../walk/instant.hpp"
+#include "../walk/plain_line.hpp"
+#include "passage.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
-/// The stand-in for `line`. Where there is none, a ray with no direction, which the kernels hand back.
+/// `origin - corner` as a float with the same floor, which is whole only if `origin` is.
+VOXWALK_ALWAYS_INLINE float standInOrigin(double origin, std::int32_t corner) noexcept {
+    const float rounded = opaque(static_cast<float>(opaque(origin - corner)));
+    const auto whole = static_cast<std::int64_t>(rounded);
+    if (bitsOf(static_cast<float>(whole)) * 2 != bitsOf(rounded) * 2) [[likely]] {
+        return rounded;
+    }
+    // Where rounding has put it on a plane, one ulp takes it off again.
+    const auto plane = static_cast<double>(whole + corner);
+    return withRank<float>(rankOf(rounded) + int{origin > plane} - int{origin < plane});
+}
+
+/// Whether `ray` has exactly the numbers of a line from t = 0.
 template <Line3 L>
-VOXWALK_ALWAYS_INLINE Ray3f standInFor(const L& line, const Vec3i& corner) noexcept {
-    using T = ScalarOf<L>;
-    const T tMin = tMinOf(line);
-    const T tMax = tMaxOf(line);
-    auto largest = magnitudeBits(tMin);
-    VOXWALK_UNROLL
+VOXWALK_ALWAYS_INLINE bool isExactStandIn(const Ray3f& ray, const L& line, const Vec3i& corner) noexcept {
     for (int i = 0; i < 3; ++i) {
-        largest = greater(largest, greater(magnitudeBits(originOf(line)[i]), magnitudeBits(headOf(line)[i])));
+        const double from = originOf(line)[i];
+        const double head = headOf(line)[i];
+        const double direction = opaque(ray.direction[i]);
+        // A rounded difference is exact if both of its terms come back from it.
+        const bool hasDirection =
+            RayLine<L> ? direction == head : opaque(from + direction) == head && opaque(head - direction) == from;
+        if (!hasDirection || opaque(double{opaque(ray.origin[i])} + corner[i]) != from) return false;
     }
-    if (largest > bitsOf(T{0x1p31}) || isNan(tMax)) return {};
+    return true;
+}
 
-    const double start = widened(tMin);
-    bool isExact = magnitudeBits(tMin) == 0;
-    Ray3f ray{{}, {}, 0, static_cast<float>(lesser(widened(tMax) - start, 0x1p100))};
+/// Sets `ray` to the stand-in for `line`. Where there is none, it gets no direction, and the kernels hand it back.
+template <Line3 L>
+VOXWALK_ALWAYS_INLINE void makeStandIn(const L& line, const Vec3i& corner, Ray3f& ray) noexcept {
+    if (!isPlain(line)) [[unlikely]] {
+        ray = {};
+        return;
+    }
+    const double tMin = tMinOf(line);
+    const bool startsLate = magnitudeBits(tMinOf(line)) != 0;
+    std::uint32_t fineBits = 0;
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
-        const T& from = originOf(line)[i];
-        const T& head = headOf(line)[i];
-        const double direction = opaque(widened(head) - (RayLine<L> ? 0 : widened(from)));
-        ray.direction[i] = static_cast<float>(direction);
-        const bool moves = magnitudeBits(ray.direction[i]) != 0;
-        if (!moves && rankOf(head) != (RayLine<L> ? 0 : rankOf(from))) return {};
-
-        double origin = widened(from);
-        if (magnitudeBits(tMin) != 0 && moves) {
+        double origin = originOf(line)[i];
+        const double direction = directionIn<L>(origin, headOf(line)[i]);
+        if (startsLate && direction != 0) [[unlikely]] {
             // The start has two roundings of 2^-53. It must be clear of the planes by more, and below 2^-26 in all.
-            const double error = 0x1p-52 * (magnitudeOf(origin) + magnitudeOf(start * direction)) + 0x1p-100;
-            origin = opaque(origin + opaque(start * direction));
-            if (error > 0x1p-26 || floorOf(origin - 2 * error) != floorOf(origin + 2 * error)) return {};
+            const double error = 0x1p-52 * (magnitudeOf(origin) + magnitudeOf(tMin * direction)) + 0x1p-100;
+            origin = opaque(origin + opaque(tMin * direction));
+            if (error > 0x1p-26 || floorOf(origin - 2 * error) != floorOf(origin + 2 * error)) {
+                ray = {};
+                return;
+            }
         }
-        ray.origin[i] = static_cast<float>(opaque(origin - corner[i]));
-
-        // If two differences undo a sum, all three are exact.
-        const double standsFor = widened(opaque(ray.direction[i]));
-        isExact = isExact && rankOf(opaque(double{opaque(ray.origin[i])} + corner[i])) == rankOf(origin) &&
-                  rankOf(opaque(standsFor + (RayLine<L> ? 0 : origin))) == rankOf(widened(head)) &&
-                  (RayLine<L> || rankOf(opaque(widened(head) - standsFor)) == rankOf(origin));
-
-        // Where rounding has put the origin on a plane, one ulp takes it off again.
-        const auto whole = static_cast<std::int64_t>(ray.origin[i]);
-        if (static_cast<float>(whole) == ray.origin[i]) {
-            const std::int64_t side = rankOf(origin);
-            const std::int64_t plane = rankOf(static_cast<double>(whole + corner[i]));
-            ray.origin[i] = withRank<float>(rankOf(static_cast<float>(whole)) + int{side > plane} - int{side < plane});
-        }
+        ray.origin[i] = standInOrigin(origin, corner[i]);
+        ray.direction[i] = static_cast<float>(direction);
+        fineBits |= bitsOf(ray.origin[i]);
     }
-    ray.tMin = __builtin_bit_cast(float, isExact ? 0 : FloatFormat<float>::sign);
-    return ray;
+    ray.tMax = exponentOf(tMaxOf(line)) < 100 ? static_cast<float>(tMaxOf(line) - tMin) : 0x1p100F;
+
+    // Exactness is of use only on a lattice, where origins are short numbers.
+    const bool isExact = fineBits % 64 == 0 && !startsLate && isExactStandIn(ray, line, corner);
+    ray.tMin = __builtin_bit_cast(float, opaque(isExact ? 0 : FloatFormat<float>::sign));
 }
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail

@@ -17,12 +17,9 @@ VOXWALK_ALWAYS_INLINE unsigned laneBits(Ints mask) noexcept {
     return static_cast<unsigned>(_mm256_movemask_ps(__m256(mask)));
 }
 
-VOXWALK_ALWAYS_INLINE std::uint64_t bytesBelow(Bytes a, Bytes b) noexcept {
-    return static_cast<std::uint32_t>(_mm256_movemask_epi8(__m256i(a < b)));
-}
-
-VOXWALK_ALWAYS_INLINE std::uint64_t bytesWith(Bytes a, Bytes bit) noexcept {
-    return static_cast<std::uint32_t>(_mm256_movemask_epi8(__m256i((a & bit) == bit)));
+/// The bytes of `a` that `order` names. Single rays use this under AVX-512 too.
+VOXWALK_ALWAYS_INLINE SixteenBytes shuffleSixteen(SixteenBytes a, SixteenBytes order) noexcept {
+    return SixteenBytes(_mm_shuffle_epi8(__m128i(a), __m128i(order)));
 }
 
 VOXWALK_ALWAYS_INLINE Halves markBelow(Halves marks, Halves bits, Shorts a, Shorts b) noexcept {
@@ -61,9 +58,6 @@ VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept {
 }
 
 #include "tabled_orders.inl"
-#include "x86_quads.inl"
-
-#include "triples.inl"
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::avx2
 VOXWALK_END_TARGET

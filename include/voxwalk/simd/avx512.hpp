@@ -16,16 +16,6 @@ inline constexpr int width = 16;
 /// A bit for each lane that is negative, as those of a mask are.
 VOXWALK_ALWAYS_INLINE unsigned laneBits(Ints mask) noexcept { return _mm512_movepi32_mask(__m512i(mask)); }
 
-/// A bit for each byte of `a` that is below that of `b`.
-VOXWALK_ALWAYS_INLINE std::uint64_t bytesBelow(Bytes a, Bytes b) noexcept {
-    return _mm512_cmplt_epi8_mask(__m512i(a), __m512i(b));
-}
-
-/// A bit for each byte of `a` that has the one bit of that byte of `bit`.
-VOXWALK_ALWAYS_INLINE std::uint64_t bytesWith(Bytes a, Bytes bit) noexcept {
-    return _mm512_test_epi8_mask(__m512i(a), __m512i(bit));
-}
-
 /// `marks`, with the new `bits` added to each half-lane where `a` is below `b`.
 VOXWALK_ALWAYS_INLINE Halves markBelow(Halves marks, Halves bits, Shorts a, Shorts b) noexcept {
     const __mmask32 isBelow = _mm512_cmplt_epi16_mask(__m512i(a), __m512i(b));
@@ -104,10 +94,6 @@ VOXWALK_ALWAYS_INLINE Floats loadQuads(Address address) noexcept {
 VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept {
     return Ints(_mm512_broadcast_i32x4(_mm_loadu_si128(static_cast<const __m128i*>(from))));
 }
-
-#include "x86_quads.inl"
-
-#include "triples.inl"
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::avx512
 VOXWALK_END_TARGET

@@ -22,25 +22,23 @@ struct CountingTable {
 template <class Element>
 inline constexpr CountingTable<Element> countingTable;
 
-/// Each part's position, and the same on each projection's first and second axis.
-struct PartPositions {
-    alignas(16) std::uint32_t own[partCount][4] = {};
-    alignas(16) std::uint32_t onFirstAxes[partCount][4] = {};
-    alignas(16) std::uint32_t onSecondAxes[partCount][4] = {};
+/// For XORing the number of each bit of a 64-bit word with a constant.
+struct MirrorTables {
+    alignas(16) std::uint8_t byteOrder[8][16] = {};   ///< By its high three bits, where each byte comes from.
+    alignas(16) std::uint8_t fromNibble[8][16] = {};  ///< By its low three bits, what a byte's low half becomes.
 
-    consteval PartPositions() {
-        for (int part = 0; part < partCount; ++part) {
-            const auto position = partPosition(part).as<std::uint32_t>();
-            for (int lane = 0; lane < 4; ++lane) {
-                own[part][lane] = position[lesser(lane, 2)];
-                onFirstAxes[part][lane] = position[lane / 2];
-                onSecondAxes[part][lane] = position[lane == 0 ? 1 : 2];
+    consteval MirrorTables() {
+        for (unsigned flip = 0; flip < 8; ++flip) {
+            for (unsigned i = 0; i < 16; ++i) {
+                byteOrder[flip][i] = static_cast<std::uint8_t>(i ^ flip);
+                for (unsigned bit = 0; bit < 4; ++bit)
+                    fromNibble[flip][i] |= static_cast<std::uint8_t>((i >> bit & 1) << (bit ^ flip));
             }
         }
     }
 };
 
-inline constexpr PartPositions partPositions;
+inline constexpr MirrorTables mirrorTables;
 
 /// For each set of up to eight lanes, a lane number in every four bits.
 struct LaneOrders {

@@ -9,6 +9,8 @@ using Shorts = std::int16_t __attribute__((vector_size(4 * width)));
 using Halves = std::uint16_t __attribute__((vector_size(4 * width)));
 using Bytes = std::int8_t __attribute__((vector_size(4 * width)));
 
+using SixteenBytes = std::uint8_t __attribute__((vector_size(16)));
+
 inline constexpr unsigned allLanes = (1U << width) - 1;
 
 template <class Vector, class Element>

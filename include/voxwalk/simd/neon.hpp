@@ -16,15 +16,8 @@ VOXWALK_ALWAYS_INLINE unsigned laneBits(Ints mask) noexcept {
     return vaddvq_u32(uint32x4_t(mask >> 31 & 1 << laneNumbers()));
 }
 
-VOXWALK_ALWAYS_INLINE std::uint64_t byteBits(uint8x16_t mask) noexcept {
-    const uint8x16_t bits = vandq_u8(mask, uint8x16_t(vdupq_n_u64(0x8040201008040201)));
-    return vaddvq_u16(uint16x8_t(vzip1q_u8(bits, vextq_u8(bits, bits, 8))));
-}
-
-VOXWALK_ALWAYS_INLINE std::uint64_t bytesBelow(Bytes a, Bytes b) noexcept { return byteBits(uint8x16_t(a < b)); }
-
-VOXWALK_ALWAYS_INLINE std::uint64_t bytesWith(Bytes a, Bytes bit) noexcept {
-    return byteBits(vtstq_u8(uint8x16_t(a), uint8x16_t(bit)));
+VOXWALK_ALWAYS_INLINE SixteenBytes shuffleSixteen(SixteenBytes a, SixteenBytes order) noexcept {
+    return SixteenBytes(vqtbl1q_u8(uint8x16_t(a), uint8x16_t(order)));
 }
 
 VOXWALK_ALWAYS_INLINE Halves markBelow(Halves marks, Halves bits, Shorts a, Shorts b) noexcept {
@@ -63,35 +56,7 @@ VOXWALK_ALWAYS_INLINE Floats loadQuads(Address address) noexcept {
 
 VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept { return load<Ints>(from); }
 
-/// Four doubles take two registers.
-using FourDoubles = double __attribute__((vector_size(32)));
-
-template <class Operation>
-VOXWALK_ALWAYS_INLINE FourDoubles byHalves(FourDoubles a, Operation operation) noexcept {
-    const float64x2_t low = operation(float64x2_t{a[0], a[1]});
-    const float64x2_t high = operation(float64x2_t{a[2], a[3]});
-    return FourDoubles{low[0], low[1], high[0], high[1]};
-}
-
-template <class Quad>
-VOXWALK_ALWAYS_INLINE FourDoubles toReals(Quad a) noexcept {
-    return __builtin_convertvector(a, FourDoubles);
-}
-
-VOXWALK_ALWAYS_INLINE FourDoubles floors(FourDoubles a) noexcept {
-    return byHalves(a, [](float64x2_t half) { return vrndmq_f64(half); });
-}
-
-VOXWALK_ALWAYS_INLINE unsigned axesBelow(FourDoubles a, FourDoubles b) noexcept {
-    return laneBits(__builtin_convertvector(a < b, Ints)) & 7;
-}
-
-VOXWALK_ALWAYS_INLINE FourDoubles settled(FourDoubles a) noexcept {
-    return byHalves(a, [](float64x2_t half) { return settled(half); });
-}
-
 #include "tabled_orders.inl"
-#include "triples.inl"
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::neon
 #endif

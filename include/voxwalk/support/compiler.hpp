@@ -42,12 +42,14 @@
 
 #if defined(__GNUC__) || defined(__clang__)
 #define VOXWALK_ALWAYS_INLINE __attribute__((always_inline)) inline
+#define VOXWALK_INLINE_LAMBDA __attribute__((always_inline))
 #define VOXWALK_NOINLINE __attribute__((noinline))
 #define VOXWALK_FLATTEN __attribute__((flatten))
 #define VOXWALK_PURE __attribute__((pure))
 #define VOXWALK_TAGGED __attribute__((abi_tag(VOXWALK_STRING(VOXWALK_ISA))))
 #else
 #define VOXWALK_ALWAYS_INLINE __forceinline
+#define VOXWALK_INLINE_LAMBDA
 #define VOXWALK_NOINLINE __declspec(noinline)
 #define VOXWALK_FLATTEN
 #define VOXWALK_PURE

@@ -1,9 +1,6 @@
 // Every kernel, in the order in which they build on each other. Included once for each lane type.
 
 // clang-format off
-#include "parts_by_lane.inl"
-#include "probe.inl"
-#include "descend.inl"
 #include "lane_rays.inl"
 #include "lane_probes.inl"
 #include "parts_by_ray.inl"
