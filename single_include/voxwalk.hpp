@@ -7052,6 +7052,11 @@ struct Probe {
         return (i + j + 1) * weight[p] - opaque(j * cellWidth + (originOffset[p] << (63 - fractionBits - edgeBits)));
     }
 
+    /// The bits in which the first and last cells differ, on any axis.
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t differingBits() const noexcept {
+        return (first[0] ^ last[0]) | (first[1] ^ last[1]) | (first[2] ^ last[2]);
+    }
+
 private:
     /// The line on one axis. Its positions are rounded down.
     struct Axis {
@@ -7152,14 +7157,8 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 /// This is kept apart from the Descent, because on a GPU an array that is indexed at run time holds all of its object
 /// in memory.
 struct Trail {
-    /// A cell around the line's first cell.
-    struct Start {
-        std::uint32_t index;
-        std::uint32_t ownPart;  ///< The one that holds the first cell, not mirrored.
-    };
-
     // These have an entry at each even shift. The odd ones spare a division.
-    Start starts[2 * topLevel + 1];
+
     std::uint64_t partsLeft[2 * topLevel + 1];  ///< Of the cells around the one found. They are mirrored.
     std::int32_t link[2 * topLevel + 1];        ///< A branch's link, or the complement of a solid cell's own index.
 };
@@ -7171,48 +7170,24 @@ struct Descent {
     const std::uint32_t* links;
     unsigned partFlip;         ///< XOR this to mirror a part's number.
     std::uint32_t shiftsLeft;  ///< A bit at the shift of each level that has parts left.
-    unsigned climbShift;       ///< That of the next cell around the first to search.
-    unsigned topShift;         ///< That of the smallest cell that also holds the last.
-    unsigned unsearchedShift;  ///< That of the one cell whose own part has yet to be searched.
     bool hasStarted = false;
 
     std::uint64_t found[3];                 ///< An occupied unit cell that the line may cross.
     std::uint64_t offset[projectionCount];  ///< Its offsets.
     std::uint32_t leaf;                     ///< The pool cell that holds it.
 
-    /// Goes down to the smallest pool cell around the probe's first cell, or around `after`.
-    VOXWALK_INLINE void start(const PoolView& pool, const Vec3i* after, Trail& trail) noexcept {
-        bool sinks = probe.startsInside;
+    /// Call this once the probe is aimed. If `after` is set, the search begins at that cell.
+    VOXWALK_INLINE void prepare(const PoolView& pool, const Vec3i* after) noexcept {
         if (after != nullptr) [[unlikely]] {
             VOXWALK_UNROLL
             for (int i = 0; i < 3; ++i) probe.first[i] = pool.offsetOf(*after)[i] ^ probe.flip[i];
-            sinks = true;
+            probe.startsInside = true;
         }
         occupancy = pool.occupancy;
         links = pool.link;
         partFlip = static_cast<unsigned>((probe.flip[0] & 3) | (probe.flip[1] & 12) | (probe.flip[2] & 3) << 4);
         shiftsLeft = 0;
         hasStarted = true;
-        const auto differing = [&](int i) { return probe.first[i] ^ probe.last[i]; };
-        const auto highestShift = static_cast<unsigned>(highestBit(differing(0) | differing(1) | differing(2) | 1));
-
-        const auto unmirrored = [&](int i) { return opaque(probe.first[i] ^ probe.flip[i]); };
-        const std::uint64_t x = unmirrored(0);
-        const std::uint64_t y = unmirrored(1) << 2;
-        const std::uint64_t z = unmirrored(2) << 4;
-        std::uint64_t shift = 2 * static_cast<unsigned>(pool.master.level);
-        for (std::uint32_t index = masterCell;; shift -= 2) {
-            const auto part = static_cast<std::uint32_t>((x >> shift & 3) | (y >> shift & 12) | (z >> shift & 48));
-            trail.starts[shift].index = opaque(index);
-            trail.starts[shift].ownPart = part;
-            if (shift == 0 || !sinks) break;
-            if (pool.occupancy[index] == 0) continue;
-            if (!hasBit(pool.occupancy[index], static_cast<int>(part))) break;
-            index = pool.link[index] + part;
-        }
-        climbShift = static_cast<unsigned>(shift);
-        topShift = greater(highestShift, climbShift);
-        unsearchedShift = after == nullptr ? climbShift : 1;
     }
 
     /// The position of the plane through which the line would enter the cell found.
@@ -7224,7 +7199,6 @@ struct Descent {
     VOXWALK_INLINE void leaveLeaf(const Trail& trail) noexcept {
         shiftsLeft &= ~1U;
         while (shiftsLeft != 0 && trail.link[lowestBit(shiftsLeft)] < 0) shiftsLeft &= shiftsLeft - 1;
-        while (climbShift <= topShift && trail.starts[climbShift].index == leaf) climbShift += 2;
     }
 };
 
@@ -8182,25 +8156,49 @@ public:
     VOXWALK_INLINE Descender(Descent& descent, Trail& trail) noexcept
         : descent_(descent), trail_(trail), probe_(descent.probe), mirror_(descent.partFlip) {}
 
+    /// Opens the pool cells around the first cell, down to the smallest. None has to wait for the parts of the last.
+    VOXWALK_INLINE void start(int masterLevel, bool skipsFirst) noexcept {
+        std::uint32_t index = masterCell;
+        shift_ = 2 * static_cast<std::uint64_t>(masterLevel);
+        // Where the whole line is in one part, no other can be crossed.
+        const std::uint64_t differing = probe_.differingBits();
+        for (; shift_ > 0 && differing >> shift_ == 0; shift_ -= 2) {
+            if (!findPart(index,
+                          partAround(probe_.first[0] >> shift_, probe_.first[1] >> shift_, probe_.first[2] >> shift_)))
+                return;
+        }
+        moveTo(probe_.first[0] >> (shift_ + 2), probe_.first[1] >> (shift_ + 2), probe_.first[2] >> (shift_ + 2));
+        for (;; shift_ -= 2) {
+            open(index);
+            const std::uint64_t x = probe_.first[0] >> shift_;
+            const std::uint64_t y = probe_.first[1] >> shift_;
+            const std::uint64_t z = probe_.first[2] >> shift_;
+            const int own = partAround(x, y, z);
+            partsLeft_ &= partsFrom(own);
+            if (shift_ == 0) partsLeft_ &= ~(std::uint64_t{skipsFirst} << own);
+            if (shift_ == 0 || !probe_.startsInside || !findPart(index, own)) return;
+            partsLeft_ &= ~bitAt(own);
+            suspend();
+            moveTo(x, y, z);
+        }
+    }
+
+    VOXWALK_INLINE void goOnFromCellFound() noexcept {
+        moveTo(descent_.found[0] >> 2, descent_.found[1] >> 2, descent_.found[2] >> 2);
+    }
+
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
     VOXWALK_INLINE bool next() noexcept {
-        if (descent_.shiftsLeft != 0) moveTo(descent_.found[0] >> 2, descent_.found[1] >> 2, descent_.found[2] >> 2);
         for (;;) {
-            if (descent_.shiftsLeft != 0) {
+            if (partsLeft_ == 0) {
+                if (descent_.shiftsLeft == 0) return false;
                 resume();
-            } else if (descent_.climbShift <= descent_.topShift) {
-                climb();
-                if (partsLeft_ == 0) continue;
-            } else {
-                return false;
             }
-            do {
-                if (shift_ == 0) {
-                    if (findCell()) return true;
-                    break;
-                }
+            if (shift_ != 0) {
                 enter();
-            } while (partsLeft_ != 0);
+            } else if (findCell()) {
+                return true;
+            }
         }
     }
 
@@ -8249,14 +8247,17 @@ private:
         open(index);
     }
 
-    /// Opens the next larger cell around the first one, less the parts that are behind or have been searched.
-    VOXWALK_INLINE void climb() noexcept {
-        shift_ = descent_.climbShift;
-        descent_.climbShift += 2;
-        moveTo(probe_.first[0] >> (shift_ + 2), probe_.first[1] >> (shift_ + 2), probe_.first[2] >> (shift_ + 2));
-        open(trail_.starts[shift_].index);
-        const auto own = static_cast<int>(trail_.starts[shift_].ownPart ^ descent_.partFlip);
-        partsLeft_ &= opaque(partsFrom(own) ^ std::uint64_t{shift_ != descent_.unsearchedShift} << own);
+    VOXWALK_INLINE static int partAround(std::uint64_t x, std::uint64_t y, std::uint64_t z) noexcept {
+        return static_cast<int>((x & 3) + 4 * (y & 3) + 16 * (z & 3));
+    }
+
+    /// Moves `index` on to a part of that pool cell. False if the part is empty.
+    VOXWALK_INLINE bool findPart(std::uint32_t& index, int mirroredPart) const noexcept {
+        const std::uint32_t part = static_cast<std::uint32_t>(mirroredPart) ^ descent_.partFlip;
+        const std::uint64_t occupancy = descent_.occupancy[index];
+        if (!hasBit(occupancy, static_cast<int>(part))) return occupancy == 0;
+        index = descent_.links[index] + part;
+        return true;
     }
 
     /// Reads a pool cell, and keeps the parts that are occupied, may be crossed, and are not past the line's end.
@@ -8326,11 +8327,18 @@ private:
 template <Line3 L>
 VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after, Descent& descent,
                                  Trail& trail) noexcept {
-    if (!descent.hasStarted) {
+    const bool isFirst = !descent.hasStarted;
+    if (isFirst) {
         if (!descent.probe.aim(line, rules, pool.master)) return false;
-        descent.start(pool, after, trail);
+        descent.prepare(pool, after);
     }
-    return Descender(descent, trail).next();
+    Descender descender(descent, trail);
+    if (isFirst) {
+        descender.start(pool.master.level, after != nullptr);
+    } else {
+        descender.goOnFromCellFound();
+    }
+    return descender.next();
 }
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::portable
 
@@ -8372,25 +8380,49 @@ public:
     VOXWALK_INLINE Descender(Descent& descent, Trail& trail) noexcept
         : descent_(descent), trail_(trail), probe_(descent.probe), mirror_(descent.partFlip) {}
 
+    /// Opens the pool cells around the first cell, down to the smallest. None has to wait for the parts of the last.
+    VOXWALK_INLINE void start(int masterLevel, bool skipsFirst) noexcept {
+        std::uint32_t index = masterCell;
+        shift_ = 2 * static_cast<std::uint64_t>(masterLevel);
+        // Where the whole line is in one part, no other can be crossed.
+        const std::uint64_t differing = probe_.differingBits();
+        for (; shift_ > 0 && differing >> shift_ == 0; shift_ -= 2) {
+            if (!findPart(index,
+                          partAround(probe_.first[0] >> shift_, probe_.first[1] >> shift_, probe_.first[2] >> shift_)))
+                return;
+        }
+        moveTo(probe_.first[0] >> (shift_ + 2), probe_.first[1] >> (shift_ + 2), probe_.first[2] >> (shift_ + 2));
+        for (;; shift_ -= 2) {
+            open(index);
+            const std::uint64_t x = probe_.first[0] >> shift_;
+            const std::uint64_t y = probe_.first[1] >> shift_;
+            const std::uint64_t z = probe_.first[2] >> shift_;
+            const int own = partAround(x, y, z);
+            partsLeft_ &= partsFrom(own);
+            if (shift_ == 0) partsLeft_ &= ~(std::uint64_t{skipsFirst} << own);
+            if (shift_ == 0 || !probe_.startsInside || !findPart(index, own)) return;
+            partsLeft_ &= ~bitAt(own);
+            suspend();
+            moveTo(x, y, z);
+        }
+    }
+
+    VOXWALK_INLINE void goOnFromCellFound() noexcept {
+        moveTo(descent_.found[0] >> 2, descent_.found[1] >> 2, descent_.found[2] >> 2);
+    }
+
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
     VOXWALK_INLINE bool next() noexcept {
-        if (descent_.shiftsLeft != 0) moveTo(descent_.found[0] >> 2, descent_.found[1] >> 2, descent_.found[2] >> 2);
         for (;;) {
-            if (descent_.shiftsLeft != 0) {
+            if (partsLeft_ == 0) {
+                if (descent_.shiftsLeft == 0) return false;
                 resume();
-            } else if (descent_.climbShift <= descent_.topShift) {
-                climb();
-                if (partsLeft_ == 0) continue;
-            } else {
-                return false;
             }
-            do {
-                if (shift_ == 0) {
-                    if (findCell()) return true;
-                    break;
-                }
+            if (shift_ != 0) {
                 enter();
-            } while (partsLeft_ != 0);
+            } else if (findCell()) {
+                return true;
+            }
         }
     }
 
@@ -8439,14 +8471,17 @@ private:
         open(index);
     }
 
-    /// Opens the next larger cell around the first one, less the parts that are behind or have been searched.
-    VOXWALK_INLINE void climb() noexcept {
-        shift_ = descent_.climbShift;
-        descent_.climbShift += 2;
-        moveTo(probe_.first[0] >> (shift_ + 2), probe_.first[1] >> (shift_ + 2), probe_.first[2] >> (shift_ + 2));
-        open(trail_.starts[shift_].index);
-        const auto own = static_cast<int>(trail_.starts[shift_].ownPart ^ descent_.partFlip);
-        partsLeft_ &= opaque(partsFrom(own) ^ std::uint64_t{shift_ != descent_.unsearchedShift} << own);
+    VOXWALK_INLINE static int partAround(std::uint64_t x, std::uint64_t y, std::uint64_t z) noexcept {
+        return static_cast<int>((x & 3) + 4 * (y & 3) + 16 * (z & 3));
+    }
+
+    /// Moves `index` on to a part of that pool cell. False if the part is empty.
+    VOXWALK_INLINE bool findPart(std::uint32_t& index, int mirroredPart) const noexcept {
+        const std::uint32_t part = static_cast<std::uint32_t>(mirroredPart) ^ descent_.partFlip;
+        const std::uint64_t occupancy = descent_.occupancy[index];
+        if (!hasBit(occupancy, static_cast<int>(part))) return occupancy == 0;
+        index = descent_.links[index] + part;
+        return true;
     }
 
     /// Reads a pool cell, and keeps the parts that are occupied, may be crossed, and are not past the line's end.
@@ -8516,11 +8551,18 @@ private:
 template <Line3 L>
 VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after, Descent& descent,
                                  Trail& trail) noexcept {
-    if (!descent.hasStarted) {
+    const bool isFirst = !descent.hasStarted;
+    if (isFirst) {
         if (!descent.probe.aim(line, rules, pool.master)) return false;
-        descent.start(pool, after, trail);
+        descent.prepare(pool, after);
     }
-    return Descender(descent, trail).next();
+    Descender descender(descent, trail);
+    if (isFirst) {
+        descender.start(pool.master.level, after != nullptr);
+    } else {
+        descender.goOnFromCellFound();
+    }
+    return descender.next();
 }
 
 // ==== query/kernels/vector_kernels.inl ====
@@ -9328,8 +9370,8 @@ private:
 class ScatteredRays {
 public:
     using Probes = RayProbes;
-    static constexpr int laneCount = 64;
-    static constexpr int queueLength = 128;
+    static constexpr int laneCount = 96;
+    static constexpr int queueLength = 144;
 
     VOXWALK_INLINE ScatteredRays(Candidates& candidates, Lookahead& lookahead) noexcept
         : candidates_(candidates), lookahead_(lookahead) {}
@@ -9434,6 +9476,15 @@ private:
     Numbers greatest_[width];
 };
 
+/// The packets in which some rays run forward on an axis and others backward.
+VOXWALK_INLINE unsigned runBothWays(const RayFields& least, const RayFields& greatest) noexcept {
+    Ints differ{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i)
+        differ |= Ints(least.direction[i]) & ~Ints(greatest.direction[i]) & -magnitudeBits(least.direction[i]);
+    return laneBits(differ);
+}
+
 struct AimedShafts {
     ShaftProbes probes;
     unsigned narrow = 0;  ///< The packets that have a shaft. The rays of the others must travel alone.
@@ -9452,6 +9503,8 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, int first, int coun
     // Each ray's numbers lie between those of these two rays, and so do its first and last cells.
     RayFields least = extremes.least();
     RayFields greatest = extremes.greatest();
+    const unsigned mixed = runBothWays(least, greatest);
+    if ((~mixed & (allLanes >> (width - count))) == 0) return;
     const unsigned unfit = dropExtremes(bundle, least) | dropExtremes(bundle, greatest);
     least.tMax = greatest.tMax;
     const LaneRays low = inMasterFrame(bundle, least);
@@ -9480,13 +9533,12 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, int first, int coun
         leastSpeed += lower(magnitudes(low.direction[i]), magnitudes(high.direction[i]));
         reach.low[i] = lower(reach.low[i], lowReach.low[i]);
         reach.high[i] = higher(reach.high[i], lowReach.high[i]);
-        // On each axis the rays must all run forward, all run backward, or all rest.
-        isUnsuited |= low.isBackward[i] ^ high.isBackward[i];
+        // An axis at rest has its own rules, so either all the rays move on it or none does.
         isUnsuited |= (magnitudeBits(low.direction[i]) - 1) ^ (magnitudeBits(high.direction[i]) - 1);
     }
     const Ints isNarrow = (higher(higher(extent[0], extent[1]), extent[2]) < breadth) &
                           (higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed);
-    aimed.narrow = ~unfit & laneBits(isNarrow & ~isUnsuited);
+    aimed.narrow = ~mixed & ~unfit & laneBits(isNarrow & ~isUnsuited);
     aimed.live = aimed.narrow & ~reach.emptyLanes();
 
     // At time t a ray is within extent + t parting of the middle line on each axis, and its progress is at least
@@ -9697,25 +9749,49 @@ public:
     VOXWALK_INLINE Descender(Descent& descent, Trail& trail) noexcept
         : descent_(descent), trail_(trail), probe_(descent.probe), mirror_(descent.partFlip) {}
 
+    /// Opens the pool cells around the first cell, down to the smallest. None has to wait for the parts of the last.
+    VOXWALK_INLINE void start(int masterLevel, bool skipsFirst) noexcept {
+        std::uint32_t index = masterCell;
+        shift_ = 2 * static_cast<std::uint64_t>(masterLevel);
+        // Where the whole line is in one part, no other can be crossed.
+        const std::uint64_t differing = probe_.differingBits();
+        for (; shift_ > 0 && differing >> shift_ == 0; shift_ -= 2) {
+            if (!findPart(index,
+                          partAround(probe_.first[0] >> shift_, probe_.first[1] >> shift_, probe_.first[2] >> shift_)))
+                return;
+        }
+        moveTo(probe_.first[0] >> (shift_ + 2), probe_.first[1] >> (shift_ + 2), probe_.first[2] >> (shift_ + 2));
+        for (;; shift_ -= 2) {
+            open(index);
+            const std::uint64_t x = probe_.first[0] >> shift_;
+            const std::uint64_t y = probe_.first[1] >> shift_;
+            const std::uint64_t z = probe_.first[2] >> shift_;
+            const int own = partAround(x, y, z);
+            partsLeft_ &= partsFrom(own);
+            if (shift_ == 0) partsLeft_ &= ~(std::uint64_t{skipsFirst} << own);
+            if (shift_ == 0 || !probe_.startsInside || !findPart(index, own)) return;
+            partsLeft_ &= ~bitAt(own);
+            suspend();
+            moveTo(x, y, z);
+        }
+    }
+
+    VOXWALK_INLINE void goOnFromCellFound() noexcept {
+        moveTo(descent_.found[0] >> 2, descent_.found[1] >> 2, descent_.found[2] >> 2);
+    }
+
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
     VOXWALK_INLINE bool next() noexcept {
-        if (descent_.shiftsLeft != 0) moveTo(descent_.found[0] >> 2, descent_.found[1] >> 2, descent_.found[2] >> 2);
         for (;;) {
-            if (descent_.shiftsLeft != 0) {
+            if (partsLeft_ == 0) {
+                if (descent_.shiftsLeft == 0) return false;
                 resume();
-            } else if (descent_.climbShift <= descent_.topShift) {
-                climb();
-                if (partsLeft_ == 0) continue;
-            } else {
-                return false;
             }
-            do {
-                if (shift_ == 0) {
-                    if (findCell()) return true;
-                    break;
-                }
+            if (shift_ != 0) {
                 enter();
-            } while (partsLeft_ != 0);
+            } else if (findCell()) {
+                return true;
+            }
         }
     }
 
@@ -9764,14 +9840,17 @@ private:
         open(index);
     }
 
-    /// Opens the next larger cell around the first one, less the parts that are behind or have been searched.
-    VOXWALK_INLINE void climb() noexcept {
-        shift_ = descent_.climbShift;
-        descent_.climbShift += 2;
-        moveTo(probe_.first[0] >> (shift_ + 2), probe_.first[1] >> (shift_ + 2), probe_.first[2] >> (shift_ + 2));
-        open(trail_.starts[shift_].index);
-        const auto own = static_cast<int>(trail_.starts[shift_].ownPart ^ descent_.partFlip);
-        partsLeft_ &= opaque(partsFrom(own) ^ std::uint64_t{shift_ != descent_.unsearchedShift} << own);
+    VOXWALK_INLINE static int partAround(std::uint64_t x, std::uint64_t y, std::uint64_t z) noexcept {
+        return static_cast<int>((x & 3) + 4 * (y & 3) + 16 * (z & 3));
+    }
+
+    /// Moves `index` on to a part of that pool cell. False if the part is empty.
+    VOXWALK_INLINE bool findPart(std::uint32_t& index, int mirroredPart) const noexcept {
+        const std::uint32_t part = static_cast<std::uint32_t>(mirroredPart) ^ descent_.partFlip;
+        const std::uint64_t occupancy = descent_.occupancy[index];
+        if (!hasBit(occupancy, static_cast<int>(part))) return occupancy == 0;
+        index = descent_.links[index] + part;
+        return true;
     }
 
     /// Reads a pool cell, and keeps the parts that are occupied, may be crossed, and are not past the line's end.
@@ -9841,11 +9920,18 @@ private:
 template <Line3 L>
 VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after, Descent& descent,
                                  Trail& trail) noexcept {
-    if (!descent.hasStarted) {
+    const bool isFirst = !descent.hasStarted;
+    if (isFirst) {
         if (!descent.probe.aim(line, rules, pool.master)) return false;
-        descent.start(pool, after, trail);
+        descent.prepare(pool, after);
     }
-    return Descender(descent, trail).next();
+    Descender descender(descent, trail);
+    if (isFirst) {
+        descender.start(pool.master.level, after != nullptr);
+    } else {
+        descender.goOnFromCellFound();
+    }
+    return descender.next();
 }
 
 // ==== query/kernels/vector_kernels.inl ====
@@ -10653,8 +10739,8 @@ private:
 class ScatteredRays {
 public:
     using Probes = RayProbes;
-    static constexpr int laneCount = 64;
-    static constexpr int queueLength = 128;
+    static constexpr int laneCount = 96;
+    static constexpr int queueLength = 144;
 
     VOXWALK_INLINE ScatteredRays(Candidates& candidates, Lookahead& lookahead) noexcept
         : candidates_(candidates), lookahead_(lookahead) {}
@@ -10759,6 +10845,15 @@ private:
     Numbers greatest_[width];
 };
 
+/// The packets in which some rays run forward on an axis and others backward.
+VOXWALK_INLINE unsigned runBothWays(const RayFields& least, const RayFields& greatest) noexcept {
+    Ints differ{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i)
+        differ |= Ints(least.direction[i]) & ~Ints(greatest.direction[i]) & -magnitudeBits(least.direction[i]);
+    return laneBits(differ);
+}
+
 struct AimedShafts {
     ShaftProbes probes;
     unsigned narrow = 0;  ///< The packets that have a shaft. The rays of the others must travel alone.
@@ -10777,6 +10872,8 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, int first, int coun
     // Each ray's numbers lie between those of these two rays, and so do its first and last cells.
     RayFields least = extremes.least();
     RayFields greatest = extremes.greatest();
+    const unsigned mixed = runBothWays(least, greatest);
+    if ((~mixed & (allLanes >> (width - count))) == 0) return;
     const unsigned unfit = dropExtremes(bundle, least) | dropExtremes(bundle, greatest);
     least.tMax = greatest.tMax;
     const LaneRays low = inMasterFrame(bundle, least);
@@ -10805,13 +10902,12 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, int first, int coun
         leastSpeed += lower(magnitudes(low.direction[i]), magnitudes(high.direction[i]));
         reach.low[i] = lower(reach.low[i], lowReach.low[i]);
         reach.high[i] = higher(reach.high[i], lowReach.high[i]);
-        // On each axis the rays must all run forward, all run backward, or all rest.
-        isUnsuited |= low.isBackward[i] ^ high.isBackward[i];
+        // An axis at rest has its own rules, so either all the rays move on it or none does.
         isUnsuited |= (magnitudeBits(low.direction[i]) - 1) ^ (magnitudeBits(high.direction[i]) - 1);
     }
     const Ints isNarrow = (higher(higher(extent[0], extent[1]), extent[2]) < breadth) &
                           (higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed);
-    aimed.narrow = ~unfit & laneBits(isNarrow & ~isUnsuited);
+    aimed.narrow = ~mixed & ~unfit & laneBits(isNarrow & ~isUnsuited);
     aimed.live = aimed.narrow & ~reach.emptyLanes();
 
     // At time t a ray is within extent + t parting of the middle line on each axis, and its progress is at least
@@ -11793,8 +11889,8 @@ private:
 class ScatteredRays {
 public:
     using Probes = RayProbes;
-    static constexpr int laneCount = 64;
-    static constexpr int queueLength = 128;
+    static constexpr int laneCount = 96;
+    static constexpr int queueLength = 144;
 
     VOXWALK_INLINE ScatteredRays(Candidates& candidates, Lookahead& lookahead) noexcept
         : candidates_(candidates), lookahead_(lookahead) {}
@@ -11899,6 +11995,15 @@ private:
     Numbers greatest_[width];
 };
 
+/// The packets in which some rays run forward on an axis and others backward.
+VOXWALK_INLINE unsigned runBothWays(const RayFields& least, const RayFields& greatest) noexcept {
+    Ints differ{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i)
+        differ |= Ints(least.direction[i]) & ~Ints(greatest.direction[i]) & -magnitudeBits(least.direction[i]);
+    return laneBits(differ);
+}
+
 struct AimedShafts {
     ShaftProbes probes;
     unsigned narrow = 0;  ///< The packets that have a shaft. The rays of the others must travel alone.
@@ -11917,6 +12022,8 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, int first, int coun
     // Each ray's numbers lie between those of these two rays, and so do its first and last cells.
     RayFields least = extremes.least();
     RayFields greatest = extremes.greatest();
+    const unsigned mixed = runBothWays(least, greatest);
+    if ((~mixed & (allLanes >> (width - count))) == 0) return;
     const unsigned unfit = dropExtremes(bundle, least) | dropExtremes(bundle, greatest);
     least.tMax = greatest.tMax;
     const LaneRays low = inMasterFrame(bundle, least);
@@ -11945,13 +12052,12 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, int first, int coun
         leastSpeed += lower(magnitudes(low.direction[i]), magnitudes(high.direction[i]));
         reach.low[i] = lower(reach.low[i], lowReach.low[i]);
         reach.high[i] = higher(reach.high[i], lowReach.high[i]);
-        // On each axis the rays must all run forward, all run backward, or all rest.
-        isUnsuited |= low.isBackward[i] ^ high.isBackward[i];
+        // An axis at rest has its own rules, so either all the rays move on it or none does.
         isUnsuited |= (magnitudeBits(low.direction[i]) - 1) ^ (magnitudeBits(high.direction[i]) - 1);
     }
     const Ints isNarrow = (higher(higher(extent[0], extent[1]), extent[2]) < breadth) &
                           (higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed);
-    aimed.narrow = ~unfit & laneBits(isNarrow & ~isUnsuited);
+    aimed.narrow = ~mixed & ~unfit & laneBits(isNarrow & ~isUnsuited);
     aimed.live = aimed.narrow & ~reach.emptyLanes();
 
     // At time t a ray is within extent + t parting of the middle line on each axis, and its progress is at least
@@ -12359,8 +12465,8 @@ VOXWALK_INLINE V voxelAt(const VolumeView<V>& volume, std::uint32_t leaf, const 
 
 /// With Detail::cell, only whether it hit has a meaning. `after` is as for search.
 template <Detail Wanted, class V, Line3 L, class Filter>
-VOXWALK_HOST_DEVICE Hit<ScalarOf<L>, V> firstHit(const VolumeView<V>& volume, const L& line, Rules rules,
-                                                 Filter& filter, const Vec3i* after = nullptr) {
+VOXWALK_INLINE Hit<ScalarOf<L>, V> firstHit(const VolumeView<V>& volume, const L& line, Rules rules, Filter& filter,
+                                            const Vec3i* after = nullptr) {
     Hit<ScalarOf<L>, V> hit;
     const auto meet = [&](const VisitOf<L>& visit, std::uint32_t leaf) VOXWALK_INLINE_LAMBDA {
         const V voxel = voxelAt(volume, leaf, visit.cell);

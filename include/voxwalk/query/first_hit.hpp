@@ -39,8 +39,8 @@ VOXWALK_INLINE V voxelAt(const VolumeView<V>& volume, std::uint32_t leaf, const 
 
 /// With Detail::cell, only whether it hit has a meaning. `after` is as for search.
 template <Detail Wanted, class V, Line3 L, class Filter>
-VOXWALK_HOST_DEVICE Hit<ScalarOf<L>, V> firstHit(const VolumeView<V>& volume, const L& line, Rules rules,
-                                                 Filter& filter, const Vec3i* after = nullptr) {
+VOXWALK_INLINE Hit<ScalarOf<L>, V> firstHit(const VolumeView<V>& volume, const L& line, Rules rules, Filter& filter,
+                                            const Vec3i* after = nullptr) {
     Hit<ScalarOf<L>, V> hit;
     const auto meet = [&](const VisitOf<L>& visit, std::uint32_t leaf) VOXWALK_INLINE_LAMBDA {
         const V voxel = voxelAt(volume, leaf, visit.cell);

@@ -70,6 +70,11 @@ struct Probe {
         return (i + j + 1) * weight[p] - opaque(j * cellWidth + (originOffset[p] << (63 - fractionBits - edgeBits)));
     }
 
+    /// The bits in which the first and last cells differ, on any axis.
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t differingBits() const noexcept {
+        return (first[0] ^ last[0]) | (first[1] ^ last[1]) | (first[2] ^ last[2]);
+    }
+
 private:
     /// The line on one axis. Its positions are rounded down.
     struct Axis {

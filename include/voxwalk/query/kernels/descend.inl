@@ -8,25 +8,49 @@ public:
     VOXWALK_INLINE Descender(Descent& descent, Trail& trail) noexcept
         : descent_(descent), trail_(trail), probe_(descent.probe), mirror_(descent.partFlip) {}
 
+    /// Opens the pool cells around the first cell, down to the smallest. None has to wait for the parts of the last.
+    VOXWALK_INLINE void start(int masterLevel, bool skipsFirst) noexcept {
+        std::uint32_t index = masterCell;
+        shift_ = 2 * static_cast<std::uint64_t>(masterLevel);
+        // Where the whole line is in one part, no other can be crossed.
+        const std::uint64_t differing = probe_.differingBits();
+        for (; shift_ > 0 && differing >> shift_ == 0; shift_ -= 2) {
+            if (!findPart(index,
+                          partAround(probe_.first[0] >> shift_, probe_.first[1] >> shift_, probe_.first[2] >> shift_)))
+                return;
+        }
+        moveTo(probe_.first[0] >> (shift_ + 2), probe_.first[1] >> (shift_ + 2), probe_.first[2] >> (shift_ + 2));
+        for (;; shift_ -= 2) {
+            open(index);
+            const std::uint64_t x = probe_.first[0] >> shift_;
+            const std::uint64_t y = probe_.first[1] >> shift_;
+            const std::uint64_t z = probe_.first[2] >> shift_;
+            const int own = partAround(x, y, z);
+            partsLeft_ &= partsFrom(own);
+            if (shift_ == 0) partsLeft_ &= ~(std::uint64_t{skipsFirst} << own);
+            if (shift_ == 0 || !probe_.startsInside || !findPart(index, own)) return;
+            partsLeft_ &= ~bitAt(own);
+            suspend();
+            moveTo(x, y, z);
+        }
+    }
+
+    VOXWALK_INLINE void goOnFromCellFound() noexcept {
+        moveTo(descent_.found[0] >> 2, descent_.found[1] >> 2, descent_.found[2] >> 2);
+    }
+
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
     VOXWALK_INLINE bool next() noexcept {
-        if (descent_.shiftsLeft != 0) moveTo(descent_.found[0] >> 2, descent_.found[1] >> 2, descent_.found[2] >> 2);
         for (;;) {
-            if (descent_.shiftsLeft != 0) {
+            if (partsLeft_ == 0) {
+                if (descent_.shiftsLeft == 0) return false;
                 resume();
-            } else if (descent_.climbShift <= descent_.topShift) {
-                climb();
-                if (partsLeft_ == 0) continue;
-            } else {
-                return false;
             }
-            do {
-                if (shift_ == 0) {
-                    if (findCell()) return true;
-                    break;
-                }
+            if (shift_ != 0) {
                 enter();
-            } while (partsLeft_ != 0);
+            } else if (findCell()) {
+                return true;
+            }
         }
     }
 
@@ -75,14 +99,17 @@ private:
         open(index);
     }
 
-    /// Opens the next larger cell around the first one, less the parts that are behind or have been searched.
-    VOXWALK_INLINE void climb() noexcept {
-        shift_ = descent_.climbShift;
-        descent_.climbShift += 2;
-        moveTo(probe_.first[0] >> (shift_ + 2), probe_.first[1] >> (shift_ + 2), probe_.first[2] >> (shift_ + 2));
-        open(trail_.starts[shift_].index);
-        const auto own = static_cast<int>(trail_.starts[shift_].ownPart ^ descent_.partFlip);
-        partsLeft_ &= opaque(partsFrom(own) ^ std::uint64_t{shift_ != descent_.unsearchedShift} << own);
+    VOXWALK_INLINE static int partAround(std::uint64_t x, std::uint64_t y, std::uint64_t z) noexcept {
+        return static_cast<int>((x & 3) + 4 * (y & 3) + 16 * (z & 3));
+    }
+
+    /// Moves `index` on to a part of that pool cell. False if the part is empty.
+    VOXWALK_INLINE bool findPart(std::uint32_t& index, int mirroredPart) const noexcept {
+        const std::uint32_t part = static_cast<std::uint32_t>(mirroredPart) ^ descent_.partFlip;
+        const std::uint64_t occupancy = descent_.occupancy[index];
+        if (!hasBit(occupancy, static_cast<int>(part))) return occupancy == 0;
+        index = descent_.links[index] + part;
+        return true;
     }
 
     /// Reads a pool cell, and keeps the parts that are occupied, may be crossed, and are not past the line's end.
@@ -152,9 +179,16 @@ private:
 template <Line3 L>
 VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after, Descent& descent,
                                  Trail& trail) noexcept {
-    if (!descent.hasStarted) {
+    const bool isFirst = !descent.hasStarted;
+    if (isFirst) {
         if (!descent.probe.aim(line, rules, pool.master)) return false;
-        descent.start(pool, after, trail);
+        descent.prepare(pool, after);
     }
-    return Descender(descent, trail).next();
+    Descender descender(descent, trail);
+    if (isFirst) {
+        descender.start(pool.master.level, after != nullptr);
+    } else {
+        descender.goOnFromCellFound();
+    }
+    return descender.next();
 }

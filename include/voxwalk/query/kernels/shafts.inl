@@ -79,6 +79,15 @@ private:
     Numbers greatest_[width];
 };
 
+/// The packets in which some rays run forward on an axis and others backward.
+VOXWALK_INLINE unsigned runBothWays(const RayFields& least, const RayFields& greatest) noexcept {
+    Ints differ{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i)
+        differ |= Ints(least.direction[i]) & ~Ints(greatest.direction[i]) & -magnitudeBits(least.direction[i]);
+    return laneBits(differ);
+}
+
 struct AimedShafts {
     ShaftProbes probes;
     unsigned narrow = 0;  ///< The packets that have a shaft. The rays of the others must travel alone.
@@ -97,6 +106,8 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, int first, int coun
     // Each ray's numbers lie between those of these two rays, and so do its first and last cells.
     RayFields least = extremes.least();
     RayFields greatest = extremes.greatest();
+    const unsigned mixed = runBothWays(least, greatest);
+    if ((~mixed & (allLanes >> (width - count))) == 0) return;
     const unsigned unfit = dropExtremes(bundle, least) | dropExtremes(bundle, greatest);
     least.tMax = greatest.tMax;
     const LaneRays low = inMasterFrame(bundle, least);
@@ -125,13 +136,12 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, int first, int coun
         leastSpeed += lower(magnitudes(low.direction[i]), magnitudes(high.direction[i]));
         reach.low[i] = lower(reach.low[i], lowReach.low[i]);
         reach.high[i] = higher(reach.high[i], lowReach.high[i]);
-        // On each axis the rays must all run forward, all run backward, or all rest.
-        isUnsuited |= low.isBackward[i] ^ high.isBackward[i];
+        // An axis at rest has its own rules, so either all the rays move on it or none does.
         isUnsuited |= (magnitudeBits(low.direction[i]) - 1) ^ (magnitudeBits(high.direction[i]) - 1);
     }
     const Ints isNarrow = (higher(higher(extent[0], extent[1]), extent[2]) < breadth) &
                           (higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed);
-    aimed.narrow = ~unfit & laneBits(isNarrow & ~isUnsuited);
+    aimed.narrow = ~mixed & ~unfit & laneBits(isNarrow & ~isUnsuited);
     aimed.live = aimed.narrow & ~reach.emptyLanes();
 
     // At time t a ray is within extent + t parting of the middle line on each axis, and its progress is at least
