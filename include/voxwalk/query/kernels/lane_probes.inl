@@ -104,20 +104,18 @@ public:
     }
 };
 
-/// The rays of a bundle from `first` on, one for each lane.
-struct AimedRays {
-    RayProbes probes;
-    unsigned live;   ///< Those that may reach the master cell.
+struct Fitness {
+    unsigned live;   ///< The lanes whose rays may reach the master cell.
     unsigned unfit;  ///< Those that the kernels cannot trace.
 };
 
-VOXWALK_NOINLINE inline void aim(const Bundle& bundle, const Ray3f* from, int first, AimedRays& aimed) noexcept {
+/// Makes a vector's worth of rays ready. The one at `from` is the ray `first` of the bundle.
+VOXWALK_NOINLINE inline Fitness aim(const Bundle& bundle, const Ray3f* from, int first, RayProbes& aimed) noexcept {
     RayFields given = loadFields([from](int lane) { return from + lane; });
     const unsigned extremes = dropExtremes(bundle, given);
     const LaneRays rays = inMasterFrame(bundle, given);
     const LaneReach reach = reachOf(rays, bundle.edge);
-    aimed.unfit = extremes | laneBits(rays.coversBothSides);
-    aimed.live = allLanes & ~aimed.unfit & ~reach.emptyLanes();
+    const unsigned unfit = extremes | laneBits(rays.coversBothSides);
 
     // With u = 2^-24, where a part is crossed:
     // - Each weight is off by 2u for the direction and 1u for its product. Each multiplies a distance from the origin,
@@ -146,5 +144,6 @@ VOXWALK_NOINLINE inline void aim(const Bundle& bundle, const Ray3f* from, int fi
                 negatedWhere(rays.isBackward[secondAxis(p)], Floats(Ints(shift) & isOnLattice));
         }
     }
-    aimed.probes = probes;
+    aimed = probes;
+    return {allLanes & ~unfit & ~reach.emptyLanes(), unfit};
 }

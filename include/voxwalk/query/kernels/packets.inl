@@ -10,7 +10,7 @@ public:
     VOXWALK_INLINE Packets(const Bundle& bundle, Candidates& candidates, Lookahead& lookahead,
                            Wave<ScatteredRays>& scattered) noexcept
         : bundle_(bundle), candidates_(candidates), lookahead_(lookahead), scattered_(scattered) {
-        for (Ints& firstRays : loaded_) firstRays = splat<Ints>(-1);
+        for (Ints& firstRays : firstRays_) firstRays = splat<Ints>(-1);
     }
 
     VOXWALK_INLINE static LaneParts crossed(const Probes& probes, const Floats (&centre)[3], Floats edge) noexcept {
@@ -18,60 +18,69 @@ public:
     }
 
     VOXWALK_INLINE unsigned meet(unsigned lanes, const LaneBricks& bricks) {
-        unsigned stopped = 0;
         lookahead_.advance<width>();
         Packet* const packets = packets_ + bricks.firstLane;
-        Ints& loaded = loaded_[bricks.firstLane / width];
-        const Ints firstRays = bricks.tag & (largestBundle - 1);
-        const unsigned fresh = lanes & nonZeroLanes(loaded ^ firstRays);
-        loaded = selectLanes(fresh, firstRays, loaded);
-        for (const int lane : SetBits(fresh)) prepare(packets[lane], laneOf(loaded, lane));
+        Ints& firstRays = firstRays_[bricks.firstLane / width];
+        const Ints arrived = bricks.tag & (largestBundle - 1);
+        const unsigned fresh = lanes & nonZeroLanes(firstRays ^ arrived);
+        firstRays = selectLanes(fresh, arrived, firstRays);
+        for (const int lane : SetBits(fresh)) begin(packets[lane], laneOf(firstRays, lane));
+
+        unsigned stopped = 0;
         for (const int lane : SetBits(lanes)) stopped |= unsigned{!search(packets[lane], bricks, lane)} << lane;
         return stopped;
     }
 
 private:
+    static constexpr int groupCount = packetSize / width;
+
     /// A shaft may meet this many bricks, and one more for each ray that has yet to find a cell.
     static constexpr int patience = 12;
+
     /// The rays of the shaft in one lane. They are loaded at its first brick, which many shafts never reach.
     struct Packet {
-        AimedRays groups[packetSize / width];
+        RayProbes probes[groupCount];
+        unsigned live[groupCount];  ///< The rays that have yet to find a cell.
         int brickCount;
     };
 
-    VOXWALK_INLINE void prepare(Packet& packet, int first) {
+    VOXWALK_INLINE void begin(Packet& packet, int first) {
         packet.brickCount = 0;
-        for (AimedRays& group : packet.groups) {
-            aim(bundle_, bundle_.rays + first, first, group);
-            candidates_.giveUp(group.unfit, first);
-            first += width;
+        for (int g = 0; g < groupCount; ++g, first += width) {
+            const Fitness fitness = aim(bundle_, bundle_.rays + first, first, packet.probes[g]);
+            packet.live[g] = fitness.live;
+            candidates_.giveUp(fitness.unfit, first);
         }
     }
 
     /// Returns whether the packet's shaft should go on.
     VOXWALK_INLINE bool search(Packet& packet, const LaneBricks& bricks, int lane) {
-        const Ints corner[3] = {splat<Ints>(laneOf(bricks.corner[0], lane)),
-                                splat<Ints>(laneOf(bricks.corner[1], lane)),
-                                splat<Ints>(laneOf(bricks.corner[2], lane))};
-        const LaneParts occupied{splat<Ints>(laneOf(bricks.parts.low, lane)),
-                                 splat<Ints>(laneOf(bricks.parts.high, lane))};
-        int liveCount = 0;
         lookahead_.advance<packetSize / 2>();
-        for (AimedRays& group : packet.groups) {
-            const LaneParts parts = both(partsOfBrick(group.probes, corner), occupied);
-            const unsigned found = group.live & nonZeroLanes(parts.low | parts.high);
-            group.live &= ~found;
-            liveCount += __builtin_popcount(group.live);
-            candidates_.add(found, group.probes.courses.tag, corner, splat<Ints>(laneOf(bricks.leaf, lane)), parts);
+        const RayProbes* const probes = packet.probes;
+        const Ints corner[3] = {spread(bricks.corner[0], lane), spread(bricks.corner[1], lane),
+                                spread(bricks.corner[2], lane)};
+        const LaneParts occupied{spread(bricks.parts.low, lane), spread(bricks.parts.high, lane)};
+        int liveCount = 0;
+        for (int g = 0; g < groupCount; ++g) {
+            if (groupCount > 1 && packet.live[g] == 0) continue;
+            const LaneParts parts = both(partsOfBrick(probes[g], corner), occupied);
+            const unsigned found = packet.live[g] & nonZeroLanes(parts.low | parts.high);
+            packet.live[g] &= ~found;
+            liveCount += __builtin_popcount(packet.live[g]);
+            candidates_.add(found, probes[g].courses.tag, corner, spread(bricks.leaf, lane), parts);
         }
         // A shaft that has frayed costs more than its last rays would alone.
         if (++packet.brickCount <= patience + liveCount) [[likely]] {
             return liveCount != 0;
         }
-        for (const AimedRays& group : packet.groups) {
-            if (group.live != 0) scattered_.add(group.live, group.probes);
+        for (int g = 0; g < groupCount; ++g) {
+            if (packet.live[g] != 0) scattered_.add(packet.live[g], probes[g]);
         }
         return false;
+    }
+
+    VOXWALK_INLINE static Ints spread(const Ints& values, int lane) noexcept {
+        return splat<Ints>(laneOf(values, lane));
     }
 
     /// The parts that each ray may cross, of a brick that it may be far from.
@@ -79,11 +88,11 @@ private:
         const Floats centre[3] = {toFloats(corner[0]) + 2, toFloats(corner[1]) + 2, toFloats(corner[2]) + 2};
         const LaneLines& lines = probes.lines;
         Floats ofPartZero[projectionCount];
-        Ints misses{};  // in the sign bit; the offsets of these rays would wrap around
+        Ints misses{};  // in the sign bit
         VOXWALK_UNROLL
         for (int p = 0; p < projectionCount; ++p) {
             const Floats offset = lines.offsetAt(centre, p);
-            misses |= bitsOfPower(15) - magnitudeBits(offset);
+            misses |= Ints(splat<Floats>(2.0F * window)) - magnitudeBits(offset);  // its parts would wrap around
             ofPartZero[p] = offset + (lines.weightB[p] - lines.weightA[p]) * 1.5F;
         }
         VOXWALK_UNROLL
@@ -96,10 +105,10 @@ private:
                     {passes, passes});
     }
 
+    Ints firstRays_[laneCount / width];  // of the last packet in each lane to reach a brick
+    Packet packets_[laneCount];
     const Bundle& bundle_;
     Candidates& candidates_;
     Lookahead& lookahead_;
     Wave<ScatteredRays>& scattered_;
-    Ints loaded_[laneCount / width];  // the first ray of each lane's packet
-    Packet packets_[laneCount];
 };

@@ -9,10 +9,10 @@ inline void traceBundle(const PoolView& pool, const Bundle& bundle) {
     Wave shaftWave(pool, packets);
 
     const auto sendAlone = [&](const Ray3f* rays, int first, unsigned lanes) {
-        AimedRays aimed;
-        aim(bundle, rays, first, aimed);
-        candidates.giveUp(aimed.unfit & lanes, first);
-        if ((aimed.live & lanes) != 0) rayWave.add(aimed.live & lanes, aimed.probes);
+        RayProbes probes;
+        const Fitness fitness = aim(bundle, rays, first, probes);
+        candidates.giveUp(fitness.unfit & lanes, first);
+        if ((fitness.live & lanes) != 0) rayWave.add(fitness.live & lanes, probes);
     };
     int first = 0;
     while (bundle.count - first >= packetSize) {
