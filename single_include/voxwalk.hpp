@@ -7476,6 +7476,9 @@ using SixteenBytes = std::uint8_t __attribute__((vector_size(16)));
 
 inline constexpr unsigned allLanes = (1U << width) - 1;
 
+/// So many of the lanes, or none, or all.
+VOXWALK_ALWAYS_INLINE unsigned firstLanes(int count) noexcept { return (1U << clamped(count, 0, width)) - 1; }
+
 template <class Vector, class Element>
 VOXWALK_ALWAYS_INLINE Vector splat(Element value) noexcept {
     return value - Vector{};  // unlike adding zero, this changes no float
@@ -7661,6 +7664,9 @@ using Bytes = std::int8_t __attribute__((vector_size(4 * width)));
 using SixteenBytes = std::uint8_t __attribute__((vector_size(16)));
 
 inline constexpr unsigned allLanes = (1U << width) - 1;
+
+/// So many of the lanes, or none, or all.
+VOXWALK_ALWAYS_INLINE unsigned firstLanes(int count) noexcept { return (1U << clamped(count, 0, width)) - 1; }
 
 template <class Vector, class Element>
 VOXWALK_ALWAYS_INLINE Vector splat(Element value) noexcept {
@@ -7859,6 +7865,9 @@ using Bytes = std::int8_t __attribute__((vector_size(4 * width)));
 using SixteenBytes = std::uint8_t __attribute__((vector_size(16)));
 
 inline constexpr unsigned allLanes = (1U << width) - 1;
+
+/// So many of the lanes, or none, or all.
+VOXWALK_ALWAYS_INLINE unsigned firstLanes(int count) noexcept { return (1U << clamped(count, 0, width)) - 1; }
 
 template <class Vector, class Element>
 VOXWALK_ALWAYS_INLINE Vector splat(Element value) noexcept {
@@ -9247,9 +9256,10 @@ private:
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
             Group* const end = groups_ + groupCount_;
             for (Group* group = groups_; group != end; ++group) {
-                fetch(group->lanes.start.cell, group->fetched);
+                request(group->lanes.start.cell);
                 cross(*group);
             }
+            for (Group* group = groups_; group != end; ++group) fetch(group->lanes.start.cell, group->fetched);
             for (Group* group = groups_; group != end; ++group) meet(*group);
             for (Group* group = groups_; group != end; ++group) resume(*group);
             for (Group* group = groups_; group != end; ++group) findNearest(*group);
@@ -9273,6 +9283,16 @@ private:
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
             group.corner[i] = selectLanes(idle, Ints(group.lanes.probes.courses.cells[i]) & alignment, group.corner[i]);
+        }
+    }
+
+    /// A load that misses the cache would hold up all that follows it, and these do not.
+    VOXWALK_INLINE void request(const Ints& cells) const noexcept {
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < width; ++lane) {
+            const auto cell = static_cast<std::uint32_t>(laneOf(cells, lane));
+            prefetch(pool_.occupancy + cell);
+            prefetch(pool_.link + cell);
         }
     }
 
@@ -9393,10 +9413,113 @@ private:
     Lookahead& lookahead_;
 };
 
-// ==== query/kernels/shafts.inl ====
-// The space that a packet of neighbouring rays sweeps: a line down its middle, with a radius that grows along it.
+// ==== query/kernels/packet_cutter.inl ====
+// Cuts a bundle into packets of neighbouring rays.
 
 inline constexpr int packetSize = 16;
+
+/// How far apart the origins of a packet may be, in cells. A wider shaft loses to rays that travel alone.
+inline constexpr float packetBreadth = 8;
+
+/// Consecutive packets, one for each lane, with the least and the greatest of each number over their rays.
+class PacketRow {
+public:
+    /// Starts at the ray `first`, and stops where a full packet no longer fits. Spare lanes get rays with no direction.
+    VOXWALK_INLINE PacketRow(const Bundle& bundle, int first) noexcept {
+        for (; count_ < width && first + packetSize <= bundle.count; ++count_) {
+            starts_[count_] = first;
+            first += cut(bundle.rays + first);
+        }
+        for (int lane = count_; lane <= width; ++lane) starts_[lane] = first;
+        for (int lane = count_; lane < width; ++lane) least_[lane] = greatest_[lane] = Numbers{};
+    }
+
+    /// The packets whose origins are close, and whose directions agree in sign.
+    [[nodiscard]] VOXWALK_INLINE unsigned tight() const noexcept { return tight_; }
+
+    /// The first ray of a packet. That of the lane `width` is where the row ends.
+    [[nodiscard]] VOXWALK_INLINE int start(int lane) const noexcept { return starts_[lane]; }
+    [[nodiscard]] VOXWALK_INLINE Ints starts() const noexcept { return load<Ints>(starts_); }
+    [[nodiscard]] VOXWALK_INLINE Ints sizes() const noexcept { return load<Ints>(starts_ + 1) - starts(); }
+
+    [[nodiscard]] VOXWALK_INLINE RayFields least() const noexcept { return fieldsOf(least_); }
+    [[nodiscard]] VOXWALK_INLINE RayFields greatest() const noexcept { return fieldsOf(greatest_); }
+
+private:
+    using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
+
+    using Reals = float __attribute__((vector_size(sizeof(Ray3f))));
+
+    /// Fewer rays do not repay a shaft.
+    static constexpr int smallestPacket = 3;
+
+    /// The extremes of some rays, as integers that sort as the floats do. NaNs come outside the infinities.
+    struct Extremes {
+        Numbers least;
+        Numbers greatest;
+
+        /// Turns a float's bits into such an integer, and back.
+        VOXWALK_INLINE static Numbers sortable(Numbers bits) noexcept { return bits ^ (bits >> 31 & INT32_MAX); }
+
+        VOXWALK_INLINE static Extremes of(const Ray3f& ray) noexcept {
+            const Numbers numbers = sortable(load<Numbers>(&ray));
+            return {numbers, numbers};
+        }
+
+        [[nodiscard]] VOXWALK_INLINE Extremes with(const Ray3f& ray) const noexcept {
+            return {lower(least, of(ray).least), higher(greatest, of(ray).greatest)};
+        }
+
+        /// Whether no axis has rays that run forward and rays that run backward.
+        [[nodiscard]] VOXWALK_INLINE bool shareOctant() const noexcept {
+            return isNone(Numbers{0, 0, 0, -1, -1, -1, 0, 0} & (least < -1) & (greatest > 0));
+        }
+
+        [[nodiscard]] VOXWALK_INLINE bool startTogether() const noexcept {
+            return isNone(Numbers{-1, -1, -1, 0, 0, 0, 0, 0} & (finite(greatest) - finite(least) > packetBreadth));
+        }
+
+        VOXWALK_INLINE static Reals finite(Numbers numbers) noexcept {
+            const auto most = splat<Numbers>(bitsOfPower(100));
+            return Reals(sortable(higher(lower(numbers, most), ~most)));
+        }
+
+        VOXWALK_INLINE static bool isNone(Numbers mask) noexcept {
+            using Flags = std::int8_t __attribute__((vector_size(8)));
+            return __builtin_bit_cast(std::uint64_t, __builtin_convertvector(mask, Flags)) == 0;
+        }
+    };
+
+    /// Notes the next packet, and returns its size. One that straddles a jump, such as an outline, ends there.
+    VOXWALK_INLINE int cut(const Ray3f* rays) noexcept {
+        Extremes extremes = Extremes::of(rays[0]);
+        VOXWALK_UNROLL
+        for (int k = 1; k < packetSize; ++k) extremes = extremes.with(rays[k]);
+        int size = packetSize;
+        const bool shareOctant = extremes.shareOctant();
+        if (shareOctant && !extremes.startTogether()) [[unlikely]] {
+            extremes = Extremes::of(rays[0]);
+            for (size = 1; extremes.with(rays[size]).startTogether(); ++size) extremes = extremes.with(rays[size]);
+        }
+        tight_ |= unsigned{shareOctant && size >= smallestPacket} << count_;
+        least_[count_] = Extremes::sortable(extremes.least);
+        greatest_[count_] = Extremes::sortable(extremes.greatest);
+        return size;
+    }
+
+    VOXWALK_INLINE static RayFields fieldsOf(const Numbers (&rays)[width]) noexcept {
+        return loadFields([&](int lane) { return rays + lane; });
+    }
+
+    Numbers least_[width];
+    Numbers greatest_[width];
+    std::int32_t starts_[width + 1];
+    int count_ = 0;
+    unsigned tight_ = 0;
+};
+
+// ==== query/kernels/shafts.inl ====
+// The space that a packet of neighbouring rays sweeps: a line down its middle, with a radius that grows along it.
 
 /// What the descent needs of the shaft in each lane.
 ///
@@ -9405,6 +9528,9 @@ inline constexpr int packetSize = 16;
 struct ShaftProbes {
     /// A part is a sixteenth of the range of a 16-bit offset, which leaves room for a wide window.
     static constexpr float scale = 4096;
+
+    /// A shaft's number is that of its first ray, and its tag has the number of its rays here.
+    static constexpr int sizeShift = 16;
 
     LaneLines lines;
     Floats radius[projectionCount];
@@ -9438,72 +9564,19 @@ VOXWALK_INLINE LaneParts partsCrossedByShafts(const ShaftProbes& probes, const F
     return partsInWindows(probes.lines, windows);
 }
 
-/// The least and the greatest of each number over the rays of some packets, one for each lane.
-class PacketExtremes {
-public:
-    /// Lanes after `count` get rays with no direction.
-    VOXWALK_INLINE PacketExtremes(const Ray3f* rays, int count) noexcept {
-        for (int packet = 0; packet < count; ++packet, rays += packetSize) {
-            Numbers least = sortable(load<Numbers>(rays));
-            Numbers greatest = least;
-            VOXWALK_UNROLL
-            for (int k = 1; k < packetSize; ++k) {
-                const Numbers ray = sortable(load<Numbers>(rays + k));
-                least = lower(least, ray);
-                greatest = higher(greatest, ray);
-            }
-            store(&least_[packet], sortable(least));
-            store(&greatest_[packet], sortable(greatest));
-        }
-        for (int packet = count; packet < width; ++packet) least_[packet] = greatest_[packet] = Numbers{};
-    }
-
-    [[nodiscard]] VOXWALK_INLINE RayFields least() const noexcept { return fieldsOf(least_); }
-    [[nodiscard]] VOXWALK_INLINE RayFields greatest() const noexcept { return fieldsOf(greatest_); }
-
-private:
-    using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
-
-    /// Turns a float's bits into an integer that sorts as it does, and back. NaNs come outside the infinities.
-    VOXWALK_INLINE static Numbers sortable(Numbers bits) noexcept { return bits ^ (bits >> 31 & INT32_MAX); }
-
-    VOXWALK_INLINE static RayFields fieldsOf(const Numbers (&rays)[width]) noexcept {
-        return loadFields([&](int lane) { return rays + lane; });
-    }
-
-    Numbers least_[width];
-    Numbers greatest_[width];
-};
-
-/// The packets in which some rays run forward on an axis and others backward.
-VOXWALK_INLINE unsigned runBothWays(const RayFields& least, const RayFields& greatest) noexcept {
-    Ints differ{};
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i)
-        differ |= Ints(least.direction[i]) & ~Ints(greatest.direction[i]) & -magnitudeBits(least.direction[i]);
-    return laneBits(differ);
-}
-
 struct AimedShafts {
     ShaftProbes probes;
     unsigned narrow = 0;  ///< The packets that have a shaft. The rays of the others must travel alone.
     unsigned live = 0;    ///< Those whose shaft may reach the master cell.
 };
 
-/// Makes shafts for `count` packets of a bundle, from the ray `first` on.
-VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, int first, int count, AimedShafts& aimed) noexcept {
-    // Wider shafts lose to rays that travel alone. These are the most that origins may lie from the middle, in cells,
-    // and the least travel for each cell by which a ray parts from the middle line.
-    constexpr float breadth = 4;
+VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, const PacketRow& row, AimedShafts& aimed) noexcept {
+    // The least travel for each cell by which a ray parts from the middle line. A wider shaft loses to rays alone.
     constexpr float spread = 32;
 
-    const PacketExtremes extremes(bundle.rays + first, count);
-
     // Each ray's numbers lie between those of these two rays, and so do its first and last cells.
-    RayFields least = extremes.least();
-    RayFields greatest = extremes.greatest();
-    const unsigned mixed = runBothWays(least, greatest);
-    if ((~mixed & (allLanes >> (width - count))) == 0) return;
+    RayFields least = row.least();
+    RayFields greatest = row.greatest();
     const unsigned unfit = dropExtremes(bundle, least) | dropExtremes(bundle, greatest);
     least.tMax = greatest.tMax;
     const LaneRays low = inMasterFrame(bundle, least);
@@ -9535,16 +9608,15 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, int first, int coun
         // An axis at rest has its own rules, so either all the rays move on it or none does.
         isUnsuited |= (magnitudeBits(low.direction[i]) - 1) ^ (magnitudeBits(high.direction[i]) - 1);
     }
-    const Ints isNarrow = (higher(higher(extent[0], extent[1]), extent[2]) < breadth) &
-                          (higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed);
-    aimed.narrow = ~mixed & ~unfit & laneBits(isNarrow & ~isUnsuited);
+    const Ints isNarrow = higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed;
+    aimed.narrow = row.tight() & ~unfit & laneBits(isNarrow & ~isUnsuited);
     aimed.live = aimed.narrow & ~reach.emptyLanes();
 
     // At time t a ray is within extent + t parting of the middle line on each axis, and its progress is at least
     // rearProgress + t leastSpeed.
     ShaftProbes& probes = aimed.probes;
     probes.lines = linesAlong(origin, direction, splat<Floats>(ShaftProbes::scale));
-    probes.courses = coursesOf(reach, tagOf(low, laneNumbers() * packetSize + first));
+    probes.courses = coursesOf(reach, tagOf(low, row.starts() | row.sizes() << ShaftProbes::sizeShift));
     const Floats timePerProgress = 1 / (isNarrow ? leastSpeed : splat<Floats>(0x1p100F));
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) {
@@ -9568,7 +9640,7 @@ public:
     VOXWALK_INLINE Packets(const Bundle& bundle, Candidates& candidates, Lookahead& lookahead,
                            Wave<ScatteredRays>& scattered) noexcept
         : bundle_(bundle), candidates_(candidates), lookahead_(lookahead), scattered_(scattered) {
-        for (Ints& firstRays : firstRays_) firstRays = splat<Ints>(-1);
+        for (Ints& tags : tags_) tags = splat<Ints>(-1);
     }
 
     VOXWALK_INLINE static LaneParts crossed(const Probes& probes, const Floats (&centre)[3], Floats edge) noexcept {
@@ -9578,11 +9650,11 @@ public:
     VOXWALK_INLINE unsigned meet(unsigned lanes, const LaneBricks& bricks) {
         lookahead_.advance<width>();
         Packet* const packets = packets_ + bricks.firstLane;
-        Ints& firstRays = firstRays_[bricks.firstLane / width];
-        const Ints arrived = bricks.tag & (largestBundle - 1);
-        const unsigned fresh = lanes & nonZeroLanes(firstRays ^ arrived);
-        firstRays = selectLanes(fresh, arrived, firstRays);
-        for (const int lane : SetBits(fresh)) begin(packets[lane], laneOf(firstRays, lane));
+        Ints& tags = tags_[bricks.firstLane / width];
+
+        const unsigned fresh = lanes & nonZeroLanes(tags ^ bricks.tag);
+        tags = selectLanes(fresh, bricks.tag, tags);
+        for (const int lane : SetBits(fresh)) begin(packets[lane], laneOf(tags, lane));
 
         unsigned stopped = 0;
         for (const int lane : SetBits(lanes)) stopped |= unsigned{!search(packets[lane], bricks, lane)} << lane;
@@ -9602,12 +9674,14 @@ private:
         int brickCount;
     };
 
-    VOXWALK_INLINE void begin(Packet& packet, int first) {
+    VOXWALK_INLINE void begin(Packet& packet, std::int32_t tag) {
+        const int size = tag >> ShaftProbes::sizeShift & (2 * packetSize - 1);
         packet.brickCount = 0;
-        for (int g = 0; g < groupCount; ++g, first += width) {
+        for (int g = 0; g < groupCount; ++g) {
+            const int first = (tag & (largestBundle - 1)) + g * width;
             const Fitness fitness = aim(bundle_, bundle_.rays + first, first, packet.probes[g]);
-            packet.live[g] = fitness.live;
-            candidates_.giveUp(fitness.unfit, first);
+            packet.live[g] = fitness.live & firstLanes(size - g * width);
+            candidates_.giveUp(fitness.unfit & firstLanes(size - g * width), first);
         }
     }
 
@@ -9663,7 +9737,7 @@ private:
                     {passes, passes});
     }
 
-    Ints firstRays_[laneCount / width];  // of the last packet in each lane to reach a brick
+    Ints tags_[laneCount / width];  // of the last shaft in each lane to reach a brick
     Packet packets_[laneCount];
     const Bundle& bundle_;
     Candidates& candidates_;
@@ -9672,48 +9746,75 @@ private:
 };
 
 // ==== query/kernels/trace_bundle.inl ====
-// Sends each packet of a bundle's rays down a shaft if they are neighbours, and lets them travel alone if not.
+// Sends a bundle's rays down shafts where they are neighbours, and lets them travel alone where they are not.
 
-inline void traceBundle(const PoolView& pool, const Bundle& bundle) {
-    Candidates candidates(pool, bundle);
-    Lookahead lookahead(bundle);
-    ScatteredRays scatteredRays(candidates, lookahead);
-    Wave rayWave(pool, scatteredRays);
-    Packets packets(bundle, candidates, lookahead, rayWave);
-    Wave shaftWave(pool, packets);
+class BundleTracer {
+public:
+    VOXWALK_INLINE BundleTracer(const PoolView& pool, const Bundle& bundle) noexcept
+        : bundle_(bundle),
+          candidates_(pool, bundle),
+          lookahead_(bundle),
+          scatteredRays_(candidates_, lookahead_),
+          rayWave_(pool, scatteredRays_),
+          packets_(bundle, candidates_, lookahead_, rayWave_),
+          shaftWave_(pool, packets_) {}
 
-    const auto sendAlone = [&](const Ray3f* rays, int first, unsigned lanes) {
-        RayProbes probes;
-        const Fitness fitness = aim(bundle, rays, first, probes);
-        candidates.giveUp(fitness.unfit & lanes, first);
-        if ((fitness.live & lanes) != 0) rayWave.add(fitness.live & lanes, probes);
-    };
-    int first = 0;
-    while (bundle.count - first >= packetSize) {
-        const int packetCount = lesser((bundle.count - first) / packetSize, width);
-        bundle.clear(bundle.reader, first, first + packetCount * packetSize);
-        lookahead.pass(first + packetCount * packetSize);
+    VOXWALK_INLINE void run() {
+        int first = 0;
+        while (first + packetSize <= bundle_.count) first = sendRow(first);
+        bundle_.clear(bundle_.reader, first, bundle_.count);
+        sendAlone(first, bundle_.count);
+        shaftWave_.finish();
+        rayWave_.finish();
+        candidates_.report();
+    }
+
+private:
+    /// Returns where the row ends.
+    VOXWALK_INLINE int sendRow(int first) {
+        const PacketRow row(bundle_, first);
+        const int end = row.start(width);
+        bundle_.clear(bundle_.reader, first, end);
+        lookahead_.pass(end);
         AimedShafts shafts;
-        aimShafts(bundle, first, packetCount, shafts);
-        if (shafts.live != 0) shaftWave.add(shafts.live, shafts.probes);
-        for (const int packet : SetBits(~shafts.narrow & (bitAt(packetCount) - 1))) {
-            for (int at = first + packet * packetSize; at < first + (packet + 1) * packetSize; at += width) {
-                sendAlone(bundle.rays + at, at, allLanes);
-            }
+        if (row.tight() != 0) aimShafts(bundle_, row, shafts);
+        if (shafts.live != 0) shaftWave_.add(shafts.live, shafts.probes);
+        if (shafts.narrow == allLanes) return end;
+        for (const int lane : SetBits(shafts.narrow)) {
+            if (first < row.start(lane)) sendAlone(first, row.start(lane));
+            first = row.start(lane + 1);
         }
-        first += packetCount * packetSize;
+        sendAlone(first, end);
+        return end;
     }
-    for (; first < bundle.count; first += width) {
-        const int count = lesser(bundle.count - first, width);
-        bundle.clear(bundle.reader, first, first + count);
+
+    VOXWALK_NOINLINE void sendAlone(int first, int end) {
+        for (; first < end; first += width) {
+            RayProbes probes;
+            const Fitness fitness = first + width <= bundle_.count ? aim(bundle_, bundle_.rays + first, first, probes)
+                                                                   : aimLast(first, probes);
+            const unsigned lanes = firstLanes(end - first);
+            candidates_.giveUp(fitness.unfit & lanes, first);
+            if ((fitness.live & lanes) != 0) rayWave_.add(fitness.live & lanes, probes);
+        }
+    }
+
+    VOXWALK_NOINLINE Fitness aimLast(int first, RayProbes& probes) const noexcept {
         Ray3f padded[width];
-        for (int i = 0; i < count; ++i) padded[i] = bundle.rays[first + i];
-        sendAlone(padded, first, allLanes >> (width - count));
+        for (int lane = 0; lane < width; ++lane) padded[lane] = bundle_.rays[lesser(first + lane, bundle_.count - 1)];
+        return aim(bundle_, padded, first, probes);
     }
-    shaftWave.finish();
-    rayWave.finish();
-    candidates.report();
-}
+
+    const Bundle& bundle_;
+    Candidates candidates_;
+    Lookahead lookahead_;
+    ScatteredRays scatteredRays_;
+    Wave<ScatteredRays> rayWave_;
+    Packets packets_;
+    Wave<Packets> shaftWave_;
+};
+
+inline void traceBundle(const PoolView& pool, const Bundle& bundle) { BundleTracer(pool, bundle).run(); }
 // clang-format on
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::neon
 #endif
@@ -10624,9 +10725,10 @@ private:
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
             Group* const end = groups_ + groupCount_;
             for (Group* group = groups_; group != end; ++group) {
-                fetch(group->lanes.start.cell, group->fetched);
+                request(group->lanes.start.cell);
                 cross(*group);
             }
+            for (Group* group = groups_; group != end; ++group) fetch(group->lanes.start.cell, group->fetched);
             for (Group* group = groups_; group != end; ++group) meet(*group);
             for (Group* group = groups_; group != end; ++group) resume(*group);
             for (Group* group = groups_; group != end; ++group) findNearest(*group);
@@ -10650,6 +10752,16 @@ private:
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
             group.corner[i] = selectLanes(idle, Ints(group.lanes.probes.courses.cells[i]) & alignment, group.corner[i]);
+        }
+    }
+
+    /// A load that misses the cache would hold up all that follows it, and these do not.
+    VOXWALK_INLINE void request(const Ints& cells) const noexcept {
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < width; ++lane) {
+            const auto cell = static_cast<std::uint32_t>(laneOf(cells, lane));
+            prefetch(pool_.occupancy + cell);
+            prefetch(pool_.link + cell);
         }
     }
 
@@ -10770,10 +10882,113 @@ private:
     Lookahead& lookahead_;
 };
 
-// ==== query/kernels/shafts.inl ====
-// The space that a packet of neighbouring rays sweeps: a line down its middle, with a radius that grows along it.
+// ==== query/kernels/packet_cutter.inl ====
+// Cuts a bundle into packets of neighbouring rays.
 
 inline constexpr int packetSize = 16;
+
+/// How far apart the origins of a packet may be, in cells. A wider shaft loses to rays that travel alone.
+inline constexpr float packetBreadth = 8;
+
+/// Consecutive packets, one for each lane, with the least and the greatest of each number over their rays.
+class PacketRow {
+public:
+    /// Starts at the ray `first`, and stops where a full packet no longer fits. Spare lanes get rays with no direction.
+    VOXWALK_INLINE PacketRow(const Bundle& bundle, int first) noexcept {
+        for (; count_ < width && first + packetSize <= bundle.count; ++count_) {
+            starts_[count_] = first;
+            first += cut(bundle.rays + first);
+        }
+        for (int lane = count_; lane <= width; ++lane) starts_[lane] = first;
+        for (int lane = count_; lane < width; ++lane) least_[lane] = greatest_[lane] = Numbers{};
+    }
+
+    /// The packets whose origins are close, and whose directions agree in sign.
+    [[nodiscard]] VOXWALK_INLINE unsigned tight() const noexcept { return tight_; }
+
+    /// The first ray of a packet. That of the lane `width` is where the row ends.
+    [[nodiscard]] VOXWALK_INLINE int start(int lane) const noexcept { return starts_[lane]; }
+    [[nodiscard]] VOXWALK_INLINE Ints starts() const noexcept { return load<Ints>(starts_); }
+    [[nodiscard]] VOXWALK_INLINE Ints sizes() const noexcept { return load<Ints>(starts_ + 1) - starts(); }
+
+    [[nodiscard]] VOXWALK_INLINE RayFields least() const noexcept { return fieldsOf(least_); }
+    [[nodiscard]] VOXWALK_INLINE RayFields greatest() const noexcept { return fieldsOf(greatest_); }
+
+private:
+    using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
+
+    using Reals = float __attribute__((vector_size(sizeof(Ray3f))));
+
+    /// Fewer rays do not repay a shaft.
+    static constexpr int smallestPacket = 3;
+
+    /// The extremes of some rays, as integers that sort as the floats do. NaNs come outside the infinities.
+    struct Extremes {
+        Numbers least;
+        Numbers greatest;
+
+        /// Turns a float's bits into such an integer, and back.
+        VOXWALK_INLINE static Numbers sortable(Numbers bits) noexcept { return bits ^ (bits >> 31 & INT32_MAX); }
+
+        VOXWALK_INLINE static Extremes of(const Ray3f& ray) noexcept {
+            const Numbers numbers = sortable(load<Numbers>(&ray));
+            return {numbers, numbers};
+        }
+
+        [[nodiscard]] VOXWALK_INLINE Extremes with(const Ray3f& ray) const noexcept {
+            return {lower(least, of(ray).least), higher(greatest, of(ray).greatest)};
+        }
+
+        /// Whether no axis has rays that run forward and rays that run backward.
+        [[nodiscard]] VOXWALK_INLINE bool shareOctant() const noexcept {
+            return isNone(Numbers{0, 0, 0, -1, -1, -1, 0, 0} & (least < -1) & (greatest > 0));
+        }
+
+        [[nodiscard]] VOXWALK_INLINE bool startTogether() const noexcept {
+            return isNone(Numbers{-1, -1, -1, 0, 0, 0, 0, 0} & (finite(greatest) - finite(least) > packetBreadth));
+        }
+
+        VOXWALK_INLINE static Reals finite(Numbers numbers) noexcept {
+            const auto most = splat<Numbers>(bitsOfPower(100));
+            return Reals(sortable(higher(lower(numbers, most), ~most)));
+        }
+
+        VOXWALK_INLINE static bool isNone(Numbers mask) noexcept {
+            using Flags = std::int8_t __attribute__((vector_size(8)));
+            return __builtin_bit_cast(std::uint64_t, __builtin_convertvector(mask, Flags)) == 0;
+        }
+    };
+
+    /// Notes the next packet, and returns its size. One that straddles a jump, such as an outline, ends there.
+    VOXWALK_INLINE int cut(const Ray3f* rays) noexcept {
+        Extremes extremes = Extremes::of(rays[0]);
+        VOXWALK_UNROLL
+        for (int k = 1; k < packetSize; ++k) extremes = extremes.with(rays[k]);
+        int size = packetSize;
+        const bool shareOctant = extremes.shareOctant();
+        if (shareOctant && !extremes.startTogether()) [[unlikely]] {
+            extremes = Extremes::of(rays[0]);
+            for (size = 1; extremes.with(rays[size]).startTogether(); ++size) extremes = extremes.with(rays[size]);
+        }
+        tight_ |= unsigned{shareOctant && size >= smallestPacket} << count_;
+        least_[count_] = Extremes::sortable(extremes.least);
+        greatest_[count_] = Extremes::sortable(extremes.greatest);
+        return size;
+    }
+
+    VOXWALK_INLINE static RayFields fieldsOf(const Numbers (&rays)[width]) noexcept {
+        return loadFields([&](int lane) { return rays + lane; });
+    }
+
+    Numbers least_[width];
+    Numbers greatest_[width];
+    std::int32_t starts_[width + 1];
+    int count_ = 0;
+    unsigned tight_ = 0;
+};
+
+// ==== query/kernels/shafts.inl ====
+// The space that a packet of neighbouring rays sweeps: a line down its middle, with a radius that grows along it.
 
 /// What the descent needs of the shaft in each lane.
 ///
@@ -10782,6 +10997,9 @@ inline constexpr int packetSize = 16;
 struct ShaftProbes {
     /// A part is a sixteenth of the range of a 16-bit offset, which leaves room for a wide window.
     static constexpr float scale = 4096;
+
+    /// A shaft's number is that of its first ray, and its tag has the number of its rays here.
+    static constexpr int sizeShift = 16;
 
     LaneLines lines;
     Floats radius[projectionCount];
@@ -10815,72 +11033,19 @@ VOXWALK_INLINE LaneParts partsCrossedByShafts(const ShaftProbes& probes, const F
     return partsInWindows(probes.lines, windows);
 }
 
-/// The least and the greatest of each number over the rays of some packets, one for each lane.
-class PacketExtremes {
-public:
-    /// Lanes after `count` get rays with no direction.
-    VOXWALK_INLINE PacketExtremes(const Ray3f* rays, int count) noexcept {
-        for (int packet = 0; packet < count; ++packet, rays += packetSize) {
-            Numbers least = sortable(load<Numbers>(rays));
-            Numbers greatest = least;
-            VOXWALK_UNROLL
-            for (int k = 1; k < packetSize; ++k) {
-                const Numbers ray = sortable(load<Numbers>(rays + k));
-                least = lower(least, ray);
-                greatest = higher(greatest, ray);
-            }
-            store(&least_[packet], sortable(least));
-            store(&greatest_[packet], sortable(greatest));
-        }
-        for (int packet = count; packet < width; ++packet) least_[packet] = greatest_[packet] = Numbers{};
-    }
-
-    [[nodiscard]] VOXWALK_INLINE RayFields least() const noexcept { return fieldsOf(least_); }
-    [[nodiscard]] VOXWALK_INLINE RayFields greatest() const noexcept { return fieldsOf(greatest_); }
-
-private:
-    using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
-
-    /// Turns a float's bits into an integer that sorts as it does, and back. NaNs come outside the infinities.
-    VOXWALK_INLINE static Numbers sortable(Numbers bits) noexcept { return bits ^ (bits >> 31 & INT32_MAX); }
-
-    VOXWALK_INLINE static RayFields fieldsOf(const Numbers (&rays)[width]) noexcept {
-        return loadFields([&](int lane) { return rays + lane; });
-    }
-
-    Numbers least_[width];
-    Numbers greatest_[width];
-};
-
-/// The packets in which some rays run forward on an axis and others backward.
-VOXWALK_INLINE unsigned runBothWays(const RayFields& least, const RayFields& greatest) noexcept {
-    Ints differ{};
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i)
-        differ |= Ints(least.direction[i]) & ~Ints(greatest.direction[i]) & -magnitudeBits(least.direction[i]);
-    return laneBits(differ);
-}
-
 struct AimedShafts {
     ShaftProbes probes;
     unsigned narrow = 0;  ///< The packets that have a shaft. The rays of the others must travel alone.
     unsigned live = 0;    ///< Those whose shaft may reach the master cell.
 };
 
-/// Makes shafts for `count` packets of a bundle, from the ray `first` on.
-VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, int first, int count, AimedShafts& aimed) noexcept {
-    // Wider shafts lose to rays that travel alone. These are the most that origins may lie from the middle, in cells,
-    // and the least travel for each cell by which a ray parts from the middle line.
-    constexpr float breadth = 4;
+VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, const PacketRow& row, AimedShafts& aimed) noexcept {
+    // The least travel for each cell by which a ray parts from the middle line. A wider shaft loses to rays alone.
     constexpr float spread = 32;
 
-    const PacketExtremes extremes(bundle.rays + first, count);
-
     // Each ray's numbers lie between those of these two rays, and so do its first and last cells.
-    RayFields least = extremes.least();
-    RayFields greatest = extremes.greatest();
-    const unsigned mixed = runBothWays(least, greatest);
-    if ((~mixed & (allLanes >> (width - count))) == 0) return;
+    RayFields least = row.least();
+    RayFields greatest = row.greatest();
     const unsigned unfit = dropExtremes(bundle, least) | dropExtremes(bundle, greatest);
     least.tMax = greatest.tMax;
     const LaneRays low = inMasterFrame(bundle, least);
@@ -10912,16 +11077,15 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, int first, int coun
         // An axis at rest has its own rules, so either all the rays move on it or none does.
         isUnsuited |= (magnitudeBits(low.direction[i]) - 1) ^ (magnitudeBits(high.direction[i]) - 1);
     }
-    const Ints isNarrow = (higher(higher(extent[0], extent[1]), extent[2]) < breadth) &
-                          (higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed);
-    aimed.narrow = ~mixed & ~unfit & laneBits(isNarrow & ~isUnsuited);
+    const Ints isNarrow = higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed;
+    aimed.narrow = row.tight() & ~unfit & laneBits(isNarrow & ~isUnsuited);
     aimed.live = aimed.narrow & ~reach.emptyLanes();
 
     // At time t a ray is within extent + t parting of the middle line on each axis, and its progress is at least
     // rearProgress + t leastSpeed.
     ShaftProbes& probes = aimed.probes;
     probes.lines = linesAlong(origin, direction, splat<Floats>(ShaftProbes::scale));
-    probes.courses = coursesOf(reach, tagOf(low, laneNumbers() * packetSize + first));
+    probes.courses = coursesOf(reach, tagOf(low, row.starts() | row.sizes() << ShaftProbes::sizeShift));
     const Floats timePerProgress = 1 / (isNarrow ? leastSpeed : splat<Floats>(0x1p100F));
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) {
@@ -10945,7 +11109,7 @@ public:
     VOXWALK_INLINE Packets(const Bundle& bundle, Candidates& candidates, Lookahead& lookahead,
                            Wave<ScatteredRays>& scattered) noexcept
         : bundle_(bundle), candidates_(candidates), lookahead_(lookahead), scattered_(scattered) {
-        for (Ints& firstRays : firstRays_) firstRays = splat<Ints>(-1);
+        for (Ints& tags : tags_) tags = splat<Ints>(-1);
     }
 
     VOXWALK_INLINE static LaneParts crossed(const Probes& probes, const Floats (&centre)[3], Floats edge) noexcept {
@@ -10955,11 +11119,11 @@ public:
     VOXWALK_INLINE unsigned meet(unsigned lanes, const LaneBricks& bricks) {
         lookahead_.advance<width>();
         Packet* const packets = packets_ + bricks.firstLane;
-        Ints& firstRays = firstRays_[bricks.firstLane / width];
-        const Ints arrived = bricks.tag & (largestBundle - 1);
-        const unsigned fresh = lanes & nonZeroLanes(firstRays ^ arrived);
-        firstRays = selectLanes(fresh, arrived, firstRays);
-        for (const int lane : SetBits(fresh)) begin(packets[lane], laneOf(firstRays, lane));
+        Ints& tags = tags_[bricks.firstLane / width];
+
+        const unsigned fresh = lanes & nonZeroLanes(tags ^ bricks.tag);
+        tags = selectLanes(fresh, bricks.tag, tags);
+        for (const int lane : SetBits(fresh)) begin(packets[lane], laneOf(tags, lane));
 
         unsigned stopped = 0;
         for (const int lane : SetBits(lanes)) stopped |= unsigned{!search(packets[lane], bricks, lane)} << lane;
@@ -10979,12 +11143,14 @@ private:
         int brickCount;
     };
 
-    VOXWALK_INLINE void begin(Packet& packet, int first) {
+    VOXWALK_INLINE void begin(Packet& packet, std::int32_t tag) {
+        const int size = tag >> ShaftProbes::sizeShift & (2 * packetSize - 1);
         packet.brickCount = 0;
-        for (int g = 0; g < groupCount; ++g, first += width) {
+        for (int g = 0; g < groupCount; ++g) {
+            const int first = (tag & (largestBundle - 1)) + g * width;
             const Fitness fitness = aim(bundle_, bundle_.rays + first, first, packet.probes[g]);
-            packet.live[g] = fitness.live;
-            candidates_.giveUp(fitness.unfit, first);
+            packet.live[g] = fitness.live & firstLanes(size - g * width);
+            candidates_.giveUp(fitness.unfit & firstLanes(size - g * width), first);
         }
     }
 
@@ -11040,7 +11206,7 @@ private:
                     {passes, passes});
     }
 
-    Ints firstRays_[laneCount / width];  // of the last packet in each lane to reach a brick
+    Ints tags_[laneCount / width];  // of the last shaft in each lane to reach a brick
     Packet packets_[laneCount];
     const Bundle& bundle_;
     Candidates& candidates_;
@@ -11049,48 +11215,75 @@ private:
 };
 
 // ==== query/kernels/trace_bundle.inl ====
-// Sends each packet of a bundle's rays down a shaft if they are neighbours, and lets them travel alone if not.
+// Sends a bundle's rays down shafts where they are neighbours, and lets them travel alone where they are not.
 
-inline void traceBundle(const PoolView& pool, const Bundle& bundle) {
-    Candidates candidates(pool, bundle);
-    Lookahead lookahead(bundle);
-    ScatteredRays scatteredRays(candidates, lookahead);
-    Wave rayWave(pool, scatteredRays);
-    Packets packets(bundle, candidates, lookahead, rayWave);
-    Wave shaftWave(pool, packets);
+class BundleTracer {
+public:
+    VOXWALK_INLINE BundleTracer(const PoolView& pool, const Bundle& bundle) noexcept
+        : bundle_(bundle),
+          candidates_(pool, bundle),
+          lookahead_(bundle),
+          scatteredRays_(candidates_, lookahead_),
+          rayWave_(pool, scatteredRays_),
+          packets_(bundle, candidates_, lookahead_, rayWave_),
+          shaftWave_(pool, packets_) {}
 
-    const auto sendAlone = [&](const Ray3f* rays, int first, unsigned lanes) {
-        RayProbes probes;
-        const Fitness fitness = aim(bundle, rays, first, probes);
-        candidates.giveUp(fitness.unfit & lanes, first);
-        if ((fitness.live & lanes) != 0) rayWave.add(fitness.live & lanes, probes);
-    };
-    int first = 0;
-    while (bundle.count - first >= packetSize) {
-        const int packetCount = lesser((bundle.count - first) / packetSize, width);
-        bundle.clear(bundle.reader, first, first + packetCount * packetSize);
-        lookahead.pass(first + packetCount * packetSize);
+    VOXWALK_INLINE void run() {
+        int first = 0;
+        while (first + packetSize <= bundle_.count) first = sendRow(first);
+        bundle_.clear(bundle_.reader, first, bundle_.count);
+        sendAlone(first, bundle_.count);
+        shaftWave_.finish();
+        rayWave_.finish();
+        candidates_.report();
+    }
+
+private:
+    /// Returns where the row ends.
+    VOXWALK_INLINE int sendRow(int first) {
+        const PacketRow row(bundle_, first);
+        const int end = row.start(width);
+        bundle_.clear(bundle_.reader, first, end);
+        lookahead_.pass(end);
         AimedShafts shafts;
-        aimShafts(bundle, first, packetCount, shafts);
-        if (shafts.live != 0) shaftWave.add(shafts.live, shafts.probes);
-        for (const int packet : SetBits(~shafts.narrow & (bitAt(packetCount) - 1))) {
-            for (int at = first + packet * packetSize; at < first + (packet + 1) * packetSize; at += width) {
-                sendAlone(bundle.rays + at, at, allLanes);
-            }
+        if (row.tight() != 0) aimShafts(bundle_, row, shafts);
+        if (shafts.live != 0) shaftWave_.add(shafts.live, shafts.probes);
+        if (shafts.narrow == allLanes) return end;
+        for (const int lane : SetBits(shafts.narrow)) {
+            if (first < row.start(lane)) sendAlone(first, row.start(lane));
+            first = row.start(lane + 1);
         }
-        first += packetCount * packetSize;
+        sendAlone(first, end);
+        return end;
     }
-    for (; first < bundle.count; first += width) {
-        const int count = lesser(bundle.count - first, width);
-        bundle.clear(bundle.reader, first, first + count);
+
+    VOXWALK_NOINLINE void sendAlone(int first, int end) {
+        for (; first < end; first += width) {
+            RayProbes probes;
+            const Fitness fitness = first + width <= bundle_.count ? aim(bundle_, bundle_.rays + first, first, probes)
+                                                                   : aimLast(first, probes);
+            const unsigned lanes = firstLanes(end - first);
+            candidates_.giveUp(fitness.unfit & lanes, first);
+            if ((fitness.live & lanes) != 0) rayWave_.add(fitness.live & lanes, probes);
+        }
+    }
+
+    VOXWALK_NOINLINE Fitness aimLast(int first, RayProbes& probes) const noexcept {
         Ray3f padded[width];
-        for (int i = 0; i < count; ++i) padded[i] = bundle.rays[first + i];
-        sendAlone(padded, first, allLanes >> (width - count));
+        for (int lane = 0; lane < width; ++lane) padded[lane] = bundle_.rays[lesser(first + lane, bundle_.count - 1)];
+        return aim(bundle_, padded, first, probes);
     }
-    shaftWave.finish();
-    rayWave.finish();
-    candidates.report();
-}
+
+    const Bundle& bundle_;
+    Candidates candidates_;
+    Lookahead lookahead_;
+    ScatteredRays scatteredRays_;
+    Wave<ScatteredRays> rayWave_;
+    Packets packets_;
+    Wave<Packets> shaftWave_;
+};
+
+inline void traceBundle(const PoolView& pool, const Bundle& bundle) { BundleTracer(pool, bundle).run(); }
 // clang-format on
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::avx2
 VOXWALK_END_TARGET
@@ -11782,9 +11975,10 @@ private:
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
             Group* const end = groups_ + groupCount_;
             for (Group* group = groups_; group != end; ++group) {
-                fetch(group->lanes.start.cell, group->fetched);
+                request(group->lanes.start.cell);
                 cross(*group);
             }
+            for (Group* group = groups_; group != end; ++group) fetch(group->lanes.start.cell, group->fetched);
             for (Group* group = groups_; group != end; ++group) meet(*group);
             for (Group* group = groups_; group != end; ++group) resume(*group);
             for (Group* group = groups_; group != end; ++group) findNearest(*group);
@@ -11808,6 +12002,16 @@ private:
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
             group.corner[i] = selectLanes(idle, Ints(group.lanes.probes.courses.cells[i]) & alignment, group.corner[i]);
+        }
+    }
+
+    /// A load that misses the cache would hold up all that follows it, and these do not.
+    VOXWALK_INLINE void request(const Ints& cells) const noexcept {
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < width; ++lane) {
+            const auto cell = static_cast<std::uint32_t>(laneOf(cells, lane));
+            prefetch(pool_.occupancy + cell);
+            prefetch(pool_.link + cell);
         }
     }
 
@@ -11928,10 +12132,113 @@ private:
     Lookahead& lookahead_;
 };
 
-// ==== query/kernels/shafts.inl ====
-// The space that a packet of neighbouring rays sweeps: a line down its middle, with a radius that grows along it.
+// ==== query/kernels/packet_cutter.inl ====
+// Cuts a bundle into packets of neighbouring rays.
 
 inline constexpr int packetSize = 16;
+
+/// How far apart the origins of a packet may be, in cells. A wider shaft loses to rays that travel alone.
+inline constexpr float packetBreadth = 8;
+
+/// Consecutive packets, one for each lane, with the least and the greatest of each number over their rays.
+class PacketRow {
+public:
+    /// Starts at the ray `first`, and stops where a full packet no longer fits. Spare lanes get rays with no direction.
+    VOXWALK_INLINE PacketRow(const Bundle& bundle, int first) noexcept {
+        for (; count_ < width && first + packetSize <= bundle.count; ++count_) {
+            starts_[count_] = first;
+            first += cut(bundle.rays + first);
+        }
+        for (int lane = count_; lane <= width; ++lane) starts_[lane] = first;
+        for (int lane = count_; lane < width; ++lane) least_[lane] = greatest_[lane] = Numbers{};
+    }
+
+    /// The packets whose origins are close, and whose directions agree in sign.
+    [[nodiscard]] VOXWALK_INLINE unsigned tight() const noexcept { return tight_; }
+
+    /// The first ray of a packet. That of the lane `width` is where the row ends.
+    [[nodiscard]] VOXWALK_INLINE int start(int lane) const noexcept { return starts_[lane]; }
+    [[nodiscard]] VOXWALK_INLINE Ints starts() const noexcept { return load<Ints>(starts_); }
+    [[nodiscard]] VOXWALK_INLINE Ints sizes() const noexcept { return load<Ints>(starts_ + 1) - starts(); }
+
+    [[nodiscard]] VOXWALK_INLINE RayFields least() const noexcept { return fieldsOf(least_); }
+    [[nodiscard]] VOXWALK_INLINE RayFields greatest() const noexcept { return fieldsOf(greatest_); }
+
+private:
+    using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
+
+    using Reals = float __attribute__((vector_size(sizeof(Ray3f))));
+
+    /// Fewer rays do not repay a shaft.
+    static constexpr int smallestPacket = 3;
+
+    /// The extremes of some rays, as integers that sort as the floats do. NaNs come outside the infinities.
+    struct Extremes {
+        Numbers least;
+        Numbers greatest;
+
+        /// Turns a float's bits into such an integer, and back.
+        VOXWALK_INLINE static Numbers sortable(Numbers bits) noexcept { return bits ^ (bits >> 31 & INT32_MAX); }
+
+        VOXWALK_INLINE static Extremes of(const Ray3f& ray) noexcept {
+            const Numbers numbers = sortable(load<Numbers>(&ray));
+            return {numbers, numbers};
+        }
+
+        [[nodiscard]] VOXWALK_INLINE Extremes with(const Ray3f& ray) const noexcept {
+            return {lower(least, of(ray).least), higher(greatest, of(ray).greatest)};
+        }
+
+        /// Whether no axis has rays that run forward and rays that run backward.
+        [[nodiscard]] VOXWALK_INLINE bool shareOctant() const noexcept {
+            return isNone(Numbers{0, 0, 0, -1, -1, -1, 0, 0} & (least < -1) & (greatest > 0));
+        }
+
+        [[nodiscard]] VOXWALK_INLINE bool startTogether() const noexcept {
+            return isNone(Numbers{-1, -1, -1, 0, 0, 0, 0, 0} & (finite(greatest) - finite(least) > packetBreadth));
+        }
+
+        VOXWALK_INLINE static Reals finite(Numbers numbers) noexcept {
+            const auto most = splat<Numbers>(bitsOfPower(100));
+            return Reals(sortable(higher(lower(numbers, most), ~most)));
+        }
+
+        VOXWALK_INLINE static bool isNone(Numbers mask) noexcept {
+            using Flags = std::int8_t __attribute__((vector_size(8)));
+            return __builtin_bit_cast(std::uint64_t, __builtin_convertvector(mask, Flags)) == 0;
+        }
+    };
+
+    /// Notes the next packet, and returns its size. One that straddles a jump, such as an outline, ends there.
+    VOXWALK_INLINE int cut(const Ray3f* rays) noexcept {
+        Extremes extremes = Extremes::of(rays[0]);
+        VOXWALK_UNROLL
+        for (int k = 1; k < packetSize; ++k) extremes = extremes.with(rays[k]);
+        int size = packetSize;
+        const bool shareOctant = extremes.shareOctant();
+        if (shareOctant && !extremes.startTogether()) [[unlikely]] {
+            extremes = Extremes::of(rays[0]);
+            for (size = 1; extremes.with(rays[size]).startTogether(); ++size) extremes = extremes.with(rays[size]);
+        }
+        tight_ |= unsigned{shareOctant && size >= smallestPacket} << count_;
+        least_[count_] = Extremes::sortable(extremes.least);
+        greatest_[count_] = Extremes::sortable(extremes.greatest);
+        return size;
+    }
+
+    VOXWALK_INLINE static RayFields fieldsOf(const Numbers (&rays)[width]) noexcept {
+        return loadFields([&](int lane) { return rays + lane; });
+    }
+
+    Numbers least_[width];
+    Numbers greatest_[width];
+    std::int32_t starts_[width + 1];
+    int count_ = 0;
+    unsigned tight_ = 0;
+};
+
+// ==== query/kernels/shafts.inl ====
+// The space that a packet of neighbouring rays sweeps: a line down its middle, with a radius that grows along it.
 
 /// What the descent needs of the shaft in each lane.
 ///
@@ -11940,6 +12247,9 @@ inline constexpr int packetSize = 16;
 struct ShaftProbes {
     /// A part is a sixteenth of the range of a 16-bit offset, which leaves room for a wide window.
     static constexpr float scale = 4096;
+
+    /// A shaft's number is that of its first ray, and its tag has the number of its rays here.
+    static constexpr int sizeShift = 16;
 
     LaneLines lines;
     Floats radius[projectionCount];
@@ -11973,72 +12283,19 @@ VOXWALK_INLINE LaneParts partsCrossedByShafts(const ShaftProbes& probes, const F
     return partsInWindows(probes.lines, windows);
 }
 
-/// The least and the greatest of each number over the rays of some packets, one for each lane.
-class PacketExtremes {
-public:
-    /// Lanes after `count` get rays with no direction.
-    VOXWALK_INLINE PacketExtremes(const Ray3f* rays, int count) noexcept {
-        for (int packet = 0; packet < count; ++packet, rays += packetSize) {
-            Numbers least = sortable(load<Numbers>(rays));
-            Numbers greatest = least;
-            VOXWALK_UNROLL
-            for (int k = 1; k < packetSize; ++k) {
-                const Numbers ray = sortable(load<Numbers>(rays + k));
-                least = lower(least, ray);
-                greatest = higher(greatest, ray);
-            }
-            store(&least_[packet], sortable(least));
-            store(&greatest_[packet], sortable(greatest));
-        }
-        for (int packet = count; packet < width; ++packet) least_[packet] = greatest_[packet] = Numbers{};
-    }
-
-    [[nodiscard]] VOXWALK_INLINE RayFields least() const noexcept { return fieldsOf(least_); }
-    [[nodiscard]] VOXWALK_INLINE RayFields greatest() const noexcept { return fieldsOf(greatest_); }
-
-private:
-    using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
-
-    /// Turns a float's bits into an integer that sorts as it does, and back. NaNs come outside the infinities.
-    VOXWALK_INLINE static Numbers sortable(Numbers bits) noexcept { return bits ^ (bits >> 31 & INT32_MAX); }
-
-    VOXWALK_INLINE static RayFields fieldsOf(const Numbers (&rays)[width]) noexcept {
-        return loadFields([&](int lane) { return rays + lane; });
-    }
-
-    Numbers least_[width];
-    Numbers greatest_[width];
-};
-
-/// The packets in which some rays run forward on an axis and others backward.
-VOXWALK_INLINE unsigned runBothWays(const RayFields& least, const RayFields& greatest) noexcept {
-    Ints differ{};
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i)
-        differ |= Ints(least.direction[i]) & ~Ints(greatest.direction[i]) & -magnitudeBits(least.direction[i]);
-    return laneBits(differ);
-}
-
 struct AimedShafts {
     ShaftProbes probes;
     unsigned narrow = 0;  ///< The packets that have a shaft. The rays of the others must travel alone.
     unsigned live = 0;    ///< Those whose shaft may reach the master cell.
 };
 
-/// Makes shafts for `count` packets of a bundle, from the ray `first` on.
-VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, int first, int count, AimedShafts& aimed) noexcept {
-    // Wider shafts lose to rays that travel alone. These are the most that origins may lie from the middle, in cells,
-    // and the least travel for each cell by which a ray parts from the middle line.
-    constexpr float breadth = 4;
+VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, const PacketRow& row, AimedShafts& aimed) noexcept {
+    // The least travel for each cell by which a ray parts from the middle line. A wider shaft loses to rays alone.
     constexpr float spread = 32;
 
-    const PacketExtremes extremes(bundle.rays + first, count);
-
     // Each ray's numbers lie between those of these two rays, and so do its first and last cells.
-    RayFields least = extremes.least();
-    RayFields greatest = extremes.greatest();
-    const unsigned mixed = runBothWays(least, greatest);
-    if ((~mixed & (allLanes >> (width - count))) == 0) return;
+    RayFields least = row.least();
+    RayFields greatest = row.greatest();
     const unsigned unfit = dropExtremes(bundle, least) | dropExtremes(bundle, greatest);
     least.tMax = greatest.tMax;
     const LaneRays low = inMasterFrame(bundle, least);
@@ -12070,16 +12327,15 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, int first, int coun
         // An axis at rest has its own rules, so either all the rays move on it or none does.
         isUnsuited |= (magnitudeBits(low.direction[i]) - 1) ^ (magnitudeBits(high.direction[i]) - 1);
     }
-    const Ints isNarrow = (higher(higher(extent[0], extent[1]), extent[2]) < breadth) &
-                          (higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed);
-    aimed.narrow = ~mixed & ~unfit & laneBits(isNarrow & ~isUnsuited);
+    const Ints isNarrow = higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed;
+    aimed.narrow = row.tight() & ~unfit & laneBits(isNarrow & ~isUnsuited);
     aimed.live = aimed.narrow & ~reach.emptyLanes();
 
     // At time t a ray is within extent + t parting of the middle line on each axis, and its progress is at least
     // rearProgress + t leastSpeed.
     ShaftProbes& probes = aimed.probes;
     probes.lines = linesAlong(origin, direction, splat<Floats>(ShaftProbes::scale));
-    probes.courses = coursesOf(reach, tagOf(low, laneNumbers() * packetSize + first));
+    probes.courses = coursesOf(reach, tagOf(low, row.starts() | row.sizes() << ShaftProbes::sizeShift));
     const Floats timePerProgress = 1 / (isNarrow ? leastSpeed : splat<Floats>(0x1p100F));
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) {
@@ -12103,7 +12359,7 @@ public:
     VOXWALK_INLINE Packets(const Bundle& bundle, Candidates& candidates, Lookahead& lookahead,
                            Wave<ScatteredRays>& scattered) noexcept
         : bundle_(bundle), candidates_(candidates), lookahead_(lookahead), scattered_(scattered) {
-        for (Ints& firstRays : firstRays_) firstRays = splat<Ints>(-1);
+        for (Ints& tags : tags_) tags = splat<Ints>(-1);
     }
 
     VOXWALK_INLINE static LaneParts crossed(const Probes& probes, const Floats (&centre)[3], Floats edge) noexcept {
@@ -12113,11 +12369,11 @@ public:
     VOXWALK_INLINE unsigned meet(unsigned lanes, const LaneBricks& bricks) {
         lookahead_.advance<width>();
         Packet* const packets = packets_ + bricks.firstLane;
-        Ints& firstRays = firstRays_[bricks.firstLane / width];
-        const Ints arrived = bricks.tag & (largestBundle - 1);
-        const unsigned fresh = lanes & nonZeroLanes(firstRays ^ arrived);
-        firstRays = selectLanes(fresh, arrived, firstRays);
-        for (const int lane : SetBits(fresh)) begin(packets[lane], laneOf(firstRays, lane));
+        Ints& tags = tags_[bricks.firstLane / width];
+
+        const unsigned fresh = lanes & nonZeroLanes(tags ^ bricks.tag);
+        tags = selectLanes(fresh, bricks.tag, tags);
+        for (const int lane : SetBits(fresh)) begin(packets[lane], laneOf(tags, lane));
 
         unsigned stopped = 0;
         for (const int lane : SetBits(lanes)) stopped |= unsigned{!search(packets[lane], bricks, lane)} << lane;
@@ -12137,12 +12393,14 @@ private:
         int brickCount;
     };
 
-    VOXWALK_INLINE void begin(Packet& packet, int first) {
+    VOXWALK_INLINE void begin(Packet& packet, std::int32_t tag) {
+        const int size = tag >> ShaftProbes::sizeShift & (2 * packetSize - 1);
         packet.brickCount = 0;
-        for (int g = 0; g < groupCount; ++g, first += width) {
+        for (int g = 0; g < groupCount; ++g) {
+            const int first = (tag & (largestBundle - 1)) + g * width;
             const Fitness fitness = aim(bundle_, bundle_.rays + first, first, packet.probes[g]);
-            packet.live[g] = fitness.live;
-            candidates_.giveUp(fitness.unfit, first);
+            packet.live[g] = fitness.live & firstLanes(size - g * width);
+            candidates_.giveUp(fitness.unfit & firstLanes(size - g * width), first);
         }
     }
 
@@ -12198,7 +12456,7 @@ private:
                     {passes, passes});
     }
 
-    Ints firstRays_[laneCount / width];  // of the last packet in each lane to reach a brick
+    Ints tags_[laneCount / width];  // of the last shaft in each lane to reach a brick
     Packet packets_[laneCount];
     const Bundle& bundle_;
     Candidates& candidates_;
@@ -12207,48 +12465,75 @@ private:
 };
 
 // ==== query/kernels/trace_bundle.inl ====
-// Sends each packet of a bundle's rays down a shaft if they are neighbours, and lets them travel alone if not.
+// Sends a bundle's rays down shafts where they are neighbours, and lets them travel alone where they are not.
 
-inline void traceBundle(const PoolView& pool, const Bundle& bundle) {
-    Candidates candidates(pool, bundle);
-    Lookahead lookahead(bundle);
-    ScatteredRays scatteredRays(candidates, lookahead);
-    Wave rayWave(pool, scatteredRays);
-    Packets packets(bundle, candidates, lookahead, rayWave);
-    Wave shaftWave(pool, packets);
+class BundleTracer {
+public:
+    VOXWALK_INLINE BundleTracer(const PoolView& pool, const Bundle& bundle) noexcept
+        : bundle_(bundle),
+          candidates_(pool, bundle),
+          lookahead_(bundle),
+          scatteredRays_(candidates_, lookahead_),
+          rayWave_(pool, scatteredRays_),
+          packets_(bundle, candidates_, lookahead_, rayWave_),
+          shaftWave_(pool, packets_) {}
 
-    const auto sendAlone = [&](const Ray3f* rays, int first, unsigned lanes) {
-        RayProbes probes;
-        const Fitness fitness = aim(bundle, rays, first, probes);
-        candidates.giveUp(fitness.unfit & lanes, first);
-        if ((fitness.live & lanes) != 0) rayWave.add(fitness.live & lanes, probes);
-    };
-    int first = 0;
-    while (bundle.count - first >= packetSize) {
-        const int packetCount = lesser((bundle.count - first) / packetSize, width);
-        bundle.clear(bundle.reader, first, first + packetCount * packetSize);
-        lookahead.pass(first + packetCount * packetSize);
+    VOXWALK_INLINE void run() {
+        int first = 0;
+        while (first + packetSize <= bundle_.count) first = sendRow(first);
+        bundle_.clear(bundle_.reader, first, bundle_.count);
+        sendAlone(first, bundle_.count);
+        shaftWave_.finish();
+        rayWave_.finish();
+        candidates_.report();
+    }
+
+private:
+    /// Returns where the row ends.
+    VOXWALK_INLINE int sendRow(int first) {
+        const PacketRow row(bundle_, first);
+        const int end = row.start(width);
+        bundle_.clear(bundle_.reader, first, end);
+        lookahead_.pass(end);
         AimedShafts shafts;
-        aimShafts(bundle, first, packetCount, shafts);
-        if (shafts.live != 0) shaftWave.add(shafts.live, shafts.probes);
-        for (const int packet : SetBits(~shafts.narrow & (bitAt(packetCount) - 1))) {
-            for (int at = first + packet * packetSize; at < first + (packet + 1) * packetSize; at += width) {
-                sendAlone(bundle.rays + at, at, allLanes);
-            }
+        if (row.tight() != 0) aimShafts(bundle_, row, shafts);
+        if (shafts.live != 0) shaftWave_.add(shafts.live, shafts.probes);
+        if (shafts.narrow == allLanes) return end;
+        for (const int lane : SetBits(shafts.narrow)) {
+            if (first < row.start(lane)) sendAlone(first, row.start(lane));
+            first = row.start(lane + 1);
         }
-        first += packetCount * packetSize;
+        sendAlone(first, end);
+        return end;
     }
-    for (; first < bundle.count; first += width) {
-        const int count = lesser(bundle.count - first, width);
-        bundle.clear(bundle.reader, first, first + count);
+
+    VOXWALK_NOINLINE void sendAlone(int first, int end) {
+        for (; first < end; first += width) {
+            RayProbes probes;
+            const Fitness fitness = first + width <= bundle_.count ? aim(bundle_, bundle_.rays + first, first, probes)
+                                                                   : aimLast(first, probes);
+            const unsigned lanes = firstLanes(end - first);
+            candidates_.giveUp(fitness.unfit & lanes, first);
+            if ((fitness.live & lanes) != 0) rayWave_.add(fitness.live & lanes, probes);
+        }
+    }
+
+    VOXWALK_NOINLINE Fitness aimLast(int first, RayProbes& probes) const noexcept {
         Ray3f padded[width];
-        for (int i = 0; i < count; ++i) padded[i] = bundle.rays[first + i];
-        sendAlone(padded, first, allLanes >> (width - count));
+        for (int lane = 0; lane < width; ++lane) padded[lane] = bundle_.rays[lesser(first + lane, bundle_.count - 1)];
+        return aim(bundle_, padded, first, probes);
     }
-    shaftWave.finish();
-    rayWave.finish();
-    candidates.report();
-}
+
+    const Bundle& bundle_;
+    Candidates candidates_;
+    Lookahead lookahead_;
+    ScatteredRays scatteredRays_;
+    Wave<ScatteredRays> rayWave_;
+    Packets packets_;
+    Wave<Packets> shaftWave_;
+};
+
+inline void traceBundle(const PoolView& pool, const Bundle& bundle) { BundleTracer(pool, bundle).run(); }
 // clang-format on
 }
 VOXWALK_END_TARGET

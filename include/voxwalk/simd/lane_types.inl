@@ -13,6 +13,9 @@ using SixteenBytes = std::uint8_t __attribute__((vector_size(16)));
 
 inline constexpr unsigned allLanes = (1U << width) - 1;
 
+/// So many of the lanes, or none, or all.
+VOXWALK_ALWAYS_INLINE unsigned firstLanes(int count) noexcept { return (1U << clamped(count, 0, width)) - 1; }
+
 template <class Vector, class Element>
 VOXWALK_ALWAYS_INLINE Vector splat(Element value) noexcept {
     return value - Vector{};  // unlike adding zero, this changes no float

@@ -10,7 +10,7 @@ public:
     VOXWALK_INLINE Packets(const Bundle& bundle, Candidates& candidates, Lookahead& lookahead,
                            Wave<ScatteredRays>& scattered) noexcept
         : bundle_(bundle), candidates_(candidates), lookahead_(lookahead), scattered_(scattered) {
-        for (Ints& firstRays : firstRays_) firstRays = splat<Ints>(-1);
+        for (Ints& tags : tags_) tags = splat<Ints>(-1);
     }
 
     VOXWALK_INLINE static LaneParts crossed(const Probes& probes, const Floats (&centre)[3], Floats edge) noexcept {
@@ -20,11 +20,11 @@ public:
     VOXWALK_INLINE unsigned meet(unsigned lanes, const LaneBricks& bricks) {
         lookahead_.advance<width>();
         Packet* const packets = packets_ + bricks.firstLane;
-        Ints& firstRays = firstRays_[bricks.firstLane / width];
-        const Ints arrived = bricks.tag & (largestBundle - 1);
-        const unsigned fresh = lanes & nonZeroLanes(firstRays ^ arrived);
-        firstRays = selectLanes(fresh, arrived, firstRays);
-        for (const int lane : SetBits(fresh)) begin(packets[lane], laneOf(firstRays, lane));
+        Ints& tags = tags_[bricks.firstLane / width];
+
+        const unsigned fresh = lanes & nonZeroLanes(tags ^ bricks.tag);
+        tags = selectLanes(fresh, bricks.tag, tags);
+        for (const int lane : SetBits(fresh)) begin(packets[lane], laneOf(tags, lane));
 
         unsigned stopped = 0;
         for (const int lane : SetBits(lanes)) stopped |= unsigned{!search(packets[lane], bricks, lane)} << lane;
@@ -44,12 +44,14 @@ private:
         int brickCount;
     };
 
-    VOXWALK_INLINE void begin(Packet& packet, int first) {
+    VOXWALK_INLINE void begin(Packet& packet, std::int32_t tag) {
+        const int size = tag >> ShaftProbes::sizeShift & (2 * packetSize - 1);
         packet.brickCount = 0;
-        for (int g = 0; g < groupCount; ++g, first += width) {
+        for (int g = 0; g < groupCount; ++g) {
+            const int first = (tag & (largestBundle - 1)) + g * width;
             const Fitness fitness = aim(bundle_, bundle_.rays + first, first, packet.probes[g]);
-            packet.live[g] = fitness.live;
-            candidates_.giveUp(fitness.unfit, first);
+            packet.live[g] = fitness.live & firstLanes(size - g * width);
+            candidates_.giveUp(fitness.unfit & firstLanes(size - g * width), first);
         }
     }
 
@@ -105,7 +107,7 @@ private:
                     {passes, passes});
     }
 
-    Ints firstRays_[laneCount / width];  // of the last packet in each lane to reach a brick
+    Ints tags_[laneCount / width];  // of the last shaft in each lane to reach a brick
     Packet packets_[laneCount];
     const Bundle& bundle_;
     Candidates& candidates_;

@@ -1,7 +1,5 @@
 // The space that a packet of neighbouring rays sweeps: a line down its middle, with a radius that grows along it.
 
-inline constexpr int packetSize = 16;
-
 /// What the descent needs of the shaft in each lane.
 ///
 /// In each projection, every ray's offset from the middle line is within `radius + growth * progress`, where progress
@@ -9,6 +7,9 @@ inline constexpr int packetSize = 16;
 struct ShaftProbes {
     /// A part is a sixteenth of the range of a 16-bit offset, which leaves room for a wide window.
     static constexpr float scale = 4096;
+
+    /// A shaft's number is that of its first ray, and its tag has the number of its rays here.
+    static constexpr int sizeShift = 16;
 
     LaneLines lines;
     Floats radius[projectionCount];
@@ -42,72 +43,19 @@ VOXWALK_INLINE LaneParts partsCrossedByShafts(const ShaftProbes& probes, const F
     return partsInWindows(probes.lines, windows);
 }
 
-/// The least and the greatest of each number over the rays of some packets, one for each lane.
-class PacketExtremes {
-public:
-    /// Lanes after `count` get rays with no direction.
-    VOXWALK_INLINE PacketExtremes(const Ray3f* rays, int count) noexcept {
-        for (int packet = 0; packet < count; ++packet, rays += packetSize) {
-            Numbers least = sortable(load<Numbers>(rays));
-            Numbers greatest = least;
-            VOXWALK_UNROLL
-            for (int k = 1; k < packetSize; ++k) {
-                const Numbers ray = sortable(load<Numbers>(rays + k));
-                least = lower(least, ray);
-                greatest = higher(greatest, ray);
-            }
-            store(&least_[packet], sortable(least));
-            store(&greatest_[packet], sortable(greatest));
-        }
-        for (int packet = count; packet < width; ++packet) least_[packet] = greatest_[packet] = Numbers{};
-    }
-
-    [[nodiscard]] VOXWALK_INLINE RayFields least() const noexcept { return fieldsOf(least_); }
-    [[nodiscard]] VOXWALK_INLINE RayFields greatest() const noexcept { return fieldsOf(greatest_); }
-
-private:
-    using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
-
-    /// Turns a float's bits into an integer that sorts as it does, and back. NaNs come outside the infinities.
-    VOXWALK_INLINE static Numbers sortable(Numbers bits) noexcept { return bits ^ (bits >> 31 & INT32_MAX); }
-
-    VOXWALK_INLINE static RayFields fieldsOf(const Numbers (&rays)[width]) noexcept {
-        return loadFields([&](int lane) { return rays + lane; });
-    }
-
-    Numbers least_[width];
-    Numbers greatest_[width];
-};
-
-/// The packets in which some rays run forward on an axis and others backward.
-VOXWALK_INLINE unsigned runBothWays(const RayFields& least, const RayFields& greatest) noexcept {
-    Ints differ{};
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i)
-        differ |= Ints(least.direction[i]) & ~Ints(greatest.direction[i]) & -magnitudeBits(least.direction[i]);
-    return laneBits(differ);
-}
-
 struct AimedShafts {
     ShaftProbes probes;
     unsigned narrow = 0;  ///< The packets that have a shaft. The rays of the others must travel alone.
     unsigned live = 0;    ///< Those whose shaft may reach the master cell.
 };
 
-/// Makes shafts for `count` packets of a bundle, from the ray `first` on.
-VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, int first, int count, AimedShafts& aimed) noexcept {
-    // Wider shafts lose to rays that travel alone. These are the most that origins may lie from the middle, in cells,
-    // and the least travel for each cell by which a ray parts from the middle line.
-    constexpr float breadth = 4;
+VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, const PacketRow& row, AimedShafts& aimed) noexcept {
+    // The least travel for each cell by which a ray parts from the middle line. A wider shaft loses to rays alone.
     constexpr float spread = 32;
 
-    const PacketExtremes extremes(bundle.rays + first, count);
-
     // Each ray's numbers lie between those of these two rays, and so do its first and last cells.
-    RayFields least = extremes.least();
-    RayFields greatest = extremes.greatest();
-    const unsigned mixed = runBothWays(least, greatest);
-    if ((~mixed & (allLanes >> (width - count))) == 0) return;
+    RayFields least = row.least();
+    RayFields greatest = row.greatest();
     const unsigned unfit = dropExtremes(bundle, least) | dropExtremes(bundle, greatest);
     least.tMax = greatest.tMax;
     const LaneRays low = inMasterFrame(bundle, least);
@@ -139,16 +87,15 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, int first, int coun
         // An axis at rest has its own rules, so either all the rays move on it or none does.
         isUnsuited |= (magnitudeBits(low.direction[i]) - 1) ^ (magnitudeBits(high.direction[i]) - 1);
     }
-    const Ints isNarrow = (higher(higher(extent[0], extent[1]), extent[2]) < breadth) &
-                          (higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed);
-    aimed.narrow = ~mixed & ~unfit & laneBits(isNarrow & ~isUnsuited);
+    const Ints isNarrow = higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed;
+    aimed.narrow = row.tight() & ~unfit & laneBits(isNarrow & ~isUnsuited);
     aimed.live = aimed.narrow & ~reach.emptyLanes();
 
     // At time t a ray is within extent + t parting of the middle line on each axis, and its progress is at least
     // rearProgress + t leastSpeed.
     ShaftProbes& probes = aimed.probes;
     probes.lines = linesAlong(origin, direction, splat<Floats>(ShaftProbes::scale));
-    probes.courses = coursesOf(reach, tagOf(low, laneNumbers() * packetSize + first));
+    probes.courses = coursesOf(reach, tagOf(low, row.starts() | row.sizes() << ShaftProbes::sizeShift));
     const Floats timePerProgress = 1 / (isNarrow ? leastSpeed : splat<Floats>(0x1p100F));
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) {

@@ -1,42 +1,69 @@
-// Sends each packet of a bundle's rays down a shaft if they are neighbours, and lets them travel alone if not.
+// Sends a bundle's rays down shafts where they are neighbours, and lets them travel alone where they are not.
 
-inline void traceBundle(const PoolView& pool, const Bundle& bundle) {
-    Candidates candidates(pool, bundle);
-    Lookahead lookahead(bundle);
-    ScatteredRays scatteredRays(candidates, lookahead);
-    Wave rayWave(pool, scatteredRays);
-    Packets packets(bundle, candidates, lookahead, rayWave);
-    Wave shaftWave(pool, packets);
+class BundleTracer {
+public:
+    VOXWALK_INLINE BundleTracer(const PoolView& pool, const Bundle& bundle) noexcept
+        : bundle_(bundle),
+          candidates_(pool, bundle),
+          lookahead_(bundle),
+          scatteredRays_(candidates_, lookahead_),
+          rayWave_(pool, scatteredRays_),
+          packets_(bundle, candidates_, lookahead_, rayWave_),
+          shaftWave_(pool, packets_) {}
 
-    const auto sendAlone = [&](const Ray3f* rays, int first, unsigned lanes) {
-        RayProbes probes;
-        const Fitness fitness = aim(bundle, rays, first, probes);
-        candidates.giveUp(fitness.unfit & lanes, first);
-        if ((fitness.live & lanes) != 0) rayWave.add(fitness.live & lanes, probes);
-    };
-    int first = 0;
-    while (bundle.count - first >= packetSize) {
-        const int packetCount = lesser((bundle.count - first) / packetSize, width);
-        bundle.clear(bundle.reader, first, first + packetCount * packetSize);
-        lookahead.pass(first + packetCount * packetSize);
+    VOXWALK_INLINE void run() {
+        int first = 0;
+        while (first + packetSize <= bundle_.count) first = sendRow(first);
+        bundle_.clear(bundle_.reader, first, bundle_.count);
+        sendAlone(first, bundle_.count);
+        shaftWave_.finish();
+        rayWave_.finish();
+        candidates_.report();
+    }
+
+private:
+    /// Returns where the row ends.
+    VOXWALK_INLINE int sendRow(int first) {
+        const PacketRow row(bundle_, first);
+        const int end = row.start(width);
+        bundle_.clear(bundle_.reader, first, end);
+        lookahead_.pass(end);
         AimedShafts shafts;
-        aimShafts(bundle, first, packetCount, shafts);
-        if (shafts.live != 0) shaftWave.add(shafts.live, shafts.probes);
-        for (const int packet : SetBits(~shafts.narrow & (bitAt(packetCount) - 1))) {
-            for (int at = first + packet * packetSize; at < first + (packet + 1) * packetSize; at += width) {
-                sendAlone(bundle.rays + at, at, allLanes);
-            }
+        if (row.tight() != 0) aimShafts(bundle_, row, shafts);
+        if (shafts.live != 0) shaftWave_.add(shafts.live, shafts.probes);
+        if (shafts.narrow == allLanes) return end;
+        for (const int lane : SetBits(shafts.narrow)) {
+            if (first < row.start(lane)) sendAlone(first, row.start(lane));
+            first = row.start(lane + 1);
         }
-        first += packetCount * packetSize;
+        sendAlone(first, end);
+        return end;
     }
-    for (; first < bundle.count; first += width) {
-        const int count = lesser(bundle.count - first, width);
-        bundle.clear(bundle.reader, first, first + count);
+
+    VOXWALK_NOINLINE void sendAlone(int first, int end) {
+        for (; first < end; first += width) {
+            RayProbes probes;
+            const Fitness fitness = first + width <= bundle_.count ? aim(bundle_, bundle_.rays + first, first, probes)
+                                                                   : aimLast(first, probes);
+            const unsigned lanes = firstLanes(end - first);
+            candidates_.giveUp(fitness.unfit & lanes, first);
+            if ((fitness.live & lanes) != 0) rayWave_.add(fitness.live & lanes, probes);
+        }
+    }
+
+    VOXWALK_NOINLINE Fitness aimLast(int first, RayProbes& probes) const noexcept {
         Ray3f padded[width];
-        for (int i = 0; i < count; ++i) padded[i] = bundle.rays[first + i];
-        sendAlone(padded, first, allLanes >> (width - count));
+        for (int lane = 0; lane < width; ++lane) padded[lane] = bundle_.rays[lesser(first + lane, bundle_.count - 1)];
+        return aim(bundle_, padded, first, probes);
     }
-    shaftWave.finish();
-    rayWave.finish();
-    candidates.report();
-}
+
+    const Bundle& bundle_;
+    Candidates candidates_;
+    Lookahead lookahead_;
+    ScatteredRays scatteredRays_;
+    Wave<ScatteredRays> rayWave_;
+    Packets packets_;
+    Wave<Packets> shaftWave_;
+};
+
+inline void traceBundle(const PoolView& pool, const Bundle& bundle) { BundleTracer(pool, bundle).run(); }

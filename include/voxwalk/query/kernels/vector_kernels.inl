@@ -8,6 +8,7 @@
 #include "lane_queue.inl"
 #include "wave.inl"
 #include "scattered_rays.inl"
+#include "packet_cutter.inl"
 #include "shafts.inl"
 #include "packets.inl"
 #include "trace_bundle.inl"

@@ -114,9 +114,10 @@ private:
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
             Group* const end = groups_ + groupCount_;
             for (Group* group = groups_; group != end; ++group) {
-                fetch(group->lanes.start.cell, group->fetched);
+                request(group->lanes.start.cell);
                 cross(*group);
             }
+            for (Group* group = groups_; group != end; ++group) fetch(group->lanes.start.cell, group->fetched);
             for (Group* group = groups_; group != end; ++group) meet(*group);
             for (Group* group = groups_; group != end; ++group) resume(*group);
             for (Group* group = groups_; group != end; ++group) findNearest(*group);
@@ -140,6 +141,16 @@ private:
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
             group.corner[i] = selectLanes(idle, Ints(group.lanes.probes.courses.cells[i]) & alignment, group.corner[i]);
+        }
+    }
+
+    /// A load that misses the cache would hold up all that follows it, and these do not.
+    VOXWALK_INLINE void request(const Ints& cells) const noexcept {
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < width; ++lane) {
+            const auto cell = static_cast<std::uint32_t>(laneOf(cells, lane));
+            prefetch(pool_.occupancy + cell);
+            prefetch(pool_.link + cell);
         }
     }
 
