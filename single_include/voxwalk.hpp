@@ -13457,18 +13457,14 @@ public:
     [[nodiscard]] VOXWALK_ALWAYS_INLINE bool find(const Box3i& cells, Vec3i& found) const {
         const Box3i asked = intersection(cells, bounds_);
         if (asked.empty()) return false;
-        // One loop, as the lengths of three short ones cannot be foreseen.
-        for (Vec3i cell = asked.min; cell.z < asked.max.z;) {
-            if ((*isSolid_)(Vec3i(cell))) {
-                found = cell;
-                return true;
+        for (std::int32_t z = asked.min.z; z < asked.max.z; ++z) {
+            for (std::int32_t y = asked.min.y; y < asked.max.y; ++y) {
+                for (std::int32_t x = asked.min.x; x < asked.max.x; ++x) {
+                    if (!(*isSolid_)(Vec3i{x, y, z})) continue;
+                    found = {x, y, z};
+                    return true;
+                }
             }
-            const std::int32_t isRowDone = opaque(-std::int32_t{++cell.x == asked.max.x});
-            cell.x ^= isRowDone & (asked.max.x ^ asked.min.x);
-            cell.y -= isRowDone;
-            const std::int32_t isLayerDone = opaque(-std::int32_t{cell.y == asked.max.y});
-            cell.y ^= isLayerDone & (asked.max.y ^ asked.min.y);
-            cell.z -= isLayerDone;
         }
         return false;
     }
@@ -13611,6 +13607,20 @@ VOXWALK_ALWAYS_INLINE Span roundedSpan(const Span& wanted, double width, std::in
     return roundedRigidly<T>(wanted, width, low, high);
 }
 
+/// Adds `motion` to an ordinary `box`, if that keeps its size. Rounding is monotonic, so it crosses no plane.
+template <Real T>
+VOXWALK_ALWAYS_INLINE bool movesRigidly(Box<T, 3>& box, const Vec<T, 3>& motion) noexcept {
+    Box<T, 3> moved;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        moved.min[i] = opaque(box.min[i] + motion[i]);
+        moved.max[i] = opaque(box.max[i] + motion[i]);
+        if (opaque(double{moved.max[i]} - moved.min[i]) != opaque(double{box.max[i]} - box.min[i])) return false;
+    }
+    box = moved;
+    return true;
+}
+
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
@@ -13640,7 +13650,8 @@ public:
             const double low = wide(box.min[i]);
             const double high = wide(box.max[i]);
             flip_[i] = -static_cast<std::int32_t>(bitsOf(motion[i]) / FloatFormat<T>::sign);
-            const Span span = flipped(Span{low, high}, flip_[i]);
+            sign_[i] = signOf(wide(motion[i]));
+            const Span span = mirrored({low, high}, i);
             trailing_[i] = span.back;
             leading_[i] = span.front;
             speed_[i] = magnitudeOf(wide(motion[i]));
@@ -13725,8 +13736,9 @@ public:
     /// The moving axes on which it starts with its leading face on the far side of `first`, its firstCells.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE Axes touching(const Box3i& first) const noexcept {
         const auto touches = [&](int i) {
-            const double plane = first.max[i];
-            const bool isOnPlane = IsOrdinary ? leading_[i] >= plane : rankOf(leading_[i]) == rankOf(plane);
+            // The ordinary test need not wait for `first`.
+            const bool isOnPlane =
+                IsOrdinary ? isWhole(-leading_[i]) : rankOf(leading_[i]) == rankOf(static_cast<double>(first.max[i]));
             return axisIf(i, isOnPlane) & axisIf(i, moves(i));
         };
         return touches(0) | touches(1) | touches(2);
@@ -13748,7 +13760,7 @@ public:
             const double width = opaque(leading_[i] - trailing_[i]);
             const Span wanted = hasBit(flush, i) ? Span{cells.max[i] - width, static_cast<double>(cells.max[i])}
                                                  : Span{trailing_[i] + travel, leading_[i] + travel};
-            const Span span = flipped(roundedSpan<T>(wanted, width, cells.min[i], cells.max[i]), flip_[i]);
+            const Span span = mirrored(roundedSpan<T>(wanted, width, cells.min[i], cells.max[i]), i);
             box.min[i] = static_cast<T>(span.back + 0.0);  // never -0
             box.max[i] = static_cast<T>(span.front + 0.0);
         }
@@ -13758,6 +13770,17 @@ private:
     [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isTame() const noexcept { return IsOrdinary || isTame_; }
 
     [[nodiscard]] VOXWALK_ALWAYS_INLINE bool moves(int axis) const noexcept { return bitsOf(speed_[axis]) != 0; }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Span mirrored(const Span& span, int axis) const noexcept {
+        if constexpr (!IsOrdinary) return flipped(span, flip_[axis]);
+        const double a = opaque(span.back * sign_[axis]);
+        const double b = opaque(span.front * sign_[axis]);
+        return {opaque(lesser(a, b)), opaque(greater(a, b))};
+    }
+
+    VOXWALK_ALWAYS_INLINE static bool isWhole(double coordinate) noexcept {
+        return magnitudeBits(static_cast<double>(static_cast<std::int64_t>(coordinate)) - coordinate) == 0;
+    }
 
     VOXWALK_ALWAYS_INLINE static std::int32_t cellOf(double coordinate) noexcept {
         return IsOrdinary ? static_cast<std::int32_t>(floorOf(coordinate)) : positionOf(coordinate, false).floor;
@@ -13776,6 +13799,7 @@ private:
     double trailing_[3];
     double leading_[3];
     double speed_[3];
+    double sign_[3];
     Vec3i flip_;
     bool isTame_ = true;
 };
@@ -13816,14 +13840,18 @@ public:
         : solids_(solids), path_(box, motion) {}
 
     /// Takes a result that holds the box at the start.
-    VOXWALK_ALWAYS_INLINE void run(SweepResult<T>& result) const {
+    VOXWALK_ALWAYS_INLINE void run(const Vec<T, 3>& motion, SweepResult<T>& result) const {
         Box3i first = path_.firstCells();
         // A box that rests on something is stopped here, before any time has to be compared.
         if (const Axes touching = path_.touching(first); touching != 0 && !enter(first, touching, result)) return;
         const Box3i last = path_.lastCells();
-        if (isShort(first, last) ? stepThrough(first, last, result) : search(first, last, result)) return;
+        const bool entersNothing =
+            ((first.max.x ^ last.max.x) | (first.max.y ^ last.max.y) | (first.max.z ^ last.max.z)) == 0;
+        if (!entersNothing &&
+            (isShort(first, last) ? stepThrough(first, last, result) : search(Box3i(first), Box3i(last), result)))
+            return;
         result.t = 1;
-        path_.place(result.box, 1, last, 0);
+        if (!IsOrdinary || !movesRigidly(result.box, motion)) path_.place(result.box, 1, last, 0);
     }
 
 private:
@@ -13926,7 +13954,7 @@ private:
 template <Real T, class Solids>
 VOXWALK_NOINLINE void sweepAnyNumbers(const Solids& solids, const Vec<T, 3>& motion, SweepResult<T>& result) {
     if (!isSolidBox(result.box) || !isValid(Ray<T, 3>{{}, motion})) return;
-    Sweeper<T, false, Solids>(solids, result.box, motion).run(result);
+    Sweeper<T, false, Solids>(solids, result.box, motion).run(motion, result);
 }
 
 }  // namespace detail
@@ -13945,7 +13973,7 @@ template <World W, detail::Real T>
     if (!detail::areOrdinary(box, motion)) [[unlikely]] {
         detail::sweepAnyNumbers(solids, motion, result);
     } else if (!box.empty()) {
-        detail::Sweeper<T, true, decltype(solids)>(solids, box, motion).run(result);
+        detail::Sweeper<T, true, decltype(solids)>(solids, box, motion).run(motion, result);
     }
     return result;
 }

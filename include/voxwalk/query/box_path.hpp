@@ -35,7 +35,8 @@ public:
             const double low = wide(box.min[i]);
             const double high = wide(box.max[i]);
             flip_[i] = -static_cast<std::int32_t>(bitsOf(motion[i]) / FloatFormat<T>::sign);
-            const Span span = flipped(Span{low, high}, flip_[i]);
+            sign_[i] = signOf(wide(motion[i]));
+            const Span span = mirrored({low, high}, i);
             trailing_[i] = span.back;
             leading_[i] = span.front;
             speed_[i] = magnitudeOf(wide(motion[i]));
@@ -120,8 +121,9 @@ public:
     /// The moving axes on which it starts with its leading face on the far side of `first`, its firstCells.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE Axes touching(const Box3i& first) const noexcept {
         const auto touches = [&](int i) {
-            const double plane = first.max[i];
-            const bool isOnPlane = IsOrdinary ? leading_[i] >= plane : rankOf(leading_[i]) == rankOf(plane);
+            // The ordinary test need not wait for `first`.
+            const bool isOnPlane =
+                IsOrdinary ? isWhole(-leading_[i]) : rankOf(leading_[i]) == rankOf(static_cast<double>(first.max[i]));
             return axisIf(i, isOnPlane) & axisIf(i, moves(i));
         };
         return touches(0) | touches(1) | touches(2);
@@ -143,7 +145,7 @@ public:
             const double width = opaque(leading_[i] - trailing_[i]);
             const Span wanted = hasBit(flush, i) ? Span{cells.max[i] - width, static_cast<double>(cells.max[i])}
                                                  : Span{trailing_[i] + travel, leading_[i] + travel};
-            const Span span = flipped(roundedSpan<T>(wanted, width, cells.min[i], cells.max[i]), flip_[i]);
+            const Span span = mirrored(roundedSpan<T>(wanted, width, cells.min[i], cells.max[i]), i);
             box.min[i] = static_cast<T>(span.back + 0.0);  // never -0
             box.max[i] = static_cast<T>(span.front + 0.0);
         }
@@ -153,6 +155,17 @@ private:
     [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isTame() const noexcept { return IsOrdinary || isTame_; }
 
     [[nodiscard]] VOXWALK_ALWAYS_INLINE bool moves(int axis) const noexcept { return bitsOf(speed_[axis]) != 0; }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Span mirrored(const Span& span, int axis) const noexcept {
+        if constexpr (!IsOrdinary) return flipped(span, flip_[axis]);
+        const double a = opaque(span.back * sign_[axis]);
+        const double b = opaque(span.front * sign_[axis]);
+        return {opaque(lesser(a, b)), opaque(greater(a, b))};
+    }
+
+    VOXWALK_ALWAYS_INLINE static bool isWhole(double coordinate) noexcept {
+        return magnitudeBits(static_cast<double>(static_cast<std::int64_t>(coordinate)) - coordinate) == 0;
+    }
 
     VOXWALK_ALWAYS_INLINE static std::int32_t cellOf(double coordinate) noexcept {
         return IsOrdinary ? static_cast<std::int32_t>(floorOf(coordinate)) : positionOf(coordinate, false).floor;
@@ -171,6 +184,7 @@ private:
     double trailing_[3];
     double leading_[3];
     double speed_[3];
+    double sign_[3];
     Vec3i flip_;
     bool isTame_ = true;
 };

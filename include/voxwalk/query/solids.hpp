@@ -73,18 +73,14 @@ public:
     [[nodiscard]] VOXWALK_ALWAYS_INLINE bool find(const Box3i& cells, Vec3i& found) const {
         const Box3i asked = intersection(cells, bounds_);
         if (asked.empty()) return false;
-        // One loop, as the lengths of three short ones cannot be foreseen.
-        for (Vec3i cell = asked.min; cell.z < asked.max.z;) {
-            if ((*isSolid_)(Vec3i(cell))) {
-                found = cell;
-                return true;
+        for (std::int32_t z = asked.min.z; z < asked.max.z; ++z) {
+            for (std::int32_t y = asked.min.y; y < asked.max.y; ++y) {
+                for (std::int32_t x = asked.min.x; x < asked.max.x; ++x) {
+                    if (!(*isSolid_)(Vec3i{x, y, z})) continue;
+                    found = {x, y, z};
+                    return true;
+                }
             }
-            const std::int32_t isRowDone = opaque(-std::int32_t{++cell.x == asked.max.x});
-            cell.x ^= isRowDone & (asked.max.x ^ asked.min.x);
-            cell.y -= isRowDone;
-            const std::int32_t isLayerDone = opaque(-std::int32_t{cell.y == asked.max.y});
-            cell.y ^= isLayerDone & (asked.max.y ^ asked.min.y);
-            cell.z -= isLayerDone;
         }
         return false;
     }

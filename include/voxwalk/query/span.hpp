@@ -69,4 +69,18 @@ VOXWALK_ALWAYS_INLINE Span roundedSpan(const Span& wanted, double width, std::in
     return roundedRigidly<T>(wanted, width, low, high);
 }
 
+/// Adds `motion` to an ordinary `box`, if that keeps its size. Rounding is monotonic, so it crosses no plane.
+template <Real T>
+VOXWALK_ALWAYS_INLINE bool movesRigidly(Box<T, 3>& box, const Vec<T, 3>& motion) noexcept {
+    Box<T, 3> moved;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        moved.min[i] = opaque(box.min[i] + motion[i]);
+        moved.max[i] = opaque(box.max[i] + motion[i]);
+        if (opaque(double{moved.max[i]} - moved.min[i]) != opaque(double{box.max[i]} - box.min[i])) return false;
+    }
+    box = moved;
+    return true;
+}
+
 }  // namespace voxwalk::inline VOXWALK_ISA::detail

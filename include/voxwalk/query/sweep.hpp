@@ -40,14 +40,18 @@ public:
         : solids_(solids), path_(box, motion) {}
 
     /// Takes a result that holds the box at the start.
-    VOXWALK_ALWAYS_INLINE void run(SweepResult<T>& result) const {
+    VOXWALK_ALWAYS_INLINE void run(const Vec<T, 3>& motion, SweepResult<T>& result) const {
         Box3i first = path_.firstCells();
         // A box that rests on something is stopped here, before any time has to be compared.
         if (const Axes touching = path_.touching(first); touching != 0 && !enter(first, touching, result)) return;
         const Box3i last = path_.lastCells();
-        if (isShort(first, last) ? stepThrough(first, last, result) : search(first, last, result)) return;
+        const bool entersNothing =
+            ((first.max.x ^ last.max.x) | (first.max.y ^ last.max.y) | (first.max.z ^ last.max.z)) == 0;
+        if (!entersNothing &&
+            (isShort(first, last) ? stepThrough(first, last, result) : search(Box3i(first), Box3i(last), result)))
+            return;
         result.t = 1;
-        path_.place(result.box, 1, last, 0);
+        if (!IsOrdinary || !movesRigidly(result.box, motion)) path_.place(result.box, 1, last, 0);
     }
 
 private:
@@ -150,7 +154,7 @@ private:
 template <Real T, class Solids>
 VOXWALK_NOINLINE void sweepAnyNumbers(const Solids& solids, const Vec<T, 3>& motion, SweepResult<T>& result) {
     if (!isSolidBox(result.box) || !isValid(Ray<T, 3>{{}, motion})) return;
-    Sweeper<T, false, Solids>(solids, result.box, motion).run(result);
+    Sweeper<T, false, Solids>(solids, result.box, motion).run(motion, result);
 }
 
 }  // namespace detail
@@ -169,7 +173,7 @@ template <World W, detail::Real T>
     if (!detail::areOrdinary(box, motion)) [[unlikely]] {
         detail::sweepAnyNumbers(solids, motion, result);
     } else if (!box.empty()) {
-        detail::Sweeper<T, true, decltype(solids)>(solids, box, motion).run(result);
+        detail::Sweeper<T, true, decltype(solids)>(solids, box, motion).run(motion, result);
     }
     return result;
 }
