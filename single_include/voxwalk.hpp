@@ -8035,8 +8035,10 @@ VOXWALK_ALWAYS_INLINE unsigned nonZeroLanes(Ints a) noexcept { return allLanes ^
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
-/// Offsets and ray numbers have 16 bits in the kernels, and floats blur the cells of a master cell above 2^14 wide.
+/// Coordinates have 14 bits in the kernels, and floats would blur the cells of a wider master cell.
 inline constexpr int deepestBundleLevel = 6;
+
+/// A ray's number has 15 bits there.
 inline constexpr int largestBundle = 1 << 15;
 
 /// Rays that have found their first occupied cell, in no fixed order. A ray that is never reported hits nothing.
@@ -8055,8 +8057,10 @@ struct Findings {
     std::uint32_t leaf[capacity];
 };
 
-/// Rays for the kernels. Each may stand for a line from which it differs by two roundings in each number, so long as
-/// its origin has the same floor and is whole only if the line's is. Rays with any tMin but 0 come back unfit.
+/// Rays for the kernels. Rays with any tMin but zero come back unfit.
+///
+/// One whose tMin is -0 may stand for a line from which it differs by two roundings in each number, so long as its
+/// origin has the same floor and is whole only if the line's is.
 struct Bundle {
     const Ray3f* rays;
     int count;
@@ -8064,6 +8068,7 @@ struct Bundle {
     std::int32_t edge;  ///< The master cell's.
     Ties ties;
     bool areEndsOpen;
+    bool readsVoxels;
 
     const void* answers;  ///< Only to be prefetched.
     std::size_t answerSize;
@@ -9065,6 +9070,10 @@ public:
         for (int at = 0; at < found_.count; at += width) unpack(at);
         for (int at = 0; at < found_.count; at += width) {
             const RayFields given = loadFields([&](int lane) { return bundle_.rays + found_.ray[at + lane]; });
+            if (bundle_.readsVoxels) {
+                VOXWALK_UNROLL
+                for (int lane = 0; lane < width; ++lane) prefetch(pool_.form + found_.leaf[at + lane]);
+            }
             const auto cellOn = [&](int i) { return load<Ints>(found_.cell[i] + at) - pool_.master.corner[i]; };
             store(found_.verdict + at, judge(inMasterFrame(bundle_, given), {cellOn(0), cellOn(1), cellOn(2)},
                                              load<Ints>(found_.verdict + at)));
@@ -9078,11 +9087,12 @@ private:
     VOXWALK_INLINE void unpack(int at) noexcept {
         // Spare lanes repeat the last entry.
         const Ints order = lower(laneNumbers(), splat<Ints>(found_.count - 1 - at));
-        const auto entries = [&](const std::int32_t* field) { return permute(load<Ints>(field + at), order); };
+        const auto entries = [&](const auto* field) { return permute(load<Ints>(field + at), order); };
         const Ints tagAndZ = entries(found_.ray);
         const Ints xAndY = entries(found_.verdict);
         const Ints part = numberOf(nearestOf({entries(found_.cell[0]), entries(found_.cell[1])}, tagAndZ));
         const Vec3i& corner = pool_.master.corner;
+        store(found_.leaf + at, entries(found_.leaf));
         store(found_.ray + at, tagAndZ & (largestBundle - 1));
         store(found_.verdict + at, (tagAndZ & LaneCourses::onLattice) != 0);
         store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x + (part & 3));
@@ -9451,7 +9461,7 @@ private:
     using Reals = float __attribute__((vector_size(sizeof(Ray3f))));
 
     /// Fewer rays do not repay a shaft.
-    static constexpr int smallestPacket = 3;
+    static constexpr int smallestPacket = 4;
 
     /// The extremes of some rays, as integers that sort as the floats do. NaNs come outside the infinities.
     struct Extremes {
@@ -10534,6 +10544,10 @@ public:
         for (int at = 0; at < found_.count; at += width) unpack(at);
         for (int at = 0; at < found_.count; at += width) {
             const RayFields given = loadFields([&](int lane) { return bundle_.rays + found_.ray[at + lane]; });
+            if (bundle_.readsVoxels) {
+                VOXWALK_UNROLL
+                for (int lane = 0; lane < width; ++lane) prefetch(pool_.form + found_.leaf[at + lane]);
+            }
             const auto cellOn = [&](int i) { return load<Ints>(found_.cell[i] + at) - pool_.master.corner[i]; };
             store(found_.verdict + at, judge(inMasterFrame(bundle_, given), {cellOn(0), cellOn(1), cellOn(2)},
                                              load<Ints>(found_.verdict + at)));
@@ -10547,11 +10561,12 @@ private:
     VOXWALK_INLINE void unpack(int at) noexcept {
         // Spare lanes repeat the last entry.
         const Ints order = lower(laneNumbers(), splat<Ints>(found_.count - 1 - at));
-        const auto entries = [&](const std::int32_t* field) { return permute(load<Ints>(field + at), order); };
+        const auto entries = [&](const auto* field) { return permute(load<Ints>(field + at), order); };
         const Ints tagAndZ = entries(found_.ray);
         const Ints xAndY = entries(found_.verdict);
         const Ints part = numberOf(nearestOf({entries(found_.cell[0]), entries(found_.cell[1])}, tagAndZ));
         const Vec3i& corner = pool_.master.corner;
+        store(found_.leaf + at, entries(found_.leaf));
         store(found_.ray + at, tagAndZ & (largestBundle - 1));
         store(found_.verdict + at, (tagAndZ & LaneCourses::onLattice) != 0);
         store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x + (part & 3));
@@ -10920,7 +10935,7 @@ private:
     using Reals = float __attribute__((vector_size(sizeof(Ray3f))));
 
     /// Fewer rays do not repay a shaft.
-    static constexpr int smallestPacket = 3;
+    static constexpr int smallestPacket = 4;
 
     /// The extremes of some rays, as integers that sort as the floats do. NaNs come outside the infinities.
     struct Extremes {
@@ -11784,6 +11799,10 @@ public:
         for (int at = 0; at < found_.count; at += width) unpack(at);
         for (int at = 0; at < found_.count; at += width) {
             const RayFields given = loadFields([&](int lane) { return bundle_.rays + found_.ray[at + lane]; });
+            if (bundle_.readsVoxels) {
+                VOXWALK_UNROLL
+                for (int lane = 0; lane < width; ++lane) prefetch(pool_.form + found_.leaf[at + lane]);
+            }
             const auto cellOn = [&](int i) { return load<Ints>(found_.cell[i] + at) - pool_.master.corner[i]; };
             store(found_.verdict + at, judge(inMasterFrame(bundle_, given), {cellOn(0), cellOn(1), cellOn(2)},
                                              load<Ints>(found_.verdict + at)));
@@ -11797,11 +11816,12 @@ private:
     VOXWALK_INLINE void unpack(int at) noexcept {
         // Spare lanes repeat the last entry.
         const Ints order = lower(laneNumbers(), splat<Ints>(found_.count - 1 - at));
-        const auto entries = [&](const std::int32_t* field) { return permute(load<Ints>(field + at), order); };
+        const auto entries = [&](const auto* field) { return permute(load<Ints>(field + at), order); };
         const Ints tagAndZ = entries(found_.ray);
         const Ints xAndY = entries(found_.verdict);
         const Ints part = numberOf(nearestOf({entries(found_.cell[0]), entries(found_.cell[1])}, tagAndZ));
         const Vec3i& corner = pool_.master.corner;
+        store(found_.leaf + at, entries(found_.leaf));
         store(found_.ray + at, tagAndZ & (largestBundle - 1));
         store(found_.verdict + at, (tagAndZ & LaneCourses::onLattice) != 0);
         store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x + (part & 3));
@@ -12170,7 +12190,7 @@ private:
     using Reals = float __attribute__((vector_size(sizeof(Ray3f))));
 
     /// Fewer rays do not repay a shaft.
-    static constexpr int smallestPacket = 3;
+    static constexpr int smallestPacket = 4;
 
     /// The extremes of some rays, as integers that sort as the floats do. NaNs come outside the infinities.
     struct Extremes {
@@ -13047,8 +13067,9 @@ private:
     }
 
     std::size_t run(BundleKernel kernel, const Ray3f* rays, std::size_t count, const Vec3f& corner) {
-        kernel(volume_.pool, {rays, static_cast<int>(count), corner, 4 * partEdge(volume_.pool.master.level),
-                              rules_.ties, rules_.ends == Ends::open, answers_, sizeof(Answer), this, clear, read});
+        kernel(volume_.pool,
+               {rays, static_cast<int>(count), corner, 4 * partEdge(volume_.pool.master.level), rules_.ties,
+                rules_.ends == Ends::open, Wanted != Detail::cell, answers_, sizeof(Answer), this, clear, read});
         return count;
     }
 
@@ -13081,7 +13102,7 @@ private:
         }
     }
 
-    /// The line clearly enters `cell` along `axis`, after its start. So neither number on that axis is denormal.
+    /// The line enters `cell` along `axis`, after its start. So neither number on that axis is denormal.
     VOXWALK_ALWAYS_INLINE static void writeHit(Hit<T, V>& hit, const L& line, int axis, const Vec3i& cell,
                                                std::int32_t index, const V& voxel) noexcept {
         const Passage entry(line, axis, index);
@@ -13187,7 +13208,7 @@ template <Volume Vol, Line3 L, CellFilter<ScalarOf<L>, VoxelOf<Vol>> Filter = Ac
 /// the shorter range.
 ///
 /// It runs on the calling thread, and takes the lines in no fixed order. It is fastest with a thousand lines or more,
-/// and where runs of 16 and 64 are neighbours, as the pixels of 4 x 4 and 8 x 8 tiles are.
+/// and where runs of 16 are neighbours, as the pixels of a 4 x 4 tile are.
 template <Volume Vol, LineRange Lines, RangeToFill<Hit<ScalarOfRange<Lines>, VoxelOf<Vol>>> Hits,
           CellFilter<ScalarOfRange<Lines>, VoxelOf<Vol>> Filter = AcceptAll>
 std::size_t traceCells(const Vol& volume, const Lines& lines, Hits&& hits, Rules rules = {}, Filter filter = {}) {

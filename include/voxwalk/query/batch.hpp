@@ -72,8 +72,9 @@ private:
     }
 
     std::size_t run(BundleKernel kernel, const Ray3f* rays, std::size_t count, const Vec3f& corner) {
-        kernel(volume_.pool, {rays, static_cast<int>(count), corner, 4 * partEdge(volume_.pool.master.level),
-                              rules_.ties, rules_.ends == Ends::open, answers_, sizeof(Answer), this, clear, read});
+        kernel(volume_.pool,
+               {rays, static_cast<int>(count), corner, 4 * partEdge(volume_.pool.master.level), rules_.ties,
+                rules_.ends == Ends::open, Wanted != Detail::cell, answers_, sizeof(Answer), this, clear, read});
         return count;
     }
 
@@ -106,7 +107,7 @@ private:
         }
     }
 
-    /// The line clearly enters `cell` along `axis`, after its start. So neither number on that axis is denormal.
+    /// The line enters `cell` along `axis`, after its start. So neither number on that axis is denormal.
     VOXWALK_ALWAYS_INLINE static void writeHit(Hit<T, V>& hit, const L& line, int axis, const Vec3i& cell,
                                                std::int32_t index, const V& voxel) noexcept {
         const Passage entry(line, axis, index);

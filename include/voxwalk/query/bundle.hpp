@@ -10,8 +10,10 @@
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
-/// Offsets and ray numbers have 16 bits in the kernels, and floats blur the cells of a master cell above 2^14 wide.
+/// Coordinates have 14 bits in the kernels, and floats would blur the cells of a wider master cell.
 inline constexpr int deepestBundleLevel = 6;
+
+/// A ray's number has 15 bits there.
 inline constexpr int largestBundle = 1 << 15;
 
 /// Rays that have found their first occupied cell, in no fixed order. A ray that is never reported hits nothing.
@@ -30,8 +32,10 @@ struct Findings {
     std::uint32_t leaf[capacity];
 };
 
-/// Rays for the kernels. Each may stand for a line from which it differs by two roundings in each number, so long as
-/// its origin has the same floor and is whole only if the line's is. Rays with any tMin but 0 come back unfit.
+/// Rays for the kernels. Rays with any tMin but zero come back unfit.
+///
+/// One whose tMin is -0 may stand for a line from which it differs by two roundings in each number, so long as its
+/// origin has the same floor and is whole only if the line's is.
 struct Bundle {
     const Ray3f* rays;
     int count;
@@ -39,6 +43,7 @@ struct Bundle {
     std::int32_t edge;  ///< The master cell's.
     Ties ties;
     bool areEndsOpen;
+    bool readsVoxels;
 
     const void* answers;  ///< Only to be prefetched.
     std::size_t answerSize;

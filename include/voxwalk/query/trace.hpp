@@ -66,7 +66,7 @@ template <Volume Vol, Line3 L, CellFilter<ScalarOf<L>, VoxelOf<Vol>> Filter = Ac
 /// the shorter range.
 ///
 /// It runs on the calling thread, and takes the lines in no fixed order. It is fastest with a thousand lines or more,
-/// and where runs of 16 and 64 are neighbours, as the pixels of 4 x 4 and 8 x 8 tiles are.
+/// and where runs of 16 are neighbours, as the pixels of a 4 x 4 tile are.
 template <Volume Vol, LineRange Lines, RangeToFill<Hit<ScalarOfRange<Lines>, VoxelOf<Vol>>> Hits,
           CellFilter<ScalarOfRange<Lines>, VoxelOf<Vol>> Filter = AcceptAll>
 std::size_t traceCells(const Vol& volume, const Lines& lines, Hits&& hits, Rules rules = {}, Filter filter = {}) {

@@ -76,6 +76,10 @@ public:
         for (int at = 0; at < found_.count; at += width) unpack(at);
         for (int at = 0; at < found_.count; at += width) {
             const RayFields given = loadFields([&](int lane) { return bundle_.rays + found_.ray[at + lane]; });
+            if (bundle_.readsVoxels) {
+                VOXWALK_UNROLL
+                for (int lane = 0; lane < width; ++lane) prefetch(pool_.form + found_.leaf[at + lane]);
+            }
             const auto cellOn = [&](int i) { return load<Ints>(found_.cell[i] + at) - pool_.master.corner[i]; };
             store(found_.verdict + at, judge(inMasterFrame(bundle_, given), {cellOn(0), cellOn(1), cellOn(2)},
                                              load<Ints>(found_.verdict + at)));
@@ -89,11 +93,12 @@ private:
     VOXWALK_INLINE void unpack(int at) noexcept {
         // Spare lanes repeat the last entry.
         const Ints order = lower(laneNumbers(), splat<Ints>(found_.count - 1 - at));
-        const auto entries = [&](const std::int32_t* field) { return permute(load<Ints>(field + at), order); };
+        const auto entries = [&](const auto* field) { return permute(load<Ints>(field + at), order); };
         const Ints tagAndZ = entries(found_.ray);
         const Ints xAndY = entries(found_.verdict);
         const Ints part = numberOf(nearestOf({entries(found_.cell[0]), entries(found_.cell[1])}, tagAndZ));
         const Vec3i& corner = pool_.master.corner;
+        store(found_.leaf + at, entries(found_.leaf));
         store(found_.ray + at, tagAndZ & (largestBundle - 1));
         store(found_.verdict + at, (tagAndZ & LaneCourses::onLattice) != 0);
         store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x + (part & 3));

@@ -35,7 +35,7 @@ private:
     using Reals = float __attribute__((vector_size(sizeof(Ray3f))));
 
     /// Fewer rays do not repay a shaft.
-    static constexpr int smallestPacket = 3;
+    static constexpr int smallestPacket = 4;
 
     /// The extremes of some rays, as integers that sort as the floats do. NaNs come outside the infinities.
     struct Extremes {
