@@ -6858,13 +6858,14 @@ inline constexpr std::int16_t windowEnd = INT16_MIN + window;
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// For a line that runs in the positive direction. Each entry serves a range of lines, so it lets in some parts that
-/// are not crossed: about one for every three cells looked up.
+/// are not crossed: those that the line misses by up to a thirtieth of their edge.
 struct CrossingTable {
     static constexpr int slopeBits = 7;
     static constexpr int slopes = 1 << slopeBits;
 
-    /// The offsets of a Probe that are told apart, by their top byte. Those of a crossed cell are in the first half.
-    static constexpr int offsets = 256;
+    /// The offsets of a Probe are told apart by their top bits. Those of a crossed cell are in the first half.
+    static constexpr int offsetBits = 9;
+    static constexpr int offsets = 1 << offsetBits;
 
     /// By the weight a and the offset, which of the few possible patterns the line makes in a 4 x 4 square.
     std::uint8_t patternOf[slopes + 1][offsets] = {};
@@ -6908,7 +6909,7 @@ private:
         unsigned squares = 0;
         std::uint8_t number = 0;
         // Here an offset is counted from one edge before the centre, and a Probe counts from half an edge.
-        for (int offset = offsets / 4 - 4; offset < offsets * 3 / 4 + 4; ++offset) {
+        for (int offset = offsets / 4 - offsets / 64; offset < offsets * 3 / 4 + offsets / 64; ++offset) {
             if (changes[offset] != 0) number = numberOf(squares ^= changes[offset], patterns);
             patternOf[slope][(offset + offsets * 3 / 4) % offsets] = number;
         }
@@ -7153,9 +7154,6 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// The pool cells of each level that a descent has come through. A level is named by its shift, which is log2 of the
 /// edge of its parts.
-///
-/// This is kept apart from the Descent, because on a GPU an array that is indexed at run time holds all of its object
-/// in memory.
 struct Trail {
     // These have an entry at each even shift. The odd ones spare a division.
 
@@ -7163,7 +7161,7 @@ struct Trail {
     std::int32_t link[2 * topLevel + 1];        ///< A branch's link, or the complement of a solid cell's own index.
 };
 
-/// The search starts at the smallest pool cell around the line's first cell, and climbs only as far as it must.
+/// Most of it is read from memory in every step, which leaves the registers to the cell being searched.
 struct Descent {
     Probe probe;
     const std::uint64_t* occupancy;
@@ -7175,6 +7173,8 @@ struct Descent {
     std::uint64_t found[3];                 ///< An occupied unit cell that the line may cross.
     std::uint64_t offset[projectionCount];  ///< Its offsets.
     std::uint32_t leaf;                     ///< The pool cell that holds it.
+
+    Trail trail;
 
     /// Call this once the probe is aimed. If `after` is set, the search begins at that cell.
     VOXWALK_INLINE void prepare(const PoolView& pool, const Vec3i* after) noexcept {
@@ -7196,7 +7196,7 @@ struct Descent {
     }
 
     /// Finds no more cells in the leaf of the last one.
-    VOXWALK_INLINE void leaveLeaf(const Trail& trail) noexcept {
+    VOXWALK_INLINE void leaveLeaf() noexcept {
         shiftsLeft &= ~1U;
         while (shiftsLeft != 0 && trail.link[lowestBit(shiftsLeft)] < 0) shiftsLeft &= shiftsLeft - 1;
     }
@@ -8167,8 +8167,8 @@ namespace voxwalk::inline VOXWALK_ISA::detail::portable {
 /// Its fields are plain numbers, and some pass through `opaque`, as g++ would otherwise gather them into vectors.
 class Descender {
 public:
-    VOXWALK_INLINE Descender(Descent& descent, Trail& trail) noexcept
-        : descent_(descent), trail_(trail), probe_(descent.probe), mirror_(descent.partFlip) {}
+    VOXWALK_INLINE explicit Descender(Descent& descent) noexcept
+        : descent_(descent), probe_(descent.probe), mirror_(descent.partFlip) {}
 
     /// Opens the pool cells around the first cell, down to the smallest. None has to wait for the parts of the last.
     VOXWALK_INLINE void start(int masterLevel, bool skipsFirst) noexcept {
@@ -8231,8 +8231,8 @@ private:
 
     /// Keeps the parts that are left for later.
     VOXWALK_INLINE void suspend() const noexcept {
-        trail_.partsLeft[shift_] = partsLeft_;
-        trail_.link[shift_] = link_;
+        descent_.trail.partsLeft[shift_] = partsLeft_;
+        descent_.trail.link[shift_] = link_;
         descent_.shiftsLeft |= std::uint32_t{partsLeft_ != 0} << shift_;
     }
 
@@ -8241,8 +8241,8 @@ private:
         const std::uint64_t shift = static_cast<unsigned>(lowestBit(descent_.shiftsLeft));
         descent_.shiftsLeft &= descent_.shiftsLeft - 1;
         moveTo(x_ >> (shift - shift_), y_ >> (shift - shift_), z_ >> (shift - shift_));
-        partsLeft_ = trail_.partsLeft[shift];
-        link_ = trail_.link[shift];
+        partsLeft_ = descent_.trail.partsLeft[shift];
+        link_ = descent_.trail.link[shift];
         shift_ = shift;
     }
 
@@ -8295,7 +8295,8 @@ private:
     }
 
     [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(int p, std::uint64_t i, std::uint64_t j) const noexcept {
-        return crossings().partsOf[p][probe_.patterns[p][probe_.offsetOf(p, i, j, shift_ + 2) >> 56]];
+        return crossings()
+            .partsOf[p][probe_.patterns[p][probe_.offsetOf(p, i, j, shift_ + 2) >> (64 - CrossingTable::offsetBits)]];
     }
 
     /// Returns it with the margin added.
@@ -8322,8 +8323,12 @@ private:
     }
 
     Descent& descent_;
-    Trail& trail_;
+
+#ifdef __CUDA_ARCH__
+    const Probe probe_;  // a GPU has registers enough
+#else
     const Probe& probe_;
+#endif
     Mirror mirror_;
 
     // How many cells of its size lie between the cell and the master cell's corner, mirrored.
@@ -8339,14 +8344,14 @@ private:
 
 /// `line` is plain, and the pool is not empty. If `after` is set, only cells after that one are found.
 template <Line3 L>
-VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after, Descent& descent,
-                                 Trail& trail) noexcept {
+VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after,
+                                 Descent& descent) noexcept {
     const bool isFirst = !descent.hasStarted;
     if (isFirst) {
         if (!descent.probe.aim(line, rules, pool.master)) return false;
         descent.prepare(pool, after);
     }
-    Descender descender(descent, trail);
+    Descender descender(descent);
     if (isFirst) {
         descender.start(pool.master.level, after != nullptr);
     } else {
@@ -8391,8 +8396,8 @@ private:
 /// Its fields are plain numbers, and some pass through `opaque`, as g++ would otherwise gather them into vectors.
 class Descender {
 public:
-    VOXWALK_INLINE Descender(Descent& descent, Trail& trail) noexcept
-        : descent_(descent), trail_(trail), probe_(descent.probe), mirror_(descent.partFlip) {}
+    VOXWALK_INLINE explicit Descender(Descent& descent) noexcept
+        : descent_(descent), probe_(descent.probe), mirror_(descent.partFlip) {}
 
     /// Opens the pool cells around the first cell, down to the smallest. None has to wait for the parts of the last.
     VOXWALK_INLINE void start(int masterLevel, bool skipsFirst) noexcept {
@@ -8455,8 +8460,8 @@ private:
 
     /// Keeps the parts that are left for later.
     VOXWALK_INLINE void suspend() const noexcept {
-        trail_.partsLeft[shift_] = partsLeft_;
-        trail_.link[shift_] = link_;
+        descent_.trail.partsLeft[shift_] = partsLeft_;
+        descent_.trail.link[shift_] = link_;
         descent_.shiftsLeft |= std::uint32_t{partsLeft_ != 0} << shift_;
     }
 
@@ -8465,8 +8470,8 @@ private:
         const std::uint64_t shift = static_cast<unsigned>(lowestBit(descent_.shiftsLeft));
         descent_.shiftsLeft &= descent_.shiftsLeft - 1;
         moveTo(x_ >> (shift - shift_), y_ >> (shift - shift_), z_ >> (shift - shift_));
-        partsLeft_ = trail_.partsLeft[shift];
-        link_ = trail_.link[shift];
+        partsLeft_ = descent_.trail.partsLeft[shift];
+        link_ = descent_.trail.link[shift];
         shift_ = shift;
     }
 
@@ -8519,7 +8524,8 @@ private:
     }
 
     [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(int p, std::uint64_t i, std::uint64_t j) const noexcept {
-        return crossings().partsOf[p][probe_.patterns[p][probe_.offsetOf(p, i, j, shift_ + 2) >> 56]];
+        return crossings()
+            .partsOf[p][probe_.patterns[p][probe_.offsetOf(p, i, j, shift_ + 2) >> (64 - CrossingTable::offsetBits)]];
     }
 
     /// Returns it with the margin added.
@@ -8546,8 +8552,12 @@ private:
     }
 
     Descent& descent_;
-    Trail& trail_;
+
+#ifdef __CUDA_ARCH__
+    const Probe probe_;  // a GPU has registers enough
+#else
     const Probe& probe_;
+#endif
     Mirror mirror_;
 
     // How many cells of its size lie between the cell and the master cell's corner, mirrored.
@@ -8563,14 +8573,14 @@ private:
 
 /// `line` is plain, and the pool is not empty. If `after` is set, only cells after that one are found.
 template <Line3 L>
-VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after, Descent& descent,
-                                 Trail& trail) noexcept {
+VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after,
+                                 Descent& descent) noexcept {
     const bool isFirst = !descent.hasStarted;
     if (isFirst) {
         if (!descent.probe.aim(line, rules, pool.master)) return false;
         descent.prepare(pool, after);
     }
-    Descender descender(descent, trail);
+    Descender descender(descent);
     if (isFirst) {
         descender.start(pool.master.level, after != nullptr);
     } else {
@@ -8999,6 +9009,7 @@ VOXWALK_INLINE Ints judge(const LaneRays& rays, const Ints (&cell)[3], Ints isOn
     Floats earliest[3];
     Floats latest[3];
     auto leaves = splat<Floats>(0x1p120F);
+    Floats mayLeave = leaves;
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
         const Floats distance =
@@ -9010,10 +9021,13 @@ VOXWALK_INLINE Ints judge(const LaneRays& rays, const Ints (&cell)[3], Ints isOn
         earliest[i] = (distance - slack) * perCell;
         latest[i] = (distance + slack) * perCell;
         leaves = lower(leaves, (distance + 1 - slack) * perCell);
+        mayLeave = lower(mayLeave, (distance + 1 + slack) * perCell);
     }
-    // On the lattice only cells of the line are found, so just its ends are in question.
+    // On the lattice, a cell that may be touched is touched, and of those the descent finds only the ones on the walk.
     const Floats enters = higher(higher(latest[0], latest[1]), higher(latest[2], Floats{}));
-    const Ints isCrossed = (Floats(Ints(enters) & ~isOnLattice) < leaves) & (enters < rays.tMax * (1 - 0x1p-22F));
+    const Floats mayEnter = higher(higher(earliest[0], earliest[1]), earliest[2]);
+    const Ints isOnLine = isOnLattice ? (mayEnter <= mayLeave) & (leaves > 0) : enters < leaves;
+    const Ints isCrossed = isOnLine & (enters < rays.tMax * (1 - 0x1p-22F));
 
     // In the sign bit, whether each axis is known to be entered last, and after the start.
     Ints isLast[3] = {Ints(earliest[0] > 0), Ints(earliest[1] > 0), Ints(earliest[2] > 0)};
@@ -9099,6 +9113,7 @@ private:
         store(found_.cell[1] + at, (xAndY >> 16) + corner.y + (part >> 2 & 3));
         store(found_.cell[2] + at, (tagAndZ >> 14 & 0x3ffc) + corner.z + (part >> 4));
     }
+
     const PoolView& pool_;
     const Bundle& bundle_;
     Findings found_;  // until they are judged, its fields hold what `add` packs into them
@@ -9179,7 +9194,7 @@ public:
     VOXWALK_INLINE void add(unsigned lanes, const Probes& probes) {
         const Start start = startOf(lanes, probes.courses);
         waiting_.add(lanes, {probes, start});
-        if (!waiting_.hasRoom()) run(laneCount);
+        if (!waiting_.hasRoom()) run(laneCount / 3);
     }
 
     VOXWALK_INLINE void finish() {
@@ -9400,7 +9415,7 @@ class ScatteredRays {
 public:
     using Probes = RayProbes;
     static constexpr int laneCount = 96;
-    static constexpr int queueLength = 144;
+    static constexpr int queueLength = 304;
 
     VOXWALK_INLINE ScatteredRays(Candidates& candidates, Lookahead& lookahead) noexcept
         : candidates_(candidates), lookahead_(lookahead) {}
@@ -9865,8 +9880,8 @@ private:
 /// Its fields are plain numbers, and some pass through `opaque`, as g++ would otherwise gather them into vectors.
 class Descender {
 public:
-    VOXWALK_INLINE Descender(Descent& descent, Trail& trail) noexcept
-        : descent_(descent), trail_(trail), probe_(descent.probe), mirror_(descent.partFlip) {}
+    VOXWALK_INLINE explicit Descender(Descent& descent) noexcept
+        : descent_(descent), probe_(descent.probe), mirror_(descent.partFlip) {}
 
     /// Opens the pool cells around the first cell, down to the smallest. None has to wait for the parts of the last.
     VOXWALK_INLINE void start(int masterLevel, bool skipsFirst) noexcept {
@@ -9929,8 +9944,8 @@ private:
 
     /// Keeps the parts that are left for later.
     VOXWALK_INLINE void suspend() const noexcept {
-        trail_.partsLeft[shift_] = partsLeft_;
-        trail_.link[shift_] = link_;
+        descent_.trail.partsLeft[shift_] = partsLeft_;
+        descent_.trail.link[shift_] = link_;
         descent_.shiftsLeft |= std::uint32_t{partsLeft_ != 0} << shift_;
     }
 
@@ -9939,8 +9954,8 @@ private:
         const std::uint64_t shift = static_cast<unsigned>(lowestBit(descent_.shiftsLeft));
         descent_.shiftsLeft &= descent_.shiftsLeft - 1;
         moveTo(x_ >> (shift - shift_), y_ >> (shift - shift_), z_ >> (shift - shift_));
-        partsLeft_ = trail_.partsLeft[shift];
-        link_ = trail_.link[shift];
+        partsLeft_ = descent_.trail.partsLeft[shift];
+        link_ = descent_.trail.link[shift];
         shift_ = shift;
     }
 
@@ -9993,7 +10008,8 @@ private:
     }
 
     [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(int p, std::uint64_t i, std::uint64_t j) const noexcept {
-        return crossings().partsOf[p][probe_.patterns[p][probe_.offsetOf(p, i, j, shift_ + 2) >> 56]];
+        return crossings()
+            .partsOf[p][probe_.patterns[p][probe_.offsetOf(p, i, j, shift_ + 2) >> (64 - CrossingTable::offsetBits)]];
     }
 
     /// Returns it with the margin added.
@@ -10020,8 +10036,12 @@ private:
     }
 
     Descent& descent_;
-    Trail& trail_;
+
+#ifdef __CUDA_ARCH__
+    const Probe probe_;  // a GPU has registers enough
+#else
     const Probe& probe_;
+#endif
     Mirror mirror_;
 
     // How many cells of its size lie between the cell and the master cell's corner, mirrored.
@@ -10037,14 +10057,14 @@ private:
 
 /// `line` is plain, and the pool is not empty. If `after` is set, only cells after that one are found.
 template <Line3 L>
-VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after, Descent& descent,
-                                 Trail& trail) noexcept {
+VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after,
+                                 Descent& descent) noexcept {
     const bool isFirst = !descent.hasStarted;
     if (isFirst) {
         if (!descent.probe.aim(line, rules, pool.master)) return false;
         descent.prepare(pool, after);
     }
-    Descender descender(descent, trail);
+    Descender descender(descent);
     if (isFirst) {
         descender.start(pool.master.level, after != nullptr);
     } else {
@@ -10473,6 +10493,7 @@ VOXWALK_INLINE Ints judge(const LaneRays& rays, const Ints (&cell)[3], Ints isOn
     Floats earliest[3];
     Floats latest[3];
     auto leaves = splat<Floats>(0x1p120F);
+    Floats mayLeave = leaves;
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
         const Floats distance =
@@ -10484,10 +10505,13 @@ VOXWALK_INLINE Ints judge(const LaneRays& rays, const Ints (&cell)[3], Ints isOn
         earliest[i] = (distance - slack) * perCell;
         latest[i] = (distance + slack) * perCell;
         leaves = lower(leaves, (distance + 1 - slack) * perCell);
+        mayLeave = lower(mayLeave, (distance + 1 + slack) * perCell);
     }
-    // On the lattice only cells of the line are found, so just its ends are in question.
+    // On the lattice, a cell that may be touched is touched, and of those the descent finds only the ones on the walk.
     const Floats enters = higher(higher(latest[0], latest[1]), higher(latest[2], Floats{}));
-    const Ints isCrossed = (Floats(Ints(enters) & ~isOnLattice) < leaves) & (enters < rays.tMax * (1 - 0x1p-22F));
+    const Floats mayEnter = higher(higher(earliest[0], earliest[1]), earliest[2]);
+    const Ints isOnLine = isOnLattice ? (mayEnter <= mayLeave) & (leaves > 0) : enters < leaves;
+    const Ints isCrossed = isOnLine & (enters < rays.tMax * (1 - 0x1p-22F));
 
     // In the sign bit, whether each axis is known to be entered last, and after the start.
     Ints isLast[3] = {Ints(earliest[0] > 0), Ints(earliest[1] > 0), Ints(earliest[2] > 0)};
@@ -10573,6 +10597,7 @@ private:
         store(found_.cell[1] + at, (xAndY >> 16) + corner.y + (part >> 2 & 3));
         store(found_.cell[2] + at, (tagAndZ >> 14 & 0x3ffc) + corner.z + (part >> 4));
     }
+
     const PoolView& pool_;
     const Bundle& bundle_;
     Findings found_;  // until they are judged, its fields hold what `add` packs into them
@@ -10653,7 +10678,7 @@ public:
     VOXWALK_INLINE void add(unsigned lanes, const Probes& probes) {
         const Start start = startOf(lanes, probes.courses);
         waiting_.add(lanes, {probes, start});
-        if (!waiting_.hasRoom()) run(laneCount);
+        if (!waiting_.hasRoom()) run(laneCount / 3);
     }
 
     VOXWALK_INLINE void finish() {
@@ -10874,7 +10899,7 @@ class ScatteredRays {
 public:
     using Probes = RayProbes;
     static constexpr int laneCount = 96;
-    static constexpr int queueLength = 144;
+    static constexpr int queueLength = 304;
 
     VOXWALK_INLINE ScatteredRays(Candidates& candidates, Lookahead& lookahead) noexcept
         : candidates_(candidates), lookahead_(lookahead) {}
@@ -11728,6 +11753,7 @@ VOXWALK_INLINE Ints judge(const LaneRays& rays, const Ints (&cell)[3], Ints isOn
     Floats earliest[3];
     Floats latest[3];
     auto leaves = splat<Floats>(0x1p120F);
+    Floats mayLeave = leaves;
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
         const Floats distance =
@@ -11739,10 +11765,13 @@ VOXWALK_INLINE Ints judge(const LaneRays& rays, const Ints (&cell)[3], Ints isOn
         earliest[i] = (distance - slack) * perCell;
         latest[i] = (distance + slack) * perCell;
         leaves = lower(leaves, (distance + 1 - slack) * perCell);
+        mayLeave = lower(mayLeave, (distance + 1 + slack) * perCell);
     }
-    // On the lattice only cells of the line are found, so just its ends are in question.
+    // On the lattice, a cell that may be touched is touched, and of those the descent finds only the ones on the walk.
     const Floats enters = higher(higher(latest[0], latest[1]), higher(latest[2], Floats{}));
-    const Ints isCrossed = (Floats(Ints(enters) & ~isOnLattice) < leaves) & (enters < rays.tMax * (1 - 0x1p-22F));
+    const Floats mayEnter = higher(higher(earliest[0], earliest[1]), earliest[2]);
+    const Ints isOnLine = isOnLattice ? (mayEnter <= mayLeave) & (leaves > 0) : enters < leaves;
+    const Ints isCrossed = isOnLine & (enters < rays.tMax * (1 - 0x1p-22F));
 
     // In the sign bit, whether each axis is known to be entered last, and after the start.
     Ints isLast[3] = {Ints(earliest[0] > 0), Ints(earliest[1] > 0), Ints(earliest[2] > 0)};
@@ -11828,6 +11857,7 @@ private:
         store(found_.cell[1] + at, (xAndY >> 16) + corner.y + (part >> 2 & 3));
         store(found_.cell[2] + at, (tagAndZ >> 14 & 0x3ffc) + corner.z + (part >> 4));
     }
+
     const PoolView& pool_;
     const Bundle& bundle_;
     Findings found_;  // until they are judged, its fields hold what `add` packs into them
@@ -11908,7 +11938,7 @@ public:
     VOXWALK_INLINE void add(unsigned lanes, const Probes& probes) {
         const Start start = startOf(lanes, probes.courses);
         waiting_.add(lanes, {probes, start});
-        if (!waiting_.hasRoom()) run(laneCount);
+        if (!waiting_.hasRoom()) run(laneCount / 3);
     }
 
     VOXWALK_INLINE void finish() {
@@ -12129,7 +12159,7 @@ class ScatteredRays {
 public:
     using Probes = RayProbes;
     static constexpr int laneCount = 96;
-    static constexpr int queueLength = 144;
+    static constexpr int queueLength = 304;
 
     VOXWALK_INLINE ScatteredRays(Candidates& candidates, Lookahead& lookahead) noexcept
         : candidates_(candidates), lookahead_(lookahead) {}
@@ -12563,15 +12593,15 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// Finds the next occupied unit cell that the line may cross. False if there is none.
 template <Line3 L>
-VOXWALK_INLINE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after, Descent& descent,
-                            Trail& trail) noexcept {
+VOXWALK_INLINE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after,
+                            Descent& descent) noexcept {
 #ifdef VOXWALK_HAS_AVX2
-    if (instructionSet() >= InstructionSet::avx2) return avx2::descend(pool, line, rules, after, descent, trail);
+    if (instructionSet() >= InstructionSet::avx2) return avx2::descend(pool, line, rules, after, descent);
 #endif
 #ifdef VOXWALK_HAS_NEON
-    if (instructionSet() == InstructionSet::neon) return neon::descend(pool, line, rules, after, descent, trail);
+    if (instructionSet() == InstructionSet::neon) return neon::descend(pool, line, rules, after, descent);
 #endif
-    return portable::descend(pool, line, rules, after, descent, trail);
+    return portable::descend(pool, line, rules, after, descent);
 }
 
 using BundleKernel = void (*)(const PoolView&, const Bundle&);
@@ -12707,8 +12737,7 @@ VOXWALK_INLINE bool searchByDescent(const PoolView& pool, const L& line, Rules r
 
     if (rules.ties == Ties::supercover && liesInPlane(line)) return false;
     Descent descent;
-    Trail trail;
-    for (int refused = 0; descend(pool, line, rules, after, descent, trail);) {
+    for (int refused = 0; descend(pool, line, rules, after, descent);) {
         VisitOf<L> visit;
         if (!readClearVisit<Wanted>(line, pool.master, descent, visit)) [[unlikely]] {
             // The cells of a supercover tie have an order that the descent does not know.
@@ -12722,7 +12751,7 @@ VOXWALK_INLINE bool searchByDescent(const PoolView& pool, const L& line, Rules r
         }
         const Then then = meet(visit, descent.leaf);
         if (then == Then::stop) return true;
-        if (then == Then::nextLeaf) descent.leaveLeaf(trail);
+        if (then == Then::nextLeaf) descent.leaveLeaf();
         progress = {true, visit.cell};
         refused = 0;
     }
@@ -13053,7 +13082,7 @@ private:
     }
 
     VOXWALK_NOINLINE std::size_t traceStandIns(BundleKernel kernel, std::size_t count) {
-        constexpr std::size_t most = 1024;
+        constexpr std::size_t most = 768;
         union Unset {
             Unset() noexcept {}  // NOLINT(modernize-use-equals-default): each ray is written before it is read
             Ray3f rays[most];

@@ -210,6 +210,53 @@ TEST_CASE_TEMPLATE("queries agree with the walk on lines that tie at every step"
     }
 }
 
+TEST_CASE_TEMPLATE("queries agree with the walk on lattices of every fineness, inside the tree and past it", L,
+                   LINE_TYPES) {
+    using T = vw::ScalarOf<L>;
+    Random random(8);
+    for (const std::int32_t far : {0, 900, 9000}) {
+        Scene scene;
+        scene.addNoise(random, cubeAt(vw::Vec3i::all(far), 32), 12);
+        if (far != 0) scene.addSolid(cubeAt(vw::Vec3i::all(-9), 1), 1);
+        std::vector<L> lines;
+        for (int i = 0; i < 3000; ++i) {
+            // Through a corner, so that it ties there at least.
+            const int reach = random.among({1, 2, 7, 30, 120, 300});
+            const auto corner = random.cellIn(grown(scene.islands[0], random.among({0, 0, 60}))).template as<T>();
+            const auto heading = random.cellIn({vw::Vec3i::all(-reach), vw::Vec3i::all(reach + 1)}).template as<T>();
+            const T before = std::ldexp(static_cast<T>(random.whole(1, 9)), -random.whole(-2, 9));
+            const T aside = random.oneIn(3) ? std::ldexp(T{1}, -random.among({1, 4, 8, 9, 12, 30})) : 0;
+            lines.push_back(
+                lineThrough<L>(corner - heading * before + vw::PointOf<L>{aside, 0, 0}, corner + heading * before));
+        }
+        CHECK(faultOfQueries(scene, lines, {}) == "");
+    }
+}
+
+TEST_CASE_TEMPLATE("queries agree with the walk on long lines that graze an edge", L, LINE_TYPES) {
+    using T = vw::ScalarOf<L>;
+    Random random(9);
+    for (const std::int32_t far : {0, 12'000, vw::indexLimit - 64}) {
+        Scene scene;
+        scene.addNoise(random, cubeAt(vw::Vec3i::all(far), 24), 30);
+        if (far != 0) scene.addSolid(cubeAt(vw::Vec3i::all(far > million ? -far : 0), 1), 1);
+        HardLines<L> draw(random, scene.islands[0]);
+        std::vector<L> lines;
+        for (int packet = 0; packet < 300; ++packet) {
+            const auto corner = random.cellIn(scene.islands[0]).template as<T>();
+            const T distance = std::ldexp(T{1}, far > million ? 30 : random.whole(2, 14));
+            auto start =
+                corner - vw::PointOf<L>::from([&](int) { return static_cast<T>(random.real(-0.05, 1)); }) * distance;
+            for (int i = 0, count = random.among({1, 16, 21}); i < count; ++i) {
+                start.x = nudged(start.x, random.whole(0, 1));
+                lines.push_back(lineThrough<L>(start, corner));
+            }
+        }
+        CHECK(faultOfQueries(scene, lines, {}) == "");
+        CHECK(faultOfQueries(scene, lines, {.ties = vw::Ties::supercover, .ends = vw::Ends::closed}) == "");
+    }
+}
+
 TEST_CASE_TEMPLATE("queries agree with the walk in and around large solid cells", L, LINE_TYPES) {
     Random random(6);
     for (const std::int32_t edge : {16, 256, 1 << 20, 1 << 30}) {
@@ -246,6 +293,22 @@ TEST_CASE_TEMPLATE("queries agree with the walk in the deepest trees", L, LINE_T
         }
         checkAgreement(*scene, lines);
     }
+}
+
+TEST_CASE("a batch of several bundles gives what single calls give") {
+    const Scene& scene = landscapes()[0];
+    std::vector<vw::Ray3f> rays;
+    for (int view = 0; view < 70; ++view) {
+        const std::vector<vw::Ray3f> tile =
+            cameraLines<vw::Ray3f>(scene, {view - 35.3, 41.7, -90.1}, 0.02 * (view + 1));
+        rays.insert(rays.end(), tile.begin(), tile.end() - view);
+    }
+    std::vector<vw::Hit<float, std::uint32_t>> hits(rays.size());
+    onEveryInstructionSet([&] {
+        vw::traceCells(scene.volume, rays, hits);
+        CHECK(
+            std::ranges::equal(rays, hits, {}, [&](const vw::Ray3f& ray) { return vw::traceCell(scene.volume, ray); }));
+    });
 }
 
 TEST_CASE("a distant ray among neighbours raises no invalid operation or division by zero") {

@@ -58,7 +58,7 @@ private:
     }
 
     VOXWALK_NOINLINE std::size_t traceStandIns(BundleKernel kernel, std::size_t count) {
-        constexpr std::size_t most = 1024;
+        constexpr std::size_t most = 768;
         union Unset {
             Unset() noexcept {}  // NOLINT(modernize-use-equals-default): each ray is written before it is read
             Ray3f rays[most];

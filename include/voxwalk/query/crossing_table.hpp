@@ -9,13 +9,14 @@
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// For a line that runs in the positive direction. Each entry serves a range of lines, so it lets in some parts that
-/// are not crossed: about one for every three cells looked up.
+/// are not crossed: those that the line misses by up to a thirtieth of their edge.
 struct CrossingTable {
     static constexpr int slopeBits = 7;
     static constexpr int slopes = 1 << slopeBits;
 
-    /// The offsets of a Probe that are told apart, by their top byte. Those of a crossed cell are in the first half.
-    static constexpr int offsets = 256;
+    /// The offsets of a Probe are told apart by their top bits. Those of a crossed cell are in the first half.
+    static constexpr int offsetBits = 9;
+    static constexpr int offsets = 1 << offsetBits;
 
     /// By the weight a and the offset, which of the few possible patterns the line makes in a 4 x 4 square.
     std::uint8_t patternOf[slopes + 1][offsets] = {};
@@ -59,7 +60,7 @@ private:
         unsigned squares = 0;
         std::uint8_t number = 0;
         // Here an offset is counted from one edge before the centre, and a Probe counts from half an edge.
-        for (int offset = offsets / 4 - 4; offset < offsets * 3 / 4 + 4; ++offset) {
+        for (int offset = offsets / 4 - offsets / 64; offset < offsets * 3 / 4 + offsets / 64; ++offset) {
             if (changes[offset] != 0) number = numberOf(squares ^= changes[offset], patterns);
             patternOf[slope][(offset + offsets * 3 / 4) % offsets] = number;
         }

@@ -10,9 +10,6 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// The pool cells of each level that a descent has come through. A level is named by its shift, which is log2 of the
 /// edge of its parts.
-///
-/// This is kept apart from the Descent, because on a GPU an array that is indexed at run time holds all of its object
-/// in memory.
 struct Trail {
     // These have an entry at each even shift. The odd ones spare a division.
 
@@ -20,7 +17,7 @@ struct Trail {
     std::int32_t link[2 * topLevel + 1];        ///< A branch's link, or the complement of a solid cell's own index.
 };
 
-/// The search starts at the smallest pool cell around the line's first cell, and climbs only as far as it must.
+/// Most of it is read from memory in every step, which leaves the registers to the cell being searched.
 struct Descent {
     Probe probe;
     const std::uint64_t* occupancy;
@@ -32,6 +29,8 @@ struct Descent {
     std::uint64_t found[3];                 ///< An occupied unit cell that the line may cross.
     std::uint64_t offset[projectionCount];  ///< Its offsets.
     std::uint32_t leaf;                     ///< The pool cell that holds it.
+
+    Trail trail;
 
     /// Call this once the probe is aimed. If `after` is set, the search begins at that cell.
     VOXWALK_INLINE void prepare(const PoolView& pool, const Vec3i* after) noexcept {
@@ -53,7 +52,7 @@ struct Descent {
     }
 
     /// Finds no more cells in the leaf of the last one.
-    VOXWALK_INLINE void leaveLeaf(const Trail& trail) noexcept {
+    VOXWALK_INLINE void leaveLeaf() noexcept {
         shiftsLeft &= ~1U;
         while (shiftsLeft != 0 && trail.link[lowestBit(shiftsLeft)] < 0) shiftsLeft &= shiftsLeft - 1;
     }

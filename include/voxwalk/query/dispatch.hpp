@@ -49,15 +49,15 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// Finds the next occupied unit cell that the line may cross. False if there is none.
 template <Line3 L>
-VOXWALK_INLINE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after, Descent& descent,
-                            Trail& trail) noexcept {
+VOXWALK_INLINE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after,
+                            Descent& descent) noexcept {
 #ifdef VOXWALK_HAS_AVX2
-    if (instructionSet() >= InstructionSet::avx2) return avx2::descend(pool, line, rules, after, descent, trail);
+    if (instructionSet() >= InstructionSet::avx2) return avx2::descend(pool, line, rules, after, descent);
 #endif
 #ifdef VOXWALK_HAS_NEON
-    if (instructionSet() == InstructionSet::neon) return neon::descend(pool, line, rules, after, descent, trail);
+    if (instructionSet() == InstructionSet::neon) return neon::descend(pool, line, rules, after, descent);
 #endif
-    return portable::descend(pool, line, rules, after, descent, trail);
+    return portable::descend(pool, line, rules, after, descent);
 }
 
 using BundleKernel = void (*)(const PoolView&, const Bundle&);

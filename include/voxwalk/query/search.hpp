@@ -42,8 +42,7 @@ VOXWALK_INLINE bool searchByDescent(const PoolView& pool, const L& line, Rules r
 
     if (rules.ties == Ties::supercover && liesInPlane(line)) return false;
     Descent descent;
-    Trail trail;
-    for (int refused = 0; descend(pool, line, rules, after, descent, trail);) {
+    for (int refused = 0; descend(pool, line, rules, after, descent);) {
         VisitOf<L> visit;
         if (!readClearVisit<Wanted>(line, pool.master, descent, visit)) [[unlikely]] {
             // The cells of a supercover tie have an order that the descent does not know.
@@ -57,7 +56,7 @@ VOXWALK_INLINE bool searchByDescent(const PoolView& pool, const L& line, Rules r
         }
         const Then then = meet(visit, descent.leaf);
         if (then == Then::stop) return true;
-        if (then == Then::nextLeaf) descent.leaveLeaf(trail);
+        if (then == Then::nextLeaf) descent.leaveLeaf();
         progress = {true, visit.cell};
         refused = 0;
     }

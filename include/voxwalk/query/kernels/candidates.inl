@@ -5,6 +5,7 @@ VOXWALK_INLINE Ints judge(const LaneRays& rays, const Ints (&cell)[3], Ints isOn
     Floats earliest[3];
     Floats latest[3];
     auto leaves = splat<Floats>(0x1p120F);
+    Floats mayLeave = leaves;
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
         const Floats distance =
@@ -16,10 +17,13 @@ VOXWALK_INLINE Ints judge(const LaneRays& rays, const Ints (&cell)[3], Ints isOn
         earliest[i] = (distance - slack) * perCell;
         latest[i] = (distance + slack) * perCell;
         leaves = lower(leaves, (distance + 1 - slack) * perCell);
+        mayLeave = lower(mayLeave, (distance + 1 + slack) * perCell);
     }
-    // On the lattice only cells of the line are found, so just its ends are in question.
+    // On the lattice, a cell that may be touched is touched, and of those the descent finds only the ones on the walk.
     const Floats enters = higher(higher(latest[0], latest[1]), higher(latest[2], Floats{}));
-    const Ints isCrossed = (Floats(Ints(enters) & ~isOnLattice) < leaves) & (enters < rays.tMax * (1 - 0x1p-22F));
+    const Floats mayEnter = higher(higher(earliest[0], earliest[1]), earliest[2]);
+    const Ints isOnLine = isOnLattice ? (mayEnter <= mayLeave) & (leaves > 0) : enters < leaves;
+    const Ints isCrossed = isOnLine & (enters < rays.tMax * (1 - 0x1p-22F));
 
     // In the sign bit, whether each axis is known to be entered last, and after the start.
     Ints isLast[3] = {Ints(earliest[0] > 0), Ints(earliest[1] > 0), Ints(earliest[2] > 0)};
@@ -105,6 +109,7 @@ private:
         store(found_.cell[1] + at, (xAndY >> 16) + corner.y + (part >> 2 & 3));
         store(found_.cell[2] + at, (tagAndZ >> 14 & 0x3ffc) + corner.z + (part >> 4));
     }
+
     const PoolView& pool_;
     const Bundle& bundle_;
     Findings found_;  // until they are judged, its fields hold what `add` packs into them

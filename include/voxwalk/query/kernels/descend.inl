@@ -5,8 +5,8 @@
 /// Its fields are plain numbers, and some pass through `opaque`, as g++ would otherwise gather them into vectors.
 class Descender {
 public:
-    VOXWALK_INLINE Descender(Descent& descent, Trail& trail) noexcept
-        : descent_(descent), trail_(trail), probe_(descent.probe), mirror_(descent.partFlip) {}
+    VOXWALK_INLINE explicit Descender(Descent& descent) noexcept
+        : descent_(descent), probe_(descent.probe), mirror_(descent.partFlip) {}
 
     /// Opens the pool cells around the first cell, down to the smallest. None has to wait for the parts of the last.
     VOXWALK_INLINE void start(int masterLevel, bool skipsFirst) noexcept {
@@ -69,8 +69,8 @@ private:
 
     /// Keeps the parts that are left for later.
     VOXWALK_INLINE void suspend() const noexcept {
-        trail_.partsLeft[shift_] = partsLeft_;
-        trail_.link[shift_] = link_;
+        descent_.trail.partsLeft[shift_] = partsLeft_;
+        descent_.trail.link[shift_] = link_;
         descent_.shiftsLeft |= std::uint32_t{partsLeft_ != 0} << shift_;
     }
 
@@ -79,8 +79,8 @@ private:
         const std::uint64_t shift = static_cast<unsigned>(lowestBit(descent_.shiftsLeft));
         descent_.shiftsLeft &= descent_.shiftsLeft - 1;
         moveTo(x_ >> (shift - shift_), y_ >> (shift - shift_), z_ >> (shift - shift_));
-        partsLeft_ = trail_.partsLeft[shift];
-        link_ = trail_.link[shift];
+        partsLeft_ = descent_.trail.partsLeft[shift];
+        link_ = descent_.trail.link[shift];
         shift_ = shift;
     }
 
@@ -133,7 +133,8 @@ private:
     }
 
     [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(int p, std::uint64_t i, std::uint64_t j) const noexcept {
-        return crossings().partsOf[p][probe_.patterns[p][probe_.offsetOf(p, i, j, shift_ + 2) >> 56]];
+        return crossings()
+            .partsOf[p][probe_.patterns[p][probe_.offsetOf(p, i, j, shift_ + 2) >> (64 - CrossingTable::offsetBits)]];
     }
 
     /// Returns it with the margin added.
@@ -160,8 +161,12 @@ private:
     }
 
     Descent& descent_;
-    Trail& trail_;
+
+#ifdef __CUDA_ARCH__
+    const Probe probe_;  // a GPU has registers enough
+#else
     const Probe& probe_;
+#endif
     Mirror mirror_;
 
     // How many cells of its size lie between the cell and the master cell's corner, mirrored.
@@ -177,14 +182,14 @@ private:
 
 /// `line` is plain, and the pool is not empty. If `after` is set, only cells after that one are found.
 template <Line3 L>
-VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after, Descent& descent,
-                                 Trail& trail) noexcept {
+VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after,
+                                 Descent& descent) noexcept {
     const bool isFirst = !descent.hasStarted;
     if (isFirst) {
         if (!descent.probe.aim(line, rules, pool.master)) return false;
         descent.prepare(pool, after);
     }
-    Descender descender(descent, trail);
+    Descender descender(descent);
     if (isFirst) {
         descender.start(pool.master.level, after != nullptr);
     } else {

@@ -4,7 +4,7 @@ class ScatteredRays {
 public:
     using Probes = RayProbes;
     static constexpr int laneCount = 96;
-    static constexpr int queueLength = 144;
+    static constexpr int queueLength = 304;
 
     VOXWALK_INLINE ScatteredRays(Candidates& candidates, Lookahead& lookahead) noexcept
         : candidates_(candidates), lookahead_(lookahead) {}

@@ -27,7 +27,7 @@ public:
     VOXWALK_INLINE void add(unsigned lanes, const Probes& probes) {
         const Start start = startOf(lanes, probes.courses);
         waiting_.add(lanes, {probes, start});
-        if (!waiting_.hasRoom()) run(laneCount);
+        if (!waiting_.hasRoom()) run(laneCount / 3);
     }
 
     VOXWALK_INLINE void finish() {
