@@ -7578,6 +7578,9 @@ VOXWALK_ALWAYS_INLINE Halves markBelow(Halves marks, Halves bits, Shorts a, Shor
     return marks | (bits & Halves(_mm256_cmpgt_epi16(__m256i(b), __m256i(a))));
 }
 
+VOXWALK_ALWAYS_INLINE Floats lower(Floats a, Floats b) noexcept { return _mm256_min_ps(a, b); }
+VOXWALK_ALWAYS_INLINE Floats higher(Floats a, Floats b) noexcept { return _mm256_max_ps(a, b); }
+
 VOXWALK_ALWAYS_INLINE Ints roundToInts(Floats a) noexcept { return Ints(_mm256_cvtps_epi32(a)); }
 VOXWALK_ALWAYS_INLINE Floats floors(Floats a) noexcept { return _mm256_floor_ps(a); }
 
@@ -7768,6 +7771,10 @@ VOXWALK_ALWAYS_INLINE Ints commonOrFirst(Ints a, Ints b) noexcept {
     return Ints(
         _mm512_mask_and_epi32(__m512i(a), _mm512_test_epi32_mask(__m512i(a), __m512i(b)), __m512i(a), __m512i(b)));
 }
+
+// Beside a constant, g++ would compare and blend.
+VOXWALK_ALWAYS_INLINE Floats lower(Floats a, Floats b) noexcept { return _mm512_min_ps(a, b); }
+VOXWALK_ALWAYS_INLINE Floats higher(Floats a, Floats b) noexcept { return _mm512_max_ps(a, b); }
 
 VOXWALK_ALWAYS_INLINE Ints roundToInts(Floats a) noexcept { return Ints(_mm512_cvtps_epi32(a)); }
 
@@ -7965,6 +7972,13 @@ VOXWALK_ALWAYS_INLINE SixteenBytes shuffleSixteen(SixteenBytes a, SixteenBytes o
 
 VOXWALK_ALWAYS_INLINE Halves markBelow(Halves marks, Halves bits, Shorts a, Shorts b) noexcept {
     return Halves(vbslq_u16(uint16x8_t(bits), uint16x8_t(a < b), uint16x8_t(marks)));
+}
+
+VOXWALK_ALWAYS_INLINE Floats lower(Floats a, Floats b) noexcept {
+    return Floats(vminq_f32(float32x4_t(a), float32x4_t(b)));
+}
+VOXWALK_ALWAYS_INLINE Floats higher(Floats a, Floats b) noexcept {
+    return Floats(vmaxq_f32(float32x4_t(a), float32x4_t(b)));
 }
 
 VOXWALK_ALWAYS_INLINE Ints roundToInts(Floats a) noexcept { return Ints(vcvtnq_s32_f32(float32x4_t(a))); }
@@ -9239,7 +9253,6 @@ private:
         Ints corner[3];  ///< Of that cell.
         Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
         Level at;
-        LaneParts nearest;
         Fetched fetched;
         Level above[deepestBundleLevel];
         int firstLane;
@@ -9258,7 +9271,8 @@ private:
             const auto part = Ints((courses.cells[0] >> shift & 3) | (courses.cells[1] >> shift & 3) << 2 |
                                    (courses.cells[2] >> shift & 3) << 4);
             Fetched here;
-            fetch(start.cell, here);
+            // Every lane begins at the master cell, which takes only one load.
+            shift == 2 * pool_.master.level ? fetch(Ints{}, here) : fetch(start.cell, here);
             const LaneParts occupied = here.parts();
             sinking &= laneBits((occupied.low | occupied.high) != 0);
             const unsigned isOccupied =
@@ -9281,15 +9295,16 @@ private:
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
             Group* const end = groups_ + groupCount_;
             for (Group* group = groups_; group != end; ++group) {
-                request(group->lanes.start.cell);
                 cross(*group);
+                fetch(group->lanes.start.cell, group->fetched);
             }
-            for (Group* group = groups_; group != end; ++group) fetch(group->lanes.start.cell, group->fetched);
             for (Group* group = groups_; group != end; ++group) meet(*group);
             for (Group* group = groups_; group != end; ++group) resume(*group);
-            for (Group* group = groups_; group != end; ++group) findNearest(*group);
             for (Group* group = groups_; group != end; ++group) enter(*group);
-            for (Group* group = groups_; group != end; ++group) refill(*group);
+            for (Group* group = groups_; group != end; ++group) {
+                request(group->lanes.start.cell);
+                refill(*group);
+            }
             if (waiting_.count() == 0) dropIdleGroups();
         }
     }
@@ -9373,16 +9388,12 @@ private:
         group.at = at;
     }
 
-    VOXWALK_INLINE static void findNearest(Group& group) noexcept {
-        group.nearest = nearestOf(group.at.partsLeft, group.lanes.probes.courses.tag);
-    }
-
     /// Moves each traveller into its nearest part, and keeps the rest for later.
     VOXWALK_INLINE void enter(Group& group) noexcept {
         const Ints edge = group.lanes.start.edge;
-        const Level rest{{group.at.partsLeft.low ^ group.nearest.low, group.at.partsLeft.high ^ group.nearest.high},
-                         group.at.link};
-        const Ints part = numberOf(group.nearest);
+        const LaneParts nearest = nearestOf(group.at.partsLeft, group.lanes.probes.courses.tag);
+        const Level rest{{group.at.partsLeft.low ^ nearest.low, group.at.partsLeft.high ^ nearest.high}, group.at.link};
+        const Ints part = numberOf(nearest);
         VOXWALK_UNROLL
         for (int level = 1; level <= deepestBundleLevel; ++level) {
             if (level > pool_.master.level) break;
@@ -9414,8 +9425,8 @@ private:
 class ScatteredRays {
 public:
     using Probes = RayProbes;
-    static constexpr int laneCount = 96;
-    static constexpr int queueLength = 304;
+    static constexpr int laneCount = 128;
+    static constexpr int queueLength = 288;
 
     VOXWALK_INLINE ScatteredRays(Candidates& candidates, Lookahead& lookahead) noexcept
         : candidates_(candidates), lookahead_(lookahead) {}
@@ -10723,7 +10734,6 @@ private:
         Ints corner[3];  ///< Of that cell.
         Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
         Level at;
-        LaneParts nearest;
         Fetched fetched;
         Level above[deepestBundleLevel];
         int firstLane;
@@ -10742,7 +10752,8 @@ private:
             const auto part = Ints((courses.cells[0] >> shift & 3) | (courses.cells[1] >> shift & 3) << 2 |
                                    (courses.cells[2] >> shift & 3) << 4);
             Fetched here;
-            fetch(start.cell, here);
+            // Every lane begins at the master cell, which takes only one load.
+            shift == 2 * pool_.master.level ? fetch(Ints{}, here) : fetch(start.cell, here);
             const LaneParts occupied = here.parts();
             sinking &= laneBits((occupied.low | occupied.high) != 0);
             const unsigned isOccupied =
@@ -10765,15 +10776,16 @@ private:
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
             Group* const end = groups_ + groupCount_;
             for (Group* group = groups_; group != end; ++group) {
-                request(group->lanes.start.cell);
                 cross(*group);
+                fetch(group->lanes.start.cell, group->fetched);
             }
-            for (Group* group = groups_; group != end; ++group) fetch(group->lanes.start.cell, group->fetched);
             for (Group* group = groups_; group != end; ++group) meet(*group);
             for (Group* group = groups_; group != end; ++group) resume(*group);
-            for (Group* group = groups_; group != end; ++group) findNearest(*group);
             for (Group* group = groups_; group != end; ++group) enter(*group);
-            for (Group* group = groups_; group != end; ++group) refill(*group);
+            for (Group* group = groups_; group != end; ++group) {
+                request(group->lanes.start.cell);
+                refill(*group);
+            }
             if (waiting_.count() == 0) dropIdleGroups();
         }
     }
@@ -10857,16 +10869,12 @@ private:
         group.at = at;
     }
 
-    VOXWALK_INLINE static void findNearest(Group& group) noexcept {
-        group.nearest = nearestOf(group.at.partsLeft, group.lanes.probes.courses.tag);
-    }
-
     /// Moves each traveller into its nearest part, and keeps the rest for later.
     VOXWALK_INLINE void enter(Group& group) noexcept {
         const Ints edge = group.lanes.start.edge;
-        const Level rest{{group.at.partsLeft.low ^ group.nearest.low, group.at.partsLeft.high ^ group.nearest.high},
-                         group.at.link};
-        const Ints part = numberOf(group.nearest);
+        const LaneParts nearest = nearestOf(group.at.partsLeft, group.lanes.probes.courses.tag);
+        const Level rest{{group.at.partsLeft.low ^ nearest.low, group.at.partsLeft.high ^ nearest.high}, group.at.link};
+        const Ints part = numberOf(nearest);
         VOXWALK_UNROLL
         for (int level = 1; level <= deepestBundleLevel; ++level) {
             if (level > pool_.master.level) break;
@@ -10898,8 +10906,8 @@ private:
 class ScatteredRays {
 public:
     using Probes = RayProbes;
-    static constexpr int laneCount = 96;
-    static constexpr int queueLength = 304;
+    static constexpr int laneCount = 128;
+    static constexpr int queueLength = 288;
 
     VOXWALK_INLINE ScatteredRays(Candidates& candidates, Lookahead& lookahead) noexcept
         : candidates_(candidates), lookahead_(lookahead) {}
@@ -11983,7 +11991,6 @@ private:
         Ints corner[3];  ///< Of that cell.
         Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
         Level at;
-        LaneParts nearest;
         Fetched fetched;
         Level above[deepestBundleLevel];
         int firstLane;
@@ -12002,7 +12009,8 @@ private:
             const auto part = Ints((courses.cells[0] >> shift & 3) | (courses.cells[1] >> shift & 3) << 2 |
                                    (courses.cells[2] >> shift & 3) << 4);
             Fetched here;
-            fetch(start.cell, here);
+            // Every lane begins at the master cell, which takes only one load.
+            shift == 2 * pool_.master.level ? fetch(Ints{}, here) : fetch(start.cell, here);
             const LaneParts occupied = here.parts();
             sinking &= laneBits((occupied.low | occupied.high) != 0);
             const unsigned isOccupied =
@@ -12025,15 +12033,16 @@ private:
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
             Group* const end = groups_ + groupCount_;
             for (Group* group = groups_; group != end; ++group) {
-                request(group->lanes.start.cell);
                 cross(*group);
+                fetch(group->lanes.start.cell, group->fetched);
             }
-            for (Group* group = groups_; group != end; ++group) fetch(group->lanes.start.cell, group->fetched);
             for (Group* group = groups_; group != end; ++group) meet(*group);
             for (Group* group = groups_; group != end; ++group) resume(*group);
-            for (Group* group = groups_; group != end; ++group) findNearest(*group);
             for (Group* group = groups_; group != end; ++group) enter(*group);
-            for (Group* group = groups_; group != end; ++group) refill(*group);
+            for (Group* group = groups_; group != end; ++group) {
+                request(group->lanes.start.cell);
+                refill(*group);
+            }
             if (waiting_.count() == 0) dropIdleGroups();
         }
     }
@@ -12117,16 +12126,12 @@ private:
         group.at = at;
     }
 
-    VOXWALK_INLINE static void findNearest(Group& group) noexcept {
-        group.nearest = nearestOf(group.at.partsLeft, group.lanes.probes.courses.tag);
-    }
-
     /// Moves each traveller into its nearest part, and keeps the rest for later.
     VOXWALK_INLINE void enter(Group& group) noexcept {
         const Ints edge = group.lanes.start.edge;
-        const Level rest{{group.at.partsLeft.low ^ group.nearest.low, group.at.partsLeft.high ^ group.nearest.high},
-                         group.at.link};
-        const Ints part = numberOf(group.nearest);
+        const LaneParts nearest = nearestOf(group.at.partsLeft, group.lanes.probes.courses.tag);
+        const Level rest{{group.at.partsLeft.low ^ nearest.low, group.at.partsLeft.high ^ nearest.high}, group.at.link};
+        const Ints part = numberOf(nearest);
         VOXWALK_UNROLL
         for (int level = 1; level <= deepestBundleLevel; ++level) {
             if (level > pool_.master.level) break;
@@ -12158,8 +12163,8 @@ private:
 class ScatteredRays {
 public:
     using Probes = RayProbes;
-    static constexpr int laneCount = 96;
-    static constexpr int queueLength = 304;
+    static constexpr int laneCount = 128;
+    static constexpr int queueLength = 288;
 
     VOXWALK_INLINE ScatteredRays(Candidates& candidates, Lookahead& lookahead) noexcept
         : candidates_(candidates), lookahead_(lookahead) {}
@@ -13131,11 +13136,14 @@ private:
         }
     }
 
-    /// The line enters `cell` along `axis`, after its start. So neither number on that axis is denormal.
+    /// The line enters `cell` along `axis`, after its start. So neither number on that axis is denormal. `hit` has
+    /// been cleared.
     VOXWALK_ALWAYS_INLINE static void writeHit(Hit<T, V>& hit, const L& line, int axis, const Vec3i& cell,
                                                std::int32_t index, const V& voxel) noexcept {
         const Passage entry(line, axis, index);
-        hit = {cell, {}, entry.enters(), voxel};
+        hit.cell = cell;
+        hit.t = entry.enters();
+        hit.voxel = voxel;
         storeAt(reinterpret_cast<Word*>(&hit.normal), axis, entry.facing());
     }
 

@@ -223,7 +223,7 @@ TEST_CASE_TEMPLATE("queries agree with the walk on lattices of every fineness, i
             // Through a corner, so that it ties there at least.
             const int reach = random.among({1, 2, 7, 30, 120, 300});
             const auto corner = random.cellIn(grown(scene.islands[0], random.among({0, 0, 60}))).template as<T>();
-            const auto heading = random.cellIn({vw::Vec3i::all(-reach), vw::Vec3i::all(reach + 1)}).template as<T>();
+            const auto heading = random.cellIn(cubeAt(vw::Vec3i::all(-reach), 2 * reach + 1)).template as<T>();
             const T before = std::ldexp(static_cast<T>(random.whole(1, 9)), -random.whole(-2, 9));
             const T aside = random.oneIn(3) ? std::ldexp(T{1}, -random.among({1, 4, 8, 9, 12, 30})) : 0;
             lines.push_back(

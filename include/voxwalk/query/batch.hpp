@@ -107,11 +107,14 @@ private:
         }
     }
 
-    /// The line enters `cell` along `axis`, after its start. So neither number on that axis is denormal.
+    /// The line enters `cell` along `axis`, after its start. So neither number on that axis is denormal. `hit` has
+    /// been cleared.
     VOXWALK_ALWAYS_INLINE static void writeHit(Hit<T, V>& hit, const L& line, int axis, const Vec3i& cell,
                                                std::int32_t index, const V& voxel) noexcept {
         const Passage entry(line, axis, index);
-        hit = {cell, {}, entry.enters(), voxel};
+        hit.cell = cell;
+        hit.t = entry.enters();
+        hit.voxel = voxel;
         storeAt(reinterpret_cast<Word*>(&hit.normal), axis, entry.facing());
     }
 

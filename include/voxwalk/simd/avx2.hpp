@@ -26,6 +26,9 @@ VOXWALK_ALWAYS_INLINE Halves markBelow(Halves marks, Halves bits, Shorts a, Shor
     return marks | (bits & Halves(_mm256_cmpgt_epi16(__m256i(b), __m256i(a))));
 }
 
+VOXWALK_ALWAYS_INLINE Floats lower(Floats a, Floats b) noexcept { return _mm256_min_ps(a, b); }
+VOXWALK_ALWAYS_INLINE Floats higher(Floats a, Floats b) noexcept { return _mm256_max_ps(a, b); }
+
 VOXWALK_ALWAYS_INLINE Ints roundToInts(Floats a) noexcept { return Ints(_mm256_cvtps_epi32(a)); }
 VOXWALK_ALWAYS_INLINE Floats floors(Floats a) noexcept { return _mm256_floor_ps(a); }
 

@@ -28,6 +28,10 @@ VOXWALK_ALWAYS_INLINE Ints commonOrFirst(Ints a, Ints b) noexcept {
         _mm512_mask_and_epi32(__m512i(a), _mm512_test_epi32_mask(__m512i(a), __m512i(b)), __m512i(a), __m512i(b)));
 }
 
+// Beside a constant, g++ would compare and blend.
+VOXWALK_ALWAYS_INLINE Floats lower(Floats a, Floats b) noexcept { return _mm512_min_ps(a, b); }
+VOXWALK_ALWAYS_INLINE Floats higher(Floats a, Floats b) noexcept { return _mm512_max_ps(a, b); }
+
 VOXWALK_ALWAYS_INLINE Ints roundToInts(Floats a) noexcept { return Ints(_mm512_cvtps_epi32(a)); }
 
 VOXWALK_ALWAYS_INLINE Floats floors(Floats a) noexcept { return _mm512_floor_ps(a); }

@@ -24,6 +24,13 @@ VOXWALK_ALWAYS_INLINE Halves markBelow(Halves marks, Halves bits, Shorts a, Shor
     return Halves(vbslq_u16(uint16x8_t(bits), uint16x8_t(a < b), uint16x8_t(marks)));
 }
 
+VOXWALK_ALWAYS_INLINE Floats lower(Floats a, Floats b) noexcept {
+    return Floats(vminq_f32(float32x4_t(a), float32x4_t(b)));
+}
+VOXWALK_ALWAYS_INLINE Floats higher(Floats a, Floats b) noexcept {
+    return Floats(vmaxq_f32(float32x4_t(a), float32x4_t(b)));
+}
+
 VOXWALK_ALWAYS_INLINE Ints roundToInts(Floats a) noexcept { return Ints(vcvtnq_s32_f32(float32x4_t(a))); }
 VOXWALK_ALWAYS_INLINE Floats floors(Floats a) noexcept { return Floats(vrndmq_f32(float32x4_t(a))); }
 

@@ -3,8 +3,8 @@
 class ScatteredRays {
 public:
     using Probes = RayProbes;
-    static constexpr int laneCount = 96;
-    static constexpr int queueLength = 304;
+    static constexpr int laneCount = 128;
+    static constexpr int queueLength = 288;
 
     VOXWALK_INLINE ScatteredRays(Candidates& candidates, Lookahead& lookahead) noexcept
         : candidates_(candidates), lookahead_(lookahead) {}

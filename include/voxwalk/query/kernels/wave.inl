@@ -72,7 +72,6 @@ private:
         Ints corner[3];  ///< Of that cell.
         Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
         Level at;
-        LaneParts nearest;
         Fetched fetched;
         Level above[deepestBundleLevel];
         int firstLane;
@@ -91,7 +90,8 @@ private:
             const auto part = Ints((courses.cells[0] >> shift & 3) | (courses.cells[1] >> shift & 3) << 2 |
                                    (courses.cells[2] >> shift & 3) << 4);
             Fetched here;
-            fetch(start.cell, here);
+            // Every lane begins at the master cell, which takes only one load.
+            shift == 2 * pool_.master.level ? fetch(Ints{}, here) : fetch(start.cell, here);
             const LaneParts occupied = here.parts();
             sinking &= laneBits((occupied.low | occupied.high) != 0);
             const unsigned isOccupied =
@@ -114,15 +114,16 @@ private:
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
             Group* const end = groups_ + groupCount_;
             for (Group* group = groups_; group != end; ++group) {
-                request(group->lanes.start.cell);
                 cross(*group);
+                fetch(group->lanes.start.cell, group->fetched);
             }
-            for (Group* group = groups_; group != end; ++group) fetch(group->lanes.start.cell, group->fetched);
             for (Group* group = groups_; group != end; ++group) meet(*group);
             for (Group* group = groups_; group != end; ++group) resume(*group);
-            for (Group* group = groups_; group != end; ++group) findNearest(*group);
             for (Group* group = groups_; group != end; ++group) enter(*group);
-            for (Group* group = groups_; group != end; ++group) refill(*group);
+            for (Group* group = groups_; group != end; ++group) {
+                request(group->lanes.start.cell);
+                refill(*group);
+            }
             if (waiting_.count() == 0) dropIdleGroups();
         }
     }
@@ -206,16 +207,12 @@ private:
         group.at = at;
     }
 
-    VOXWALK_INLINE static void findNearest(Group& group) noexcept {
-        group.nearest = nearestOf(group.at.partsLeft, group.lanes.probes.courses.tag);
-    }
-
     /// Moves each traveller into its nearest part, and keeps the rest for later.
     VOXWALK_INLINE void enter(Group& group) noexcept {
         const Ints edge = group.lanes.start.edge;
-        const Level rest{{group.at.partsLeft.low ^ group.nearest.low, group.at.partsLeft.high ^ group.nearest.high},
-                         group.at.link};
-        const Ints part = numberOf(group.nearest);
+        const LaneParts nearest = nearestOf(group.at.partsLeft, group.lanes.probes.courses.tag);
+        const Level rest{{group.at.partsLeft.low ^ nearest.low, group.at.partsLeft.high ^ nearest.high}, group.at.link};
+        const Ints part = numberOf(nearest);
         VOXWALK_UNROLL
         for (int level = 1; level <= deepestBundleLevel; ++level) {
             if (level > pool_.master.level) break;
