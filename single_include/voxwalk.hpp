@@ -8188,26 +8188,22 @@ public:
     VOXWALK_INLINE void start(int masterLevel, bool skipsFirst) noexcept {
         std::uint32_t index = masterCell;
         shift_ = 2 * static_cast<std::uint64_t>(masterLevel);
-        // Where the whole line is in one part, no other can be crossed.
+        // Where the whole line is in one part, no other can be crossed. One that starts outside may be far from that
+        // part.
         const std::uint64_t differing = probe_.differingBits();
-        for (; shift_ > 0 && differing >> shift_ == 0; shift_ -= 2) {
-            if (!findPart(index,
-                          partAround(probe_.first[0] >> shift_, probe_.first[1] >> shift_, probe_.first[2] >> shift_)))
-                return;
+        for (; probe_.startsInside && shift_ > 0 && differing >> shift_ == 0; shift_ -= 2) {
+            if (!findPart(index, ownPart())) return;
         }
-        moveTo(probe_.first[0] >> (shift_ + 2), probe_.first[1] >> (shift_ + 2), probe_.first[2] >> (shift_ + 2));
+        moveToFirst(shift_ + 2);
         for (;; shift_ -= 2) {
             open(index);
-            const std::uint64_t x = probe_.first[0] >> shift_;
-            const std::uint64_t y = probe_.first[1] >> shift_;
-            const std::uint64_t z = probe_.first[2] >> shift_;
-            const int own = partAround(x, y, z);
+            const int own = ownPart();
             partsLeft_ &= partsFrom(own);
             if (shift_ == 0) partsLeft_ &= ~(std::uint64_t{skipsFirst} << own);
             if (shift_ == 0 || !probe_.startsInside || !findPart(index, own)) return;
             partsLeft_ &= ~bitAt(own);
             suspend();
-            moveTo(x, y, z);
+            moveToFirst(shift_);
         }
     }
 
@@ -8235,6 +8231,11 @@ private:
         x_ = opaque(x);
         y_ = opaque(y);
         z_ = opaque(z);
+    }
+
+    /// To the cell around the first one that is 2^edgeBits wide.
+    VOXWALK_INLINE void moveToFirst(std::uint64_t edgeBits) noexcept {
+        moveTo(probe_.first[0] >> edgeBits, probe_.first[1] >> edgeBits, probe_.first[2] >> edgeBits);
     }
 
     VOXWALK_INLINE std::uint64_t takeNearestPart() noexcept {
@@ -8275,8 +8276,11 @@ private:
         open(index);
     }
 
-    VOXWALK_INLINE static int partAround(std::uint64_t x, std::uint64_t y, std::uint64_t z) noexcept {
-        return static_cast<int>((x & 3) + 4 * (y & 3) + 16 * (z & 3));
+    /// The part that holds the first cell.
+    [[nodiscard]] VOXWALK_INLINE int ownPart() const noexcept {
+        const std::uint64_t(&first)[3] = probe_.first;
+        return static_cast<int>((first[0] >> shift_ & 3) + 4 * (first[1] >> shift_ & 3) +
+                                16 * (first[2] >> shift_ & 3));
     }
 
     /// Moves `index` on to a part of that pool cell. False if the part is empty.
@@ -8309,11 +8313,11 @@ private:
     }
 
     [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(int p, std::uint64_t i, std::uint64_t j) const noexcept {
-        return crossings()
-            .partsOf[p][probe_.patterns[p][probe_.offsetOf(p, i, j, shift_ + 2) >> (64 - CrossingTable::offsetBits)]];
+        const std::uint64_t offset = probe_.offsetOf(p, i, j, shift_ + 2);
+        return crossings().partsOf[p][probe_.patterns[p][offset >> (64 - CrossingTable::offsetBits)]];
     }
 
-    /// Returns it with the margin added.
+    /// Notes an offset of the unit cell found, and returns it with the margin added.
     [[nodiscard]] VOXWALK_INLINE std::uint64_t noteOffset(int p, std::uint64_t i, std::uint64_t j) const noexcept {
         descent_.offset[p] = opaque(probe_.offsetOf(p, i, j, 0));
         return descent_.offset[p] + Probe::unitMargin;
@@ -8327,8 +8331,9 @@ private:
             const std::uint64_t x = descent_.found[0] = opaque(4 * x_ + (part & 3));
             const std::uint64_t y = descent_.found[1] = opaque(4 * y_ + (part >> 2 & 3));
             const std::uint64_t z = descent_.found[2] = opaque(4 * z_ + (part >> 4));
-            if (greater(greater(noteOffset(0, x, y), noteOffset(1, x, z)), noteOffset(2, y, z)) <=
-                Probe::cellWidth + 2 * Probe::unitMargin) {
+            const std::uint64_t farthest =
+                greater(greater(noteOffset(0, x, y), noteOffset(1, x, z)), noteOffset(2, y, z));
+            if (farthest <= Probe::cellWidth + 2 * Probe::unitMargin) {
                 suspend();
                 return true;
             }
@@ -8417,26 +8422,22 @@ public:
     VOXWALK_INLINE void start(int masterLevel, bool skipsFirst) noexcept {
         std::uint32_t index = masterCell;
         shift_ = 2 * static_cast<std::uint64_t>(masterLevel);
-        // Where the whole line is in one part, no other can be crossed.
+        // Where the whole line is in one part, no other can be crossed. One that starts outside may be far from that
+        // part.
         const std::uint64_t differing = probe_.differingBits();
-        for (; shift_ > 0 && differing >> shift_ == 0; shift_ -= 2) {
-            if (!findPart(index,
-                          partAround(probe_.first[0] >> shift_, probe_.first[1] >> shift_, probe_.first[2] >> shift_)))
-                return;
+        for (; probe_.startsInside && shift_ > 0 && differing >> shift_ == 0; shift_ -= 2) {
+            if (!findPart(index, ownPart())) return;
         }
-        moveTo(probe_.first[0] >> (shift_ + 2), probe_.first[1] >> (shift_ + 2), probe_.first[2] >> (shift_ + 2));
+        moveToFirst(shift_ + 2);
         for (;; shift_ -= 2) {
             open(index);
-            const std::uint64_t x = probe_.first[0] >> shift_;
-            const std::uint64_t y = probe_.first[1] >> shift_;
-            const std::uint64_t z = probe_.first[2] >> shift_;
-            const int own = partAround(x, y, z);
+            const int own = ownPart();
             partsLeft_ &= partsFrom(own);
             if (shift_ == 0) partsLeft_ &= ~(std::uint64_t{skipsFirst} << own);
             if (shift_ == 0 || !probe_.startsInside || !findPart(index, own)) return;
             partsLeft_ &= ~bitAt(own);
             suspend();
-            moveTo(x, y, z);
+            moveToFirst(shift_);
         }
     }
 
@@ -8464,6 +8465,11 @@ private:
         x_ = opaque(x);
         y_ = opaque(y);
         z_ = opaque(z);
+    }
+
+    /// To the cell around the first one that is 2^edgeBits wide.
+    VOXWALK_INLINE void moveToFirst(std::uint64_t edgeBits) noexcept {
+        moveTo(probe_.first[0] >> edgeBits, probe_.first[1] >> edgeBits, probe_.first[2] >> edgeBits);
     }
 
     VOXWALK_INLINE std::uint64_t takeNearestPart() noexcept {
@@ -8504,8 +8510,11 @@ private:
         open(index);
     }
 
-    VOXWALK_INLINE static int partAround(std::uint64_t x, std::uint64_t y, std::uint64_t z) noexcept {
-        return static_cast<int>((x & 3) + 4 * (y & 3) + 16 * (z & 3));
+    /// The part that holds the first cell.
+    [[nodiscard]] VOXWALK_INLINE int ownPart() const noexcept {
+        const std::uint64_t(&first)[3] = probe_.first;
+        return static_cast<int>((first[0] >> shift_ & 3) + 4 * (first[1] >> shift_ & 3) +
+                                16 * (first[2] >> shift_ & 3));
     }
 
     /// Moves `index` on to a part of that pool cell. False if the part is empty.
@@ -8538,11 +8547,11 @@ private:
     }
 
     [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(int p, std::uint64_t i, std::uint64_t j) const noexcept {
-        return crossings()
-            .partsOf[p][probe_.patterns[p][probe_.offsetOf(p, i, j, shift_ + 2) >> (64 - CrossingTable::offsetBits)]];
+        const std::uint64_t offset = probe_.offsetOf(p, i, j, shift_ + 2);
+        return crossings().partsOf[p][probe_.patterns[p][offset >> (64 - CrossingTable::offsetBits)]];
     }
 
-    /// Returns it with the margin added.
+    /// Notes an offset of the unit cell found, and returns it with the margin added.
     [[nodiscard]] VOXWALK_INLINE std::uint64_t noteOffset(int p, std::uint64_t i, std::uint64_t j) const noexcept {
         descent_.offset[p] = opaque(probe_.offsetOf(p, i, j, 0));
         return descent_.offset[p] + Probe::unitMargin;
@@ -8556,8 +8565,9 @@ private:
             const std::uint64_t x = descent_.found[0] = opaque(4 * x_ + (part & 3));
             const std::uint64_t y = descent_.found[1] = opaque(4 * y_ + (part >> 2 & 3));
             const std::uint64_t z = descent_.found[2] = opaque(4 * z_ + (part >> 4));
-            if (greater(greater(noteOffset(0, x, y), noteOffset(1, x, z)), noteOffset(2, y, z)) <=
-                Probe::cellWidth + 2 * Probe::unitMargin) {
+            const std::uint64_t farthest =
+                greater(greater(noteOffset(0, x, y), noteOffset(1, x, z)), noteOffset(2, y, z));
+            if (farthest <= Probe::cellWidth + 2 * Probe::unitMargin) {
                 suspend();
                 return true;
             }
@@ -9193,7 +9203,7 @@ struct LaneBricks {
 /// Takes travellers to the bricks in which they may cross an occupied cell, nearest first. `Travellers` has:
 ///
 ///     Probes                          a struct of vectors, whose `courses` are LaneCourses
-///     laneCount                       how many travel at once
+///     laneCount, queueLength          how many travel at once, and how many may wait
 ///     crossed(probes, centre, edge)   the parts that each may cross, given the centre and edge of part 0
 ///     meet(lanes, bricks)             deals with those lanes' bricks, and returns the lanes that go no further
 ///
@@ -9270,22 +9280,31 @@ private:
             if (__builtin_popcount(sinking) < width / 4) break;
             const auto part = Ints((courses.cells[0] >> shift & 3) | (courses.cells[1] >> shift & 3) << 2 |
                                    (courses.cells[2] >> shift & 3) << 4);
-            Fetched here;
-            // Every lane begins at the master cell, which takes only one load.
-            shift == 2 * pool_.master.level ? fetch(Ints{}, here) : fetch(start.cell, here);
-            const LaneParts occupied = here.parts();
+            const auto [occupied, link] = shift == 2 * pool_.master.level ? masterLevel() : levelOf(start.cell);
             sinking &= laneBits((occupied.low | occupied.high) != 0);
             const unsigned isOccupied =
                 laneBits(Ints(Words(part < 32 ? occupied.low : occupied.high) << Words(~part & 31)));
             lanes &= isOccupied | ~sinking;
             sinking &= isOccupied;
-            start = {selectLanes(sinking, load<Ints>(here.link) + part, start.cell),
-                     selectLanes(sinking, start.edge >> 2, start.edge)};
+            start = {selectLanes(sinking, link + part, start.cell), selectLanes(sinking, start.edge >> 2, start.edge)};
         }
         return start;
     }
 
-    /// Runs until no more than `reserve` travellers wait; if that is none, until all are done.
+    [[nodiscard]] VOXWALK_INLINE Level masterLevel() const noexcept {
+        const auto lowHalf = [](std::uint64_t bits) { return static_cast<std::int32_t>(bits); };
+        const std::uint64_t parts = pool_.occupancy[masterCell];
+        return {{splat<Ints>(lowHalf(parts)), splat<Ints>(lowHalf(parts >> 32))},
+                splat<Ints>(lowHalf(pool_.link[masterCell]))};
+    }
+
+    [[nodiscard]] VOXWALK_INLINE Level levelOf(const Ints& cells) const noexcept {
+        Fetched fetched;
+        fetch(cells, fetched);
+        return {fetched.parts(), load<Ints>(fetched.link)};
+    }
+
+    /// Runs until fewer than `reserve` travellers wait; if that is none, until all are done.
     VOXWALK_NOINLINE void run(int reserve) {
         for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
             groups_[groupCount_] = Group{};
@@ -9426,7 +9445,7 @@ class ScatteredRays {
 public:
     using Probes = RayProbes;
     static constexpr int laneCount = 128;
-    static constexpr int queueLength = 288;
+    static constexpr int queueLength = 304;
 
     VOXWALK_INLINE ScatteredRays(Candidates& candidates, Lookahead& lookahead) noexcept
         : candidates_(candidates), lookahead_(lookahead) {}
@@ -9483,7 +9502,6 @@ public:
 
 private:
     using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
-
     using Reals = float __attribute__((vector_size(sizeof(Ray3f))));
 
     /// Fewer rays do not repay a shaft.
@@ -9515,6 +9533,7 @@ private:
             return isNone(Numbers{-1, -1, -1, 0, 0, 0, 0, 0} & (finite(greatest) - finite(least) > packetBreadth));
         }
 
+        /// As floats whose differences cannot trap.
         VOXWALK_INLINE static Reals finite(Numbers numbers) noexcept {
             const auto most = splat<Numbers>(bitsOfPower(100));
             return Reals(sortable(higher(lower(numbers, most), ~most)));
@@ -9898,26 +9917,22 @@ public:
     VOXWALK_INLINE void start(int masterLevel, bool skipsFirst) noexcept {
         std::uint32_t index = masterCell;
         shift_ = 2 * static_cast<std::uint64_t>(masterLevel);
-        // Where the whole line is in one part, no other can be crossed.
+        // Where the whole line is in one part, no other can be crossed. One that starts outside may be far from that
+        // part.
         const std::uint64_t differing = probe_.differingBits();
-        for (; shift_ > 0 && differing >> shift_ == 0; shift_ -= 2) {
-            if (!findPart(index,
-                          partAround(probe_.first[0] >> shift_, probe_.first[1] >> shift_, probe_.first[2] >> shift_)))
-                return;
+        for (; probe_.startsInside && shift_ > 0 && differing >> shift_ == 0; shift_ -= 2) {
+            if (!findPart(index, ownPart())) return;
         }
-        moveTo(probe_.first[0] >> (shift_ + 2), probe_.first[1] >> (shift_ + 2), probe_.first[2] >> (shift_ + 2));
+        moveToFirst(shift_ + 2);
         for (;; shift_ -= 2) {
             open(index);
-            const std::uint64_t x = probe_.first[0] >> shift_;
-            const std::uint64_t y = probe_.first[1] >> shift_;
-            const std::uint64_t z = probe_.first[2] >> shift_;
-            const int own = partAround(x, y, z);
+            const int own = ownPart();
             partsLeft_ &= partsFrom(own);
             if (shift_ == 0) partsLeft_ &= ~(std::uint64_t{skipsFirst} << own);
             if (shift_ == 0 || !probe_.startsInside || !findPart(index, own)) return;
             partsLeft_ &= ~bitAt(own);
             suspend();
-            moveTo(x, y, z);
+            moveToFirst(shift_);
         }
     }
 
@@ -9945,6 +9960,11 @@ private:
         x_ = opaque(x);
         y_ = opaque(y);
         z_ = opaque(z);
+    }
+
+    /// To the cell around the first one that is 2^edgeBits wide.
+    VOXWALK_INLINE void moveToFirst(std::uint64_t edgeBits) noexcept {
+        moveTo(probe_.first[0] >> edgeBits, probe_.first[1] >> edgeBits, probe_.first[2] >> edgeBits);
     }
 
     VOXWALK_INLINE std::uint64_t takeNearestPart() noexcept {
@@ -9985,8 +10005,11 @@ private:
         open(index);
     }
 
-    VOXWALK_INLINE static int partAround(std::uint64_t x, std::uint64_t y, std::uint64_t z) noexcept {
-        return static_cast<int>((x & 3) + 4 * (y & 3) + 16 * (z & 3));
+    /// The part that holds the first cell.
+    [[nodiscard]] VOXWALK_INLINE int ownPart() const noexcept {
+        const std::uint64_t(&first)[3] = probe_.first;
+        return static_cast<int>((first[0] >> shift_ & 3) + 4 * (first[1] >> shift_ & 3) +
+                                16 * (first[2] >> shift_ & 3));
     }
 
     /// Moves `index` on to a part of that pool cell. False if the part is empty.
@@ -10019,11 +10042,11 @@ private:
     }
 
     [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(int p, std::uint64_t i, std::uint64_t j) const noexcept {
-        return crossings()
-            .partsOf[p][probe_.patterns[p][probe_.offsetOf(p, i, j, shift_ + 2) >> (64 - CrossingTable::offsetBits)]];
+        const std::uint64_t offset = probe_.offsetOf(p, i, j, shift_ + 2);
+        return crossings().partsOf[p][probe_.patterns[p][offset >> (64 - CrossingTable::offsetBits)]];
     }
 
-    /// Returns it with the margin added.
+    /// Notes an offset of the unit cell found, and returns it with the margin added.
     [[nodiscard]] VOXWALK_INLINE std::uint64_t noteOffset(int p, std::uint64_t i, std::uint64_t j) const noexcept {
         descent_.offset[p] = opaque(probe_.offsetOf(p, i, j, 0));
         return descent_.offset[p] + Probe::unitMargin;
@@ -10037,8 +10060,9 @@ private:
             const std::uint64_t x = descent_.found[0] = opaque(4 * x_ + (part & 3));
             const std::uint64_t y = descent_.found[1] = opaque(4 * y_ + (part >> 2 & 3));
             const std::uint64_t z = descent_.found[2] = opaque(4 * z_ + (part >> 4));
-            if (greater(greater(noteOffset(0, x, y), noteOffset(1, x, z)), noteOffset(2, y, z)) <=
-                Probe::cellWidth + 2 * Probe::unitMargin) {
+            const std::uint64_t farthest =
+                greater(greater(noteOffset(0, x, y), noteOffset(1, x, z)), noteOffset(2, y, z));
+            if (farthest <= Probe::cellWidth + 2 * Probe::unitMargin) {
                 suspend();
                 return true;
             }
@@ -10674,7 +10698,7 @@ struct LaneBricks {
 /// Takes travellers to the bricks in which they may cross an occupied cell, nearest first. `Travellers` has:
 ///
 ///     Probes                          a struct of vectors, whose `courses` are LaneCourses
-///     laneCount                       how many travel at once
+///     laneCount, queueLength          how many travel at once, and how many may wait
 ///     crossed(probes, centre, edge)   the parts that each may cross, given the centre and edge of part 0
 ///     meet(lanes, bricks)             deals with those lanes' bricks, and returns the lanes that go no further
 ///
@@ -10751,22 +10775,31 @@ private:
             if (__builtin_popcount(sinking) < width / 4) break;
             const auto part = Ints((courses.cells[0] >> shift & 3) | (courses.cells[1] >> shift & 3) << 2 |
                                    (courses.cells[2] >> shift & 3) << 4);
-            Fetched here;
-            // Every lane begins at the master cell, which takes only one load.
-            shift == 2 * pool_.master.level ? fetch(Ints{}, here) : fetch(start.cell, here);
-            const LaneParts occupied = here.parts();
+            const auto [occupied, link] = shift == 2 * pool_.master.level ? masterLevel() : levelOf(start.cell);
             sinking &= laneBits((occupied.low | occupied.high) != 0);
             const unsigned isOccupied =
                 laneBits(Ints(Words(part < 32 ? occupied.low : occupied.high) << Words(~part & 31)));
             lanes &= isOccupied | ~sinking;
             sinking &= isOccupied;
-            start = {selectLanes(sinking, load<Ints>(here.link) + part, start.cell),
-                     selectLanes(sinking, start.edge >> 2, start.edge)};
+            start = {selectLanes(sinking, link + part, start.cell), selectLanes(sinking, start.edge >> 2, start.edge)};
         }
         return start;
     }
 
-    /// Runs until no more than `reserve` travellers wait; if that is none, until all are done.
+    [[nodiscard]] VOXWALK_INLINE Level masterLevel() const noexcept {
+        const auto lowHalf = [](std::uint64_t bits) { return static_cast<std::int32_t>(bits); };
+        const std::uint64_t parts = pool_.occupancy[masterCell];
+        return {{splat<Ints>(lowHalf(parts)), splat<Ints>(lowHalf(parts >> 32))},
+                splat<Ints>(lowHalf(pool_.link[masterCell]))};
+    }
+
+    [[nodiscard]] VOXWALK_INLINE Level levelOf(const Ints& cells) const noexcept {
+        Fetched fetched;
+        fetch(cells, fetched);
+        return {fetched.parts(), load<Ints>(fetched.link)};
+    }
+
+    /// Runs until fewer than `reserve` travellers wait; if that is none, until all are done.
     VOXWALK_NOINLINE void run(int reserve) {
         for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
             groups_[groupCount_] = Group{};
@@ -10907,7 +10940,7 @@ class ScatteredRays {
 public:
     using Probes = RayProbes;
     static constexpr int laneCount = 128;
-    static constexpr int queueLength = 288;
+    static constexpr int queueLength = 304;
 
     VOXWALK_INLINE ScatteredRays(Candidates& candidates, Lookahead& lookahead) noexcept
         : candidates_(candidates), lookahead_(lookahead) {}
@@ -10964,7 +10997,6 @@ public:
 
 private:
     using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
-
     using Reals = float __attribute__((vector_size(sizeof(Ray3f))));
 
     /// Fewer rays do not repay a shaft.
@@ -10996,6 +11028,7 @@ private:
             return isNone(Numbers{-1, -1, -1, 0, 0, 0, 0, 0} & (finite(greatest) - finite(least) > packetBreadth));
         }
 
+        /// As floats whose differences cannot trap.
         VOXWALK_INLINE static Reals finite(Numbers numbers) noexcept {
             const auto most = splat<Numbers>(bitsOfPower(100));
             return Reals(sortable(higher(lower(numbers, most), ~most)));
@@ -11931,7 +11964,7 @@ struct LaneBricks {
 /// Takes travellers to the bricks in which they may cross an occupied cell, nearest first. `Travellers` has:
 ///
 ///     Probes                          a struct of vectors, whose `courses` are LaneCourses
-///     laneCount                       how many travel at once
+///     laneCount, queueLength          how many travel at once, and how many may wait
 ///     crossed(probes, centre, edge)   the parts that each may cross, given the centre and edge of part 0
 ///     meet(lanes, bricks)             deals with those lanes' bricks, and returns the lanes that go no further
 ///
@@ -12008,22 +12041,31 @@ private:
             if (__builtin_popcount(sinking) < width / 4) break;
             const auto part = Ints((courses.cells[0] >> shift & 3) | (courses.cells[1] >> shift & 3) << 2 |
                                    (courses.cells[2] >> shift & 3) << 4);
-            Fetched here;
-            // Every lane begins at the master cell, which takes only one load.
-            shift == 2 * pool_.master.level ? fetch(Ints{}, here) : fetch(start.cell, here);
-            const LaneParts occupied = here.parts();
+            const auto [occupied, link] = shift == 2 * pool_.master.level ? masterLevel() : levelOf(start.cell);
             sinking &= laneBits((occupied.low | occupied.high) != 0);
             const unsigned isOccupied =
                 laneBits(Ints(Words(part < 32 ? occupied.low : occupied.high) << Words(~part & 31)));
             lanes &= isOccupied | ~sinking;
             sinking &= isOccupied;
-            start = {selectLanes(sinking, load<Ints>(here.link) + part, start.cell),
-                     selectLanes(sinking, start.edge >> 2, start.edge)};
+            start = {selectLanes(sinking, link + part, start.cell), selectLanes(sinking, start.edge >> 2, start.edge)};
         }
         return start;
     }
 
-    /// Runs until no more than `reserve` travellers wait; if that is none, until all are done.
+    [[nodiscard]] VOXWALK_INLINE Level masterLevel() const noexcept {
+        const auto lowHalf = [](std::uint64_t bits) { return static_cast<std::int32_t>(bits); };
+        const std::uint64_t parts = pool_.occupancy[masterCell];
+        return {{splat<Ints>(lowHalf(parts)), splat<Ints>(lowHalf(parts >> 32))},
+                splat<Ints>(lowHalf(pool_.link[masterCell]))};
+    }
+
+    [[nodiscard]] VOXWALK_INLINE Level levelOf(const Ints& cells) const noexcept {
+        Fetched fetched;
+        fetch(cells, fetched);
+        return {fetched.parts(), load<Ints>(fetched.link)};
+    }
+
+    /// Runs until fewer than `reserve` travellers wait; if that is none, until all are done.
     VOXWALK_NOINLINE void run(int reserve) {
         for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
             groups_[groupCount_] = Group{};
@@ -12164,7 +12206,7 @@ class ScatteredRays {
 public:
     using Probes = RayProbes;
     static constexpr int laneCount = 128;
-    static constexpr int queueLength = 288;
+    static constexpr int queueLength = 304;
 
     VOXWALK_INLINE ScatteredRays(Candidates& candidates, Lookahead& lookahead) noexcept
         : candidates_(candidates), lookahead_(lookahead) {}
@@ -12221,7 +12263,6 @@ public:
 
 private:
     using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
-
     using Reals = float __attribute__((vector_size(sizeof(Ray3f))));
 
     /// Fewer rays do not repay a shaft.
@@ -12253,6 +12294,7 @@ private:
             return isNone(Numbers{-1, -1, -1, 0, 0, 0, 0, 0} & (finite(greatest) - finite(least) > packetBreadth));
         }
 
+        /// As floats whose differences cannot trap.
         VOXWALK_INLINE static Reals finite(Numbers numbers) noexcept {
             const auto most = splat<Numbers>(bitsOfPower(100));
             return Reals(sortable(higher(lower(numbers, most), ~most)));
@@ -15636,7 +15678,7 @@ private:
         float amount;
     };
 
-    /// Batches are fastest when each run of 16 and of 64 rays is a square of neighbours.
+    /// Batches are fastest when each run of 16 rays is a square of neighbours.
     void aim(const Lens& lens, const Box2i tile, const Vec2f& within) {
         const Vec2i size = tile.max - tile.min;
         for (int x = 0; x < size.x; ++x) columns_[x] = lens.columnPart(tile.min.x + x, within.x);
@@ -15648,12 +15690,10 @@ private:
             (columns_[at.x] + rows_[at.y]).storeIn(*ray++);
             *block++ = tile.min + at;
         };
-        forEachSquare({{}, size}, 8, [&](const Box2i& large) {
-            forEachSquare(large, 4, [&](const Box2i little) {
-                if (little.max - little.min != Vec2i{4, 4}) return forEachPoint(little, emit);
-                VOXWALK_UNROLL
-                for (int i = 0; i < 16; ++i) emit(little.min + Vec2i{i % 4, i / 4});
-            });
+        forEachSquare({{}, size}, 4, [&](const Box2i square) {
+            if (square.max - square.min != Vec2i{4, 4}) return forEachPoint(square, emit);
+            VOXWALK_UNROLL
+            for (int i = 0; i < 16; ++i) emit(square.min + Vec2i{i % 4, i / 4});
         });
         rayCount_ = static_cast<std::size_t>(ray - rays_.data());
     }

@@ -50,9 +50,7 @@ FrameRays raysOf(const vw::OctreeVolume<>& volume, const vw::Renderer& renderer,
         all.shadow.rays.push_back(shadow);
     };
     detail::forEachSquare(image.bounds(), detail::tileEdge, [&](const vw::Box2i& tile) {
-        detail::forEachSquare(tile, 8, [&](const vw::Box2i& large) {
-            detail::forEachSquare(large, 4, [&](const vw::Box2i& little) { detail::forEachPoint(little, addPixel); });
-        });
+        detail::forEachSquare(tile, 4, [&](const vw::Box2i& square) { detail::forEachPoint(square, addPixel); });
     });
     return all;
 }

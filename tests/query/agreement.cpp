@@ -72,7 +72,7 @@ std::vector<L> hardLinesThrough(const Scene& scene, int count, std::uint64_t see
     return lines;
 }
 
-/// The lines from `eye` through a level square of 32 x 32 points, in tiles of 8 x 8 as a renderer sends them.
+/// The lines from `eye` through a level square of 32 x 32 points, in tiles of 8 x 8.
 template <class L>
 std::vector<L> cameraLines(const Scene& scene, const vw::Vec3d& eye, double spacing) {
     std::vector<L> lines;
@@ -214,10 +214,10 @@ TEST_CASE_TEMPLATE("queries agree with the walk on lattices of every fineness, i
                    LINE_TYPES) {
     using T = vw::ScalarOf<L>;
     Random random(8);
-    for (const std::int32_t far : {0, 900, 9000}) {
+    for (const std::int32_t away : {0, 900, 9000}) {
         Scene scene;
-        scene.addNoise(random, cubeAt(vw::Vec3i::all(far), 32), 12);
-        if (far != 0) scene.addSolid(cubeAt(vw::Vec3i::all(-9), 1), 1);
+        scene.addNoise(random, cubeAt(vw::Vec3i::all(away), 32), 12);
+        if (away != 0) scene.addSolid(cubeAt(vw::Vec3i::all(-9), 1), 1);
         std::vector<L> lines;
         for (int i = 0; i < 3000; ++i) {
             // Through a corner, so that it ties there at least.
@@ -236,15 +236,15 @@ TEST_CASE_TEMPLATE("queries agree with the walk on lattices of every fineness, i
 TEST_CASE_TEMPLATE("queries agree with the walk on long lines that graze an edge", L, LINE_TYPES) {
     using T = vw::ScalarOf<L>;
     Random random(9);
-    for (const std::int32_t far : {0, 12'000, vw::indexLimit - 64}) {
+    for (const std::int32_t away : {0, 12'000, vw::indexLimit - 64}) {
         Scene scene;
-        scene.addNoise(random, cubeAt(vw::Vec3i::all(far), 24), 30);
-        if (far != 0) scene.addSolid(cubeAt(vw::Vec3i::all(far > million ? -far : 0), 1), 1);
+        scene.addNoise(random, cubeAt(vw::Vec3i::all(away), 24), 30);
+        if (away != 0) scene.addSolid(cubeAt(vw::Vec3i::all(away > million ? -away : 0), 1), 1);
         HardLines<L> draw(random, scene.islands[0]);
         std::vector<L> lines;
         for (int packet = 0; packet < 300; ++packet) {
             const auto corner = random.cellIn(scene.islands[0]).template as<T>();
-            const T distance = std::ldexp(T{1}, far > million ? 30 : random.whole(2, 14));
+            const T distance = std::ldexp(T{1}, away > million ? 30 : random.whole(2, 14));
             auto start =
                 corner - vw::PointOf<L>::from([&](int) { return static_cast<T>(random.real(-0.05, 1)); }) * distance;
             for (int i = 0, count = random.among({1, 16, 21}); i < count; ++i) {
@@ -255,6 +255,26 @@ TEST_CASE_TEMPLATE("queries agree with the walk on long lines that graze an edge
         CHECK(faultOfQueries(scene, lines, {}) == "");
         CHECK(faultOfQueries(scene, lines, {.ties = vw::Ties::supercover, .ends = vw::Ends::closed}) == "");
     }
+}
+
+TEST_CASE_TEMPLATE("lines that pass outside a corner of the master cell hit nothing in it", L, LINE_TYPES) {
+    using T = vw::ScalarOf<L>;
+    Random random(10);
+    Scene scene;
+    scene.addSolid(cubeAt({0, 1020, 0}, 4), 1);
+    scene.addSolid(cubeAt({1023, 0, 1023}, 1), 2);
+    std::vector<L> lines;
+    for (int i = 0; i < 400; ++i) {
+        const double away = random.among({2, 40, 200, 900});
+        const vw::Vec3d from{-random.real(0, away), random.real(1020, 1024), random.real(0, 4)};
+        const vw::Vec3d to{random.real(0, 4), 1024 + random.real(0, away), random.real(0, 4)};
+        const auto place = [&](const vw::Vec3d& point) {
+            return (i % 2 == 0 ? point : point.as<int>().as<double>()).template as<T>();
+        };
+        lines.push_back(lineThrough<L>(place(from), place(to)));
+        if constexpr (vw::RayLine<L>) lines.back().tMax = 1;
+    }
+    checkAgreement(scene, lines);
 }
 
 TEST_CASE_TEMPLATE("queries agree with the walk in and around large solid cells", L, LINE_TYPES) {

@@ -100,7 +100,7 @@ private:
         float amount;
     };
 
-    /// Batches are fastest when each run of 16 and of 64 rays is a square of neighbours.
+    /// Batches are fastest when each run of 16 rays is a square of neighbours.
     void aim(const Lens& lens, const Box2i tile, const Vec2f& within) {
         const Vec2i size = tile.max - tile.min;
         for (int x = 0; x < size.x; ++x) columns_[x] = lens.columnPart(tile.min.x + x, within.x);
@@ -112,12 +112,10 @@ private:
             (columns_[at.x] + rows_[at.y]).storeIn(*ray++);
             *block++ = tile.min + at;
         };
-        forEachSquare({{}, size}, 8, [&](const Box2i& large) {
-            forEachSquare(large, 4, [&](const Box2i little) {
-                if (little.max - little.min != Vec2i{4, 4}) return forEachPoint(little, emit);
-                VOXWALK_UNROLL
-                for (int i = 0; i < 16; ++i) emit(little.min + Vec2i{i % 4, i / 4});
-            });
+        forEachSquare({{}, size}, 4, [&](const Box2i square) {
+            if (square.max - square.min != Vec2i{4, 4}) return forEachPoint(square, emit);
+            VOXWALK_UNROLL
+            for (int i = 0; i < 16; ++i) emit(square.min + Vec2i{i % 4, i / 4});
         });
         rayCount_ = static_cast<std::size_t>(ray - rays_.data());
     }

@@ -12,26 +12,22 @@ public:
     VOXWALK_INLINE void start(int masterLevel, bool skipsFirst) noexcept {
         std::uint32_t index = masterCell;
         shift_ = 2 * static_cast<std::uint64_t>(masterLevel);
-        // Where the whole line is in one part, no other can be crossed.
+        // Where the whole line is in one part, no other can be crossed. One that starts outside may be far from that
+        // part.
         const std::uint64_t differing = probe_.differingBits();
-        for (; shift_ > 0 && differing >> shift_ == 0; shift_ -= 2) {
-            if (!findPart(index,
-                          partAround(probe_.first[0] >> shift_, probe_.first[1] >> shift_, probe_.first[2] >> shift_)))
-                return;
+        for (; probe_.startsInside && shift_ > 0 && differing >> shift_ == 0; shift_ -= 2) {
+            if (!findPart(index, ownPart())) return;
         }
-        moveTo(probe_.first[0] >> (shift_ + 2), probe_.first[1] >> (shift_ + 2), probe_.first[2] >> (shift_ + 2));
+        moveToFirst(shift_ + 2);
         for (;; shift_ -= 2) {
             open(index);
-            const std::uint64_t x = probe_.first[0] >> shift_;
-            const std::uint64_t y = probe_.first[1] >> shift_;
-            const std::uint64_t z = probe_.first[2] >> shift_;
-            const int own = partAround(x, y, z);
+            const int own = ownPart();
             partsLeft_ &= partsFrom(own);
             if (shift_ == 0) partsLeft_ &= ~(std::uint64_t{skipsFirst} << own);
             if (shift_ == 0 || !probe_.startsInside || !findPart(index, own)) return;
             partsLeft_ &= ~bitAt(own);
             suspend();
-            moveTo(x, y, z);
+            moveToFirst(shift_);
         }
     }
 
@@ -59,6 +55,11 @@ private:
         x_ = opaque(x);
         y_ = opaque(y);
         z_ = opaque(z);
+    }
+
+    /// To the cell around the first one that is 2^edgeBits wide.
+    VOXWALK_INLINE void moveToFirst(std::uint64_t edgeBits) noexcept {
+        moveTo(probe_.first[0] >> edgeBits, probe_.first[1] >> edgeBits, probe_.first[2] >> edgeBits);
     }
 
     VOXWALK_INLINE std::uint64_t takeNearestPart() noexcept {
@@ -99,8 +100,11 @@ private:
         open(index);
     }
 
-    VOXWALK_INLINE static int partAround(std::uint64_t x, std::uint64_t y, std::uint64_t z) noexcept {
-        return static_cast<int>((x & 3) + 4 * (y & 3) + 16 * (z & 3));
+    /// The part that holds the first cell.
+    [[nodiscard]] VOXWALK_INLINE int ownPart() const noexcept {
+        const std::uint64_t(&first)[3] = probe_.first;
+        return static_cast<int>((first[0] >> shift_ & 3) + 4 * (first[1] >> shift_ & 3) +
+                                16 * (first[2] >> shift_ & 3));
     }
 
     /// Moves `index` on to a part of that pool cell. False if the part is empty.
@@ -133,11 +137,11 @@ private:
     }
 
     [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(int p, std::uint64_t i, std::uint64_t j) const noexcept {
-        return crossings()
-            .partsOf[p][probe_.patterns[p][probe_.offsetOf(p, i, j, shift_ + 2) >> (64 - CrossingTable::offsetBits)]];
+        const std::uint64_t offset = probe_.offsetOf(p, i, j, shift_ + 2);
+        return crossings().partsOf[p][probe_.patterns[p][offset >> (64 - CrossingTable::offsetBits)]];
     }
 
-    /// Returns it with the margin added.
+    /// Notes an offset of the unit cell found, and returns it with the margin added.
     [[nodiscard]] VOXWALK_INLINE std::uint64_t noteOffset(int p, std::uint64_t i, std::uint64_t j) const noexcept {
         descent_.offset[p] = opaque(probe_.offsetOf(p, i, j, 0));
         return descent_.offset[p] + Probe::unitMargin;
@@ -151,8 +155,9 @@ private:
             const std::uint64_t x = descent_.found[0] = opaque(4 * x_ + (part & 3));
             const std::uint64_t y = descent_.found[1] = opaque(4 * y_ + (part >> 2 & 3));
             const std::uint64_t z = descent_.found[2] = opaque(4 * z_ + (part >> 4));
-            if (greater(greater(noteOffset(0, x, y), noteOffset(1, x, z)), noteOffset(2, y, z)) <=
-                Probe::cellWidth + 2 * Probe::unitMargin) {
+            const std::uint64_t farthest =
+                greater(greater(noteOffset(0, x, y), noteOffset(1, x, z)), noteOffset(2, y, z));
+            if (farthest <= Probe::cellWidth + 2 * Probe::unitMargin) {
                 suspend();
                 return true;
             }

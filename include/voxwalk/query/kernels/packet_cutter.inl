@@ -31,7 +31,6 @@ public:
 
 private:
     using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
-
     using Reals = float __attribute__((vector_size(sizeof(Ray3f))));
 
     /// Fewer rays do not repay a shaft.
@@ -63,6 +62,7 @@ private:
             return isNone(Numbers{-1, -1, -1, 0, 0, 0, 0, 0} & (finite(greatest) - finite(least) > packetBreadth));
         }
 
+        /// As floats whose differences cannot trap.
         VOXWALK_INLINE static Reals finite(Numbers numbers) noexcept {
             const auto most = splat<Numbers>(bitsOfPower(100));
             return Reals(sortable(higher(lower(numbers, most), ~most)));

@@ -4,7 +4,7 @@ class ScatteredRays {
 public:
     using Probes = RayProbes;
     static constexpr int laneCount = 128;
-    static constexpr int queueLength = 288;
+    static constexpr int queueLength = 304;
 
     VOXWALK_INLINE ScatteredRays(Candidates& candidates, Lookahead& lookahead) noexcept
         : candidates_(candidates), lookahead_(lookahead) {}

@@ -12,7 +12,7 @@ struct LaneBricks {
 /// Takes travellers to the bricks in which they may cross an occupied cell, nearest first. `Travellers` has:
 ///
 ///     Probes                          a struct of vectors, whose `courses` are LaneCourses
-///     laneCount                       how many travel at once
+///     laneCount, queueLength          how many travel at once, and how many may wait
 ///     crossed(probes, centre, edge)   the parts that each may cross, given the centre and edge of part 0
 ///     meet(lanes, bricks)             deals with those lanes' bricks, and returns the lanes that go no further
 ///
@@ -89,22 +89,31 @@ private:
             if (__builtin_popcount(sinking) < width / 4) break;
             const auto part = Ints((courses.cells[0] >> shift & 3) | (courses.cells[1] >> shift & 3) << 2 |
                                    (courses.cells[2] >> shift & 3) << 4);
-            Fetched here;
-            // Every lane begins at the master cell, which takes only one load.
-            shift == 2 * pool_.master.level ? fetch(Ints{}, here) : fetch(start.cell, here);
-            const LaneParts occupied = here.parts();
+            const auto [occupied, link] = shift == 2 * pool_.master.level ? masterLevel() : levelOf(start.cell);
             sinking &= laneBits((occupied.low | occupied.high) != 0);
             const unsigned isOccupied =
                 laneBits(Ints(Words(part < 32 ? occupied.low : occupied.high) << Words(~part & 31)));
             lanes &= isOccupied | ~sinking;
             sinking &= isOccupied;
-            start = {selectLanes(sinking, load<Ints>(here.link) + part, start.cell),
-                     selectLanes(sinking, start.edge >> 2, start.edge)};
+            start = {selectLanes(sinking, link + part, start.cell), selectLanes(sinking, start.edge >> 2, start.edge)};
         }
         return start;
     }
 
-    /// Runs until no more than `reserve` travellers wait; if that is none, until all are done.
+    [[nodiscard]] VOXWALK_INLINE Level masterLevel() const noexcept {
+        const auto lowHalf = [](std::uint64_t bits) { return static_cast<std::int32_t>(bits); };
+        const std::uint64_t parts = pool_.occupancy[masterCell];
+        return {{splat<Ints>(lowHalf(parts)), splat<Ints>(lowHalf(parts >> 32))},
+                splat<Ints>(lowHalf(pool_.link[masterCell]))};
+    }
+
+    [[nodiscard]] VOXWALK_INLINE Level levelOf(const Ints& cells) const noexcept {
+        Fetched fetched;
+        fetch(cells, fetched);
+        return {fetched.parts(), load<Ints>(fetched.link)};
+    }
+
+    /// Runs until fewer than `reserve` travellers wait; if that is none, until all are done.
     VOXWALK_NOINLINE void run(int reserve) {
         for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
             groups_[groupCount_] = Group{};
