@@ -7294,18 +7294,7 @@ VOXWALK_INLINE bool readClearVisit(const L& line, const Place& master, const Des
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
-template <class Element>
-struct CountingTable {
-    Element values[64 / sizeof(Element)] = {};
-
-    consteval CountingTable() {
-        Element next = 0;
-        for (Element& value : values) value = next++;
-    }
-};
-
-template <class Element>
-inline constexpr CountingTable<Element> countingTable;
+inline constexpr std::int32_t counting[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
 /// For XORing the number of each bit of a 64-bit word with a constant.
 struct MirrorTables {
@@ -7517,13 +7506,7 @@ VOXWALK_ALWAYS_INLINE Vector higher(Vector a, Vector b) noexcept {
     return a > b ? a : b;
 }
 
-/// 0, 1, 2 and so on, in elements of that type.
-template <class Vector, class Element>
-VOXWALK_ALWAYS_INLINE Vector counting() noexcept {
-    return load<Vector>(countingTable<Element>.values);
-}
-
-VOXWALK_ALWAYS_INLINE Ints laneNumbers() noexcept { return counting<Ints, std::int32_t>(); }
+VOXWALK_ALWAYS_INLINE Ints laneNumbers() noexcept { return load<Ints>(counting); }
 VOXWALK_ALWAYS_INLINE Floats toFloats(Ints a) noexcept { return __builtin_convertvector(a, Floats); }
 VOXWALK_ALWAYS_INLINE Floats magnitudes(Floats a) noexcept { return Floats(Ints(a) & INT32_MAX); }
 
@@ -7709,13 +7692,7 @@ VOXWALK_ALWAYS_INLINE Vector higher(Vector a, Vector b) noexcept {
     return a > b ? a : b;
 }
 
-/// 0, 1, 2 and so on, in elements of that type.
-template <class Vector, class Element>
-VOXWALK_ALWAYS_INLINE Vector counting() noexcept {
-    return load<Vector>(countingTable<Element>.values);
-}
-
-VOXWALK_ALWAYS_INLINE Ints laneNumbers() noexcept { return counting<Ints, std::int32_t>(); }
+VOXWALK_ALWAYS_INLINE Ints laneNumbers() noexcept { return load<Ints>(counting); }
 VOXWALK_ALWAYS_INLINE Floats toFloats(Ints a) noexcept { return __builtin_convertvector(a, Floats); }
 VOXWALK_ALWAYS_INLINE Floats magnitudes(Floats a) noexcept { return Floats(Ints(a) & INT32_MAX); }
 
@@ -7914,13 +7891,7 @@ VOXWALK_ALWAYS_INLINE Vector higher(Vector a, Vector b) noexcept {
     return a > b ? a : b;
 }
 
-/// 0, 1, 2 and so on, in elements of that type.
-template <class Vector, class Element>
-VOXWALK_ALWAYS_INLINE Vector counting() noexcept {
-    return load<Vector>(countingTable<Element>.values);
-}
-
-VOXWALK_ALWAYS_INLINE Ints laneNumbers() noexcept { return counting<Ints, std::int32_t>(); }
+VOXWALK_ALWAYS_INLINE Ints laneNumbers() noexcept { return load<Ints>(counting); }
 VOXWALK_ALWAYS_INLINE Floats toFloats(Ints a) noexcept { return __builtin_convertvector(a, Floats); }
 VOXWALK_ALWAYS_INLINE Floats magnitudes(Floats a) noexcept { return Floats(Ints(a) & INT32_MAX); }
 
@@ -8760,6 +8731,60 @@ VOXWALK_INLINE LaneReach reachOf(const LaneRays& rays, std::int32_t edge) noexce
     return reach;
 }
 
+// ==== query/kernels/lattice.inl ====
+// Rays between cell centres and along diagonals tie all the time, but their offsets are whole multiples of a step. So a
+// small shift of the offsets settles every tie, and changes nothing else.
+
+class Lattice {
+public:
+    /// Origins may have this many steps to a cell.
+    static constexpr float fineness = 256;
+
+    /// A mask of the rays that are exact, and whose origins are on the lattice.
+    VOXWALK_INLINE static Ints holdsOrigins(const RayFields& given) noexcept {
+        auto strays = Ints(given.tMin);
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Floats steps = given.origin[i] * fineness;
+            strays |= -magnitudeBits(steps - floors(steps));
+        }
+        return ~signMasks(strays);
+    }
+
+    /// A step that divides every offset of a cell's corner, in cells, or zero. The origins are on the lattice.
+    ///
+    /// If the origin is made of multiples of g, and the direction of the whole numbers n, an offset is a multiple of
+    /// g / (|n_i| + |n_j|).
+    VOXWALK_INLINE static Floats stepOf(const LaneRays& rays) noexcept {
+        constexpr std::int32_t fractionMask = (1 << 23) - 1;
+        const Ints speed[3] = {magnitudeBits(rays.direction[0]), magnitudeBits(rays.direction[1]),
+                               magnitudeBits(rays.direction[2])};
+        const Ints fastest = higher(higher(speed[0], speed[1]), speed[2]);
+        // A fraction that all axes share, as on a normalised diagonal, is a common factor.
+        Ints differing{};
+        for (const Ints& own : speed) differing |= (own ^ fastest) & fractionMask & signMasks(-own);
+        const Ints kept = signMasks(-differing) | ~fractionMask;
+
+        Ints originBits = splat<Ints>(static_cast<std::int32_t>(fineness));
+        Ints speedBits = splat<Ints>(128);
+        Ints speedSum{};
+        Ints isWhole = splat<Ints>(-1);
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            // Scaled so that the fastest is from 2^7 to 2^8. What would fall below 1 becomes a half.
+            const Ints scaled =
+                higher((speed[i] & kept) - (fastest & ~fractionMask) + bitsOfPower(7), splat<Ints>(bitsOfPower(-1)));
+            const auto units = Floats(scaled & signMasks(-speed[i]));
+            isWhole &= units == floors(units);
+            speedBits |= roundToInts(units);
+            speedSum += roundToInts(units);
+            originBits |= roundToInts(rays.origin[i] * fineness);
+        }
+        const Floats unit = toFloats(originBits & -originBits) * toFloats(speedBits & -speedBits & isWhole);
+        return unit / (toFloats(higher(speedSum, splat<Ints>(1))) * fineness);
+    }
+};
+
 // ==== query/kernels/lane_probes.inl ====
 // Rays across the lanes, made ready to descend.
 
@@ -8813,58 +8838,6 @@ VOXWALK_INLINE LaneCourses coursesOf(const LaneReach& reach, Ints tag) noexcept 
 struct RayProbes {
     LaneLines lines;
     LaneCourses courses;
-};
-
-/// Rays between cell centres and along diagonals tie all the time, but their offsets are whole multiples of a step. So
-/// a small shift of the offsets settles every tie, and changes nothing else.
-class Lattice {
-public:
-    /// Origins may have this many steps to a cell.
-    static constexpr float fineness = 256;
-
-    /// A mask of the rays that are exact, and whose origins are on the lattice.
-    VOXWALK_INLINE static Ints holdsOrigins(const RayFields& given) noexcept {
-        auto strays = Ints(given.tMin);
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const Floats steps = given.origin[i] * fineness;
-            strays |= -magnitudeBits(steps - floors(steps));
-        }
-        return ~signMasks(strays);
-    }
-
-    /// A step that divides every offset of a cell's corner, in cells, or zero. The origins are on the lattice.
-    ///
-    /// If the origin is made of multiples of g, and the direction of the whole numbers n, an offset is a multiple of
-    /// g / (|n_i| + |n_j|).
-    VOXWALK_INLINE static Floats stepOf(const LaneRays& rays) noexcept {
-        constexpr std::int32_t fractionMask = (1 << 23) - 1;
-        const Ints speed[3] = {magnitudeBits(rays.direction[0]), magnitudeBits(rays.direction[1]),
-                               magnitudeBits(rays.direction[2])};
-        const Ints fastest = higher(higher(speed[0], speed[1]), speed[2]);
-        // A fraction that all axes share, as on a normalised diagonal, is a common factor.
-        Ints differing{};
-        for (const Ints& own : speed) differing |= (own ^ fastest) & fractionMask & signMasks(-own);
-        const Ints kept = signMasks(-differing) | ~fractionMask;
-
-        Ints originBits = splat<Ints>(static_cast<std::int32_t>(fineness));
-        Ints speedBits = splat<Ints>(128);
-        Ints speedSum{};
-        Ints isWhole = splat<Ints>(-1);
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            // Scaled so that the fastest is from 2^7 to 2^8. What would fall below 1 becomes a half.
-            const Ints scaled =
-                higher((speed[i] & kept) - (fastest & ~fractionMask) + bitsOfPower(7), splat<Ints>(bitsOfPower(-1)));
-            const auto units = Floats(scaled & signMasks(-speed[i]));
-            isWhole &= units == floors(units);
-            speedBits |= roundToInts(units);
-            speedSum += roundToInts(units);
-            originBits |= roundToInts(rays.origin[i] * fineness);
-        }
-        const Floats unit = toFloats(originBits & -originBits) * toFloats(speedBits & -speedBits & isWhole);
-        return unit / (toFloats(higher(speedSum, splat<Ints>(1))) * fineness);
-    }
 };
 
 struct Fitness {
@@ -10255,6 +10228,60 @@ VOXWALK_INLINE LaneReach reachOf(const LaneRays& rays, std::int32_t edge) noexce
     return reach;
 }
 
+// ==== query/kernels/lattice.inl ====
+// Rays between cell centres and along diagonals tie all the time, but their offsets are whole multiples of a step. So a
+// small shift of the offsets settles every tie, and changes nothing else.
+
+class Lattice {
+public:
+    /// Origins may have this many steps to a cell.
+    static constexpr float fineness = 256;
+
+    /// A mask of the rays that are exact, and whose origins are on the lattice.
+    VOXWALK_INLINE static Ints holdsOrigins(const RayFields& given) noexcept {
+        auto strays = Ints(given.tMin);
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Floats steps = given.origin[i] * fineness;
+            strays |= -magnitudeBits(steps - floors(steps));
+        }
+        return ~signMasks(strays);
+    }
+
+    /// A step that divides every offset of a cell's corner, in cells, or zero. The origins are on the lattice.
+    ///
+    /// If the origin is made of multiples of g, and the direction of the whole numbers n, an offset is a multiple of
+    /// g / (|n_i| + |n_j|).
+    VOXWALK_INLINE static Floats stepOf(const LaneRays& rays) noexcept {
+        constexpr std::int32_t fractionMask = (1 << 23) - 1;
+        const Ints speed[3] = {magnitudeBits(rays.direction[0]), magnitudeBits(rays.direction[1]),
+                               magnitudeBits(rays.direction[2])};
+        const Ints fastest = higher(higher(speed[0], speed[1]), speed[2]);
+        // A fraction that all axes share, as on a normalised diagonal, is a common factor.
+        Ints differing{};
+        for (const Ints& own : speed) differing |= (own ^ fastest) & fractionMask & signMasks(-own);
+        const Ints kept = signMasks(-differing) | ~fractionMask;
+
+        Ints originBits = splat<Ints>(static_cast<std::int32_t>(fineness));
+        Ints speedBits = splat<Ints>(128);
+        Ints speedSum{};
+        Ints isWhole = splat<Ints>(-1);
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            // Scaled so that the fastest is from 2^7 to 2^8. What would fall below 1 becomes a half.
+            const Ints scaled =
+                higher((speed[i] & kept) - (fastest & ~fractionMask) + bitsOfPower(7), splat<Ints>(bitsOfPower(-1)));
+            const auto units = Floats(scaled & signMasks(-speed[i]));
+            isWhole &= units == floors(units);
+            speedBits |= roundToInts(units);
+            speedSum += roundToInts(units);
+            originBits |= roundToInts(rays.origin[i] * fineness);
+        }
+        const Floats unit = toFloats(originBits & -originBits) * toFloats(speedBits & -speedBits & isWhole);
+        return unit / (toFloats(higher(speedSum, splat<Ints>(1))) * fineness);
+    }
+};
+
 // ==== query/kernels/lane_probes.inl ====
 // Rays across the lanes, made ready to descend.
 
@@ -10308,58 +10335,6 @@ VOXWALK_INLINE LaneCourses coursesOf(const LaneReach& reach, Ints tag) noexcept 
 struct RayProbes {
     LaneLines lines;
     LaneCourses courses;
-};
-
-/// Rays between cell centres and along diagonals tie all the time, but their offsets are whole multiples of a step. So
-/// a small shift of the offsets settles every tie, and changes nothing else.
-class Lattice {
-public:
-    /// Origins may have this many steps to a cell.
-    static constexpr float fineness = 256;
-
-    /// A mask of the rays that are exact, and whose origins are on the lattice.
-    VOXWALK_INLINE static Ints holdsOrigins(const RayFields& given) noexcept {
-        auto strays = Ints(given.tMin);
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const Floats steps = given.origin[i] * fineness;
-            strays |= -magnitudeBits(steps - floors(steps));
-        }
-        return ~signMasks(strays);
-    }
-
-    /// A step that divides every offset of a cell's corner, in cells, or zero. The origins are on the lattice.
-    ///
-    /// If the origin is made of multiples of g, and the direction of the whole numbers n, an offset is a multiple of
-    /// g / (|n_i| + |n_j|).
-    VOXWALK_INLINE static Floats stepOf(const LaneRays& rays) noexcept {
-        constexpr std::int32_t fractionMask = (1 << 23) - 1;
-        const Ints speed[3] = {magnitudeBits(rays.direction[0]), magnitudeBits(rays.direction[1]),
-                               magnitudeBits(rays.direction[2])};
-        const Ints fastest = higher(higher(speed[0], speed[1]), speed[2]);
-        // A fraction that all axes share, as on a normalised diagonal, is a common factor.
-        Ints differing{};
-        for (const Ints& own : speed) differing |= (own ^ fastest) & fractionMask & signMasks(-own);
-        const Ints kept = signMasks(-differing) | ~fractionMask;
-
-        Ints originBits = splat<Ints>(static_cast<std::int32_t>(fineness));
-        Ints speedBits = splat<Ints>(128);
-        Ints speedSum{};
-        Ints isWhole = splat<Ints>(-1);
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            // Scaled so that the fastest is from 2^7 to 2^8. What would fall below 1 becomes a half.
-            const Ints scaled =
-                higher((speed[i] & kept) - (fastest & ~fractionMask) + bitsOfPower(7), splat<Ints>(bitsOfPower(-1)));
-            const auto units = Floats(scaled & signMasks(-speed[i]));
-            isWhole &= units == floors(units);
-            speedBits |= roundToInts(units);
-            speedSum += roundToInts(units);
-            originBits |= roundToInts(rays.origin[i] * fineness);
-        }
-        const Floats unit = toFloats(originBits & -originBits) * toFloats(speedBits & -speedBits & isWhole);
-        return unit / (toFloats(higher(speedSum, splat<Ints>(1))) * fineness);
-    }
 };
 
 struct Fitness {
@@ -11521,6 +11496,60 @@ VOXWALK_INLINE LaneReach reachOf(const LaneRays& rays, std::int32_t edge) noexce
     return reach;
 }
 
+// ==== query/kernels/lattice.inl ====
+// Rays between cell centres and along diagonals tie all the time, but their offsets are whole multiples of a step. So a
+// small shift of the offsets settles every tie, and changes nothing else.
+
+class Lattice {
+public:
+    /// Origins may have this many steps to a cell.
+    static constexpr float fineness = 256;
+
+    /// A mask of the rays that are exact, and whose origins are on the lattice.
+    VOXWALK_INLINE static Ints holdsOrigins(const RayFields& given) noexcept {
+        auto strays = Ints(given.tMin);
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Floats steps = given.origin[i] * fineness;
+            strays |= -magnitudeBits(steps - floors(steps));
+        }
+        return ~signMasks(strays);
+    }
+
+    /// A step that divides every offset of a cell's corner, in cells, or zero. The origins are on the lattice.
+    ///
+    /// If the origin is made of multiples of g, and the direction of the whole numbers n, an offset is a multiple of
+    /// g / (|n_i| + |n_j|).
+    VOXWALK_INLINE static Floats stepOf(const LaneRays& rays) noexcept {
+        constexpr std::int32_t fractionMask = (1 << 23) - 1;
+        const Ints speed[3] = {magnitudeBits(rays.direction[0]), magnitudeBits(rays.direction[1]),
+                               magnitudeBits(rays.direction[2])};
+        const Ints fastest = higher(higher(speed[0], speed[1]), speed[2]);
+        // A fraction that all axes share, as on a normalised diagonal, is a common factor.
+        Ints differing{};
+        for (const Ints& own : speed) differing |= (own ^ fastest) & fractionMask & signMasks(-own);
+        const Ints kept = signMasks(-differing) | ~fractionMask;
+
+        Ints originBits = splat<Ints>(static_cast<std::int32_t>(fineness));
+        Ints speedBits = splat<Ints>(128);
+        Ints speedSum{};
+        Ints isWhole = splat<Ints>(-1);
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            // Scaled so that the fastest is from 2^7 to 2^8. What would fall below 1 becomes a half.
+            const Ints scaled =
+                higher((speed[i] & kept) - (fastest & ~fractionMask) + bitsOfPower(7), splat<Ints>(bitsOfPower(-1)));
+            const auto units = Floats(scaled & signMasks(-speed[i]));
+            isWhole &= units == floors(units);
+            speedBits |= roundToInts(units);
+            speedSum += roundToInts(units);
+            originBits |= roundToInts(rays.origin[i] * fineness);
+        }
+        const Floats unit = toFloats(originBits & -originBits) * toFloats(speedBits & -speedBits & isWhole);
+        return unit / (toFloats(higher(speedSum, splat<Ints>(1))) * fineness);
+    }
+};
+
 // ==== query/kernels/lane_probes.inl ====
 // Rays across the lanes, made ready to descend.
 
@@ -11574,58 +11603,6 @@ VOXWALK_INLINE LaneCourses coursesOf(const LaneReach& reach, Ints tag) noexcept 
 struct RayProbes {
     LaneLines lines;
     LaneCourses courses;
-};
-
-/// Rays between cell centres and along diagonals tie all the time, but their offsets are whole multiples of a step. So
-/// a small shift of the offsets settles every tie, and changes nothing else.
-class Lattice {
-public:
-    /// Origins may have this many steps to a cell.
-    static constexpr float fineness = 256;
-
-    /// A mask of the rays that are exact, and whose origins are on the lattice.
-    VOXWALK_INLINE static Ints holdsOrigins(const RayFields& given) noexcept {
-        auto strays = Ints(given.tMin);
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const Floats steps = given.origin[i] * fineness;
-            strays |= -magnitudeBits(steps - floors(steps));
-        }
-        return ~signMasks(strays);
-    }
-
-    /// A step that divides every offset of a cell's corner, in cells, or zero. The origins are on the lattice.
-    ///
-    /// If the origin is made of multiples of g, and the direction of the whole numbers n, an offset is a multiple of
-    /// g / (|n_i| + |n_j|).
-    VOXWALK_INLINE static Floats stepOf(const LaneRays& rays) noexcept {
-        constexpr std::int32_t fractionMask = (1 << 23) - 1;
-        const Ints speed[3] = {magnitudeBits(rays.direction[0]), magnitudeBits(rays.direction[1]),
-                               magnitudeBits(rays.direction[2])};
-        const Ints fastest = higher(higher(speed[0], speed[1]), speed[2]);
-        // A fraction that all axes share, as on a normalised diagonal, is a common factor.
-        Ints differing{};
-        for (const Ints& own : speed) differing |= (own ^ fastest) & fractionMask & signMasks(-own);
-        const Ints kept = signMasks(-differing) | ~fractionMask;
-
-        Ints originBits = splat<Ints>(static_cast<std::int32_t>(fineness));
-        Ints speedBits = splat<Ints>(128);
-        Ints speedSum{};
-        Ints isWhole = splat<Ints>(-1);
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            // Scaled so that the fastest is from 2^7 to 2^8. What would fall below 1 becomes a half.
-            const Ints scaled =
-                higher((speed[i] & kept) - (fastest & ~fractionMask) + bitsOfPower(7), splat<Ints>(bitsOfPower(-1)));
-            const auto units = Floats(scaled & signMasks(-speed[i]));
-            isWhole &= units == floors(units);
-            speedBits |= roundToInts(units);
-            speedSum += roundToInts(units);
-            originBits |= roundToInts(rays.origin[i] * fineness);
-        }
-        const Floats unit = toFloats(originBits & -originBits) * toFloats(speedBits & -speedBits & isWhole);
-        return unit / (toFloats(higher(speedSum, splat<Ints>(1))) * fineness);
-    }
 };
 
 struct Fitness {
@@ -13036,9 +13013,7 @@ VOXWALK_ALWAYS_INLINE bool isExactStandIn(const Ray3f& ray, const L& line, const
         const double from = originOf(line)[i];
         const double head = headOf(line)[i];
         const double direction = opaque(ray.direction[i]);
-        // A rounded difference is exact if both of its terms come back from it.
-        const bool hasDirection =
-            RayLine<L> ? direction == head : opaque(from + direction) == head && opaque(head - direction) == from;
+        const bool hasDirection = RayLine<L> ? direction == head : isExactDifference(head, from, direction);
         if (!hasDirection || opaque(double{opaque(ray.origin[i])} + corner[i]) != from) return false;
     }
     return true;

@@ -236,19 +236,21 @@ TEST_CASE_TEMPLATE("queries agree with the walk on lattices of every fineness, i
 TEST_CASE_TEMPLATE("queries agree with the walk on long lines that graze an edge", L, LINE_TYPES) {
     using T = vw::ScalarOf<L>;
     Random random(9);
-    for (const std::int32_t away : {0, 12'000, vw::indexLimit - 64}) {
+    for (const std::int32_t away : {0, 15'900, vw::indexLimit - 64}) {
         Scene scene;
         scene.addNoise(random, cubeAt(vw::Vec3i::all(away), 24), 30);
         if (away != 0) scene.addSolid(cubeAt(vw::Vec3i::all(away > million ? -away : 0), 1), 1);
         HardLines<L> draw(random, scene.islands[0]);
         std::vector<L> lines;
-        for (int packet = 0; packet < 300; ++packet) {
+        for (int packet = 0; packet < 600; ++packet) {
             const auto corner = random.cellIn(scene.islands[0]).template as<T>();
             const T distance = std::ldexp(T{1}, away > million ? 30 : random.whole(2, 14));
             auto start =
                 corner - vw::PointOf<L>::from([&](int) { return static_cast<T>(random.real(-0.05, 1)); }) * distance;
+            // From beside the master cell's corner, the distance alone brings the rounding.
+            if (away != 0 && packet % 2 == 0) start = HardLines<L>(random, cubeAt({2, 2, 2}, 1)).anywhere();
             for (int i = 0, count = random.among({1, 16, 21}); i < count; ++i) {
-                start.x = nudged(start.x, random.whole(0, 1));
+                start.x = nudged(start.x, packet % 3 == 0 ? random.whole(0, 1) : 0);
                 lines.push_back(lineThrough<L>(start, corner));
             }
         }

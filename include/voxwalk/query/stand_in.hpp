@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "../geometry/line.hpp"
+#include "../walk/instant.hpp"
 #include "../walk/plain_line.hpp"
 #include "passage.hpp"
 
@@ -28,9 +29,7 @@ VOXWALK_ALWAYS_INLINE bool isExactStandIn(const Ray3f& ray, const L& line, const
         const double from = originOf(line)[i];
         const double head = headOf(line)[i];
         const double direction = opaque(ray.direction[i]);
-        // A rounded difference is exact if both of its terms come back from it.
-        const bool hasDirection =
-            RayLine<L> ? direction == head : opaque(from + direction) == head && opaque(head - direction) == from;
+        const bool hasDirection = RayLine<L> ? direction == head : isExactDifference(head, from, direction);
         if (!hasDirection || opaque(double{opaque(ray.origin[i])} + corner[i]) != from) return false;
     }
     return true;

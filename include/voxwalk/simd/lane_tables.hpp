@@ -5,22 +5,11 @@
 #include <cstring>
 #include <utility>
 
-#include "../octree/parts.hpp"
+#include "../support/integers.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
-template <class Element>
-struct CountingTable {
-    Element values[64 / sizeof(Element)] = {};
-
-    consteval CountingTable() {
-        Element next = 0;
-        for (Element& value : values) value = next++;
-    }
-};
-
-template <class Element>
-inline constexpr CountingTable<Element> countingTable;
+inline constexpr std::int32_t counting[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
 /// For XORing the number of each bit of a 64-bit word with a constant.
 struct MirrorTables {

@@ -54,13 +54,7 @@ VOXWALK_ALWAYS_INLINE Vector higher(Vector a, Vector b) noexcept {
     return a > b ? a : b;
 }
 
-/// 0, 1, 2 and so on, in elements of that type.
-template <class Vector, class Element>
-VOXWALK_ALWAYS_INLINE Vector counting() noexcept {
-    return load<Vector>(countingTable<Element>.values);
-}
-
-VOXWALK_ALWAYS_INLINE Ints laneNumbers() noexcept { return counting<Ints, std::int32_t>(); }
+VOXWALK_ALWAYS_INLINE Ints laneNumbers() noexcept { return load<Ints>(counting); }
 VOXWALK_ALWAYS_INLINE Floats toFloats(Ints a) noexcept { return __builtin_convertvector(a, Floats); }
 VOXWALK_ALWAYS_INLINE Floats magnitudes(Floats a) noexcept { return Floats(Ints(a) & INT32_MAX); }
 

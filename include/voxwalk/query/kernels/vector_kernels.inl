@@ -2,6 +2,7 @@
 
 // clang-format off
 #include "lane_rays.inl"
+#include "lattice.inl"
 #include "lane_probes.inl"
 #include "parts_by_ray.inl"
 #include "candidates.inl"
