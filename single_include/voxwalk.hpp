@@ -7042,6 +7042,9 @@ struct Probe {
             originOffset[p] = opaque(static_cast<std::uint64_t>(
                 cutOff(static_cast<double>(along.origin + across.origin) * a[p]) - across.origin));
             patterns[p] = crossings().patternOf[weight[p] >> (63 - CrossingTable::slopeBits)];
+            if (weight[p] == cellWidth / 2 && rules.ties == Ties::faceConnected) [[unlikely]] {
+                originOffset[p] += static_cast<std::uint64_t>(shiftOfDiagonal(line, firstAxis(p), secondAxis(p)));
+            }
         }
         findEnds(line, rules, axes, edge);
         return findFirstAndLast(edge) && (startsInside || passesNear(a, edge));
@@ -7085,6 +7088,28 @@ private:
         const double scale = signOf(direction) * one;
         const std::int64_t mirroredCorner = ((corner ^ backward) - static_cast<std::int64_t>(flip[i])) * one;
         return {scale, magnitudeOf(direction), mirroredCorner, opaque(floorOf(from * scale) - mirroredCorner)};
+    }
+
+    /// A diagonal through the corners of the axes `i` and `j` ties at every step, and its offsets are whole halves. So
+    /// shifting them by a few margins settles every tie, and changes nothing else. Any other line gets zero.
+    template <Line3 L>
+    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE static std::int64_t shiftOfDiagonal(const L& line, int i, int j) noexcept {
+        const auto mirrored = [&line](int axis, double& origin, double& direction) {
+            const double from = onAxis(originOf(line), axis);
+            const double head = onAxis(headOf(line), axis);
+            direction = directionIn<L>(from, head);
+            origin = opaque(from * signOf(direction));
+            return RayLine<L> || isExactDifference(head, from, direction);
+        };
+        double origin[2];
+        double direction[2];
+        if (!mirrored(i, origin[0], direction[0]) || !mirrored(j, origin[1], direction[1])) return 0;
+        const double apart = opaque(origin[0] - origin[1]);
+        const bool ties = magnitudeOf(direction[0]) == magnitudeOf(direction[1]) &&
+                          static_cast<double>(cutOff(apart)) == apart && isExactDifference(origin[0], origin[1], apart);
+        // At a tie, the lower axis goes first if it runs forward, and last if it runs backward.
+        constexpr auto shift = static_cast<std::int64_t>(4 * unitMargin >> (63 - fractionBits));
+        return ties ? cutOff(signOf(direction[0])) * shift : 0;
     }
 
     /// Where the origin or a segment's end is the point it is exact, so under `open` a plane there is left out. A
