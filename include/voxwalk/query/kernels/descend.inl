@@ -187,8 +187,8 @@ private:
 
 /// `line` is plain, and the pool is not empty. If `after` is set, only cells after that one are found.
 template <Line3 L>
-VOXWALK_HOST_DEVICE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after,
-                                 Descent& descent) noexcept {
+VOXWALK_HOST_DEVICE VOXWALK_NOINLINE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after,
+                                                  Descent& descent) noexcept {
     const bool isFirst = !descent.hasStarted;
     if (isFirst) {
         if (!descent.probe.aim(line, rules, pool.master)) return false;
