@@ -920,10 +920,9 @@ VOXWALK_INLINE V voxelOf(const Word* records, const PoolCell& leaf, int part) no
     if (hasOneVoxel(leaf.form)) return soleVoxel<V>(records, leaf.link);
     const Word* record = records + leaf.link;
     if (isPacked(leaf.form)) return loadAt<V>(record + 2, packedSlot(packedParts(record), part));
-    int slot = 0;
-    for (int plane = 0; plane < planeCount(leaf.form); ++plane) {
-        slot |= int{hasBit(loadAt<std::uint64_t>(record, plane), part)} << plane;
-    }
+    const auto bitOf = [&](int plane) { return int{hasBit(loadAt<std::uint64_t>(record, plane), part)}; };
+    int slot = bitOf(0) + 2 * bitOf(1);
+    if (leaf.form == Form::palette16) slot += 4 * bitOf(2) + 8 * bitOf(3);
     return loadAt<V>(slotsOf(record, leaf.form), slot);
 }
 
@@ -7482,6 +7481,7 @@ inline constexpr int width = 8;
 using Ints = std::int32_t __attribute__((vector_size(4 * width)));
 using Words = std::uint32_t __attribute__((vector_size(4 * width)));
 using Floats = float __attribute__((vector_size(4 * width)));
+using Doubles = double __attribute__((vector_size(4 * width)));
 using Shorts = std::int16_t __attribute__((vector_size(4 * width)));
 using Halves = std::uint16_t __attribute__((vector_size(4 * width)));
 using Bytes = std::int8_t __attribute__((vector_size(4 * width)));
@@ -7557,6 +7557,10 @@ VOXWALK_ALWAYS_INLINE Floats inverseOfPower(Floats a) noexcept { return Floats((
 /// One lane of a vector that is in memory.
 VOXWALK_ALWAYS_INLINE std::int32_t laneOf(const Ints& a, int lane) noexcept {
     return load<std::int32_t>(reinterpret_cast<const std::int32_t*>(&a) + lane);
+}
+
+VOXWALK_ALWAYS_INLINE void setLane(Ints& a, int lane, std::int32_t value) noexcept {
+    store(reinterpret_cast<std::int32_t*>(&a) + lane, value);
 }
 
 template <int First, int... Lane>
@@ -7592,6 +7596,12 @@ VOXWALK_ALWAYS_INLINE Floats higher(Floats a, Floats b) noexcept { return _mm256
 VOXWALK_ALWAYS_INLINE Ints roundToInts(Floats a) noexcept { return Ints(_mm256_cvtps_epi32(a)); }
 VOXWALK_ALWAYS_INLINE Floats floors(Floats a) noexcept { return _mm256_floor_ps(a); }
 
+VOXWALK_ALWAYS_INLINE Doubles widenLow(Floats a) noexcept { return _mm256_cvtps_pd(_mm256_castps256_ps128(a)); }
+VOXWALK_ALWAYS_INLINE Doubles widenHigh(Floats a) noexcept { return _mm256_cvtps_pd(_mm256_extractf128_ps(a, 1)); }
+VOXWALK_ALWAYS_INLINE Floats narrowed(Doubles low, Doubles high) noexcept {
+    return _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
+}
+
 VOXWALK_ALWAYS_INLINE Halves excess(Halves a, Halves b) noexcept {
     return Halves(_mm256_subs_epu16(__m256i(a), __m256i(b)));
 }
@@ -7616,12 +7626,17 @@ VOXWALK_ALWAYS_INLINE Floats loadQuads(Address address) noexcept {
     return _mm256_loadu2_m128(address(1), address(0));
 }
 
+template <class Address>
+VOXWALK_ALWAYS_INLINE void storeQuads(Address address, Floats quads) noexcept {
+    _mm256_storeu2_m128(address(1), address(0), quads);
+}
+
 VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept {
     return Ints(_mm256_broadcastsi128_si256(_mm_loadu_si128(static_cast<const __m128i*>(from))));
 }
 
-// ==== simd/tabled_orders.inl ====
-// Packing and spreading lanes, for instruction sets that cannot work out the order themselves.
+// ==== simd/maskless.inl ====
+// The operations on sets of lanes, for instruction sets that have no mask registers.
 
 VOXWALK_ALWAYS_INLINE Ints unpackedOrder(std::uint32_t order) noexcept {
     return Ints(splat<Words>(order) >> Words(4 * laneNumbers()));
@@ -7644,6 +7659,49 @@ VOXWALK_ALWAYS_INLINE void storeLanes(void* to, unsigned lanes, Ints a) noexcept
 }
 
 VOXWALK_ALWAYS_INLINE unsigned nonZeroLanes(Ints a) noexcept { return allLanes ^ laneBits(a == 0); }
+
+// ==== simd/records.inl ====
+// Moves records of eight 32-bit fields between memory and vectors, each of which holds one field.
+
+/// Turns four rows into four columns, within each quad.
+VOXWALK_ALWAYS_INLINE void transposeQuads(const Floats* row, Floats* column) noexcept {
+    column[0] = zipLow(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
+    column[1] = zipHigh(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
+    column[2] = zipLow(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
+    column[3] = zipHigh(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
+}
+
+/// Loads the record at `recordOf(lane)` into each lane.
+template <class RecordOf>
+VOXWALK_ALWAYS_INLINE void loadRecords(Floats (&field)[8], RecordOf recordOf) noexcept {
+    static_assert(sizeof *recordOf(0) == 8 * sizeof(float));
+    VOXWALK_UNROLL
+    for (int half = 0; half < 8; half += 4) {
+        Floats row[4];
+        VOXWALK_UNROLL
+        for (int k = 0; k < 4; ++k) {
+            row[k] = loadQuads([&](int quad) { return reinterpret_cast<const float*>(recordOf(4 * quad + k)) + half; });
+        }
+        transposeQuads(row, field + half);
+    }
+}
+
+/// Stores each lane as the record at `recordOf(lane)`.
+template <class RecordOf>
+VOXWALK_ALWAYS_INLINE void storeRecords(const Floats (&field)[8], RecordOf recordOf) noexcept {
+    static_assert(sizeof *recordOf(0) == 8 * sizeof(float));
+    Floats row[8];
+    transposeQuads(field, row);
+    transposeQuads(field + 4, row + 4);
+    VOXWALK_UNROLL
+    for (int k = 0; k < 4; ++k) {
+        float* record[width / 4];
+        VOXWALK_UNROLL
+        for (int quad = 0; quad < width / 4; ++quad) record[quad] = reinterpret_cast<float*>(recordOf(4 * quad + k));
+        storeQuads([&](int quad) { return record[quad]; }, row[k]);
+        storeQuads([&](int quad) { return record[quad] + 4; }, row[4 + k]);
+    }
+}
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::avx2
 VOXWALK_END_TARGET
@@ -7668,6 +7726,7 @@ inline constexpr int width = 16;
 using Ints = std::int32_t __attribute__((vector_size(4 * width)));
 using Words = std::uint32_t __attribute__((vector_size(4 * width)));
 using Floats = float __attribute__((vector_size(4 * width)));
+using Doubles = double __attribute__((vector_size(4 * width)));
 using Shorts = std::int16_t __attribute__((vector_size(4 * width)));
 using Halves = std::uint16_t __attribute__((vector_size(4 * width)));
 using Bytes = std::int8_t __attribute__((vector_size(4 * width)));
@@ -7743,6 +7802,10 @@ VOXWALK_ALWAYS_INLINE Floats inverseOfPower(Floats a) noexcept { return Floats((
 /// One lane of a vector that is in memory.
 VOXWALK_ALWAYS_INLINE std::int32_t laneOf(const Ints& a, int lane) noexcept {
     return load<std::int32_t>(reinterpret_cast<const std::int32_t*>(&a) + lane);
+}
+
+VOXWALK_ALWAYS_INLINE void setLane(Ints& a, int lane, std::int32_t value) noexcept {
+    store(reinterpret_cast<std::int32_t*>(&a) + lane, value);
 }
 
 template <int First, int... Lane>
@@ -7781,6 +7844,13 @@ VOXWALK_ALWAYS_INLINE Floats higher(Floats a, Floats b) noexcept { return _mm512
 VOXWALK_ALWAYS_INLINE Ints roundToInts(Floats a) noexcept { return Ints(_mm512_cvtps_epi32(a)); }
 
 VOXWALK_ALWAYS_INLINE Floats floors(Floats a) noexcept { return _mm512_floor_ps(a); }
+
+/// The first and the second half of the lanes, and back.
+VOXWALK_ALWAYS_INLINE Doubles widenLow(Floats a) noexcept { return _mm512_cvtps_pd(_mm512_castps512_ps256(a)); }
+VOXWALK_ALWAYS_INLINE Doubles widenHigh(Floats a) noexcept { return _mm512_cvtps_pd(_mm512_extractf32x8_ps(a, 1)); }
+VOXWALK_ALWAYS_INLINE Floats narrowed(Doubles low, Doubles high) noexcept {
+    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)), _mm512_cvtpd_ps(high), 1);
+}
 
 /// a - b, or 0 where that is negative.
 VOXWALK_ALWAYS_INLINE Halves excess(Halves a, Halves b) noexcept {
@@ -7840,9 +7910,61 @@ VOXWALK_ALWAYS_INLINE Floats loadQuads(Address address) noexcept {
     return _mm512_mask_broadcast_f32x4(quads, 0xf000, _mm_loadu_ps(address(3)));
 }
 
+/// The reverse.
+template <class Address>
+VOXWALK_ALWAYS_INLINE void storeQuads(Address address, Floats quads) noexcept {
+    _mm_storeu_ps(address(0), _mm512_castps512_ps128(quads));
+    _mm_storeu_ps(address(1), _mm512_extractf32x4_ps(quads, 1));
+    _mm_storeu_ps(address(2), _mm512_extractf32x4_ps(quads, 2));
+    _mm_storeu_ps(address(3), _mm512_extractf32x4_ps(quads, 3));
+}
+
 /// The same sixteen bytes in every quad.
 VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept {
     return Ints(_mm512_broadcast_i32x4(_mm_loadu_si128(static_cast<const __m128i*>(from))));
+}
+
+// ==== simd/records.inl ====
+// Moves records of eight 32-bit fields between memory and vectors, each of which holds one field.
+
+/// Turns four rows into four columns, within each quad.
+VOXWALK_ALWAYS_INLINE void transposeQuads(const Floats* row, Floats* column) noexcept {
+    column[0] = zipLow(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
+    column[1] = zipHigh(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
+    column[2] = zipLow(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
+    column[3] = zipHigh(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
+}
+
+/// Loads the record at `recordOf(lane)` into each lane.
+template <class RecordOf>
+VOXWALK_ALWAYS_INLINE void loadRecords(Floats (&field)[8], RecordOf recordOf) noexcept {
+    static_assert(sizeof *recordOf(0) == 8 * sizeof(float));
+    VOXWALK_UNROLL
+    for (int half = 0; half < 8; half += 4) {
+        Floats row[4];
+        VOXWALK_UNROLL
+        for (int k = 0; k < 4; ++k) {
+            row[k] = loadQuads([&](int quad) { return reinterpret_cast<const float*>(recordOf(4 * quad + k)) + half; });
+        }
+        transposeQuads(row, field + half);
+    }
+}
+
+/// Stores each lane as the record at `recordOf(lane)`.
+template <class RecordOf>
+VOXWALK_ALWAYS_INLINE void storeRecords(const Floats (&field)[8], RecordOf recordOf) noexcept {
+    static_assert(sizeof *recordOf(0) == 8 * sizeof(float));
+    Floats row[8];
+    transposeQuads(field, row);
+    transposeQuads(field + 4, row + 4);
+    VOXWALK_UNROLL
+    for (int k = 0; k < 4; ++k) {
+        float* record[width / 4];
+        VOXWALK_UNROLL
+        for (int quad = 0; quad < width / 4; ++quad) record[quad] = reinterpret_cast<float*>(recordOf(4 * quad + k));
+        storeQuads([&](int quad) { return record[quad]; }, row[k]);
+        storeQuads([&](int quad) { return record[quad] + 4; }, row[4 + k]);
+    }
 }
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::avx512
@@ -7867,6 +7989,7 @@ inline constexpr int width = 4;
 using Ints = std::int32_t __attribute__((vector_size(4 * width)));
 using Words = std::uint32_t __attribute__((vector_size(4 * width)));
 using Floats = float __attribute__((vector_size(4 * width)));
+using Doubles = double __attribute__((vector_size(4 * width)));
 using Shorts = std::int16_t __attribute__((vector_size(4 * width)));
 using Halves = std::uint16_t __attribute__((vector_size(4 * width)));
 using Bytes = std::int8_t __attribute__((vector_size(4 * width)));
@@ -7944,6 +8067,10 @@ VOXWALK_ALWAYS_INLINE std::int32_t laneOf(const Ints& a, int lane) noexcept {
     return load<std::int32_t>(reinterpret_cast<const std::int32_t*>(&a) + lane);
 }
 
+VOXWALK_ALWAYS_INLINE void setLane(Ints& a, int lane, std::int32_t value) noexcept {
+    store(reinterpret_cast<std::int32_t*>(&a) + lane, value);
+}
+
 template <int First, int... Lane>
 VOXWALK_ALWAYS_INLINE Ints everyOther(Ints a, Ints b, std::integer_sequence<int, Lane...>) noexcept {
     return __builtin_shufflevector(a, b, (2 * Lane + First)...);
@@ -7980,6 +8107,14 @@ VOXWALK_ALWAYS_INLINE Floats higher(Floats a, Floats b) noexcept {
 VOXWALK_ALWAYS_INLINE Ints roundToInts(Floats a) noexcept { return Ints(vcvtnq_s32_f32(float32x4_t(a))); }
 VOXWALK_ALWAYS_INLINE Floats floors(Floats a) noexcept { return Floats(vrndmq_f32(float32x4_t(a))); }
 
+VOXWALK_ALWAYS_INLINE Doubles widenLow(Floats a) noexcept {
+    return Doubles(vcvt_f64_f32(vget_low_f32(float32x4_t(a))));
+}
+VOXWALK_ALWAYS_INLINE Doubles widenHigh(Floats a) noexcept { return Doubles(vcvt_high_f64_f32(float32x4_t(a))); }
+VOXWALK_ALWAYS_INLINE Floats narrowed(Doubles low, Doubles high) noexcept {
+    return Floats(vcvt_high_f32_f64(vcvt_f32_f64(float64x2_t(low)), float64x2_t(high)));
+}
+
 VOXWALK_ALWAYS_INLINE Halves excess(Halves a, Halves b) noexcept {
     return Halves(vqsubq_u16(uint16x8_t(a), uint16x8_t(b)));
 }
@@ -8007,10 +8142,15 @@ VOXWALK_ALWAYS_INLINE Floats loadQuads(Address address) noexcept {
     return load<Floats>(address(0));
 }
 
+template <class Address>
+VOXWALK_ALWAYS_INLINE void storeQuads(Address address, Floats quads) noexcept {
+    store(address(0), quads);
+}
+
 VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept { return load<Ints>(from); }
 
-// ==== simd/tabled_orders.inl ====
-// Packing and spreading lanes, for instruction sets that cannot work out the order themselves.
+// ==== simd/maskless.inl ====
+// The operations on sets of lanes, for instruction sets that have no mask registers.
 
 VOXWALK_ALWAYS_INLINE Ints unpackedOrder(std::uint32_t order) noexcept {
     return Ints(splat<Words>(order) >> Words(4 * laneNumbers()));
@@ -8033,6 +8173,49 @@ VOXWALK_ALWAYS_INLINE void storeLanes(void* to, unsigned lanes, Ints a) noexcept
 }
 
 VOXWALK_ALWAYS_INLINE unsigned nonZeroLanes(Ints a) noexcept { return allLanes ^ laneBits(a == 0); }
+
+// ==== simd/records.inl ====
+// Moves records of eight 32-bit fields between memory and vectors, each of which holds one field.
+
+/// Turns four rows into four columns, within each quad.
+VOXWALK_ALWAYS_INLINE void transposeQuads(const Floats* row, Floats* column) noexcept {
+    column[0] = zipLow(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
+    column[1] = zipHigh(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
+    column[2] = zipLow(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
+    column[3] = zipHigh(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
+}
+
+/// Loads the record at `recordOf(lane)` into each lane.
+template <class RecordOf>
+VOXWALK_ALWAYS_INLINE void loadRecords(Floats (&field)[8], RecordOf recordOf) noexcept {
+    static_assert(sizeof *recordOf(0) == 8 * sizeof(float));
+    VOXWALK_UNROLL
+    for (int half = 0; half < 8; half += 4) {
+        Floats row[4];
+        VOXWALK_UNROLL
+        for (int k = 0; k < 4; ++k) {
+            row[k] = loadQuads([&](int quad) { return reinterpret_cast<const float*>(recordOf(4 * quad + k)) + half; });
+        }
+        transposeQuads(row, field + half);
+    }
+}
+
+/// Stores each lane as the record at `recordOf(lane)`.
+template <class RecordOf>
+VOXWALK_ALWAYS_INLINE void storeRecords(const Floats (&field)[8], RecordOf recordOf) noexcept {
+    static_assert(sizeof *recordOf(0) == 8 * sizeof(float));
+    Floats row[8];
+    transposeQuads(field, row);
+    transposeQuads(field + 4, row + 4);
+    VOXWALK_UNROLL
+    for (int k = 0; k < 4; ++k) {
+        float* record[width / 4];
+        VOXWALK_UNROLL
+        for (int quad = 0; quad < width / 4; ++quad) record[quad] = reinterpret_cast<float*>(recordOf(4 * quad + k));
+        storeQuads([&](int quad) { return record[quad]; }, row[k]);
+        storeQuads([&](int quad) { return record[quad] + 4; }, row[4 + k]);
+    }
+}
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::neon
 #endif
@@ -8067,6 +8250,26 @@ struct Findings {
     std::uint32_t leaf[capacity];
 };
 
+/// A set of a packet's rays has 64 bits.
+inline constexpr int largestPacket = 64;
+
+/// Neighbouring rays whose first occupied cells are in one brick, and are entered through a face that is not in doubt.
+struct BrickFindings {
+    int first;  ///< The ray that bit 0 of `rays` stands for.
+    std::uint64_t rays;
+    std::uint32_t leaf;
+    std::int32_t corner[3];
+    std::int32_t entry[largestPacket];  ///< For each of those rays, its part plus 64 times its entry axis.
+};
+
+/// The bytes of a Hit<float, V> whose voxel fits in a link.
+struct HitRecord {
+    std::int32_t cell[3];
+    std::int32_t normal[3];
+    float t;
+    std::uint32_t voxel;
+};
+
 /// Rays for the kernels. Rays with any tMin but zero come back unfit.
 ///
 /// One whose tMin is -0 may stand for a line from which it differs by two roundings in each number, so long as its
@@ -8074,18 +8277,23 @@ struct Findings {
 struct Bundle {
     const Ray3f* rays;
     int count;
-    Vec3f corner;       ///< The master cell's corner, in the rays' frame.
-    std::int32_t edge;  ///< The master cell's.
+    Vec3f corner;  ///< The master cell's corner, in the rays' frame.
+    Box3i bounds;  ///< Whole parts of the master cell that hold every occupied cell, from its corner.
     Ties ties;
     bool areEndsOpen;
     bool readsVoxels;
 
+    /// If set, the rays are the lines themselves, and the kernels write each one's Hit before they report it with an
+    /// entry axis. The voxel is right only in BrickFindings whose leaf has one voxel.
+    HitRecord* hits;
+
     const void* answers;  ///< Only to be prefetched.
     std::size_t answerSize;
 
-    void* reader;
-    void (*clear)(void* reader, int first, int end);  ///< Called for each ray before it can be found.
-    void (*read)(void* reader, const Findings&);
+    const void* reader;
+    void (*clear)(const void* reader, int first, int end);  ///< Called for each ray before it can be found.
+    void (*read)(const void* reader, const Findings&);
+    void (*readBrick)(const void* reader, const BrickFindings&);
 };
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
@@ -8127,7 +8335,7 @@ public:
     }
 
 private:
-    static constexpr std::size_t distance = 512;
+    static constexpr std::size_t distance = 2048;
     static constexpr std::size_t raysPerLine = 64 / sizeof(Ray3f);
 
     std::uintptr_t rays_;
@@ -8628,52 +8836,48 @@ struct RayFields {
 /// Loads the ray at `rayOf(lane)` into each lane.
 template <class RayOf>
 VOXWALK_INLINE RayFields loadFields(RayOf rayOf) noexcept {
-    static_assert(sizeof(Ray3f) == 8 * sizeof(float));
     Floats field[8];
-    VOXWALK_UNROLL
-    for (int half = 0; half < 8; half += 4) {
-        Floats row[4];
-        VOXWALK_UNROLL
-        for (int k = 0; k < 4; ++k) {
-            row[k] = loadQuads([&](int quad) { return reinterpret_cast<const float*>(rayOf(4 * quad + k)) + half; });
-        }
-        field[half + 0] = zipLow(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
-        field[half + 1] = zipHigh(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
-        field[half + 2] = zipLow(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
-        field[half + 3] = zipHigh(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
-    }
+    loadRecords(field, rayOf);
     return {{field[0], field[1], field[2]}, {field[3], field[4], field[5]}, field[6], field[7]};
 }
 
 /// The bits of the float 2^exponent.
 constexpr std::int32_t bitsOfPower(int exponent) noexcept { return (127 + exponent) << 23; }
 
-/// Makes rays harmless if their numbers are too large, too small or not numbers, and returns their lanes. It tests
-/// bits, as arithmetic on such numbers might trap or flush.
+/// Replaces those rays with a harmless one, which goes nowhere.
+VOXWALK_INLINE void dropLanes(const Bundle& bundle, unsigned lanes, RayFields& ray) noexcept {
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        ray.origin[i] = Floats(selectLanes(lanes, Ints(splat<Floats>(bundle.corner[i])), Ints(ray.origin[i])));
+        ray.direction[i] = Floats(selectLanes(lanes, Ints{}, Ints(ray.direction[i])));
+    }
+    ray.tMax = Floats(selectLanes(lanes, Ints{}, Ints(ray.tMax)));
+}
+
+/// In the sign bit, whether a coordinate of the origin is so near zero that it might be flushed.
+VOXWALK_INLINE Ints hasTinyOrigin(const RayFields& ray) noexcept {
+    // Zero wraps around, and so does not count.
+    const auto below = [&](int i) { return Words(magnitudeBits(ray.origin[i]) - 1); };
+    const Words least = lower(lower(below(0), below(1)), below(2));
+    return Ints((least - bitsOfPower(-100)) & ~least);
+}
+
+/// Drops the rays whose numbers are too large, too small or not numbers, and returns their lanes. It tests bits, as
+/// arithmetic on such numbers might trap or flush.
 VOXWALK_INLINE unsigned dropExtremes(const Bundle& bundle, RayFields& ray) noexcept {
     Ints fastest{};
     Ints largest{};
-    auto belowLeast = splat<Words>(std::uint32_t{INT32_MAX});  // zero wraps around, and so does not count
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
         fastest = higher(fastest, magnitudeBits(ray.direction[i]));
         largest = higher(largest, magnitudeBits(ray.origin[i]));
-        belowLeast = lower(belowLeast, Words(magnitudeBits(ray.origin[i]) - 1));
     }
     const Ints tMax = higher(Ints(ray.tMax), Ints{});
-    unsigned lanes = laneBits((fastest - bitsOfPower(-30)) | (bitsOfPower(30) - fastest) | (bitsOfPower(24) - largest) |
-                              (Ints(belowLeast) - bitsOfPower(-100)) | -magnitudeBits(ray.tMin) |
-                              (tMax - bitsOfPower(-30)) | (bitsOfPower(128) - tMax));
-    const auto drop = [&] {
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            ray.origin[i] = Floats(selectLanes(lanes, Ints(splat<Floats>(bundle.corner[i])), Ints(ray.origin[i])));
-            ray.direction[i] = Floats(selectLanes(lanes, Ints{}, Ints(ray.direction[i])));
-        }
-        ray.tMax = Floats(selectLanes(lanes, Ints{}, Ints(ray.tMax)));
-    };
+    unsigned lanes =
+        laneBits((fastest - bitsOfPower(-30)) | (bitsOfPower(30) - fastest) | (bitsOfPower(24) - largest) |
+                 hasTinyOrigin(ray) | -magnitudeBits(ray.tMin) | (tMax - bitsOfPower(-30)) | (bitsOfPower(128) - tMax));
     if (lanes != 0) [[unlikely]] {
-        drop();
+        dropLanes(bundle, lanes, ray);
     }
     // The offsets of a ray that is too far away would overflow an integer, which may trap.
     Ints farthest{};
@@ -8681,7 +8885,7 @@ VOXWALK_INLINE unsigned dropExtremes(const Bundle& bundle, RayFields& ray) noexc
     for (int i = 0; i < 3; ++i) farthest = higher(farthest, magnitudeBits(settled(ray.origin[i]) - bundle.corner[i]));
     if (const unsigned distant = laneBits(bitsOfPower(15) - farthest); distant != 0) [[unlikely]] {
         lanes |= distant;
-        drop();
+        dropLanes(bundle, lanes, ray);
     }
     return lanes;
 }
@@ -8725,7 +8929,7 @@ VOXWALK_INLINE LaneRays inMasterFrame(const Bundle& bundle, const RayFields& giv
     return rays;
 }
 
-/// A box in the master cell that holds each ray's cells there. It may be empty.
+/// A box in the bundle's bounds that holds each ray's cells there. It may be empty.
 struct LaneReach {
     Ints low[3];
     Ints high[3];    ///< Included.
@@ -8736,8 +8940,7 @@ struct LaneReach {
     }
 };
 
-/// The master cell is `edge` wide.
-VOXWALK_INLINE LaneReach reachOf(const LaneRays& rays, std::int32_t edge) noexcept {
+VOXWALK_INLINE LaneReach reachOf(const LaneRays& rays, const Box3i& bounds) noexcept {
     LaneReach reach;
     Ints longest{};
     VOXWALK_UNROLL
@@ -8746,14 +8949,56 @@ VOXWALK_INLINE LaneReach reachOf(const LaneRays& rays, std::int32_t edge) noexce
         const Floats travel = rays.tMax * rays.direction[i];
         const Floats slack = 0x1p-21F * (rays.farthest + magnitudes(travel));
         const Floats end = rays.origin[i] + travel + negatedWhere(rays.isBackward[i], slack);
-        const Floats reached = lower(higher(end, splat<Floats>(-1.0F)), splat<Floats>(static_cast<float>(edge)));
+        const Floats reached = lower(higher(end, splat<Floats>(static_cast<float>(bounds.min[i] - 1))),
+                                     splat<Floats>(static_cast<float>(bounds.max[i])));
         const Ints lastCell = roundToInts(floors(reached));
-        reach.low[i] = higher(blend(rays.isBackward[i], lastCell, rays.firstCell[i]), Ints{});
-        reach.high[i] = lower(blend(rays.isBackward[i], rays.firstCell[i], lastCell), splat<Ints>(edge - 1));
+        reach.low[i] = higher(blend(rays.isBackward[i], lastCell, rays.firstCell[i]), splat<Ints>(bounds.min[i]));
+        reach.high[i] = lower(blend(rays.isBackward[i], rays.firstCell[i], lastCell), splat<Ints>(bounds.max[i] - 1));
         longest = higher(longest, magnitudeBits(reached - rays.origin[i]));
     }
     reach.longest = Floats(longest);
     return reach;
+}
+
+// ==== query/kernels/lane_hits.inl ====
+// Writes a Hit from each lane, where Bundle::hits asks for that.
+
+/// Rays that enter cells through faces, after their starts.
+struct LaneEntries {
+    Ints cell[3];
+    Ints axis;  ///< Only the low two bits count. Where both are set, the Hit has no meaning.
+    Ints isBackward[3];
+    Floats origin[3];  ///< As given.
+    Floats speed[3];   ///< The direction's magnitude, and at least `slowest`.
+};
+
+/// The same bits as planeTime gives.
+VOXWALK_INLINE Floats planeTimes(Floats plane, Floats origin, Floats speed) noexcept {
+    return magnitudes(narrowed((widenLow(plane) - widenLow(origin)) / widenLow(speed),
+                               (widenHigh(plane) - widenHigh(origin)) / widenHigh(speed)));
+}
+
+/// Writes each lane's Hit to `hitOf(lane)`.
+template <class HitOf>
+VOXWALK_INLINE void writeHits(const LaneEntries& entries, std::uint32_t voxel, HitOf hitOf) noexcept {
+    const Ints isY = signMasks(Ints(Words(entries.axis) << 31));
+    const Ints isZ = signMasks(Ints(Words(entries.axis) << 30));
+    const Ints isEntered[3] = {~(isY | isZ), isY, isZ};
+    Floats field[8];
+    Ints plane{};
+    Ints origin{};
+    Ints speed{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        field[i] = Floats(entries.cell[i]);
+        field[3 + i] = Floats(isEntered[i] & (~entries.isBackward[i] | 1));
+        plane = blend(isEntered[i], entries.cell[i] - entries.isBackward[i], plane);
+        origin = blend(isEntered[i], Ints(entries.origin[i]), origin);
+        speed = blend(isEntered[i], Ints(entries.speed[i]), speed);
+    }
+    field[6] = planeTimes(toFloats(plane), Floats(origin), Floats(speed));
+    field[7] = Floats(splat<Words>(voxel));
+    storeRecords(field, hitOf);
 }
 
 // ==== query/kernels/lattice.inl ====
@@ -8843,9 +9088,10 @@ VOXWALK_INLINE LaneLines linesAlong(const Floats (&origin)[3], const Floats (&di
 /// Where the traveller in each lane may go, and who it is.
 struct LaneCourses {
     static constexpr std::int32_t onLattice = largestBundle;
+    static constexpr int backwardShift = 29;
 
     Words cells[3];  ///< No cell of its walk is below the low half, or above the high half.
-    Ints tag;        ///< Its number, `onLattice`, and in bits 29 to 31 whether it runs backward on x, y and z.
+    Ints tag;        ///< Its number, `onLattice`, and from `backwardShift` on whether it runs backward on x, y and z.
 };
 
 VOXWALK_INLINE Ints runsBackward(Ints tag, int axis) noexcept { return signMasks(Ints(Words(tag) << (2 - axis))); }
@@ -8875,7 +9121,7 @@ VOXWALK_NOINLINE inline Fitness aim(const Bundle& bundle, const Ray3f* from, int
     RayFields given = loadFields([from](int lane) { return from + lane; });
     const unsigned extremes = dropExtremes(bundle, given);
     const LaneRays rays = inMasterFrame(bundle, given);
-    const LaneReach reach = reachOf(rays, bundle.edge);
+    const LaneReach reach = reachOf(rays, bundle.bounds);
     const unsigned unfit = extremes | laneBits(rays.coversBothSides);
 
     // With u = 2^-24, where a part is crossed:
@@ -8969,12 +9215,12 @@ VOXWALK_INLINE LaneParts partsInWindows(const LaneLines& lines, const LaneWindow
     return {everyLayer & Ints(low[1] & low[2]), everyLayer & Ints(high[1] & high[2])};
 }
 
-/// The parts that each ray may cross, given the offsets of part 0.
-VOXWALK_INLINE LaneParts partsCrossedByRays(const LaneLines& lines, const Floats (&offset)[projectionCount]) noexcept {
+/// The parts that each ray may cross, given the centre and edge of part 0.
+VOXWALK_INLINE LaneParts partsCrossedByRays(const LaneLines& lines, const Floats (&centre)[3], Floats edge) noexcept {
     LaneWindows windows;
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) {
-        windows.start[p] = roundToInts(offset[p] + float{windowBias});
+        windows.start[p] = roundToInts(lines.offsetAt(centre, p) * inverseOfPower(edge) + float{windowBias});
         windows.end[p] = splat<Shorts>(windowEnd);
     }
     return partsInWindows(lines, windows);
@@ -9104,16 +9350,7 @@ public:
         if (found_.count == 0) return;
         // Short loops let the processor work on several vectors at once.
         for (int at = 0; at < found_.count; at += width) unpack(at);
-        for (int at = 0; at < found_.count; at += width) {
-            const RayFields given = loadFields([&](int lane) { return bundle_.rays + found_.ray[at + lane]; });
-            if (bundle_.readsVoxels) {
-                VOXWALK_UNROLL
-                for (int lane = 0; lane < width; ++lane) prefetch(pool_.form + found_.leaf[at + lane]);
-            }
-            const auto cellOn = [&](int i) { return load<Ints>(found_.cell[i] + at) - pool_.master.corner[i]; };
-            store(found_.verdict + at, judge(inMasterFrame(bundle_, given), {cellOn(0), cellOn(1), cellOn(2)},
-                                             load<Ints>(found_.verdict + at)));
-        }
+        for (int at = 0; at < found_.count; at += width) judgeFrom(at);
         bundle_.read(bundle_.reader, found_);
         found_.count = 0;
     }
@@ -9134,6 +9371,29 @@ private:
         store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x + (part & 3));
         store(found_.cell[1] + at, (xAndY >> 16) + corner.y + (part >> 2 & 3));
         store(found_.cell[2] + at, (tagAndZ >> 14 & 0x3ffc) + corner.z + (part >> 4));
+    }
+
+    VOXWALK_INLINE void judgeFrom(int at) noexcept {
+        const std::int32_t* const numbers = found_.ray + at;
+        const RayFields given = loadFields([&](int lane) { return bundle_.rays + numbers[lane]; });
+        if (bundle_.readsVoxels) {
+            VOXWALK_UNROLL
+            for (int lane = 0; lane < width; ++lane) prefetch(pool_.form + found_.leaf[at + lane]);
+        }
+        const LaneRays rays = inMasterFrame(bundle_, given);
+        LaneEntries entries;
+        Ints offset[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            entries.cell[i] = load<Ints>(found_.cell[i] + at);
+            entries.isBackward[i] = rays.isBackward[i];
+            entries.origin[i] = given.origin[i];
+            entries.speed[i] = higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
+            offset[i] = entries.cell[i] - pool_.master.corner[i];
+        }
+        entries.axis = judge(rays, offset, load<Ints>(found_.verdict + at));
+        store(found_.verdict + at, entries.axis);
+        if (HitRecord* const hits = bundle_.hits) writeHits(entries, 0, [&](int lane) { return hits + numbers[lane]; });
     }
 
     const PoolView& pool_;
@@ -9191,11 +9451,10 @@ private:
 
 /// The bricks that a group of lanes has reached.
 struct LaneBricks {
-    int firstLane;  ///< Counted over all the groups of the wave.
-    const Ints& tag;
     const Ints (&corner)[3];
     const Ints& leaf;
     const LaneParts& parts;  ///< Those that are occupied and may be crossed.
+    Ints& wayOn;             ///< A traveller goes no further if its lane of this is made zero.
 };
 
 /// Takes travellers to the bricks in which they may cross an occupied cell, nearest first. `Travellers` has:
@@ -9203,7 +9462,8 @@ struct LaneBricks {
 ///     Probes                          a struct of vectors, whose `courses` are LaneCourses
 ///     laneCount, queueLength          how many travel at once, and how many may wait
 ///     crossed(probes, centre, edge)   the parts that each may cross, given the centre and edge of part 0
-///     meet(lanes, bricks)             deals with those lanes' bricks, and returns the lanes that go no further
+///     meet(lanes, probes, bricks)     takes note of those lanes' bricks
+///     endMeetings()                   comes after all groups have met theirs, and is the last chance to stop one
 ///
 /// Several groups of lanes take each stage in turn, so that one's loads and long chains overlap another's.
 template <class Travellers>
@@ -9225,6 +9485,9 @@ public:
 
 private:
     static constexpr int laneCount = Travellers::laneCount;
+
+    /// A pool whose master cell is no deeper mostly stays in the cache.
+    static constexpr int deepestCachedLevel = 3;
 
     /// Marks a link that is a solid cell's own index: its parts are that cell again.
     static constexpr std::int32_t solidMark = INT32_MIN;
@@ -9263,7 +9526,6 @@ private:
         Level at;
         Fetched fetched;
         Level above[deepestBundleLevel];
-        int firstLane;
     };
 
     /// Descends for as long as a traveller's bounds lie in one part, and drops those for which that part is empty.
@@ -9306,7 +9568,6 @@ private:
     VOXWALK_NOINLINE void run(int reserve) {
         for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
             groups_[groupCount_] = Group{};
-            groups_[groupCount_].firstLane = groupCount_ * width;
             refill(groups_[groupCount_]);
         }
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
@@ -9316,10 +9577,11 @@ private:
                 fetch(group->lanes.start.cell, group->fetched);
             }
             for (Group* group = groups_; group != end; ++group) meet(*group);
+            travellers_.endMeetings();
             for (Group* group = groups_; group != end; ++group) resume(*group);
             for (Group* group = groups_; group != end; ++group) enter(*group);
             for (Group* group = groups_; group != end; ++group) {
-                request(group->lanes.start.cell);
+                if (pool_.master.level > deepestCachedLevel) request(group->lanes.start.cell);
                 refill(*group);
             }
             if (waiting_.count() == 0) dropIdleGroups();
@@ -9385,9 +9647,7 @@ private:
                               isSolid ? crossed.high : crossed.high & occupied.high};
         group.at = {parts, isSolid ? visited.cell | solidMark : load<Ints>(group.fetched.link)};
         const unsigned lanes = laneBits(Ints(Words(visited.edge) << 31)) & nonZeroLanes(parts.low | parts.high);
-        const unsigned stopped = travellers_.meet(
-            lanes, {group.firstLane, group.lanes.probes.courses.tag, group.corner, visited.cell, parts});
-        storeLanes(&group.edgesLeft, stopped, Ints{});
+        travellers_.meet(lanes, group.lanes.probes, {group.corner, visited.cell, parts, group.edgesLeft});
     }
 
     /// A traveller with no part to enter goes back to the deepest cell above that has some left.
@@ -9436,52 +9696,140 @@ private:
     LaneQueue<Entrant, Travellers::queueLength> waiting_;
 };
 
-// ==== query/kernels/scattered_rays.inl ====
+// ==== query/kernels/lone_rays.inl ====
 // Rays that travel alone, one in each lane of a wave.
 
-class ScatteredRays {
+class LoneRays {
 public:
-    using Probes = RayProbes;
-    static constexpr int laneCount = 128;
-    static constexpr int queueLength = 304;
+    VOXWALK_INLINE LoneRays(const PoolView& pool, const Bundle& bundle, Lookahead& lookahead) noexcept
+        : bundle_(bundle), travellers_{{pool, bundle}, lookahead}, wave_(pool, travellers_) {}
 
-    VOXWALK_INLINE ScatteredRays(Candidates& candidates, Lookahead& lookahead) noexcept
-        : candidates_(candidates), lookahead_(lookahead) {}
-
-    VOXWALK_INLINE static LaneParts crossed(const Probes& probes, const Floats (&centre)[3], Floats edge) noexcept {
-        Floats offset[projectionCount];
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) offset[p] = probes.lines.offsetAt(centre, p) * inverseOfPower(edge);
-        return partsCrossedByRays(probes.lines, offset);
+    /// Sends those `lanes` of the vector's worth of rays from `first` on.
+    VOXWALK_NOINLINE void send(int first, unsigned lanes) {
+        RayProbes probes;
+        const Fitness fitness =
+            first + width <= bundle_.count ? aim(bundle_, bundle_.rays + first, first, probes) : aimLast(first, probes);
+        travellers_.candidates.giveUp(fitness.unfit & lanes, first);
+        if ((fitness.live & lanes) != 0) wave_.add(fitness.live & lanes, probes);
     }
 
-    VOXWALK_INLINE unsigned meet(unsigned lanes, const LaneBricks& bricks) {
-        lookahead_.advance<width / 4>();
-        candidates_.add(lanes, bricks.tag, bricks.corner, bricks.leaf, bricks.parts);
-        return lanes;
+    VOXWALK_INLINE void sendAll(int first, int end) {
+        for (; first < end; first += width) send(first, firstLanes(end - first));
+    }
+
+    VOXWALK_INLINE void finish() {
+        wave_.finish();
+        travellers_.candidates.report();
     }
 
 private:
-    Candidates& candidates_;
-    Lookahead& lookahead_;
+    /// Each stops at the first brick in which it may cross an occupied cell.
+    struct Travellers {
+        using Probes = RayProbes;
+        static constexpr int laneCount = 128;
+        static constexpr int queueLength = 304;
+
+        Candidates candidates;
+        Lookahead& lookahead;
+
+        VOXWALK_INLINE static LaneParts crossed(const Probes& probes, const Floats (&centre)[3], Floats edge) noexcept {
+            return partsCrossedByRays(probes.lines, centre, edge);
+        }
+
+        VOXWALK_INLINE void meet(unsigned lanes, const Probes& probes, const LaneBricks& bricks) {
+            lookahead.advance<width / 4>();
+            candidates.add(lanes, probes.courses.tag, bricks.corner, bricks.leaf, bricks.parts);
+            storeLanes(&bricks.wayOn, lanes, Ints{});
+        }
+
+        VOXWALK_INLINE static void endMeetings() noexcept {}
+    };
+
+    VOXWALK_NOINLINE Fitness aimLast(int first, RayProbes& probes) const noexcept {
+        Ray3f padded[width];
+        for (int lane = 0; lane < width; ++lane) padded[lane] = bundle_.rays[lesser(first + lane, bundle_.count - 1)];
+        return aim(bundle_, padded, first, probes);
+    }
+
+    const Bundle& bundle_;
+    Travellers travellers_;
+    Wave<Travellers> wave_;
 };
 
 // ==== query/kernels/packet_cutter.inl ====
 // Cuts a bundle into packets of neighbouring rays.
 
-inline constexpr int packetSize = 16;
+/// A packet grows by runs of this many rays.
+inline constexpr int runLength = 16;
 
-/// How far apart the origins of a packet may be, in cells. A wider shaft loses to rays that travel alone.
-inline constexpr float packetBreadth = 8;
+/// The least and the greatest of each of the eight numbers of some rays.
+class RayExtremes {
+public:
+    using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
+    using Reals = float __attribute__((vector_size(sizeof(Ray3f))));
 
-/// Consecutive packets, one for each lane, with the least and the greatest of each number over their rays.
+    /// Above any difference between numbers, once they are made finite.
+    static constexpr float unlimited = 0x1p102F;
+
+    VOXWALK_INLINE explicit RayExtremes(const Ray3f& ray) noexcept
+        : least_(sortable(load<Numbers>(&ray))), greatest_(least_) {}
+
+    VOXWALK_INLINE static RayExtremes ofRun(const Ray3f* rays) noexcept {
+        RayExtremes extremes(rays[0]);
+        VOXWALK_UNROLL
+        for (int k = 1; k < runLength; ++k) extremes = extremes.with(RayExtremes(rays[k]));
+        return extremes;
+    }
+
+    [[nodiscard]] VOXWALK_INLINE RayExtremes with(RayExtremes other) const noexcept {
+        other.least_ = lower(least_, other.least_);
+        other.greatest_ = higher(greatest_, other.greatest_);
+        return other;
+    }
+
+    /// The bits of floats. A NaN comes outside the infinities.
+    [[nodiscard]] VOXWALK_INLINE Numbers least() const noexcept { return sortable(least_); }
+    [[nodiscard]] VOXWALK_INLINE Numbers greatest() const noexcept { return sortable(greatest_); }
+
+    [[nodiscard]] VOXWALK_INLINE Reals finiteLeast() const noexcept { return finite(least_); }
+
+    /// Whether no axis has rays that run forward and rays that run backward.
+    [[nodiscard]] VOXWALK_INLINE bool shareOctant() const noexcept {
+        return isNone(Numbers{0, 0, 0, -1, -1, -1, 0, 0} & (least_ < -1) & (greatest_ > 0));
+    }
+
+    [[nodiscard]] VOXWALK_INLINE bool differByAtMost(Reals limits) const noexcept {
+        return isNone(finite(greatest_) - finite(least_) > limits);
+    }
+
+private:
+    /// Turns a float's bits into an integer that sorts as the float does, and back.
+    VOXWALK_INLINE static Numbers sortable(Numbers bits) noexcept { return bits ^ (bits >> 31 & INT32_MAX); }
+
+    /// As floats whose differences cannot trap.
+    VOXWALK_INLINE static Reals finite(Numbers numbers) noexcept {
+        const auto most = splat<Numbers>(bitsOfPower(100));
+        return Reals(sortable(higher(lower(numbers, most), ~most)));
+    }
+
+    VOXWALK_INLINE static bool isNone(Numbers mask) noexcept {
+        using Flags = std::int8_t __attribute__((vector_size(8)));
+        return __builtin_bit_cast(std::uint64_t, __builtin_convertvector(mask, Flags)) == 0;
+    }
+
+    Numbers least_;
+    Numbers greatest_;
+};
+
+/// Consecutive packets, one for each lane.
 class PacketRow {
 public:
-    /// Starts at the ray `first`, and stops where a full packet no longer fits. Spare lanes get rays with no direction.
+    /// Starts at the ray `first`, and stops where a run no longer fits. Spare lanes get rays with no direction.
     VOXWALK_INLINE PacketRow(const Bundle& bundle, int first) noexcept {
-        for (; count_ < width && first + packetSize <= bundle.count; ++count_) {
+        const Reals growthLimits = growthLimitsNear(bundle, bundle.rays[first]);
+        for (; count_ < width && first + runLength <= bundle.count; ++count_) {
             starts_[count_] = first;
-            first += cut(bundle.rays + first);
+            first += cut(bundle.rays + first, lesser(bundle.count - first, largestPacket), growthLimits);
         }
         for (int lane = count_; lane <= width; ++lane) starts_[lane] = first;
         for (int lane = count_; lane < width; ++lane) least_[lane] = greatest_[lane] = Numbers{};
@@ -9495,68 +9843,63 @@ public:
     [[nodiscard]] VOXWALK_INLINE Ints starts() const noexcept { return load<Ints>(starts_); }
     [[nodiscard]] VOXWALK_INLINE Ints sizes() const noexcept { return load<Ints>(starts_ + 1) - starts(); }
 
+    /// Over each packet's rays, number by number.
     [[nodiscard]] VOXWALK_INLINE RayFields least() const noexcept { return fieldsOf(least_); }
     [[nodiscard]] VOXWALK_INLINE RayFields greatest() const noexcept { return fieldsOf(greatest_); }
 
 private:
-    using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
-    using Reals = float __attribute__((vector_size(sizeof(Ray3f))));
+    using Numbers = RayExtremes::Numbers;
+    using Reals = RayExtremes::Reals;
 
     /// Fewer rays do not repay a shaft.
     static constexpr int smallestPacket = 4;
 
-    /// The extremes of some rays, as integers that sort as the floats do. NaNs come outside the infinities.
-    struct Extremes {
-        Numbers least;
-        Numbers greatest;
+    /// How far apart the origins of a packet may be, in cells. A wider shaft loses to rays that travel alone.
+    static constexpr float widest = 8;
 
-        /// Turns a float's bits into such an integer, and back.
-        VOXWALK_INLINE static Numbers sortable(Numbers bits) noexcept { return bits ^ (bits >> 31 & INT32_MAX); }
+    /// A packet takes more runs while it stays this narrow. A wider one meets many bricks that most of its rays miss.
+    static constexpr float widestGrown = 3;
 
-        VOXWALK_INLINE static Extremes of(const Ray3f& ray) noexcept {
-            const Numbers numbers = sortable(load<Numbers>(&ray));
-            return {numbers, numbers};
+    VOXWALK_INLINE static Reals limitsOf(float origins, float directions) noexcept {
+        constexpr float any = RayExtremes::unlimited;
+        return Reals{origins, origins, origins, directions, directions, directions, any, any};
+    }
+
+    /// Guesses that the rays will end about as far away as the middle of the volume.
+    VOXWALK_INLINE static Reals growthLimitsNear(const Bundle& bundle, const Ray3f& ray) noexcept {
+        const Reals numbers = RayExtremes(ray).finiteLeast();
+        float distance = 128;
+        float speed = 0;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const float middle = bundle.corner[i] + static_cast<float>(bundle.bounds.min[i] + bundle.bounds.max[i]) / 2;
+            distance = greater(distance, __builtin_fabsf(numbers[i] - middle));
+            speed = greater(speed, __builtin_fabsf(numbers[3 + i]));
         }
-
-        [[nodiscard]] VOXWALK_INLINE Extremes with(const Ray3f& ray) const noexcept {
-            return {lower(least, of(ray).least), higher(greatest, of(ray).greatest)};
-        }
-
-        /// Whether no axis has rays that run forward and rays that run backward.
-        [[nodiscard]] VOXWALK_INLINE bool shareOctant() const noexcept {
-            return isNone(Numbers{0, 0, 0, -1, -1, -1, 0, 0} & (least < -1) & (greatest > 0));
-        }
-
-        [[nodiscard]] VOXWALK_INLINE bool startTogether() const noexcept {
-            return isNone(Numbers{-1, -1, -1, 0, 0, 0, 0, 0} & (finite(greatest) - finite(least) > packetBreadth));
-        }
-
-        /// As floats whose differences cannot trap.
-        VOXWALK_INLINE static Reals finite(Numbers numbers) noexcept {
-            const auto most = splat<Numbers>(bitsOfPower(100));
-            return Reals(sortable(higher(lower(numbers, most), ~most)));
-        }
-
-        VOXWALK_INLINE static bool isNone(Numbers mask) noexcept {
-            using Flags = std::int8_t __attribute__((vector_size(8)));
-            return __builtin_bit_cast(std::uint64_t, __builtin_convertvector(mask, Flags)) == 0;
-        }
-    };
+        return limitsOf(widestGrown, widestGrown * speed / distance);
+    }
 
     /// Notes the next packet, and returns its size. One that straddles a jump, such as an outline, ends there.
-    VOXWALK_INLINE int cut(const Ray3f* rays) noexcept {
-        Extremes extremes = Extremes::of(rays[0]);
-        VOXWALK_UNROLL
-        for (int k = 1; k < packetSize; ++k) extremes = extremes.with(rays[k]);
-        int size = packetSize;
+    VOXWALK_INLINE int cut(const Ray3f* rays, int most, Reals growthLimits) noexcept {
+        const Reals limits = limitsOf(widest, RayExtremes::unlimited);
+        RayExtremes extremes = RayExtremes::ofRun(rays);
+        int size = runLength;
         const bool shareOctant = extremes.shareOctant();
-        if (shareOctant && !extremes.startTogether()) [[unlikely]] {
-            extremes = Extremes::of(rays[0]);
-            for (size = 1; extremes.with(rays[size]).startTogether(); ++size) extremes = extremes.with(rays[size]);
+        if (shareOctant && extremes.differByAtMost(limits)) {
+            for (; size + runLength <= most; size += runLength) {
+                const RayExtremes grown = extremes.with(RayExtremes::ofRun(rays + size));
+                if (!grown.shareOctant() || !grown.differByAtMost(growthLimits)) break;
+                extremes = grown;
+            }
+        } else if (shareOctant) {
+            extremes = RayExtremes(rays[0]);
+            for (size = 1; extremes.with(RayExtremes(rays[size])).differByAtMost(limits); ++size) {
+                extremes = extremes.with(RayExtremes(rays[size]));
+            }
         }
         tight_ |= unsigned{shareOctant && size >= smallestPacket} << count_;
-        least_[count_] = Extremes::sortable(extremes.least);
-        greatest_[count_] = Extremes::sortable(extremes.greatest);
+        least_[count_] = extremes.least();
+        greatest_[count_] = extremes.greatest();
         return size;
     }
 
@@ -9582,13 +9925,15 @@ struct ShaftProbes {
     /// A part is a sixteenth of the range of a 16-bit offset, which leaves room for a wide window.
     static constexpr float scale = 4096;
 
-    /// A shaft's number is that of its first ray, and its tag has the number of its rays here.
-    static constexpr int sizeShift = 16;
+    /// A shaft's number is that of its first ray. From here on, its tag says whether it is at rest on x, y and z.
+    static constexpr int restShift = 16;
 
     LaneLines lines;
     Floats radius[projectionCount];
     Floats growth[projectionCount];
     LaneCourses courses;
+    Ints searching[2];  ///< The rays that have yet to find a cell: the first 32, and the rest.
+    Ints brickCount;    ///< How many it has met.
 };
 
 /// The parts are within three of part 0, so cutting a window at four loses none, and nothing wraps into it.
@@ -9617,13 +9962,26 @@ VOXWALK_INLINE LaneParts partsCrossedByShafts(const ShaftProbes& probes, const F
     return partsInWindows(probes.lines, windows);
 }
 
+/// So many of the 32 bits, or none, or all.
+VOXWALK_INLINE Ints lowBits(Ints count) noexcept {
+    return Ints((splat<Words>(1U) << Words(higher(count, Ints{}) & 31)) - 1) | (count >= 32);
+}
+
+/// LaneCourses::onLattice for the packets whose least ray is on the lattice, as the others then often are.
+VOXWALK_INLINE Ints latticeHint(const Bundle& bundle, const RayFields& given, const LaneRays& least) noexcept {
+    const Ints hasLatticeOrigin = Lattice::holdsOrigins(given);
+    if (bundle.ties != Ties::faceConnected || laneBits(hasLatticeOrigin) == 0) return Ints{};
+    return hasLatticeOrigin & (Lattice::stepOf(least) > 0) & LaneCourses::onLattice;
+}
+
 struct AimedShafts {
     ShaftProbes probes;
     unsigned narrow = 0;  ///< The packets that have a shaft. The rays of the others must travel alone.
     unsigned live = 0;    ///< Those whose shaft may reach the master cell.
 };
 
-VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, const PacketRow& row, AimedShafts& aimed) noexcept {
+VOXWALK_NOINLINE inline void aimShafts(const PoolView& pool, const Bundle& bundle, const PacketRow& row,
+                                       AimedShafts& aimed) noexcept {
     // The least travel for each cell by which a ray parts from the middle line. A wider shaft loses to rays alone.
     constexpr float spread = 32;
 
@@ -9634,19 +9992,21 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, const PacketRow& ro
     least.tMax = greatest.tMax;
     const LaneRays low = inMasterFrame(bundle, least);
     const LaneRays high = inMasterFrame(bundle, greatest);
-    const LaneReach lowReach = reachOf(low, bundle.edge);
-    LaneReach reach = reachOf(high, bundle.edge);
+    const LaneReach lowReach = reachOf(low, bundle.bounds);
+    LaneReach reach = reachOf(high, bundle.bounds);
 
     // With u = 2^-24 and F the farthest origin, the origins are off by 3u F, their middle and extent by 2u F more, and
     // an offset by 5u F and 5u of the point, as for rays. The point is within the master cell's edge E, and a distance
     // within F + E. Directions are off by 4u of the fastest. We take 32u (F + E) for all of them.
-    const Floats slack = (higher(low.farthest, high.farthest) + static_cast<float>(bundle.edge)) * 0x1p-19F;
+    const auto edge = static_cast<float>(4 * partEdge(pool.master.level));
+    const Floats slack = (higher(low.farthest, high.farthest) + edge) * 0x1p-19F;
     Floats origin[3];
     Floats direction[3];
     Floats extent[3];
     Floats parting[3];
     Floats rearProgress{};
     Floats leastSpeed{};
+    Ints restBits{};
     Ints isUnsuited = low.coversBothSides | high.coversBothSides;
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
@@ -9659,7 +10019,11 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, const PacketRow& ro
         reach.low[i] = lower(reach.low[i], lowReach.low[i]);
         reach.high[i] = higher(reach.high[i], lowReach.high[i]);
         // An axis at rest has its own rules, so either all the rays move on it or none does.
-        isUnsuited |= (magnitudeBits(low.direction[i]) - 1) ^ (magnitudeBits(high.direction[i]) - 1);
+        const Ints isAtRest = signMasks(magnitudeBits(low.direction[i]) - 1);
+        isUnsuited |= isAtRest ^ (magnitudeBits(high.direction[i]) - 1);
+        // A ray between the two may lie in a plane.
+        if (bundle.ties == Ties::supercover) isUnsuited |= isAtRest & (low.firstCell[i] - high.firstCell[i]);
+        restBits |= isAtRest & 1 << (ShaftProbes::restShift + i);
     }
     const Ints isNarrow = higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed;
     aimed.narrow = row.tight() & ~unfit & laneBits(isNarrow & ~isUnsuited);
@@ -9669,7 +10033,10 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, const PacketRow& ro
     // rearProgress + t leastSpeed.
     ShaftProbes& probes = aimed.probes;
     probes.lines = linesAlong(origin, direction, splat<Floats>(ShaftProbes::scale));
-    probes.courses = coursesOf(reach, tagOf(low, row.starts() | row.sizes() << ShaftProbes::sizeShift));
+    probes.courses = coursesOf(reach, tagOf(low, row.starts() | restBits | latticeHint(bundle, least, low)));
+    probes.searching[0] = lowBits(row.sizes());
+    probes.searching[1] = lowBits(row.sizes() - 32);
+    probes.brickCount = Ints{};
     const Floats timePerProgress = 1 / (isNarrow ? leastSpeed : splat<Floats>(0x1p100F));
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) {
@@ -9680,8 +10047,204 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, const PacketRow& ro
     }
 }
 
+// ==== query/kernels/brick_walk.inl ====
+// The walk of Amanatides and Woo through one brick, for a vector of a packet's rays.
+//
+// Each crossing has an earliest and a latest time. A ray steps where those put its next crossing clearly first, and is
+// in doubt where they do not.
+
+/// A brick as a packet sees it: mirrored so that the rays run forward, and with its corner at zero.
+struct MirroredBrick {
+    std::int32_t isBackward[3];  ///< Masks.
+    std::int32_t partFlip;       ///< XOR this to mirror a part's number.
+    float corner[3];             ///< In the rays' frame, mirrored.
+    float ahead[3];              ///< From a cell to its far plane. On an axis at rest it is 2, which is never reached.
+    std::int32_t sought[2];      ///< The occupied parts that the rays may cross, not mirrored.
+    float firstSought[3];        ///< The box around those.
+    std::int32_t lastSought[3];
+    float standInError;  ///< What the origins of stand-ins are off by, beyond 2u of their distance.
+    bool mayBeOnLattice;
+
+    /// For the shaft with that tag, and a brick at `offset` from the master cell's corner.
+    VOXWALK_INLINE void face(const Bundle& bundle, std::int32_t tag, const Vec3i& offset,
+                             std::uint64_t parts) noexcept {
+        const Box3i range = rangeOf(parts);
+        std::int32_t flips = 0;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            // g++ would gather these into vectors, which takes longer.
+            const std::int32_t backward = opaque(-(tag >> (LaneCourses::backwardShift + i) & 1));
+            const std::int32_t flip = backward & 3;
+            const std::int32_t lowCorner = static_cast<std::int32_t>(bundle.corner[i]) + offset[i];
+            isBackward[i] = backward;
+            corner[i] = static_cast<float>(opaque((lowCorner ^ backward) - flip));
+            ahead[i] = static_cast<float>(opaque(1 + (tag >> (ShaftProbes::restShift + i) & 1)));
+            firstSought[i] = static_cast<float>(opaque(lesser(range.min[i] ^ flip, (range.max[i] - 1) ^ flip)));
+            lastSought[i] = opaque(greater(range.min[i] ^ flip, (range.max[i] - 1) ^ flip));
+            flips |= flip << 2 * i;
+        }
+        partFlip = flips;
+        store(sought, parts);
+        standInError = static_cast<float>(offset.x | offset.y | offset.z) * 0x1p-23F;
+        mayBeOnLattice = (tag & LaneCourses::onLattice) != 0;
+    }
+};
+
+/// What a step brings, as sets of lanes.
+struct Arrivals {
+    unsigned hit;
+    unsigned inDoubt;
+};
+
+/// Call begin, then approach, then step until it is over. Conditions are kept in sign bits.
+class BrickWalk {
+public:
+    [[nodiscard]] VOXWALK_INLINE bool isOver() const noexcept { return walking_ == 0; }
+
+    /// Takes those `lanes` of the rays from `first` on, and returns the ones in doubt.
+    VOXWALK_INLINE unsigned begin(const Bundle& bundle, const MirroredBrick& brick, int first,
+                                  unsigned lanes) noexcept {
+        // Lying between a shaft's extremes, the rays are fit, unless an origin is tiny.
+        RayFields given = loadFields([rays = bundle.rays + first](int lane) { return rays + lane; });
+        dropLanes(bundle, ~lanes, given);
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Floats origin = negatedWhere(splat<Ints>(brick.isBackward[i]), given.origin[i]);
+            const bool startsBehindPlanes = !bundle.areEndsOpen && brick.ahead[i] == 1;
+            const Floats firstCell = startsBehindPlanes ? -floors(-origin) - 1 : floors(origin);
+            firstCell_[i] = settled(firstCell) - brick.corner[i];
+            position_[i] = settled(origin) - brick.corner[i];
+            origin_[i] = given.origin[i];
+            speed_[i] = higher(magnitudes(given.direction[i]), splat<Floats>(slowest));
+            perCell_[i] = 1 / speed_[i];
+        }
+        tMax_ = Floats(lower(Ints(given.tMax), splat<Ints>(bitsOfPower(60))));
+        slack_ = Floats(signMasks(Ints(given.tMin)) & Ints(splat<Floats>(brick.standInError)));
+        if (brick.mayBeOnLattice) [[unlikely]] {
+            latticeStep_ = Floats(Ints(Lattice::stepOf(inMasterFrame(bundle, given))) & Lattice::holdsOrigins(given));
+        }
+        const unsigned inDoubt = lanes & laneBits(hasTinyOrigin(given));
+        walking_ = lanes & ~inDoubt;
+        return inDoubt;
+    }
+
+    /// Moves each ray on to just before the box of the parts sought. Returns those that may start in such a part.
+    VOXWALK_INLINE unsigned approach(const MirroredBrick& brick) noexcept {
+        // With u = 2^-24, a plane that matters is within D + 6 cells, if the origin is at most D before the corner. Of
+        // that, a stand-in's origin and direction cost 2u each, four sums 4u, the product 1u, and a reciprocal up to 4u
+        // under -ffast-math. We take 16u (D + 16), which leaves 3u for tMax. A ray with D below -4 is past the brick.
+        const Floats slack = slack_ + 0x1p-20F * (16 - lower(lower(position_[0], position_[1]), position_[2]));
+        Floats time{};
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) time = higher(time, (brick.firstSought[i] - position_[i] - slack) * perCell_[i]);
+
+        // A cell may lag behind the ray. It is then outside the box, and catches up in the steps before it enters.
+        Ints cell[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Floats reached = higher(floors(position_[i] - slack + time * speed_[i]), firstCell_[i]);
+            cell[i] = cell_[i] = roundToInts(lower(reached, splat<Floats>(4.0F)));
+            position_[i] += slack - brick.ahead[i];
+        }
+        slack_ = slack;
+        entries_ = Ints{};
+        const Ints isOut = isPast(brick, cell) | Ints(tMax_ - time);
+        const unsigned inDoubt = walking_ & laneBits(isSought(brick, cell) & ~isOut);
+        walking_ &= ~(inDoubt | laneBits(isOut));
+        return inDoubt;
+    }
+
+    VOXWALK_INLINE Arrivals step(const MirroredBrick& brick) noexcept {
+        Floats earliest[3];
+        Floats latest[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            earliest[i] = (toFloats(cell_[i]) - position_[i]) * perCell_[i];
+            latest[i] = earliest[i] + 2 * slack_ * perCell_[i];
+        }
+        const Floats mayCross = lower(lower(earliest[0], earliest[1]), earliest[2]);
+        const Floats hasCrossed = lower(lower(latest[0], latest[1]), latest[2]);
+        Ints steps[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) steps[i] = signMasks(Ints(earliest[i] - hasCrossed));
+        Ints isUnordered = (steps[0] & steps[1]) | (steps[2] & (steps[0] | steps[1]));
+        if (brick.mayBeOnLattice) [[unlikely]] {
+            // Times that cannot be told apart differ by an offset of up to twice the slack. Under a step, that is a
+            // tie.
+            isUnordered &= ~Ints(4 * slack_ - latticeStep_);
+            keepFirstOfTie(brick, steps);
+        }
+        Ints cell[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) cell[i] = cell_[i] -= steps[i];
+
+        const Ints isOut = isPast(brick, cell) | Ints(tMax_ - mayCross);
+        const Ints isFound = isSought(brick, cell) & ~isOut;
+        const Ints isBetweenEnds = ~Ints(mayCross) & Ints(hasCrossed - tMax_);
+        const unsigned hit = walking_ & laneBits(isFound & isBetweenEnds & ~isUnordered);
+        const unsigned stopped = walking_ & laneBits(isFound | isUnordered);
+        walking_ &= ~(stopped | laneBits(isOut));
+        entries_ =
+            selectLanes(hit, partOf(brick, cell) | (steps[1] & partCount) | (steps[2] & 2 * partCount), entries_);
+        return {hit, stopped & ~hit};
+    }
+
+    /// As BrickFindings::entry, for the rays that have hit.
+    [[nodiscard]] VOXWALK_INLINE Ints entries() const noexcept { return entries_; }
+
+    /// The same in full, for a brick whose corner is the cell `corner`.
+    [[nodiscard]] VOXWALK_INLINE LaneEntries entriesAt(const MirroredBrick& brick,
+                                                       const std::int32_t (&corner)[3]) const noexcept {
+        LaneEntries entries;
+        entries.axis = entries_ >> 6;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            entries.cell[i] = (entries_ >> 2 * i & 3) + corner[i];
+            entries.isBackward[i] = splat<Ints>(brick.isBackward[i]);
+            entries.origin[i] = origin_[i];
+            entries.speed[i] = speed_[i];
+        }
+        return entries;
+    }
+
+private:
+    /// In the order +x, +y, +z, -z, -y, -x.
+    VOXWALK_INLINE static void keepFirstOfTie(const MirroredBrick& brick, Ints (&steps)[3]) noexcept {
+        steps[0] &= ~(brick.isBackward[0] & (steps[1] | steps[2]));
+        steps[1] &= ~(steps[0] | (brick.isBackward[1] & steps[2]));
+        steps[2] &= ~(steps[0] | steps[1]);
+    }
+
+    VOXWALK_INLINE static Ints partOf(const MirroredBrick& brick, const Ints (&cell)[3]) noexcept {
+        return (cell[0] + 4 * cell[1] + 16 * cell[2]) ^ brick.partFlip;
+    }
+
+    VOXWALK_INLINE static Ints isPast(const MirroredBrick& brick, const Ints (&cell)[3]) noexcept {
+        return (brick.lastSought[0] - cell[0]) | (brick.lastSought[1] - cell[1]) | (brick.lastSought[2] - cell[2]);
+    }
+
+    /// For cells that are not past the box.
+    VOXWALK_INLINE static Ints isSought(const MirroredBrick& brick, const Ints (&cell)[3]) noexcept {
+        const Ints part = partOf(brick, cell);
+        const Ints layers = blend(signMasks(31 - part), splat<Ints>(brick.sought[1]), splat<Ints>(brick.sought[0]));
+        return Ints(Words(layers) << Words(~part & 31)) & ~(cell[0] | cell[1] | cell[2]);
+    }
+
+    Floats origin_[3];  // as given
+    Floats speed_[3];
+    Floats perCell_[3];
+    Floats position_[3];  // of the origin; after the approach, of the cell whose far plane may be crossed at once
+    Floats firstCell_[3];
+    Ints cell_[3];
+    Floats tMax_;
+    Floats slack_;  // in cells
+    Floats latticeStep_;
+    Ints entries_;
+    unsigned walking_;
+};
+
 // ==== query/kernels/packets.inl ====
-// Neighbouring rays: one shaft descends for each packet of them, and only the bricks that it meets are tested ray by
+// Neighbouring rays: one shaft descends for each packet of them, and only the bricks that it meets are walked ray by
 // ray.
 
 class Packets {
@@ -9690,112 +10253,173 @@ public:
     static constexpr int laneCount = 32;
     static constexpr int queueLength = 48;
 
-    VOXWALK_INLINE Packets(const Bundle& bundle, Candidates& candidates, Lookahead& lookahead,
-                           Wave<ScatteredRays>& scattered) noexcept
-        : bundle_(bundle), candidates_(candidates), lookahead_(lookahead), scattered_(scattered) {
-        for (Ints& tags : tags_) tags = splat<Ints>(-1);
-    }
+    VOXWALK_INLINE Packets(const PoolView& pool, const Bundle& bundle, Lookahead& lookahead, LoneRays& alone) noexcept
+        : pool_(pool), bundle_(bundle), lookahead_(lookahead), alone_(alone) {}
 
     VOXWALK_INLINE static LaneParts crossed(const Probes& probes, const Floats (&centre)[3], Floats edge) noexcept {
         return partsCrossedByShafts(probes, centre, edge);
     }
 
-    VOXWALK_INLINE unsigned meet(unsigned lanes, const LaneBricks& bricks) {
+    VOXWALK_INLINE void meet(unsigned lanes, Probes& probes, const LaneBricks& bricks) {
         lookahead_.advance<width>();
-        Packet* const packets = packets_ + bricks.firstLane;
-        Ints& tags = tags_[bricks.firstLane / width];
+        for (const int lane : SetBits(lanes)) {
+            if (meetingCount_ == meetingCapacity) endMeetings();
+            arrange(meetings_[meetingCount_++], probes, bricks, lane);
+        }
+    }
 
-        const unsigned fresh = lanes & nonZeroLanes(tags ^ bricks.tag);
-        tags = selectLanes(fresh, bricks.tag, tags);
-        for (const int lane : SetBits(fresh)) begin(packets[lane], laneOf(tags, lane));
-
-        unsigned stopped = 0;
-        for (const int lane : SetBits(lanes)) stopped |= unsigned{!search(packets[lane], bricks, lane)} << lane;
-        return stopped;
+    /// Walks the rays through the bricks met, and stops the shafts that have none left.
+    VOXWALK_NOINLINE void endMeetings() {
+        for (int done = 0; done < taskCount_; done += walkCapacity) {
+            walk(tasks_ + done, lesser(taskCount_ - done, walkCapacity));
+        }
+        unsigned fruitful = 0;
+        for (int m = 0; m < meetingCount_; ++m) {
+            close(meetings_[m]);
+            fruitful |= unsigned{meetings_[m].found.rays != 0} << m;
+        }
+        for (const int m : SetBits(fruitful)) bundle_.readBrick(bundle_.reader, meetings_[m].found);
+        meetingCount_ = 0;
+        taskCount_ = 0;
     }
 
 private:
-    static constexpr int groupCount = packetSize / width;
+    static constexpr int meetingCapacity = 16;
+    static constexpr int walkCapacity = 16;
 
     /// A shaft may meet this many bricks, and one more for each ray that has yet to find a cell.
     static constexpr int patience = 12;
 
-    /// The rays of the shaft in one lane. They are loaded at its first brick, which many shafts never reach.
-    struct Packet {
-        RayProbes probes[groupCount];
-        unsigned live[groupCount];  ///< The rays that have yet to find a cell.
-        int brickCount;
+    /// A shaft at a brick.
+    struct Meeting {
+        MirroredBrick brick;
+        BrickFindings found;
+        std::uint64_t rays;  ///< Those that had yet to find a cell.
+        std::uint64_t inDoubt;
+        Probes* probes;
+        Ints* wayOn;
+        int lane;
     };
 
-    VOXWALK_INLINE void begin(Packet& packet, std::int32_t tag) {
-        const int size = tag >> ShaftProbes::sizeShift & (2 * packetSize - 1);
-        packet.brickCount = 0;
-        for (int g = 0; g < groupCount; ++g) {
-            const int first = (tag & (largestBundle - 1)) + g * width;
-            const Fitness fitness = aim(bundle_, bundle_.rays + first, first, packet.probes[g]);
-            packet.live[g] = fitness.live & firstLanes(size - g * width);
-            candidates_.giveUp(fitness.unfit & firstLanes(size - g * width), first);
+    /// A vector's worth of the rays of a meeting.
+    struct Task {
+        Meeting* meeting;
+        int offset;  ///< In the packet.
+
+        [[nodiscard]] VOXWALK_INLINE unsigned lanesOf(std::uint64_t rays) const noexcept {
+            return static_cast<unsigned>(rays >> offset & allLanes);
         }
+        [[nodiscard]] VOXWALK_INLINE std::uint64_t raysOf(unsigned lanes) const noexcept {
+            return std::uint64_t{lanes} << offset;
+        }
+    };
+
+    VOXWALK_INLINE static std::uint64_t joined(const Ints& low, const Ints& high, int lane) noexcept {
+        const auto half = [lane](const Ints& lanes) { return static_cast<std::uint32_t>(laneOf(lanes, lane)); };
+        return half(low) | std::uint64_t{half(high)} << 32;
     }
 
-    /// Returns whether the packet's shaft should go on.
-    VOXWALK_INLINE bool search(Packet& packet, const LaneBricks& bricks, int lane) {
-        lookahead_.advance<packetSize / 2>();
-        const RayProbes* const probes = packet.probes;
-        const Ints corner[3] = {spread(bricks.corner[0], lane), spread(bricks.corner[1], lane),
-                                spread(bricks.corner[2], lane)};
-        const LaneParts occupied{spread(bricks.parts.low, lane), spread(bricks.parts.high, lane)};
-        int liveCount = 0;
-        for (int g = 0; g < groupCount; ++g) {
-            if (groupCount > 1 && packet.live[g] == 0) continue;
-            const LaneParts parts = both(partsOfBrick(probes[g], corner), occupied);
-            const unsigned found = packet.live[g] & nonZeroLanes(parts.low | parts.high);
-            packet.live[g] &= ~found;
-            liveCount += __builtin_popcount(packet.live[g]);
-            candidates_.add(found, probes[g].courses.tag, corner, spread(bricks.leaf, lane), parts);
+    VOXWALK_INLINE void arrange(Meeting& meeting, Probes& probes, const LaneBricks& bricks, int lane) noexcept {
+        const std::int32_t tag = laneOf(probes.courses.tag, lane);
+        const Vec3i offset{laneOf(bricks.corner[0], lane), laneOf(bricks.corner[1], lane),
+                           laneOf(bricks.corner[2], lane)};
+        const std::uint64_t rays = joined(probes.searching[0], probes.searching[1], lane);
+        meeting.brick.face(bundle_, tag, offset, joined(bricks.parts.low, bricks.parts.high, lane));
+        meeting.found.first = tag & (largestBundle - 1);
+        meeting.found.rays = 0;
+        meeting.found.leaf = static_cast<std::uint32_t>(laneOf(bricks.leaf, lane));
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) meeting.found.corner[i] = opaque(pool_.master.corner[i] + offset[i]);
+        meeting.rays = rays;
+        meeting.inDoubt = 0;
+        meeting.probes = &probes;
+        meeting.wayOn = &bricks.wayOn;
+        meeting.lane = lane;
+
+        int count = taskCount_;
+        VOXWALK_UNROLL
+        for (int first = 0; first < largestPacket; first += width) {
+            const Task task{&meeting, first};
+            tasks_[count] = task;
+            count += int{task.lanesOf(rays) != 0};
         }
+        taskCount_ = count;
+    }
+
+    /// Short loops let the processor work on several vectors at once, and none branches on any one of them.
+    VOXWALK_NOINLINE void walk(const Task* tasks, int count) noexcept {
+        BrickWalk walks[walkCapacity];
+        for (int k = 0; k < count; ++k) {
+            const Task task = tasks[k];
+            Meeting& at = *task.meeting;
+            at.inDoubt |=
+                task.raysOf(walks[k].begin(bundle_, at.brick, at.found.first + task.offset, task.lanesOf(at.rays)));
+        }
+        unsigned walking = 0;
+        for (int k = 0; k < count; ++k) {
+            const Task task = tasks[k];
+            lookahead_.advance<width / 2>();
+            task.meeting->inDoubt |= task.raysOf(walks[k].approach(task.meeting->brick));
+            walking |= unsigned{!walks[k].isOver()} << k;
+        }
+        unsigned fruitful = 0;
+        while (walking != 0) {
+            for (const int k : SetBits(walking)) {
+                const Task task = tasks[k];
+                const Arrivals arrivals = walks[k].step(task.meeting->brick);
+                store(task.meeting->found.entry + task.offset, walks[k].entries());
+                task.meeting->found.rays |= task.raysOf(arrivals.hit);
+                task.meeting->inDoubt |= task.raysOf(arrivals.inDoubt);
+                walking ^= unsigned{walks[k].isOver()} << k;
+                fruitful |= unsigned{arrivals.hit != 0} << k;
+            }
+        }
+        if (bundle_.hits == nullptr) return;
+        for (const int k : SetBits(fruitful)) write(tasks[k], walks[k]);
+    }
+
+    VOXWALK_INLINE void write(const Task task, const BrickWalk& walk) const noexcept {
+        const BrickFindings& found = task.meeting->found;
+        HitRecord spare[width];
+        HitRecord* const hits = bundle_.hits + found.first + task.offset;
+        const unsigned lanes = task.lanesOf(found.rays);
+        writeHits(walk.entriesAt(task.meeting->brick, found.corner), pool_.link[found.leaf],
+                  [&](int lane) { return (hasBit(lanes, lane) ? hits : spare) + lane; });
+    }
+
+    VOXWALK_INLINE void close(Meeting& meeting) {
+        Probes& probes = *meeting.probes;
+        const int lane = meeting.lane;
+        const int brickCount = laneOf(probes.brickCount, lane) + 1;
+        std::uint64_t searching = meeting.rays & ~(meeting.found.rays | meeting.inDoubt);
         // A shaft that has frayed costs more than its last rays would alone.
-        if (++packet.brickCount <= patience + liveCount) [[likely]] {
-            return liveCount != 0;
+        if (brickCount > patience + countBits(searching)) [[unlikely]] {
+            meeting.inDoubt |= searching;
+            searching = 0;
         }
-        for (int g = 0; g < groupCount; ++g) {
-            if (packet.live[g] != 0) scattered_.add(packet.live[g], probes[g]);
+        if (meeting.inDoubt != 0) [[unlikely]] {
+            sendAlone(meeting.found.first, meeting.inDoubt);
         }
-        return false;
+        setLane(probes.brickCount, lane, brickCount);
+        setLane(probes.searching[0], lane, static_cast<std::int32_t>(searching));
+        setLane(probes.searching[1], lane, static_cast<std::int32_t>(searching >> 32));
+        setLane(*meeting.wayOn, lane, laneOf(*meeting.wayOn, lane) & -std::int32_t{searching != 0});
     }
 
-    VOXWALK_INLINE static Ints spread(const Ints& values, int lane) noexcept {
-        return splat<Ints>(laneOf(values, lane));
+    VOXWALK_NOINLINE void sendAlone(int first, std::uint64_t rays) {
+        for (; rays != 0; rays >>= width, first += width) {
+            if (const auto lanes = static_cast<unsigned>(rays & allLanes); lanes != 0) alone_.send(first, lanes);
+        }
     }
 
-    /// The parts that each ray may cross, of a brick that it may be far from.
-    VOXWALK_INLINE static LaneParts partsOfBrick(const RayProbes& probes, const Ints (&corner)[3]) noexcept {
-        const Floats centre[3] = {toFloats(corner[0]) + 2, toFloats(corner[1]) + 2, toFloats(corner[2]) + 2};
-        const LaneLines& lines = probes.lines;
-        Floats ofPartZero[projectionCount];
-        Ints misses{};  // in the sign bit
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            const Floats offset = lines.offsetAt(centre, p);
-            misses |= Ints(splat<Floats>(2.0F * window)) - magnitudeBits(offset);  // its parts would wrap around
-            ofPartZero[p] = offset + (lines.weightB[p] - lines.weightA[p]) * 1.5F;
-        }
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const Words range = probes.courses.cells[i];
-            misses |= (corner[i] + 3 - Ints(range & 0xffff)) | (Ints(range >> 16) - corner[i]);
-        }
-        const Ints passes = ~signMasks(misses);
-        return both(both(partsCrossedByRays(lines, ofPartZero), partsInBounds(probes.courses, corner, Words{})),
-                    {passes, passes});
-    }
-
-    Ints tags_[laneCount / width];  // of the last shaft in each lane to reach a brick
-    Packet packets_[laneCount];
+    Meeting meetings_[meetingCapacity];
+    Task tasks_[meetingCapacity * largestPacket / width];
+    int meetingCount_ = 0;
+    int taskCount_ = 0;
+    const PoolView& pool_;
     const Bundle& bundle_;
-    Candidates& candidates_;
     Lookahead& lookahead_;
-    Wave<ScatteredRays>& scattered_;
+    LoneRays& alone_;
 };
 
 // ==== query/kernels/trace_bundle.inl ====
@@ -9804,22 +10428,20 @@ private:
 class BundleTracer {
 public:
     VOXWALK_INLINE BundleTracer(const PoolView& pool, const Bundle& bundle) noexcept
-        : bundle_(bundle),
-          candidates_(pool, bundle),
+        : pool_(pool),
+          bundle_(bundle),
           lookahead_(bundle),
-          scatteredRays_(candidates_, lookahead_),
-          rayWave_(pool, scatteredRays_),
-          packets_(bundle, candidates_, lookahead_, rayWave_),
+          alone_(pool, bundle, lookahead_),
+          packets_(pool, bundle, lookahead_, alone_),
           shaftWave_(pool, packets_) {}
 
     VOXWALK_INLINE void run() {
         int first = 0;
-        while (first + packetSize <= bundle_.count) first = sendRow(first);
+        while (first + runLength <= bundle_.count) first = sendRow(first);
         bundle_.clear(bundle_.reader, first, bundle_.count);
-        sendAlone(first, bundle_.count);
+        alone_.sendAll(first, bundle_.count);
         shaftWave_.finish();
-        rayWave_.finish();
-        candidates_.report();
+        alone_.finish();
     }
 
 private:
@@ -9830,39 +10452,21 @@ private:
         bundle_.clear(bundle_.reader, first, end);
         lookahead_.pass(end);
         AimedShafts shafts;
-        if (row.tight() != 0) aimShafts(bundle_, row, shafts);
+        if (row.tight() != 0) aimShafts(pool_, bundle_, row, shafts);
         if (shafts.live != 0) shaftWave_.add(shafts.live, shafts.probes);
         if (shafts.narrow == allLanes) return end;
         for (const int lane : SetBits(shafts.narrow)) {
-            if (first < row.start(lane)) sendAlone(first, row.start(lane));
+            if (first < row.start(lane)) alone_.sendAll(first, row.start(lane));
             first = row.start(lane + 1);
         }
-        sendAlone(first, end);
+        alone_.sendAll(first, end);
         return end;
     }
 
-    VOXWALK_NOINLINE void sendAlone(int first, int end) {
-        for (; first < end; first += width) {
-            RayProbes probes;
-            const Fitness fitness = first + width <= bundle_.count ? aim(bundle_, bundle_.rays + first, first, probes)
-                                                                   : aimLast(first, probes);
-            const unsigned lanes = firstLanes(end - first);
-            candidates_.giveUp(fitness.unfit & lanes, first);
-            if ((fitness.live & lanes) != 0) rayWave_.add(fitness.live & lanes, probes);
-        }
-    }
-
-    VOXWALK_NOINLINE Fitness aimLast(int first, RayProbes& probes) const noexcept {
-        Ray3f padded[width];
-        for (int lane = 0; lane < width; ++lane) padded[lane] = bundle_.rays[lesser(first + lane, bundle_.count - 1)];
-        return aim(bundle_, padded, first, probes);
-    }
-
+    const PoolView& pool_;
     const Bundle& bundle_;
-    Candidates candidates_;
     Lookahead lookahead_;
-    ScatteredRays scatteredRays_;
-    Wave<ScatteredRays> rayWave_;
+    LoneRays alone_;
     Packets packets_;
     Wave<Packets> shaftWave_;
 };
@@ -10125,52 +10729,48 @@ struct RayFields {
 /// Loads the ray at `rayOf(lane)` into each lane.
 template <class RayOf>
 VOXWALK_INLINE RayFields loadFields(RayOf rayOf) noexcept {
-    static_assert(sizeof(Ray3f) == 8 * sizeof(float));
     Floats field[8];
-    VOXWALK_UNROLL
-    for (int half = 0; half < 8; half += 4) {
-        Floats row[4];
-        VOXWALK_UNROLL
-        for (int k = 0; k < 4; ++k) {
-            row[k] = loadQuads([&](int quad) { return reinterpret_cast<const float*>(rayOf(4 * quad + k)) + half; });
-        }
-        field[half + 0] = zipLow(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
-        field[half + 1] = zipHigh(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
-        field[half + 2] = zipLow(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
-        field[half + 3] = zipHigh(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
-    }
+    loadRecords(field, rayOf);
     return {{field[0], field[1], field[2]}, {field[3], field[4], field[5]}, field[6], field[7]};
 }
 
 /// The bits of the float 2^exponent.
 constexpr std::int32_t bitsOfPower(int exponent) noexcept { return (127 + exponent) << 23; }
 
-/// Makes rays harmless if their numbers are too large, too small or not numbers, and returns their lanes. It tests
-/// bits, as arithmetic on such numbers might trap or flush.
+/// Replaces those rays with a harmless one, which goes nowhere.
+VOXWALK_INLINE void dropLanes(const Bundle& bundle, unsigned lanes, RayFields& ray) noexcept {
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        ray.origin[i] = Floats(selectLanes(lanes, Ints(splat<Floats>(bundle.corner[i])), Ints(ray.origin[i])));
+        ray.direction[i] = Floats(selectLanes(lanes, Ints{}, Ints(ray.direction[i])));
+    }
+    ray.tMax = Floats(selectLanes(lanes, Ints{}, Ints(ray.tMax)));
+}
+
+/// In the sign bit, whether a coordinate of the origin is so near zero that it might be flushed.
+VOXWALK_INLINE Ints hasTinyOrigin(const RayFields& ray) noexcept {
+    // Zero wraps around, and so does not count.
+    const auto below = [&](int i) { return Words(magnitudeBits(ray.origin[i]) - 1); };
+    const Words least = lower(lower(below(0), below(1)), below(2));
+    return Ints((least - bitsOfPower(-100)) & ~least);
+}
+
+/// Drops the rays whose numbers are too large, too small or not numbers, and returns their lanes. It tests bits, as
+/// arithmetic on such numbers might trap or flush.
 VOXWALK_INLINE unsigned dropExtremes(const Bundle& bundle, RayFields& ray) noexcept {
     Ints fastest{};
     Ints largest{};
-    auto belowLeast = splat<Words>(std::uint32_t{INT32_MAX});  // zero wraps around, and so does not count
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
         fastest = higher(fastest, magnitudeBits(ray.direction[i]));
         largest = higher(largest, magnitudeBits(ray.origin[i]));
-        belowLeast = lower(belowLeast, Words(magnitudeBits(ray.origin[i]) - 1));
     }
     const Ints tMax = higher(Ints(ray.tMax), Ints{});
-    unsigned lanes = laneBits((fastest - bitsOfPower(-30)) | (bitsOfPower(30) - fastest) | (bitsOfPower(24) - largest) |
-                              (Ints(belowLeast) - bitsOfPower(-100)) | -magnitudeBits(ray.tMin) |
-                              (tMax - bitsOfPower(-30)) | (bitsOfPower(128) - tMax));
-    const auto drop = [&] {
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            ray.origin[i] = Floats(selectLanes(lanes, Ints(splat<Floats>(bundle.corner[i])), Ints(ray.origin[i])));
-            ray.direction[i] = Floats(selectLanes(lanes, Ints{}, Ints(ray.direction[i])));
-        }
-        ray.tMax = Floats(selectLanes(lanes, Ints{}, Ints(ray.tMax)));
-    };
+    unsigned lanes =
+        laneBits((fastest - bitsOfPower(-30)) | (bitsOfPower(30) - fastest) | (bitsOfPower(24) - largest) |
+                 hasTinyOrigin(ray) | -magnitudeBits(ray.tMin) | (tMax - bitsOfPower(-30)) | (bitsOfPower(128) - tMax));
     if (lanes != 0) [[unlikely]] {
-        drop();
+        dropLanes(bundle, lanes, ray);
     }
     // The offsets of a ray that is too far away would overflow an integer, which may trap.
     Ints farthest{};
@@ -10178,7 +10778,7 @@ VOXWALK_INLINE unsigned dropExtremes(const Bundle& bundle, RayFields& ray) noexc
     for (int i = 0; i < 3; ++i) farthest = higher(farthest, magnitudeBits(settled(ray.origin[i]) - bundle.corner[i]));
     if (const unsigned distant = laneBits(bitsOfPower(15) - farthest); distant != 0) [[unlikely]] {
         lanes |= distant;
-        drop();
+        dropLanes(bundle, lanes, ray);
     }
     return lanes;
 }
@@ -10222,7 +10822,7 @@ VOXWALK_INLINE LaneRays inMasterFrame(const Bundle& bundle, const RayFields& giv
     return rays;
 }
 
-/// A box in the master cell that holds each ray's cells there. It may be empty.
+/// A box in the bundle's bounds that holds each ray's cells there. It may be empty.
 struct LaneReach {
     Ints low[3];
     Ints high[3];    ///< Included.
@@ -10233,8 +10833,7 @@ struct LaneReach {
     }
 };
 
-/// The master cell is `edge` wide.
-VOXWALK_INLINE LaneReach reachOf(const LaneRays& rays, std::int32_t edge) noexcept {
+VOXWALK_INLINE LaneReach reachOf(const LaneRays& rays, const Box3i& bounds) noexcept {
     LaneReach reach;
     Ints longest{};
     VOXWALK_UNROLL
@@ -10243,14 +10842,56 @@ VOXWALK_INLINE LaneReach reachOf(const LaneRays& rays, std::int32_t edge) noexce
         const Floats travel = rays.tMax * rays.direction[i];
         const Floats slack = 0x1p-21F * (rays.farthest + magnitudes(travel));
         const Floats end = rays.origin[i] + travel + negatedWhere(rays.isBackward[i], slack);
-        const Floats reached = lower(higher(end, splat<Floats>(-1.0F)), splat<Floats>(static_cast<float>(edge)));
+        const Floats reached = lower(higher(end, splat<Floats>(static_cast<float>(bounds.min[i] - 1))),
+                                     splat<Floats>(static_cast<float>(bounds.max[i])));
         const Ints lastCell = roundToInts(floors(reached));
-        reach.low[i] = higher(blend(rays.isBackward[i], lastCell, rays.firstCell[i]), Ints{});
-        reach.high[i] = lower(blend(rays.isBackward[i], rays.firstCell[i], lastCell), splat<Ints>(edge - 1));
+        reach.low[i] = higher(blend(rays.isBackward[i], lastCell, rays.firstCell[i]), splat<Ints>(bounds.min[i]));
+        reach.high[i] = lower(blend(rays.isBackward[i], rays.firstCell[i], lastCell), splat<Ints>(bounds.max[i] - 1));
         longest = higher(longest, magnitudeBits(reached - rays.origin[i]));
     }
     reach.longest = Floats(longest);
     return reach;
+}
+
+// ==== query/kernels/lane_hits.inl ====
+// Writes a Hit from each lane, where Bundle::hits asks for that.
+
+/// Rays that enter cells through faces, after their starts.
+struct LaneEntries {
+    Ints cell[3];
+    Ints axis;  ///< Only the low two bits count. Where both are set, the Hit has no meaning.
+    Ints isBackward[3];
+    Floats origin[3];  ///< As given.
+    Floats speed[3];   ///< The direction's magnitude, and at least `slowest`.
+};
+
+/// The same bits as planeTime gives.
+VOXWALK_INLINE Floats planeTimes(Floats plane, Floats origin, Floats speed) noexcept {
+    return magnitudes(narrowed((widenLow(plane) - widenLow(origin)) / widenLow(speed),
+                               (widenHigh(plane) - widenHigh(origin)) / widenHigh(speed)));
+}
+
+/// Writes each lane's Hit to `hitOf(lane)`.
+template <class HitOf>
+VOXWALK_INLINE void writeHits(const LaneEntries& entries, std::uint32_t voxel, HitOf hitOf) noexcept {
+    const Ints isY = signMasks(Ints(Words(entries.axis) << 31));
+    const Ints isZ = signMasks(Ints(Words(entries.axis) << 30));
+    const Ints isEntered[3] = {~(isY | isZ), isY, isZ};
+    Floats field[8];
+    Ints plane{};
+    Ints origin{};
+    Ints speed{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        field[i] = Floats(entries.cell[i]);
+        field[3 + i] = Floats(isEntered[i] & (~entries.isBackward[i] | 1));
+        plane = blend(isEntered[i], entries.cell[i] - entries.isBackward[i], plane);
+        origin = blend(isEntered[i], Ints(entries.origin[i]), origin);
+        speed = blend(isEntered[i], Ints(entries.speed[i]), speed);
+    }
+    field[6] = planeTimes(toFloats(plane), Floats(origin), Floats(speed));
+    field[7] = Floats(splat<Words>(voxel));
+    storeRecords(field, hitOf);
 }
 
 // ==== query/kernels/lattice.inl ====
@@ -10340,9 +10981,10 @@ VOXWALK_INLINE LaneLines linesAlong(const Floats (&origin)[3], const Floats (&di
 /// Where the traveller in each lane may go, and who it is.
 struct LaneCourses {
     static constexpr std::int32_t onLattice = largestBundle;
+    static constexpr int backwardShift = 29;
 
     Words cells[3];  ///< No cell of its walk is below the low half, or above the high half.
-    Ints tag;        ///< Its number, `onLattice`, and in bits 29 to 31 whether it runs backward on x, y and z.
+    Ints tag;        ///< Its number, `onLattice`, and from `backwardShift` on whether it runs backward on x, y and z.
 };
 
 VOXWALK_INLINE Ints runsBackward(Ints tag, int axis) noexcept { return signMasks(Ints(Words(tag) << (2 - axis))); }
@@ -10372,7 +11014,7 @@ VOXWALK_NOINLINE inline Fitness aim(const Bundle& bundle, const Ray3f* from, int
     RayFields given = loadFields([from](int lane) { return from + lane; });
     const unsigned extremes = dropExtremes(bundle, given);
     const LaneRays rays = inMasterFrame(bundle, given);
-    const LaneReach reach = reachOf(rays, bundle.edge);
+    const LaneReach reach = reachOf(rays, bundle.bounds);
     const unsigned unfit = extremes | laneBits(rays.coversBothSides);
 
     // With u = 2^-24, where a part is crossed:
@@ -10466,12 +11108,12 @@ VOXWALK_INLINE LaneParts partsInWindows(const LaneLines& lines, const LaneWindow
     return {everyLayer & Ints(low[1] & low[2]), everyLayer & Ints(high[1] & high[2])};
 }
 
-/// The parts that each ray may cross, given the offsets of part 0.
-VOXWALK_INLINE LaneParts partsCrossedByRays(const LaneLines& lines, const Floats (&offset)[projectionCount]) noexcept {
+/// The parts that each ray may cross, given the centre and edge of part 0.
+VOXWALK_INLINE LaneParts partsCrossedByRays(const LaneLines& lines, const Floats (&centre)[3], Floats edge) noexcept {
     LaneWindows windows;
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) {
-        windows.start[p] = roundToInts(offset[p] + float{windowBias});
+        windows.start[p] = roundToInts(lines.offsetAt(centre, p) * inverseOfPower(edge) + float{windowBias});
         windows.end[p] = splat<Shorts>(windowEnd);
     }
     return partsInWindows(lines, windows);
@@ -10601,16 +11243,7 @@ public:
         if (found_.count == 0) return;
         // Short loops let the processor work on several vectors at once.
         for (int at = 0; at < found_.count; at += width) unpack(at);
-        for (int at = 0; at < found_.count; at += width) {
-            const RayFields given = loadFields([&](int lane) { return bundle_.rays + found_.ray[at + lane]; });
-            if (bundle_.readsVoxels) {
-                VOXWALK_UNROLL
-                for (int lane = 0; lane < width; ++lane) prefetch(pool_.form + found_.leaf[at + lane]);
-            }
-            const auto cellOn = [&](int i) { return load<Ints>(found_.cell[i] + at) - pool_.master.corner[i]; };
-            store(found_.verdict + at, judge(inMasterFrame(bundle_, given), {cellOn(0), cellOn(1), cellOn(2)},
-                                             load<Ints>(found_.verdict + at)));
-        }
+        for (int at = 0; at < found_.count; at += width) judgeFrom(at);
         bundle_.read(bundle_.reader, found_);
         found_.count = 0;
     }
@@ -10631,6 +11264,29 @@ private:
         store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x + (part & 3));
         store(found_.cell[1] + at, (xAndY >> 16) + corner.y + (part >> 2 & 3));
         store(found_.cell[2] + at, (tagAndZ >> 14 & 0x3ffc) + corner.z + (part >> 4));
+    }
+
+    VOXWALK_INLINE void judgeFrom(int at) noexcept {
+        const std::int32_t* const numbers = found_.ray + at;
+        const RayFields given = loadFields([&](int lane) { return bundle_.rays + numbers[lane]; });
+        if (bundle_.readsVoxels) {
+            VOXWALK_UNROLL
+            for (int lane = 0; lane < width; ++lane) prefetch(pool_.form + found_.leaf[at + lane]);
+        }
+        const LaneRays rays = inMasterFrame(bundle_, given);
+        LaneEntries entries;
+        Ints offset[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            entries.cell[i] = load<Ints>(found_.cell[i] + at);
+            entries.isBackward[i] = rays.isBackward[i];
+            entries.origin[i] = given.origin[i];
+            entries.speed[i] = higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
+            offset[i] = entries.cell[i] - pool_.master.corner[i];
+        }
+        entries.axis = judge(rays, offset, load<Ints>(found_.verdict + at));
+        store(found_.verdict + at, entries.axis);
+        if (HitRecord* const hits = bundle_.hits) writeHits(entries, 0, [&](int lane) { return hits + numbers[lane]; });
     }
 
     const PoolView& pool_;
@@ -10688,11 +11344,10 @@ private:
 
 /// The bricks that a group of lanes has reached.
 struct LaneBricks {
-    int firstLane;  ///< Counted over all the groups of the wave.
-    const Ints& tag;
     const Ints (&corner)[3];
     const Ints& leaf;
     const LaneParts& parts;  ///< Those that are occupied and may be crossed.
+    Ints& wayOn;             ///< A traveller goes no further if its lane of this is made zero.
 };
 
 /// Takes travellers to the bricks in which they may cross an occupied cell, nearest first. `Travellers` has:
@@ -10700,7 +11355,8 @@ struct LaneBricks {
 ///     Probes                          a struct of vectors, whose `courses` are LaneCourses
 ///     laneCount, queueLength          how many travel at once, and how many may wait
 ///     crossed(probes, centre, edge)   the parts that each may cross, given the centre and edge of part 0
-///     meet(lanes, bricks)             deals with those lanes' bricks, and returns the lanes that go no further
+///     meet(lanes, probes, bricks)     takes note of those lanes' bricks
+///     endMeetings()                   comes after all groups have met theirs, and is the last chance to stop one
 ///
 /// Several groups of lanes take each stage in turn, so that one's loads and long chains overlap another's.
 template <class Travellers>
@@ -10722,6 +11378,9 @@ public:
 
 private:
     static constexpr int laneCount = Travellers::laneCount;
+
+    /// A pool whose master cell is no deeper mostly stays in the cache.
+    static constexpr int deepestCachedLevel = 3;
 
     /// Marks a link that is a solid cell's own index: its parts are that cell again.
     static constexpr std::int32_t solidMark = INT32_MIN;
@@ -10760,7 +11419,6 @@ private:
         Level at;
         Fetched fetched;
         Level above[deepestBundleLevel];
-        int firstLane;
     };
 
     /// Descends for as long as a traveller's bounds lie in one part, and drops those for which that part is empty.
@@ -10803,7 +11461,6 @@ private:
     VOXWALK_NOINLINE void run(int reserve) {
         for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
             groups_[groupCount_] = Group{};
-            groups_[groupCount_].firstLane = groupCount_ * width;
             refill(groups_[groupCount_]);
         }
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
@@ -10813,10 +11470,11 @@ private:
                 fetch(group->lanes.start.cell, group->fetched);
             }
             for (Group* group = groups_; group != end; ++group) meet(*group);
+            travellers_.endMeetings();
             for (Group* group = groups_; group != end; ++group) resume(*group);
             for (Group* group = groups_; group != end; ++group) enter(*group);
             for (Group* group = groups_; group != end; ++group) {
-                request(group->lanes.start.cell);
+                if (pool_.master.level > deepestCachedLevel) request(group->lanes.start.cell);
                 refill(*group);
             }
             if (waiting_.count() == 0) dropIdleGroups();
@@ -10882,9 +11540,7 @@ private:
                               isSolid ? crossed.high : crossed.high & occupied.high};
         group.at = {parts, isSolid ? visited.cell | solidMark : load<Ints>(group.fetched.link)};
         const unsigned lanes = laneBits(Ints(Words(visited.edge) << 31)) & nonZeroLanes(parts.low | parts.high);
-        const unsigned stopped = travellers_.meet(
-            lanes, {group.firstLane, group.lanes.probes.courses.tag, group.corner, visited.cell, parts});
-        storeLanes(&group.edgesLeft, stopped, Ints{});
+        travellers_.meet(lanes, group.lanes.probes, {group.corner, visited.cell, parts, group.edgesLeft});
     }
 
     /// A traveller with no part to enter goes back to the deepest cell above that has some left.
@@ -10933,52 +11589,140 @@ private:
     LaneQueue<Entrant, Travellers::queueLength> waiting_;
 };
 
-// ==== query/kernels/scattered_rays.inl ====
+// ==== query/kernels/lone_rays.inl ====
 // Rays that travel alone, one in each lane of a wave.
 
-class ScatteredRays {
+class LoneRays {
 public:
-    using Probes = RayProbes;
-    static constexpr int laneCount = 128;
-    static constexpr int queueLength = 304;
+    VOXWALK_INLINE LoneRays(const PoolView& pool, const Bundle& bundle, Lookahead& lookahead) noexcept
+        : bundle_(bundle), travellers_{{pool, bundle}, lookahead}, wave_(pool, travellers_) {}
 
-    VOXWALK_INLINE ScatteredRays(Candidates& candidates, Lookahead& lookahead) noexcept
-        : candidates_(candidates), lookahead_(lookahead) {}
-
-    VOXWALK_INLINE static LaneParts crossed(const Probes& probes, const Floats (&centre)[3], Floats edge) noexcept {
-        Floats offset[projectionCount];
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) offset[p] = probes.lines.offsetAt(centre, p) * inverseOfPower(edge);
-        return partsCrossedByRays(probes.lines, offset);
+    /// Sends those `lanes` of the vector's worth of rays from `first` on.
+    VOXWALK_NOINLINE void send(int first, unsigned lanes) {
+        RayProbes probes;
+        const Fitness fitness =
+            first + width <= bundle_.count ? aim(bundle_, bundle_.rays + first, first, probes) : aimLast(first, probes);
+        travellers_.candidates.giveUp(fitness.unfit & lanes, first);
+        if ((fitness.live & lanes) != 0) wave_.add(fitness.live & lanes, probes);
     }
 
-    VOXWALK_INLINE unsigned meet(unsigned lanes, const LaneBricks& bricks) {
-        lookahead_.advance<width / 4>();
-        candidates_.add(lanes, bricks.tag, bricks.corner, bricks.leaf, bricks.parts);
-        return lanes;
+    VOXWALK_INLINE void sendAll(int first, int end) {
+        for (; first < end; first += width) send(first, firstLanes(end - first));
+    }
+
+    VOXWALK_INLINE void finish() {
+        wave_.finish();
+        travellers_.candidates.report();
     }
 
 private:
-    Candidates& candidates_;
-    Lookahead& lookahead_;
+    /// Each stops at the first brick in which it may cross an occupied cell.
+    struct Travellers {
+        using Probes = RayProbes;
+        static constexpr int laneCount = 128;
+        static constexpr int queueLength = 304;
+
+        Candidates candidates;
+        Lookahead& lookahead;
+
+        VOXWALK_INLINE static LaneParts crossed(const Probes& probes, const Floats (&centre)[3], Floats edge) noexcept {
+            return partsCrossedByRays(probes.lines, centre, edge);
+        }
+
+        VOXWALK_INLINE void meet(unsigned lanes, const Probes& probes, const LaneBricks& bricks) {
+            lookahead.advance<width / 4>();
+            candidates.add(lanes, probes.courses.tag, bricks.corner, bricks.leaf, bricks.parts);
+            storeLanes(&bricks.wayOn, lanes, Ints{});
+        }
+
+        VOXWALK_INLINE static void endMeetings() noexcept {}
+    };
+
+    VOXWALK_NOINLINE Fitness aimLast(int first, RayProbes& probes) const noexcept {
+        Ray3f padded[width];
+        for (int lane = 0; lane < width; ++lane) padded[lane] = bundle_.rays[lesser(first + lane, bundle_.count - 1)];
+        return aim(bundle_, padded, first, probes);
+    }
+
+    const Bundle& bundle_;
+    Travellers travellers_;
+    Wave<Travellers> wave_;
 };
 
 // ==== query/kernels/packet_cutter.inl ====
 // Cuts a bundle into packets of neighbouring rays.
 
-inline constexpr int packetSize = 16;
+/// A packet grows by runs of this many rays.
+inline constexpr int runLength = 16;
 
-/// How far apart the origins of a packet may be, in cells. A wider shaft loses to rays that travel alone.
-inline constexpr float packetBreadth = 8;
+/// The least and the greatest of each of the eight numbers of some rays.
+class RayExtremes {
+public:
+    using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
+    using Reals = float __attribute__((vector_size(sizeof(Ray3f))));
 
-/// Consecutive packets, one for each lane, with the least and the greatest of each number over their rays.
+    /// Above any difference between numbers, once they are made finite.
+    static constexpr float unlimited = 0x1p102F;
+
+    VOXWALK_INLINE explicit RayExtremes(const Ray3f& ray) noexcept
+        : least_(sortable(load<Numbers>(&ray))), greatest_(least_) {}
+
+    VOXWALK_INLINE static RayExtremes ofRun(const Ray3f* rays) noexcept {
+        RayExtremes extremes(rays[0]);
+        VOXWALK_UNROLL
+        for (int k = 1; k < runLength; ++k) extremes = extremes.with(RayExtremes(rays[k]));
+        return extremes;
+    }
+
+    [[nodiscard]] VOXWALK_INLINE RayExtremes with(RayExtremes other) const noexcept {
+        other.least_ = lower(least_, other.least_);
+        other.greatest_ = higher(greatest_, other.greatest_);
+        return other;
+    }
+
+    /// The bits of floats. A NaN comes outside the infinities.
+    [[nodiscard]] VOXWALK_INLINE Numbers least() const noexcept { return sortable(least_); }
+    [[nodiscard]] VOXWALK_INLINE Numbers greatest() const noexcept { return sortable(greatest_); }
+
+    [[nodiscard]] VOXWALK_INLINE Reals finiteLeast() const noexcept { return finite(least_); }
+
+    /// Whether no axis has rays that run forward and rays that run backward.
+    [[nodiscard]] VOXWALK_INLINE bool shareOctant() const noexcept {
+        return isNone(Numbers{0, 0, 0, -1, -1, -1, 0, 0} & (least_ < -1) & (greatest_ > 0));
+    }
+
+    [[nodiscard]] VOXWALK_INLINE bool differByAtMost(Reals limits) const noexcept {
+        return isNone(finite(greatest_) - finite(least_) > limits);
+    }
+
+private:
+    /// Turns a float's bits into an integer that sorts as the float does, and back.
+    VOXWALK_INLINE static Numbers sortable(Numbers bits) noexcept { return bits ^ (bits >> 31 & INT32_MAX); }
+
+    /// As floats whose differences cannot trap.
+    VOXWALK_INLINE static Reals finite(Numbers numbers) noexcept {
+        const auto most = splat<Numbers>(bitsOfPower(100));
+        return Reals(sortable(higher(lower(numbers, most), ~most)));
+    }
+
+    VOXWALK_INLINE static bool isNone(Numbers mask) noexcept {
+        using Flags = std::int8_t __attribute__((vector_size(8)));
+        return __builtin_bit_cast(std::uint64_t, __builtin_convertvector(mask, Flags)) == 0;
+    }
+
+    Numbers least_;
+    Numbers greatest_;
+};
+
+/// Consecutive packets, one for each lane.
 class PacketRow {
 public:
-    /// Starts at the ray `first`, and stops where a full packet no longer fits. Spare lanes get rays with no direction.
+    /// Starts at the ray `first`, and stops where a run no longer fits. Spare lanes get rays with no direction.
     VOXWALK_INLINE PacketRow(const Bundle& bundle, int first) noexcept {
-        for (; count_ < width && first + packetSize <= bundle.count; ++count_) {
+        const Reals growthLimits = growthLimitsNear(bundle, bundle.rays[first]);
+        for (; count_ < width && first + runLength <= bundle.count; ++count_) {
             starts_[count_] = first;
-            first += cut(bundle.rays + first);
+            first += cut(bundle.rays + first, lesser(bundle.count - first, largestPacket), growthLimits);
         }
         for (int lane = count_; lane <= width; ++lane) starts_[lane] = first;
         for (int lane = count_; lane < width; ++lane) least_[lane] = greatest_[lane] = Numbers{};
@@ -10992,68 +11736,63 @@ public:
     [[nodiscard]] VOXWALK_INLINE Ints starts() const noexcept { return load<Ints>(starts_); }
     [[nodiscard]] VOXWALK_INLINE Ints sizes() const noexcept { return load<Ints>(starts_ + 1) - starts(); }
 
+    /// Over each packet's rays, number by number.
     [[nodiscard]] VOXWALK_INLINE RayFields least() const noexcept { return fieldsOf(least_); }
     [[nodiscard]] VOXWALK_INLINE RayFields greatest() const noexcept { return fieldsOf(greatest_); }
 
 private:
-    using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
-    using Reals = float __attribute__((vector_size(sizeof(Ray3f))));
+    using Numbers = RayExtremes::Numbers;
+    using Reals = RayExtremes::Reals;
 
     /// Fewer rays do not repay a shaft.
     static constexpr int smallestPacket = 4;
 
-    /// The extremes of some rays, as integers that sort as the floats do. NaNs come outside the infinities.
-    struct Extremes {
-        Numbers least;
-        Numbers greatest;
+    /// How far apart the origins of a packet may be, in cells. A wider shaft loses to rays that travel alone.
+    static constexpr float widest = 8;
 
-        /// Turns a float's bits into such an integer, and back.
-        VOXWALK_INLINE static Numbers sortable(Numbers bits) noexcept { return bits ^ (bits >> 31 & INT32_MAX); }
+    /// A packet takes more runs while it stays this narrow. A wider one meets many bricks that most of its rays miss.
+    static constexpr float widestGrown = 3;
 
-        VOXWALK_INLINE static Extremes of(const Ray3f& ray) noexcept {
-            const Numbers numbers = sortable(load<Numbers>(&ray));
-            return {numbers, numbers};
+    VOXWALK_INLINE static Reals limitsOf(float origins, float directions) noexcept {
+        constexpr float any = RayExtremes::unlimited;
+        return Reals{origins, origins, origins, directions, directions, directions, any, any};
+    }
+
+    /// Guesses that the rays will end about as far away as the middle of the volume.
+    VOXWALK_INLINE static Reals growthLimitsNear(const Bundle& bundle, const Ray3f& ray) noexcept {
+        const Reals numbers = RayExtremes(ray).finiteLeast();
+        float distance = 128;
+        float speed = 0;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const float middle = bundle.corner[i] + static_cast<float>(bundle.bounds.min[i] + bundle.bounds.max[i]) / 2;
+            distance = greater(distance, __builtin_fabsf(numbers[i] - middle));
+            speed = greater(speed, __builtin_fabsf(numbers[3 + i]));
         }
-
-        [[nodiscard]] VOXWALK_INLINE Extremes with(const Ray3f& ray) const noexcept {
-            return {lower(least, of(ray).least), higher(greatest, of(ray).greatest)};
-        }
-
-        /// Whether no axis has rays that run forward and rays that run backward.
-        [[nodiscard]] VOXWALK_INLINE bool shareOctant() const noexcept {
-            return isNone(Numbers{0, 0, 0, -1, -1, -1, 0, 0} & (least < -1) & (greatest > 0));
-        }
-
-        [[nodiscard]] VOXWALK_INLINE bool startTogether() const noexcept {
-            return isNone(Numbers{-1, -1, -1, 0, 0, 0, 0, 0} & (finite(greatest) - finite(least) > packetBreadth));
-        }
-
-        /// As floats whose differences cannot trap.
-        VOXWALK_INLINE static Reals finite(Numbers numbers) noexcept {
-            const auto most = splat<Numbers>(bitsOfPower(100));
-            return Reals(sortable(higher(lower(numbers, most), ~most)));
-        }
-
-        VOXWALK_INLINE static bool isNone(Numbers mask) noexcept {
-            using Flags = std::int8_t __attribute__((vector_size(8)));
-            return __builtin_bit_cast(std::uint64_t, __builtin_convertvector(mask, Flags)) == 0;
-        }
-    };
+        return limitsOf(widestGrown, widestGrown * speed / distance);
+    }
 
     /// Notes the next packet, and returns its size. One that straddles a jump, such as an outline, ends there.
-    VOXWALK_INLINE int cut(const Ray3f* rays) noexcept {
-        Extremes extremes = Extremes::of(rays[0]);
-        VOXWALK_UNROLL
-        for (int k = 1; k < packetSize; ++k) extremes = extremes.with(rays[k]);
-        int size = packetSize;
+    VOXWALK_INLINE int cut(const Ray3f* rays, int most, Reals growthLimits) noexcept {
+        const Reals limits = limitsOf(widest, RayExtremes::unlimited);
+        RayExtremes extremes = RayExtremes::ofRun(rays);
+        int size = runLength;
         const bool shareOctant = extremes.shareOctant();
-        if (shareOctant && !extremes.startTogether()) [[unlikely]] {
-            extremes = Extremes::of(rays[0]);
-            for (size = 1; extremes.with(rays[size]).startTogether(); ++size) extremes = extremes.with(rays[size]);
+        if (shareOctant && extremes.differByAtMost(limits)) {
+            for (; size + runLength <= most; size += runLength) {
+                const RayExtremes grown = extremes.with(RayExtremes::ofRun(rays + size));
+                if (!grown.shareOctant() || !grown.differByAtMost(growthLimits)) break;
+                extremes = grown;
+            }
+        } else if (shareOctant) {
+            extremes = RayExtremes(rays[0]);
+            for (size = 1; extremes.with(RayExtremes(rays[size])).differByAtMost(limits); ++size) {
+                extremes = extremes.with(RayExtremes(rays[size]));
+            }
         }
         tight_ |= unsigned{shareOctant && size >= smallestPacket} << count_;
-        least_[count_] = Extremes::sortable(extremes.least);
-        greatest_[count_] = Extremes::sortable(extremes.greatest);
+        least_[count_] = extremes.least();
+        greatest_[count_] = extremes.greatest();
         return size;
     }
 
@@ -11079,13 +11818,15 @@ struct ShaftProbes {
     /// A part is a sixteenth of the range of a 16-bit offset, which leaves room for a wide window.
     static constexpr float scale = 4096;
 
-    /// A shaft's number is that of its first ray, and its tag has the number of its rays here.
-    static constexpr int sizeShift = 16;
+    /// A shaft's number is that of its first ray. From here on, its tag says whether it is at rest on x, y and z.
+    static constexpr int restShift = 16;
 
     LaneLines lines;
     Floats radius[projectionCount];
     Floats growth[projectionCount];
     LaneCourses courses;
+    Ints searching[2];  ///< The rays that have yet to find a cell: the first 32, and the rest.
+    Ints brickCount;    ///< How many it has met.
 };
 
 /// The parts are within three of part 0, so cutting a window at four loses none, and nothing wraps into it.
@@ -11114,13 +11855,26 @@ VOXWALK_INLINE LaneParts partsCrossedByShafts(const ShaftProbes& probes, const F
     return partsInWindows(probes.lines, windows);
 }
 
+/// So many of the 32 bits, or none, or all.
+VOXWALK_INLINE Ints lowBits(Ints count) noexcept {
+    return Ints((splat<Words>(1U) << Words(higher(count, Ints{}) & 31)) - 1) | (count >= 32);
+}
+
+/// LaneCourses::onLattice for the packets whose least ray is on the lattice, as the others then often are.
+VOXWALK_INLINE Ints latticeHint(const Bundle& bundle, const RayFields& given, const LaneRays& least) noexcept {
+    const Ints hasLatticeOrigin = Lattice::holdsOrigins(given);
+    if (bundle.ties != Ties::faceConnected || laneBits(hasLatticeOrigin) == 0) return Ints{};
+    return hasLatticeOrigin & (Lattice::stepOf(least) > 0) & LaneCourses::onLattice;
+}
+
 struct AimedShafts {
     ShaftProbes probes;
     unsigned narrow = 0;  ///< The packets that have a shaft. The rays of the others must travel alone.
     unsigned live = 0;    ///< Those whose shaft may reach the master cell.
 };
 
-VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, const PacketRow& row, AimedShafts& aimed) noexcept {
+VOXWALK_NOINLINE inline void aimShafts(const PoolView& pool, const Bundle& bundle, const PacketRow& row,
+                                       AimedShafts& aimed) noexcept {
     // The least travel for each cell by which a ray parts from the middle line. A wider shaft loses to rays alone.
     constexpr float spread = 32;
 
@@ -11131,19 +11885,21 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, const PacketRow& ro
     least.tMax = greatest.tMax;
     const LaneRays low = inMasterFrame(bundle, least);
     const LaneRays high = inMasterFrame(bundle, greatest);
-    const LaneReach lowReach = reachOf(low, bundle.edge);
-    LaneReach reach = reachOf(high, bundle.edge);
+    const LaneReach lowReach = reachOf(low, bundle.bounds);
+    LaneReach reach = reachOf(high, bundle.bounds);
 
     // With u = 2^-24 and F the farthest origin, the origins are off by 3u F, their middle and extent by 2u F more, and
     // an offset by 5u F and 5u of the point, as for rays. The point is within the master cell's edge E, and a distance
     // within F + E. Directions are off by 4u of the fastest. We take 32u (F + E) for all of them.
-    const Floats slack = (higher(low.farthest, high.farthest) + static_cast<float>(bundle.edge)) * 0x1p-19F;
+    const auto edge = static_cast<float>(4 * partEdge(pool.master.level));
+    const Floats slack = (higher(low.farthest, high.farthest) + edge) * 0x1p-19F;
     Floats origin[3];
     Floats direction[3];
     Floats extent[3];
     Floats parting[3];
     Floats rearProgress{};
     Floats leastSpeed{};
+    Ints restBits{};
     Ints isUnsuited = low.coversBothSides | high.coversBothSides;
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
@@ -11156,7 +11912,11 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, const PacketRow& ro
         reach.low[i] = lower(reach.low[i], lowReach.low[i]);
         reach.high[i] = higher(reach.high[i], lowReach.high[i]);
         // An axis at rest has its own rules, so either all the rays move on it or none does.
-        isUnsuited |= (magnitudeBits(low.direction[i]) - 1) ^ (magnitudeBits(high.direction[i]) - 1);
+        const Ints isAtRest = signMasks(magnitudeBits(low.direction[i]) - 1);
+        isUnsuited |= isAtRest ^ (magnitudeBits(high.direction[i]) - 1);
+        // A ray between the two may lie in a plane.
+        if (bundle.ties == Ties::supercover) isUnsuited |= isAtRest & (low.firstCell[i] - high.firstCell[i]);
+        restBits |= isAtRest & 1 << (ShaftProbes::restShift + i);
     }
     const Ints isNarrow = higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed;
     aimed.narrow = row.tight() & ~unfit & laneBits(isNarrow & ~isUnsuited);
@@ -11166,7 +11926,10 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, const PacketRow& ro
     // rearProgress + t leastSpeed.
     ShaftProbes& probes = aimed.probes;
     probes.lines = linesAlong(origin, direction, splat<Floats>(ShaftProbes::scale));
-    probes.courses = coursesOf(reach, tagOf(low, row.starts() | row.sizes() << ShaftProbes::sizeShift));
+    probes.courses = coursesOf(reach, tagOf(low, row.starts() | restBits | latticeHint(bundle, least, low)));
+    probes.searching[0] = lowBits(row.sizes());
+    probes.searching[1] = lowBits(row.sizes() - 32);
+    probes.brickCount = Ints{};
     const Floats timePerProgress = 1 / (isNarrow ? leastSpeed : splat<Floats>(0x1p100F));
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) {
@@ -11177,8 +11940,204 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, const PacketRow& ro
     }
 }
 
+// ==== query/kernels/brick_walk.inl ====
+// The walk of Amanatides and Woo through one brick, for a vector of a packet's rays.
+//
+// Each crossing has an earliest and a latest time. A ray steps where those put its next crossing clearly first, and is
+// in doubt where they do not.
+
+/// A brick as a packet sees it: mirrored so that the rays run forward, and with its corner at zero.
+struct MirroredBrick {
+    std::int32_t isBackward[3];  ///< Masks.
+    std::int32_t partFlip;       ///< XOR this to mirror a part's number.
+    float corner[3];             ///< In the rays' frame, mirrored.
+    float ahead[3];              ///< From a cell to its far plane. On an axis at rest it is 2, which is never reached.
+    std::int32_t sought[2];      ///< The occupied parts that the rays may cross, not mirrored.
+    float firstSought[3];        ///< The box around those.
+    std::int32_t lastSought[3];
+    float standInError;  ///< What the origins of stand-ins are off by, beyond 2u of their distance.
+    bool mayBeOnLattice;
+
+    /// For the shaft with that tag, and a brick at `offset` from the master cell's corner.
+    VOXWALK_INLINE void face(const Bundle& bundle, std::int32_t tag, const Vec3i& offset,
+                             std::uint64_t parts) noexcept {
+        const Box3i range = rangeOf(parts);
+        std::int32_t flips = 0;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            // g++ would gather these into vectors, which takes longer.
+            const std::int32_t backward = opaque(-(tag >> (LaneCourses::backwardShift + i) & 1));
+            const std::int32_t flip = backward & 3;
+            const std::int32_t lowCorner = static_cast<std::int32_t>(bundle.corner[i]) + offset[i];
+            isBackward[i] = backward;
+            corner[i] = static_cast<float>(opaque((lowCorner ^ backward) - flip));
+            ahead[i] = static_cast<float>(opaque(1 + (tag >> (ShaftProbes::restShift + i) & 1)));
+            firstSought[i] = static_cast<float>(opaque(lesser(range.min[i] ^ flip, (range.max[i] - 1) ^ flip)));
+            lastSought[i] = opaque(greater(range.min[i] ^ flip, (range.max[i] - 1) ^ flip));
+            flips |= flip << 2 * i;
+        }
+        partFlip = flips;
+        store(sought, parts);
+        standInError = static_cast<float>(offset.x | offset.y | offset.z) * 0x1p-23F;
+        mayBeOnLattice = (tag & LaneCourses::onLattice) != 0;
+    }
+};
+
+/// What a step brings, as sets of lanes.
+struct Arrivals {
+    unsigned hit;
+    unsigned inDoubt;
+};
+
+/// Call begin, then approach, then step until it is over. Conditions are kept in sign bits.
+class BrickWalk {
+public:
+    [[nodiscard]] VOXWALK_INLINE bool isOver() const noexcept { return walking_ == 0; }
+
+    /// Takes those `lanes` of the rays from `first` on, and returns the ones in doubt.
+    VOXWALK_INLINE unsigned begin(const Bundle& bundle, const MirroredBrick& brick, int first,
+                                  unsigned lanes) noexcept {
+        // Lying between a shaft's extremes, the rays are fit, unless an origin is tiny.
+        RayFields given = loadFields([rays = bundle.rays + first](int lane) { return rays + lane; });
+        dropLanes(bundle, ~lanes, given);
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Floats origin = negatedWhere(splat<Ints>(brick.isBackward[i]), given.origin[i]);
+            const bool startsBehindPlanes = !bundle.areEndsOpen && brick.ahead[i] == 1;
+            const Floats firstCell = startsBehindPlanes ? -floors(-origin) - 1 : floors(origin);
+            firstCell_[i] = settled(firstCell) - brick.corner[i];
+            position_[i] = settled(origin) - brick.corner[i];
+            origin_[i] = given.origin[i];
+            speed_[i] = higher(magnitudes(given.direction[i]), splat<Floats>(slowest));
+            perCell_[i] = 1 / speed_[i];
+        }
+        tMax_ = Floats(lower(Ints(given.tMax), splat<Ints>(bitsOfPower(60))));
+        slack_ = Floats(signMasks(Ints(given.tMin)) & Ints(splat<Floats>(brick.standInError)));
+        if (brick.mayBeOnLattice) [[unlikely]] {
+            latticeStep_ = Floats(Ints(Lattice::stepOf(inMasterFrame(bundle, given))) & Lattice::holdsOrigins(given));
+        }
+        const unsigned inDoubt = lanes & laneBits(hasTinyOrigin(given));
+        walking_ = lanes & ~inDoubt;
+        return inDoubt;
+    }
+
+    /// Moves each ray on to just before the box of the parts sought. Returns those that may start in such a part.
+    VOXWALK_INLINE unsigned approach(const MirroredBrick& brick) noexcept {
+        // With u = 2^-24, a plane that matters is within D + 6 cells, if the origin is at most D before the corner. Of
+        // that, a stand-in's origin and direction cost 2u each, four sums 4u, the product 1u, and a reciprocal up to 4u
+        // under -ffast-math. We take 16u (D + 16), which leaves 3u for tMax. A ray with D below -4 is past the brick.
+        const Floats slack = slack_ + 0x1p-20F * (16 - lower(lower(position_[0], position_[1]), position_[2]));
+        Floats time{};
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) time = higher(time, (brick.firstSought[i] - position_[i] - slack) * perCell_[i]);
+
+        // A cell may lag behind the ray. It is then outside the box, and catches up in the steps before it enters.
+        Ints cell[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Floats reached = higher(floors(position_[i] - slack + time * speed_[i]), firstCell_[i]);
+            cell[i] = cell_[i] = roundToInts(lower(reached, splat<Floats>(4.0F)));
+            position_[i] += slack - brick.ahead[i];
+        }
+        slack_ = slack;
+        entries_ = Ints{};
+        const Ints isOut = isPast(brick, cell) | Ints(tMax_ - time);
+        const unsigned inDoubt = walking_ & laneBits(isSought(brick, cell) & ~isOut);
+        walking_ &= ~(inDoubt | laneBits(isOut));
+        return inDoubt;
+    }
+
+    VOXWALK_INLINE Arrivals step(const MirroredBrick& brick) noexcept {
+        Floats earliest[3];
+        Floats latest[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            earliest[i] = (toFloats(cell_[i]) - position_[i]) * perCell_[i];
+            latest[i] = earliest[i] + 2 * slack_ * perCell_[i];
+        }
+        const Floats mayCross = lower(lower(earliest[0], earliest[1]), earliest[2]);
+        const Floats hasCrossed = lower(lower(latest[0], latest[1]), latest[2]);
+        Ints steps[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) steps[i] = signMasks(Ints(earliest[i] - hasCrossed));
+        Ints isUnordered = (steps[0] & steps[1]) | (steps[2] & (steps[0] | steps[1]));
+        if (brick.mayBeOnLattice) [[unlikely]] {
+            // Times that cannot be told apart differ by an offset of up to twice the slack. Under a step, that is a
+            // tie.
+            isUnordered &= ~Ints(4 * slack_ - latticeStep_);
+            keepFirstOfTie(brick, steps);
+        }
+        Ints cell[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) cell[i] = cell_[i] -= steps[i];
+
+        const Ints isOut = isPast(brick, cell) | Ints(tMax_ - mayCross);
+        const Ints isFound = isSought(brick, cell) & ~isOut;
+        const Ints isBetweenEnds = ~Ints(mayCross) & Ints(hasCrossed - tMax_);
+        const unsigned hit = walking_ & laneBits(isFound & isBetweenEnds & ~isUnordered);
+        const unsigned stopped = walking_ & laneBits(isFound | isUnordered);
+        walking_ &= ~(stopped | laneBits(isOut));
+        entries_ =
+            selectLanes(hit, partOf(brick, cell) | (steps[1] & partCount) | (steps[2] & 2 * partCount), entries_);
+        return {hit, stopped & ~hit};
+    }
+
+    /// As BrickFindings::entry, for the rays that have hit.
+    [[nodiscard]] VOXWALK_INLINE Ints entries() const noexcept { return entries_; }
+
+    /// The same in full, for a brick whose corner is the cell `corner`.
+    [[nodiscard]] VOXWALK_INLINE LaneEntries entriesAt(const MirroredBrick& brick,
+                                                       const std::int32_t (&corner)[3]) const noexcept {
+        LaneEntries entries;
+        entries.axis = entries_ >> 6;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            entries.cell[i] = (entries_ >> 2 * i & 3) + corner[i];
+            entries.isBackward[i] = splat<Ints>(brick.isBackward[i]);
+            entries.origin[i] = origin_[i];
+            entries.speed[i] = speed_[i];
+        }
+        return entries;
+    }
+
+private:
+    /// In the order +x, +y, +z, -z, -y, -x.
+    VOXWALK_INLINE static void keepFirstOfTie(const MirroredBrick& brick, Ints (&steps)[3]) noexcept {
+        steps[0] &= ~(brick.isBackward[0] & (steps[1] | steps[2]));
+        steps[1] &= ~(steps[0] | (brick.isBackward[1] & steps[2]));
+        steps[2] &= ~(steps[0] | steps[1]);
+    }
+
+    VOXWALK_INLINE static Ints partOf(const MirroredBrick& brick, const Ints (&cell)[3]) noexcept {
+        return (cell[0] + 4 * cell[1] + 16 * cell[2]) ^ brick.partFlip;
+    }
+
+    VOXWALK_INLINE static Ints isPast(const MirroredBrick& brick, const Ints (&cell)[3]) noexcept {
+        return (brick.lastSought[0] - cell[0]) | (brick.lastSought[1] - cell[1]) | (brick.lastSought[2] - cell[2]);
+    }
+
+    /// For cells that are not past the box.
+    VOXWALK_INLINE static Ints isSought(const MirroredBrick& brick, const Ints (&cell)[3]) noexcept {
+        const Ints part = partOf(brick, cell);
+        const Ints layers = blend(signMasks(31 - part), splat<Ints>(brick.sought[1]), splat<Ints>(brick.sought[0]));
+        return Ints(Words(layers) << Words(~part & 31)) & ~(cell[0] | cell[1] | cell[2]);
+    }
+
+    Floats origin_[3];  // as given
+    Floats speed_[3];
+    Floats perCell_[3];
+    Floats position_[3];  // of the origin; after the approach, of the cell whose far plane may be crossed at once
+    Floats firstCell_[3];
+    Ints cell_[3];
+    Floats tMax_;
+    Floats slack_;  // in cells
+    Floats latticeStep_;
+    Ints entries_;
+    unsigned walking_;
+};
+
 // ==== query/kernels/packets.inl ====
-// Neighbouring rays: one shaft descends for each packet of them, and only the bricks that it meets are tested ray by
+// Neighbouring rays: one shaft descends for each packet of them, and only the bricks that it meets are walked ray by
 // ray.
 
 class Packets {
@@ -11187,112 +12146,173 @@ public:
     static constexpr int laneCount = 32;
     static constexpr int queueLength = 48;
 
-    VOXWALK_INLINE Packets(const Bundle& bundle, Candidates& candidates, Lookahead& lookahead,
-                           Wave<ScatteredRays>& scattered) noexcept
-        : bundle_(bundle), candidates_(candidates), lookahead_(lookahead), scattered_(scattered) {
-        for (Ints& tags : tags_) tags = splat<Ints>(-1);
-    }
+    VOXWALK_INLINE Packets(const PoolView& pool, const Bundle& bundle, Lookahead& lookahead, LoneRays& alone) noexcept
+        : pool_(pool), bundle_(bundle), lookahead_(lookahead), alone_(alone) {}
 
     VOXWALK_INLINE static LaneParts crossed(const Probes& probes, const Floats (&centre)[3], Floats edge) noexcept {
         return partsCrossedByShafts(probes, centre, edge);
     }
 
-    VOXWALK_INLINE unsigned meet(unsigned lanes, const LaneBricks& bricks) {
+    VOXWALK_INLINE void meet(unsigned lanes, Probes& probes, const LaneBricks& bricks) {
         lookahead_.advance<width>();
-        Packet* const packets = packets_ + bricks.firstLane;
-        Ints& tags = tags_[bricks.firstLane / width];
+        for (const int lane : SetBits(lanes)) {
+            if (meetingCount_ == meetingCapacity) endMeetings();
+            arrange(meetings_[meetingCount_++], probes, bricks, lane);
+        }
+    }
 
-        const unsigned fresh = lanes & nonZeroLanes(tags ^ bricks.tag);
-        tags = selectLanes(fresh, bricks.tag, tags);
-        for (const int lane : SetBits(fresh)) begin(packets[lane], laneOf(tags, lane));
-
-        unsigned stopped = 0;
-        for (const int lane : SetBits(lanes)) stopped |= unsigned{!search(packets[lane], bricks, lane)} << lane;
-        return stopped;
+    /// Walks the rays through the bricks met, and stops the shafts that have none left.
+    VOXWALK_NOINLINE void endMeetings() {
+        for (int done = 0; done < taskCount_; done += walkCapacity) {
+            walk(tasks_ + done, lesser(taskCount_ - done, walkCapacity));
+        }
+        unsigned fruitful = 0;
+        for (int m = 0; m < meetingCount_; ++m) {
+            close(meetings_[m]);
+            fruitful |= unsigned{meetings_[m].found.rays != 0} << m;
+        }
+        for (const int m : SetBits(fruitful)) bundle_.readBrick(bundle_.reader, meetings_[m].found);
+        meetingCount_ = 0;
+        taskCount_ = 0;
     }
 
 private:
-    static constexpr int groupCount = packetSize / width;
+    static constexpr int meetingCapacity = 16;
+    static constexpr int walkCapacity = 16;
 
     /// A shaft may meet this many bricks, and one more for each ray that has yet to find a cell.
     static constexpr int patience = 12;
 
-    /// The rays of the shaft in one lane. They are loaded at its first brick, which many shafts never reach.
-    struct Packet {
-        RayProbes probes[groupCount];
-        unsigned live[groupCount];  ///< The rays that have yet to find a cell.
-        int brickCount;
+    /// A shaft at a brick.
+    struct Meeting {
+        MirroredBrick brick;
+        BrickFindings found;
+        std::uint64_t rays;  ///< Those that had yet to find a cell.
+        std::uint64_t inDoubt;
+        Probes* probes;
+        Ints* wayOn;
+        int lane;
     };
 
-    VOXWALK_INLINE void begin(Packet& packet, std::int32_t tag) {
-        const int size = tag >> ShaftProbes::sizeShift & (2 * packetSize - 1);
-        packet.brickCount = 0;
-        for (int g = 0; g < groupCount; ++g) {
-            const int first = (tag & (largestBundle - 1)) + g * width;
-            const Fitness fitness = aim(bundle_, bundle_.rays + first, first, packet.probes[g]);
-            packet.live[g] = fitness.live & firstLanes(size - g * width);
-            candidates_.giveUp(fitness.unfit & firstLanes(size - g * width), first);
+    /// A vector's worth of the rays of a meeting.
+    struct Task {
+        Meeting* meeting;
+        int offset;  ///< In the packet.
+
+        [[nodiscard]] VOXWALK_INLINE unsigned lanesOf(std::uint64_t rays) const noexcept {
+            return static_cast<unsigned>(rays >> offset & allLanes);
         }
+        [[nodiscard]] VOXWALK_INLINE std::uint64_t raysOf(unsigned lanes) const noexcept {
+            return std::uint64_t{lanes} << offset;
+        }
+    };
+
+    VOXWALK_INLINE static std::uint64_t joined(const Ints& low, const Ints& high, int lane) noexcept {
+        const auto half = [lane](const Ints& lanes) { return static_cast<std::uint32_t>(laneOf(lanes, lane)); };
+        return half(low) | std::uint64_t{half(high)} << 32;
     }
 
-    /// Returns whether the packet's shaft should go on.
-    VOXWALK_INLINE bool search(Packet& packet, const LaneBricks& bricks, int lane) {
-        lookahead_.advance<packetSize / 2>();
-        const RayProbes* const probes = packet.probes;
-        const Ints corner[3] = {spread(bricks.corner[0], lane), spread(bricks.corner[1], lane),
-                                spread(bricks.corner[2], lane)};
-        const LaneParts occupied{spread(bricks.parts.low, lane), spread(bricks.parts.high, lane)};
-        int liveCount = 0;
-        for (int g = 0; g < groupCount; ++g) {
-            if (groupCount > 1 && packet.live[g] == 0) continue;
-            const LaneParts parts = both(partsOfBrick(probes[g], corner), occupied);
-            const unsigned found = packet.live[g] & nonZeroLanes(parts.low | parts.high);
-            packet.live[g] &= ~found;
-            liveCount += __builtin_popcount(packet.live[g]);
-            candidates_.add(found, probes[g].courses.tag, corner, spread(bricks.leaf, lane), parts);
+    VOXWALK_INLINE void arrange(Meeting& meeting, Probes& probes, const LaneBricks& bricks, int lane) noexcept {
+        const std::int32_t tag = laneOf(probes.courses.tag, lane);
+        const Vec3i offset{laneOf(bricks.corner[0], lane), laneOf(bricks.corner[1], lane),
+                           laneOf(bricks.corner[2], lane)};
+        const std::uint64_t rays = joined(probes.searching[0], probes.searching[1], lane);
+        meeting.brick.face(bundle_, tag, offset, joined(bricks.parts.low, bricks.parts.high, lane));
+        meeting.found.first = tag & (largestBundle - 1);
+        meeting.found.rays = 0;
+        meeting.found.leaf = static_cast<std::uint32_t>(laneOf(bricks.leaf, lane));
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) meeting.found.corner[i] = opaque(pool_.master.corner[i] + offset[i]);
+        meeting.rays = rays;
+        meeting.inDoubt = 0;
+        meeting.probes = &probes;
+        meeting.wayOn = &bricks.wayOn;
+        meeting.lane = lane;
+
+        int count = taskCount_;
+        VOXWALK_UNROLL
+        for (int first = 0; first < largestPacket; first += width) {
+            const Task task{&meeting, first};
+            tasks_[count] = task;
+            count += int{task.lanesOf(rays) != 0};
         }
+        taskCount_ = count;
+    }
+
+    /// Short loops let the processor work on several vectors at once, and none branches on any one of them.
+    VOXWALK_NOINLINE void walk(const Task* tasks, int count) noexcept {
+        BrickWalk walks[walkCapacity];
+        for (int k = 0; k < count; ++k) {
+            const Task task = tasks[k];
+            Meeting& at = *task.meeting;
+            at.inDoubt |=
+                task.raysOf(walks[k].begin(bundle_, at.brick, at.found.first + task.offset, task.lanesOf(at.rays)));
+        }
+        unsigned walking = 0;
+        for (int k = 0; k < count; ++k) {
+            const Task task = tasks[k];
+            lookahead_.advance<width / 2>();
+            task.meeting->inDoubt |= task.raysOf(walks[k].approach(task.meeting->brick));
+            walking |= unsigned{!walks[k].isOver()} << k;
+        }
+        unsigned fruitful = 0;
+        while (walking != 0) {
+            for (const int k : SetBits(walking)) {
+                const Task task = tasks[k];
+                const Arrivals arrivals = walks[k].step(task.meeting->brick);
+                store(task.meeting->found.entry + task.offset, walks[k].entries());
+                task.meeting->found.rays |= task.raysOf(arrivals.hit);
+                task.meeting->inDoubt |= task.raysOf(arrivals.inDoubt);
+                walking ^= unsigned{walks[k].isOver()} << k;
+                fruitful |= unsigned{arrivals.hit != 0} << k;
+            }
+        }
+        if (bundle_.hits == nullptr) return;
+        for (const int k : SetBits(fruitful)) write(tasks[k], walks[k]);
+    }
+
+    VOXWALK_INLINE void write(const Task task, const BrickWalk& walk) const noexcept {
+        const BrickFindings& found = task.meeting->found;
+        HitRecord spare[width];
+        HitRecord* const hits = bundle_.hits + found.first + task.offset;
+        const unsigned lanes = task.lanesOf(found.rays);
+        writeHits(walk.entriesAt(task.meeting->brick, found.corner), pool_.link[found.leaf],
+                  [&](int lane) { return (hasBit(lanes, lane) ? hits : spare) + lane; });
+    }
+
+    VOXWALK_INLINE void close(Meeting& meeting) {
+        Probes& probes = *meeting.probes;
+        const int lane = meeting.lane;
+        const int brickCount = laneOf(probes.brickCount, lane) + 1;
+        std::uint64_t searching = meeting.rays & ~(meeting.found.rays | meeting.inDoubt);
         // A shaft that has frayed costs more than its last rays would alone.
-        if (++packet.brickCount <= patience + liveCount) [[likely]] {
-            return liveCount != 0;
+        if (brickCount > patience + countBits(searching)) [[unlikely]] {
+            meeting.inDoubt |= searching;
+            searching = 0;
         }
-        for (int g = 0; g < groupCount; ++g) {
-            if (packet.live[g] != 0) scattered_.add(packet.live[g], probes[g]);
+        if (meeting.inDoubt != 0) [[unlikely]] {
+            sendAlone(meeting.found.first, meeting.inDoubt);
         }
-        return false;
+        setLane(probes.brickCount, lane, brickCount);
+        setLane(probes.searching[0], lane, static_cast<std::int32_t>(searching));
+        setLane(probes.searching[1], lane, static_cast<std::int32_t>(searching >> 32));
+        setLane(*meeting.wayOn, lane, laneOf(*meeting.wayOn, lane) & -std::int32_t{searching != 0});
     }
 
-    VOXWALK_INLINE static Ints spread(const Ints& values, int lane) noexcept {
-        return splat<Ints>(laneOf(values, lane));
+    VOXWALK_NOINLINE void sendAlone(int first, std::uint64_t rays) {
+        for (; rays != 0; rays >>= width, first += width) {
+            if (const auto lanes = static_cast<unsigned>(rays & allLanes); lanes != 0) alone_.send(first, lanes);
+        }
     }
 
-    /// The parts that each ray may cross, of a brick that it may be far from.
-    VOXWALK_INLINE static LaneParts partsOfBrick(const RayProbes& probes, const Ints (&corner)[3]) noexcept {
-        const Floats centre[3] = {toFloats(corner[0]) + 2, toFloats(corner[1]) + 2, toFloats(corner[2]) + 2};
-        const LaneLines& lines = probes.lines;
-        Floats ofPartZero[projectionCount];
-        Ints misses{};  // in the sign bit
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            const Floats offset = lines.offsetAt(centre, p);
-            misses |= Ints(splat<Floats>(2.0F * window)) - magnitudeBits(offset);  // its parts would wrap around
-            ofPartZero[p] = offset + (lines.weightB[p] - lines.weightA[p]) * 1.5F;
-        }
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const Words range = probes.courses.cells[i];
-            misses |= (corner[i] + 3 - Ints(range & 0xffff)) | (Ints(range >> 16) - corner[i]);
-        }
-        const Ints passes = ~signMasks(misses);
-        return both(both(partsCrossedByRays(lines, ofPartZero), partsInBounds(probes.courses, corner, Words{})),
-                    {passes, passes});
-    }
-
-    Ints tags_[laneCount / width];  // of the last shaft in each lane to reach a brick
-    Packet packets_[laneCount];
+    Meeting meetings_[meetingCapacity];
+    Task tasks_[meetingCapacity * largestPacket / width];
+    int meetingCount_ = 0;
+    int taskCount_ = 0;
+    const PoolView& pool_;
     const Bundle& bundle_;
-    Candidates& candidates_;
     Lookahead& lookahead_;
-    Wave<ScatteredRays>& scattered_;
+    LoneRays& alone_;
 };
 
 // ==== query/kernels/trace_bundle.inl ====
@@ -11301,22 +12321,20 @@ private:
 class BundleTracer {
 public:
     VOXWALK_INLINE BundleTracer(const PoolView& pool, const Bundle& bundle) noexcept
-        : bundle_(bundle),
-          candidates_(pool, bundle),
+        : pool_(pool),
+          bundle_(bundle),
           lookahead_(bundle),
-          scatteredRays_(candidates_, lookahead_),
-          rayWave_(pool, scatteredRays_),
-          packets_(bundle, candidates_, lookahead_, rayWave_),
+          alone_(pool, bundle, lookahead_),
+          packets_(pool, bundle, lookahead_, alone_),
           shaftWave_(pool, packets_) {}
 
     VOXWALK_INLINE void run() {
         int first = 0;
-        while (first + packetSize <= bundle_.count) first = sendRow(first);
+        while (first + runLength <= bundle_.count) first = sendRow(first);
         bundle_.clear(bundle_.reader, first, bundle_.count);
-        sendAlone(first, bundle_.count);
+        alone_.sendAll(first, bundle_.count);
         shaftWave_.finish();
-        rayWave_.finish();
-        candidates_.report();
+        alone_.finish();
     }
 
 private:
@@ -11327,39 +12345,21 @@ private:
         bundle_.clear(bundle_.reader, first, end);
         lookahead_.pass(end);
         AimedShafts shafts;
-        if (row.tight() != 0) aimShafts(bundle_, row, shafts);
+        if (row.tight() != 0) aimShafts(pool_, bundle_, row, shafts);
         if (shafts.live != 0) shaftWave_.add(shafts.live, shafts.probes);
         if (shafts.narrow == allLanes) return end;
         for (const int lane : SetBits(shafts.narrow)) {
-            if (first < row.start(lane)) sendAlone(first, row.start(lane));
+            if (first < row.start(lane)) alone_.sendAll(first, row.start(lane));
             first = row.start(lane + 1);
         }
-        sendAlone(first, end);
+        alone_.sendAll(first, end);
         return end;
     }
 
-    VOXWALK_NOINLINE void sendAlone(int first, int end) {
-        for (; first < end; first += width) {
-            RayProbes probes;
-            const Fitness fitness = first + width <= bundle_.count ? aim(bundle_, bundle_.rays + first, first, probes)
-                                                                   : aimLast(first, probes);
-            const unsigned lanes = firstLanes(end - first);
-            candidates_.giveUp(fitness.unfit & lanes, first);
-            if ((fitness.live & lanes) != 0) rayWave_.add(fitness.live & lanes, probes);
-        }
-    }
-
-    VOXWALK_NOINLINE Fitness aimLast(int first, RayProbes& probes) const noexcept {
-        Ray3f padded[width];
-        for (int lane = 0; lane < width; ++lane) padded[lane] = bundle_.rays[lesser(first + lane, bundle_.count - 1)];
-        return aim(bundle_, padded, first, probes);
-    }
-
+    const PoolView& pool_;
     const Bundle& bundle_;
-    Candidates candidates_;
     Lookahead lookahead_;
-    ScatteredRays scatteredRays_;
-    Wave<ScatteredRays> rayWave_;
+    LoneRays alone_;
     Packets packets_;
     Wave<Packets> shaftWave_;
 };
@@ -11393,52 +12393,48 @@ struct RayFields {
 /// Loads the ray at `rayOf(lane)` into each lane.
 template <class RayOf>
 VOXWALK_INLINE RayFields loadFields(RayOf rayOf) noexcept {
-    static_assert(sizeof(Ray3f) == 8 * sizeof(float));
     Floats field[8];
-    VOXWALK_UNROLL
-    for (int half = 0; half < 8; half += 4) {
-        Floats row[4];
-        VOXWALK_UNROLL
-        for (int k = 0; k < 4; ++k) {
-            row[k] = loadQuads([&](int quad) { return reinterpret_cast<const float*>(rayOf(4 * quad + k)) + half; });
-        }
-        field[half + 0] = zipLow(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
-        field[half + 1] = zipHigh(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
-        field[half + 2] = zipLow(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
-        field[half + 3] = zipHigh(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
-    }
+    loadRecords(field, rayOf);
     return {{field[0], field[1], field[2]}, {field[3], field[4], field[5]}, field[6], field[7]};
 }
 
 /// The bits of the float 2^exponent.
 constexpr std::int32_t bitsOfPower(int exponent) noexcept { return (127 + exponent) << 23; }
 
-/// Makes rays harmless if their numbers are too large, too small or not numbers, and returns their lanes. It tests
-/// bits, as arithmetic on such numbers might trap or flush.
+/// Replaces those rays with a harmless one, which goes nowhere.
+VOXWALK_INLINE void dropLanes(const Bundle& bundle, unsigned lanes, RayFields& ray) noexcept {
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        ray.origin[i] = Floats(selectLanes(lanes, Ints(splat<Floats>(bundle.corner[i])), Ints(ray.origin[i])));
+        ray.direction[i] = Floats(selectLanes(lanes, Ints{}, Ints(ray.direction[i])));
+    }
+    ray.tMax = Floats(selectLanes(lanes, Ints{}, Ints(ray.tMax)));
+}
+
+/// In the sign bit, whether a coordinate of the origin is so near zero that it might be flushed.
+VOXWALK_INLINE Ints hasTinyOrigin(const RayFields& ray) noexcept {
+    // Zero wraps around, and so does not count.
+    const auto below = [&](int i) { return Words(magnitudeBits(ray.origin[i]) - 1); };
+    const Words least = lower(lower(below(0), below(1)), below(2));
+    return Ints((least - bitsOfPower(-100)) & ~least);
+}
+
+/// Drops the rays whose numbers are too large, too small or not numbers, and returns their lanes. It tests bits, as
+/// arithmetic on such numbers might trap or flush.
 VOXWALK_INLINE unsigned dropExtremes(const Bundle& bundle, RayFields& ray) noexcept {
     Ints fastest{};
     Ints largest{};
-    auto belowLeast = splat<Words>(std::uint32_t{INT32_MAX});  // zero wraps around, and so does not count
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
         fastest = higher(fastest, magnitudeBits(ray.direction[i]));
         largest = higher(largest, magnitudeBits(ray.origin[i]));
-        belowLeast = lower(belowLeast, Words(magnitudeBits(ray.origin[i]) - 1));
     }
     const Ints tMax = higher(Ints(ray.tMax), Ints{});
-    unsigned lanes = laneBits((fastest - bitsOfPower(-30)) | (bitsOfPower(30) - fastest) | (bitsOfPower(24) - largest) |
-                              (Ints(belowLeast) - bitsOfPower(-100)) | -magnitudeBits(ray.tMin) |
-                              (tMax - bitsOfPower(-30)) | (bitsOfPower(128) - tMax));
-    const auto drop = [&] {
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            ray.origin[i] = Floats(selectLanes(lanes, Ints(splat<Floats>(bundle.corner[i])), Ints(ray.origin[i])));
-            ray.direction[i] = Floats(selectLanes(lanes, Ints{}, Ints(ray.direction[i])));
-        }
-        ray.tMax = Floats(selectLanes(lanes, Ints{}, Ints(ray.tMax)));
-    };
+    unsigned lanes =
+        laneBits((fastest - bitsOfPower(-30)) | (bitsOfPower(30) - fastest) | (bitsOfPower(24) - largest) |
+                 hasTinyOrigin(ray) | -magnitudeBits(ray.tMin) | (tMax - bitsOfPower(-30)) | (bitsOfPower(128) - tMax));
     if (lanes != 0) [[unlikely]] {
-        drop();
+        dropLanes(bundle, lanes, ray);
     }
     // The offsets of a ray that is too far away would overflow an integer, which may trap.
     Ints farthest{};
@@ -11446,7 +12442,7 @@ VOXWALK_INLINE unsigned dropExtremes(const Bundle& bundle, RayFields& ray) noexc
     for (int i = 0; i < 3; ++i) farthest = higher(farthest, magnitudeBits(settled(ray.origin[i]) - bundle.corner[i]));
     if (const unsigned distant = laneBits(bitsOfPower(15) - farthest); distant != 0) [[unlikely]] {
         lanes |= distant;
-        drop();
+        dropLanes(bundle, lanes, ray);
     }
     return lanes;
 }
@@ -11490,7 +12486,7 @@ VOXWALK_INLINE LaneRays inMasterFrame(const Bundle& bundle, const RayFields& giv
     return rays;
 }
 
-/// A box in the master cell that holds each ray's cells there. It may be empty.
+/// A box in the bundle's bounds that holds each ray's cells there. It may be empty.
 struct LaneReach {
     Ints low[3];
     Ints high[3];    ///< Included.
@@ -11501,8 +12497,7 @@ struct LaneReach {
     }
 };
 
-/// The master cell is `edge` wide.
-VOXWALK_INLINE LaneReach reachOf(const LaneRays& rays, std::int32_t edge) noexcept {
+VOXWALK_INLINE LaneReach reachOf(const LaneRays& rays, const Box3i& bounds) noexcept {
     LaneReach reach;
     Ints longest{};
     VOXWALK_UNROLL
@@ -11511,14 +12506,56 @@ VOXWALK_INLINE LaneReach reachOf(const LaneRays& rays, std::int32_t edge) noexce
         const Floats travel = rays.tMax * rays.direction[i];
         const Floats slack = 0x1p-21F * (rays.farthest + magnitudes(travel));
         const Floats end = rays.origin[i] + travel + negatedWhere(rays.isBackward[i], slack);
-        const Floats reached = lower(higher(end, splat<Floats>(-1.0F)), splat<Floats>(static_cast<float>(edge)));
+        const Floats reached = lower(higher(end, splat<Floats>(static_cast<float>(bounds.min[i] - 1))),
+                                     splat<Floats>(static_cast<float>(bounds.max[i])));
         const Ints lastCell = roundToInts(floors(reached));
-        reach.low[i] = higher(blend(rays.isBackward[i], lastCell, rays.firstCell[i]), Ints{});
-        reach.high[i] = lower(blend(rays.isBackward[i], rays.firstCell[i], lastCell), splat<Ints>(edge - 1));
+        reach.low[i] = higher(blend(rays.isBackward[i], lastCell, rays.firstCell[i]), splat<Ints>(bounds.min[i]));
+        reach.high[i] = lower(blend(rays.isBackward[i], rays.firstCell[i], lastCell), splat<Ints>(bounds.max[i] - 1));
         longest = higher(longest, magnitudeBits(reached - rays.origin[i]));
     }
     reach.longest = Floats(longest);
     return reach;
+}
+
+// ==== query/kernels/lane_hits.inl ====
+// Writes a Hit from each lane, where Bundle::hits asks for that.
+
+/// Rays that enter cells through faces, after their starts.
+struct LaneEntries {
+    Ints cell[3];
+    Ints axis;  ///< Only the low two bits count. Where both are set, the Hit has no meaning.
+    Ints isBackward[3];
+    Floats origin[3];  ///< As given.
+    Floats speed[3];   ///< The direction's magnitude, and at least `slowest`.
+};
+
+/// The same bits as planeTime gives.
+VOXWALK_INLINE Floats planeTimes(Floats plane, Floats origin, Floats speed) noexcept {
+    return magnitudes(narrowed((widenLow(plane) - widenLow(origin)) / widenLow(speed),
+                               (widenHigh(plane) - widenHigh(origin)) / widenHigh(speed)));
+}
+
+/// Writes each lane's Hit to `hitOf(lane)`.
+template <class HitOf>
+VOXWALK_INLINE void writeHits(const LaneEntries& entries, std::uint32_t voxel, HitOf hitOf) noexcept {
+    const Ints isY = signMasks(Ints(Words(entries.axis) << 31));
+    const Ints isZ = signMasks(Ints(Words(entries.axis) << 30));
+    const Ints isEntered[3] = {~(isY | isZ), isY, isZ};
+    Floats field[8];
+    Ints plane{};
+    Ints origin{};
+    Ints speed{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        field[i] = Floats(entries.cell[i]);
+        field[3 + i] = Floats(isEntered[i] & (~entries.isBackward[i] | 1));
+        plane = blend(isEntered[i], entries.cell[i] - entries.isBackward[i], plane);
+        origin = blend(isEntered[i], Ints(entries.origin[i]), origin);
+        speed = blend(isEntered[i], Ints(entries.speed[i]), speed);
+    }
+    field[6] = planeTimes(toFloats(plane), Floats(origin), Floats(speed));
+    field[7] = Floats(splat<Words>(voxel));
+    storeRecords(field, hitOf);
 }
 
 // ==== query/kernels/lattice.inl ====
@@ -11608,9 +12645,10 @@ VOXWALK_INLINE LaneLines linesAlong(const Floats (&origin)[3], const Floats (&di
 /// Where the traveller in each lane may go, and who it is.
 struct LaneCourses {
     static constexpr std::int32_t onLattice = largestBundle;
+    static constexpr int backwardShift = 29;
 
     Words cells[3];  ///< No cell of its walk is below the low half, or above the high half.
-    Ints tag;        ///< Its number, `onLattice`, and in bits 29 to 31 whether it runs backward on x, y and z.
+    Ints tag;        ///< Its number, `onLattice`, and from `backwardShift` on whether it runs backward on x, y and z.
 };
 
 VOXWALK_INLINE Ints runsBackward(Ints tag, int axis) noexcept { return signMasks(Ints(Words(tag) << (2 - axis))); }
@@ -11640,7 +12678,7 @@ VOXWALK_NOINLINE inline Fitness aim(const Bundle& bundle, const Ray3f* from, int
     RayFields given = loadFields([from](int lane) { return from + lane; });
     const unsigned extremes = dropExtremes(bundle, given);
     const LaneRays rays = inMasterFrame(bundle, given);
-    const LaneReach reach = reachOf(rays, bundle.edge);
+    const LaneReach reach = reachOf(rays, bundle.bounds);
     const unsigned unfit = extremes | laneBits(rays.coversBothSides);
 
     // With u = 2^-24, where a part is crossed:
@@ -11734,12 +12772,12 @@ VOXWALK_INLINE LaneParts partsInWindows(const LaneLines& lines, const LaneWindow
     return {everyLayer & Ints(low[1] & low[2]), everyLayer & Ints(high[1] & high[2])};
 }
 
-/// The parts that each ray may cross, given the offsets of part 0.
-VOXWALK_INLINE LaneParts partsCrossedByRays(const LaneLines& lines, const Floats (&offset)[projectionCount]) noexcept {
+/// The parts that each ray may cross, given the centre and edge of part 0.
+VOXWALK_INLINE LaneParts partsCrossedByRays(const LaneLines& lines, const Floats (&centre)[3], Floats edge) noexcept {
     LaneWindows windows;
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) {
-        windows.start[p] = roundToInts(offset[p] + float{windowBias});
+        windows.start[p] = roundToInts(lines.offsetAt(centre, p) * inverseOfPower(edge) + float{windowBias});
         windows.end[p] = splat<Shorts>(windowEnd);
     }
     return partsInWindows(lines, windows);
@@ -11869,16 +12907,7 @@ public:
         if (found_.count == 0) return;
         // Short loops let the processor work on several vectors at once.
         for (int at = 0; at < found_.count; at += width) unpack(at);
-        for (int at = 0; at < found_.count; at += width) {
-            const RayFields given = loadFields([&](int lane) { return bundle_.rays + found_.ray[at + lane]; });
-            if (bundle_.readsVoxels) {
-                VOXWALK_UNROLL
-                for (int lane = 0; lane < width; ++lane) prefetch(pool_.form + found_.leaf[at + lane]);
-            }
-            const auto cellOn = [&](int i) { return load<Ints>(found_.cell[i] + at) - pool_.master.corner[i]; };
-            store(found_.verdict + at, judge(inMasterFrame(bundle_, given), {cellOn(0), cellOn(1), cellOn(2)},
-                                             load<Ints>(found_.verdict + at)));
-        }
+        for (int at = 0; at < found_.count; at += width) judgeFrom(at);
         bundle_.read(bundle_.reader, found_);
         found_.count = 0;
     }
@@ -11899,6 +12928,29 @@ private:
         store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x + (part & 3));
         store(found_.cell[1] + at, (xAndY >> 16) + corner.y + (part >> 2 & 3));
         store(found_.cell[2] + at, (tagAndZ >> 14 & 0x3ffc) + corner.z + (part >> 4));
+    }
+
+    VOXWALK_INLINE void judgeFrom(int at) noexcept {
+        const std::int32_t* const numbers = found_.ray + at;
+        const RayFields given = loadFields([&](int lane) { return bundle_.rays + numbers[lane]; });
+        if (bundle_.readsVoxels) {
+            VOXWALK_UNROLL
+            for (int lane = 0; lane < width; ++lane) prefetch(pool_.form + found_.leaf[at + lane]);
+        }
+        const LaneRays rays = inMasterFrame(bundle_, given);
+        LaneEntries entries;
+        Ints offset[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            entries.cell[i] = load<Ints>(found_.cell[i] + at);
+            entries.isBackward[i] = rays.isBackward[i];
+            entries.origin[i] = given.origin[i];
+            entries.speed[i] = higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
+            offset[i] = entries.cell[i] - pool_.master.corner[i];
+        }
+        entries.axis = judge(rays, offset, load<Ints>(found_.verdict + at));
+        store(found_.verdict + at, entries.axis);
+        if (HitRecord* const hits = bundle_.hits) writeHits(entries, 0, [&](int lane) { return hits + numbers[lane]; });
     }
 
     const PoolView& pool_;
@@ -11956,11 +13008,10 @@ private:
 
 /// The bricks that a group of lanes has reached.
 struct LaneBricks {
-    int firstLane;  ///< Counted over all the groups of the wave.
-    const Ints& tag;
     const Ints (&corner)[3];
     const Ints& leaf;
     const LaneParts& parts;  ///< Those that are occupied and may be crossed.
+    Ints& wayOn;             ///< A traveller goes no further if its lane of this is made zero.
 };
 
 /// Takes travellers to the bricks in which they may cross an occupied cell, nearest first. `Travellers` has:
@@ -11968,7 +13019,8 @@ struct LaneBricks {
 ///     Probes                          a struct of vectors, whose `courses` are LaneCourses
 ///     laneCount, queueLength          how many travel at once, and how many may wait
 ///     crossed(probes, centre, edge)   the parts that each may cross, given the centre and edge of part 0
-///     meet(lanes, bricks)             deals with those lanes' bricks, and returns the lanes that go no further
+///     meet(lanes, probes, bricks)     takes note of those lanes' bricks
+///     endMeetings()                   comes after all groups have met theirs, and is the last chance to stop one
 ///
 /// Several groups of lanes take each stage in turn, so that one's loads and long chains overlap another's.
 template <class Travellers>
@@ -11990,6 +13042,9 @@ public:
 
 private:
     static constexpr int laneCount = Travellers::laneCount;
+
+    /// A pool whose master cell is no deeper mostly stays in the cache.
+    static constexpr int deepestCachedLevel = 3;
 
     /// Marks a link that is a solid cell's own index: its parts are that cell again.
     static constexpr std::int32_t solidMark = INT32_MIN;
@@ -12028,7 +13083,6 @@ private:
         Level at;
         Fetched fetched;
         Level above[deepestBundleLevel];
-        int firstLane;
     };
 
     /// Descends for as long as a traveller's bounds lie in one part, and drops those for which that part is empty.
@@ -12071,7 +13125,6 @@ private:
     VOXWALK_NOINLINE void run(int reserve) {
         for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
             groups_[groupCount_] = Group{};
-            groups_[groupCount_].firstLane = groupCount_ * width;
             refill(groups_[groupCount_]);
         }
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
@@ -12081,10 +13134,11 @@ private:
                 fetch(group->lanes.start.cell, group->fetched);
             }
             for (Group* group = groups_; group != end; ++group) meet(*group);
+            travellers_.endMeetings();
             for (Group* group = groups_; group != end; ++group) resume(*group);
             for (Group* group = groups_; group != end; ++group) enter(*group);
             for (Group* group = groups_; group != end; ++group) {
-                request(group->lanes.start.cell);
+                if (pool_.master.level > deepestCachedLevel) request(group->lanes.start.cell);
                 refill(*group);
             }
             if (waiting_.count() == 0) dropIdleGroups();
@@ -12150,9 +13204,7 @@ private:
                               isSolid ? crossed.high : crossed.high & occupied.high};
         group.at = {parts, isSolid ? visited.cell | solidMark : load<Ints>(group.fetched.link)};
         const unsigned lanes = laneBits(Ints(Words(visited.edge) << 31)) & nonZeroLanes(parts.low | parts.high);
-        const unsigned stopped = travellers_.meet(
-            lanes, {group.firstLane, group.lanes.probes.courses.tag, group.corner, visited.cell, parts});
-        storeLanes(&group.edgesLeft, stopped, Ints{});
+        travellers_.meet(lanes, group.lanes.probes, {group.corner, visited.cell, parts, group.edgesLeft});
     }
 
     /// A traveller with no part to enter goes back to the deepest cell above that has some left.
@@ -12201,52 +13253,140 @@ private:
     LaneQueue<Entrant, Travellers::queueLength> waiting_;
 };
 
-// ==== query/kernels/scattered_rays.inl ====
+// ==== query/kernels/lone_rays.inl ====
 // Rays that travel alone, one in each lane of a wave.
 
-class ScatteredRays {
+class LoneRays {
 public:
-    using Probes = RayProbes;
-    static constexpr int laneCount = 128;
-    static constexpr int queueLength = 304;
+    VOXWALK_INLINE LoneRays(const PoolView& pool, const Bundle& bundle, Lookahead& lookahead) noexcept
+        : bundle_(bundle), travellers_{{pool, bundle}, lookahead}, wave_(pool, travellers_) {}
 
-    VOXWALK_INLINE ScatteredRays(Candidates& candidates, Lookahead& lookahead) noexcept
-        : candidates_(candidates), lookahead_(lookahead) {}
-
-    VOXWALK_INLINE static LaneParts crossed(const Probes& probes, const Floats (&centre)[3], Floats edge) noexcept {
-        Floats offset[projectionCount];
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) offset[p] = probes.lines.offsetAt(centre, p) * inverseOfPower(edge);
-        return partsCrossedByRays(probes.lines, offset);
+    /// Sends those `lanes` of the vector's worth of rays from `first` on.
+    VOXWALK_NOINLINE void send(int first, unsigned lanes) {
+        RayProbes probes;
+        const Fitness fitness =
+            first + width <= bundle_.count ? aim(bundle_, bundle_.rays + first, first, probes) : aimLast(first, probes);
+        travellers_.candidates.giveUp(fitness.unfit & lanes, first);
+        if ((fitness.live & lanes) != 0) wave_.add(fitness.live & lanes, probes);
     }
 
-    VOXWALK_INLINE unsigned meet(unsigned lanes, const LaneBricks& bricks) {
-        lookahead_.advance<width / 4>();
-        candidates_.add(lanes, bricks.tag, bricks.corner, bricks.leaf, bricks.parts);
-        return lanes;
+    VOXWALK_INLINE void sendAll(int first, int end) {
+        for (; first < end; first += width) send(first, firstLanes(end - first));
+    }
+
+    VOXWALK_INLINE void finish() {
+        wave_.finish();
+        travellers_.candidates.report();
     }
 
 private:
-    Candidates& candidates_;
-    Lookahead& lookahead_;
+    /// Each stops at the first brick in which it may cross an occupied cell.
+    struct Travellers {
+        using Probes = RayProbes;
+        static constexpr int laneCount = 128;
+        static constexpr int queueLength = 304;
+
+        Candidates candidates;
+        Lookahead& lookahead;
+
+        VOXWALK_INLINE static LaneParts crossed(const Probes& probes, const Floats (&centre)[3], Floats edge) noexcept {
+            return partsCrossedByRays(probes.lines, centre, edge);
+        }
+
+        VOXWALK_INLINE void meet(unsigned lanes, const Probes& probes, const LaneBricks& bricks) {
+            lookahead.advance<width / 4>();
+            candidates.add(lanes, probes.courses.tag, bricks.corner, bricks.leaf, bricks.parts);
+            storeLanes(&bricks.wayOn, lanes, Ints{});
+        }
+
+        VOXWALK_INLINE static void endMeetings() noexcept {}
+    };
+
+    VOXWALK_NOINLINE Fitness aimLast(int first, RayProbes& probes) const noexcept {
+        Ray3f padded[width];
+        for (int lane = 0; lane < width; ++lane) padded[lane] = bundle_.rays[lesser(first + lane, bundle_.count - 1)];
+        return aim(bundle_, padded, first, probes);
+    }
+
+    const Bundle& bundle_;
+    Travellers travellers_;
+    Wave<Travellers> wave_;
 };
 
 // ==== query/kernels/packet_cutter.inl ====
 // Cuts a bundle into packets of neighbouring rays.
 
-inline constexpr int packetSize = 16;
+/// A packet grows by runs of this many rays.
+inline constexpr int runLength = 16;
 
-/// How far apart the origins of a packet may be, in cells. A wider shaft loses to rays that travel alone.
-inline constexpr float packetBreadth = 8;
+/// The least and the greatest of each of the eight numbers of some rays.
+class RayExtremes {
+public:
+    using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
+    using Reals = float __attribute__((vector_size(sizeof(Ray3f))));
 
-/// Consecutive packets, one for each lane, with the least and the greatest of each number over their rays.
+    /// Above any difference between numbers, once they are made finite.
+    static constexpr float unlimited = 0x1p102F;
+
+    VOXWALK_INLINE explicit RayExtremes(const Ray3f& ray) noexcept
+        : least_(sortable(load<Numbers>(&ray))), greatest_(least_) {}
+
+    VOXWALK_INLINE static RayExtremes ofRun(const Ray3f* rays) noexcept {
+        RayExtremes extremes(rays[0]);
+        VOXWALK_UNROLL
+        for (int k = 1; k < runLength; ++k) extremes = extremes.with(RayExtremes(rays[k]));
+        return extremes;
+    }
+
+    [[nodiscard]] VOXWALK_INLINE RayExtremes with(RayExtremes other) const noexcept {
+        other.least_ = lower(least_, other.least_);
+        other.greatest_ = higher(greatest_, other.greatest_);
+        return other;
+    }
+
+    /// The bits of floats. A NaN comes outside the infinities.
+    [[nodiscard]] VOXWALK_INLINE Numbers least() const noexcept { return sortable(least_); }
+    [[nodiscard]] VOXWALK_INLINE Numbers greatest() const noexcept { return sortable(greatest_); }
+
+    [[nodiscard]] VOXWALK_INLINE Reals finiteLeast() const noexcept { return finite(least_); }
+
+    /// Whether no axis has rays that run forward and rays that run backward.
+    [[nodiscard]] VOXWALK_INLINE bool shareOctant() const noexcept {
+        return isNone(Numbers{0, 0, 0, -1, -1, -1, 0, 0} & (least_ < -1) & (greatest_ > 0));
+    }
+
+    [[nodiscard]] VOXWALK_INLINE bool differByAtMost(Reals limits) const noexcept {
+        return isNone(finite(greatest_) - finite(least_) > limits);
+    }
+
+private:
+    /// Turns a float's bits into an integer that sorts as the float does, and back.
+    VOXWALK_INLINE static Numbers sortable(Numbers bits) noexcept { return bits ^ (bits >> 31 & INT32_MAX); }
+
+    /// As floats whose differences cannot trap.
+    VOXWALK_INLINE static Reals finite(Numbers numbers) noexcept {
+        const auto most = splat<Numbers>(bitsOfPower(100));
+        return Reals(sortable(higher(lower(numbers, most), ~most)));
+    }
+
+    VOXWALK_INLINE static bool isNone(Numbers mask) noexcept {
+        using Flags = std::int8_t __attribute__((vector_size(8)));
+        return __builtin_bit_cast(std::uint64_t, __builtin_convertvector(mask, Flags)) == 0;
+    }
+
+    Numbers least_;
+    Numbers greatest_;
+};
+
+/// Consecutive packets, one for each lane.
 class PacketRow {
 public:
-    /// Starts at the ray `first`, and stops where a full packet no longer fits. Spare lanes get rays with no direction.
+    /// Starts at the ray `first`, and stops where a run no longer fits. Spare lanes get rays with no direction.
     VOXWALK_INLINE PacketRow(const Bundle& bundle, int first) noexcept {
-        for (; count_ < width && first + packetSize <= bundle.count; ++count_) {
+        const Reals growthLimits = growthLimitsNear(bundle, bundle.rays[first]);
+        for (; count_ < width && first + runLength <= bundle.count; ++count_) {
             starts_[count_] = first;
-            first += cut(bundle.rays + first);
+            first += cut(bundle.rays + first, lesser(bundle.count - first, largestPacket), growthLimits);
         }
         for (int lane = count_; lane <= width; ++lane) starts_[lane] = first;
         for (int lane = count_; lane < width; ++lane) least_[lane] = greatest_[lane] = Numbers{};
@@ -12260,68 +13400,63 @@ public:
     [[nodiscard]] VOXWALK_INLINE Ints starts() const noexcept { return load<Ints>(starts_); }
     [[nodiscard]] VOXWALK_INLINE Ints sizes() const noexcept { return load<Ints>(starts_ + 1) - starts(); }
 
+    /// Over each packet's rays, number by number.
     [[nodiscard]] VOXWALK_INLINE RayFields least() const noexcept { return fieldsOf(least_); }
     [[nodiscard]] VOXWALK_INLINE RayFields greatest() const noexcept { return fieldsOf(greatest_); }
 
 private:
-    using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
-    using Reals = float __attribute__((vector_size(sizeof(Ray3f))));
+    using Numbers = RayExtremes::Numbers;
+    using Reals = RayExtremes::Reals;
 
     /// Fewer rays do not repay a shaft.
     static constexpr int smallestPacket = 4;
 
-    /// The extremes of some rays, as integers that sort as the floats do. NaNs come outside the infinities.
-    struct Extremes {
-        Numbers least;
-        Numbers greatest;
+    /// How far apart the origins of a packet may be, in cells. A wider shaft loses to rays that travel alone.
+    static constexpr float widest = 8;
 
-        /// Turns a float's bits into such an integer, and back.
-        VOXWALK_INLINE static Numbers sortable(Numbers bits) noexcept { return bits ^ (bits >> 31 & INT32_MAX); }
+    /// A packet takes more runs while it stays this narrow. A wider one meets many bricks that most of its rays miss.
+    static constexpr float widestGrown = 3;
 
-        VOXWALK_INLINE static Extremes of(const Ray3f& ray) noexcept {
-            const Numbers numbers = sortable(load<Numbers>(&ray));
-            return {numbers, numbers};
+    VOXWALK_INLINE static Reals limitsOf(float origins, float directions) noexcept {
+        constexpr float any = RayExtremes::unlimited;
+        return Reals{origins, origins, origins, directions, directions, directions, any, any};
+    }
+
+    /// Guesses that the rays will end about as far away as the middle of the volume.
+    VOXWALK_INLINE static Reals growthLimitsNear(const Bundle& bundle, const Ray3f& ray) noexcept {
+        const Reals numbers = RayExtremes(ray).finiteLeast();
+        float distance = 128;
+        float speed = 0;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const float middle = bundle.corner[i] + static_cast<float>(bundle.bounds.min[i] + bundle.bounds.max[i]) / 2;
+            distance = greater(distance, __builtin_fabsf(numbers[i] - middle));
+            speed = greater(speed, __builtin_fabsf(numbers[3 + i]));
         }
-
-        [[nodiscard]] VOXWALK_INLINE Extremes with(const Ray3f& ray) const noexcept {
-            return {lower(least, of(ray).least), higher(greatest, of(ray).greatest)};
-        }
-
-        /// Whether no axis has rays that run forward and rays that run backward.
-        [[nodiscard]] VOXWALK_INLINE bool shareOctant() const noexcept {
-            return isNone(Numbers{0, 0, 0, -1, -1, -1, 0, 0} & (least < -1) & (greatest > 0));
-        }
-
-        [[nodiscard]] VOXWALK_INLINE bool startTogether() const noexcept {
-            return isNone(Numbers{-1, -1, -1, 0, 0, 0, 0, 0} & (finite(greatest) - finite(least) > packetBreadth));
-        }
-
-        /// As floats whose differences cannot trap.
-        VOXWALK_INLINE static Reals finite(Numbers numbers) noexcept {
-            const auto most = splat<Numbers>(bitsOfPower(100));
-            return Reals(sortable(higher(lower(numbers, most), ~most)));
-        }
-
-        VOXWALK_INLINE static bool isNone(Numbers mask) noexcept {
-            using Flags = std::int8_t __attribute__((vector_size(8)));
-            return __builtin_bit_cast(std::uint64_t, __builtin_convertvector(mask, Flags)) == 0;
-        }
-    };
+        return limitsOf(widestGrown, widestGrown * speed / distance);
+    }
 
     /// Notes the next packet, and returns its size. One that straddles a jump, such as an outline, ends there.
-    VOXWALK_INLINE int cut(const Ray3f* rays) noexcept {
-        Extremes extremes = Extremes::of(rays[0]);
-        VOXWALK_UNROLL
-        for (int k = 1; k < packetSize; ++k) extremes = extremes.with(rays[k]);
-        int size = packetSize;
+    VOXWALK_INLINE int cut(const Ray3f* rays, int most, Reals growthLimits) noexcept {
+        const Reals limits = limitsOf(widest, RayExtremes::unlimited);
+        RayExtremes extremes = RayExtremes::ofRun(rays);
+        int size = runLength;
         const bool shareOctant = extremes.shareOctant();
-        if (shareOctant && !extremes.startTogether()) [[unlikely]] {
-            extremes = Extremes::of(rays[0]);
-            for (size = 1; extremes.with(rays[size]).startTogether(); ++size) extremes = extremes.with(rays[size]);
+        if (shareOctant && extremes.differByAtMost(limits)) {
+            for (; size + runLength <= most; size += runLength) {
+                const RayExtremes grown = extremes.with(RayExtremes::ofRun(rays + size));
+                if (!grown.shareOctant() || !grown.differByAtMost(growthLimits)) break;
+                extremes = grown;
+            }
+        } else if (shareOctant) {
+            extremes = RayExtremes(rays[0]);
+            for (size = 1; extremes.with(RayExtremes(rays[size])).differByAtMost(limits); ++size) {
+                extremes = extremes.with(RayExtremes(rays[size]));
+            }
         }
         tight_ |= unsigned{shareOctant && size >= smallestPacket} << count_;
-        least_[count_] = Extremes::sortable(extremes.least);
-        greatest_[count_] = Extremes::sortable(extremes.greatest);
+        least_[count_] = extremes.least();
+        greatest_[count_] = extremes.greatest();
         return size;
     }
 
@@ -12347,13 +13482,15 @@ struct ShaftProbes {
     /// A part is a sixteenth of the range of a 16-bit offset, which leaves room for a wide window.
     static constexpr float scale = 4096;
 
-    /// A shaft's number is that of its first ray, and its tag has the number of its rays here.
-    static constexpr int sizeShift = 16;
+    /// A shaft's number is that of its first ray. From here on, its tag says whether it is at rest on x, y and z.
+    static constexpr int restShift = 16;
 
     LaneLines lines;
     Floats radius[projectionCount];
     Floats growth[projectionCount];
     LaneCourses courses;
+    Ints searching[2];  ///< The rays that have yet to find a cell: the first 32, and the rest.
+    Ints brickCount;    ///< How many it has met.
 };
 
 /// The parts are within three of part 0, so cutting a window at four loses none, and nothing wraps into it.
@@ -12382,13 +13519,26 @@ VOXWALK_INLINE LaneParts partsCrossedByShafts(const ShaftProbes& probes, const F
     return partsInWindows(probes.lines, windows);
 }
 
+/// So many of the 32 bits, or none, or all.
+VOXWALK_INLINE Ints lowBits(Ints count) noexcept {
+    return Ints((splat<Words>(1U) << Words(higher(count, Ints{}) & 31)) - 1) | (count >= 32);
+}
+
+/// LaneCourses::onLattice for the packets whose least ray is on the lattice, as the others then often are.
+VOXWALK_INLINE Ints latticeHint(const Bundle& bundle, const RayFields& given, const LaneRays& least) noexcept {
+    const Ints hasLatticeOrigin = Lattice::holdsOrigins(given);
+    if (bundle.ties != Ties::faceConnected || laneBits(hasLatticeOrigin) == 0) return Ints{};
+    return hasLatticeOrigin & (Lattice::stepOf(least) > 0) & LaneCourses::onLattice;
+}
+
 struct AimedShafts {
     ShaftProbes probes;
     unsigned narrow = 0;  ///< The packets that have a shaft. The rays of the others must travel alone.
     unsigned live = 0;    ///< Those whose shaft may reach the master cell.
 };
 
-VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, const PacketRow& row, AimedShafts& aimed) noexcept {
+VOXWALK_NOINLINE inline void aimShafts(const PoolView& pool, const Bundle& bundle, const PacketRow& row,
+                                       AimedShafts& aimed) noexcept {
     // The least travel for each cell by which a ray parts from the middle line. A wider shaft loses to rays alone.
     constexpr float spread = 32;
 
@@ -12399,19 +13549,21 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, const PacketRow& ro
     least.tMax = greatest.tMax;
     const LaneRays low = inMasterFrame(bundle, least);
     const LaneRays high = inMasterFrame(bundle, greatest);
-    const LaneReach lowReach = reachOf(low, bundle.edge);
-    LaneReach reach = reachOf(high, bundle.edge);
+    const LaneReach lowReach = reachOf(low, bundle.bounds);
+    LaneReach reach = reachOf(high, bundle.bounds);
 
     // With u = 2^-24 and F the farthest origin, the origins are off by 3u F, their middle and extent by 2u F more, and
     // an offset by 5u F and 5u of the point, as for rays. The point is within the master cell's edge E, and a distance
     // within F + E. Directions are off by 4u of the fastest. We take 32u (F + E) for all of them.
-    const Floats slack = (higher(low.farthest, high.farthest) + static_cast<float>(bundle.edge)) * 0x1p-19F;
+    const auto edge = static_cast<float>(4 * partEdge(pool.master.level));
+    const Floats slack = (higher(low.farthest, high.farthest) + edge) * 0x1p-19F;
     Floats origin[3];
     Floats direction[3];
     Floats extent[3];
     Floats parting[3];
     Floats rearProgress{};
     Floats leastSpeed{};
+    Ints restBits{};
     Ints isUnsuited = low.coversBothSides | high.coversBothSides;
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
@@ -12424,7 +13576,11 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, const PacketRow& ro
         reach.low[i] = lower(reach.low[i], lowReach.low[i]);
         reach.high[i] = higher(reach.high[i], lowReach.high[i]);
         // An axis at rest has its own rules, so either all the rays move on it or none does.
-        isUnsuited |= (magnitudeBits(low.direction[i]) - 1) ^ (magnitudeBits(high.direction[i]) - 1);
+        const Ints isAtRest = signMasks(magnitudeBits(low.direction[i]) - 1);
+        isUnsuited |= isAtRest ^ (magnitudeBits(high.direction[i]) - 1);
+        // A ray between the two may lie in a plane.
+        if (bundle.ties == Ties::supercover) isUnsuited |= isAtRest & (low.firstCell[i] - high.firstCell[i]);
+        restBits |= isAtRest & 1 << (ShaftProbes::restShift + i);
     }
     const Ints isNarrow = higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed;
     aimed.narrow = row.tight() & ~unfit & laneBits(isNarrow & ~isUnsuited);
@@ -12434,7 +13590,10 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, const PacketRow& ro
     // rearProgress + t leastSpeed.
     ShaftProbes& probes = aimed.probes;
     probes.lines = linesAlong(origin, direction, splat<Floats>(ShaftProbes::scale));
-    probes.courses = coursesOf(reach, tagOf(low, row.starts() | row.sizes() << ShaftProbes::sizeShift));
+    probes.courses = coursesOf(reach, tagOf(low, row.starts() | restBits | latticeHint(bundle, least, low)));
+    probes.searching[0] = lowBits(row.sizes());
+    probes.searching[1] = lowBits(row.sizes() - 32);
+    probes.brickCount = Ints{};
     const Floats timePerProgress = 1 / (isNarrow ? leastSpeed : splat<Floats>(0x1p100F));
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) {
@@ -12445,8 +13604,204 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, const PacketRow& ro
     }
 }
 
+// ==== query/kernels/brick_walk.inl ====
+// The walk of Amanatides and Woo through one brick, for a vector of a packet's rays.
+//
+// Each crossing has an earliest and a latest time. A ray steps where those put its next crossing clearly first, and is
+// in doubt where they do not.
+
+/// A brick as a packet sees it: mirrored so that the rays run forward, and with its corner at zero.
+struct MirroredBrick {
+    std::int32_t isBackward[3];  ///< Masks.
+    std::int32_t partFlip;       ///< XOR this to mirror a part's number.
+    float corner[3];             ///< In the rays' frame, mirrored.
+    float ahead[3];              ///< From a cell to its far plane. On an axis at rest it is 2, which is never reached.
+    std::int32_t sought[2];      ///< The occupied parts that the rays may cross, not mirrored.
+    float firstSought[3];        ///< The box around those.
+    std::int32_t lastSought[3];
+    float standInError;  ///< What the origins of stand-ins are off by, beyond 2u of their distance.
+    bool mayBeOnLattice;
+
+    /// For the shaft with that tag, and a brick at `offset` from the master cell's corner.
+    VOXWALK_INLINE void face(const Bundle& bundle, std::int32_t tag, const Vec3i& offset,
+                             std::uint64_t parts) noexcept {
+        const Box3i range = rangeOf(parts);
+        std::int32_t flips = 0;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            // g++ would gather these into vectors, which takes longer.
+            const std::int32_t backward = opaque(-(tag >> (LaneCourses::backwardShift + i) & 1));
+            const std::int32_t flip = backward & 3;
+            const std::int32_t lowCorner = static_cast<std::int32_t>(bundle.corner[i]) + offset[i];
+            isBackward[i] = backward;
+            corner[i] = static_cast<float>(opaque((lowCorner ^ backward) - flip));
+            ahead[i] = static_cast<float>(opaque(1 + (tag >> (ShaftProbes::restShift + i) & 1)));
+            firstSought[i] = static_cast<float>(opaque(lesser(range.min[i] ^ flip, (range.max[i] - 1) ^ flip)));
+            lastSought[i] = opaque(greater(range.min[i] ^ flip, (range.max[i] - 1) ^ flip));
+            flips |= flip << 2 * i;
+        }
+        partFlip = flips;
+        store(sought, parts);
+        standInError = static_cast<float>(offset.x | offset.y | offset.z) * 0x1p-23F;
+        mayBeOnLattice = (tag & LaneCourses::onLattice) != 0;
+    }
+};
+
+/// What a step brings, as sets of lanes.
+struct Arrivals {
+    unsigned hit;
+    unsigned inDoubt;
+};
+
+/// Call begin, then approach, then step until it is over. Conditions are kept in sign bits.
+class BrickWalk {
+public:
+    [[nodiscard]] VOXWALK_INLINE bool isOver() const noexcept { return walking_ == 0; }
+
+    /// Takes those `lanes` of the rays from `first` on, and returns the ones in doubt.
+    VOXWALK_INLINE unsigned begin(const Bundle& bundle, const MirroredBrick& brick, int first,
+                                  unsigned lanes) noexcept {
+        // Lying between a shaft's extremes, the rays are fit, unless an origin is tiny.
+        RayFields given = loadFields([rays = bundle.rays + first](int lane) { return rays + lane; });
+        dropLanes(bundle, ~lanes, given);
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Floats origin = negatedWhere(splat<Ints>(brick.isBackward[i]), given.origin[i]);
+            const bool startsBehindPlanes = !bundle.areEndsOpen && brick.ahead[i] == 1;
+            const Floats firstCell = startsBehindPlanes ? -floors(-origin) - 1 : floors(origin);
+            firstCell_[i] = settled(firstCell) - brick.corner[i];
+            position_[i] = settled(origin) - brick.corner[i];
+            origin_[i] = given.origin[i];
+            speed_[i] = higher(magnitudes(given.direction[i]), splat<Floats>(slowest));
+            perCell_[i] = 1 / speed_[i];
+        }
+        tMax_ = Floats(lower(Ints(given.tMax), splat<Ints>(bitsOfPower(60))));
+        slack_ = Floats(signMasks(Ints(given.tMin)) & Ints(splat<Floats>(brick.standInError)));
+        if (brick.mayBeOnLattice) [[unlikely]] {
+            latticeStep_ = Floats(Ints(Lattice::stepOf(inMasterFrame(bundle, given))) & Lattice::holdsOrigins(given));
+        }
+        const unsigned inDoubt = lanes & laneBits(hasTinyOrigin(given));
+        walking_ = lanes & ~inDoubt;
+        return inDoubt;
+    }
+
+    /// Moves each ray on to just before the box of the parts sought. Returns those that may start in such a part.
+    VOXWALK_INLINE unsigned approach(const MirroredBrick& brick) noexcept {
+        // With u = 2^-24, a plane that matters is within D + 6 cells, if the origin is at most D before the corner. Of
+        // that, a stand-in's origin and direction cost 2u each, four sums 4u, the product 1u, and a reciprocal up to 4u
+        // under -ffast-math. We take 16u (D + 16), which leaves 3u for tMax. A ray with D below -4 is past the brick.
+        const Floats slack = slack_ + 0x1p-20F * (16 - lower(lower(position_[0], position_[1]), position_[2]));
+        Floats time{};
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) time = higher(time, (brick.firstSought[i] - position_[i] - slack) * perCell_[i]);
+
+        // A cell may lag behind the ray. It is then outside the box, and catches up in the steps before it enters.
+        Ints cell[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Floats reached = higher(floors(position_[i] - slack + time * speed_[i]), firstCell_[i]);
+            cell[i] = cell_[i] = roundToInts(lower(reached, splat<Floats>(4.0F)));
+            position_[i] += slack - brick.ahead[i];
+        }
+        slack_ = slack;
+        entries_ = Ints{};
+        const Ints isOut = isPast(brick, cell) | Ints(tMax_ - time);
+        const unsigned inDoubt = walking_ & laneBits(isSought(brick, cell) & ~isOut);
+        walking_ &= ~(inDoubt | laneBits(isOut));
+        return inDoubt;
+    }
+
+    VOXWALK_INLINE Arrivals step(const MirroredBrick& brick) noexcept {
+        Floats earliest[3];
+        Floats latest[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            earliest[i] = (toFloats(cell_[i]) - position_[i]) * perCell_[i];
+            latest[i] = earliest[i] + 2 * slack_ * perCell_[i];
+        }
+        const Floats mayCross = lower(lower(earliest[0], earliest[1]), earliest[2]);
+        const Floats hasCrossed = lower(lower(latest[0], latest[1]), latest[2]);
+        Ints steps[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) steps[i] = signMasks(Ints(earliest[i] - hasCrossed));
+        Ints isUnordered = (steps[0] & steps[1]) | (steps[2] & (steps[0] | steps[1]));
+        if (brick.mayBeOnLattice) [[unlikely]] {
+            // Times that cannot be told apart differ by an offset of up to twice the slack. Under a step, that is a
+            // tie.
+            isUnordered &= ~Ints(4 * slack_ - latticeStep_);
+            keepFirstOfTie(brick, steps);
+        }
+        Ints cell[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) cell[i] = cell_[i] -= steps[i];
+
+        const Ints isOut = isPast(brick, cell) | Ints(tMax_ - mayCross);
+        const Ints isFound = isSought(brick, cell) & ~isOut;
+        const Ints isBetweenEnds = ~Ints(mayCross) & Ints(hasCrossed - tMax_);
+        const unsigned hit = walking_ & laneBits(isFound & isBetweenEnds & ~isUnordered);
+        const unsigned stopped = walking_ & laneBits(isFound | isUnordered);
+        walking_ &= ~(stopped | laneBits(isOut));
+        entries_ =
+            selectLanes(hit, partOf(brick, cell) | (steps[1] & partCount) | (steps[2] & 2 * partCount), entries_);
+        return {hit, stopped & ~hit};
+    }
+
+    /// As BrickFindings::entry, for the rays that have hit.
+    [[nodiscard]] VOXWALK_INLINE Ints entries() const noexcept { return entries_; }
+
+    /// The same in full, for a brick whose corner is the cell `corner`.
+    [[nodiscard]] VOXWALK_INLINE LaneEntries entriesAt(const MirroredBrick& brick,
+                                                       const std::int32_t (&corner)[3]) const noexcept {
+        LaneEntries entries;
+        entries.axis = entries_ >> 6;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            entries.cell[i] = (entries_ >> 2 * i & 3) + corner[i];
+            entries.isBackward[i] = splat<Ints>(brick.isBackward[i]);
+            entries.origin[i] = origin_[i];
+            entries.speed[i] = speed_[i];
+        }
+        return entries;
+    }
+
+private:
+    /// In the order +x, +y, +z, -z, -y, -x.
+    VOXWALK_INLINE static void keepFirstOfTie(const MirroredBrick& brick, Ints (&steps)[3]) noexcept {
+        steps[0] &= ~(brick.isBackward[0] & (steps[1] | steps[2]));
+        steps[1] &= ~(steps[0] | (brick.isBackward[1] & steps[2]));
+        steps[2] &= ~(steps[0] | steps[1]);
+    }
+
+    VOXWALK_INLINE static Ints partOf(const MirroredBrick& brick, const Ints (&cell)[3]) noexcept {
+        return (cell[0] + 4 * cell[1] + 16 * cell[2]) ^ brick.partFlip;
+    }
+
+    VOXWALK_INLINE static Ints isPast(const MirroredBrick& brick, const Ints (&cell)[3]) noexcept {
+        return (brick.lastSought[0] - cell[0]) | (brick.lastSought[1] - cell[1]) | (brick.lastSought[2] - cell[2]);
+    }
+
+    /// For cells that are not past the box.
+    VOXWALK_INLINE static Ints isSought(const MirroredBrick& brick, const Ints (&cell)[3]) noexcept {
+        const Ints part = partOf(brick, cell);
+        const Ints layers = blend(signMasks(31 - part), splat<Ints>(brick.sought[1]), splat<Ints>(brick.sought[0]));
+        return Ints(Words(layers) << Words(~part & 31)) & ~(cell[0] | cell[1] | cell[2]);
+    }
+
+    Floats origin_[3];  // as given
+    Floats speed_[3];
+    Floats perCell_[3];
+    Floats position_[3];  // of the origin; after the approach, of the cell whose far plane may be crossed at once
+    Floats firstCell_[3];
+    Ints cell_[3];
+    Floats tMax_;
+    Floats slack_;  // in cells
+    Floats latticeStep_;
+    Ints entries_;
+    unsigned walking_;
+};
+
 // ==== query/kernels/packets.inl ====
-// Neighbouring rays: one shaft descends for each packet of them, and only the bricks that it meets are tested ray by
+// Neighbouring rays: one shaft descends for each packet of them, and only the bricks that it meets are walked ray by
 // ray.
 
 class Packets {
@@ -12455,112 +13810,173 @@ public:
     static constexpr int laneCount = 32;
     static constexpr int queueLength = 48;
 
-    VOXWALK_INLINE Packets(const Bundle& bundle, Candidates& candidates, Lookahead& lookahead,
-                           Wave<ScatteredRays>& scattered) noexcept
-        : bundle_(bundle), candidates_(candidates), lookahead_(lookahead), scattered_(scattered) {
-        for (Ints& tags : tags_) tags = splat<Ints>(-1);
-    }
+    VOXWALK_INLINE Packets(const PoolView& pool, const Bundle& bundle, Lookahead& lookahead, LoneRays& alone) noexcept
+        : pool_(pool), bundle_(bundle), lookahead_(lookahead), alone_(alone) {}
 
     VOXWALK_INLINE static LaneParts crossed(const Probes& probes, const Floats (&centre)[3], Floats edge) noexcept {
         return partsCrossedByShafts(probes, centre, edge);
     }
 
-    VOXWALK_INLINE unsigned meet(unsigned lanes, const LaneBricks& bricks) {
+    VOXWALK_INLINE void meet(unsigned lanes, Probes& probes, const LaneBricks& bricks) {
         lookahead_.advance<width>();
-        Packet* const packets = packets_ + bricks.firstLane;
-        Ints& tags = tags_[bricks.firstLane / width];
+        for (const int lane : SetBits(lanes)) {
+            if (meetingCount_ == meetingCapacity) endMeetings();
+            arrange(meetings_[meetingCount_++], probes, bricks, lane);
+        }
+    }
 
-        const unsigned fresh = lanes & nonZeroLanes(tags ^ bricks.tag);
-        tags = selectLanes(fresh, bricks.tag, tags);
-        for (const int lane : SetBits(fresh)) begin(packets[lane], laneOf(tags, lane));
-
-        unsigned stopped = 0;
-        for (const int lane : SetBits(lanes)) stopped |= unsigned{!search(packets[lane], bricks, lane)} << lane;
-        return stopped;
+    /// Walks the rays through the bricks met, and stops the shafts that have none left.
+    VOXWALK_NOINLINE void endMeetings() {
+        for (int done = 0; done < taskCount_; done += walkCapacity) {
+            walk(tasks_ + done, lesser(taskCount_ - done, walkCapacity));
+        }
+        unsigned fruitful = 0;
+        for (int m = 0; m < meetingCount_; ++m) {
+            close(meetings_[m]);
+            fruitful |= unsigned{meetings_[m].found.rays != 0} << m;
+        }
+        for (const int m : SetBits(fruitful)) bundle_.readBrick(bundle_.reader, meetings_[m].found);
+        meetingCount_ = 0;
+        taskCount_ = 0;
     }
 
 private:
-    static constexpr int groupCount = packetSize / width;
+    static constexpr int meetingCapacity = 16;
+    static constexpr int walkCapacity = 16;
 
     /// A shaft may meet this many bricks, and one more for each ray that has yet to find a cell.
     static constexpr int patience = 12;
 
-    /// The rays of the shaft in one lane. They are loaded at its first brick, which many shafts never reach.
-    struct Packet {
-        RayProbes probes[groupCount];
-        unsigned live[groupCount];  ///< The rays that have yet to find a cell.
-        int brickCount;
+    /// A shaft at a brick.
+    struct Meeting {
+        MirroredBrick brick;
+        BrickFindings found;
+        std::uint64_t rays;  ///< Those that had yet to find a cell.
+        std::uint64_t inDoubt;
+        Probes* probes;
+        Ints* wayOn;
+        int lane;
     };
 
-    VOXWALK_INLINE void begin(Packet& packet, std::int32_t tag) {
-        const int size = tag >> ShaftProbes::sizeShift & (2 * packetSize - 1);
-        packet.brickCount = 0;
-        for (int g = 0; g < groupCount; ++g) {
-            const int first = (tag & (largestBundle - 1)) + g * width;
-            const Fitness fitness = aim(bundle_, bundle_.rays + first, first, packet.probes[g]);
-            packet.live[g] = fitness.live & firstLanes(size - g * width);
-            candidates_.giveUp(fitness.unfit & firstLanes(size - g * width), first);
+    /// A vector's worth of the rays of a meeting.
+    struct Task {
+        Meeting* meeting;
+        int offset;  ///< In the packet.
+
+        [[nodiscard]] VOXWALK_INLINE unsigned lanesOf(std::uint64_t rays) const noexcept {
+            return static_cast<unsigned>(rays >> offset & allLanes);
         }
+        [[nodiscard]] VOXWALK_INLINE std::uint64_t raysOf(unsigned lanes) const noexcept {
+            return std::uint64_t{lanes} << offset;
+        }
+    };
+
+    VOXWALK_INLINE static std::uint64_t joined(const Ints& low, const Ints& high, int lane) noexcept {
+        const auto half = [lane](const Ints& lanes) { return static_cast<std::uint32_t>(laneOf(lanes, lane)); };
+        return half(low) | std::uint64_t{half(high)} << 32;
     }
 
-    /// Returns whether the packet's shaft should go on.
-    VOXWALK_INLINE bool search(Packet& packet, const LaneBricks& bricks, int lane) {
-        lookahead_.advance<packetSize / 2>();
-        const RayProbes* const probes = packet.probes;
-        const Ints corner[3] = {spread(bricks.corner[0], lane), spread(bricks.corner[1], lane),
-                                spread(bricks.corner[2], lane)};
-        const LaneParts occupied{spread(bricks.parts.low, lane), spread(bricks.parts.high, lane)};
-        int liveCount = 0;
-        for (int g = 0; g < groupCount; ++g) {
-            if (groupCount > 1 && packet.live[g] == 0) continue;
-            const LaneParts parts = both(partsOfBrick(probes[g], corner), occupied);
-            const unsigned found = packet.live[g] & nonZeroLanes(parts.low | parts.high);
-            packet.live[g] &= ~found;
-            liveCount += __builtin_popcount(packet.live[g]);
-            candidates_.add(found, probes[g].courses.tag, corner, spread(bricks.leaf, lane), parts);
+    VOXWALK_INLINE void arrange(Meeting& meeting, Probes& probes, const LaneBricks& bricks, int lane) noexcept {
+        const std::int32_t tag = laneOf(probes.courses.tag, lane);
+        const Vec3i offset{laneOf(bricks.corner[0], lane), laneOf(bricks.corner[1], lane),
+                           laneOf(bricks.corner[2], lane)};
+        const std::uint64_t rays = joined(probes.searching[0], probes.searching[1], lane);
+        meeting.brick.face(bundle_, tag, offset, joined(bricks.parts.low, bricks.parts.high, lane));
+        meeting.found.first = tag & (largestBundle - 1);
+        meeting.found.rays = 0;
+        meeting.found.leaf = static_cast<std::uint32_t>(laneOf(bricks.leaf, lane));
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) meeting.found.corner[i] = opaque(pool_.master.corner[i] + offset[i]);
+        meeting.rays = rays;
+        meeting.inDoubt = 0;
+        meeting.probes = &probes;
+        meeting.wayOn = &bricks.wayOn;
+        meeting.lane = lane;
+
+        int count = taskCount_;
+        VOXWALK_UNROLL
+        for (int first = 0; first < largestPacket; first += width) {
+            const Task task{&meeting, first};
+            tasks_[count] = task;
+            count += int{task.lanesOf(rays) != 0};
         }
+        taskCount_ = count;
+    }
+
+    /// Short loops let the processor work on several vectors at once, and none branches on any one of them.
+    VOXWALK_NOINLINE void walk(const Task* tasks, int count) noexcept {
+        BrickWalk walks[walkCapacity];
+        for (int k = 0; k < count; ++k) {
+            const Task task = tasks[k];
+            Meeting& at = *task.meeting;
+            at.inDoubt |=
+                task.raysOf(walks[k].begin(bundle_, at.brick, at.found.first + task.offset, task.lanesOf(at.rays)));
+        }
+        unsigned walking = 0;
+        for (int k = 0; k < count; ++k) {
+            const Task task = tasks[k];
+            lookahead_.advance<width / 2>();
+            task.meeting->inDoubt |= task.raysOf(walks[k].approach(task.meeting->brick));
+            walking |= unsigned{!walks[k].isOver()} << k;
+        }
+        unsigned fruitful = 0;
+        while (walking != 0) {
+            for (const int k : SetBits(walking)) {
+                const Task task = tasks[k];
+                const Arrivals arrivals = walks[k].step(task.meeting->brick);
+                store(task.meeting->found.entry + task.offset, walks[k].entries());
+                task.meeting->found.rays |= task.raysOf(arrivals.hit);
+                task.meeting->inDoubt |= task.raysOf(arrivals.inDoubt);
+                walking ^= unsigned{walks[k].isOver()} << k;
+                fruitful |= unsigned{arrivals.hit != 0} << k;
+            }
+        }
+        if (bundle_.hits == nullptr) return;
+        for (const int k : SetBits(fruitful)) write(tasks[k], walks[k]);
+    }
+
+    VOXWALK_INLINE void write(const Task task, const BrickWalk& walk) const noexcept {
+        const BrickFindings& found = task.meeting->found;
+        HitRecord spare[width];
+        HitRecord* const hits = bundle_.hits + found.first + task.offset;
+        const unsigned lanes = task.lanesOf(found.rays);
+        writeHits(walk.entriesAt(task.meeting->brick, found.corner), pool_.link[found.leaf],
+                  [&](int lane) { return (hasBit(lanes, lane) ? hits : spare) + lane; });
+    }
+
+    VOXWALK_INLINE void close(Meeting& meeting) {
+        Probes& probes = *meeting.probes;
+        const int lane = meeting.lane;
+        const int brickCount = laneOf(probes.brickCount, lane) + 1;
+        std::uint64_t searching = meeting.rays & ~(meeting.found.rays | meeting.inDoubt);
         // A shaft that has frayed costs more than its last rays would alone.
-        if (++packet.brickCount <= patience + liveCount) [[likely]] {
-            return liveCount != 0;
+        if (brickCount > patience + countBits(searching)) [[unlikely]] {
+            meeting.inDoubt |= searching;
+            searching = 0;
         }
-        for (int g = 0; g < groupCount; ++g) {
-            if (packet.live[g] != 0) scattered_.add(packet.live[g], probes[g]);
+        if (meeting.inDoubt != 0) [[unlikely]] {
+            sendAlone(meeting.found.first, meeting.inDoubt);
         }
-        return false;
+        setLane(probes.brickCount, lane, brickCount);
+        setLane(probes.searching[0], lane, static_cast<std::int32_t>(searching));
+        setLane(probes.searching[1], lane, static_cast<std::int32_t>(searching >> 32));
+        setLane(*meeting.wayOn, lane, laneOf(*meeting.wayOn, lane) & -std::int32_t{searching != 0});
     }
 
-    VOXWALK_INLINE static Ints spread(const Ints& values, int lane) noexcept {
-        return splat<Ints>(laneOf(values, lane));
+    VOXWALK_NOINLINE void sendAlone(int first, std::uint64_t rays) {
+        for (; rays != 0; rays >>= width, first += width) {
+            if (const auto lanes = static_cast<unsigned>(rays & allLanes); lanes != 0) alone_.send(first, lanes);
+        }
     }
 
-    /// The parts that each ray may cross, of a brick that it may be far from.
-    VOXWALK_INLINE static LaneParts partsOfBrick(const RayProbes& probes, const Ints (&corner)[3]) noexcept {
-        const Floats centre[3] = {toFloats(corner[0]) + 2, toFloats(corner[1]) + 2, toFloats(corner[2]) + 2};
-        const LaneLines& lines = probes.lines;
-        Floats ofPartZero[projectionCount];
-        Ints misses{};  // in the sign bit
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            const Floats offset = lines.offsetAt(centre, p);
-            misses |= Ints(splat<Floats>(2.0F * window)) - magnitudeBits(offset);  // its parts would wrap around
-            ofPartZero[p] = offset + (lines.weightB[p] - lines.weightA[p]) * 1.5F;
-        }
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const Words range = probes.courses.cells[i];
-            misses |= (corner[i] + 3 - Ints(range & 0xffff)) | (Ints(range >> 16) - corner[i]);
-        }
-        const Ints passes = ~signMasks(misses);
-        return both(both(partsCrossedByRays(lines, ofPartZero), partsInBounds(probes.courses, corner, Words{})),
-                    {passes, passes});
-    }
-
-    Ints tags_[laneCount / width];  // of the last shaft in each lane to reach a brick
-    Packet packets_[laneCount];
+    Meeting meetings_[meetingCapacity];
+    Task tasks_[meetingCapacity * largestPacket / width];
+    int meetingCount_ = 0;
+    int taskCount_ = 0;
+    const PoolView& pool_;
     const Bundle& bundle_;
-    Candidates& candidates_;
     Lookahead& lookahead_;
-    Wave<ScatteredRays>& scattered_;
+    LoneRays& alone_;
 };
 
 // ==== query/kernels/trace_bundle.inl ====
@@ -12569,22 +13985,20 @@ private:
 class BundleTracer {
 public:
     VOXWALK_INLINE BundleTracer(const PoolView& pool, const Bundle& bundle) noexcept
-        : bundle_(bundle),
-          candidates_(pool, bundle),
+        : pool_(pool),
+          bundle_(bundle),
           lookahead_(bundle),
-          scatteredRays_(candidates_, lookahead_),
-          rayWave_(pool, scatteredRays_),
-          packets_(bundle, candidates_, lookahead_, rayWave_),
+          alone_(pool, bundle, lookahead_),
+          packets_(pool, bundle, lookahead_, alone_),
           shaftWave_(pool, packets_) {}
 
     VOXWALK_INLINE void run() {
         int first = 0;
-        while (first + packetSize <= bundle_.count) first = sendRow(first);
+        while (first + runLength <= bundle_.count) first = sendRow(first);
         bundle_.clear(bundle_.reader, first, bundle_.count);
-        sendAlone(first, bundle_.count);
+        alone_.sendAll(first, bundle_.count);
         shaftWave_.finish();
-        rayWave_.finish();
-        candidates_.report();
+        alone_.finish();
     }
 
 private:
@@ -12595,39 +14009,21 @@ private:
         bundle_.clear(bundle_.reader, first, end);
         lookahead_.pass(end);
         AimedShafts shafts;
-        if (row.tight() != 0) aimShafts(bundle_, row, shafts);
+        if (row.tight() != 0) aimShafts(pool_, bundle_, row, shafts);
         if (shafts.live != 0) shaftWave_.add(shafts.live, shafts.probes);
         if (shafts.narrow == allLanes) return end;
         for (const int lane : SetBits(shafts.narrow)) {
-            if (first < row.start(lane)) sendAlone(first, row.start(lane));
+            if (first < row.start(lane)) alone_.sendAll(first, row.start(lane));
             first = row.start(lane + 1);
         }
-        sendAlone(first, end);
+        alone_.sendAll(first, end);
         return end;
     }
 
-    VOXWALK_NOINLINE void sendAlone(int first, int end) {
-        for (; first < end; first += width) {
-            RayProbes probes;
-            const Fitness fitness = first + width <= bundle_.count ? aim(bundle_, bundle_.rays + first, first, probes)
-                                                                   : aimLast(first, probes);
-            const unsigned lanes = firstLanes(end - first);
-            candidates_.giveUp(fitness.unfit & lanes, first);
-            if ((fitness.live & lanes) != 0) rayWave_.add(fitness.live & lanes, probes);
-        }
-    }
-
-    VOXWALK_NOINLINE Fitness aimLast(int first, RayProbes& probes) const noexcept {
-        Ray3f padded[width];
-        for (int lane = 0; lane < width; ++lane) padded[lane] = bundle_.rays[lesser(first + lane, bundle_.count - 1)];
-        return aim(bundle_, padded, first, probes);
-    }
-
+    const PoolView& pool_;
     const Bundle& bundle_;
-    Candidates candidates_;
     Lookahead lookahead_;
-    ScatteredRays scatteredRays_;
-    Wave<ScatteredRays> rayWave_;
+    LoneRays alone_;
     Packets packets_;
     Wave<Packets> shaftWave_;
 };
@@ -13007,10 +14403,149 @@ VOXWALK_HOST_DEVICE void forEachRun(const Vol& volume, const L& line, Rules rule
 #include <ranges>
 
 // ==== query/batch.hpp ====
-// A batch of lines: hands them to the vector kernels in bundles, and turns what those find into hits.
+// A batch of lines: hands them to the vector kernels in bundles.
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
+
+// ==== query/answers.hpp ====
+// Turns what the vector kernels find into the answers of a batch.
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Lines and their answers. `Answer` is a Hit, or a flag where `Wanted` is Detail::cell.
+///
+/// The static functions are those of a Bundle. `IsWritten` says whether that has `hits`. Each works on a copy of its
+/// reader, which writing the answers cannot change.
+template <Detail Wanted, class V, Line3 L, class Filter, class Answer>
+struct Answers {
+    VolumeView<V> volume;
+    const L* lines;
+    Answer* answers;
+    Rules rules;
+    Filter& filter;
+
+    static void clear(const void* reader, int first, int end) noexcept {
+        Answer* const answers = from(reader).answers;
+        for (int i = first; i < end; ++i) answers[i] = Answer{};
+    }
+
+    template <bool IsWritten>
+    static void read(const void* reader, const Findings& found) {
+        constexpr std::int32_t firstDoubt = Wanted == Detail::cell ? Findings::inDoubt : Findings::crossed;
+        const Answers copy = from(reader);
+        for (int f = 0, count = found.count; f < count; ++f) {
+            const int axis = found.verdict[f];
+            if (axis >= firstDoubt) [[unlikely]] {
+                from(reader).settle(found, f);
+                continue;
+            }
+            const Vec3i cell{found.cell[0][f], found.cell[1][f], found.cell[2][f]};
+            const V voxel = voxelAt(copy.volume, found.leaf[f], cell);
+            if (!copy.accepts(cell, voxel)) {
+                from(reader).traceOn(found.ray[f], cell.x, cell.y, cell.z);
+            } else {
+                copy.template write<IsWritten>(found.ray[f], cell, voxel, axis, [&] { return found.cell[axis][f]; });
+            }
+        }
+    }
+
+    template <bool IsWritten>
+    static void readBrick(const void* reader, const BrickFindings& found) {
+        const Answers copy = from(reader);
+        const PoolCell leaf = copy.volume.pool[found.leaf];
+        const auto readAs = [&, first = found.first](Form form) VOXWALK_INLINE_LAMBDA {
+            for (const int k : SetBits(found.rays)) {
+                const int part = found.entry[k] & (partCount - 1);
+                const int axis = found.entry[k] >> 6;
+                const auto indexOn = [&](int i) { return found.corner[i] + (part >> 2 * i & 3); };
+                const Vec3i cell = Vec3i::from(indexOn);
+                const V voxel = voxelOf<V>(copy.volume.records, {0, leaf.link, form}, part);
+                if (!copy.accepts(cell, voxel)) {
+                    from(reader).traceOn(first + k, cell.x, cell.y, cell.z);
+                } else {
+                    copy.template write<IsWritten>(first + k, cell, voxel, axis, [&] { return indexOn(axis); });
+                }
+            }
+        };
+        if constexpr (IsWritten && std::same_as<Filter, AcceptAll>) {
+            // Only the voxels are left to write, so the loop is worth a copy for the commonest form that has several.
+            if (hasOneVoxel(leaf.form)) return;
+            if (leaf.form == Form::palette4) return readAs(Form::palette4);
+        }
+        readAs(leaf.form);
+    }
+
+    VOXWALK_NOINLINE void traceSingly(std::size_t i, const Vec3i* after = nullptr) const {
+        answer(i, firstHit<Wanted>(volume, lines[i], rules, filter, after));
+    }
+
+private:
+    static const Answers& from(const void* reader) noexcept { return *static_cast<const Answers*>(reader); }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool accepts(const Vec3i& cell, const V& voxel) const {
+        if constexpr (readsVisits<Filter, V>) {
+            return true;  // such filters never get as far as the kernels
+        } else {
+            return filter(cell, voxel);
+        }
+    }
+
+    /// Line `i` enters `cell` along `axis`, after its start. So neither of its numbers on that axis is denormal.
+    /// `indexOnAxis()` reads that component of the cell with no branch.
+    template <bool IsWritten, class IndexOnAxis>
+    VOXWALK_ALWAYS_INLINE void write(int i, const Vec3i& cell, const V& voxel, int axis,
+                                     IndexOnAxis indexOnAxis) const noexcept {
+        Answer& hit = answers[i];
+        if constexpr (Wanted == Detail::cell) {
+            hit = true;
+        } else {
+            if constexpr (!IsWritten) {
+                const Passage entry(lines[i], axis, indexOnAxis());
+                // g++ would copy the cell through the stack, in pieces that cannot be forwarded.
+                hit.cell.x = opaque(cell.x);
+                hit.cell.y = opaque(cell.y);
+                hit.cell.z = opaque(cell.z);
+                storeAt(reinterpret_cast<Word*>(&hit.normal), axis, entry.facing());
+                hit.t = entry.enters();
+            }
+            hit.voxel = voxel;
+        }
+    }
+
+    /// Goes on after a cell that the filter has rejected. A Vec3i would have to be stored for every cell.
+    VOXWALK_NOINLINE void traceOn(int i, std::int32_t x, std::int32_t y, std::int32_t z) const {
+        const Vec3i rejected{x, y, z};
+        traceSingly(static_cast<std::size_t>(i), &rejected);
+    }
+
+    VOXWALK_NOINLINE void settle(const Findings& found, int f) const {
+        const auto i = static_cast<std::size_t>(found.ray[f]);
+        // The cells of a supercover tie have an order that the kernels do not know.
+        if (found.verdict[f] == Findings::unfit || rules.ties == Ties::supercover) return traceSingly(i);
+        const Vec3i cell{found.cell[0][f], found.cell[1][f], found.cell[2][f]};
+        const FoundVisit<L> exact = findVisit(lines[i], rules, cell);
+        if (!exact.exists) return traceSingly(i);
+        const V voxel = voxelAt(volume, found.leaf[f], cell);
+        if (!accepts(cell, voxel)) return traceSingly(i, &cell);
+        answer(i, {cell, exact.visit.normal, exact.visit.tEnter, voxel});
+    }
+
+    void answer(std::size_t i, const Hit<ScalarOf<L>, V>& hit) const noexcept {
+        if constexpr (Wanted == Detail::cell) {
+            answers[i] = static_cast<bool>(hit);
+        } else {
+            answers[i] = hit;
+        }
+    }
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
 
 // ==== query/stand_in.hpp ====
 // Any line as a float ray from t = 0 in the master cell's frame, as Bundle asks.
@@ -13089,46 +14624,45 @@ public:
     static void trace(const VolumeView<V>& volume, const L* lines, Answer* answers, std::size_t count, Rules rules,
                       Filter& filter) {
         const BundleKernel kernel = suitsBundles(volume) ? bundleKernel() : nullptr;
-        Batch batch(volume, lines, answers, rules, filter);
+        Rest rest{volume, lines, answers, rules, filter};
         while (kernel != nullptr && count >= smallestBundle) {
-            const std::size_t done = batch.traceBundle(kernel, count);
-            batch.lines_ += done;
-            batch.answers_ += done;
+            const std::size_t done = traceBundle(kernel, rest, count);
+            rest.lines += done;
+            rest.answers += done;
             count -= done;
         }
-        for (std::size_t i = 0; i < count; ++i) batch.traceSingly(i, nullptr);
+        for (std::size_t i = 0; i < count; ++i) rest.traceSingly(i);
     }
 
 private:
-    using T = ScalarOf<L>;
+    using Rest = Answers<Wanted, V, L, Filter, Answer>;
 
     /// Fewer rays would leave most lanes idle.
     static constexpr std::size_t smallestBundle = 16;
-
-    Batch(const VolumeView<V>& volume, const L* lines, Answer* answers, Rules rules, Filter& filter) noexcept
-        : volume_(volume), lines_(lines), answers_(answers), rules_(rules), filter_(filter) {}
 
     static bool suitsBundles(const VolumeView<V>& volume) noexcept {
         return !readsVisits<Filter, V> && !volume.pool.empty() && volume.pool.master.level <= deepestBundleLevel;
     }
 
     /// Traces some of the next `count` lines, and returns how many.
-    std::size_t traceBundle(BundleKernel kernel, std::size_t count) {
-        const Vec3i corner = volume_.pool.master.corner;
+    static std::size_t traceBundle(BundleKernel kernel, const Rest& rest, std::size_t count) {
         if constexpr (std::same_as<L, Ray3f>) {
+            const Vec3i corner = rest.volume.pool.master.corner;
             count = lesser<std::size_t>(count, largestBundle);
             // Rays that start late are right either way, so a sample will do.
             std::uint32_t starts = 0;
-            for (std::size_t k = 0; k < 8; ++k) starts |= magnitudeBits(lines_[k * count / 8].tMin);
+            for (std::size_t k = 0; k < 8; ++k) starts |= magnitudeBits(rest.lines[k * count / 8].tMin);
             constexpr std::int32_t exactInFloat = 1 << 23;
             if (starts == 0 && Box3i{Vec3i::all(-exactInFloat), Vec3i::all(exactInFloat)}.contains(corner)) {
-                return run(kernel, lines_, count, corner.as<float>());
+                constexpr bool areRecords = Wanted != Detail::cell && fitsInLink<V>;
+                static_assert(!areRecords || sizeof(Answer) == sizeof(HitRecord));
+                return run<areRecords>(kernel, rest, rest.lines, count, corner.as<float>());
             }
         }
-        return traceStandIns(kernel, count);
+        return traceStandIns(kernel, rest, count);
     }
 
-    VOXWALK_NOINLINE std::size_t traceStandIns(BundleKernel kernel, std::size_t count) {
+    VOXWALK_NOINLINE static std::size_t traceStandIns(BundleKernel kernel, const Rest& rest, std::size_t count) {
         constexpr std::size_t most = 768;
         union Unset {
             Unset() noexcept {}  // NOLINT(modernize-use-equals-default): each ray is written before it is read
@@ -13136,96 +14670,32 @@ private:
         } standIns;
         count = lesser(count, most);
         for (std::size_t i = 0; i < count; ++i) {
-            prefetch(lines_ + lesser(i + 64, count - 1));
-            makeStandIn(lines_[i], volume_.pool.master.corner, standIns.rays[i]);
+            prefetch(rest.lines + lesser(i + 64, count - 1));
+            makeStandIn(rest.lines[i], rest.volume.pool.master.corner, standIns.rays[i]);
         }
-        return run(kernel, standIns.rays, count, {});
+        return run<false>(kernel, rest, standIns.rays, count, {});
     }
 
-    std::size_t run(BundleKernel kernel, const Ray3f* rays, std::size_t count, const Vec3f& corner) {
-        kernel(volume_.pool,
-               {rays, static_cast<int>(count), corner, 4 * partEdge(volume_.pool.master.level), rules_.ties,
-                rules_.ends == Ends::open, Wanted != Detail::cell, answers_, sizeof(Answer), this, clear, read});
+    template <bool IsWritten>
+    static std::size_t run(BundleKernel kernel, const Rest& rest, const Ray3f* rays, std::size_t count,
+                           const Vec3f& corner) {
+        const PoolView& pool = rest.volume.pool;
+        kernel(pool, {.rays = rays,
+                      .count = static_cast<int>(count),
+                      .corner = corner,
+                      .bounds = Place{{}, pool.master.level}.boxOfParts(rangeOf(pool.occupancy[masterCell])),
+                      .ties = rest.rules.ties,
+                      .areEndsOpen = rest.rules.ends == Ends::open,
+                      .readsVoxels = Wanted != Detail::cell,
+                      .hits = IsWritten ? reinterpret_cast<HitRecord*>(rest.answers) : nullptr,
+                      .answers = rest.answers,
+                      .answerSize = sizeof(Answer),
+                      .reader = &rest,
+                      .clear = Rest::clear,
+                      .read = Rest::template read<IsWritten>,
+                      .readBrick = Rest::template readBrick<IsWritten>});
         return count;
     }
-
-    static void clear(void* self, int first, int end) noexcept {
-        Answer* const answers = static_cast<const Batch*>(self)->answers_;
-
-        for (int i = first; i < end; ++i) answers[i] = Answer{};
-    }
-
-    static void read(void* self, const Findings& found) {
-        const Batch batch = *static_cast<const Batch*>(self);  // a copy, which writing the answers cannot change
-        constexpr std::int32_t firstDoubt = Wanted == Detail::cell ? Findings::inDoubt : Findings::crossed;
-        for (int f = 0, count = found.count; f < count; ++f) {
-            const auto i = static_cast<std::size_t>(found.ray[f]);
-            const int verdict = found.verdict[f];
-            if (verdict >= firstDoubt) [[unlikely]] {
-                static_cast<const Batch*>(self)->settle(found, f);
-                continue;
-            }
-            const Vec3i cell{found.cell[0][f], found.cell[1][f], found.cell[2][f]};
-            const V voxel = voxelAt(batch.volume_, found.leaf[f], cell);
-            if (!batch.accepts(cell, voxel)) {
-                const Vec3i rejected = cell;
-                static_cast<const Batch*>(self)->traceSingly(i, &rejected);
-            } else if constexpr (Wanted == Detail::cell) {
-                batch.answers_[i] = true;
-            } else {
-                writeHit(batch.answers_[i], batch.lines_[i], verdict, cell, found.cell[verdict][f], voxel);
-            }
-        }
-    }
-
-    /// The line enters `cell` along `axis`, after its start. So neither number on that axis is denormal. `hit` has
-    /// been cleared.
-    VOXWALK_ALWAYS_INLINE static void writeHit(Hit<T, V>& hit, const L& line, int axis, const Vec3i& cell,
-                                               std::int32_t index, const V& voxel) noexcept {
-        const Passage entry(line, axis, index);
-        hit.cell = cell;
-        hit.t = entry.enters();
-        hit.voxel = voxel;
-        storeAt(reinterpret_cast<Word*>(&hit.normal), axis, entry.facing());
-    }
-
-    [[nodiscard]] bool accepts(const Vec3i& cell, const V& voxel) const {
-        if constexpr (readsVisits<Filter, V>) {
-            return true;
-        } else {
-            return filter_(cell, voxel);
-        }
-    }
-
-    VOXWALK_NOINLINE void settle(const Findings& found, int f) const {
-        const auto i = static_cast<std::size_t>(found.ray[f]);
-        // The cells of a supercover tie have an order that the kernels do not know.
-        if (found.verdict[f] == Findings::unfit || rules_.ties == Ties::supercover) return traceSingly(i, nullptr);
-        const Vec3i cell{found.cell[0][f], found.cell[1][f], found.cell[2][f]};
-        const FoundVisit<L> exact = findVisit(lines_[i], rules_, cell);
-        if (!exact.exists) return traceSingly(i, nullptr);
-        const V voxel = voxelAt(volume_, found.leaf[f], cell);
-        if (!accepts(cell, voxel)) return traceSingly(i, &cell);
-        answer(i, {cell, exact.visit.normal, exact.visit.tEnter, voxel});
-    }
-
-    VOXWALK_NOINLINE void traceSingly(std::size_t i, const Vec3i* after) const {
-        answer(i, firstHit<Wanted>(volume_, lines_[i], rules_, filter_, after));
-    }
-
-    void answer(std::size_t i, const Hit<T, V>& hit) const noexcept {
-        if constexpr (Wanted == Detail::cell) {
-            answers_[i] = static_cast<bool>(hit);
-        } else {
-            answers_[i] = hit;
-        }
-    }
-
-    VolumeView<V> volume_;
-    const L* lines_;
-    Answer* answers_;
-    Rules rules_;
-    Filter& filter_;
 };
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail

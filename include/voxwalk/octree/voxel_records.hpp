@@ -97,10 +97,9 @@ VOXWALK_INLINE V voxelOf(const Word* records, const PoolCell& leaf, int part) no
     if (hasOneVoxel(leaf.form)) return soleVoxel<V>(records, leaf.link);
     const Word* record = records + leaf.link;
     if (isPacked(leaf.form)) return loadAt<V>(record + 2, packedSlot(packedParts(record), part));
-    int slot = 0;
-    for (int plane = 0; plane < planeCount(leaf.form); ++plane) {
-        slot |= int{hasBit(loadAt<std::uint64_t>(record, plane), part)} << plane;
-    }
+    const auto bitOf = [&](int plane) { return int{hasBit(loadAt<std::uint64_t>(record, plane), part)}; };
+    int slot = bitOf(0) + 2 * bitOf(1);
+    if (leaf.form == Form::palette16) slot += 4 * bitOf(2) + 8 * bitOf(3);
     return loadAt<V>(slotsOf(record, leaf.form), slot);
 }
 

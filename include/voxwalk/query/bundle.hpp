@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "../geometry/box.hpp"
 #include "../geometry/line.hpp"
 #include "../octree/pool_view.hpp"
 #include "../walk/rules.hpp"
@@ -32,6 +33,26 @@ struct Findings {
     std::uint32_t leaf[capacity];
 };
 
+/// A set of a packet's rays has 64 bits.
+inline constexpr int largestPacket = 64;
+
+/// Neighbouring rays whose first occupied cells are in one brick, and are entered through a face that is not in doubt.
+struct BrickFindings {
+    int first;  ///< The ray that bit 0 of `rays` stands for.
+    std::uint64_t rays;
+    std::uint32_t leaf;
+    std::int32_t corner[3];
+    std::int32_t entry[largestPacket];  ///< For each of those rays, its part plus 64 times its entry axis.
+};
+
+/// The bytes of a Hit<float, V> whose voxel fits in a link.
+struct HitRecord {
+    std::int32_t cell[3];
+    std::int32_t normal[3];
+    float t;
+    std::uint32_t voxel;
+};
+
 /// Rays for the kernels. Rays with any tMin but zero come back unfit.
 ///
 /// One whose tMin is -0 may stand for a line from which it differs by two roundings in each number, so long as its
@@ -39,18 +60,23 @@ struct Findings {
 struct Bundle {
     const Ray3f* rays;
     int count;
-    Vec3f corner;       ///< The master cell's corner, in the rays' frame.
-    std::int32_t edge;  ///< The master cell's.
+    Vec3f corner;  ///< The master cell's corner, in the rays' frame.
+    Box3i bounds;  ///< Whole parts of the master cell that hold every occupied cell, from its corner.
     Ties ties;
     bool areEndsOpen;
     bool readsVoxels;
 
+    /// If set, the rays are the lines themselves, and the kernels write each one's Hit before they report it with an
+    /// entry axis. The voxel is right only in BrickFindings whose leaf has one voxel.
+    HitRecord* hits;
+
     const void* answers;  ///< Only to be prefetched.
     std::size_t answerSize;
 
-    void* reader;
-    void (*clear)(void* reader, int first, int end);  ///< Called for each ray before it can be found.
-    void (*read)(void* reader, const Findings&);
+    const void* reader;
+    void (*clear)(const void* reader, int first, int end);  ///< Called for each ray before it can be found.
+    void (*read)(const void* reader, const Findings&);
+    void (*readBrick)(const void* reader, const BrickFindings&);
 };
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail

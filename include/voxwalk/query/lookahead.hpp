@@ -37,7 +37,7 @@ public:
     }
 
 private:
-    static constexpr std::size_t distance = 512;
+    static constexpr std::size_t distance = 2048;
     static constexpr std::size_t raysPerLine = 64 / sizeof(Ray3f);
 
     std::uintptr_t rays_;

@@ -32,6 +32,12 @@ VOXWALK_ALWAYS_INLINE Floats higher(Floats a, Floats b) noexcept { return _mm256
 VOXWALK_ALWAYS_INLINE Ints roundToInts(Floats a) noexcept { return Ints(_mm256_cvtps_epi32(a)); }
 VOXWALK_ALWAYS_INLINE Floats floors(Floats a) noexcept { return _mm256_floor_ps(a); }
 
+VOXWALK_ALWAYS_INLINE Doubles widenLow(Floats a) noexcept { return _mm256_cvtps_pd(_mm256_castps256_ps128(a)); }
+VOXWALK_ALWAYS_INLINE Doubles widenHigh(Floats a) noexcept { return _mm256_cvtps_pd(_mm256_extractf128_ps(a, 1)); }
+VOXWALK_ALWAYS_INLINE Floats narrowed(Doubles low, Doubles high) noexcept {
+    return _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
+}
+
 VOXWALK_ALWAYS_INLINE Halves excess(Halves a, Halves b) noexcept {
     return Halves(_mm256_subs_epu16(__m256i(a), __m256i(b)));
 }
@@ -56,11 +62,17 @@ VOXWALK_ALWAYS_INLINE Floats loadQuads(Address address) noexcept {
     return _mm256_loadu2_m128(address(1), address(0));
 }
 
+template <class Address>
+VOXWALK_ALWAYS_INLINE void storeQuads(Address address, Floats quads) noexcept {
+    _mm256_storeu2_m128(address(1), address(0), quads);
+}
+
 VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept {
     return Ints(_mm256_broadcastsi128_si256(_mm_loadu_si128(static_cast<const __m128i*>(from))));
 }
 
-#include "tabled_orders.inl"
+#include "maskless.inl"
+#include "records.inl"
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::avx2
 VOXWALK_END_TARGET

@@ -36,6 +36,13 @@ VOXWALK_ALWAYS_INLINE Ints roundToInts(Floats a) noexcept { return Ints(_mm512_c
 
 VOXWALK_ALWAYS_INLINE Floats floors(Floats a) noexcept { return _mm512_floor_ps(a); }
 
+/// The first and the second half of the lanes, and back.
+VOXWALK_ALWAYS_INLINE Doubles widenLow(Floats a) noexcept { return _mm512_cvtps_pd(_mm512_castps512_ps256(a)); }
+VOXWALK_ALWAYS_INLINE Doubles widenHigh(Floats a) noexcept { return _mm512_cvtps_pd(_mm512_extractf32x8_ps(a, 1)); }
+VOXWALK_ALWAYS_INLINE Floats narrowed(Doubles low, Doubles high) noexcept {
+    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)), _mm512_cvtpd_ps(high), 1);
+}
+
 /// a - b, or 0 where that is negative.
 VOXWALK_ALWAYS_INLINE Halves excess(Halves a, Halves b) noexcept {
     return Halves(_mm512_subs_epu16(__m512i(a), __m512i(b)));
@@ -94,10 +101,21 @@ VOXWALK_ALWAYS_INLINE Floats loadQuads(Address address) noexcept {
     return _mm512_mask_broadcast_f32x4(quads, 0xf000, _mm_loadu_ps(address(3)));
 }
 
+/// The reverse.
+template <class Address>
+VOXWALK_ALWAYS_INLINE void storeQuads(Address address, Floats quads) noexcept {
+    _mm_storeu_ps(address(0), _mm512_castps512_ps128(quads));
+    _mm_storeu_ps(address(1), _mm512_extractf32x4_ps(quads, 1));
+    _mm_storeu_ps(address(2), _mm512_extractf32x4_ps(quads, 2));
+    _mm_storeu_ps(address(3), _mm512_extractf32x4_ps(quads, 3));
+}
+
 /// The same sixteen bytes in every quad.
 VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept {
     return Ints(_mm512_broadcast_i32x4(_mm_loadu_si128(static_cast<const __m128i*>(from))));
 }
+
+#include "records.inl"
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::avx512
 VOXWALK_END_TARGET

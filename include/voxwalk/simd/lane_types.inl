@@ -5,6 +5,7 @@
 using Ints = std::int32_t __attribute__((vector_size(4 * width)));
 using Words = std::uint32_t __attribute__((vector_size(4 * width)));
 using Floats = float __attribute__((vector_size(4 * width)));
+using Doubles = double __attribute__((vector_size(4 * width)));
 using Shorts = std::int16_t __attribute__((vector_size(4 * width)));
 using Halves = std::uint16_t __attribute__((vector_size(4 * width)));
 using Bytes = std::int8_t __attribute__((vector_size(4 * width)));
@@ -80,6 +81,10 @@ VOXWALK_ALWAYS_INLINE Floats inverseOfPower(Floats a) noexcept { return Floats((
 /// One lane of a vector that is in memory.
 VOXWALK_ALWAYS_INLINE std::int32_t laneOf(const Ints& a, int lane) noexcept {
     return load<std::int32_t>(reinterpret_cast<const std::int32_t*>(&a) + lane);
+}
+
+VOXWALK_ALWAYS_INLINE void setLane(Ints& a, int lane, std::int32_t value) noexcept {
+    store(reinterpret_cast<std::int32_t*>(&a) + lane, value);
 }
 
 template <int First, int... Lane>

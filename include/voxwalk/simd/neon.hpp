@@ -34,6 +34,14 @@ VOXWALK_ALWAYS_INLINE Floats higher(Floats a, Floats b) noexcept {
 VOXWALK_ALWAYS_INLINE Ints roundToInts(Floats a) noexcept { return Ints(vcvtnq_s32_f32(float32x4_t(a))); }
 VOXWALK_ALWAYS_INLINE Floats floors(Floats a) noexcept { return Floats(vrndmq_f32(float32x4_t(a))); }
 
+VOXWALK_ALWAYS_INLINE Doubles widenLow(Floats a) noexcept {
+    return Doubles(vcvt_f64_f32(vget_low_f32(float32x4_t(a))));
+}
+VOXWALK_ALWAYS_INLINE Doubles widenHigh(Floats a) noexcept { return Doubles(vcvt_high_f64_f32(float32x4_t(a))); }
+VOXWALK_ALWAYS_INLINE Floats narrowed(Doubles low, Doubles high) noexcept {
+    return Floats(vcvt_high_f32_f64(vcvt_f32_f64(float64x2_t(low)), float64x2_t(high)));
+}
+
 VOXWALK_ALWAYS_INLINE Halves excess(Halves a, Halves b) noexcept {
     return Halves(vqsubq_u16(uint16x8_t(a), uint16x8_t(b)));
 }
@@ -61,9 +69,15 @@ VOXWALK_ALWAYS_INLINE Floats loadQuads(Address address) noexcept {
     return load<Floats>(address(0));
 }
 
+template <class Address>
+VOXWALK_ALWAYS_INLINE void storeQuads(Address address, Floats quads) noexcept {
+    store(address(0), quads);
+}
+
 VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept { return load<Ints>(from); }
 
-#include "tabled_orders.inl"
+#include "maskless.inl"
+#include "records.inl"
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::neon
 #endif

@@ -78,16 +78,7 @@ public:
         if (found_.count == 0) return;
         // Short loops let the processor work on several vectors at once.
         for (int at = 0; at < found_.count; at += width) unpack(at);
-        for (int at = 0; at < found_.count; at += width) {
-            const RayFields given = loadFields([&](int lane) { return bundle_.rays + found_.ray[at + lane]; });
-            if (bundle_.readsVoxels) {
-                VOXWALK_UNROLL
-                for (int lane = 0; lane < width; ++lane) prefetch(pool_.form + found_.leaf[at + lane]);
-            }
-            const auto cellOn = [&](int i) { return load<Ints>(found_.cell[i] + at) - pool_.master.corner[i]; };
-            store(found_.verdict + at, judge(inMasterFrame(bundle_, given), {cellOn(0), cellOn(1), cellOn(2)},
-                                             load<Ints>(found_.verdict + at)));
-        }
+        for (int at = 0; at < found_.count; at += width) judgeFrom(at);
         bundle_.read(bundle_.reader, found_);
         found_.count = 0;
     }
@@ -108,6 +99,29 @@ private:
         store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x + (part & 3));
         store(found_.cell[1] + at, (xAndY >> 16) + corner.y + (part >> 2 & 3));
         store(found_.cell[2] + at, (tagAndZ >> 14 & 0x3ffc) + corner.z + (part >> 4));
+    }
+
+    VOXWALK_INLINE void judgeFrom(int at) noexcept {
+        const std::int32_t* const numbers = found_.ray + at;
+        const RayFields given = loadFields([&](int lane) { return bundle_.rays + numbers[lane]; });
+        if (bundle_.readsVoxels) {
+            VOXWALK_UNROLL
+            for (int lane = 0; lane < width; ++lane) prefetch(pool_.form + found_.leaf[at + lane]);
+        }
+        const LaneRays rays = inMasterFrame(bundle_, given);
+        LaneEntries entries;
+        Ints offset[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            entries.cell[i] = load<Ints>(found_.cell[i] + at);
+            entries.isBackward[i] = rays.isBackward[i];
+            entries.origin[i] = given.origin[i];
+            entries.speed[i] = higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
+            offset[i] = entries.cell[i] - pool_.master.corner[i];
+        }
+        entries.axis = judge(rays, offset, load<Ints>(found_.verdict + at));
+        store(found_.verdict + at, entries.axis);
+        if (HitRecord* const hits = bundle_.hits) writeHits(entries, 0, [&](int lane) { return hits + numbers[lane]; });
     }
 
     const PoolView& pool_;

@@ -11,52 +11,48 @@ struct RayFields {
 /// Loads the ray at `rayOf(lane)` into each lane.
 template <class RayOf>
 VOXWALK_INLINE RayFields loadFields(RayOf rayOf) noexcept {
-    static_assert(sizeof(Ray3f) == 8 * sizeof(float));
     Floats field[8];
-    VOXWALK_UNROLL
-    for (int half = 0; half < 8; half += 4) {
-        Floats row[4];
-        VOXWALK_UNROLL
-        for (int k = 0; k < 4; ++k) {
-            row[k] = loadQuads([&](int quad) { return reinterpret_cast<const float*>(rayOf(4 * quad + k)) + half; });
-        }
-        field[half + 0] = zipLow(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
-        field[half + 1] = zipHigh(zipLow(row[0], row[2]), zipLow(row[1], row[3]));
-        field[half + 2] = zipLow(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
-        field[half + 3] = zipHigh(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
-    }
+    loadRecords(field, rayOf);
     return {{field[0], field[1], field[2]}, {field[3], field[4], field[5]}, field[6], field[7]};
 }
 
 /// The bits of the float 2^exponent.
 constexpr std::int32_t bitsOfPower(int exponent) noexcept { return (127 + exponent) << 23; }
 
-/// Makes rays harmless if their numbers are too large, too small or not numbers, and returns their lanes. It tests
-/// bits, as arithmetic on such numbers might trap or flush.
+/// Replaces those rays with a harmless one, which goes nowhere.
+VOXWALK_INLINE void dropLanes(const Bundle& bundle, unsigned lanes, RayFields& ray) noexcept {
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        ray.origin[i] = Floats(selectLanes(lanes, Ints(splat<Floats>(bundle.corner[i])), Ints(ray.origin[i])));
+        ray.direction[i] = Floats(selectLanes(lanes, Ints{}, Ints(ray.direction[i])));
+    }
+    ray.tMax = Floats(selectLanes(lanes, Ints{}, Ints(ray.tMax)));
+}
+
+/// In the sign bit, whether a coordinate of the origin is so near zero that it might be flushed.
+VOXWALK_INLINE Ints hasTinyOrigin(const RayFields& ray) noexcept {
+    // Zero wraps around, and so does not count.
+    const auto below = [&](int i) { return Words(magnitudeBits(ray.origin[i]) - 1); };
+    const Words least = lower(lower(below(0), below(1)), below(2));
+    return Ints((least - bitsOfPower(-100)) & ~least);
+}
+
+/// Drops the rays whose numbers are too large, too small or not numbers, and returns their lanes. It tests bits, as
+/// arithmetic on such numbers might trap or flush.
 VOXWALK_INLINE unsigned dropExtremes(const Bundle& bundle, RayFields& ray) noexcept {
     Ints fastest{};
     Ints largest{};
-    auto belowLeast = splat<Words>(std::uint32_t{INT32_MAX});  // zero wraps around, and so does not count
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
         fastest = higher(fastest, magnitudeBits(ray.direction[i]));
         largest = higher(largest, magnitudeBits(ray.origin[i]));
-        belowLeast = lower(belowLeast, Words(magnitudeBits(ray.origin[i]) - 1));
     }
     const Ints tMax = higher(Ints(ray.tMax), Ints{});
-    unsigned lanes = laneBits((fastest - bitsOfPower(-30)) | (bitsOfPower(30) - fastest) | (bitsOfPower(24) - largest) |
-                              (Ints(belowLeast) - bitsOfPower(-100)) | -magnitudeBits(ray.tMin) |
-                              (tMax - bitsOfPower(-30)) | (bitsOfPower(128) - tMax));
-    const auto drop = [&] {
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            ray.origin[i] = Floats(selectLanes(lanes, Ints(splat<Floats>(bundle.corner[i])), Ints(ray.origin[i])));
-            ray.direction[i] = Floats(selectLanes(lanes, Ints{}, Ints(ray.direction[i])));
-        }
-        ray.tMax = Floats(selectLanes(lanes, Ints{}, Ints(ray.tMax)));
-    };
+    unsigned lanes =
+        laneBits((fastest - bitsOfPower(-30)) | (bitsOfPower(30) - fastest) | (bitsOfPower(24) - largest) |
+                 hasTinyOrigin(ray) | -magnitudeBits(ray.tMin) | (tMax - bitsOfPower(-30)) | (bitsOfPower(128) - tMax));
     if (lanes != 0) [[unlikely]] {
-        drop();
+        dropLanes(bundle, lanes, ray);
     }
     // The offsets of a ray that is too far away would overflow an integer, which may trap.
     Ints farthest{};
@@ -64,7 +60,7 @@ VOXWALK_INLINE unsigned dropExtremes(const Bundle& bundle, RayFields& ray) noexc
     for (int i = 0; i < 3; ++i) farthest = higher(farthest, magnitudeBits(settled(ray.origin[i]) - bundle.corner[i]));
     if (const unsigned distant = laneBits(bitsOfPower(15) - farthest); distant != 0) [[unlikely]] {
         lanes |= distant;
-        drop();
+        dropLanes(bundle, lanes, ray);
     }
     return lanes;
 }
@@ -108,7 +104,7 @@ VOXWALK_INLINE LaneRays inMasterFrame(const Bundle& bundle, const RayFields& giv
     return rays;
 }
 
-/// A box in the master cell that holds each ray's cells there. It may be empty.
+/// A box in the bundle's bounds that holds each ray's cells there. It may be empty.
 struct LaneReach {
     Ints low[3];
     Ints high[3];    ///< Included.
@@ -119,8 +115,7 @@ struct LaneReach {
     }
 };
 
-/// The master cell is `edge` wide.
-VOXWALK_INLINE LaneReach reachOf(const LaneRays& rays, std::int32_t edge) noexcept {
+VOXWALK_INLINE LaneReach reachOf(const LaneRays& rays, const Box3i& bounds) noexcept {
     LaneReach reach;
     Ints longest{};
     VOXWALK_UNROLL
@@ -129,10 +124,11 @@ VOXWALK_INLINE LaneReach reachOf(const LaneRays& rays, std::int32_t edge) noexce
         const Floats travel = rays.tMax * rays.direction[i];
         const Floats slack = 0x1p-21F * (rays.farthest + magnitudes(travel));
         const Floats end = rays.origin[i] + travel + negatedWhere(rays.isBackward[i], slack);
-        const Floats reached = lower(higher(end, splat<Floats>(-1.0F)), splat<Floats>(static_cast<float>(edge)));
+        const Floats reached = lower(higher(end, splat<Floats>(static_cast<float>(bounds.min[i] - 1))),
+                                     splat<Floats>(static_cast<float>(bounds.max[i])));
         const Ints lastCell = roundToInts(floors(reached));
-        reach.low[i] = higher(blend(rays.isBackward[i], lastCell, rays.firstCell[i]), Ints{});
-        reach.high[i] = lower(blend(rays.isBackward[i], rays.firstCell[i], lastCell), splat<Ints>(edge - 1));
+        reach.low[i] = higher(blend(rays.isBackward[i], lastCell, rays.firstCell[i]), splat<Ints>(bounds.min[i]));
+        reach.high[i] = lower(blend(rays.isBackward[i], rays.firstCell[i], lastCell), splat<Ints>(bounds.max[i] - 1));
         longest = higher(longest, magnitudeBits(reached - rays.origin[i]));
     }
     reach.longest = Floats(longest);

@@ -1,18 +1,76 @@
 // Cuts a bundle into packets of neighbouring rays.
 
-inline constexpr int packetSize = 16;
+/// A packet grows by runs of this many rays.
+inline constexpr int runLength = 16;
 
-/// How far apart the origins of a packet may be, in cells. A wider shaft loses to rays that travel alone.
-inline constexpr float packetBreadth = 8;
+/// The least and the greatest of each of the eight numbers of some rays.
+class RayExtremes {
+public:
+    using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
+    using Reals = float __attribute__((vector_size(sizeof(Ray3f))));
 
-/// Consecutive packets, one for each lane, with the least and the greatest of each number over their rays.
+    /// Above any difference between numbers, once they are made finite.
+    static constexpr float unlimited = 0x1p102F;
+
+    VOXWALK_INLINE explicit RayExtremes(const Ray3f& ray) noexcept
+        : least_(sortable(load<Numbers>(&ray))), greatest_(least_) {}
+
+    VOXWALK_INLINE static RayExtremes ofRun(const Ray3f* rays) noexcept {
+        RayExtremes extremes(rays[0]);
+        VOXWALK_UNROLL
+        for (int k = 1; k < runLength; ++k) extremes = extremes.with(RayExtremes(rays[k]));
+        return extremes;
+    }
+
+    [[nodiscard]] VOXWALK_INLINE RayExtremes with(RayExtremes other) const noexcept {
+        other.least_ = lower(least_, other.least_);
+        other.greatest_ = higher(greatest_, other.greatest_);
+        return other;
+    }
+
+    /// The bits of floats. A NaN comes outside the infinities.
+    [[nodiscard]] VOXWALK_INLINE Numbers least() const noexcept { return sortable(least_); }
+    [[nodiscard]] VOXWALK_INLINE Numbers greatest() const noexcept { return sortable(greatest_); }
+
+    [[nodiscard]] VOXWALK_INLINE Reals finiteLeast() const noexcept { return finite(least_); }
+
+    /// Whether no axis has rays that run forward and rays that run backward.
+    [[nodiscard]] VOXWALK_INLINE bool shareOctant() const noexcept {
+        return isNone(Numbers{0, 0, 0, -1, -1, -1, 0, 0} & (least_ < -1) & (greatest_ > 0));
+    }
+
+    [[nodiscard]] VOXWALK_INLINE bool differByAtMost(Reals limits) const noexcept {
+        return isNone(finite(greatest_) - finite(least_) > limits);
+    }
+
+private:
+    /// Turns a float's bits into an integer that sorts as the float does, and back.
+    VOXWALK_INLINE static Numbers sortable(Numbers bits) noexcept { return bits ^ (bits >> 31 & INT32_MAX); }
+
+    /// As floats whose differences cannot trap.
+    VOXWALK_INLINE static Reals finite(Numbers numbers) noexcept {
+        const auto most = splat<Numbers>(bitsOfPower(100));
+        return Reals(sortable(higher(lower(numbers, most), ~most)));
+    }
+
+    VOXWALK_INLINE static bool isNone(Numbers mask) noexcept {
+        using Flags = std::int8_t __attribute__((vector_size(8)));
+        return __builtin_bit_cast(std::uint64_t, __builtin_convertvector(mask, Flags)) == 0;
+    }
+
+    Numbers least_;
+    Numbers greatest_;
+};
+
+/// Consecutive packets, one for each lane.
 class PacketRow {
 public:
-    /// Starts at the ray `first`, and stops where a full packet no longer fits. Spare lanes get rays with no direction.
+    /// Starts at the ray `first`, and stops where a run no longer fits. Spare lanes get rays with no direction.
     VOXWALK_INLINE PacketRow(const Bundle& bundle, int first) noexcept {
-        for (; count_ < width && first + packetSize <= bundle.count; ++count_) {
+        const Reals growthLimits = growthLimitsNear(bundle, bundle.rays[first]);
+        for (; count_ < width && first + runLength <= bundle.count; ++count_) {
             starts_[count_] = first;
-            first += cut(bundle.rays + first);
+            first += cut(bundle.rays + first, lesser(bundle.count - first, largestPacket), growthLimits);
         }
         for (int lane = count_; lane <= width; ++lane) starts_[lane] = first;
         for (int lane = count_; lane < width; ++lane) least_[lane] = greatest_[lane] = Numbers{};
@@ -26,68 +84,63 @@ public:
     [[nodiscard]] VOXWALK_INLINE Ints starts() const noexcept { return load<Ints>(starts_); }
     [[nodiscard]] VOXWALK_INLINE Ints sizes() const noexcept { return load<Ints>(starts_ + 1) - starts(); }
 
+    /// Over each packet's rays, number by number.
     [[nodiscard]] VOXWALK_INLINE RayFields least() const noexcept { return fieldsOf(least_); }
     [[nodiscard]] VOXWALK_INLINE RayFields greatest() const noexcept { return fieldsOf(greatest_); }
 
 private:
-    using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
-    using Reals = float __attribute__((vector_size(sizeof(Ray3f))));
+    using Numbers = RayExtremes::Numbers;
+    using Reals = RayExtremes::Reals;
 
     /// Fewer rays do not repay a shaft.
     static constexpr int smallestPacket = 4;
 
-    /// The extremes of some rays, as integers that sort as the floats do. NaNs come outside the infinities.
-    struct Extremes {
-        Numbers least;
-        Numbers greatest;
+    /// How far apart the origins of a packet may be, in cells. A wider shaft loses to rays that travel alone.
+    static constexpr float widest = 8;
 
-        /// Turns a float's bits into such an integer, and back.
-        VOXWALK_INLINE static Numbers sortable(Numbers bits) noexcept { return bits ^ (bits >> 31 & INT32_MAX); }
+    /// A packet takes more runs while it stays this narrow. A wider one meets many bricks that most of its rays miss.
+    static constexpr float widestGrown = 3;
 
-        VOXWALK_INLINE static Extremes of(const Ray3f& ray) noexcept {
-            const Numbers numbers = sortable(load<Numbers>(&ray));
-            return {numbers, numbers};
+    VOXWALK_INLINE static Reals limitsOf(float origins, float directions) noexcept {
+        constexpr float any = RayExtremes::unlimited;
+        return Reals{origins, origins, origins, directions, directions, directions, any, any};
+    }
+
+    /// Guesses that the rays will end about as far away as the middle of the volume.
+    VOXWALK_INLINE static Reals growthLimitsNear(const Bundle& bundle, const Ray3f& ray) noexcept {
+        const Reals numbers = RayExtremes(ray).finiteLeast();
+        float distance = 128;
+        float speed = 0;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const float middle = bundle.corner[i] + static_cast<float>(bundle.bounds.min[i] + bundle.bounds.max[i]) / 2;
+            distance = greater(distance, __builtin_fabsf(numbers[i] - middle));
+            speed = greater(speed, __builtin_fabsf(numbers[3 + i]));
         }
-
-        [[nodiscard]] VOXWALK_INLINE Extremes with(const Ray3f& ray) const noexcept {
-            return {lower(least, of(ray).least), higher(greatest, of(ray).greatest)};
-        }
-
-        /// Whether no axis has rays that run forward and rays that run backward.
-        [[nodiscard]] VOXWALK_INLINE bool shareOctant() const noexcept {
-            return isNone(Numbers{0, 0, 0, -1, -1, -1, 0, 0} & (least < -1) & (greatest > 0));
-        }
-
-        [[nodiscard]] VOXWALK_INLINE bool startTogether() const noexcept {
-            return isNone(Numbers{-1, -1, -1, 0, 0, 0, 0, 0} & (finite(greatest) - finite(least) > packetBreadth));
-        }
-
-        /// As floats whose differences cannot trap.
-        VOXWALK_INLINE static Reals finite(Numbers numbers) noexcept {
-            const auto most = splat<Numbers>(bitsOfPower(100));
-            return Reals(sortable(higher(lower(numbers, most), ~most)));
-        }
-
-        VOXWALK_INLINE static bool isNone(Numbers mask) noexcept {
-            using Flags = std::int8_t __attribute__((vector_size(8)));
-            return __builtin_bit_cast(std::uint64_t, __builtin_convertvector(mask, Flags)) == 0;
-        }
-    };
+        return limitsOf(widestGrown, widestGrown * speed / distance);
+    }
 
     /// Notes the next packet, and returns its size. One that straddles a jump, such as an outline, ends there.
-    VOXWALK_INLINE int cut(const Ray3f* rays) noexcept {
-        Extremes extremes = Extremes::of(rays[0]);
-        VOXWALK_UNROLL
-        for (int k = 1; k < packetSize; ++k) extremes = extremes.with(rays[k]);
-        int size = packetSize;
+    VOXWALK_INLINE int cut(const Ray3f* rays, int most, Reals growthLimits) noexcept {
+        const Reals limits = limitsOf(widest, RayExtremes::unlimited);
+        RayExtremes extremes = RayExtremes::ofRun(rays);
+        int size = runLength;
         const bool shareOctant = extremes.shareOctant();
-        if (shareOctant && !extremes.startTogether()) [[unlikely]] {
-            extremes = Extremes::of(rays[0]);
-            for (size = 1; extremes.with(rays[size]).startTogether(); ++size) extremes = extremes.with(rays[size]);
+        if (shareOctant && extremes.differByAtMost(limits)) {
+            for (; size + runLength <= most; size += runLength) {
+                const RayExtremes grown = extremes.with(RayExtremes::ofRun(rays + size));
+                if (!grown.shareOctant() || !grown.differByAtMost(growthLimits)) break;
+                extremes = grown;
+            }
+        } else if (shareOctant) {
+            extremes = RayExtremes(rays[0]);
+            for (size = 1; extremes.with(RayExtremes(rays[size])).differByAtMost(limits); ++size) {
+                extremes = extremes.with(RayExtremes(rays[size]));
+            }
         }
         tight_ |= unsigned{shareOctant && size >= smallestPacket} << count_;
-        least_[count_] = Extremes::sortable(extremes.least);
-        greatest_[count_] = Extremes::sortable(extremes.greatest);
+        least_[count_] = extremes.least();
+        greatest_[count_] = extremes.greatest();
         return size;
     }
 

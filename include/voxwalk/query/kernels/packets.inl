@@ -1,4 +1,4 @@
-// Neighbouring rays: one shaft descends for each packet of them, and only the bricks that it meets are tested ray by
+// Neighbouring rays: one shaft descends for each packet of them, and only the bricks that it meets are walked ray by
 // ray.
 
 class Packets {
@@ -7,110 +7,171 @@ public:
     static constexpr int laneCount = 32;
     static constexpr int queueLength = 48;
 
-    VOXWALK_INLINE Packets(const Bundle& bundle, Candidates& candidates, Lookahead& lookahead,
-                           Wave<ScatteredRays>& scattered) noexcept
-        : bundle_(bundle), candidates_(candidates), lookahead_(lookahead), scattered_(scattered) {
-        for (Ints& tags : tags_) tags = splat<Ints>(-1);
-    }
+    VOXWALK_INLINE Packets(const PoolView& pool, const Bundle& bundle, Lookahead& lookahead, LoneRays& alone) noexcept
+        : pool_(pool), bundle_(bundle), lookahead_(lookahead), alone_(alone) {}
 
     VOXWALK_INLINE static LaneParts crossed(const Probes& probes, const Floats (&centre)[3], Floats edge) noexcept {
         return partsCrossedByShafts(probes, centre, edge);
     }
 
-    VOXWALK_INLINE unsigned meet(unsigned lanes, const LaneBricks& bricks) {
+    VOXWALK_INLINE void meet(unsigned lanes, Probes& probes, const LaneBricks& bricks) {
         lookahead_.advance<width>();
-        Packet* const packets = packets_ + bricks.firstLane;
-        Ints& tags = tags_[bricks.firstLane / width];
+        for (const int lane : SetBits(lanes)) {
+            if (meetingCount_ == meetingCapacity) endMeetings();
+            arrange(meetings_[meetingCount_++], probes, bricks, lane);
+        }
+    }
 
-        const unsigned fresh = lanes & nonZeroLanes(tags ^ bricks.tag);
-        tags = selectLanes(fresh, bricks.tag, tags);
-        for (const int lane : SetBits(fresh)) begin(packets[lane], laneOf(tags, lane));
-
-        unsigned stopped = 0;
-        for (const int lane : SetBits(lanes)) stopped |= unsigned{!search(packets[lane], bricks, lane)} << lane;
-        return stopped;
+    /// Walks the rays through the bricks met, and stops the shafts that have none left.
+    VOXWALK_NOINLINE void endMeetings() {
+        for (int done = 0; done < taskCount_; done += walkCapacity) {
+            walk(tasks_ + done, lesser(taskCount_ - done, walkCapacity));
+        }
+        unsigned fruitful = 0;
+        for (int m = 0; m < meetingCount_; ++m) {
+            close(meetings_[m]);
+            fruitful |= unsigned{meetings_[m].found.rays != 0} << m;
+        }
+        for (const int m : SetBits(fruitful)) bundle_.readBrick(bundle_.reader, meetings_[m].found);
+        meetingCount_ = 0;
+        taskCount_ = 0;
     }
 
 private:
-    static constexpr int groupCount = packetSize / width;
+    static constexpr int meetingCapacity = 16;
+    static constexpr int walkCapacity = 16;
 
     /// A shaft may meet this many bricks, and one more for each ray that has yet to find a cell.
     static constexpr int patience = 12;
 
-    /// The rays of the shaft in one lane. They are loaded at its first brick, which many shafts never reach.
-    struct Packet {
-        RayProbes probes[groupCount];
-        unsigned live[groupCount];  ///< The rays that have yet to find a cell.
-        int brickCount;
+    /// A shaft at a brick.
+    struct Meeting {
+        MirroredBrick brick;
+        BrickFindings found;
+        std::uint64_t rays;  ///< Those that had yet to find a cell.
+        std::uint64_t inDoubt;
+        Probes* probes;
+        Ints* wayOn;
+        int lane;
     };
 
-    VOXWALK_INLINE void begin(Packet& packet, std::int32_t tag) {
-        const int size = tag >> ShaftProbes::sizeShift & (2 * packetSize - 1);
-        packet.brickCount = 0;
-        for (int g = 0; g < groupCount; ++g) {
-            const int first = (tag & (largestBundle - 1)) + g * width;
-            const Fitness fitness = aim(bundle_, bundle_.rays + first, first, packet.probes[g]);
-            packet.live[g] = fitness.live & firstLanes(size - g * width);
-            candidates_.giveUp(fitness.unfit & firstLanes(size - g * width), first);
+    /// A vector's worth of the rays of a meeting.
+    struct Task {
+        Meeting* meeting;
+        int offset;  ///< In the packet.
+
+        [[nodiscard]] VOXWALK_INLINE unsigned lanesOf(std::uint64_t rays) const noexcept {
+            return static_cast<unsigned>(rays >> offset & allLanes);
         }
+        [[nodiscard]] VOXWALK_INLINE std::uint64_t raysOf(unsigned lanes) const noexcept {
+            return std::uint64_t{lanes} << offset;
+        }
+    };
+
+    VOXWALK_INLINE static std::uint64_t joined(const Ints& low, const Ints& high, int lane) noexcept {
+        const auto half = [lane](const Ints& lanes) { return static_cast<std::uint32_t>(laneOf(lanes, lane)); };
+        return half(low) | std::uint64_t{half(high)} << 32;
     }
 
-    /// Returns whether the packet's shaft should go on.
-    VOXWALK_INLINE bool search(Packet& packet, const LaneBricks& bricks, int lane) {
-        lookahead_.advance<packetSize / 2>();
-        const RayProbes* const probes = packet.probes;
-        const Ints corner[3] = {spread(bricks.corner[0], lane), spread(bricks.corner[1], lane),
-                                spread(bricks.corner[2], lane)};
-        const LaneParts occupied{spread(bricks.parts.low, lane), spread(bricks.parts.high, lane)};
-        int liveCount = 0;
-        for (int g = 0; g < groupCount; ++g) {
-            if (groupCount > 1 && packet.live[g] == 0) continue;
-            const LaneParts parts = both(partsOfBrick(probes[g], corner), occupied);
-            const unsigned found = packet.live[g] & nonZeroLanes(parts.low | parts.high);
-            packet.live[g] &= ~found;
-            liveCount += __builtin_popcount(packet.live[g]);
-            candidates_.add(found, probes[g].courses.tag, corner, spread(bricks.leaf, lane), parts);
+    VOXWALK_INLINE void arrange(Meeting& meeting, Probes& probes, const LaneBricks& bricks, int lane) noexcept {
+        const std::int32_t tag = laneOf(probes.courses.tag, lane);
+        const Vec3i offset{laneOf(bricks.corner[0], lane), laneOf(bricks.corner[1], lane),
+                           laneOf(bricks.corner[2], lane)};
+        const std::uint64_t rays = joined(probes.searching[0], probes.searching[1], lane);
+        meeting.brick.face(bundle_, tag, offset, joined(bricks.parts.low, bricks.parts.high, lane));
+        meeting.found.first = tag & (largestBundle - 1);
+        meeting.found.rays = 0;
+        meeting.found.leaf = static_cast<std::uint32_t>(laneOf(bricks.leaf, lane));
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) meeting.found.corner[i] = opaque(pool_.master.corner[i] + offset[i]);
+        meeting.rays = rays;
+        meeting.inDoubt = 0;
+        meeting.probes = &probes;
+        meeting.wayOn = &bricks.wayOn;
+        meeting.lane = lane;
+
+        int count = taskCount_;
+        VOXWALK_UNROLL
+        for (int first = 0; first < largestPacket; first += width) {
+            const Task task{&meeting, first};
+            tasks_[count] = task;
+            count += int{task.lanesOf(rays) != 0};
         }
+        taskCount_ = count;
+    }
+
+    /// Short loops let the processor work on several vectors at once, and none branches on any one of them.
+    VOXWALK_NOINLINE void walk(const Task* tasks, int count) noexcept {
+        BrickWalk walks[walkCapacity];
+        for (int k = 0; k < count; ++k) {
+            const Task task = tasks[k];
+            Meeting& at = *task.meeting;
+            at.inDoubt |=
+                task.raysOf(walks[k].begin(bundle_, at.brick, at.found.first + task.offset, task.lanesOf(at.rays)));
+        }
+        unsigned walking = 0;
+        for (int k = 0; k < count; ++k) {
+            const Task task = tasks[k];
+            lookahead_.advance<width / 2>();
+            task.meeting->inDoubt |= task.raysOf(walks[k].approach(task.meeting->brick));
+            walking |= unsigned{!walks[k].isOver()} << k;
+        }
+        unsigned fruitful = 0;
+        while (walking != 0) {
+            for (const int k : SetBits(walking)) {
+                const Task task = tasks[k];
+                const Arrivals arrivals = walks[k].step(task.meeting->brick);
+                store(task.meeting->found.entry + task.offset, walks[k].entries());
+                task.meeting->found.rays |= task.raysOf(arrivals.hit);
+                task.meeting->inDoubt |= task.raysOf(arrivals.inDoubt);
+                walking ^= unsigned{walks[k].isOver()} << k;
+                fruitful |= unsigned{arrivals.hit != 0} << k;
+            }
+        }
+        if (bundle_.hits == nullptr) return;
+        for (const int k : SetBits(fruitful)) write(tasks[k], walks[k]);
+    }
+
+    VOXWALK_INLINE void write(const Task task, const BrickWalk& walk) const noexcept {
+        const BrickFindings& found = task.meeting->found;
+        HitRecord spare[width];
+        HitRecord* const hits = bundle_.hits + found.first + task.offset;
+        const unsigned lanes = task.lanesOf(found.rays);
+        writeHits(walk.entriesAt(task.meeting->brick, found.corner), pool_.link[found.leaf],
+                  [&](int lane) { return (hasBit(lanes, lane) ? hits : spare) + lane; });
+    }
+
+    VOXWALK_INLINE void close(Meeting& meeting) {
+        Probes& probes = *meeting.probes;
+        const int lane = meeting.lane;
+        const int brickCount = laneOf(probes.brickCount, lane) + 1;
+        std::uint64_t searching = meeting.rays & ~(meeting.found.rays | meeting.inDoubt);
         // A shaft that has frayed costs more than its last rays would alone.
-        if (++packet.brickCount <= patience + liveCount) [[likely]] {
-            return liveCount != 0;
+        if (brickCount > patience + countBits(searching)) [[unlikely]] {
+            meeting.inDoubt |= searching;
+            searching = 0;
         }
-        for (int g = 0; g < groupCount; ++g) {
-            if (packet.live[g] != 0) scattered_.add(packet.live[g], probes[g]);
+        if (meeting.inDoubt != 0) [[unlikely]] {
+            sendAlone(meeting.found.first, meeting.inDoubt);
         }
-        return false;
+        setLane(probes.brickCount, lane, brickCount);
+        setLane(probes.searching[0], lane, static_cast<std::int32_t>(searching));
+        setLane(probes.searching[1], lane, static_cast<std::int32_t>(searching >> 32));
+        setLane(*meeting.wayOn, lane, laneOf(*meeting.wayOn, lane) & -std::int32_t{searching != 0});
     }
 
-    VOXWALK_INLINE static Ints spread(const Ints& values, int lane) noexcept {
-        return splat<Ints>(laneOf(values, lane));
+    VOXWALK_NOINLINE void sendAlone(int first, std::uint64_t rays) {
+        for (; rays != 0; rays >>= width, first += width) {
+            if (const auto lanes = static_cast<unsigned>(rays & allLanes); lanes != 0) alone_.send(first, lanes);
+        }
     }
 
-    /// The parts that each ray may cross, of a brick that it may be far from.
-    VOXWALK_INLINE static LaneParts partsOfBrick(const RayProbes& probes, const Ints (&corner)[3]) noexcept {
-        const Floats centre[3] = {toFloats(corner[0]) + 2, toFloats(corner[1]) + 2, toFloats(corner[2]) + 2};
-        const LaneLines& lines = probes.lines;
-        Floats ofPartZero[projectionCount];
-        Ints misses{};  // in the sign bit
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            const Floats offset = lines.offsetAt(centre, p);
-            misses |= Ints(splat<Floats>(2.0F * window)) - magnitudeBits(offset);  // its parts would wrap around
-            ofPartZero[p] = offset + (lines.weightB[p] - lines.weightA[p]) * 1.5F;
-        }
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const Words range = probes.courses.cells[i];
-            misses |= (corner[i] + 3 - Ints(range & 0xffff)) | (Ints(range >> 16) - corner[i]);
-        }
-        const Ints passes = ~signMasks(misses);
-        return both(both(partsCrossedByRays(lines, ofPartZero), partsInBounds(probes.courses, corner, Words{})),
-                    {passes, passes});
-    }
-
-    Ints tags_[laneCount / width];  // of the last shaft in each lane to reach a brick
-    Packet packets_[laneCount];
+    Meeting meetings_[meetingCapacity];
+    Task tasks_[meetingCapacity * largestPacket / width];
+    int meetingCount_ = 0;
+    int taskCount_ = 0;
+    const PoolView& pool_;
     const Bundle& bundle_;
-    Candidates& candidates_;
     Lookahead& lookahead_;
-    Wave<ScatteredRays>& scattered_;
+    LoneRays& alone_;
 };

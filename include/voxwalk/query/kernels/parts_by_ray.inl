@@ -57,12 +57,12 @@ VOXWALK_INLINE LaneParts partsInWindows(const LaneLines& lines, const LaneWindow
     return {everyLayer & Ints(low[1] & low[2]), everyLayer & Ints(high[1] & high[2])};
 }
 
-/// The parts that each ray may cross, given the offsets of part 0.
-VOXWALK_INLINE LaneParts partsCrossedByRays(const LaneLines& lines, const Floats (&offset)[projectionCount]) noexcept {
+/// The parts that each ray may cross, given the centre and edge of part 0.
+VOXWALK_INLINE LaneParts partsCrossedByRays(const LaneLines& lines, const Floats (&centre)[3], Floats edge) noexcept {
     LaneWindows windows;
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) {
-        windows.start[p] = roundToInts(offset[p] + float{windowBias});
+        windows.start[p] = roundToInts(lines.offsetAt(centre, p) * inverseOfPower(edge) + float{windowBias});
         windows.end[p] = splat<Shorts>(windowEnd);
     }
     return partsInWindows(lines, windows);

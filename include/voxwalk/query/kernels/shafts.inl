@@ -8,13 +8,15 @@ struct ShaftProbes {
     /// A part is a sixteenth of the range of a 16-bit offset, which leaves room for a wide window.
     static constexpr float scale = 4096;
 
-    /// A shaft's number is that of its first ray, and its tag has the number of its rays here.
-    static constexpr int sizeShift = 16;
+    /// A shaft's number is that of its first ray. From here on, its tag says whether it is at rest on x, y and z.
+    static constexpr int restShift = 16;
 
     LaneLines lines;
     Floats radius[projectionCount];
     Floats growth[projectionCount];
     LaneCourses courses;
+    Ints searching[2];  ///< The rays that have yet to find a cell: the first 32, and the rest.
+    Ints brickCount;    ///< How many it has met.
 };
 
 /// The parts are within three of part 0, so cutting a window at four loses none, and nothing wraps into it.
@@ -43,13 +45,26 @@ VOXWALK_INLINE LaneParts partsCrossedByShafts(const ShaftProbes& probes, const F
     return partsInWindows(probes.lines, windows);
 }
 
+/// So many of the 32 bits, or none, or all.
+VOXWALK_INLINE Ints lowBits(Ints count) noexcept {
+    return Ints((splat<Words>(1U) << Words(higher(count, Ints{}) & 31)) - 1) | (count >= 32);
+}
+
+/// LaneCourses::onLattice for the packets whose least ray is on the lattice, as the others then often are.
+VOXWALK_INLINE Ints latticeHint(const Bundle& bundle, const RayFields& given, const LaneRays& least) noexcept {
+    const Ints hasLatticeOrigin = Lattice::holdsOrigins(given);
+    if (bundle.ties != Ties::faceConnected || laneBits(hasLatticeOrigin) == 0) return Ints{};
+    return hasLatticeOrigin & (Lattice::stepOf(least) > 0) & LaneCourses::onLattice;
+}
+
 struct AimedShafts {
     ShaftProbes probes;
     unsigned narrow = 0;  ///< The packets that have a shaft. The rays of the others must travel alone.
     unsigned live = 0;    ///< Those whose shaft may reach the master cell.
 };
 
-VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, const PacketRow& row, AimedShafts& aimed) noexcept {
+VOXWALK_NOINLINE inline void aimShafts(const PoolView& pool, const Bundle& bundle, const PacketRow& row,
+                                       AimedShafts& aimed) noexcept {
     // The least travel for each cell by which a ray parts from the middle line. A wider shaft loses to rays alone.
     constexpr float spread = 32;
 
@@ -60,19 +75,21 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, const PacketRow& ro
     least.tMax = greatest.tMax;
     const LaneRays low = inMasterFrame(bundle, least);
     const LaneRays high = inMasterFrame(bundle, greatest);
-    const LaneReach lowReach = reachOf(low, bundle.edge);
-    LaneReach reach = reachOf(high, bundle.edge);
+    const LaneReach lowReach = reachOf(low, bundle.bounds);
+    LaneReach reach = reachOf(high, bundle.bounds);
 
     // With u = 2^-24 and F the farthest origin, the origins are off by 3u F, their middle and extent by 2u F more, and
     // an offset by 5u F and 5u of the point, as for rays. The point is within the master cell's edge E, and a distance
     // within F + E. Directions are off by 4u of the fastest. We take 32u (F + E) for all of them.
-    const Floats slack = (higher(low.farthest, high.farthest) + static_cast<float>(bundle.edge)) * 0x1p-19F;
+    const auto edge = static_cast<float>(4 * partEdge(pool.master.level));
+    const Floats slack = (higher(low.farthest, high.farthest) + edge) * 0x1p-19F;
     Floats origin[3];
     Floats direction[3];
     Floats extent[3];
     Floats parting[3];
     Floats rearProgress{};
     Floats leastSpeed{};
+    Ints restBits{};
     Ints isUnsuited = low.coversBothSides | high.coversBothSides;
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
@@ -85,7 +102,11 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, const PacketRow& ro
         reach.low[i] = lower(reach.low[i], lowReach.low[i]);
         reach.high[i] = higher(reach.high[i], lowReach.high[i]);
         // An axis at rest has its own rules, so either all the rays move on it or none does.
-        isUnsuited |= (magnitudeBits(low.direction[i]) - 1) ^ (magnitudeBits(high.direction[i]) - 1);
+        const Ints isAtRest = signMasks(magnitudeBits(low.direction[i]) - 1);
+        isUnsuited |= isAtRest ^ (magnitudeBits(high.direction[i]) - 1);
+        // A ray between the two may lie in a plane.
+        if (bundle.ties == Ties::supercover) isUnsuited |= isAtRest & (low.firstCell[i] - high.firstCell[i]);
+        restBits |= isAtRest & 1 << (ShaftProbes::restShift + i);
     }
     const Ints isNarrow = higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed;
     aimed.narrow = row.tight() & ~unfit & laneBits(isNarrow & ~isUnsuited);
@@ -95,7 +116,10 @@ VOXWALK_NOINLINE inline void aimShafts(const Bundle& bundle, const PacketRow& ro
     // rearProgress + t leastSpeed.
     ShaftProbes& probes = aimed.probes;
     probes.lines = linesAlong(origin, direction, splat<Floats>(ShaftProbes::scale));
-    probes.courses = coursesOf(reach, tagOf(low, row.starts() | row.sizes() << ShaftProbes::sizeShift));
+    probes.courses = coursesOf(reach, tagOf(low, row.starts() | restBits | latticeHint(bundle, least, low)));
+    probes.searching[0] = lowBits(row.sizes());
+    probes.searching[1] = lowBits(row.sizes() - 32);
+    probes.brickCount = Ints{};
     const Floats timePerProgress = 1 / (isNarrow ? leastSpeed : splat<Floats>(0x1p100F));
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) {

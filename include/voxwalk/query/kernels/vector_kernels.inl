@@ -2,15 +2,17 @@
 
 // clang-format off
 #include "lane_rays.inl"
+#include "lane_hits.inl"
 #include "lattice.inl"
 #include "lane_probes.inl"
 #include "parts_by_ray.inl"
 #include "candidates.inl"
 #include "lane_queue.inl"
 #include "wave.inl"
-#include "scattered_rays.inl"
+#include "lone_rays.inl"
 #include "packet_cutter.inl"
 #include "shafts.inl"
+#include "brick_walk.inl"
 #include "packets.inl"
 #include "trace_bundle.inl"
 // clang-format on

@@ -2,11 +2,10 @@
 
 /// The bricks that a group of lanes has reached.
 struct LaneBricks {
-    int firstLane;  ///< Counted over all the groups of the wave.
-    const Ints& tag;
     const Ints (&corner)[3];
     const Ints& leaf;
     const LaneParts& parts;  ///< Those that are occupied and may be crossed.
+    Ints& wayOn;             ///< A traveller goes no further if its lane of this is made zero.
 };
 
 /// Takes travellers to the bricks in which they may cross an occupied cell, nearest first. `Travellers` has:
@@ -14,7 +13,8 @@ struct LaneBricks {
 ///     Probes                          a struct of vectors, whose `courses` are LaneCourses
 ///     laneCount, queueLength          how many travel at once, and how many may wait
 ///     crossed(probes, centre, edge)   the parts that each may cross, given the centre and edge of part 0
-///     meet(lanes, bricks)             deals with those lanes' bricks, and returns the lanes that go no further
+///     meet(lanes, probes, bricks)     takes note of those lanes' bricks
+///     endMeetings()                   comes after all groups have met theirs, and is the last chance to stop one
 ///
 /// Several groups of lanes take each stage in turn, so that one's loads and long chains overlap another's.
 template <class Travellers>
@@ -36,6 +36,9 @@ public:
 
 private:
     static constexpr int laneCount = Travellers::laneCount;
+
+    /// A pool whose master cell is no deeper mostly stays in the cache.
+    static constexpr int deepestCachedLevel = 3;
 
     /// Marks a link that is a solid cell's own index: its parts are that cell again.
     static constexpr std::int32_t solidMark = INT32_MIN;
@@ -74,7 +77,6 @@ private:
         Level at;
         Fetched fetched;
         Level above[deepestBundleLevel];
-        int firstLane;
     };
 
     /// Descends for as long as a traveller's bounds lie in one part, and drops those for which that part is empty.
@@ -117,7 +119,6 @@ private:
     VOXWALK_NOINLINE void run(int reserve) {
         for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
             groups_[groupCount_] = Group{};
-            groups_[groupCount_].firstLane = groupCount_ * width;
             refill(groups_[groupCount_]);
         }
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
@@ -127,10 +128,11 @@ private:
                 fetch(group->lanes.start.cell, group->fetched);
             }
             for (Group* group = groups_; group != end; ++group) meet(*group);
+            travellers_.endMeetings();
             for (Group* group = groups_; group != end; ++group) resume(*group);
             for (Group* group = groups_; group != end; ++group) enter(*group);
             for (Group* group = groups_; group != end; ++group) {
-                request(group->lanes.start.cell);
+                if (pool_.master.level > deepestCachedLevel) request(group->lanes.start.cell);
                 refill(*group);
             }
             if (waiting_.count() == 0) dropIdleGroups();
@@ -196,9 +198,7 @@ private:
                               isSolid ? crossed.high : crossed.high & occupied.high};
         group.at = {parts, isSolid ? visited.cell | solidMark : load<Ints>(group.fetched.link)};
         const unsigned lanes = laneBits(Ints(Words(visited.edge) << 31)) & nonZeroLanes(parts.low | parts.high);
-        const unsigned stopped = travellers_.meet(
-            lanes, {group.firstLane, group.lanes.probes.courses.tag, group.corner, visited.cell, parts});
-        storeLanes(&group.edgesLeft, stopped, Ints{});
+        travellers_.meet(lanes, group.lanes.probes, {group.corner, visited.cell, parts, group.edgesLeft});
     }
 
     /// A traveller with no part to enter goes back to the deepest cell above that has some left.

@@ -1,4 +1,4 @@
-// Packing and spreading lanes, for instruction sets that cannot work out the order themselves.
+// The operations on sets of lanes, for instruction sets that have no mask registers.
 
 VOXWALK_ALWAYS_INLINE Ints unpackedOrder(std::uint32_t order) noexcept {
     return Ints(splat<Words>(order) >> Words(4 * laneNumbers()));

@@ -1,0 +1,39 @@
+// Writes a Hit from each lane, where Bundle::hits asks for that.
+
+/// Rays that enter cells through faces, after their starts.
+struct LaneEntries {
+    Ints cell[3];
+    Ints axis;  ///< Only the low two bits count. Where both are set, the Hit has no meaning.
+    Ints isBackward[3];
+    Floats origin[3];  ///< As given.
+    Floats speed[3];   ///< The direction's magnitude, and at least `slowest`.
+};
+
+/// The same bits as planeTime gives.
+VOXWALK_INLINE Floats planeTimes(Floats plane, Floats origin, Floats speed) noexcept {
+    return magnitudes(narrowed((widenLow(plane) - widenLow(origin)) / widenLow(speed),
+                               (widenHigh(plane) - widenHigh(origin)) / widenHigh(speed)));
+}
+
+/// Writes each lane's Hit to `hitOf(lane)`.
+template <class HitOf>
+VOXWALK_INLINE void writeHits(const LaneEntries& entries, std::uint32_t voxel, HitOf hitOf) noexcept {
+    const Ints isY = signMasks(Ints(Words(entries.axis) << 31));
+    const Ints isZ = signMasks(Ints(Words(entries.axis) << 30));
+    const Ints isEntered[3] = {~(isY | isZ), isY, isZ};
+    Floats field[8];
+    Ints plane{};
+    Ints origin{};
+    Ints speed{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        field[i] = Floats(entries.cell[i]);
+        field[3 + i] = Floats(isEntered[i] & (~entries.isBackward[i] | 1));
+        plane = blend(isEntered[i], entries.cell[i] - entries.isBackward[i], plane);
+        origin = blend(isEntered[i], Ints(entries.origin[i]), origin);
+        speed = blend(isEntered[i], Ints(entries.speed[i]), speed);
+    }
+    field[6] = planeTimes(toFloats(plane), Floats(origin), Floats(speed));
+    field[7] = Floats(splat<Words>(voxel));
+    storeRecords(field, hitOf);
+}
