@@ -7533,6 +7533,7 @@ VOXWALK_ALWAYS_INLINE Vector higher(Vector a, Vector b) noexcept {
 
 VOXWALK_ALWAYS_INLINE Ints laneNumbers() noexcept { return load<Ints>(counting); }
 VOXWALK_ALWAYS_INLINE Floats toFloats(Ints a) noexcept { return __builtin_convertvector(a, Floats); }
+VOXWALK_ALWAYS_INLINE Ints truncated(Floats a) noexcept { return __builtin_convertvector(a, Ints); }
 VOXWALK_ALWAYS_INLINE Floats magnitudes(Floats a) noexcept { return Floats(Ints(a) & INT32_MAX); }
 
 /// Hidden from Clang for the same reason as in bitsOf.
@@ -7602,6 +7603,8 @@ VOXWALK_ALWAYS_INLINE Floats narrowed(Doubles low, Doubles high) noexcept {
     return _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
 }
 
+VOXWALK_ALWAYS_INLINE Doubles squareRoots(Doubles a) noexcept { return _mm256_sqrt_pd(a); }
+
 VOXWALK_ALWAYS_INLINE Halves excess(Halves a, Halves b) noexcept {
     return Halves(_mm256_subs_epu16(__m256i(a), __m256i(b)));
 }
@@ -7660,8 +7663,26 @@ VOXWALK_ALWAYS_INLINE void storeLanes(void* to, unsigned lanes, Ints a) noexcept
 
 VOXWALK_ALWAYS_INLINE unsigned nonZeroLanes(Ints a) noexcept { return allLanes ^ laneBits(a == 0); }
 
-// ==== simd/records.inl ====
-// Moves records of eight 32-bit fields between memory and vectors, each of which holds one field.
+// ==== simd/derived.inl ====
+// Operations that every instruction set builds in the same way from its own.
+
+/// The given lanes, moved to the front.
+VOXWALK_ALWAYS_INLINE Floats packed(unsigned lanes, Floats a) noexcept {
+    return Floats(permute(Ints(a), packingOrder(lanes)));
+}
+
+/// The front lanes, moved to the given ones.
+VOXWALK_ALWAYS_INLINE Ints spread(unsigned lanes, Ints a) noexcept { return permute(a, spreadingOrder(lanes)); }
+
+// Under -ffast-math, compilers would estimate these two in floats. Doubles round to the same bits as exact floats.
+
+VOXWALK_ALWAYS_INLINE Floats quotients(Floats a, Floats b) noexcept {
+    return narrowed(widenLow(a) / settled(widenLow(b)), widenHigh(a) / settled(widenHigh(b)));
+}
+
+VOXWALK_ALWAYS_INLINE Floats squareRoots(Floats a) noexcept {
+    return narrowed(squareRoots(settled(widenLow(a))), squareRoots(settled(widenHigh(a))));
+}
 
 /// Turns four rows into four columns, within each quad.
 VOXWALK_ALWAYS_INLINE void transposeQuads(const Floats* row, Floats* column) noexcept {
@@ -7671,7 +7692,7 @@ VOXWALK_ALWAYS_INLINE void transposeQuads(const Floats* row, Floats* column) noe
     column[3] = zipHigh(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
 }
 
-/// Loads the record at `recordOf(lane)` into each lane.
+/// Loads the record at `recordOf(lane)` into each lane. A record has eight 32-bit fields.
 template <class RecordOf>
 VOXWALK_ALWAYS_INLINE void loadRecords(Floats (&field)[8], RecordOf recordOf) noexcept {
     static_assert(sizeof *recordOf(0) == 8 * sizeof(float));
@@ -7701,6 +7722,15 @@ VOXWALK_ALWAYS_INLINE void storeRecords(const Floats (&field)[8], RecordOf recor
         storeQuads([&](int quad) { return record[quad]; }, row[k]);
         storeQuads([&](int quad) { return record[quad] + 4; }, row[4 + k]);
     }
+}
+
+/// Stores the four fields of the first lane, then those of the second, and so on.
+VOXWALK_ALWAYS_INLINE void storeInterleaved(void* to, const Floats (&field)[4]) noexcept {
+    Floats row[4];
+    transposeQuads(field, row);
+    VOXWALK_UNROLL
+    for (int k = 0; k < 4; ++k)
+        storeQuads([&](int quad) { return static_cast<float*>(to) + 4 * (4 * quad + k); }, row[k]);
 }
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::avx2
@@ -7778,6 +7808,7 @@ VOXWALK_ALWAYS_INLINE Vector higher(Vector a, Vector b) noexcept {
 
 VOXWALK_ALWAYS_INLINE Ints laneNumbers() noexcept { return load<Ints>(counting); }
 VOXWALK_ALWAYS_INLINE Floats toFloats(Ints a) noexcept { return __builtin_convertvector(a, Floats); }
+VOXWALK_ALWAYS_INLINE Ints truncated(Floats a) noexcept { return __builtin_convertvector(a, Ints); }
 VOXWALK_ALWAYS_INLINE Floats magnitudes(Floats a) noexcept { return Floats(Ints(a) & INT32_MAX); }
 
 /// Hidden from Clang for the same reason as in bitsOf.
@@ -7852,6 +7883,8 @@ VOXWALK_ALWAYS_INLINE Floats narrowed(Doubles low, Doubles high) noexcept {
     return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)), _mm512_cvtpd_ps(high), 1);
 }
 
+VOXWALK_ALWAYS_INLINE Doubles squareRoots(Doubles a) noexcept { return _mm512_sqrt_pd(a); }
+
 /// a - b, or 0 where that is negative.
 VOXWALK_ALWAYS_INLINE Halves excess(Halves a, Halves b) noexcept {
     return Halves(_mm512_subs_epu16(__m512i(a), __m512i(b)));
@@ -7924,8 +7957,26 @@ VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept {
     return Ints(_mm512_broadcast_i32x4(_mm_loadu_si128(static_cast<const __m128i*>(from))));
 }
 
-// ==== simd/records.inl ====
-// Moves records of eight 32-bit fields between memory and vectors, each of which holds one field.
+// ==== simd/derived.inl ====
+// Operations that every instruction set builds in the same way from its own.
+
+/// The given lanes, moved to the front.
+VOXWALK_ALWAYS_INLINE Floats packed(unsigned lanes, Floats a) noexcept {
+    return Floats(permute(Ints(a), packingOrder(lanes)));
+}
+
+/// The front lanes, moved to the given ones.
+VOXWALK_ALWAYS_INLINE Ints spread(unsigned lanes, Ints a) noexcept { return permute(a, spreadingOrder(lanes)); }
+
+// Under -ffast-math, compilers would estimate these two in floats. Doubles round to the same bits as exact floats.
+
+VOXWALK_ALWAYS_INLINE Floats quotients(Floats a, Floats b) noexcept {
+    return narrowed(widenLow(a) / settled(widenLow(b)), widenHigh(a) / settled(widenHigh(b)));
+}
+
+VOXWALK_ALWAYS_INLINE Floats squareRoots(Floats a) noexcept {
+    return narrowed(squareRoots(settled(widenLow(a))), squareRoots(settled(widenHigh(a))));
+}
 
 /// Turns four rows into four columns, within each quad.
 VOXWALK_ALWAYS_INLINE void transposeQuads(const Floats* row, Floats* column) noexcept {
@@ -7935,7 +7986,7 @@ VOXWALK_ALWAYS_INLINE void transposeQuads(const Floats* row, Floats* column) noe
     column[3] = zipHigh(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
 }
 
-/// Loads the record at `recordOf(lane)` into each lane.
+/// Loads the record at `recordOf(lane)` into each lane. A record has eight 32-bit fields.
 template <class RecordOf>
 VOXWALK_ALWAYS_INLINE void loadRecords(Floats (&field)[8], RecordOf recordOf) noexcept {
     static_assert(sizeof *recordOf(0) == 8 * sizeof(float));
@@ -7965,6 +8016,15 @@ VOXWALK_ALWAYS_INLINE void storeRecords(const Floats (&field)[8], RecordOf recor
         storeQuads([&](int quad) { return record[quad]; }, row[k]);
         storeQuads([&](int quad) { return record[quad] + 4; }, row[4 + k]);
     }
+}
+
+/// Stores the four fields of the first lane, then those of the second, and so on.
+VOXWALK_ALWAYS_INLINE void storeInterleaved(void* to, const Floats (&field)[4]) noexcept {
+    Floats row[4];
+    transposeQuads(field, row);
+    VOXWALK_UNROLL
+    for (int k = 0; k < 4; ++k)
+        storeQuads([&](int quad) { return static_cast<float*>(to) + 4 * (4 * quad + k); }, row[k]);
 }
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::avx512
@@ -8041,6 +8101,7 @@ VOXWALK_ALWAYS_INLINE Vector higher(Vector a, Vector b) noexcept {
 
 VOXWALK_ALWAYS_INLINE Ints laneNumbers() noexcept { return load<Ints>(counting); }
 VOXWALK_ALWAYS_INLINE Floats toFloats(Ints a) noexcept { return __builtin_convertvector(a, Floats); }
+VOXWALK_ALWAYS_INLINE Ints truncated(Floats a) noexcept { return __builtin_convertvector(a, Ints); }
 VOXWALK_ALWAYS_INLINE Floats magnitudes(Floats a) noexcept { return Floats(Ints(a) & INT32_MAX); }
 
 /// Hidden from Clang for the same reason as in bitsOf.
@@ -8115,6 +8176,8 @@ VOXWALK_ALWAYS_INLINE Floats narrowed(Doubles low, Doubles high) noexcept {
     return Floats(vcvt_high_f32_f64(vcvt_f32_f64(float64x2_t(low)), float64x2_t(high)));
 }
 
+VOXWALK_ALWAYS_INLINE Doubles squareRoots(Doubles a) noexcept { return Doubles(vsqrtq_f64(float64x2_t(a))); }
+
 VOXWALK_ALWAYS_INLINE Halves excess(Halves a, Halves b) noexcept {
     return Halves(vqsubq_u16(uint16x8_t(a), uint16x8_t(b)));
 }
@@ -8174,8 +8237,26 @@ VOXWALK_ALWAYS_INLINE void storeLanes(void* to, unsigned lanes, Ints a) noexcept
 
 VOXWALK_ALWAYS_INLINE unsigned nonZeroLanes(Ints a) noexcept { return allLanes ^ laneBits(a == 0); }
 
-// ==== simd/records.inl ====
-// Moves records of eight 32-bit fields between memory and vectors, each of which holds one field.
+// ==== simd/derived.inl ====
+// Operations that every instruction set builds in the same way from its own.
+
+/// The given lanes, moved to the front.
+VOXWALK_ALWAYS_INLINE Floats packed(unsigned lanes, Floats a) noexcept {
+    return Floats(permute(Ints(a), packingOrder(lanes)));
+}
+
+/// The front lanes, moved to the given ones.
+VOXWALK_ALWAYS_INLINE Ints spread(unsigned lanes, Ints a) noexcept { return permute(a, spreadingOrder(lanes)); }
+
+// Under -ffast-math, compilers would estimate these two in floats. Doubles round to the same bits as exact floats.
+
+VOXWALK_ALWAYS_INLINE Floats quotients(Floats a, Floats b) noexcept {
+    return narrowed(widenLow(a) / settled(widenLow(b)), widenHigh(a) / settled(widenHigh(b)));
+}
+
+VOXWALK_ALWAYS_INLINE Floats squareRoots(Floats a) noexcept {
+    return narrowed(squareRoots(settled(widenLow(a))), squareRoots(settled(widenHigh(a))));
+}
 
 /// Turns four rows into four columns, within each quad.
 VOXWALK_ALWAYS_INLINE void transposeQuads(const Floats* row, Floats* column) noexcept {
@@ -8185,7 +8266,7 @@ VOXWALK_ALWAYS_INLINE void transposeQuads(const Floats* row, Floats* column) noe
     column[3] = zipHigh(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
 }
 
-/// Loads the record at `recordOf(lane)` into each lane.
+/// Loads the record at `recordOf(lane)` into each lane. A record has eight 32-bit fields.
 template <class RecordOf>
 VOXWALK_ALWAYS_INLINE void loadRecords(Floats (&field)[8], RecordOf recordOf) noexcept {
     static_assert(sizeof *recordOf(0) == 8 * sizeof(float));
@@ -8215,6 +8296,15 @@ VOXWALK_ALWAYS_INLINE void storeRecords(const Floats (&field)[8], RecordOf recor
         storeQuads([&](int quad) { return record[quad]; }, row[k]);
         storeQuads([&](int quad) { return record[quad] + 4; }, row[4 + k]);
     }
+}
+
+/// Stores the four fields of the first lane, then those of the second, and so on.
+VOXWALK_ALWAYS_INLINE void storeInterleaved(void* to, const Floats (&field)[4]) noexcept {
+    Floats row[4];
+    transposeQuads(field, row);
+    VOXWALK_UNROLL
+    for (int k = 0; k < 4; ++k)
+        storeQuads([&](int quad) { return static_cast<float*>(to) + 4 * (4 * quad + k); }, row[k]);
 }
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::neon
@@ -8259,6 +8349,7 @@ struct BrickFindings {
     std::uint64_t rays;
     std::uint32_t leaf;
     std::int32_t corner[3];
+    bool hasVoxels;                     ///< Whether the kernels, if they have written the Hits, have put the voxels in.
     std::int32_t entry[largestPacket];  ///< For each of those rays, its part plus 64 times its entry axis.
 };
 
@@ -8284,8 +8375,9 @@ struct Bundle {
     bool readsVoxels;
 
     /// If set, the rays are the lines themselves, and the kernels write each one's Hit before they report it with an
-    /// entry axis. The voxel is right only in BrickFindings whose leaf has one voxel.
+    /// entry axis. Its voxel may be left to the reader.
     HitRecord* hits;
+    const Word* wordRecords;  ///< The records of the volume, if a voxel is exactly a word.
 
     const void* answers;  ///< Only to be prefetched.
     std::size_t answerSize;
@@ -8960,47 +9052,6 @@ VOXWALK_INLINE LaneReach reachOf(const LaneRays& rays, const Box3i& bounds) noex
     return reach;
 }
 
-// ==== query/kernels/lane_hits.inl ====
-// Writes a Hit from each lane, where Bundle::hits asks for that.
-
-/// Rays that enter cells through faces, after their starts.
-struct LaneEntries {
-    Ints cell[3];
-    Ints axis;  ///< Only the low two bits count. Where both are set, the Hit has no meaning.
-    Ints isBackward[3];
-    Floats origin[3];  ///< As given.
-    Floats speed[3];   ///< The direction's magnitude, and at least `slowest`.
-};
-
-/// The same bits as planeTime gives.
-VOXWALK_INLINE Floats planeTimes(Floats plane, Floats origin, Floats speed) noexcept {
-    return magnitudes(narrowed((widenLow(plane) - widenLow(origin)) / widenLow(speed),
-                               (widenHigh(plane) - widenHigh(origin)) / widenHigh(speed)));
-}
-
-/// Writes each lane's Hit to `hitOf(lane)`.
-template <class HitOf>
-VOXWALK_INLINE void writeHits(const LaneEntries& entries, std::uint32_t voxel, HitOf hitOf) noexcept {
-    const Ints isY = signMasks(Ints(Words(entries.axis) << 31));
-    const Ints isZ = signMasks(Ints(Words(entries.axis) << 30));
-    const Ints isEntered[3] = {~(isY | isZ), isY, isZ};
-    Floats field[8];
-    Ints plane{};
-    Ints origin{};
-    Ints speed{};
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) {
-        field[i] = Floats(entries.cell[i]);
-        field[3 + i] = Floats(isEntered[i] & (~entries.isBackward[i] | 1));
-        plane = blend(isEntered[i], entries.cell[i] - entries.isBackward[i], plane);
-        origin = blend(isEntered[i], Ints(entries.origin[i]), origin);
-        speed = blend(isEntered[i], Ints(entries.speed[i]), speed);
-    }
-    field[6] = planeTimes(toFloats(plane), Floats(origin), Floats(speed));
-    field[7] = Floats(splat<Words>(voxel));
-    storeRecords(field, hitOf);
-}
-
 // ==== query/kernels/lattice.inl ====
 // Rays between cell centres and along diagonals tie all the time, but their offsets are whole multiples of a step. So a
 // small shift of the offsets settles every tie, and changes nothing else.
@@ -9088,10 +9139,9 @@ VOXWALK_INLINE LaneLines linesAlong(const Floats (&origin)[3], const Floats (&di
 /// Where the traveller in each lane may go, and who it is.
 struct LaneCourses {
     static constexpr std::int32_t onLattice = largestBundle;
-    static constexpr int backwardShift = 29;
 
     Words cells[3];  ///< No cell of its walk is below the low half, or above the high half.
-    Ints tag;        ///< Its number, `onLattice`, and from `backwardShift` on whether it runs backward on x, y and z.
+    Ints tag;        ///< Its number, `onLattice`, and in bits 29 to 31 whether it runs backward on x, y and z.
 };
 
 VOXWALK_INLINE Ints runsBackward(Ints tag, int axis) noexcept { return signMasks(Ints(Words(tag) << (2 - axis))); }
@@ -9230,6 +9280,12 @@ VOXWALK_INLINE LaneParts both(const LaneParts& a, const LaneParts& b) noexcept {
     return {a.low & b.low, a.high & b.high};
 }
 
+/// In the sign bit, whether each lane's part is one of the set. Only its low six bits count.
+VOXWALK_INLINE Ints isAmong(const LaneParts& set, Ints part) noexcept {
+    const Ints bits = blend(signMasks(Ints(Words(part) << 26)), set.high, set.low);
+    return Ints(Words(bits) << Words(~part & 31));
+}
+
 /// The parts within each ray's bounds, of a cell that meets them. Its parts are 2^shift wide.
 VOXWALK_INLINE LaneParts partsInBounds(const LaneCourses& courses, const Ints (&corner)[3], Words shift) noexcept {
     Words from[3];
@@ -9267,6 +9323,65 @@ VOXWALK_INLINE LaneParts nearestOf(const LaneParts& parts, Ints tag) noexcept {
 VOXWALK_INLINE Ints numberOf(const LaneParts& part) noexcept {
     const Ints number = bitPositions(part.low | part.high) & 31;
     return part.high != 0 ? number + 32 : number;
+}
+
+// ==== query/kernels/lane_hits.inl ====
+// Writes a Hit from each lane, where Bundle::hits asks for that.
+
+/// Rays that enter cells through faces, after their starts.
+struct LaneEntries {
+    Ints cell[3];
+    Ints axis;  ///< Only the low two bits count. Where both are set, the Hit has no meaning.
+    Ints isBackward[3];
+    Floats origin[3];  ///< As given.
+    Floats speed[3];   ///< The direction's magnitude, and at least `slowest`.
+};
+
+/// The same bits as planeTime gives.
+VOXWALK_INLINE Floats planeTimes(Floats plane, Floats origin, Floats speed) noexcept {
+    return magnitudes(narrowed((widenLow(plane) - widenLow(origin)) / widenLow(speed),
+                               (widenHigh(plane) - widenHigh(origin)) / widenHigh(speed)));
+}
+
+/// Whether voxelsOf can read a leaf of that form.
+VOXWALK_INLINE bool suitsLanes(const Bundle& bundle, Form form) noexcept {
+    return hasOneVoxel(form) || (form == Form::palette4 && bundle.wordRecords != nullptr);
+}
+
+/// As voxelOf, for the commonest forms.
+VOXWALK_INLINE Words voxelsOf(const Bundle& bundle, std::uint32_t link, Form form, Ints part) noexcept {
+    if (form != Form::palette4 || bundle.wordRecords == nullptr) return splat<Words>(link);
+    const Word* const record = bundle.wordRecords + link;
+    Words slot{};
+    VOXWALK_UNROLL
+    for (int plane = 0; plane < 2; ++plane) {
+        const LaneParts bits{Ints(splat<Words>(record[2 * plane])), Ints(splat<Words>(record[2 * plane + 1]))};
+        slot |= Words(isAmong(bits, part)) >> 31 << plane;
+    }
+    return Words(shuffleLanes(Floats(repeatQuad(slotsOf(record, form))), Ints(slot)));
+}
+
+/// Writes each lane's Hit to `hitOf(lane)`.
+template <class HitOf>
+VOXWALK_INLINE void writeHits(const LaneEntries& entries, Words voxel, HitOf hitOf) noexcept {
+    const Ints isY = signMasks(Ints(Words(entries.axis) << 31));
+    const Ints isZ = signMasks(Ints(Words(entries.axis) << 30));
+    const Ints isEntered[3] = {~(isY | isZ), isY, isZ};
+    Floats field[8];
+    Ints plane{};
+    Ints origin{};
+    Ints speed{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        field[i] = Floats(entries.cell[i]);
+        field[3 + i] = Floats(isEntered[i] & (~entries.isBackward[i] | 1));
+        plane = blend(isEntered[i], entries.cell[i] - entries.isBackward[i], plane);
+        origin = blend(isEntered[i], Ints(entries.origin[i]), origin);
+        speed = blend(isEntered[i], Ints(entries.speed[i]), speed);
+    }
+    field[6] = planeTimes(toFloats(plane), Floats(origin), Floats(speed));
+    field[7] = Floats(voxel);
+    storeRecords(field, hitOf);
 }
 
 // ==== query/kernels/candidates.inl ====
@@ -9393,7 +9508,8 @@ private:
         }
         entries.axis = judge(rays, offset, load<Ints>(found_.verdict + at));
         store(found_.verdict + at, entries.axis);
-        if (HitRecord* const hits = bundle_.hits) writeHits(entries, 0, [&](int lane) { return hits + numbers[lane]; });
+        if (HitRecord* const hits = bundle_.hits)
+            writeHits(entries, Words{}, [&](int lane) { return hits + numbers[lane]; });
     }
 
     const PoolView& pool_;
@@ -9775,16 +9891,23 @@ public:
         : least_(sortable(load<Numbers>(&ray))), greatest_(least_) {}
 
     VOXWALK_INLINE static RayExtremes ofRun(const Ray3f* rays) noexcept {
-        RayExtremes extremes(rays[0]);
+        // The widest lanes hold two rays.
+        constexpr int together = width > 8 ? 2 : 1;
+        using Several = std::int32_t __attribute__((vector_size(together * sizeof(Ray3f))));
+        Several least = sortable(load<Several>(rays));
+        Several greatest = least;
         VOXWALK_UNROLL
-        for (int k = 1; k < runLength; ++k) extremes = extremes.with(RayExtremes(rays[k]));
-        return extremes;
+        for (int k = together; k < runLength; k += together) {
+            least = lower(least, sortable(load<Several>(rays + k)));
+            greatest = higher(greatest, sortable(load<Several>(rays + k)));
+        }
+        const auto own = [](const Several& several, int k) { return reinterpret_cast<const Numbers*>(&several) + k; };
+        return RayExtremes(load<Numbers>(own(least, 0)), load<Numbers>(own(greatest, 0)))
+            .with({load<Numbers>(own(least, together - 1)), load<Numbers>(own(greatest, together - 1))});
     }
 
-    [[nodiscard]] VOXWALK_INLINE RayExtremes with(RayExtremes other) const noexcept {
-        other.least_ = lower(least_, other.least_);
-        other.greatest_ = higher(greatest_, other.greatest_);
-        return other;
+    [[nodiscard]] VOXWALK_INLINE RayExtremes with(const RayExtremes& other) const noexcept {
+        return {lower(least_, other.least_), higher(greatest_, other.greatest_)};
     }
 
     /// The bits of floats. A NaN comes outside the infinities.
@@ -9803,8 +9926,13 @@ public:
     }
 
 private:
+    VOXWALK_INLINE RayExtremes(Numbers least, Numbers greatest) noexcept : least_(least), greatest_(greatest) {}
+
     /// Turns a float's bits into an integer that sorts as the float does, and back.
-    VOXWALK_INLINE static Numbers sortable(Numbers bits) noexcept { return bits ^ (bits >> 31 & INT32_MAX); }
+    template <class Vector>
+    VOXWALK_INLINE static Vector sortable(Vector bits) noexcept {
+        return bits ^ (bits >> 31 & INT32_MAX);
+    }
 
     /// As floats whose differences cannot trap.
     VOXWALK_INLINE static Reals finite(Numbers numbers) noexcept {
@@ -9858,7 +9986,8 @@ private:
     static constexpr float widest = 8;
 
     /// A packet takes more runs while it stays this narrow. A wider one meets many bricks that most of its rays miss.
-    static constexpr float widestGrown = 3;
+    static constexpr float widestGrownStart = 5;
+    static constexpr float widestGrownEnd = 3;
 
     VOXWALK_INLINE static Reals limitsOf(float origins, float directions) noexcept {
         constexpr float any = RayExtremes::unlimited;
@@ -9876,7 +10005,7 @@ private:
             distance = greater(distance, __builtin_fabsf(numbers[i] - middle));
             speed = greater(speed, __builtin_fabsf(numbers[3 + i]));
         }
-        return limitsOf(widestGrown, widestGrown * speed / distance);
+        return limitsOf(widestGrownStart, widestGrownEnd * speed / distance);
     }
 
     /// Notes the next packet, and returns its size. One that straddles a jump, such as an outline, ends there.
@@ -9927,6 +10056,12 @@ struct ShaftProbes {
 
     /// A shaft's number is that of its first ray. From here on, its tag says whether it is at rest on x, y and z.
     static constexpr int restShift = 16;
+
+    static constexpr std::int32_t hasStandIns = 1 << 19;
+
+    /// Any ray between a shaft's extremes is fit, unless its origin is tiny. This marks the shafts that may have such a
+    /// ray, or whose last vector of rays runs on into another packet.
+    static constexpr std::int32_t needsScreening = 1 << 20;
 
     LaneLines lines;
     Floats radius[projectionCount];
@@ -10006,7 +10141,8 @@ VOXWALK_NOINLINE inline void aimShafts(const PoolView& pool, const Bundle& bundl
     Floats parting[3];
     Floats rearProgress{};
     Floats leastSpeed{};
-    Ints restBits{};
+    Ints tag = row.starts() | (signMasks(Ints(least.tMin)) & ShaftProbes::hasStandIns);
+    Ints needsScreening = (row.sizes() & (width - 1)) != 0;
     Ints isUnsuited = low.coversBothSides | high.coversBothSides;
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
@@ -10023,7 +10159,8 @@ VOXWALK_NOINLINE inline void aimShafts(const PoolView& pool, const Bundle& bundl
         isUnsuited |= isAtRest ^ (magnitudeBits(high.direction[i]) - 1);
         // A ray between the two may lie in a plane.
         if (bundle.ties == Ties::supercover) isUnsuited |= isAtRest & (low.firstCell[i] - high.firstCell[i]);
-        restBits |= isAtRest & 1 << (ShaftProbes::restShift + i);
+        tag |= isAtRest & 1 << (ShaftProbes::restShift + i);
+        needsScreening |= (least.origin[i] <= 0) & (greatest.origin[i] >= 0) & (least.origin[i] < greatest.origin[i]);
     }
     const Ints isNarrow = higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed;
     aimed.narrow = row.tight() & ~unfit & laneBits(isNarrow & ~isUnsuited);
@@ -10033,7 +10170,8 @@ VOXWALK_NOINLINE inline void aimShafts(const PoolView& pool, const Bundle& bundl
     // rearProgress + t leastSpeed.
     ShaftProbes& probes = aimed.probes;
     probes.lines = linesAlong(origin, direction, splat<Floats>(ShaftProbes::scale));
-    probes.courses = coursesOf(reach, tagOf(low, row.starts() | restBits | latticeHint(bundle, least, low)));
+    tag |= (needsScreening & ShaftProbes::needsScreening) | latticeHint(bundle, least, low);
+    probes.courses = coursesOf(reach, tagOf(low, tag));
     probes.searching[0] = lowBits(row.sizes());
     probes.searching[1] = lowBits(row.sizes() - 32);
     probes.brickCount = Ints{};
@@ -10047,48 +10185,96 @@ VOXWALK_NOINLINE inline void aimShafts(const PoolView& pool, const Bundle& bundl
     }
 }
 
+// ==== query/kernels/mirrored_bricks.inl ====
+// Bricks as the packets that meet them see them: mirrored so that the rays run forward, and with the corner at zero.
+
+/// One for the shaft in each lane.
+struct MirroredBricks {
+    Ints isBackward[3];
+    Ints partFlip;          ///< XOR this to mirror a part's number.
+    Floats corner[3];       ///< In the rays' frame, mirrored.
+    Floats ahead[3];        ///< From a cell to its far plane. On an axis at rest it is 2, which is never reached.
+    LaneParts sought;       ///< The occupied parts that the rays may cross, not mirrored.
+    Floats firstSought[3];  ///< The box around those.
+    Ints lastSought[3];
+    Floats slackPerCell;  ///< A position may be off by this for each cell of its distance,
+    Floats leastSlack;    ///< and by this.
+};
+
+/// For each axis, a bit for each of the four positions at which the set has a part.
+VOXWALK_INLINE void findPositions(const LaneParts& parts, Words (&positions)[3]) noexcept {
+    const auto layers = Words(parts.low | parts.high);
+    const Words rows = (layers | layers >> 16) & 0xffff;
+    const Words columns = rows | rows >> 8;
+    positions[0] = (columns | columns >> 4) & 15;
+    const Words pairs = (rows | rows >> 2) & 0x3333;
+    const Words spaced = (pairs | pairs >> 1) & 0x1111;
+    const Words paired = spaced | spaced >> 3;
+    positions[1] = (paired | paired >> 6) & 15;
+    const Halves one = splat<Halves>(std::uint16_t{1});
+    const Words taken = Words(lower(Halves(parts.low), one)) | Words(lower(Halves(parts.high), one)) << 2;
+    positions[2] = (taken | taken >> 15) & 15;
+}
+
+VOXWALK_INLINE void mirrorBricks(const Bundle& bundle, Ints tag, const LaneBricks& bricks,
+                                 MirroredBricks& mirrored) noexcept {
+    Words positions[3];
+    findPositions(bricks.parts, positions);
+    Ints partFlip{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const Ints isBackward = runsBackward(tag, i);
+        const Ints flip = isBackward & 3;
+        const Ints lowest = bitPositions(Ints(positions[i] & -positions[i])) ^ flip;
+        const Ints highest = bitPositions(Ints(positions[i])) ^ flip;
+        mirrored.isBackward[i] = isBackward;
+        mirrored.corner[i] = negatedWhere(isBackward, toFloats(bricks.corner[i] + (isBackward & 4)) + bundle.corner[i]);
+        mirrored.ahead[i] = toFloats(1 + (tag >> (ShaftProbes::restShift + i) & 1));
+        mirrored.firstSought[i] = toFloats(lower(lowest, highest));
+        mirrored.lastSought[i] = higher(lowest, highest);
+        partFlip |= flip << 2 * i;
+    }
+    mirrored.partFlip = partFlip;
+    mirrored.sought = bricks.parts;
+
+    // With u = 2^-24, a plane that matters is within D + 6 cells, if the origin is D before the corner. Of that, four
+    // sums cost 4u, the product 1u, and a reciprocal up to 4u under -ffast-math. We take 10u (D + 16); a ray with D
+    // below -4 is past the brick. A stand-in has 2u more for each of its origin, direction and tMax, and its origin 2u
+    // of the brick's offset too.
+    const Ints hasStandIns = (tag & ShaftProbes::hasStandIns) != 0;
+    const Ints offset = bricks.corner[0] | bricks.corner[1] | bricks.corner[2];
+    mirrored.slackPerCell = toFloats(10 + (hasStandIns & 6)) * 0x1p-24F;
+    mirrored.leastSlack = 16 * mirrored.slackPerCell + toFloats(hasStandIns & offset) * 0x1p-23F;
+}
+
+/// One of those.
+struct MirroredBrick {
+    const MirroredBricks* all;
+    int lane;
+    std::int32_t tag;  ///< Its shaft's.
+
+    /// Its value of a field of `all`, in every lane.
+    template <class Vector>
+    VOXWALK_INLINE Vector operator[](const Vector& field) const noexcept {
+        return Vector(splat<Ints>(load<std::int32_t>(reinterpret_cast<const std::int32_t*>(&field) + lane)));
+    }
+
+    VOXWALK_INLINE const MirroredBricks* operator->() const noexcept { return all; }
+
+    [[nodiscard]] VOXWALK_INLINE bool movesOn(int axis) const noexcept {
+        return !hasBit(static_cast<std::uint32_t>(tag), ShaftProbes::restShift + axis);
+    }
+    [[nodiscard]] VOXWALK_INLINE bool needsScreening() const noexcept {
+        return (tag & ShaftProbes::needsScreening) != 0;
+    }
+    [[nodiscard]] VOXWALK_INLINE bool mayBeOnLattice() const noexcept { return (tag & LaneCourses::onLattice) != 0; }
+};
+
 // ==== query/kernels/brick_walk.inl ====
 // The walk of Amanatides and Woo through one brick, for a vector of a packet's rays.
 //
 // Each crossing has an earliest and a latest time. A ray steps where those put its next crossing clearly first, and is
 // in doubt where they do not.
-
-/// A brick as a packet sees it: mirrored so that the rays run forward, and with its corner at zero.
-struct MirroredBrick {
-    std::int32_t isBackward[3];  ///< Masks.
-    std::int32_t partFlip;       ///< XOR this to mirror a part's number.
-    float corner[3];             ///< In the rays' frame, mirrored.
-    float ahead[3];              ///< From a cell to its far plane. On an axis at rest it is 2, which is never reached.
-    std::int32_t sought[2];      ///< The occupied parts that the rays may cross, not mirrored.
-    float firstSought[3];        ///< The box around those.
-    std::int32_t lastSought[3];
-    float standInError;  ///< What the origins of stand-ins are off by, beyond 2u of their distance.
-    bool mayBeOnLattice;
-
-    /// For the shaft with that tag, and a brick at `offset` from the master cell's corner.
-    VOXWALK_INLINE void face(const Bundle& bundle, std::int32_t tag, const Vec3i& offset,
-                             std::uint64_t parts) noexcept {
-        const Box3i range = rangeOf(parts);
-        std::int32_t flips = 0;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            // g++ would gather these into vectors, which takes longer.
-            const std::int32_t backward = opaque(-(tag >> (LaneCourses::backwardShift + i) & 1));
-            const std::int32_t flip = backward & 3;
-            const std::int32_t lowCorner = static_cast<std::int32_t>(bundle.corner[i]) + offset[i];
-            isBackward[i] = backward;
-            corner[i] = static_cast<float>(opaque((lowCorner ^ backward) - flip));
-            ahead[i] = static_cast<float>(opaque(1 + (tag >> (ShaftProbes::restShift + i) & 1)));
-            firstSought[i] = static_cast<float>(opaque(lesser(range.min[i] ^ flip, (range.max[i] - 1) ^ flip)));
-            lastSought[i] = opaque(greater(range.min[i] ^ flip, (range.max[i] - 1) ^ flip));
-            flips |= flip << 2 * i;
-        }
-        partFlip = flips;
-        store(sought, parts);
-        standInError = static_cast<float>(offset.x | offset.y | offset.z) * 0x1p-23F;
-        mayBeOnLattice = (tag & LaneCourses::onLattice) != 0;
-    }
-};
 
 /// What a step brings, as sets of lanes.
 struct Arrivals {
@@ -10096,71 +10282,71 @@ struct Arrivals {
     unsigned inDoubt;
 };
 
-/// Call begin, then approach, then step until it is over. Conditions are kept in sign bits.
+/// Call begin, and then step until it is over. Conditions are kept in sign bits.
 class BrickWalk {
 public:
     [[nodiscard]] VOXWALK_INLINE bool isOver() const noexcept { return walking_ == 0; }
 
-    /// Takes those `lanes` of the rays from `first` on, and returns the ones in doubt.
-    VOXWALK_INLINE unsigned begin(const Bundle& bundle, const MirroredBrick& brick, int first,
-                                  unsigned lanes) noexcept {
-        // Lying between a shaft's extremes, the rays are fit, unless an origin is tiny.
+    /// Takes those `lanes` of the rays from `first` on to just before the box of the parts sought. Returns the ones in
+    /// doubt, among them those that may start in such a part.
+    VOXWALK_INLINE unsigned begin(const Bundle& bundle, MirroredBrick brick, int first, unsigned lanes) noexcept {
         RayFields given = loadFields([rays = bundle.rays + first](int lane) { return rays + lane; });
-        dropLanes(bundle, ~lanes, given);
+        unsigned inDoubt = 0;
+        if (brick.needsScreening()) [[unlikely]] {
+            dropLanes(bundle, ~lanes, given);
+            inDoubt = lanes & laneBits(hasTinyOrigin(given));
+        }
+        tMax_ = Floats(lower(Ints(given.tMax), splat<Ints>(bitsOfPower(60))));
+
+        Floats position[3];
+        Floats slack[3];
+        Floats firstCell[3];
+        Floats time{};
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
-            const Floats origin = negatedWhere(splat<Ints>(brick.isBackward[i]), given.origin[i]);
-            const bool startsBehindPlanes = !bundle.areEndsOpen && brick.ahead[i] == 1;
-            const Floats firstCell = startsBehindPlanes ? -floors(-origin) - 1 : floors(origin);
-            firstCell_[i] = settled(firstCell) - brick.corner[i];
-            position_[i] = settled(origin) - brick.corner[i];
+            const Floats origin = negatedWhere(brick[brick->isBackward[i]], given.origin[i]);
+            Floats cell = floors(origin);
+            if (!bundle.areEndsOpen && brick.movesOn(i)) [[unlikely]] {
+                cell = -floors(-origin) - 1;  // a plane at the origin may still be ahead
+            }
+            firstCell[i] = settled(cell) - brick[brick->corner[i]];
+            position[i] = settled(origin) - brick[brick->corner[i]];
+            slack[i] = brick[brick->leastSlack] - brick[brick->slackPerCell] * position[i];
             origin_[i] = given.origin[i];
             speed_[i] = higher(magnitudes(given.direction[i]), splat<Floats>(slowest));
             perCell_[i] = 1 / speed_[i];
+            doubt_[i] = 2 * slack[i] * perCell_[i];
+            base_[i] = position[i] + (slack[i] - brick[brick->ahead[i]]);
+            time = higher(time, (brick[brick->firstSought[i]] - position[i] - slack[i]) * perCell_[i]);
         }
-        tMax_ = Floats(lower(Ints(given.tMax), splat<Ints>(bitsOfPower(60))));
-        slack_ = Floats(signMasks(Ints(given.tMin)) & Ints(splat<Floats>(brick.standInError)));
-        if (brick.mayBeOnLattice) [[unlikely]] {
-            latticeStep_ = Floats(Ints(Lattice::stepOf(inMasterFrame(bundle, given))) & Lattice::holdsOrigins(given));
+        if (brick.mayBeOnLattice()) [[unlikely]] {
+            // Times that cannot be told apart differ by an offset of up to twice the slack. Under a step, that is a
+            // tie.
+            const Floats step = Lattice::stepOf(inMasterFrame(bundle, given));
+            isOnLattice_ = Lattice::holdsOrigins(given) & (step > 4 * higher(higher(slack[0], slack[1]), slack[2]));
         }
-        const unsigned inDoubt = lanes & laneBits(hasTinyOrigin(given));
-        walking_ = lanes & ~inDoubt;
-        return inDoubt;
-    }
 
-    /// Moves each ray on to just before the box of the parts sought. Returns those that may start in such a part.
-    VOXWALK_INLINE unsigned approach(const MirroredBrick& brick) noexcept {
-        // With u = 2^-24, a plane that matters is within D + 6 cells, if the origin is at most D before the corner. Of
-        // that, a stand-in's origin and direction cost 2u each, four sums 4u, the product 1u, and a reciprocal up to 4u
-        // under -ffast-math. We take 16u (D + 16), which leaves 3u for tMax. A ray with D below -4 is past the brick.
-        const Floats slack = slack_ + 0x1p-20F * (16 - lower(lower(position_[0], position_[1]), position_[2]));
-        Floats time{};
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) time = higher(time, (brick.firstSought[i] - position_[i] - slack) * perCell_[i]);
-
-        // A cell may lag behind the ray. It is then outside the box, and catches up in the steps before it enters.
+        // A cell may lag behind its ray. It is then outside the box, and catches up in the steps before it enters.
         Ints cell[3];
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
-            const Floats reached = higher(floors(position_[i] - slack + time * speed_[i]), firstCell_[i]);
+            const Floats reached = higher(floors(position[i] - slack[i] + time * speed_[i]), firstCell[i]);
             cell[i] = cell_[i] = roundToInts(lower(reached, splat<Floats>(4.0F)));
-            position_[i] += slack - brick.ahead[i];
         }
-        slack_ = slack;
         entries_ = Ints{};
         const Ints isOut = isPast(brick, cell) | Ints(tMax_ - time);
-        const unsigned inDoubt = walking_ & laneBits(isSought(brick, cell) & ~isOut);
-        walking_ &= ~(inDoubt | laneBits(isOut));
+        inDoubt |= lanes & laneBits(isSought(brick, cell) & ~isOut);
+        walking_ = lanes & ~(inDoubt | laneBits(isOut));
         return inDoubt;
     }
 
-    VOXWALK_INLINE Arrivals step(const MirroredBrick& brick) noexcept {
+    VOXWALK_INLINE Arrivals step(MirroredBrick brick) noexcept {
         Floats earliest[3];
         Floats latest[3];
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
-            earliest[i] = (toFloats(cell_[i]) - position_[i]) * perCell_[i];
-            latest[i] = earliest[i] + 2 * slack_ * perCell_[i];
+            earliest[i] = (toFloats(cell_[i]) - base_[i]) * perCell_[i];
+            latest[i] = earliest[i] + doubt_[i];
         }
         const Floats mayCross = lower(lower(earliest[0], earliest[1]), earliest[2]);
         const Floats hasCrossed = lower(lower(latest[0], latest[1]), latest[2]);
@@ -10168,10 +10354,8 @@ public:
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) steps[i] = signMasks(Ints(earliest[i] - hasCrossed));
         Ints isUnordered = (steps[0] & steps[1]) | (steps[2] & (steps[0] | steps[1]));
-        if (brick.mayBeOnLattice) [[unlikely]] {
-            // Times that cannot be told apart differ by an offset of up to twice the slack. Under a step, that is a
-            // tie.
-            isUnordered &= ~Ints(4 * slack_ - latticeStep_);
+        if (brick.mayBeOnLattice()) [[unlikely]] {
+            isUnordered &= ~isOnLattice_;
             keepFirstOfTie(brick, steps);
         }
         Ints cell[3];
@@ -10193,14 +10377,14 @@ public:
     [[nodiscard]] VOXWALK_INLINE Ints entries() const noexcept { return entries_; }
 
     /// The same in full, for a brick whose corner is the cell `corner`.
-    [[nodiscard]] VOXWALK_INLINE LaneEntries entriesAt(const MirroredBrick& brick,
+    [[nodiscard]] VOXWALK_INLINE LaneEntries entriesAt(MirroredBrick brick,
                                                        const std::int32_t (&corner)[3]) const noexcept {
         LaneEntries entries;
         entries.axis = entries_ >> 6;
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
             entries.cell[i] = (entries_ >> 2 * i & 3) + corner[i];
-            entries.isBackward[i] = splat<Ints>(brick.isBackward[i]);
+            entries.isBackward[i] = brick[brick->isBackward[i]];
             entries.origin[i] = origin_[i];
             entries.speed[i] = speed_[i];
         }
@@ -10209,36 +10393,35 @@ public:
 
 private:
     /// In the order +x, +y, +z, -z, -y, -x.
-    VOXWALK_INLINE static void keepFirstOfTie(const MirroredBrick& brick, Ints (&steps)[3]) noexcept {
-        steps[0] &= ~(brick.isBackward[0] & (steps[1] | steps[2]));
-        steps[1] &= ~(steps[0] | (brick.isBackward[1] & steps[2]));
+    VOXWALK_INLINE static void keepFirstOfTie(MirroredBrick brick, Ints (&steps)[3]) noexcept {
+        steps[0] &= ~(brick[brick->isBackward[0]] & (steps[1] | steps[2]));
+        steps[1] &= ~(steps[0] | (brick[brick->isBackward[1]] & steps[2]));
         steps[2] &= ~(steps[0] | steps[1]);
     }
 
-    VOXWALK_INLINE static Ints partOf(const MirroredBrick& brick, const Ints (&cell)[3]) noexcept {
-        return (cell[0] + 4 * cell[1] + 16 * cell[2]) ^ brick.partFlip;
+    VOXWALK_INLINE static Ints partOf(MirroredBrick brick, const Ints (&cell)[3]) noexcept {
+        return (cell[0] + 4 * cell[1] + 16 * cell[2]) ^ brick[brick->partFlip];
     }
 
-    VOXWALK_INLINE static Ints isPast(const MirroredBrick& brick, const Ints (&cell)[3]) noexcept {
-        return (brick.lastSought[0] - cell[0]) | (brick.lastSought[1] - cell[1]) | (brick.lastSought[2] - cell[2]);
+    VOXWALK_INLINE static Ints isPast(MirroredBrick brick, const Ints (&cell)[3]) noexcept {
+        return (brick[brick->lastSought[0]] - cell[0]) | (brick[brick->lastSought[1]] - cell[1]) |
+               (brick[brick->lastSought[2]] - cell[2]);
     }
 
     /// For cells that are not past the box.
-    VOXWALK_INLINE static Ints isSought(const MirroredBrick& brick, const Ints (&cell)[3]) noexcept {
-        const Ints part = partOf(brick, cell);
-        const Ints layers = blend(signMasks(31 - part), splat<Ints>(brick.sought[1]), splat<Ints>(brick.sought[0]));
-        return Ints(Words(layers) << Words(~part & 31)) & ~(cell[0] | cell[1] | cell[2]);
+    VOXWALK_INLINE static Ints isSought(MirroredBrick brick, const Ints (&cell)[3]) noexcept {
+        return isAmong({brick[brick->sought.low], brick[brick->sought.high]}, partOf(brick, cell)) &
+               ~(cell[0] | cell[1] | cell[2]);
     }
 
     Floats origin_[3];  // as given
     Floats speed_[3];
     Floats perCell_[3];
-    Floats position_[3];  // of the origin; after the approach, of the cell whose far plane may be crossed at once
-    Floats firstCell_[3];
+    Floats base_[3];   // the far plane of a cell may be crossed at (cell - base) * perCell,
+    Floats doubt_[3];  // and has been crossed this much later
     Ints cell_[3];
     Floats tMax_;
-    Floats slack_;  // in cells
-    Floats latticeStep_;
+    Ints isOnLattice_;
     Ints entries_;
     unsigned walking_;
 };
@@ -10250,7 +10433,7 @@ private:
 class Packets {
 public:
     using Probes = ShaftProbes;
-    static constexpr int laneCount = 32;
+    static constexpr int laneCount = 64;
     static constexpr int queueLength = 48;
 
     VOXWALK_INLINE Packets(const PoolView& pool, const Bundle& bundle, Lookahead& lookahead, LoneRays& alone) noexcept
@@ -10262,9 +10445,12 @@ public:
 
     VOXWALK_INLINE void meet(unsigned lanes, Probes& probes, const LaneBricks& bricks) {
         lookahead_.advance<width>();
+        if (lanes == 0) return;
+        if (meetingCount_ + countBits(lanes) > meetingCapacity) endMeetings();
+        MirroredBricks& mirrored = mirrored_[groupCount_++];
+        mirrorBricks(bundle_, probes.courses.tag, bricks, mirrored);
         for (const int lane : SetBits(lanes)) {
-            if (meetingCount_ == meetingCapacity) endMeetings();
-            arrange(meetings_[meetingCount_++], probes, bricks, lane);
+            arrange(meetings_[meetingCount_++], {&mirrored, lane, laneOf(probes.courses.tag, lane)}, probes, bricks);
         }
     }
 
@@ -10278,14 +10464,19 @@ public:
             close(meetings_[m]);
             fruitful |= unsigned{meetings_[m].found.rays != 0} << m;
         }
-        for (const int m : SetBits(fruitful)) bundle_.readBrick(bundle_.reader, meetings_[m].found);
+        for (const int m : SetBits(fruitful)) {
+            BrickFindings& found = meetings_[m].found;
+            found.hasVoxels = suitsLanes(bundle_, pool_.form[found.leaf]);
+            bundle_.readBrick(bundle_.reader, found);
+        }
+        groupCount_ = 0;
         meetingCount_ = 0;
         taskCount_ = 0;
     }
 
 private:
-    static constexpr int meetingCapacity = 16;
-    static constexpr int walkCapacity = 16;
+    static constexpr int meetingCapacity = 24;
+    static constexpr int walkCapacity = 12;
 
     /// A shaft may meet this many bricks, and one more for each ray that has yet to find a cell.
     static constexpr int patience = 12;
@@ -10298,7 +10489,6 @@ private:
         std::uint64_t inDoubt;
         Probes* probes;
         Ints* wayOn;
-        int lane;
     };
 
     /// A vector's worth of the rays of a meeting.
@@ -10314,27 +10504,23 @@ private:
         }
     };
 
-    VOXWALK_INLINE static std::uint64_t joined(const Ints& low, const Ints& high, int lane) noexcept {
-        const auto half = [lane](const Ints& lanes) { return static_cast<std::uint32_t>(laneOf(lanes, lane)); };
-        return half(low) | std::uint64_t{half(high)} << 32;
-    }
-
-    VOXWALK_INLINE void arrange(Meeting& meeting, Probes& probes, const LaneBricks& bricks, int lane) noexcept {
-        const std::int32_t tag = laneOf(probes.courses.tag, lane);
-        const Vec3i offset{laneOf(bricks.corner[0], lane), laneOf(bricks.corner[1], lane),
-                           laneOf(bricks.corner[2], lane)};
-        const std::uint64_t rays = joined(probes.searching[0], probes.searching[1], lane);
-        meeting.brick.face(bundle_, tag, offset, joined(bricks.parts.low, bricks.parts.high, lane));
-        meeting.found.first = tag & (largestBundle - 1);
+    VOXWALK_INLINE void arrange(Meeting& meeting, MirroredBrick brick, Probes& probes,
+                                const LaneBricks& bricks) noexcept {
+        const int lane = brick.lane;
+        const auto wordOf = [lane](const Ints& lanes) { return static_cast<std::uint32_t>(laneOf(lanes, lane)); };
+        const std::uint64_t rays = wordOf(probes.searching[0]) | std::uint64_t{wordOf(probes.searching[1])} << 32;
+        meeting.brick = brick;
+        meeting.found.first = brick.tag & (largestBundle - 1);
         meeting.found.rays = 0;
-        meeting.found.leaf = static_cast<std::uint32_t>(laneOf(bricks.leaf, lane));
+        meeting.found.leaf = wordOf(bricks.leaf);
         VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) meeting.found.corner[i] = opaque(pool_.master.corner[i] + offset[i]);
+        for (int i = 0; i < 3; ++i) {
+            meeting.found.corner[i] = opaque(pool_.master.corner[i] + laneOf(bricks.corner[i], lane));
+        }
         meeting.rays = rays;
         meeting.inDoubt = 0;
         meeting.probes = &probes;
         meeting.wayOn = &bricks.wayOn;
-        meeting.lane = lane;
 
         int count = taskCount_;
         VOXWALK_UNROLL
@@ -10349,17 +10535,13 @@ private:
     /// Short loops let the processor work on several vectors at once, and none branches on any one of them.
     VOXWALK_NOINLINE void walk(const Task* tasks, int count) noexcept {
         BrickWalk walks[walkCapacity];
-        for (int k = 0; k < count; ++k) {
-            const Task task = tasks[k];
-            Meeting& at = *task.meeting;
-            at.inDoubt |=
-                task.raysOf(walks[k].begin(bundle_, at.brick, at.found.first + task.offset, task.lanesOf(at.rays)));
-        }
         unsigned walking = 0;
         for (int k = 0; k < count; ++k) {
             const Task task = tasks[k];
+            Meeting& at = *task.meeting;
             lookahead_.advance<width / 2>();
-            task.meeting->inDoubt |= task.raysOf(walks[k].approach(task.meeting->brick));
+            at.inDoubt |=
+                task.raysOf(walks[k].begin(bundle_, at.brick, at.found.first + task.offset, task.lanesOf(at.rays)));
             walking |= unsigned{!walks[k].isOver()} << k;
         }
         unsigned fruitful = 0;
@@ -10383,13 +10565,14 @@ private:
         HitRecord spare[width];
         HitRecord* const hits = bundle_.hits + found.first + task.offset;
         const unsigned lanes = task.lanesOf(found.rays);
-        writeHits(walk.entriesAt(task.meeting->brick, found.corner), pool_.link[found.leaf],
+        writeHits(walk.entriesAt(task.meeting->brick, found.corner),
+                  voxelsOf(bundle_, pool_.link[found.leaf], pool_.form[found.leaf], walk.entries()),
                   [&](int lane) { return (hasBit(lanes, lane) ? hits : spare) + lane; });
     }
 
     VOXWALK_INLINE void close(Meeting& meeting) {
         Probes& probes = *meeting.probes;
-        const int lane = meeting.lane;
+        const int lane = meeting.brick.lane;
         const int brickCount = laneOf(probes.brickCount, lane) + 1;
         std::uint64_t searching = meeting.rays & ~(meeting.found.rays | meeting.inDoubt);
         // A shaft that has frayed costs more than its last rays would alone.
@@ -10412,8 +10595,10 @@ private:
         }
     }
 
+    MirroredBricks mirrored_[laneCount / width];
     Meeting meetings_[meetingCapacity];
     Task tasks_[meetingCapacity * largestPacket / width];
+    int groupCount_ = 0;
     int meetingCount_ = 0;
     int taskCount_ = 0;
     const PoolView& pool_;
@@ -10853,47 +11038,6 @@ VOXWALK_INLINE LaneReach reachOf(const LaneRays& rays, const Box3i& bounds) noex
     return reach;
 }
 
-// ==== query/kernels/lane_hits.inl ====
-// Writes a Hit from each lane, where Bundle::hits asks for that.
-
-/// Rays that enter cells through faces, after their starts.
-struct LaneEntries {
-    Ints cell[3];
-    Ints axis;  ///< Only the low two bits count. Where both are set, the Hit has no meaning.
-    Ints isBackward[3];
-    Floats origin[3];  ///< As given.
-    Floats speed[3];   ///< The direction's magnitude, and at least `slowest`.
-};
-
-/// The same bits as planeTime gives.
-VOXWALK_INLINE Floats planeTimes(Floats plane, Floats origin, Floats speed) noexcept {
-    return magnitudes(narrowed((widenLow(plane) - widenLow(origin)) / widenLow(speed),
-                               (widenHigh(plane) - widenHigh(origin)) / widenHigh(speed)));
-}
-
-/// Writes each lane's Hit to `hitOf(lane)`.
-template <class HitOf>
-VOXWALK_INLINE void writeHits(const LaneEntries& entries, std::uint32_t voxel, HitOf hitOf) noexcept {
-    const Ints isY = signMasks(Ints(Words(entries.axis) << 31));
-    const Ints isZ = signMasks(Ints(Words(entries.axis) << 30));
-    const Ints isEntered[3] = {~(isY | isZ), isY, isZ};
-    Floats field[8];
-    Ints plane{};
-    Ints origin{};
-    Ints speed{};
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) {
-        field[i] = Floats(entries.cell[i]);
-        field[3 + i] = Floats(isEntered[i] & (~entries.isBackward[i] | 1));
-        plane = blend(isEntered[i], entries.cell[i] - entries.isBackward[i], plane);
-        origin = blend(isEntered[i], Ints(entries.origin[i]), origin);
-        speed = blend(isEntered[i], Ints(entries.speed[i]), speed);
-    }
-    field[6] = planeTimes(toFloats(plane), Floats(origin), Floats(speed));
-    field[7] = Floats(splat<Words>(voxel));
-    storeRecords(field, hitOf);
-}
-
 // ==== query/kernels/lattice.inl ====
 // Rays between cell centres and along diagonals tie all the time, but their offsets are whole multiples of a step. So a
 // small shift of the offsets settles every tie, and changes nothing else.
@@ -10981,10 +11125,9 @@ VOXWALK_INLINE LaneLines linesAlong(const Floats (&origin)[3], const Floats (&di
 /// Where the traveller in each lane may go, and who it is.
 struct LaneCourses {
     static constexpr std::int32_t onLattice = largestBundle;
-    static constexpr int backwardShift = 29;
 
     Words cells[3];  ///< No cell of its walk is below the low half, or above the high half.
-    Ints tag;        ///< Its number, `onLattice`, and from `backwardShift` on whether it runs backward on x, y and z.
+    Ints tag;        ///< Its number, `onLattice`, and in bits 29 to 31 whether it runs backward on x, y and z.
 };
 
 VOXWALK_INLINE Ints runsBackward(Ints tag, int axis) noexcept { return signMasks(Ints(Words(tag) << (2 - axis))); }
@@ -11123,6 +11266,12 @@ VOXWALK_INLINE LaneParts both(const LaneParts& a, const LaneParts& b) noexcept {
     return {a.low & b.low, a.high & b.high};
 }
 
+/// In the sign bit, whether each lane's part is one of the set. Only its low six bits count.
+VOXWALK_INLINE Ints isAmong(const LaneParts& set, Ints part) noexcept {
+    const Ints bits = blend(signMasks(Ints(Words(part) << 26)), set.high, set.low);
+    return Ints(Words(bits) << Words(~part & 31));
+}
+
 /// The parts within each ray's bounds, of a cell that meets them. Its parts are 2^shift wide.
 VOXWALK_INLINE LaneParts partsInBounds(const LaneCourses& courses, const Ints (&corner)[3], Words shift) noexcept {
     Words from[3];
@@ -11160,6 +11309,65 @@ VOXWALK_INLINE LaneParts nearestOf(const LaneParts& parts, Ints tag) noexcept {
 VOXWALK_INLINE Ints numberOf(const LaneParts& part) noexcept {
     const Ints number = bitPositions(part.low | part.high) & 31;
     return part.high != 0 ? number + 32 : number;
+}
+
+// ==== query/kernels/lane_hits.inl ====
+// Writes a Hit from each lane, where Bundle::hits asks for that.
+
+/// Rays that enter cells through faces, after their starts.
+struct LaneEntries {
+    Ints cell[3];
+    Ints axis;  ///< Only the low two bits count. Where both are set, the Hit has no meaning.
+    Ints isBackward[3];
+    Floats origin[3];  ///< As given.
+    Floats speed[3];   ///< The direction's magnitude, and at least `slowest`.
+};
+
+/// The same bits as planeTime gives.
+VOXWALK_INLINE Floats planeTimes(Floats plane, Floats origin, Floats speed) noexcept {
+    return magnitudes(narrowed((widenLow(plane) - widenLow(origin)) / widenLow(speed),
+                               (widenHigh(plane) - widenHigh(origin)) / widenHigh(speed)));
+}
+
+/// Whether voxelsOf can read a leaf of that form.
+VOXWALK_INLINE bool suitsLanes(const Bundle& bundle, Form form) noexcept {
+    return hasOneVoxel(form) || (form == Form::palette4 && bundle.wordRecords != nullptr);
+}
+
+/// As voxelOf, for the commonest forms.
+VOXWALK_INLINE Words voxelsOf(const Bundle& bundle, std::uint32_t link, Form form, Ints part) noexcept {
+    if (form != Form::palette4 || bundle.wordRecords == nullptr) return splat<Words>(link);
+    const Word* const record = bundle.wordRecords + link;
+    Words slot{};
+    VOXWALK_UNROLL
+    for (int plane = 0; plane < 2; ++plane) {
+        const LaneParts bits{Ints(splat<Words>(record[2 * plane])), Ints(splat<Words>(record[2 * plane + 1]))};
+        slot |= Words(isAmong(bits, part)) >> 31 << plane;
+    }
+    return Words(shuffleLanes(Floats(repeatQuad(slotsOf(record, form))), Ints(slot)));
+}
+
+/// Writes each lane's Hit to `hitOf(lane)`.
+template <class HitOf>
+VOXWALK_INLINE void writeHits(const LaneEntries& entries, Words voxel, HitOf hitOf) noexcept {
+    const Ints isY = signMasks(Ints(Words(entries.axis) << 31));
+    const Ints isZ = signMasks(Ints(Words(entries.axis) << 30));
+    const Ints isEntered[3] = {~(isY | isZ), isY, isZ};
+    Floats field[8];
+    Ints plane{};
+    Ints origin{};
+    Ints speed{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        field[i] = Floats(entries.cell[i]);
+        field[3 + i] = Floats(isEntered[i] & (~entries.isBackward[i] | 1));
+        plane = blend(isEntered[i], entries.cell[i] - entries.isBackward[i], plane);
+        origin = blend(isEntered[i], Ints(entries.origin[i]), origin);
+        speed = blend(isEntered[i], Ints(entries.speed[i]), speed);
+    }
+    field[6] = planeTimes(toFloats(plane), Floats(origin), Floats(speed));
+    field[7] = Floats(voxel);
+    storeRecords(field, hitOf);
 }
 
 // ==== query/kernels/candidates.inl ====
@@ -11286,7 +11494,8 @@ private:
         }
         entries.axis = judge(rays, offset, load<Ints>(found_.verdict + at));
         store(found_.verdict + at, entries.axis);
-        if (HitRecord* const hits = bundle_.hits) writeHits(entries, 0, [&](int lane) { return hits + numbers[lane]; });
+        if (HitRecord* const hits = bundle_.hits)
+            writeHits(entries, Words{}, [&](int lane) { return hits + numbers[lane]; });
     }
 
     const PoolView& pool_;
@@ -11668,16 +11877,23 @@ public:
         : least_(sortable(load<Numbers>(&ray))), greatest_(least_) {}
 
     VOXWALK_INLINE static RayExtremes ofRun(const Ray3f* rays) noexcept {
-        RayExtremes extremes(rays[0]);
+        // The widest lanes hold two rays.
+        constexpr int together = width > 8 ? 2 : 1;
+        using Several = std::int32_t __attribute__((vector_size(together * sizeof(Ray3f))));
+        Several least = sortable(load<Several>(rays));
+        Several greatest = least;
         VOXWALK_UNROLL
-        for (int k = 1; k < runLength; ++k) extremes = extremes.with(RayExtremes(rays[k]));
-        return extremes;
+        for (int k = together; k < runLength; k += together) {
+            least = lower(least, sortable(load<Several>(rays + k)));
+            greatest = higher(greatest, sortable(load<Several>(rays + k)));
+        }
+        const auto own = [](const Several& several, int k) { return reinterpret_cast<const Numbers*>(&several) + k; };
+        return RayExtremes(load<Numbers>(own(least, 0)), load<Numbers>(own(greatest, 0)))
+            .with({load<Numbers>(own(least, together - 1)), load<Numbers>(own(greatest, together - 1))});
     }
 
-    [[nodiscard]] VOXWALK_INLINE RayExtremes with(RayExtremes other) const noexcept {
-        other.least_ = lower(least_, other.least_);
-        other.greatest_ = higher(greatest_, other.greatest_);
-        return other;
+    [[nodiscard]] VOXWALK_INLINE RayExtremes with(const RayExtremes& other) const noexcept {
+        return {lower(least_, other.least_), higher(greatest_, other.greatest_)};
     }
 
     /// The bits of floats. A NaN comes outside the infinities.
@@ -11696,8 +11912,13 @@ public:
     }
 
 private:
+    VOXWALK_INLINE RayExtremes(Numbers least, Numbers greatest) noexcept : least_(least), greatest_(greatest) {}
+
     /// Turns a float's bits into an integer that sorts as the float does, and back.
-    VOXWALK_INLINE static Numbers sortable(Numbers bits) noexcept { return bits ^ (bits >> 31 & INT32_MAX); }
+    template <class Vector>
+    VOXWALK_INLINE static Vector sortable(Vector bits) noexcept {
+        return bits ^ (bits >> 31 & INT32_MAX);
+    }
 
     /// As floats whose differences cannot trap.
     VOXWALK_INLINE static Reals finite(Numbers numbers) noexcept {
@@ -11751,7 +11972,8 @@ private:
     static constexpr float widest = 8;
 
     /// A packet takes more runs while it stays this narrow. A wider one meets many bricks that most of its rays miss.
-    static constexpr float widestGrown = 3;
+    static constexpr float widestGrownStart = 5;
+    static constexpr float widestGrownEnd = 3;
 
     VOXWALK_INLINE static Reals limitsOf(float origins, float directions) noexcept {
         constexpr float any = RayExtremes::unlimited;
@@ -11769,7 +11991,7 @@ private:
             distance = greater(distance, __builtin_fabsf(numbers[i] - middle));
             speed = greater(speed, __builtin_fabsf(numbers[3 + i]));
         }
-        return limitsOf(widestGrown, widestGrown * speed / distance);
+        return limitsOf(widestGrownStart, widestGrownEnd * speed / distance);
     }
 
     /// Notes the next packet, and returns its size. One that straddles a jump, such as an outline, ends there.
@@ -11820,6 +12042,12 @@ struct ShaftProbes {
 
     /// A shaft's number is that of its first ray. From here on, its tag says whether it is at rest on x, y and z.
     static constexpr int restShift = 16;
+
+    static constexpr std::int32_t hasStandIns = 1 << 19;
+
+    /// Any ray between a shaft's extremes is fit, unless its origin is tiny. This marks the shafts that may have such a
+    /// ray, or whose last vector of rays runs on into another packet.
+    static constexpr std::int32_t needsScreening = 1 << 20;
 
     LaneLines lines;
     Floats radius[projectionCount];
@@ -11899,7 +12127,8 @@ VOXWALK_NOINLINE inline void aimShafts(const PoolView& pool, const Bundle& bundl
     Floats parting[3];
     Floats rearProgress{};
     Floats leastSpeed{};
-    Ints restBits{};
+    Ints tag = row.starts() | (signMasks(Ints(least.tMin)) & ShaftProbes::hasStandIns);
+    Ints needsScreening = (row.sizes() & (width - 1)) != 0;
     Ints isUnsuited = low.coversBothSides | high.coversBothSides;
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
@@ -11916,7 +12145,8 @@ VOXWALK_NOINLINE inline void aimShafts(const PoolView& pool, const Bundle& bundl
         isUnsuited |= isAtRest ^ (magnitudeBits(high.direction[i]) - 1);
         // A ray between the two may lie in a plane.
         if (bundle.ties == Ties::supercover) isUnsuited |= isAtRest & (low.firstCell[i] - high.firstCell[i]);
-        restBits |= isAtRest & 1 << (ShaftProbes::restShift + i);
+        tag |= isAtRest & 1 << (ShaftProbes::restShift + i);
+        needsScreening |= (least.origin[i] <= 0) & (greatest.origin[i] >= 0) & (least.origin[i] < greatest.origin[i]);
     }
     const Ints isNarrow = higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed;
     aimed.narrow = row.tight() & ~unfit & laneBits(isNarrow & ~isUnsuited);
@@ -11926,7 +12156,8 @@ VOXWALK_NOINLINE inline void aimShafts(const PoolView& pool, const Bundle& bundl
     // rearProgress + t leastSpeed.
     ShaftProbes& probes = aimed.probes;
     probes.lines = linesAlong(origin, direction, splat<Floats>(ShaftProbes::scale));
-    probes.courses = coursesOf(reach, tagOf(low, row.starts() | restBits | latticeHint(bundle, least, low)));
+    tag |= (needsScreening & ShaftProbes::needsScreening) | latticeHint(bundle, least, low);
+    probes.courses = coursesOf(reach, tagOf(low, tag));
     probes.searching[0] = lowBits(row.sizes());
     probes.searching[1] = lowBits(row.sizes() - 32);
     probes.brickCount = Ints{};
@@ -11940,48 +12171,96 @@ VOXWALK_NOINLINE inline void aimShafts(const PoolView& pool, const Bundle& bundl
     }
 }
 
+// ==== query/kernels/mirrored_bricks.inl ====
+// Bricks as the packets that meet them see them: mirrored so that the rays run forward, and with the corner at zero.
+
+/// One for the shaft in each lane.
+struct MirroredBricks {
+    Ints isBackward[3];
+    Ints partFlip;          ///< XOR this to mirror a part's number.
+    Floats corner[3];       ///< In the rays' frame, mirrored.
+    Floats ahead[3];        ///< From a cell to its far plane. On an axis at rest it is 2, which is never reached.
+    LaneParts sought;       ///< The occupied parts that the rays may cross, not mirrored.
+    Floats firstSought[3];  ///< The box around those.
+    Ints lastSought[3];
+    Floats slackPerCell;  ///< A position may be off by this for each cell of its distance,
+    Floats leastSlack;    ///< and by this.
+};
+
+/// For each axis, a bit for each of the four positions at which the set has a part.
+VOXWALK_INLINE void findPositions(const LaneParts& parts, Words (&positions)[3]) noexcept {
+    const auto layers = Words(parts.low | parts.high);
+    const Words rows = (layers | layers >> 16) & 0xffff;
+    const Words columns = rows | rows >> 8;
+    positions[0] = (columns | columns >> 4) & 15;
+    const Words pairs = (rows | rows >> 2) & 0x3333;
+    const Words spaced = (pairs | pairs >> 1) & 0x1111;
+    const Words paired = spaced | spaced >> 3;
+    positions[1] = (paired | paired >> 6) & 15;
+    const Halves one = splat<Halves>(std::uint16_t{1});
+    const Words taken = Words(lower(Halves(parts.low), one)) | Words(lower(Halves(parts.high), one)) << 2;
+    positions[2] = (taken | taken >> 15) & 15;
+}
+
+VOXWALK_INLINE void mirrorBricks(const Bundle& bundle, Ints tag, const LaneBricks& bricks,
+                                 MirroredBricks& mirrored) noexcept {
+    Words positions[3];
+    findPositions(bricks.parts, positions);
+    Ints partFlip{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const Ints isBackward = runsBackward(tag, i);
+        const Ints flip = isBackward & 3;
+        const Ints lowest = bitPositions(Ints(positions[i] & -positions[i])) ^ flip;
+        const Ints highest = bitPositions(Ints(positions[i])) ^ flip;
+        mirrored.isBackward[i] = isBackward;
+        mirrored.corner[i] = negatedWhere(isBackward, toFloats(bricks.corner[i] + (isBackward & 4)) + bundle.corner[i]);
+        mirrored.ahead[i] = toFloats(1 + (tag >> (ShaftProbes::restShift + i) & 1));
+        mirrored.firstSought[i] = toFloats(lower(lowest, highest));
+        mirrored.lastSought[i] = higher(lowest, highest);
+        partFlip |= flip << 2 * i;
+    }
+    mirrored.partFlip = partFlip;
+    mirrored.sought = bricks.parts;
+
+    // With u = 2^-24, a plane that matters is within D + 6 cells, if the origin is D before the corner. Of that, four
+    // sums cost 4u, the product 1u, and a reciprocal up to 4u under -ffast-math. We take 10u (D + 16); a ray with D
+    // below -4 is past the brick. A stand-in has 2u more for each of its origin, direction and tMax, and its origin 2u
+    // of the brick's offset too.
+    const Ints hasStandIns = (tag & ShaftProbes::hasStandIns) != 0;
+    const Ints offset = bricks.corner[0] | bricks.corner[1] | bricks.corner[2];
+    mirrored.slackPerCell = toFloats(10 + (hasStandIns & 6)) * 0x1p-24F;
+    mirrored.leastSlack = 16 * mirrored.slackPerCell + toFloats(hasStandIns & offset) * 0x1p-23F;
+}
+
+/// One of those.
+struct MirroredBrick {
+    const MirroredBricks* all;
+    int lane;
+    std::int32_t tag;  ///< Its shaft's.
+
+    /// Its value of a field of `all`, in every lane.
+    template <class Vector>
+    VOXWALK_INLINE Vector operator[](const Vector& field) const noexcept {
+        return Vector(splat<Ints>(load<std::int32_t>(reinterpret_cast<const std::int32_t*>(&field) + lane)));
+    }
+
+    VOXWALK_INLINE const MirroredBricks* operator->() const noexcept { return all; }
+
+    [[nodiscard]] VOXWALK_INLINE bool movesOn(int axis) const noexcept {
+        return !hasBit(static_cast<std::uint32_t>(tag), ShaftProbes::restShift + axis);
+    }
+    [[nodiscard]] VOXWALK_INLINE bool needsScreening() const noexcept {
+        return (tag & ShaftProbes::needsScreening) != 0;
+    }
+    [[nodiscard]] VOXWALK_INLINE bool mayBeOnLattice() const noexcept { return (tag & LaneCourses::onLattice) != 0; }
+};
+
 // ==== query/kernels/brick_walk.inl ====
 // The walk of Amanatides and Woo through one brick, for a vector of a packet's rays.
 //
 // Each crossing has an earliest and a latest time. A ray steps where those put its next crossing clearly first, and is
 // in doubt where they do not.
-
-/// A brick as a packet sees it: mirrored so that the rays run forward, and with its corner at zero.
-struct MirroredBrick {
-    std::int32_t isBackward[3];  ///< Masks.
-    std::int32_t partFlip;       ///< XOR this to mirror a part's number.
-    float corner[3];             ///< In the rays' frame, mirrored.
-    float ahead[3];              ///< From a cell to its far plane. On an axis at rest it is 2, which is never reached.
-    std::int32_t sought[2];      ///< The occupied parts that the rays may cross, not mirrored.
-    float firstSought[3];        ///< The box around those.
-    std::int32_t lastSought[3];
-    float standInError;  ///< What the origins of stand-ins are off by, beyond 2u of their distance.
-    bool mayBeOnLattice;
-
-    /// For the shaft with that tag, and a brick at `offset` from the master cell's corner.
-    VOXWALK_INLINE void face(const Bundle& bundle, std::int32_t tag, const Vec3i& offset,
-                             std::uint64_t parts) noexcept {
-        const Box3i range = rangeOf(parts);
-        std::int32_t flips = 0;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            // g++ would gather these into vectors, which takes longer.
-            const std::int32_t backward = opaque(-(tag >> (LaneCourses::backwardShift + i) & 1));
-            const std::int32_t flip = backward & 3;
-            const std::int32_t lowCorner = static_cast<std::int32_t>(bundle.corner[i]) + offset[i];
-            isBackward[i] = backward;
-            corner[i] = static_cast<float>(opaque((lowCorner ^ backward) - flip));
-            ahead[i] = static_cast<float>(opaque(1 + (tag >> (ShaftProbes::restShift + i) & 1)));
-            firstSought[i] = static_cast<float>(opaque(lesser(range.min[i] ^ flip, (range.max[i] - 1) ^ flip)));
-            lastSought[i] = opaque(greater(range.min[i] ^ flip, (range.max[i] - 1) ^ flip));
-            flips |= flip << 2 * i;
-        }
-        partFlip = flips;
-        store(sought, parts);
-        standInError = static_cast<float>(offset.x | offset.y | offset.z) * 0x1p-23F;
-        mayBeOnLattice = (tag & LaneCourses::onLattice) != 0;
-    }
-};
 
 /// What a step brings, as sets of lanes.
 struct Arrivals {
@@ -11989,71 +12268,71 @@ struct Arrivals {
     unsigned inDoubt;
 };
 
-/// Call begin, then approach, then step until it is over. Conditions are kept in sign bits.
+/// Call begin, and then step until it is over. Conditions are kept in sign bits.
 class BrickWalk {
 public:
     [[nodiscard]] VOXWALK_INLINE bool isOver() const noexcept { return walking_ == 0; }
 
-    /// Takes those `lanes` of the rays from `first` on, and returns the ones in doubt.
-    VOXWALK_INLINE unsigned begin(const Bundle& bundle, const MirroredBrick& brick, int first,
-                                  unsigned lanes) noexcept {
-        // Lying between a shaft's extremes, the rays are fit, unless an origin is tiny.
+    /// Takes those `lanes` of the rays from `first` on to just before the box of the parts sought. Returns the ones in
+    /// doubt, among them those that may start in such a part.
+    VOXWALK_INLINE unsigned begin(const Bundle& bundle, MirroredBrick brick, int first, unsigned lanes) noexcept {
         RayFields given = loadFields([rays = bundle.rays + first](int lane) { return rays + lane; });
-        dropLanes(bundle, ~lanes, given);
+        unsigned inDoubt = 0;
+        if (brick.needsScreening()) [[unlikely]] {
+            dropLanes(bundle, ~lanes, given);
+            inDoubt = lanes & laneBits(hasTinyOrigin(given));
+        }
+        tMax_ = Floats(lower(Ints(given.tMax), splat<Ints>(bitsOfPower(60))));
+
+        Floats position[3];
+        Floats slack[3];
+        Floats firstCell[3];
+        Floats time{};
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
-            const Floats origin = negatedWhere(splat<Ints>(brick.isBackward[i]), given.origin[i]);
-            const bool startsBehindPlanes = !bundle.areEndsOpen && brick.ahead[i] == 1;
-            const Floats firstCell = startsBehindPlanes ? -floors(-origin) - 1 : floors(origin);
-            firstCell_[i] = settled(firstCell) - brick.corner[i];
-            position_[i] = settled(origin) - brick.corner[i];
+            const Floats origin = negatedWhere(brick[brick->isBackward[i]], given.origin[i]);
+            Floats cell = floors(origin);
+            if (!bundle.areEndsOpen && brick.movesOn(i)) [[unlikely]] {
+                cell = -floors(-origin) - 1;  // a plane at the origin may still be ahead
+            }
+            firstCell[i] = settled(cell) - brick[brick->corner[i]];
+            position[i] = settled(origin) - brick[brick->corner[i]];
+            slack[i] = brick[brick->leastSlack] - brick[brick->slackPerCell] * position[i];
             origin_[i] = given.origin[i];
             speed_[i] = higher(magnitudes(given.direction[i]), splat<Floats>(slowest));
             perCell_[i] = 1 / speed_[i];
+            doubt_[i] = 2 * slack[i] * perCell_[i];
+            base_[i] = position[i] + (slack[i] - brick[brick->ahead[i]]);
+            time = higher(time, (brick[brick->firstSought[i]] - position[i] - slack[i]) * perCell_[i]);
         }
-        tMax_ = Floats(lower(Ints(given.tMax), splat<Ints>(bitsOfPower(60))));
-        slack_ = Floats(signMasks(Ints(given.tMin)) & Ints(splat<Floats>(brick.standInError)));
-        if (brick.mayBeOnLattice) [[unlikely]] {
-            latticeStep_ = Floats(Ints(Lattice::stepOf(inMasterFrame(bundle, given))) & Lattice::holdsOrigins(given));
+        if (brick.mayBeOnLattice()) [[unlikely]] {
+            // Times that cannot be told apart differ by an offset of up to twice the slack. Under a step, that is a
+            // tie.
+            const Floats step = Lattice::stepOf(inMasterFrame(bundle, given));
+            isOnLattice_ = Lattice::holdsOrigins(given) & (step > 4 * higher(higher(slack[0], slack[1]), slack[2]));
         }
-        const unsigned inDoubt = lanes & laneBits(hasTinyOrigin(given));
-        walking_ = lanes & ~inDoubt;
-        return inDoubt;
-    }
 
-    /// Moves each ray on to just before the box of the parts sought. Returns those that may start in such a part.
-    VOXWALK_INLINE unsigned approach(const MirroredBrick& brick) noexcept {
-        // With u = 2^-24, a plane that matters is within D + 6 cells, if the origin is at most D before the corner. Of
-        // that, a stand-in's origin and direction cost 2u each, four sums 4u, the product 1u, and a reciprocal up to 4u
-        // under -ffast-math. We take 16u (D + 16), which leaves 3u for tMax. A ray with D below -4 is past the brick.
-        const Floats slack = slack_ + 0x1p-20F * (16 - lower(lower(position_[0], position_[1]), position_[2]));
-        Floats time{};
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) time = higher(time, (brick.firstSought[i] - position_[i] - slack) * perCell_[i]);
-
-        // A cell may lag behind the ray. It is then outside the box, and catches up in the steps before it enters.
+        // A cell may lag behind its ray. It is then outside the box, and catches up in the steps before it enters.
         Ints cell[3];
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
-            const Floats reached = higher(floors(position_[i] - slack + time * speed_[i]), firstCell_[i]);
+            const Floats reached = higher(floors(position[i] - slack[i] + time * speed_[i]), firstCell[i]);
             cell[i] = cell_[i] = roundToInts(lower(reached, splat<Floats>(4.0F)));
-            position_[i] += slack - brick.ahead[i];
         }
-        slack_ = slack;
         entries_ = Ints{};
         const Ints isOut = isPast(brick, cell) | Ints(tMax_ - time);
-        const unsigned inDoubt = walking_ & laneBits(isSought(brick, cell) & ~isOut);
-        walking_ &= ~(inDoubt | laneBits(isOut));
+        inDoubt |= lanes & laneBits(isSought(brick, cell) & ~isOut);
+        walking_ = lanes & ~(inDoubt | laneBits(isOut));
         return inDoubt;
     }
 
-    VOXWALK_INLINE Arrivals step(const MirroredBrick& brick) noexcept {
+    VOXWALK_INLINE Arrivals step(MirroredBrick brick) noexcept {
         Floats earliest[3];
         Floats latest[3];
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
-            earliest[i] = (toFloats(cell_[i]) - position_[i]) * perCell_[i];
-            latest[i] = earliest[i] + 2 * slack_ * perCell_[i];
+            earliest[i] = (toFloats(cell_[i]) - base_[i]) * perCell_[i];
+            latest[i] = earliest[i] + doubt_[i];
         }
         const Floats mayCross = lower(lower(earliest[0], earliest[1]), earliest[2]);
         const Floats hasCrossed = lower(lower(latest[0], latest[1]), latest[2]);
@@ -12061,10 +12340,8 @@ public:
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) steps[i] = signMasks(Ints(earliest[i] - hasCrossed));
         Ints isUnordered = (steps[0] & steps[1]) | (steps[2] & (steps[0] | steps[1]));
-        if (brick.mayBeOnLattice) [[unlikely]] {
-            // Times that cannot be told apart differ by an offset of up to twice the slack. Under a step, that is a
-            // tie.
-            isUnordered &= ~Ints(4 * slack_ - latticeStep_);
+        if (brick.mayBeOnLattice()) [[unlikely]] {
+            isUnordered &= ~isOnLattice_;
             keepFirstOfTie(brick, steps);
         }
         Ints cell[3];
@@ -12086,14 +12363,14 @@ public:
     [[nodiscard]] VOXWALK_INLINE Ints entries() const noexcept { return entries_; }
 
     /// The same in full, for a brick whose corner is the cell `corner`.
-    [[nodiscard]] VOXWALK_INLINE LaneEntries entriesAt(const MirroredBrick& brick,
+    [[nodiscard]] VOXWALK_INLINE LaneEntries entriesAt(MirroredBrick brick,
                                                        const std::int32_t (&corner)[3]) const noexcept {
         LaneEntries entries;
         entries.axis = entries_ >> 6;
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
             entries.cell[i] = (entries_ >> 2 * i & 3) + corner[i];
-            entries.isBackward[i] = splat<Ints>(brick.isBackward[i]);
+            entries.isBackward[i] = brick[brick->isBackward[i]];
             entries.origin[i] = origin_[i];
             entries.speed[i] = speed_[i];
         }
@@ -12102,36 +12379,35 @@ public:
 
 private:
     /// In the order +x, +y, +z, -z, -y, -x.
-    VOXWALK_INLINE static void keepFirstOfTie(const MirroredBrick& brick, Ints (&steps)[3]) noexcept {
-        steps[0] &= ~(brick.isBackward[0] & (steps[1] | steps[2]));
-        steps[1] &= ~(steps[0] | (brick.isBackward[1] & steps[2]));
+    VOXWALK_INLINE static void keepFirstOfTie(MirroredBrick brick, Ints (&steps)[3]) noexcept {
+        steps[0] &= ~(brick[brick->isBackward[0]] & (steps[1] | steps[2]));
+        steps[1] &= ~(steps[0] | (brick[brick->isBackward[1]] & steps[2]));
         steps[2] &= ~(steps[0] | steps[1]);
     }
 
-    VOXWALK_INLINE static Ints partOf(const MirroredBrick& brick, const Ints (&cell)[3]) noexcept {
-        return (cell[0] + 4 * cell[1] + 16 * cell[2]) ^ brick.partFlip;
+    VOXWALK_INLINE static Ints partOf(MirroredBrick brick, const Ints (&cell)[3]) noexcept {
+        return (cell[0] + 4 * cell[1] + 16 * cell[2]) ^ brick[brick->partFlip];
     }
 
-    VOXWALK_INLINE static Ints isPast(const MirroredBrick& brick, const Ints (&cell)[3]) noexcept {
-        return (brick.lastSought[0] - cell[0]) | (brick.lastSought[1] - cell[1]) | (brick.lastSought[2] - cell[2]);
+    VOXWALK_INLINE static Ints isPast(MirroredBrick brick, const Ints (&cell)[3]) noexcept {
+        return (brick[brick->lastSought[0]] - cell[0]) | (brick[brick->lastSought[1]] - cell[1]) |
+               (brick[brick->lastSought[2]] - cell[2]);
     }
 
     /// For cells that are not past the box.
-    VOXWALK_INLINE static Ints isSought(const MirroredBrick& brick, const Ints (&cell)[3]) noexcept {
-        const Ints part = partOf(brick, cell);
-        const Ints layers = blend(signMasks(31 - part), splat<Ints>(brick.sought[1]), splat<Ints>(brick.sought[0]));
-        return Ints(Words(layers) << Words(~part & 31)) & ~(cell[0] | cell[1] | cell[2]);
+    VOXWALK_INLINE static Ints isSought(MirroredBrick brick, const Ints (&cell)[3]) noexcept {
+        return isAmong({brick[brick->sought.low], brick[brick->sought.high]}, partOf(brick, cell)) &
+               ~(cell[0] | cell[1] | cell[2]);
     }
 
     Floats origin_[3];  // as given
     Floats speed_[3];
     Floats perCell_[3];
-    Floats position_[3];  // of the origin; after the approach, of the cell whose far plane may be crossed at once
-    Floats firstCell_[3];
+    Floats base_[3];   // the far plane of a cell may be crossed at (cell - base) * perCell,
+    Floats doubt_[3];  // and has been crossed this much later
     Ints cell_[3];
     Floats tMax_;
-    Floats slack_;  // in cells
-    Floats latticeStep_;
+    Ints isOnLattice_;
     Ints entries_;
     unsigned walking_;
 };
@@ -12143,7 +12419,7 @@ private:
 class Packets {
 public:
     using Probes = ShaftProbes;
-    static constexpr int laneCount = 32;
+    static constexpr int laneCount = 64;
     static constexpr int queueLength = 48;
 
     VOXWALK_INLINE Packets(const PoolView& pool, const Bundle& bundle, Lookahead& lookahead, LoneRays& alone) noexcept
@@ -12155,9 +12431,12 @@ public:
 
     VOXWALK_INLINE void meet(unsigned lanes, Probes& probes, const LaneBricks& bricks) {
         lookahead_.advance<width>();
+        if (lanes == 0) return;
+        if (meetingCount_ + countBits(lanes) > meetingCapacity) endMeetings();
+        MirroredBricks& mirrored = mirrored_[groupCount_++];
+        mirrorBricks(bundle_, probes.courses.tag, bricks, mirrored);
         for (const int lane : SetBits(lanes)) {
-            if (meetingCount_ == meetingCapacity) endMeetings();
-            arrange(meetings_[meetingCount_++], probes, bricks, lane);
+            arrange(meetings_[meetingCount_++], {&mirrored, lane, laneOf(probes.courses.tag, lane)}, probes, bricks);
         }
     }
 
@@ -12171,14 +12450,19 @@ public:
             close(meetings_[m]);
             fruitful |= unsigned{meetings_[m].found.rays != 0} << m;
         }
-        for (const int m : SetBits(fruitful)) bundle_.readBrick(bundle_.reader, meetings_[m].found);
+        for (const int m : SetBits(fruitful)) {
+            BrickFindings& found = meetings_[m].found;
+            found.hasVoxels = suitsLanes(bundle_, pool_.form[found.leaf]);
+            bundle_.readBrick(bundle_.reader, found);
+        }
+        groupCount_ = 0;
         meetingCount_ = 0;
         taskCount_ = 0;
     }
 
 private:
-    static constexpr int meetingCapacity = 16;
-    static constexpr int walkCapacity = 16;
+    static constexpr int meetingCapacity = 24;
+    static constexpr int walkCapacity = 12;
 
     /// A shaft may meet this many bricks, and one more for each ray that has yet to find a cell.
     static constexpr int patience = 12;
@@ -12191,7 +12475,6 @@ private:
         std::uint64_t inDoubt;
         Probes* probes;
         Ints* wayOn;
-        int lane;
     };
 
     /// A vector's worth of the rays of a meeting.
@@ -12207,27 +12490,23 @@ private:
         }
     };
 
-    VOXWALK_INLINE static std::uint64_t joined(const Ints& low, const Ints& high, int lane) noexcept {
-        const auto half = [lane](const Ints& lanes) { return static_cast<std::uint32_t>(laneOf(lanes, lane)); };
-        return half(low) | std::uint64_t{half(high)} << 32;
-    }
-
-    VOXWALK_INLINE void arrange(Meeting& meeting, Probes& probes, const LaneBricks& bricks, int lane) noexcept {
-        const std::int32_t tag = laneOf(probes.courses.tag, lane);
-        const Vec3i offset{laneOf(bricks.corner[0], lane), laneOf(bricks.corner[1], lane),
-                           laneOf(bricks.corner[2], lane)};
-        const std::uint64_t rays = joined(probes.searching[0], probes.searching[1], lane);
-        meeting.brick.face(bundle_, tag, offset, joined(bricks.parts.low, bricks.parts.high, lane));
-        meeting.found.first = tag & (largestBundle - 1);
+    VOXWALK_INLINE void arrange(Meeting& meeting, MirroredBrick brick, Probes& probes,
+                                const LaneBricks& bricks) noexcept {
+        const int lane = brick.lane;
+        const auto wordOf = [lane](const Ints& lanes) { return static_cast<std::uint32_t>(laneOf(lanes, lane)); };
+        const std::uint64_t rays = wordOf(probes.searching[0]) | std::uint64_t{wordOf(probes.searching[1])} << 32;
+        meeting.brick = brick;
+        meeting.found.first = brick.tag & (largestBundle - 1);
         meeting.found.rays = 0;
-        meeting.found.leaf = static_cast<std::uint32_t>(laneOf(bricks.leaf, lane));
+        meeting.found.leaf = wordOf(bricks.leaf);
         VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) meeting.found.corner[i] = opaque(pool_.master.corner[i] + offset[i]);
+        for (int i = 0; i < 3; ++i) {
+            meeting.found.corner[i] = opaque(pool_.master.corner[i] + laneOf(bricks.corner[i], lane));
+        }
         meeting.rays = rays;
         meeting.inDoubt = 0;
         meeting.probes = &probes;
         meeting.wayOn = &bricks.wayOn;
-        meeting.lane = lane;
 
         int count = taskCount_;
         VOXWALK_UNROLL
@@ -12242,17 +12521,13 @@ private:
     /// Short loops let the processor work on several vectors at once, and none branches on any one of them.
     VOXWALK_NOINLINE void walk(const Task* tasks, int count) noexcept {
         BrickWalk walks[walkCapacity];
-        for (int k = 0; k < count; ++k) {
-            const Task task = tasks[k];
-            Meeting& at = *task.meeting;
-            at.inDoubt |=
-                task.raysOf(walks[k].begin(bundle_, at.brick, at.found.first + task.offset, task.lanesOf(at.rays)));
-        }
         unsigned walking = 0;
         for (int k = 0; k < count; ++k) {
             const Task task = tasks[k];
+            Meeting& at = *task.meeting;
             lookahead_.advance<width / 2>();
-            task.meeting->inDoubt |= task.raysOf(walks[k].approach(task.meeting->brick));
+            at.inDoubt |=
+                task.raysOf(walks[k].begin(bundle_, at.brick, at.found.first + task.offset, task.lanesOf(at.rays)));
             walking |= unsigned{!walks[k].isOver()} << k;
         }
         unsigned fruitful = 0;
@@ -12276,13 +12551,14 @@ private:
         HitRecord spare[width];
         HitRecord* const hits = bundle_.hits + found.first + task.offset;
         const unsigned lanes = task.lanesOf(found.rays);
-        writeHits(walk.entriesAt(task.meeting->brick, found.corner), pool_.link[found.leaf],
+        writeHits(walk.entriesAt(task.meeting->brick, found.corner),
+                  voxelsOf(bundle_, pool_.link[found.leaf], pool_.form[found.leaf], walk.entries()),
                   [&](int lane) { return (hasBit(lanes, lane) ? hits : spare) + lane; });
     }
 
     VOXWALK_INLINE void close(Meeting& meeting) {
         Probes& probes = *meeting.probes;
-        const int lane = meeting.lane;
+        const int lane = meeting.brick.lane;
         const int brickCount = laneOf(probes.brickCount, lane) + 1;
         std::uint64_t searching = meeting.rays & ~(meeting.found.rays | meeting.inDoubt);
         // A shaft that has frayed costs more than its last rays would alone.
@@ -12305,8 +12581,10 @@ private:
         }
     }
 
+    MirroredBricks mirrored_[laneCount / width];
     Meeting meetings_[meetingCapacity];
     Task tasks_[meetingCapacity * largestPacket / width];
+    int groupCount_ = 0;
     int meetingCount_ = 0;
     int taskCount_ = 0;
     const PoolView& pool_;
@@ -12517,47 +12795,6 @@ VOXWALK_INLINE LaneReach reachOf(const LaneRays& rays, const Box3i& bounds) noex
     return reach;
 }
 
-// ==== query/kernels/lane_hits.inl ====
-// Writes a Hit from each lane, where Bundle::hits asks for that.
-
-/// Rays that enter cells through faces, after their starts.
-struct LaneEntries {
-    Ints cell[3];
-    Ints axis;  ///< Only the low two bits count. Where both are set, the Hit has no meaning.
-    Ints isBackward[3];
-    Floats origin[3];  ///< As given.
-    Floats speed[3];   ///< The direction's magnitude, and at least `slowest`.
-};
-
-/// The same bits as planeTime gives.
-VOXWALK_INLINE Floats planeTimes(Floats plane, Floats origin, Floats speed) noexcept {
-    return magnitudes(narrowed((widenLow(plane) - widenLow(origin)) / widenLow(speed),
-                               (widenHigh(plane) - widenHigh(origin)) / widenHigh(speed)));
-}
-
-/// Writes each lane's Hit to `hitOf(lane)`.
-template <class HitOf>
-VOXWALK_INLINE void writeHits(const LaneEntries& entries, std::uint32_t voxel, HitOf hitOf) noexcept {
-    const Ints isY = signMasks(Ints(Words(entries.axis) << 31));
-    const Ints isZ = signMasks(Ints(Words(entries.axis) << 30));
-    const Ints isEntered[3] = {~(isY | isZ), isY, isZ};
-    Floats field[8];
-    Ints plane{};
-    Ints origin{};
-    Ints speed{};
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) {
-        field[i] = Floats(entries.cell[i]);
-        field[3 + i] = Floats(isEntered[i] & (~entries.isBackward[i] | 1));
-        plane = blend(isEntered[i], entries.cell[i] - entries.isBackward[i], plane);
-        origin = blend(isEntered[i], Ints(entries.origin[i]), origin);
-        speed = blend(isEntered[i], Ints(entries.speed[i]), speed);
-    }
-    field[6] = planeTimes(toFloats(plane), Floats(origin), Floats(speed));
-    field[7] = Floats(splat<Words>(voxel));
-    storeRecords(field, hitOf);
-}
-
 // ==== query/kernels/lattice.inl ====
 // Rays between cell centres and along diagonals tie all the time, but their offsets are whole multiples of a step. So a
 // small shift of the offsets settles every tie, and changes nothing else.
@@ -12645,10 +12882,9 @@ VOXWALK_INLINE LaneLines linesAlong(const Floats (&origin)[3], const Floats (&di
 /// Where the traveller in each lane may go, and who it is.
 struct LaneCourses {
     static constexpr std::int32_t onLattice = largestBundle;
-    static constexpr int backwardShift = 29;
 
     Words cells[3];  ///< No cell of its walk is below the low half, or above the high half.
-    Ints tag;        ///< Its number, `onLattice`, and from `backwardShift` on whether it runs backward on x, y and z.
+    Ints tag;        ///< Its number, `onLattice`, and in bits 29 to 31 whether it runs backward on x, y and z.
 };
 
 VOXWALK_INLINE Ints runsBackward(Ints tag, int axis) noexcept { return signMasks(Ints(Words(tag) << (2 - axis))); }
@@ -12787,6 +13023,12 @@ VOXWALK_INLINE LaneParts both(const LaneParts& a, const LaneParts& b) noexcept {
     return {a.low & b.low, a.high & b.high};
 }
 
+/// In the sign bit, whether each lane's part is one of the set. Only its low six bits count.
+VOXWALK_INLINE Ints isAmong(const LaneParts& set, Ints part) noexcept {
+    const Ints bits = blend(signMasks(Ints(Words(part) << 26)), set.high, set.low);
+    return Ints(Words(bits) << Words(~part & 31));
+}
+
 /// The parts within each ray's bounds, of a cell that meets them. Its parts are 2^shift wide.
 VOXWALK_INLINE LaneParts partsInBounds(const LaneCourses& courses, const Ints (&corner)[3], Words shift) noexcept {
     Words from[3];
@@ -12824,6 +13066,65 @@ VOXWALK_INLINE LaneParts nearestOf(const LaneParts& parts, Ints tag) noexcept {
 VOXWALK_INLINE Ints numberOf(const LaneParts& part) noexcept {
     const Ints number = bitPositions(part.low | part.high) & 31;
     return part.high != 0 ? number + 32 : number;
+}
+
+// ==== query/kernels/lane_hits.inl ====
+// Writes a Hit from each lane, where Bundle::hits asks for that.
+
+/// Rays that enter cells through faces, after their starts.
+struct LaneEntries {
+    Ints cell[3];
+    Ints axis;  ///< Only the low two bits count. Where both are set, the Hit has no meaning.
+    Ints isBackward[3];
+    Floats origin[3];  ///< As given.
+    Floats speed[3];   ///< The direction's magnitude, and at least `slowest`.
+};
+
+/// The same bits as planeTime gives.
+VOXWALK_INLINE Floats planeTimes(Floats plane, Floats origin, Floats speed) noexcept {
+    return magnitudes(narrowed((widenLow(plane) - widenLow(origin)) / widenLow(speed),
+                               (widenHigh(plane) - widenHigh(origin)) / widenHigh(speed)));
+}
+
+/// Whether voxelsOf can read a leaf of that form.
+VOXWALK_INLINE bool suitsLanes(const Bundle& bundle, Form form) noexcept {
+    return hasOneVoxel(form) || (form == Form::palette4 && bundle.wordRecords != nullptr);
+}
+
+/// As voxelOf, for the commonest forms.
+VOXWALK_INLINE Words voxelsOf(const Bundle& bundle, std::uint32_t link, Form form, Ints part) noexcept {
+    if (form != Form::palette4 || bundle.wordRecords == nullptr) return splat<Words>(link);
+    const Word* const record = bundle.wordRecords + link;
+    Words slot{};
+    VOXWALK_UNROLL
+    for (int plane = 0; plane < 2; ++plane) {
+        const LaneParts bits{Ints(splat<Words>(record[2 * plane])), Ints(splat<Words>(record[2 * plane + 1]))};
+        slot |= Words(isAmong(bits, part)) >> 31 << plane;
+    }
+    return Words(shuffleLanes(Floats(repeatQuad(slotsOf(record, form))), Ints(slot)));
+}
+
+/// Writes each lane's Hit to `hitOf(lane)`.
+template <class HitOf>
+VOXWALK_INLINE void writeHits(const LaneEntries& entries, Words voxel, HitOf hitOf) noexcept {
+    const Ints isY = signMasks(Ints(Words(entries.axis) << 31));
+    const Ints isZ = signMasks(Ints(Words(entries.axis) << 30));
+    const Ints isEntered[3] = {~(isY | isZ), isY, isZ};
+    Floats field[8];
+    Ints plane{};
+    Ints origin{};
+    Ints speed{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        field[i] = Floats(entries.cell[i]);
+        field[3 + i] = Floats(isEntered[i] & (~entries.isBackward[i] | 1));
+        plane = blend(isEntered[i], entries.cell[i] - entries.isBackward[i], plane);
+        origin = blend(isEntered[i], Ints(entries.origin[i]), origin);
+        speed = blend(isEntered[i], Ints(entries.speed[i]), speed);
+    }
+    field[6] = planeTimes(toFloats(plane), Floats(origin), Floats(speed));
+    field[7] = Floats(voxel);
+    storeRecords(field, hitOf);
 }
 
 // ==== query/kernels/candidates.inl ====
@@ -12950,7 +13251,8 @@ private:
         }
         entries.axis = judge(rays, offset, load<Ints>(found_.verdict + at));
         store(found_.verdict + at, entries.axis);
-        if (HitRecord* const hits = bundle_.hits) writeHits(entries, 0, [&](int lane) { return hits + numbers[lane]; });
+        if (HitRecord* const hits = bundle_.hits)
+            writeHits(entries, Words{}, [&](int lane) { return hits + numbers[lane]; });
     }
 
     const PoolView& pool_;
@@ -13332,16 +13634,23 @@ public:
         : least_(sortable(load<Numbers>(&ray))), greatest_(least_) {}
 
     VOXWALK_INLINE static RayExtremes ofRun(const Ray3f* rays) noexcept {
-        RayExtremes extremes(rays[0]);
+        // The widest lanes hold two rays.
+        constexpr int together = width > 8 ? 2 : 1;
+        using Several = std::int32_t __attribute__((vector_size(together * sizeof(Ray3f))));
+        Several least = sortable(load<Several>(rays));
+        Several greatest = least;
         VOXWALK_UNROLL
-        for (int k = 1; k < runLength; ++k) extremes = extremes.with(RayExtremes(rays[k]));
-        return extremes;
+        for (int k = together; k < runLength; k += together) {
+            least = lower(least, sortable(load<Several>(rays + k)));
+            greatest = higher(greatest, sortable(load<Several>(rays + k)));
+        }
+        const auto own = [](const Several& several, int k) { return reinterpret_cast<const Numbers*>(&several) + k; };
+        return RayExtremes(load<Numbers>(own(least, 0)), load<Numbers>(own(greatest, 0)))
+            .with({load<Numbers>(own(least, together - 1)), load<Numbers>(own(greatest, together - 1))});
     }
 
-    [[nodiscard]] VOXWALK_INLINE RayExtremes with(RayExtremes other) const noexcept {
-        other.least_ = lower(least_, other.least_);
-        other.greatest_ = higher(greatest_, other.greatest_);
-        return other;
+    [[nodiscard]] VOXWALK_INLINE RayExtremes with(const RayExtremes& other) const noexcept {
+        return {lower(least_, other.least_), higher(greatest_, other.greatest_)};
     }
 
     /// The bits of floats. A NaN comes outside the infinities.
@@ -13360,8 +13669,13 @@ public:
     }
 
 private:
+    VOXWALK_INLINE RayExtremes(Numbers least, Numbers greatest) noexcept : least_(least), greatest_(greatest) {}
+
     /// Turns a float's bits into an integer that sorts as the float does, and back.
-    VOXWALK_INLINE static Numbers sortable(Numbers bits) noexcept { return bits ^ (bits >> 31 & INT32_MAX); }
+    template <class Vector>
+    VOXWALK_INLINE static Vector sortable(Vector bits) noexcept {
+        return bits ^ (bits >> 31 & INT32_MAX);
+    }
 
     /// As floats whose differences cannot trap.
     VOXWALK_INLINE static Reals finite(Numbers numbers) noexcept {
@@ -13415,7 +13729,8 @@ private:
     static constexpr float widest = 8;
 
     /// A packet takes more runs while it stays this narrow. A wider one meets many bricks that most of its rays miss.
-    static constexpr float widestGrown = 3;
+    static constexpr float widestGrownStart = 5;
+    static constexpr float widestGrownEnd = 3;
 
     VOXWALK_INLINE static Reals limitsOf(float origins, float directions) noexcept {
         constexpr float any = RayExtremes::unlimited;
@@ -13433,7 +13748,7 @@ private:
             distance = greater(distance, __builtin_fabsf(numbers[i] - middle));
             speed = greater(speed, __builtin_fabsf(numbers[3 + i]));
         }
-        return limitsOf(widestGrown, widestGrown * speed / distance);
+        return limitsOf(widestGrownStart, widestGrownEnd * speed / distance);
     }
 
     /// Notes the next packet, and returns its size. One that straddles a jump, such as an outline, ends there.
@@ -13484,6 +13799,12 @@ struct ShaftProbes {
 
     /// A shaft's number is that of its first ray. From here on, its tag says whether it is at rest on x, y and z.
     static constexpr int restShift = 16;
+
+    static constexpr std::int32_t hasStandIns = 1 << 19;
+
+    /// Any ray between a shaft's extremes is fit, unless its origin is tiny. This marks the shafts that may have such a
+    /// ray, or whose last vector of rays runs on into another packet.
+    static constexpr std::int32_t needsScreening = 1 << 20;
 
     LaneLines lines;
     Floats radius[projectionCount];
@@ -13563,7 +13884,8 @@ VOXWALK_NOINLINE inline void aimShafts(const PoolView& pool, const Bundle& bundl
     Floats parting[3];
     Floats rearProgress{};
     Floats leastSpeed{};
-    Ints restBits{};
+    Ints tag = row.starts() | (signMasks(Ints(least.tMin)) & ShaftProbes::hasStandIns);
+    Ints needsScreening = (row.sizes() & (width - 1)) != 0;
     Ints isUnsuited = low.coversBothSides | high.coversBothSides;
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
@@ -13580,7 +13902,8 @@ VOXWALK_NOINLINE inline void aimShafts(const PoolView& pool, const Bundle& bundl
         isUnsuited |= isAtRest ^ (magnitudeBits(high.direction[i]) - 1);
         // A ray between the two may lie in a plane.
         if (bundle.ties == Ties::supercover) isUnsuited |= isAtRest & (low.firstCell[i] - high.firstCell[i]);
-        restBits |= isAtRest & 1 << (ShaftProbes::restShift + i);
+        tag |= isAtRest & 1 << (ShaftProbes::restShift + i);
+        needsScreening |= (least.origin[i] <= 0) & (greatest.origin[i] >= 0) & (least.origin[i] < greatest.origin[i]);
     }
     const Ints isNarrow = higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed;
     aimed.narrow = row.tight() & ~unfit & laneBits(isNarrow & ~isUnsuited);
@@ -13590,7 +13913,8 @@ VOXWALK_NOINLINE inline void aimShafts(const PoolView& pool, const Bundle& bundl
     // rearProgress + t leastSpeed.
     ShaftProbes& probes = aimed.probes;
     probes.lines = linesAlong(origin, direction, splat<Floats>(ShaftProbes::scale));
-    probes.courses = coursesOf(reach, tagOf(low, row.starts() | restBits | latticeHint(bundle, least, low)));
+    tag |= (needsScreening & ShaftProbes::needsScreening) | latticeHint(bundle, least, low);
+    probes.courses = coursesOf(reach, tagOf(low, tag));
     probes.searching[0] = lowBits(row.sizes());
     probes.searching[1] = lowBits(row.sizes() - 32);
     probes.brickCount = Ints{};
@@ -13604,48 +13928,96 @@ VOXWALK_NOINLINE inline void aimShafts(const PoolView& pool, const Bundle& bundl
     }
 }
 
+// ==== query/kernels/mirrored_bricks.inl ====
+// Bricks as the packets that meet them see them: mirrored so that the rays run forward, and with the corner at zero.
+
+/// One for the shaft in each lane.
+struct MirroredBricks {
+    Ints isBackward[3];
+    Ints partFlip;          ///< XOR this to mirror a part's number.
+    Floats corner[3];       ///< In the rays' frame, mirrored.
+    Floats ahead[3];        ///< From a cell to its far plane. On an axis at rest it is 2, which is never reached.
+    LaneParts sought;       ///< The occupied parts that the rays may cross, not mirrored.
+    Floats firstSought[3];  ///< The box around those.
+    Ints lastSought[3];
+    Floats slackPerCell;  ///< A position may be off by this for each cell of its distance,
+    Floats leastSlack;    ///< and by this.
+};
+
+/// For each axis, a bit for each of the four positions at which the set has a part.
+VOXWALK_INLINE void findPositions(const LaneParts& parts, Words (&positions)[3]) noexcept {
+    const auto layers = Words(parts.low | parts.high);
+    const Words rows = (layers | layers >> 16) & 0xffff;
+    const Words columns = rows | rows >> 8;
+    positions[0] = (columns | columns >> 4) & 15;
+    const Words pairs = (rows | rows >> 2) & 0x3333;
+    const Words spaced = (pairs | pairs >> 1) & 0x1111;
+    const Words paired = spaced | spaced >> 3;
+    positions[1] = (paired | paired >> 6) & 15;
+    const Halves one = splat<Halves>(std::uint16_t{1});
+    const Words taken = Words(lower(Halves(parts.low), one)) | Words(lower(Halves(parts.high), one)) << 2;
+    positions[2] = (taken | taken >> 15) & 15;
+}
+
+VOXWALK_INLINE void mirrorBricks(const Bundle& bundle, Ints tag, const LaneBricks& bricks,
+                                 MirroredBricks& mirrored) noexcept {
+    Words positions[3];
+    findPositions(bricks.parts, positions);
+    Ints partFlip{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const Ints isBackward = runsBackward(tag, i);
+        const Ints flip = isBackward & 3;
+        const Ints lowest = bitPositions(Ints(positions[i] & -positions[i])) ^ flip;
+        const Ints highest = bitPositions(Ints(positions[i])) ^ flip;
+        mirrored.isBackward[i] = isBackward;
+        mirrored.corner[i] = negatedWhere(isBackward, toFloats(bricks.corner[i] + (isBackward & 4)) + bundle.corner[i]);
+        mirrored.ahead[i] = toFloats(1 + (tag >> (ShaftProbes::restShift + i) & 1));
+        mirrored.firstSought[i] = toFloats(lower(lowest, highest));
+        mirrored.lastSought[i] = higher(lowest, highest);
+        partFlip |= flip << 2 * i;
+    }
+    mirrored.partFlip = partFlip;
+    mirrored.sought = bricks.parts;
+
+    // With u = 2^-24, a plane that matters is within D + 6 cells, if the origin is D before the corner. Of that, four
+    // sums cost 4u, the product 1u, and a reciprocal up to 4u under -ffast-math. We take 10u (D + 16); a ray with D
+    // below -4 is past the brick. A stand-in has 2u more for each of its origin, direction and tMax, and its origin 2u
+    // of the brick's offset too.
+    const Ints hasStandIns = (tag & ShaftProbes::hasStandIns) != 0;
+    const Ints offset = bricks.corner[0] | bricks.corner[1] | bricks.corner[2];
+    mirrored.slackPerCell = toFloats(10 + (hasStandIns & 6)) * 0x1p-24F;
+    mirrored.leastSlack = 16 * mirrored.slackPerCell + toFloats(hasStandIns & offset) * 0x1p-23F;
+}
+
+/// One of those.
+struct MirroredBrick {
+    const MirroredBricks* all;
+    int lane;
+    std::int32_t tag;  ///< Its shaft's.
+
+    /// Its value of a field of `all`, in every lane.
+    template <class Vector>
+    VOXWALK_INLINE Vector operator[](const Vector& field) const noexcept {
+        return Vector(splat<Ints>(load<std::int32_t>(reinterpret_cast<const std::int32_t*>(&field) + lane)));
+    }
+
+    VOXWALK_INLINE const MirroredBricks* operator->() const noexcept { return all; }
+
+    [[nodiscard]] VOXWALK_INLINE bool movesOn(int axis) const noexcept {
+        return !hasBit(static_cast<std::uint32_t>(tag), ShaftProbes::restShift + axis);
+    }
+    [[nodiscard]] VOXWALK_INLINE bool needsScreening() const noexcept {
+        return (tag & ShaftProbes::needsScreening) != 0;
+    }
+    [[nodiscard]] VOXWALK_INLINE bool mayBeOnLattice() const noexcept { return (tag & LaneCourses::onLattice) != 0; }
+};
+
 // ==== query/kernels/brick_walk.inl ====
 // The walk of Amanatides and Woo through one brick, for a vector of a packet's rays.
 //
 // Each crossing has an earliest and a latest time. A ray steps where those put its next crossing clearly first, and is
 // in doubt where they do not.
-
-/// A brick as a packet sees it: mirrored so that the rays run forward, and with its corner at zero.
-struct MirroredBrick {
-    std::int32_t isBackward[3];  ///< Masks.
-    std::int32_t partFlip;       ///< XOR this to mirror a part's number.
-    float corner[3];             ///< In the rays' frame, mirrored.
-    float ahead[3];              ///< From a cell to its far plane. On an axis at rest it is 2, which is never reached.
-    std::int32_t sought[2];      ///< The occupied parts that the rays may cross, not mirrored.
-    float firstSought[3];        ///< The box around those.
-    std::int32_t lastSought[3];
-    float standInError;  ///< What the origins of stand-ins are off by, beyond 2u of their distance.
-    bool mayBeOnLattice;
-
-    /// For the shaft with that tag, and a brick at `offset` from the master cell's corner.
-    VOXWALK_INLINE void face(const Bundle& bundle, std::int32_t tag, const Vec3i& offset,
-                             std::uint64_t parts) noexcept {
-        const Box3i range = rangeOf(parts);
-        std::int32_t flips = 0;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            // g++ would gather these into vectors, which takes longer.
-            const std::int32_t backward = opaque(-(tag >> (LaneCourses::backwardShift + i) & 1));
-            const std::int32_t flip = backward & 3;
-            const std::int32_t lowCorner = static_cast<std::int32_t>(bundle.corner[i]) + offset[i];
-            isBackward[i] = backward;
-            corner[i] = static_cast<float>(opaque((lowCorner ^ backward) - flip));
-            ahead[i] = static_cast<float>(opaque(1 + (tag >> (ShaftProbes::restShift + i) & 1)));
-            firstSought[i] = static_cast<float>(opaque(lesser(range.min[i] ^ flip, (range.max[i] - 1) ^ flip)));
-            lastSought[i] = opaque(greater(range.min[i] ^ flip, (range.max[i] - 1) ^ flip));
-            flips |= flip << 2 * i;
-        }
-        partFlip = flips;
-        store(sought, parts);
-        standInError = static_cast<float>(offset.x | offset.y | offset.z) * 0x1p-23F;
-        mayBeOnLattice = (tag & LaneCourses::onLattice) != 0;
-    }
-};
 
 /// What a step brings, as sets of lanes.
 struct Arrivals {
@@ -13653,71 +14025,71 @@ struct Arrivals {
     unsigned inDoubt;
 };
 
-/// Call begin, then approach, then step until it is over. Conditions are kept in sign bits.
+/// Call begin, and then step until it is over. Conditions are kept in sign bits.
 class BrickWalk {
 public:
     [[nodiscard]] VOXWALK_INLINE bool isOver() const noexcept { return walking_ == 0; }
 
-    /// Takes those `lanes` of the rays from `first` on, and returns the ones in doubt.
-    VOXWALK_INLINE unsigned begin(const Bundle& bundle, const MirroredBrick& brick, int first,
-                                  unsigned lanes) noexcept {
-        // Lying between a shaft's extremes, the rays are fit, unless an origin is tiny.
+    /// Takes those `lanes` of the rays from `first` on to just before the box of the parts sought. Returns the ones in
+    /// doubt, among them those that may start in such a part.
+    VOXWALK_INLINE unsigned begin(const Bundle& bundle, MirroredBrick brick, int first, unsigned lanes) noexcept {
         RayFields given = loadFields([rays = bundle.rays + first](int lane) { return rays + lane; });
-        dropLanes(bundle, ~lanes, given);
+        unsigned inDoubt = 0;
+        if (brick.needsScreening()) [[unlikely]] {
+            dropLanes(bundle, ~lanes, given);
+            inDoubt = lanes & laneBits(hasTinyOrigin(given));
+        }
+        tMax_ = Floats(lower(Ints(given.tMax), splat<Ints>(bitsOfPower(60))));
+
+        Floats position[3];
+        Floats slack[3];
+        Floats firstCell[3];
+        Floats time{};
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
-            const Floats origin = negatedWhere(splat<Ints>(brick.isBackward[i]), given.origin[i]);
-            const bool startsBehindPlanes = !bundle.areEndsOpen && brick.ahead[i] == 1;
-            const Floats firstCell = startsBehindPlanes ? -floors(-origin) - 1 : floors(origin);
-            firstCell_[i] = settled(firstCell) - brick.corner[i];
-            position_[i] = settled(origin) - brick.corner[i];
+            const Floats origin = negatedWhere(brick[brick->isBackward[i]], given.origin[i]);
+            Floats cell = floors(origin);
+            if (!bundle.areEndsOpen && brick.movesOn(i)) [[unlikely]] {
+                cell = -floors(-origin) - 1;  // a plane at the origin may still be ahead
+            }
+            firstCell[i] = settled(cell) - brick[brick->corner[i]];
+            position[i] = settled(origin) - brick[brick->corner[i]];
+            slack[i] = brick[brick->leastSlack] - brick[brick->slackPerCell] * position[i];
             origin_[i] = given.origin[i];
             speed_[i] = higher(magnitudes(given.direction[i]), splat<Floats>(slowest));
             perCell_[i] = 1 / speed_[i];
+            doubt_[i] = 2 * slack[i] * perCell_[i];
+            base_[i] = position[i] + (slack[i] - brick[brick->ahead[i]]);
+            time = higher(time, (brick[brick->firstSought[i]] - position[i] - slack[i]) * perCell_[i]);
         }
-        tMax_ = Floats(lower(Ints(given.tMax), splat<Ints>(bitsOfPower(60))));
-        slack_ = Floats(signMasks(Ints(given.tMin)) & Ints(splat<Floats>(brick.standInError)));
-        if (brick.mayBeOnLattice) [[unlikely]] {
-            latticeStep_ = Floats(Ints(Lattice::stepOf(inMasterFrame(bundle, given))) & Lattice::holdsOrigins(given));
+        if (brick.mayBeOnLattice()) [[unlikely]] {
+            // Times that cannot be told apart differ by an offset of up to twice the slack. Under a step, that is a
+            // tie.
+            const Floats step = Lattice::stepOf(inMasterFrame(bundle, given));
+            isOnLattice_ = Lattice::holdsOrigins(given) & (step > 4 * higher(higher(slack[0], slack[1]), slack[2]));
         }
-        const unsigned inDoubt = lanes & laneBits(hasTinyOrigin(given));
-        walking_ = lanes & ~inDoubt;
-        return inDoubt;
-    }
 
-    /// Moves each ray on to just before the box of the parts sought. Returns those that may start in such a part.
-    VOXWALK_INLINE unsigned approach(const MirroredBrick& brick) noexcept {
-        // With u = 2^-24, a plane that matters is within D + 6 cells, if the origin is at most D before the corner. Of
-        // that, a stand-in's origin and direction cost 2u each, four sums 4u, the product 1u, and a reciprocal up to 4u
-        // under -ffast-math. We take 16u (D + 16), which leaves 3u for tMax. A ray with D below -4 is past the brick.
-        const Floats slack = slack_ + 0x1p-20F * (16 - lower(lower(position_[0], position_[1]), position_[2]));
-        Floats time{};
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) time = higher(time, (brick.firstSought[i] - position_[i] - slack) * perCell_[i]);
-
-        // A cell may lag behind the ray. It is then outside the box, and catches up in the steps before it enters.
+        // A cell may lag behind its ray. It is then outside the box, and catches up in the steps before it enters.
         Ints cell[3];
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
-            const Floats reached = higher(floors(position_[i] - slack + time * speed_[i]), firstCell_[i]);
+            const Floats reached = higher(floors(position[i] - slack[i] + time * speed_[i]), firstCell[i]);
             cell[i] = cell_[i] = roundToInts(lower(reached, splat<Floats>(4.0F)));
-            position_[i] += slack - brick.ahead[i];
         }
-        slack_ = slack;
         entries_ = Ints{};
         const Ints isOut = isPast(brick, cell) | Ints(tMax_ - time);
-        const unsigned inDoubt = walking_ & laneBits(isSought(brick, cell) & ~isOut);
-        walking_ &= ~(inDoubt | laneBits(isOut));
+        inDoubt |= lanes & laneBits(isSought(brick, cell) & ~isOut);
+        walking_ = lanes & ~(inDoubt | laneBits(isOut));
         return inDoubt;
     }
 
-    VOXWALK_INLINE Arrivals step(const MirroredBrick& brick) noexcept {
+    VOXWALK_INLINE Arrivals step(MirroredBrick brick) noexcept {
         Floats earliest[3];
         Floats latest[3];
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
-            earliest[i] = (toFloats(cell_[i]) - position_[i]) * perCell_[i];
-            latest[i] = earliest[i] + 2 * slack_ * perCell_[i];
+            earliest[i] = (toFloats(cell_[i]) - base_[i]) * perCell_[i];
+            latest[i] = earliest[i] + doubt_[i];
         }
         const Floats mayCross = lower(lower(earliest[0], earliest[1]), earliest[2]);
         const Floats hasCrossed = lower(lower(latest[0], latest[1]), latest[2]);
@@ -13725,10 +14097,8 @@ public:
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) steps[i] = signMasks(Ints(earliest[i] - hasCrossed));
         Ints isUnordered = (steps[0] & steps[1]) | (steps[2] & (steps[0] | steps[1]));
-        if (brick.mayBeOnLattice) [[unlikely]] {
-            // Times that cannot be told apart differ by an offset of up to twice the slack. Under a step, that is a
-            // tie.
-            isUnordered &= ~Ints(4 * slack_ - latticeStep_);
+        if (brick.mayBeOnLattice()) [[unlikely]] {
+            isUnordered &= ~isOnLattice_;
             keepFirstOfTie(brick, steps);
         }
         Ints cell[3];
@@ -13750,14 +14120,14 @@ public:
     [[nodiscard]] VOXWALK_INLINE Ints entries() const noexcept { return entries_; }
 
     /// The same in full, for a brick whose corner is the cell `corner`.
-    [[nodiscard]] VOXWALK_INLINE LaneEntries entriesAt(const MirroredBrick& brick,
+    [[nodiscard]] VOXWALK_INLINE LaneEntries entriesAt(MirroredBrick brick,
                                                        const std::int32_t (&corner)[3]) const noexcept {
         LaneEntries entries;
         entries.axis = entries_ >> 6;
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
             entries.cell[i] = (entries_ >> 2 * i & 3) + corner[i];
-            entries.isBackward[i] = splat<Ints>(brick.isBackward[i]);
+            entries.isBackward[i] = brick[brick->isBackward[i]];
             entries.origin[i] = origin_[i];
             entries.speed[i] = speed_[i];
         }
@@ -13766,36 +14136,35 @@ public:
 
 private:
     /// In the order +x, +y, +z, -z, -y, -x.
-    VOXWALK_INLINE static void keepFirstOfTie(const MirroredBrick& brick, Ints (&steps)[3]) noexcept {
-        steps[0] &= ~(brick.isBackward[0] & (steps[1] | steps[2]));
-        steps[1] &= ~(steps[0] | (brick.isBackward[1] & steps[2]));
+    VOXWALK_INLINE static void keepFirstOfTie(MirroredBrick brick, Ints (&steps)[3]) noexcept {
+        steps[0] &= ~(brick[brick->isBackward[0]] & (steps[1] | steps[2]));
+        steps[1] &= ~(steps[0] | (brick[brick->isBackward[1]] & steps[2]));
         steps[2] &= ~(steps[0] | steps[1]);
     }
 
-    VOXWALK_INLINE static Ints partOf(const MirroredBrick& brick, const Ints (&cell)[3]) noexcept {
-        return (cell[0] + 4 * cell[1] + 16 * cell[2]) ^ brick.partFlip;
+    VOXWALK_INLINE static Ints partOf(MirroredBrick brick, const Ints (&cell)[3]) noexcept {
+        return (cell[0] + 4 * cell[1] + 16 * cell[2]) ^ brick[brick->partFlip];
     }
 
-    VOXWALK_INLINE static Ints isPast(const MirroredBrick& brick, const Ints (&cell)[3]) noexcept {
-        return (brick.lastSought[0] - cell[0]) | (brick.lastSought[1] - cell[1]) | (brick.lastSought[2] - cell[2]);
+    VOXWALK_INLINE static Ints isPast(MirroredBrick brick, const Ints (&cell)[3]) noexcept {
+        return (brick[brick->lastSought[0]] - cell[0]) | (brick[brick->lastSought[1]] - cell[1]) |
+               (brick[brick->lastSought[2]] - cell[2]);
     }
 
     /// For cells that are not past the box.
-    VOXWALK_INLINE static Ints isSought(const MirroredBrick& brick, const Ints (&cell)[3]) noexcept {
-        const Ints part = partOf(brick, cell);
-        const Ints layers = blend(signMasks(31 - part), splat<Ints>(brick.sought[1]), splat<Ints>(brick.sought[0]));
-        return Ints(Words(layers) << Words(~part & 31)) & ~(cell[0] | cell[1] | cell[2]);
+    VOXWALK_INLINE static Ints isSought(MirroredBrick brick, const Ints (&cell)[3]) noexcept {
+        return isAmong({brick[brick->sought.low], brick[brick->sought.high]}, partOf(brick, cell)) &
+               ~(cell[0] | cell[1] | cell[2]);
     }
 
     Floats origin_[3];  // as given
     Floats speed_[3];
     Floats perCell_[3];
-    Floats position_[3];  // of the origin; after the approach, of the cell whose far plane may be crossed at once
-    Floats firstCell_[3];
+    Floats base_[3];   // the far plane of a cell may be crossed at (cell - base) * perCell,
+    Floats doubt_[3];  // and has been crossed this much later
     Ints cell_[3];
     Floats tMax_;
-    Floats slack_;  // in cells
-    Floats latticeStep_;
+    Ints isOnLattice_;
     Ints entries_;
     unsigned walking_;
 };
@@ -13807,7 +14176,7 @@ private:
 class Packets {
 public:
     using Probes = ShaftProbes;
-    static constexpr int laneCount = 32;
+    static constexpr int laneCount = 64;
     static constexpr int queueLength = 48;
 
     VOXWALK_INLINE Packets(const PoolView& pool, const Bundle& bundle, Lookahead& lookahead, LoneRays& alone) noexcept
@@ -13819,9 +14188,12 @@ public:
 
     VOXWALK_INLINE void meet(unsigned lanes, Probes& probes, const LaneBricks& bricks) {
         lookahead_.advance<width>();
+        if (lanes == 0) return;
+        if (meetingCount_ + countBits(lanes) > meetingCapacity) endMeetings();
+        MirroredBricks& mirrored = mirrored_[groupCount_++];
+        mirrorBricks(bundle_, probes.courses.tag, bricks, mirrored);
         for (const int lane : SetBits(lanes)) {
-            if (meetingCount_ == meetingCapacity) endMeetings();
-            arrange(meetings_[meetingCount_++], probes, bricks, lane);
+            arrange(meetings_[meetingCount_++], {&mirrored, lane, laneOf(probes.courses.tag, lane)}, probes, bricks);
         }
     }
 
@@ -13835,14 +14207,19 @@ public:
             close(meetings_[m]);
             fruitful |= unsigned{meetings_[m].found.rays != 0} << m;
         }
-        for (const int m : SetBits(fruitful)) bundle_.readBrick(bundle_.reader, meetings_[m].found);
+        for (const int m : SetBits(fruitful)) {
+            BrickFindings& found = meetings_[m].found;
+            found.hasVoxels = suitsLanes(bundle_, pool_.form[found.leaf]);
+            bundle_.readBrick(bundle_.reader, found);
+        }
+        groupCount_ = 0;
         meetingCount_ = 0;
         taskCount_ = 0;
     }
 
 private:
-    static constexpr int meetingCapacity = 16;
-    static constexpr int walkCapacity = 16;
+    static constexpr int meetingCapacity = 24;
+    static constexpr int walkCapacity = 12;
 
     /// A shaft may meet this many bricks, and one more for each ray that has yet to find a cell.
     static constexpr int patience = 12;
@@ -13855,7 +14232,6 @@ private:
         std::uint64_t inDoubt;
         Probes* probes;
         Ints* wayOn;
-        int lane;
     };
 
     /// A vector's worth of the rays of a meeting.
@@ -13871,27 +14247,23 @@ private:
         }
     };
 
-    VOXWALK_INLINE static std::uint64_t joined(const Ints& low, const Ints& high, int lane) noexcept {
-        const auto half = [lane](const Ints& lanes) { return static_cast<std::uint32_t>(laneOf(lanes, lane)); };
-        return half(low) | std::uint64_t{half(high)} << 32;
-    }
-
-    VOXWALK_INLINE void arrange(Meeting& meeting, Probes& probes, const LaneBricks& bricks, int lane) noexcept {
-        const std::int32_t tag = laneOf(probes.courses.tag, lane);
-        const Vec3i offset{laneOf(bricks.corner[0], lane), laneOf(bricks.corner[1], lane),
-                           laneOf(bricks.corner[2], lane)};
-        const std::uint64_t rays = joined(probes.searching[0], probes.searching[1], lane);
-        meeting.brick.face(bundle_, tag, offset, joined(bricks.parts.low, bricks.parts.high, lane));
-        meeting.found.first = tag & (largestBundle - 1);
+    VOXWALK_INLINE void arrange(Meeting& meeting, MirroredBrick brick, Probes& probes,
+                                const LaneBricks& bricks) noexcept {
+        const int lane = brick.lane;
+        const auto wordOf = [lane](const Ints& lanes) { return static_cast<std::uint32_t>(laneOf(lanes, lane)); };
+        const std::uint64_t rays = wordOf(probes.searching[0]) | std::uint64_t{wordOf(probes.searching[1])} << 32;
+        meeting.brick = brick;
+        meeting.found.first = brick.tag & (largestBundle - 1);
         meeting.found.rays = 0;
-        meeting.found.leaf = static_cast<std::uint32_t>(laneOf(bricks.leaf, lane));
+        meeting.found.leaf = wordOf(bricks.leaf);
         VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) meeting.found.corner[i] = opaque(pool_.master.corner[i] + offset[i]);
+        for (int i = 0; i < 3; ++i) {
+            meeting.found.corner[i] = opaque(pool_.master.corner[i] + laneOf(bricks.corner[i], lane));
+        }
         meeting.rays = rays;
         meeting.inDoubt = 0;
         meeting.probes = &probes;
         meeting.wayOn = &bricks.wayOn;
-        meeting.lane = lane;
 
         int count = taskCount_;
         VOXWALK_UNROLL
@@ -13906,17 +14278,13 @@ private:
     /// Short loops let the processor work on several vectors at once, and none branches on any one of them.
     VOXWALK_NOINLINE void walk(const Task* tasks, int count) noexcept {
         BrickWalk walks[walkCapacity];
-        for (int k = 0; k < count; ++k) {
-            const Task task = tasks[k];
-            Meeting& at = *task.meeting;
-            at.inDoubt |=
-                task.raysOf(walks[k].begin(bundle_, at.brick, at.found.first + task.offset, task.lanesOf(at.rays)));
-        }
         unsigned walking = 0;
         for (int k = 0; k < count; ++k) {
             const Task task = tasks[k];
+            Meeting& at = *task.meeting;
             lookahead_.advance<width / 2>();
-            task.meeting->inDoubt |= task.raysOf(walks[k].approach(task.meeting->brick));
+            at.inDoubt |=
+                task.raysOf(walks[k].begin(bundle_, at.brick, at.found.first + task.offset, task.lanesOf(at.rays)));
             walking |= unsigned{!walks[k].isOver()} << k;
         }
         unsigned fruitful = 0;
@@ -13940,13 +14308,14 @@ private:
         HitRecord spare[width];
         HitRecord* const hits = bundle_.hits + found.first + task.offset;
         const unsigned lanes = task.lanesOf(found.rays);
-        writeHits(walk.entriesAt(task.meeting->brick, found.corner), pool_.link[found.leaf],
+        writeHits(walk.entriesAt(task.meeting->brick, found.corner),
+                  voxelsOf(bundle_, pool_.link[found.leaf], pool_.form[found.leaf], walk.entries()),
                   [&](int lane) { return (hasBit(lanes, lane) ? hits : spare) + lane; });
     }
 
     VOXWALK_INLINE void close(Meeting& meeting) {
         Probes& probes = *meeting.probes;
-        const int lane = meeting.lane;
+        const int lane = meeting.brick.lane;
         const int brickCount = laneOf(probes.brickCount, lane) + 1;
         std::uint64_t searching = meeting.rays & ~(meeting.found.rays | meeting.inDoubt);
         // A shaft that has frayed costs more than its last rays would alone.
@@ -13969,8 +14338,10 @@ private:
         }
     }
 
+    MirroredBricks mirrored_[laneCount / width];
     Meeting meetings_[meetingCapacity];
     Task tasks_[meetingCapacity * largestPacket / width];
+    int groupCount_ = 0;
     int meetingCount_ = 0;
     int taskCount_ = 0;
     const PoolView& pool_;
@@ -14457,28 +14828,22 @@ struct Answers {
 
     template <bool IsWritten>
     static void readBrick(const void* reader, const BrickFindings& found) {
+        if (IsWritten && std::same_as<Filter, AcceptAll> && found.hasVoxels) return;
         const Answers copy = from(reader);
         const PoolCell leaf = copy.volume.pool[found.leaf];
-        const auto readAs = [&, first = found.first](Form form) VOXWALK_INLINE_LAMBDA {
-            for (const int k : SetBits(found.rays)) {
-                const int part = found.entry[k] & (partCount - 1);
-                const int axis = found.entry[k] >> 6;
-                const auto indexOn = [&](int i) { return found.corner[i] + (part >> 2 * i & 3); };
-                const Vec3i cell = Vec3i::from(indexOn);
-                const V voxel = voxelOf<V>(copy.volume.records, {0, leaf.link, form}, part);
-                if (!copy.accepts(cell, voxel)) {
-                    from(reader).traceOn(first + k, cell.x, cell.y, cell.z);
-                } else {
-                    copy.template write<IsWritten>(first + k, cell, voxel, axis, [&] { return indexOn(axis); });
-                }
+        const int first = found.first;
+        for (const int k : SetBits(found.rays)) {
+            const int part = found.entry[k] & (partCount - 1);
+            const int axis = found.entry[k] >> 6;
+            const auto indexOn = [&](int i) { return found.corner[i] + (part >> 2 * i & 3); };
+            const Vec3i cell = Vec3i::from(indexOn);
+            const V voxel = voxelOf<V>(copy.volume.records, leaf, part);
+            if (!copy.accepts(cell, voxel)) {
+                from(reader).traceOn(first + k, cell.x, cell.y, cell.z);
+            } else {
+                copy.template write<IsWritten>(first + k, cell, voxel, axis, [&] { return indexOn(axis); });
             }
-        };
-        if constexpr (IsWritten && std::same_as<Filter, AcceptAll>) {
-            // Only the voxels are left to write, so the loop is worth a copy for the commonest form that has several.
-            if (hasOneVoxel(leaf.form)) return;
-            if (leaf.form == Form::palette4) return readAs(Form::palette4);
         }
-        readAs(leaf.form);
     }
 
     VOXWALK_NOINLINE void traceSingly(std::size_t i, const Vec3i* after = nullptr) const {
@@ -14688,6 +15053,7 @@ private:
                       .areEndsOpen = rest.rules.ends == Ends::open,
                       .readsVoxels = Wanted != Detail::cell,
                       .hits = IsWritten ? reinterpret_cast<HitRecord*>(rest.answers) : nullptr,
+                      .wordRecords = sizeof(V) == sizeof(Word) ? rest.volume.records : nullptr,
                       .answers = rest.answers,
                       .answerSize = sizeof(Answer),
                       .reader = &rest,
@@ -14756,8 +15122,8 @@ template <Volume Vol, Line3 L, CellFilter<ScalarOf<L>, VoxelOf<Vol>> Filter = Ac
 /// Sets each of `hits` to what traceCell returns for that line, bit for bit, and returns how many it set: the size of
 /// the shorter range.
 ///
-/// It runs on the calling thread, and takes the lines in no fixed order. It is fastest with a thousand lines or more,
-/// and where runs of 16 are neighbours, as the pixels of a 4 x 4 tile are.
+/// It runs on the calling thread, and takes the lines in no fixed order. It is fastest with a few thousand lines or
+/// more, and where runs of 16 to 64 are neighbours, as the pixels of a 4 x 4 or an 8 x 8 square are.
 template <Volume Vol, LineRange Lines, RangeToFill<Hit<ScalarOfRange<Lines>, VoxelOf<Vol>>> Hits,
           CellFilter<ScalarOfRange<Lines>, VoxelOf<Vol>> Filter = AcceptAll>
 std::size_t traceCells(const Vol& volume, const Lines& lines, Hits&& hits, Rules rules = {}, Filter filter = {}) {
@@ -16019,8 +16385,79 @@ template <Line L>
 // ==== render/pixel.hpp ====
 // Draws one pixel with single rays, as a GPU thread does.
 
-// ==== render/shading.hpp ====
-// The steps from a hit to a colour. Tiles take them for a thousand rays at a time, and a GPU thread for one.
+#include <cstdint>
+
+// ==== render/dispatch.hpp ====
+// Compiles the renderer's kernels for each instruction set, and chooses among them.
+
+// ==== simd/scalar.hpp ====
+// One lane, in standard C++, with the operations that the renderer needs. avx512.hpp says what each does.
+//
+// A comparison gives a bool here, and a cast converts. So code for this lane type too chooses only with `? :`, and
+// casts only between Ints and Words.
+
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+
+namespace voxwalk::inline VOXWALK_ISA::detail::portable {
+
+inline constexpr int width = 1;
+
+using Ints = std::int32_t;
+using Words = std::uint32_t;
+using Floats = float;
+
+template <class Vector>
+VOXWALK_INLINE Vector splat(Vector value) noexcept {
+    return value;
+}
+
+template <class Vector>
+VOXWALK_INLINE Vector load(const void* from) noexcept {
+    Vector vector;
+    memcpy(&vector, from, sizeof vector);
+    return vector;
+}
+
+template <class Vector>
+VOXWALK_INLINE void store(void* to, Vector vector) noexcept {
+    memcpy(to, &vector, sizeof vector);
+}
+
+VOXWALK_INLINE Floats settled(Floats a) noexcept { return opaque(a); }
+VOXWALK_INLINE Floats toFloats(Ints a) noexcept { return static_cast<Floats>(a); }
+VOXWALK_INLINE Ints truncated(Floats a) noexcept { return static_cast<Ints>(a); }
+VOXWALK_INLINE Floats lower(Floats a, Floats b) noexcept { return a < b ? a : b; }
+VOXWALK_INLINE Floats higher(Floats a, Floats b) noexcept { return a > b ? a : b; }
+VOXWALK_INLINE Floats quotients(Floats a, Floats b) noexcept { return opaque(a / opaque(b)); }
+VOXWALK_INLINE Floats squareRoots(Floats a) noexcept { return opaque(std::sqrt(a)); }
+
+VOXWALK_INLINE unsigned firstLanes(int count) noexcept { return unsigned{count > 0}; }
+VOXWALK_INLINE unsigned laneBits(bool holds) noexcept { return unsigned{holds}; }
+VOXWALK_INLINE Floats packed(unsigned /*lanes*/, Floats a) noexcept { return a; }
+VOXWALK_INLINE Ints spread(unsigned /*lanes*/, Ints a) noexcept { return a; }
+
+template <class RecordOf>
+VOXWALK_INLINE void loadRecords(Floats (&field)[8], RecordOf recordOf) noexcept {
+    memcpy(field, recordOf(0), sizeof field);
+}
+
+template <class RecordOf>
+VOXWALK_INLINE void storeRecords(const Floats (&field)[8], RecordOf recordOf) noexcept {
+    memcpy(static_cast<void*>(recordOf(0)), field, sizeof field);
+}
+
+VOXWALK_INLINE void storeInterleaved(void* to, const Floats (&field)[4]) noexcept { memcpy(to, field, sizeof field); }
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::portable
+
+// ==== render/tile_work.hpp ====
+// What passes between a tile and the vector kernels, which do not know its voxel type.
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
 
 // ==== render/frame.hpp ====
 // One picture as the per-pixel code reads it: in cell space, in floats, and trivially copyable, so a GPU can take it.
@@ -16126,141 +16563,10 @@ inline bool isAmount(const Vec3f& v) noexcept { return isAmount(v.x) && isAmount
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
 
 // ==== render/colour.hpp ====
-// Linear light, and its conversion from and to sRGB.
+// Colours in linear light.
 
 #include <cmath>
 #include <cstdint>
-
-// ==== render/quad.hpp ====
-// Four floats in one register: a colour with its alpha, or a point with a spare lane.
-//
-// Every x86-64 and 64-bit Arm processor has such registers, so nothing is chosen at run time. Elsewhere the same
-// operations run lane by lane, with the same layout. As in unfused.hpp, each one is rounded on its own.
-
-#include <cstdint>
-#include <cstring>
-
-#if defined(__GNUC__) && !defined(__CUDACC__) && !defined(VOXWALK_NO_SIMD)
-#if defined(__SSE2__)
-#define VOXWALK_QUAD_REGISTER "+x"
-#elif defined(__aarch64__)
-#define VOXWALK_QUAD_REGISTER "+w"
-#endif
-#endif
-
-namespace voxwalk::inline VOXWALK_ISA::detail {
-
-#ifdef VOXWALK_QUAD_REGISTER
-using FourFloats = float __attribute__((vector_size(16)));
-using FourInts = std::int32_t __attribute__((vector_size(16)));
-#else
-using FourFloats = float[4];
-using FourInts = std::int32_t[4];
-#endif
-
-struct alignas(16) WholeQuad {
-    FourInts lanes;
-};
-
-struct alignas(16) Quad {
-    FourFloats lanes{};
-
-    [[nodiscard]] VOXWALK_INLINE static Quad of(float a, float b, float c, float d) noexcept {
-        const FourFloats values = {a, b, c, d};
-        Quad quad;
-        std::memcpy(&quad.lanes, &values, sizeof values);
-        return quad;
-    }
-
-    [[nodiscard]] VOXWALK_INLINE static Quad of(const Vec3f& v, float d = 0) noexcept { return of(v.x, v.y, v.z, d); }
-    [[nodiscard]] VOXWALK_INLINE static Quad all(float value) noexcept { return of(value, value, value, value); }
-
-    VOXWALK_INLINE float operator[](int lane) const noexcept { return lanes[lane]; }
-};
-
-/// The sixteen bytes at `address`. One load takes a Vec3 and the field that follows it.
-template <class Q>
-VOXWALK_INLINE Q loadQuad(const void* address) noexcept {
-    Q quad;
-    std::memcpy(&quad.lanes, address, sizeof quad);
-    return quad;
-}
-
-VOXWALK_INLINE void storeQuad(void* address, const Quad& quad) noexcept {
-    std::memcpy(address, &quad.lanes, sizeof quad);
-}
-
-#ifdef VOXWALK_QUAD_REGISTER
-template <class Operation, class... Quads>
-VOXWALK_INLINE Quad laneByLane(Operation operation, const Quads&... quads) noexcept {
-    FourFloats result = operation(quads.lanes...);
-    asm("" : VOXWALK_QUAD_REGISTER(result));
-    return {result};
-}
-
-VOXWALK_INLINE Quad asFloats(const WholeQuad& q) noexcept { return {__builtin_convertvector(q.lanes, FourFloats)}; }
-VOXWALK_INLINE WholeQuad truncated(const Quad& q) noexcept { return {__builtin_convertvector(q.lanes, FourInts)}; }
-#else
-template <class Operation, class... Quads>
-VOXWALK_INLINE Quad laneByLane(Operation operation, const Quads&... quads) noexcept {
-    Quad result;
-    for (int i = 0; i < 4; ++i) result.lanes[i] = opaque(operation(quads.lanes[i]...));
-    return result;
-}
-
-VOXWALK_INLINE Quad asFloats(const WholeQuad& q) noexcept {
-    return laneByLane([](std::int32_t whole) { return static_cast<float>(whole); }, q);
-}
-
-VOXWALK_INLINE WholeQuad truncated(const Quad& q) noexcept {
-    WholeQuad result;
-    for (int i = 0; i < 4; ++i) result.lanes[i] = static_cast<std::int32_t>(q[i]);
-    return result;
-}
-#endif
-
-VOXWALK_INLINE Quad operator+(const Quad& a, const Quad& b) noexcept {
-    return laneByLane([](auto x, auto y) { return x + y; }, a, b);
-}
-
-VOXWALK_INLINE Quad operator-(const Quad& a, const Quad& b) noexcept {
-    return laneByLane([](auto x, auto y) { return x - y; }, a, b);
-}
-
-VOXWALK_INLINE Quad operator*(const Quad& a, const Quad& b) noexcept {
-    return laneByLane([](auto x, auto y) { return x * y; }, a, b);
-}
-
-VOXWALK_INLINE Quad operator*(const Quad& a, float scale) noexcept { return a * Quad::all(scale); }
-
-/// Against a constant that it can see, g++ takes four instructions for a minimum or a maximum, and otherwise one.
-VOXWALK_INLINE Quad hiddenConstant(float value) noexcept {
-    return laneByLane([](auto x) { return x; }, Quad::all(value));
-}
-
-/// `b` where either is NaN.
-VOXWALK_INLINE Quad lesserLanes(const Quad& a, const Quad& b) noexcept {
-    return laneByLane([](auto x, auto y) { return x < y ? x : y; }, a, b);
-}
-
-VOXWALK_INLINE Quad greaterLanes(const Quad& a, const Quad& b) noexcept {
-    return laneByLane([](auto x, auto y) { return x > y ? x : y; }, a, b);
-}
-
-/// `a` in the lanes where `test` is zero, and `b` in the others.
-VOXWALK_INLINE Quad whereZero(const Quad& test, const Quad& a, const Quad& b) noexcept {
-    return laneByLane([](auto t, auto x, auto y) { return t == 0 ? x : y; }, test, a, b);
-}
-
-/// The scalar product of the first three lanes.
-VOXWALK_INLINE float dot3(const Quad& a, const Quad& b) noexcept {
-    const Quad terms = a * b;
-    return plus(plus(terms[0], terms[1]), terms[2]);
-}
-
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
-
-#undef VOXWALK_QUAD_REGISTER
 
 namespace voxwalk {
 
@@ -16270,61 +16576,14 @@ using Colour = Vec3f;
 }  // namespace voxwalk
 
 namespace voxwalk::inline VOXWALK_ISA {
-namespace detail {
-
-/// The sRGB curve in both directions.
-class SrgbTables {
-public:
-    // Libraries differ in the last bits of a double's pow. Narrowing to a float or a byte leaves none of those.
-    SrgbTables() noexcept {
-        for (int code = 0; code < 256; ++code) {
-            const double value = code / 255.0;
-            const double light = value <= 0.04045 ? value / 12.92 : std::pow((value + 0.055) / 1.055, 2.4);
-            lightOfCode_[code] = static_cast<float>(light);
-        }
-        for (int bin = 0; bin <= bins; ++bin) {
-            const double light = (bin + 0.5) / bins;
-            const double value = light <= 0.0031308 ? light * 12.92 : 1.055 * std::pow(light, 1 / 2.4) - 0.055;
-            codeOfBin_[bin] = static_cast<std::uint8_t>(std::lround(255 * value));
-        }
-    }
-
-    /// The linear colour, with an alpha of 1.
-    [[nodiscard]] VOXWALK_INLINE Quad decode(std::uint8_t r, std::uint8_t g, std::uint8_t b) const noexcept {
-        return Quad::of(lightOfCode_[r], lightOfCode_[g], lightOfCode_[b], 1);
-    }
-
-    struct Codes {
-        std::uint8_t r, g, b, alpha;
-    };
-
-    /// No lane of `shade` is negative. Above 1, and for a NaN, the code is 255.
-    [[nodiscard]] VOXWALK_INLINE Codes encode(const Quad& shade) const noexcept {
-        const WholeQuad bin = truncated(lesserLanes(shade, hiddenConstant(1)) * Quad::of(bins, bins, bins, 255.5F));
-        return {codeOfBin_[bin.lanes[0]], codeOfBin_[bin.lanes[1]], codeOfBin_[bin.lanes[2]],
-                static_cast<std::uint8_t>(bin.lanes[3])};
-    }
-
-private:
-    // The curve is steepest at black, with 255 * 12.92 = 3295 codes a unit. So a bin's centre is within
-    // 3295 / (2 * 4096) = 0.41 codes of all of the bin, and decoding and then encoding returns every code.
-    static constexpr int bins = 4096;
-
-    float lightOfCode_[256];
-    std::uint8_t codeOfBin_[bins + 1];
-};
-
-inline const SrgbTables& srgbTables() noexcept {
-    static const SrgbTables tables;
-    return tables;
-}
-
-}  // namespace detail
 
 /// The linear light of an sRGB colour, such as one from a colour picker.
 [[nodiscard]] inline Colour fromSrgb(std::uint8_t r, std::uint8_t g, std::uint8_t b) noexcept {
-    const detail::Quad light = detail::srgbTables().decode(r, g, b);
-    return {light[0], light[1], light[2]};
+    // Libraries differ in the last bits of a double's pow. Narrowing to a float leaves none of those.
+    const auto lightOf = [](double value) {
+        return static_cast<float>(value <= 0.04045 ? value / 12.92 : std::pow((value + 0.055) / 1.055, 2.4));
+    };
+    return {lightOf(r / 255.0), lightOf(g / 255.0), lightOf(b / 255.0)};
 }
 
 }  // namespace voxwalk::inline VOXWALK_ISA
@@ -16380,28 +16639,25 @@ inline ImageView checkedImage(ImageView image) {
     return image;
 }
 
-/// Linear red, green, blue and alpha, or a sum of several.
-using Shade = Quad;
+/// The bytes from one pixel to the next before they reach an image. Those of `rgb` have a spare one.
+VOXWALK_INLINE constexpr int pixelStep(PixelFormat format) noexcept {
+    return format == PixelFormat::rgbaFloat ? 16 : 4;
+}
 
 VOXWALK_INLINE std::uint8_t* addressOf(const ImageView& image, const Vec2i& pixel) noexcept {
     return static_cast<std::uint8_t*>(image.pixels) + pixel.y * image.pitch + pixel.x * image.bytesPerPixel();
 }
 
-/// For the formats that have a byte a channel.
-VOXWALK_INLINE void writeCodes(const ImageView& image, const Vec2i& pixel, SrgbTables::Codes codes) noexcept {
-    std::uint8_t* const channels = addressOf(image, pixel);
-    if (image.format == PixelFormat::bgra) codes = {codes.b, codes.g, codes.r, codes.alpha};
-    if (image.format == PixelFormat::rgb) {
-        std::memcpy(channels, &codes, 3);
-    } else {
-        std::memcpy(channels, &codes, 4);
+/// Copies one pixel to all of `area`, which is not empty.
+inline void fill(const ImageView& image, const Box2i& area, const std::uint8_t* pixel) noexcept {
+    const auto pixelBytes = static_cast<std::size_t>(image.bytesPerPixel());
+    const std::size_t rowBytes = pixelBytes * static_cast<std::size_t>(area.extent().x);
+    std::uint8_t* const row = addressOf(image, area.min);
+    std::memcpy(row, pixel, pixelBytes);
+    for (std::size_t done = pixelBytes; done < rowBytes; done *= 2) {
+        std::memcpy(row + done, row, lesser(done, rowBytes - done));
     }
-}
-
-VOXWALK_INLINE void writeShade(const ImageView& image, const SrgbTables& srgb, const Vec2i& pixel,
-                               const Shade& shade) noexcept {
-    if (image.format == PixelFormat::rgbaFloat) return storeQuad(addressOf(image, pixel), shade);
-    writeCodes(image, pixel, srgb.encode(shade));
+    for (int y = area.min.y + 1; y < area.max.y; ++y) std::memcpy(addressOf(image, {area.min.x, y}), row, rowBytes);
 }
 
 VOXWALK_INLINE bool wantsGeometry(const ImageView& image) noexcept {
@@ -16425,60 +16681,14 @@ VOXWALK_INLINE void writeGeometry(const ImageView& image, const Vec2i& pixel, co
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
-/// The eight floats of a Ray3f, or a change to them.
-struct RayQuads {
-    Quad front;
-    Quad back;
-
-    [[nodiscard]] VOXWALK_INLINE static RayQuads of(const Ray3f& ray) noexcept {
-        return {Quad::of(ray.origin, ray.direction.x), Quad::of(ray.direction.y, ray.direction.z, ray.tMin, ray.tMax)};
-    }
-
-    [[nodiscard]] VOXWALK_INLINE Vec3f origin() const noexcept { return {front[0], front[1], front[2]}; }
-    [[nodiscard]] VOXWALK_INLINE Vec3f direction() const noexcept { return {front[3], back[0], back[1]}; }
-
-    VOXWALK_INLINE RayQuads operator+(const RayQuads& other) const noexcept {
-        return {front + other.front, back + other.back};
-    }
-
-    VOXWALK_INLINE RayQuads operator*(float scale) const noexcept { return {front * scale, back * scale}; }
-
-    VOXWALK_INLINE void storeIn(Ray3f& ray) const noexcept {
-        static_assert(sizeof ray == 2 * sizeof(Quad));
-        storeQuad(&ray, front);
-        storeQuad(reinterpret_cast<char*>(&ray) + sizeof(Quad), back);
-    }
-};
-
-/// Turns places in the image into rays. In either projection a ray is a column's part plus a row's, so a tile computes
-/// each part once.
+/// Turns blocks of the image into rays. A block is a pixel, unless magnified.
 struct Lens {
-    RayQuads centre;  ///< The ray through the middle of the image.
-    RayQuads right;   ///< What one pixel to the right adds to it.
-    RayQuads down;    ///< What one pixel down adds.
-    Vec2f middle;     ///< Half of the image's size.
+    Ray3f centre;  ///< The ray through the middle of the image.
+    Vec3f right;   ///< What one pixel to the right adds to its direction, or without perspective to its origin.
+    Vec3f down;    ///< What one pixel down adds.
+    Vec2f middle;  ///< Half of the image's size.
     int magnification = 1;
-
-    [[nodiscard]] VOXWALK_INLINE RayQuads columnPart(int block, float within) const noexcept {
-        return right * pixelsFrom(middle.x, block, within);
-    }
-
-    [[nodiscard]] VOXWALK_INLINE RayQuads rowPart(int block, float within) const noexcept {
-        return centre + down * pixelsFrom(middle.y, block, within);
-    }
-
-    /// The ray through a point of a block. A block is a pixel, unless magnified.
-    [[nodiscard]] VOXWALK_INLINE Ray3f rayThrough(const Vec2i& block, const Vec2f& within) const noexcept {
-        Ray3f ray;
-        (columnPart(block.x, within.x) + rowPart(block.y, within.y)).storeIn(ray);
-        return ray;
-    }
-
-private:
-    [[nodiscard]] VOXWALK_INLINE float pixelsFrom(float zero, int block, float within) const noexcept {
-        return plus(plus(static_cast<float>(block * magnification), -zero),
-                    times(within, static_cast<float>(magnification)));
-    }
+    bool hasPerspective = true;
 };
 
 /// Whatever lights a face through a shadow ray. Occluded ambient light is one too.
@@ -16487,9 +16697,9 @@ struct Lamp {
 
     Kind kind = Kind::directional;
     bool hasSize = false;
-    Quad position;    ///< Or the direction toward it, one world unit long.
-    Quad spread;      ///< What scales a unit direction in the world to an offset of `position`.
-    Quad colour;      ///< With its brightness, and an alpha of 0.
+    Vec3f position;   ///< Or the direction toward it, one world unit long.
+    Vec3f spread;     ///< What scales a unit direction in the world to an offset of `position`.
+    Colour colour;    ///< With its brightness.
     float reach = 0;  ///< The `tMax` of its shadow rays.
 };
 
@@ -16499,184 +16709,1670 @@ struct Frame {
     const Lamp* lamps = nullptr;
     int lampCount = 0;
     int samples = 1;
-    Quad ambient;  ///< The part that nothing blocks, with an alpha of 1.
-    Shade background;
-    Quad cellSize;
-    const SrgbTables* srgb = nullptr;
+    Colour ambient;  ///< The part that nothing blocks.
+    Colour background;
+    float backgroundAlpha = 1;
+    Vec3f cellSize;
 };
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
 
-// ==== render/sampling.hpp ====
-// Where the samples of a pixel go. Each is a function of the pixel and its own number, so no order of work shows.
-
-#include <cstdint>
-
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
-/// Point `sample` of the R2 sequence in the unit square, which is even at every length. Its steps are 1 / p and
-/// 1 / p^2 for the plastic number p, in 32-bit fixed point. The halves of `start` are where it begins.
-VOXWALK_INLINE Vec2f pointInSquare(std::uint64_t start, int sample) noexcept {
-    const auto coordinate = [sample](std::uint64_t first, std::uint32_t step) {
-        const std::uint32_t fixed = static_cast<std::uint32_t>(first) + static_cast<std::uint32_t>(sample) * step;
-        return times(static_cast<float>(fixed >> 8), 0x1p-24F);
-    };
-    return {coordinate(start, 0xc13fa9a9), coordinate(start >> 32, 0x91e10da6)};
+/// The most lanes that any instruction set has. A tile's arrays are padded to a multiple of it.
+inline constexpr int widestLanes = 16;
+
+/// Room for `Count` floats for each of that many blocks, which the kernels lay out as suits their lanes.
+template <int Count>
+struct alignas(sizeof(float) * widestLanes) LaneRoom {
+    float values[Count * widestLanes];
+};
+
+using ShadeRoom = LaneRoom<4>;
+using SurfaceRoom = LaneRoom<11>;
+
+/// Where the byte at that address is among the 32 bits of a voxel or a pixel.
+VOXWALK_INLINE constexpr int shiftOfByte(int index) noexcept {
+    return std::endian::native == std::endian::little ? 8 * index : 24 - 8 * index;
+}
+
+/// Each array has an element for each block.
+struct TileWork {
+    int count;
+    Vec2i corner;
+    const std::int32_t* x;  ///< From the corner.
+    const std::int32_t* y;
+    Ray3f* rays;  ///< Camera rays, and then each lamp's shadow rays in their place.
+    const Hit<float, Voxel>* hits;
+    SurfaceRoom* surfaces;
+    const std::int32_t* isBlocked;
+
+    /// Sets `isBlocked` for so many of the rays.
+    void (*castShadows)(void* caster, int count);
+    void* caster;
+};
+
+struct TileKernels {
+    /// Writes the camera rays.
+    void (*aim)(const Lens&, const TileWork&, int sample);
+
+    /// Lights the hits of those rays, and adds their shades to `sums`, which the first sample need not find cleared.
+    void (*shade)(const Frame&, const TileWork&, int sample, ShadeRoom* sums);
+
+    /// Writes the means of `count` sums as pixels, at steps of pixelStep.
+    void (*encode)(const ShadeRoom* sums, int count, int samples, PixelFormat, std::uint8_t* pixels);
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail::portable {
+
+// ==== render/kernels/render_kernels.inl ====
+// Every kernel of the renderer, in the order in which they build on each other. Included once for each lane type.
+
+// clang-format off
+
+// ==== render/kernels/triples.inl ====
+// A point, direction or colour in each lane. As in unfused.hpp, every operation is rounded on its own.
+
+/// The second operand may be one float for all lanes.
+template <class Operand>
+VOXWALK_INLINE Floats sum(Floats a, Operand b) noexcept {
+    return settled(a + b);
+}
+
+template <class Operand>
+VOXWALK_INLINE Floats product(Floats a, Operand b) noexcept {
+    return settled(a * b);
+}
+
+VOXWALK_INLINE Floats inAllLanes(float value) noexcept { return splat<Floats>(value); }
+
+struct Triple {
+    Floats x;
+    Floats y;
+    Floats z;
+};
+
+VOXWALK_INLINE Triple inAllLanes(const Vec3f& v) noexcept {
+    return {inAllLanes(v.x), inAllLanes(v.y), inAllLanes(v.z)};
+}
+
+VOXWALK_INLINE Triple operator+(const Triple& a, const Triple& b) noexcept {
+    return {sum(a.x, b.x), sum(a.y, b.y), sum(a.z, b.z)};
+}
+
+VOXWALK_INLINE Triple operator-(const Triple& a, const Triple& b) noexcept { return a + Triple{-b.x, -b.y, -b.z}; }
+
+VOXWALK_INLINE Triple operator*(const Triple& a, const Triple& b) noexcept {
+    return {product(a.x, b.x), product(a.y, b.y), product(a.z, b.z)};
+}
+
+VOXWALK_INLINE Triple operator*(const Triple& a, Floats scale) noexcept { return a * Triple{scale, scale, scale}; }
+
+VOXWALK_INLINE Floats dot(const Triple& a, const Triple& b) noexcept {
+    const Triple terms = a * b;
+    return sum(sum(terms.x, terms.y), terms.z);
+}
+
+// ==== render/kernels/srgb.inl ====
+// The sRGB curve in both directions, as polynomials, which are quicker in lanes than tables. Each is a minimax fit.
+
+/// The coefficients run from the constant term up.
+template <class... Higher>
+VOXWALK_INLINE Floats polynomial(Floats x, float constant, Higher... higher) noexcept {
+    if constexpr (sizeof...(higher) == 0) {
+        return inAllLanes(constant);
+    } else {
+        return sum(product(x, polynomial(x, higher...)), constant);
+    }
+}
+
+/// The light of a code from 0 to 255, to within 1.4 parts in 10,000. Black and white are exact.
+VOXWALK_INLINE Floats lightOf(Ints code) noexcept {
+    const Floats x = product(toFloats(code), 1.0F / 255);
+    const Floats slope =
+        polynomial(x, 0.999139129F, 0.964194493F, 0.47174845F, -0.329282198F, 0.278432769F, -0.11270842F);
+    return code <= 10 ? product(x, 1 / 12.92F) : sum(product(sum(x, -1.0F), slope), 1.0F);
+}
+
+/// The code of a light that is not negative. Above 1, and for a NaN, it is 255.
+VOXWALK_INLINE Words codeOf(Floats light) noexcept {
+    // For x = m 2^e, one fit gives m^(1/2.4) and the other 255 * 1.055 * 2^(e/2.4), for e from -9 to 0. They are within
+    // 0.18 and 0.2 codes, so decoding and then encoding returns every code.
+    const Floats x = light < 1 ? light : inAllLanes(1);
+    const auto bits = __builtin_bit_cast(Ints, x);
+    const auto m = __builtin_bit_cast(Floats, (bits & 0x7fffff) | 127 << 23);
+    const Floats e = toFloats((bits >> 23) - 127);
+    const Floats power = product(polynomial(m, 0.531186135F, 0.537560866F, -0.0680871857F),
+                                 polynomial(e, 268.875827F, 76.7562572F, 10.2953138F, 0.748076468F, 0.0233961883F));
+    const Floats code = x <= 0.0031308F ? product(x, 255 * 12.92F) : sum(power, -255 * 0.055F);
+    return Words(truncated(sum(code, 0.5F)));
+}
+
+// ==== render/kernels/sampling.inl ====
+// Where the samples of a pixel go. Each is a function of the pixel and its own number, so no order of work shows.
+
+/// A place in the image in each lane, counted in blocks.
+struct Blocks {
+    Ints x;
+    Ints y;
+};
+
+/// A point of the unit square in each lane.
+struct SquarePoints {
+    Floats x;
+    Floats y;
+};
+
+/// Point `sample` of the R2 sequence, which is even at every length. Its steps are 1 / p and 1 / p^2 for the plastic
+/// number p. They and its start are in 32-bit fixed point.
+VOXWALK_INLINE SquarePoints pointsInSquare(Words startX, Words startY, int sample) noexcept {
+    const auto steps = static_cast<std::uint32_t>(sample);
+    return {product(toFloats(Ints((startX + steps * 0xc13fa9a9U) >> 8)), 0x1p-24F),
+            product(toFloats(Ints((startY + steps * 0x91e10da6U) >> 8)), 0x1p-24F)};
 }
 
 /// Sample 0 is at the centre. All pixels share one pattern, which keeps neighbouring camera rays together.
-VOXWALK_INLINE Vec2f pointInPixel(int sample) noexcept { return pointInSquare(0x8000000080000000, sample); }
+VOXWALK_INLINE SquarePoints pointsInPixel(int sample) noexcept {
+    return pointsInSquare(splat<Words>(0x80000000U), splat<Words>(0x80000000U), sample);
+}
 
-/// Each pixel and light starts the sequence somewhere else, which turns bands into fine noise.
-VOXWALK_INLINE Vec2f pointForLight(const Vec2i& pixel, int light, int sample) noexcept {
-    std::uint64_t mixed = static_cast<std::uint64_t>(light) << 40 ^ static_cast<std::uint64_t>(pixel.y) << 20 ^
-                          static_cast<std::uint64_t>(pixel.x);
-    for (int round = 0; round < 2; ++round) {
-        mixed *= 0x9e3779b97f4a7c15;
-        mixed ^= mixed >> 29;
-    }
-    return pointInSquare(mixed, sample);
+VOXWALK_INLINE Words mixed(Words bits) noexcept {
+    const Words once = (bits ^ bits >> 16) * 0x9e3779b1U;
+    return (once ^ once >> 15) * 0x9e3779b1U;
+}
+
+/// Each pixel and lamp starts the sequence somewhere else, which turns bands into fine noise.
+VOXWALK_INLINE SquarePoints pointsForLamp(const Blocks& blocks, int lamp, int sample) noexcept {
+    const Words startX = mixed(mixed(Words(blocks.y) + (static_cast<std::uint32_t>(lamp) << 20)) + Words(blocks.x));
+    return pointsInSquare(startX, mixed(startX), sample);
+}
+
+/// The other leg of a right triangle whose hypotenuse is 1.
+VOXWALK_INLINE Floats otherLeg(Floats leg) noexcept {
+    return squareRoots(higher(sum(-product(leg, leg), 1.0F), Floats{}));
 }
 
 /// The point of the unit sphere at the height `z`, and `turn` of the way round.
-VOXWALK_INLINE Quad pointOnSphere(float z, float turn) noexcept {
+VOXWALK_INLINE Triple pointsOnSphere(Floats z, Floats turn) noexcept {
     // Each half of the circle is swept by s = sin(pi a / 2) for a in [-1, 1]. The cubic is within 0.02 of that, which
     // only spaces the points a little unevenly: the other coordinate puts them on the circle.
-    const auto half = static_cast<float>(static_cast<int>(times(turn, 2.0F)));  // 0 or 1, with no branch to mispredict
-    const float a = plus(times(turn, 4.0F), plus(-1.0F, times(half, -2.0F)));
-    const float s = times(a, plus(1.5F, times(times(a, a), -0.5F)));
-    const auto complement = [](float leg) { return squareRoot(greater(plus(1.0F, -times(leg, leg)), 0.0F)); };
-    const float radius = times(complement(z), plus(1.0F, times(half, -2.0F)));
-    return Quad::of(times(radius, complement(s)), times(radius, s), z, 0);
+    const Floats half = product(toFloats(truncated(product(turn, 2.0F))), -2.0F);  // 0 or -2
+    const Floats a = sum(product(turn, 4.0F), sum(half, -1.0F));
+    const Floats s = product(a, sum(product(product(a, a), -0.5F), 1.5F));
+    const Floats radius = product(otherLeg(z), sum(half, 1.0F));
+    return {product(radius, otherLeg(s)), product(radius, s), z};
 }
 
 /// Maps the unit square evenly to the unit sphere.
-VOXWALK_INLINE Quad evenDirection(const Vec2f& point) noexcept {
-    return pointOnSphere(plus(1.0F, times(point.x, -2.0F)), point.y);
+VOXWALK_INLINE Triple evenDirections(const SquarePoints& points) noexcept {
+    return pointsOnSphere(sum(product(points.x, -2.0F), 1.0F), points.y);
 }
 
 /// Maps the unit square to the directions that leave a face, as densely as light from there counts.
-VOXWALK_INLINE Quad diffuseDirection(const Vec2f& point, const Quad& normal) noexcept {
-    const Quad v = pointOnSphere(squareRoot(plus(1.0F, -point.x)), point.y);
-    const Quad tangent = Quad::of(normal[2], normal[0], normal[1], 0);
-    const Quad bitangent = Quad::of(normal[1], normal[2], normal[0], 0);
-    return tangent * v[0] + bitangent * v[1] + normal * v[2];
+VOXWALK_INLINE Triple diffuseDirections(const SquarePoints& points, const Triple& normal) noexcept {
+    const Triple v = pointsOnSphere(squareRoots(sum(-points.x, 1.0F)), points.y);
+    const Triple tangent{normal.z, normal.x, normal.y};
+    const Triple bitangent{normal.y, normal.z, normal.x};
+    return tangent * v.x + bitangent * v.y + normal * v.z;
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+// ==== render/kernels/shading.inl ====
+// The steps from a pixel to its colour. A tile takes each for thousands of pixels, and a GPU thread for one.
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+/// The fields of a Ray3f in each lane.
+struct RayRecords {
+    Floats field[8];
 
-/// A point that the camera sees, and the light that has reached it so far.
-struct Surface {
-    Quad point;
-    Quad normal;  ///< Zero inside a solid, where no light comes.
-    Quad light;
+    [[nodiscard]] VOXWALK_INLINE static RayRecords of(const Triple& origin, const Triple& direction,
+                                                      float tMax) noexcept {
+        return {{origin.x, origin.y, origin.z, direction.x, direction.y, direction.z, Floats{}, inAllLanes(tMax)}};
+    }
+
+    VOXWALK_INLINE void storeFrom(Ray3f* rays) const noexcept {
+        storeRecords(field, [rays](int lane) { return rays + lane; });
+    }
 };
+
+VOXWALK_INLINE Floats pixelsFrom(float middle, Ints block, Floats within, int magnification) noexcept {
+    return sum(sum(toFloats(block * magnification), -middle), product(within, static_cast<float>(magnification)));
+}
+
+VOXWALK_INLINE RayRecords cameraRays(const Lens& lens, const Blocks& blocks, int sample) noexcept {
+    const SquarePoints within = pointsInPixel(sample);
+    const Triple origin = inAllLanes(lens.centre.origin);
+    const Triple direction = inAllLanes(lens.centre.direction);
+    const Triple moved = inAllLanes(lens.right) * pixelsFrom(lens.middle.x, blocks.x, within.x, lens.magnification) +
+                         ((lens.hasPerspective ? direction : origin) +
+                          inAllLanes(lens.down) * pixelsFrom(lens.middle.y, blocks.y, within.y, lens.magnification));
+    return lens.hasPerspective ? RayRecords::of(origin, moved, lens.centre.tMax)
+                               : RayRecords::of(moved, direction, lens.centre.tMax);
+}
+
+/// What a camera ray sees, and the light that has reached it so far.
+struct Surfaces {
+    Triple point;
+    Triple normal;  ///< Zero for a miss and inside a solid, where no light comes.
+    Triple light;
+    Words voxel;  ///< Its illumination is already in `light`, and that byte is 0 for a miss and 255 for a hit.
+};
+
+VOXWALK_INLINE Ints byteOf(Words bytes, int index) noexcept { return Ints(bytes >> shiftOfByte(index) & 255U); }
 
 /// What to add to a plane, or take from it, to move by one ulp and at least 2^-24. The gap from a whole number to its
 /// neighbour is from 2^-24 to 2^-23 of its size, so this is over half of the gap and under one and a half.
-VOXWALK_INLINE Quad stepInside(const Quad& plane) noexcept {
-    const Quad step = plane * 0x1.000002p-24F;
-    return greaterLanes(greaterLanes(step, Quad{} - step), hiddenConstant(0x1p-24F));
+VOXWALK_INLINE Floats stepInside(Floats plane) noexcept {
+    const Floats step = product(plane, 0x1.000002p-24F);
+    return higher(higher(step, -step), inAllLanes(0x1p-24F));
 }
 
-/// Its point is hitPoint's, found on all axes at once.
-template <class V>
-VOXWALK_INLINE Surface surfaceOf(const Ray3f& ray, const Hit<float, V>& hit, const Quad& ambient) noexcept {
-    const Quad low = asFloats(loadQuad<WholeQuad>(&hit.cell));
-    const Quad high = low + Quad::all(1);
-    const Quad normal = asFloats(loadQuad<WholeQuad>(&hit.normal));
-    const Quad reached = loadQuad<Quad>(&ray.origin) + loadQuad<Quad>(&ray.direction) * hit.t;
-    const Quad inside = lesserLanes(greaterLanes(reached, low + stepInside(low)), high - stepInside(high));
-    const bool hasFace = (hit.normal.x | hit.normal.y | hit.normal.z) != 0;
-    return {whereZero(normal, inside, greaterLanes(low, low + normal)), normal,
-            hasFace ? ambient : Quad::of(0, 0, 0, 1)};
+/// One coordinate of hitPoint.
+VOXWALK_INLINE Floats onFace(Floats reached, Floats low, Floats normal) noexcept {
+    const Floats high = sum(low, 1.0F);
+    const Floats inside = lower(higher(reached, sum(low, stepInside(low))), sum(high, -stepInside(high)));
+    return normal == 0 ? inside : higher(low, sum(low, normal));
 }
 
-/// Which sample of which lamp is being taken.
-struct LampSample {
-    Lamp lamp;
-    int lampIndex;
-    int sample;
-    Quad cellSize;
+/// The three integers in the fields from `first` on.
+VOXWALK_INLINE Triple wholeNumbers(const Floats* first) noexcept {
+    return {toFloats(load<Ints>(first)), toFloats(load<Ints>(first + 1)), toFloats(load<Ints>(first + 2))};
+}
 
-    /// Returns how much of the lamp's colour `surface` gets unless `ray` is blocked. Where that is not above zero, the
-    /// face is turned away and there is no ray to cast.
-    VOXWALK_INLINE float aim(const Surface& surface, const Vec2i& block, Ray3f& ray) const noexcept {
-        Quad toward = lamp.position;
-        if (lamp.hasSize) toward = toward + scatter(surface, pointForLight(block, lampIndex, sample)) * lamp.spread;
-        if (lamp.kind == Lamp::Kind::point) toward = toward - surface.point;
-        // Each store's spare lane is overwritten by the next.
-        storeQuad(&ray.origin, surface.point);
-        storeQuad(&ray.direction, toward);
-        ray.tMin = 0;
-        ray.tMax = lamp.reach;
+/// Takes a ray and its hit for each lane.
+VOXWALK_INLINE Surfaces surfacesOf(const Ray3f* rays, const Hit<float, Voxel>* hits, const Colour& ambient) noexcept {
+    Floats ray[8];
+    Floats hit[8];
+    loadRecords(ray, [rays](int lane) { return rays + lane; });
+    loadRecords(hit, [hits](int lane) { return hits + lane; });
+    const Triple cell = wholeNumbers(hit);
+    const Triple normal = wholeNumbers(hit + 3);
+    const Triple reached = Triple{ray[0], ray[1], ray[2]} + Triple{ray[3], ray[4], ray[5]} * hit[6];
+    const auto voxel = load<Words>(hit + 7);
+    const Floats glow = product(toFloats(byteOf(voxel, 3)), 1.0F / 255);
+    return {
+        {onFace(reached.x, cell.x, normal.x), onFace(reached.y, cell.y, normal.y), onFace(reached.z, cell.z, normal.z)},
+        normal,
+        inAllLanes(ambient) * dot(normal, normal) + Triple{glow, glow, glow},
+        load<Ints>(hit) == Hit<float, Voxel>::missed ? Words{} : voxel | 255U << shiftOfByte(3)};
+}
 
-        const Quad inWorld = toward * cellSize;
-        const float rise = dot3(inWorld, surface.normal);
-        if (lamp.kind == Lamp::Kind::directional || !(rise > 0)) return rise;
-        if (lamp.kind == Lamp::Kind::ambient) return 1;
-        // Lambert's cosine over the squared distance, kept finite for a light that touches the face.
-        const float squared = dot3(inWorld, inWorld);
-        return over(rise, greater(times(squared, squareRoot(squared)), 1e-30F));
-    }
+struct ShadowRays {
+    RayRecords rays;
 
-    VOXWALK_INLINE void shineOn(Surface& surface, float share) const noexcept {
-        surface.light = surface.light + lamp.colour * share;
-    }
-
-private:
-    [[nodiscard]] VOXWALK_INLINE Quad scatter(const Surface& surface, const Vec2f& point) const noexcept {
-        return lamp.kind == Lamp::Kind::ambient ? diffuseDirection(point, surface.normal) : evenDirection(point);
-    }
+    /// How much of the lamp's colour each brings unless it is blocked. Where that is not above zero, the face is turned
+    /// away and there is no ray to cast.
+    Floats share;
 };
 
-VOXWALK_INLINE LampSample lampSample(const Frame& frame, int lamp, int sample) noexcept {
-    return {frame.lamps[lamp], lamp, sample, frame.cellSize};
+VOXWALK_INLINE ShadowRays shadowRays(const Frame& frame, int lampIndex, const Surfaces& surfaces, const Blocks& blocks,
+                                     int sample) noexcept {
+    const Lamp& lamp = frame.lamps[lampIndex];
+    Triple toward = inAllLanes(lamp.position);
+    if (lamp.hasSize) {
+        const SquarePoints points = pointsForLamp(blocks, lampIndex, sample);
+        const Triple scatter =
+            lamp.kind == Lamp::Kind::ambient ? diffuseDirections(points, surfaces.normal) : evenDirections(points);
+        toward = toward + scatter * inAllLanes(lamp.spread);
+    }
+    if (lamp.kind == Lamp::Kind::point) toward = toward - surfaces.point;
+
+    const Triple inWorld = toward * inAllLanes(frame.cellSize);
+    Floats share = dot(inWorld, surfaces.normal);
+    if (lamp.kind == Lamp::Kind::ambient) share = share > 0 ? inAllLanes(1) : Floats{};
+    if (lamp.kind == Lamp::Kind::point) {
+        // Lambert's cosine over the squared distance, kept finite for a light that touches the face.
+        const Floats squared = dot(inWorld, inWorld);
+        share = quotients(share, higher(product(squared, squareRoots(squared)), inAllLanes(1e-30F)));
+    }
+    return {RayRecords::of(surfaces.point, toward, lamp.reach), share};
 }
 
-VOXWALK_INLINE Shade shadeOf(const SrgbTables& srgb, const Voxel& voxel, const Quad& light) noexcept {
-    const Quad colour = srgb.decode(voxel.r, voxel.g, voxel.b);
-    if (voxel.illumination == 0) return colour * light;
-    return colour * (light + Quad::of(Vec3f::all(over(static_cast<float>(voxel.illumination), 255.0F))));
+/// `isBlocked` is zero in the lanes whose shadow rays got through, and anything in those that cast none.
+VOXWALK_INLINE void takeLight(Surfaces& surfaces, const Lamp& lamp, Floats share, Ints isBlocked) noexcept {
+    const Floats cast = share > 0 ? share : Floats{};
+    surfaces.light = surfaces.light + inAllLanes(lamp.colour) * (isBlocked == 0 ? cast : Floats{});
+}
+
+/// Linear light and its alpha, or a sum of several.
+struct Shades {
+    Triple colour;
+    Floats alpha;
+};
+
+VOXWALK_INLINE Shades operator+(const Shades& a, const Shades& b) noexcept {
+    return {a.colour + b.colour, sum(a.alpha, b.alpha)};
+}
+
+VOXWALK_INLINE Shades shadesOf(const Frame& frame, const Surfaces& surfaces) noexcept {
+    const Words voxel = surfaces.voxel;
+    const Triple lit =
+        surfaces.light * Triple{lightOf(byteOf(voxel, 0)), lightOf(byteOf(voxel, 1)), lightOf(byteOf(voxel, 2))};
+    const auto isMiss = voxel == 0;
+    const Triple background = inAllLanes(frame.background);
+    return {{isMiss ? background.x : lit.x, isMiss ? background.y : lit.y, isMiss ? background.z : lit.z},
+            isMiss ? inAllLanes(frame.backgroundAlpha) : inAllLanes(1)};
 }
 
 /// The mean of `samples` shades, given their sum. Transparent ones thin it and leave its colour alone.
-VOXWALK_INLINE Shade meanOf(const Shade& sum, int samples) noexcept {
-    const Quad mean = sum * over(1.0F, greater(sum[3], 1.0F));
-    return Quad::of(mean[0], mean[1], mean[2], over(sum[3], static_cast<float>(samples)));
+VOXWALK_INLINE Shades meanOf(const Shades& total, int samples) noexcept {
+    if (samples == 1) return total;
+    return {total.colour * quotients(inAllLanes(1), higher(total.alpha, inAllLanes(1))),
+            quotients(total.alpha, inAllLanes(static_cast<float>(samples)))};
+}
+
+/// Writes a pixel of `format` for each lane, at steps of pixelStep.
+VOXWALK_INLINE void encode(const Shades& shades, PixelFormat format, std::uint8_t* pixels) noexcept {
+    const Triple& colour = shades.colour;
+    if (format == PixelFormat::rgbaFloat) return storeInterleaved(pixels, {colour.x, colour.y, colour.z, shades.alpha});
+    const int red = format == PixelFormat::bgra ? 2 : 0;
+    store(pixels, codeOf(colour.x) << shiftOfByte(red) | codeOf(colour.y) << shiftOfByte(1) |
+                      codeOf(colour.z) << shiftOfByte(2 - red) |
+                      Words(truncated(product(shades.alpha, 255.5F))) << shiftOfByte(3));
+}
+
+// ==== render/kernels/tile_passes.inl ====
+// The TileKernels: each step of shading, for all the blocks of a tile.
+
+VOXWALK_ALWAYS_INLINE Blocks blocksFrom(const TileWork& work, int first) noexcept {
+    return {load<Ints>(work.x + first) + work.corner.x, load<Ints>(work.y + first) + work.corner.y};
+}
+
+// These take copies of their arguments, as a vector store may change anything else.
+
+inline void aimTile(const Lens& givenLens, const TileWork& givenWork, int sample) noexcept {
+    const Lens lens = givenLens;
+    const TileWork work = givenWork;
+    for (int i = 0; i < work.count; i += width) cameraRays(lens, blocksFrom(work, i), sample).storeFrom(work.rays + i);
+}
+
+struct LitSurfaces {
+    Surfaces surfaces;
+    Floats share;  ///< Of the lamp in hand.
+
+    /// The lanes that cast a shadow ray, of the `count` that are not padding.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE unsigned casting(int count) const noexcept {
+        return laneBits(share > 0) & firstLanes(count);
+    }
+};
+static_assert(sizeof(LitSurfaces) * widestLanes == sizeof(SurfaceRoom) * width);
+static_assert(sizeof(Shades) * widestLanes == sizeof(ShadeRoom) * width);
+
+/// Shadow rays keep the order of their blocks, so neighbours stay together.
+inline void shineLamp(const Frame frame, const TileWork work, int lamp, int sample) {
+    auto* const points = reinterpret_cast<LitSurfaces*>(work.surfaces);
+    int rayCount = 0;
+    for (int i = 0; i < work.count; i += width) {
+        LitSurfaces& lit = points[i / width];
+        ShadowRays shadows = shadowRays(frame, lamp, lit.surfaces, blocksFrom(work, i), sample);
+        lit.share = shadows.share;
+        const unsigned lanes = lit.casting(work.count - i);
+        if (lanes == 0) continue;
+        VOXWALK_UNROLL
+        for (int f = 0; f < 6; ++f) shadows.rays.field[f] = packed(lanes, shadows.rays.field[f]);
+        shadows.rays.storeFrom(work.rays + rayCount);
+        rayCount += countBits(lanes);
+    }
+    work.castShadows(work.caster, rayCount);
+
+    const std::int32_t* isBlocked = work.isBlocked;
+    for (int i = 0; i < work.count; i += width) {
+        LitSurfaces& lit = points[i / width];
+        const unsigned lanes = lit.casting(work.count - i);
+        takeLight(lit.surfaces, frame.lamps[lamp], lit.share, spread(lanes, load<Ints>(isBlocked)));
+        isBlocked += countBits(lanes);
+    }
+}
+
+inline void shadeTile(const Frame& givenFrame, const TileWork& givenWork, int sample, ShadeRoom* sums) {
+    const Frame frame = givenFrame;
+    const TileWork work = givenWork;
+    auto* const points = reinterpret_cast<LitSurfaces*>(work.surfaces);
+    for (int i = 0; i < work.count; i += width) {
+        points[i / width].surfaces = surfacesOf(work.rays + i, work.hits + i, frame.ambient);
+    }
+    for (int lamp = 0; lamp < frame.lampCount; ++lamp) shineLamp(frame, work, lamp, sample);
+    for (int i = 0; i < work.count; i += width) {
+        const Shades shades = shadesOf(frame, points[i / width].surfaces);
+        Shades& total = reinterpret_cast<Shades*>(sums)[i / width];
+        total = (sample == 0 ? Shades{} : total) + shades;
+    }
+}
+
+inline void encodeTile(const ShadeRoom* sums, int count, int samples, PixelFormat format,
+                       std::uint8_t* pixels) noexcept {
+    for (int i = 0; i < count; i += width) {
+        const Shades mean = meanOf(reinterpret_cast<const Shades*>(sums)[i / width], samples);
+        encode(mean, format, pixels + i * pixelStep(format));
+    }
+}
+
+inline constexpr TileKernels tileKernels{aimTile, shadeTile, encodeTile};
+// clang-format on
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::portable
+
+#ifdef VOXWALK_HAS_NEON
+namespace voxwalk::inline VOXWALK_ISA::detail::neon {
+
+// ==== render/kernels/render_kernels.inl ====
+// Every kernel of the renderer, in the order in which they build on each other. Included once for each lane type.
+
+// clang-format off
+
+// ==== render/kernels/triples.inl ====
+// A point, direction or colour in each lane. As in unfused.hpp, every operation is rounded on its own.
+
+/// The second operand may be one float for all lanes.
+template <class Operand>
+VOXWALK_INLINE Floats sum(Floats a, Operand b) noexcept {
+    return settled(a + b);
+}
+
+template <class Operand>
+VOXWALK_INLINE Floats product(Floats a, Operand b) noexcept {
+    return settled(a * b);
+}
+
+VOXWALK_INLINE Floats inAllLanes(float value) noexcept { return splat<Floats>(value); }
+
+struct Triple {
+    Floats x;
+    Floats y;
+    Floats z;
+};
+
+VOXWALK_INLINE Triple inAllLanes(const Vec3f& v) noexcept {
+    return {inAllLanes(v.x), inAllLanes(v.y), inAllLanes(v.z)};
+}
+
+VOXWALK_INLINE Triple operator+(const Triple& a, const Triple& b) noexcept {
+    return {sum(a.x, b.x), sum(a.y, b.y), sum(a.z, b.z)};
+}
+
+VOXWALK_INLINE Triple operator-(const Triple& a, const Triple& b) noexcept { return a + Triple{-b.x, -b.y, -b.z}; }
+
+VOXWALK_INLINE Triple operator*(const Triple& a, const Triple& b) noexcept {
+    return {product(a.x, b.x), product(a.y, b.y), product(a.z, b.z)};
+}
+
+VOXWALK_INLINE Triple operator*(const Triple& a, Floats scale) noexcept { return a * Triple{scale, scale, scale}; }
+
+VOXWALK_INLINE Floats dot(const Triple& a, const Triple& b) noexcept {
+    const Triple terms = a * b;
+    return sum(sum(terms.x, terms.y), terms.z);
+}
+
+// ==== render/kernels/srgb.inl ====
+// The sRGB curve in both directions, as polynomials, which are quicker in lanes than tables. Each is a minimax fit.
+
+/// The coefficients run from the constant term up.
+template <class... Higher>
+VOXWALK_INLINE Floats polynomial(Floats x, float constant, Higher... higher) noexcept {
+    if constexpr (sizeof...(higher) == 0) {
+        return inAllLanes(constant);
+    } else {
+        return sum(product(x, polynomial(x, higher...)), constant);
+    }
+}
+
+/// The light of a code from 0 to 255, to within 1.4 parts in 10,000. Black and white are exact.
+VOXWALK_INLINE Floats lightOf(Ints code) noexcept {
+    const Floats x = product(toFloats(code), 1.0F / 255);
+    const Floats slope =
+        polynomial(x, 0.999139129F, 0.964194493F, 0.47174845F, -0.329282198F, 0.278432769F, -0.11270842F);
+    return code <= 10 ? product(x, 1 / 12.92F) : sum(product(sum(x, -1.0F), slope), 1.0F);
+}
+
+/// The code of a light that is not negative. Above 1, and for a NaN, it is 255.
+VOXWALK_INLINE Words codeOf(Floats light) noexcept {
+    // For x = m 2^e, one fit gives m^(1/2.4) and the other 255 * 1.055 * 2^(e/2.4), for e from -9 to 0. They are within
+    // 0.18 and 0.2 codes, so decoding and then encoding returns every code.
+    const Floats x = light < 1 ? light : inAllLanes(1);
+    const auto bits = __builtin_bit_cast(Ints, x);
+    const auto m = __builtin_bit_cast(Floats, (bits & 0x7fffff) | 127 << 23);
+    const Floats e = toFloats((bits >> 23) - 127);
+    const Floats power = product(polynomial(m, 0.531186135F, 0.537560866F, -0.0680871857F),
+                                 polynomial(e, 268.875827F, 76.7562572F, 10.2953138F, 0.748076468F, 0.0233961883F));
+    const Floats code = x <= 0.0031308F ? product(x, 255 * 12.92F) : sum(power, -255 * 0.055F);
+    return Words(truncated(sum(code, 0.5F)));
+}
+
+// ==== render/kernels/sampling.inl ====
+// Where the samples of a pixel go. Each is a function of the pixel and its own number, so no order of work shows.
+
+/// A place in the image in each lane, counted in blocks.
+struct Blocks {
+    Ints x;
+    Ints y;
+};
+
+/// A point of the unit square in each lane.
+struct SquarePoints {
+    Floats x;
+    Floats y;
+};
+
+/// Point `sample` of the R2 sequence, which is even at every length. Its steps are 1 / p and 1 / p^2 for the plastic
+/// number p. They and its start are in 32-bit fixed point.
+VOXWALK_INLINE SquarePoints pointsInSquare(Words startX, Words startY, int sample) noexcept {
+    const auto steps = static_cast<std::uint32_t>(sample);
+    return {product(toFloats(Ints((startX + steps * 0xc13fa9a9U) >> 8)), 0x1p-24F),
+            product(toFloats(Ints((startY + steps * 0x91e10da6U) >> 8)), 0x1p-24F)};
+}
+
+/// Sample 0 is at the centre. All pixels share one pattern, which keeps neighbouring camera rays together.
+VOXWALK_INLINE SquarePoints pointsInPixel(int sample) noexcept {
+    return pointsInSquare(splat<Words>(0x80000000U), splat<Words>(0x80000000U), sample);
+}
+
+VOXWALK_INLINE Words mixed(Words bits) noexcept {
+    const Words once = (bits ^ bits >> 16) * 0x9e3779b1U;
+    return (once ^ once >> 15) * 0x9e3779b1U;
+}
+
+/// Each pixel and lamp starts the sequence somewhere else, which turns bands into fine noise.
+VOXWALK_INLINE SquarePoints pointsForLamp(const Blocks& blocks, int lamp, int sample) noexcept {
+    const Words startX = mixed(mixed(Words(blocks.y) + (static_cast<std::uint32_t>(lamp) << 20)) + Words(blocks.x));
+    return pointsInSquare(startX, mixed(startX), sample);
+}
+
+/// The other leg of a right triangle whose hypotenuse is 1.
+VOXWALK_INLINE Floats otherLeg(Floats leg) noexcept {
+    return squareRoots(higher(sum(-product(leg, leg), 1.0F), Floats{}));
+}
+
+/// The point of the unit sphere at the height `z`, and `turn` of the way round.
+VOXWALK_INLINE Triple pointsOnSphere(Floats z, Floats turn) noexcept {
+    // Each half of the circle is swept by s = sin(pi a / 2) for a in [-1, 1]. The cubic is within 0.02 of that, which
+    // only spaces the points a little unevenly: the other coordinate puts them on the circle.
+    const Floats half = product(toFloats(truncated(product(turn, 2.0F))), -2.0F);  // 0 or -2
+    const Floats a = sum(product(turn, 4.0F), sum(half, -1.0F));
+    const Floats s = product(a, sum(product(product(a, a), -0.5F), 1.5F));
+    const Floats radius = product(otherLeg(z), sum(half, 1.0F));
+    return {product(radius, otherLeg(s)), product(radius, s), z};
+}
+
+/// Maps the unit square evenly to the unit sphere.
+VOXWALK_INLINE Triple evenDirections(const SquarePoints& points) noexcept {
+    return pointsOnSphere(sum(product(points.x, -2.0F), 1.0F), points.y);
+}
+
+/// Maps the unit square to the directions that leave a face, as densely as light from there counts.
+VOXWALK_INLINE Triple diffuseDirections(const SquarePoints& points, const Triple& normal) noexcept {
+    const Triple v = pointsOnSphere(squareRoots(sum(-points.x, 1.0F)), points.y);
+    const Triple tangent{normal.z, normal.x, normal.y};
+    const Triple bitangent{normal.y, normal.z, normal.x};
+    return tangent * v.x + bitangent * v.y + normal * v.z;
+}
+
+// ==== render/kernels/shading.inl ====
+// The steps from a pixel to its colour. A tile takes each for thousands of pixels, and a GPU thread for one.
+
+/// The fields of a Ray3f in each lane.
+struct RayRecords {
+    Floats field[8];
+
+    [[nodiscard]] VOXWALK_INLINE static RayRecords of(const Triple& origin, const Triple& direction,
+                                                      float tMax) noexcept {
+        return {{origin.x, origin.y, origin.z, direction.x, direction.y, direction.z, Floats{}, inAllLanes(tMax)}};
+    }
+
+    VOXWALK_INLINE void storeFrom(Ray3f* rays) const noexcept {
+        storeRecords(field, [rays](int lane) { return rays + lane; });
+    }
+};
+
+VOXWALK_INLINE Floats pixelsFrom(float middle, Ints block, Floats within, int magnification) noexcept {
+    return sum(sum(toFloats(block * magnification), -middle), product(within, static_cast<float>(magnification)));
+}
+
+VOXWALK_INLINE RayRecords cameraRays(const Lens& lens, const Blocks& blocks, int sample) noexcept {
+    const SquarePoints within = pointsInPixel(sample);
+    const Triple origin = inAllLanes(lens.centre.origin);
+    const Triple direction = inAllLanes(lens.centre.direction);
+    const Triple moved = inAllLanes(lens.right) * pixelsFrom(lens.middle.x, blocks.x, within.x, lens.magnification) +
+                         ((lens.hasPerspective ? direction : origin) +
+                          inAllLanes(lens.down) * pixelsFrom(lens.middle.y, blocks.y, within.y, lens.magnification));
+    return lens.hasPerspective ? RayRecords::of(origin, moved, lens.centre.tMax)
+                               : RayRecords::of(moved, direction, lens.centre.tMax);
+}
+
+/// What a camera ray sees, and the light that has reached it so far.
+struct Surfaces {
+    Triple point;
+    Triple normal;  ///< Zero for a miss and inside a solid, where no light comes.
+    Triple light;
+    Words voxel;  ///< Its illumination is already in `light`, and that byte is 0 for a miss and 255 for a hit.
+};
+
+VOXWALK_INLINE Ints byteOf(Words bytes, int index) noexcept { return Ints(bytes >> shiftOfByte(index) & 255U); }
+
+/// What to add to a plane, or take from it, to move by one ulp and at least 2^-24. The gap from a whole number to its
+/// neighbour is from 2^-24 to 2^-23 of its size, so this is over half of the gap and under one and a half.
+VOXWALK_INLINE Floats stepInside(Floats plane) noexcept {
+    const Floats step = product(plane, 0x1.000002p-24F);
+    return higher(higher(step, -step), inAllLanes(0x1p-24F));
+}
+
+/// One coordinate of hitPoint.
+VOXWALK_INLINE Floats onFace(Floats reached, Floats low, Floats normal) noexcept {
+    const Floats high = sum(low, 1.0F);
+    const Floats inside = lower(higher(reached, sum(low, stepInside(low))), sum(high, -stepInside(high)));
+    return normal == 0 ? inside : higher(low, sum(low, normal));
+}
+
+/// The three integers in the fields from `first` on.
+VOXWALK_INLINE Triple wholeNumbers(const Floats* first) noexcept {
+    return {toFloats(load<Ints>(first)), toFloats(load<Ints>(first + 1)), toFloats(load<Ints>(first + 2))};
+}
+
+/// Takes a ray and its hit for each lane.
+VOXWALK_INLINE Surfaces surfacesOf(const Ray3f* rays, const Hit<float, Voxel>* hits, const Colour& ambient) noexcept {
+    Floats ray[8];
+    Floats hit[8];
+    loadRecords(ray, [rays](int lane) { return rays + lane; });
+    loadRecords(hit, [hits](int lane) { return hits + lane; });
+    const Triple cell = wholeNumbers(hit);
+    const Triple normal = wholeNumbers(hit + 3);
+    const Triple reached = Triple{ray[0], ray[1], ray[2]} + Triple{ray[3], ray[4], ray[5]} * hit[6];
+    const auto voxel = load<Words>(hit + 7);
+    const Floats glow = product(toFloats(byteOf(voxel, 3)), 1.0F / 255);
+    return {
+        {onFace(reached.x, cell.x, normal.x), onFace(reached.y, cell.y, normal.y), onFace(reached.z, cell.z, normal.z)},
+        normal,
+        inAllLanes(ambient) * dot(normal, normal) + Triple{glow, glow, glow},
+        load<Ints>(hit) == Hit<float, Voxel>::missed ? Words{} : voxel | 255U << shiftOfByte(3)};
+}
+
+struct ShadowRays {
+    RayRecords rays;
+
+    /// How much of the lamp's colour each brings unless it is blocked. Where that is not above zero, the face is turned
+    /// away and there is no ray to cast.
+    Floats share;
+};
+
+VOXWALK_INLINE ShadowRays shadowRays(const Frame& frame, int lampIndex, const Surfaces& surfaces, const Blocks& blocks,
+                                     int sample) noexcept {
+    const Lamp& lamp = frame.lamps[lampIndex];
+    Triple toward = inAllLanes(lamp.position);
+    if (lamp.hasSize) {
+        const SquarePoints points = pointsForLamp(blocks, lampIndex, sample);
+        const Triple scatter =
+            lamp.kind == Lamp::Kind::ambient ? diffuseDirections(points, surfaces.normal) : evenDirections(points);
+        toward = toward + scatter * inAllLanes(lamp.spread);
+    }
+    if (lamp.kind == Lamp::Kind::point) toward = toward - surfaces.point;
+
+    const Triple inWorld = toward * inAllLanes(frame.cellSize);
+    Floats share = dot(inWorld, surfaces.normal);
+    if (lamp.kind == Lamp::Kind::ambient) share = share > 0 ? inAllLanes(1) : Floats{};
+    if (lamp.kind == Lamp::Kind::point) {
+        // Lambert's cosine over the squared distance, kept finite for a light that touches the face.
+        const Floats squared = dot(inWorld, inWorld);
+        share = quotients(share, higher(product(squared, squareRoots(squared)), inAllLanes(1e-30F)));
+    }
+    return {RayRecords::of(surfaces.point, toward, lamp.reach), share};
+}
+
+/// `isBlocked` is zero in the lanes whose shadow rays got through, and anything in those that cast none.
+VOXWALK_INLINE void takeLight(Surfaces& surfaces, const Lamp& lamp, Floats share, Ints isBlocked) noexcept {
+    const Floats cast = share > 0 ? share : Floats{};
+    surfaces.light = surfaces.light + inAllLanes(lamp.colour) * (isBlocked == 0 ? cast : Floats{});
+}
+
+/// Linear light and its alpha, or a sum of several.
+struct Shades {
+    Triple colour;
+    Floats alpha;
+};
+
+VOXWALK_INLINE Shades operator+(const Shades& a, const Shades& b) noexcept {
+    return {a.colour + b.colour, sum(a.alpha, b.alpha)};
+}
+
+VOXWALK_INLINE Shades shadesOf(const Frame& frame, const Surfaces& surfaces) noexcept {
+    const Words voxel = surfaces.voxel;
+    const Triple lit =
+        surfaces.light * Triple{lightOf(byteOf(voxel, 0)), lightOf(byteOf(voxel, 1)), lightOf(byteOf(voxel, 2))};
+    const auto isMiss = voxel == 0;
+    const Triple background = inAllLanes(frame.background);
+    return {{isMiss ? background.x : lit.x, isMiss ? background.y : lit.y, isMiss ? background.z : lit.z},
+            isMiss ? inAllLanes(frame.backgroundAlpha) : inAllLanes(1)};
+}
+
+/// The mean of `samples` shades, given their sum. Transparent ones thin it and leave its colour alone.
+VOXWALK_INLINE Shades meanOf(const Shades& total, int samples) noexcept {
+    if (samples == 1) return total;
+    return {total.colour * quotients(inAllLanes(1), higher(total.alpha, inAllLanes(1))),
+            quotients(total.alpha, inAllLanes(static_cast<float>(samples)))};
+}
+
+/// Writes a pixel of `format` for each lane, at steps of pixelStep.
+VOXWALK_INLINE void encode(const Shades& shades, PixelFormat format, std::uint8_t* pixels) noexcept {
+    const Triple& colour = shades.colour;
+    if (format == PixelFormat::rgbaFloat) return storeInterleaved(pixels, {colour.x, colour.y, colour.z, shades.alpha});
+    const int red = format == PixelFormat::bgra ? 2 : 0;
+    store(pixels, codeOf(colour.x) << shiftOfByte(red) | codeOf(colour.y) << shiftOfByte(1) |
+                      codeOf(colour.z) << shiftOfByte(2 - red) |
+                      Words(truncated(product(shades.alpha, 255.5F))) << shiftOfByte(3));
+}
+
+// ==== render/kernels/tile_passes.inl ====
+// The TileKernels: each step of shading, for all the blocks of a tile.
+
+VOXWALK_ALWAYS_INLINE Blocks blocksFrom(const TileWork& work, int first) noexcept {
+    return {load<Ints>(work.x + first) + work.corner.x, load<Ints>(work.y + first) + work.corner.y};
+}
+
+// These take copies of their arguments, as a vector store may change anything else.
+
+inline void aimTile(const Lens& givenLens, const TileWork& givenWork, int sample) noexcept {
+    const Lens lens = givenLens;
+    const TileWork work = givenWork;
+    for (int i = 0; i < work.count; i += width) cameraRays(lens, blocksFrom(work, i), sample).storeFrom(work.rays + i);
+}
+
+struct LitSurfaces {
+    Surfaces surfaces;
+    Floats share;  ///< Of the lamp in hand.
+
+    /// The lanes that cast a shadow ray, of the `count` that are not padding.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE unsigned casting(int count) const noexcept {
+        return laneBits(share > 0) & firstLanes(count);
+    }
+};
+static_assert(sizeof(LitSurfaces) * widestLanes == sizeof(SurfaceRoom) * width);
+static_assert(sizeof(Shades) * widestLanes == sizeof(ShadeRoom) * width);
+
+/// Shadow rays keep the order of their blocks, so neighbours stay together.
+inline void shineLamp(const Frame frame, const TileWork work, int lamp, int sample) {
+    auto* const points = reinterpret_cast<LitSurfaces*>(work.surfaces);
+    int rayCount = 0;
+    for (int i = 0; i < work.count; i += width) {
+        LitSurfaces& lit = points[i / width];
+        ShadowRays shadows = shadowRays(frame, lamp, lit.surfaces, blocksFrom(work, i), sample);
+        lit.share = shadows.share;
+        const unsigned lanes = lit.casting(work.count - i);
+        if (lanes == 0) continue;
+        VOXWALK_UNROLL
+        for (int f = 0; f < 6; ++f) shadows.rays.field[f] = packed(lanes, shadows.rays.field[f]);
+        shadows.rays.storeFrom(work.rays + rayCount);
+        rayCount += countBits(lanes);
+    }
+    work.castShadows(work.caster, rayCount);
+
+    const std::int32_t* isBlocked = work.isBlocked;
+    for (int i = 0; i < work.count; i += width) {
+        LitSurfaces& lit = points[i / width];
+        const unsigned lanes = lit.casting(work.count - i);
+        takeLight(lit.surfaces, frame.lamps[lamp], lit.share, spread(lanes, load<Ints>(isBlocked)));
+        isBlocked += countBits(lanes);
+    }
+}
+
+inline void shadeTile(const Frame& givenFrame, const TileWork& givenWork, int sample, ShadeRoom* sums) {
+    const Frame frame = givenFrame;
+    const TileWork work = givenWork;
+    auto* const points = reinterpret_cast<LitSurfaces*>(work.surfaces);
+    for (int i = 0; i < work.count; i += width) {
+        points[i / width].surfaces = surfacesOf(work.rays + i, work.hits + i, frame.ambient);
+    }
+    for (int lamp = 0; lamp < frame.lampCount; ++lamp) shineLamp(frame, work, lamp, sample);
+    for (int i = 0; i < work.count; i += width) {
+        const Shades shades = shadesOf(frame, points[i / width].surfaces);
+        Shades& total = reinterpret_cast<Shades*>(sums)[i / width];
+        total = (sample == 0 ? Shades{} : total) + shades;
+    }
+}
+
+inline void encodeTile(const ShadeRoom* sums, int count, int samples, PixelFormat format,
+                       std::uint8_t* pixels) noexcept {
+    for (int i = 0; i < count; i += width) {
+        const Shades mean = meanOf(reinterpret_cast<const Shades*>(sums)[i / width], samples);
+        encode(mean, format, pixels + i * pixelStep(format));
+    }
+}
+
+inline constexpr TileKernels tileKernels{aimTile, shadeTile, encodeTile};
+// clang-format on
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::neon
+#endif
+
+#ifdef VOXWALK_HAS_AVX2
+VOXWALK_BEGIN_TARGET(VOXWALK_AVX2_FEATURES)
+namespace voxwalk::inline VOXWALK_ISA::detail::avx2 {
+
+// ==== render/kernels/render_kernels.inl ====
+// Every kernel of the renderer, in the order in which they build on each other. Included once for each lane type.
+
+// clang-format off
+
+// ==== render/kernels/triples.inl ====
+// A point, direction or colour in each lane. As in unfused.hpp, every operation is rounded on its own.
+
+/// The second operand may be one float for all lanes.
+template <class Operand>
+VOXWALK_INLINE Floats sum(Floats a, Operand b) noexcept {
+    return settled(a + b);
+}
+
+template <class Operand>
+VOXWALK_INLINE Floats product(Floats a, Operand b) noexcept {
+    return settled(a * b);
+}
+
+VOXWALK_INLINE Floats inAllLanes(float value) noexcept { return splat<Floats>(value); }
+
+struct Triple {
+    Floats x;
+    Floats y;
+    Floats z;
+};
+
+VOXWALK_INLINE Triple inAllLanes(const Vec3f& v) noexcept {
+    return {inAllLanes(v.x), inAllLanes(v.y), inAllLanes(v.z)};
+}
+
+VOXWALK_INLINE Triple operator+(const Triple& a, const Triple& b) noexcept {
+    return {sum(a.x, b.x), sum(a.y, b.y), sum(a.z, b.z)};
+}
+
+VOXWALK_INLINE Triple operator-(const Triple& a, const Triple& b) noexcept { return a + Triple{-b.x, -b.y, -b.z}; }
+
+VOXWALK_INLINE Triple operator*(const Triple& a, const Triple& b) noexcept {
+    return {product(a.x, b.x), product(a.y, b.y), product(a.z, b.z)};
+}
+
+VOXWALK_INLINE Triple operator*(const Triple& a, Floats scale) noexcept { return a * Triple{scale, scale, scale}; }
+
+VOXWALK_INLINE Floats dot(const Triple& a, const Triple& b) noexcept {
+    const Triple terms = a * b;
+    return sum(sum(terms.x, terms.y), terms.z);
+}
+
+// ==== render/kernels/srgb.inl ====
+// The sRGB curve in both directions, as polynomials, which are quicker in lanes than tables. Each is a minimax fit.
+
+/// The coefficients run from the constant term up.
+template <class... Higher>
+VOXWALK_INLINE Floats polynomial(Floats x, float constant, Higher... higher) noexcept {
+    if constexpr (sizeof...(higher) == 0) {
+        return inAllLanes(constant);
+    } else {
+        return sum(product(x, polynomial(x, higher...)), constant);
+    }
+}
+
+/// The light of a code from 0 to 255, to within 1.4 parts in 10,000. Black and white are exact.
+VOXWALK_INLINE Floats lightOf(Ints code) noexcept {
+    const Floats x = product(toFloats(code), 1.0F / 255);
+    const Floats slope =
+        polynomial(x, 0.999139129F, 0.964194493F, 0.47174845F, -0.329282198F, 0.278432769F, -0.11270842F);
+    return code <= 10 ? product(x, 1 / 12.92F) : sum(product(sum(x, -1.0F), slope), 1.0F);
+}
+
+/// The code of a light that is not negative. Above 1, and for a NaN, it is 255.
+VOXWALK_INLINE Words codeOf(Floats light) noexcept {
+    // For x = m 2^e, one fit gives m^(1/2.4) and the other 255 * 1.055 * 2^(e/2.4), for e from -9 to 0. They are within
+    // 0.18 and 0.2 codes, so decoding and then encoding returns every code.
+    const Floats x = light < 1 ? light : inAllLanes(1);
+    const auto bits = __builtin_bit_cast(Ints, x);
+    const auto m = __builtin_bit_cast(Floats, (bits & 0x7fffff) | 127 << 23);
+    const Floats e = toFloats((bits >> 23) - 127);
+    const Floats power = product(polynomial(m, 0.531186135F, 0.537560866F, -0.0680871857F),
+                                 polynomial(e, 268.875827F, 76.7562572F, 10.2953138F, 0.748076468F, 0.0233961883F));
+    const Floats code = x <= 0.0031308F ? product(x, 255 * 12.92F) : sum(power, -255 * 0.055F);
+    return Words(truncated(sum(code, 0.5F)));
+}
+
+// ==== render/kernels/sampling.inl ====
+// Where the samples of a pixel go. Each is a function of the pixel and its own number, so no order of work shows.
+
+/// A place in the image in each lane, counted in blocks.
+struct Blocks {
+    Ints x;
+    Ints y;
+};
+
+/// A point of the unit square in each lane.
+struct SquarePoints {
+    Floats x;
+    Floats y;
+};
+
+/// Point `sample` of the R2 sequence, which is even at every length. Its steps are 1 / p and 1 / p^2 for the plastic
+/// number p. They and its start are in 32-bit fixed point.
+VOXWALK_INLINE SquarePoints pointsInSquare(Words startX, Words startY, int sample) noexcept {
+    const auto steps = static_cast<std::uint32_t>(sample);
+    return {product(toFloats(Ints((startX + steps * 0xc13fa9a9U) >> 8)), 0x1p-24F),
+            product(toFloats(Ints((startY + steps * 0x91e10da6U) >> 8)), 0x1p-24F)};
+}
+
+/// Sample 0 is at the centre. All pixels share one pattern, which keeps neighbouring camera rays together.
+VOXWALK_INLINE SquarePoints pointsInPixel(int sample) noexcept {
+    return pointsInSquare(splat<Words>(0x80000000U), splat<Words>(0x80000000U), sample);
+}
+
+VOXWALK_INLINE Words mixed(Words bits) noexcept {
+    const Words once = (bits ^ bits >> 16) * 0x9e3779b1U;
+    return (once ^ once >> 15) * 0x9e3779b1U;
+}
+
+/// Each pixel and lamp starts the sequence somewhere else, which turns bands into fine noise.
+VOXWALK_INLINE SquarePoints pointsForLamp(const Blocks& blocks, int lamp, int sample) noexcept {
+    const Words startX = mixed(mixed(Words(blocks.y) + (static_cast<std::uint32_t>(lamp) << 20)) + Words(blocks.x));
+    return pointsInSquare(startX, mixed(startX), sample);
+}
+
+/// The other leg of a right triangle whose hypotenuse is 1.
+VOXWALK_INLINE Floats otherLeg(Floats leg) noexcept {
+    return squareRoots(higher(sum(-product(leg, leg), 1.0F), Floats{}));
+}
+
+/// The point of the unit sphere at the height `z`, and `turn` of the way round.
+VOXWALK_INLINE Triple pointsOnSphere(Floats z, Floats turn) noexcept {
+    // Each half of the circle is swept by s = sin(pi a / 2) for a in [-1, 1]. The cubic is within 0.02 of that, which
+    // only spaces the points a little unevenly: the other coordinate puts them on the circle.
+    const Floats half = product(toFloats(truncated(product(turn, 2.0F))), -2.0F);  // 0 or -2
+    const Floats a = sum(product(turn, 4.0F), sum(half, -1.0F));
+    const Floats s = product(a, sum(product(product(a, a), -0.5F), 1.5F));
+    const Floats radius = product(otherLeg(z), sum(half, 1.0F));
+    return {product(radius, otherLeg(s)), product(radius, s), z};
+}
+
+/// Maps the unit square evenly to the unit sphere.
+VOXWALK_INLINE Triple evenDirections(const SquarePoints& points) noexcept {
+    return pointsOnSphere(sum(product(points.x, -2.0F), 1.0F), points.y);
+}
+
+/// Maps the unit square to the directions that leave a face, as densely as light from there counts.
+VOXWALK_INLINE Triple diffuseDirections(const SquarePoints& points, const Triple& normal) noexcept {
+    const Triple v = pointsOnSphere(squareRoots(sum(-points.x, 1.0F)), points.y);
+    const Triple tangent{normal.z, normal.x, normal.y};
+    const Triple bitangent{normal.y, normal.z, normal.x};
+    return tangent * v.x + bitangent * v.y + normal * v.z;
+}
+
+// ==== render/kernels/shading.inl ====
+// The steps from a pixel to its colour. A tile takes each for thousands of pixels, and a GPU thread for one.
+
+/// The fields of a Ray3f in each lane.
+struct RayRecords {
+    Floats field[8];
+
+    [[nodiscard]] VOXWALK_INLINE static RayRecords of(const Triple& origin, const Triple& direction,
+                                                      float tMax) noexcept {
+        return {{origin.x, origin.y, origin.z, direction.x, direction.y, direction.z, Floats{}, inAllLanes(tMax)}};
+    }
+
+    VOXWALK_INLINE void storeFrom(Ray3f* rays) const noexcept {
+        storeRecords(field, [rays](int lane) { return rays + lane; });
+    }
+};
+
+VOXWALK_INLINE Floats pixelsFrom(float middle, Ints block, Floats within, int magnification) noexcept {
+    return sum(sum(toFloats(block * magnification), -middle), product(within, static_cast<float>(magnification)));
+}
+
+VOXWALK_INLINE RayRecords cameraRays(const Lens& lens, const Blocks& blocks, int sample) noexcept {
+    const SquarePoints within = pointsInPixel(sample);
+    const Triple origin = inAllLanes(lens.centre.origin);
+    const Triple direction = inAllLanes(lens.centre.direction);
+    const Triple moved = inAllLanes(lens.right) * pixelsFrom(lens.middle.x, blocks.x, within.x, lens.magnification) +
+                         ((lens.hasPerspective ? direction : origin) +
+                          inAllLanes(lens.down) * pixelsFrom(lens.middle.y, blocks.y, within.y, lens.magnification));
+    return lens.hasPerspective ? RayRecords::of(origin, moved, lens.centre.tMax)
+                               : RayRecords::of(moved, direction, lens.centre.tMax);
+}
+
+/// What a camera ray sees, and the light that has reached it so far.
+struct Surfaces {
+    Triple point;
+    Triple normal;  ///< Zero for a miss and inside a solid, where no light comes.
+    Triple light;
+    Words voxel;  ///< Its illumination is already in `light`, and that byte is 0 for a miss and 255 for a hit.
+};
+
+VOXWALK_INLINE Ints byteOf(Words bytes, int index) noexcept { return Ints(bytes >> shiftOfByte(index) & 255U); }
+
+/// What to add to a plane, or take from it, to move by one ulp and at least 2^-24. The gap from a whole number to its
+/// neighbour is from 2^-24 to 2^-23 of its size, so this is over half of the gap and under one and a half.
+VOXWALK_INLINE Floats stepInside(Floats plane) noexcept {
+    const Floats step = product(plane, 0x1.000002p-24F);
+    return higher(higher(step, -step), inAllLanes(0x1p-24F));
+}
+
+/// One coordinate of hitPoint.
+VOXWALK_INLINE Floats onFace(Floats reached, Floats low, Floats normal) noexcept {
+    const Floats high = sum(low, 1.0F);
+    const Floats inside = lower(higher(reached, sum(low, stepInside(low))), sum(high, -stepInside(high)));
+    return normal == 0 ? inside : higher(low, sum(low, normal));
+}
+
+/// The three integers in the fields from `first` on.
+VOXWALK_INLINE Triple wholeNumbers(const Floats* first) noexcept {
+    return {toFloats(load<Ints>(first)), toFloats(load<Ints>(first + 1)), toFloats(load<Ints>(first + 2))};
+}
+
+/// Takes a ray and its hit for each lane.
+VOXWALK_INLINE Surfaces surfacesOf(const Ray3f* rays, const Hit<float, Voxel>* hits, const Colour& ambient) noexcept {
+    Floats ray[8];
+    Floats hit[8];
+    loadRecords(ray, [rays](int lane) { return rays + lane; });
+    loadRecords(hit, [hits](int lane) { return hits + lane; });
+    const Triple cell = wholeNumbers(hit);
+    const Triple normal = wholeNumbers(hit + 3);
+    const Triple reached = Triple{ray[0], ray[1], ray[2]} + Triple{ray[3], ray[4], ray[5]} * hit[6];
+    const auto voxel = load<Words>(hit + 7);
+    const Floats glow = product(toFloats(byteOf(voxel, 3)), 1.0F / 255);
+    return {
+        {onFace(reached.x, cell.x, normal.x), onFace(reached.y, cell.y, normal.y), onFace(reached.z, cell.z, normal.z)},
+        normal,
+        inAllLanes(ambient) * dot(normal, normal) + Triple{glow, glow, glow},
+        load<Ints>(hit) == Hit<float, Voxel>::missed ? Words{} : voxel | 255U << shiftOfByte(3)};
+}
+
+struct ShadowRays {
+    RayRecords rays;
+
+    /// How much of the lamp's colour each brings unless it is blocked. Where that is not above zero, the face is turned
+    /// away and there is no ray to cast.
+    Floats share;
+};
+
+VOXWALK_INLINE ShadowRays shadowRays(const Frame& frame, int lampIndex, const Surfaces& surfaces, const Blocks& blocks,
+                                     int sample) noexcept {
+    const Lamp& lamp = frame.lamps[lampIndex];
+    Triple toward = inAllLanes(lamp.position);
+    if (lamp.hasSize) {
+        const SquarePoints points = pointsForLamp(blocks, lampIndex, sample);
+        const Triple scatter =
+            lamp.kind == Lamp::Kind::ambient ? diffuseDirections(points, surfaces.normal) : evenDirections(points);
+        toward = toward + scatter * inAllLanes(lamp.spread);
+    }
+    if (lamp.kind == Lamp::Kind::point) toward = toward - surfaces.point;
+
+    const Triple inWorld = toward * inAllLanes(frame.cellSize);
+    Floats share = dot(inWorld, surfaces.normal);
+    if (lamp.kind == Lamp::Kind::ambient) share = share > 0 ? inAllLanes(1) : Floats{};
+    if (lamp.kind == Lamp::Kind::point) {
+        // Lambert's cosine over the squared distance, kept finite for a light that touches the face.
+        const Floats squared = dot(inWorld, inWorld);
+        share = quotients(share, higher(product(squared, squareRoots(squared)), inAllLanes(1e-30F)));
+    }
+    return {RayRecords::of(surfaces.point, toward, lamp.reach), share};
+}
+
+/// `isBlocked` is zero in the lanes whose shadow rays got through, and anything in those that cast none.
+VOXWALK_INLINE void takeLight(Surfaces& surfaces, const Lamp& lamp, Floats share, Ints isBlocked) noexcept {
+    const Floats cast = share > 0 ? share : Floats{};
+    surfaces.light = surfaces.light + inAllLanes(lamp.colour) * (isBlocked == 0 ? cast : Floats{});
+}
+
+/// Linear light and its alpha, or a sum of several.
+struct Shades {
+    Triple colour;
+    Floats alpha;
+};
+
+VOXWALK_INLINE Shades operator+(const Shades& a, const Shades& b) noexcept {
+    return {a.colour + b.colour, sum(a.alpha, b.alpha)};
+}
+
+VOXWALK_INLINE Shades shadesOf(const Frame& frame, const Surfaces& surfaces) noexcept {
+    const Words voxel = surfaces.voxel;
+    const Triple lit =
+        surfaces.light * Triple{lightOf(byteOf(voxel, 0)), lightOf(byteOf(voxel, 1)), lightOf(byteOf(voxel, 2))};
+    const auto isMiss = voxel == 0;
+    const Triple background = inAllLanes(frame.background);
+    return {{isMiss ? background.x : lit.x, isMiss ? background.y : lit.y, isMiss ? background.z : lit.z},
+            isMiss ? inAllLanes(frame.backgroundAlpha) : inAllLanes(1)};
+}
+
+/// The mean of `samples` shades, given their sum. Transparent ones thin it and leave its colour alone.
+VOXWALK_INLINE Shades meanOf(const Shades& total, int samples) noexcept {
+    if (samples == 1) return total;
+    return {total.colour * quotients(inAllLanes(1), higher(total.alpha, inAllLanes(1))),
+            quotients(total.alpha, inAllLanes(static_cast<float>(samples)))};
+}
+
+/// Writes a pixel of `format` for each lane, at steps of pixelStep.
+VOXWALK_INLINE void encode(const Shades& shades, PixelFormat format, std::uint8_t* pixels) noexcept {
+    const Triple& colour = shades.colour;
+    if (format == PixelFormat::rgbaFloat) return storeInterleaved(pixels, {colour.x, colour.y, colour.z, shades.alpha});
+    const int red = format == PixelFormat::bgra ? 2 : 0;
+    store(pixels, codeOf(colour.x) << shiftOfByte(red) | codeOf(colour.y) << shiftOfByte(1) |
+                      codeOf(colour.z) << shiftOfByte(2 - red) |
+                      Words(truncated(product(shades.alpha, 255.5F))) << shiftOfByte(3));
+}
+
+// ==== render/kernels/tile_passes.inl ====
+// The TileKernels: each step of shading, for all the blocks of a tile.
+
+VOXWALK_ALWAYS_INLINE Blocks blocksFrom(const TileWork& work, int first) noexcept {
+    return {load<Ints>(work.x + first) + work.corner.x, load<Ints>(work.y + first) + work.corner.y};
+}
+
+// These take copies of their arguments, as a vector store may change anything else.
+
+inline void aimTile(const Lens& givenLens, const TileWork& givenWork, int sample) noexcept {
+    const Lens lens = givenLens;
+    const TileWork work = givenWork;
+    for (int i = 0; i < work.count; i += width) cameraRays(lens, blocksFrom(work, i), sample).storeFrom(work.rays + i);
+}
+
+struct LitSurfaces {
+    Surfaces surfaces;
+    Floats share;  ///< Of the lamp in hand.
+
+    /// The lanes that cast a shadow ray, of the `count` that are not padding.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE unsigned casting(int count) const noexcept {
+        return laneBits(share > 0) & firstLanes(count);
+    }
+};
+static_assert(sizeof(LitSurfaces) * widestLanes == sizeof(SurfaceRoom) * width);
+static_assert(sizeof(Shades) * widestLanes == sizeof(ShadeRoom) * width);
+
+/// Shadow rays keep the order of their blocks, so neighbours stay together.
+inline void shineLamp(const Frame frame, const TileWork work, int lamp, int sample) {
+    auto* const points = reinterpret_cast<LitSurfaces*>(work.surfaces);
+    int rayCount = 0;
+    for (int i = 0; i < work.count; i += width) {
+        LitSurfaces& lit = points[i / width];
+        ShadowRays shadows = shadowRays(frame, lamp, lit.surfaces, blocksFrom(work, i), sample);
+        lit.share = shadows.share;
+        const unsigned lanes = lit.casting(work.count - i);
+        if (lanes == 0) continue;
+        VOXWALK_UNROLL
+        for (int f = 0; f < 6; ++f) shadows.rays.field[f] = packed(lanes, shadows.rays.field[f]);
+        shadows.rays.storeFrom(work.rays + rayCount);
+        rayCount += countBits(lanes);
+    }
+    work.castShadows(work.caster, rayCount);
+
+    const std::int32_t* isBlocked = work.isBlocked;
+    for (int i = 0; i < work.count; i += width) {
+        LitSurfaces& lit = points[i / width];
+        const unsigned lanes = lit.casting(work.count - i);
+        takeLight(lit.surfaces, frame.lamps[lamp], lit.share, spread(lanes, load<Ints>(isBlocked)));
+        isBlocked += countBits(lanes);
+    }
+}
+
+inline void shadeTile(const Frame& givenFrame, const TileWork& givenWork, int sample, ShadeRoom* sums) {
+    const Frame frame = givenFrame;
+    const TileWork work = givenWork;
+    auto* const points = reinterpret_cast<LitSurfaces*>(work.surfaces);
+    for (int i = 0; i < work.count; i += width) {
+        points[i / width].surfaces = surfacesOf(work.rays + i, work.hits + i, frame.ambient);
+    }
+    for (int lamp = 0; lamp < frame.lampCount; ++lamp) shineLamp(frame, work, lamp, sample);
+    for (int i = 0; i < work.count; i += width) {
+        const Shades shades = shadesOf(frame, points[i / width].surfaces);
+        Shades& total = reinterpret_cast<Shades*>(sums)[i / width];
+        total = (sample == 0 ? Shades{} : total) + shades;
+    }
+}
+
+inline void encodeTile(const ShadeRoom* sums, int count, int samples, PixelFormat format,
+                       std::uint8_t* pixels) noexcept {
+    for (int i = 0; i < count; i += width) {
+        const Shades mean = meanOf(reinterpret_cast<const Shades*>(sums)[i / width], samples);
+        encode(mean, format, pixels + i * pixelStep(format));
+    }
+}
+
+inline constexpr TileKernels tileKernels{aimTile, shadeTile, encodeTile};
+// clang-format on
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::avx2
+VOXWALK_END_TARGET
+#endif
+
+#ifdef VOXWALK_HAS_AVX512
+VOXWALK_BEGIN_TARGET(VOXWALK_AVX512_FEATURES)
+namespace voxwalk::inline VOXWALK_ISA::detail::avx512 {
+
+// ==== render/kernels/render_kernels.inl ====
+// Every kernel of the renderer, in the order in which they build on each other. Included once for each lane type.
+
+// clang-format off
+
+// ==== render/kernels/triples.inl ====
+// A point, direction or colour in each lane. As in unfused.hpp, every operation is rounded on its own.
+
+/// The second operand may be one float for all lanes.
+template <class Operand>
+VOXWALK_INLINE Floats sum(Floats a, Operand b) noexcept {
+    return settled(a + b);
+}
+
+template <class Operand>
+VOXWALK_INLINE Floats product(Floats a, Operand b) noexcept {
+    return settled(a * b);
+}
+
+VOXWALK_INLINE Floats inAllLanes(float value) noexcept { return splat<Floats>(value); }
+
+struct Triple {
+    Floats x;
+    Floats y;
+    Floats z;
+};
+
+VOXWALK_INLINE Triple inAllLanes(const Vec3f& v) noexcept {
+    return {inAllLanes(v.x), inAllLanes(v.y), inAllLanes(v.z)};
+}
+
+VOXWALK_INLINE Triple operator+(const Triple& a, const Triple& b) noexcept {
+    return {sum(a.x, b.x), sum(a.y, b.y), sum(a.z, b.z)};
+}
+
+VOXWALK_INLINE Triple operator-(const Triple& a, const Triple& b) noexcept { return a + Triple{-b.x, -b.y, -b.z}; }
+
+VOXWALK_INLINE Triple operator*(const Triple& a, const Triple& b) noexcept {
+    return {product(a.x, b.x), product(a.y, b.y), product(a.z, b.z)};
+}
+
+VOXWALK_INLINE Triple operator*(const Triple& a, Floats scale) noexcept { return a * Triple{scale, scale, scale}; }
+
+VOXWALK_INLINE Floats dot(const Triple& a, const Triple& b) noexcept {
+    const Triple terms = a * b;
+    return sum(sum(terms.x, terms.y), terms.z);
+}
+
+// ==== render/kernels/srgb.inl ====
+// The sRGB curve in both directions, as polynomials, which are quicker in lanes than tables. Each is a minimax fit.
+
+/// The coefficients run from the constant term up.
+template <class... Higher>
+VOXWALK_INLINE Floats polynomial(Floats x, float constant, Higher... higher) noexcept {
+    if constexpr (sizeof...(higher) == 0) {
+        return inAllLanes(constant);
+    } else {
+        return sum(product(x, polynomial(x, higher...)), constant);
+    }
+}
+
+/// The light of a code from 0 to 255, to within 1.4 parts in 10,000. Black and white are exact.
+VOXWALK_INLINE Floats lightOf(Ints code) noexcept {
+    const Floats x = product(toFloats(code), 1.0F / 255);
+    const Floats slope =
+        polynomial(x, 0.999139129F, 0.964194493F, 0.47174845F, -0.329282198F, 0.278432769F, -0.11270842F);
+    return code <= 10 ? product(x, 1 / 12.92F) : sum(product(sum(x, -1.0F), slope), 1.0F);
+}
+
+/// The code of a light that is not negative. Above 1, and for a NaN, it is 255.
+VOXWALK_INLINE Words codeOf(Floats light) noexcept {
+    // For x = m 2^e, one fit gives m^(1/2.4) and the other 255 * 1.055 * 2^(e/2.4), for e from -9 to 0. They are within
+    // 0.18 and 0.2 codes, so decoding and then encoding returns every code.
+    const Floats x = light < 1 ? light : inAllLanes(1);
+    const auto bits = __builtin_bit_cast(Ints, x);
+    const auto m = __builtin_bit_cast(Floats, (bits & 0x7fffff) | 127 << 23);
+    const Floats e = toFloats((bits >> 23) - 127);
+    const Floats power = product(polynomial(m, 0.531186135F, 0.537560866F, -0.0680871857F),
+                                 polynomial(e, 268.875827F, 76.7562572F, 10.2953138F, 0.748076468F, 0.0233961883F));
+    const Floats code = x <= 0.0031308F ? product(x, 255 * 12.92F) : sum(power, -255 * 0.055F);
+    return Words(truncated(sum(code, 0.5F)));
+}
+
+// ==== render/kernels/sampling.inl ====
+// Where the samples of a pixel go. Each is a function of the pixel and its own number, so no order of work shows.
+
+/// A place in the image in each lane, counted in blocks.
+struct Blocks {
+    Ints x;
+    Ints y;
+};
+
+/// A point of the unit square in each lane.
+struct SquarePoints {
+    Floats x;
+    Floats y;
+};
+
+/// Point `sample` of the R2 sequence, which is even at every length. Its steps are 1 / p and 1 / p^2 for the plastic
+/// number p. They and its start are in 32-bit fixed point.
+VOXWALK_INLINE SquarePoints pointsInSquare(Words startX, Words startY, int sample) noexcept {
+    const auto steps = static_cast<std::uint32_t>(sample);
+    return {product(toFloats(Ints((startX + steps * 0xc13fa9a9U) >> 8)), 0x1p-24F),
+            product(toFloats(Ints((startY + steps * 0x91e10da6U) >> 8)), 0x1p-24F)};
+}
+
+/// Sample 0 is at the centre. All pixels share one pattern, which keeps neighbouring camera rays together.
+VOXWALK_INLINE SquarePoints pointsInPixel(int sample) noexcept {
+    return pointsInSquare(splat<Words>(0x80000000U), splat<Words>(0x80000000U), sample);
+}
+
+VOXWALK_INLINE Words mixed(Words bits) noexcept {
+    const Words once = (bits ^ bits >> 16) * 0x9e3779b1U;
+    return (once ^ once >> 15) * 0x9e3779b1U;
+}
+
+/// Each pixel and lamp starts the sequence somewhere else, which turns bands into fine noise.
+VOXWALK_INLINE SquarePoints pointsForLamp(const Blocks& blocks, int lamp, int sample) noexcept {
+    const Words startX = mixed(mixed(Words(blocks.y) + (static_cast<std::uint32_t>(lamp) << 20)) + Words(blocks.x));
+    return pointsInSquare(startX, mixed(startX), sample);
+}
+
+/// The other leg of a right triangle whose hypotenuse is 1.
+VOXWALK_INLINE Floats otherLeg(Floats leg) noexcept {
+    return squareRoots(higher(sum(-product(leg, leg), 1.0F), Floats{}));
+}
+
+/// The point of the unit sphere at the height `z`, and `turn` of the way round.
+VOXWALK_INLINE Triple pointsOnSphere(Floats z, Floats turn) noexcept {
+    // Each half of the circle is swept by s = sin(pi a / 2) for a in [-1, 1]. The cubic is within 0.02 of that, which
+    // only spaces the points a little unevenly: the other coordinate puts them on the circle.
+    const Floats half = product(toFloats(truncated(product(turn, 2.0F))), -2.0F);  // 0 or -2
+    const Floats a = sum(product(turn, 4.0F), sum(half, -1.0F));
+    const Floats s = product(a, sum(product(product(a, a), -0.5F), 1.5F));
+    const Floats radius = product(otherLeg(z), sum(half, 1.0F));
+    return {product(radius, otherLeg(s)), product(radius, s), z};
+}
+
+/// Maps the unit square evenly to the unit sphere.
+VOXWALK_INLINE Triple evenDirections(const SquarePoints& points) noexcept {
+    return pointsOnSphere(sum(product(points.x, -2.0F), 1.0F), points.y);
+}
+
+/// Maps the unit square to the directions that leave a face, as densely as light from there counts.
+VOXWALK_INLINE Triple diffuseDirections(const SquarePoints& points, const Triple& normal) noexcept {
+    const Triple v = pointsOnSphere(squareRoots(sum(-points.x, 1.0F)), points.y);
+    const Triple tangent{normal.z, normal.x, normal.y};
+    const Triple bitangent{normal.y, normal.z, normal.x};
+    return tangent * v.x + bitangent * v.y + normal * v.z;
+}
+
+// ==== render/kernels/shading.inl ====
+// The steps from a pixel to its colour. A tile takes each for thousands of pixels, and a GPU thread for one.
+
+/// The fields of a Ray3f in each lane.
+struct RayRecords {
+    Floats field[8];
+
+    [[nodiscard]] VOXWALK_INLINE static RayRecords of(const Triple& origin, const Triple& direction,
+                                                      float tMax) noexcept {
+        return {{origin.x, origin.y, origin.z, direction.x, direction.y, direction.z, Floats{}, inAllLanes(tMax)}};
+    }
+
+    VOXWALK_INLINE void storeFrom(Ray3f* rays) const noexcept {
+        storeRecords(field, [rays](int lane) { return rays + lane; });
+    }
+};
+
+VOXWALK_INLINE Floats pixelsFrom(float middle, Ints block, Floats within, int magnification) noexcept {
+    return sum(sum(toFloats(block * magnification), -middle), product(within, static_cast<float>(magnification)));
+}
+
+VOXWALK_INLINE RayRecords cameraRays(const Lens& lens, const Blocks& blocks, int sample) noexcept {
+    const SquarePoints within = pointsInPixel(sample);
+    const Triple origin = inAllLanes(lens.centre.origin);
+    const Triple direction = inAllLanes(lens.centre.direction);
+    const Triple moved = inAllLanes(lens.right) * pixelsFrom(lens.middle.x, blocks.x, within.x, lens.magnification) +
+                         ((lens.hasPerspective ? direction : origin) +
+                          inAllLanes(lens.down) * pixelsFrom(lens.middle.y, blocks.y, within.y, lens.magnification));
+    return lens.hasPerspective ? RayRecords::of(origin, moved, lens.centre.tMax)
+                               : RayRecords::of(moved, direction, lens.centre.tMax);
+}
+
+/// What a camera ray sees, and the light that has reached it so far.
+struct Surfaces {
+    Triple point;
+    Triple normal;  ///< Zero for a miss and inside a solid, where no light comes.
+    Triple light;
+    Words voxel;  ///< Its illumination is already in `light`, and that byte is 0 for a miss and 255 for a hit.
+};
+
+VOXWALK_INLINE Ints byteOf(Words bytes, int index) noexcept { return Ints(bytes >> shiftOfByte(index) & 255U); }
+
+/// What to add to a plane, or take from it, to move by one ulp and at least 2^-24. The gap from a whole number to its
+/// neighbour is from 2^-24 to 2^-23 of its size, so this is over half of the gap and under one and a half.
+VOXWALK_INLINE Floats stepInside(Floats plane) noexcept {
+    const Floats step = product(plane, 0x1.000002p-24F);
+    return higher(higher(step, -step), inAllLanes(0x1p-24F));
+}
+
+/// One coordinate of hitPoint.
+VOXWALK_INLINE Floats onFace(Floats reached, Floats low, Floats normal) noexcept {
+    const Floats high = sum(low, 1.0F);
+    const Floats inside = lower(higher(reached, sum(low, stepInside(low))), sum(high, -stepInside(high)));
+    return normal == 0 ? inside : higher(low, sum(low, normal));
+}
+
+/// The three integers in the fields from `first` on.
+VOXWALK_INLINE Triple wholeNumbers(const Floats* first) noexcept {
+    return {toFloats(load<Ints>(first)), toFloats(load<Ints>(first + 1)), toFloats(load<Ints>(first + 2))};
+}
+
+/// Takes a ray and its hit for each lane.
+VOXWALK_INLINE Surfaces surfacesOf(const Ray3f* rays, const Hit<float, Voxel>* hits, const Colour& ambient) noexcept {
+    Floats ray[8];
+    Floats hit[8];
+    loadRecords(ray, [rays](int lane) { return rays + lane; });
+    loadRecords(hit, [hits](int lane) { return hits + lane; });
+    const Triple cell = wholeNumbers(hit);
+    const Triple normal = wholeNumbers(hit + 3);
+    const Triple reached = Triple{ray[0], ray[1], ray[2]} + Triple{ray[3], ray[4], ray[5]} * hit[6];
+    const auto voxel = load<Words>(hit + 7);
+    const Floats glow = product(toFloats(byteOf(voxel, 3)), 1.0F / 255);
+    return {
+        {onFace(reached.x, cell.x, normal.x), onFace(reached.y, cell.y, normal.y), onFace(reached.z, cell.z, normal.z)},
+        normal,
+        inAllLanes(ambient) * dot(normal, normal) + Triple{glow, glow, glow},
+        load<Ints>(hit) == Hit<float, Voxel>::missed ? Words{} : voxel | 255U << shiftOfByte(3)};
+}
+
+struct ShadowRays {
+    RayRecords rays;
+
+    /// How much of the lamp's colour each brings unless it is blocked. Where that is not above zero, the face is turned
+    /// away and there is no ray to cast.
+    Floats share;
+};
+
+VOXWALK_INLINE ShadowRays shadowRays(const Frame& frame, int lampIndex, const Surfaces& surfaces, const Blocks& blocks,
+                                     int sample) noexcept {
+    const Lamp& lamp = frame.lamps[lampIndex];
+    Triple toward = inAllLanes(lamp.position);
+    if (lamp.hasSize) {
+        const SquarePoints points = pointsForLamp(blocks, lampIndex, sample);
+        const Triple scatter =
+            lamp.kind == Lamp::Kind::ambient ? diffuseDirections(points, surfaces.normal) : evenDirections(points);
+        toward = toward + scatter * inAllLanes(lamp.spread);
+    }
+    if (lamp.kind == Lamp::Kind::point) toward = toward - surfaces.point;
+
+    const Triple inWorld = toward * inAllLanes(frame.cellSize);
+    Floats share = dot(inWorld, surfaces.normal);
+    if (lamp.kind == Lamp::Kind::ambient) share = share > 0 ? inAllLanes(1) : Floats{};
+    if (lamp.kind == Lamp::Kind::point) {
+        // Lambert's cosine over the squared distance, kept finite for a light that touches the face.
+        const Floats squared = dot(inWorld, inWorld);
+        share = quotients(share, higher(product(squared, squareRoots(squared)), inAllLanes(1e-30F)));
+    }
+    return {RayRecords::of(surfaces.point, toward, lamp.reach), share};
+}
+
+/// `isBlocked` is zero in the lanes whose shadow rays got through, and anything in those that cast none.
+VOXWALK_INLINE void takeLight(Surfaces& surfaces, const Lamp& lamp, Floats share, Ints isBlocked) noexcept {
+    const Floats cast = share > 0 ? share : Floats{};
+    surfaces.light = surfaces.light + inAllLanes(lamp.colour) * (isBlocked == 0 ? cast : Floats{});
+}
+
+/// Linear light and its alpha, or a sum of several.
+struct Shades {
+    Triple colour;
+    Floats alpha;
+};
+
+VOXWALK_INLINE Shades operator+(const Shades& a, const Shades& b) noexcept {
+    return {a.colour + b.colour, sum(a.alpha, b.alpha)};
+}
+
+VOXWALK_INLINE Shades shadesOf(const Frame& frame, const Surfaces& surfaces) noexcept {
+    const Words voxel = surfaces.voxel;
+    const Triple lit =
+        surfaces.light * Triple{lightOf(byteOf(voxel, 0)), lightOf(byteOf(voxel, 1)), lightOf(byteOf(voxel, 2))};
+    const auto isMiss = voxel == 0;
+    const Triple background = inAllLanes(frame.background);
+    return {{isMiss ? background.x : lit.x, isMiss ? background.y : lit.y, isMiss ? background.z : lit.z},
+            isMiss ? inAllLanes(frame.backgroundAlpha) : inAllLanes(1)};
+}
+
+/// The mean of `samples` shades, given their sum. Transparent ones thin it and leave its colour alone.
+VOXWALK_INLINE Shades meanOf(const Shades& total, int samples) noexcept {
+    if (samples == 1) return total;
+    return {total.colour * quotients(inAllLanes(1), higher(total.alpha, inAllLanes(1))),
+            quotients(total.alpha, inAllLanes(static_cast<float>(samples)))};
+}
+
+/// Writes a pixel of `format` for each lane, at steps of pixelStep.
+VOXWALK_INLINE void encode(const Shades& shades, PixelFormat format, std::uint8_t* pixels) noexcept {
+    const Triple& colour = shades.colour;
+    if (format == PixelFormat::rgbaFloat) return storeInterleaved(pixels, {colour.x, colour.y, colour.z, shades.alpha});
+    const int red = format == PixelFormat::bgra ? 2 : 0;
+    store(pixels, codeOf(colour.x) << shiftOfByte(red) | codeOf(colour.y) << shiftOfByte(1) |
+                      codeOf(colour.z) << shiftOfByte(2 - red) |
+                      Words(truncated(product(shades.alpha, 255.5F))) << shiftOfByte(3));
+}
+
+// ==== render/kernels/tile_passes.inl ====
+// The TileKernels: each step of shading, for all the blocks of a tile.
+
+VOXWALK_ALWAYS_INLINE Blocks blocksFrom(const TileWork& work, int first) noexcept {
+    return {load<Ints>(work.x + first) + work.corner.x, load<Ints>(work.y + first) + work.corner.y};
+}
+
+// These take copies of their arguments, as a vector store may change anything else.
+
+inline void aimTile(const Lens& givenLens, const TileWork& givenWork, int sample) noexcept {
+    const Lens lens = givenLens;
+    const TileWork work = givenWork;
+    for (int i = 0; i < work.count; i += width) cameraRays(lens, blocksFrom(work, i), sample).storeFrom(work.rays + i);
+}
+
+struct LitSurfaces {
+    Surfaces surfaces;
+    Floats share;  ///< Of the lamp in hand.
+
+    /// The lanes that cast a shadow ray, of the `count` that are not padding.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE unsigned casting(int count) const noexcept {
+        return laneBits(share > 0) & firstLanes(count);
+    }
+};
+static_assert(sizeof(LitSurfaces) * widestLanes == sizeof(SurfaceRoom) * width);
+static_assert(sizeof(Shades) * widestLanes == sizeof(ShadeRoom) * width);
+
+/// Shadow rays keep the order of their blocks, so neighbours stay together.
+inline void shineLamp(const Frame frame, const TileWork work, int lamp, int sample) {
+    auto* const points = reinterpret_cast<LitSurfaces*>(work.surfaces);
+    int rayCount = 0;
+    for (int i = 0; i < work.count; i += width) {
+        LitSurfaces& lit = points[i / width];
+        ShadowRays shadows = shadowRays(frame, lamp, lit.surfaces, blocksFrom(work, i), sample);
+        lit.share = shadows.share;
+        const unsigned lanes = lit.casting(work.count - i);
+        if (lanes == 0) continue;
+        VOXWALK_UNROLL
+        for (int f = 0; f < 6; ++f) shadows.rays.field[f] = packed(lanes, shadows.rays.field[f]);
+        shadows.rays.storeFrom(work.rays + rayCount);
+        rayCount += countBits(lanes);
+    }
+    work.castShadows(work.caster, rayCount);
+
+    const std::int32_t* isBlocked = work.isBlocked;
+    for (int i = 0; i < work.count; i += width) {
+        LitSurfaces& lit = points[i / width];
+        const unsigned lanes = lit.casting(work.count - i);
+        takeLight(lit.surfaces, frame.lamps[lamp], lit.share, spread(lanes, load<Ints>(isBlocked)));
+        isBlocked += countBits(lanes);
+    }
+}
+
+inline void shadeTile(const Frame& givenFrame, const TileWork& givenWork, int sample, ShadeRoom* sums) {
+    const Frame frame = givenFrame;
+    const TileWork work = givenWork;
+    auto* const points = reinterpret_cast<LitSurfaces*>(work.surfaces);
+    for (int i = 0; i < work.count; i += width) {
+        points[i / width].surfaces = surfacesOf(work.rays + i, work.hits + i, frame.ambient);
+    }
+    for (int lamp = 0; lamp < frame.lampCount; ++lamp) shineLamp(frame, work, lamp, sample);
+    for (int i = 0; i < work.count; i += width) {
+        const Shades shades = shadesOf(frame, points[i / width].surfaces);
+        Shades& total = reinterpret_cast<Shades*>(sums)[i / width];
+        total = (sample == 0 ? Shades{} : total) + shades;
+    }
+}
+
+inline void encodeTile(const ShadeRoom* sums, int count, int samples, PixelFormat format,
+                       std::uint8_t* pixels) noexcept {
+    for (int i = 0; i < count; i += width) {
+        const Shades mean = meanOf(reinterpret_cast<const Shades*>(sums)[i / width], samples);
+        encode(mean, format, pixels + i * pixelStep(format));
+    }
+}
+
+inline constexpr TileKernels tileKernels{aimTile, shadeTile, encodeTile};
+// clang-format on
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::avx512
+VOXWALK_END_TARGET
+#endif
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+inline const TileKernels& chosenTileKernels() noexcept {
+#ifdef VOXWALK_HAS_AVX512
+    if (instructionSet() == InstructionSet::avx512) return avx512::tileKernels;
+#endif
+#ifdef VOXWALK_HAS_AVX2
+    if (instructionSet() == InstructionSet::avx2) return avx2::tileKernels;
+#endif
+#ifdef VOXWALK_HAS_NEON
+    if (instructionSet() == InstructionSet::neon) return neon::tileKernels;
+#endif
+    return portable::tileKernels;
 }
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
+
+VOXWALK_INLINE Ray3f rayThrough(const Lens& lens, const Vec2i& block, int sample) noexcept {
+    Ray3f ray;
+    portable::cameraRays(lens, {block.x, block.y}, sample).storeFrom(&ray);
+    return ray;
+}
+
+/// `hit`, with the Voxel that shows it.
+template <class V, class ToVoxel>
+VOXWALK_INLINE Hit<float, Voxel> appearanceOf(const Hit<float, V>& hit, const ToVoxel& toVoxel) {
+    return {hit.cell, hit.normal, hit.t, hit ? Voxel(toVoxel(hit.voxel)) : Voxel{}};
+}
 
 /// Writes the pixel at `x, y`, which is inside `frame.image`, with the same bytes as Renderer::render.
 template <class V, class ToVoxel>
 VOXWALK_HOST_DEVICE void renderPixel(const VolumeView<V>& volume, const Frame& frame, int x, int y,
                                      const ToVoxel& toVoxel) {
     const Vec2i block = Vec2i{x, y} / frame.lens.magnification;
-    Shade sum;
+    portable::Shades total{};
     for (int sample = 0; sample < frame.samples; ++sample) {
-        const Ray3f ray = frame.lens.rayThrough(block, pointInPixel(sample));
+        Ray3f ray = rayThrough(frame.lens, block, sample);
         const Hit<float, V> hit = traceCell(volume, ray);
         if (sample == 0) writeGeometry(frame.image, {x, y}, hit);
         if (frame.image.pixels == nullptr) return;
-        if (!hit) {
-            sum = sum + frame.background;
-            continue;
+        const Hit<float, Voxel> seen = appearanceOf(hit, toVoxel);
+        portable::Surfaces surface = portable::surfacesOf(&ray, &seen, frame.ambient);
+        for (int lamp = 0; hit && lamp < frame.lampCount; ++lamp) {
+            const auto [shadow, share] = portable::shadowRays(frame, lamp, surface, {block.x, block.y}, sample);
+            shadow.storeFrom(&ray);
+            if (share > 0) portable::takeLight(surface, frame.lamps[lamp], share, occluded(volume, ray));
         }
-        Surface surface = surfaceOf(ray, hit, frame.ambient);
-        for (int i = 0; i < frame.lampCount; ++i) {
-            const LampSample lamp = lampSample(frame, i, sample);
-            Ray3f shadowRay;
-            const float share = lamp.aim(surface, block, shadowRay);
-            if (share > 0 && !occluded(volume, shadowRay)) lamp.shineOn(surface, share);
-        }
-        sum = sum + shadeOf(*frame.srgb, toVoxel(hit.voxel), surface.light);
+        total = total + portable::shadesOf(frame, surface);
     }
-    writeShade(frame.image, *frame.srgb, {x, y}, meanOf(sum, frame.samples));
+    std::uint8_t pixel[pixelStep(PixelFormat::rgbaFloat)];
+    portable::encode(portable::meanOf(total, frame.samples), frame.image.format, pixel);
+    memcpy(addressOf(frame.image, {x, y}), pixel, static_cast<std::size_t>(frame.image.bytesPerPixel()));
 }
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
@@ -16879,102 +18575,10 @@ struct RenderSettings {
 
 }  // namespace voxwalk
 
-// ==== render/sinks.hpp ====
-// Where the shades of a tile go.
-
-#include <cstddef>
-
-// ==== render/rectangles.hpp ====
-// Loops over rectangles of pixels, and of the blocks of pixels that a magnified camera draws.
-
-namespace voxwalk::inline VOXWALK_ISA::detail {
-
-/// Calls `visit` with each square of `edge` in `area`, row by row, cut off at the area's far sides.
-template <class Visit>
-VOXWALK_ALWAYS_INLINE void forEachSquare(const Box2i& area, int edge, const Visit& visit) {
-    for (int y = area.min.y; y < area.max.y; y += edge) {
-        for (int x = area.min.x; x < area.max.x; x += edge) {
-            visit(Box2i{{x, y}, {lesser(x + edge, area.max.x), lesser(y + edge, area.max.y)}});
-        }
-    }
-}
-
-template <class Visit>
-VOXWALK_ALWAYS_INLINE void forEachPoint(const Box2i area, const Visit& visit) {
-    for (int y = area.min.y; y < area.max.y; ++y) {
-        for (int x = area.min.x; x < area.max.x; ++x) visit(Vec2i{x, y});
-    }
-}
-
-/// The blocks that hold the pixels of `area`.
-inline Box2i blocksOver(const Box2i& area, int magnification) noexcept {
-    return {area.min / magnification, (area.max + Vec2i::all(magnification - 1)) / magnification};
-}
-
-/// Calls `visit` with each pixel of `block` that is in `area`.
-template <class Visit>
-VOXWALK_ALWAYS_INLINE void forEachPixel(const Vec2i& block, int magnification, const Box2i& area, const Visit& visit) {
-    const Vec2i first = block * magnification;
-    forEachPoint(intersection(Box2i{first, first + Vec2i::all(magnification)}, area), visit);
-}
-
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
-
-namespace voxwalk::inline VOXWALK_ISA::detail {
-
-/// Writes shades straight to an image of bytes, where each block is one pixel and has one sample.
-template <PixelFormat Format>
-class ByteWriter {
-public:
-    explicit ByteWriter(const Frame& frame) noexcept
-        : pixels_(frame.image.pixels),
-          pitch_(frame.image.pitch),
-          srgb_(frame.srgb),
-          background_(srgb_->encode(frame.background)) {}
-
-    void takeBackground(const Vec2i& pixel) const noexcept { writeCodes(image(), pixel, background_); }
-    void take(const Vec2i& pixel, const Shade& shade) const noexcept {
-        writeCodes(image(), pixel, srgb_->encode(shade));
-    }
-
-private:
-    [[nodiscard]] ImageView image() const noexcept { return {.pixels = pixels_, .format = Format, .pitch = pitch_}; }
-
-    void* pixels_;
-    std::ptrdiff_t pitch_;
-    const SrgbTables* srgb_;
-    SrgbTables::Codes background_;
-};
-
-/// The running sums of the samples of a rectangle of blocks, in memory that it does not own.
-struct ShadeSums {
-    Shade* sums;
-    Vec2i firstBlock;
-    int width;
-    Shade background;
-
-    void takeBackground(const Vec2i& block) const noexcept { take(block, background); }
-
-    void take(const Vec2i& block, const Shade& shade) const noexcept {
-        Shade& sum = sums[indexOf(block - firstBlock, width)];
-        sum = sum + shade;
-    }
-
-    /// Writes each block of `tile`, which has had so many samples, to its pixels in `area`.
-    void writeMeans(const Frame& frame, const Box2i& tile, const Box2i& area, int samples) const noexcept {
-        forEachPoint(tile, [&](const Vec2i& block) {
-            const Shade mean = meanOf(sums[indexOf(block - firstBlock, width)], samples);
-            forEachPixel(block, frame.lens.magnification, area,
-                         [&](const Vec2i& pixel) { writeShade(frame.image, *frame.srgb, pixel, mean); });
-        });
-    }
-};
-
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
-
 // ==== render/tile.hpp ====
-// Takes one sample of a tile of the image, through the batch queries.
+// Takes samples of a tile of the image, through the batch queries and the renderer's kernels.
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -16990,12 +18594,11 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 /// Four planes around every camera ray of a tile. It errs toward seeing, so it never changes a pixel.
 class Frustum {
 public:
-    Frustum(const Lens& lens, const Box2i& tile) noexcept : eye_(lens.centre.origin().as<double>()) {
-        // One half of each step is zero: the origin in perspective, and otherwise the direction.
-        const bool isPerspective = lens.right.origin() == Vec3f{} && lens.down.origin() == Vec3f{};
-        const Vec3d right = (lens.right.origin() + lens.right.direction()).as<double>();
-        const Vec3d down = (lens.down.origin() + lens.down.direction()).as<double>();
-        const Vec3d forward = lens.centre.direction().as<double>();
+    Frustum(const Lens& lens, const Box2i& tile) noexcept : eye_(lens.centre.origin.as<double>()) {
+        const bool isPerspective = lens.hasPerspective;
+        const Vec3d right = lens.right.as<double>();
+        const Vec3d down = lens.down.as<double>();
+        const Vec3d forward = lens.centre.direction.as<double>();
         const double volume = dot(right, cross(down, forward));
         if (!isFinite(volume) || volume == 0) return;
 
@@ -17060,148 +18663,245 @@ private:
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
 
+// ==== render/tile_order.hpp ====
+// The order in which a tile takes its blocks, and the way back from that order to the image.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+// ==== render/rectangles.hpp ====
+// Loops over rectangles of pixels, and of the blocks of pixels that a magnified camera draws.
+
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
-/// Blocks along a tile's side: enough rays to fill the lanes, and few enough to stay in the cache.
-inline constexpr int tileEdge = 32;
+/// Calls `visit` with each rectangle of `size` in `area`, row by row, cut off at the area's far sides.
+template <class Visit>
+VOXWALK_ALWAYS_INLINE void forEachRectangle(const Box2i& area, const Vec2i& size, const Visit& visit) {
+    for (int y = area.min.y; y < area.max.y; y += size.y) {
+        for (int x = area.min.x; x < area.max.x; x += size.x) {
+            visit(Box2i{{x, y}, {lesser(x + size.x, area.max.x), lesser(y + size.y, area.max.y)}});
+        }
+    }
+}
+
+template <class Visit>
+VOXWALK_ALWAYS_INLINE void forEachPoint(const Box2i area, const Visit& visit) {
+    for (int y = area.min.y; y < area.max.y; ++y) {
+        for (int x = area.min.x; x < area.max.x; ++x) visit(Vec2i{x, y});
+    }
+}
+
+/// The blocks that hold the pixels of `area`.
+inline Box2i blocksOver(const Box2i& area, int magnification) noexcept {
+    return {area.min / magnification, (area.max + Vec2i::all(magnification - 1)) / magnification};
+}
+
+/// The pixels of `blocks` that are in `area`.
+inline Box2i pixelsOf(const Box2i& blocks, int magnification, const Box2i& area) noexcept {
+    return intersection(Box2i{blocks.min * magnification, blocks.max * magnification}, area);
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Blocks along a square tile's side: enough rays to keep the lanes full, and few enough to stay in the cache.
+inline constexpr int tileEdge = 64;
+
+/// The size of the tiles of `area`, which is not empty. A low band gets wide ones.
+inline Vec2i tileSizeFor(const Box2i& area) noexcept {
+    const Vec2i size = area.max - area.min;
+    const int height = lesser(size.y, tileEdge);
+    return {lesser(size.x, tileEdge * (tileEdge / height)), height};
+}
+
+/// So many blocks, padded for the widest lanes.
+inline std::size_t paddedCount(const Vec2i& size) noexcept {
+    return (indexOf({0, size.y}, size.x) + widestLanes - 1) / widestLanes * widestLanes;
+}
+
+/// Batches are fastest when each run of 16 rays is a square of neighbours, and each run of 64 too.
+class TileOrder {
+public:
+    explicit TileOrder(std::size_t capacity) : x_(capacity), y_(capacity) {}
+
+    void moveTo(const Box2i& tile) noexcept {
+        const bool isLikeLast = tile.extent() == tile_.extent();
+        tile_ = tile;
+        if (isLikeLast) return;
+        count_ = 0;
+        const auto add = [&](const Vec2i& offset) {
+            x_[count_] = offset.x;
+            y_[count_++] = offset.y;
+        };
+        forEachRectangle({{}, tile.max - tile.min}, {8, 8}, [&](const Box2i& large) {
+            forEachRectangle(large, {rowLength, rowLength}, [&](const Box2i& small) { forEachPoint(small, add); });
+        });
+    }
+
+    [[nodiscard]] const Box2i& tile() const noexcept { return tile_; }
+    [[nodiscard]] std::size_t count() const noexcept { return count_; }
+    [[nodiscard]] const std::int32_t* x() const noexcept { return x_.data(); }
+    [[nodiscard]] const std::int32_t* y() const noexcept { return y_.data(); }
+    [[nodiscard]] Vec2i block(std::size_t i) const noexcept { return tile_.min + Vec2i{x_[i], y_[i]}; }
+
+    /// Copies a pixel of `Format` for each block to those of its pixels that are in `area`.
+    template <PixelFormat Format>
+    void place(const std::uint8_t* pixels, const Frame& frame, const Box2i area) const noexcept {
+        const ImageView image{.pixels = frame.image.pixels, .format = Format, .pitch = frame.image.pitch};
+        constexpr std::size_t step = pixelStep(Format);
+        constexpr auto bytes = static_cast<std::size_t>(ImageView{.format = Format}.bytesPerPixel());
+        const std::size_t count = count_;
+        if (frame.lens.magnification == 1 && tile_.extent().x % rowLength == 0) {
+            for (std::size_t i = 0; i < count; i += rowLength) {
+                std::uint8_t* const row = addressOf(image, block(i));
+                VOXWALK_UNROLL
+                for (std::size_t k = 0; k < rowLength; ++k)
+                    std::memcpy(row + k * bytes, pixels + (i + k) * step, bytes);
+            }
+            return;
+        }
+        for (std::size_t i = 0; i < count; ++i) {
+            forEachPoint(pixelsOf({block(i), block(i) + Vec2i{1, 1}}, frame.lens.magnification, area),
+                         [&](const Vec2i& at) { std::memcpy(addressOf(image, at), pixels + i * step, bytes); });
+        }
+    }
+
+private:
+    /// Of a small square.
+    static constexpr int rowLength = 4;
+
+    Box2i tile_;
+    std::size_t count_ = 0;
+    std::vector<std::int32_t> x_;
+    std::vector<std::int32_t> y_;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA {
+
+/// The appearance of a Voxel: itself.
+struct OwnAppearance {
+    /// Returns `voxel`.
+    VOXWALK_INLINE constexpr Voxel operator()(const Voxel& voxel) const noexcept { return voxel; }
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// Holds the rays of one tile, and is reused for the next.
 template <class V, class ToVoxel>
 class TileSampler {
 public:
-    /// For tiles that are no larger than `area`.
-    TileSampler(const VolumeView<V>& volume, const ToVoxel& toVoxel, const Box2i& area)
+    /// For tiles of up to `size` blocks.
+    TileSampler(const VolumeView<V>& volume, const ToVoxel& toVoxel, const Vec2i& size)
         : volume_(volume),
           toVoxel_(toVoxel),
-          blocks_(static_cast<std::size_t>(lesser(area.max.x - area.min.x, tileEdge) *
-                                           lesser(area.max.y - area.min.y, tileEdge))),
-          rays_(blocks_.size()),
-          hits_(blocks_.size()),
-          points_(blocks_.size()),
-          shares_(blocks_.size()),
-          isBlocked_(blocks_.size()) {}
+          order_(paddedCount(size)),
+          rays_(paddedCount(size)),
+          hits_(rays_.size()),
+          appearances_(showsItself ? 0 : rays_.size()),
+          surfaces_(rays_.size() / widestLanes),
+          isBlocked_(rays_.size()),
+          pixels_(rays_.size() * pixelStep(PixelFormat::rgbaFloat)) {}
 
-    /// Casts one camera ray through each block of `tile`, unless it is plain that all would miss.
-    void look(const Frame& frame, const Box2i& tile, int sample) {
-        const bool isClear = !Frustum(frame.lens, tile).maySee(volume_.pool);
-        clearTile_ = isClear ? tile : Box2i{};
-        rayCount_ = 0;
-        if (isClear) return;
-        aim(frame.lens, tile, pointInPixel(sample));
-        traceCells(volume_, std::span<const Ray3f>(rays_.data(), rayCount_), std::span(hits_.data(), rayCount_));
-        raysCast_ += rayCount_;
+    void moveTo(const Lens& lens, const Box2i& tile) noexcept {
+        order_.moveTo(tile);
+        isClear_ = !Frustum(lens, tile).maySee(volume_.pool);
+    }
+
+    /// How many ShadeRooms the sums of this tile take.
+    [[nodiscard]] std::size_t roomForSums() const noexcept { return (count() + widestLanes - 1) / widestLanes; }
+
+    /// Casts one camera ray through each block.
+    void look(const Lens& lens, int sample) {
+        kernels_->aim(lens, work(), sample);
+        if (isClear_) {
+            hits_[0] = {};
+            return;
+        }
+        traceCells(volume_, std::span<const Ray3f>(rays_.data(), count()), hits_);
+        raysCast_ += count();
     }
 
     /// Writes the depths, normals and cells of the last look to the pixels of `area`.
     void writeHits(const Frame& frame, const Box2i& area) const {
         if (!wantsGeometry(frame.image)) return;
-        const auto write = [&](const Vec2i& block, const Hit<float, V>& hit) {
-            forEachPixel(block, frame.lens.magnification, area,
-                         [&](const Vec2i& pixel) { writeGeometry(frame.image, pixel, hit); });
-        };
-        forEachPoint(clearTile_, [&](const Vec2i& block) { write(block, {}); });
-        for (std::size_t i = 0; i < rayCount_; ++i) write(blocks_[i], hits_[i]);
+        for (std::size_t i = 0; i < order_.count(); ++i) {
+            const Vec2i block = order_.block(i);
+            forEachPoint(pixelsOf({block, block + Vec2i{1, 1}}, frame.lens.magnification, area),
+                         [&](const Vec2i& pixel) { writeGeometry(frame.image, pixel, hits_[isClear_ ? 0 : i]); });
+        }
     }
 
-    /// Lights what the last look saw, and gives each block to `sink`: a ShadeSums or a ByteWriter.
-    template <class Sink>
-    void shade(const Frame& frame, int sample, const Sink sink) {
-        if (rayCount_ == 0) return forEachPoint(clearTile_, [&](const Vec2i& block) { sink.takeBackground(block); });
-
-        const Quad ambient = frame.ambient;
-        SeenPoint* end = points_.data();
-        // Vector stores may alias anything, so the loops here take the members' addresses first.
-        const Ray3f* ray = rays_.data();
-        const Vec2i* block = blocks_.data();
-        for (const Hit<float, V>& hit : std::span(hits_.data(), rayCount_)) {
-            if (hit) {
-                end->surface = surfaceOf(*ray, hit, ambient);
-                end->block = *block;
-                end->voxel = toVoxel_(hit.voxel);
-                ++end;
-            } else {
-                sink.takeBackground(*block);
-            }
-            ++ray;
-            ++block;
+    /// Lights what the last look saw, and adds it to `sums`.
+    void shade(const Frame& frame, int sample, ShadeRoom* sums) {
+        if constexpr (!showsItself) {
+            for (std::size_t i = 0; i < count(); ++i) appearances_[i] = appearanceOf(hits_[i], toVoxel_);
         }
-        const std::span<SeenPoint> seen(points_.data(), end);
-        for (int lamp = 0; lamp < frame.lampCount; ++lamp) shine(lampSample(frame, lamp, sample), seen);
+        kernels_->shade(frame, work(), sample, sums);
+    }
 
-        const SrgbTables& srgb = *frame.srgb;
-        for (const SeenPoint& point : seen) sink.take(point.block, shadeOf(srgb, point.voxel, point.surface.light));
+    /// Writes each block, which has had so many samples, to its pixels in `area`.
+    void writeMeans(const Frame& frame, const Box2i& area, const ShadeRoom* sums, int samples) noexcept {
+        kernels_->encode(sums, static_cast<int>(count()), samples, frame.image.format, pixels_.data());
+        if (isClear_) return fill(frame.image, pixelsOf(order_.tile(), frame.lens.magnification, area), pixels_.data());
+        switch (frame.image.format) {
+            case PixelFormat::rgbaFloat:
+                return order_.place<PixelFormat::rgbaFloat>(pixels_.data(), frame, area);
+            case PixelFormat::rgb:
+                return order_.place<PixelFormat::rgb>(pixels_.data(), frame, area);
+            default:
+                return order_.place<PixelFormat::rgba>(pixels_.data(), frame, area);
+        }
     }
 
     /// Camera and shadow rays, over all tiles so far.
     [[nodiscard]] std::uint64_t raysCast() const noexcept { return raysCast_; }
 
 private:
-    struct SeenPoint {
-        Surface surface;
-        Vec2i block;
-        Voxel voxel;
-    };
+    static constexpr bool showsItself = std::same_as<V, Voxel> && std::same_as<ToVoxel, OwnAppearance>;
 
-    /// What a shadow ray brings if it gets through.
-    struct Share {
-        Surface* surface;
-        float amount;
-    };
+    /// Where every ray would miss, one block stands for all.
+    [[nodiscard]] std::size_t count() const noexcept { return isClear_ ? 1 : order_.count(); }
 
-    /// Batches are fastest when each run of 16 rays is a square of neighbours.
-    void aim(const Lens& lens, const Box2i tile, const Vec2f& within) {
-        const Vec2i size = tile.max - tile.min;
-        for (int x = 0; x < size.x; ++x) columns_[x] = lens.columnPart(tile.min.x + x, within.x);
-        for (int y = 0; y < size.y; ++y) rows_[y] = lens.rowPart(tile.min.y + y, within.y);
-
-        Ray3f* ray = rays_.data();
-        Vec2i* block = blocks_.data();
-        const auto emit = [&](const Vec2i& at) {
-            (columns_[at.x] + rows_[at.y]).storeIn(*ray++);
-            *block++ = tile.min + at;
-        };
-        forEachSquare({{}, size}, 4, [&](const Box2i square) {
-            if (square.max - square.min != Vec2i{4, 4}) return forEachPoint(square, emit);
-            VOXWALK_UNROLL
-            for (int i = 0; i < 16; ++i) emit(square.min + Vec2i{i % 4, i / 4});
-        });
-        rayCount_ = static_cast<std::size_t>(ray - rays_.data());
+    [[nodiscard]] TileWork work() noexcept {
+        const Hit<float, Voxel>* seen = appearances_.data();
+        if constexpr (showsItself) seen = hits_.data();
+        return {.count = static_cast<int>(count()),
+                .corner = order_.tile().min,
+                .x = order_.x(),
+                .y = order_.y(),
+                .rays = rays_.data(),
+                .hits = seen,
+                .surfaces = surfaces_.data(),
+                .isBlocked = isBlocked_.data(),
+                .castShadows = castShadows,
+                .caster = this};
     }
 
-    /// Shadow rays take the place of the camera rays, and keep their order.
-    void shine(const LampSample lamp, std::span<SeenPoint> seen) {
-        Ray3f* ray = rays_.data();
-        Share* end = shares_.data();
-        for (SeenPoint& point : seen) {
-            const float amount = lamp.aim(point.surface, point.block, *ray);
-            if (amount > 0) {
-                *end++ = {&point.surface, amount};
-                ++ray;
-            }
-        }
-        const std::span<const Share> shares(shares_.data(), end);
-        occluded(volume_, std::span<const Ray3f>(rays_.data(), ray), std::span(isBlocked_.data(), shares.size()));
-        raysCast_ += shares.size();
-
-        const std::uint8_t* isBlocked = isBlocked_.data();
-        for (const Share& share : shares) {
-            if (*isBlocked++ == 0) lamp.shineOn(*share.surface, share.amount);
-        }
+    static void castShadows(void* caster, int count) {
+        TileSampler& self = *static_cast<TileSampler*>(caster);
+        const std::span<const Ray3f> rays(self.rays_.data(), static_cast<std::size_t>(count));
+        self.raysCast_ += occluded(self.volume_, rays, self.isBlocked_);
     }
 
-    RayQuads columns_[tileEdge];
-    RayQuads rows_[tileEdge];
     VolumeView<V> volume_;
     ToVoxel toVoxel_;
+    const TileKernels* kernels_ = &chosenTileKernels();  // chosen once, as each lays the sums out in its own way
+    TileOrder order_;
+    bool isClear_ = false;  // whether it is plain that the tile shows only background
     std::uint64_t raysCast_ = 0;
-    Box2i clearTile_;           ///< That of the last look, if it needed no rays.
-    std::size_t rayCount_ = 0;  ///< Of the last look.
-    std::vector<Vec2i> blocks_;
     std::vector<Ray3f> rays_;
     std::vector<Hit<float, V>> hits_;
-    std::vector<SeenPoint> points_;
-    std::vector<Share> shares_;
-    std::vector<std::uint8_t> isBlocked_;
+    std::vector<Hit<float, Voxel>> appearances_;
+    std::vector<SurfaceRoom> surfaces_;
+    std::vector<std::int32_t> isBlocked_;
+    std::vector<std::uint8_t> pixels_;
 };
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
@@ -17211,12 +18911,6 @@ namespace voxwalk::inline VOXWALK_ISA {
 /// A function that says how a voxel of the type `V` looks.
 template <class F, class V>
 concept VoxelAppearance = std::copy_constructible<F> && std::is_invocable_r_v<Voxel, const F&, const V&>;
-
-/// The appearance of a Voxel: itself.
-struct OwnAppearance {
-    /// Returns `voxel`.
-    VOXWALK_INLINE constexpr Voxel operator()(const Voxel& voxel) const noexcept { return voxel; }
-};
 
 /// Settings that are checked and ready to draw with. Cheap enough to make for every frame.
 class Renderer {
@@ -17233,8 +18927,7 @@ public:
         check(settings);
         for (const LightSource& light : settings.lights) addLamp(light);
         if (samples_ > 1 && settings.occlusionDistance > 0 && ambient_ != Colour{}) {
-            lamps_.push_back(
-                {Lamp::Kind::ambient, true, {}, inCells({1, 1, 1}), Quad::of(ambient_), settings.occlusionDistance});
+            lamps_.push_back({Lamp::Kind::ambient, true, {}, inCells({1, 1, 1}), ambient_, settings.occlusionDistance});
             ambient_ = {};
         }
     }
@@ -17243,8 +18936,8 @@ public:
     /// Returns how many rays that took.
     ///
     /// Any number of threads may draw disjoint rectangles at once, and no pixel depends on how the image was divided.
-    /// Sides that are multiples of 32 are fastest. Allocates about 160 kB for the call. Throws std::invalid_argument if
-    /// the image's size or pitch is impossible.
+    /// Rectangles of 4,096 pixels or more, with sides that are multiples of 8, are fastest. Allocates up to 750 kB for
+    /// the call. Throws std::invalid_argument if the image's size or pitch is impossible.
     template <Volume Vol, VoxelAppearance<VoxelOf<Vol>> ToVoxel = OwnAppearance>
     // NOLINTNEXTLINE(modernize-use-nodiscard): the count is a by-product
     std::uint64_t render(const Vol& volume, const ImageView& image, const Box2i& rectangle,
@@ -17253,35 +18946,27 @@ public:
         const Box2i area = intersection(rectangle, image.bounds());
         if (area.empty()) return 0;
         const Box2i blocks = detail::blocksOver(area, camera_.magnification);
-        detail::TileSampler<VoxelOf<Vol>, ToVoxel> sampler(volume.view(), toVoxel, blocks);
-        const bool isDirect = samples_ == 1 && camera_.magnification == 1;
-        std::vector<detail::Shade> sums;
+        const Vec2i tileSize = detail::tileSizeFor(blocks);
+        detail::TileSampler<VoxelOf<Vol>, ToVoxel> sampler(volume.view(), toVoxel, tileSize);
+        std::vector<detail::ShadeRoom> sums(detail::paddedCount(tileSize) / detail::widestLanes);
 
-        detail::forEachSquare(blocks, detail::tileEdge, [&](const Box2i& tile) {
-            sampler.look(prepared, tile, 0);
+        detail::forEachRectangle(blocks, tileSize, [&](const Box2i& tile) {
+            sampler.moveTo(prepared.lens, tile);
+            sampler.look(prepared.lens, 0);
             sampler.writeHits(prepared, area);
             if (image.pixels == nullptr) return;
-            if (isDirect) {
-                using detail::ByteWriter;
-                using Format = PixelFormat;
-                if (image.format == Format::rgba) return sampler.shade(prepared, 0, ByteWriter<Format::rgba>(prepared));
-                if (image.format == Format::bgra) return sampler.shade(prepared, 0, ByteWriter<Format::bgra>(prepared));
-                if (image.format == Format::rgb) return sampler.shade(prepared, 0, ByteWriter<Format::rgb>(prepared));
-            }
-            sums.assign(detail::tileEdge * detail::tileEdge, {});
-            const detail::ShadeSums tileSums{sums.data(), tile.min, detail::tileEdge, prepared.background};
             for (int sample = 0; sample < samples_; ++sample) {
-                if (sample > 0) sampler.look(prepared, tile, sample);
-                sampler.shade(prepared, sample, tileSums);
+                if (sample > 0) sampler.look(prepared.lens, sample);
+                sampler.shade(prepared, sample, sums.data());
             }
-            tileSums.writeMeans(prepared, tile, area, samples_);
+            sampler.writeMeans(prepared, area, sums.data(), samples_);
         });
         return sampler.raysCast();
     }
 
     /// The ray through the middle of a pixel of `image`, in cell space: traceCell finds what the pixel shows.
     [[nodiscard]] Ray3f pixelRay(const ImageView& image, const Vec2i& pixel) const noexcept {
-        return lensFor(image).rayThrough(pixel / camera_.magnification, detail::pointInPixel(0));
+        return detail::rayThrough(lensFor(image), pixel / camera_.magnification, 0);
     }
 
     /// For the library's use. The frame points into this renderer.
@@ -17292,15 +18977,14 @@ public:
                 .lamps = lamps_.data(),
                 .lampCount = static_cast<int>(lamps_.size()),
                 .samples = samples_,
-                .ambient = Quad::of(ambient_, 1),
-                .background = isClear ? Quad{} : Quad::of(background_, 1),
-                .cellSize = Quad::of(grid_.cellSize().as<float>()),
-                .srgb = &detail::srgbTables()};
+                .ambient = ambient_,
+                .background = isClear ? Colour{} : background_,
+                .backgroundAlpha = isClear ? 0.0F : 1.0F,
+                .cellSize = grid_.cellSize().as<float>()};
     }
 
 private:
     using Lamp = detail::Lamp;
-    using Quad = detail::Quad;
 
     static void check(const RenderSettings& settings) {
         using detail::isAmount, detail::requireSetting;
@@ -17331,12 +19015,12 @@ private:
         Lamp lamp{.hasSize = samples_ > 1 && light.radius > 0,
                   .position = {},
                   .spread = inCells(Vec3d::all(light.radius)),
-                  .colour = Quad::of(colour),
+                  .colour = colour,
                   .reach = detail::infinity<float>};
         if (light.kind == LightSource::Kind::point) {
             requireSetting(detail::isFinitePoint(light.position), "voxwalk: a point light's position must be finite");
             lamp.kind = Lamp::Kind::point;
-            lamp.position = Quad::of(grid_.toCells(light.position).as<float>());
+            lamp.position = grid_.toCells(light.position).as<float>();
             // Rounding lengthens each component of the direction by a factor of at most 1 + 2^-24. Stopping short by
             // that much keeps the ray out of a wall that the light lies on.
             lamp.reach = 1 - 0x1p-24F;
@@ -17348,24 +19032,21 @@ private:
         if (colour != Colour{}) lamps_.push_back(lamp);
     }
 
-    [[nodiscard]] Quad inCells(const Vec3d& direction) const noexcept {
-        return Quad::of(grid_.directionToCells(direction).as<float>());
+    [[nodiscard]] Vec3f inCells(const Vec3d& direction) const noexcept {
+        return grid_.directionToCells(direction).as<float>();
     }
 
     [[nodiscard]] detail::Lens lensFor(const ImageView& image) const noexcept {
         const bool isPerspective = camera_.projection == Projection::perspective;
         const double filmHeight = isPerspective ? 2 * detail::halfTangent(camera_.fieldOfView) : camera_.height;
         const double pixelSize = detail::over(filmHeight, detail::greater<double>(image.height, 1));
-        const auto step = [&](const Vec3d& axis) {
-            const Vec3f move = grid_.directionToCells(detail::times(axis, pixelSize)).as<float>();
-            return detail::RayQuads::of(isPerspective ? Ray3f{{}, move, 0, 0} : Ray3f{move, {}, 0, 0});
-        };
         const Ray3d centre = grid_.toCells(Ray3d{camera_.position, axes_.forward});
-        return {.centre = detail::RayQuads::of({centre.origin.as<float>(), centre.direction.as<float>()}),
-                .right = step(axes_.right),
-                .down = step(-axes_.up),
+        return {.centre = {centre.origin.as<float>(), centre.direction.as<float>()},
+                .right = inCells(detail::times(axes_.right, pixelSize)),
+                .down = inCells(detail::times(-axes_.up, pixelSize)),
                 .middle = image.bounds().max.as<float>() / 2,
-                .magnification = camera_.magnification};
+                .magnification = camera_.magnification,
+                .hasPerspective = isPerspective};
     }
 
     Camera camera_;
@@ -17417,7 +19098,9 @@ public:
     /// Draws nothing yet. Throws as Renderer does. While it runs, it holds 16 bytes a pixel.
     template <Volume Vol>
     RayTracer(const Vol& volume, const RenderSettings& settings, const ImageView& image, ToVoxel toVoxel = {})
-        : renderer_(settings), final_(renderer_.frame(image)), sampler_(volume.view(), toVoxel, image.bounds()) {
+        : renderer_(settings),
+          final_(renderer_.frame(image)),
+          sampler_(volume.view(), toVoxel, Vec2i::all(detail::tileEdge)) {
         for (const int coarse : {16, 4}) {
             if (coarse > settings.camera.magnification) previews_.push_back(coarse);
         }
@@ -17426,7 +19109,7 @@ public:
     }
 
     /// Draws until the image is finished, and returns true, or until `stop` asks it to stop, and returns false. Another
-    /// call goes on from there. It looks at `stop` after every 1,024 camera rays and their shadow rays.
+    /// call goes on from there. It looks at `stop` after every 4,096 camera rays and their shadow rays.
     ///
     /// Calls `report(progress)` on this thread each time that `interval` has passed, and once at the end. The image
     /// does not change during that call.
@@ -17489,19 +19172,21 @@ private:
         const int sample = detail::greater(pass_ - previewCount(), 0);
         const bool hasPixels = frame.image.pixels != nullptr;
 
-        // The sums grow a row of tiles at a time, as clearing them all at once would delay a stop.
-        if (sample == 0 && corner_ == Vec2i{}) {
-            sums_.clear();
-            sums_.reserve(static_cast<std::size_t>(areaOf(blocks)));
+        // The sums grow a tile at a time, as clearing them all at once would delay a stop.
+        sampler_.moveTo(frame.lens, tile);
+        if (corner_ == Vec2i{}) {
+            sumsPassed_ = 0;
+            sums_.reserve(detail::paddedCount(blocks.max + Vec2i{detail::widestLanes, 0}) / detail::widestLanes);
         }
-        if (sample == 0) sums_.resize(detail::indexOf({0, tile.max.y}, blocks.max.x));
-        const detail::ShadeSums sums{sums_.data(), {}, blocks.max.x, frame.background};
-        sampler_.look(frame, tile, sample);
-        if (hasPixels) sampler_.shade(frame, sample, sums);
+        const std::size_t firstSum = sumsPassed_;
+        sumsPassed_ += sampler_.roomForSums();
+        if (sums_.size() < sumsPassed_) sums_.resize(sumsPassed_);
+        sampler_.look(frame.lens, sample);
+        if (hasPixels) sampler_.shade(frame, sample, &sums_[firstSum]);
 
         const std::scoped_lock lock(mutex_);
         if (sample == 0) sampler_.writeHits(frame, frame.image.bounds());
-        if (hasPixels) sums.writeMeans(frame, tile, frame.image.bounds(), sample + 1);
+        if (hasPixels) sampler_.writeMeans(frame, frame.image.bounds(), &sums_[firstSum], sample + 1);
         blocksDrawn_ += areaOf(tile);
         progress_.fraction = blocksDrawn_ / blocksToDraw_;
         corner_ = tile.max.x < blocks.max.x ? Vec2i{tile.max.x, tile.min.y} : Vec2i{0, tile.max.y};
@@ -17517,8 +19202,9 @@ private:
     Renderer renderer_;
     detail::Frame final_;
     detail::TileSampler<V, ToVoxel> sampler_;
-    std::vector<int> previews_;  ///< The magnifications of the first passes.
-    std::vector<detail::Shade> sums_;
+    std::vector<int> previews_;            ///< The magnifications of the first passes.
+    std::vector<detail::ShadeRoom> sums_;  ///< Tile after tile.
+    std::size_t sumsPassed_ = 0;           ///< Those of the tiles before the next.
     int pass_ = 0;
     Vec2i corner_;  ///< Of the next tile, in blocks.
     double blocksDrawn_ = 0;

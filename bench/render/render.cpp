@@ -39,18 +39,23 @@ FrameRays raysOf(const vw::OctreeVolume<>& volume, const vw::Renderer& renderer,
     const detail::Frame frame = renderer.frame(image);
     FrameRays all;
     const auto addPixel = [&](const vw::Vec2i& pixel) {
-        const vw::Ray3f ray = frame.lens.rayThrough(pixel, {0.5F, 0.5F});
+        const vw::Ray3f ray = renderer.pixelRay(image, pixel);
         const auto hit = vw::traceCell(volume, ray);
         all.camera.rays.push_back(ray);
         all.camera.isHit.push_back(static_cast<bool>(hit));
+        const auto [record, share] =
+            detail::portable::shadowRays(frame, 0, detail::portable::surfacesOf(&ray, &hit, {}), {pixel.x, pixel.y}, 0);
+        if (share <= 0) return;
         vw::Ray3f shadow;
-        if (!hit || detail::lampSample(frame, 0, 0).aim(detail::surfaceOf(ray, hit, {}), pixel, shadow) <= 0) return;
+        record.storeFrom(&shadow);
         all.shadow.isHit.push_back(vw::occluded(volume, shadow));
         shadow.origin += hit.normal.as<float>() / 256;  // a mesh needs a bias
         all.shadow.rays.push_back(shadow);
     };
-    detail::forEachSquare(image.bounds(), detail::tileEdge, [&](const vw::Box2i& tile) {
-        detail::forEachSquare(tile, 4, [&](const vw::Box2i& square) { detail::forEachPoint(square, addPixel); });
+    detail::TileOrder order(detail::paddedCount(vw::Vec2i::all(detail::tileEdge)));
+    detail::forEachRectangle(image.bounds(), vw::Vec2i::all(detail::tileEdge), [&](const vw::Box2i& tile) {
+        order.moveTo(tile);
+        for (std::size_t i = 0; i < order.count(); ++i) addPixel(order.block(i));
     });
     return all;
 }

@@ -45,7 +45,7 @@ private:
 /// Draws the picture, and returns how many rays that took. Each thread takes the next band of rows until none is left.
 std::uint64_t draw(const vw::OctreeVolume<>& volume, const vw::Renderer& renderer, const vw::ImageView& image,
                    const Options& options) {
-    const int bandHeight = 16 * options.magnification;
+    const int bandHeight = 32 * options.magnification;
     const int bands = (image.height + bandHeight - 1) / bandHeight;
     std::atomic<int> taken = 0;
     std::atomic<int> done = 0;

@@ -78,6 +78,18 @@ bool isSameTime(const T& a, const T& b) {
     return isNoLater(a, b) && isNoLater(b, a);
 }
 
+/// `line`, moved by `offset` on each axis.
+template <vw::Line3 L>
+L shifted(L line, vw::ScalarOf<L> offset) {
+    if constexpr (vw::RayLine<L>) {
+        line.origin += vw::PointOf<L>::all(offset);
+    } else {
+        line.from += vw::PointOf<L>::all(offset);
+        line.to += vw::PointOf<L>::all(offset);
+    }
+    return line;
+}
+
 /// One line of a file, after its first three words.
 template <vw::Line3 L>
 struct Case {
@@ -222,14 +234,18 @@ private:
         if (!isRight(vw::traceCell(volume_, case_.line, case_.rules))) return "traceCell";
         if (vw::occluded(volume_, case_.line, case_.rules) != isBlocked) return "occluded";
 
-        constexpr int batchSize = 17;  // one more than the widest vector
-        const std::vector<L> lines(batchSize, case_.line);
-        std::vector<Hit> hits(batchSize);
-        vw::traceCells(volume_, lines, hits, case_.rules);
-        if (!std::all_of(hits.begin(), hits.end(), isRight)) return "traceCells";
-        std::vector<std::uint8_t> flags(batchSize, 2);
-        vw::occluded(volume_, lines, flags, case_.rules);
-        if (std::count(flags.begin(), flags.end(), std::uint8_t{isBlocked}) != batchSize) return "occluded in a batch";
+        constexpr int copies = 17;  // one more than the widest vector
+        std::vector<L> lines(copies, case_.line);
+        // The second time, two neighbours come first, so that the line is not an extreme of its packet.
+        for (const int first : {0, 2}) {
+            if (first != 0) lines.insert(lines.begin(), {shifted(case_.line, -0.25F), shifted(case_.line, 0.25F)});
+            std::vector<Hit> hits(lines.size());
+            vw::traceCells(volume_, lines, hits, case_.rules);
+            if (!std::all_of(hits.begin() + first, hits.end(), isRight)) return "traceCells";
+            std::vector<std::uint8_t> flags(lines.size(), 2);
+            vw::occluded(volume_, lines, flags, case_.rules);
+            if (std::count(flags.begin() + first, flags.end(), isBlocked) != copies) return "occluded in a batch";
+        }
 
         std::size_t seen = 0;
         bool areRight = true;

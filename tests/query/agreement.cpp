@@ -6,21 +6,14 @@
 #include <cmath>
 #include <vector>
 
+#include "line_types.hpp"
 #include "support/scene.hpp"
 
 using namespace testing;
 
-#define LINE_TYPES vw::Ray3f, vw::Ray3d, vw::Segment3f, vw::Segment3d
-TYPE_TO_STRING(vw::Ray3f);
-TYPE_TO_STRING(vw::Ray3d);
-TYPE_TO_STRING(vw::Segment3f);
-TYPE_TO_STRING(vw::Segment3d);
-
 namespace {
 
 constexpr std::int32_t million = 1'000'000;
-
-vw::Box3i cubeAt(const vw::Vec3i& corner, std::int32_t edge) { return {corner, corner + vw::Vec3i::all(edge)}; }
 
 /// Rolling ground with some solid pool cells in it, and dust in the air: 96 x 56 x 96 cells around `centre`.
 Scene landscapeAt(const vw::Vec3i& centre) {

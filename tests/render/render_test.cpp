@@ -259,7 +259,7 @@ TEST_CASE("pixels depend on neither tiles, threads nor batches") {
 
         Picture<LinearRgba> tiled{50, 37};
         std::vector<std::thread> threads;
-        vw::detail::forEachSquare({{-6, -3}, {60, 50}}, 23, [&](const vw::Box2i& tile) {
+        vw::detail::forEachRectangle({{-6, -3}, {60, 50}}, {23, 20}, [&](const vw::Box2i& tile) {
             threads.emplace_back([&, tile] { renderer.render(volume, tiled.view(), tile); });
         });
         for (std::thread& thread : threads) thread.join();
@@ -306,8 +306,9 @@ TEST_CASE("tiles that are skipped as empty hide nothing") {
         Picture<> tiled{42, 30};
         Picture<> single{42, 30};
         const vw::detail::Frame frame = renderer.frame(single.view());
-        vw::detail::forEachSquare(frame.image.bounds(), 2,
-                                  [&](const vw::Box2i& tile) { rays += renderer.render(volume, tiled.view(), tile); });
+        vw::detail::forEachRectangle(frame.image.bounds(), {2, 2}, [&](const vw::Box2i& tile) {
+            rays += renderer.render(volume, tiled.view(), tile);
+        });
         vw::detail::forEachPoint(frame.image.bounds(), [&](const vw::Vec2i& at) {
             vw::detail::renderPixel(volume.view(), frame, at.x, at.y, vw::OwnAppearance{});
         });
@@ -321,9 +322,9 @@ TEST_CASE("shadow rays start at hitPoint") {
         for (const float within : {-0.5F, 0.0F, 0.3F, 1.0F, 1.5F}) {
             const auto along = static_cast<float>(plane) + within;
             const vw::Ray3f ray{{along, 7, along}, {0, -2, 0}};
-            const vw::Hit<float, int> hit{{plane, -3, plane}, {0, plane % 2, 0}, 4.5F};
-            const vw::detail::Quad point = vw::detail::surfaceOf(ray, hit, {}).point;
-            CHECK(vw::Vec3f{point[0], point[1], point[2]} == vw::hitPoint(ray, hit));
+            const vw::Hit<float, vw::Voxel> hit{{plane, -3, plane}, {0, plane % 2, 0}, 4.5F};
+            const auto [x, y, z] = vw::detail::portable::surfacesOf(&ray, &hit, {}).point;
+            CHECK(vw::Vec3f{x, y, z} == vw::hitPoint(ray, hit));
         }
     }
 }
@@ -447,7 +448,7 @@ TEST_CASE("a RayTracer that is stopped after every tile goes from coarse to the 
 TEST_CASE("a RayTracer reports at the caller's interval, and once at the end") {
     const vw::OctreeVolume<> volume = blocks();
     const auto reportsAt = [&](std::chrono::hours interval) {
-        Picture<> picture{64, 64};
+        Picture<> picture{128, 128};
         std::vector<double> fractions;
         const auto report = [&](const vw::RenderProgress& progress) { fractions.push_back(progress.fraction); };
         CHECK(vw::RayTracer(volume, blockSettings(), picture.view()).run(StopAfter{never}, report, interval));

@@ -12,6 +12,8 @@
 
 namespace testing {
 
+inline vw::Box3i cubeAt(const vw::Vec3i& corner, std::int32_t edge) { return {corner, corner + vw::Vec3i::all(edge)}; }
+
 struct Scene {
     vw::OctreeVolume<std::uint32_t> volume;
 

@@ -31,7 +31,7 @@ class DeviceRenderer {
 public:
     /// Throws std::invalid_argument as Renderer does, and Error.
     explicit DeviceRenderer(const RenderSettings& settings)
-        : renderer_(settings), lamps_(lampsOf(renderer_.frame({}))), srgb_(std::span(&detail::srgbTables(), 1)) {}
+        : renderer_(settings), lamps_(lampsOf(renderer_.frame({}))) {}
 
     /// Queues on `stream` the drawing of all of `image`, whose buffers are in device memory, and returns at once.
     /// `toVoxel` must be callable on the device. Throws std::invalid_argument as Renderer::render does, and Error.
@@ -42,7 +42,6 @@ public:
         detail::Frame frame = renderer_.frame(image);
         if (image.bounds().empty()) return;
         frame.lamps = lamps_.data();
-        frame.srgb = srgb_.data();
         const unsigned across = (static_cast<unsigned>(image.width) - 1) / blockWidth + 1;
         const std::size_t blocks = std::size_t{across} * ((static_cast<unsigned>(image.height) - 1) / blockHeight + 1);
         check(blocks >> 31 == 0 ? cudaSuccess : cudaErrorInvalidConfiguration, "drawing so large an image");
@@ -58,7 +57,6 @@ private:
 
     Renderer renderer_;
     DeviceArray<detail::Lamp> lamps_;
-    DeviceArray<detail::SrgbTables> srgb_;
 };
 
 }  // namespace voxwalk::cuda

@@ -49,28 +49,22 @@ struct Answers {
 
     template <bool IsWritten>
     static void readBrick(const void* reader, const BrickFindings& found) {
+        if (IsWritten && std::same_as<Filter, AcceptAll> && found.hasVoxels) return;
         const Answers copy = from(reader);
         const PoolCell leaf = copy.volume.pool[found.leaf];
-        const auto readAs = [&, first = found.first](Form form) VOXWALK_INLINE_LAMBDA {
-            for (const int k : SetBits(found.rays)) {
-                const int part = found.entry[k] & (partCount - 1);
-                const int axis = found.entry[k] >> 6;
-                const auto indexOn = [&](int i) { return found.corner[i] + (part >> 2 * i & 3); };
-                const Vec3i cell = Vec3i::from(indexOn);
-                const V voxel = voxelOf<V>(copy.volume.records, {0, leaf.link, form}, part);
-                if (!copy.accepts(cell, voxel)) {
-                    from(reader).traceOn(first + k, cell.x, cell.y, cell.z);
-                } else {
-                    copy.template write<IsWritten>(first + k, cell, voxel, axis, [&] { return indexOn(axis); });
-                }
+        const int first = found.first;
+        for (const int k : SetBits(found.rays)) {
+            const int part = found.entry[k] & (partCount - 1);
+            const int axis = found.entry[k] >> 6;
+            const auto indexOn = [&](int i) { return found.corner[i] + (part >> 2 * i & 3); };
+            const Vec3i cell = Vec3i::from(indexOn);
+            const V voxel = voxelOf<V>(copy.volume.records, leaf, part);
+            if (!copy.accepts(cell, voxel)) {
+                from(reader).traceOn(first + k, cell.x, cell.y, cell.z);
+            } else {
+                copy.template write<IsWritten>(first + k, cell, voxel, axis, [&] { return indexOn(axis); });
             }
-        };
-        if constexpr (IsWritten && std::same_as<Filter, AcceptAll>) {
-            // Only the voxels are left to write, so the loop is worth a copy for the commonest form that has several.
-            if (hasOneVoxel(leaf.form)) return;
-            if (leaf.form == Form::palette4) return readAs(Form::palette4);
         }
-        readAs(leaf.form);
     }
 
     VOXWALK_NOINLINE void traceSingly(std::size_t i, const Vec3i* after = nullptr) const {

@@ -83,6 +83,7 @@ private:
                       .areEndsOpen = rest.rules.ends == Ends::open,
                       .readsVoxels = Wanted != Detail::cell,
                       .hits = IsWritten ? reinterpret_cast<HitRecord*>(rest.answers) : nullptr,
+                      .wordRecords = sizeof(V) == sizeof(Word) ? rest.volume.records : nullptr,
                       .answers = rest.answers,
                       .answerSize = sizeof(Answer),
                       .reader = &rest,

@@ -7,6 +7,7 @@
 #include "../geometry/box.hpp"
 #include "../geometry/line.hpp"
 #include "../octree/pool_view.hpp"
+#include "../octree/voxel_records.hpp"
 #include "../walk/rules.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
@@ -42,6 +43,7 @@ struct BrickFindings {
     std::uint64_t rays;
     std::uint32_t leaf;
     std::int32_t corner[3];
+    bool hasVoxels;                     ///< Whether the kernels, if they have written the Hits, have put the voxels in.
     std::int32_t entry[largestPacket];  ///< For each of those rays, its part plus 64 times its entry axis.
 };
 
@@ -67,8 +69,9 @@ struct Bundle {
     bool readsVoxels;
 
     /// If set, the rays are the lines themselves, and the kernels write each one's Hit before they report it with an
-    /// entry axis. The voxel is right only in BrickFindings whose leaf has one voxel.
+    /// entry axis. Its voxel may be left to the reader.
     HitRecord* hits;
+    const Word* wordRecords;  ///< The records of the volume, if a voxel is exactly a word.
 
     const void* answers;  ///< Only to be prefetched.
     std::size_t answerSize;

@@ -65,8 +65,8 @@ template <Volume Vol, Line3 L, CellFilter<ScalarOf<L>, VoxelOf<Vol>> Filter = Ac
 /// Sets each of `hits` to what traceCell returns for that line, bit for bit, and returns how many it set: the size of
 /// the shorter range.
 ///
-/// It runs on the calling thread, and takes the lines in no fixed order. It is fastest with a thousand lines or more,
-/// and where runs of 16 are neighbours, as the pixels of a 4 x 4 tile are.
+/// It runs on the calling thread, and takes the lines in no fixed order. It is fastest with a few thousand lines or
+/// more, and where runs of 16 to 64 are neighbours, as the pixels of a 4 x 4 or an 8 x 8 square are.
 template <Volume Vol, LineRange Lines, RangeToFill<Hit<ScalarOfRange<Lines>, VoxelOf<Vol>>> Hits,
           CellFilter<ScalarOfRange<Lines>, VoxelOf<Vol>> Filter = AcceptAll>
 std::size_t traceCells(const Vol& volume, const Lines& lines, Hits&& hits, Rules rules = {}, Filter filter = {}) {

@@ -11,12 +11,11 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 /// Four planes around every camera ray of a tile. It errs toward seeing, so it never changes a pixel.
 class Frustum {
 public:
-    Frustum(const Lens& lens, const Box2i& tile) noexcept : eye_(lens.centre.origin().as<double>()) {
-        // One half of each step is zero: the origin in perspective, and otherwise the direction.
-        const bool isPerspective = lens.right.origin() == Vec3f{} && lens.down.origin() == Vec3f{};
-        const Vec3d right = (lens.right.origin() + lens.right.direction()).as<double>();
-        const Vec3d down = (lens.down.origin() + lens.down.direction()).as<double>();
-        const Vec3d forward = lens.centre.direction().as<double>();
+    Frustum(const Lens& lens, const Box2i& tile) noexcept : eye_(lens.centre.origin.as<double>()) {
+        const bool isPerspective = lens.hasPerspective;
+        const Vec3d right = lens.right.as<double>();
+        const Vec3d down = lens.down.as<double>();
+        const Vec3d forward = lens.centre.direction.as<double>();
         const double volume = dot(right, cross(down, forward));
         if (!isFinite(volume) || volume == 0) return;
 

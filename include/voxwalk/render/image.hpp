@@ -61,28 +61,25 @@ inline ImageView checkedImage(ImageView image) {
     return image;
 }
 
-/// Linear red, green, blue and alpha, or a sum of several.
-using Shade = Quad;
+/// The bytes from one pixel to the next before they reach an image. Those of `rgb` have a spare one.
+VOXWALK_INLINE constexpr int pixelStep(PixelFormat format) noexcept {
+    return format == PixelFormat::rgbaFloat ? 16 : 4;
+}
 
 VOXWALK_INLINE std::uint8_t* addressOf(const ImageView& image, const Vec2i& pixel) noexcept {
     return static_cast<std::uint8_t*>(image.pixels) + pixel.y * image.pitch + pixel.x * image.bytesPerPixel();
 }
 
-/// For the formats that have a byte a channel.
-VOXWALK_INLINE void writeCodes(const ImageView& image, const Vec2i& pixel, SrgbTables::Codes codes) noexcept {
-    std::uint8_t* const channels = addressOf(image, pixel);
-    if (image.format == PixelFormat::bgra) codes = {codes.b, codes.g, codes.r, codes.alpha};
-    if (image.format == PixelFormat::rgb) {
-        std::memcpy(channels, &codes, 3);
-    } else {
-        std::memcpy(channels, &codes, 4);
+/// Copies one pixel to all of `area`, which is not empty.
+inline void fill(const ImageView& image, const Box2i& area, const std::uint8_t* pixel) noexcept {
+    const auto pixelBytes = static_cast<std::size_t>(image.bytesPerPixel());
+    const std::size_t rowBytes = pixelBytes * static_cast<std::size_t>(area.extent().x);
+    std::uint8_t* const row = addressOf(image, area.min);
+    std::memcpy(row, pixel, pixelBytes);
+    for (std::size_t done = pixelBytes; done < rowBytes; done *= 2) {
+        std::memcpy(row + done, row, lesser(done, rowBytes - done));
     }
-}
-
-VOXWALK_INLINE void writeShade(const ImageView& image, const SrgbTables& srgb, const Vec2i& pixel,
-                               const Shade& shade) noexcept {
-    if (image.format == PixelFormat::rgbaFloat) return storeQuad(addressOf(image, pixel), shade);
-    writeCodes(image, pixel, srgb.encode(shade));
+    for (int y = area.min.y + 1; y < area.max.y; ++y) std::memcpy(addressOf(image, {area.min.x, y}), row, rowBytes);
 }
 
 VOXWALK_INLINE bool wantsGeometry(const ImageView& image) noexcept {

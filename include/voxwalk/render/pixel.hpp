@@ -1,37 +1,49 @@
 // Draws one pixel with single rays, as a GPU thread does.
 #pragma once
 
+#include <cstdint>
+
 #include "../octree/volume_view.hpp"
 #include "../query/trace.hpp"
-#include "shading.hpp"
+#include "dispatch.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
+
+VOXWALK_INLINE Ray3f rayThrough(const Lens& lens, const Vec2i& block, int sample) noexcept {
+    Ray3f ray;
+    portable::cameraRays(lens, {block.x, block.y}, sample).storeFrom(&ray);
+    return ray;
+}
+
+/// `hit`, with the Voxel that shows it.
+template <class V, class ToVoxel>
+VOXWALK_INLINE Hit<float, Voxel> appearanceOf(const Hit<float, V>& hit, const ToVoxel& toVoxel) {
+    return {hit.cell, hit.normal, hit.t, hit ? Voxel(toVoxel(hit.voxel)) : Voxel{}};
+}
 
 /// Writes the pixel at `x, y`, which is inside `frame.image`, with the same bytes as Renderer::render.
 template <class V, class ToVoxel>
 VOXWALK_HOST_DEVICE void renderPixel(const VolumeView<V>& volume, const Frame& frame, int x, int y,
                                      const ToVoxel& toVoxel) {
     const Vec2i block = Vec2i{x, y} / frame.lens.magnification;
-    Shade sum;
+    portable::Shades total{};
     for (int sample = 0; sample < frame.samples; ++sample) {
-        const Ray3f ray = frame.lens.rayThrough(block, pointInPixel(sample));
+        Ray3f ray = rayThrough(frame.lens, block, sample);
         const Hit<float, V> hit = traceCell(volume, ray);
         if (sample == 0) writeGeometry(frame.image, {x, y}, hit);
         if (frame.image.pixels == nullptr) return;
-        if (!hit) {
-            sum = sum + frame.background;
-            continue;
+        const Hit<float, Voxel> seen = appearanceOf(hit, toVoxel);
+        portable::Surfaces surface = portable::surfacesOf(&ray, &seen, frame.ambient);
+        for (int lamp = 0; hit && lamp < frame.lampCount; ++lamp) {
+            const auto [shadow, share] = portable::shadowRays(frame, lamp, surface, {block.x, block.y}, sample);
+            shadow.storeFrom(&ray);
+            if (share > 0) portable::takeLight(surface, frame.lamps[lamp], share, occluded(volume, ray));
         }
-        Surface surface = surfaceOf(ray, hit, frame.ambient);
-        for (int i = 0; i < frame.lampCount; ++i) {
-            const LampSample lamp = lampSample(frame, i, sample);
-            Ray3f shadowRay;
-            const float share = lamp.aim(surface, block, shadowRay);
-            if (share > 0 && !occluded(volume, shadowRay)) lamp.shineOn(surface, share);
-        }
-        sum = sum + shadeOf(*frame.srgb, toVoxel(hit.voxel), surface.light);
+        total = total + portable::shadesOf(frame, surface);
     }
-    writeShade(frame.image, *frame.srgb, {x, y}, meanOf(sum, frame.samples));
+    std::uint8_t pixel[pixelStep(PixelFormat::rgbaFloat)];
+    portable::encode(portable::meanOf(total, frame.samples), frame.image.format, pixel);
+    memcpy(addressOf(frame.image, {x, y}), pixel, static_cast<std::size_t>(frame.image.bytesPerPixel()));
 }
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail

@@ -40,7 +40,9 @@ public:
     /// Draws nothing yet. Throws as Renderer does. While it runs, it holds 16 bytes a pixel.
     template <Volume Vol>
     RayTracer(const Vol& volume, const RenderSettings& settings, const ImageView& image, ToVoxel toVoxel = {})
-        : renderer_(settings), final_(renderer_.frame(image)), sampler_(volume.view(), toVoxel, image.bounds()) {
+        : renderer_(settings),
+          final_(renderer_.frame(image)),
+          sampler_(volume.view(), toVoxel, Vec2i::all(detail::tileEdge)) {
         for (const int coarse : {16, 4}) {
             if (coarse > settings.camera.magnification) previews_.push_back(coarse);
         }
@@ -49,7 +51,7 @@ public:
     }
 
     /// Draws until the image is finished, and returns true, or until `stop` asks it to stop, and returns false. Another
-    /// call goes on from there. It looks at `stop` after every 1,024 camera rays and their shadow rays.
+    /// call goes on from there. It looks at `stop` after every 4,096 camera rays and their shadow rays.
     ///
     /// Calls `report(progress)` on this thread each time that `interval` has passed, and once at the end. The image
     /// does not change during that call.
@@ -112,19 +114,21 @@ private:
         const int sample = detail::greater(pass_ - previewCount(), 0);
         const bool hasPixels = frame.image.pixels != nullptr;
 
-        // The sums grow a row of tiles at a time, as clearing them all at once would delay a stop.
-        if (sample == 0 && corner_ == Vec2i{}) {
-            sums_.clear();
-            sums_.reserve(static_cast<std::size_t>(areaOf(blocks)));
+        // The sums grow a tile at a time, as clearing them all at once would delay a stop.
+        sampler_.moveTo(frame.lens, tile);
+        if (corner_ == Vec2i{}) {
+            sumsPassed_ = 0;
+            sums_.reserve(detail::paddedCount(blocks.max + Vec2i{detail::widestLanes, 0}) / detail::widestLanes);
         }
-        if (sample == 0) sums_.resize(detail::indexOf({0, tile.max.y}, blocks.max.x));
-        const detail::ShadeSums sums{sums_.data(), {}, blocks.max.x, frame.background};
-        sampler_.look(frame, tile, sample);
-        if (hasPixels) sampler_.shade(frame, sample, sums);
+        const std::size_t firstSum = sumsPassed_;
+        sumsPassed_ += sampler_.roomForSums();
+        if (sums_.size() < sumsPassed_) sums_.resize(sumsPassed_);
+        sampler_.look(frame.lens, sample);
+        if (hasPixels) sampler_.shade(frame, sample, &sums_[firstSum]);
 
         const std::scoped_lock lock(mutex_);
         if (sample == 0) sampler_.writeHits(frame, frame.image.bounds());
-        if (hasPixels) sums.writeMeans(frame, tile, frame.image.bounds(), sample + 1);
+        if (hasPixels) sampler_.writeMeans(frame, frame.image.bounds(), &sums_[firstSum], sample + 1);
         blocksDrawn_ += areaOf(tile);
         progress_.fraction = blocksDrawn_ / blocksToDraw_;
         corner_ = tile.max.x < blocks.max.x ? Vec2i{tile.max.x, tile.min.y} : Vec2i{0, tile.max.y};
@@ -140,8 +144,9 @@ private:
     Renderer renderer_;
     detail::Frame final_;
     detail::TileSampler<V, ToVoxel> sampler_;
-    std::vector<int> previews_;  ///< The magnifications of the first passes.
-    std::vector<detail::Shade> sums_;
+    std::vector<int> previews_;            ///< The magnifications of the first passes.
+    std::vector<detail::ShadeRoom> sums_;  ///< Tile after tile.
+    std::size_t sumsPassed_ = 0;           ///< Those of the tiles before the next.
     int pass_ = 0;
     Vec2i corner_;  ///< Of the next tile, in blocks.
     double blocksDrawn_ = 0;

@@ -5,12 +5,12 @@
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
-/// Calls `visit` with each square of `edge` in `area`, row by row, cut off at the area's far sides.
+/// Calls `visit` with each rectangle of `size` in `area`, row by row, cut off at the area's far sides.
 template <class Visit>
-VOXWALK_ALWAYS_INLINE void forEachSquare(const Box2i& area, int edge, const Visit& visit) {
-    for (int y = area.min.y; y < area.max.y; y += edge) {
-        for (int x = area.min.x; x < area.max.x; x += edge) {
-            visit(Box2i{{x, y}, {lesser(x + edge, area.max.x), lesser(y + edge, area.max.y)}});
+VOXWALK_ALWAYS_INLINE void forEachRectangle(const Box2i& area, const Vec2i& size, const Visit& visit) {
+    for (int y = area.min.y; y < area.max.y; y += size.y) {
+        for (int x = area.min.x; x < area.max.x; x += size.x) {
+            visit(Box2i{{x, y}, {lesser(x + size.x, area.max.x), lesser(y + size.y, area.max.y)}});
         }
     }
 }
@@ -27,11 +27,9 @@ inline Box2i blocksOver(const Box2i& area, int magnification) noexcept {
     return {area.min / magnification, (area.max + Vec2i::all(magnification - 1)) / magnification};
 }
 
-/// Calls `visit` with each pixel of `block` that is in `area`.
-template <class Visit>
-VOXWALK_ALWAYS_INLINE void forEachPixel(const Vec2i& block, int magnification, const Box2i& area, const Visit& visit) {
-    const Vec2i first = block * magnification;
-    forEachPoint(intersection(Box2i{first, first + Vec2i::all(magnification)}, area), visit);
+/// The pixels of `blocks` that are in `area`.
+inline Box2i pixelsOf(const Box2i& blocks, int magnification, const Box2i& area) noexcept {
+    return intersection(Box2i{blocks.min * magnification, blocks.max * magnification}, area);
 }
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "settings.hpp"
-#include "sinks.hpp"
 #include "tile.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA {
@@ -15,12 +14,6 @@ namespace voxwalk::inline VOXWALK_ISA {
 /// A function that says how a voxel of the type `V` looks.
 template <class F, class V>
 concept VoxelAppearance = std::copy_constructible<F> && std::is_invocable_r_v<Voxel, const F&, const V&>;
-
-/// The appearance of a Voxel: itself.
-struct OwnAppearance {
-    /// Returns `voxel`.
-    VOXWALK_INLINE constexpr Voxel operator()(const Voxel& voxel) const noexcept { return voxel; }
-};
 
 /// Settings that are checked and ready to draw with. Cheap enough to make for every frame.
 class Renderer {
@@ -37,8 +30,7 @@ public:
         check(settings);
         for (const LightSource& light : settings.lights) addLamp(light);
         if (samples_ > 1 && settings.occlusionDistance > 0 && ambient_ != Colour{}) {
-            lamps_.push_back(
-                {Lamp::Kind::ambient, true, {}, inCells({1, 1, 1}), Quad::of(ambient_), settings.occlusionDistance});
+            lamps_.push_back({Lamp::Kind::ambient, true, {}, inCells({1, 1, 1}), ambient_, settings.occlusionDistance});
             ambient_ = {};
         }
     }
@@ -47,8 +39,8 @@ public:
     /// Returns how many rays that took.
     ///
     /// Any number of threads may draw disjoint rectangles at once, and no pixel depends on how the image was divided.
-    /// Sides that are multiples of 32 are fastest. Allocates about 160 kB for the call. Throws std::invalid_argument if
-    /// the image's size or pitch is impossible.
+    /// Rectangles of 4,096 pixels or more, with sides that are multiples of 8, are fastest. Allocates up to 750 kB for
+    /// the call. Throws std::invalid_argument if the image's size or pitch is impossible.
     template <Volume Vol, VoxelAppearance<VoxelOf<Vol>> ToVoxel = OwnAppearance>
     // NOLINTNEXTLINE(modernize-use-nodiscard): the count is a by-product
     std::uint64_t render(const Vol& volume, const ImageView& image, const Box2i& rectangle,
@@ -57,35 +49,27 @@ public:
         const Box2i area = intersection(rectangle, image.bounds());
         if (area.empty()) return 0;
         const Box2i blocks = detail::blocksOver(area, camera_.magnification);
-        detail::TileSampler<VoxelOf<Vol>, ToVoxel> sampler(volume.view(), toVoxel, blocks);
-        const bool isDirect = samples_ == 1 && camera_.magnification == 1;
-        std::vector<detail::Shade> sums;
+        const Vec2i tileSize = detail::tileSizeFor(blocks);
+        detail::TileSampler<VoxelOf<Vol>, ToVoxel> sampler(volume.view(), toVoxel, tileSize);
+        std::vector<detail::ShadeRoom> sums(detail::paddedCount(tileSize) / detail::widestLanes);
 
-        detail::forEachSquare(blocks, detail::tileEdge, [&](const Box2i& tile) {
-            sampler.look(prepared, tile, 0);
+        detail::forEachRectangle(blocks, tileSize, [&](const Box2i& tile) {
+            sampler.moveTo(prepared.lens, tile);
+            sampler.look(prepared.lens, 0);
             sampler.writeHits(prepared, area);
             if (image.pixels == nullptr) return;
-            if (isDirect) {
-                using detail::ByteWriter;
-                using Format = PixelFormat;
-                if (image.format == Format::rgba) return sampler.shade(prepared, 0, ByteWriter<Format::rgba>(prepared));
-                if (image.format == Format::bgra) return sampler.shade(prepared, 0, ByteWriter<Format::bgra>(prepared));
-                if (image.format == Format::rgb) return sampler.shade(prepared, 0, ByteWriter<Format::rgb>(prepared));
-            }
-            sums.assign(detail::tileEdge * detail::tileEdge, {});
-            const detail::ShadeSums tileSums{sums.data(), tile.min, detail::tileEdge, prepared.background};
             for (int sample = 0; sample < samples_; ++sample) {
-                if (sample > 0) sampler.look(prepared, tile, sample);
-                sampler.shade(prepared, sample, tileSums);
+                if (sample > 0) sampler.look(prepared.lens, sample);
+                sampler.shade(prepared, sample, sums.data());
             }
-            tileSums.writeMeans(prepared, tile, area, samples_);
+            sampler.writeMeans(prepared, area, sums.data(), samples_);
         });
         return sampler.raysCast();
     }
 
     /// The ray through the middle of a pixel of `image`, in cell space: traceCell finds what the pixel shows.
     [[nodiscard]] Ray3f pixelRay(const ImageView& image, const Vec2i& pixel) const noexcept {
-        return lensFor(image).rayThrough(pixel / camera_.magnification, detail::pointInPixel(0));
+        return detail::rayThrough(lensFor(image), pixel / camera_.magnification, 0);
     }
 
     /// For the library's use. The frame points into this renderer.
@@ -96,15 +80,14 @@ public:
                 .lamps = lamps_.data(),
                 .lampCount = static_cast<int>(lamps_.size()),
                 .samples = samples_,
-                .ambient = Quad::of(ambient_, 1),
-                .background = isClear ? Quad{} : Quad::of(background_, 1),
-                .cellSize = Quad::of(grid_.cellSize().as<float>()),
-                .srgb = &detail::srgbTables()};
+                .ambient = ambient_,
+                .background = isClear ? Colour{} : background_,
+                .backgroundAlpha = isClear ? 0.0F : 1.0F,
+                .cellSize = grid_.cellSize().as<float>()};
     }
 
 private:
     using Lamp = detail::Lamp;
-    using Quad = detail::Quad;
 
     static void check(const RenderSettings& settings) {
         using detail::isAmount, detail::requireSetting;
@@ -135,12 +118,12 @@ private:
         Lamp lamp{.hasSize = samples_ > 1 && light.radius > 0,
                   .position = {},
                   .spread = inCells(Vec3d::all(light.radius)),
-                  .colour = Quad::of(colour),
+                  .colour = colour,
                   .reach = detail::infinity<float>};
         if (light.kind == LightSource::Kind::point) {
             requireSetting(detail::isFinitePoint(light.position), "voxwalk: a point light's position must be finite");
             lamp.kind = Lamp::Kind::point;
-            lamp.position = Quad::of(grid_.toCells(light.position).as<float>());
+            lamp.position = grid_.toCells(light.position).as<float>();
             // Rounding lengthens each component of the direction by a factor of at most 1 + 2^-24. Stopping short by
             // that much keeps the ray out of a wall that the light lies on.
             lamp.reach = 1 - 0x1p-24F;
@@ -152,24 +135,21 @@ private:
         if (colour != Colour{}) lamps_.push_back(lamp);
     }
 
-    [[nodiscard]] Quad inCells(const Vec3d& direction) const noexcept {
-        return Quad::of(grid_.directionToCells(direction).as<float>());
+    [[nodiscard]] Vec3f inCells(const Vec3d& direction) const noexcept {
+        return grid_.directionToCells(direction).as<float>();
     }
 
     [[nodiscard]] detail::Lens lensFor(const ImageView& image) const noexcept {
         const bool isPerspective = camera_.projection == Projection::perspective;
         const double filmHeight = isPerspective ? 2 * detail::halfTangent(camera_.fieldOfView) : camera_.height;
         const double pixelSize = detail::over(filmHeight, detail::greater<double>(image.height, 1));
-        const auto step = [&](const Vec3d& axis) {
-            const Vec3f move = grid_.directionToCells(detail::times(axis, pixelSize)).as<float>();
-            return detail::RayQuads::of(isPerspective ? Ray3f{{}, move, 0, 0} : Ray3f{move, {}, 0, 0});
-        };
         const Ray3d centre = grid_.toCells(Ray3d{camera_.position, axes_.forward});
-        return {.centre = detail::RayQuads::of({centre.origin.as<float>(), centre.direction.as<float>()}),
-                .right = step(axes_.right),
-                .down = step(-axes_.up),
+        return {.centre = {centre.origin.as<float>(), centre.direction.as<float>()},
+                .right = inCells(detail::times(axes_.right, pixelSize)),
+                .down = inCells(detail::times(-axes_.up, pixelSize)),
                 .middle = image.bounds().max.as<float>() / 2,
-                .magnification = camera_.magnification};
+                .magnification = camera_.magnification,
+                .hasPerspective = isPerspective};
     }
 
     Camera camera_;

@@ -1,6 +1,7 @@
-// Takes one sample of a tile of the image, through the batch queries.
+// Takes samples of a tile of the image, through the batch queries and the renderer's kernels.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -8,152 +9,132 @@
 
 #include "../octree/volume_view.hpp"
 #include "../query/trace.hpp"
+#include "dispatch.hpp"
 #include "frustum.hpp"
-#include "rectangles.hpp"
-#include "shading.hpp"
+#include "pixel.hpp"
+#include "tile_order.hpp"
+
+namespace voxwalk::inline VOXWALK_ISA {
+
+/// The appearance of a Voxel: itself.
+struct OwnAppearance {
+    /// Returns `voxel`.
+    VOXWALK_INLINE constexpr Voxel operator()(const Voxel& voxel) const noexcept { return voxel; }
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
-
-/// Blocks along a tile's side: enough rays to fill the lanes, and few enough to stay in the cache.
-inline constexpr int tileEdge = 32;
 
 /// Holds the rays of one tile, and is reused for the next.
 template <class V, class ToVoxel>
 class TileSampler {
 public:
-    /// For tiles that are no larger than `area`.
-    TileSampler(const VolumeView<V>& volume, const ToVoxel& toVoxel, const Box2i& area)
+    /// For tiles of up to `size` blocks.
+    TileSampler(const VolumeView<V>& volume, const ToVoxel& toVoxel, const Vec2i& size)
         : volume_(volume),
           toVoxel_(toVoxel),
-          blocks_(static_cast<std::size_t>(lesser(area.max.x - area.min.x, tileEdge) *
-                                           lesser(area.max.y - area.min.y, tileEdge))),
-          rays_(blocks_.size()),
-          hits_(blocks_.size()),
-          points_(blocks_.size()),
-          shares_(blocks_.size()),
-          isBlocked_(blocks_.size()) {}
+          order_(paddedCount(size)),
+          rays_(paddedCount(size)),
+          hits_(rays_.size()),
+          appearances_(showsItself ? 0 : rays_.size()),
+          surfaces_(rays_.size() / widestLanes),
+          isBlocked_(rays_.size()),
+          pixels_(rays_.size() * pixelStep(PixelFormat::rgbaFloat)) {}
 
-    /// Casts one camera ray through each block of `tile`, unless it is plain that all would miss.
-    void look(const Frame& frame, const Box2i& tile, int sample) {
-        const bool isClear = !Frustum(frame.lens, tile).maySee(volume_.pool);
-        clearTile_ = isClear ? tile : Box2i{};
-        rayCount_ = 0;
-        if (isClear) return;
-        aim(frame.lens, tile, pointInPixel(sample));
-        traceCells(volume_, std::span<const Ray3f>(rays_.data(), rayCount_), std::span(hits_.data(), rayCount_));
-        raysCast_ += rayCount_;
+    void moveTo(const Lens& lens, const Box2i& tile) noexcept {
+        order_.moveTo(tile);
+        isClear_ = !Frustum(lens, tile).maySee(volume_.pool);
+    }
+
+    /// How many ShadeRooms the sums of this tile take.
+    [[nodiscard]] std::size_t roomForSums() const noexcept { return (count() + widestLanes - 1) / widestLanes; }
+
+    /// Casts one camera ray through each block.
+    void look(const Lens& lens, int sample) {
+        kernels_->aim(lens, work(), sample);
+        if (isClear_) {
+            hits_[0] = {};
+            return;
+        }
+        traceCells(volume_, std::span<const Ray3f>(rays_.data(), count()), hits_);
+        raysCast_ += count();
     }
 
     /// Writes the depths, normals and cells of the last look to the pixels of `area`.
     void writeHits(const Frame& frame, const Box2i& area) const {
         if (!wantsGeometry(frame.image)) return;
-        const auto write = [&](const Vec2i& block, const Hit<float, V>& hit) {
-            forEachPixel(block, frame.lens.magnification, area,
-                         [&](const Vec2i& pixel) { writeGeometry(frame.image, pixel, hit); });
-        };
-        forEachPoint(clearTile_, [&](const Vec2i& block) { write(block, {}); });
-        for (std::size_t i = 0; i < rayCount_; ++i) write(blocks_[i], hits_[i]);
+        for (std::size_t i = 0; i < order_.count(); ++i) {
+            const Vec2i block = order_.block(i);
+            forEachPoint(pixelsOf({block, block + Vec2i{1, 1}}, frame.lens.magnification, area),
+                         [&](const Vec2i& pixel) { writeGeometry(frame.image, pixel, hits_[isClear_ ? 0 : i]); });
+        }
     }
 
-    /// Lights what the last look saw, and gives each block to `sink`: a ShadeSums or a ByteWriter.
-    template <class Sink>
-    void shade(const Frame& frame, int sample, const Sink sink) {
-        if (rayCount_ == 0) return forEachPoint(clearTile_, [&](const Vec2i& block) { sink.takeBackground(block); });
-
-        const Quad ambient = frame.ambient;
-        SeenPoint* end = points_.data();
-        // Vector stores may alias anything, so the loops here take the members' addresses first.
-        const Ray3f* ray = rays_.data();
-        const Vec2i* block = blocks_.data();
-        for (const Hit<float, V>& hit : std::span(hits_.data(), rayCount_)) {
-            if (hit) {
-                end->surface = surfaceOf(*ray, hit, ambient);
-                end->block = *block;
-                end->voxel = toVoxel_(hit.voxel);
-                ++end;
-            } else {
-                sink.takeBackground(*block);
-            }
-            ++ray;
-            ++block;
+    /// Lights what the last look saw, and adds it to `sums`.
+    void shade(const Frame& frame, int sample, ShadeRoom* sums) {
+        if constexpr (!showsItself) {
+            for (std::size_t i = 0; i < count(); ++i) appearances_[i] = appearanceOf(hits_[i], toVoxel_);
         }
-        const std::span<SeenPoint> seen(points_.data(), end);
-        for (int lamp = 0; lamp < frame.lampCount; ++lamp) shine(lampSample(frame, lamp, sample), seen);
+        kernels_->shade(frame, work(), sample, sums);
+    }
 
-        const SrgbTables& srgb = *frame.srgb;
-        for (const SeenPoint& point : seen) sink.take(point.block, shadeOf(srgb, point.voxel, point.surface.light));
+    /// Writes each block, which has had so many samples, to its pixels in `area`.
+    void writeMeans(const Frame& frame, const Box2i& area, const ShadeRoom* sums, int samples) noexcept {
+        kernels_->encode(sums, static_cast<int>(count()), samples, frame.image.format, pixels_.data());
+        if (isClear_) return fill(frame.image, pixelsOf(order_.tile(), frame.lens.magnification, area), pixels_.data());
+        switch (frame.image.format) {
+            case PixelFormat::rgbaFloat:
+                return order_.place<PixelFormat::rgbaFloat>(pixels_.data(), frame, area);
+            case PixelFormat::rgb:
+                return order_.place<PixelFormat::rgb>(pixels_.data(), frame, area);
+            default:
+                return order_.place<PixelFormat::rgba>(pixels_.data(), frame, area);
+        }
     }
 
     /// Camera and shadow rays, over all tiles so far.
     [[nodiscard]] std::uint64_t raysCast() const noexcept { return raysCast_; }
 
 private:
-    struct SeenPoint {
-        Surface surface;
-        Vec2i block;
-        Voxel voxel;
-    };
+    static constexpr bool showsItself = std::same_as<V, Voxel> && std::same_as<ToVoxel, OwnAppearance>;
 
-    /// What a shadow ray brings if it gets through.
-    struct Share {
-        Surface* surface;
-        float amount;
-    };
+    /// Where every ray would miss, one block stands for all.
+    [[nodiscard]] std::size_t count() const noexcept { return isClear_ ? 1 : order_.count(); }
 
-    /// Batches are fastest when each run of 16 rays is a square of neighbours.
-    void aim(const Lens& lens, const Box2i tile, const Vec2f& within) {
-        const Vec2i size = tile.max - tile.min;
-        for (int x = 0; x < size.x; ++x) columns_[x] = lens.columnPart(tile.min.x + x, within.x);
-        for (int y = 0; y < size.y; ++y) rows_[y] = lens.rowPart(tile.min.y + y, within.y);
-
-        Ray3f* ray = rays_.data();
-        Vec2i* block = blocks_.data();
-        const auto emit = [&](const Vec2i& at) {
-            (columns_[at.x] + rows_[at.y]).storeIn(*ray++);
-            *block++ = tile.min + at;
-        };
-        forEachSquare({{}, size}, 4, [&](const Box2i square) {
-            if (square.max - square.min != Vec2i{4, 4}) return forEachPoint(square, emit);
-            VOXWALK_UNROLL
-            for (int i = 0; i < 16; ++i) emit(square.min + Vec2i{i % 4, i / 4});
-        });
-        rayCount_ = static_cast<std::size_t>(ray - rays_.data());
+    [[nodiscard]] TileWork work() noexcept {
+        const Hit<float, Voxel>* seen = appearances_.data();
+        if constexpr (showsItself) seen = hits_.data();
+        return {.count = static_cast<int>(count()),
+                .corner = order_.tile().min,
+                .x = order_.x(),
+                .y = order_.y(),
+                .rays = rays_.data(),
+                .hits = seen,
+                .surfaces = surfaces_.data(),
+                .isBlocked = isBlocked_.data(),
+                .castShadows = castShadows,
+                .caster = this};
     }
 
-    /// Shadow rays take the place of the camera rays, and keep their order.
-    void shine(const LampSample lamp, std::span<SeenPoint> seen) {
-        Ray3f* ray = rays_.data();
-        Share* end = shares_.data();
-        for (SeenPoint& point : seen) {
-            const float amount = lamp.aim(point.surface, point.block, *ray);
-            if (amount > 0) {
-                *end++ = {&point.surface, amount};
-                ++ray;
-            }
-        }
-        const std::span<const Share> shares(shares_.data(), end);
-        occluded(volume_, std::span<const Ray3f>(rays_.data(), ray), std::span(isBlocked_.data(), shares.size()));
-        raysCast_ += shares.size();
-
-        const std::uint8_t* isBlocked = isBlocked_.data();
-        for (const Share& share : shares) {
-            if (*isBlocked++ == 0) lamp.shineOn(*share.surface, share.amount);
-        }
+    static void castShadows(void* caster, int count) {
+        TileSampler& self = *static_cast<TileSampler*>(caster);
+        const std::span<const Ray3f> rays(self.rays_.data(), static_cast<std::size_t>(count));
+        self.raysCast_ += occluded(self.volume_, rays, self.isBlocked_);
     }
 
-    RayQuads columns_[tileEdge];
-    RayQuads rows_[tileEdge];
     VolumeView<V> volume_;
     ToVoxel toVoxel_;
+    const TileKernels* kernels_ = &chosenTileKernels();  // chosen once, as each lays the sums out in its own way
+    TileOrder order_;
+    bool isClear_ = false;  // whether it is plain that the tile shows only background
     std::uint64_t raysCast_ = 0;
-    Box2i clearTile_;           ///< That of the last look, if it needed no rays.
-    std::size_t rayCount_ = 0;  ///< Of the last look.
-    std::vector<Vec2i> blocks_;
     std::vector<Ray3f> rays_;
     std::vector<Hit<float, V>> hits_;
-    std::vector<SeenPoint> points_;
-    std::vector<Share> shares_;
-    std::vector<std::uint8_t> isBlocked_;
+    std::vector<Hit<float, Voxel>> appearances_;
+    std::vector<SurfaceRoom> surfaces_;
+    std::vector<std::int32_t> isBlocked_;
+    std::vector<std::uint8_t> pixels_;
 };
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail

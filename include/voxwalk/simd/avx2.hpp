@@ -38,6 +38,8 @@ VOXWALK_ALWAYS_INLINE Floats narrowed(Doubles low, Doubles high) noexcept {
     return _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
 }
 
+VOXWALK_ALWAYS_INLINE Doubles squareRoots(Doubles a) noexcept { return _mm256_sqrt_pd(a); }
+
 VOXWALK_ALWAYS_INLINE Halves excess(Halves a, Halves b) noexcept {
     return Halves(_mm256_subs_epu16(__m256i(a), __m256i(b)));
 }
@@ -72,7 +74,8 @@ VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept {
 }
 
 #include "maskless.inl"
-#include "records.inl"
+
+#include "derived.inl"
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::avx2
 VOXWALK_END_TARGET

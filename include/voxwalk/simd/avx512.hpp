@@ -43,6 +43,8 @@ VOXWALK_ALWAYS_INLINE Floats narrowed(Doubles low, Doubles high) noexcept {
     return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)), _mm512_cvtpd_ps(high), 1);
 }
 
+VOXWALK_ALWAYS_INLINE Doubles squareRoots(Doubles a) noexcept { return _mm512_sqrt_pd(a); }
+
 /// a - b, or 0 where that is negative.
 VOXWALK_ALWAYS_INLINE Halves excess(Halves a, Halves b) noexcept {
     return Halves(_mm512_subs_epu16(__m512i(a), __m512i(b)));
@@ -115,7 +117,7 @@ VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept {
     return Ints(_mm512_broadcast_i32x4(_mm_loadu_si128(static_cast<const __m128i*>(from))));
 }
 
-#include "records.inl"
+#include "derived.inl"
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::avx512
 VOXWALK_END_TARGET

@@ -57,6 +57,7 @@ VOXWALK_ALWAYS_INLINE Vector higher(Vector a, Vector b) noexcept {
 
 VOXWALK_ALWAYS_INLINE Ints laneNumbers() noexcept { return load<Ints>(counting); }
 VOXWALK_ALWAYS_INLINE Floats toFloats(Ints a) noexcept { return __builtin_convertvector(a, Floats); }
+VOXWALK_ALWAYS_INLINE Ints truncated(Floats a) noexcept { return __builtin_convertvector(a, Ints); }
 VOXWALK_ALWAYS_INLINE Floats magnitudes(Floats a) noexcept { return Floats(Ints(a) & INT32_MAX); }
 
 /// Hidden from Clang for the same reason as in bitsOf.

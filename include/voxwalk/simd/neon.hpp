@@ -42,6 +42,8 @@ VOXWALK_ALWAYS_INLINE Floats narrowed(Doubles low, Doubles high) noexcept {
     return Floats(vcvt_high_f32_f64(vcvt_f32_f64(float64x2_t(low)), float64x2_t(high)));
 }
 
+VOXWALK_ALWAYS_INLINE Doubles squareRoots(Doubles a) noexcept { return Doubles(vsqrtq_f64(float64x2_t(a))); }
+
 VOXWALK_ALWAYS_INLINE Halves excess(Halves a, Halves b) noexcept {
     return Halves(vqsubq_u16(uint16x8_t(a), uint16x8_t(b)));
 }
@@ -77,7 +79,8 @@ VOXWALK_ALWAYS_INLINE void storeQuads(Address address, Floats quads) noexcept {
 VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept { return load<Ints>(from); }
 
 #include "maskless.inl"
-#include "records.inl"
+
+#include "derived.inl"
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::neon
 #endif

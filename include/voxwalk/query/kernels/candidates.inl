@@ -121,7 +121,8 @@ private:
         }
         entries.axis = judge(rays, offset, load<Ints>(found_.verdict + at));
         store(found_.verdict + at, entries.axis);
-        if (HitRecord* const hits = bundle_.hits) writeHits(entries, 0, [&](int lane) { return hits + numbers[lane]; });
+        if (HitRecord* const hits = bundle_.hits)
+            writeHits(entries, Words{}, [&](int lane) { return hits + numbers[lane]; });
     }
 
     const PoolView& pool_;

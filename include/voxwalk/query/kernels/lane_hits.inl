@@ -15,9 +15,27 @@ VOXWALK_INLINE Floats planeTimes(Floats plane, Floats origin, Floats speed) noex
                                (widenHigh(plane) - widenHigh(origin)) / widenHigh(speed)));
 }
 
+/// Whether voxelsOf can read a leaf of that form.
+VOXWALK_INLINE bool suitsLanes(const Bundle& bundle, Form form) noexcept {
+    return hasOneVoxel(form) || (form == Form::palette4 && bundle.wordRecords != nullptr);
+}
+
+/// As voxelOf, for the commonest forms.
+VOXWALK_INLINE Words voxelsOf(const Bundle& bundle, std::uint32_t link, Form form, Ints part) noexcept {
+    if (form != Form::palette4 || bundle.wordRecords == nullptr) return splat<Words>(link);
+    const Word* const record = bundle.wordRecords + link;
+    Words slot{};
+    VOXWALK_UNROLL
+    for (int plane = 0; plane < 2; ++plane) {
+        const LaneParts bits{Ints(splat<Words>(record[2 * plane])), Ints(splat<Words>(record[2 * plane + 1]))};
+        slot |= Words(isAmong(bits, part)) >> 31 << plane;
+    }
+    return Words(shuffleLanes(Floats(repeatQuad(slotsOf(record, form))), Ints(slot)));
+}
+
 /// Writes each lane's Hit to `hitOf(lane)`.
 template <class HitOf>
-VOXWALK_INLINE void writeHits(const LaneEntries& entries, std::uint32_t voxel, HitOf hitOf) noexcept {
+VOXWALK_INLINE void writeHits(const LaneEntries& entries, Words voxel, HitOf hitOf) noexcept {
     const Ints isY = signMasks(Ints(Words(entries.axis) << 31));
     const Ints isZ = signMasks(Ints(Words(entries.axis) << 30));
     const Ints isEntered[3] = {~(isY | isZ), isY, isZ};
@@ -34,6 +52,6 @@ VOXWALK_INLINE void writeHits(const LaneEntries& entries, std::uint32_t voxel, H
         speed = blend(isEntered[i], Ints(entries.speed[i]), speed);
     }
     field[6] = planeTimes(toFloats(plane), Floats(origin), Floats(speed));
-    field[7] = Floats(splat<Words>(voxel));
+    field[7] = Floats(voxel);
     storeRecords(field, hitOf);
 }

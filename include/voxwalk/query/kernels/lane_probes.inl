@@ -30,10 +30,9 @@ VOXWALK_INLINE LaneLines linesAlong(const Floats (&origin)[3], const Floats (&di
 /// Where the traveller in each lane may go, and who it is.
 struct LaneCourses {
     static constexpr std::int32_t onLattice = largestBundle;
-    static constexpr int backwardShift = 29;
 
     Words cells[3];  ///< No cell of its walk is below the low half, or above the high half.
-    Ints tag;        ///< Its number, `onLattice`, and from `backwardShift` on whether it runs backward on x, y and z.
+    Ints tag;        ///< Its number, `onLattice`, and in bits 29 to 31 whether it runs backward on x, y and z.
 };
 
 VOXWALK_INLINE Ints runsBackward(Ints tag, int axis) noexcept { return signMasks(Ints(Words(tag) << (2 - axis))); }

@@ -16,16 +16,23 @@ public:
         : least_(sortable(load<Numbers>(&ray))), greatest_(least_) {}
 
     VOXWALK_INLINE static RayExtremes ofRun(const Ray3f* rays) noexcept {
-        RayExtremes extremes(rays[0]);
+        // The widest lanes hold two rays.
+        constexpr int together = width > 8 ? 2 : 1;
+        using Several = std::int32_t __attribute__((vector_size(together * sizeof(Ray3f))));
+        Several least = sortable(load<Several>(rays));
+        Several greatest = least;
         VOXWALK_UNROLL
-        for (int k = 1; k < runLength; ++k) extremes = extremes.with(RayExtremes(rays[k]));
-        return extremes;
+        for (int k = together; k < runLength; k += together) {
+            least = lower(least, sortable(load<Several>(rays + k)));
+            greatest = higher(greatest, sortable(load<Several>(rays + k)));
+        }
+        const auto own = [](const Several& several, int k) { return reinterpret_cast<const Numbers*>(&several) + k; };
+        return RayExtremes(load<Numbers>(own(least, 0)), load<Numbers>(own(greatest, 0)))
+            .with({load<Numbers>(own(least, together - 1)), load<Numbers>(own(greatest, together - 1))});
     }
 
-    [[nodiscard]] VOXWALK_INLINE RayExtremes with(RayExtremes other) const noexcept {
-        other.least_ = lower(least_, other.least_);
-        other.greatest_ = higher(greatest_, other.greatest_);
-        return other;
+    [[nodiscard]] VOXWALK_INLINE RayExtremes with(const RayExtremes& other) const noexcept {
+        return {lower(least_, other.least_), higher(greatest_, other.greatest_)};
     }
 
     /// The bits of floats. A NaN comes outside the infinities.
@@ -44,8 +51,13 @@ public:
     }
 
 private:
+    VOXWALK_INLINE RayExtremes(Numbers least, Numbers greatest) noexcept : least_(least), greatest_(greatest) {}
+
     /// Turns a float's bits into an integer that sorts as the float does, and back.
-    VOXWALK_INLINE static Numbers sortable(Numbers bits) noexcept { return bits ^ (bits >> 31 & INT32_MAX); }
+    template <class Vector>
+    VOXWALK_INLINE static Vector sortable(Vector bits) noexcept {
+        return bits ^ (bits >> 31 & INT32_MAX);
+    }
 
     /// As floats whose differences cannot trap.
     VOXWALK_INLINE static Reals finite(Numbers numbers) noexcept {
@@ -99,7 +111,8 @@ private:
     static constexpr float widest = 8;
 
     /// A packet takes more runs while it stays this narrow. A wider one meets many bricks that most of its rays miss.
-    static constexpr float widestGrown = 3;
+    static constexpr float widestGrownStart = 5;
+    static constexpr float widestGrownEnd = 3;
 
     VOXWALK_INLINE static Reals limitsOf(float origins, float directions) noexcept {
         constexpr float any = RayExtremes::unlimited;
@@ -117,7 +130,7 @@ private:
             distance = greater(distance, __builtin_fabsf(numbers[i] - middle));
             speed = greater(speed, __builtin_fabsf(numbers[3 + i]));
         }
-        return limitsOf(widestGrown, widestGrown * speed / distance);
+        return limitsOf(widestGrownStart, widestGrownEnd * speed / distance);
     }
 
     /// Notes the next packet, and returns its size. One that straddles a jump, such as an outline, ends there.

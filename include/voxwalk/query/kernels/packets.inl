@@ -4,7 +4,7 @@
 class Packets {
 public:
     using Probes = ShaftProbes;
-    static constexpr int laneCount = 32;
+    static constexpr int laneCount = 64;
     static constexpr int queueLength = 48;
 
     VOXWALK_INLINE Packets(const PoolView& pool, const Bundle& bundle, Lookahead& lookahead, LoneRays& alone) noexcept
@@ -16,9 +16,12 @@ public:
 
     VOXWALK_INLINE void meet(unsigned lanes, Probes& probes, const LaneBricks& bricks) {
         lookahead_.advance<width>();
+        if (lanes == 0) return;
+        if (meetingCount_ + countBits(lanes) > meetingCapacity) endMeetings();
+        MirroredBricks& mirrored = mirrored_[groupCount_++];
+        mirrorBricks(bundle_, probes.courses.tag, bricks, mirrored);
         for (const int lane : SetBits(lanes)) {
-            if (meetingCount_ == meetingCapacity) endMeetings();
-            arrange(meetings_[meetingCount_++], probes, bricks, lane);
+            arrange(meetings_[meetingCount_++], {&mirrored, lane, laneOf(probes.courses.tag, lane)}, probes, bricks);
         }
     }
 
@@ -32,14 +35,19 @@ public:
             close(meetings_[m]);
             fruitful |= unsigned{meetings_[m].found.rays != 0} << m;
         }
-        for (const int m : SetBits(fruitful)) bundle_.readBrick(bundle_.reader, meetings_[m].found);
+        for (const int m : SetBits(fruitful)) {
+            BrickFindings& found = meetings_[m].found;
+            found.hasVoxels = suitsLanes(bundle_, pool_.form[found.leaf]);
+            bundle_.readBrick(bundle_.reader, found);
+        }
+        groupCount_ = 0;
         meetingCount_ = 0;
         taskCount_ = 0;
     }
 
 private:
-    static constexpr int meetingCapacity = 16;
-    static constexpr int walkCapacity = 16;
+    static constexpr int meetingCapacity = 24;
+    static constexpr int walkCapacity = 12;
 
     /// A shaft may meet this many bricks, and one more for each ray that has yet to find a cell.
     static constexpr int patience = 12;
@@ -52,7 +60,6 @@ private:
         std::uint64_t inDoubt;
         Probes* probes;
         Ints* wayOn;
-        int lane;
     };
 
     /// A vector's worth of the rays of a meeting.
@@ -68,27 +75,23 @@ private:
         }
     };
 
-    VOXWALK_INLINE static std::uint64_t joined(const Ints& low, const Ints& high, int lane) noexcept {
-        const auto half = [lane](const Ints& lanes) { return static_cast<std::uint32_t>(laneOf(lanes, lane)); };
-        return half(low) | std::uint64_t{half(high)} << 32;
-    }
-
-    VOXWALK_INLINE void arrange(Meeting& meeting, Probes& probes, const LaneBricks& bricks, int lane) noexcept {
-        const std::int32_t tag = laneOf(probes.courses.tag, lane);
-        const Vec3i offset{laneOf(bricks.corner[0], lane), laneOf(bricks.corner[1], lane),
-                           laneOf(bricks.corner[2], lane)};
-        const std::uint64_t rays = joined(probes.searching[0], probes.searching[1], lane);
-        meeting.brick.face(bundle_, tag, offset, joined(bricks.parts.low, bricks.parts.high, lane));
-        meeting.found.first = tag & (largestBundle - 1);
+    VOXWALK_INLINE void arrange(Meeting& meeting, MirroredBrick brick, Probes& probes,
+                                const LaneBricks& bricks) noexcept {
+        const int lane = brick.lane;
+        const auto wordOf = [lane](const Ints& lanes) { return static_cast<std::uint32_t>(laneOf(lanes, lane)); };
+        const std::uint64_t rays = wordOf(probes.searching[0]) | std::uint64_t{wordOf(probes.searching[1])} << 32;
+        meeting.brick = brick;
+        meeting.found.first = brick.tag & (largestBundle - 1);
         meeting.found.rays = 0;
-        meeting.found.leaf = static_cast<std::uint32_t>(laneOf(bricks.leaf, lane));
+        meeting.found.leaf = wordOf(bricks.leaf);
         VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) meeting.found.corner[i] = opaque(pool_.master.corner[i] + offset[i]);
+        for (int i = 0; i < 3; ++i) {
+            meeting.found.corner[i] = opaque(pool_.master.corner[i] + laneOf(bricks.corner[i], lane));
+        }
         meeting.rays = rays;
         meeting.inDoubt = 0;
         meeting.probes = &probes;
         meeting.wayOn = &bricks.wayOn;
-        meeting.lane = lane;
 
         int count = taskCount_;
         VOXWALK_UNROLL
@@ -103,17 +106,13 @@ private:
     /// Short loops let the processor work on several vectors at once, and none branches on any one of them.
     VOXWALK_NOINLINE void walk(const Task* tasks, int count) noexcept {
         BrickWalk walks[walkCapacity];
-        for (int k = 0; k < count; ++k) {
-            const Task task = tasks[k];
-            Meeting& at = *task.meeting;
-            at.inDoubt |=
-                task.raysOf(walks[k].begin(bundle_, at.brick, at.found.first + task.offset, task.lanesOf(at.rays)));
-        }
         unsigned walking = 0;
         for (int k = 0; k < count; ++k) {
             const Task task = tasks[k];
+            Meeting& at = *task.meeting;
             lookahead_.advance<width / 2>();
-            task.meeting->inDoubt |= task.raysOf(walks[k].approach(task.meeting->brick));
+            at.inDoubt |=
+                task.raysOf(walks[k].begin(bundle_, at.brick, at.found.first + task.offset, task.lanesOf(at.rays)));
             walking |= unsigned{!walks[k].isOver()} << k;
         }
         unsigned fruitful = 0;
@@ -137,13 +136,14 @@ private:
         HitRecord spare[width];
         HitRecord* const hits = bundle_.hits + found.first + task.offset;
         const unsigned lanes = task.lanesOf(found.rays);
-        writeHits(walk.entriesAt(task.meeting->brick, found.corner), pool_.link[found.leaf],
+        writeHits(walk.entriesAt(task.meeting->brick, found.corner),
+                  voxelsOf(bundle_, pool_.link[found.leaf], pool_.form[found.leaf], walk.entries()),
                   [&](int lane) { return (hasBit(lanes, lane) ? hits : spare) + lane; });
     }
 
     VOXWALK_INLINE void close(Meeting& meeting) {
         Probes& probes = *meeting.probes;
-        const int lane = meeting.lane;
+        const int lane = meeting.brick.lane;
         const int brickCount = laneOf(probes.brickCount, lane) + 1;
         std::uint64_t searching = meeting.rays & ~(meeting.found.rays | meeting.inDoubt);
         // A shaft that has frayed costs more than its last rays would alone.
@@ -166,8 +166,10 @@ private:
         }
     }
 
+    MirroredBricks mirrored_[laneCount / width];
     Meeting meetings_[meetingCapacity];
     Task tasks_[meetingCapacity * largestPacket / width];
+    int groupCount_ = 0;
     int meetingCount_ = 0;
     int taskCount_ = 0;
     const PoolView& pool_;

@@ -72,6 +72,12 @@ VOXWALK_INLINE LaneParts both(const LaneParts& a, const LaneParts& b) noexcept {
     return {a.low & b.low, a.high & b.high};
 }
 
+/// In the sign bit, whether each lane's part is one of the set. Only its low six bits count.
+VOXWALK_INLINE Ints isAmong(const LaneParts& set, Ints part) noexcept {
+    const Ints bits = blend(signMasks(Ints(Words(part) << 26)), set.high, set.low);
+    return Ints(Words(bits) << Words(~part & 31));
+}
+
 /// The parts within each ray's bounds, of a cell that meets them. Its parts are 2^shift wide.
 VOXWALK_INLINE LaneParts partsInBounds(const LaneCourses& courses, const Ints (&corner)[3], Words shift) noexcept {
     Words from[3];

@@ -11,6 +11,12 @@ struct ShaftProbes {
     /// A shaft's number is that of its first ray. From here on, its tag says whether it is at rest on x, y and z.
     static constexpr int restShift = 16;
 
+    static constexpr std::int32_t hasStandIns = 1 << 19;
+
+    /// Any ray between a shaft's extremes is fit, unless its origin is tiny. This marks the shafts that may have such a
+    /// ray, or whose last vector of rays runs on into another packet.
+    static constexpr std::int32_t needsScreening = 1 << 20;
+
     LaneLines lines;
     Floats radius[projectionCount];
     Floats growth[projectionCount];
@@ -89,7 +95,8 @@ VOXWALK_NOINLINE inline void aimShafts(const PoolView& pool, const Bundle& bundl
     Floats parting[3];
     Floats rearProgress{};
     Floats leastSpeed{};
-    Ints restBits{};
+    Ints tag = row.starts() | (signMasks(Ints(least.tMin)) & ShaftProbes::hasStandIns);
+    Ints needsScreening = (row.sizes() & (width - 1)) != 0;
     Ints isUnsuited = low.coversBothSides | high.coversBothSides;
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
@@ -106,7 +113,8 @@ VOXWALK_NOINLINE inline void aimShafts(const PoolView& pool, const Bundle& bundl
         isUnsuited |= isAtRest ^ (magnitudeBits(high.direction[i]) - 1);
         // A ray between the two may lie in a plane.
         if (bundle.ties == Ties::supercover) isUnsuited |= isAtRest & (low.firstCell[i] - high.firstCell[i]);
-        restBits |= isAtRest & 1 << (ShaftProbes::restShift + i);
+        tag |= isAtRest & 1 << (ShaftProbes::restShift + i);
+        needsScreening |= (least.origin[i] <= 0) & (greatest.origin[i] >= 0) & (least.origin[i] < greatest.origin[i]);
     }
     const Ints isNarrow = higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed;
     aimed.narrow = row.tight() & ~unfit & laneBits(isNarrow & ~isUnsuited);
@@ -116,7 +124,8 @@ VOXWALK_NOINLINE inline void aimShafts(const PoolView& pool, const Bundle& bundl
     // rearProgress + t leastSpeed.
     ShaftProbes& probes = aimed.probes;
     probes.lines = linesAlong(origin, direction, splat<Floats>(ShaftProbes::scale));
-    probes.courses = coursesOf(reach, tagOf(low, row.starts() | restBits | latticeHint(bundle, least, low)));
+    tag |= (needsScreening & ShaftProbes::needsScreening) | latticeHint(bundle, least, low);
+    probes.courses = coursesOf(reach, tagOf(low, tag));
     probes.searching[0] = lowBits(row.sizes());
     probes.searching[1] = lowBits(row.sizes() - 32);
     probes.brickCount = Ints{};

@@ -2,16 +2,17 @@
 
 // clang-format off
 #include "lane_rays.inl"
-#include "lane_hits.inl"
 #include "lattice.inl"
 #include "lane_probes.inl"
 #include "parts_by_ray.inl"
+#include "lane_hits.inl"
 #include "candidates.inl"
 #include "lane_queue.inl"
 #include "wave.inl"
 #include "lone_rays.inl"
 #include "packet_cutter.inl"
 #include "shafts.inl"
+#include "mirrored_bricks.inl"
 #include "brick_walk.inl"
 #include "packets.inl"
 #include "trace_bundle.inl"

@@ -1,4 +1,22 @@
-// Moves records of eight 32-bit fields between memory and vectors, each of which holds one field.
+// Operations that every instruction set builds in the same way from its own.
+
+/// The given lanes, moved to the front.
+VOXWALK_ALWAYS_INLINE Floats packed(unsigned lanes, Floats a) noexcept {
+    return Floats(permute(Ints(a), packingOrder(lanes)));
+}
+
+/// The front lanes, moved to the given ones.
+VOXWALK_ALWAYS_INLINE Ints spread(unsigned lanes, Ints a) noexcept { return permute(a, spreadingOrder(lanes)); }
+
+// Under -ffast-math, compilers would estimate these two in floats. Doubles round to the same bits as exact floats.
+
+VOXWALK_ALWAYS_INLINE Floats quotients(Floats a, Floats b) noexcept {
+    return narrowed(widenLow(a) / settled(widenLow(b)), widenHigh(a) / settled(widenHigh(b)));
+}
+
+VOXWALK_ALWAYS_INLINE Floats squareRoots(Floats a) noexcept {
+    return narrowed(squareRoots(settled(widenLow(a))), squareRoots(settled(widenHigh(a))));
+}
 
 /// Turns four rows into four columns, within each quad.
 VOXWALK_ALWAYS_INLINE void transposeQuads(const Floats* row, Floats* column) noexcept {
@@ -8,7 +26,7 @@ VOXWALK_ALWAYS_INLINE void transposeQuads(const Floats* row, Floats* column) noe
     column[3] = zipHigh(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
 }
 
-/// Loads the record at `recordOf(lane)` into each lane.
+/// Loads the record at `recordOf(lane)` into each lane. A record has eight 32-bit fields.
 template <class RecordOf>
 VOXWALK_ALWAYS_INLINE void loadRecords(Floats (&field)[8], RecordOf recordOf) noexcept {
     static_assert(sizeof *recordOf(0) == 8 * sizeof(float));
@@ -38,4 +56,13 @@ VOXWALK_ALWAYS_INLINE void storeRecords(const Floats (&field)[8], RecordOf recor
         storeQuads([&](int quad) { return record[quad]; }, row[k]);
         storeQuads([&](int quad) { return record[quad] + 4; }, row[4 + k]);
     }
+}
+
+/// Stores the four fields of the first lane, then those of the second, and so on.
+VOXWALK_ALWAYS_INLINE void storeInterleaved(void* to, const Floats (&field)[4]) noexcept {
+    Floats row[4];
+    transposeQuads(field, row);
+    VOXWALK_UNROLL
+    for (int k = 0; k < 4; ++k)
+        storeQuads([&](int quad) { return static_cast<float*>(to) + 4 * (4 * quad + k); }, row[k]);
 }
