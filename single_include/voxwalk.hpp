@@ -174,7 +174,7 @@
 #if defined(__CUDA_ARCH__)
 #define VOXWALK_UNROLL _Pragma("unroll")
 #elif defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
-#define VOXWALK_UNROLL _Pragma("GCC unroll 32")
+#define VOXWALK_UNROLL _Pragma("GCC unroll 16")
 #else
 #define VOXWALK_UNROLL
 #endif
@@ -1840,6 +1840,11 @@ VOXWALK_INLINE double signOf(double value) noexcept {
 VOXWALK_INLINE std::int64_t floorOf(double value) noexcept {
     const auto whole = static_cast<std::int64_t>(value);
     return whole - static_cast<std::int64_t>(value < static_cast<double>(whole));
+}
+
+/// For |value| < 2^62 that is not denormal.
+VOXWALK_INLINE bool isWhole(double value) noexcept {
+    return magnitudeBits(static_cast<double>(static_cast<std::int64_t>(value)) - value) == 0;
 }
 
 /// As floorOf, and right for negative denormals under flush-to-zero.
@@ -7071,6 +7076,18 @@ private:
 
     VOXWALK_INLINE static std::int64_t cutOff(double value) noexcept { return static_cast<std::int64_t>(value); }
 
+    /// floor(coordinate * scale), where `scale` is `one` with a sign.
+    template <Real T>
+    VOXWALK_INLINE static std::int64_t positionOf(T coordinate, double scale) noexcept {
+        // Most floats have no bits below a position's, and the whole descent waits for this.
+        const auto leastWhole = bitsOf(powerOfTwo<T>(FloatFormat<T>::fractionBits - fractionBits));
+        if (std::same_as<T, double> || magnitudeBits(coordinate) - 1 < leastWhole - 1) [[unlikely]] {
+            forgetMemory();  // keeps this a branch
+            return floorOf(coordinate * scale);
+        }
+        return cutOff(coordinate * scale);
+    }
+
     template <Line3 L>
     VOXWALK_INLINE Axis axisOf(const L& line, int i, const Place& master, std::int64_t edge) noexcept {
         const double from = originOf(line)[i];
@@ -7086,7 +7103,8 @@ private:
         flip[i] = opaque(static_cast<std::uint64_t>(backward & (edge - 1)));
         const double scale = signOf(direction) * one;
         const std::int64_t mirroredCorner = ((corner ^ backward) - static_cast<std::int64_t>(flip[i])) * one;
-        return {scale, magnitudeOf(direction), mirroredCorner, opaque(floorOf(from * scale) - mirroredCorner)};
+        return {scale, magnitudeOf(direction), mirroredCorner,
+                opaque(positionOf(originOf(line)[i], scale) - mirroredCorner)};
     }
 
     /// A diagonal through the corners of the axes `i` and `j` ties at every step, and its offsets are whole halves. So
@@ -7104,8 +7122,8 @@ private:
         double direction[2];
         if (!mirrored(i, origin[0], direction[0]) || !mirrored(j, origin[1], direction[1])) return 0;
         const double apart = opaque(origin[0] - origin[1]);
-        const bool ties = magnitudeOf(direction[0]) == magnitudeOf(direction[1]) &&
-                          static_cast<double>(cutOff(apart)) == apart && isExactDifference(origin[0], origin[1], apart);
+        const bool ties = magnitudeOf(direction[0]) == magnitudeOf(direction[1]) && isWhole(apart) &&
+                          isExactDifference(origin[0], origin[1], apart);
         // At a tie, the lower axis goes first if it runs forward, and last if it runs backward.
         constexpr auto shift = static_cast<std::int64_t>(4 * unitMargin >> (63 - fractionBits));
         return ties ? cutOff(signOf(direction[0])) * shift : 0;
@@ -7130,7 +7148,7 @@ private:
         }
         if constexpr (SegmentLine<L>) {
             set(end, [&](const Axis& axis, int i) {
-                return axis.scale == 0 ? axis.origin : isClosed - 1 - floorOf(-line.to[i] * axis.scale) - axis.corner;
+                return axis.scale == 0 ? axis.origin : isClosed - 1 - positionOf(line.to[i], -axis.scale) - axis.corner;
             });
         } else if (exponentOf(line.tMax) < 100) {
             const double most = opaque(longest);  // g++ would branch on a constant
@@ -7176,15 +7194,6 @@ private:
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
-/// The pool cells of each level that a descent has come through. A level is named by its shift, which is log2 of the
-/// edge of its parts.
-struct Trail {
-    // These have an entry at each even shift. The odd ones spare a division.
-
-    std::uint64_t partsLeft[2 * topLevel + 1];  ///< Of the cells around the one found. They are mirrored.
-    std::int32_t link[2 * topLevel + 1];        ///< A branch's link, or the complement of a solid cell's own index.
-};
-
 /// Most of it is read from memory in every step, which leaves the registers to the cell being searched.
 struct Descent {
     Probe probe;
@@ -7198,7 +7207,11 @@ struct Descent {
     std::uint64_t offset[projectionCount];  ///< Its offsets.
     std::uint32_t leaf;                     ///< The pool cell that holds it.
 
-    Trail trail;
+    // The pool cells around the one found. A level is named by its shift, which is log2 of the edge of its parts. So
+    // only the even entries are used; the odd ones spare a division.
+
+    std::uint64_t partsLeft[2 * topLevel + 1];  ///< Mirrored.
+    std::int32_t link[2 * topLevel + 1];        ///< A branch's link, or the complement of a solid cell's own index.
 
     /// Call this once the probe is aimed. If `after` is set, the search begins at that cell.
     VOXWALK_INLINE void prepare(const PoolView& pool, const Vec3i* after) noexcept {
@@ -7222,7 +7235,7 @@ struct Descent {
     /// Finds no more cells in the leaf of the last one.
     VOXWALK_INLINE void leaveLeaf() noexcept {
         shiftsLeft &= ~1U;
-        while (shiftsLeft != 0 && trail.link[lowestBit(shiftsLeft)] < 0) shiftsLeft &= shiftsLeft - 1;
+        while (shiftsLeft != 0 && link[lowestBit(shiftsLeft)] < 0) shiftsLeft &= shiftsLeft - 1;
     }
 };
 
@@ -8542,8 +8555,8 @@ private:
 
     /// Keeps the parts that are left for later.
     VOXWALK_INLINE void suspend() const noexcept {
-        descent_.trail.partsLeft[shift_] = partsLeft_;
-        descent_.trail.link[shift_] = link_;
+        descent_.partsLeft[shift_] = partsLeft_;
+        descent_.link[shift_] = link_;
         descent_.shiftsLeft |= std::uint32_t{partsLeft_ != 0} << shift_;
     }
 
@@ -8552,8 +8565,8 @@ private:
         const std::uint64_t shift = static_cast<unsigned>(lowestBit(descent_.shiftsLeft));
         descent_.shiftsLeft &= descent_.shiftsLeft - 1;
         moveTo(x_ >> (shift - shift_), y_ >> (shift - shift_), z_ >> (shift - shift_));
-        partsLeft_ = descent_.trail.partsLeft[shift];
-        link_ = descent_.trail.link[shift];
+        partsLeft_ = descent_.partsLeft[shift];
+        link_ = descent_.link[shift];
         shift_ = shift;
     }
 
@@ -8574,9 +8587,8 @@ private:
 
     /// The part that holds the first cell.
     [[nodiscard]] VOXWALK_INLINE int ownPart() const noexcept {
-        const std::uint64_t(&first)[3] = probe_.first;
-        return static_cast<int>((first[0] >> shift_ & 3) + 4 * (first[1] >> shift_ & 3) +
-                                16 * (first[2] >> shift_ & 3));
+        return partAt(Vec<std::uint64_t, 3>{probe_.first[0], probe_.first[1], probe_.first[2]},
+                      static_cast<int>(shift_ / 2));
     }
 
     /// Moves `index` on to a part of that pool cell. False if the part is empty.
@@ -8651,7 +8663,7 @@ private:
     std::uint64_t y_ = 0;
     std::uint64_t z_ = 0;
 
-    // As in the Trail.
+    // As in the Descent.
     std::uint64_t shift_ = 0;
     std::uint64_t partsLeft_ = 0;
     std::int32_t link_ = 0;
@@ -8776,8 +8788,8 @@ private:
 
     /// Keeps the parts that are left for later.
     VOXWALK_INLINE void suspend() const noexcept {
-        descent_.trail.partsLeft[shift_] = partsLeft_;
-        descent_.trail.link[shift_] = link_;
+        descent_.partsLeft[shift_] = partsLeft_;
+        descent_.link[shift_] = link_;
         descent_.shiftsLeft |= std::uint32_t{partsLeft_ != 0} << shift_;
     }
 
@@ -8786,8 +8798,8 @@ private:
         const std::uint64_t shift = static_cast<unsigned>(lowestBit(descent_.shiftsLeft));
         descent_.shiftsLeft &= descent_.shiftsLeft - 1;
         moveTo(x_ >> (shift - shift_), y_ >> (shift - shift_), z_ >> (shift - shift_));
-        partsLeft_ = descent_.trail.partsLeft[shift];
-        link_ = descent_.trail.link[shift];
+        partsLeft_ = descent_.partsLeft[shift];
+        link_ = descent_.link[shift];
         shift_ = shift;
     }
 
@@ -8808,9 +8820,8 @@ private:
 
     /// The part that holds the first cell.
     [[nodiscard]] VOXWALK_INLINE int ownPart() const noexcept {
-        const std::uint64_t(&first)[3] = probe_.first;
-        return static_cast<int>((first[0] >> shift_ & 3) + 4 * (first[1] >> shift_ & 3) +
-                                16 * (first[2] >> shift_ & 3));
+        return partAt(Vec<std::uint64_t, 3>{probe_.first[0], probe_.first[1], probe_.first[2]},
+                      static_cast<int>(shift_ / 2));
     }
 
     /// Moves `index` on to a part of that pool cell. False if the part is empty.
@@ -8885,7 +8896,7 @@ private:
     std::uint64_t y_ = 0;
     std::uint64_t z_ = 0;
 
-    // As in the Trail.
+    // As in the Descent.
     std::uint64_t shift_ = 0;
     std::uint64_t partsLeft_ = 0;
     std::int32_t link_ = 0;
@@ -10762,8 +10773,8 @@ private:
 
     /// Keeps the parts that are left for later.
     VOXWALK_INLINE void suspend() const noexcept {
-        descent_.trail.partsLeft[shift_] = partsLeft_;
-        descent_.trail.link[shift_] = link_;
+        descent_.partsLeft[shift_] = partsLeft_;
+        descent_.link[shift_] = link_;
         descent_.shiftsLeft |= std::uint32_t{partsLeft_ != 0} << shift_;
     }
 
@@ -10772,8 +10783,8 @@ private:
         const std::uint64_t shift = static_cast<unsigned>(lowestBit(descent_.shiftsLeft));
         descent_.shiftsLeft &= descent_.shiftsLeft - 1;
         moveTo(x_ >> (shift - shift_), y_ >> (shift - shift_), z_ >> (shift - shift_));
-        partsLeft_ = descent_.trail.partsLeft[shift];
-        link_ = descent_.trail.link[shift];
+        partsLeft_ = descent_.partsLeft[shift];
+        link_ = descent_.link[shift];
         shift_ = shift;
     }
 
@@ -10794,9 +10805,8 @@ private:
 
     /// The part that holds the first cell.
     [[nodiscard]] VOXWALK_INLINE int ownPart() const noexcept {
-        const std::uint64_t(&first)[3] = probe_.first;
-        return static_cast<int>((first[0] >> shift_ & 3) + 4 * (first[1] >> shift_ & 3) +
-                                16 * (first[2] >> shift_ & 3));
+        return partAt(Vec<std::uint64_t, 3>{probe_.first[0], probe_.first[1], probe_.first[2]},
+                      static_cast<int>(shift_ / 2));
     }
 
     /// Moves `index` on to a part of that pool cell. False if the part is empty.
@@ -10871,7 +10881,7 @@ private:
     std::uint64_t y_ = 0;
     std::uint64_t z_ = 0;
 
-    // As in the Trail.
+    // As in the Descent.
     std::uint64_t shift_ = 0;
     std::uint64_t partsLeft_ = 0;
     std::int32_t link_ = 0;
@@ -14539,7 +14549,7 @@ template <Line3 L>
 VOXWALK_INLINE bool liesInPlane(const L& line) noexcept {
     for (int i = 0; i < 3; ++i) {
         const double from = originOf(line)[i];
-        if (directionIn<L>(from, headOf(line)[i]) == 0 && static_cast<double>(floorOf(from)) == from) return true;
+        if (directionIn<L>(from, headOf(line)[i]) == 0 && isWhole(from)) return true;
     }
     return false;
 }
@@ -14922,12 +14932,11 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 /// `origin - corner` as a float with the same floor, which is whole only if `origin` is.
 VOXWALK_ALWAYS_INLINE float standInOrigin(double origin, std::int32_t corner) noexcept {
     const float rounded = opaque(static_cast<float>(opaque(origin - corner)));
-    const auto whole = static_cast<std::int64_t>(rounded);
-    if (bitsOf(static_cast<float>(whole)) * 2 != bitsOf(rounded) * 2) [[likely]] {
+    if (!isWhole(rounded)) [[likely]] {
         return rounded;
     }
     // Where rounding has put it on a plane, one ulp takes it off again.
-    const auto plane = static_cast<double>(whole + corner);
+    const auto plane = static_cast<double>(static_cast<std::int64_t>(rounded) + corner);
     return withRank<float>(rankOf(rounded) + int{origin > plane} - int{origin < plane});
 }
 
@@ -15707,15 +15716,12 @@ private:
 
     [[nodiscard]] VOXWALK_ALWAYS_INLINE bool moves(int axis) const noexcept { return bitsOf(speed_[axis]) != 0; }
 
+    /// Products are quickest, but would flush a denormal.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE Span mirrored(const Span& span, int axis) const noexcept {
         if constexpr (!IsOrdinary) return flipped(span, flip_[axis]);
         const double a = opaque(span.back * sign_[axis]);
         const double b = opaque(span.front * sign_[axis]);
         return {opaque(lesser(a, b)), opaque(greater(a, b))};
-    }
-
-    VOXWALK_ALWAYS_INLINE static bool isWhole(double coordinate) noexcept {
-        return magnitudeBits(static_cast<double>(static_cast<std::int64_t>(coordinate)) - coordinate) == 0;
     }
 
     VOXWALK_ALWAYS_INLINE static std::int32_t cellOf(double coordinate) noexcept {
@@ -15781,6 +15787,7 @@ public:
         // A box that rests on something is stopped here, before any time has to be compared.
         if (const Axes touching = path_.touching(first); touching != 0 && !enter(first, touching, result)) return;
         const Box3i last = path_.lastCells();
+        // One branch where == would take three. The copies for `search` let the originals stay in registers.
         const bool entersNothing =
             ((first.max.x ^ last.max.x) | (first.max.y ^ last.max.y) | (first.max.z ^ last.max.z)) == 0;
         if (!entersNothing &&

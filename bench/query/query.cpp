@@ -209,7 +209,7 @@ void measureThreads(Report& report, const World& world) {
     report.section(world.scene.name + ": two threads on one volume", 1.8);
     for (const RaySet& set : world.typicalSets()) {
         const auto onThreads = [&](const char* name, std::size_t count) {
-            constexpr std::size_t passes = 8;  // enough to hide the start of a thread
+            constexpr std::size_t passes = 32;  // enough to hide the start of a thread
             auto run = [castings = std::vector(count, world.casting(set))]() mutable {
                 std::vector<std::jthread> threads;
                 threads.reserve(castings.size());

@@ -156,15 +156,12 @@ private:
 
     [[nodiscard]] VOXWALK_ALWAYS_INLINE bool moves(int axis) const noexcept { return bitsOf(speed_[axis]) != 0; }
 
+    /// Products are quickest, but would flush a denormal.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE Span mirrored(const Span& span, int axis) const noexcept {
         if constexpr (!IsOrdinary) return flipped(span, flip_[axis]);
         const double a = opaque(span.back * sign_[axis]);
         const double b = opaque(span.front * sign_[axis]);
         return {opaque(lesser(a, b)), opaque(greater(a, b))};
-    }
-
-    VOXWALK_ALWAYS_INLINE static bool isWhole(double coordinate) noexcept {
-        return magnitudeBits(static_cast<double>(static_cast<std::int64_t>(coordinate)) - coordinate) == 0;
     }
 
     VOXWALK_ALWAYS_INLINE static std::int32_t cellOf(double coordinate) noexcept {

@@ -8,15 +8,6 @@
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
-/// The pool cells of each level that a descent has come through. A level is named by its shift, which is log2 of the
-/// edge of its parts.
-struct Trail {
-    // These have an entry at each even shift. The odd ones spare a division.
-
-    std::uint64_t partsLeft[2 * topLevel + 1];  ///< Of the cells around the one found. They are mirrored.
-    std::int32_t link[2 * topLevel + 1];        ///< A branch's link, or the complement of a solid cell's own index.
-};
-
 /// Most of it is read from memory in every step, which leaves the registers to the cell being searched.
 struct Descent {
     Probe probe;
@@ -30,7 +21,11 @@ struct Descent {
     std::uint64_t offset[projectionCount];  ///< Its offsets.
     std::uint32_t leaf;                     ///< The pool cell that holds it.
 
-    Trail trail;
+    // The pool cells around the one found. A level is named by its shift, which is log2 of the edge of its parts. So
+    // only the even entries are used; the odd ones spare a division.
+
+    std::uint64_t partsLeft[2 * topLevel + 1];  ///< Mirrored.
+    std::int32_t link[2 * topLevel + 1];        ///< A branch's link, or the complement of a solid cell's own index.
 
     /// Call this once the probe is aimed. If `after` is set, the search begins at that cell.
     VOXWALK_INLINE void prepare(const PoolView& pool, const Vec3i* after) noexcept {
@@ -54,7 +49,7 @@ struct Descent {
     /// Finds no more cells in the leaf of the last one.
     VOXWALK_INLINE void leaveLeaf() noexcept {
         shiftsLeft &= ~1U;
-        while (shiftsLeft != 0 && trail.link[lowestBit(shiftsLeft)] < 0) shiftsLeft &= shiftsLeft - 1;
+        while (shiftsLeft != 0 && link[lowestBit(shiftsLeft)] < 0) shiftsLeft &= shiftsLeft - 1;
     }
 };
 

@@ -90,6 +90,18 @@ private:
 
     VOXWALK_INLINE static std::int64_t cutOff(double value) noexcept { return static_cast<std::int64_t>(value); }
 
+    /// floor(coordinate * scale), where `scale` is `one` with a sign.
+    template <Real T>
+    VOXWALK_INLINE static std::int64_t positionOf(T coordinate, double scale) noexcept {
+        // Most floats have no bits below a position's, and the whole descent waits for this.
+        const auto leastWhole = bitsOf(powerOfTwo<T>(FloatFormat<T>::fractionBits - fractionBits));
+        if (std::same_as<T, double> || magnitudeBits(coordinate) - 1 < leastWhole - 1) [[unlikely]] {
+            forgetMemory();  // keeps this a branch
+            return floorOf(coordinate * scale);
+        }
+        return cutOff(coordinate * scale);
+    }
+
     template <Line3 L>
     VOXWALK_INLINE Axis axisOf(const L& line, int i, const Place& master, std::int64_t edge) noexcept {
         const double from = originOf(line)[i];
@@ -105,7 +117,8 @@ private:
         flip[i] = opaque(static_cast<std::uint64_t>(backward & (edge - 1)));
         const double scale = signOf(direction) * one;
         const std::int64_t mirroredCorner = ((corner ^ backward) - static_cast<std::int64_t>(flip[i])) * one;
-        return {scale, magnitudeOf(direction), mirroredCorner, opaque(floorOf(from * scale) - mirroredCorner)};
+        return {scale, magnitudeOf(direction), mirroredCorner,
+                opaque(positionOf(originOf(line)[i], scale) - mirroredCorner)};
     }
 
     /// A diagonal through the corners of the axes `i` and `j` ties at every step, and its offsets are whole halves. So
@@ -123,8 +136,8 @@ private:
         double direction[2];
         if (!mirrored(i, origin[0], direction[0]) || !mirrored(j, origin[1], direction[1])) return 0;
         const double apart = opaque(origin[0] - origin[1]);
-        const bool ties = magnitudeOf(direction[0]) == magnitudeOf(direction[1]) &&
-                          static_cast<double>(cutOff(apart)) == apart && isExactDifference(origin[0], origin[1], apart);
+        const bool ties = magnitudeOf(direction[0]) == magnitudeOf(direction[1]) && isWhole(apart) &&
+                          isExactDifference(origin[0], origin[1], apart);
         // At a tie, the lower axis goes first if it runs forward, and last if it runs backward.
         constexpr auto shift = static_cast<std::int64_t>(4 * unitMargin >> (63 - fractionBits));
         return ties ? cutOff(signOf(direction[0])) * shift : 0;
@@ -149,7 +162,7 @@ private:
         }
         if constexpr (SegmentLine<L>) {
             set(end, [&](const Axis& axis, int i) {
-                return axis.scale == 0 ? axis.origin : isClosed - 1 - floorOf(-line.to[i] * axis.scale) - axis.corner;
+                return axis.scale == 0 ? axis.origin : isClosed - 1 - positionOf(line.to[i], -axis.scale) - axis.corner;
             });
         } else if (exponentOf(line.tMax) < 100) {
             const double most = opaque(longest);  // g++ would branch on a constant

@@ -28,7 +28,7 @@ template <Line3 L>
 VOXWALK_INLINE bool liesInPlane(const L& line) noexcept {
     for (int i = 0; i < 3; ++i) {
         const double from = originOf(line)[i];
-        if (directionIn<L>(from, headOf(line)[i]) == 0 && static_cast<double>(floorOf(from)) == from) return true;
+        if (directionIn<L>(from, headOf(line)[i]) == 0 && isWhole(from)) return true;
     }
     return false;
 }

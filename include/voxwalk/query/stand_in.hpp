@@ -13,12 +13,11 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 /// `origin - corner` as a float with the same floor, which is whole only if `origin` is.
 VOXWALK_ALWAYS_INLINE float standInOrigin(double origin, std::int32_t corner) noexcept {
     const float rounded = opaque(static_cast<float>(opaque(origin - corner)));
-    const auto whole = static_cast<std::int64_t>(rounded);
-    if (bitsOf(static_cast<float>(whole)) * 2 != bitsOf(rounded) * 2) [[likely]] {
+    if (!isWhole(rounded)) [[likely]] {
         return rounded;
     }
     // Where rounding has put it on a plane, one ulp takes it off again.
-    const auto plane = static_cast<double>(whole + corner);
+    const auto plane = static_cast<double>(static_cast<std::int64_t>(rounded) + corner);
     return withRank<float>(rankOf(rounded) + int{origin > plane} - int{origin < plane});
 }
 

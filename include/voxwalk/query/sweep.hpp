@@ -45,6 +45,7 @@ public:
         // A box that rests on something is stopped here, before any time has to be compared.
         if (const Axes touching = path_.touching(first); touching != 0 && !enter(first, touching, result)) return;
         const Box3i last = path_.lastCells();
+        // One branch where == would take three. The copies for `search` let the originals stay in registers.
         const bool entersNothing =
             ((first.max.x ^ last.max.x) | (first.max.y ^ last.max.y) | (first.max.z ^ last.max.z)) == 0;
         if (!entersNothing &&

@@ -68,7 +68,7 @@
 #if defined(__CUDA_ARCH__)
 #define VOXWALK_UNROLL _Pragma("unroll")
 #elif defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
-#define VOXWALK_UNROLL _Pragma("GCC unroll 32")
+#define VOXWALK_UNROLL _Pragma("GCC unroll 16")
 #else
 #define VOXWALK_UNROLL
 #endif

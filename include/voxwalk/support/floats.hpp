@@ -139,6 +139,11 @@ VOXWALK_INLINE std::int64_t floorOf(double value) noexcept {
     return whole - static_cast<std::int64_t>(value < static_cast<double>(whole));
 }
 
+/// For |value| < 2^62 that is not denormal.
+VOXWALK_INLINE bool isWhole(double value) noexcept {
+    return magnitudeBits(static_cast<double>(static_cast<std::int64_t>(value)) - value) == 0;
+}
+
 /// As floorOf, and right for negative denormals under flush-to-zero.
 VOXWALK_INLINE std::int64_t exactFloorOf(double value) noexcept {
     const auto whole = static_cast<std::int64_t>(value);

@@ -70,8 +70,8 @@ private:
 
     /// Keeps the parts that are left for later.
     VOXWALK_INLINE void suspend() const noexcept {
-        descent_.trail.partsLeft[shift_] = partsLeft_;
-        descent_.trail.link[shift_] = link_;
+        descent_.partsLeft[shift_] = partsLeft_;
+        descent_.link[shift_] = link_;
         descent_.shiftsLeft |= std::uint32_t{partsLeft_ != 0} << shift_;
     }
 
@@ -80,8 +80,8 @@ private:
         const std::uint64_t shift = static_cast<unsigned>(lowestBit(descent_.shiftsLeft));
         descent_.shiftsLeft &= descent_.shiftsLeft - 1;
         moveTo(x_ >> (shift - shift_), y_ >> (shift - shift_), z_ >> (shift - shift_));
-        partsLeft_ = descent_.trail.partsLeft[shift];
-        link_ = descent_.trail.link[shift];
+        partsLeft_ = descent_.partsLeft[shift];
+        link_ = descent_.link[shift];
         shift_ = shift;
     }
 
@@ -102,9 +102,8 @@ private:
 
     /// The part that holds the first cell.
     [[nodiscard]] VOXWALK_INLINE int ownPart() const noexcept {
-        const std::uint64_t(&first)[3] = probe_.first;
-        return static_cast<int>((first[0] >> shift_ & 3) + 4 * (first[1] >> shift_ & 3) +
-                                16 * (first[2] >> shift_ & 3));
+        return partAt(Vec<std::uint64_t, 3>{probe_.first[0], probe_.first[1], probe_.first[2]},
+                      static_cast<int>(shift_ / 2));
     }
 
     /// Moves `index` on to a part of that pool cell. False if the part is empty.
@@ -179,7 +178,7 @@ private:
     std::uint64_t y_ = 0;
     std::uint64_t z_ = 0;
 
-    // As in the Trail.
+    // As in the Descent.
     std::uint64_t shift_ = 0;
     std::uint64_t partsLeft_ = 0;
     std::int32_t link_ = 0;
