@@ -1,8 +1,8 @@
 # shellcheck shell=bash disable=SC2034
 # Sourced by the other scripts.
 
-# need_packages PACKAGE...: installs those of these Debian packages that are missing. Where that cannot be done, says
-# which they are, and leaves it to CMake to name any that really is absent.
+# need_packages PACKAGE...: installs those of these Debian packages that are missing. Without root or sudo, says which
+# they are and stops. On another system, lists them and leaves it to CMake to name any that is absent.
 need_packages() {
     if ! command -v apt-get >/dev/null; then
         echo "This is not Debian or Ubuntu, so install your system's equivalents of: $*" >&2
@@ -48,7 +48,7 @@ build_packages=(g++ cmake ninja-build)
 test_packages=("${build_packages[@]}" doctest-dev libcli11-dev libstb-dev libsdl2-dev libglm-dev libeigen3-dev python3
     xvfb xauth xdotool x11-apps libgmp-dev)
 bench_packages=("${build_packages[@]}" libbenchmark-dev libopenvdb-dev libnanovdb-dev liboctomap-dev libboost-dev
-    libtbb-dev)
+    libtbb-dev libeigen3-dev libcli11-dev)
 
 # How many compilers and tests run at once.
 cores=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}

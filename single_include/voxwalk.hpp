@@ -27,7 +27,8 @@
 #define VOXWALK_SINGLE_HEADER
 
 // ==== io.hpp ====
-// Loading and saving volumes: MagicaVoxel .vox, .binvox, OctoMap .bt, and voxwalk's own .vxw.
+/// @file
+/// Loading and saving volumes: MagicaVoxel .vox, .binvox, OctoMap .bt, and voxwalk's own .vxw.
 
 // ==== io/load.hpp ====
 // Loading a file of any format that voxwalk knows.
@@ -42,7 +43,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 
 // ==== io/binvox.hpp ====
 // .binvox: a dense grid in runs, with y fastest and x slowest.
@@ -82,9 +82,9 @@
 // ==== octree/leaves.hpp ====
 // Making and changing leaves, each in the smallest form that holds its voxels.
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 // ==== octree/storage.hpp ====
 // The memory of a volume: the pool's parallel arrays, the voxel records, and their free lists.
@@ -143,6 +143,10 @@
 #define VOXWALK_ISA for_baseline
 #endif
 
+#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+#define VOXWALK_HAS_EXCEPTIONS
+#endif
+
 #define VOXWALK_QUOTE(...) #__VA_ARGS__
 #define VOXWALK_STRING(...) VOXWALK_QUOTE(__VA_ARGS__)
 
@@ -181,10 +185,28 @@
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
+/// Makes the compiler read memory again where it is used, and not hold copies that it would only have to spill.
+VOXWALK_INLINE void forgetMemory() noexcept {
+#if defined(__GNUC__) && !defined(__CUDACC__)
+    asm("" ::: "memory");
+#endif
+}
+
+/// Asks for the memory at `address`, which need not exist.
+VOXWALK_ALWAYS_INLINE void prefetch([[maybe_unused]] const void* address) noexcept {
+#ifdef __GNUC__
+    __builtin_prefetch(address);
+#endif
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
 /// Throws `error`. Where exceptions are off, prints its message and aborts.
 template <class Error>
 [[noreturn]] VOXWALK_NOINLINE void fail(const Error& error) {
-#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+#ifdef VOXWALK_HAS_EXCEPTIONS
     throw error;
 #else
     std::fprintf(stderr, "%s\n", error.what());
@@ -243,20 +265,6 @@ VOXWALK_INLINE T opaque(T value) noexcept {
     asm("" : "+r"(value));
 #endif
     return value;
-}
-
-/// Makes the compiler read memory again where it is used, and not hold copies that it would only have to spill.
-VOXWALK_INLINE void forgetMemory() noexcept {
-#if defined(__GNUC__) && !defined(__CUDACC__)
-    asm("" ::: "memory");
-#endif
-}
-
-/// Asks for the memory at `address`, which need not exist.
-VOXWALK_ALWAYS_INLINE void prefetch([[maybe_unused]] const void* address) noexcept {
-#ifdef __GNUC__
-    __builtin_prefetch(address);
-#endif
 }
 
 /// The position of the lowest set bit of `bits`, which is not zero.
@@ -768,7 +776,8 @@ struct PoolView {
         return cell.as<std::uint32_t>() - master.corner.as<std::uint32_t>();
     }
 
-    /// Whether the master cell holds that offset. False for an empty pool.
+    /// Whether the master cell holds that offset. False for an empty pool. At the top level it holds every one: a cell
+    /// below its corner wraps around to a part that is always empty.
     [[nodiscard]] VOXWALK_INLINE bool reaches(const Offset& offset) const noexcept {
         return (offset.x | offset.y | offset.z) >> 2 * master.level < 4 && !empty();
     }
@@ -919,7 +928,7 @@ VOXWALK_INLINE V voxelOf(const Word* records, const PoolCell& leaf, int part) no
     if (leaf.form == Form::dense) return loadAt<V>(records + leaf.link, part);
     if (hasOneVoxel(leaf.form)) return soleVoxel<V>(records, leaf.link);
     const Word* record = records + leaf.link;
-    if (isPacked(leaf.form)) return loadAt<V>(record + 2, packedSlot(packedParts(record), part));
+    if (isPacked(leaf.form)) return loadAt<V>(slotsOf(record, Form::packed4), packedSlot(packedParts(record), part));
     const auto bitOf = [&](int plane) { return int{hasBit(loadAt<std::uint64_t>(record, plane), part)}; };
     int slot = bitOf(0) + 2 * bitOf(1);
     if (leaf.form == Form::palette16) slot += 4 * bitOf(2) + 8 * bitOf(3);
@@ -1143,6 +1152,21 @@ public:
     [[nodiscard]] VOXWALK_ALWAYS_INLINE bool holdsOnly(const PoolCell& leaf, const V& value) const noexcept {
         return (leaf.form == Form::solid || leaf.form == Form::uniform) &&
                soleVoxel<V>(storage_.records(), leaf.link) == value;
+    }
+
+    /// Whether a branch could be one solid cell.
+    [[nodiscard]] bool hasEqualSolidParts(const PoolCell& branch) const noexcept {
+        if (branch.occupancy != allParts) return false;
+        const PoolView pool = storage_.view();
+        std::uint8_t others = 0;  // with no early exit, this is four vector comparisons
+        for (const Form form : std::span<const Form, partCount>(pool.form + branch.link, partCount))
+            others |= std::uint8_t{form != Form::solid};
+        if (others != 0) return false;
+        const V first = voxel(pool[branch.link]);
+        for (std::uint32_t part = 1; part < partCount; ++part) {
+            if (!holdsOnly(pool[branch.link + part], first)) return false;
+        }
+        return true;
     }
 
     /// A new leaf with `value` in each of `parts`.
@@ -1536,7 +1560,6 @@ private:
 // ==== octree/volume_view.hpp ====
 // A volume as queries and GPU kernels read it.
 
-#include <cstdint>
 #include <optional>
 
 // ==== octree/voxel.hpp ====
@@ -1945,7 +1968,6 @@ struct BoxShape {
     [[nodiscard]] Coverage classify(const Box3i& cells) const noexcept {
         return box.encloses(cells) ? Coverage::inside : Coverage::across;
     }
-    [[nodiscard]] static std::uint64_t brickMask(const Vec3i&) noexcept { return allParts; }
 };
 
 /// Those of a brick's `candidates` that are in `shape`.
@@ -2101,7 +2123,6 @@ struct PasteBrush {
 
 #include <array>
 #include <cstdint>
-#include <span>
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
@@ -2115,8 +2136,9 @@ public:
     /// cell with no occupied part, which fit() takes away again. Returns whether it changed.
     bool growToHold(const Box3i& cells) {
         const PoolView pool = storage_.view();
-        if (pool.reaches(pool.offsetOf(cells.min)) && pool.reaches(pool.offsetOf(cells.max - Vec3i::all(1))))
-            return false;
+        const Vec3i& corner = place_.corner;
+        const bool startsBelow = cells.min.x < corner.x || cells.min.y < corner.y || cells.min.z < corner.z;
+        if (!startsBelow && pool.reaches(pool.offsetOf(cells.max - Vec3i::all(1)))) return false;
         if (pool.empty()) {
             start(cells);
         } else {
@@ -2138,24 +2160,9 @@ public:
         if (storage_[masterCell].occupancy == 0) return storage_.clear();
         while (place_.level > 1 && lower()) {}
         if (masterAround(storage_.view().looseBounds(), place_.level + 1).corner == place_.corner &&
-            hasEqualSolidParts(storage_[masterCell])) {
+            leaves_.hasEqualSolidParts(storage_[masterCell])) {
             raiseSolid();
         }
-    }
-
-    /// Whether a branch could be one solid cell.
-    [[nodiscard]] bool hasEqualSolidParts(const PoolCell& branch) const noexcept {
-        if (branch.occupancy != allParts) return false;
-        const PoolView pool = storage_.view();
-        std::uint8_t others = 0;  // with no early exit, this is four vector comparisons
-        for (const Form form : std::span<const Form, partCount>(pool.form + branch.link, partCount))
-            others |= std::uint8_t{form != Form::solid};
-        if (others != 0) return false;
-        const V first = leaves_.voxel(pool[branch.link]);
-        for (std::uint32_t part = 1; part < partCount; ++part) {
-            if (!leaves_.holdsOnly(pool[branch.link + part], first)) return false;
-        }
-        return true;
     }
 
 private:
@@ -2438,7 +2445,7 @@ private:
         const std::uint32_t index = pool.find(low, level).index;
         if (pool.form[index] != Form::branch) return false;
         const PoolCell branch = editBranch(index, placeAround(brush_.bounds.min, level));
-        return branch.occupancy != 0 && !master_.hasEqualSolidParts(branch);
+        return branch.occupancy != 0 && !leaves_.hasEqualSolidParts(branch);
     }
 
     [[nodiscard]] std::uint64_t partsToEdit(const PoolCell& cell, const Place& place) const noexcept {
@@ -2489,7 +2496,7 @@ private:
             }
             if (occupancy == 0) {
                 stroke = {Action::erase};
-            } else if (master_.hasEqualSolidParts({occupancy, cell.link, Form::branch})) {
+            } else if (leaves_.hasEqualSolidParts({occupancy, cell.link, Form::branch})) {
                 stroke = {Action::fill, leaves_.voxel(storage_[cell.link])};
             } else {
                 setOccupancy<CellAge>(index, cell, occupancy);
@@ -2853,7 +2860,11 @@ public:
     VOXWALK_TAGGED void paste(const Source& source, const Vec3i& offset = {}) {
         const VolumeView<V> from = source.view();
         if (from.pool.empty()) return;
-        if (from.pool.form == view().pool.form) return paste(OctreeVolume(*this), offset);
+        if (from.pool.form == view().pool.form) {
+            OctreeVolume copy(storage_.allocator());
+            copy = *this;
+            return paste(copy, offset);
+        }
         const Box3i cells = detail::tightBounds(from.pool);
         const Vec<std::int64_t, 3> by = offset;
         detail::requireInIndexRange({by + cells.min, by + cells.max});
@@ -3049,7 +3060,7 @@ public:
     /// The cell made of `parts`: empty, solid or a branch.
     [[nodiscard]] PoolCell join(const PendingParts& parts) {
         const PoolCell cell = branch(parts);
-        if (!master_.hasEqualSolidParts(cell)) return cell;
+        if (!leaves_.hasEqualSolidParts(cell)) return cell;
         for (int part = 1; part < partCount; ++part) leaves_.release(parts.cells[part]);
         storage_.freeBlock(cell.link);
         return parts.cells[0];
@@ -3181,7 +3192,7 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 /// What `work` returns, or an error if the machine's memory runs out first.
 template <class Work>
 auto unlessOutOfMemory(Work work) -> decltype(work()) {
-#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+#ifdef VOXWALK_HAS_EXCEPTIONS
     try {
         return work();
     } catch (const std::bad_alloc&) {
@@ -3587,7 +3598,6 @@ inline bool isUsableGrid(const Vec3d& origin, const Vec3d& cellSize) noexcept {
 
 #include <cstddef>
 #include <locale>
-#include <optional>
 #include <sstream>
 #include <string>
 #include <string_view>
@@ -3793,7 +3803,6 @@ inline FileContents<> read(Input& input, const LoadLimits& limits) {
 // ==== io/bt.hpp ====
 // OctoMap .bt: an octree of occupied, free and unknown cubes.
 
-#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -3919,7 +3928,6 @@ inline FileContents<> read(Input& input, const LoadLimits& limits) {
 #include <cstddef>
 #include <filesystem>
 #include <fstream>
-#include <optional>
 #include <random>
 #include <string>
 #include <string_view>
@@ -3944,6 +3952,17 @@ inline std::error_code writeAndClose(std::ofstream& file, std::string_view bytes
     return file ? std::error_code() : lastSystemError();
 }
 
+/// Where `path` leads through any symbolic links. Unlike with std::filesystem::canonical, nothing need be there.
+inline std::filesystem::path endOfLinks(std::filesystem::path path, std::error_code& error) {
+    constexpr int mostLinks = 40;
+    std::error_code ignored;
+    for (int links = 0; !error && std::filesystem::is_symlink(path, ignored); ++links) {
+        path = path.parent_path() / std::filesystem::read_symlink(path, error);
+        if (links == mostLinks) error = std::make_error_code(std::errc::too_many_symbolic_link_levels);
+    }
+    return path;
+}
+
 /// Writes a new file beside the old one, and renames it only once it is whole.
 inline std::error_code replaceFile(const std::filesystem::path& path, std::string_view bytes) {
     namespace fs = std::filesystem;
@@ -3957,7 +3976,7 @@ inline std::error_code replaceFile(const std::filesystem::path& path, std::strin
         if (!fs::is_regular_file(old)) return writeAndClose(file, bytes);
     }
     std::error_code error;
-    const fs::path target = fs::exists(old) ? fs::canonical(path, error) : path;  // so that a link stays a link
+    const fs::path target = endOfLinks(path, error);  // so that a link stays a link
     if (error) return error;
 
     std::random_device random;
@@ -4714,7 +4733,7 @@ template <class V>
 const char* whyUnreadable(std::string_view start) noexcept {
     if (start.empty()) return "the file is empty";
     if (!std::same_as<V, Voxel>)
-        return "it is not a .vxw file, and only those hold voxel types other than voxwalk::Voxel";
+        return "it is not a .vxw file, the only format that this voxel type can be loaded from";
     if (start.starts_with("# Octomap OcTree file"))
         return "it is an OctoMap .ot file: make a .bt of it with convert_octree";
     if (start.starts_with("version https://git-lfs"))
@@ -4726,6 +4745,7 @@ template <class V>
 FileResult<FileContents<V>> readBytes(std::string_view file, const LoadLimits& limits) {
     const FormatReader<V> read = readerFor<V>(file);
     if (read == nullptr) return FileError(whyUnreadable<V>(file), 0);
+    if (file.size() > limits.memoryBytes) return FileError(pastLimit("memoryBytes", limits.memoryBytes), 0);
     std::optional<FileError> fault;
     Input input(file, fault);
     FileContents<V> contents = read(input, limits);
@@ -5138,8 +5158,9 @@ bool hasForeignName(const Target& target) {
     if constexpr (std::derived_from<Target, std::ostream>) {
         return false;
     } else {
-        const std::filesystem::path extension = std::filesystem::path(target).extension();
-        return extension == ".vox" || extension == ".binvox" || extension == ".bt";
+        std::u8string extension = std::filesystem::path(target).extension().u8string();
+        for (char8_t& letter : extension) letter |= u8'a' ^ u8'A';  // lower case; the dot has that bit already
+        return extension == u8".vox" || extension == u8".binvox" || extension == u8".bt";
     }
 }
 
@@ -5296,8 +5317,6 @@ template <Line3 L, class V>
 
 // ==== walk/instant.hpp ====
 // The one exact predicate: which of two instants on a line comes first.
-
-#include <cstdint>
 
 // ==== walk/exact_sum.hpp ====
 // The exact sign of a short sum of products. It uses only integers, so no floating-point mode can change it.
@@ -10204,7 +10223,6 @@ struct MirroredBricks {
     Ints isBackward[3];
     Ints partFlip;          ///< XOR this to mirror a part's number.
     Floats corner[3];       ///< In the rays' frame, mirrored.
-    Floats ahead[3];        ///< From a cell to its far plane. On an axis at rest it is 2, which is never reached.
     LaneParts sought;       ///< The occupied parts that the rays may cross, not mirrored.
     Floats firstSought[3];  ///< The box around those.
     Ints lastSought[3];
@@ -10240,7 +10258,6 @@ VOXWALK_INLINE void mirrorBricks(const Bundle& bundle, Ints tag, const LaneBrick
         const Ints highest = bitPositions(Ints(positions[i])) ^ flip;
         mirrored.isBackward[i] = isBackward;
         mirrored.corner[i] = negatedWhere(isBackward, toFloats(bricks.corner[i] + (isBackward & 4)) + bundle.corner[i]);
-        mirrored.ahead[i] = toFloats(1 + (tag >> (ShaftProbes::restShift + i) & 1));
         mirrored.firstSought[i] = toFloats(lower(lowest, highest));
         mirrored.lastSought[i] = higher(lowest, highest);
         partFlip |= flip << 2 * i;
@@ -10327,7 +10344,7 @@ public:
             speed_[i] = higher(magnitudes(given.direction[i]), splat<Floats>(slowest));
             perCell_[i] = 1 / speed_[i];
             doubt_[i] = 2 * slack[i] * perCell_[i];
-            base_[i] = position[i] + (slack[i] - brick[brick->ahead[i]]);
+            base_[i] = position[i] + (slack[i] - 1);
             time = higher(time, (brick[brick->firstSought[i]] - position[i] - slack[i]) * perCell_[i]);
         }
         if (brick.mayBeOnLattice()) [[unlikely]] {
@@ -12189,7 +12206,6 @@ struct MirroredBricks {
     Ints isBackward[3];
     Ints partFlip;          ///< XOR this to mirror a part's number.
     Floats corner[3];       ///< In the rays' frame, mirrored.
-    Floats ahead[3];        ///< From a cell to its far plane. On an axis at rest it is 2, which is never reached.
     LaneParts sought;       ///< The occupied parts that the rays may cross, not mirrored.
     Floats firstSought[3];  ///< The box around those.
     Ints lastSought[3];
@@ -12225,7 +12241,6 @@ VOXWALK_INLINE void mirrorBricks(const Bundle& bundle, Ints tag, const LaneBrick
         const Ints highest = bitPositions(Ints(positions[i])) ^ flip;
         mirrored.isBackward[i] = isBackward;
         mirrored.corner[i] = negatedWhere(isBackward, toFloats(bricks.corner[i] + (isBackward & 4)) + bundle.corner[i]);
-        mirrored.ahead[i] = toFloats(1 + (tag >> (ShaftProbes::restShift + i) & 1));
         mirrored.firstSought[i] = toFloats(lower(lowest, highest));
         mirrored.lastSought[i] = higher(lowest, highest);
         partFlip |= flip << 2 * i;
@@ -12312,7 +12327,7 @@ public:
             speed_[i] = higher(magnitudes(given.direction[i]), splat<Floats>(slowest));
             perCell_[i] = 1 / speed_[i];
             doubt_[i] = 2 * slack[i] * perCell_[i];
-            base_[i] = position[i] + (slack[i] - brick[brick->ahead[i]]);
+            base_[i] = position[i] + (slack[i] - 1);
             time = higher(time, (brick[brick->firstSought[i]] - position[i] - slack[i]) * perCell_[i]);
         }
         if (brick.mayBeOnLattice()) [[unlikely]] {
@@ -13946,7 +13961,6 @@ struct MirroredBricks {
     Ints isBackward[3];
     Ints partFlip;          ///< XOR this to mirror a part's number.
     Floats corner[3];       ///< In the rays' frame, mirrored.
-    Floats ahead[3];        ///< From a cell to its far plane. On an axis at rest it is 2, which is never reached.
     LaneParts sought;       ///< The occupied parts that the rays may cross, not mirrored.
     Floats firstSought[3];  ///< The box around those.
     Ints lastSought[3];
@@ -13982,7 +13996,6 @@ VOXWALK_INLINE void mirrorBricks(const Bundle& bundle, Ints tag, const LaneBrick
         const Ints highest = bitPositions(Ints(positions[i])) ^ flip;
         mirrored.isBackward[i] = isBackward;
         mirrored.corner[i] = negatedWhere(isBackward, toFloats(bricks.corner[i] + (isBackward & 4)) + bundle.corner[i]);
-        mirrored.ahead[i] = toFloats(1 + (tag >> (ShaftProbes::restShift + i) & 1));
         mirrored.firstSought[i] = toFloats(lower(lowest, highest));
         mirrored.lastSought[i] = higher(lowest, highest);
         partFlip |= flip << 2 * i;
@@ -14069,7 +14082,7 @@ public:
             speed_[i] = higher(magnitudes(given.direction[i]), splat<Floats>(slowest));
             perCell_[i] = 1 / speed_[i];
             doubt_[i] = 2 * slack[i] * perCell_[i];
-            base_[i] = position[i] + (slack[i] - brick[brick->ahead[i]]);
+            base_[i] = position[i] + (slack[i] - 1);
             time = higher(time, (brick[brick->firstSought[i]] - position[i] - slack[i]) * perCell_[i]);
         }
         if (brick.mayBeOnLattice()) [[unlikely]] {
@@ -18483,9 +18496,15 @@ struct Camera {
 
     /// The perspective camera of an engine's world-to-view matrix, a rotation and a translation, for a vertical field
     /// of view in degrees. `matrix` has 16 numbers with the translation at 12 to 14, as in glm, Eigen and DirectXMath.
+    /// Throws std::invalid_argument if it is plainly transposed, or holds a perspective.
     template <detail::Real T>
-    [[nodiscard]] VOXWALK_TAGGED static Camera fromViewMatrix(
-        const T* matrix, double degrees, ViewDirection looksAlong = ViewDirection::negativeZ) noexcept {
+    [[nodiscard]] VOXWALK_TAGGED static Camera fromViewMatrix(const T* matrix, double degrees,
+                                                              ViewDirection looksAlong = ViewDirection::negativeZ) {
+        constexpr double rounding = 1e-3;  // an inverted matrix has some
+        const double stray =
+            std::fabs(matrix[3]) + std::fabs(matrix[7]) + std::fabs(matrix[11]) + std::fabs(matrix[15] - 1);
+        detail::requireSetting(stray < rounding,
+                               "voxwalk: a view matrix has its translation at 12 to 14, and no projection");
         const auto axis = [&](int i) { return Vec3d{matrix[i], matrix[4 + i], matrix[8 + i]}; };
         Camera camera{.forward = looksAlong == ViewDirection::positiveZ ? axis(2) : -axis(2),
                       .up = axis(1),

@@ -24,7 +24,7 @@ void addOptions(CLI::App& app, Options& options) {
             ->delimiter(',')
             ->check(CLI::IsMember(std::vector<std::string>(sceneNames.begin(), sceneNames.end())));
     if (!options.isHeadline) return;
-    app.add_option("FILE", options.files, "Models to trace in place of the scenes: .vox, .binvox or .bt")
+    app.add_option("FILE", options.files, "Models to trace in place of the scenes: .vox, .binvox, .bt or .vxw")
         ->check(CLI::ExistingFile)
         ->excludes(scenes);
     app.add_option("--markdown", options.markdown, "Write the table of means to this file");

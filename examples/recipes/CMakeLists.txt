@@ -1,8 +1,16 @@
-find_package(Eigen3 REQUIRED NO_MODULE)
+set(recipes picking sight field_of_view player ct moving_objects)
 
-foreach(recipe IN ITEMS picking sight field_of_view player lidar ct moving_objects)
+# The demo builds without Eigen; the tests need it.
+find_package(Eigen3 QUIET NO_MODULE)
+if(Eigen3_FOUND OR VOXWALK_BUILD_TESTS)
+    list(APPEND recipes lidar)
+endif()
+
+foreach(recipe IN LISTS recipes)
     string(REPLACE _ - name recipe-${recipe})
     voxwalk_add_program(${name} ${recipe}.cpp)
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
-target_link_libraries(recipe-lidar PRIVATE Eigen3::Eigen)
+if(TARGET recipe-lidar)
+    target_link_libraries(recipe-lidar PRIVATE Eigen3::Eigen)
+endif()

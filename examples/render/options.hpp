@@ -6,7 +6,6 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <thread>
@@ -141,7 +140,7 @@ inline void addOptions(CLI::App& app, Options& options) {
     app.footer(
         "Positions are in the file's own axes and units. --sun and --light may be repeated, and replace the\n"
         "default lights.");
-    app.add_option("file", options.file, "A .vox, .binvox or .bt file. Without one, the built-in scene")
+    app.add_option("file", options.file, "A .vox, .binvox, .bt or .vxw file. Without one, the built-in scene")
         ->option_text(" ");
     addParsed("-o,--output", "FILE.png [demo.png]", "The picture", into(options.output, parse::pathEndingIn(".png")));
     addParsed("--depth", "FILE.pfm", "Also write each pixel's depth, as floats",

@@ -144,7 +144,8 @@ int main(int argc, char** argv) try {
     std::optional<std::string> file;
     std::array size{1280, 720};
     int samples = 64;
-    app.add_option("file", file, "A .vox, .binvox or .bt file. Without one, the built-in scene")->option_text(" ");
+    app.add_option("file", file, "A .vox, .binvox, .bt or .vxw file. Without one, the built-in scene")
+        ->option_text(" ");
     example::addSizeOption(app, size);
     app.add_option("--samples", samples, "Rays a pixel in the finished picture")
         ->check(CLI::Range(1, voxwalk::RenderSettings::sampleLimit))

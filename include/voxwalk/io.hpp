@@ -1,4 +1,5 @@
-// Loading and saving volumes: MagicaVoxel .vox, .binvox, OctoMap .bt, and voxwalk's own .vxw.
+/// @file
+/// Loading and saving volumes: MagicaVoxel .vox, .binvox, OctoMap .bt, and voxwalk's own .vxw.
 #pragma once
 
 #include "io/load.hpp"

@@ -495,6 +495,8 @@ TEST_SUITE("every format") {
         std::istringstream endless("VOX " + std::string(1 << 20, '\0'));
         CHECK_MENTIONS(vw::tryLoad(endless, {.memoryBytes = 100000}).error().message(), "::memoryBytes");
         CHECK(endless.good());
+        const std::string padded = vox::file(vox::dot()) + std::string(50000, '\0');
+        CHECK_MENTIONS(refusal(padded, {.memoryBytes = 20000}), "::memoryBytes");
     }
 
     TEST_CASE("a foreign file is refused for what it is") {
@@ -536,6 +538,7 @@ TEST_SUITE("every format") {
         CHECK_MENTIONS(vw::trySave(folder.path / "no" / "a.vxw", volume).error().message(),
                        "a.vxw: it cannot be written");
         CHECK_MENTIONS(vw::trySave(folder.path / "a.vox", volume).error().message(), "saveVox");
+        CHECK_FALSE(vw::trySave(folder.path / "A.VOX", volume));
         CHECK_FALSE(vw::trySave(folder.path, volume));
         CHECK_FALSE(vw::trySave(std::ofstream(), volume));
         CHECK(folder.fileCount() == 0);
@@ -573,6 +576,17 @@ TEST_SUITE("every format") {
 
         CHECK(contentsOf(path) == saved(samples::version1Volume()));
         CHECK(fs::status(path).permissions() == ownerOnly);
+    }
+
+    TEST_CASE("saving through a link to nothing makes that file, and a loop of links is refused") {
+        const ScratchFolder folder;
+        fs::create_symlink("world.vxw", folder.path / "link.vxw");
+        vw::save(folder.path / "link.vxw", samples::version1Volume());
+        CHECK(fs::is_symlink(folder.path / "link.vxw"));
+        CHECK(contentsOf(folder.path / "world.vxw") == saved(samples::version1Volume()));
+
+        fs::create_symlink("loop.vxw", folder.path / "loop.vxw");
+        CHECK_FALSE(vw::trySave(folder.path / "loop.vxw", samples::version1Volume()));
     }
 #endif
 }

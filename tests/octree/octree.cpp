@@ -6,6 +6,7 @@
 #include <limits>
 #include <memory_resource>
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
 #include "invariants.hpp"
@@ -436,10 +437,13 @@ TEST_CASE("after reserve, building the same volume allocates nothing") {
 
 TEST_CASE("a volume lives in the caller's buffer through std::pmr") {
     using InBuffer = vw::OctreeVolume<std::uint32_t, std::pmr::polymorphic_allocator<std::byte>>;
-    std::vector<std::byte> buffer(1 << 18);
+    std::vector<std::byte> buffer(1 << 19);
     std::pmr::monotonic_buffer_resource arena(buffer.data(), buffer.size(), std::pmr::null_memory_resource());
     InBuffer volume(&arena);
     volume.fill(vw::Sphere{{0, 0, 0}, 20}, 1);
+    std::pmr::memory_resource* const usual = std::pmr::set_default_resource(std::pmr::null_memory_resource());
+    CHECK_NOTHROW(volume.paste(volume));
+    std::pmr::set_default_resource(usual);
     const InBuffer copy = volume;
     CHECK_THROWS_AS(speckle(volume, cubeAt(0, 64)), std::bad_alloc);
     CHECK(volume == copy);
@@ -521,6 +525,44 @@ TEST_CASE("the whole index range can be filled, counted and erased") {
     volume.eraseBox(vw::indexRange());
     CHECK(volume == Volume{});
     CHECK_FALSE(vw::occluded(volume, vw::Ray3f{{0.5f, 0.5f, 0.5f}, {1, 1, 1}}));
+}
+
+TEST_CASE("edits all over the index range match a map, on whichever side of the master cell they fall") {
+    Random random(21);
+    const auto anyCell = [&] {
+        return vw::Vec3i::from([&](int) {
+            return random.among({-limit, -limit / 2, -3, 0, limit / 4, limit / 2, limit - 6}) + random.whole(0, 2);
+        });
+    };
+    for (int trial = 0; trial < 200; ++trial) {
+        CAPTURE(trial);
+        Volume volume;
+        std::unordered_map<vw::Vec3i, std::uint32_t> expected;
+        for (std::uint32_t edit = 0; edit < 10; ++edit) {
+            const vw::Vec3i corner = random.oneIn(3) && !expected.empty() ? expected.begin()->first : anyCell();
+            const vw::Box3i box =
+                vw::intersection({corner, corner + vw::Vec3i::all(random.whole(1, 2))}, vw::indexRange());
+            const int kind = random.whole(0, 3);
+            if (kind == 0) volume.eraseBox(box);
+            if (kind == 1) volume.generate(box, [&](const vw::Vec3i&) { return edit; });
+            if (kind >= 2) volume.fillBox(box, edit);
+            for (int i = 0; i < 8; ++i) {
+                const vw::Vec3i cell = corner + vw::Vec3i{i & 1, i >> 1 & 1, i >> 2};
+                if (box.contains(cell) && kind == 0) expected.erase(cell);
+                if (box.contains(cell) && kind != 0) expected[cell] = edit;
+            }
+            REQUIRE(volume.cellCount() == expected.size());
+        }
+        for (const auto& [cell, voxel] : expected) CHECK(volume.getCell(cell) == voxel);
+        CHECK(faultOfTree(volume) == "");
+    }
+}
+
+TEST_CASE("a cell is put below a solid cube that fills an octant of the index range") {
+    Volume volume;
+    volume.fillBox({{}, vw::Vec3i::all(limit)}, 1);
+    volume.putCell({-5, 0, 0}, 3);
+    CHECK(volume.getCell({-5, 0, 0}) == 3U);
 }
 
 TEST_CASE("a volume copies, moves and clears as a value") {

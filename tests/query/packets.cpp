@@ -29,6 +29,18 @@ void checkTwoRules(const Scene& scene, const std::vector<L>& lines, std::size_t 
     CHECK(faultOfQueries(scene, lines, allRules[1 + turn % (allRules.size() - 1)]) == "");
 }
 
+/// Checks that a batch gives what single calls give, on every instruction set. It is quick enough for many rays.
+template <class V>
+void checkAgainstSingleRays(const vw::OctreeVolume<V>& volume, const std::vector<vw::Ray3f>& rays) {
+    std::vector<vw::Hit<float, V>> expected(rays.size());
+    std::ranges::transform(rays, expected.begin(), [&](const vw::Ray3f& ray) { return vw::traceCell(volume, ray); });
+    onEveryInstructionSet([&] {
+        std::vector<vw::Hit<float, V>> hits(rays.size());
+        vw::traceCells(volume, rays, hits);
+        CHECK(std::ranges::equal(hits, expected));
+    });
+}
+
 }  // namespace
 
 TEST_CASE_TEMPLATE("packets agree with the walk where they pass, start or end a few ulps from a corner", L,
@@ -70,7 +82,7 @@ TEST_CASE_TEMPLATE("packets of parallel lines agree with the walk on lattices of
             const auto heading = random.cellIn(cubeAt(vw::Vec3i::all(-reach), 2 * reach + 1)).template as<T>();
             const auto corner = random.cellIn(scene.islands[0]).template as<T>();
             const auto before = static_cast<T>(random.among({0, 3, 40, 9000}) / reach);
-            const T spacing = std::ldexp(T{1}, -random.among({1, 2, 8, 12}));
+            const T spacing = std::ldexp(T{1}, -random.among({1, 2, 8, 12, 17}));
             for (int i = anyPacketSize(random); i > 0; --i) {
                 const auto start = corner + vw::Vec3i{i % 3, i / 3 % 3, i / 9 % 3}.as<T>() * spacing - heading * before;
                 lines.push_back(lineThrough<L>(start, start + heading * (before + 4)));
@@ -78,6 +90,22 @@ TEST_CASE_TEMPLATE("packets of parallel lines agree with the walk on lattices of
         }
         checkTwoRules(scene, lines, turn);
     }
+}
+
+TEST_CASE("packets that graze an edge of one cell give what single rays give, whichever way their sums round") {
+    Random random(15);
+    vw::OctreeVolume<int> volume;
+    volume.putCell({1, 2, 1}, 1);
+    std::vector<vw::Ray3f> rays;
+    for (int packet = 0; packet < 2000; ++packet) {
+        const vw::Vec3d start = pointWithin<double>(random, 2000);
+        for (int i = 0; i < 64; ++i) {
+            const vw::Vec3f origin = (start + pointWithin<double>(random, 1)).as<float>();
+            const vw::Vec3d target{1, 2, random.real(1, 2)};
+            rays.push_back({origin, ((target - origin.as<double>()) * (1 + i * 1e-6)).as<float>()});
+        }
+    }
+    checkAgainstSingleRays(volume, rays);
 }
 
 TEST_CASE("many short packets that end together do not disturb the long ones among them") {
@@ -96,14 +124,7 @@ TEST_CASE("many short packets that end together do not disturb the long ones amo
                     {ray.origin + vw::Vec3i{0, i % 4, i / 4}.as<float>() * (isLong ? 0.7F : 0.1F), ray.direction});
             }
         }
-        std::vector<vw::Hit<float, std::uint32_t>> expected(rays.size());
-        std::ranges::transform(rays, expected.begin(),
-                               [&](const auto& ray) { return vw::traceCell(scene.volume, ray); });
-        onEveryInstructionSet([&] {
-            std::vector<vw::Hit<float, std::uint32_t>> hits(rays.size());
-            vw::traceCells(scene.volume, rays, hits);
-            CHECK(std::ranges::equal(hits, expected));
-        });
+        checkAgainstSingleRays(scene.volume, rays);
     }
 }
 
@@ -134,10 +155,6 @@ TEST_CASE_TEMPLATE("packets read voxels of every size", V, std::uint8_t, std::ui
             const vw::Vec3i step{i / 16 % 10 * 4 + i % 4, 0, i / 160 * 4 + i / 4 % 4};
             rays.push_back({vw::Vec3f{0.1F, 20, 0.2F} + step.as<float>() * 0.27F, {0.03F, -1, 0.02F}});
         }
-        std::vector<vw::Hit<float, V>> hits(rays.size());
-        onEveryInstructionSet([&] {
-            vw::traceCells(volume, rays, hits);
-            CHECK(std::ranges::equal(rays, hits, {}, [&](const vw::Ray3f& ray) { return vw::traceCell(volume, ray); }));
-        });
+        checkAgainstSingleRays(volume, rays);
     }
 }

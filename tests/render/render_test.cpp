@@ -382,6 +382,11 @@ TEST_CASE("a camera made from a view matrix agrees with the engine's projection,
     const float angle = glm::radians(50.0F);
     check(glm::lookAtRH(eye, target, up), glm::perspectiveRH(angle, 2.0F, 1.0F, 9.0F), vw::ViewDirection::negativeZ);
     check(glm::lookAtLH(eye, target, up), glm::perspectiveLH(angle, 2.0F, 1.0F, 9.0F), vw::ViewDirection::positiveZ);
+
+    const glm::mat4 view = glm::lookAt(eye, target, up);
+    for (const glm::mat4& wrong : {glm::transpose(view), glm::perspective(angle, 2.0F, 1.0F, 9.0F) * view}) {
+        CHECK_THROWS_WITH((void)Camera::fromViewMatrix(glm::value_ptr(wrong), 50), doctest::Contains("view matrix"));
+    }
 }
 
 TEST_CASE("a framed box is whole, and nearly fills the image one way") {

@@ -1,7 +1,6 @@
 // OctoMap .bt: an octree of occupied, free and unknown cubes.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <filesystem>
 #include <fstream>
-#include <optional>
 #include <random>
 #include <string>
 #include <string_view>
@@ -32,6 +31,17 @@ inline std::error_code writeAndClose(std::ofstream& file, std::string_view bytes
     return file ? std::error_code() : lastSystemError();
 }
 
+/// Where `path` leads through any symbolic links. Unlike with std::filesystem::canonical, nothing need be there.
+inline std::filesystem::path endOfLinks(std::filesystem::path path, std::error_code& error) {
+    constexpr int mostLinks = 40;
+    std::error_code ignored;
+    for (int links = 0; !error && std::filesystem::is_symlink(path, ignored); ++links) {
+        path = path.parent_path() / std::filesystem::read_symlink(path, error);
+        if (links == mostLinks) error = std::make_error_code(std::errc::too_many_symbolic_link_levels);
+    }
+    return path;
+}
+
 /// Writes a new file beside the old one, and renames it only once it is whole.
 inline std::error_code replaceFile(const std::filesystem::path& path, std::string_view bytes) {
     namespace fs = std::filesystem;
@@ -45,7 +55,7 @@ inline std::error_code replaceFile(const std::filesystem::path& path, std::strin
         if (!fs::is_regular_file(old)) return writeAndClose(file, bytes);
     }
     std::error_code error;
-    const fs::path target = fs::exists(old) ? fs::canonical(path, error) : path;  // so that a link stays a link
+    const fs::path target = endOfLinks(path, error);  // so that a link stays a link
     if (error) return error;
 
     std::random_device random;

@@ -82,7 +82,7 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 /// What `work` returns, or an error if the machine's memory runs out first.
 template <class Work>
 auto unlessOutOfMemory(Work work) -> decltype(work()) {
-#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+#ifdef VOXWALK_HAS_EXCEPTIONS
     try {
         return work();
     } catch (const std::bad_alloc&) {

@@ -11,7 +11,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 
 #include "binvox.hpp"
 #include "bt.hpp"
@@ -44,7 +43,7 @@ template <class V>
 const char* whyUnreadable(std::string_view start) noexcept {
     if (start.empty()) return "the file is empty";
     if (!std::same_as<V, Voxel>)
-        return "it is not a .vxw file, and only those hold voxel types other than voxwalk::Voxel";
+        return "it is not a .vxw file, the only format that this voxel type can be loaded from";
     if (start.starts_with("# Octomap OcTree file"))
         return "it is an OctoMap .ot file: make a .bt of it with convert_octree";
     if (start.starts_with("version https://git-lfs"))
@@ -56,6 +55,7 @@ template <class V>
 FileResult<FileContents<V>> readBytes(std::string_view file, const LoadLimits& limits) {
     const FormatReader<V> read = readerFor<V>(file);
     if (read == nullptr) return FileError(whyUnreadable<V>(file), 0);
+    if (file.size() > limits.memoryBytes) return FileError(pastLimit("memoryBytes", limits.memoryBytes), 0);
     std::optional<FileError> fault;
     Input input(file, fault);
     FileContents<V> contents = read(input, limits);

@@ -59,8 +59,9 @@ bool hasForeignName(const Target& target) {
     if constexpr (std::derived_from<Target, std::ostream>) {
         return false;
     } else {
-        const std::filesystem::path extension = std::filesystem::path(target).extension();
-        return extension == ".vox" || extension == ".binvox" || extension == ".bt";
+        std::u8string extension = std::filesystem::path(target).extension().u8string();
+        for (char8_t& letter : extension) letter |= u8'a' ^ u8'A';  // lower case; the dot has that bit already
+        return extension == u8".vox" || extension == u8".binvox" || extension == u8".bt";
     }
 }
 

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <locale>
-#include <optional>
 #include <sstream>
 #include <string>
 #include <string_view>

@@ -53,7 +53,7 @@ public:
     /// The cell made of `parts`: empty, solid or a branch.
     [[nodiscard]] PoolCell join(const PendingParts& parts) {
         const PoolCell cell = branch(parts);
-        if (!master_.hasEqualSolidParts(cell)) return cell;
+        if (!leaves_.hasEqualSolidParts(cell)) return cell;
         for (int part = 1; part < partCount; ++part) leaves_.release(parts.cells[part]);
         storage_.freeBlock(cell.link);
         return parts.cells[0];

@@ -67,7 +67,7 @@ private:
         const std::uint32_t index = pool.find(low, level).index;
         if (pool.form[index] != Form::branch) return false;
         const PoolCell branch = editBranch(index, placeAround(brush_.bounds.min, level));
-        return branch.occupancy != 0 && !master_.hasEqualSolidParts(branch);
+        return branch.occupancy != 0 && !leaves_.hasEqualSolidParts(branch);
     }
 
     [[nodiscard]] std::uint64_t partsToEdit(const PoolCell& cell, const Place& place) const noexcept {
@@ -118,7 +118,7 @@ private:
             }
             if (occupancy == 0) {
                 stroke = {Action::erase};
-            } else if (master_.hasEqualSolidParts({occupancy, cell.link, Form::branch})) {
+            } else if (leaves_.hasEqualSolidParts({occupancy, cell.link, Form::branch})) {
                 stroke = {Action::fill, leaves_.voxel(storage_[cell.link])};
             } else {
                 setOccupancy<CellAge>(index, cell, occupancy);

@@ -1,9 +1,9 @@
 // Making and changing leaves, each in the smallest form that holds its voxels.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "storage.hpp"
 #include "voxel_records.hpp"
@@ -31,6 +31,21 @@ public:
     [[nodiscard]] VOXWALK_ALWAYS_INLINE bool holdsOnly(const PoolCell& leaf, const V& value) const noexcept {
         return (leaf.form == Form::solid || leaf.form == Form::uniform) &&
                soleVoxel<V>(storage_.records(), leaf.link) == value;
+    }
+
+    /// Whether a branch could be one solid cell.
+    [[nodiscard]] bool hasEqualSolidParts(const PoolCell& branch) const noexcept {
+        if (branch.occupancy != allParts) return false;
+        const PoolView pool = storage_.view();
+        std::uint8_t others = 0;  // with no early exit, this is four vector comparisons
+        for (const Form form : std::span<const Form, partCount>(pool.form + branch.link, partCount))
+            others |= std::uint8_t{form != Form::solid};
+        if (others != 0) return false;
+        const V first = voxel(pool[branch.link]);
+        for (std::uint32_t part = 1; part < partCount; ++part) {
+            if (!holdsOnly(pool[branch.link + part], first)) return false;
+        }
+        return true;
     }
 
     /// A new leaf with `value` in each of `parts`.

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdint>
-#include <span>
 
 #include "leaves.hpp"
 #include "storage.hpp"
@@ -20,8 +19,9 @@ public:
     /// cell with no occupied part, which fit() takes away again. Returns whether it changed.
     bool growToHold(const Box3i& cells) {
         const PoolView pool = storage_.view();
-        if (pool.reaches(pool.offsetOf(cells.min)) && pool.reaches(pool.offsetOf(cells.max - Vec3i::all(1))))
-            return false;
+        const Vec3i& corner = place_.corner;
+        const bool startsBelow = cells.min.x < corner.x || cells.min.y < corner.y || cells.min.z < corner.z;
+        if (!startsBelow && pool.reaches(pool.offsetOf(cells.max - Vec3i::all(1)))) return false;
         if (pool.empty()) {
             start(cells);
         } else {
@@ -43,24 +43,9 @@ public:
         if (storage_[masterCell].occupancy == 0) return storage_.clear();
         while (place_.level > 1 && lower()) {}
         if (masterAround(storage_.view().looseBounds(), place_.level + 1).corner == place_.corner &&
-            hasEqualSolidParts(storage_[masterCell])) {
+            leaves_.hasEqualSolidParts(storage_[masterCell])) {
             raiseSolid();
         }
-    }
-
-    /// Whether a branch could be one solid cell.
-    [[nodiscard]] bool hasEqualSolidParts(const PoolCell& branch) const noexcept {
-        if (branch.occupancy != allParts) return false;
-        const PoolView pool = storage_.view();
-        std::uint8_t others = 0;  // with no early exit, this is four vector comparisons
-        for (const Form form : std::span<const Form, partCount>(pool.form + branch.link, partCount))
-            others |= std::uint8_t{form != Form::solid};
-        if (others != 0) return false;
-        const V first = leaves_.voxel(pool[branch.link]);
-        for (std::uint32_t part = 1; part < partCount; ++part) {
-            if (!leaves_.holdsOnly(pool[branch.link + part], first)) return false;
-        }
-        return true;
     }
 
 private:

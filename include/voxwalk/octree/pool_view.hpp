@@ -55,7 +55,8 @@ struct PoolView {
         return cell.as<std::uint32_t>() - master.corner.as<std::uint32_t>();
     }
 
-    /// Whether the master cell holds that offset. False for an empty pool.
+    /// Whether the master cell holds that offset. False for an empty pool. At the top level it holds every one: a cell
+    /// below its corner wraps around to a part that is always empty.
     [[nodiscard]] VOXWALK_INLINE bool reaches(const Offset& offset) const noexcept {
         return (offset.x | offset.y | offset.z) >> 2 * master.level < 4 && !empty();
     }

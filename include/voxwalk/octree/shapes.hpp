@@ -99,7 +99,6 @@ struct BoxShape {
     [[nodiscard]] Coverage classify(const Box3i& cells) const noexcept {
         return box.encloses(cells) ? Coverage::inside : Coverage::across;
     }
-    [[nodiscard]] static std::uint64_t brickMask(const Vec3i&) noexcept { return allParts; }
 };
 
 /// Those of a brick's `candidates` that are in `shape`.

@@ -145,7 +145,11 @@ public:
     VOXWALK_TAGGED void paste(const Source& source, const Vec3i& offset = {}) {
         const VolumeView<V> from = source.view();
         if (from.pool.empty()) return;
-        if (from.pool.form == view().pool.form) return paste(OctreeVolume(*this), offset);
+        if (from.pool.form == view().pool.form) {
+            OctreeVolume copy(storage_.allocator());
+            copy = *this;
+            return paste(copy, offset);
+        }
         const Box3i cells = detail::tightBounds(from.pool);
         const Vec<std::int64_t, 3> by = offset;
         detail::requireInIndexRange({by + cells.min, by + cells.max});

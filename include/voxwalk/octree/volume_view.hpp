@@ -1,7 +1,6 @@
 // A volume as queries and GPU kernels read it.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 
 #include "pool_view.hpp"

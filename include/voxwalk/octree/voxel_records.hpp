@@ -96,7 +96,7 @@ VOXWALK_INLINE V voxelOf(const Word* records, const PoolCell& leaf, int part) no
     if (leaf.form == Form::dense) return loadAt<V>(records + leaf.link, part);
     if (hasOneVoxel(leaf.form)) return soleVoxel<V>(records, leaf.link);
     const Word* record = records + leaf.link;
-    if (isPacked(leaf.form)) return loadAt<V>(record + 2, packedSlot(packedParts(record), part));
+    if (isPacked(leaf.form)) return loadAt<V>(slotsOf(record, Form::packed4), packedSlot(packedParts(record), part));
     const auto bitOf = [&](int plane) { return int{hasBit(loadAt<std::uint64_t>(record, plane), part)}; };
     int slot = bitOf(0) + 2 * bitOf(1);
     if (leaf.form == Form::palette16) slot += 4 * bitOf(2) + 8 * bitOf(3);

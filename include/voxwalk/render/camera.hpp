@@ -78,9 +78,15 @@ struct Camera {
 
     /// The perspective camera of an engine's world-to-view matrix, a rotation and a translation, for a vertical field
     /// of view in degrees. `matrix` has 16 numbers with the translation at 12 to 14, as in glm, Eigen and DirectXMath.
+    /// Throws std::invalid_argument if it is plainly transposed, or holds a perspective.
     template <detail::Real T>
-    [[nodiscard]] VOXWALK_TAGGED static Camera fromViewMatrix(
-        const T* matrix, double degrees, ViewDirection looksAlong = ViewDirection::negativeZ) noexcept {
+    [[nodiscard]] VOXWALK_TAGGED static Camera fromViewMatrix(const T* matrix, double degrees,
+                                                              ViewDirection looksAlong = ViewDirection::negativeZ) {
+        constexpr double rounding = 1e-3;  // an inverted matrix has some
+        const double stray =
+            std::fabs(matrix[3]) + std::fabs(matrix[7]) + std::fabs(matrix[11]) + std::fabs(matrix[15] - 1);
+        detail::requireSetting(stray < rounding,
+                               "voxwalk: a view matrix has its translation at 12 to 14, and no projection");
         const auto axis = [&](int i) { return Vec3d{matrix[i], matrix[4 + i], matrix[8 + i]}; };
         Camera camera{.forward = looksAlong == ViewDirection::positiveZ ? axis(2) : -axis(2),
                       .up = axis(1),

@@ -37,6 +37,10 @@
 #define VOXWALK_ISA for_baseline
 #endif
 
+#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+#define VOXWALK_HAS_EXCEPTIONS
+#endif
+
 #define VOXWALK_QUOTE(...) #__VA_ARGS__
 #define VOXWALK_STRING(...) VOXWALK_QUOTE(__VA_ARGS__)
 
@@ -72,3 +76,21 @@
 #else
 #define VOXWALK_UNROLL
 #endif
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Makes the compiler read memory again where it is used, and not hold copies that it would only have to spill.
+VOXWALK_INLINE void forgetMemory() noexcept {
+#if defined(__GNUC__) && !defined(__CUDACC__)
+    asm("" ::: "memory");
+#endif
+}
+
+/// Asks for the memory at `address`, which need not exist.
+VOXWALK_ALWAYS_INLINE void prefetch([[maybe_unused]] const void* address) noexcept {
+#ifdef __GNUC__
+    __builtin_prefetch(address);
+#endif
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail

@@ -12,7 +12,7 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 /// Throws `error`. Where exceptions are off, prints its message and aborts.
 template <class Error>
 [[noreturn]] VOXWALK_NOINLINE void fail(const Error& error) {
-#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+#ifdef VOXWALK_HAS_EXCEPTIONS
     throw error;
 #else
     std::fprintf(stderr, "%s\n", error.what());

@@ -33,20 +33,6 @@ VOXWALK_INLINE T opaque(T value) noexcept {
     return value;
 }
 
-/// Makes the compiler read memory again where it is used, and not hold copies that it would only have to spill.
-VOXWALK_INLINE void forgetMemory() noexcept {
-#if defined(__GNUC__) && !defined(__CUDACC__)
-    asm("" ::: "memory");
-#endif
-}
-
-/// Asks for the memory at `address`, which need not exist.
-VOXWALK_ALWAYS_INLINE void prefetch([[maybe_unused]] const void* address) noexcept {
-#ifdef __GNUC__
-    __builtin_prefetch(address);
-#endif
-}
-
 /// The position of the lowest set bit of `bits`, which is not zero.
 VOXWALK_INLINE int lowestBit(std::uint64_t bits) noexcept {
 #ifdef __CUDA_ARCH__

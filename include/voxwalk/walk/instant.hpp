@@ -1,8 +1,6 @@
 // The one exact predicate: which of two instants on a line comes first.
 #pragma once
 
-#include <cstdint>
-
 #include "../support/floats.hpp"
 #include "exact_sum.hpp"
 

@@ -43,7 +43,7 @@ public:
             speed_[i] = higher(magnitudes(given.direction[i]), splat<Floats>(slowest));
             perCell_[i] = 1 / speed_[i];
             doubt_[i] = 2 * slack[i] * perCell_[i];
-            base_[i] = position[i] + (slack[i] - brick[brick->ahead[i]]);
+            base_[i] = position[i] + (slack[i] - 1);
             time = higher(time, (brick[brick->firstSought[i]] - position[i] - slack[i]) * perCell_[i]);
         }
         if (brick.mayBeOnLattice()) [[unlikely]] {

@@ -5,7 +5,6 @@ struct MirroredBricks {
     Ints isBackward[3];
     Ints partFlip;          ///< XOR this to mirror a part's number.
     Floats corner[3];       ///< In the rays' frame, mirrored.
-    Floats ahead[3];        ///< From a cell to its far plane. On an axis at rest it is 2, which is never reached.
     LaneParts sought;       ///< The occupied parts that the rays may cross, not mirrored.
     Floats firstSought[3];  ///< The box around those.
     Ints lastSought[3];
@@ -41,7 +40,6 @@ VOXWALK_INLINE void mirrorBricks(const Bundle& bundle, Ints tag, const LaneBrick
         const Ints highest = bitPositions(Ints(positions[i])) ^ flip;
         mirrored.isBackward[i] = isBackward;
         mirrored.corner[i] = negatedWhere(isBackward, toFloats(bricks.corner[i] + (isBackward & 4)) + bundle.corner[i]);
-        mirrored.ahead[i] = toFloats(1 + (tag >> (ShaftProbes::restShift + i) & 1));
         mirrored.firstSought[i] = toFloats(lower(lowest, highest));
         mirrored.lastSought[i] = higher(lowest, highest);
         partFlip |= flip << 2 * i;
