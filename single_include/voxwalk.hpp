@@ -2550,29 +2550,29 @@ private:
         // No block is under 16 cells wide, and those above the lowest are fewer than the lowest.
         const Vec3d span = brush_.bounds.extent().template as<double>() * (1.0 / 16) + Vec3d::all(2);
         const auto blocksLeft = static_cast<double>(storage_.blocksLeft());
-        return 2 * span.x * span.y * span.z > blocksLeft && estimatedBlocks() > blocksLeft;
+        if (2 * span.x * span.y * span.z <= blocksLeft) return false;
+        constexpr int paths = 64;
+        std::uint64_t random = 1;
+        return estimatedBlocks(storage_[masterCell], storage_.master, paths, random) > blocksLeft;
     }
 
-    /// Knuth's estimate of the blocks that the edit needs: follow one random path through the cells that it would
-    /// descend into, and weigh each by the product of the choices that led there.
-    [[nodiscard]] VOXWALK_NOINLINE double estimatedBlocks() const {
-        constexpr int pathCount = 64;
-        std::uint64_t random = 1;
+    /// Knuth's estimate of the blocks that the edit needs below `cell`. It shares some paths out among the parts that
+    /// it would descend into. Where those are too many, a random few stand for all.
+    [[nodiscard]] VOXWALK_NOINLINE double estimatedBlocks(const PoolCell& cell, const Place& place, int paths,
+                                                          std::uint64_t& random) const {
+        std::uint64_t open = place.level > 1 ? partsToDescend(cell, place) : 0;
+        const int openCount = countBits(open);
+        const int followed = lesser(openCount, paths);
         double blocks = 0;
-        for (int path = 0; path < pathCount; ++path) {
-            PoolCell cell = storage_[masterCell];
-            double weight = 1.0 / pathCount;
-            for (Place place = storage_.master; place.level > 1;) {
-                std::uint64_t open = partsToDescend(cell, place);
-                if (open == 0 && place.level == storage_.master.level) return 0;
-                if (open == 0) break;
-                weight *= countBits(open);
-                random = random * 6364136223846793005 + 1442695040888963407;
-                for (auto skip = (random >> 32) % std::uint64_t(countBits(open)); skip > 0; --skip) open &= open - 1;
-                cell = partOf(cell, lowestBit(open));
-                place = place.part(lowestBit(open));
-                if (cell.form != Form::branch) blocks += weight;
-            }
+        for (int left = openCount; left > openCount - followed; --left) {
+            random = random * 6364136223846793005 + 1442695040888963407;
+            std::uint64_t rest = open;
+            for (auto skip = (random >> 32) % std::uint64_t(left); skip > 0; --skip) rest &= rest - 1;
+            const int part = lowestBit(rest);
+            open &= ~bitAt(part);
+            const PoolCell below = partOf(cell, part);
+            const double own = below.form == Form::branch ? 0 : 1;
+            blocks += (own + estimatedBlocks(below, place.part(part), paths / followed, random)) * openCount / followed;
         }
         return blocks;
     }
@@ -5948,8 +5948,10 @@ public:
     }
 
     /// Whether some lead is too small to trust, or is a tie that the caller wants to know of.
-    [[nodiscard]] VOXWALK_INLINE bool mayTie() const noexcept {
-        if (!needsCare_) return false;
+    [[nodiscard]] VOXWALK_INLINE bool mayTie() const noexcept { return needsCare_ && isNearTie(); }
+
+    /// The same, for leads that are not decisive.
+    [[nodiscard]] VOXWALK_INLINE bool isNearTie() const noexcept {
         const auto isSmall = [this](int pair) {
             return static_cast<std::uint64_t>(lead_[pair] + guard_) <= static_cast<std::uint64_t>(2 * guard_);
         };
@@ -6423,9 +6425,14 @@ public:
             --freeSteps_;
             move(leads_.stepFirst());
             isDone_ = false;  // it was, but this lets the caller's test of it fold away
+        } else if (freeSteps_ < 0 && !leads_.isNearTie()) {
+            ++freeSteps_;
+            move(leads_.stepFirst());
+            isDone_ = false;
         } else {
             step(next());
             isDone_ = isAtLimit();
+            freeSteps_ = lesser<std::int64_t>(freeSteps_ + N, 0);  // a tie may take a step on every axis
         }
     }
 
@@ -6434,7 +6441,7 @@ public:
     VOXWALK_INLINE std::size_t writeAhead(Cell* cells, std::size_t room) noexcept
         requires(N == 3)
     {
-        const auto steps = static_cast<std::uint64_t>(freeSteps_);
+        const auto steps = static_cast<std::uint64_t>(greater<std::int64_t>(freeSteps_, 0));
         if (steps > 0 && isFreeToEnd_ && steps + bulkOverrun < room) [[likely]] {
             // Putting back what it overruns costs less than stepping through the last few cells.
             char overrun[bulkOverrun * sizeof(Cell)];
@@ -6511,7 +6518,8 @@ private:
             endsInBounds &= std::int64_t{last_[i]} - limit_[i];
         }
         isFreeToEnd_ = endsInBounds < 0;
-        freeSteps_ = !leads_.isDecisive() ? 0 : isFreeToEnd_ ? all : fewest;
+        const std::int64_t steps = isFreeToEnd_ ? all : fewest;
+        freeSteps_ = leads_.isDecisive() ? steps : ties_ == Ties::supercover || moving_ == 0 ? 0 : -steps;
     }
 
     VOXWALK_INLINE void step(const StepMask<N>& mask) noexcept {
@@ -6633,7 +6641,7 @@ private:
     Cell last_;   // the line's last cell
     Cell limit_;  // on each axis, the first cell past that one or past the bounds
     BoxOf<L> bounds_;
-    std::int64_t freeSteps_ = 0;  // this many steps can neither end the walk nor be in doubt
+    std::int64_t freeSteps_ = 0;  // this many steps along one axis cannot end the walk; negated if they may be in doubt
     Axes moving_ = 0;
     Axes backward_ = 0;
     Axes facing_ = 0;  // none for a point, which has no normal

@@ -172,29 +172,29 @@ private:
         // No block is under 16 cells wide, and those above the lowest are fewer than the lowest.
         const Vec3d span = brush_.bounds.extent().template as<double>() * (1.0 / 16) + Vec3d::all(2);
         const auto blocksLeft = static_cast<double>(storage_.blocksLeft());
-        return 2 * span.x * span.y * span.z > blocksLeft && estimatedBlocks() > blocksLeft;
+        if (2 * span.x * span.y * span.z <= blocksLeft) return false;
+        constexpr int paths = 64;
+        std::uint64_t random = 1;
+        return estimatedBlocks(storage_[masterCell], storage_.master, paths, random) > blocksLeft;
     }
 
-    /// Knuth's estimate of the blocks that the edit needs: follow one random path through the cells that it would
-    /// descend into, and weigh each by the product of the choices that led there.
-    [[nodiscard]] VOXWALK_NOINLINE double estimatedBlocks() const {
-        constexpr int pathCount = 64;
-        std::uint64_t random = 1;
+    /// Knuth's estimate of the blocks that the edit needs below `cell`. It shares some paths out among the parts that
+    /// it would descend into. Where those are too many, a random few stand for all.
+    [[nodiscard]] VOXWALK_NOINLINE double estimatedBlocks(const PoolCell& cell, const Place& place, int paths,
+                                                          std::uint64_t& random) const {
+        std::uint64_t open = place.level > 1 ? partsToDescend(cell, place) : 0;
+        const int openCount = countBits(open);
+        const int followed = lesser(openCount, paths);
         double blocks = 0;
-        for (int path = 0; path < pathCount; ++path) {
-            PoolCell cell = storage_[masterCell];
-            double weight = 1.0 / pathCount;
-            for (Place place = storage_.master; place.level > 1;) {
-                std::uint64_t open = partsToDescend(cell, place);
-                if (open == 0 && place.level == storage_.master.level) return 0;
-                if (open == 0) break;
-                weight *= countBits(open);
-                random = random * 6364136223846793005 + 1442695040888963407;
-                for (auto skip = (random >> 32) % std::uint64_t(countBits(open)); skip > 0; --skip) open &= open - 1;
-                cell = partOf(cell, lowestBit(open));
-                place = place.part(lowestBit(open));
-                if (cell.form != Form::branch) blocks += weight;
-            }
+        for (int left = openCount; left > openCount - followed; --left) {
+            random = random * 6364136223846793005 + 1442695040888963407;
+            std::uint64_t rest = open;
+            for (auto skip = (random >> 32) % std::uint64_t(left); skip > 0; --skip) rest &= rest - 1;
+            const int part = lowestBit(rest);
+            open &= ~bitAt(part);
+            const PoolCell below = partOf(cell, part);
+            const double own = below.form == Form::branch ? 0 : 1;
+            blocks += (own + estimatedBlocks(below, place.part(part), paths / followed, random)) * openCount / followed;
         }
         return blocks;
     }

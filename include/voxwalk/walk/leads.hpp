@@ -67,8 +67,10 @@ public:
     }
 
     /// Whether some lead is too small to trust, or is a tie that the caller wants to know of.
-    [[nodiscard]] VOXWALK_INLINE bool mayTie() const noexcept {
-        if (!needsCare_) return false;
+    [[nodiscard]] VOXWALK_INLINE bool mayTie() const noexcept { return needsCare_ && isNearTie(); }
+
+    /// The same, for leads that are not decisive.
+    [[nodiscard]] VOXWALK_INLINE bool isNearTie() const noexcept {
         const auto isSmall = [this](int pair) {
             return static_cast<std::uint64_t>(lead_[pair] + guard_) <= static_cast<std::uint64_t>(2 * guard_);
         };

@@ -73,9 +73,14 @@ public:
             --freeSteps_;
             move(leads_.stepFirst());
             isDone_ = false;  // it was, but this lets the caller's test of it fold away
+        } else if (freeSteps_ < 0 && !leads_.isNearTie()) {
+            ++freeSteps_;
+            move(leads_.stepFirst());
+            isDone_ = false;
         } else {
             step(next());
             isDone_ = isAtLimit();
+            freeSteps_ = lesser<std::int64_t>(freeSteps_ + N, 0);  // a tie may take a step on every axis
         }
     }
 
@@ -84,7 +89,7 @@ public:
     VOXWALK_INLINE std::size_t writeAhead(Cell* cells, std::size_t room) noexcept
         requires(N == 3)
     {
-        const auto steps = static_cast<std::uint64_t>(freeSteps_);
+        const auto steps = static_cast<std::uint64_t>(greater<std::int64_t>(freeSteps_, 0));
         if (steps > 0 && isFreeToEnd_ && steps + bulkOverrun < room) [[likely]] {
             // Putting back what it overruns costs less than stepping through the last few cells.
             char overrun[bulkOverrun * sizeof(Cell)];
@@ -161,7 +166,8 @@ private:
             endsInBounds &= std::int64_t{last_[i]} - limit_[i];
         }
         isFreeToEnd_ = endsInBounds < 0;
-        freeSteps_ = !leads_.isDecisive() ? 0 : isFreeToEnd_ ? all : fewest;
+        const std::int64_t steps = isFreeToEnd_ ? all : fewest;
+        freeSteps_ = leads_.isDecisive() ? steps : ties_ == Ties::supercover || moving_ == 0 ? 0 : -steps;
     }
 
     VOXWALK_INLINE void step(const StepMask<N>& mask) noexcept {
@@ -283,7 +289,7 @@ private:
     Cell last_;   // the line's last cell
     Cell limit_;  // on each axis, the first cell past that one or past the bounds
     BoxOf<L> bounds_;
-    std::int64_t freeSteps_ = 0;  // this many steps can neither end the walk nor be in doubt
+    std::int64_t freeSteps_ = 0;  // this many steps along one axis cannot end the walk; negated if they may be in doubt
     Axes moving_ = 0;
     Axes backward_ = 0;
     Axes facing_ = 0;  // none for a point, which has no normal
