@@ -6514,12 +6514,12 @@ private:
         for (int i = 0; i < N; ++i) {
             const std::int64_t steps = std::int64_t{limit_[i]} - 1 - reached_[i];
             all += steps;
-            fewest = lesser(fewest, leads_.directions()[i] == 0 ? INT64_MAX : steps);
+            fewest = lesser(fewest, hasBit(moving_, i) ? steps : INT64_MAX);
             endsInBounds &= std::int64_t{last_[i]} - limit_[i];
         }
         isFreeToEnd_ = endsInBounds < 0;
         const std::int64_t steps = isFreeToEnd_ ? all : fewest;
-        freeSteps_ = leads_.isDecisive() ? steps : ties_ == Ties::supercover || moving_ == 0 ? 0 : -steps;
+        freeSteps_ = leads_.isDecisive() ? steps : ties_ == Ties::supercover ? 0 : -steps;
     }
 
     VOXWALK_INLINE void step(const StepMask<N>& mask) noexcept {
@@ -10197,7 +10197,7 @@ VOXWALK_NOINLINE inline void aimShafts(const PoolView& pool, const Bundle& bundl
         isUnsuited |= isAtRest ^ (magnitudeBits(high.direction[i]) - 1);
         // A ray between the two may lie in a plane.
         if (bundle.ties == Ties::supercover) isUnsuited |= isAtRest & (low.firstCell[i] - high.firstCell[i]);
-        tag |= isAtRest & 1 << (ShaftProbes::restShift + i);
+        tag |= (isAtRest & 1) << (ShaftProbes::restShift + i);
         needsScreening |= (least.origin[i] <= 0) & (greatest.origin[i] >= 0) & (least.origin[i] < greatest.origin[i]);
     }
     const Ints isNarrow = higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed;
@@ -10248,7 +10248,7 @@ VOXWALK_INLINE void findPositions(const LaneParts& parts, Words (&positions)[3])
     const Words spaced = (pairs | pairs >> 1) & 0x1111;
     const Words paired = spaced | spaced >> 3;
     positions[1] = (paired | paired >> 6) & 15;
-    const Halves one = splat<Halves>(std::uint16_t{1});
+    const auto one = splat<Halves>(std::uint16_t{1});
     const Words taken = Words(lower(Halves(parts.low), one)) | Words(lower(Halves(parts.high), one)) << 2;
     positions[2] = (taken | taken >> 15) & 15;
 }
@@ -12180,7 +12180,7 @@ VOXWALK_NOINLINE inline void aimShafts(const PoolView& pool, const Bundle& bundl
         isUnsuited |= isAtRest ^ (magnitudeBits(high.direction[i]) - 1);
         // A ray between the two may lie in a plane.
         if (bundle.ties == Ties::supercover) isUnsuited |= isAtRest & (low.firstCell[i] - high.firstCell[i]);
-        tag |= isAtRest & 1 << (ShaftProbes::restShift + i);
+        tag |= (isAtRest & 1) << (ShaftProbes::restShift + i);
         needsScreening |= (least.origin[i] <= 0) & (greatest.origin[i] >= 0) & (least.origin[i] < greatest.origin[i]);
     }
     const Ints isNarrow = higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed;
@@ -12231,7 +12231,7 @@ VOXWALK_INLINE void findPositions(const LaneParts& parts, Words (&positions)[3])
     const Words spaced = (pairs | pairs >> 1) & 0x1111;
     const Words paired = spaced | spaced >> 3;
     positions[1] = (paired | paired >> 6) & 15;
-    const Halves one = splat<Halves>(std::uint16_t{1});
+    const auto one = splat<Halves>(std::uint16_t{1});
     const Words taken = Words(lower(Halves(parts.low), one)) | Words(lower(Halves(parts.high), one)) << 2;
     positions[2] = (taken | taken >> 15) & 15;
 }
@@ -13935,7 +13935,7 @@ VOXWALK_NOINLINE inline void aimShafts(const PoolView& pool, const Bundle& bundl
         isUnsuited |= isAtRest ^ (magnitudeBits(high.direction[i]) - 1);
         // A ray between the two may lie in a plane.
         if (bundle.ties == Ties::supercover) isUnsuited |= isAtRest & (low.firstCell[i] - high.firstCell[i]);
-        tag |= isAtRest & 1 << (ShaftProbes::restShift + i);
+        tag |= (isAtRest & 1) << (ShaftProbes::restShift + i);
         needsScreening |= (least.origin[i] <= 0) & (greatest.origin[i] >= 0) & (least.origin[i] < greatest.origin[i]);
     }
     const Ints isNarrow = higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed;
@@ -13986,7 +13986,7 @@ VOXWALK_INLINE void findPositions(const LaneParts& parts, Words (&positions)[3])
     const Words spaced = (pairs | pairs >> 1) & 0x1111;
     const Words paired = spaced | spaced >> 3;
     positions[1] = (paired | paired >> 6) & 15;
-    const Halves one = splat<Halves>(std::uint16_t{1});
+    const auto one = splat<Halves>(std::uint16_t{1});
     const Words taken = Words(lower(Halves(parts.low), one)) | Words(lower(Halves(parts.high), one)) << 2;
     positions[2] = (taken | taken >> 15) & 15;
 }
@@ -18770,8 +18770,8 @@ public:
             x_[count_] = offset.x;
             y_[count_++] = offset.y;
         };
-        forEachRectangle({{}, tile.max - tile.min}, {8, 8}, [&](const Box2i& large) {
-            forEachRectangle(large, {rowLength, rowLength}, [&](const Box2i& small) { forEachPoint(small, add); });
+        forEachRectangle({{}, tile.max - tile.min}, {8, 8}, [&](const Box2i& packet) {
+            forEachRectangle(packet, {rowLength, rowLength}, [&](const Box2i& run) { forEachPoint(run, add); });
         });
     }
 
@@ -18804,7 +18804,7 @@ public:
     }
 
 private:
-    /// Of a small square.
+    /// Of a square of 16 blocks.
     static constexpr int rowLength = 4;
 
     Box2i tile_;

@@ -548,8 +548,8 @@ TEST_CASE("edits all over the index range match a map, on whichever side of the 
             if (kind >= 2) volume.fillBox(box, edit);
             for (int i = 0; i < 8; ++i) {
                 const vw::Vec3i cell = corner + vw::Vec3i{i & 1, i >> 1 & 1, i >> 2};
+                if (box.contains(cell)) expected[cell] = edit;
                 if (box.contains(cell) && kind == 0) expected.erase(cell);
-                if (box.contains(cell) && kind != 0) expected[cell] = edit;
             }
             REQUIRE(volume.cellCount() == expected.size());
         }

@@ -22,6 +22,22 @@ vw::Vec<T, 3> pointWithin(Random& random, double reach) {
     return vw::Vec<T, 3>::from([&](int) { return static_cast<T>(random.real(-reach, reach)); });
 }
 
+/// Adds neighbours that start at, end at or pass points a few ulps from a corner of a cell.
+template <class L>
+void addPacketAtCorner(Random& random, const vw::Box3i& cells, std::vector<L>& lines) {
+    using T = vw::ScalarOf<L>;
+    const vw::Vec3d corner = random.cellIn(cells).as<double>();
+    const vw::Vec3d way = pointWithin<double>(random, std::ldexp(1.0, random.whole(1, 12)));
+    const double spread = std::ldexp(std::abs(way.x) + std::abs(corner.x), -random.whole(20, 26));
+    const auto away = (corner + way).as<T>();
+    const int kind = random.whole(0, 2);
+    for (int i = anyPacketSize(random); i > 0; --i) {
+        const auto close = (corner + pointWithin<double>(random, spread)).as<T>();
+        lines.push_back(kind == 0 ? lineThrough<L>(close, away) : lineThrough<L>(away, close));
+        if constexpr (vw::RayLine<L>) lines.back().tMax = kind == 1 ? 1 : 2;
+    }
+}
+
 /// Checks the lines under the default rules, and under the other one that `turn` picks.
 template <class L>
 void checkTwoRules(const Scene& scene, const std::vector<L>& lines, std::size_t turn) {
@@ -45,7 +61,6 @@ void checkAgainstSingleRays(const vw::OctreeVolume<V>& volume, const std::vector
 
 TEST_CASE_TEMPLATE("packets agree with the walk where they pass, start or end a few ulps from a corner", L,
                    LINE_TYPES) {
-    using T = vw::ScalarOf<L>;
     Random random(11);
     std::size_t turn = 0;
     for (const std::int32_t away : {-12, 15'900}) {
@@ -54,17 +69,7 @@ TEST_CASE_TEMPLATE("packets agree with the walk where they pass, start or end a 
             scene.addNoise(random, cubeAt(vw::Vec3i::all(away), 24), kinds == 3 ? 5 : 25, kinds);
             if (away > 0) scene.addSolid(cubeAt({}, 1), 1);
             std::vector<L> lines;
-            for (int packet = 0; packet < 60; ++packet) {
-                const vw::Vec3d corner = random.cellIn(scene.islands[0]).template as<double>();
-                const vw::Vec3d way = pointWithin<double>(random, std::ldexp(1.0, random.whole(1, 12)));
-                const double spread = std::ldexp(std::abs(way.x) + std::abs(corner.x), -random.whole(20, 26));
-                for (int i = anyPacketSize(random); i > 0; --i) {
-                    const vw::Vec3d near = corner + pointWithin<double>(random, spread);
-                    lines.push_back(packet % 3 == 0 ? lineThrough<L>(near.as<T>(), (corner + way).as<T>())
-                                                    : lineThrough<L>((corner + way).as<T>(), near.as<T>()));
-                    if constexpr (vw::RayLine<L>) lines.back().tMax = packet % 3 == 1 ? 1 : 2;
-                }
-            }
+            for (int packet = 0; packet < 60; ++packet) addPacketAtCorner(random, scene.islands[0], lines);
             checkTwoRules(scene, lines, turn++);
         }
     }
@@ -81,7 +86,8 @@ TEST_CASE_TEMPLATE("packets of parallel lines agree with the walk on lattices of
             const int reach = random.among({1, 1, 2, 7, 120});
             const auto heading = random.cellIn(cubeAt(vw::Vec3i::all(-reach), 2 * reach + 1)).template as<T>();
             const auto corner = random.cellIn(scene.islands[0]).template as<T>();
-            const auto before = static_cast<T>(random.among({0, 3, 40, 9000}) / reach);
+            const int headings = random.among({0, 3, 40, 9000}) / reach;
+            const auto before = static_cast<T>(headings);
             const T spacing = std::ldexp(T{1}, -random.among({1, 2, 8, 12, 17}));
             for (int i = anyPacketSize(random); i > 0; --i) {
                 const auto start = corner + vw::Vec3i{i % 3, i / 3 % 3, i / 9 % 3}.as<T>() * spacing - heading * before;

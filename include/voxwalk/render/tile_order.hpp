@@ -41,8 +41,8 @@ public:
             x_[count_] = offset.x;
             y_[count_++] = offset.y;
         };
-        forEachRectangle({{}, tile.max - tile.min}, {8, 8}, [&](const Box2i& large) {
-            forEachRectangle(large, {rowLength, rowLength}, [&](const Box2i& small) { forEachPoint(small, add); });
+        forEachRectangle({{}, tile.max - tile.min}, {8, 8}, [&](const Box2i& packet) {
+            forEachRectangle(packet, {rowLength, rowLength}, [&](const Box2i& run) { forEachPoint(run, add); });
         });
     }
 
@@ -75,7 +75,7 @@ public:
     }
 
 private:
-    /// Of a small square.
+    /// Of a square of 16 blocks.
     static constexpr int rowLength = 4;
 
     Box2i tile_;

@@ -162,12 +162,12 @@ private:
         for (int i = 0; i < N; ++i) {
             const std::int64_t steps = std::int64_t{limit_[i]} - 1 - reached_[i];
             all += steps;
-            fewest = lesser(fewest, leads_.directions()[i] == 0 ? INT64_MAX : steps);
+            fewest = lesser(fewest, hasBit(moving_, i) ? steps : INT64_MAX);
             endsInBounds &= std::int64_t{last_[i]} - limit_[i];
         }
         isFreeToEnd_ = endsInBounds < 0;
         const std::int64_t steps = isFreeToEnd_ ? all : fewest;
-        freeSteps_ = leads_.isDecisive() ? steps : ties_ == Ties::supercover || moving_ == 0 ? 0 : -steps;
+        freeSteps_ = leads_.isDecisive() ? steps : ties_ == Ties::supercover ? 0 : -steps;
     }
 
     VOXWALK_INLINE void step(const StepMask<N>& mask) noexcept {

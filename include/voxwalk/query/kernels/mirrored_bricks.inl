@@ -22,7 +22,7 @@ VOXWALK_INLINE void findPositions(const LaneParts& parts, Words (&positions)[3])
     const Words spaced = (pairs | pairs >> 1) & 0x1111;
     const Words paired = spaced | spaced >> 3;
     positions[1] = (paired | paired >> 6) & 15;
-    const Halves one = splat<Halves>(std::uint16_t{1});
+    const auto one = splat<Halves>(std::uint16_t{1});
     const Words taken = Words(lower(Halves(parts.low), one)) | Words(lower(Halves(parts.high), one)) << 2;
     positions[2] = (taken | taken >> 15) & 15;
 }

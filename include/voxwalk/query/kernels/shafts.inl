@@ -113,7 +113,7 @@ VOXWALK_NOINLINE inline void aimShafts(const PoolView& pool, const Bundle& bundl
         isUnsuited |= isAtRest ^ (magnitudeBits(high.direction[i]) - 1);
         // A ray between the two may lie in a plane.
         if (bundle.ties == Ties::supercover) isUnsuited |= isAtRest & (low.firstCell[i] - high.firstCell[i]);
-        tag |= isAtRest & 1 << (ShaftProbes::restShift + i);
+        tag |= (isAtRest & 1) << (ShaftProbes::restShift + i);
         needsScreening |= (least.origin[i] <= 0) & (greatest.origin[i] >= 0) & (least.origin[i] < greatest.origin[i]);
     }
     const Ints isNarrow = higher(higher(parting[0], parting[1]), parting[2]) * spread < leastSpeed;
