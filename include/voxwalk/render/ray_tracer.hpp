@@ -118,7 +118,7 @@ private:
         sampler_.moveTo(frame.lens, tile);
         if (corner_ == Vec2i{}) {
             sumsPassed_ = 0;
-            sums_.reserve(detail::paddedCount(blocks.max + Vec2i{detail::widestLanes, 0}) / detail::widestLanes);
+            sums_.reserve(detail::paddedCount(blocks.max) / detail::widestLanes);
         }
         const std::size_t firstSum = sumsPassed_;
         sumsPassed_ += sampler_.roomForSums();
