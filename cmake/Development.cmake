@@ -9,7 +9,9 @@ option(VOXWALK_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
 
 if(VOXWALK_BUILD_CUDA)
     # The H100's machine code, and PTX that any GPU since the RTX 20 series compiles when it first runs.
-    set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real CACHE STRING "The GPUs to build for")
+    if(NOT DEFINED ENV{CUDAARCHS})
+        set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real CACHE STRING "The GPUs to build for")
+    endif()
     enable_language(CUDA)
     # CMAKE_CUDA_STANDARD can say 20 only from CMake 3.25.2 on.
     add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
