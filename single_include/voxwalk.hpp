@@ -5310,6 +5310,35 @@ template <Line3 L, class V>
 
 #include <cstdint>
 
+// ==== support/double_pair.hpp ====
+// Two doubles, in one vector register where the compiler has them.
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+#if defined(__GNUC__) && !defined(__CUDACC__)
+using DoublePair = double __attribute__((vector_size(16)));
+#else
+struct DoublePair {
+    double first, second;
+
+    VOXWALK_INLINE double operator[](int i) const noexcept { return i == 0 ? first : second; }
+    VOXWALK_INLINE DoublePair operator+(DoublePair b) const noexcept { return {first + b.first, second + b.second}; }
+    VOXWALK_INLINE DoublePair operator-(DoublePair b) const noexcept { return {first - b.first, second - b.second}; }
+    VOXWALK_INLINE DoublePair operator*(DoublePair b) const noexcept { return {first * b.first, second * b.second}; }
+    VOXWALK_INLINE DoublePair operator/(DoublePair b) const noexcept { return {first / b.first, second / b.second}; }
+};
+
+VOXWALK_INLINE DoublePair lesser(DoublePair a, DoublePair b) noexcept {
+    return {lesser(a.first, b.first), lesser(a.second, b.second)};
+}
+
+VOXWALK_INLINE DoublePair greater(DoublePair a, DoublePair b) noexcept {
+    return {greater(a.first, b.first), greater(a.second, b.second)};
+}
+#endif
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
 // ==== walk/mirrored_line.hpp ====
 // A line turned to run in the positive direction on every axis.
 
@@ -5673,11 +5702,13 @@ public:
 
     VOXWALK_INLINE Clock(const L& given, const MirroredLine<N>& line) noexcept {
         moving_ = line.moving;
+        hiddenZero_ = opaque(0.0);
         tMin_ = tMinOf(given);
         tMax_ = moving_ == 0 ? tMin_ : tMaxOf(given);
         VOXWALK_UNROLL
         for (int i = 0; i < N; ++i) {
             const int shift = line.isTame ? 0 : safeShift(line.origin[i], line.head[i], line.tail[i]);
+            latest_[i] = line.moves(i) ? tMax_ : tMin_;
             scale_[i] = powerOfTwo<double>(shift);
             origin_[i] = shifted(line.origin[i], shift);
             direction_[i] = opaque(line.moves(i) ? shifted(line.head[i], shift) - shifted(line.tail[i], shift) : 1);
@@ -5689,8 +5720,7 @@ public:
 
     /// When a moving axis reaches `plane`.
     [[nodiscard]] VOXWALK_INLINE T atPlane(int axis, std::int32_t plane) const noexcept {
-        const double scaled = std::same_as<T, double> ? plane * scale_[axis] : plane;
-        return planeTime<T>(scaled, origin_[axis], direction_[axis]);
+        return planeTime<T>(scaled(axis, plane), origin_[axis], direction_[axis]);
     }
 
     /// The time from one plane of a moving axis to the next.
@@ -5702,13 +5732,21 @@ public:
     [[nodiscard]] VOXWALK_INLINE T later(T t, T other) const noexcept { return greater(lesser(other, tMax_), t); }
 
     /// When the line has crossed all the near planes of `cell`. Rounding is monotonic, so earlier planes are no later.
+    ///
+    /// To GCC, the greater of two scalars is a branch, but that of two pairs is not. So it can put all of this off
+    /// until the caller reads the time, which most do only at a hit.
     [[nodiscard]] VOXWALK_INLINE T enter(const CellOf<L>& cell) const noexcept {
-        T t = tMin_;
-        VOXWALK_UNROLL
-        for (int i = 0; i < N; ++i) {
-            if (hasBit(moving_, i)) t = later(t, atPlane(i, cell[i]));
-        }
-        return t;
+        const auto timesOn = [&](int i, int j) {
+            const auto both = [i, j](const double* perAxis) { return DoublePair{perAxis[i], perAxis[j]}; };
+            const DoublePair planes{scaled(i, cell[i]), scaled(j, cell[j])};
+            // A divisor that seems to vary keeps -ffast-math from multiplying by its reciprocal, after which one cell's
+            // tExit would not be the next one's tEnter.
+            const DoublePair divisors = both(direction_) + planes * DoublePair{hiddenZero_, hiddenZero_};
+            return lesser((planes - both(origin_)) / divisors, both(latest_));
+        };
+        DoublePair times = greater(timesOn(0, 1), DoublePair{tMin_, tMin_});
+        if constexpr (N == 3) times = greater(times, timesOn(2, 2));
+        return narrowedTime<T>(greater(times, DoublePair{times[1], times[0]})[0]);
     }
 
     /// When the line reaches the first of the far planes of `cell`, capped at tMax.
@@ -5722,6 +5760,10 @@ public:
     }
 
 private:
+    [[nodiscard]] VOXWALK_INLINE double scaled(int axis, std::int32_t plane) const noexcept {
+        return std::same_as<T, double> ? plane * scale_[axis] : plane;
+    }
+
     /// A power of two by which to scale one axis, so that its differences neither overflow nor are denormal. The origin
     /// overflows under it only where every time on that axis does.
     VOXWALK_INLINE static int safeShift(double origin, double head, double tail) noexcept {
@@ -5742,6 +5784,8 @@ private:
     double origin_[N] = {};
     double direction_[N] = {};
     double scale_[N] = {};
+    double latest_[N] = {};  // tMax, or tMin on an axis that does not move
+    double hiddenZero_ = 0;
     T tMin_ = 0;
     T tMax_ = 1;
     Axes moving_ = 0;
@@ -5939,11 +5983,11 @@ public:
     /// The axis that comes first. It can be wrong only where mayTie is true.
     [[nodiscard]] VOXWALK_INLINE StepMask<N> first() const noexcept {
         if constexpr (N == 2) {
-            return {lead_[0] >> 63, ~lead_[0] >> 63};
+            return {lead_[0] >> 63, ~(lead_[0] >> 63)};
         } else {
-            // Each mask comes straight from the leads, as these are the slowest steps of the loop. Rough leads may
-            // disagree, but only where mayTie is true.
-            return {(lead_[0] & lead_[1]) >> 63, (~lead_[0] & lead_[2]) >> 63, ~(lead_[1] | lead_[2]) >> 63};
+            const std::int64_t x = (lead_[0] & lead_[1]) >> 63;
+            const std::int64_t notZ = (lead_[1] | lead_[2]) >> 63;
+            return {x, notZ - x, ~notZ};
         }
     }
 
@@ -5993,22 +6037,20 @@ public:
         }
     }
 
-    /// The same as step(first()), which it returns. Since just one axis steps, two masks do for three.
+    /// The same as step(first()), which it returns. Since just one axis steps, the last mask follows from the others.
     VOXWALK_INLINE StepMask<N> stepFirst() noexcept {
-        if constexpr (N == 3) {
-            const std::int64_t x = (lead_[0] & lead_[1]) >> 63;
-            const std::int64_t notZ = (lead_[1] | lead_[2]) >> 63;
+        const StepMask<N> mask = first();
+        if constexpr (N == 2) {
+            lead_[0] = opaque(lead_[0] - direction_[0]) + (mask.x & (direction_[0] + direction_[1]));
+        } else {
+            const std::int64_t notZ = ~mask.z;
             const std::int64_t xUnlessZ = notZ & direction_[0];
-            const std::int64_t zIfX = x & direction_[2];
-            lead_[0] += (x & (direction_[0] + direction_[1])) - xUnlessZ;
+            const std::int64_t zIfX = mask.x & direction_[2];
+            lead_[0] += (mask.x & (direction_[0] + direction_[1])) - xUnlessZ;
             lead_[1] = opaque(lead_[1] - direction_[0]) + zIfX + xUnlessZ;
             lead_[2] = opaque(lead_[2] - direction_[1]) - zIfX + (notZ & (direction_[1] + direction_[2]));
-            return {x, notZ - x, ~notZ};
-        } else {
-            const StepMask<N> mask = first();
-            step(mask);
-            return mask;
         }
+        return mask;
     }
 
     VOXWALK_INLINE void step(const StepMask<N>& mask) noexcept {
@@ -6418,21 +6460,21 @@ public:
     }
 
     VOXWALK_INLINE void advance() noexcept {
-        if (ties_ == Ties::supercover) {
-            group_ &= ~(1U << behind());
-            while (group_ == 0 && !isDone_) stepToGroup();
-        } else if (freeSteps_ > 0) [[likely]] {
+        // Only faceConnected has steps that are never in doubt. Saying so drops their code under the other rules.
+        if (ties_ == Ties::faceConnected && freeSteps_ > 0) [[likely]] {
             --freeSteps_;
             move(leads_.stepFirst());
             isDone_ = false;  // it was, but this lets the caller's test of it fold away
-        } else if (freeSteps_ < 0 && !leads_.isNearTie()) {
+        } else if (freeSteps_ < 0 && (ties_ != Ties::supercover || group_ == 1) && !leads_.isNearTie()) {
             ++freeSteps_;
             move(leads_.stepFirst());
             isDone_ = false;
+        } else if (ties_ == Ties::supercover) {
+            group_ &= ~(1U << behind());
+            while (group_ == 0 && !isDone_) stepToGroup();
         } else {
             step(next());
             isDone_ = isAtLimit();
-            freeSteps_ = lesser<std::int64_t>(freeSteps_ + N, 0);  // a tie may take a step on every axis
         }
     }
 
@@ -6505,7 +6547,8 @@ private:
         return (past(0) & past(1) & past(N - 1)) >= 0;
     }
 
-    /// All the steps that are left if the line ends in bounds, and otherwise as many as the nearest limit allows.
+    /// All the steps that are left if the line ends in bounds, and otherwise as many as the nearest limit allows. None
+    /// if each step brings a group of cells.
     VOXWALK_INLINE void countFreeSteps() noexcept {
         std::int64_t all = 0;
         std::int64_t fewest = INT64_MAX;
@@ -6519,12 +6562,13 @@ private:
         }
         isFreeToEnd_ = endsInBounds < 0;
         const std::int64_t steps = isFreeToEnd_ ? all : fewest;
-        freeSteps_ = leads_.isDecisive() ? steps : ties_ == Ties::supercover ? 0 : -steps;
+        freeSteps_ = leads_.isDecisive() ? steps : inPlane_ != 0 ? 0 : -steps;
     }
 
     VOXWALK_INLINE void step(const StepMask<N>& mask) noexcept {
         leads_.step(mask);
         move(mask);
+        freeSteps_ = lesser<std::int64_t>(freeSteps_ + N, 0);  // a tie may take a step on every axis
     }
 
     VOXWALK_INLINE void move(const StepMask<N>& mask) noexcept {
@@ -6693,9 +6737,7 @@ public:
     /// Starts in the first cell of `line` inside `bounds`, in constant time. It is done at once if there is none.
     VOXWALK_INLINE Walker(const L& line, const BoxOf<L>& bounds, Rules rules = {}) noexcept
         : cells_(line, bounds, rules) {
-        if (done()) return;
-        clock_ = detail::Clock<L>(line);
-        readClock();
+        if (!done()) clock_ = detail::Clock<L>(line);
     }
 
     /// The same within the index range.
@@ -6709,17 +6751,12 @@ public:
 
     /// The current cell, with its normal and times.
     [[nodiscard]] VOXWALK_INLINE VisitOf<L> visit() const noexcept {
-        return {cell(), cells_.normal(), tEnter_, tExit_};
+        const T tEnter = clock_.enter(cells_.reached());
+        return {cell(), cells_.normal(), tEnter, clock_.later(tEnter, exitTime())};
     }
 
     /// Moves to the next cell.
-    VOXWALK_INLINE void advance() noexcept {
-        cells_.advance();
-        if (done()) return;
-        if (cells_.ties() == Ties::supercover) return readClock();
-        tEnter_ = tExit_;
-        tExit_ = exitTime();
-    }
+    VOXWALK_INLINE void advance() noexcept { cells_.advance(); }
 
     /// Moves to the next cell that is not in `box`, a box that holds the current one. Takes constant time, except
     /// under supercover for a line in a face of the box, whose cells lie in it and out of it by turns.
@@ -6731,7 +6768,6 @@ public:
                 cells_.advance();
             }
         } while (!done() && box.contains(cell()));
-        if (!done()) readClock();
     }
 
     /// Which way the cell index changes on each axis: -1, 0 or 1.
@@ -6754,27 +6790,22 @@ public:
 private:
     [[nodiscard]] VOXWALK_INLINE bool moves(int axis) const noexcept { return detail::hasBit(cells_.moving(), axis); }
 
-    VOXWALK_INLINE void readClock() noexcept {
-        tEnter_ = clock_.enter(cells_.reached());
-        tExit_ = exitTime();
-    }
-
+    /// The time of the next step. Rounding may put it before the current cell's tEnter, or past tMax.
     [[nodiscard]] VOXWALK_INLINE T exitTime() const noexcept {
-        if (cells_.ties() == Ties::supercover) return clock_.later(tEnter_, clock_.leave(cells_.mirroredCell()));
+        if (cells_.ties() == Ties::supercover) return clock_.leave(cells_.mirroredCell());
         const detail::StepMask<N> axes = cells_.next();
         if (cells_.endsBefore(axes)) return clock_.tMax();
         const CellOf<L> mask = axes.template as<std::int32_t>();
-        const CellOf<L> next = cells_.reached() - mask;
-        if (cells_.ties() == Ties::diagonal) return clock_.enter(next);
-        const int axis = (mask.y & 1) | (mask[N - 1] & (N - 1));
-        const std::int32_t plane = (next.x & mask.x) | (next.y & mask.y) | (next[N - 1] & mask[N - 1]);
-        return clock_.later(tEnter_, clock_.atPlane(axis, plane));
+        const CellOf<L>& at = cells_.reached();
+        const std::int32_t zMask = N == 3 ? mask[N - 1] : 0;
+        const bool isOneAxis = mask.x + mask.y + zMask == -1;
+        if (cells_.ties() == Ties::diagonal && !isOneAxis) return clock_.enter(at - mask);
+        const int axis = 1 + mask.x - zMask;
+        return clock_.atPlane(axis, ((at.x & mask.x) | (at.y & mask.y) | (at[N - 1] & zMask)) + 1);
     }
 
     detail::Traversal<L> cells_;
     detail::Clock<L> clock_;
-    T tEnter_ = 0;
-    T tExit_ = 0;
 };
 
 }  // namespace voxwalk::inline VOXWALK_ISA

@@ -1,8 +1,10 @@
 // The walker beside the textbook loop, for each type, dimension and rule.
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 #include <voxwalk/walk.hpp>
 
@@ -28,8 +30,14 @@ struct Checksum {
         hash = hash * 3 + static_cast<unsigned>(cell.x ^ cell.y * 5 ^ (N == 3 ? cell[N - 1] * 9 : 0));
     }
 
+    /// Stands for a search that seldom ends.
+    [[nodiscard]] bool isAtHit() const { return hash % (1 << 20) == 1; }
+
     bool operator==(const Checksum&) const = default;
 };
+
+/// What a loop reads besides the cells.
+enum class Reads : std::uint8_t { nothing, timeOfHit, everyLength };
 
 struct LineKind {
     const char* name;
@@ -68,17 +76,17 @@ public:
     /// The rule is a constant, as it is at most calls.
     template <vw::Rules Rule>
     void compareCells(Report& report) const {
-        const Checksum exact = byRange<Rule, false>();
+        const Checksum exact = byRange<Rule, Reads::nothing>();
         report.addWrong(name_, std::size_t{exact != intoBuffer<Rule>()});
-        report.compare(
-            row(exact), contender("textbook", &Walks::byTextbook<false>),
-            {contender("range", &Walks::byRange<Rule, false>), contender("walkInto", &Walks::intoBuffer<Rule>)});
+        report.compare(row(exact), contender("textbook", &Walks::byTextbook<Reads::nothing>),
+                       {contender("range", &Walks::byRange<Rule, Reads::nothing>),
+                        contender("walkInto", &Walks::intoBuffer<Rule>)});
     }
 
-    template <vw::Rules Rule>
+    template <vw::Rules Rule, Reads What>
     void compareTimes(Report& report) const {
-        report.compare(row(byRange<Rule, true>()), contender("textbook+t", &Walks::byTextbook<true>),
-                       {contender("range+t", &Walks::byRange<Rule, true>)});
+        report.compare(row(byRange<Rule, What>()), contender("textbook", &Walks::byTextbook<What>),
+                       {contender("range", &Walks::byRange<Rule, What>)});
     }
 
 private:
@@ -90,29 +98,36 @@ private:
         return {name, [this, method] { keep((this->*method)().hash); }, (this->*method)().cells};
     }
 
-    template <bool ReadsTimes>
+    template <Reads What>
     [[nodiscard]] Checksum byTextbook() const {
         Checksum sum;
         T times = 0;
         for (const Ray& ray : rays_) {
+            T before = ray.tMin;
             textbookWalk(ray, [&](const Cell& cell, T tEnter) {
                 sum.add(cell);
-                if constexpr (ReadsTimes) times += tEnter;
-                return true;
+                if (What == Reads::everyLength) times += tEnter - std::exchange(before, tEnter);
+                const bool isHit = What == Reads::timeOfHit && sum.isAtHit();
+                if (isHit) times += tEnter;
+                return !isHit;
             });
         }
         keep(times);
         return sum;
     }
 
-    template <vw::Rules Rule, bool ReadsTimes>
+    template <vw::Rules Rule, Reads What>
     [[nodiscard]] Checksum byRange() const {
         Checksum sum;
         T times = 0;
         for (const Ray& ray : rays_) {
             for (const auto& visit : vw::walk(ray, world, Rule)) {
                 sum.add(visit.cell);
-                if constexpr (ReadsTimes) times += visit.tEnter;
+                if (What == Reads::everyLength) times += visit.tExit - visit.tEnter;
+                if (What == Reads::timeOfHit && sum.isAtHit()) {
+                    times += visit.tEnter;
+                    break;
+                }
             }
         }
         keep(times);
@@ -146,7 +161,10 @@ void measureRule(Report& report, const std::string& rule, const std::vector<Line
     };
     report.section("Time a cell: " + rule);
     forEachWalks([&](const auto& walks) { walks.template compareCells<Rule>(report); });
-    forEachWalks([&](const auto& walks) { walks.template compareTimes<Rule>(report); });
+    report.section("Time a cell, reading the time of a hit: " + rule);
+    forEachWalks([&](const auto& walks) { walks.template compareTimes<Rule, Reads::timeOfHit>(report); });
+    report.section("Time a cell, reading its length: " + rule);
+    forEachWalks([&](const auto& walks) { walks.template compareTimes<Rule, Reads::everyLength>(report); });
 }
 
 void measure(Report& report) {
@@ -161,6 +179,5 @@ void measure(Report& report) {
 }  // namespace bench
 
 int main(int argc, char** argv) {
-    return bench::runProgram(argc, argv, {"The walker beside the textbook loop. +t means that times are read."},
-                             bench::measure);
+    return bench::runProgram(argc, argv, {"The walker beside the textbook loop."}, bench::measure);
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "../support/double_pair.hpp"
 #include "mirrored_line.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
@@ -32,11 +33,13 @@ public:
 
     VOXWALK_INLINE Clock(const L& given, const MirroredLine<N>& line) noexcept {
         moving_ = line.moving;
+        hiddenZero_ = opaque(0.0);
         tMin_ = tMinOf(given);
         tMax_ = moving_ == 0 ? tMin_ : tMaxOf(given);
         VOXWALK_UNROLL
         for (int i = 0; i < N; ++i) {
             const int shift = line.isTame ? 0 : safeShift(line.origin[i], line.head[i], line.tail[i]);
+            latest_[i] = line.moves(i) ? tMax_ : tMin_;
             scale_[i] = powerOfTwo<double>(shift);
             origin_[i] = shifted(line.origin[i], shift);
             direction_[i] = opaque(line.moves(i) ? shifted(line.head[i], shift) - shifted(line.tail[i], shift) : 1);
@@ -48,8 +51,7 @@ public:
 
     /// When a moving axis reaches `plane`.
     [[nodiscard]] VOXWALK_INLINE T atPlane(int axis, std::int32_t plane) const noexcept {
-        const double scaled = std::same_as<T, double> ? plane * scale_[axis] : plane;
-        return planeTime<T>(scaled, origin_[axis], direction_[axis]);
+        return planeTime<T>(scaled(axis, plane), origin_[axis], direction_[axis]);
     }
 
     /// The time from one plane of a moving axis to the next.
@@ -61,13 +63,21 @@ public:
     [[nodiscard]] VOXWALK_INLINE T later(T t, T other) const noexcept { return greater(lesser(other, tMax_), t); }
 
     /// When the line has crossed all the near planes of `cell`. Rounding is monotonic, so earlier planes are no later.
+    ///
+    /// To GCC, the greater of two scalars is a branch, but that of two pairs is not. So it can put all of this off
+    /// until the caller reads the time, which most do only at a hit.
     [[nodiscard]] VOXWALK_INLINE T enter(const CellOf<L>& cell) const noexcept {
-        T t = tMin_;
-        VOXWALK_UNROLL
-        for (int i = 0; i < N; ++i) {
-            if (hasBit(moving_, i)) t = later(t, atPlane(i, cell[i]));
-        }
-        return t;
+        const auto timesOn = [&](int i, int j) {
+            const auto both = [i, j](const double* perAxis) { return DoublePair{perAxis[i], perAxis[j]}; };
+            const DoublePair planes{scaled(i, cell[i]), scaled(j, cell[j])};
+            // A divisor that seems to vary keeps -ffast-math from multiplying by its reciprocal, after which one cell's
+            // tExit would not be the next one's tEnter.
+            const DoublePair divisors = both(direction_) + planes * DoublePair{hiddenZero_, hiddenZero_};
+            return lesser((planes - both(origin_)) / divisors, both(latest_));
+        };
+        DoublePair times = greater(timesOn(0, 1), DoublePair{tMin_, tMin_});
+        if constexpr (N == 3) times = greater(times, timesOn(2, 2));
+        return narrowedTime<T>(greater(times, DoublePair{times[1], times[0]})[0]);
     }
 
     /// When the line reaches the first of the far planes of `cell`, capped at tMax.
@@ -81,6 +91,10 @@ public:
     }
 
 private:
+    [[nodiscard]] VOXWALK_INLINE double scaled(int axis, std::int32_t plane) const noexcept {
+        return std::same_as<T, double> ? plane * scale_[axis] : plane;
+    }
+
     /// A power of two by which to scale one axis, so that its differences neither overflow nor are denormal. The origin
     /// overflows under it only where every time on that axis does.
     VOXWALK_INLINE static int safeShift(double origin, double head, double tail) noexcept {
@@ -101,6 +115,8 @@ private:
     double origin_[N] = {};
     double direction_[N] = {};
     double scale_[N] = {};
+    double latest_[N] = {};  // tMax, or tMin on an axis that does not move
+    double hiddenZero_ = 0;
     T tMin_ = 0;
     T tMax_ = 1;
     Axes moving_ = 0;

@@ -58,11 +58,11 @@ public:
     /// The axis that comes first. It can be wrong only where mayTie is true.
     [[nodiscard]] VOXWALK_INLINE StepMask<N> first() const noexcept {
         if constexpr (N == 2) {
-            return {lead_[0] >> 63, ~lead_[0] >> 63};
+            return {lead_[0] >> 63, ~(lead_[0] >> 63)};
         } else {
-            // Each mask comes straight from the leads, as these are the slowest steps of the loop. Rough leads may
-            // disagree, but only where mayTie is true.
-            return {(lead_[0] & lead_[1]) >> 63, (~lead_[0] & lead_[2]) >> 63, ~(lead_[1] | lead_[2]) >> 63};
+            const std::int64_t x = (lead_[0] & lead_[1]) >> 63;
+            const std::int64_t notZ = (lead_[1] | lead_[2]) >> 63;
+            return {x, notZ - x, ~notZ};
         }
     }
 
@@ -112,22 +112,20 @@ public:
         }
     }
 
-    /// The same as step(first()), which it returns. Since just one axis steps, two masks do for three.
+    /// The same as step(first()), which it returns. Since just one axis steps, the last mask follows from the others.
     VOXWALK_INLINE StepMask<N> stepFirst() noexcept {
-        if constexpr (N == 3) {
-            const std::int64_t x = (lead_[0] & lead_[1]) >> 63;
-            const std::int64_t notZ = (lead_[1] | lead_[2]) >> 63;
+        const StepMask<N> mask = first();
+        if constexpr (N == 2) {
+            lead_[0] = opaque(lead_[0] - direction_[0]) + (mask.x & (direction_[0] + direction_[1]));
+        } else {
+            const std::int64_t notZ = ~mask.z;
             const std::int64_t xUnlessZ = notZ & direction_[0];
-            const std::int64_t zIfX = x & direction_[2];
-            lead_[0] += (x & (direction_[0] + direction_[1])) - xUnlessZ;
+            const std::int64_t zIfX = mask.x & direction_[2];
+            lead_[0] += (mask.x & (direction_[0] + direction_[1])) - xUnlessZ;
             lead_[1] = opaque(lead_[1] - direction_[0]) + zIfX + xUnlessZ;
             lead_[2] = opaque(lead_[2] - direction_[1]) - zIfX + (notZ & (direction_[1] + direction_[2]));
-            return {x, notZ - x, ~notZ};
-        } else {
-            const StepMask<N> mask = first();
-            step(mask);
-            return mask;
         }
+        return mask;
     }
 
     VOXWALK_INLINE void step(const StepMask<N>& mask) noexcept {

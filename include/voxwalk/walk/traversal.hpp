@@ -66,21 +66,21 @@ public:
     }
 
     VOXWALK_INLINE void advance() noexcept {
-        if (ties_ == Ties::supercover) {
-            group_ &= ~(1U << behind());
-            while (group_ == 0 && !isDone_) stepToGroup();
-        } else if (freeSteps_ > 0) [[likely]] {
+        // Only faceConnected has steps that are never in doubt. Saying so drops their code under the other rules.
+        if (ties_ == Ties::faceConnected && freeSteps_ > 0) [[likely]] {
             --freeSteps_;
             move(leads_.stepFirst());
             isDone_ = false;  // it was, but this lets the caller's test of it fold away
-        } else if (freeSteps_ < 0 && !leads_.isNearTie()) {
+        } else if (freeSteps_ < 0 && (ties_ != Ties::supercover || group_ == 1) && !leads_.isNearTie()) {
             ++freeSteps_;
             move(leads_.stepFirst());
             isDone_ = false;
+        } else if (ties_ == Ties::supercover) {
+            group_ &= ~(1U << behind());
+            while (group_ == 0 && !isDone_) stepToGroup();
         } else {
             step(next());
             isDone_ = isAtLimit();
-            freeSteps_ = lesser<std::int64_t>(freeSteps_ + N, 0);  // a tie may take a step on every axis
         }
     }
 
@@ -153,7 +153,8 @@ private:
         return (past(0) & past(1) & past(N - 1)) >= 0;
     }
 
-    /// All the steps that are left if the line ends in bounds, and otherwise as many as the nearest limit allows.
+    /// All the steps that are left if the line ends in bounds, and otherwise as many as the nearest limit allows. None
+    /// if each step brings a group of cells.
     VOXWALK_INLINE void countFreeSteps() noexcept {
         std::int64_t all = 0;
         std::int64_t fewest = INT64_MAX;
@@ -167,12 +168,13 @@ private:
         }
         isFreeToEnd_ = endsInBounds < 0;
         const std::int64_t steps = isFreeToEnd_ ? all : fewest;
-        freeSteps_ = leads_.isDecisive() ? steps : ties_ == Ties::supercover ? 0 : -steps;
+        freeSteps_ = leads_.isDecisive() ? steps : inPlane_ != 0 ? 0 : -steps;
     }
 
     VOXWALK_INLINE void step(const StepMask<N>& mask) noexcept {
         leads_.step(mask);
         move(mask);
+        freeSteps_ = lesser<std::int64_t>(freeSteps_ + N, 0);  // a tie may take a step on every axis
     }
 
     VOXWALK_INLINE void move(const StepMask<N>& mask) noexcept {

@@ -45,9 +45,7 @@ public:
     /// Starts in the first cell of `line` inside `bounds`, in constant time. It is done at once if there is none.
     VOXWALK_INLINE Walker(const L& line, const BoxOf<L>& bounds, Rules rules = {}) noexcept
         : cells_(line, bounds, rules) {
-        if (done()) return;
-        clock_ = detail::Clock<L>(line);
-        readClock();
+        if (!done()) clock_ = detail::Clock<L>(line);
     }
 
     /// The same within the index range.
@@ -61,17 +59,12 @@ public:
 
     /// The current cell, with its normal and times.
     [[nodiscard]] VOXWALK_INLINE VisitOf<L> visit() const noexcept {
-        return {cell(), cells_.normal(), tEnter_, tExit_};
+        const T tEnter = clock_.enter(cells_.reached());
+        return {cell(), cells_.normal(), tEnter, clock_.later(tEnter, exitTime())};
     }
 
     /// Moves to the next cell.
-    VOXWALK_INLINE void advance() noexcept {
-        cells_.advance();
-        if (done()) return;
-        if (cells_.ties() == Ties::supercover) return readClock();
-        tEnter_ = tExit_;
-        tExit_ = exitTime();
-    }
+    VOXWALK_INLINE void advance() noexcept { cells_.advance(); }
 
     /// Moves to the next cell that is not in `box`, a box that holds the current one. Takes constant time, except
     /// under supercover for a line in a face of the box, whose cells lie in it and out of it by turns.
@@ -83,7 +76,6 @@ public:
                 cells_.advance();
             }
         } while (!done() && box.contains(cell()));
-        if (!done()) readClock();
     }
 
     /// Which way the cell index changes on each axis: -1, 0 or 1.
@@ -106,27 +98,22 @@ public:
 private:
     [[nodiscard]] VOXWALK_INLINE bool moves(int axis) const noexcept { return detail::hasBit(cells_.moving(), axis); }
 
-    VOXWALK_INLINE void readClock() noexcept {
-        tEnter_ = clock_.enter(cells_.reached());
-        tExit_ = exitTime();
-    }
-
+    /// The time of the next step. Rounding may put it before the current cell's tEnter, or past tMax.
     [[nodiscard]] VOXWALK_INLINE T exitTime() const noexcept {
-        if (cells_.ties() == Ties::supercover) return clock_.later(tEnter_, clock_.leave(cells_.mirroredCell()));
+        if (cells_.ties() == Ties::supercover) return clock_.leave(cells_.mirroredCell());
         const detail::StepMask<N> axes = cells_.next();
         if (cells_.endsBefore(axes)) return clock_.tMax();
         const CellOf<L> mask = axes.template as<std::int32_t>();
-        const CellOf<L> next = cells_.reached() - mask;
-        if (cells_.ties() == Ties::diagonal) return clock_.enter(next);
-        const int axis = (mask.y & 1) | (mask[N - 1] & (N - 1));
-        const std::int32_t plane = (next.x & mask.x) | (next.y & mask.y) | (next[N - 1] & mask[N - 1]);
-        return clock_.later(tEnter_, clock_.atPlane(axis, plane));
+        const CellOf<L>& at = cells_.reached();
+        const std::int32_t zMask = N == 3 ? mask[N - 1] : 0;
+        const bool isOneAxis = mask.x + mask.y + zMask == -1;
+        if (cells_.ties() == Ties::diagonal && !isOneAxis) return clock_.enter(at - mask);
+        const int axis = 1 + mask.x - zMask;
+        return clock_.atPlane(axis, ((at.x & mask.x) | (at.y & mask.y) | (at[N - 1] & zMask)) + 1);
     }
 
     detail::Traversal<L> cells_;
     detail::Clock<L> clock_;
-    T tEnter_ = 0;
-    T tExit_ = 0;
 };
 
 }  // namespace voxwalk::inline VOXWALK_ISA
