@@ -5518,7 +5518,7 @@ template <Line L>
 VOXWALK_INLINE bool isPlain(const L& line) noexcept {
     using T = ScalarOf<L>;
     constexpr int headLimit = RayLine<L> ? 60 : 30;
-    const auto isAxisPlain = [&](int i) {
+    const auto isAxisPlain = [&](int i) VOXWALK_INLINE_LAMBDA {
         return isModest<30>(originOf(line)[i]) && isModest<headLimit>(headOf(line)[i]);
     };
     if (!(isAxisPlain(0) && isAxisPlain(1) && isAxisPlain(L::dimensions - 1))) return false;
@@ -14848,6 +14848,7 @@ VOXWALK_HOST_DEVICE void forEachRun(const Vol& volume, const L& line, Rules rule
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
@@ -14865,7 +14866,16 @@ struct Answers {
 
     static void clear(const void* reader, int first, int end) noexcept {
         Answer* const answers = from(reader).answers;
-        for (int i = first; i < end; ++i) answers[i] = Answer{};
+        if constexpr (Wanted == Detail::cell) {
+            for (int i = first; i < end; ++i) answers[i] = Answer{};
+        } else if (first < end) {
+            // A miss that the compiler can see into is stored field by field, and a copy in whole vectors.
+            answers[first] = Answer{};
+            forgetMemory();
+            unsigned char miss[sizeof(Answer)];
+            memcpy(miss, answers + first, sizeof miss);
+            for (int i = first + 1; i < end; ++i) memcpy(static_cast<void*>(answers + i), miss, sizeof miss);
+        }
     }
 
     template <bool IsWritten>
@@ -18820,11 +18830,13 @@ public:
         constexpr auto bytes = static_cast<std::size_t>(ImageView{.format = Format}.bytesPerPixel());
         const std::size_t count = count_;
         if (frame.lens.magnification == 1 && tile_.extent().x % rowLength == 0) {
+            // Few, wide stores let many rows miss the cache at once.
+            constexpr std::size_t together = bytes == step ? rowLength : 1;
             for (std::size_t i = 0; i < count; i += rowLength) {
                 std::uint8_t* const row = addressOf(image, block(i));
                 VOXWALK_UNROLL
-                for (std::size_t k = 0; k < rowLength; ++k)
-                    std::memcpy(row + k * bytes, pixels + (i + k) * step, bytes);
+                for (std::size_t k = 0; k < rowLength; k += together)
+                    std::memcpy(row + k * bytes, pixels + (i + k) * step, together * bytes);
             }
             return;
         }

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "bundle.hpp"
 #include "first_hit.hpp"
@@ -24,7 +25,16 @@ struct Answers {
 
     static void clear(const void* reader, int first, int end) noexcept {
         Answer* const answers = from(reader).answers;
-        for (int i = first; i < end; ++i) answers[i] = Answer{};
+        if constexpr (Wanted == Detail::cell) {
+            for (int i = first; i < end; ++i) answers[i] = Answer{};
+        } else if (first < end) {
+            // A miss that the compiler can see into is stored field by field, and a copy in whole vectors.
+            answers[first] = Answer{};
+            forgetMemory();
+            unsigned char miss[sizeof(Answer)];
+            memcpy(miss, answers + first, sizeof miss);
+            for (int i = first + 1; i < end; ++i) memcpy(static_cast<void*>(answers + i), miss, sizeof miss);
+        }
     }
 
     template <bool IsWritten>

@@ -60,11 +60,13 @@ public:
         constexpr auto bytes = static_cast<std::size_t>(ImageView{.format = Format}.bytesPerPixel());
         const std::size_t count = count_;
         if (frame.lens.magnification == 1 && tile_.extent().x % rowLength == 0) {
+            // Few, wide stores let many rows miss the cache at once.
+            constexpr std::size_t together = bytes == step ? rowLength : 1;
             for (std::size_t i = 0; i < count; i += rowLength) {
                 std::uint8_t* const row = addressOf(image, block(i));
                 VOXWALK_UNROLL
-                for (std::size_t k = 0; k < rowLength; ++k)
-                    std::memcpy(row + k * bytes, pixels + (i + k) * step, bytes);
+                for (std::size_t k = 0; k < rowLength; k += together)
+                    std::memcpy(row + k * bytes, pixels + (i + k) * step, together * bytes);
             }
             return;
         }

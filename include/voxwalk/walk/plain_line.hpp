@@ -18,7 +18,7 @@ template <Line L>
 VOXWALK_INLINE bool isPlain(const L& line) noexcept {
     using T = ScalarOf<L>;
     constexpr int headLimit = RayLine<L> ? 60 : 30;
-    const auto isAxisPlain = [&](int i) {
+    const auto isAxisPlain = [&](int i) VOXWALK_INLINE_LAMBDA {
         return isModest<30>(originOf(line)[i]) && isModest<headLimit>(headOf(line)[i]);
     };
     if (!(isAxisPlain(0) && isAxisPlain(1) && isAxisPlain(L::dimensions - 1))) return false;
