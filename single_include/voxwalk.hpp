@@ -193,8 +193,8 @@ VOXWALK_INLINE void forgetMemory() noexcept {
 }
 
 /// Asks for the memory at `address`, which need not exist.
-VOXWALK_ALWAYS_INLINE void prefetch([[maybe_unused]] const void* address) noexcept {
-#ifdef __GNUC__
+VOXWALK_INLINE void prefetch([[maybe_unused]] const void* address) noexcept {
+#if defined(__GNUC__) && !defined(__CUDA_ARCH__)
     __builtin_prefetch(address);
 #endif
 }
@@ -6930,7 +6930,7 @@ struct CrossingTable {
     static constexpr int offsets = 1 << offsetBits;
 
     /// By the weight a and the offset, which of the few possible patterns the line makes in a 4 x 4 square.
-    std::uint8_t patternOf[slopes + 1][offsets] = {};
+    alignas(64) std::uint8_t patternOf[slopes + 1][offsets] = {};
 
     /// The parts that lie behind each pattern in each projection.
     std::uint64_t partsOf[projectionCount][256] = {};
@@ -7104,6 +7104,9 @@ struct Probe {
             originOffset[p] = opaque(static_cast<std::uint64_t>(
                 cutOff(static_cast<double>(along.origin + across.origin) * a[p]) - across.origin));
             patterns[p] = crossings().patternOf[weight[p] >> (63 - CrossingTable::slopeBits)];
+            // Every level waits for this row's first half, and the table is too large for the nearest cache.
+            VOXWALK_UNROLL
+            for (int offset = 0; offset < CrossingTable::offsets / 2; offset += 64) prefetch(patterns[p] + offset);
             if (weight[p] == cellWidth / 2 && rules.ties == Ties::faceConnected) [[unlikely]] {
                 originOffset[p] += static_cast<std::uint64_t>(shiftOfDiagonal(line, firstAxis(p), secondAxis(p)));
             }
@@ -7257,6 +7260,7 @@ struct Descent {
     Probe probe;
     const std::uint64_t* occupancy;
     const std::uint32_t* links;
+    const Form* forms;
     unsigned partFlip;         ///< XOR this to mirror a part's number.
     std::uint32_t shiftsLeft;  ///< A bit at the shift of each level that has parts left.
     bool hasStarted = false;
@@ -7280,6 +7284,7 @@ struct Descent {
         }
         occupancy = pool.occupancy;
         links = pool.link;
+        forms = pool.form;
         partFlip = static_cast<unsigned>((probe.flip[0] & 3) | (probe.flip[1] & 12) | (probe.flip[2] & 3) << 4);
         shiftsLeft = 0;
         hasStarted = true;
@@ -8691,6 +8696,7 @@ private:
 
     /// Takes the nearest unit cell that the line does not clearly miss. False if there is none.
     VOXWALK_INLINE bool findCell() noexcept {
+        prefetch(descent_.forms + descent_.leaf);  // the caller branches on it to read the voxel
         do {
             forgetMemory();
             const std::uint64_t part = takeNearestPart();
@@ -8924,6 +8930,7 @@ private:
 
     /// Takes the nearest unit cell that the line does not clearly miss. False if there is none.
     VOXWALK_INLINE bool findCell() noexcept {
+        prefetch(descent_.forms + descent_.leaf);  // the caller branches on it to read the voxel
         do {
             forgetMemory();
             const std::uint64_t part = takeNearestPart();
@@ -10907,6 +10914,7 @@ private:
 
     /// Takes the nearest unit cell that the line does not clearly miss. False if there is none.
     VOXWALK_INLINE bool findCell() noexcept {
+        prefetch(descent_.forms + descent_.leaf);  // the caller branches on it to read the voxel
         do {
             forgetMemory();
             const std::uint64_t part = takeNearestPart();

@@ -19,7 +19,7 @@ struct CrossingTable {
     static constexpr int offsets = 1 << offsetBits;
 
     /// By the weight a and the offset, which of the few possible patterns the line makes in a 4 x 4 square.
-    std::uint8_t patternOf[slopes + 1][offsets] = {};
+    alignas(64) std::uint8_t patternOf[slopes + 1][offsets] = {};
 
     /// The parts that lie behind each pattern in each projection.
     std::uint64_t partsOf[projectionCount][256] = {};

@@ -13,6 +13,7 @@ struct Descent {
     Probe probe;
     const std::uint64_t* occupancy;
     const std::uint32_t* links;
+    const Form* forms;
     unsigned partFlip;         ///< XOR this to mirror a part's number.
     std::uint32_t shiftsLeft;  ///< A bit at the shift of each level that has parts left.
     bool hasStarted = false;
@@ -36,6 +37,7 @@ struct Descent {
         }
         occupancy = pool.occupancy;
         links = pool.link;
+        forms = pool.form;
         partFlip = static_cast<unsigned>((probe.flip[0] & 3) | (probe.flip[1] & 12) | (probe.flip[2] & 3) << 4);
         shiftsLeft = 0;
         hasStarted = true;

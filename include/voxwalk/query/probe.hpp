@@ -60,6 +60,9 @@ struct Probe {
             originOffset[p] = opaque(static_cast<std::uint64_t>(
                 cutOff(static_cast<double>(along.origin + across.origin) * a[p]) - across.origin));
             patterns[p] = crossings().patternOf[weight[p] >> (63 - CrossingTable::slopeBits)];
+            // Every level waits for this row's first half, and the table is too large for the nearest cache.
+            VOXWALK_UNROLL
+            for (int offset = 0; offset < CrossingTable::offsets / 2; offset += 64) prefetch(patterns[p] + offset);
             if (weight[p] == cellWidth / 2 && rules.ties == Ties::faceConnected) [[unlikely]] {
                 originOffset[p] += static_cast<std::uint64_t>(shiftOfDiagonal(line, firstAxis(p), secondAxis(p)));
             }

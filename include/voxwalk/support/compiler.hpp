@@ -87,8 +87,8 @@ VOXWALK_INLINE void forgetMemory() noexcept {
 }
 
 /// Asks for the memory at `address`, which need not exist.
-VOXWALK_ALWAYS_INLINE void prefetch([[maybe_unused]] const void* address) noexcept {
-#ifdef __GNUC__
+VOXWALK_INLINE void prefetch([[maybe_unused]] const void* address) noexcept {
+#if defined(__GNUC__) && !defined(__CUDA_ARCH__)
     __builtin_prefetch(address);
 #endif
 }

@@ -148,6 +148,7 @@ private:
 
     /// Takes the nearest unit cell that the line does not clearly miss. False if there is none.
     VOXWALK_INLINE bool findCell() noexcept {
+        prefetch(descent_.forms + descent_.leaf);  // the caller branches on it to read the voxel
         do {
             forgetMemory();
             const std::uint64_t part = takeNearestPart();
