@@ -5510,7 +5510,12 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 template <int Limit, Real T>
 VOXWALK_INLINE bool isModest(const T& value) noexcept {
     const auto doubled = bitsOf(value) * 2;  // without its sign
-    return doubled - 1 >= bitsOf(powerOfTwo<T>(-60)) * 2 - 1 && doubled < bitsOf(powerOfTwo<T>(Limit)) * 2;
+    const auto least = bitsOf(powerOfTwo<T>(-60)) * 2;
+    if (doubled - least < bitsOf(powerOfTwo<T>(Limit)) * 2 - least) [[likely]] {
+        return true;
+    }
+    forgetMemory();  // keeps this a branch
+    return doubled == 0;
 }
 
 /// Whether `line` is valid, tame and more than a point, and has its origin and any end point inside the index range.
@@ -6864,7 +6869,7 @@ VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE FoundVisit<L> findVisit(L g
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
 
 // ==== query/clear_visit.hpp ====
-// The visit to a cell that the descent has found, where its offsets leave no doubt about it.
+// The visit to a cell that the descent has found, where that has left no doubt about it.
 
 #include <cstdint>
 
@@ -6873,15 +6878,78 @@ VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE FoundVisit<L> findVisit(L g
 
 #include <cstdint>
 
-// ==== query/probe.hpp ====
-// One plain line made ready to descend the octree.
-
-#include <cstdint>
-
 // ==== query/crossing_table.hpp ====
 // The parts of a cell that one line may cross, looked up by its slope and offset in each projection.
 
 #include <cstdint>
+
+// ==== query/packed_offsets.hpp ====
+// A pool cell's three offsets in one word, so that one shift and one sum take all of them down a level.
+
+#include <cstdint>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Each offset is that of projection.hpp plus half the cell's edge, so the line touches the cell where all three are
+/// from 0 to one edge. Each has 21 bits, of which the top 8 count *steps*.
+///
+/// A zone's offsets and the weights are rounded, by up to 1/2 each. Going down multiplies the error by 4 and adds that
+/// of up to three weights, so six levels down it is at most 4^6 / 2 + (3 / 2) (4^6 - 1) / 3 < 2^12. Probe::margin is 14
+/// more in the smallest cell, and the row of a rounded weight 1. That is well within the three quarters of a step that
+/// the CrossingTable allows for.
+struct PackedOffsets {
+    static constexpr int steps = 256;
+    static constexpr int stepsPerEdge = 224;
+    static constexpr int step = 1 << 13;
+    static constexpr int edge = stepsPerEdge * step;
+    static constexpr int limit = steps * step;
+
+    /// Added to each offset, so that those of a near miss are from 0 to `limit` too, and none borrows from the next.
+    /// The quarter step is for the CrossingTable.
+    static constexpr int bias = (limit - edge) / 2 + step / 4;
+
+    /// None of `values` is negative.
+    VOXWALK_INLINE static constexpr std::uint64_t of(const Vec3i& values) noexcept {
+        const auto wide = values.as<std::uint32_t>().as<std::uint64_t>();
+        return (wide.x << 1) + (wide.y << 22) + (wide.z << 43);
+    }
+
+    VOXWALK_INLINE static constexpr std::uint8_t stepOf(std::uint64_t offsets, int projection) noexcept {
+        return static_cast<std::uint8_t>(offsets >> (14 + 21 * projection));
+    }
+};
+
+/// Takes offsets from a cell to its parts. The part at i, j on a projection's axes has four times its cell's offset,
+/// plus (i - 3) a - j b.
+class Strides {
+public:
+    /// `a` has the weights, on the scale of PackedOffsets.
+    VOXWALK_INLINE void set(const Vec3i& a) noexcept {
+        using Packed = PackedOffsets;
+        const std::uint64_t alongX = Packed::of({a.x, a.y, 0});
+        const std::uint64_t alongY = Packed::of({a.x, 0, a.z}) - Packed::of({Packed::edge, 0, 0});
+        const std::uint64_t alongZ = Packed::of({0, a.y, a.z}) - Packed::of({0, Packed::edge, Packed::edge});
+        // g++ would otherwise gather these into a vector, which takes longer.
+        ofFirstPart_ = opaque(0 - 3 * (Packed::of(a) + Packed::of(Vec3i::all(Packed::bias))));
+        perPart_ = opaque(alongX);
+        perRow_ = opaque(alongY - 4 * alongX);
+        perLayer_ = opaque(alongZ - 4 * alongY);
+    }
+
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t ofPart(std::uint64_t part, std::uint64_t offsets) const noexcept {
+        // Grouped so that the fewest sums wait for `part`.
+        return opaque(opaque(4 * offsets + ofFirstPart_) + part * perPart_) +
+               opaque(part / 4 * perRow_ + part / 16 * perLayer_);
+    }
+
+private:
+    std::uint64_t ofFirstPart_;
+    std::uint64_t perPart_;
+    std::uint64_t perRow_;
+    std::uint64_t perLayer_;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
 
 // ==== query/projection.hpp ====
 // The test at the heart of every query: which parts of a pool cell a line may cross.
@@ -6920,31 +6988,31 @@ inline constexpr std::int16_t windowEnd = INT16_MIN + window;
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// For a line that runs in the positive direction. Each entry serves a range of lines, so it lets in some parts that
-/// are not crossed: those that the line misses by up to a thirtieth of their edge.
+/// are not crossed: those that the line misses by up to a sixteenth of their edge, which PackedOffsets::bias covers.
 struct CrossingTable {
-    static constexpr int slopeBits = 7;
-    static constexpr int slopes = 1 << slopeBits;
+    static constexpr int steps = PackedOffsets::steps;
 
-    /// The offsets of a Probe are told apart by their top bits. Those of a crossed cell are in the first half.
-    static constexpr int offsetBits = 9;
-    static constexpr int offsets = 1 << offsetBits;
+    /// A row serves the weights of two steps.
+    static constexpr int slopes = PackedOffsets::stepsPerEdge / 2;
 
-    /// By the weight a and the offset, which of the few possible patterns the line makes in a 4 x 4 square.
-    alignas(64) std::uint8_t patternOf[slopes + 1][offsets] = {};
+    /// By the weight a and the offset's step, which of the few possible patterns the line makes in a 4 x 4 square.
+    alignas(64) std::uint8_t patternOf[slopes + 1][steps] = {};
 
     /// The parts that lie behind each pattern in each projection.
     std::uint64_t partsOf[projectionCount][256] = {};
 
-    /// The parts whose x + y + z is at most the index.
-    std::uint64_t partsUpToSum[10] = {};
-
     consteval CrossingTable() {
         Patterns patterns;
         for (int slope = 0; slope <= slopes; ++slope) fillRow(slope, patterns);
-        for (int part = 0; part < partCount; ++part) {
-            const Vec3i position = partPosition(part);
-            for (int sum = position.x + position.y + position.z; sum < 10; ++sum) partsUpToSum[sum] |= bitAt(part);
-        }
+    }
+
+    /// The row for a weight, on the scale of PackedOffsets. Every level will wait for it, and the table is too large
+    /// for the nearest cache.
+    [[nodiscard]] VOXWALK_INLINE const std::uint8_t* fetchRow(std::int32_t weight) const noexcept {
+        const std::uint8_t* const row = patternOf[static_cast<std::uint32_t>(weight) / (2 * PackedOffsets::step)];
+        VOXWALK_UNROLL
+        for (int step = 0; step < steps; step += 64) prefetch(row + step);
+        return row;
     }
 
 private:
@@ -6957,23 +7025,23 @@ private:
     };
 
     consteval void fillRow(int slope, Patterns& patterns) {
-        // In steps of 1 / (2 slopes) of a part, the square i, j lies (2i - 3) a - (2j - 3) b from the centre. It is
-        // crossed if that and the centre's offset add up to at most half a part. One more step covers all rounding.
-        constexpr int stepsPerOffset = 16 * slopes / offsets;
-        unsigned changes[offsets] = {};
+        // The square i, j is touched where the cell's offset is from ((3 - i) a + j b) / 4 to a quarter edge more. In
+        // half steps, a quarter edge is `slopes`. The quarter step of the bias that is cut off here, and an error of
+        // under three quarters, move an offset by less than one half step down or two up.
+        constexpr int bias = 2 * PackedOffsets::bias / PackedOffsets::step;
+        unsigned changes[steps] = {};
         for (int square = 0; square < 16; ++square) {
-            const auto from = [&](int a) { return (square % 4 * 2 - 3) * a - (square / 4 * 2 - 3) * (slopes - a); };
+            const auto from = [&](int a) { return bias + (3 - square % 4) * a + square / 4 * (slopes - a); };
             const int least = lesser(from(slope), from(lesser(slope + 1, slopes)));
             const int most = greater(from(slope), from(lesser(slope + 1, slopes)));
-            changes[(8 * slopes - slopes - most - 1) / stepsPerOffset] ^= 1U << square;
-            changes[(8 * slopes + slopes - least + 1) / stepsPerOffset + 1] ^= 1U << square;
+            changes[(least - 1) / 2] ^= 1U << square;
+            changes[(most + slopes + 1) / 2 + 1] ^= 1U << square;
         }
         unsigned squares = 0;
         std::uint8_t number = 0;
-        // Here an offset is counted from one edge before the centre, and a Probe counts from half an edge.
-        for (int offset = offsets / 4 - offsets / 64; offset < offsets * 3 / 4 + offsets / 64; ++offset) {
-            if (changes[offset] != 0) number = numberOf(squares ^= changes[offset], patterns);
-            patternOf[slope][(offset + offsets * 3 / 4) % offsets] = number;
+        for (int step = 0; step < steps; ++step) {
+            if (changes[step] != 0) number = numberOf(squares ^= changes[step], patterns);
+            patternOf[slope][step] = number;
         }
     }
 
@@ -6992,19 +7060,102 @@ private:
     }
 };
 
-inline constexpr CrossingTable hostCrossings;
-#ifdef __CUDACC__
-static __device__ constexpr CrossingTable deviceCrossings = hostCrossings;
-#endif
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
 
-VOXWALK_INLINE const CrossingTable& crossings() noexcept {
-#ifdef __CUDA_ARCH__
-    return deviceCrossings;
-#else
-    return hostCrossings;
-#endif
+// ==== query/probe.hpp ====
+// One plain line made ready to descend the octree. kernels/aim.inl fills it in.
+
+// ==== simd/per_axis.hpp ====
+// A double for each axis, in standard C++. This file says what each operation does; avx2_per_axis.inl has the same
+// ones.
+
+#include <cstdint>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// Room for the PerAxis of any instruction set.
+struct alignas(32) KeptPerAxis {
+    double lane[4];
+};
+
+/// x, y, z and z again, in 16 bits each.
+using PackedCell = std::uint64_t;
+
+VOXWALK_INLINE constexpr PackedCell packedCell(const Vec3i& cell) noexcept {
+    const auto wide = cell.as<std::uint32_t>().as<std::uint64_t>();
+    return wide.x | wide.y << 16 | wide.z << 32 | wide.z << 48;
 }
 
+namespace plain_axes {
+
+using PerAxis = Vec3d;
+
+VOXWALK_INLINE PerAxis onEachAxis(double value) noexcept { return {value, value, value}; }
+
+template <class T>
+VOXWALK_INLINE PerAxis perAxis(const Vec<T, 3>& v) noexcept {
+    return v.template as<double>();
+}
+
+VOXWALK_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept { return {kept.lane[0], kept.lane[1], kept.lane[2]}; }
+
+VOXWALK_INLINE void keep(KeptPerAxis& kept, PerAxis a) noexcept {
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) kept.lane[i] = a[i];
+}
+
+/// Cut off to whole numbers, which must fit. The barrier keeps the conversion behind the test that says so.
+VOXWALK_INLINE Vec3i wholeParts(PerAxis a) noexcept {
+    return Vec3i::from([&](int i) { return static_cast<std::int32_t>(opaque(a[i])); });
+}
+
+/// The same, packed, and back.
+VOXWALK_INLINE PackedCell packedWholeParts(PerAxis a) noexcept { return packedCell(wholeParts(a)); }
+
+VOXWALK_INLINE PerAxis unpacked(PackedCell cell) noexcept {
+    return PerAxis::from([&](int i) { return static_cast<double>(static_cast<std::uint16_t>(cell >> 16 * i)); });
+}
+
+VOXWALK_INLINE PerAxis lower(PerAxis a, PerAxis b) noexcept {
+    return PerAxis::from([&](int i) { return lesser(a[i], b[i]); });
+}
+
+VOXWALK_INLINE PerAxis higher(PerAxis a, PerAxis b) noexcept {
+    return PerAxis::from([&](int i) { return greater(a[i], b[i]); });
+}
+
+VOXWALK_INLINE PerAxis magnitudes(PerAxis a) noexcept {
+    return PerAxis::from([&](int i) { return magnitudeOf(a[i]); });
+}
+
+/// For magnitudes below 2^62.
+VOXWALK_INLINE PerAxis floors(PerAxis a) noexcept {
+    return PerAxis::from([&](int i) { return static_cast<double>(floorOf(a[i])); });
+}
+
+/// `a`, negated on the axes where `by` is negative.
+VOXWALK_INLINE PerAxis mirrored(PerAxis a, PerAxis by) noexcept {
+    return PerAxis::from([&](int i) { return a[i] * signOf(by[i]); });
+}
+
+/// A bit for each axis that is negative. Here and in `mirrored`, a zero may count as either.
+VOXWALK_INLINE unsigned negativeAxes(PerAxis a) noexcept {
+    return static_cast<unsigned>(bitsOf(a.x) >> 63 | bitsOf(a.y) >> 63 << 1 | bitsOf(a.z) >> 63 << 2);
+}
+
+VOXWALK_INLINE bool isAnyBelow(PerAxis a, double limit) noexcept { return lesser(lesser(a.x, a.y), a.z) < limit; }
+VOXWALK_INLINE bool isAnyEqual(PerAxis a, PerAxis b) noexcept { return a.x == b.x || a.y == b.y || a.z == b.z; }
+
+/// `yes` on the axes where `test` is zero, and `no` on the others.
+VOXWALK_INLINE PerAxis whereZero(PerAxis test, PerAxis yes, PerAxis no) noexcept {
+    return PerAxis::from([&](int i) { return test[i] == 0 ? yes[i] : no[i]; });
+}
+
+/// The first and the second number of the pairs xy, xz and yz.
+VOXWALK_INLINE PerAxis firstOfPairs(PerAxis a) noexcept { return {a.x, a.x, a.y}; }
+VOXWALK_INLINE PerAxis secondOfPairs(PerAxis a) noexcept { return {a.y, a.z, a.z}; }
+
+}  // namespace plain_axes
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
 
 // ==== query/passage.hpp ====
@@ -7057,321 +7208,258 @@ private:
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
-/// The line, mirrored to run in the positive direction, and measured from the master cell's corner.
-///
-/// A cell's offsets are those of projection.hpp plus half its edge, in units of which it is `cellWidth` wide, modulo
-/// 2^64. So the line touches it where all three are from 0 to `cellWidth`. Values pass through `opaque` on their way
-/// into the arrays, as g++ would otherwise gather them into vectors, which takes longer.
+/// The line, mirrored to run in the positive direction. Lengths are in unit cells.
 struct Probe {
-    static constexpr std::uint64_t cellWidth = std::uint64_t{1} << 63;
+    // What the offset of a corner may be off by. With u = 2^-53: a corner is within 2^32 of the origin on each axis, so
+    // the sum of two such distances is under 2^33, and off by 2u * 2^33. A weight is off by 2u for the directions and
+    // 2u for their sum and quotient, and the product by u, which makes 5u * 2^33. The terms that are then added, with
+    // their roundings, cost under 5u * 2^33. That is 12u * 2^33 in all, which is below 2^-16.
+    static constexpr double margin = 0x1p-15;
 
-    // With u = 2^-53: positions are within 2^33 cells, so two add up to under 2^34, and two such sums differ by under
-    // 2^35. A weight is off by 2u for the directions and 2u for their sum and quotient, which makes 8u * 2^34. The
-    // conversion and product at the origin cost 2u * 2^34, and all that is cut off is under 2^-25. That is below 2^-15.
-    static constexpr std::uint64_t unitMargin = cellWidth >> 15;
+    // How far `start` and `end` are moved out where they are not exact. In the index range the travel to either is
+    // under 2^31, so its product and two sums are off by under 3u * 2^31 = 0.75 * 2^-20. So each is within 2 * slack of
+    // the true point, which is within `margin`.
+    static constexpr double slack = 0x1p-17;
 
-    /// Positions have this many.
-    static constexpr int fractionBits = 28;
-    static constexpr std::int64_t one = std::int64_t{1} << fractionBits;
+    /// A start or an end is cut off here, far beyond every cell.
+    static constexpr double farthest = 0x1p40;
 
-    /// What `start` and `end` may be off by: 2u of a travel of up to 2^62, and 1 for each of two roundings.
-    static constexpr std::int64_t slack = 1 << 11;
+    KeptPerAxis direction;  ///< Not mirrored, and nowhere zero.
+    KeptPerAxis origin;
+    KeptPerAxis start;  ///< No cell of the walk ends at or before this on any axis.
+    KeptPerAxis end;    ///< Nor begins at or after this.
 
-    std::uint64_t weight[projectionCount];        ///< a, in units of `cellWidth`. The other weight is 1 - a.
-    std::uint64_t originOffset[projectionCount];  ///< A position.
-    const std::uint8_t* patterns[projectionCount];
-    std::int64_t start[3];   ///< A position that is not after the line's start.
-    std::int64_t end[3];     ///< One that is in no cell before the last.
-    std::uint64_t first[3];  ///< No cell of the walk in the master cell is lower on any axis.
-    std::uint64_t last[3];   ///< Nor higher.
-    std::uint64_t flip[3];   ///< XOR this to mirror a cell.
-    bool startsInside;
-    bool endsInside;
+    KeptPerAxis weight;  ///< For each projection, a. The other weight is 1 - a.
+    KeptPerAxis lean;    ///< For each projection, what is added to every offset.
+};
 
-    /// Returns false if the line misses the master cell.
-    template <Line3 L>
-    VOXWALK_INLINE bool aim(const L& line, Rules rules, const Place& master) noexcept {
-        const std::int64_t edge = std::int64_t{4} << 2 * master.level;
-        const Axis axes[3] = {axisOf(line, 0, master, edge), axisOf(line, 1, master, edge),
-                              axisOf(line, 2, master, edge)};
-        double a[projectionCount];
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            const Axis& along = axes[firstAxis(p)];
-            const Axis& across = axes[secondAxis(p)];
-            a[p] = opaque(across.speed / (along.speed + across.speed));
-            weight[p] = opaque(static_cast<std::uint64_t>(cutOff(a[p] * 0x1p62)) << 1);
-            originOffset[p] = opaque(static_cast<std::uint64_t>(
-                cutOff(static_cast<double>(along.origin + across.origin) * a[p]) - across.origin));
-            patterns[p] = crossings().patternOf[weight[p] >> (63 - CrossingTable::slopeBits)];
-            // Every level waits for this row's first half, and the table is too large for the nearest cache.
-            VOXWALK_UNROLL
-            for (int offset = 0; offset < CrossingTable::offsets / 2; offset += 64) prefetch(patterns[p] + offset);
-            if (weight[p] == cellWidth / 2 && rules.ties == Ties::faceConnected) [[unlikely]] {
-                originOffset[p] += static_cast<std::uint64_t>(shiftOfDiagonal(line, firstAxis(p), secondAxis(p)));
-            }
-        }
-        findEnds(line, rules, axes, edge);
-        return findFirstAndLast(edge) && (startsInside || passesNear(a, edge));
-    }
-
-    /// The offset of a cell that is 2^edgeBits wide, with `i` and `j` of its kind before it on the projection's axes.
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t offsetOf(int p, std::uint64_t i, std::uint64_t j,
-                                                        std::uint64_t edgeBits) const noexcept {
-        return (i + j + 1) * weight[p] - opaque(j * cellWidth + (originOffset[p] << (63 - fractionBits - edgeBits)));
-    }
-
-    /// The bits in which the first and last cells differ, on any axis.
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t differingBits() const noexcept {
-        return (first[0] ^ last[0]) | (first[1] ^ last[1]) | (first[2] ^ last[2]);
-    }
-
-private:
-    /// The line on one axis. Its positions are rounded down.
-    struct Axis {
-        double scale;  ///< `one`, with the sign of the direction; zero at rest.
-        double speed;
-        std::int64_t corner;  ///< The master cell's.
-        std::int64_t origin;
+/// A diagonal through the corners of the axes `i` and `j` ties at every step, and its offsets are whole halves. So a
+/// small lean settles every tie as the default rule does, and changes nothing else. Any other line gets zero.
+template <Line3 L>
+VOXWALK_HOST_DEVICE VOXWALK_NOINLINE double leanOfDiagonal(const L& line, int i, int j) noexcept {
+    const auto mirrored = [&line](int axis, double& origin, double& direction) {
+        const double from = onAxis(originOf(line), axis);
+        const double head = onAxis(headOf(line), axis);
+        direction = directionIn<L>(from, head);
+        origin = opaque(from * signOf(direction));
+        return direction != 0 && (RayLine<L> || isExactDifference(head, from, direction));
     };
+    double origin[2];
+    double direction[2];
+    if (!mirrored(i, origin[0], direction[0]) || !mirrored(j, origin[1], direction[1])) return 0;
+    const double apart = opaque(origin[0] - origin[1]);
+    const bool ties = magnitudeOf(direction[0]) == magnitudeOf(direction[1]) && isWhole(apart) &&
+                      isExactDifference(origin[0], origin[1], apart);
+    // At a tie, the lower axis goes first if it runs forward, and last if it runs backward. This much lets the crossing
+    // table leave out the other way round the corner.
+    return ties ? -signOf(direction[0]) / 16 : 0;
+}
 
-    VOXWALK_INLINE static std::int64_t cutOff(double value) noexcept { return static_cast<std::int64_t>(value); }
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
 
-    /// floor(coordinate * scale), where `scale` is `one` with a sign.
-    template <Real T>
-    VOXWALK_INLINE static std::int64_t positionOf(T coordinate, double scale) noexcept {
-        // Most floats have no bits below a position's, and the whole descent waits for this.
-        const auto leastWhole = bitsOf(powerOfTwo<T>(FloatFormat<T>::fractionBits - fractionBits));
-        if (std::same_as<T, double> || magnitudeBits(coordinate) - 1 < leastWhole - 1) [[unlikely]] {
-            forgetMemory();  // keeps this a branch
-            return floorOf(coordinate * scale);
+// ==== query/zone.hpp ====
+// Seven levels of the tree, within which a cell's position and its offsets each fit one word.
+
+#include <cstdint>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// A zone is the master cell, or a pool cell of level 6 or 13. Its *grains* are the parts of its lowest level: unit
+/// cells in tier 0, and above that the zones of the tier below. So a volume up to 16,384 cells wide is a single zone.
+struct Zone {
+    static constexpr int levels = 7;
+    static constexpr int grainBits = 2 * levels;
+    static constexpr int topTier = topLevel / levels;
+
+    KeptPerAxis corner;   ///< Mirrored.
+    std::uint64_t depth;  ///< How much of the stack belongs to the zones around it.
+    PackedCell last;      ///< If the line ends inside, no grain of the walk is higher on any axis.
+    int tier;
+    bool endsInside;
+};
+
+/// What the level of a zone's pool cell decides.
+struct ZoneSize {
+    double halfEdge;
+    double lastCell;        ///< The edge, less 1.
+    double offsetsPerCell;  ///< The scale of its PackedOffsets.
+    double grainsPerCell;
+    std::uint32_t shift;  ///< log2 of the edge of its parts, in grains.
+    int tier;
+};
+
+struct ZoneTables {
+    ZoneSize sizeAt[topLevel + 1] = {};
+
+    PackedCell positionOf[partCount] = {};
+
+    /// The bits that a packed grain keeps when it is shifted down that far.
+    PackedCell bitsAtShift[Zone::grainBits] = {};
+
+    /// The parts whose x + y + z is at most the index.
+    std::uint64_t partsUpToSum[10] = {};
+
+    consteval ZoneTables() {
+        for (int level = 0; level <= topLevel; ++level) {
+            const auto edge = powerOfTwo<double>(2 * level + 2);
+            const int tier = level / Zone::levels;
+            sizeAt[level] = {edge / 2,
+                             edge - 1,
+                             PackedOffsets::edge / edge,
+                             powerOfTwo<double>(-Zone::grainBits * tier),
+                             static_cast<std::uint32_t>(level % Zone::levels * 2),
+                             tier};
         }
-        return cutOff(coordinate * scale);
-    }
-
-    template <Line3 L>
-    VOXWALK_INLINE Axis axisOf(const L& line, int i, const Place& master, std::int64_t edge) noexcept {
-        const double from = originOf(line)[i];
-        const double direction = directionIn<L>(from, headOf(line)[i]);
-        const std::int64_t corner = master.corner[i];
-        if (magnitudeBits(direction) == 0) [[unlikely]] {
-            // The middle of the cell changes no cell and leaves no doubt. This speed is too small to leave it, spares a
-            // division by zero, and keeps two axes at rest from tying.
-            flip[i] = 0;
-            return {0, powerOfTwo<double>(-200 - 100 * i), 0, (floorOf(from) - corner) * one + one / 2};
+        for (int shift = 0; shift < Zone::grainBits; ++shift) {
+            bitsAtShift[shift] = packedCell(Vec3i::all((1 << (Zone::grainBits - shift)) - 1));
         }
-        const auto backward = static_cast<std::int64_t>(bitsOf(direction)) >> 63;
-        flip[i] = opaque(static_cast<std::uint64_t>(backward & (edge - 1)));
-        const double scale = signOf(direction) * one;
-        const std::int64_t mirroredCorner = ((corner ^ backward) - static_cast<std::int64_t>(flip[i])) * one;
-        return {scale, magnitudeOf(direction), mirroredCorner,
-                opaque(positionOf(originOf(line)[i], scale) - mirroredCorner)};
-    }
-
-    /// A diagonal through the corners of the axes `i` and `j` ties at every step, and its offsets are whole halves. So
-    /// shifting them by a few margins settles every tie, and changes nothing else. Any other line gets zero.
-    template <Line3 L>
-    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE static std::int64_t shiftOfDiagonal(const L& line, int i, int j) noexcept {
-        const auto mirrored = [&line](int axis, double& origin, double& direction) {
-            const double from = onAxis(originOf(line), axis);
-            const double head = onAxis(headOf(line), axis);
-            direction = directionIn<L>(from, head);
-            origin = opaque(from * signOf(direction));
-            return RayLine<L> || isExactDifference(head, from, direction);
-        };
-        double origin[2];
-        double direction[2];
-        if (!mirrored(i, origin[0], direction[0]) || !mirrored(j, origin[1], direction[1])) return 0;
-        const double apart = opaque(origin[0] - origin[1]);
-        const bool ties = magnitudeOf(direction[0]) == magnitudeOf(direction[1]) && isWhole(apart) &&
-                          isExactDifference(origin[0], origin[1], apart);
-        // At a tie, the lower axis goes first if it runs forward, and last if it runs backward.
-        constexpr auto shift = static_cast<std::int64_t>(4 * unitMargin >> (63 - fractionBits));
-        return ties ? cutOff(signOf(direction[0])) * shift : 0;
-    }
-
-    /// Where the origin or a segment's end is the point it is exact, so under `open` a plane there is left out. A
-    /// travel is cut off where it has left every cell behind.
-    template <Line3 L>
-    VOXWALK_INLINE void findEnds(const L& line, Rules rules, const Axis (&axes)[3], std::int64_t edge) noexcept {
-        constexpr double longest = 0x1p62;
-        const std::int64_t isClosed{rules.ends == Ends::closed};
-        const auto set = [&](std::int64_t(&point)[3], auto positionOn) {
-            VOXWALK_UNROLL
-            for (int i = 0; i < 3; ++i) point[i] = opaque(positionOn(axes[i], i));
-        };
-        if (magnitudeBits(tMinOf(line)) == 0) [[likely]] {
-            set(start, [&](const Axis& axis, int) { return axis.origin - isClosed; });
-        } else {
-            set(start, [&](const Axis& axis, int) {
-                return axis.origin + cutOff(clamped(tMinOf(line) * (one * axis.speed), -longest, longest)) - slack;
-            });
+        for (int part = 0; part < partCount; ++part) {
+            const Vec3i position = partPosition(part);
+            positionOf[part] = packedCell(position);
+            for (int sum = position.x + position.y + position.z; sum < 10; ++sum) partsUpToSum[sum] |= bitAt(part);
         }
-        if constexpr (SegmentLine<L>) {
-            set(end, [&](const Axis& axis, int i) {
-                return axis.scale == 0 ? axis.origin : isClosed - 1 - positionOf(line.to[i], -axis.scale) - axis.corner;
-            });
-        } else if (exponentOf(line.tMax) < 100) {
-            const double most = opaque(longest);  // g++ would branch on a constant
-            const double time = double{line.tMax} * one;
-            set(end,
-                [&](const Axis& axis, int) { return axis.origin + cutOff(lesser(time * axis.speed, most)) + slack; });
-        } else {
-            set(end, [&](const Axis&, int) { return edge * one; });
-        }
-    }
-
-    /// False if there is no cell between them.
-    VOXWALK_INLINE bool findFirstAndLast(std::int64_t edge) noexcept {
-        startsInside = (start[0] | start[1] | start[2]) >= 0;
-        endsInside = lesser(lesser(end[0], end[1]), end[2]) < edge * one;
-        std::int64_t room = 0;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const std::int64_t lowest = opaque(greater<std::int64_t>(start[i] >> fractionBits, 0));
-            const std::int64_t highest = opaque(lesser(end[i] >> fractionBits, edge - 1));
-            room |= highest - lowest;
-            first[i] = static_cast<std::uint64_t>(lowest);
-            last[i] = static_cast<std::uint64_t>(highest);
-        }
-        return room >= 0;
-    }
-
-    /// Whether the line comes within an eighth of the master cell's edge of it. Farther away, offsets would wrap
-    /// around.
-    [[nodiscard]] VOXWALK_INLINE bool passesNear(const double (&a)[projectionCount], std::int64_t edge) const noexcept {
-        const std::int64_t width = edge * one;
-        std::uint64_t farthest = 0;
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            const auto offset = static_cast<std::uint64_t>(cutOff(a[p] * static_cast<double>(width)) + width / 8);
-            farthest = greater(farthest, offset - originOffset[p]);
-        }
-        return farthest <= static_cast<std::uint64_t>(width + width / 4);
     }
 };
+
+/// The part that holds `grain`, where parts are 2^shift grains wide. One product gathers its three digits.
+VOXWALK_INLINE std::uint64_t partHolding(PackedCell grain, std::uint64_t shift) noexcept {
+    constexpr std::uint64_t digits = 0x000300030003;
+    return (grain >> shift & digits) * (bitAt(58) + bitAt(60 - 16) + bitAt(62 - 32)) >> 58;
+}
+
+/// x + y + z, where none is negative.
+VOXWALK_INLINE std::uint64_t sumOfAxes(PackedCell cell) noexcept {
+    return cell * opaque(bitAt(48) + bitAt(32) + bitAt(16)) >> 48;
+}
+
+/// The bits in which two grains differ, on any axis.
+VOXWALK_INLINE std::uint64_t differingBits(PackedCell a, PackedCell b) noexcept {
+    const PackedCell bits = a ^ b;
+    return static_cast<std::uint16_t>(bits | bits >> 16 | bits >> 32);
+}
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
-/// Most of it is read from memory in every step, which leaves the registers to the cell being searched.
-struct Descent {
-    Probe probe;
-    const std::uint64_t* occupancy;
-    const std::uint32_t* links;
-    const Form* forms;
-    unsigned partFlip;         ///< XOR this to mirror a part's number.
-    std::uint32_t shiftsLeft;  ///< A bit at the shift of each level that has parts left.
-    bool hasStarted = false;
+/// They are one object, so that one register reaches them all.
+struct DescentTables {
+    CrossingTable crossings;
+    ZoneTables zones;
 
-    std::uint64_t found[3];                 ///< An occupied unit cell that the line may cross.
-    std::uint64_t offset[projectionCount];  ///< Its offsets.
-    std::uint32_t leaf;                     ///< The pool cell that holds it.
-
-    // The pool cells around the one found. A level is named by its shift, which is log2 of the edge of its parts. So
-    // only the even entries are used; the odd ones spare a division.
-
-    std::uint64_t partsLeft[2 * topLevel + 1];  ///< Mirrored.
-    std::int32_t link[2 * topLevel + 1];        ///< A branch's link, or the complement of a solid cell's own index.
-
-    /// Call this once the probe is aimed. If `after` is set, the search begins at that cell.
-    VOXWALK_INLINE void prepare(const PoolView& pool, const Vec3i* after) noexcept {
-        if (after != nullptr) [[unlikely]] {
-            VOXWALK_UNROLL
-            for (int i = 0; i < 3; ++i) probe.first[i] = pool.offsetOf(*after)[i] ^ probe.flip[i];
-            probe.startsInside = true;
-        }
-        occupancy = pool.occupancy;
-        links = pool.link;
-        forms = pool.form;
-        partFlip = static_cast<unsigned>((probe.flip[0] & 3) | (probe.flip[1] & 12) | (probe.flip[2] & 3) << 4);
-        shiftsLeft = 0;
-        hasStarted = true;
-    }
-
-    /// The position of the plane through which the line would enter the cell found.
-    [[nodiscard]] VOXWALK_INLINE std::int64_t nearPlane(int axis) const noexcept {
-        return static_cast<std::int64_t>(found[axis]) * Probe::one;
-    }
-
-    /// Finds no more cells in the leaf of the last one.
-    VOXWALK_INLINE void leaveLeaf() noexcept {
-        shiftsLeft &= ~1U;
-        while (shiftsLeft != 0 && link[lowestBit(shiftsLeft)] < 0) shiftsLeft &= shiftsLeft - 1;
-    }
+    consteval DescentTables() = default;
 };
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+inline constexpr DescentTables hostDescentTables;
+#ifdef __CUDACC__
+static __device__ constexpr DescentTables deviceDescentTables = hostDescentTables;
+#endif
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+VOXWALK_INLINE const DescentTables& descentTables() noexcept {
+#ifdef __CUDA_ARCH__
+    return deviceDescentTables;
+#else
+    return hostDescentTables;
+#endif
+}
+
+/// What mirrors a part's number on those axes. Each byte is the answer for one set, the last for none.
+VOXWALK_INLINE unsigned partFlipOf(unsigned axes) noexcept { return 0x3f3c33300f0c0300 >> 8 * axes & 63; }
 
 /// How much of a Visit the caller reads. Less is quicker, and is less often in doubt.
 enum class Detail : std::uint8_t { cell, entry, entryAndExit };
 
-/// The order in which a line crosses the three planes through a corner of a unit cell.
-class CornerOrder {
-public:
-    /// `offsetOf(p)` is the corner's offset, which is positive where the projection's first axis is crossed later.
-    template <class OffsetOf>
-    VOXWALK_INLINE explicit CornerOrder(OffsetOf offsetOf) noexcept {
-        VOXWALK_UNROLL
-        for (int p = 0; p < projectionCount; ++p) {
-            const std::uint64_t offset = offsetOf(p);
-            nearest_ = lesser(nearest_, offset + Probe::unitMargin);
-            firstIsLater_ |= static_cast<int>(~offset >> 63) << p;
-        }
-    }
-
-    [[nodiscard]] VOXWALK_INLINE bool isClear() const noexcept { return nearest_ > 2 * Probe::unitMargin; }
-
-    // Each digit is the axis for one value of `firstIsLater_`, the last digit for 0. Two values cannot occur.
-    [[nodiscard]] VOXWALK_INLINE int firstCrossed() const noexcept { return 0x22001010 >> 4 * firstIsLater_ & 3; }
-    [[nodiscard]] VOXWALK_INLINE int lastCrossed() const noexcept { return 0x01010022 >> 4 * firstIsLater_ & 3; }
-
-private:
-    std::uint64_t nearest_ = ~std::uint64_t{0};
-    int firstIsLater_ = 0;
+/// An occupied unit cell that the line may cross.
+struct FoundCell {
+    std::int32_t cell[3];
+    std::uint32_t leaf;  ///< The pool cell that holds it.
+    int entryAxis;
+    int exitAxis;
+    bool isClear;  ///< It is on the walk, and those of the axes that are wanted are right.
 };
 
-/// Whether the cell found is clearly on the line, and clearly between its ends.
-VOXWALK_INLINE bool isClearlyCrossed(const Descent& descent) noexcept {
-    std::uint64_t farthest = 0;
-    std::int64_t room = 0;
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) {
-        const std::int64_t plane = descent.nearPlane(i);
-        farthest = greater(farthest, descent.offset[i] - Probe::unitMargin);
-        room |= (plane + Probe::one - 2 * Probe::slack - 1 - descent.probe.start[i]) |
-                (descent.probe.end[i] - 2 * Probe::slack - 1 - plane);
+/// A pool cell whose parts are being gone through. All of it is mirrored.
+struct OpenCell {
+    std::uint64_t partsLeft;
+    std::uint64_t offsets;  ///< See PackedOffsets.
+    PackedCell position;    ///< How many cells of its size lie between it and its zone's corner.
+    std::uint64_t shift;    ///< log2 of the edge of its parts, in grains.
+    std::int32_t link;      ///< A branch's link, or the complement of a solid cell's own index.
+};
+
+/// The open cells that have parts left, largest first. With an array for each field, the depth is the only index.
+class OpenCells {
+public:
+    /// Adds `cell` if it has parts left, with no branch.
+    VOXWALK_INLINE void push(std::uint64_t& depth, const OpenCell& cell) noexcept {
+        partsLeft_[depth] = cell.partsLeft;
+        offsets_[depth] = cell.offsets;
+        position_[depth] = cell.position;
+        shift_[depth] = cell.shift;
+        link_[depth] = cell.link;
+        depth += std::uint64_t{cell.partsLeft != 0};
     }
-    return farthest <= Probe::cellWidth - 2 * Probe::unitMargin && room >= 0;
-}
+
+    [[nodiscard]] VOXWALK_INLINE OpenCell operator[](std::uint64_t depth) const noexcept {
+        return {partsLeft_[depth], offsets_[depth], position_[depth], shift_[depth], link_[depth]};
+    }
+
+private:
+    static constexpr int capacity = topLevel + 1;
+
+    std::uint64_t partsLeft_[capacity];
+    std::uint64_t offsets_[capacity];
+    PackedCell position_[capacity];
+    std::uint64_t shift_[capacity];
+    std::int32_t link_[capacity];
+};
+
+/// Most of it is read from memory in every step, which leaves the registers to the cell being searched.
+struct Descent {
+    /// If `onlyAfter` is not null, the search begins after that cell.
+    VOXWALK_INLINE Descent(Rules givenRules, Detail wantedDetail, const Vec3i* onlyAfter) noexcept
+        : after(onlyAfter), rules(givenRules), wanted(wantedDetail) {}
+
+    const Vec3i* after;
+    Rules rules;
+    Detail wanted;
+    bool hasStarted = false;
+
+    unsigned partFlip;  ///< XOR this to mirror a part's number.
+    const std::uint64_t* occupancy;
+    const std::uint32_t* links;
+    const std::uint8_t* patterns[projectionCount];  ///< The line's rows of the CrossingTable.
+    Zone zone;
+    FoundCell found;
+    Probe probe;
+    std::uint64_t depth;
+    OpenCells stack;
+    Zone zonesAround[Zone::topTier];  ///< By the tier of the zone inside.
+    Strides strides;
+
+    /// Finds no more cells in the leaf of the last one, which is solid.
+    VOXWALK_INLINE void leaveLeaf() noexcept {
+        while (depth != 0 && stack[depth - 1].link < 0) --depth;
+    }
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// Fills in what `Wanted` asks of the visit. False if any of that is in doubt; the cell is always set.
 template <Detail Wanted, Line3 L>
-VOXWALK_INLINE bool readClearVisit(const L& line, const Place& master, const Descent& descent,
-                                   VisitOf<L>& visit) noexcept {
-    const Probe& probe = descent.probe;
-    const auto indexOn = [&](int axis) {
-        const auto offset = static_cast<std::int64_t>(descent.found[axis] ^ probe.flip[axis]);
-        return static_cast<std::int32_t>(offset + onAxis(master.corner, axis));
-    };
-    visit.cell = Vec3i::from(indexOn);
-    if (!isClearlyCrossed(descent)) return false;
+VOXWALK_INLINE bool readClearVisit(const L& line, const FoundCell& found, VisitOf<L>& visit) noexcept {
+    visit.cell = Vec3i::from([&](int i) { return opaque(found.cell[i]); });
+    if (!found.isClear) return false;
     if constexpr (Wanted != Detail::cell) {
-        const CornerOrder in([&](int p) { return descent.offset[p] - probe.weight[p]; });
-        const int axis = in.lastCrossed();
-        if (!in.isClear() || descent.nearPlane(axis) <= probe.start[axis] + 2 * Probe::slack) return false;
-        const Passage entry(line, axis, indexOn(axis));
+        const int axis = found.entryAxis;
+        const Passage entry(line, axis, found.cell[axis]);
         visit.normal = Vec3i::from([&](int i) { return opaque(-std::int32_t{i == axis}) & entry.facing(); });
         visit.tEnter = entry.enters();
     }
     if constexpr (Wanted == Detail::entryAndExit) {
-        const CornerOrder out([&](int p) { return descent.offset[p] + probe.weight[p] - Probe::cellWidth; });
-        if (!out.isClear()) return false;
-        const int axis = out.firstCrossed();
-        const ScalarOf<L> leaves = Passage(line, axis, indexOn(axis)).leaves();
+        const ScalarOf<L> leaves = Passage(line, found.exitAxis, found.cell[found.exitAxis]).leaves();
         visit.tExit = rankOf(leaves) < rankOf(tMaxOf(line)) ? leaves : tMaxOf(line);
     }
     return true;
@@ -7808,6 +7896,66 @@ VOXWALK_ALWAYS_INLINE void storeInterleaved(void* to, const Floats (&field)[4]) 
     for (int k = 0; k < 4; ++k)
         storeQuads([&](int quad) { return static_cast<float*>(to) + 4 * (4 * quad + k); }, row[k]);
 }
+
+// ==== simd/avx2_per_axis.inl ====
+// A double for each axis, in one register. per_axis.hpp says what each operation does.
+
+/// The fourth lane repeats the third, so it raises no exception and changes no answer.
+using PerAxis = Doubles;
+
+VOXWALK_ALWAYS_INLINE PerAxis onEachAxis(double value) noexcept { return _mm256_set1_pd(value); }
+
+VOXWALK_ALWAYS_INLINE PerAxis perAxis(const Vec3d& v) noexcept { return PerAxis{v.x, v.y, v.z, v.z}; }
+VOXWALK_ALWAYS_INLINE PerAxis perAxis(const Vec3f& v) noexcept { return _mm256_cvtps_pd(__m128{v.x, v.y, v.z, v.z}); }
+
+VOXWALK_ALWAYS_INLINE PerAxis perAxis(const Vec3i& v) noexcept {
+    return _mm256_cvtepi32_pd(_mm_setr_epi32(v.x, v.y, v.z, v.z));
+}
+
+VOXWALK_ALWAYS_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept { return _mm256_load_pd(kept.lane); }
+VOXWALK_ALWAYS_INLINE void keep(KeptPerAxis& kept, PerAxis a) noexcept { _mm256_store_pd(kept.lane, a); }
+
+VOXWALK_ALWAYS_INLINE Vec3i wholeParts(PerAxis a) noexcept {
+    const __m128i whole = _mm256_cvttpd_epi32(settled(a));
+    return {_mm_cvtsi128_si32(whole), _mm_extract_epi32(whole, 1), _mm_extract_epi32(whole, 2)};
+}
+
+VOXWALK_ALWAYS_INLINE PackedCell packedWholeParts(PerAxis a) noexcept {
+    const __m128i whole = _mm256_cvttpd_epi32(settled(a));
+    return static_cast<PackedCell>(_mm_cvtsi128_si64(_mm_packus_epi32(whole, whole)));
+}
+
+VOXWALK_ALWAYS_INLINE PerAxis unpacked(PackedCell cell) noexcept {
+    return _mm256_cvtepi32_pd(_mm_cvtepu16_epi32(_mm_cvtsi64_si128(static_cast<std::int64_t>(cell))));
+}
+
+VOXWALK_ALWAYS_INLINE PerAxis lower(PerAxis a, PerAxis b) noexcept { return _mm256_min_pd(a, b); }
+VOXWALK_ALWAYS_INLINE PerAxis higher(PerAxis a, PerAxis b) noexcept { return _mm256_max_pd(a, b); }
+VOXWALK_ALWAYS_INLINE PerAxis floors(PerAxis a) noexcept { return _mm256_floor_pd(a); }
+
+VOXWALK_ALWAYS_INLINE PerAxis magnitudes(PerAxis a) noexcept {
+    return _mm256_and_pd(a, PerAxis(_mm256_set1_epi64x(INT64_MAX)));
+}
+
+VOXWALK_ALWAYS_INLINE PerAxis mirrored(PerAxis a, PerAxis by) noexcept {
+    return _mm256_xor_pd(a, _mm256_andnot_pd(PerAxis(_mm256_set1_epi64x(INT64_MAX)), by));
+}
+
+VOXWALK_ALWAYS_INLINE unsigned negativeAxes(PerAxis a) noexcept {
+    return static_cast<unsigned>(_mm256_movemask_pd(a)) & 7;
+}
+
+VOXWALK_ALWAYS_INLINE bool isAnyBelow(PerAxis a, double limit) noexcept {
+    return _mm256_movemask_pd(PerAxis(a < limit)) != 0;
+}
+
+VOXWALK_ALWAYS_INLINE bool isAnyEqual(PerAxis a, PerAxis b) noexcept {
+    return _mm256_movemask_pd(PerAxis(a == b)) != 0;
+}
+
+VOXWALK_ALWAYS_INLINE PerAxis whereZero(PerAxis test, PerAxis yes, PerAxis no) noexcept { return test == 0 ? yes : no; }
+VOXWALK_ALWAYS_INLINE PerAxis firstOfPairs(PerAxis a) noexcept { return __builtin_shufflevector(a, a, 0, 0, 1, 1); }
+VOXWALK_ALWAYS_INLINE PerAxis secondOfPairs(PerAxis a) noexcept { return __builtin_shufflevector(a, a, 1, 2, 2, 2); }
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::avx2
 VOXWALK_END_TARGET
@@ -8544,118 +8692,242 @@ private:
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::portable
 
 namespace voxwalk::inline VOXWALK_ISA::detail::portable {
+using namespace plain_axes;
 
 // ==== query/kernels/descend.inl ====
 // One line's descent, nearest part first.
 
+// ==== query/kernels/aim.inl ====
+// Making the Probe of a plain line.
+
+VOXWALK_INLINE PerAxis pointAt(PerAxis origin, PerAxis speed, double t) noexcept {
+    return lower(origin + speed * t, onEachAxis(Probe::farthest));
+}
+
+/// An end that is given as a point is exact, so under `open` a plane there is left out.
+template <Line3 L>
+VOXWALK_INLINE void aim(Probe& probe, const L& line, Rules rules) noexcept {
+    PerAxis from = perAxis(originOf(line));
+    PerAxis head = perAxis(headOf(line));
+    PerAxis direction = RayLine<L> ? head : head - from;
+    if (isAnyEqual(direction, onEachAxis(0))) [[unlikely]] {
+        // On an axis at rest, the middle of the cell changes no cell and leaves no doubt. These speeds are too small to
+        // leave it, spare a division by zero, and keep two such axes from tying.
+        from = whereZero(direction, floors(from) + onEachAxis(0.5), from);
+        head = whereZero(direction, from, head);
+        direction = whereZero(direction, perAxis(Vec3d{0x1p-200, 0x1p-300, 0x1p-400}), direction);
+    }
+    const PerAxis speed = magnitudes(direction);
+    const PerAxis origin = mirrored(from, direction);
+    keep(probe.direction, direction);
+    keep(probe.origin, origin);
+    keep(probe.weight, secondOfPairs(speed) / (firstOfPairs(speed) + secondOfPairs(speed)));
+
+    const PerAxis slack = onEachAxis(Probe::slack);
+    const bool isClosed = rules.ends == Ends::closed;
+    PerAxis start = origin;
+    if (bitsOf(tMinOf(line)) != 0 || isClosed) [[unlikely]] {
+        start = higher(pointAt(origin, speed, tMinOf(line)), onEachAxis(-Probe::farthest)) - slack;
+    }
+    PerAxis end = onEachAxis(Probe::farthest);
+    if constexpr (SegmentLine<L>) {
+        end = mirrored(head, direction) + (isClosed ? slack : onEachAxis(0));
+    } else if (exponentOf(line.tMax) < 100) {
+        end = pointAt(origin, speed, line.tMax) + slack;
+    }
+    keep(probe.start, start);
+    keep(probe.end, end);
+
+    keep(probe.lean, onEachAxis(0));
+    if (isAnyEqual(firstOfPairs(speed), secondOfPairs(speed)) && rules.ties == Ties::faceConnected) [[unlikely]] {
+        keep(probe.lean,
+             perAxis(Vec3d::from([&](int p) { return leanOfDiagonal(line, firstAxis(p), secondAxis(p)); })));
+    }
+}
+
+/// Makes the probe start in `cell`, which is on its walk.
+VOXWALK_INLINE void startIn(Probe& probe, const Vec3i& cell) noexcept {
+    keep(probe.start, mirrored(perAxis(cell) + onEachAxis(0.5), perAxis(probe.direction)));
+}
+
+/// The offsets of a point, as in projection.hpp. Each is positive where the line reaches the point on the projection's
+/// first axis later than on its second.
+VOXWALK_INLINE PerAxis offsetsOfPoint(const Probe& probe, PerAxis point) noexcept {
+    const PerAxis apart = point - perAxis(probe.origin);
+    return (firstOfPairs(apart) + secondOfPairs(apart)) * perAxis(probe.weight) +
+           (perAxis(probe.lean) - secondOfPairs(apart));
+}
+
+// ==== query/kernels/judge.inl ====
+// Whether a line crosses the unit cell that its descent has come to, and through which faces.
+
+// The order in which the line crosses the three planes through a corner. Each digit is the axis for one set of negative
+// offsets, the last digit for none. Two sets cannot occur.
+VOXWALK_INLINE int firstCrossed(PerAxis offsets) noexcept { return 0x01010022 >> 4 * negativeAxes(offsets) & 3; }
+VOXWALK_INLINE int lastCrossed(PerAxis offsets) noexcept { return 0x22001010 >> 4 * negativeAxes(offsets) & 3; }
+
+/// False if the line clearly misses the cell at `corner`, which is mirrored. Otherwise fills in `found`, but its leaf.
+VOXWALK_INLINE bool judge(const Probe& probe, PerAxis corner, Detail wanted, FoundCell& found) noexcept {
+    const PerAxis half = onEachAxis(0.5);
+    const PerAxis ofNearCorner = offsetsOfPoint(probe, corner);
+    const PerAxis ofCentre = ofNearCorner + (perAxis(probe.weight) - half);
+
+    // The least distance by which anything that matters is decided.
+    PerAxis clearance = half - magnitudes(ofCentre);
+    if (isAnyBelow(clearance, -Probe::margin)) return false;
+
+    const Vec3i cell = wholeParts(mirrored(corner + half, perAxis(probe.direction)) - half);
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) found.cell[i] = cell[i];
+
+    const PerAxis pastStart = corner - perAxis(probe.start);
+    clearance = lower(clearance, lower(pastStart + onEachAxis(1), perAxis(probe.end) - corner));
+    bool mayStartInside = false;
+    if (wanted != Detail::cell) {
+        clearance = lower(clearance, magnitudes(ofNearCorner));
+        found.entryAxis = lastCrossed(ofNearCorner);
+        mayStartInside = hasBit(negativeAxes(pastStart - onEachAxis(Probe::margin)), found.entryAxis);
+    }
+    if (wanted == Detail::entryAndExit) {
+        const PerAxis ofFarCorner = ofCentre + (perAxis(probe.weight) - half);
+        clearance = lower(clearance, magnitudes(ofFarCorner));
+        found.exitAxis = firstCrossed(ofFarCorner);
+    }
+    found.isClear = !mayStartInside && !isAnyBelow(clearance, Probe::margin);
+    return true;
+}
+
 /// Goes through the parts of one pool cell at a time.
-///
-/// Its fields are plain numbers, and some pass through `opaque`, as g++ would otherwise gather them into vectors.
 class Descender {
 public:
-    VOXWALK_INLINE explicit Descender(Descent& descent) noexcept
-        : descent_(descent), probe_(descent.probe), mirror_(descent.partFlip) {}
+    /// The descent is prepared.
+    VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
+        : pool_(pool), descent_(descent), mirror_(descent.partFlip), depth_(descent.depth) {}
 
-    /// Opens the pool cells around the first cell, down to the smallest. None has to wait for the parts of the last.
-    VOXWALK_INLINE void start(int masterLevel, bool skipsFirst) noexcept {
-        std::uint32_t index = masterCell;
-        shift_ = 2 * static_cast<std::uint64_t>(masterLevel);
-        // Where the whole line is in one part, no other can be crossed. One that starts outside may be far from that
-        // part.
-        const std::uint64_t differing = probe_.differingBits();
-        for (; probe_.startsInside && shift_ > 0 && differing >> shift_ == 0; shift_ -= 2) {
-            if (!findPart(index, ownPart())) return;
-        }
-        moveToFirst(shift_ + 2);
-        for (;; shift_ -= 2) {
-            open(index);
-            const int own = ownPart();
-            partsLeft_ &= partsFrom(own);
-            if (shift_ == 0) partsLeft_ &= ~(std::uint64_t{skipsFirst} << own);
-            if (shift_ == 0 || !probe_.startsInside || !findPart(index, own)) return;
-            partsLeft_ &= ~bitAt(own);
-            suspend();
-            moveToFirst(shift_);
-        }
-    }
-
-    VOXWALK_INLINE void goOnFromCellFound() noexcept {
-        moveTo(descent_.found[0] >> 2, descent_.found[1] >> 2, descent_.found[2] >> 2);
+    VOXWALK_INLINE void enterMasterCell() noexcept {
+        const ZoneSize& size = zones().sizeAt[pool_.master.level];
+        const PerAxis half = onEachAxis(size.halfEdge);
+        const PerAxis centre = mirrored(perAxis(pool_.master.corner) + half, perAxis(descent_.probe.direction));
+        enterZone(masterCell, size, centre - half);
     }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
     VOXWALK_INLINE bool next() noexcept {
         for (;;) {
-            if (partsLeft_ == 0) {
-                if (descent_.shiftsLeft == 0) return false;
+            if (cell_.partsLeft == 0) {
+                if (depth_ == 0) return false;
                 resume();
             }
-            if (shift_ != 0) {
-                enter();
-            } else if (findCell()) {
+            const std::uint64_t part = static_cast<unsigned>(lowestBit(cell_.partsLeft));
+            cell_.partsLeft &= cell_.partsLeft - 1;
+            if (cell_.shift != 0) {
+                enter(part);
+            } else if (descent_.zone.tier != 0) [[unlikely]] {
+                enterInnerZone(part);
+            } else if (mayCross(part)) {
+                suspend();
+                descent_.depth = depth_;
                 return true;
             }
         }
     }
 
 private:
-    VOXWALK_INLINE void moveTo(std::uint64_t x, std::uint64_t y, std::uint64_t z) noexcept {
-        x_ = opaque(x);
-        y_ = opaque(y);
-        z_ = opaque(z);
-    }
-
-    /// To the cell around the first one that is 2^edgeBits wide.
-    VOXWALK_INLINE void moveToFirst(std::uint64_t edgeBits) noexcept {
-        moveTo(probe_.first[0] >> edgeBits, probe_.first[1] >> edgeBits, probe_.first[2] >> edgeBits);
-    }
-
-    VOXWALK_INLINE std::uint64_t takeNearestPart() noexcept {
-        const auto part = static_cast<unsigned>(lowestBit(partsLeft_));
-        partsLeft_ &= partsLeft_ - 1;
-        return part;
-    }
+    VOXWALK_INLINE static const ZoneTables& zones() noexcept { return descentTables().zones; }
 
     /// Keeps the parts that are left for later.
-    VOXWALK_INLINE void suspend() const noexcept {
-        descent_.partsLeft[shift_] = partsLeft_;
-        descent_.link[shift_] = link_;
-        descent_.shiftsLeft |= std::uint32_t{partsLeft_ != 0} << shift_;
-    }
+    VOXWALK_INLINE void suspend() noexcept { descent_.stack.push(depth_, cell_); }
 
     /// Goes back to the smallest cell that has parts left.
     VOXWALK_INLINE void resume() noexcept {
-        const std::uint64_t shift = static_cast<unsigned>(lowestBit(descent_.shiftsLeft));
-        descent_.shiftsLeft &= descent_.shiftsLeft - 1;
-        moveTo(x_ >> (shift - shift_), y_ >> (shift - shift_), z_ >> (shift - shift_));
-        partsLeft_ = descent_.partsLeft[shift];
-        link_ = descent_.link[shift];
-        shift_ = shift;
-    }
-
-    /// Opens the nearest part.
-    VOXWALK_INLINE void enter() noexcept {
-        const std::uint64_t part = takeNearestPart();
-        suspend();
-        moveTo(4 * x_ + (part & 3), 4 * y_ + (part >> 2 & 3), 4 * z_ + (part >> 4));
-        shift_ -= 2;
-        std::uint32_t index =
-            static_cast<std::uint32_t>(link_) + (static_cast<std::uint32_t>(part) ^ descent_.partFlip);
-        if (link_ < 0) [[unlikely]] {
-            forgetMemory();  // keeps this a branch
-            index = static_cast<std::uint32_t>(~link_);
+        while (depth_ <= descent_.zone.depth) [[unlikely]] {
+            descent_.zone = descent_.zonesAround[descent_.zone.tier];
         }
-        open(index);
+        cell_ = descent_.stack[--depth_];
     }
 
-    /// The part that holds the first cell.
-    [[nodiscard]] VOXWALK_INLINE int ownPart() const noexcept {
-        return partAt(Vec<std::uint64_t, 3>{probe_.first[0], probe_.first[1], probe_.first[2]},
-                      static_cast<int>(shift_ / 2));
+    /// Opens a part, and moves into it unless the line misses all that it holds, which is the usual case.
+    VOXWALK_INLINE void enter(std::uint64_t part) noexcept {
+        const std::uint32_t index = indexOf(part);
+        OpenCell inner = placeOf(part);
+        open(inner, index);
+        if (inner.partsLeft == 0) return;
+        suspend();
+        cell_ = inner;
+        descent_.found.leaf = index;
+    }
+
+    /// For a part of a brick.
+    VOXWALK_INLINE bool mayCross(std::uint64_t part) noexcept {
+        prefetch(pool_.form + descent_.found.leaf);  // the caller branches on it to read the voxel
+        const PerAxis corner = perAxis(descent_.zone.corner) + unpacked(positionOf(part));
+        return judge(descent_.probe, corner, descent_.wanted, descent_.found);
+    }
+
+    VOXWALK_INLINE void enterInnerZone(std::uint64_t part) noexcept {
+        const Zone& outer = descent_.zonesAround[descent_.zone.tier - 1] = descent_.zone;
+        const ZoneSize& size = zones().sizeAt[Zone::levels * outer.tier - 1];
+        suspend();
+        enterZone(indexOf(part), size, perAxis(outer.corner) + unpacked(positionOf(part)) * (2 * size.halfEdge));
+    }
+
+    /// Works out its offsets afresh, and opens it. It has no parts left if the line misses it.
+    VOXWALK_INLINE void enterZone(std::uint32_t index, const ZoneSize& size, PerAxis corner) noexcept {
+        const Probe& probe = descent_.probe;
+        Zone& zone = descent_.zone;
+        zone.tier = size.tier;
+        zone.depth = depth_;
+        cell_.partsLeft = 0;
+
+        const PerAxis offsets =
+            offsetsOfPoint(probe, corner) * size.offsetsPerCell +
+            (perAxis(probe.weight) * double{PackedOffsets::edge} + onEachAxis(PackedOffsets::bias + 0.5));
+        const PerAxis first = floors(perAxis(probe.start)) - corner;
+        const PerAxis last = (onEachAxis(-1) - corner) - floors(-perAxis(probe.end));
+        const PerAxis lastCell = onEachAxis(size.lastCell);
+        const PerAxis withinRange = lower(offsets, onEachAxis(PackedOffsets::limit - 1) - offsets);
+        if (isAnyBelow(lower(withinRange, lower(last, lastCell - first)), 0)) return;
+
+        keep(zone.corner, corner);
+        zone.endsInside = !isAnyBelow(lastCell - last, 0);
+        if (zone.endsInside) zone.last = packedWholeParts(last * size.grainsPerCell);
+        cell_ = {0, PackedOffsets::of(wholeParts(offsets)), 0, size.shift, 0};
+        if (isAnyBelow(first, 0)) {
+            open(cell_, descent_.found.leaf = index);
+        } else {
+            openAround(packedWholeParts(first * size.grainsPerCell), index);
+        }
+    }
+
+    /// Opens the pool cells around the first grain, down to the smallest. None has to wait for the parts of the last.
+    VOXWALK_INLINE void openAround(PackedCell first, std::uint32_t index) noexcept {
+        // Where the whole line is in one part, no other can be crossed.
+        if (descent_.zone.endsInside) {
+            const std::uint64_t differing = differingBits(first, descent_.zone.last);
+            while (cell_.shift != 0 && differing >> cell_.shift == 0) {
+                const std::uint64_t own = partHolding(first, cell_.shift);
+                if (!findPart(index, own)) return;
+                cell_ = placeOf(own);
+            }
+        }
+        for (;;) {
+            open(cell_, descent_.found.leaf = index);
+            const std::uint64_t own = partHolding(first, cell_.shift);
+            const std::uint64_t ownBit = bitAt(static_cast<int>(own));
+            cell_.partsLeft &= partsFrom(static_cast<int>(own));
+            if (cell_.shift == 0) {
+                if (descent_.after != nullptr && descent_.zone.tier == 0) cell_.partsLeft &= ~ownBit;
+                return;
+            }
+            if (!findPart(index, own)) return;
+            cell_.partsLeft &= ~ownBit;
+            suspend();
+            cell_ = placeOf(own);
+        }
     }
 
     /// Moves `index` on to a part of that pool cell. False if the part is empty.
-    VOXWALK_INLINE bool findPart(std::uint32_t& index, int mirroredPart) const noexcept {
+    VOXWALK_INLINE bool findPart(std::uint32_t& index, std::uint64_t mirroredPart) const noexcept {
         const std::uint32_t part = static_cast<std::uint32_t>(mirroredPart) ^ descent_.partFlip;
         const std::uint64_t occupancy = descent_.occupancy[index];
         if (!hasBit(occupancy, static_cast<int>(part))) return occupancy == 0;
@@ -8663,97 +8935,85 @@ private:
         return true;
     }
 
-    /// Reads a pool cell, and keeps the parts that are occupied, may be crossed, and are not past the line's end.
-    VOXWALK_INLINE void open(std::uint32_t index) noexcept {
+    /// The pool cell that is or holds an occupied part.
+    [[nodiscard]] VOXWALK_INLINE std::uint32_t indexOf(std::uint64_t part) const noexcept {
+        if (cell_.link < 0) [[unlikely]] {
+            forgetMemory();  // keeps this a branch
+            return static_cast<std::uint32_t>(~cell_.link);
+        }
+        return static_cast<std::uint32_t>(cell_.link) + (static_cast<std::uint32_t>(part) ^ descent_.partFlip);
+    }
+
+    [[nodiscard]] VOXWALK_INLINE PackedCell positionOf(std::uint64_t part) const noexcept {
+        return 4 * cell_.position + zones().positionOf[part];
+    }
+
+    /// A part that is not yet opened.
+    [[nodiscard]] VOXWALK_INLINE OpenCell placeOf(std::uint64_t part) const noexcept {
         forgetMemory();
-        partsLeft_ = crossed(0, x_, y_) & crossed(1, x_, z_) & crossed(2, y_, z_);
-        if (probe_.endsInside) {
-            // Along the line, x + y + z only grows.
-            const std::uint64_t lastSum =
-                (probe_.last[0] >> shift_) + (probe_.last[1] >> shift_) + (probe_.last[2] >> shift_);
-            partsLeft_ &= crossings().partsUpToSum[lesser<std::uint64_t>(lastSum - 4 * (x_ + y_ + z_), 9)];
+        return {0, descent_.strides.ofPart(part, cell_.offsets), positionOf(part), cell_.shift - 2, 0};
+    }
+
+    /// Reads a pool cell, and keeps the parts that are occupied, may be crossed, and are not past the line's end.
+    VOXWALK_INLINE void open(OpenCell& cell, std::uint32_t index) const noexcept {
+        cell.partsLeft = crossed(cell, 0) & crossed(cell, 1) & crossed(cell, 2);
+        if (descent_.zone.endsInside) {
+            // Along the line, x + y + z only grows. A cell that is past the end on some axis may get any parts.
+            const PackedCell lastPart = descent_.zone.last >> cell.shift & zones().bitsAtShift[cell.shift];
+            cell.partsLeft &= zones().partsUpToSum[lesser<std::uint64_t>(sumOfAxes(lastPart - 4 * cell.position), 9)];
         }
-        descent_.leaf = index;
-        if (descent_.occupancy[index] != 0) [[likely]] {
-            partsLeft_ = opaque(partsLeft_) & opaque(mirror_(descent_.occupancy[index]));
+        const std::uint64_t occupied = mirror_(descent_.occupancy[index]);
+        if (occupied != 0) [[likely]] {
+            cell.partsLeft = opaque(cell.partsLeft) & occupied;
             // A brick's link is of no use here, but the caller will soon want it for the voxel.
-            link_ = static_cast<std::int32_t>(descent_.links[index]);
+            cell.link = static_cast<std::int32_t>(descent_.links[index]);
         } else {
-            link_ = ~static_cast<std::int32_t>(index);
+            cell.link = ~static_cast<std::int32_t>(index);
         }
     }
 
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(int p, std::uint64_t i, std::uint64_t j) const noexcept {
-        const std::uint64_t offset = probe_.offsetOf(p, i, j, shift_ + 2);
-        return crossings().partsOf[p][probe_.patterns[p][offset >> (64 - CrossingTable::offsetBits)]];
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const OpenCell& cell, int p) const noexcept {
+        return descentTables().crossings.partsOf[p][descent_.patterns[p][PackedOffsets::stepOf(cell.offsets, p)]];
     }
 
-    /// Notes an offset of the unit cell found, and returns it with the margin added.
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t noteOffset(int p, std::uint64_t i, std::uint64_t j) const noexcept {
-        descent_.offset[p] = opaque(probe_.offsetOf(p, i, j, 0));
-        return descent_.offset[p] + Probe::unitMargin;
-    }
-
-    /// Takes the nearest unit cell that the line does not clearly miss. False if there is none.
-    VOXWALK_INLINE bool findCell() noexcept {
-        prefetch(descent_.forms + descent_.leaf);  // the caller branches on it to read the voxel
-        do {
-            forgetMemory();
-            const std::uint64_t part = takeNearestPart();
-            const std::uint64_t x = descent_.found[0] = opaque(4 * x_ + (part & 3));
-            const std::uint64_t y = descent_.found[1] = opaque(4 * y_ + (part >> 2 & 3));
-            const std::uint64_t z = descent_.found[2] = opaque(4 * z_ + (part >> 4));
-            const std::uint64_t farthest =
-                greater(greater(noteOffset(0, x, y), noteOffset(1, x, z)), noteOffset(2, y, z));
-            if (farthest <= Probe::cellWidth + 2 * Probe::unitMargin) {
-                suspend();
-                return true;
-            }
-        } while (partsLeft_ != 0);
-        return false;
-    }
-
+    const PoolView& pool_;
     Descent& descent_;
-
-#ifdef __CUDA_ARCH__
-    const Probe probe_;  // a GPU has registers enough
-#else
-    const Probe& probe_;
-#endif
     Mirror mirror_;
-
-    // How many cells of its size lie between the cell and the master cell's corner, mirrored.
-    std::uint64_t x_ = 0;
-    std::uint64_t y_ = 0;
-    std::uint64_t z_ = 0;
-
-    // As in the Descent.
-    std::uint64_t shift_ = 0;
-    std::uint64_t partsLeft_ = 0;
-    std::int32_t link_ = 0;
+    std::uint64_t depth_;
+    OpenCell cell_{};
 };
 
-/// `line` is plain, and the pool is not empty. If `after` is set, only cells after that one are found.
 template <Line3 L>
-VOXWALK_HOST_DEVICE VOXWALK_NOINLINE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after,
-                                                  Descent& descent) noexcept {
+VOXWALK_INLINE void prepare(Descent& descent, const PoolView& pool, const L& line) noexcept {
+    aim(descent.probe, line, descent.rules);
+    if (descent.after != nullptr) [[unlikely]] {
+        startIn(descent.probe, *descent.after);
+    }
+    const Vec3i weights = wholeParts(perAxis(descent.probe.weight) * double{PackedOffsets::edge} + onEachAxis(0.5));
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.fetchRow(weights[p]);
+    descent.strides.set(weights);
+    descent.occupancy = pool.occupancy;
+    descent.links = pool.link;
+    descent.partFlip = partFlipOf(negativeAxes(perAxis(descent.probe.direction)));
+    descent.depth = 0;
+    descent.hasStarted = true;
+}
+
+/// `line` is plain, and the pool is not empty.
+template <Line3 L>
+VOXWALK_HOST_DEVICE VOXWALK_NOINLINE bool descend(const PoolView& pool, const L& line, Descent& descent) noexcept {
     const bool isFirst = !descent.hasStarted;
-    if (isFirst) {
-        if (!descent.probe.aim(line, rules, pool.master)) return false;
-        descent.prepare(pool, after);
-    }
-    Descender descender(descent);
-    if (isFirst) {
-        descender.start(pool.master.level, after != nullptr);
-    } else {
-        descender.goOnFromCellFound();
-    }
+    if (isFirst) prepare(descent, pool, line);
+    Descender descender(pool, descent);
+    if (isFirst) descender.enterMasterCell();
     return descender.next();
 }
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::portable
 
 #ifdef VOXWALK_HAS_NEON
 namespace voxwalk::inline VOXWALK_ISA::detail::neon {
+using namespace plain_axes;
 
 // ==== query/kernels/mirror.inl ====
 // Mirroring a set of parts with byte shuffles.
@@ -8769,127 +9029,251 @@ public:
     VOXWALK_INLINE std::uint64_t operator()(std::uint64_t parts) const noexcept {
         using Longs = std::uint64_t __attribute__((vector_size(16)));
         const SixteenBytes bytes = shuffleSixteen(SixteenBytes(Longs{parts, 0}), byteOrder_);
-        return Longs(shuffleSixteen(fromLow_, bytes & 15) |
-                     shuffleSixteen(fromHigh_, SixteenBytes(Longs(bytes) >> 4) & 15))[0];
+        return Longs(shuffleSixteen(fromLow_, bytes & lowNibbles_) |
+                     shuffleSixteen(fromHigh_, SixteenBytes(Longs(bytes) >> 4) & lowNibbles_))[0];
     }
 
 private:
     SixteenBytes byteOrder_;
     SixteenBytes fromLow_;
     SixteenBytes fromHigh_;
+    SixteenBytes lowNibbles_ = settled(SixteenBytes{} + 15);  // g++ would build it anew in every step
 };
 
 // ==== query/kernels/descend.inl ====
 // One line's descent, nearest part first.
 
+// ==== query/kernels/aim.inl ====
+// Making the Probe of a plain line.
+
+VOXWALK_INLINE PerAxis pointAt(PerAxis origin, PerAxis speed, double t) noexcept {
+    return lower(origin + speed * t, onEachAxis(Probe::farthest));
+}
+
+/// An end that is given as a point is exact, so under `open` a plane there is left out.
+template <Line3 L>
+VOXWALK_INLINE void aim(Probe& probe, const L& line, Rules rules) noexcept {
+    PerAxis from = perAxis(originOf(line));
+    PerAxis head = perAxis(headOf(line));
+    PerAxis direction = RayLine<L> ? head : head - from;
+    if (isAnyEqual(direction, onEachAxis(0))) [[unlikely]] {
+        // On an axis at rest, the middle of the cell changes no cell and leaves no doubt. These speeds are too small to
+        // leave it, spare a division by zero, and keep two such axes from tying.
+        from = whereZero(direction, floors(from) + onEachAxis(0.5), from);
+        head = whereZero(direction, from, head);
+        direction = whereZero(direction, perAxis(Vec3d{0x1p-200, 0x1p-300, 0x1p-400}), direction);
+    }
+    const PerAxis speed = magnitudes(direction);
+    const PerAxis origin = mirrored(from, direction);
+    keep(probe.direction, direction);
+    keep(probe.origin, origin);
+    keep(probe.weight, secondOfPairs(speed) / (firstOfPairs(speed) + secondOfPairs(speed)));
+
+    const PerAxis slack = onEachAxis(Probe::slack);
+    const bool isClosed = rules.ends == Ends::closed;
+    PerAxis start = origin;
+    if (bitsOf(tMinOf(line)) != 0 || isClosed) [[unlikely]] {
+        start = higher(pointAt(origin, speed, tMinOf(line)), onEachAxis(-Probe::farthest)) - slack;
+    }
+    PerAxis end = onEachAxis(Probe::farthest);
+    if constexpr (SegmentLine<L>) {
+        end = mirrored(head, direction) + (isClosed ? slack : onEachAxis(0));
+    } else if (exponentOf(line.tMax) < 100) {
+        end = pointAt(origin, speed, line.tMax) + slack;
+    }
+    keep(probe.start, start);
+    keep(probe.end, end);
+
+    keep(probe.lean, onEachAxis(0));
+    if (isAnyEqual(firstOfPairs(speed), secondOfPairs(speed)) && rules.ties == Ties::faceConnected) [[unlikely]] {
+        keep(probe.lean,
+             perAxis(Vec3d::from([&](int p) { return leanOfDiagonal(line, firstAxis(p), secondAxis(p)); })));
+    }
+}
+
+/// Makes the probe start in `cell`, which is on its walk.
+VOXWALK_INLINE void startIn(Probe& probe, const Vec3i& cell) noexcept {
+    keep(probe.start, mirrored(perAxis(cell) + onEachAxis(0.5), perAxis(probe.direction)));
+}
+
+/// The offsets of a point, as in projection.hpp. Each is positive where the line reaches the point on the projection's
+/// first axis later than on its second.
+VOXWALK_INLINE PerAxis offsetsOfPoint(const Probe& probe, PerAxis point) noexcept {
+    const PerAxis apart = point - perAxis(probe.origin);
+    return (firstOfPairs(apart) + secondOfPairs(apart)) * perAxis(probe.weight) +
+           (perAxis(probe.lean) - secondOfPairs(apart));
+}
+
+// ==== query/kernels/judge.inl ====
+// Whether a line crosses the unit cell that its descent has come to, and through which faces.
+
+// The order in which the line crosses the three planes through a corner. Each digit is the axis for one set of negative
+// offsets, the last digit for none. Two sets cannot occur.
+VOXWALK_INLINE int firstCrossed(PerAxis offsets) noexcept { return 0x01010022 >> 4 * negativeAxes(offsets) & 3; }
+VOXWALK_INLINE int lastCrossed(PerAxis offsets) noexcept { return 0x22001010 >> 4 * negativeAxes(offsets) & 3; }
+
+/// False if the line clearly misses the cell at `corner`, which is mirrored. Otherwise fills in `found`, but its leaf.
+VOXWALK_INLINE bool judge(const Probe& probe, PerAxis corner, Detail wanted, FoundCell& found) noexcept {
+    const PerAxis half = onEachAxis(0.5);
+    const PerAxis ofNearCorner = offsetsOfPoint(probe, corner);
+    const PerAxis ofCentre = ofNearCorner + (perAxis(probe.weight) - half);
+
+    // The least distance by which anything that matters is decided.
+    PerAxis clearance = half - magnitudes(ofCentre);
+    if (isAnyBelow(clearance, -Probe::margin)) return false;
+
+    const Vec3i cell = wholeParts(mirrored(corner + half, perAxis(probe.direction)) - half);
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) found.cell[i] = cell[i];
+
+    const PerAxis pastStart = corner - perAxis(probe.start);
+    clearance = lower(clearance, lower(pastStart + onEachAxis(1), perAxis(probe.end) - corner));
+    bool mayStartInside = false;
+    if (wanted != Detail::cell) {
+        clearance = lower(clearance, magnitudes(ofNearCorner));
+        found.entryAxis = lastCrossed(ofNearCorner);
+        mayStartInside = hasBit(negativeAxes(pastStart - onEachAxis(Probe::margin)), found.entryAxis);
+    }
+    if (wanted == Detail::entryAndExit) {
+        const PerAxis ofFarCorner = ofCentre + (perAxis(probe.weight) - half);
+        clearance = lower(clearance, magnitudes(ofFarCorner));
+        found.exitAxis = firstCrossed(ofFarCorner);
+    }
+    found.isClear = !mayStartInside && !isAnyBelow(clearance, Probe::margin);
+    return true;
+}
+
 /// Goes through the parts of one pool cell at a time.
-///
-/// Its fields are plain numbers, and some pass through `opaque`, as g++ would otherwise gather them into vectors.
 class Descender {
 public:
-    VOXWALK_INLINE explicit Descender(Descent& descent) noexcept
-        : descent_(descent), probe_(descent.probe), mirror_(descent.partFlip) {}
+    /// The descent is prepared.
+    VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
+        : pool_(pool), descent_(descent), mirror_(descent.partFlip), depth_(descent.depth) {}
 
-    /// Opens the pool cells around the first cell, down to the smallest. None has to wait for the parts of the last.
-    VOXWALK_INLINE void start(int masterLevel, bool skipsFirst) noexcept {
-        std::uint32_t index = masterCell;
-        shift_ = 2 * static_cast<std::uint64_t>(masterLevel);
-        // Where the whole line is in one part, no other can be crossed. One that starts outside may be far from that
-        // part.
-        const std::uint64_t differing = probe_.differingBits();
-        for (; probe_.startsInside && shift_ > 0 && differing >> shift_ == 0; shift_ -= 2) {
-            if (!findPart(index, ownPart())) return;
-        }
-        moveToFirst(shift_ + 2);
-        for (;; shift_ -= 2) {
-            open(index);
-            const int own = ownPart();
-            partsLeft_ &= partsFrom(own);
-            if (shift_ == 0) partsLeft_ &= ~(std::uint64_t{skipsFirst} << own);
-            if (shift_ == 0 || !probe_.startsInside || !findPart(index, own)) return;
-            partsLeft_ &= ~bitAt(own);
-            suspend();
-            moveToFirst(shift_);
-        }
-    }
-
-    VOXWALK_INLINE void goOnFromCellFound() noexcept {
-        moveTo(descent_.found[0] >> 2, descent_.found[1] >> 2, descent_.found[2] >> 2);
+    VOXWALK_INLINE void enterMasterCell() noexcept {
+        const ZoneSize& size = zones().sizeAt[pool_.master.level];
+        const PerAxis half = onEachAxis(size.halfEdge);
+        const PerAxis centre = mirrored(perAxis(pool_.master.corner) + half, perAxis(descent_.probe.direction));
+        enterZone(masterCell, size, centre - half);
     }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
     VOXWALK_INLINE bool next() noexcept {
         for (;;) {
-            if (partsLeft_ == 0) {
-                if (descent_.shiftsLeft == 0) return false;
+            if (cell_.partsLeft == 0) {
+                if (depth_ == 0) return false;
                 resume();
             }
-            if (shift_ != 0) {
-                enter();
-            } else if (findCell()) {
+            const std::uint64_t part = static_cast<unsigned>(lowestBit(cell_.partsLeft));
+            cell_.partsLeft &= cell_.partsLeft - 1;
+            if (cell_.shift != 0) {
+                enter(part);
+            } else if (descent_.zone.tier != 0) [[unlikely]] {
+                enterInnerZone(part);
+            } else if (mayCross(part)) {
+                suspend();
+                descent_.depth = depth_;
                 return true;
             }
         }
     }
 
 private:
-    VOXWALK_INLINE void moveTo(std::uint64_t x, std::uint64_t y, std::uint64_t z) noexcept {
-        x_ = opaque(x);
-        y_ = opaque(y);
-        z_ = opaque(z);
-    }
-
-    /// To the cell around the first one that is 2^edgeBits wide.
-    VOXWALK_INLINE void moveToFirst(std::uint64_t edgeBits) noexcept {
-        moveTo(probe_.first[0] >> edgeBits, probe_.first[1] >> edgeBits, probe_.first[2] >> edgeBits);
-    }
-
-    VOXWALK_INLINE std::uint64_t takeNearestPart() noexcept {
-        const auto part = static_cast<unsigned>(lowestBit(partsLeft_));
-        partsLeft_ &= partsLeft_ - 1;
-        return part;
-    }
+    VOXWALK_INLINE static const ZoneTables& zones() noexcept { return descentTables().zones; }
 
     /// Keeps the parts that are left for later.
-    VOXWALK_INLINE void suspend() const noexcept {
-        descent_.partsLeft[shift_] = partsLeft_;
-        descent_.link[shift_] = link_;
-        descent_.shiftsLeft |= std::uint32_t{partsLeft_ != 0} << shift_;
-    }
+    VOXWALK_INLINE void suspend() noexcept { descent_.stack.push(depth_, cell_); }
 
     /// Goes back to the smallest cell that has parts left.
     VOXWALK_INLINE void resume() noexcept {
-        const std::uint64_t shift = static_cast<unsigned>(lowestBit(descent_.shiftsLeft));
-        descent_.shiftsLeft &= descent_.shiftsLeft - 1;
-        moveTo(x_ >> (shift - shift_), y_ >> (shift - shift_), z_ >> (shift - shift_));
-        partsLeft_ = descent_.partsLeft[shift];
-        link_ = descent_.link[shift];
-        shift_ = shift;
-    }
-
-    /// Opens the nearest part.
-    VOXWALK_INLINE void enter() noexcept {
-        const std::uint64_t part = takeNearestPart();
-        suspend();
-        moveTo(4 * x_ + (part & 3), 4 * y_ + (part >> 2 & 3), 4 * z_ + (part >> 4));
-        shift_ -= 2;
-        std::uint32_t index =
-            static_cast<std::uint32_t>(link_) + (static_cast<std::uint32_t>(part) ^ descent_.partFlip);
-        if (link_ < 0) [[unlikely]] {
-            forgetMemory();  // keeps this a branch
-            index = static_cast<std::uint32_t>(~link_);
+        while (depth_ <= descent_.zone.depth) [[unlikely]] {
+            descent_.zone = descent_.zonesAround[descent_.zone.tier];
         }
-        open(index);
+        cell_ = descent_.stack[--depth_];
     }
 
-    /// The part that holds the first cell.
-    [[nodiscard]] VOXWALK_INLINE int ownPart() const noexcept {
-        return partAt(Vec<std::uint64_t, 3>{probe_.first[0], probe_.first[1], probe_.first[2]},
-                      static_cast<int>(shift_ / 2));
+    /// Opens a part, and moves into it unless the line misses all that it holds, which is the usual case.
+    VOXWALK_INLINE void enter(std::uint64_t part) noexcept {
+        const std::uint32_t index = indexOf(part);
+        OpenCell inner = placeOf(part);
+        open(inner, index);
+        if (inner.partsLeft == 0) return;
+        suspend();
+        cell_ = inner;
+        descent_.found.leaf = index;
+    }
+
+    /// For a part of a brick.
+    VOXWALK_INLINE bool mayCross(std::uint64_t part) noexcept {
+        prefetch(pool_.form + descent_.found.leaf);  // the caller branches on it to read the voxel
+        const PerAxis corner = perAxis(descent_.zone.corner) + unpacked(positionOf(part));
+        return judge(descent_.probe, corner, descent_.wanted, descent_.found);
+    }
+
+    VOXWALK_INLINE void enterInnerZone(std::uint64_t part) noexcept {
+        const Zone& outer = descent_.zonesAround[descent_.zone.tier - 1] = descent_.zone;
+        const ZoneSize& size = zones().sizeAt[Zone::levels * outer.tier - 1];
+        suspend();
+        enterZone(indexOf(part), size, perAxis(outer.corner) + unpacked(positionOf(part)) * (2 * size.halfEdge));
+    }
+
+    /// Works out its offsets afresh, and opens it. It has no parts left if the line misses it.
+    VOXWALK_INLINE void enterZone(std::uint32_t index, const ZoneSize& size, PerAxis corner) noexcept {
+        const Probe& probe = descent_.probe;
+        Zone& zone = descent_.zone;
+        zone.tier = size.tier;
+        zone.depth = depth_;
+        cell_.partsLeft = 0;
+
+        const PerAxis offsets =
+            offsetsOfPoint(probe, corner) * size.offsetsPerCell +
+            (perAxis(probe.weight) * double{PackedOffsets::edge} + onEachAxis(PackedOffsets::bias + 0.5));
+        const PerAxis first = floors(perAxis(probe.start)) - corner;
+        const PerAxis last = (onEachAxis(-1) - corner) - floors(-perAxis(probe.end));
+        const PerAxis lastCell = onEachAxis(size.lastCell);
+        const PerAxis withinRange = lower(offsets, onEachAxis(PackedOffsets::limit - 1) - offsets);
+        if (isAnyBelow(lower(withinRange, lower(last, lastCell - first)), 0)) return;
+
+        keep(zone.corner, corner);
+        zone.endsInside = !isAnyBelow(lastCell - last, 0);
+        if (zone.endsInside) zone.last = packedWholeParts(last * size.grainsPerCell);
+        cell_ = {0, PackedOffsets::of(wholeParts(offsets)), 0, size.shift, 0};
+        if (isAnyBelow(first, 0)) {
+            open(cell_, descent_.found.leaf = index);
+        } else {
+            openAround(packedWholeParts(first * size.grainsPerCell), index);
+        }
+    }
+
+    /// Opens the pool cells around the first grain, down to the smallest. None has to wait for the parts of the last.
+    VOXWALK_INLINE void openAround(PackedCell first, std::uint32_t index) noexcept {
+        // Where the whole line is in one part, no other can be crossed.
+        if (descent_.zone.endsInside) {
+            const std::uint64_t differing = differingBits(first, descent_.zone.last);
+            while (cell_.shift != 0 && differing >> cell_.shift == 0) {
+                const std::uint64_t own = partHolding(first, cell_.shift);
+                if (!findPart(index, own)) return;
+                cell_ = placeOf(own);
+            }
+        }
+        for (;;) {
+            open(cell_, descent_.found.leaf = index);
+            const std::uint64_t own = partHolding(first, cell_.shift);
+            const std::uint64_t ownBit = bitAt(static_cast<int>(own));
+            cell_.partsLeft &= partsFrom(static_cast<int>(own));
+            if (cell_.shift == 0) {
+                if (descent_.after != nullptr && descent_.zone.tier == 0) cell_.partsLeft &= ~ownBit;
+                return;
+            }
+            if (!findPart(index, own)) return;
+            cell_.partsLeft &= ~ownBit;
+            suspend();
+            cell_ = placeOf(own);
+        }
     }
 
     /// Moves `index` on to a part of that pool cell. False if the part is empty.
-    VOXWALK_INLINE bool findPart(std::uint32_t& index, int mirroredPart) const noexcept {
+    VOXWALK_INLINE bool findPart(std::uint32_t& index, std::uint64_t mirroredPart) const noexcept {
         const std::uint32_t part = static_cast<std::uint32_t>(mirroredPart) ^ descent_.partFlip;
         const std::uint64_t occupancy = descent_.occupancy[index];
         if (!hasBit(occupancy, static_cast<int>(part))) return occupancy == 0;
@@ -8897,91 +9281,78 @@ private:
         return true;
     }
 
-    /// Reads a pool cell, and keeps the parts that are occupied, may be crossed, and are not past the line's end.
-    VOXWALK_INLINE void open(std::uint32_t index) noexcept {
+    /// The pool cell that is or holds an occupied part.
+    [[nodiscard]] VOXWALK_INLINE std::uint32_t indexOf(std::uint64_t part) const noexcept {
+        if (cell_.link < 0) [[unlikely]] {
+            forgetMemory();  // keeps this a branch
+            return static_cast<std::uint32_t>(~cell_.link);
+        }
+        return static_cast<std::uint32_t>(cell_.link) + (static_cast<std::uint32_t>(part) ^ descent_.partFlip);
+    }
+
+    [[nodiscard]] VOXWALK_INLINE PackedCell positionOf(std::uint64_t part) const noexcept {
+        return 4 * cell_.position + zones().positionOf[part];
+    }
+
+    /// A part that is not yet opened.
+    [[nodiscard]] VOXWALK_INLINE OpenCell placeOf(std::uint64_t part) const noexcept {
         forgetMemory();
-        partsLeft_ = crossed(0, x_, y_) & crossed(1, x_, z_) & crossed(2, y_, z_);
-        if (probe_.endsInside) {
-            // Along the line, x + y + z only grows.
-            const std::uint64_t lastSum =
-                (probe_.last[0] >> shift_) + (probe_.last[1] >> shift_) + (probe_.last[2] >> shift_);
-            partsLeft_ &= crossings().partsUpToSum[lesser<std::uint64_t>(lastSum - 4 * (x_ + y_ + z_), 9)];
+        return {0, descent_.strides.ofPart(part, cell_.offsets), positionOf(part), cell_.shift - 2, 0};
+    }
+
+    /// Reads a pool cell, and keeps the parts that are occupied, may be crossed, and are not past the line's end.
+    VOXWALK_INLINE void open(OpenCell& cell, std::uint32_t index) const noexcept {
+        cell.partsLeft = crossed(cell, 0) & crossed(cell, 1) & crossed(cell, 2);
+        if (descent_.zone.endsInside) {
+            // Along the line, x + y + z only grows. A cell that is past the end on some axis may get any parts.
+            const PackedCell lastPart = descent_.zone.last >> cell.shift & zones().bitsAtShift[cell.shift];
+            cell.partsLeft &= zones().partsUpToSum[lesser<std::uint64_t>(sumOfAxes(lastPart - 4 * cell.position), 9)];
         }
-        descent_.leaf = index;
-        if (descent_.occupancy[index] != 0) [[likely]] {
-            partsLeft_ = opaque(partsLeft_) & opaque(mirror_(descent_.occupancy[index]));
+        const std::uint64_t occupied = mirror_(descent_.occupancy[index]);
+        if (occupied != 0) [[likely]] {
+            cell.partsLeft = opaque(cell.partsLeft) & occupied;
             // A brick's link is of no use here, but the caller will soon want it for the voxel.
-            link_ = static_cast<std::int32_t>(descent_.links[index]);
+            cell.link = static_cast<std::int32_t>(descent_.links[index]);
         } else {
-            link_ = ~static_cast<std::int32_t>(index);
+            cell.link = ~static_cast<std::int32_t>(index);
         }
     }
 
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(int p, std::uint64_t i, std::uint64_t j) const noexcept {
-        const std::uint64_t offset = probe_.offsetOf(p, i, j, shift_ + 2);
-        return crossings().partsOf[p][probe_.patterns[p][offset >> (64 - CrossingTable::offsetBits)]];
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const OpenCell& cell, int p) const noexcept {
+        return descentTables().crossings.partsOf[p][descent_.patterns[p][PackedOffsets::stepOf(cell.offsets, p)]];
     }
 
-    /// Notes an offset of the unit cell found, and returns it with the margin added.
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t noteOffset(int p, std::uint64_t i, std::uint64_t j) const noexcept {
-        descent_.offset[p] = opaque(probe_.offsetOf(p, i, j, 0));
-        return descent_.offset[p] + Probe::unitMargin;
-    }
-
-    /// Takes the nearest unit cell that the line does not clearly miss. False if there is none.
-    VOXWALK_INLINE bool findCell() noexcept {
-        prefetch(descent_.forms + descent_.leaf);  // the caller branches on it to read the voxel
-        do {
-            forgetMemory();
-            const std::uint64_t part = takeNearestPart();
-            const std::uint64_t x = descent_.found[0] = opaque(4 * x_ + (part & 3));
-            const std::uint64_t y = descent_.found[1] = opaque(4 * y_ + (part >> 2 & 3));
-            const std::uint64_t z = descent_.found[2] = opaque(4 * z_ + (part >> 4));
-            const std::uint64_t farthest =
-                greater(greater(noteOffset(0, x, y), noteOffset(1, x, z)), noteOffset(2, y, z));
-            if (farthest <= Probe::cellWidth + 2 * Probe::unitMargin) {
-                suspend();
-                return true;
-            }
-        } while (partsLeft_ != 0);
-        return false;
-    }
-
+    const PoolView& pool_;
     Descent& descent_;
-
-#ifdef __CUDA_ARCH__
-    const Probe probe_;  // a GPU has registers enough
-#else
-    const Probe& probe_;
-#endif
     Mirror mirror_;
-
-    // How many cells of its size lie between the cell and the master cell's corner, mirrored.
-    std::uint64_t x_ = 0;
-    std::uint64_t y_ = 0;
-    std::uint64_t z_ = 0;
-
-    // As in the Descent.
-    std::uint64_t shift_ = 0;
-    std::uint64_t partsLeft_ = 0;
-    std::int32_t link_ = 0;
+    std::uint64_t depth_;
+    OpenCell cell_{};
 };
 
-/// `line` is plain, and the pool is not empty. If `after` is set, only cells after that one are found.
 template <Line3 L>
-VOXWALK_HOST_DEVICE VOXWALK_NOINLINE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after,
-                                                  Descent& descent) noexcept {
+VOXWALK_INLINE void prepare(Descent& descent, const PoolView& pool, const L& line) noexcept {
+    aim(descent.probe, line, descent.rules);
+    if (descent.after != nullptr) [[unlikely]] {
+        startIn(descent.probe, *descent.after);
+    }
+    const Vec3i weights = wholeParts(perAxis(descent.probe.weight) * double{PackedOffsets::edge} + onEachAxis(0.5));
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.fetchRow(weights[p]);
+    descent.strides.set(weights);
+    descent.occupancy = pool.occupancy;
+    descent.links = pool.link;
+    descent.partFlip = partFlipOf(negativeAxes(perAxis(descent.probe.direction)));
+    descent.depth = 0;
+    descent.hasStarted = true;
+}
+
+/// `line` is plain, and the pool is not empty.
+template <Line3 L>
+VOXWALK_HOST_DEVICE VOXWALK_NOINLINE bool descend(const PoolView& pool, const L& line, Descent& descent) noexcept {
     const bool isFirst = !descent.hasStarted;
-    if (isFirst) {
-        if (!descent.probe.aim(line, rules, pool.master)) return false;
-        descent.prepare(pool, after);
-    }
-    Descender descender(descent);
-    if (isFirst) {
-        descender.start(pool.master.level, after != nullptr);
-    } else {
-        descender.goOnFromCellFound();
-    }
+    if (isFirst) prepare(descent, pool, line);
+    Descender descender(pool, descent);
+    if (isFirst) descender.enterMasterCell();
     return descender.next();
 }
 
@@ -10753,127 +11124,251 @@ public:
     VOXWALK_INLINE std::uint64_t operator()(std::uint64_t parts) const noexcept {
         using Longs = std::uint64_t __attribute__((vector_size(16)));
         const SixteenBytes bytes = shuffleSixteen(SixteenBytes(Longs{parts, 0}), byteOrder_);
-        return Longs(shuffleSixteen(fromLow_, bytes & 15) |
-                     shuffleSixteen(fromHigh_, SixteenBytes(Longs(bytes) >> 4) & 15))[0];
+        return Longs(shuffleSixteen(fromLow_, bytes & lowNibbles_) |
+                     shuffleSixteen(fromHigh_, SixteenBytes(Longs(bytes) >> 4) & lowNibbles_))[0];
     }
 
 private:
     SixteenBytes byteOrder_;
     SixteenBytes fromLow_;
     SixteenBytes fromHigh_;
+    SixteenBytes lowNibbles_ = settled(SixteenBytes{} + 15);  // g++ would build it anew in every step
 };
 
 // ==== query/kernels/descend.inl ====
 // One line's descent, nearest part first.
 
+// ==== query/kernels/aim.inl ====
+// Making the Probe of a plain line.
+
+VOXWALK_INLINE PerAxis pointAt(PerAxis origin, PerAxis speed, double t) noexcept {
+    return lower(origin + speed * t, onEachAxis(Probe::farthest));
+}
+
+/// An end that is given as a point is exact, so under `open` a plane there is left out.
+template <Line3 L>
+VOXWALK_INLINE void aim(Probe& probe, const L& line, Rules rules) noexcept {
+    PerAxis from = perAxis(originOf(line));
+    PerAxis head = perAxis(headOf(line));
+    PerAxis direction = RayLine<L> ? head : head - from;
+    if (isAnyEqual(direction, onEachAxis(0))) [[unlikely]] {
+        // On an axis at rest, the middle of the cell changes no cell and leaves no doubt. These speeds are too small to
+        // leave it, spare a division by zero, and keep two such axes from tying.
+        from = whereZero(direction, floors(from) + onEachAxis(0.5), from);
+        head = whereZero(direction, from, head);
+        direction = whereZero(direction, perAxis(Vec3d{0x1p-200, 0x1p-300, 0x1p-400}), direction);
+    }
+    const PerAxis speed = magnitudes(direction);
+    const PerAxis origin = mirrored(from, direction);
+    keep(probe.direction, direction);
+    keep(probe.origin, origin);
+    keep(probe.weight, secondOfPairs(speed) / (firstOfPairs(speed) + secondOfPairs(speed)));
+
+    const PerAxis slack = onEachAxis(Probe::slack);
+    const bool isClosed = rules.ends == Ends::closed;
+    PerAxis start = origin;
+    if (bitsOf(tMinOf(line)) != 0 || isClosed) [[unlikely]] {
+        start = higher(pointAt(origin, speed, tMinOf(line)), onEachAxis(-Probe::farthest)) - slack;
+    }
+    PerAxis end = onEachAxis(Probe::farthest);
+    if constexpr (SegmentLine<L>) {
+        end = mirrored(head, direction) + (isClosed ? slack : onEachAxis(0));
+    } else if (exponentOf(line.tMax) < 100) {
+        end = pointAt(origin, speed, line.tMax) + slack;
+    }
+    keep(probe.start, start);
+    keep(probe.end, end);
+
+    keep(probe.lean, onEachAxis(0));
+    if (isAnyEqual(firstOfPairs(speed), secondOfPairs(speed)) && rules.ties == Ties::faceConnected) [[unlikely]] {
+        keep(probe.lean,
+             perAxis(Vec3d::from([&](int p) { return leanOfDiagonal(line, firstAxis(p), secondAxis(p)); })));
+    }
+}
+
+/// Makes the probe start in `cell`, which is on its walk.
+VOXWALK_INLINE void startIn(Probe& probe, const Vec3i& cell) noexcept {
+    keep(probe.start, mirrored(perAxis(cell) + onEachAxis(0.5), perAxis(probe.direction)));
+}
+
+/// The offsets of a point, as in projection.hpp. Each is positive where the line reaches the point on the projection's
+/// first axis later than on its second.
+VOXWALK_INLINE PerAxis offsetsOfPoint(const Probe& probe, PerAxis point) noexcept {
+    const PerAxis apart = point - perAxis(probe.origin);
+    return (firstOfPairs(apart) + secondOfPairs(apart)) * perAxis(probe.weight) +
+           (perAxis(probe.lean) - secondOfPairs(apart));
+}
+
+// ==== query/kernels/judge.inl ====
+// Whether a line crosses the unit cell that its descent has come to, and through which faces.
+
+// The order in which the line crosses the three planes through a corner. Each digit is the axis for one set of negative
+// offsets, the last digit for none. Two sets cannot occur.
+VOXWALK_INLINE int firstCrossed(PerAxis offsets) noexcept { return 0x01010022 >> 4 * negativeAxes(offsets) & 3; }
+VOXWALK_INLINE int lastCrossed(PerAxis offsets) noexcept { return 0x22001010 >> 4 * negativeAxes(offsets) & 3; }
+
+/// False if the line clearly misses the cell at `corner`, which is mirrored. Otherwise fills in `found`, but its leaf.
+VOXWALK_INLINE bool judge(const Probe& probe, PerAxis corner, Detail wanted, FoundCell& found) noexcept {
+    const PerAxis half = onEachAxis(0.5);
+    const PerAxis ofNearCorner = offsetsOfPoint(probe, corner);
+    const PerAxis ofCentre = ofNearCorner + (perAxis(probe.weight) - half);
+
+    // The least distance by which anything that matters is decided.
+    PerAxis clearance = half - magnitudes(ofCentre);
+    if (isAnyBelow(clearance, -Probe::margin)) return false;
+
+    const Vec3i cell = wholeParts(mirrored(corner + half, perAxis(probe.direction)) - half);
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) found.cell[i] = cell[i];
+
+    const PerAxis pastStart = corner - perAxis(probe.start);
+    clearance = lower(clearance, lower(pastStart + onEachAxis(1), perAxis(probe.end) - corner));
+    bool mayStartInside = false;
+    if (wanted != Detail::cell) {
+        clearance = lower(clearance, magnitudes(ofNearCorner));
+        found.entryAxis = lastCrossed(ofNearCorner);
+        mayStartInside = hasBit(negativeAxes(pastStart - onEachAxis(Probe::margin)), found.entryAxis);
+    }
+    if (wanted == Detail::entryAndExit) {
+        const PerAxis ofFarCorner = ofCentre + (perAxis(probe.weight) - half);
+        clearance = lower(clearance, magnitudes(ofFarCorner));
+        found.exitAxis = firstCrossed(ofFarCorner);
+    }
+    found.isClear = !mayStartInside && !isAnyBelow(clearance, Probe::margin);
+    return true;
+}
+
 /// Goes through the parts of one pool cell at a time.
-///
-/// Its fields are plain numbers, and some pass through `opaque`, as g++ would otherwise gather them into vectors.
 class Descender {
 public:
-    VOXWALK_INLINE explicit Descender(Descent& descent) noexcept
-        : descent_(descent), probe_(descent.probe), mirror_(descent.partFlip) {}
+    /// The descent is prepared.
+    VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
+        : pool_(pool), descent_(descent), mirror_(descent.partFlip), depth_(descent.depth) {}
 
-    /// Opens the pool cells around the first cell, down to the smallest. None has to wait for the parts of the last.
-    VOXWALK_INLINE void start(int masterLevel, bool skipsFirst) noexcept {
-        std::uint32_t index = masterCell;
-        shift_ = 2 * static_cast<std::uint64_t>(masterLevel);
-        // Where the whole line is in one part, no other can be crossed. One that starts outside may be far from that
-        // part.
-        const std::uint64_t differing = probe_.differingBits();
-        for (; probe_.startsInside && shift_ > 0 && differing >> shift_ == 0; shift_ -= 2) {
-            if (!findPart(index, ownPart())) return;
-        }
-        moveToFirst(shift_ + 2);
-        for (;; shift_ -= 2) {
-            open(index);
-            const int own = ownPart();
-            partsLeft_ &= partsFrom(own);
-            if (shift_ == 0) partsLeft_ &= ~(std::uint64_t{skipsFirst} << own);
-            if (shift_ == 0 || !probe_.startsInside || !findPart(index, own)) return;
-            partsLeft_ &= ~bitAt(own);
-            suspend();
-            moveToFirst(shift_);
-        }
-    }
-
-    VOXWALK_INLINE void goOnFromCellFound() noexcept {
-        moveTo(descent_.found[0] >> 2, descent_.found[1] >> 2, descent_.found[2] >> 2);
+    VOXWALK_INLINE void enterMasterCell() noexcept {
+        const ZoneSize& size = zones().sizeAt[pool_.master.level];
+        const PerAxis half = onEachAxis(size.halfEdge);
+        const PerAxis centre = mirrored(perAxis(pool_.master.corner) + half, perAxis(descent_.probe.direction));
+        enterZone(masterCell, size, centre - half);
     }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
     VOXWALK_INLINE bool next() noexcept {
         for (;;) {
-            if (partsLeft_ == 0) {
-                if (descent_.shiftsLeft == 0) return false;
+            if (cell_.partsLeft == 0) {
+                if (depth_ == 0) return false;
                 resume();
             }
-            if (shift_ != 0) {
-                enter();
-            } else if (findCell()) {
+            const std::uint64_t part = static_cast<unsigned>(lowestBit(cell_.partsLeft));
+            cell_.partsLeft &= cell_.partsLeft - 1;
+            if (cell_.shift != 0) {
+                enter(part);
+            } else if (descent_.zone.tier != 0) [[unlikely]] {
+                enterInnerZone(part);
+            } else if (mayCross(part)) {
+                suspend();
+                descent_.depth = depth_;
                 return true;
             }
         }
     }
 
 private:
-    VOXWALK_INLINE void moveTo(std::uint64_t x, std::uint64_t y, std::uint64_t z) noexcept {
-        x_ = opaque(x);
-        y_ = opaque(y);
-        z_ = opaque(z);
-    }
-
-    /// To the cell around the first one that is 2^edgeBits wide.
-    VOXWALK_INLINE void moveToFirst(std::uint64_t edgeBits) noexcept {
-        moveTo(probe_.first[0] >> edgeBits, probe_.first[1] >> edgeBits, probe_.first[2] >> edgeBits);
-    }
-
-    VOXWALK_INLINE std::uint64_t takeNearestPart() noexcept {
-        const auto part = static_cast<unsigned>(lowestBit(partsLeft_));
-        partsLeft_ &= partsLeft_ - 1;
-        return part;
-    }
+    VOXWALK_INLINE static const ZoneTables& zones() noexcept { return descentTables().zones; }
 
     /// Keeps the parts that are left for later.
-    VOXWALK_INLINE void suspend() const noexcept {
-        descent_.partsLeft[shift_] = partsLeft_;
-        descent_.link[shift_] = link_;
-        descent_.shiftsLeft |= std::uint32_t{partsLeft_ != 0} << shift_;
-    }
+    VOXWALK_INLINE void suspend() noexcept { descent_.stack.push(depth_, cell_); }
 
     /// Goes back to the smallest cell that has parts left.
     VOXWALK_INLINE void resume() noexcept {
-        const std::uint64_t shift = static_cast<unsigned>(lowestBit(descent_.shiftsLeft));
-        descent_.shiftsLeft &= descent_.shiftsLeft - 1;
-        moveTo(x_ >> (shift - shift_), y_ >> (shift - shift_), z_ >> (shift - shift_));
-        partsLeft_ = descent_.partsLeft[shift];
-        link_ = descent_.link[shift];
-        shift_ = shift;
-    }
-
-    /// Opens the nearest part.
-    VOXWALK_INLINE void enter() noexcept {
-        const std::uint64_t part = takeNearestPart();
-        suspend();
-        moveTo(4 * x_ + (part & 3), 4 * y_ + (part >> 2 & 3), 4 * z_ + (part >> 4));
-        shift_ -= 2;
-        std::uint32_t index =
-            static_cast<std::uint32_t>(link_) + (static_cast<std::uint32_t>(part) ^ descent_.partFlip);
-        if (link_ < 0) [[unlikely]] {
-            forgetMemory();  // keeps this a branch
-            index = static_cast<std::uint32_t>(~link_);
+        while (depth_ <= descent_.zone.depth) [[unlikely]] {
+            descent_.zone = descent_.zonesAround[descent_.zone.tier];
         }
-        open(index);
+        cell_ = descent_.stack[--depth_];
     }
 
-    /// The part that holds the first cell.
-    [[nodiscard]] VOXWALK_INLINE int ownPart() const noexcept {
-        return partAt(Vec<std::uint64_t, 3>{probe_.first[0], probe_.first[1], probe_.first[2]},
-                      static_cast<int>(shift_ / 2));
+    /// Opens a part, and moves into it unless the line misses all that it holds, which is the usual case.
+    VOXWALK_INLINE void enter(std::uint64_t part) noexcept {
+        const std::uint32_t index = indexOf(part);
+        OpenCell inner = placeOf(part);
+        open(inner, index);
+        if (inner.partsLeft == 0) return;
+        suspend();
+        cell_ = inner;
+        descent_.found.leaf = index;
+    }
+
+    /// For a part of a brick.
+    VOXWALK_INLINE bool mayCross(std::uint64_t part) noexcept {
+        prefetch(pool_.form + descent_.found.leaf);  // the caller branches on it to read the voxel
+        const PerAxis corner = perAxis(descent_.zone.corner) + unpacked(positionOf(part));
+        return judge(descent_.probe, corner, descent_.wanted, descent_.found);
+    }
+
+    VOXWALK_INLINE void enterInnerZone(std::uint64_t part) noexcept {
+        const Zone& outer = descent_.zonesAround[descent_.zone.tier - 1] = descent_.zone;
+        const ZoneSize& size = zones().sizeAt[Zone::levels * outer.tier - 1];
+        suspend();
+        enterZone(indexOf(part), size, perAxis(outer.corner) + unpacked(positionOf(part)) * (2 * size.halfEdge));
+    }
+
+    /// Works out its offsets afresh, and opens it. It has no parts left if the line misses it.
+    VOXWALK_INLINE void enterZone(std::uint32_t index, const ZoneSize& size, PerAxis corner) noexcept {
+        const Probe& probe = descent_.probe;
+        Zone& zone = descent_.zone;
+        zone.tier = size.tier;
+        zone.depth = depth_;
+        cell_.partsLeft = 0;
+
+        const PerAxis offsets =
+            offsetsOfPoint(probe, corner) * size.offsetsPerCell +
+            (perAxis(probe.weight) * double{PackedOffsets::edge} + onEachAxis(PackedOffsets::bias + 0.5));
+        const PerAxis first = floors(perAxis(probe.start)) - corner;
+        const PerAxis last = (onEachAxis(-1) - corner) - floors(-perAxis(probe.end));
+        const PerAxis lastCell = onEachAxis(size.lastCell);
+        const PerAxis withinRange = lower(offsets, onEachAxis(PackedOffsets::limit - 1) - offsets);
+        if (isAnyBelow(lower(withinRange, lower(last, lastCell - first)), 0)) return;
+
+        keep(zone.corner, corner);
+        zone.endsInside = !isAnyBelow(lastCell - last, 0);
+        if (zone.endsInside) zone.last = packedWholeParts(last * size.grainsPerCell);
+        cell_ = {0, PackedOffsets::of(wholeParts(offsets)), 0, size.shift, 0};
+        if (isAnyBelow(first, 0)) {
+            open(cell_, descent_.found.leaf = index);
+        } else {
+            openAround(packedWholeParts(first * size.grainsPerCell), index);
+        }
+    }
+
+    /// Opens the pool cells around the first grain, down to the smallest. None has to wait for the parts of the last.
+    VOXWALK_INLINE void openAround(PackedCell first, std::uint32_t index) noexcept {
+        // Where the whole line is in one part, no other can be crossed.
+        if (descent_.zone.endsInside) {
+            const std::uint64_t differing = differingBits(first, descent_.zone.last);
+            while (cell_.shift != 0 && differing >> cell_.shift == 0) {
+                const std::uint64_t own = partHolding(first, cell_.shift);
+                if (!findPart(index, own)) return;
+                cell_ = placeOf(own);
+            }
+        }
+        for (;;) {
+            open(cell_, descent_.found.leaf = index);
+            const std::uint64_t own = partHolding(first, cell_.shift);
+            const std::uint64_t ownBit = bitAt(static_cast<int>(own));
+            cell_.partsLeft &= partsFrom(static_cast<int>(own));
+            if (cell_.shift == 0) {
+                if (descent_.after != nullptr && descent_.zone.tier == 0) cell_.partsLeft &= ~ownBit;
+                return;
+            }
+            if (!findPart(index, own)) return;
+            cell_.partsLeft &= ~ownBit;
+            suspend();
+            cell_ = placeOf(own);
+        }
     }
 
     /// Moves `index` on to a part of that pool cell. False if the part is empty.
-    VOXWALK_INLINE bool findPart(std::uint32_t& index, int mirroredPart) const noexcept {
+    VOXWALK_INLINE bool findPart(std::uint32_t& index, std::uint64_t mirroredPart) const noexcept {
         const std::uint32_t part = static_cast<std::uint32_t>(mirroredPart) ^ descent_.partFlip;
         const std::uint64_t occupancy = descent_.occupancy[index];
         if (!hasBit(occupancy, static_cast<int>(part))) return occupancy == 0;
@@ -10881,91 +11376,78 @@ private:
         return true;
     }
 
-    /// Reads a pool cell, and keeps the parts that are occupied, may be crossed, and are not past the line's end.
-    VOXWALK_INLINE void open(std::uint32_t index) noexcept {
+    /// The pool cell that is or holds an occupied part.
+    [[nodiscard]] VOXWALK_INLINE std::uint32_t indexOf(std::uint64_t part) const noexcept {
+        if (cell_.link < 0) [[unlikely]] {
+            forgetMemory();  // keeps this a branch
+            return static_cast<std::uint32_t>(~cell_.link);
+        }
+        return static_cast<std::uint32_t>(cell_.link) + (static_cast<std::uint32_t>(part) ^ descent_.partFlip);
+    }
+
+    [[nodiscard]] VOXWALK_INLINE PackedCell positionOf(std::uint64_t part) const noexcept {
+        return 4 * cell_.position + zones().positionOf[part];
+    }
+
+    /// A part that is not yet opened.
+    [[nodiscard]] VOXWALK_INLINE OpenCell placeOf(std::uint64_t part) const noexcept {
         forgetMemory();
-        partsLeft_ = crossed(0, x_, y_) & crossed(1, x_, z_) & crossed(2, y_, z_);
-        if (probe_.endsInside) {
-            // Along the line, x + y + z only grows.
-            const std::uint64_t lastSum =
-                (probe_.last[0] >> shift_) + (probe_.last[1] >> shift_) + (probe_.last[2] >> shift_);
-            partsLeft_ &= crossings().partsUpToSum[lesser<std::uint64_t>(lastSum - 4 * (x_ + y_ + z_), 9)];
+        return {0, descent_.strides.ofPart(part, cell_.offsets), positionOf(part), cell_.shift - 2, 0};
+    }
+
+    /// Reads a pool cell, and keeps the parts that are occupied, may be crossed, and are not past the line's end.
+    VOXWALK_INLINE void open(OpenCell& cell, std::uint32_t index) const noexcept {
+        cell.partsLeft = crossed(cell, 0) & crossed(cell, 1) & crossed(cell, 2);
+        if (descent_.zone.endsInside) {
+            // Along the line, x + y + z only grows. A cell that is past the end on some axis may get any parts.
+            const PackedCell lastPart = descent_.zone.last >> cell.shift & zones().bitsAtShift[cell.shift];
+            cell.partsLeft &= zones().partsUpToSum[lesser<std::uint64_t>(sumOfAxes(lastPart - 4 * cell.position), 9)];
         }
-        descent_.leaf = index;
-        if (descent_.occupancy[index] != 0) [[likely]] {
-            partsLeft_ = opaque(partsLeft_) & opaque(mirror_(descent_.occupancy[index]));
+        const std::uint64_t occupied = mirror_(descent_.occupancy[index]);
+        if (occupied != 0) [[likely]] {
+            cell.partsLeft = opaque(cell.partsLeft) & occupied;
             // A brick's link is of no use here, but the caller will soon want it for the voxel.
-            link_ = static_cast<std::int32_t>(descent_.links[index]);
+            cell.link = static_cast<std::int32_t>(descent_.links[index]);
         } else {
-            link_ = ~static_cast<std::int32_t>(index);
+            cell.link = ~static_cast<std::int32_t>(index);
         }
     }
 
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(int p, std::uint64_t i, std::uint64_t j) const noexcept {
-        const std::uint64_t offset = probe_.offsetOf(p, i, j, shift_ + 2);
-        return crossings().partsOf[p][probe_.patterns[p][offset >> (64 - CrossingTable::offsetBits)]];
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const OpenCell& cell, int p) const noexcept {
+        return descentTables().crossings.partsOf[p][descent_.patterns[p][PackedOffsets::stepOf(cell.offsets, p)]];
     }
 
-    /// Notes an offset of the unit cell found, and returns it with the margin added.
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t noteOffset(int p, std::uint64_t i, std::uint64_t j) const noexcept {
-        descent_.offset[p] = opaque(probe_.offsetOf(p, i, j, 0));
-        return descent_.offset[p] + Probe::unitMargin;
-    }
-
-    /// Takes the nearest unit cell that the line does not clearly miss. False if there is none.
-    VOXWALK_INLINE bool findCell() noexcept {
-        prefetch(descent_.forms + descent_.leaf);  // the caller branches on it to read the voxel
-        do {
-            forgetMemory();
-            const std::uint64_t part = takeNearestPart();
-            const std::uint64_t x = descent_.found[0] = opaque(4 * x_ + (part & 3));
-            const std::uint64_t y = descent_.found[1] = opaque(4 * y_ + (part >> 2 & 3));
-            const std::uint64_t z = descent_.found[2] = opaque(4 * z_ + (part >> 4));
-            const std::uint64_t farthest =
-                greater(greater(noteOffset(0, x, y), noteOffset(1, x, z)), noteOffset(2, y, z));
-            if (farthest <= Probe::cellWidth + 2 * Probe::unitMargin) {
-                suspend();
-                return true;
-            }
-        } while (partsLeft_ != 0);
-        return false;
-    }
-
+    const PoolView& pool_;
     Descent& descent_;
-
-#ifdef __CUDA_ARCH__
-    const Probe probe_;  // a GPU has registers enough
-#else
-    const Probe& probe_;
-#endif
     Mirror mirror_;
-
-    // How many cells of its size lie between the cell and the master cell's corner, mirrored.
-    std::uint64_t x_ = 0;
-    std::uint64_t y_ = 0;
-    std::uint64_t z_ = 0;
-
-    // As in the Descent.
-    std::uint64_t shift_ = 0;
-    std::uint64_t partsLeft_ = 0;
-    std::int32_t link_ = 0;
+    std::uint64_t depth_;
+    OpenCell cell_{};
 };
 
-/// `line` is plain, and the pool is not empty. If `after` is set, only cells after that one are found.
 template <Line3 L>
-VOXWALK_HOST_DEVICE VOXWALK_NOINLINE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after,
-                                                  Descent& descent) noexcept {
+VOXWALK_INLINE void prepare(Descent& descent, const PoolView& pool, const L& line) noexcept {
+    aim(descent.probe, line, descent.rules);
+    if (descent.after != nullptr) [[unlikely]] {
+        startIn(descent.probe, *descent.after);
+    }
+    const Vec3i weights = wholeParts(perAxis(descent.probe.weight) * double{PackedOffsets::edge} + onEachAxis(0.5));
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.fetchRow(weights[p]);
+    descent.strides.set(weights);
+    descent.occupancy = pool.occupancy;
+    descent.links = pool.link;
+    descent.partFlip = partFlipOf(negativeAxes(perAxis(descent.probe.direction)));
+    descent.depth = 0;
+    descent.hasStarted = true;
+}
+
+/// `line` is plain, and the pool is not empty.
+template <Line3 L>
+VOXWALK_HOST_DEVICE VOXWALK_NOINLINE bool descend(const PoolView& pool, const L& line, Descent& descent) noexcept {
     const bool isFirst = !descent.hasStarted;
-    if (isFirst) {
-        if (!descent.probe.aim(line, rules, pool.master)) return false;
-        descent.prepare(pool, after);
-    }
-    Descender descender(descent);
-    if (isFirst) {
-        descender.start(pool.master.level, after != nullptr);
-    } else {
-        descender.goOnFromCellFound();
-    }
+    if (isFirst) prepare(descent, pool, line);
+    Descender descender(pool, descent);
+    if (isFirst) descender.enterMasterCell();
     return descender.next();
 }
 
@@ -14479,15 +14961,14 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// Finds the next occupied unit cell that the line may cross. False if there is none.
 template <Line3 L>
-VOXWALK_INLINE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after,
-                            Descent& descent) noexcept {
+VOXWALK_INLINE bool descend(const PoolView& pool, const L& line, Descent& descent) noexcept {
 #ifdef VOXWALK_HAS_AVX2
-    if (instructionSet() >= InstructionSet::avx2) return avx2::descend(pool, line, rules, after, descent);
+    if (instructionSet() >= InstructionSet::avx2) return avx2::descend(pool, line, descent);
 #endif
 #ifdef VOXWALK_HAS_NEON
-    if (instructionSet() == InstructionSet::neon) return neon::descend(pool, line, rules, after, descent);
+    if (instructionSet() == InstructionSet::neon) return neon::descend(pool, line, descent);
 #endif
-    return portable::descend(pool, line, rules, after, descent);
+    return portable::descend(pool, line, descent);
 }
 
 using BundleKernel = void (*)(const PoolView&, const Bundle&);
@@ -14622,10 +15103,10 @@ VOXWALK_INLINE bool searchByDescent(const PoolView& pool, const L& line, Rules r
     constexpr int patience = 8;
 
     if (rules.ties == Ties::supercover && liesInPlane(line)) return false;
-    Descent descent;
-    for (int refused = 0; descend(pool, line, rules, after, descent);) {
+    Descent descent(rules, Wanted, after);
+    for (int refused = 0; descend(pool, line, descent);) {
         VisitOf<L> visit;
-        if (!readClearVisit<Wanted>(line, pool.master, descent, visit)) [[unlikely]] {
+        if (!readClearVisit<Wanted>(line, descent.found, visit)) [[unlikely]] {
             // The cells of a supercover tie have an order that the descent does not know.
             if (rules.ties == Ties::supercover || refused == patience) return false;
             const FoundVisit<L> exact = findVisit(line, rules, visit.cell);
@@ -14635,7 +15116,7 @@ VOXWALK_INLINE bool searchByDescent(const PoolView& pool, const L& line, Rules r
             }
             visit = exact.visit;
         }
-        const Then then = meet(visit, descent.leaf);
+        const Then then = meet(visit, descent.found.leaf);
         if (then == Then::stop) return true;
         if (then == Then::nextLeaf) descent.leaveLeaf();
         progress = {true, visit.cell};

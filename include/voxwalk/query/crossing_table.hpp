@@ -4,36 +4,37 @@
 #include <cstdint>
 
 #include "../octree/parts.hpp"
+#include "packed_offsets.hpp"
 #include "projection.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// For a line that runs in the positive direction. Each entry serves a range of lines, so it lets in some parts that
-/// are not crossed: those that the line misses by up to a thirtieth of their edge.
+/// are not crossed: those that the line misses by up to a sixteenth of their edge, which PackedOffsets::bias covers.
 struct CrossingTable {
-    static constexpr int slopeBits = 7;
-    static constexpr int slopes = 1 << slopeBits;
+    static constexpr int steps = PackedOffsets::steps;
 
-    /// The offsets of a Probe are told apart by their top bits. Those of a crossed cell are in the first half.
-    static constexpr int offsetBits = 9;
-    static constexpr int offsets = 1 << offsetBits;
+    /// A row serves the weights of two steps.
+    static constexpr int slopes = PackedOffsets::stepsPerEdge / 2;
 
-    /// By the weight a and the offset, which of the few possible patterns the line makes in a 4 x 4 square.
-    alignas(64) std::uint8_t patternOf[slopes + 1][offsets] = {};
+    /// By the weight a and the offset's step, which of the few possible patterns the line makes in a 4 x 4 square.
+    alignas(64) std::uint8_t patternOf[slopes + 1][steps] = {};
 
     /// The parts that lie behind each pattern in each projection.
     std::uint64_t partsOf[projectionCount][256] = {};
 
-    /// The parts whose x + y + z is at most the index.
-    std::uint64_t partsUpToSum[10] = {};
-
     consteval CrossingTable() {
         Patterns patterns;
         for (int slope = 0; slope <= slopes; ++slope) fillRow(slope, patterns);
-        for (int part = 0; part < partCount; ++part) {
-            const Vec3i position = partPosition(part);
-            for (int sum = position.x + position.y + position.z; sum < 10; ++sum) partsUpToSum[sum] |= bitAt(part);
-        }
+    }
+
+    /// The row for a weight, on the scale of PackedOffsets. Every level will wait for it, and the table is too large
+    /// for the nearest cache.
+    [[nodiscard]] VOXWALK_INLINE const std::uint8_t* fetchRow(std::int32_t weight) const noexcept {
+        const std::uint8_t* const row = patternOf[static_cast<std::uint32_t>(weight) / (2 * PackedOffsets::step)];
+        VOXWALK_UNROLL
+        for (int step = 0; step < steps; step += 64) prefetch(row + step);
+        return row;
     }
 
 private:
@@ -46,23 +47,23 @@ private:
     };
 
     consteval void fillRow(int slope, Patterns& patterns) {
-        // In steps of 1 / (2 slopes) of a part, the square i, j lies (2i - 3) a - (2j - 3) b from the centre. It is
-        // crossed if that and the centre's offset add up to at most half a part. One more step covers all rounding.
-        constexpr int stepsPerOffset = 16 * slopes / offsets;
-        unsigned changes[offsets] = {};
+        // The square i, j is touched where the cell's offset is from ((3 - i) a + j b) / 4 to a quarter edge more. In
+        // half steps, a quarter edge is `slopes`. The quarter step of the bias that is cut off here, and an error of
+        // under three quarters, move an offset by less than one half step down or two up.
+        constexpr int bias = 2 * PackedOffsets::bias / PackedOffsets::step;
+        unsigned changes[steps] = {};
         for (int square = 0; square < 16; ++square) {
-            const auto from = [&](int a) { return (square % 4 * 2 - 3) * a - (square / 4 * 2 - 3) * (slopes - a); };
+            const auto from = [&](int a) { return bias + (3 - square % 4) * a + square / 4 * (slopes - a); };
             const int least = lesser(from(slope), from(lesser(slope + 1, slopes)));
             const int most = greater(from(slope), from(lesser(slope + 1, slopes)));
-            changes[(8 * slopes - slopes - most - 1) / stepsPerOffset] ^= 1U << square;
-            changes[(8 * slopes + slopes - least + 1) / stepsPerOffset + 1] ^= 1U << square;
+            changes[(least - 1) / 2] ^= 1U << square;
+            changes[(most + slopes + 1) / 2 + 1] ^= 1U << square;
         }
         unsigned squares = 0;
         std::uint8_t number = 0;
-        // Here an offset is counted from one edge before the centre, and a Probe counts from half an edge.
-        for (int offset = offsets / 4 - offsets / 64; offset < offsets * 3 / 4 + offsets / 64; ++offset) {
-            if (changes[offset] != 0) number = numberOf(squares ^= changes[offset], patterns);
-            patternOf[slope][(offset + offsets * 3 / 4) % offsets] = number;
+        for (int step = 0; step < steps; ++step) {
+            if (changes[step] != 0) number = numberOf(squares ^= changes[step], patterns);
+            patternOf[slope][step] = number;
         }
     }
 
@@ -80,18 +81,5 @@ private:
         return patterns.number[slot] = static_cast<std::uint8_t>(patterns.count++);
     }
 };
-
-inline constexpr CrossingTable hostCrossings;
-#ifdef __CUDACC__
-static __device__ constexpr CrossingTable deviceCrossings = hostCrossings;
-#endif
-
-VOXWALK_INLINE const CrossingTable& crossings() noexcept {
-#ifdef __CUDA_ARCH__
-    return deviceCrossings;
-#else
-    return hostCrossings;
-#endif
-}
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail

@@ -14,11 +14,13 @@
 #include "portable_mirror.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail::portable {
+using namespace plain_axes;
 #include "kernels/descend.inl"
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::portable
 
 #ifdef VOXWALK_HAS_NEON
 namespace voxwalk::inline VOXWALK_ISA::detail::neon {
+using namespace plain_axes;
 #include "kernels/mirror.inl"  // NOLINT(readability-duplicate-include)
 
 #include "kernels/descend.inl"         // NOLINT(readability-duplicate-include)
@@ -49,15 +51,14 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// Finds the next occupied unit cell that the line may cross. False if there is none.
 template <Line3 L>
-VOXWALK_INLINE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after,
-                            Descent& descent) noexcept {
+VOXWALK_INLINE bool descend(const PoolView& pool, const L& line, Descent& descent) noexcept {
 #ifdef VOXWALK_HAS_AVX2
-    if (instructionSet() >= InstructionSet::avx2) return avx2::descend(pool, line, rules, after, descent);
+    if (instructionSet() >= InstructionSet::avx2) return avx2::descend(pool, line, descent);
 #endif
 #ifdef VOXWALK_HAS_NEON
-    if (instructionSet() == InstructionSet::neon) return neon::descend(pool, line, rules, after, descent);
+    if (instructionSet() == InstructionSet::neon) return neon::descend(pool, line, descent);
 #endif
-    return portable::descend(pool, line, rules, after, descent);
+    return portable::descend(pool, line, descent);
 }
 
 using BundleKernel = void (*)(const PoolView&, const Bundle&);

@@ -41,10 +41,10 @@ VOXWALK_INLINE bool searchByDescent(const PoolView& pool, const L& line, Rules r
     constexpr int patience = 8;
 
     if (rules.ties == Ties::supercover && liesInPlane(line)) return false;
-    Descent descent;
-    for (int refused = 0; descend(pool, line, rules, after, descent);) {
+    Descent descent(rules, Wanted, after);
+    for (int refused = 0; descend(pool, line, descent);) {
         VisitOf<L> visit;
-        if (!readClearVisit<Wanted>(line, pool.master, descent, visit)) [[unlikely]] {
+        if (!readClearVisit<Wanted>(line, descent.found, visit)) [[unlikely]] {
             // The cells of a supercover tie have an order that the descent does not know.
             if (rules.ties == Ties::supercover || refused == patience) return false;
             const FoundVisit<L> exact = findVisit(line, rules, visit.cell);
@@ -54,7 +54,7 @@ VOXWALK_INLINE bool searchByDescent(const PoolView& pool, const L& line, Rules r
             }
             visit = exact.visit;
         }
-        const Then then = meet(visit, descent.leaf);
+        const Then then = meet(visit, descent.found.leaf);
         if (then == Then::stop) return true;
         if (then == Then::nextLeaf) descent.leaveLeaf();
         progress = {true, visit.cell};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lane_tables.hpp"
+#include "per_axis.hpp"
 #include "target.hpp"
 
 #ifdef VOXWALK_HAS_AVX2
@@ -76,6 +77,8 @@ VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept {
 #include "maskless.inl"
 
 #include "derived.inl"
+
+#include "avx2_per_axis.inl"
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::avx2
 VOXWALK_END_TARGET

@@ -10,7 +10,12 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 template <int Limit, Real T>
 VOXWALK_INLINE bool isModest(const T& value) noexcept {
     const auto doubled = bitsOf(value) * 2;  // without its sign
-    return doubled - 1 >= bitsOf(powerOfTwo<T>(-60)) * 2 - 1 && doubled < bitsOf(powerOfTwo<T>(Limit)) * 2;
+    const auto least = bitsOf(powerOfTwo<T>(-60)) * 2;
+    if (doubled - least < bitsOf(powerOfTwo<T>(Limit)) * 2 - least) [[likely]] {
+        return true;
+    }
+    forgetMemory();  // keeps this a branch
+    return doubled == 0;
 }
 
 /// Whether `line` is valid, tame and more than a point, and has its origin and any end point inside the index range.

@@ -1,113 +1,139 @@
 // One line's descent, nearest part first.
 
+#include "aim.inl"
+#include "judge.inl"
+
 /// Goes through the parts of one pool cell at a time.
-///
-/// Its fields are plain numbers, and some pass through `opaque`, as g++ would otherwise gather them into vectors.
 class Descender {
 public:
-    VOXWALK_INLINE explicit Descender(Descent& descent) noexcept
-        : descent_(descent), probe_(descent.probe), mirror_(descent.partFlip) {}
+    /// The descent is prepared.
+    VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
+        : pool_(pool), descent_(descent), mirror_(descent.partFlip), depth_(descent.depth) {}
 
-    /// Opens the pool cells around the first cell, down to the smallest. None has to wait for the parts of the last.
-    VOXWALK_INLINE void start(int masterLevel, bool skipsFirst) noexcept {
-        std::uint32_t index = masterCell;
-        shift_ = 2 * static_cast<std::uint64_t>(masterLevel);
-        // Where the whole line is in one part, no other can be crossed. One that starts outside may be far from that
-        // part.
-        const std::uint64_t differing = probe_.differingBits();
-        for (; probe_.startsInside && shift_ > 0 && differing >> shift_ == 0; shift_ -= 2) {
-            if (!findPart(index, ownPart())) return;
-        }
-        moveToFirst(shift_ + 2);
-        for (;; shift_ -= 2) {
-            open(index);
-            const int own = ownPart();
-            partsLeft_ &= partsFrom(own);
-            if (shift_ == 0) partsLeft_ &= ~(std::uint64_t{skipsFirst} << own);
-            if (shift_ == 0 || !probe_.startsInside || !findPart(index, own)) return;
-            partsLeft_ &= ~bitAt(own);
-            suspend();
-            moveToFirst(shift_);
-        }
-    }
-
-    VOXWALK_INLINE void goOnFromCellFound() noexcept {
-        moveTo(descent_.found[0] >> 2, descent_.found[1] >> 2, descent_.found[2] >> 2);
+    VOXWALK_INLINE void enterMasterCell() noexcept {
+        const ZoneSize& size = zones().sizeAt[pool_.master.level];
+        const PerAxis half = onEachAxis(size.halfEdge);
+        const PerAxis centre = mirrored(perAxis(pool_.master.corner) + half, perAxis(descent_.probe.direction));
+        enterZone(masterCell, size, centre - half);
     }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
     VOXWALK_INLINE bool next() noexcept {
         for (;;) {
-            if (partsLeft_ == 0) {
-                if (descent_.shiftsLeft == 0) return false;
+            if (cell_.partsLeft == 0) {
+                if (depth_ == 0) return false;
                 resume();
             }
-            if (shift_ != 0) {
-                enter();
-            } else if (findCell()) {
+            const std::uint64_t part = static_cast<unsigned>(lowestBit(cell_.partsLeft));
+            cell_.partsLeft &= cell_.partsLeft - 1;
+            if (cell_.shift != 0) {
+                enter(part);
+            } else if (descent_.zone.tier != 0) [[unlikely]] {
+                enterInnerZone(part);
+            } else if (mayCross(part)) {
+                suspend();
+                descent_.depth = depth_;
                 return true;
             }
         }
     }
 
 private:
-    VOXWALK_INLINE void moveTo(std::uint64_t x, std::uint64_t y, std::uint64_t z) noexcept {
-        x_ = opaque(x);
-        y_ = opaque(y);
-        z_ = opaque(z);
-    }
-
-    /// To the cell around the first one that is 2^edgeBits wide.
-    VOXWALK_INLINE void moveToFirst(std::uint64_t edgeBits) noexcept {
-        moveTo(probe_.first[0] >> edgeBits, probe_.first[1] >> edgeBits, probe_.first[2] >> edgeBits);
-    }
-
-    VOXWALK_INLINE std::uint64_t takeNearestPart() noexcept {
-        const auto part = static_cast<unsigned>(lowestBit(partsLeft_));
-        partsLeft_ &= partsLeft_ - 1;
-        return part;
-    }
+    VOXWALK_INLINE static const ZoneTables& zones() noexcept { return descentTables().zones; }
 
     /// Keeps the parts that are left for later.
-    VOXWALK_INLINE void suspend() const noexcept {
-        descent_.partsLeft[shift_] = partsLeft_;
-        descent_.link[shift_] = link_;
-        descent_.shiftsLeft |= std::uint32_t{partsLeft_ != 0} << shift_;
-    }
+    VOXWALK_INLINE void suspend() noexcept { descent_.stack.push(depth_, cell_); }
 
     /// Goes back to the smallest cell that has parts left.
     VOXWALK_INLINE void resume() noexcept {
-        const std::uint64_t shift = static_cast<unsigned>(lowestBit(descent_.shiftsLeft));
-        descent_.shiftsLeft &= descent_.shiftsLeft - 1;
-        moveTo(x_ >> (shift - shift_), y_ >> (shift - shift_), z_ >> (shift - shift_));
-        partsLeft_ = descent_.partsLeft[shift];
-        link_ = descent_.link[shift];
-        shift_ = shift;
-    }
-
-    /// Opens the nearest part.
-    VOXWALK_INLINE void enter() noexcept {
-        const std::uint64_t part = takeNearestPart();
-        suspend();
-        moveTo(4 * x_ + (part & 3), 4 * y_ + (part >> 2 & 3), 4 * z_ + (part >> 4));
-        shift_ -= 2;
-        std::uint32_t index =
-            static_cast<std::uint32_t>(link_) + (static_cast<std::uint32_t>(part) ^ descent_.partFlip);
-        if (link_ < 0) [[unlikely]] {
-            forgetMemory();  // keeps this a branch
-            index = static_cast<std::uint32_t>(~link_);
+        while (depth_ <= descent_.zone.depth) [[unlikely]] {
+            descent_.zone = descent_.zonesAround[descent_.zone.tier];
         }
-        open(index);
+        cell_ = descent_.stack[--depth_];
     }
 
-    /// The part that holds the first cell.
-    [[nodiscard]] VOXWALK_INLINE int ownPart() const noexcept {
-        return partAt(Vec<std::uint64_t, 3>{probe_.first[0], probe_.first[1], probe_.first[2]},
-                      static_cast<int>(shift_ / 2));
+    /// Opens a part, and moves into it unless the line misses all that it holds, which is the usual case.
+    VOXWALK_INLINE void enter(std::uint64_t part) noexcept {
+        const std::uint32_t index = indexOf(part);
+        OpenCell inner = placeOf(part);
+        open(inner, index);
+        if (inner.partsLeft == 0) return;
+        suspend();
+        cell_ = inner;
+        descent_.found.leaf = index;
+    }
+
+    /// For a part of a brick.
+    VOXWALK_INLINE bool mayCross(std::uint64_t part) noexcept {
+        prefetch(pool_.form + descent_.found.leaf);  // the caller branches on it to read the voxel
+        const PerAxis corner = perAxis(descent_.zone.corner) + unpacked(positionOf(part));
+        return judge(descent_.probe, corner, descent_.wanted, descent_.found);
+    }
+
+    VOXWALK_INLINE void enterInnerZone(std::uint64_t part) noexcept {
+        const Zone& outer = descent_.zonesAround[descent_.zone.tier - 1] = descent_.zone;
+        const ZoneSize& size = zones().sizeAt[Zone::levels * outer.tier - 1];
+        suspend();
+        enterZone(indexOf(part), size, perAxis(outer.corner) + unpacked(positionOf(part)) * (2 * size.halfEdge));
+    }
+
+    /// Works out its offsets afresh, and opens it. It has no parts left if the line misses it.
+    VOXWALK_INLINE void enterZone(std::uint32_t index, const ZoneSize& size, PerAxis corner) noexcept {
+        const Probe& probe = descent_.probe;
+        Zone& zone = descent_.zone;
+        zone.tier = size.tier;
+        zone.depth = depth_;
+        cell_.partsLeft = 0;
+
+        const PerAxis offsets =
+            offsetsOfPoint(probe, corner) * size.offsetsPerCell +
+            (perAxis(probe.weight) * double{PackedOffsets::edge} + onEachAxis(PackedOffsets::bias + 0.5));
+        const PerAxis first = floors(perAxis(probe.start)) - corner;
+        const PerAxis last = (onEachAxis(-1) - corner) - floors(-perAxis(probe.end));
+        const PerAxis lastCell = onEachAxis(size.lastCell);
+        const PerAxis withinRange = lower(offsets, onEachAxis(PackedOffsets::limit - 1) - offsets);
+        if (isAnyBelow(lower(withinRange, lower(last, lastCell - first)), 0)) return;
+
+        keep(zone.corner, corner);
+        zone.endsInside = !isAnyBelow(lastCell - last, 0);
+        if (zone.endsInside) zone.last = packedWholeParts(last * size.grainsPerCell);
+        cell_ = {0, PackedOffsets::of(wholeParts(offsets)), 0, size.shift, 0};
+        if (isAnyBelow(first, 0)) {
+            open(cell_, descent_.found.leaf = index);
+        } else {
+            openAround(packedWholeParts(first * size.grainsPerCell), index);
+        }
+    }
+
+    /// Opens the pool cells around the first grain, down to the smallest. None has to wait for the parts of the last.
+    VOXWALK_INLINE void openAround(PackedCell first, std::uint32_t index) noexcept {
+        // Where the whole line is in one part, no other can be crossed.
+        if (descent_.zone.endsInside) {
+            const std::uint64_t differing = differingBits(first, descent_.zone.last);
+            while (cell_.shift != 0 && differing >> cell_.shift == 0) {
+                const std::uint64_t own = partHolding(first, cell_.shift);
+                if (!findPart(index, own)) return;
+                cell_ = placeOf(own);
+            }
+        }
+        for (;;) {
+            open(cell_, descent_.found.leaf = index);
+            const std::uint64_t own = partHolding(first, cell_.shift);
+            const std::uint64_t ownBit = bitAt(static_cast<int>(own));
+            cell_.partsLeft &= partsFrom(static_cast<int>(own));
+            if (cell_.shift == 0) {
+                if (descent_.after != nullptr && descent_.zone.tier == 0) cell_.partsLeft &= ~ownBit;
+                return;
+            }
+            if (!findPart(index, own)) return;
+            cell_.partsLeft &= ~ownBit;
+            suspend();
+            cell_ = placeOf(own);
+        }
     }
 
     /// Moves `index` on to a part of that pool cell. False if the part is empty.
-    VOXWALK_INLINE bool findPart(std::uint32_t& index, int mirroredPart) const noexcept {
+    VOXWALK_INLINE bool findPart(std::uint32_t& index, std::uint64_t mirroredPart) const noexcept {
         const std::uint32_t part = static_cast<std::uint32_t>(mirroredPart) ^ descent_.partFlip;
         const std::uint64_t occupancy = descent_.occupancy[index];
         if (!hasBit(occupancy, static_cast<int>(part))) return occupancy == 0;
@@ -115,90 +141,77 @@ private:
         return true;
     }
 
-    /// Reads a pool cell, and keeps the parts that are occupied, may be crossed, and are not past the line's end.
-    VOXWALK_INLINE void open(std::uint32_t index) noexcept {
+    /// The pool cell that is or holds an occupied part.
+    [[nodiscard]] VOXWALK_INLINE std::uint32_t indexOf(std::uint64_t part) const noexcept {
+        if (cell_.link < 0) [[unlikely]] {
+            forgetMemory();  // keeps this a branch
+            return static_cast<std::uint32_t>(~cell_.link);
+        }
+        return static_cast<std::uint32_t>(cell_.link) + (static_cast<std::uint32_t>(part) ^ descent_.partFlip);
+    }
+
+    [[nodiscard]] VOXWALK_INLINE PackedCell positionOf(std::uint64_t part) const noexcept {
+        return 4 * cell_.position + zones().positionOf[part];
+    }
+
+    /// A part that is not yet opened.
+    [[nodiscard]] VOXWALK_INLINE OpenCell placeOf(std::uint64_t part) const noexcept {
         forgetMemory();
-        partsLeft_ = crossed(0, x_, y_) & crossed(1, x_, z_) & crossed(2, y_, z_);
-        if (probe_.endsInside) {
-            // Along the line, x + y + z only grows.
-            const std::uint64_t lastSum =
-                (probe_.last[0] >> shift_) + (probe_.last[1] >> shift_) + (probe_.last[2] >> shift_);
-            partsLeft_ &= crossings().partsUpToSum[lesser<std::uint64_t>(lastSum - 4 * (x_ + y_ + z_), 9)];
+        return {0, descent_.strides.ofPart(part, cell_.offsets), positionOf(part), cell_.shift - 2, 0};
+    }
+
+    /// Reads a pool cell, and keeps the parts that are occupied, may be crossed, and are not past the line's end.
+    VOXWALK_INLINE void open(OpenCell& cell, std::uint32_t index) const noexcept {
+        cell.partsLeft = crossed(cell, 0) & crossed(cell, 1) & crossed(cell, 2);
+        if (descent_.zone.endsInside) {
+            // Along the line, x + y + z only grows. A cell that is past the end on some axis may get any parts.
+            const PackedCell lastPart = descent_.zone.last >> cell.shift & zones().bitsAtShift[cell.shift];
+            cell.partsLeft &= zones().partsUpToSum[lesser<std::uint64_t>(sumOfAxes(lastPart - 4 * cell.position), 9)];
         }
-        descent_.leaf = index;
-        if (descent_.occupancy[index] != 0) [[likely]] {
-            partsLeft_ = opaque(partsLeft_) & opaque(mirror_(descent_.occupancy[index]));
+        const std::uint64_t occupied = mirror_(descent_.occupancy[index]);
+        if (occupied != 0) [[likely]] {
+            cell.partsLeft = opaque(cell.partsLeft) & occupied;
             // A brick's link is of no use here, but the caller will soon want it for the voxel.
-            link_ = static_cast<std::int32_t>(descent_.links[index]);
+            cell.link = static_cast<std::int32_t>(descent_.links[index]);
         } else {
-            link_ = ~static_cast<std::int32_t>(index);
+            cell.link = ~static_cast<std::int32_t>(index);
         }
     }
 
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(int p, std::uint64_t i, std::uint64_t j) const noexcept {
-        const std::uint64_t offset = probe_.offsetOf(p, i, j, shift_ + 2);
-        return crossings().partsOf[p][probe_.patterns[p][offset >> (64 - CrossingTable::offsetBits)]];
+    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const OpenCell& cell, int p) const noexcept {
+        return descentTables().crossings.partsOf[p][descent_.patterns[p][PackedOffsets::stepOf(cell.offsets, p)]];
     }
 
-    /// Notes an offset of the unit cell found, and returns it with the margin added.
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t noteOffset(int p, std::uint64_t i, std::uint64_t j) const noexcept {
-        descent_.offset[p] = opaque(probe_.offsetOf(p, i, j, 0));
-        return descent_.offset[p] + Probe::unitMargin;
-    }
-
-    /// Takes the nearest unit cell that the line does not clearly miss. False if there is none.
-    VOXWALK_INLINE bool findCell() noexcept {
-        prefetch(descent_.forms + descent_.leaf);  // the caller branches on it to read the voxel
-        do {
-            forgetMemory();
-            const std::uint64_t part = takeNearestPart();
-            const std::uint64_t x = descent_.found[0] = opaque(4 * x_ + (part & 3));
-            const std::uint64_t y = descent_.found[1] = opaque(4 * y_ + (part >> 2 & 3));
-            const std::uint64_t z = descent_.found[2] = opaque(4 * z_ + (part >> 4));
-            const std::uint64_t farthest =
-                greater(greater(noteOffset(0, x, y), noteOffset(1, x, z)), noteOffset(2, y, z));
-            if (farthest <= Probe::cellWidth + 2 * Probe::unitMargin) {
-                suspend();
-                return true;
-            }
-        } while (partsLeft_ != 0);
-        return false;
-    }
-
+    const PoolView& pool_;
     Descent& descent_;
-
-#ifdef __CUDA_ARCH__
-    const Probe probe_;  // a GPU has registers enough
-#else
-    const Probe& probe_;
-#endif
     Mirror mirror_;
-
-    // How many cells of its size lie between the cell and the master cell's corner, mirrored.
-    std::uint64_t x_ = 0;
-    std::uint64_t y_ = 0;
-    std::uint64_t z_ = 0;
-
-    // As in the Descent.
-    std::uint64_t shift_ = 0;
-    std::uint64_t partsLeft_ = 0;
-    std::int32_t link_ = 0;
+    std::uint64_t depth_;
+    OpenCell cell_{};
 };
 
-/// `line` is plain, and the pool is not empty. If `after` is set, only cells after that one are found.
 template <Line3 L>
-VOXWALK_HOST_DEVICE VOXWALK_NOINLINE bool descend(const PoolView& pool, const L& line, Rules rules, const Vec3i* after,
-                                                  Descent& descent) noexcept {
+VOXWALK_INLINE void prepare(Descent& descent, const PoolView& pool, const L& line) noexcept {
+    aim(descent.probe, line, descent.rules);
+    if (descent.after != nullptr) [[unlikely]] {
+        startIn(descent.probe, *descent.after);
+    }
+    const Vec3i weights = wholeParts(perAxis(descent.probe.weight) * double{PackedOffsets::edge} + onEachAxis(0.5));
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.fetchRow(weights[p]);
+    descent.strides.set(weights);
+    descent.occupancy = pool.occupancy;
+    descent.links = pool.link;
+    descent.partFlip = partFlipOf(negativeAxes(perAxis(descent.probe.direction)));
+    descent.depth = 0;
+    descent.hasStarted = true;
+}
+
+/// `line` is plain, and the pool is not empty.
+template <Line3 L>
+VOXWALK_HOST_DEVICE VOXWALK_NOINLINE bool descend(const PoolView& pool, const L& line, Descent& descent) noexcept {
     const bool isFirst = !descent.hasStarted;
-    if (isFirst) {
-        if (!descent.probe.aim(line, rules, pool.master)) return false;
-        descent.prepare(pool, after);
-    }
-    Descender descender(descent);
-    if (isFirst) {
-        descender.start(pool.master.level, after != nullptr);
-    } else {
-        descender.goOnFromCellFound();
-    }
+    if (isFirst) prepare(descent, pool, line);
+    Descender descender(pool, descent);
+    if (isFirst) descender.enterMasterCell();
     return descender.next();
 }

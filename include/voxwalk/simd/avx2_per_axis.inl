@@ -1,0 +1,58 @@
+// A double for each axis, in one register. per_axis.hpp says what each operation does.
+
+/// The fourth lane repeats the third, so it raises no exception and changes no answer.
+using PerAxis = Doubles;
+
+VOXWALK_ALWAYS_INLINE PerAxis onEachAxis(double value) noexcept { return _mm256_set1_pd(value); }
+
+VOXWALK_ALWAYS_INLINE PerAxis perAxis(const Vec3d& v) noexcept { return PerAxis{v.x, v.y, v.z, v.z}; }
+VOXWALK_ALWAYS_INLINE PerAxis perAxis(const Vec3f& v) noexcept { return _mm256_cvtps_pd(__m128{v.x, v.y, v.z, v.z}); }
+
+VOXWALK_ALWAYS_INLINE PerAxis perAxis(const Vec3i& v) noexcept {
+    return _mm256_cvtepi32_pd(_mm_setr_epi32(v.x, v.y, v.z, v.z));
+}
+
+VOXWALK_ALWAYS_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept { return _mm256_load_pd(kept.lane); }
+VOXWALK_ALWAYS_INLINE void keep(KeptPerAxis& kept, PerAxis a) noexcept { _mm256_store_pd(kept.lane, a); }
+
+VOXWALK_ALWAYS_INLINE Vec3i wholeParts(PerAxis a) noexcept {
+    const __m128i whole = _mm256_cvttpd_epi32(settled(a));
+    return {_mm_cvtsi128_si32(whole), _mm_extract_epi32(whole, 1), _mm_extract_epi32(whole, 2)};
+}
+
+VOXWALK_ALWAYS_INLINE PackedCell packedWholeParts(PerAxis a) noexcept {
+    const __m128i whole = _mm256_cvttpd_epi32(settled(a));
+    return static_cast<PackedCell>(_mm_cvtsi128_si64(_mm_packus_epi32(whole, whole)));
+}
+
+VOXWALK_ALWAYS_INLINE PerAxis unpacked(PackedCell cell) noexcept {
+    return _mm256_cvtepi32_pd(_mm_cvtepu16_epi32(_mm_cvtsi64_si128(static_cast<std::int64_t>(cell))));
+}
+
+VOXWALK_ALWAYS_INLINE PerAxis lower(PerAxis a, PerAxis b) noexcept { return _mm256_min_pd(a, b); }
+VOXWALK_ALWAYS_INLINE PerAxis higher(PerAxis a, PerAxis b) noexcept { return _mm256_max_pd(a, b); }
+VOXWALK_ALWAYS_INLINE PerAxis floors(PerAxis a) noexcept { return _mm256_floor_pd(a); }
+
+VOXWALK_ALWAYS_INLINE PerAxis magnitudes(PerAxis a) noexcept {
+    return _mm256_and_pd(a, PerAxis(_mm256_set1_epi64x(INT64_MAX)));
+}
+
+VOXWALK_ALWAYS_INLINE PerAxis mirrored(PerAxis a, PerAxis by) noexcept {
+    return _mm256_xor_pd(a, _mm256_andnot_pd(PerAxis(_mm256_set1_epi64x(INT64_MAX)), by));
+}
+
+VOXWALK_ALWAYS_INLINE unsigned negativeAxes(PerAxis a) noexcept {
+    return static_cast<unsigned>(_mm256_movemask_pd(a)) & 7;
+}
+
+VOXWALK_ALWAYS_INLINE bool isAnyBelow(PerAxis a, double limit) noexcept {
+    return _mm256_movemask_pd(PerAxis(a < limit)) != 0;
+}
+
+VOXWALK_ALWAYS_INLINE bool isAnyEqual(PerAxis a, PerAxis b) noexcept {
+    return _mm256_movemask_pd(PerAxis(a == b)) != 0;
+}
+
+VOXWALK_ALWAYS_INLINE PerAxis whereZero(PerAxis test, PerAxis yes, PerAxis no) noexcept { return test == 0 ? yes : no; }
+VOXWALK_ALWAYS_INLINE PerAxis firstOfPairs(PerAxis a) noexcept { return __builtin_shufflevector(a, a, 0, 0, 1, 1); }
+VOXWALK_ALWAYS_INLINE PerAxis secondOfPairs(PerAxis a) noexcept { return __builtin_shufflevector(a, a, 1, 2, 2, 2); }
