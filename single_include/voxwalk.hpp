@@ -10087,7 +10087,9 @@ private:
         Ints corner[3];  ///< Of that cell.
         Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
         Level at;
+        LaneParts nearest;  ///< Of the parts left there.
         Fetched fetched;
+        unsigned refilled;  ///< The lanes whose corner is not yet set.
         Level above[deepestBundleLevel];
     };
 
@@ -10136,12 +10138,16 @@ private:
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
             Group* const end = groups_ + groupCount_;
             for (Group* group = groups_; group != end; ++group) {
+                placeNewcomers(*group);
                 cross(*group);
                 fetch(group->lanes.start.cell, group->fetched);
             }
             for (Group* group = groups_; group != end; ++group) meet(*group);
             travellers_.endMeetings();
             for (Group* group = groups_; group != end; ++group) resume(*group);
+            for (Group* group = groups_; group != end; ++group) {
+                group->nearest = nearestOf(group->at.partsLeft, group->lanes.probes.courses.tag);
+            }
             for (Group* group = groups_; group != end; ++group) enter(*group);
             for (Group* group = groups_; group != end; ++group) {
                 if (pool_.master.level > deepestCachedLevel) request(group->lanes.start.cell);
@@ -10159,12 +10165,17 @@ private:
 
     /// Lanes that stay idle visit the master cell, to no effect.
     VOXWALK_INLINE void refill(Group& group) noexcept {
-        const unsigned idle = laneBits(group.lanes.start.edge - 1);
-        waiting_.moveInto(idle, group.lanes);
+        group.refilled = laneBits(group.lanes.start.edge - 1);
+        waiting_.moveInto(group.refilled, group.lanes);
+    }
+
+    /// This waits for the next round, as a load soon after a masked store stalls until every store before it is done.
+    VOXWALK_INLINE static void placeNewcomers(Group& group) noexcept {
         const Ints alignment = -4 * group.lanes.start.edge & 0xffff;
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
-            group.corner[i] = selectLanes(idle, Ints(group.lanes.probes.courses.cells[i]) & alignment, group.corner[i]);
+            const Ints corner = Ints(group.lanes.probes.courses.cells[i]) & alignment;
+            group.corner[i] = selectLanes(group.refilled, corner, group.corner[i]);
         }
     }
 
@@ -10231,7 +10242,7 @@ private:
     /// Moves each traveller into its nearest part, and keeps the rest for later.
     VOXWALK_INLINE void enter(Group& group) noexcept {
         const Ints edge = group.lanes.start.edge;
-        const LaneParts nearest = nearestOf(group.at.partsLeft, group.lanes.probes.courses.tag);
+        const LaneParts nearest = group.nearest;
         const Level rest{{group.at.partsLeft.low ^ nearest.low, group.at.partsLeft.high ^ nearest.high}, group.at.link};
         const Ints part = numberOf(nearest);
         VOXWALK_UNROLL
@@ -12182,7 +12193,9 @@ private:
         Ints corner[3];  ///< Of that cell.
         Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
         Level at;
+        LaneParts nearest;  ///< Of the parts left there.
         Fetched fetched;
+        unsigned refilled;  ///< The lanes whose corner is not yet set.
         Level above[deepestBundleLevel];
     };
 
@@ -12231,12 +12244,16 @@ private:
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
             Group* const end = groups_ + groupCount_;
             for (Group* group = groups_; group != end; ++group) {
+                placeNewcomers(*group);
                 cross(*group);
                 fetch(group->lanes.start.cell, group->fetched);
             }
             for (Group* group = groups_; group != end; ++group) meet(*group);
             travellers_.endMeetings();
             for (Group* group = groups_; group != end; ++group) resume(*group);
+            for (Group* group = groups_; group != end; ++group) {
+                group->nearest = nearestOf(group->at.partsLeft, group->lanes.probes.courses.tag);
+            }
             for (Group* group = groups_; group != end; ++group) enter(*group);
             for (Group* group = groups_; group != end; ++group) {
                 if (pool_.master.level > deepestCachedLevel) request(group->lanes.start.cell);
@@ -12254,12 +12271,17 @@ private:
 
     /// Lanes that stay idle visit the master cell, to no effect.
     VOXWALK_INLINE void refill(Group& group) noexcept {
-        const unsigned idle = laneBits(group.lanes.start.edge - 1);
-        waiting_.moveInto(idle, group.lanes);
+        group.refilled = laneBits(group.lanes.start.edge - 1);
+        waiting_.moveInto(group.refilled, group.lanes);
+    }
+
+    /// This waits for the next round, as a load soon after a masked store stalls until every store before it is done.
+    VOXWALK_INLINE static void placeNewcomers(Group& group) noexcept {
         const Ints alignment = -4 * group.lanes.start.edge & 0xffff;
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
-            group.corner[i] = selectLanes(idle, Ints(group.lanes.probes.courses.cells[i]) & alignment, group.corner[i]);
+            const Ints corner = Ints(group.lanes.probes.courses.cells[i]) & alignment;
+            group.corner[i] = selectLanes(group.refilled, corner, group.corner[i]);
         }
     }
 
@@ -12326,7 +12348,7 @@ private:
     /// Moves each traveller into its nearest part, and keeps the rest for later.
     VOXWALK_INLINE void enter(Group& group) noexcept {
         const Ints edge = group.lanes.start.edge;
-        const LaneParts nearest = nearestOf(group.at.partsLeft, group.lanes.probes.courses.tag);
+        const LaneParts nearest = group.nearest;
         const Level rest{{group.at.partsLeft.low ^ nearest.low, group.at.partsLeft.high ^ nearest.high}, group.at.link};
         const Ints part = numberOf(nearest);
         VOXWALK_UNROLL
@@ -13937,7 +13959,9 @@ private:
         Ints corner[3];  ///< Of that cell.
         Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
         Level at;
+        LaneParts nearest;  ///< Of the parts left there.
         Fetched fetched;
+        unsigned refilled;  ///< The lanes whose corner is not yet set.
         Level above[deepestBundleLevel];
     };
 
@@ -13986,12 +14010,16 @@ private:
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
             Group* const end = groups_ + groupCount_;
             for (Group* group = groups_; group != end; ++group) {
+                placeNewcomers(*group);
                 cross(*group);
                 fetch(group->lanes.start.cell, group->fetched);
             }
             for (Group* group = groups_; group != end; ++group) meet(*group);
             travellers_.endMeetings();
             for (Group* group = groups_; group != end; ++group) resume(*group);
+            for (Group* group = groups_; group != end; ++group) {
+                group->nearest = nearestOf(group->at.partsLeft, group->lanes.probes.courses.tag);
+            }
             for (Group* group = groups_; group != end; ++group) enter(*group);
             for (Group* group = groups_; group != end; ++group) {
                 if (pool_.master.level > deepestCachedLevel) request(group->lanes.start.cell);
@@ -14009,12 +14037,17 @@ private:
 
     /// Lanes that stay idle visit the master cell, to no effect.
     VOXWALK_INLINE void refill(Group& group) noexcept {
-        const unsigned idle = laneBits(group.lanes.start.edge - 1);
-        waiting_.moveInto(idle, group.lanes);
+        group.refilled = laneBits(group.lanes.start.edge - 1);
+        waiting_.moveInto(group.refilled, group.lanes);
+    }
+
+    /// This waits for the next round, as a load soon after a masked store stalls until every store before it is done.
+    VOXWALK_INLINE static void placeNewcomers(Group& group) noexcept {
         const Ints alignment = -4 * group.lanes.start.edge & 0xffff;
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
-            group.corner[i] = selectLanes(idle, Ints(group.lanes.probes.courses.cells[i]) & alignment, group.corner[i]);
+            const Ints corner = Ints(group.lanes.probes.courses.cells[i]) & alignment;
+            group.corner[i] = selectLanes(group.refilled, corner, group.corner[i]);
         }
     }
 
@@ -14081,7 +14114,7 @@ private:
     /// Moves each traveller into its nearest part, and keeps the rest for later.
     VOXWALK_INLINE void enter(Group& group) noexcept {
         const Ints edge = group.lanes.start.edge;
-        const LaneParts nearest = nearestOf(group.at.partsLeft, group.lanes.probes.courses.tag);
+        const LaneParts nearest = group.nearest;
         const Level rest{{group.at.partsLeft.low ^ nearest.low, group.at.partsLeft.high ^ nearest.high}, group.at.link};
         const Ints part = numberOf(nearest);
         VOXWALK_UNROLL
