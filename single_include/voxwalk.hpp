@@ -7006,13 +7006,9 @@ struct CrossingTable {
         for (int slope = 0; slope <= slopes; ++slope) fillRow(slope, patterns);
     }
 
-    /// The row for a weight, on the scale of PackedOffsets. Every level will wait for it, and the table is too large
-    /// for the nearest cache.
-    [[nodiscard]] VOXWALK_INLINE const std::uint8_t* fetchRow(std::int32_t weight) const noexcept {
-        const std::uint8_t* const row = patternOf[static_cast<std::uint32_t>(weight) / (2 * PackedOffsets::step)];
-        VOXWALK_UNROLL
-        for (int step = 0; step < steps; step += 64) prefetch(row + step);
-        return row;
+    /// For a weight on the scale of PackedOffsets.
+    [[nodiscard]] VOXWALK_INLINE const std::uint8_t* rowOf(std::int32_t weight) const noexcept {
+        return patternOf[static_cast<std::uint32_t>(weight) / (2 * PackedOffsets::step)];
     }
 
 private:
@@ -7066,15 +7062,14 @@ private:
 // One plain line made ready to descend the octree. kernels/aim.inl fills it in.
 
 // ==== simd/per_axis.hpp ====
-// A double for each axis, in standard C++. This file says what each operation does; avx2_per_axis.inl has the same
-// ones.
+// What a single line's three coordinates are kept in, between the registers of any instruction set.
 
 #include <cstdint>
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
-/// Room for the PerAxis of any instruction set.
-struct alignas(32) KeptPerAxis {
+/// Room for any PerAxis. More alignment would make every caller realign its stack.
+struct alignas(16) KeptPerAxis {
     double lane[4];
 };
 
@@ -7086,76 +7081,6 @@ VOXWALK_INLINE constexpr PackedCell packedCell(const Vec3i& cell) noexcept {
     return wide.x | wide.y << 16 | wide.z << 32 | wide.z << 48;
 }
 
-namespace plain_axes {
-
-using PerAxis = Vec3d;
-
-VOXWALK_INLINE PerAxis onEachAxis(double value) noexcept { return {value, value, value}; }
-
-template <class T>
-VOXWALK_INLINE PerAxis perAxis(const Vec<T, 3>& v) noexcept {
-    return v.template as<double>();
-}
-
-VOXWALK_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept { return {kept.lane[0], kept.lane[1], kept.lane[2]}; }
-
-VOXWALK_INLINE void keep(KeptPerAxis& kept, PerAxis a) noexcept {
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) kept.lane[i] = a[i];
-}
-
-/// Cut off to whole numbers, which must fit. The barrier keeps the conversion behind the test that says so.
-VOXWALK_INLINE Vec3i wholeParts(PerAxis a) noexcept {
-    return Vec3i::from([&](int i) { return static_cast<std::int32_t>(opaque(a[i])); });
-}
-
-/// The same, packed, and back.
-VOXWALK_INLINE PackedCell packedWholeParts(PerAxis a) noexcept { return packedCell(wholeParts(a)); }
-
-VOXWALK_INLINE PerAxis unpacked(PackedCell cell) noexcept {
-    return PerAxis::from([&](int i) { return static_cast<double>(static_cast<std::uint16_t>(cell >> 16 * i)); });
-}
-
-VOXWALK_INLINE PerAxis lower(PerAxis a, PerAxis b) noexcept {
-    return PerAxis::from([&](int i) { return lesser(a[i], b[i]); });
-}
-
-VOXWALK_INLINE PerAxis higher(PerAxis a, PerAxis b) noexcept {
-    return PerAxis::from([&](int i) { return greater(a[i], b[i]); });
-}
-
-VOXWALK_INLINE PerAxis magnitudes(PerAxis a) noexcept {
-    return PerAxis::from([&](int i) { return magnitudeOf(a[i]); });
-}
-
-/// For magnitudes below 2^62.
-VOXWALK_INLINE PerAxis floors(PerAxis a) noexcept {
-    return PerAxis::from([&](int i) { return static_cast<double>(floorOf(a[i])); });
-}
-
-/// `a`, negated on the axes where `by` is negative.
-VOXWALK_INLINE PerAxis mirrored(PerAxis a, PerAxis by) noexcept {
-    return PerAxis::from([&](int i) { return a[i] * signOf(by[i]); });
-}
-
-/// A bit for each axis that is negative. Here and in `mirrored`, a zero may count as either.
-VOXWALK_INLINE unsigned negativeAxes(PerAxis a) noexcept {
-    return static_cast<unsigned>(bitsOf(a.x) >> 63 | bitsOf(a.y) >> 63 << 1 | bitsOf(a.z) >> 63 << 2);
-}
-
-VOXWALK_INLINE bool isAnyBelow(PerAxis a, double limit) noexcept { return lesser(lesser(a.x, a.y), a.z) < limit; }
-VOXWALK_INLINE bool isAnyEqual(PerAxis a, PerAxis b) noexcept { return a.x == b.x || a.y == b.y || a.z == b.z; }
-
-/// `yes` on the axes where `test` is zero, and `no` on the others.
-VOXWALK_INLINE PerAxis whereZero(PerAxis test, PerAxis yes, PerAxis no) noexcept {
-    return PerAxis::from([&](int i) { return test[i] == 0 ? yes[i] : no[i]; });
-}
-
-/// The first and the second number of the pairs xy, xz and yz.
-VOXWALK_INLINE PerAxis firstOfPairs(PerAxis a) noexcept { return {a.x, a.x, a.y}; }
-VOXWALK_INLINE PerAxis secondOfPairs(PerAxis a) noexcept { return {a.y, a.z, a.z}; }
-
-}  // namespace plain_axes
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
 
 // ==== query/passage.hpp ====
@@ -7271,11 +7196,14 @@ struct Zone {
     static constexpr int grainBits = 2 * levels;
     static constexpr int topTier = topLevel / levels;
 
+    static constexpr PackedCell beyond = ~PackedCell{0};
+
     KeptPerAxis corner;   ///< Mirrored.
     std::uint64_t depth;  ///< How much of the stack belongs to the zones around it.
-    PackedCell last;      ///< If the line ends inside, no grain of the walk is higher on any axis.
+    PackedCell last;      ///< No grain of the walk is higher on any axis. `beyond` if the line leaves before it ends.
     int tier;
-    bool endsInside;
+
+    [[nodiscard]] VOXWALK_INLINE bool endsInside() const noexcept { return last != beyond; }
 };
 
 /// What the level of a zone's pool cell decides.
@@ -7898,7 +7826,7 @@ VOXWALK_ALWAYS_INLINE void storeInterleaved(void* to, const Floats (&field)[4]) 
 }
 
 // ==== simd/avx2_per_axis.inl ====
-// A double for each axis, in one register. per_axis.hpp says what each operation does.
+// A double for each axis, in one register. plain_per_axis.inl says what each operation does.
 
 /// The fourth lane repeats the third, so it raises no exception and changes no answer.
 using PerAxis = Doubles;
@@ -7912,8 +7840,8 @@ VOXWALK_ALWAYS_INLINE PerAxis perAxis(const Vec3i& v) noexcept {
     return _mm256_cvtepi32_pd(_mm_setr_epi32(v.x, v.y, v.z, v.z));
 }
 
-VOXWALK_ALWAYS_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept { return _mm256_load_pd(kept.lane); }
-VOXWALK_ALWAYS_INLINE void keep(KeptPerAxis& kept, PerAxis a) noexcept { _mm256_store_pd(kept.lane, a); }
+VOXWALK_ALWAYS_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept { return _mm256_loadu_pd(kept.lane); }
+VOXWALK_ALWAYS_INLINE void keep(KeptPerAxis& kept, PerAxis a) noexcept { _mm256_storeu_pd(kept.lane, a); }
 
 VOXWALK_ALWAYS_INLINE Vec3i wholeParts(PerAxis a) noexcept {
     const __m128i whole = _mm256_cvttpd_epi32(settled(a));
@@ -8531,6 +8459,76 @@ VOXWALK_ALWAYS_INLINE void storeInterleaved(void* to, const Floats (&field)[4]) 
         storeQuads([&](int quad) { return static_cast<float*>(to) + 4 * (4 * quad + k); }, row[k]);
 }
 
+// ==== simd/plain_per_axis.inl ====
+// A double for each axis, in standard C++. This file says what each operation does; avx2_per_axis.inl has the same.
+
+using PerAxis = Vec3d;
+
+VOXWALK_INLINE PerAxis onEachAxis(double value) noexcept { return {value, value, value}; }
+
+template <class T>
+VOXWALK_INLINE PerAxis perAxis(const Vec<T, 3>& v) noexcept {
+    return v.template as<double>();
+}
+
+VOXWALK_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept { return {kept.lane[0], kept.lane[1], kept.lane[2]}; }
+
+VOXWALK_INLINE void keep(KeptPerAxis& kept, PerAxis a) noexcept {
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) kept.lane[i] = a[i];
+}
+
+/// Cut off to whole numbers, which must fit. The barrier keeps the conversion behind the test that says so.
+VOXWALK_INLINE Vec3i wholeParts(PerAxis a) noexcept {
+    return Vec3i::from([&](int i) { return static_cast<std::int32_t>(opaque(a[i])); });
+}
+
+/// The same, packed, and back.
+VOXWALK_INLINE PackedCell packedWholeParts(PerAxis a) noexcept { return packedCell(wholeParts(a)); }
+
+VOXWALK_INLINE PerAxis unpacked(PackedCell cell) noexcept {
+    return PerAxis::from([&](int i) { return static_cast<double>(static_cast<std::uint16_t>(cell >> 16 * i)); });
+}
+
+VOXWALK_INLINE PerAxis lower(PerAxis a, PerAxis b) noexcept {
+    return PerAxis::from([&](int i) { return lesser(a[i], b[i]); });
+}
+
+VOXWALK_INLINE PerAxis higher(PerAxis a, PerAxis b) noexcept {
+    return PerAxis::from([&](int i) { return greater(a[i], b[i]); });
+}
+
+VOXWALK_INLINE PerAxis magnitudes(PerAxis a) noexcept {
+    return PerAxis::from([&](int i) { return magnitudeOf(a[i]); });
+}
+
+/// For magnitudes below 2^62.
+VOXWALK_INLINE PerAxis floors(PerAxis a) noexcept {
+    return PerAxis::from([&](int i) { return static_cast<double>(floorOf(a[i])); });
+}
+
+/// `a`, negated on the axes where `by` is negative.
+VOXWALK_INLINE PerAxis mirrored(PerAxis a, PerAxis by) noexcept {
+    return PerAxis::from([&](int i) { return a[i] * signOf(by[i]); });
+}
+
+/// A bit for each axis that is negative. Here and in `mirrored`, a zero may count as either.
+VOXWALK_INLINE unsigned negativeAxes(PerAxis a) noexcept {
+    return static_cast<unsigned>(bitsOf(a.x) >> 63 | bitsOf(a.y) >> 63 << 1 | bitsOf(a.z) >> 63 << 2);
+}
+
+VOXWALK_INLINE bool isAnyBelow(PerAxis a, double limit) noexcept { return lesser(lesser(a.x, a.y), a.z) < limit; }
+VOXWALK_INLINE bool isAnyEqual(PerAxis a, PerAxis b) noexcept { return a.x == b.x || a.y == b.y || a.z == b.z; }
+
+/// `yes` on the axes where `test` is zero, and `no` on the others.
+VOXWALK_INLINE PerAxis whereZero(PerAxis test, PerAxis yes, PerAxis no) noexcept {
+    return PerAxis::from([&](int i) { return test[i] == 0 ? yes[i] : no[i]; });
+}
+
+/// The first and the second number of the pairs xy, xz and yz.
+VOXWALK_INLINE PerAxis firstOfPairs(PerAxis a) noexcept { return {a.x, a.x, a.y}; }
+VOXWALK_INLINE PerAxis secondOfPairs(PerAxis a) noexcept { return {a.y, a.z, a.z}; }
+
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::neon
 #endif
 
@@ -8692,7 +8690,76 @@ private:
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::portable
 
 namespace voxwalk::inline VOXWALK_ISA::detail::portable {
-using namespace plain_axes;
+
+// ==== simd/plain_per_axis.inl ====
+// A double for each axis, in standard C++. This file says what each operation does; avx2_per_axis.inl has the same.
+
+using PerAxis = Vec3d;
+
+VOXWALK_INLINE PerAxis onEachAxis(double value) noexcept { return {value, value, value}; }
+
+template <class T>
+VOXWALK_INLINE PerAxis perAxis(const Vec<T, 3>& v) noexcept {
+    return v.template as<double>();
+}
+
+VOXWALK_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept { return {kept.lane[0], kept.lane[1], kept.lane[2]}; }
+
+VOXWALK_INLINE void keep(KeptPerAxis& kept, PerAxis a) noexcept {
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) kept.lane[i] = a[i];
+}
+
+/// Cut off to whole numbers, which must fit. The barrier keeps the conversion behind the test that says so.
+VOXWALK_INLINE Vec3i wholeParts(PerAxis a) noexcept {
+    return Vec3i::from([&](int i) { return static_cast<std::int32_t>(opaque(a[i])); });
+}
+
+/// The same, packed, and back.
+VOXWALK_INLINE PackedCell packedWholeParts(PerAxis a) noexcept { return packedCell(wholeParts(a)); }
+
+VOXWALK_INLINE PerAxis unpacked(PackedCell cell) noexcept {
+    return PerAxis::from([&](int i) { return static_cast<double>(static_cast<std::uint16_t>(cell >> 16 * i)); });
+}
+
+VOXWALK_INLINE PerAxis lower(PerAxis a, PerAxis b) noexcept {
+    return PerAxis::from([&](int i) { return lesser(a[i], b[i]); });
+}
+
+VOXWALK_INLINE PerAxis higher(PerAxis a, PerAxis b) noexcept {
+    return PerAxis::from([&](int i) { return greater(a[i], b[i]); });
+}
+
+VOXWALK_INLINE PerAxis magnitudes(PerAxis a) noexcept {
+    return PerAxis::from([&](int i) { return magnitudeOf(a[i]); });
+}
+
+/// For magnitudes below 2^62.
+VOXWALK_INLINE PerAxis floors(PerAxis a) noexcept {
+    return PerAxis::from([&](int i) { return static_cast<double>(floorOf(a[i])); });
+}
+
+/// `a`, negated on the axes where `by` is negative.
+VOXWALK_INLINE PerAxis mirrored(PerAxis a, PerAxis by) noexcept {
+    return PerAxis::from([&](int i) { return a[i] * signOf(by[i]); });
+}
+
+/// A bit for each axis that is negative. Here and in `mirrored`, a zero may count as either.
+VOXWALK_INLINE unsigned negativeAxes(PerAxis a) noexcept {
+    return static_cast<unsigned>(bitsOf(a.x) >> 63 | bitsOf(a.y) >> 63 << 1 | bitsOf(a.z) >> 63 << 2);
+}
+
+VOXWALK_INLINE bool isAnyBelow(PerAxis a, double limit) noexcept { return lesser(lesser(a.x, a.y), a.z) < limit; }
+VOXWALK_INLINE bool isAnyEqual(PerAxis a, PerAxis b) noexcept { return a.x == b.x || a.y == b.y || a.z == b.z; }
+
+/// `yes` on the axes where `test` is zero, and `no` on the others.
+VOXWALK_INLINE PerAxis whereZero(PerAxis test, PerAxis yes, PerAxis no) noexcept {
+    return PerAxis::from([&](int i) { return test[i] == 0 ? yes[i] : no[i]; });
+}
+
+/// The first and the second number of the pairs xy, xz and yz.
+VOXWALK_INLINE PerAxis firstOfPairs(PerAxis a) noexcept { return {a.x, a.x, a.y}; }
+VOXWALK_INLINE PerAxis secondOfPairs(PerAxis a) noexcept { return {a.y, a.z, a.z}; }
 
 // ==== query/kernels/descend.inl ====
 // One line's descent, nearest part first.
@@ -8706,7 +8773,7 @@ VOXWALK_INLINE PerAxis pointAt(PerAxis origin, PerAxis speed, double t) noexcept
 
 /// An end that is given as a point is exact, so under `open` a plane there is left out.
 template <Line3 L>
-VOXWALK_INLINE void aim(Probe& probe, const L& line, Rules rules) noexcept {
+VOXWALK_INLINE void aimProbe(Probe& probe, const L& line, Rules rules) noexcept {
     PerAxis from = perAxis(originOf(line));
     PerAxis head = perAxis(headOf(line));
     PerAxis direction = RayLine<L> ? head : head - from;
@@ -8726,7 +8793,7 @@ VOXWALK_INLINE void aim(Probe& probe, const L& line, Rules rules) noexcept {
     const PerAxis slack = onEachAxis(Probe::slack);
     const bool isClosed = rules.ends == Ends::closed;
     PerAxis start = origin;
-    if (bitsOf(tMinOf(line)) != 0 || isClosed) [[unlikely]] {
+    if (detail::magnitudeBits(tMinOf(line)) != 0 || isClosed) [[unlikely]] {
         start = higher(pointAt(origin, speed, tMinOf(line)), onEachAxis(-Probe::farthest)) - slack;
     }
     PerAxis end = onEachAxis(Probe::farthest);
@@ -8767,7 +8834,7 @@ VOXWALK_INLINE int firstCrossed(PerAxis offsets) noexcept { return 0x01010022 >>
 VOXWALK_INLINE int lastCrossed(PerAxis offsets) noexcept { return 0x22001010 >> 4 * negativeAxes(offsets) & 3; }
 
 /// False if the line clearly misses the cell at `corner`, which is mirrored. Otherwise fills in `found`, but its leaf.
-VOXWALK_INLINE bool judge(const Probe& probe, PerAxis corner, Detail wanted, FoundCell& found) noexcept {
+VOXWALK_INLINE bool judgeCell(const Probe& probe, PerAxis corner, Detail wanted, FoundCell& found) noexcept {
     const PerAxis half = onEachAxis(0.5);
     const PerAxis ofNearCorner = offsetsOfPoint(probe, corner);
     const PerAxis ofCentre = ofNearCorner + (perAxis(probe.weight) - half);
@@ -8835,13 +8902,21 @@ public:
 private:
     VOXWALK_INLINE static const ZoneTables& zones() noexcept { return descentTables().zones; }
 
+    /// Field by field, as a load that does not match an earlier store stalls.
+    VOXWALK_INLINE static void copy(Zone& to, const Zone& from) noexcept {
+        keep(to.corner, perAxis(from.corner));
+        to.depth = opaque(from.depth);
+        to.last = opaque(from.last);
+        to.tier = opaque(from.tier);
+    }
+
     /// Keeps the parts that are left for later.
     VOXWALK_INLINE void suspend() noexcept { descent_.stack.push(depth_, cell_); }
 
     /// Goes back to the smallest cell that has parts left.
     VOXWALK_INLINE void resume() noexcept {
         while (depth_ <= descent_.zone.depth) [[unlikely]] {
-            descent_.zone = descent_.zonesAround[descent_.zone.tier];
+            copy(descent_.zone, descent_.zonesAround[descent_.zone.tier]);
         }
         cell_ = descent_.stack[--depth_];
     }
@@ -8861,11 +8936,12 @@ private:
     VOXWALK_INLINE bool mayCross(std::uint64_t part) noexcept {
         prefetch(pool_.form + descent_.found.leaf);  // the caller branches on it to read the voxel
         const PerAxis corner = perAxis(descent_.zone.corner) + unpacked(positionOf(part));
-        return judge(descent_.probe, corner, descent_.wanted, descent_.found);
+        return judgeCell(descent_.probe, corner, descent_.wanted, descent_.found);
     }
 
     VOXWALK_INLINE void enterInnerZone(std::uint64_t part) noexcept {
-        const Zone& outer = descent_.zonesAround[descent_.zone.tier - 1] = descent_.zone;
+        const Zone& outer = descent_.zone;
+        copy(descent_.zonesAround[outer.tier - 1], outer);
         const ZoneSize& size = zones().sizeAt[Zone::levels * outer.tier - 1];
         suspend();
         enterZone(indexOf(part), size, perAxis(outer.corner) + unpacked(positionOf(part)) * (2 * size.halfEdge));
@@ -8889,8 +8965,7 @@ private:
         if (isAnyBelow(lower(withinRange, lower(last, lastCell - first)), 0)) return;
 
         keep(zone.corner, corner);
-        zone.endsInside = !isAnyBelow(lastCell - last, 0);
-        if (zone.endsInside) zone.last = packedWholeParts(last * size.grainsPerCell);
+        zone.last = isAnyBelow(lastCell - last, 0) ? Zone::beyond : packedWholeParts(last * size.grainsPerCell);
         cell_ = {0, PackedOffsets::of(wholeParts(offsets)), 0, size.shift, 0};
         if (isAnyBelow(first, 0)) {
             open(cell_, descent_.found.leaf = index);
@@ -8902,7 +8977,7 @@ private:
     /// Opens the pool cells around the first grain, down to the smallest. None has to wait for the parts of the last.
     VOXWALK_INLINE void openAround(PackedCell first, std::uint32_t index) noexcept {
         // Where the whole line is in one part, no other can be crossed.
-        if (descent_.zone.endsInside) {
+        if (descent_.zone.endsInside()) {
             const std::uint64_t differing = differingBits(first, descent_.zone.last);
             while (cell_.shift != 0 && differing >> cell_.shift == 0) {
                 const std::uint64_t own = partHolding(first, cell_.shift);
@@ -8957,7 +9032,7 @@ private:
     /// Reads a pool cell, and keeps the parts that are occupied, may be crossed, and are not past the line's end.
     VOXWALK_INLINE void open(OpenCell& cell, std::uint32_t index) const noexcept {
         cell.partsLeft = crossed(cell, 0) & crossed(cell, 1) & crossed(cell, 2);
-        if (descent_.zone.endsInside) {
+        if (descent_.zone.endsInside()) {
             // Along the line, x + y + z only grows. A cell that is past the end on some axis may get any parts.
             const PackedCell lastPart = descent_.zone.last >> cell.shift & zones().bitsAtShift[cell.shift];
             cell.partsLeft &= zones().partsUpToSum[lesser<std::uint64_t>(sumOfAxes(lastPart - 4 * cell.position), 9)];
@@ -8985,13 +9060,13 @@ private:
 
 template <Line3 L>
 VOXWALK_INLINE void prepare(Descent& descent, const PoolView& pool, const L& line) noexcept {
-    aim(descent.probe, line, descent.rules);
+    aimProbe(descent.probe, line, descent.rules);
     if (descent.after != nullptr) [[unlikely]] {
         startIn(descent.probe, *descent.after);
     }
     const Vec3i weights = wholeParts(perAxis(descent.probe.weight) * double{PackedOffsets::edge} + onEachAxis(0.5));
     VOXWALK_UNROLL
-    for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.fetchRow(weights[p]);
+    for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.rowOf(weights[p]);
     descent.strides.set(weights);
     descent.occupancy = pool.occupancy;
     descent.links = pool.link;
@@ -9013,7 +9088,6 @@ VOXWALK_HOST_DEVICE VOXWALK_NOINLINE bool descend(const PoolView& pool, const L&
 
 #ifdef VOXWALK_HAS_NEON
 namespace voxwalk::inline VOXWALK_ISA::detail::neon {
-using namespace plain_axes;
 
 // ==== query/kernels/mirror.inl ====
 // Mirroring a set of parts with byte shuffles.
@@ -9052,7 +9126,7 @@ VOXWALK_INLINE PerAxis pointAt(PerAxis origin, PerAxis speed, double t) noexcept
 
 /// An end that is given as a point is exact, so under `open` a plane there is left out.
 template <Line3 L>
-VOXWALK_INLINE void aim(Probe& probe, const L& line, Rules rules) noexcept {
+VOXWALK_INLINE void aimProbe(Probe& probe, const L& line, Rules rules) noexcept {
     PerAxis from = perAxis(originOf(line));
     PerAxis head = perAxis(headOf(line));
     PerAxis direction = RayLine<L> ? head : head - from;
@@ -9072,7 +9146,7 @@ VOXWALK_INLINE void aim(Probe& probe, const L& line, Rules rules) noexcept {
     const PerAxis slack = onEachAxis(Probe::slack);
     const bool isClosed = rules.ends == Ends::closed;
     PerAxis start = origin;
-    if (bitsOf(tMinOf(line)) != 0 || isClosed) [[unlikely]] {
+    if (detail::magnitudeBits(tMinOf(line)) != 0 || isClosed) [[unlikely]] {
         start = higher(pointAt(origin, speed, tMinOf(line)), onEachAxis(-Probe::farthest)) - slack;
     }
     PerAxis end = onEachAxis(Probe::farthest);
@@ -9113,7 +9187,7 @@ VOXWALK_INLINE int firstCrossed(PerAxis offsets) noexcept { return 0x01010022 >>
 VOXWALK_INLINE int lastCrossed(PerAxis offsets) noexcept { return 0x22001010 >> 4 * negativeAxes(offsets) & 3; }
 
 /// False if the line clearly misses the cell at `corner`, which is mirrored. Otherwise fills in `found`, but its leaf.
-VOXWALK_INLINE bool judge(const Probe& probe, PerAxis corner, Detail wanted, FoundCell& found) noexcept {
+VOXWALK_INLINE bool judgeCell(const Probe& probe, PerAxis corner, Detail wanted, FoundCell& found) noexcept {
     const PerAxis half = onEachAxis(0.5);
     const PerAxis ofNearCorner = offsetsOfPoint(probe, corner);
     const PerAxis ofCentre = ofNearCorner + (perAxis(probe.weight) - half);
@@ -9181,13 +9255,21 @@ public:
 private:
     VOXWALK_INLINE static const ZoneTables& zones() noexcept { return descentTables().zones; }
 
+    /// Field by field, as a load that does not match an earlier store stalls.
+    VOXWALK_INLINE static void copy(Zone& to, const Zone& from) noexcept {
+        keep(to.corner, perAxis(from.corner));
+        to.depth = opaque(from.depth);
+        to.last = opaque(from.last);
+        to.tier = opaque(from.tier);
+    }
+
     /// Keeps the parts that are left for later.
     VOXWALK_INLINE void suspend() noexcept { descent_.stack.push(depth_, cell_); }
 
     /// Goes back to the smallest cell that has parts left.
     VOXWALK_INLINE void resume() noexcept {
         while (depth_ <= descent_.zone.depth) [[unlikely]] {
-            descent_.zone = descent_.zonesAround[descent_.zone.tier];
+            copy(descent_.zone, descent_.zonesAround[descent_.zone.tier]);
         }
         cell_ = descent_.stack[--depth_];
     }
@@ -9207,11 +9289,12 @@ private:
     VOXWALK_INLINE bool mayCross(std::uint64_t part) noexcept {
         prefetch(pool_.form + descent_.found.leaf);  // the caller branches on it to read the voxel
         const PerAxis corner = perAxis(descent_.zone.corner) + unpacked(positionOf(part));
-        return judge(descent_.probe, corner, descent_.wanted, descent_.found);
+        return judgeCell(descent_.probe, corner, descent_.wanted, descent_.found);
     }
 
     VOXWALK_INLINE void enterInnerZone(std::uint64_t part) noexcept {
-        const Zone& outer = descent_.zonesAround[descent_.zone.tier - 1] = descent_.zone;
+        const Zone& outer = descent_.zone;
+        copy(descent_.zonesAround[outer.tier - 1], outer);
         const ZoneSize& size = zones().sizeAt[Zone::levels * outer.tier - 1];
         suspend();
         enterZone(indexOf(part), size, perAxis(outer.corner) + unpacked(positionOf(part)) * (2 * size.halfEdge));
@@ -9235,8 +9318,7 @@ private:
         if (isAnyBelow(lower(withinRange, lower(last, lastCell - first)), 0)) return;
 
         keep(zone.corner, corner);
-        zone.endsInside = !isAnyBelow(lastCell - last, 0);
-        if (zone.endsInside) zone.last = packedWholeParts(last * size.grainsPerCell);
+        zone.last = isAnyBelow(lastCell - last, 0) ? Zone::beyond : packedWholeParts(last * size.grainsPerCell);
         cell_ = {0, PackedOffsets::of(wholeParts(offsets)), 0, size.shift, 0};
         if (isAnyBelow(first, 0)) {
             open(cell_, descent_.found.leaf = index);
@@ -9248,7 +9330,7 @@ private:
     /// Opens the pool cells around the first grain, down to the smallest. None has to wait for the parts of the last.
     VOXWALK_INLINE void openAround(PackedCell first, std::uint32_t index) noexcept {
         // Where the whole line is in one part, no other can be crossed.
-        if (descent_.zone.endsInside) {
+        if (descent_.zone.endsInside()) {
             const std::uint64_t differing = differingBits(first, descent_.zone.last);
             while (cell_.shift != 0 && differing >> cell_.shift == 0) {
                 const std::uint64_t own = partHolding(first, cell_.shift);
@@ -9303,7 +9385,7 @@ private:
     /// Reads a pool cell, and keeps the parts that are occupied, may be crossed, and are not past the line's end.
     VOXWALK_INLINE void open(OpenCell& cell, std::uint32_t index) const noexcept {
         cell.partsLeft = crossed(cell, 0) & crossed(cell, 1) & crossed(cell, 2);
-        if (descent_.zone.endsInside) {
+        if (descent_.zone.endsInside()) {
             // Along the line, x + y + z only grows. A cell that is past the end on some axis may get any parts.
             const PackedCell lastPart = descent_.zone.last >> cell.shift & zones().bitsAtShift[cell.shift];
             cell.partsLeft &= zones().partsUpToSum[lesser<std::uint64_t>(sumOfAxes(lastPart - 4 * cell.position), 9)];
@@ -9331,13 +9413,13 @@ private:
 
 template <Line3 L>
 VOXWALK_INLINE void prepare(Descent& descent, const PoolView& pool, const L& line) noexcept {
-    aim(descent.probe, line, descent.rules);
+    aimProbe(descent.probe, line, descent.rules);
     if (descent.after != nullptr) [[unlikely]] {
         startIn(descent.probe, *descent.after);
     }
     const Vec3i weights = wholeParts(perAxis(descent.probe.weight) * double{PackedOffsets::edge} + onEachAxis(0.5));
     VOXWALK_UNROLL
-    for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.fetchRow(weights[p]);
+    for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.rowOf(weights[p]);
     descent.strides.set(weights);
     descent.occupancy = pool.occupancy;
     descent.links = pool.link;
@@ -11158,7 +11240,7 @@ VOXWALK_INLINE PerAxis pointAt(PerAxis origin, PerAxis speed, double t) noexcept
 
 /// An end that is given as a point is exact, so under `open` a plane there is left out.
 template <Line3 L>
-VOXWALK_INLINE void aim(Probe& probe, const L& line, Rules rules) noexcept {
+VOXWALK_INLINE void aimProbe(Probe& probe, const L& line, Rules rules) noexcept {
     PerAxis from = perAxis(originOf(line));
     PerAxis head = perAxis(headOf(line));
     PerAxis direction = RayLine<L> ? head : head - from;
@@ -11178,7 +11260,7 @@ VOXWALK_INLINE void aim(Probe& probe, const L& line, Rules rules) noexcept {
     const PerAxis slack = onEachAxis(Probe::slack);
     const bool isClosed = rules.ends == Ends::closed;
     PerAxis start = origin;
-    if (bitsOf(tMinOf(line)) != 0 || isClosed) [[unlikely]] {
+    if (detail::magnitudeBits(tMinOf(line)) != 0 || isClosed) [[unlikely]] {
         start = higher(pointAt(origin, speed, tMinOf(line)), onEachAxis(-Probe::farthest)) - slack;
     }
     PerAxis end = onEachAxis(Probe::farthest);
@@ -11219,7 +11301,7 @@ VOXWALK_INLINE int firstCrossed(PerAxis offsets) noexcept { return 0x01010022 >>
 VOXWALK_INLINE int lastCrossed(PerAxis offsets) noexcept { return 0x22001010 >> 4 * negativeAxes(offsets) & 3; }
 
 /// False if the line clearly misses the cell at `corner`, which is mirrored. Otherwise fills in `found`, but its leaf.
-VOXWALK_INLINE bool judge(const Probe& probe, PerAxis corner, Detail wanted, FoundCell& found) noexcept {
+VOXWALK_INLINE bool judgeCell(const Probe& probe, PerAxis corner, Detail wanted, FoundCell& found) noexcept {
     const PerAxis half = onEachAxis(0.5);
     const PerAxis ofNearCorner = offsetsOfPoint(probe, corner);
     const PerAxis ofCentre = ofNearCorner + (perAxis(probe.weight) - half);
@@ -11287,13 +11369,21 @@ public:
 private:
     VOXWALK_INLINE static const ZoneTables& zones() noexcept { return descentTables().zones; }
 
+    /// Field by field, as a load that does not match an earlier store stalls.
+    VOXWALK_INLINE static void copy(Zone& to, const Zone& from) noexcept {
+        keep(to.corner, perAxis(from.corner));
+        to.depth = opaque(from.depth);
+        to.last = opaque(from.last);
+        to.tier = opaque(from.tier);
+    }
+
     /// Keeps the parts that are left for later.
     VOXWALK_INLINE void suspend() noexcept { descent_.stack.push(depth_, cell_); }
 
     /// Goes back to the smallest cell that has parts left.
     VOXWALK_INLINE void resume() noexcept {
         while (depth_ <= descent_.zone.depth) [[unlikely]] {
-            descent_.zone = descent_.zonesAround[descent_.zone.tier];
+            copy(descent_.zone, descent_.zonesAround[descent_.zone.tier]);
         }
         cell_ = descent_.stack[--depth_];
     }
@@ -11313,11 +11403,12 @@ private:
     VOXWALK_INLINE bool mayCross(std::uint64_t part) noexcept {
         prefetch(pool_.form + descent_.found.leaf);  // the caller branches on it to read the voxel
         const PerAxis corner = perAxis(descent_.zone.corner) + unpacked(positionOf(part));
-        return judge(descent_.probe, corner, descent_.wanted, descent_.found);
+        return judgeCell(descent_.probe, corner, descent_.wanted, descent_.found);
     }
 
     VOXWALK_INLINE void enterInnerZone(std::uint64_t part) noexcept {
-        const Zone& outer = descent_.zonesAround[descent_.zone.tier - 1] = descent_.zone;
+        const Zone& outer = descent_.zone;
+        copy(descent_.zonesAround[outer.tier - 1], outer);
         const ZoneSize& size = zones().sizeAt[Zone::levels * outer.tier - 1];
         suspend();
         enterZone(indexOf(part), size, perAxis(outer.corner) + unpacked(positionOf(part)) * (2 * size.halfEdge));
@@ -11341,8 +11432,7 @@ private:
         if (isAnyBelow(lower(withinRange, lower(last, lastCell - first)), 0)) return;
 
         keep(zone.corner, corner);
-        zone.endsInside = !isAnyBelow(lastCell - last, 0);
-        if (zone.endsInside) zone.last = packedWholeParts(last * size.grainsPerCell);
+        zone.last = isAnyBelow(lastCell - last, 0) ? Zone::beyond : packedWholeParts(last * size.grainsPerCell);
         cell_ = {0, PackedOffsets::of(wholeParts(offsets)), 0, size.shift, 0};
         if (isAnyBelow(first, 0)) {
             open(cell_, descent_.found.leaf = index);
@@ -11354,7 +11444,7 @@ private:
     /// Opens the pool cells around the first grain, down to the smallest. None has to wait for the parts of the last.
     VOXWALK_INLINE void openAround(PackedCell first, std::uint32_t index) noexcept {
         // Where the whole line is in one part, no other can be crossed.
-        if (descent_.zone.endsInside) {
+        if (descent_.zone.endsInside()) {
             const std::uint64_t differing = differingBits(first, descent_.zone.last);
             while (cell_.shift != 0 && differing >> cell_.shift == 0) {
                 const std::uint64_t own = partHolding(first, cell_.shift);
@@ -11409,7 +11499,7 @@ private:
     /// Reads a pool cell, and keeps the parts that are occupied, may be crossed, and are not past the line's end.
     VOXWALK_INLINE void open(OpenCell& cell, std::uint32_t index) const noexcept {
         cell.partsLeft = crossed(cell, 0) & crossed(cell, 1) & crossed(cell, 2);
-        if (descent_.zone.endsInside) {
+        if (descent_.zone.endsInside()) {
             // Along the line, x + y + z only grows. A cell that is past the end on some axis may get any parts.
             const PackedCell lastPart = descent_.zone.last >> cell.shift & zones().bitsAtShift[cell.shift];
             cell.partsLeft &= zones().partsUpToSum[lesser<std::uint64_t>(sumOfAxes(lastPart - 4 * cell.position), 9)];
@@ -11437,13 +11527,13 @@ private:
 
 template <Line3 L>
 VOXWALK_INLINE void prepare(Descent& descent, const PoolView& pool, const L& line) noexcept {
-    aim(descent.probe, line, descent.rules);
+    aimProbe(descent.probe, line, descent.rules);
     if (descent.after != nullptr) [[unlikely]] {
         startIn(descent.probe, *descent.after);
     }
     const Vec3i weights = wholeParts(perAxis(descent.probe.weight) * double{PackedOffsets::edge} + onEachAxis(0.5));
     VOXWALK_UNROLL
-    for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.fetchRow(weights[p]);
+    for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.rowOf(weights[p]);
     descent.strides.set(weights);
     descent.occupancy = pool.occupancy;
     descent.links = pool.link;

@@ -28,13 +28,9 @@ struct CrossingTable {
         for (int slope = 0; slope <= slopes; ++slope) fillRow(slope, patterns);
     }
 
-    /// The row for a weight, on the scale of PackedOffsets. Every level will wait for it, and the table is too large
-    /// for the nearest cache.
-    [[nodiscard]] VOXWALK_INLINE const std::uint8_t* fetchRow(std::int32_t weight) const noexcept {
-        const std::uint8_t* const row = patternOf[static_cast<std::uint32_t>(weight) / (2 * PackedOffsets::step)];
-        VOXWALK_UNROLL
-        for (int step = 0; step < steps; step += 64) prefetch(row + step);
-        return row;
+    /// For a weight on the scale of PackedOffsets.
+    [[nodiscard]] VOXWALK_INLINE const std::uint8_t* rowOf(std::int32_t weight) const noexcept {
+        return patternOf[static_cast<std::uint32_t>(weight) / (2 * PackedOffsets::step)];
     }
 
 private:

@@ -14,13 +14,13 @@
 #include "portable_mirror.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail::portable {
-using namespace plain_axes;
+#include "../simd/plain_per_axis.inl"  // NOLINT(readability-duplicate-include)
+
 #include "kernels/descend.inl"
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::portable
 
 #ifdef VOXWALK_HAS_NEON
 namespace voxwalk::inline VOXWALK_ISA::detail::neon {
-using namespace plain_axes;
 #include "kernels/mirror.inl"  // NOLINT(readability-duplicate-include)
 
 #include "kernels/descend.inl"         // NOLINT(readability-duplicate-include)

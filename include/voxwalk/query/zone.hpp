@@ -16,11 +16,14 @@ struct Zone {
     static constexpr int grainBits = 2 * levels;
     static constexpr int topTier = topLevel / levels;
 
+    static constexpr PackedCell beyond = ~PackedCell{0};
+
     KeptPerAxis corner;   ///< Mirrored.
     std::uint64_t depth;  ///< How much of the stack belongs to the zones around it.
-    PackedCell last;      ///< If the line ends inside, no grain of the walk is higher on any axis.
+    PackedCell last;      ///< No grain of the walk is higher on any axis. `beyond` if the line leaves before it ends.
     int tier;
-    bool endsInside;
+
+    [[nodiscard]] VOXWALK_INLINE bool endsInside() const noexcept { return last != beyond; }
 };
 
 /// What the level of a zone's pool cell decides.

@@ -1,4 +1,4 @@
-// A double for each axis, in one register. per_axis.hpp says what each operation does.
+// A double for each axis, in one register. plain_per_axis.inl says what each operation does.
 
 /// The fourth lane repeats the third, so it raises no exception and changes no answer.
 using PerAxis = Doubles;
@@ -12,8 +12,8 @@ VOXWALK_ALWAYS_INLINE PerAxis perAxis(const Vec3i& v) noexcept {
     return _mm256_cvtepi32_pd(_mm_setr_epi32(v.x, v.y, v.z, v.z));
 }
 
-VOXWALK_ALWAYS_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept { return _mm256_load_pd(kept.lane); }
-VOXWALK_ALWAYS_INLINE void keep(KeptPerAxis& kept, PerAxis a) noexcept { _mm256_store_pd(kept.lane, a); }
+VOXWALK_ALWAYS_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept { return _mm256_loadu_pd(kept.lane); }
+VOXWALK_ALWAYS_INLINE void keep(KeptPerAxis& kept, PerAxis a) noexcept { _mm256_storeu_pd(kept.lane, a); }
 
 VOXWALK_ALWAYS_INLINE Vec3i wholeParts(PerAxis a) noexcept {
     const __m128i whole = _mm256_cvttpd_epi32(settled(a));

@@ -3,6 +3,7 @@
 
 #include "instruction_set.hpp"
 #include "lane_tables.hpp"
+#include "per_axis.hpp"
 
 #ifdef VOXWALK_HAS_NEON
 #include <arm_neon.h>
@@ -81,6 +82,8 @@ VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept { return load<I
 #include "maskless.inl"
 
 #include "derived.inl"
+
+#include "plain_per_axis.inl"
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::neon
 #endif

@@ -6,7 +6,7 @@ VOXWALK_INLINE PerAxis pointAt(PerAxis origin, PerAxis speed, double t) noexcept
 
 /// An end that is given as a point is exact, so under `open` a plane there is left out.
 template <Line3 L>
-VOXWALK_INLINE void aim(Probe& probe, const L& line, Rules rules) noexcept {
+VOXWALK_INLINE void aimProbe(Probe& probe, const L& line, Rules rules) noexcept {
     PerAxis from = perAxis(originOf(line));
     PerAxis head = perAxis(headOf(line));
     PerAxis direction = RayLine<L> ? head : head - from;
@@ -26,7 +26,7 @@ VOXWALK_INLINE void aim(Probe& probe, const L& line, Rules rules) noexcept {
     const PerAxis slack = onEachAxis(Probe::slack);
     const bool isClosed = rules.ends == Ends::closed;
     PerAxis start = origin;
-    if (bitsOf(tMinOf(line)) != 0 || isClosed) [[unlikely]] {
+    if (detail::magnitudeBits(tMinOf(line)) != 0 || isClosed) [[unlikely]] {
         start = higher(pointAt(origin, speed, tMinOf(line)), onEachAxis(-Probe::farthest)) - slack;
     }
     PerAxis end = onEachAxis(Probe::farthest);

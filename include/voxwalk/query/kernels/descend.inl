@@ -41,13 +41,21 @@ public:
 private:
     VOXWALK_INLINE static const ZoneTables& zones() noexcept { return descentTables().zones; }
 
+    /// Field by field, as a load that does not match an earlier store stalls.
+    VOXWALK_INLINE static void copy(Zone& to, const Zone& from) noexcept {
+        keep(to.corner, perAxis(from.corner));
+        to.depth = opaque(from.depth);
+        to.last = opaque(from.last);
+        to.tier = opaque(from.tier);
+    }
+
     /// Keeps the parts that are left for later.
     VOXWALK_INLINE void suspend() noexcept { descent_.stack.push(depth_, cell_); }
 
     /// Goes back to the smallest cell that has parts left.
     VOXWALK_INLINE void resume() noexcept {
         while (depth_ <= descent_.zone.depth) [[unlikely]] {
-            descent_.zone = descent_.zonesAround[descent_.zone.tier];
+            copy(descent_.zone, descent_.zonesAround[descent_.zone.tier]);
         }
         cell_ = descent_.stack[--depth_];
     }
@@ -67,11 +75,12 @@ private:
     VOXWALK_INLINE bool mayCross(std::uint64_t part) noexcept {
         prefetch(pool_.form + descent_.found.leaf);  // the caller branches on it to read the voxel
         const PerAxis corner = perAxis(descent_.zone.corner) + unpacked(positionOf(part));
-        return judge(descent_.probe, corner, descent_.wanted, descent_.found);
+        return judgeCell(descent_.probe, corner, descent_.wanted, descent_.found);
     }
 
     VOXWALK_INLINE void enterInnerZone(std::uint64_t part) noexcept {
-        const Zone& outer = descent_.zonesAround[descent_.zone.tier - 1] = descent_.zone;
+        const Zone& outer = descent_.zone;
+        copy(descent_.zonesAround[outer.tier - 1], outer);
         const ZoneSize& size = zones().sizeAt[Zone::levels * outer.tier - 1];
         suspend();
         enterZone(indexOf(part), size, perAxis(outer.corner) + unpacked(positionOf(part)) * (2 * size.halfEdge));
@@ -95,8 +104,7 @@ private:
         if (isAnyBelow(lower(withinRange, lower(last, lastCell - first)), 0)) return;
 
         keep(zone.corner, corner);
-        zone.endsInside = !isAnyBelow(lastCell - last, 0);
-        if (zone.endsInside) zone.last = packedWholeParts(last * size.grainsPerCell);
+        zone.last = isAnyBelow(lastCell - last, 0) ? Zone::beyond : packedWholeParts(last * size.grainsPerCell);
         cell_ = {0, PackedOffsets::of(wholeParts(offsets)), 0, size.shift, 0};
         if (isAnyBelow(first, 0)) {
             open(cell_, descent_.found.leaf = index);
@@ -108,7 +116,7 @@ private:
     /// Opens the pool cells around the first grain, down to the smallest. None has to wait for the parts of the last.
     VOXWALK_INLINE void openAround(PackedCell first, std::uint32_t index) noexcept {
         // Where the whole line is in one part, no other can be crossed.
-        if (descent_.zone.endsInside) {
+        if (descent_.zone.endsInside()) {
             const std::uint64_t differing = differingBits(first, descent_.zone.last);
             while (cell_.shift != 0 && differing >> cell_.shift == 0) {
                 const std::uint64_t own = partHolding(first, cell_.shift);
@@ -163,7 +171,7 @@ private:
     /// Reads a pool cell, and keeps the parts that are occupied, may be crossed, and are not past the line's end.
     VOXWALK_INLINE void open(OpenCell& cell, std::uint32_t index) const noexcept {
         cell.partsLeft = crossed(cell, 0) & crossed(cell, 1) & crossed(cell, 2);
-        if (descent_.zone.endsInside) {
+        if (descent_.zone.endsInside()) {
             // Along the line, x + y + z only grows. A cell that is past the end on some axis may get any parts.
             const PackedCell lastPart = descent_.zone.last >> cell.shift & zones().bitsAtShift[cell.shift];
             cell.partsLeft &= zones().partsUpToSum[lesser<std::uint64_t>(sumOfAxes(lastPart - 4 * cell.position), 9)];
@@ -191,13 +199,13 @@ private:
 
 template <Line3 L>
 VOXWALK_INLINE void prepare(Descent& descent, const PoolView& pool, const L& line) noexcept {
-    aim(descent.probe, line, descent.rules);
+    aimProbe(descent.probe, line, descent.rules);
     if (descent.after != nullptr) [[unlikely]] {
         startIn(descent.probe, *descent.after);
     }
     const Vec3i weights = wholeParts(perAxis(descent.probe.weight) * double{PackedOffsets::edge} + onEachAxis(0.5));
     VOXWALK_UNROLL
-    for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.fetchRow(weights[p]);
+    for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.rowOf(weights[p]);
     descent.strides.set(weights);
     descent.occupancy = pool.occupancy;
     descent.links = pool.link;

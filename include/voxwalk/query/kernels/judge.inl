@@ -6,7 +6,7 @@ VOXWALK_INLINE int firstCrossed(PerAxis offsets) noexcept { return 0x01010022 >>
 VOXWALK_INLINE int lastCrossed(PerAxis offsets) noexcept { return 0x22001010 >> 4 * negativeAxes(offsets) & 3; }
 
 /// False if the line clearly misses the cell at `corner`, which is mirrored. Otherwise fills in `found`, but its leaf.
-VOXWALK_INLINE bool judge(const Probe& probe, PerAxis corner, Detail wanted, FoundCell& found) noexcept {
+VOXWALK_INLINE bool judgeCell(const Probe& probe, PerAxis corner, Detail wanted, FoundCell& found) noexcept {
     const PerAxis half = onEachAxis(0.5);
     const PerAxis ofNearCorner = offsetsOfPoint(probe, corner);
     const PerAxis ofCentre = ofNearCorner + (perAxis(probe.weight) - half);
