@@ -7022,8 +7022,9 @@ private:
 
     consteval void fillRow(int slope, Patterns& patterns) {
         // The square i, j is touched where the cell's offset is from ((3 - i) a + j b) / 4 to a quarter edge more. In
-        // half steps, a quarter edge is `slopes`. The quarter step of the bias that is cut off here, and an error of
-        // under three quarters, move an offset by less than one half step down or two up.
+        // half steps, a quarter edge is `slopes`. The bias has a quarter step more than is counted here. With that,
+        // an error of under three quarters of a step lowers an offset by under one half step, or raises it by under
+        // two.
         constexpr int bias = 2 * PackedOffsets::bias / PackedOffsets::step;
         unsigned changes[steps] = {};
         for (int square = 0; square < 16; ++square) {
@@ -7308,11 +7309,11 @@ struct FoundCell {
 
 /// A pool cell whose parts are being gone through. All of it is mirrored.
 struct OpenCell {
-    std::uint64_t partsLeft;
-    std::uint64_t offsets;  ///< See PackedOffsets.
-    PackedCell position;    ///< How many cells of its size lie between it and its zone's corner.
-    std::uint64_t shift;    ///< log2 of the edge of its parts, in grains.
-    std::int32_t link;      ///< A branch's link, or the complement of a solid cell's own index.
+    std::uint64_t partsLeft = 0;
+    std::uint64_t offsets = 0;  ///< See PackedOffsets.
+    PackedCell position = 0;    ///< How many cells of its size lie between it and its zone's corner.
+    std::uint64_t shift = 0;    ///< log2 of the edge of its parts, in grains.
+    std::int32_t link = 0;      ///< A branch's link, or the complement of a solid cell's own index.
 };
 
 /// The open cells that have parts left, largest first. With an array for each field, the depth is the only index.
@@ -8864,6 +8865,14 @@ VOXWALK_INLINE bool judgeCell(const Probe& probe, PerAxis corner, Detail wanted,
     return true;
 }
 
+/// None is negative.
+VOXWALK_INLINE Vec3i nearestWholes(PerAxis a) noexcept { return wholeParts(a + onEachAxis(0.5)); }
+
+/// On the scale of PackedOffsets.
+VOXWALK_INLINE PerAxis packedWeights(const Probe& probe) noexcept {
+    return perAxis(probe.weight) * double{PackedOffsets::edge};
+}
+
 /// Goes through the parts of one pool cell at a time.
 class Descender {
 public:
@@ -8872,7 +8881,7 @@ public:
         : pool_(pool), descent_(descent), mirror_(descent.partFlip), depth_(descent.depth) {}
 
     VOXWALK_INLINE void enterMasterCell() noexcept {
-        const ZoneSize& size = zones().sizeAt[pool_.master.level];
+        const ZoneSize& size = tables().sizeAt[pool_.master.level];
         const PerAxis half = onEachAxis(size.halfEdge);
         const PerAxis centre = mirrored(perAxis(pool_.master.corner) + half, perAxis(descent_.probe.direction));
         enterZone(masterCell, size, centre - half);
@@ -8900,7 +8909,7 @@ public:
     }
 
 private:
-    VOXWALK_INLINE static const ZoneTables& zones() noexcept { return descentTables().zones; }
+    VOXWALK_INLINE static const ZoneTables& tables() noexcept { return descentTables().zones; }
 
     /// Field by field, as a load that does not match an earlier store stalls.
     VOXWALK_INLINE static void copy(Zone& to, const Zone& from) noexcept {
@@ -8942,7 +8951,7 @@ private:
     VOXWALK_INLINE void enterInnerZone(std::uint64_t part) noexcept {
         const Zone& outer = descent_.zone;
         copy(descent_.zonesAround[outer.tier - 1], outer);
-        const ZoneSize& size = zones().sizeAt[Zone::levels * outer.tier - 1];
+        const ZoneSize& size = tables().sizeAt[Zone::levels * outer.tier - 1];
         suspend();
         enterZone(indexOf(part), size, perAxis(outer.corner) + unpacked(positionOf(part)) * (2 * size.halfEdge));
     }
@@ -8955,9 +8964,9 @@ private:
         zone.depth = depth_;
         cell_.partsLeft = 0;
 
-        const PerAxis offsets =
-            offsetsOfPoint(probe, corner) * size.offsetsPerCell +
-            (perAxis(probe.weight) * double{PackedOffsets::edge} + onEachAxis(PackedOffsets::bias + 0.5));
+        const PerAxis offsets = offsetsOfPoint(probe, corner) * size.offsetsPerCell +
+                                (packedWeights(probe) + onEachAxis(PackedOffsets::bias));
+        // The walk's first and last unit cells, from the corner. Their floors come first, as a difference may round.
         const PerAxis first = floors(perAxis(probe.start)) - corner;
         const PerAxis last = (onEachAxis(-1) - corner) - floors(-perAxis(probe.end));
         const PerAxis lastCell = onEachAxis(size.lastCell);
@@ -8966,9 +8975,9 @@ private:
 
         keep(zone.corner, corner);
         zone.last = isAnyBelow(lastCell - last, 0) ? Zone::beyond : packedWholeParts(last * size.grainsPerCell);
-        cell_ = {0, PackedOffsets::of(wholeParts(offsets)), 0, size.shift, 0};
+        cell_ = {.offsets = PackedOffsets::of(nearestWholes(offsets)), .shift = size.shift};
         if (isAnyBelow(first, 0)) {
-            open(cell_, descent_.found.leaf = index);
+            openHere(index);
         } else {
             openAround(packedWholeParts(first * size.grainsPerCell), index);
         }
@@ -8986,7 +8995,7 @@ private:
             }
         }
         for (;;) {
-            open(cell_, descent_.found.leaf = index);
+            openHere(index);
             const std::uint64_t own = partHolding(first, cell_.shift);
             const std::uint64_t ownBit = bitAt(static_cast<int>(own));
             cell_.partsLeft &= partsFrom(static_cast<int>(own));
@@ -8999,6 +9008,11 @@ private:
             suspend();
             cell_ = placeOf(own);
         }
+    }
+
+    VOXWALK_INLINE void openHere(std::uint32_t index) noexcept {
+        descent_.found.leaf = index;
+        open(cell_, index);
     }
 
     /// Moves `index` on to a part of that pool cell. False if the part is empty.
@@ -9020,13 +9034,15 @@ private:
     }
 
     [[nodiscard]] VOXWALK_INLINE PackedCell positionOf(std::uint64_t part) const noexcept {
-        return 4 * cell_.position + zones().positionOf[part];
+        return 4 * cell_.position + tables().positionOf[part];
     }
 
     /// A part that is not yet opened.
     [[nodiscard]] VOXWALK_INLINE OpenCell placeOf(std::uint64_t part) const noexcept {
-        forgetMemory();
-        return {0, descent_.strides.ofPart(part, cell_.offsets), positionOf(part), cell_.shift - 2, 0};
+        forgetMemory();  // the line's numbers would take the cells' registers
+        return {.offsets = descent_.strides.ofPart(part, cell_.offsets),
+                .position = positionOf(part),
+                .shift = cell_.shift - 2};
     }
 
     /// Reads a pool cell, and keeps the parts that are occupied, may be crossed, and are not past the line's end.
@@ -9034,11 +9050,11 @@ private:
         cell.partsLeft = crossed(cell, 0) & crossed(cell, 1) & crossed(cell, 2);
         if (descent_.zone.endsInside()) {
             // Along the line, x + y + z only grows. A cell that is past the end on some axis may get any parts.
-            const PackedCell lastPart = descent_.zone.last >> cell.shift & zones().bitsAtShift[cell.shift];
-            cell.partsLeft &= zones().partsUpToSum[lesser<std::uint64_t>(sumOfAxes(lastPart - 4 * cell.position), 9)];
+            const PackedCell lastPart = descent_.zone.last >> cell.shift & tables().bitsAtShift[cell.shift];
+            cell.partsLeft &= tables().partsUpToSum[lesser<std::uint64_t>(sumOfAxes(lastPart - 4 * cell.position), 9)];
         }
         const std::uint64_t occupied = mirror_(descent_.occupancy[index]);
-        if (occupied != 0) [[likely]] {
+        if (occupied != 0) [[likely]] {  // see PoolView::occupancy
             cell.partsLeft = opaque(cell.partsLeft) & occupied;
             // A brick's link is of no use here, but the caller will soon want it for the voxel.
             cell.link = static_cast<std::int32_t>(descent_.links[index]);
@@ -9055,7 +9071,7 @@ private:
     Descent& descent_;
     Mirror mirror_;
     std::uint64_t depth_;
-    OpenCell cell_{};
+    OpenCell cell_;
 };
 
 template <Line3 L>
@@ -9064,7 +9080,7 @@ VOXWALK_INLINE void prepare(Descent& descent, const PoolView& pool, const L& lin
     if (descent.after != nullptr) [[unlikely]] {
         startIn(descent.probe, *descent.after);
     }
-    const Vec3i weights = wholeParts(perAxis(descent.probe.weight) * double{PackedOffsets::edge} + onEachAxis(0.5));
+    const Vec3i weights = nearestWholes(packedWeights(descent.probe));
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.rowOf(weights[p]);
     descent.strides.set(weights);
@@ -9217,6 +9233,14 @@ VOXWALK_INLINE bool judgeCell(const Probe& probe, PerAxis corner, Detail wanted,
     return true;
 }
 
+/// None is negative.
+VOXWALK_INLINE Vec3i nearestWholes(PerAxis a) noexcept { return wholeParts(a + onEachAxis(0.5)); }
+
+/// On the scale of PackedOffsets.
+VOXWALK_INLINE PerAxis packedWeights(const Probe& probe) noexcept {
+    return perAxis(probe.weight) * double{PackedOffsets::edge};
+}
+
 /// Goes through the parts of one pool cell at a time.
 class Descender {
 public:
@@ -9225,7 +9249,7 @@ public:
         : pool_(pool), descent_(descent), mirror_(descent.partFlip), depth_(descent.depth) {}
 
     VOXWALK_INLINE void enterMasterCell() noexcept {
-        const ZoneSize& size = zones().sizeAt[pool_.master.level];
+        const ZoneSize& size = tables().sizeAt[pool_.master.level];
         const PerAxis half = onEachAxis(size.halfEdge);
         const PerAxis centre = mirrored(perAxis(pool_.master.corner) + half, perAxis(descent_.probe.direction));
         enterZone(masterCell, size, centre - half);
@@ -9253,7 +9277,7 @@ public:
     }
 
 private:
-    VOXWALK_INLINE static const ZoneTables& zones() noexcept { return descentTables().zones; }
+    VOXWALK_INLINE static const ZoneTables& tables() noexcept { return descentTables().zones; }
 
     /// Field by field, as a load that does not match an earlier store stalls.
     VOXWALK_INLINE static void copy(Zone& to, const Zone& from) noexcept {
@@ -9295,7 +9319,7 @@ private:
     VOXWALK_INLINE void enterInnerZone(std::uint64_t part) noexcept {
         const Zone& outer = descent_.zone;
         copy(descent_.zonesAround[outer.tier - 1], outer);
-        const ZoneSize& size = zones().sizeAt[Zone::levels * outer.tier - 1];
+        const ZoneSize& size = tables().sizeAt[Zone::levels * outer.tier - 1];
         suspend();
         enterZone(indexOf(part), size, perAxis(outer.corner) + unpacked(positionOf(part)) * (2 * size.halfEdge));
     }
@@ -9308,9 +9332,9 @@ private:
         zone.depth = depth_;
         cell_.partsLeft = 0;
 
-        const PerAxis offsets =
-            offsetsOfPoint(probe, corner) * size.offsetsPerCell +
-            (perAxis(probe.weight) * double{PackedOffsets::edge} + onEachAxis(PackedOffsets::bias + 0.5));
+        const PerAxis offsets = offsetsOfPoint(probe, corner) * size.offsetsPerCell +
+                                (packedWeights(probe) + onEachAxis(PackedOffsets::bias));
+        // The walk's first and last unit cells, from the corner. Their floors come first, as a difference may round.
         const PerAxis first = floors(perAxis(probe.start)) - corner;
         const PerAxis last = (onEachAxis(-1) - corner) - floors(-perAxis(probe.end));
         const PerAxis lastCell = onEachAxis(size.lastCell);
@@ -9319,9 +9343,9 @@ private:
 
         keep(zone.corner, corner);
         zone.last = isAnyBelow(lastCell - last, 0) ? Zone::beyond : packedWholeParts(last * size.grainsPerCell);
-        cell_ = {0, PackedOffsets::of(wholeParts(offsets)), 0, size.shift, 0};
+        cell_ = {.offsets = PackedOffsets::of(nearestWholes(offsets)), .shift = size.shift};
         if (isAnyBelow(first, 0)) {
-            open(cell_, descent_.found.leaf = index);
+            openHere(index);
         } else {
             openAround(packedWholeParts(first * size.grainsPerCell), index);
         }
@@ -9339,7 +9363,7 @@ private:
             }
         }
         for (;;) {
-            open(cell_, descent_.found.leaf = index);
+            openHere(index);
             const std::uint64_t own = partHolding(first, cell_.shift);
             const std::uint64_t ownBit = bitAt(static_cast<int>(own));
             cell_.partsLeft &= partsFrom(static_cast<int>(own));
@@ -9352,6 +9376,11 @@ private:
             suspend();
             cell_ = placeOf(own);
         }
+    }
+
+    VOXWALK_INLINE void openHere(std::uint32_t index) noexcept {
+        descent_.found.leaf = index;
+        open(cell_, index);
     }
 
     /// Moves `index` on to a part of that pool cell. False if the part is empty.
@@ -9373,13 +9402,15 @@ private:
     }
 
     [[nodiscard]] VOXWALK_INLINE PackedCell positionOf(std::uint64_t part) const noexcept {
-        return 4 * cell_.position + zones().positionOf[part];
+        return 4 * cell_.position + tables().positionOf[part];
     }
 
     /// A part that is not yet opened.
     [[nodiscard]] VOXWALK_INLINE OpenCell placeOf(std::uint64_t part) const noexcept {
-        forgetMemory();
-        return {0, descent_.strides.ofPart(part, cell_.offsets), positionOf(part), cell_.shift - 2, 0};
+        forgetMemory();  // the line's numbers would take the cells' registers
+        return {.offsets = descent_.strides.ofPart(part, cell_.offsets),
+                .position = positionOf(part),
+                .shift = cell_.shift - 2};
     }
 
     /// Reads a pool cell, and keeps the parts that are occupied, may be crossed, and are not past the line's end.
@@ -9387,11 +9418,11 @@ private:
         cell.partsLeft = crossed(cell, 0) & crossed(cell, 1) & crossed(cell, 2);
         if (descent_.zone.endsInside()) {
             // Along the line, x + y + z only grows. A cell that is past the end on some axis may get any parts.
-            const PackedCell lastPart = descent_.zone.last >> cell.shift & zones().bitsAtShift[cell.shift];
-            cell.partsLeft &= zones().partsUpToSum[lesser<std::uint64_t>(sumOfAxes(lastPart - 4 * cell.position), 9)];
+            const PackedCell lastPart = descent_.zone.last >> cell.shift & tables().bitsAtShift[cell.shift];
+            cell.partsLeft &= tables().partsUpToSum[lesser<std::uint64_t>(sumOfAxes(lastPart - 4 * cell.position), 9)];
         }
         const std::uint64_t occupied = mirror_(descent_.occupancy[index]);
-        if (occupied != 0) [[likely]] {
+        if (occupied != 0) [[likely]] {  // see PoolView::occupancy
             cell.partsLeft = opaque(cell.partsLeft) & occupied;
             // A brick's link is of no use here, but the caller will soon want it for the voxel.
             cell.link = static_cast<std::int32_t>(descent_.links[index]);
@@ -9408,7 +9439,7 @@ private:
     Descent& descent_;
     Mirror mirror_;
     std::uint64_t depth_;
-    OpenCell cell_{};
+    OpenCell cell_;
 };
 
 template <Line3 L>
@@ -9417,7 +9448,7 @@ VOXWALK_INLINE void prepare(Descent& descent, const PoolView& pool, const L& lin
     if (descent.after != nullptr) [[unlikely]] {
         startIn(descent.probe, *descent.after);
     }
-    const Vec3i weights = wholeParts(perAxis(descent.probe.weight) * double{PackedOffsets::edge} + onEachAxis(0.5));
+    const Vec3i weights = nearestWholes(packedWeights(descent.probe));
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.rowOf(weights[p]);
     descent.strides.set(weights);
@@ -11331,6 +11362,14 @@ VOXWALK_INLINE bool judgeCell(const Probe& probe, PerAxis corner, Detail wanted,
     return true;
 }
 
+/// None is negative.
+VOXWALK_INLINE Vec3i nearestWholes(PerAxis a) noexcept { return wholeParts(a + onEachAxis(0.5)); }
+
+/// On the scale of PackedOffsets.
+VOXWALK_INLINE PerAxis packedWeights(const Probe& probe) noexcept {
+    return perAxis(probe.weight) * double{PackedOffsets::edge};
+}
+
 /// Goes through the parts of one pool cell at a time.
 class Descender {
 public:
@@ -11339,7 +11378,7 @@ public:
         : pool_(pool), descent_(descent), mirror_(descent.partFlip), depth_(descent.depth) {}
 
     VOXWALK_INLINE void enterMasterCell() noexcept {
-        const ZoneSize& size = zones().sizeAt[pool_.master.level];
+        const ZoneSize& size = tables().sizeAt[pool_.master.level];
         const PerAxis half = onEachAxis(size.halfEdge);
         const PerAxis centre = mirrored(perAxis(pool_.master.corner) + half, perAxis(descent_.probe.direction));
         enterZone(masterCell, size, centre - half);
@@ -11367,7 +11406,7 @@ public:
     }
 
 private:
-    VOXWALK_INLINE static const ZoneTables& zones() noexcept { return descentTables().zones; }
+    VOXWALK_INLINE static const ZoneTables& tables() noexcept { return descentTables().zones; }
 
     /// Field by field, as a load that does not match an earlier store stalls.
     VOXWALK_INLINE static void copy(Zone& to, const Zone& from) noexcept {
@@ -11409,7 +11448,7 @@ private:
     VOXWALK_INLINE void enterInnerZone(std::uint64_t part) noexcept {
         const Zone& outer = descent_.zone;
         copy(descent_.zonesAround[outer.tier - 1], outer);
-        const ZoneSize& size = zones().sizeAt[Zone::levels * outer.tier - 1];
+        const ZoneSize& size = tables().sizeAt[Zone::levels * outer.tier - 1];
         suspend();
         enterZone(indexOf(part), size, perAxis(outer.corner) + unpacked(positionOf(part)) * (2 * size.halfEdge));
     }
@@ -11422,9 +11461,9 @@ private:
         zone.depth = depth_;
         cell_.partsLeft = 0;
 
-        const PerAxis offsets =
-            offsetsOfPoint(probe, corner) * size.offsetsPerCell +
-            (perAxis(probe.weight) * double{PackedOffsets::edge} + onEachAxis(PackedOffsets::bias + 0.5));
+        const PerAxis offsets = offsetsOfPoint(probe, corner) * size.offsetsPerCell +
+                                (packedWeights(probe) + onEachAxis(PackedOffsets::bias));
+        // The walk's first and last unit cells, from the corner. Their floors come first, as a difference may round.
         const PerAxis first = floors(perAxis(probe.start)) - corner;
         const PerAxis last = (onEachAxis(-1) - corner) - floors(-perAxis(probe.end));
         const PerAxis lastCell = onEachAxis(size.lastCell);
@@ -11433,9 +11472,9 @@ private:
 
         keep(zone.corner, corner);
         zone.last = isAnyBelow(lastCell - last, 0) ? Zone::beyond : packedWholeParts(last * size.grainsPerCell);
-        cell_ = {0, PackedOffsets::of(wholeParts(offsets)), 0, size.shift, 0};
+        cell_ = {.offsets = PackedOffsets::of(nearestWholes(offsets)), .shift = size.shift};
         if (isAnyBelow(first, 0)) {
-            open(cell_, descent_.found.leaf = index);
+            openHere(index);
         } else {
             openAround(packedWholeParts(first * size.grainsPerCell), index);
         }
@@ -11453,7 +11492,7 @@ private:
             }
         }
         for (;;) {
-            open(cell_, descent_.found.leaf = index);
+            openHere(index);
             const std::uint64_t own = partHolding(first, cell_.shift);
             const std::uint64_t ownBit = bitAt(static_cast<int>(own));
             cell_.partsLeft &= partsFrom(static_cast<int>(own));
@@ -11466,6 +11505,11 @@ private:
             suspend();
             cell_ = placeOf(own);
         }
+    }
+
+    VOXWALK_INLINE void openHere(std::uint32_t index) noexcept {
+        descent_.found.leaf = index;
+        open(cell_, index);
     }
 
     /// Moves `index` on to a part of that pool cell. False if the part is empty.
@@ -11487,13 +11531,15 @@ private:
     }
 
     [[nodiscard]] VOXWALK_INLINE PackedCell positionOf(std::uint64_t part) const noexcept {
-        return 4 * cell_.position + zones().positionOf[part];
+        return 4 * cell_.position + tables().positionOf[part];
     }
 
     /// A part that is not yet opened.
     [[nodiscard]] VOXWALK_INLINE OpenCell placeOf(std::uint64_t part) const noexcept {
-        forgetMemory();
-        return {0, descent_.strides.ofPart(part, cell_.offsets), positionOf(part), cell_.shift - 2, 0};
+        forgetMemory();  // the line's numbers would take the cells' registers
+        return {.offsets = descent_.strides.ofPart(part, cell_.offsets),
+                .position = positionOf(part),
+                .shift = cell_.shift - 2};
     }
 
     /// Reads a pool cell, and keeps the parts that are occupied, may be crossed, and are not past the line's end.
@@ -11501,11 +11547,11 @@ private:
         cell.partsLeft = crossed(cell, 0) & crossed(cell, 1) & crossed(cell, 2);
         if (descent_.zone.endsInside()) {
             // Along the line, x + y + z only grows. A cell that is past the end on some axis may get any parts.
-            const PackedCell lastPart = descent_.zone.last >> cell.shift & zones().bitsAtShift[cell.shift];
-            cell.partsLeft &= zones().partsUpToSum[lesser<std::uint64_t>(sumOfAxes(lastPart - 4 * cell.position), 9)];
+            const PackedCell lastPart = descent_.zone.last >> cell.shift & tables().bitsAtShift[cell.shift];
+            cell.partsLeft &= tables().partsUpToSum[lesser<std::uint64_t>(sumOfAxes(lastPart - 4 * cell.position), 9)];
         }
         const std::uint64_t occupied = mirror_(descent_.occupancy[index]);
-        if (occupied != 0) [[likely]] {
+        if (occupied != 0) [[likely]] {  // see PoolView::occupancy
             cell.partsLeft = opaque(cell.partsLeft) & occupied;
             // A brick's link is of no use here, but the caller will soon want it for the voxel.
             cell.link = static_cast<std::int32_t>(descent_.links[index]);
@@ -11522,7 +11568,7 @@ private:
     Descent& descent_;
     Mirror mirror_;
     std::uint64_t depth_;
-    OpenCell cell_{};
+    OpenCell cell_;
 };
 
 template <Line3 L>
@@ -11531,7 +11577,7 @@ VOXWALK_INLINE void prepare(Descent& descent, const PoolView& pool, const L& lin
     if (descent.after != nullptr) [[unlikely]] {
         startIn(descent.probe, *descent.after);
     }
-    const Vec3i weights = wholeParts(perAxis(descent.probe.weight) * double{PackedOffsets::edge} + onEachAxis(0.5));
+    const Vec3i weights = nearestWholes(packedWeights(descent.probe));
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.rowOf(weights[p]);
     descent.strides.set(weights);

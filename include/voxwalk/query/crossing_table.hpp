@@ -44,8 +44,9 @@ private:
 
     consteval void fillRow(int slope, Patterns& patterns) {
         // The square i, j is touched where the cell's offset is from ((3 - i) a + j b) / 4 to a quarter edge more. In
-        // half steps, a quarter edge is `slopes`. The quarter step of the bias that is cut off here, and an error of
-        // under three quarters, move an offset by less than one half step down or two up.
+        // half steps, a quarter edge is `slopes`. The bias has a quarter step more than is counted here. With that,
+        // an error of under three quarters of a step lowers an offset by under one half step, or raises it by under
+        // two.
         constexpr int bias = 2 * PackedOffsets::bias / PackedOffsets::step;
         unsigned changes[steps] = {};
         for (int square = 0; square < 16; ++square) {

@@ -49,11 +49,11 @@ struct FoundCell {
 
 /// A pool cell whose parts are being gone through. All of it is mirrored.
 struct OpenCell {
-    std::uint64_t partsLeft;
-    std::uint64_t offsets;  ///< See PackedOffsets.
-    PackedCell position;    ///< How many cells of its size lie between it and its zone's corner.
-    std::uint64_t shift;    ///< log2 of the edge of its parts, in grains.
-    std::int32_t link;      ///< A branch's link, or the complement of a solid cell's own index.
+    std::uint64_t partsLeft = 0;
+    std::uint64_t offsets = 0;  ///< See PackedOffsets.
+    PackedCell position = 0;    ///< How many cells of its size lie between it and its zone's corner.
+    std::uint64_t shift = 0;    ///< log2 of the edge of its parts, in grains.
+    std::int32_t link = 0;      ///< A branch's link, or the complement of a solid cell's own index.
 };
 
 /// The open cells that have parts left, largest first. With an array for each field, the depth is the only index.

@@ -3,6 +3,14 @@
 #include "aim.inl"
 #include "judge.inl"
 
+/// None is negative.
+VOXWALK_INLINE Vec3i nearestWholes(PerAxis a) noexcept { return wholeParts(a + onEachAxis(0.5)); }
+
+/// On the scale of PackedOffsets.
+VOXWALK_INLINE PerAxis packedWeights(const Probe& probe) noexcept {
+    return perAxis(probe.weight) * double{PackedOffsets::edge};
+}
+
 /// Goes through the parts of one pool cell at a time.
 class Descender {
 public:
@@ -11,7 +19,7 @@ public:
         : pool_(pool), descent_(descent), mirror_(descent.partFlip), depth_(descent.depth) {}
 
     VOXWALK_INLINE void enterMasterCell() noexcept {
-        const ZoneSize& size = zones().sizeAt[pool_.master.level];
+        const ZoneSize& size = tables().sizeAt[pool_.master.level];
         const PerAxis half = onEachAxis(size.halfEdge);
         const PerAxis centre = mirrored(perAxis(pool_.master.corner) + half, perAxis(descent_.probe.direction));
         enterZone(masterCell, size, centre - half);
@@ -39,7 +47,7 @@ public:
     }
 
 private:
-    VOXWALK_INLINE static const ZoneTables& zones() noexcept { return descentTables().zones; }
+    VOXWALK_INLINE static const ZoneTables& tables() noexcept { return descentTables().zones; }
 
     /// Field by field, as a load that does not match an earlier store stalls.
     VOXWALK_INLINE static void copy(Zone& to, const Zone& from) noexcept {
@@ -81,7 +89,7 @@ private:
     VOXWALK_INLINE void enterInnerZone(std::uint64_t part) noexcept {
         const Zone& outer = descent_.zone;
         copy(descent_.zonesAround[outer.tier - 1], outer);
-        const ZoneSize& size = zones().sizeAt[Zone::levels * outer.tier - 1];
+        const ZoneSize& size = tables().sizeAt[Zone::levels * outer.tier - 1];
         suspend();
         enterZone(indexOf(part), size, perAxis(outer.corner) + unpacked(positionOf(part)) * (2 * size.halfEdge));
     }
@@ -94,9 +102,9 @@ private:
         zone.depth = depth_;
         cell_.partsLeft = 0;
 
-        const PerAxis offsets =
-            offsetsOfPoint(probe, corner) * size.offsetsPerCell +
-            (perAxis(probe.weight) * double{PackedOffsets::edge} + onEachAxis(PackedOffsets::bias + 0.5));
+        const PerAxis offsets = offsetsOfPoint(probe, corner) * size.offsetsPerCell +
+                                (packedWeights(probe) + onEachAxis(PackedOffsets::bias));
+        // The walk's first and last unit cells, from the corner. Their floors come first, as a difference may round.
         const PerAxis first = floors(perAxis(probe.start)) - corner;
         const PerAxis last = (onEachAxis(-1) - corner) - floors(-perAxis(probe.end));
         const PerAxis lastCell = onEachAxis(size.lastCell);
@@ -105,9 +113,9 @@ private:
 
         keep(zone.corner, corner);
         zone.last = isAnyBelow(lastCell - last, 0) ? Zone::beyond : packedWholeParts(last * size.grainsPerCell);
-        cell_ = {0, PackedOffsets::of(wholeParts(offsets)), 0, size.shift, 0};
+        cell_ = {.offsets = PackedOffsets::of(nearestWholes(offsets)), .shift = size.shift};
         if (isAnyBelow(first, 0)) {
-            open(cell_, descent_.found.leaf = index);
+            openHere(index);
         } else {
             openAround(packedWholeParts(first * size.grainsPerCell), index);
         }
@@ -125,7 +133,7 @@ private:
             }
         }
         for (;;) {
-            open(cell_, descent_.found.leaf = index);
+            openHere(index);
             const std::uint64_t own = partHolding(first, cell_.shift);
             const std::uint64_t ownBit = bitAt(static_cast<int>(own));
             cell_.partsLeft &= partsFrom(static_cast<int>(own));
@@ -138,6 +146,11 @@ private:
             suspend();
             cell_ = placeOf(own);
         }
+    }
+
+    VOXWALK_INLINE void openHere(std::uint32_t index) noexcept {
+        descent_.found.leaf = index;
+        open(cell_, index);
     }
 
     /// Moves `index` on to a part of that pool cell. False if the part is empty.
@@ -159,13 +172,15 @@ private:
     }
 
     [[nodiscard]] VOXWALK_INLINE PackedCell positionOf(std::uint64_t part) const noexcept {
-        return 4 * cell_.position + zones().positionOf[part];
+        return 4 * cell_.position + tables().positionOf[part];
     }
 
     /// A part that is not yet opened.
     [[nodiscard]] VOXWALK_INLINE OpenCell placeOf(std::uint64_t part) const noexcept {
-        forgetMemory();
-        return {0, descent_.strides.ofPart(part, cell_.offsets), positionOf(part), cell_.shift - 2, 0};
+        forgetMemory();  // the line's numbers would take the cells' registers
+        return {.offsets = descent_.strides.ofPart(part, cell_.offsets),
+                .position = positionOf(part),
+                .shift = cell_.shift - 2};
     }
 
     /// Reads a pool cell, and keeps the parts that are occupied, may be crossed, and are not past the line's end.
@@ -173,11 +188,11 @@ private:
         cell.partsLeft = crossed(cell, 0) & crossed(cell, 1) & crossed(cell, 2);
         if (descent_.zone.endsInside()) {
             // Along the line, x + y + z only grows. A cell that is past the end on some axis may get any parts.
-            const PackedCell lastPart = descent_.zone.last >> cell.shift & zones().bitsAtShift[cell.shift];
-            cell.partsLeft &= zones().partsUpToSum[lesser<std::uint64_t>(sumOfAxes(lastPart - 4 * cell.position), 9)];
+            const PackedCell lastPart = descent_.zone.last >> cell.shift & tables().bitsAtShift[cell.shift];
+            cell.partsLeft &= tables().partsUpToSum[lesser<std::uint64_t>(sumOfAxes(lastPart - 4 * cell.position), 9)];
         }
         const std::uint64_t occupied = mirror_(descent_.occupancy[index]);
-        if (occupied != 0) [[likely]] {
+        if (occupied != 0) [[likely]] {  // see PoolView::occupancy
             cell.partsLeft = opaque(cell.partsLeft) & occupied;
             // A brick's link is of no use here, but the caller will soon want it for the voxel.
             cell.link = static_cast<std::int32_t>(descent_.links[index]);
@@ -194,7 +209,7 @@ private:
     Descent& descent_;
     Mirror mirror_;
     std::uint64_t depth_;
-    OpenCell cell_{};
+    OpenCell cell_;
 };
 
 template <Line3 L>
@@ -203,7 +218,7 @@ VOXWALK_INLINE void prepare(Descent& descent, const PoolView& pool, const L& lin
     if (descent.after != nullptr) [[unlikely]] {
         startIn(descent.probe, *descent.after);
     }
-    const Vec3i weights = wholeParts(perAxis(descent.probe.weight) * double{PackedOffsets::edge} + onEachAxis(0.5));
+    const Vec3i weights = nearestWholes(packedWeights(descent.probe));
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.rowOf(weights[p]);
     descent.strides.set(weights);
