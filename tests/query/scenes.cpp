@@ -96,6 +96,21 @@ TEST_CASE("an empty cell ends a run even where its length rounds to nothing") {
     CHECK(runsFrom(0x1p-40f) == 2);
 }
 
+TEST_CASE("a search that goes on after a cell finds the next one, however deep the tree is") {
+    Volume volume = floorOf(7);
+    volume.putCell({vw::indexLimit - 1, 0, 0}, 1);
+    const vw::Ray3f ray{{-9, -0.5f, 0.5f}, {1, 0, 0}};
+    vw::AcceptAll filter;
+    onEveryInstructionSet([&] {
+        for (std::int32_t x = -4; x < 4; ++x) {
+            const vw::Vec3i after{x, -1, 0};
+            const Hit next{{x + 1, -1, 0}, {-1, 0, 0}, static_cast<float>(x + 10), 7};
+            CHECK(vw::detail::firstHit<vw::detail::Detail::entry>(volume.view(), ray, {}, filter, &after) ==
+                  (x < 3 ? next : Hit{}));
+        }
+    });
+}
+
 TEST_CASE("queries never allocate") {
     Random random(2);
     Scene scene;

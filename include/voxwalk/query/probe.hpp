@@ -34,7 +34,8 @@ struct Probe {
 };
 
 /// A diagonal through the corners of the axes `i` and `j` ties at every step, and its offsets are whole halves. So a
-/// small lean settles every tie as the default rule does, and changes nothing else. Any other line gets zero.
+/// small lean settles every tie as the default rule does, and changes nothing else. Any other line that moves on
+/// either axis gets zero.
 template <Line3 L>
 VOXWALK_HOST_DEVICE VOXWALK_NOINLINE double leanOfDiagonal(const L& line, int i, int j) noexcept {
     const auto mirrored = [&line](int axis, double& origin, double& direction) {
@@ -42,7 +43,7 @@ VOXWALK_HOST_DEVICE VOXWALK_NOINLINE double leanOfDiagonal(const L& line, int i,
         const double head = onAxis(headOf(line), axis);
         direction = directionIn<L>(from, head);
         origin = opaque(from * signOf(direction));
-        return direction != 0 && (RayLine<L> || isExactDifference(head, from, direction));
+        return RayLine<L> || isExactDifference(head, from, direction);
     };
     double origin[2];
     double direction[2];
