@@ -11,7 +11,7 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 
 inline constexpr unsigned threadsPerBlock = 128;
 
-/// Leaves a thread 128 registers. With fewer the descent spills, and takes twice as long.
+/// Leaves a thread 128 registers. With half as many the descent spills.
 inline constexpr unsigned blocksPerProcessor = 4;
 
 template <class V, class L, class Answer, class Filter>
