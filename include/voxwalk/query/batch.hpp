@@ -8,7 +8,6 @@
 #include "answers.hpp"
 #include "bundle.hpp"
 #include "dispatch.hpp"
-#include "stand_in.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
@@ -18,10 +17,10 @@ class Batch {
 public:
     static void trace(const VolumeView<V>& volume, const L* lines, Answer* answers, std::size_t count, Rules rules,
                       Filter& filter) {
-        const BundleKernel kernel = suitsBundles(volume) ? bundleKernel() : nullptr;
+        const Kernels kernels = suitsBundles(volume) ? bundleKernels<L>() : Kernels{};
         Rest rest{volume, lines, answers, rules, filter};
-        while (kernel != nullptr && count >= smallestBundle) {
-            const std::size_t done = traceBundle(kernel, rest, count);
+        while (kernels.trace != nullptr && count >= smallestBundle) {
+            const std::size_t done = traceBundle(kernels, rest, count);
             rest.lines += done;
             rest.answers += done;
             count -= done;
@@ -31,8 +30,9 @@ public:
 
 private:
     using Rest = Answers<Wanted, V, L, Filter, Answer>;
+    using Kernels = BundleKernels<L>;
 
-    /// Fewer rays would leave most lanes idle.
+    /// Fewer rays would leave most lanes idle. No vector has more.
     static constexpr std::size_t smallestBundle = 16;
 
     static bool suitsBundles(const VolumeView<V>& volume) noexcept {
@@ -40,7 +40,7 @@ private:
     }
 
     /// Traces some of the next `count` lines, and returns how many.
-    static std::size_t traceBundle(BundleKernel kernel, const Rest& rest, std::size_t count) {
+    static std::size_t traceBundle(Kernels kernels, const Rest& rest, std::size_t count) {
         if constexpr (std::same_as<L, Ray3f>) {
             const Vec3i corner = rest.volume.pool.master.corner;
             count = lesser<std::size_t>(count, largestBundle);
@@ -51,31 +51,28 @@ private:
             if (starts == 0 && Box3i{Vec3i::all(-exactInFloat), Vec3i::all(exactInFloat)}.contains(corner)) {
                 constexpr bool areRecords = Wanted != Detail::cell && fitsInLink<V>;
                 static_assert(!areRecords || sizeof(Answer) == sizeof(HitRecord));
-                return run<areRecords>(kernel, rest, rest.lines, count, corner.as<float>());
+                return run<areRecords>(kernels, rest, rest.lines, count, corner.as<float>());
             }
         }
-        return traceStandIns(kernel, rest, count);
+        return traceStandIns(kernels, rest, count);
     }
 
-    VOXWALK_NOINLINE static std::size_t traceStandIns(BundleKernel kernel, const Rest& rest, std::size_t count) {
+    VOXWALK_NOINLINE static std::size_t traceStandIns(Kernels kernels, const Rest& rest, std::size_t count) {
         constexpr std::size_t most = 768;
         union Unset {
             Unset() noexcept {}  // NOLINT(modernize-use-equals-default): each ray is written before it is read
             Ray3f rays[most];
         } standIns;
         count = lesser(count, most);
-        for (std::size_t i = 0; i < count; ++i) {
-            prefetch(rest.lines + lesser(i + 64, count - 1));
-            makeStandIn(rest.lines[i], rest.volume.pool.master.corner, standIns.rays[i]);
-        }
-        return run<false>(kernel, rest, standIns.rays, count, {});
+        kernels.makeStandIns(rest.lines, static_cast<int>(count), rest.volume.pool.master.corner, standIns.rays);
+        return run<false>(kernels, rest, standIns.rays, count, {});
     }
 
     template <bool IsWritten>
-    static std::size_t run(BundleKernel kernel, const Rest& rest, const Ray3f* rays, std::size_t count,
+    static std::size_t run(Kernels kernels, const Rest& rest, const Ray3f* rays, std::size_t count,
                            const Vec3f& corner) {
         const PoolView& pool = rest.volume.pool;
-        kernel(pool, {.rays = rays,
+        kernels.trace(pool, {.rays = rays,
                       .count = static_cast<int>(count),
                       .corner = corner,
                       .bounds = Place{{}, pool.master.level}.boxOfParts(rangeOf(pool.occupancy[masterCell])),
@@ -84,6 +81,8 @@ private:
                       .readsVoxels = Wanted != Detail::cell,
                       .hits = IsWritten ? reinterpret_cast<HitRecord*>(rest.answers) : nullptr,
                       .wordRecords = sizeof(V) == sizeof(Word) ? rest.volume.records : nullptr,
+                      .lines = rest.lines,
+                      .lineSize = sizeof(L),
                       .answers = rest.answers,
                       .answerSize = sizeof(Answer),
                       .reader = &rest,

@@ -73,7 +73,10 @@ struct Bundle {
     HitRecord* hits;
     const Word* wordRecords;  ///< The records of the volume, if a voxel is exactly a word.
 
-    const void* answers;  ///< Only to be prefetched.
+    // These are only to be prefetched, and go on past the bundle.
+    const void* lines;
+    std::size_t lineSize;
+    const void* answers;
     std::size_t answerSize;
 
     const void* reader;

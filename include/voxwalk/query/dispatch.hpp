@@ -61,20 +61,25 @@ VOXWALK_INLINE bool descend(const PoolView& pool, const L& line, Descent& descen
     return portable::descend(pool, line, descent);
 }
 
-using BundleKernel = void (*)(const PoolView&, const Bundle&);
+/// Both are null on the portable path, which traces lines singly.
+template <Line3 L>
+struct BundleKernels {
+    void (*makeStandIns)(const L* lines, int count, Vec3i masterCorner, Ray3f* rays);
+    void (*trace)(const PoolView&, const Bundle&);
+};
 
-/// Null on the portable path, which traces rays singly.
-inline BundleKernel bundleKernel() noexcept {
+template <Line3 L>
+BundleKernels<L> bundleKernels() noexcept {
 #ifdef VOXWALK_HAS_AVX512
-    if (instructionSet() == InstructionSet::avx512) return avx512::traceBundle;
+    if (instructionSet() == InstructionSet::avx512) return {avx512::makeStandIns<L>, avx512::traceBundle};
 #endif
 #ifdef VOXWALK_HAS_AVX2
-    if (instructionSet() == InstructionSet::avx2) return avx2::traceBundle;
+    if (instructionSet() == InstructionSet::avx2) return {avx2::makeStandIns<L>, avx2::traceBundle};
 #endif
 #ifdef VOXWALK_HAS_NEON
-    if (instructionSet() == InstructionSet::neon) return neon::traceBundle;
+    if (instructionSet() == InstructionSet::neon) return {neon::makeStandIns<L>, neon::traceBundle};
 #endif
-    return nullptr;
+    return {};
 }
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail

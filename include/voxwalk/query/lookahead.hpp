@@ -12,7 +12,8 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 class Lookahead {
 public:
     VOXWALK_ALWAYS_INLINE explicit Lookahead(const Bundle& bundle) noexcept
-        : rays_(reinterpret_cast<std::uintptr_t>(bundle.rays)),
+        : lines_(reinterpret_cast<std::uintptr_t>(bundle.lines)),
+          lineSize_(bundle.lineSize),
           answers_(reinterpret_cast<std::uintptr_t>(bundle.answers)),
           answerSize_(bundle.answerSize) {}
 
@@ -30,7 +31,7 @@ public:
         VOXWALK_UNROLL
         for (std::size_t i = 0; i < Count; i += raysPerLine) {
             // NOLINTBEGIN(performance-no-int-to-ptr)
-            prefetch(reinterpret_cast<const void*>(rays_ + (first + i) * sizeof(Ray3f)));
+            prefetch(reinterpret_cast<const void*>(lines_ + (first + i) * lineSize_));
             prefetch(reinterpret_cast<const void*>(answers_ + (first + i) * answerSize_));
             // NOLINTEND(performance-no-int-to-ptr)
         }
@@ -40,7 +41,8 @@ private:
     static constexpr std::size_t distance = 2048;
     static constexpr std::size_t raysPerLine = 64 / sizeof(Ray3f);
 
-    std::uintptr_t rays_;
+    std::uintptr_t lines_;
+    std::size_t lineSize_;
     std::uintptr_t answers_;
     std::size_t answerSize_;
     std::size_t next_ = 0;

@@ -1,5 +1,7 @@
 // Operations that every instruction set builds in the same way from its own.
 
+#include "lane_doubles.inl"
+
 /// The given lanes, moved to the front.
 VOXWALK_ALWAYS_INLINE Floats packed(unsigned lanes, Floats a) noexcept {
     return Floats(permute(Ints(a), packingOrder(lanes)));
@@ -11,11 +13,12 @@ VOXWALK_ALWAYS_INLINE Ints spread(unsigned lanes, Ints a) noexcept { return perm
 // Under -ffast-math, compilers would estimate these two in floats. Doubles round to the same bits as exact floats.
 
 VOXWALK_ALWAYS_INLINE Floats quotients(Floats a, Floats b) noexcept {
-    return narrowed(widenLow(a) / settled(widenLow(b)), widenHigh(a) / settled(widenHigh(b)));
+    return narrowed(inDoubles(a) / inDoubles(b));
 }
 
 VOXWALK_ALWAYS_INLINE Floats squareRoots(Floats a) noexcept {
-    return narrowed(squareRoots(settled(widenLow(a))), squareRoots(settled(widenHigh(a))));
+    const LaneDoubles wide = inDoubles(a);
+    return narrowed(squareRoots(wide.low), squareRoots(wide.high));
 }
 
 /// Turns four rows into four columns, within each quad.
@@ -26,22 +29,23 @@ VOXWALK_ALWAYS_INLINE void transposeQuads(const Floats* row, Floats* column) noe
     column[3] = zipHigh(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
 }
 
-/// Loads the record at `recordOf(lane)` into each lane. A record has eight 32-bit fields.
-template <class RecordOf>
-VOXWALK_ALWAYS_INLINE void loadRecords(Floats (&field)[8], RecordOf recordOf) noexcept {
-    static_assert(sizeof *recordOf(0) == 8 * sizeof(float));
+/// Loads the record at `recordOf(lane)` into each lane. A record has at least four 32-bit fields.
+template <std::size_t Count, class RecordOf>
+VOXWALK_ALWAYS_INLINE void loadRecords(Floats (&field)[Count], RecordOf recordOf) noexcept {
+    static_assert(sizeof *recordOf(0) == Count * sizeof(float));
     VOXWALK_UNROLL
-    for (int half = 0; half < 8; half += 4) {
+    for (std::size_t done = 0; done < Count; done += 4) {
+        const std::size_t first = lesser(done, Count - 4);
         Floats row[4];
         VOXWALK_UNROLL
         for (int k = 0; k < 4; ++k) {
-            row[k] = loadQuads([&](int quad) { return reinterpret_cast<const float*>(recordOf(4 * quad + k)) + half; });
+            row[k] = loadQuads([&](int quad) { return reinterpret_cast<const float*>(recordOf(4 * quad + k)) + first; });
         }
-        transposeQuads(row, field + half);
+        transposeQuads(row, field + first);
     }
 }
 
-/// Stores each lane as the record at `recordOf(lane)`.
+/// Stores each lane as the record at `recordOf(lane)`, which has eight.
 template <class RecordOf>
 VOXWALK_ALWAYS_INLINE void storeRecords(const Floats (&field)[8], RecordOf recordOf) noexcept {
     static_assert(sizeof *recordOf(0) == 8 * sizeof(float));

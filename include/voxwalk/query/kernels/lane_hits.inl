@@ -11,8 +11,7 @@ struct LaneEntries {
 
 /// The same bits as planeTime gives.
 VOXWALK_INLINE Floats planeTimes(Floats plane, Floats origin, Floats speed) noexcept {
-    return magnitudes(narrowed((widenLow(plane) - widenLow(origin)) / widenLow(speed),
-                               (widenHigh(plane) - widenHigh(origin)) / widenHigh(speed)));
+    return magnitudes(narrowed((inDoubles(plane) - inDoubles(origin)) / inDoubles(speed)));
 }
 
 /// Whether voxelsOf can read a leaf of that form.

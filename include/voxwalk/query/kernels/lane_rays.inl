@@ -16,6 +16,12 @@ VOXWALK_INLINE RayFields loadFields(RayOf rayOf) noexcept {
     return {{field[0], field[1], field[2]}, {field[3], field[4], field[5]}, field[6], field[7]};
 }
 
+VOXWALK_INLINE void storeFields(const RayFields& fields, Ray3f* rays) noexcept {
+    const auto& [origin, direction, tMin, tMax] = fields;
+    const Floats field[8] = {origin[0], origin[1], origin[2], direction[0], direction[1], direction[2], tMin, tMax};
+    storeRecords(field, [rays](int lane) { return rays + lane; });
+}
+
 /// The bits of the float 2^exponent.
 constexpr std::int32_t bitsOfPower(int exponent) noexcept { return (127 + exponent) << 23; }
 

@@ -3,6 +3,8 @@
 // clang-format off
 #include "lane_rays.inl"
 #include "lattice.inl"
+#include "given_lines.inl"
+#include "stand_ins.inl"
 #include "lane_probes.inl"
 #include "parts_by_ray.inl"
 #include "lane_hits.inl"
