@@ -7760,6 +7760,50 @@ VOXWALK_ALWAYS_INLINE unsigned nonZeroLanes(Ints a) noexcept { return allLanes ^
 // ==== simd/derived.inl ====
 // Operations that every instruction set builds in the same way from its own.
 
+// ==== simd/lane_doubles.inl ====
+// A double in each lane. Every operation is rounded on its own, even under -ffast-math.
+
+struct LaneDoubles {
+    Doubles low;
+    Doubles high;
+};
+
+VOXWALK_ALWAYS_INLINE LaneDoubles settled(Doubles low, Doubles high) noexcept { return {settled(low), settled(high)}; }
+
+VOXWALK_ALWAYS_INLINE LaneDoubles inDoubles(Floats a) noexcept { return settled(widenLow(a), widenHigh(a)); }
+VOXWALK_ALWAYS_INLINE Floats narrowed(const LaneDoubles& a) noexcept { return narrowed(a.low, a.high); }
+
+VOXWALK_ALWAYS_INLINE LaneDoubles inEveryLane(double value) noexcept {
+    return {splat<Doubles>(value), splat<Doubles>(value)};
+}
+
+template <int First, int... Lane>
+VOXWALK_ALWAYS_INLINE Ints interleaved(Ints a, Ints b, std::integer_sequence<int, Lane...>) noexcept {
+    return __builtin_shufflevector(a, b, (First + Lane / 2 + Lane % 2 * width)...);
+}
+
+/// From the low and the high 32 bits of each.
+VOXWALK_ALWAYS_INLINE LaneDoubles doublesFromBits(Ints low, Ints high) noexcept {
+    constexpr auto lanes = std::make_integer_sequence<int, width>();
+    return {Doubles(interleaved<0>(low, high, lanes)), Doubles(interleaved<width / 2>(low, high, lanes))};
+}
+
+VOXWALK_ALWAYS_INLINE LaneDoubles operator+(const LaneDoubles& a, const LaneDoubles& b) noexcept {
+    return settled(a.low + b.low, a.high + b.high);
+}
+
+VOXWALK_ALWAYS_INLINE LaneDoubles operator-(const LaneDoubles& a, const LaneDoubles& b) noexcept {
+    return settled(a.low - b.low, a.high - b.high);
+}
+
+VOXWALK_ALWAYS_INLINE LaneDoubles operator*(const LaneDoubles& a, const LaneDoubles& b) noexcept {
+    return settled(a.low * b.low, a.high * b.high);
+}
+
+VOXWALK_ALWAYS_INLINE LaneDoubles operator/(const LaneDoubles& a, const LaneDoubles& b) noexcept {
+    return settled(a.low / b.low, a.high / b.high);
+}
+
 /// The given lanes, moved to the front.
 VOXWALK_ALWAYS_INLINE Floats packed(unsigned lanes, Floats a) noexcept {
     return Floats(permute(Ints(a), packingOrder(lanes)));
@@ -7770,12 +7814,11 @@ VOXWALK_ALWAYS_INLINE Ints spread(unsigned lanes, Ints a) noexcept { return perm
 
 // Under -ffast-math, compilers would estimate these two in floats. Doubles round to the same bits as exact floats.
 
-VOXWALK_ALWAYS_INLINE Floats quotients(Floats a, Floats b) noexcept {
-    return narrowed(widenLow(a) / settled(widenLow(b)), widenHigh(a) / settled(widenHigh(b)));
-}
+VOXWALK_ALWAYS_INLINE Floats quotients(Floats a, Floats b) noexcept { return narrowed(inDoubles(a) / inDoubles(b)); }
 
 VOXWALK_ALWAYS_INLINE Floats squareRoots(Floats a) noexcept {
-    return narrowed(squareRoots(settled(widenLow(a))), squareRoots(settled(widenHigh(a))));
+    const LaneDoubles wide = inDoubles(a);
+    return narrowed(squareRoots(wide.low), squareRoots(wide.high));
 }
 
 /// Turns four rows into four columns, within each quad.
@@ -7786,22 +7829,24 @@ VOXWALK_ALWAYS_INLINE void transposeQuads(const Floats* row, Floats* column) noe
     column[3] = zipHigh(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
 }
 
-/// Loads the record at `recordOf(lane)` into each lane. A record has eight 32-bit fields.
-template <class RecordOf>
-VOXWALK_ALWAYS_INLINE void loadRecords(Floats (&field)[8], RecordOf recordOf) noexcept {
-    static_assert(sizeof *recordOf(0) == 8 * sizeof(float));
+/// Loads the record at `recordOf(lane)` into each lane. A record has at least four 32-bit fields.
+template <std::size_t Count, class RecordOf>
+VOXWALK_ALWAYS_INLINE void loadRecords(Floats (&field)[Count], RecordOf recordOf) noexcept {
+    static_assert(sizeof *recordOf(0) == Count * sizeof(float));
     VOXWALK_UNROLL
-    for (int half = 0; half < 8; half += 4) {
+    for (std::size_t done = 0; done < Count; done += 4) {
+        const std::size_t first = lesser(done, Count - 4);
         Floats row[4];
         VOXWALK_UNROLL
         for (int k = 0; k < 4; ++k) {
-            row[k] = loadQuads([&](int quad) { return reinterpret_cast<const float*>(recordOf(4 * quad + k)) + half; });
+            row[k] =
+                loadQuads([&](int quad) { return reinterpret_cast<const float*>(recordOf(4 * quad + k)) + first; });
         }
-        transposeQuads(row, field + half);
+        transposeQuads(row, field + first);
     }
 }
 
-/// Stores each lane as the record at `recordOf(lane)`.
+/// Stores each lane as the record at `recordOf(lane)`, which has eight.
 template <class RecordOf>
 VOXWALK_ALWAYS_INLINE void storeRecords(const Floats (&field)[8], RecordOf recordOf) noexcept {
     static_assert(sizeof *recordOf(0) == 8 * sizeof(float));
@@ -8114,6 +8159,50 @@ VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept {
 // ==== simd/derived.inl ====
 // Operations that every instruction set builds in the same way from its own.
 
+// ==== simd/lane_doubles.inl ====
+// A double in each lane. Every operation is rounded on its own, even under -ffast-math.
+
+struct LaneDoubles {
+    Doubles low;
+    Doubles high;
+};
+
+VOXWALK_ALWAYS_INLINE LaneDoubles settled(Doubles low, Doubles high) noexcept { return {settled(low), settled(high)}; }
+
+VOXWALK_ALWAYS_INLINE LaneDoubles inDoubles(Floats a) noexcept { return settled(widenLow(a), widenHigh(a)); }
+VOXWALK_ALWAYS_INLINE Floats narrowed(const LaneDoubles& a) noexcept { return narrowed(a.low, a.high); }
+
+VOXWALK_ALWAYS_INLINE LaneDoubles inEveryLane(double value) noexcept {
+    return {splat<Doubles>(value), splat<Doubles>(value)};
+}
+
+template <int First, int... Lane>
+VOXWALK_ALWAYS_INLINE Ints interleaved(Ints a, Ints b, std::integer_sequence<int, Lane...>) noexcept {
+    return __builtin_shufflevector(a, b, (First + Lane / 2 + Lane % 2 * width)...);
+}
+
+/// From the low and the high 32 bits of each.
+VOXWALK_ALWAYS_INLINE LaneDoubles doublesFromBits(Ints low, Ints high) noexcept {
+    constexpr auto lanes = std::make_integer_sequence<int, width>();
+    return {Doubles(interleaved<0>(low, high, lanes)), Doubles(interleaved<width / 2>(low, high, lanes))};
+}
+
+VOXWALK_ALWAYS_INLINE LaneDoubles operator+(const LaneDoubles& a, const LaneDoubles& b) noexcept {
+    return settled(a.low + b.low, a.high + b.high);
+}
+
+VOXWALK_ALWAYS_INLINE LaneDoubles operator-(const LaneDoubles& a, const LaneDoubles& b) noexcept {
+    return settled(a.low - b.low, a.high - b.high);
+}
+
+VOXWALK_ALWAYS_INLINE LaneDoubles operator*(const LaneDoubles& a, const LaneDoubles& b) noexcept {
+    return settled(a.low * b.low, a.high * b.high);
+}
+
+VOXWALK_ALWAYS_INLINE LaneDoubles operator/(const LaneDoubles& a, const LaneDoubles& b) noexcept {
+    return settled(a.low / b.low, a.high / b.high);
+}
+
 /// The given lanes, moved to the front.
 VOXWALK_ALWAYS_INLINE Floats packed(unsigned lanes, Floats a) noexcept {
     return Floats(permute(Ints(a), packingOrder(lanes)));
@@ -8124,12 +8213,11 @@ VOXWALK_ALWAYS_INLINE Ints spread(unsigned lanes, Ints a) noexcept { return perm
 
 // Under -ffast-math, compilers would estimate these two in floats. Doubles round to the same bits as exact floats.
 
-VOXWALK_ALWAYS_INLINE Floats quotients(Floats a, Floats b) noexcept {
-    return narrowed(widenLow(a) / settled(widenLow(b)), widenHigh(a) / settled(widenHigh(b)));
-}
+VOXWALK_ALWAYS_INLINE Floats quotients(Floats a, Floats b) noexcept { return narrowed(inDoubles(a) / inDoubles(b)); }
 
 VOXWALK_ALWAYS_INLINE Floats squareRoots(Floats a) noexcept {
-    return narrowed(squareRoots(settled(widenLow(a))), squareRoots(settled(widenHigh(a))));
+    const LaneDoubles wide = inDoubles(a);
+    return narrowed(squareRoots(wide.low), squareRoots(wide.high));
 }
 
 /// Turns four rows into four columns, within each quad.
@@ -8140,22 +8228,24 @@ VOXWALK_ALWAYS_INLINE void transposeQuads(const Floats* row, Floats* column) noe
     column[3] = zipHigh(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
 }
 
-/// Loads the record at `recordOf(lane)` into each lane. A record has eight 32-bit fields.
-template <class RecordOf>
-VOXWALK_ALWAYS_INLINE void loadRecords(Floats (&field)[8], RecordOf recordOf) noexcept {
-    static_assert(sizeof *recordOf(0) == 8 * sizeof(float));
+/// Loads the record at `recordOf(lane)` into each lane. A record has at least four 32-bit fields.
+template <std::size_t Count, class RecordOf>
+VOXWALK_ALWAYS_INLINE void loadRecords(Floats (&field)[Count], RecordOf recordOf) noexcept {
+    static_assert(sizeof *recordOf(0) == Count * sizeof(float));
     VOXWALK_UNROLL
-    for (int half = 0; half < 8; half += 4) {
+    for (std::size_t done = 0; done < Count; done += 4) {
+        const std::size_t first = lesser(done, Count - 4);
         Floats row[4];
         VOXWALK_UNROLL
         for (int k = 0; k < 4; ++k) {
-            row[k] = loadQuads([&](int quad) { return reinterpret_cast<const float*>(recordOf(4 * quad + k)) + half; });
+            row[k] =
+                loadQuads([&](int quad) { return reinterpret_cast<const float*>(recordOf(4 * quad + k)) + first; });
         }
-        transposeQuads(row, field + half);
+        transposeQuads(row, field + first);
     }
 }
 
-/// Stores each lane as the record at `recordOf(lane)`.
+/// Stores each lane as the record at `recordOf(lane)`, which has eight.
 template <class RecordOf>
 VOXWALK_ALWAYS_INLINE void storeRecords(const Floats (&field)[8], RecordOf recordOf) noexcept {
     static_assert(sizeof *recordOf(0) == 8 * sizeof(float));
@@ -8394,6 +8484,50 @@ VOXWALK_ALWAYS_INLINE unsigned nonZeroLanes(Ints a) noexcept { return allLanes ^
 // ==== simd/derived.inl ====
 // Operations that every instruction set builds in the same way from its own.
 
+// ==== simd/lane_doubles.inl ====
+// A double in each lane. Every operation is rounded on its own, even under -ffast-math.
+
+struct LaneDoubles {
+    Doubles low;
+    Doubles high;
+};
+
+VOXWALK_ALWAYS_INLINE LaneDoubles settled(Doubles low, Doubles high) noexcept { return {settled(low), settled(high)}; }
+
+VOXWALK_ALWAYS_INLINE LaneDoubles inDoubles(Floats a) noexcept { return settled(widenLow(a), widenHigh(a)); }
+VOXWALK_ALWAYS_INLINE Floats narrowed(const LaneDoubles& a) noexcept { return narrowed(a.low, a.high); }
+
+VOXWALK_ALWAYS_INLINE LaneDoubles inEveryLane(double value) noexcept {
+    return {splat<Doubles>(value), splat<Doubles>(value)};
+}
+
+template <int First, int... Lane>
+VOXWALK_ALWAYS_INLINE Ints interleaved(Ints a, Ints b, std::integer_sequence<int, Lane...>) noexcept {
+    return __builtin_shufflevector(a, b, (First + Lane / 2 + Lane % 2 * width)...);
+}
+
+/// From the low and the high 32 bits of each.
+VOXWALK_ALWAYS_INLINE LaneDoubles doublesFromBits(Ints low, Ints high) noexcept {
+    constexpr auto lanes = std::make_integer_sequence<int, width>();
+    return {Doubles(interleaved<0>(low, high, lanes)), Doubles(interleaved<width / 2>(low, high, lanes))};
+}
+
+VOXWALK_ALWAYS_INLINE LaneDoubles operator+(const LaneDoubles& a, const LaneDoubles& b) noexcept {
+    return settled(a.low + b.low, a.high + b.high);
+}
+
+VOXWALK_ALWAYS_INLINE LaneDoubles operator-(const LaneDoubles& a, const LaneDoubles& b) noexcept {
+    return settled(a.low - b.low, a.high - b.high);
+}
+
+VOXWALK_ALWAYS_INLINE LaneDoubles operator*(const LaneDoubles& a, const LaneDoubles& b) noexcept {
+    return settled(a.low * b.low, a.high * b.high);
+}
+
+VOXWALK_ALWAYS_INLINE LaneDoubles operator/(const LaneDoubles& a, const LaneDoubles& b) noexcept {
+    return settled(a.low / b.low, a.high / b.high);
+}
+
 /// The given lanes, moved to the front.
 VOXWALK_ALWAYS_INLINE Floats packed(unsigned lanes, Floats a) noexcept {
     return Floats(permute(Ints(a), packingOrder(lanes)));
@@ -8404,12 +8538,11 @@ VOXWALK_ALWAYS_INLINE Ints spread(unsigned lanes, Ints a) noexcept { return perm
 
 // Under -ffast-math, compilers would estimate these two in floats. Doubles round to the same bits as exact floats.
 
-VOXWALK_ALWAYS_INLINE Floats quotients(Floats a, Floats b) noexcept {
-    return narrowed(widenLow(a) / settled(widenLow(b)), widenHigh(a) / settled(widenHigh(b)));
-}
+VOXWALK_ALWAYS_INLINE Floats quotients(Floats a, Floats b) noexcept { return narrowed(inDoubles(a) / inDoubles(b)); }
 
 VOXWALK_ALWAYS_INLINE Floats squareRoots(Floats a) noexcept {
-    return narrowed(squareRoots(settled(widenLow(a))), squareRoots(settled(widenHigh(a))));
+    const LaneDoubles wide = inDoubles(a);
+    return narrowed(squareRoots(wide.low), squareRoots(wide.high));
 }
 
 /// Turns four rows into four columns, within each quad.
@@ -8420,22 +8553,24 @@ VOXWALK_ALWAYS_INLINE void transposeQuads(const Floats* row, Floats* column) noe
     column[3] = zipHigh(zipHigh(row[0], row[2]), zipHigh(row[1], row[3]));
 }
 
-/// Loads the record at `recordOf(lane)` into each lane. A record has eight 32-bit fields.
-template <class RecordOf>
-VOXWALK_ALWAYS_INLINE void loadRecords(Floats (&field)[8], RecordOf recordOf) noexcept {
-    static_assert(sizeof *recordOf(0) == 8 * sizeof(float));
+/// Loads the record at `recordOf(lane)` into each lane. A record has at least four 32-bit fields.
+template <std::size_t Count, class RecordOf>
+VOXWALK_ALWAYS_INLINE void loadRecords(Floats (&field)[Count], RecordOf recordOf) noexcept {
+    static_assert(sizeof *recordOf(0) == Count * sizeof(float));
     VOXWALK_UNROLL
-    for (int half = 0; half < 8; half += 4) {
+    for (std::size_t done = 0; done < Count; done += 4) {
+        const std::size_t first = lesser(done, Count - 4);
         Floats row[4];
         VOXWALK_UNROLL
         for (int k = 0; k < 4; ++k) {
-            row[k] = loadQuads([&](int quad) { return reinterpret_cast<const float*>(recordOf(4 * quad + k)) + half; });
+            row[k] =
+                loadQuads([&](int quad) { return reinterpret_cast<const float*>(recordOf(4 * quad + k)) + first; });
         }
-        transposeQuads(row, field + half);
+        transposeQuads(row, field + first);
     }
 }
 
-/// Stores each lane as the record at `recordOf(lane)`.
+/// Stores each lane as the record at `recordOf(lane)`, which has eight.
 template <class RecordOf>
 VOXWALK_ALWAYS_INLINE void storeRecords(const Floats (&field)[8], RecordOf recordOf) noexcept {
     static_assert(sizeof *recordOf(0) == 8 * sizeof(float));
@@ -8603,7 +8738,10 @@ struct Bundle {
     HitRecord* hits;
     const Word* wordRecords;  ///< The records of the volume, if a voxel is exactly a word.
 
-    const void* answers;  ///< Only to be prefetched.
+    // These are only to be prefetched, and go on past the bundle.
+    const void* lines;
+    std::size_t lineSize;
+    const void* answers;
     std::size_t answerSize;
 
     const void* reader;
@@ -8626,7 +8764,8 @@ namespace voxwalk::inline VOXWALK_ISA::detail {
 class Lookahead {
 public:
     VOXWALK_ALWAYS_INLINE explicit Lookahead(const Bundle& bundle) noexcept
-        : rays_(reinterpret_cast<std::uintptr_t>(bundle.rays)),
+        : lines_(reinterpret_cast<std::uintptr_t>(bundle.lines)),
+          lineSize_(bundle.lineSize),
           answers_(reinterpret_cast<std::uintptr_t>(bundle.answers)),
           answerSize_(bundle.answerSize) {}
 
@@ -8644,7 +8783,7 @@ public:
         VOXWALK_UNROLL
         for (std::size_t i = 0; i < Count; i += raysPerLine) {
             // NOLINTBEGIN(performance-no-int-to-ptr)
-            prefetch(reinterpret_cast<const void*>(rays_ + (first + i) * sizeof(Ray3f)));
+            prefetch(reinterpret_cast<const void*>(lines_ + (first + i) * lineSize_));
             prefetch(reinterpret_cast<const void*>(answers_ + (first + i) * answerSize_));
             // NOLINTEND(performance-no-int-to-ptr)
         }
@@ -8654,7 +8793,8 @@ private:
     static constexpr std::size_t distance = 2048;
     static constexpr std::size_t raysPerLine = 64 / sizeof(Ray3f);
 
-    std::uintptr_t rays_;
+    std::uintptr_t lines_;
+    std::size_t lineSize_;
     std::uintptr_t answers_;
     std::size_t answerSize_;
     std::size_t next_ = 0;
@@ -9494,6 +9634,12 @@ VOXWALK_INLINE RayFields loadFields(RayOf rayOf) noexcept {
     return {{field[0], field[1], field[2]}, {field[3], field[4], field[5]}, field[6], field[7]};
 }
 
+VOXWALK_INLINE void storeFields(const RayFields& fields, Ray3f* rays) noexcept {
+    const auto& [origin, direction, tMin, tMax] = fields;
+    const Floats field[8] = {origin[0], origin[1], origin[2], direction[0], direction[1], direction[2], tMin, tMax};
+    storeRecords(field, [rays](int lane) { return rays + lane; });
+}
+
 /// The bits of the float 2^exponent.
 constexpr std::int32_t bitsOfPower(int exponent) noexcept { return (127 + exponent) << 23; }
 
@@ -9666,6 +9812,180 @@ public:
         return unit / (toFloats(higher(speedSum, splat<Ints>(1))) * fineness);
     }
 };
+
+// ==== query/kernels/given_lines.inl ====
+// Lines of any type across the lanes.
+
+/// Keeps their numbers as bits, as arithmetic on an extreme one might trap or flush.
+template <Line3 L>
+class GivenLines {
+public:
+    VOXWALK_INLINE explicit GivenLines(const L* lines) noexcept {
+        loadRecords(words_, [lines](int lane) { return lines + lane; });
+    }
+
+    /// Makes zeros of the lines that have a tiny or a huge number, or a NaN. Only tMax may be huge, and is cut down.
+    VOXWALK_INLINE void dropExtremes() noexcept {
+        Ints isExtreme{};
+        VOXWALK_UNROLL
+        for (int n = 0; n < (RayLine<L> ? tMax : numberCount); ++n) {
+            const Ints size = rankOf(n) & INT32_MAX;
+            isExtreme |= ((size - rankOfPower(-60)) | (rankOfPower(30) - size)) & -size;
+        }
+        if constexpr (RayLine<L>) {
+            const Ints end = higher(rankOf(tMax), Ints{});
+            isExtreme |= (end - rankOfPower(-60)) | (rankOfPower(FloatFormat<T>::bias + 1) - end);
+            words_[topWordOf(tMax)] = Floats(lower(Ints(words_[topWordOf(tMax)]), splat<Ints>(rankOfPower(100))));
+        }
+        isExtreme = signMasks(isExtreme);
+        VOXWALK_UNROLL
+        for (Floats& word : words_) word = Floats(settled(Ints(word) & ~isExtreme));
+    }
+
+    [[nodiscard]] VOXWALK_INLINE LaneDoubles origin(int axis) const noexcept { return number(axis); }
+    [[nodiscard]] VOXWALK_INLINE LaneDoubles head(int axis) const noexcept { return number(3 + axis); }
+
+    /// A mask of the lines whose tMin is not zero.
+    [[nodiscard]] VOXWALK_INLINE Ints startsLate() const noexcept {
+        if constexpr (RayLine<L>) return signMasks(-(rankOf(tMin) & INT32_MAX));
+        return Ints{};
+    }
+
+    [[nodiscard]] VOXWALK_INLINE LaneDoubles start() const noexcept { return numberOr<tMin>(0); }
+    [[nodiscard]] VOXWALK_INLINE LaneDoubles end() const noexcept { return numberOr<tMax>(1); }
+
+private:
+    using T = ScalarOf<L>;
+    static constexpr int wordsPerNumber = sizeof(T) / sizeof(float);
+    static constexpr int numberCount = sizeof(L) / sizeof(T);
+    static constexpr int tMin = 6;
+    static constexpr int tMax = 7;
+
+    static constexpr int topWordOf(int n) noexcept { return (n + 1) * wordsPerNumber - 1; }
+
+    /// The top word of a number, made odd if there is more below. It compares with a power of two as the number does.
+    [[nodiscard]] VOXWALK_INLINE Ints rankOf(int n) const noexcept {
+        const auto top = Ints(words_[topWordOf(n)]);
+        if constexpr (wordsPerNumber == 1) {
+            return top;
+        } else {
+            return top | Ints(lower(Words(words_[2 * n]), splat<Words>(1U)));
+        }
+    }
+
+    static constexpr std::int32_t rankOfPower(int exponent) noexcept {
+        return (exponent + FloatFormat<T>::bias) << FloatFormat<T>::fractionBits % 32;
+    }
+
+    [[nodiscard]] VOXWALK_INLINE LaneDoubles number(int n) const noexcept {
+        if constexpr (wordsPerNumber == 1) {
+            return inDoubles(words_[n]);
+        } else {
+            return doublesFromBits(Ints(words_[2 * n]), Ints(words_[2 * n + 1]));
+        }
+    }
+
+    template <int N>
+    [[nodiscard]] VOXWALK_INLINE LaneDoubles numberOr(double ofSegments) const noexcept {
+        if constexpr (RayLine<L>) return number(N);
+        return inEveryLane(ofSegments);
+    }
+
+    Floats words_[sizeof(L) / sizeof(float)];
+};
+
+// ==== query/kernels/stand_ins.inl ====
+// Any line as a float ray from t = 0 in the master cell's frame, as Bundle asks.
+
+/// How far `coordinate` is past the plane that lies `plane` from the corner. Its sign is exact.
+VOXWALK_INLINE Floats pastPlane(const LaneDoubles& coordinate, const LaneDoubles& corner, Floats plane) noexcept {
+    return narrowed(coordinate - (inDoubles(plane) + corner));
+}
+
+/// `origin - corner` as a float with the same floor, which is whole only if `origin` is.
+VOXWALK_INLINE Floats standInOrigin(const LaneDoubles& origin, const LaneDoubles& corner) noexcept {
+    const Floats rounded = settled(narrowed(origin - corner));
+    const Ints isWhole = rounded == floors(rounded);
+    if (laneBits(isWhole) == 0) return rounded;
+    // Where rounding has put it on a plane, one ulp takes it off again.
+    const Floats past = pastPlane(origin, corner, rounded);
+    const Ints ulp = signMasks(Ints(past) ^ Ints(rounded)) | 1;
+    return Floats(Ints(rounded) + (isWhole & (magnitudeBits(past) != 0) & ulp));
+}
+
+/// Moves `origin` on by `travel`, and returns a mask of the lanes where that may have rounded too much.
+VOXWALK_INLINE Ints moveToStart(LaneDoubles& origin, const LaneDoubles& travel, const LaneDoubles& corner) noexcept {
+    // The start has two roundings of 2^-53. It must be clear of the planes by more, and below 2^-26 in all.
+    const Floats error = 0x1p-52F * (magnitudes(narrowed(origin)) + magnitudes(narrowed(travel))) + 0x1p-100F;
+    origin = origin + travel;
+    const Floats nearestPlane = floors(narrowed(origin - corner) + 0.5F);
+    return (error > 0x1p-26F) | (magnitudes(pastPlane(origin, corner, nearestPlane)) <= 2 * error);
+}
+
+/// Zero where they are equal. No difference here is too small for a float.
+VOXWALK_INLINE Ints differing(const LaneDoubles& a, const LaneDoubles& b) noexcept {
+    return magnitudeBits(narrowed(a - b));
+}
+
+/// A mask of the rays that have exactly the origins and directions of their lines.
+template <Line3 L>
+VOXWALK_INLINE Ints areExact(const RayFields& rays, const GivenLines<L>& lines, const Vec3i& corner) noexcept {
+    Ints errors{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const LaneDoubles from = lines.origin(i);
+        const LaneDoubles head = lines.head(i);
+        const LaneDoubles direction = inDoubles(rays.direction[i]);
+        errors |= differing(inDoubles(rays.origin[i]) + inEveryLane(corner[i]), from);
+        // For a segment, this is the test of isExactDifference.
+        errors |= RayLine<L> ? differing(direction, head)
+                             : differing(head - direction, from) | differing(direction + from, head);
+    }
+    return errors == 0;
+}
+
+/// Where a line has no stand-in, its ray gets no direction, and the kernels hand it back.
+template <Line3 L>
+VOXWALK_INLINE RayFields standInsFor(GivenLines<L> lines, const Vec3i& masterCorner) noexcept {
+    lines.dropExtremes();
+    const Ints startsLate = lines.startsLate();
+    RayFields rays;
+    Ints hasNone{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const LaneDoubles corner = inEveryLane(masterCorner[i]);
+        LaneDoubles origin = lines.origin(i);
+        const LaneDoubles direction = RayLine<L> ? lines.head(i) : lines.head(i) - origin;
+        rays.direction[i] = narrowed(direction);
+        if (RayLine<L> && laneBits(startsLate) != 0) {
+            const Ints moves = startsLate & (magnitudeBits(rays.direction[i]) != 0);
+            hasNone |= moves & moveToStart(origin, lines.start() * direction, corner);
+        }
+        rays.origin[i] = standInOrigin(origin, corner);
+    }
+    VOXWALK_UNROLL
+    for (Floats& direction : rays.direction) direction = Floats(Ints(direction) & ~hasNone);
+    rays.tMax = narrowed(lines.end() - lines.start());
+
+    // Exactness is of use only on the lattice.
+    rays.tMin = Floats(startsLate & INT32_MIN);
+    Ints isExact = Lattice::holdsOrigins(rays);
+    if (laneBits(isExact) != 0) isExact &= areExact(rays, lines, masterCorner);
+    rays.tMin = Floats(~isExact & INT32_MIN);
+    return rays;
+}
+
+/// There are at least `width` lines.
+template <Line3 L>
+void makeStandIns(const L* lines, int count, Vec3i masterCorner, Ray3f* rays) noexcept {
+    for (int done = 0; done < count; done += width) {
+        const int first = lesser(done, count - width);
+        const auto* const later = reinterpret_cast<const char*>(lines + lesser(first + 64, count - width));
+        VOXWALK_UNROLL
+        for (std::size_t byte = 0; byte < width * sizeof(L); byte += 64) prefetch(later + byte);
+        storeFields(standInsFor(GivenLines<L>(lines + first), masterCorner), rays + first);
+    }
+}
 
 // ==== query/kernels/lane_probes.inl ====
 // Rays across the lanes, made ready to descend.
@@ -9900,8 +10220,7 @@ struct LaneEntries {
 
 /// The same bits as planeTime gives.
 VOXWALK_INLINE Floats planeTimes(Floats plane, Floats origin, Floats speed) noexcept {
-    return magnitudes(narrowed((widenLow(plane) - widenLow(origin)) / widenLow(speed),
-                               (widenHigh(plane) - widenHigh(origin)) / widenHigh(speed)));
+    return magnitudes(narrowed((inDoubles(plane) - inDoubles(origin)) / inDoubles(speed)));
 }
 
 /// Whether voxelsOf can read a leaf of that form.
@@ -10196,15 +10515,41 @@ private:
         }
     };
 
-    struct Group {
+    /// What each lane keeps from one round to the next.
+    struct Journeys {
         Entrant lanes;   ///< Its `start` is the cell being visited, with an edge of zero in an idle lane.
         Ints corner[3];  ///< Of that cell.
         Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
+        Level above[deepestBundleLevel];
+
+        [[nodiscard]] VOXWALK_INLINE unsigned idleLanes() const noexcept { return laneBits(lanes.start.edge - 1); }
+
+        /// g++ would use a string instruction, which is slow to start.
+        VOXWALK_INLINE void clear() noexcept {
+            for (std::size_t at = 0; at < sizeof *this; at += sizeof(Ints)) {
+                store(reinterpret_cast<char*>(this) + at, settled(Ints{}));
+            }
+        }
+
+        /// Moves the travellers of `other` into idle lanes, of which there are enough, and returns those.
+        VOXWALK_INLINE unsigned takeOver(const Journeys& other) noexcept {
+            const unsigned busy = allLanes ^ other.idleLanes();
+            const Ints rank = spreadingOrder(idleLanes()) & (width - 1);
+            const unsigned taken = idleLanes() & laneBits(rank < countBits(busy));
+            const Ints order = permute(packingOrder(busy), rank);
+            for (std::size_t at = 0; at < sizeof *this; at += sizeof(Ints)) {
+                const auto field = load<Ints>(reinterpret_cast<const char*>(&other) + at);
+                storeLanes(reinterpret_cast<char*>(this) + at, taken, permute(field, order));
+            }
+            return taken;
+        }
+    };
+
+    struct Group : Journeys {
         Level at;
         LaneParts nearest;  ///< Of the parts left there.
         Fetched fetched;
         unsigned refilled;  ///< The lanes whose corner is not yet set.
-        Level above[deepestBundleLevel];
     };
 
     /// Descends for as long as a traveller's bounds lie in one part, and drops those for which that part is empty.
@@ -10246,7 +10591,7 @@ private:
     /// Runs until fewer than `reserve` travellers wait; if that is none, until all are done.
     VOXWALK_NOINLINE void run(int reserve) {
         for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
-            groups_[groupCount_] = Group{};
+            groups_[groupCount_].clear();
             refill(groups_[groupCount_]);
         }
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
@@ -10263,23 +10608,29 @@ private:
                 group->nearest = nearestOf(group->at.partsLeft, group->lanes.probes.courses.tag);
             }
             for (Group* group = groups_; group != end; ++group) enter(*group);
+            const bool isEnding = waiting_.count() == 0;
             for (Group* group = groups_; group != end; ++group) {
                 if (pool_.master.level > deepestCachedLevel) request(group->lanes.start.cell);
                 refill(*group);
             }
-            if (waiting_.count() == 0) dropIdleGroups();
+            if (isEnding) closeRanks();
         }
     }
 
-    VOXWALK_INLINE void dropIdleGroups() noexcept {
-        for (int g = groupCount_ - 1; g >= 0; --g) {
-            if (laneBits(-groups_[g].lanes.start.edge) == 0 && g != --groupCount_) groups_[g] = groups_[groupCount_];
+    /// A round costs as much for an idle lane as for a busy one, so the last travellers move into fewer groups.
+    VOXWALK_INLINE void closeRanks() noexcept {
+        for (int g = groupCount_ - 2; g >= 0; --g) {
+            const Journeys& last = groups_[groupCount_ - 1];
+            if (countBits(groups_[g].idleLanes()) + countBits(last.idleLanes()) < width) continue;
+            groups_[g].refilled &= ~groups_[g].takeOver(last);
+            --groupCount_;
         }
+        if (groupCount_ == 1 && groups_[0].idleLanes() == allLanes) groupCount_ = 0;
     }
 
     /// Lanes that stay idle visit the master cell, to no effect.
     VOXWALK_INLINE void refill(Group& group) noexcept {
-        group.refilled = laneBits(group.lanes.start.edge - 1);
+        group.refilled = group.idleLanes();
         waiting_.moveInto(group.refilled, group.lanes);
     }
 
@@ -11192,7 +11543,10 @@ public:
 
     VOXWALK_INLINE void run() {
         int first = 0;
-        while (first + runLength <= bundle_.count) first = sendRow(first);
+        // A round of the wave costs as much for one shaft as for a vector of them, which few rays do not repay.
+        if (bundle_.count >= largestPacket) {
+            while (first + runLength <= bundle_.count) first = sendRow(first);
+        }
         bundle_.clear(bundle_.reader, first, bundle_.count);
         alone_.sendAll(first, bundle_.count);
         shaftWave_.finish();
@@ -11623,6 +11977,12 @@ VOXWALK_INLINE RayFields loadFields(RayOf rayOf) noexcept {
     return {{field[0], field[1], field[2]}, {field[3], field[4], field[5]}, field[6], field[7]};
 }
 
+VOXWALK_INLINE void storeFields(const RayFields& fields, Ray3f* rays) noexcept {
+    const auto& [origin, direction, tMin, tMax] = fields;
+    const Floats field[8] = {origin[0], origin[1], origin[2], direction[0], direction[1], direction[2], tMin, tMax};
+    storeRecords(field, [rays](int lane) { return rays + lane; });
+}
+
 /// The bits of the float 2^exponent.
 constexpr std::int32_t bitsOfPower(int exponent) noexcept { return (127 + exponent) << 23; }
 
@@ -11795,6 +12155,180 @@ public:
         return unit / (toFloats(higher(speedSum, splat<Ints>(1))) * fineness);
     }
 };
+
+// ==== query/kernels/given_lines.inl ====
+// Lines of any type across the lanes.
+
+/// Keeps their numbers as bits, as arithmetic on an extreme one might trap or flush.
+template <Line3 L>
+class GivenLines {
+public:
+    VOXWALK_INLINE explicit GivenLines(const L* lines) noexcept {
+        loadRecords(words_, [lines](int lane) { return lines + lane; });
+    }
+
+    /// Makes zeros of the lines that have a tiny or a huge number, or a NaN. Only tMax may be huge, and is cut down.
+    VOXWALK_INLINE void dropExtremes() noexcept {
+        Ints isExtreme{};
+        VOXWALK_UNROLL
+        for (int n = 0; n < (RayLine<L> ? tMax : numberCount); ++n) {
+            const Ints size = rankOf(n) & INT32_MAX;
+            isExtreme |= ((size - rankOfPower(-60)) | (rankOfPower(30) - size)) & -size;
+        }
+        if constexpr (RayLine<L>) {
+            const Ints end = higher(rankOf(tMax), Ints{});
+            isExtreme |= (end - rankOfPower(-60)) | (rankOfPower(FloatFormat<T>::bias + 1) - end);
+            words_[topWordOf(tMax)] = Floats(lower(Ints(words_[topWordOf(tMax)]), splat<Ints>(rankOfPower(100))));
+        }
+        isExtreme = signMasks(isExtreme);
+        VOXWALK_UNROLL
+        for (Floats& word : words_) word = Floats(settled(Ints(word) & ~isExtreme));
+    }
+
+    [[nodiscard]] VOXWALK_INLINE LaneDoubles origin(int axis) const noexcept { return number(axis); }
+    [[nodiscard]] VOXWALK_INLINE LaneDoubles head(int axis) const noexcept { return number(3 + axis); }
+
+    /// A mask of the lines whose tMin is not zero.
+    [[nodiscard]] VOXWALK_INLINE Ints startsLate() const noexcept {
+        if constexpr (RayLine<L>) return signMasks(-(rankOf(tMin) & INT32_MAX));
+        return Ints{};
+    }
+
+    [[nodiscard]] VOXWALK_INLINE LaneDoubles start() const noexcept { return numberOr<tMin>(0); }
+    [[nodiscard]] VOXWALK_INLINE LaneDoubles end() const noexcept { return numberOr<tMax>(1); }
+
+private:
+    using T = ScalarOf<L>;
+    static constexpr int wordsPerNumber = sizeof(T) / sizeof(float);
+    static constexpr int numberCount = sizeof(L) / sizeof(T);
+    static constexpr int tMin = 6;
+    static constexpr int tMax = 7;
+
+    static constexpr int topWordOf(int n) noexcept { return (n + 1) * wordsPerNumber - 1; }
+
+    /// The top word of a number, made odd if there is more below. It compares with a power of two as the number does.
+    [[nodiscard]] VOXWALK_INLINE Ints rankOf(int n) const noexcept {
+        const auto top = Ints(words_[topWordOf(n)]);
+        if constexpr (wordsPerNumber == 1) {
+            return top;
+        } else {
+            return top | Ints(lower(Words(words_[2 * n]), splat<Words>(1U)));
+        }
+    }
+
+    static constexpr std::int32_t rankOfPower(int exponent) noexcept {
+        return (exponent + FloatFormat<T>::bias) << FloatFormat<T>::fractionBits % 32;
+    }
+
+    [[nodiscard]] VOXWALK_INLINE LaneDoubles number(int n) const noexcept {
+        if constexpr (wordsPerNumber == 1) {
+            return inDoubles(words_[n]);
+        } else {
+            return doublesFromBits(Ints(words_[2 * n]), Ints(words_[2 * n + 1]));
+        }
+    }
+
+    template <int N>
+    [[nodiscard]] VOXWALK_INLINE LaneDoubles numberOr(double ofSegments) const noexcept {
+        if constexpr (RayLine<L>) return number(N);
+        return inEveryLane(ofSegments);
+    }
+
+    Floats words_[sizeof(L) / sizeof(float)];
+};
+
+// ==== query/kernels/stand_ins.inl ====
+// Any line as a float ray from t = 0 in the master cell's frame, as Bundle asks.
+
+/// How far `coordinate` is past the plane that lies `plane` from the corner. Its sign is exact.
+VOXWALK_INLINE Floats pastPlane(const LaneDoubles& coordinate, const LaneDoubles& corner, Floats plane) noexcept {
+    return narrowed(coordinate - (inDoubles(plane) + corner));
+}
+
+/// `origin - corner` as a float with the same floor, which is whole only if `origin` is.
+VOXWALK_INLINE Floats standInOrigin(const LaneDoubles& origin, const LaneDoubles& corner) noexcept {
+    const Floats rounded = settled(narrowed(origin - corner));
+    const Ints isWhole = rounded == floors(rounded);
+    if (laneBits(isWhole) == 0) return rounded;
+    // Where rounding has put it on a plane, one ulp takes it off again.
+    const Floats past = pastPlane(origin, corner, rounded);
+    const Ints ulp = signMasks(Ints(past) ^ Ints(rounded)) | 1;
+    return Floats(Ints(rounded) + (isWhole & (magnitudeBits(past) != 0) & ulp));
+}
+
+/// Moves `origin` on by `travel`, and returns a mask of the lanes where that may have rounded too much.
+VOXWALK_INLINE Ints moveToStart(LaneDoubles& origin, const LaneDoubles& travel, const LaneDoubles& corner) noexcept {
+    // The start has two roundings of 2^-53. It must be clear of the planes by more, and below 2^-26 in all.
+    const Floats error = 0x1p-52F * (magnitudes(narrowed(origin)) + magnitudes(narrowed(travel))) + 0x1p-100F;
+    origin = origin + travel;
+    const Floats nearestPlane = floors(narrowed(origin - corner) + 0.5F);
+    return (error > 0x1p-26F) | (magnitudes(pastPlane(origin, corner, nearestPlane)) <= 2 * error);
+}
+
+/// Zero where they are equal. No difference here is too small for a float.
+VOXWALK_INLINE Ints differing(const LaneDoubles& a, const LaneDoubles& b) noexcept {
+    return magnitudeBits(narrowed(a - b));
+}
+
+/// A mask of the rays that have exactly the origins and directions of their lines.
+template <Line3 L>
+VOXWALK_INLINE Ints areExact(const RayFields& rays, const GivenLines<L>& lines, const Vec3i& corner) noexcept {
+    Ints errors{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const LaneDoubles from = lines.origin(i);
+        const LaneDoubles head = lines.head(i);
+        const LaneDoubles direction = inDoubles(rays.direction[i]);
+        errors |= differing(inDoubles(rays.origin[i]) + inEveryLane(corner[i]), from);
+        // For a segment, this is the test of isExactDifference.
+        errors |= RayLine<L> ? differing(direction, head)
+                             : differing(head - direction, from) | differing(direction + from, head);
+    }
+    return errors == 0;
+}
+
+/// Where a line has no stand-in, its ray gets no direction, and the kernels hand it back.
+template <Line3 L>
+VOXWALK_INLINE RayFields standInsFor(GivenLines<L> lines, const Vec3i& masterCorner) noexcept {
+    lines.dropExtremes();
+    const Ints startsLate = lines.startsLate();
+    RayFields rays;
+    Ints hasNone{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const LaneDoubles corner = inEveryLane(masterCorner[i]);
+        LaneDoubles origin = lines.origin(i);
+        const LaneDoubles direction = RayLine<L> ? lines.head(i) : lines.head(i) - origin;
+        rays.direction[i] = narrowed(direction);
+        if (RayLine<L> && laneBits(startsLate) != 0) {
+            const Ints moves = startsLate & (magnitudeBits(rays.direction[i]) != 0);
+            hasNone |= moves & moveToStart(origin, lines.start() * direction, corner);
+        }
+        rays.origin[i] = standInOrigin(origin, corner);
+    }
+    VOXWALK_UNROLL
+    for (Floats& direction : rays.direction) direction = Floats(Ints(direction) & ~hasNone);
+    rays.tMax = narrowed(lines.end() - lines.start());
+
+    // Exactness is of use only on the lattice.
+    rays.tMin = Floats(startsLate & INT32_MIN);
+    Ints isExact = Lattice::holdsOrigins(rays);
+    if (laneBits(isExact) != 0) isExact &= areExact(rays, lines, masterCorner);
+    rays.tMin = Floats(~isExact & INT32_MIN);
+    return rays;
+}
+
+/// There are at least `width` lines.
+template <Line3 L>
+void makeStandIns(const L* lines, int count, Vec3i masterCorner, Ray3f* rays) noexcept {
+    for (int done = 0; done < count; done += width) {
+        const int first = lesser(done, count - width);
+        const auto* const later = reinterpret_cast<const char*>(lines + lesser(first + 64, count - width));
+        VOXWALK_UNROLL
+        for (std::size_t byte = 0; byte < width * sizeof(L); byte += 64) prefetch(later + byte);
+        storeFields(standInsFor(GivenLines<L>(lines + first), masterCorner), rays + first);
+    }
+}
 
 // ==== query/kernels/lane_probes.inl ====
 // Rays across the lanes, made ready to descend.
@@ -12029,8 +12563,7 @@ struct LaneEntries {
 
 /// The same bits as planeTime gives.
 VOXWALK_INLINE Floats planeTimes(Floats plane, Floats origin, Floats speed) noexcept {
-    return magnitudes(narrowed((widenLow(plane) - widenLow(origin)) / widenLow(speed),
-                               (widenHigh(plane) - widenHigh(origin)) / widenHigh(speed)));
+    return magnitudes(narrowed((inDoubles(plane) - inDoubles(origin)) / inDoubles(speed)));
 }
 
 /// Whether voxelsOf can read a leaf of that form.
@@ -12325,15 +12858,41 @@ private:
         }
     };
 
-    struct Group {
+    /// What each lane keeps from one round to the next.
+    struct Journeys {
         Entrant lanes;   ///< Its `start` is the cell being visited, with an edge of zero in an idle lane.
         Ints corner[3];  ///< Of that cell.
         Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
+        Level above[deepestBundleLevel];
+
+        [[nodiscard]] VOXWALK_INLINE unsigned idleLanes() const noexcept { return laneBits(lanes.start.edge - 1); }
+
+        /// g++ would use a string instruction, which is slow to start.
+        VOXWALK_INLINE void clear() noexcept {
+            for (std::size_t at = 0; at < sizeof *this; at += sizeof(Ints)) {
+                store(reinterpret_cast<char*>(this) + at, settled(Ints{}));
+            }
+        }
+
+        /// Moves the travellers of `other` into idle lanes, of which there are enough, and returns those.
+        VOXWALK_INLINE unsigned takeOver(const Journeys& other) noexcept {
+            const unsigned busy = allLanes ^ other.idleLanes();
+            const Ints rank = spreadingOrder(idleLanes()) & (width - 1);
+            const unsigned taken = idleLanes() & laneBits(rank < countBits(busy));
+            const Ints order = permute(packingOrder(busy), rank);
+            for (std::size_t at = 0; at < sizeof *this; at += sizeof(Ints)) {
+                const auto field = load<Ints>(reinterpret_cast<const char*>(&other) + at);
+                storeLanes(reinterpret_cast<char*>(this) + at, taken, permute(field, order));
+            }
+            return taken;
+        }
+    };
+
+    struct Group : Journeys {
         Level at;
         LaneParts nearest;  ///< Of the parts left there.
         Fetched fetched;
         unsigned refilled;  ///< The lanes whose corner is not yet set.
-        Level above[deepestBundleLevel];
     };
 
     /// Descends for as long as a traveller's bounds lie in one part, and drops those for which that part is empty.
@@ -12375,7 +12934,7 @@ private:
     /// Runs until fewer than `reserve` travellers wait; if that is none, until all are done.
     VOXWALK_NOINLINE void run(int reserve) {
         for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
-            groups_[groupCount_] = Group{};
+            groups_[groupCount_].clear();
             refill(groups_[groupCount_]);
         }
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
@@ -12392,23 +12951,29 @@ private:
                 group->nearest = nearestOf(group->at.partsLeft, group->lanes.probes.courses.tag);
             }
             for (Group* group = groups_; group != end; ++group) enter(*group);
+            const bool isEnding = waiting_.count() == 0;
             for (Group* group = groups_; group != end; ++group) {
                 if (pool_.master.level > deepestCachedLevel) request(group->lanes.start.cell);
                 refill(*group);
             }
-            if (waiting_.count() == 0) dropIdleGroups();
+            if (isEnding) closeRanks();
         }
     }
 
-    VOXWALK_INLINE void dropIdleGroups() noexcept {
-        for (int g = groupCount_ - 1; g >= 0; --g) {
-            if (laneBits(-groups_[g].lanes.start.edge) == 0 && g != --groupCount_) groups_[g] = groups_[groupCount_];
+    /// A round costs as much for an idle lane as for a busy one, so the last travellers move into fewer groups.
+    VOXWALK_INLINE void closeRanks() noexcept {
+        for (int g = groupCount_ - 2; g >= 0; --g) {
+            const Journeys& last = groups_[groupCount_ - 1];
+            if (countBits(groups_[g].idleLanes()) + countBits(last.idleLanes()) < width) continue;
+            groups_[g].refilled &= ~groups_[g].takeOver(last);
+            --groupCount_;
         }
+        if (groupCount_ == 1 && groups_[0].idleLanes() == allLanes) groupCount_ = 0;
     }
 
     /// Lanes that stay idle visit the master cell, to no effect.
     VOXWALK_INLINE void refill(Group& group) noexcept {
-        group.refilled = laneBits(group.lanes.start.edge - 1);
+        group.refilled = group.idleLanes();
         waiting_.moveInto(group.refilled, group.lanes);
     }
 
@@ -13321,7 +13886,10 @@ public:
 
     VOXWALK_INLINE void run() {
         int first = 0;
-        while (first + runLength <= bundle_.count) first = sendRow(first);
+        // A round of the wave costs as much for one shaft as for a vector of them, which few rays do not repay.
+        if (bundle_.count >= largestPacket) {
+            while (first + runLength <= bundle_.count) first = sendRow(first);
+        }
         bundle_.clear(bundle_.reader, first, bundle_.count);
         alone_.sendAll(first, bundle_.count);
         shaftWave_.finish();
@@ -13389,6 +13957,12 @@ VOXWALK_INLINE RayFields loadFields(RayOf rayOf) noexcept {
     return {{field[0], field[1], field[2]}, {field[3], field[4], field[5]}, field[6], field[7]};
 }
 
+VOXWALK_INLINE void storeFields(const RayFields& fields, Ray3f* rays) noexcept {
+    const auto& [origin, direction, tMin, tMax] = fields;
+    const Floats field[8] = {origin[0], origin[1], origin[2], direction[0], direction[1], direction[2], tMin, tMax};
+    storeRecords(field, [rays](int lane) { return rays + lane; });
+}
+
 /// The bits of the float 2^exponent.
 constexpr std::int32_t bitsOfPower(int exponent) noexcept { return (127 + exponent) << 23; }
 
@@ -13561,6 +14135,180 @@ public:
         return unit / (toFloats(higher(speedSum, splat<Ints>(1))) * fineness);
     }
 };
+
+// ==== query/kernels/given_lines.inl ====
+// Lines of any type across the lanes.
+
+/// Keeps their numbers as bits, as arithmetic on an extreme one might trap or flush.
+template <Line3 L>
+class GivenLines {
+public:
+    VOXWALK_INLINE explicit GivenLines(const L* lines) noexcept {
+        loadRecords(words_, [lines](int lane) { return lines + lane; });
+    }
+
+    /// Makes zeros of the lines that have a tiny or a huge number, or a NaN. Only tMax may be huge, and is cut down.
+    VOXWALK_INLINE void dropExtremes() noexcept {
+        Ints isExtreme{};
+        VOXWALK_UNROLL
+        for (int n = 0; n < (RayLine<L> ? tMax : numberCount); ++n) {
+            const Ints size = rankOf(n) & INT32_MAX;
+            isExtreme |= ((size - rankOfPower(-60)) | (rankOfPower(30) - size)) & -size;
+        }
+        if constexpr (RayLine<L>) {
+            const Ints end = higher(rankOf(tMax), Ints{});
+            isExtreme |= (end - rankOfPower(-60)) | (rankOfPower(FloatFormat<T>::bias + 1) - end);
+            words_[topWordOf(tMax)] = Floats(lower(Ints(words_[topWordOf(tMax)]), splat<Ints>(rankOfPower(100))));
+        }
+        isExtreme = signMasks(isExtreme);
+        VOXWALK_UNROLL
+        for (Floats& word : words_) word = Floats(settled(Ints(word) & ~isExtreme));
+    }
+
+    [[nodiscard]] VOXWALK_INLINE LaneDoubles origin(int axis) const noexcept { return number(axis); }
+    [[nodiscard]] VOXWALK_INLINE LaneDoubles head(int axis) const noexcept { return number(3 + axis); }
+
+    /// A mask of the lines whose tMin is not zero.
+    [[nodiscard]] VOXWALK_INLINE Ints startsLate() const noexcept {
+        if constexpr (RayLine<L>) return signMasks(-(rankOf(tMin) & INT32_MAX));
+        return Ints{};
+    }
+
+    [[nodiscard]] VOXWALK_INLINE LaneDoubles start() const noexcept { return numberOr<tMin>(0); }
+    [[nodiscard]] VOXWALK_INLINE LaneDoubles end() const noexcept { return numberOr<tMax>(1); }
+
+private:
+    using T = ScalarOf<L>;
+    static constexpr int wordsPerNumber = sizeof(T) / sizeof(float);
+    static constexpr int numberCount = sizeof(L) / sizeof(T);
+    static constexpr int tMin = 6;
+    static constexpr int tMax = 7;
+
+    static constexpr int topWordOf(int n) noexcept { return (n + 1) * wordsPerNumber - 1; }
+
+    /// The top word of a number, made odd if there is more below. It compares with a power of two as the number does.
+    [[nodiscard]] VOXWALK_INLINE Ints rankOf(int n) const noexcept {
+        const auto top = Ints(words_[topWordOf(n)]);
+        if constexpr (wordsPerNumber == 1) {
+            return top;
+        } else {
+            return top | Ints(lower(Words(words_[2 * n]), splat<Words>(1U)));
+        }
+    }
+
+    static constexpr std::int32_t rankOfPower(int exponent) noexcept {
+        return (exponent + FloatFormat<T>::bias) << FloatFormat<T>::fractionBits % 32;
+    }
+
+    [[nodiscard]] VOXWALK_INLINE LaneDoubles number(int n) const noexcept {
+        if constexpr (wordsPerNumber == 1) {
+            return inDoubles(words_[n]);
+        } else {
+            return doublesFromBits(Ints(words_[2 * n]), Ints(words_[2 * n + 1]));
+        }
+    }
+
+    template <int N>
+    [[nodiscard]] VOXWALK_INLINE LaneDoubles numberOr(double ofSegments) const noexcept {
+        if constexpr (RayLine<L>) return number(N);
+        return inEveryLane(ofSegments);
+    }
+
+    Floats words_[sizeof(L) / sizeof(float)];
+};
+
+// ==== query/kernels/stand_ins.inl ====
+// Any line as a float ray from t = 0 in the master cell's frame, as Bundle asks.
+
+/// How far `coordinate` is past the plane that lies `plane` from the corner. Its sign is exact.
+VOXWALK_INLINE Floats pastPlane(const LaneDoubles& coordinate, const LaneDoubles& corner, Floats plane) noexcept {
+    return narrowed(coordinate - (inDoubles(plane) + corner));
+}
+
+/// `origin - corner` as a float with the same floor, which is whole only if `origin` is.
+VOXWALK_INLINE Floats standInOrigin(const LaneDoubles& origin, const LaneDoubles& corner) noexcept {
+    const Floats rounded = settled(narrowed(origin - corner));
+    const Ints isWhole = rounded == floors(rounded);
+    if (laneBits(isWhole) == 0) return rounded;
+    // Where rounding has put it on a plane, one ulp takes it off again.
+    const Floats past = pastPlane(origin, corner, rounded);
+    const Ints ulp = signMasks(Ints(past) ^ Ints(rounded)) | 1;
+    return Floats(Ints(rounded) + (isWhole & (magnitudeBits(past) != 0) & ulp));
+}
+
+/// Moves `origin` on by `travel`, and returns a mask of the lanes where that may have rounded too much.
+VOXWALK_INLINE Ints moveToStart(LaneDoubles& origin, const LaneDoubles& travel, const LaneDoubles& corner) noexcept {
+    // The start has two roundings of 2^-53. It must be clear of the planes by more, and below 2^-26 in all.
+    const Floats error = 0x1p-52F * (magnitudes(narrowed(origin)) + magnitudes(narrowed(travel))) + 0x1p-100F;
+    origin = origin + travel;
+    const Floats nearestPlane = floors(narrowed(origin - corner) + 0.5F);
+    return (error > 0x1p-26F) | (magnitudes(pastPlane(origin, corner, nearestPlane)) <= 2 * error);
+}
+
+/// Zero where they are equal. No difference here is too small for a float.
+VOXWALK_INLINE Ints differing(const LaneDoubles& a, const LaneDoubles& b) noexcept {
+    return magnitudeBits(narrowed(a - b));
+}
+
+/// A mask of the rays that have exactly the origins and directions of their lines.
+template <Line3 L>
+VOXWALK_INLINE Ints areExact(const RayFields& rays, const GivenLines<L>& lines, const Vec3i& corner) noexcept {
+    Ints errors{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const LaneDoubles from = lines.origin(i);
+        const LaneDoubles head = lines.head(i);
+        const LaneDoubles direction = inDoubles(rays.direction[i]);
+        errors |= differing(inDoubles(rays.origin[i]) + inEveryLane(corner[i]), from);
+        // For a segment, this is the test of isExactDifference.
+        errors |= RayLine<L> ? differing(direction, head)
+                             : differing(head - direction, from) | differing(direction + from, head);
+    }
+    return errors == 0;
+}
+
+/// Where a line has no stand-in, its ray gets no direction, and the kernels hand it back.
+template <Line3 L>
+VOXWALK_INLINE RayFields standInsFor(GivenLines<L> lines, const Vec3i& masterCorner) noexcept {
+    lines.dropExtremes();
+    const Ints startsLate = lines.startsLate();
+    RayFields rays;
+    Ints hasNone{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const LaneDoubles corner = inEveryLane(masterCorner[i]);
+        LaneDoubles origin = lines.origin(i);
+        const LaneDoubles direction = RayLine<L> ? lines.head(i) : lines.head(i) - origin;
+        rays.direction[i] = narrowed(direction);
+        if (RayLine<L> && laneBits(startsLate) != 0) {
+            const Ints moves = startsLate & (magnitudeBits(rays.direction[i]) != 0);
+            hasNone |= moves & moveToStart(origin, lines.start() * direction, corner);
+        }
+        rays.origin[i] = standInOrigin(origin, corner);
+    }
+    VOXWALK_UNROLL
+    for (Floats& direction : rays.direction) direction = Floats(Ints(direction) & ~hasNone);
+    rays.tMax = narrowed(lines.end() - lines.start());
+
+    // Exactness is of use only on the lattice.
+    rays.tMin = Floats(startsLate & INT32_MIN);
+    Ints isExact = Lattice::holdsOrigins(rays);
+    if (laneBits(isExact) != 0) isExact &= areExact(rays, lines, masterCorner);
+    rays.tMin = Floats(~isExact & INT32_MIN);
+    return rays;
+}
+
+/// There are at least `width` lines.
+template <Line3 L>
+void makeStandIns(const L* lines, int count, Vec3i masterCorner, Ray3f* rays) noexcept {
+    for (int done = 0; done < count; done += width) {
+        const int first = lesser(done, count - width);
+        const auto* const later = reinterpret_cast<const char*>(lines + lesser(first + 64, count - width));
+        VOXWALK_UNROLL
+        for (std::size_t byte = 0; byte < width * sizeof(L); byte += 64) prefetch(later + byte);
+        storeFields(standInsFor(GivenLines<L>(lines + first), masterCorner), rays + first);
+    }
+}
 
 // ==== query/kernels/lane_probes.inl ====
 // Rays across the lanes, made ready to descend.
@@ -13795,8 +14543,7 @@ struct LaneEntries {
 
 /// The same bits as planeTime gives.
 VOXWALK_INLINE Floats planeTimes(Floats plane, Floats origin, Floats speed) noexcept {
-    return magnitudes(narrowed((widenLow(plane) - widenLow(origin)) / widenLow(speed),
-                               (widenHigh(plane) - widenHigh(origin)) / widenHigh(speed)));
+    return magnitudes(narrowed((inDoubles(plane) - inDoubles(origin)) / inDoubles(speed)));
 }
 
 /// Whether voxelsOf can read a leaf of that form.
@@ -14091,15 +14838,41 @@ private:
         }
     };
 
-    struct Group {
+    /// What each lane keeps from one round to the next.
+    struct Journeys {
         Entrant lanes;   ///< Its `start` is the cell being visited, with an edge of zero in an idle lane.
         Ints corner[3];  ///< Of that cell.
         Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
+        Level above[deepestBundleLevel];
+
+        [[nodiscard]] VOXWALK_INLINE unsigned idleLanes() const noexcept { return laneBits(lanes.start.edge - 1); }
+
+        /// g++ would use a string instruction, which is slow to start.
+        VOXWALK_INLINE void clear() noexcept {
+            for (std::size_t at = 0; at < sizeof *this; at += sizeof(Ints)) {
+                store(reinterpret_cast<char*>(this) + at, settled(Ints{}));
+            }
+        }
+
+        /// Moves the travellers of `other` into idle lanes, of which there are enough, and returns those.
+        VOXWALK_INLINE unsigned takeOver(const Journeys& other) noexcept {
+            const unsigned busy = allLanes ^ other.idleLanes();
+            const Ints rank = spreadingOrder(idleLanes()) & (width - 1);
+            const unsigned taken = idleLanes() & laneBits(rank < countBits(busy));
+            const Ints order = permute(packingOrder(busy), rank);
+            for (std::size_t at = 0; at < sizeof *this; at += sizeof(Ints)) {
+                const auto field = load<Ints>(reinterpret_cast<const char*>(&other) + at);
+                storeLanes(reinterpret_cast<char*>(this) + at, taken, permute(field, order));
+            }
+            return taken;
+        }
+    };
+
+    struct Group : Journeys {
         Level at;
         LaneParts nearest;  ///< Of the parts left there.
         Fetched fetched;
         unsigned refilled;  ///< The lanes whose corner is not yet set.
-        Level above[deepestBundleLevel];
     };
 
     /// Descends for as long as a traveller's bounds lie in one part, and drops those for which that part is empty.
@@ -14141,7 +14914,7 @@ private:
     /// Runs until fewer than `reserve` travellers wait; if that is none, until all are done.
     VOXWALK_NOINLINE void run(int reserve) {
         for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
-            groups_[groupCount_] = Group{};
+            groups_[groupCount_].clear();
             refill(groups_[groupCount_]);
         }
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
@@ -14158,23 +14931,29 @@ private:
                 group->nearest = nearestOf(group->at.partsLeft, group->lanes.probes.courses.tag);
             }
             for (Group* group = groups_; group != end; ++group) enter(*group);
+            const bool isEnding = waiting_.count() == 0;
             for (Group* group = groups_; group != end; ++group) {
                 if (pool_.master.level > deepestCachedLevel) request(group->lanes.start.cell);
                 refill(*group);
             }
-            if (waiting_.count() == 0) dropIdleGroups();
+            if (isEnding) closeRanks();
         }
     }
 
-    VOXWALK_INLINE void dropIdleGroups() noexcept {
-        for (int g = groupCount_ - 1; g >= 0; --g) {
-            if (laneBits(-groups_[g].lanes.start.edge) == 0 && g != --groupCount_) groups_[g] = groups_[groupCount_];
+    /// A round costs as much for an idle lane as for a busy one, so the last travellers move into fewer groups.
+    VOXWALK_INLINE void closeRanks() noexcept {
+        for (int g = groupCount_ - 2; g >= 0; --g) {
+            const Journeys& last = groups_[groupCount_ - 1];
+            if (countBits(groups_[g].idleLanes()) + countBits(last.idleLanes()) < width) continue;
+            groups_[g].refilled &= ~groups_[g].takeOver(last);
+            --groupCount_;
         }
+        if (groupCount_ == 1 && groups_[0].idleLanes() == allLanes) groupCount_ = 0;
     }
 
     /// Lanes that stay idle visit the master cell, to no effect.
     VOXWALK_INLINE void refill(Group& group) noexcept {
-        group.refilled = laneBits(group.lanes.start.edge - 1);
+        group.refilled = group.idleLanes();
         waiting_.moveInto(group.refilled, group.lanes);
     }
 
@@ -15087,7 +15866,10 @@ public:
 
     VOXWALK_INLINE void run() {
         int first = 0;
-        while (first + runLength <= bundle_.count) first = sendRow(first);
+        // A round of the wave costs as much for one shaft as for a vector of them, which few rays do not repay.
+        if (bundle_.count >= largestPacket) {
+            while (first + runLength <= bundle_.count) first = sendRow(first);
+        }
         bundle_.clear(bundle_.reader, first, bundle_.count);
         alone_.sendAll(first, bundle_.count);
         shaftWave_.finish();
@@ -15141,20 +15923,25 @@ VOXWALK_INLINE bool descend(const PoolView& pool, const L& line, Descent& descen
     return portable::descend(pool, line, descent);
 }
 
-using BundleKernel = void (*)(const PoolView&, const Bundle&);
+/// Both are null on the portable path, which traces lines singly.
+template <Line3 L>
+struct BundleKernels {
+    void (*makeStandIns)(const L* lines, int count, Vec3i masterCorner, Ray3f* rays);
+    void (*trace)(const PoolView&, const Bundle&);
+};
 
-/// Null on the portable path, which traces rays singly.
-inline BundleKernel bundleKernel() noexcept {
+template <Line3 L>
+BundleKernels<L> bundleKernels() noexcept {
 #ifdef VOXWALK_HAS_AVX512
-    if (instructionSet() == InstructionSet::avx512) return avx512::traceBundle;
+    if (instructionSet() == InstructionSet::avx512) return {avx512::makeStandIns<L>, avx512::traceBundle};
 #endif
 #ifdef VOXWALK_HAS_AVX2
-    if (instructionSet() == InstructionSet::avx2) return avx2::traceBundle;
+    if (instructionSet() == InstructionSet::avx2) return {avx2::makeStandIns<L>, avx2::traceBundle};
 #endif
 #ifdef VOXWALK_HAS_NEON
-    if (instructionSet() == InstructionSet::neon) return neon::traceBundle;
+    if (instructionSet() == InstructionSet::neon) return {neon::makeStandIns<L>, neon::traceBundle};
 #endif
-    return nullptr;
+    return {};
 }
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
@@ -15643,73 +16430,6 @@ private:
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
 
-// ==== query/stand_in.hpp ====
-// Any line as a float ray from t = 0 in the master cell's frame, as Bundle asks.
-
-#include <cstdint>
-
-namespace voxwalk::inline VOXWALK_ISA::detail {
-
-/// `origin - corner` as a float with the same floor, which is whole only if `origin` is.
-VOXWALK_ALWAYS_INLINE float standInOrigin(double origin, std::int32_t corner) noexcept {
-    const float rounded = opaque(static_cast<float>(opaque(origin - corner)));
-    if (!isWhole(rounded)) [[likely]] {
-        return rounded;
-    }
-    // Where rounding has put it on a plane, one ulp takes it off again.
-    const auto plane = static_cast<double>(static_cast<std::int64_t>(rounded) + corner);
-    return withRank<float>(rankOf(rounded) + int{origin > plane} - int{origin < plane});
-}
-
-/// Whether `ray` has exactly the numbers of a line from t = 0.
-template <Line3 L>
-VOXWALK_ALWAYS_INLINE bool isExactStandIn(const Ray3f& ray, const L& line, const Vec3i& corner) noexcept {
-    for (int i = 0; i < 3; ++i) {
-        const double from = originOf(line)[i];
-        const double head = headOf(line)[i];
-        const double direction = opaque(ray.direction[i]);
-        const bool hasDirection = RayLine<L> ? direction == head : isExactDifference(head, from, direction);
-        if (!hasDirection || opaque(double{opaque(ray.origin[i])} + corner[i]) != from) return false;
-    }
-    return true;
-}
-
-/// Sets `ray` to the stand-in for `line`. Where there is none, it gets no direction, and the kernels hand it back.
-template <Line3 L>
-VOXWALK_ALWAYS_INLINE void makeStandIn(const L& line, const Vec3i& corner, Ray3f& ray) noexcept {
-    if (!isPlain(line)) [[unlikely]] {
-        ray = {};
-        return;
-    }
-    const double tMin = tMinOf(line);
-    const bool startsLate = magnitudeBits(tMinOf(line)) != 0;
-    std::uint32_t fineBits = 0;
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) {
-        double origin = originOf(line)[i];
-        const double direction = directionIn<L>(origin, headOf(line)[i]);
-        if (startsLate && direction != 0) [[unlikely]] {
-            // The start has two roundings of 2^-53. It must be clear of the planes by more, and below 2^-26 in all.
-            const double error = 0x1p-52 * (magnitudeOf(origin) + magnitudeOf(tMin * direction)) + 0x1p-100;
-            origin = opaque(origin + opaque(tMin * direction));
-            if (error > 0x1p-26 || floorOf(origin - 2 * error) != floorOf(origin + 2 * error)) {
-                ray = {};
-                return;
-            }
-        }
-        ray.origin[i] = standInOrigin(origin, corner[i]);
-        ray.direction[i] = static_cast<float>(direction);
-        fineBits |= bitsOf(ray.origin[i]);
-    }
-    ray.tMax = exponentOf(tMaxOf(line)) < 100 ? static_cast<float>(tMaxOf(line) - tMin) : 0x1p100F;
-
-    // Exactness is of use only on a lattice, where origins are short numbers.
-    const bool isExact = fineBits % 64 == 0 && !startsLate && isExactStandIn(ray, line, corner);
-    ray.tMin = __builtin_bit_cast(float, opaque(isExact ? 0 : FloatFormat<float>::sign));
-}
-
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
-
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// `Answer` is a Hit, or a flag where `Wanted` is Detail::cell.
@@ -15718,10 +16438,10 @@ class Batch {
 public:
     static void trace(const VolumeView<V>& volume, const L* lines, Answer* answers, std::size_t count, Rules rules,
                       Filter& filter) {
-        const BundleKernel kernel = suitsBundles(volume) ? bundleKernel() : nullptr;
+        const Kernels kernels = suitsBundles(volume) ? bundleKernels<L>() : Kernels{};
         Rest rest{volume, lines, answers, rules, filter};
-        while (kernel != nullptr && count >= smallestBundle) {
-            const std::size_t done = traceBundle(kernel, rest, count);
+        while (kernels.trace != nullptr && count >= smallestBundle) {
+            const std::size_t done = traceBundle(kernels, rest, count);
             rest.lines += done;
             rest.answers += done;
             count -= done;
@@ -15731,16 +16451,17 @@ public:
 
 private:
     using Rest = Answers<Wanted, V, L, Filter, Answer>;
+    using Kernels = BundleKernels<L>;
 
-    /// Fewer rays would leave most lanes idle.
-    static constexpr std::size_t smallestBundle = 16;
+    /// Fewer are quicker one by one, as lanes would wait for the longest ray.
+    static constexpr std::size_t smallestBundle = 32;
 
     static bool suitsBundles(const VolumeView<V>& volume) noexcept {
         return !readsVisits<Filter, V> && !volume.pool.empty() && volume.pool.master.level <= deepestBundleLevel;
     }
 
     /// Traces some of the next `count` lines, and returns how many.
-    static std::size_t traceBundle(BundleKernel kernel, const Rest& rest, std::size_t count) {
+    static std::size_t traceBundle(Kernels kernels, const Rest& rest, std::size_t count) {
         if constexpr (std::same_as<L, Ray3f>) {
             const Vec3i corner = rest.volume.pool.master.corner;
             count = lesser<std::size_t>(count, largestBundle);
@@ -15751,45 +16472,44 @@ private:
             if (starts == 0 && Box3i{Vec3i::all(-exactInFloat), Vec3i::all(exactInFloat)}.contains(corner)) {
                 constexpr bool areRecords = Wanted != Detail::cell && fitsInLink<V>;
                 static_assert(!areRecords || sizeof(Answer) == sizeof(HitRecord));
-                return run<areRecords>(kernel, rest, rest.lines, count, corner.as<float>());
+                return run<areRecords>(kernels, rest, rest.lines, count, corner.as<float>());
             }
         }
-        return traceStandIns(kernel, rest, count);
+        return traceStandIns(kernels, rest, count);
     }
 
-    VOXWALK_NOINLINE static std::size_t traceStandIns(BundleKernel kernel, const Rest& rest, std::size_t count) {
+    VOXWALK_NOINLINE static std::size_t traceStandIns(Kernels kernels, const Rest& rest, std::size_t count) {
         constexpr std::size_t most = 768;
         union Unset {
             Unset() noexcept {}  // NOLINT(modernize-use-equals-default): each ray is written before it is read
             Ray3f rays[most];
         } standIns;
         count = lesser(count, most);
-        for (std::size_t i = 0; i < count; ++i) {
-            prefetch(rest.lines + lesser(i + 64, count - 1));
-            makeStandIn(rest.lines[i], rest.volume.pool.master.corner, standIns.rays[i]);
-        }
-        return run<false>(kernel, rest, standIns.rays, count, {});
+        kernels.makeStandIns(rest.lines, static_cast<int>(count), rest.volume.pool.master.corner, standIns.rays);
+        return run<false>(kernels, rest, standIns.rays, count, {});
     }
 
     template <bool IsWritten>
-    static std::size_t run(BundleKernel kernel, const Rest& rest, const Ray3f* rays, std::size_t count,
+    static std::size_t run(Kernels kernels, const Rest& rest, const Ray3f* rays, std::size_t count,
                            const Vec3f& corner) {
         const PoolView& pool = rest.volume.pool;
-        kernel(pool, {.rays = rays,
-                      .count = static_cast<int>(count),
-                      .corner = corner,
-                      .bounds = Place{{}, pool.master.level}.boxOfParts(rangeOf(pool.occupancy[masterCell])),
-                      .ties = rest.rules.ties,
-                      .areEndsOpen = rest.rules.ends == Ends::open,
-                      .readsVoxels = Wanted != Detail::cell,
-                      .hits = IsWritten ? reinterpret_cast<HitRecord*>(rest.answers) : nullptr,
-                      .wordRecords = sizeof(V) == sizeof(Word) ? rest.volume.records : nullptr,
-                      .answers = rest.answers,
-                      .answerSize = sizeof(Answer),
-                      .reader = &rest,
-                      .clear = Rest::clear,
-                      .read = Rest::template read<IsWritten>,
-                      .readBrick = Rest::template readBrick<IsWritten>});
+        kernels.trace(pool, {.rays = rays,
+                             .count = static_cast<int>(count),
+                             .corner = corner,
+                             .bounds = Place{{}, pool.master.level}.boxOfParts(rangeOf(pool.occupancy[masterCell])),
+                             .ties = rest.rules.ties,
+                             .areEndsOpen = rest.rules.ends == Ends::open,
+                             .readsVoxels = Wanted != Detail::cell,
+                             .hits = IsWritten ? reinterpret_cast<HitRecord*>(rest.answers) : nullptr,
+                             .wordRecords = sizeof(V) == sizeof(Word) ? rest.volume.records : nullptr,
+                             .lines = rest.lines,
+                             .lineSize = sizeof(L),
+                             .answers = rest.answers,
+                             .answerSize = sizeof(Answer),
+                             .reader = &rest,
+                             .clear = Rest::clear,
+                             .read = Rest::template read<IsWritten>,
+                             .readBrick = Rest::template readBrick<IsWritten>});
         return count;
     }
 };

@@ -60,7 +60,7 @@ void measureBatchSizes(Report& report, const World& world) {
     for (const RaySet& set : world.sets) {
         Casting casting = world.casting(set);
         std::vector<Contender> batches;
-        for (const std::size_t size : {1U, 8U, 64U}) {
+        for (const std::size_t size : {1U, 8U, 32U, 64U, 256U}) {
             batches.push_back(
                 {"batches of " + std::to_string(size), [&, size] { casting.castInBatches(size); }, casting.size()});
         }
@@ -134,6 +134,7 @@ void measureLinesAndRules(Report& report, const World& world) {
     const auto toDouble = [](const vw::Ray3f& ray) {
         return vw::Ray3d{ray.origin.as<double>() * (1 + 1e-10), ray.direction.as<double>() * (1 + 1e-10), 0, ray.tMax};
     };
+    const auto toLate = [](const vw::Ray3f& ray) { return vw::Ray3f{ray.origin, ray.direction, 1e-4F, ray.tMax}; };
     // Floats are 1/16 apart out there, so rounding could put an origin behind the face that it starts near.
     const auto toDistant = [&](vw::Ray3f ray) {
         ray.origin = (cellOf(ray.origin) + farAway).as<float>() + vw::Vec3f::from([&](int i) {
@@ -147,6 +148,7 @@ void measureLinesAndRules(Report& report, const World& world) {
         };
         compare("segments", Casting(world.volume, changed(set, toSegment), set.anyHit));
         compare("double rays", Casting(world.volume, changed(set, toDouble), set.anyHit));
+        compare("tMin above zero", Casting(world.volume, changed(set, toLate), set.anyHit));
         compare("closed ends", world.casting(set, {.ends = vw::Ends::closed}));
         compare("diagonal", world.casting(set, {.ties = vw::Ties::diagonal}));
         compare("supercover", world.casting(set, {.ties = vw::Ties::supercover}));

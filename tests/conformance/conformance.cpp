@@ -234,10 +234,10 @@ private:
         if (!isRight(vw::traceCell(volume_, case_.line, case_.rules))) return "traceCell";
         if (vw::occluded(volume_, case_.line, case_.rules) != isBlocked) return "occluded";
 
-        constexpr int copies = 17;  // one more than the widest vector
-        std::vector<L> lines(copies, case_.line);
-        // The second time, two neighbours come first, so that the line is not an extreme of its packet.
-        for (const int first : {0, 2}) {
+        // The first copies are so few that each travels alone. The second time they make two packets, and two
+        // neighbours come first, so that the line is an extreme of only one.
+        for (const auto& [first, copies] : {std::pair{0, 32}, {2, 78}}) {
+            std::vector<L> lines(static_cast<std::size_t>(copies), case_.line);
             if (first != 0) lines.insert(lines.begin(), {shifted(case_.line, -0.25F), shifted(case_.line, 0.25F)});
             std::vector<Hit> hits(lines.size());
             vw::traceCells(volume_, lines, hits, case_.rules);

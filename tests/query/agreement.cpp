@@ -113,7 +113,7 @@ TEST_CASE_TEMPLATE("queries agree with the walk in small trees of every density"
 TEST_CASE_TEMPLATE("a batch of any size gives what single calls give", L, LINE_TYPES) {
     const Scene& scene = landscapes()[0];
     const std::vector<L> coherent = cameraLines<L>(scene, {5.3, 70.2, -60.1}, 0.25);
-    for (const int size : {0, 1, 7, 8, 9, 15, 16, 17, 63, 64, 65, 129}) {
+    for (const int size : {0, 1, 8, 31, 32, 33, 47, 63, 64, 65, 129}) {
         CHECK(faultOfQueries(scene, hardLinesThrough<L>(scene, size), {}) == "");
         CHECK(faultOfQueries(scene, std::vector<L>(coherent.begin(), coherent.begin() + size), {}) == "");
     }

@@ -67,7 +67,7 @@ Fault faultOfBatch(Random& random, const Scene& scene, std::uint64_t& lineCount)
     const int strayOneIn = random.among({1, 8, 1000, 1000});
     const int movedParts = random.whole(1, 3);
     const auto spread = std::ldexp(vw::ScalarOf<L>{1}, -random.among({1, 2, 4, 7, 12, 22}));
-    std::vector<L> lines(random.among<std::size_t>({1, 9, 16, 33, 64, 70, 130, 400}));
+    std::vector<L> lines(random.among<std::size_t>({1, 9, 32, 41, 64, 70, 130, 400}));
     for (L& line : lines) line = random.oneIn(strayOneIn) ? anyLine() : neighbourOf(random, leader, movedParts, spread);
     lineCount += lines.size();
 

@@ -137,7 +137,7 @@ TEST_CASE("many short packets that end together do not disturb the long ones amo
 TEST_CASE("invalid rays right after a short packet raise no invalid operation") {
     Scene scene;
     scene.addSolid(cubeAt({}, 8), 1);
-    std::vector<vw::Ray3f> rays(32, {{std::numeric_limits<float>::infinity(), 0, 0}, {1, -1, 1}});
+    std::vector<vw::Ray3f> rays(64, {{std::numeric_limits<float>::infinity(), 0, 0}, {1, -1, 1}});
     std::fill_n(rays.begin(), 5, vw::Ray3f{{0.3F, 9.1F, 0.6F}, {1, -1, 1}});
     std::vector<std::uint8_t> flags(rays.size());
     onEveryInstructionSet([&] {

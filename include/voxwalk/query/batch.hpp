@@ -32,8 +32,8 @@ private:
     using Rest = Answers<Wanted, V, L, Filter, Answer>;
     using Kernels = BundleKernels<L>;
 
-    /// Fewer rays would leave most lanes idle. No vector has more.
-    static constexpr std::size_t smallestBundle = 16;
+    /// Fewer are quicker one by one, as lanes would wait for the longest ray.
+    static constexpr std::size_t smallestBundle = 32;
 
     static bool suitsBundles(const VolumeView<V>& volume) noexcept {
         return !readsVisits<Filter, V> && !volume.pool.empty() && volume.pool.master.level <= deepestBundleLevel;
@@ -73,22 +73,22 @@ private:
                            const Vec3f& corner) {
         const PoolView& pool = rest.volume.pool;
         kernels.trace(pool, {.rays = rays,
-                      .count = static_cast<int>(count),
-                      .corner = corner,
-                      .bounds = Place{{}, pool.master.level}.boxOfParts(rangeOf(pool.occupancy[masterCell])),
-                      .ties = rest.rules.ties,
-                      .areEndsOpen = rest.rules.ends == Ends::open,
-                      .readsVoxels = Wanted != Detail::cell,
-                      .hits = IsWritten ? reinterpret_cast<HitRecord*>(rest.answers) : nullptr,
-                      .wordRecords = sizeof(V) == sizeof(Word) ? rest.volume.records : nullptr,
-                      .lines = rest.lines,
-                      .lineSize = sizeof(L),
-                      .answers = rest.answers,
-                      .answerSize = sizeof(Answer),
-                      .reader = &rest,
-                      .clear = Rest::clear,
-                      .read = Rest::template read<IsWritten>,
-                      .readBrick = Rest::template readBrick<IsWritten>});
+                             .count = static_cast<int>(count),
+                             .corner = corner,
+                             .bounds = Place{{}, pool.master.level}.boxOfParts(rangeOf(pool.occupancy[masterCell])),
+                             .ties = rest.rules.ties,
+                             .areEndsOpen = rest.rules.ends == Ends::open,
+                             .readsVoxels = Wanted != Detail::cell,
+                             .hits = IsWritten ? reinterpret_cast<HitRecord*>(rest.answers) : nullptr,
+                             .wordRecords = sizeof(V) == sizeof(Word) ? rest.volume.records : nullptr,
+                             .lines = rest.lines,
+                             .lineSize = sizeof(L),
+                             .answers = rest.answers,
+                             .answerSize = sizeof(Answer),
+                             .reader = &rest,
+                             .clear = Rest::clear,
+                             .read = Rest::template read<IsWritten>,
+                             .readBrick = Rest::template readBrick<IsWritten>});
         return count;
     }
 };

@@ -12,9 +12,7 @@ VOXWALK_ALWAYS_INLINE Ints spread(unsigned lanes, Ints a) noexcept { return perm
 
 // Under -ffast-math, compilers would estimate these two in floats. Doubles round to the same bits as exact floats.
 
-VOXWALK_ALWAYS_INLINE Floats quotients(Floats a, Floats b) noexcept {
-    return narrowed(inDoubles(a) / inDoubles(b));
-}
+VOXWALK_ALWAYS_INLINE Floats quotients(Floats a, Floats b) noexcept { return narrowed(inDoubles(a) / inDoubles(b)); }
 
 VOXWALK_ALWAYS_INLINE Floats squareRoots(Floats a) noexcept {
     const LaneDoubles wide = inDoubles(a);
@@ -39,7 +37,8 @@ VOXWALK_ALWAYS_INLINE void loadRecords(Floats (&field)[Count], RecordOf recordOf
         Floats row[4];
         VOXWALK_UNROLL
         for (int k = 0; k < 4; ++k) {
-            row[k] = loadQuads([&](int quad) { return reinterpret_cast<const float*>(recordOf(4 * quad + k)) + first; });
+            row[k] =
+                loadQuads([&](int quad) { return reinterpret_cast<const float*>(recordOf(4 * quad + k)) + first; });
         }
         transposeQuads(row, field + first);
     }

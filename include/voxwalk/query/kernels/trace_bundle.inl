@@ -12,7 +12,10 @@ public:
 
     VOXWALK_INLINE void run() {
         int first = 0;
-        while (first + runLength <= bundle_.count) first = sendRow(first);
+        // A round of the wave costs as much for one shaft as for a vector of them, which few rays do not repay.
+        if (bundle_.count >= largestPacket) {
+            while (first + runLength <= bundle_.count) first = sendRow(first);
+        }
         bundle_.clear(bundle_.reader, first, bundle_.count);
         alone_.sendAll(first, bundle_.count);
         shaftWave_.finish();

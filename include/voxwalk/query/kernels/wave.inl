@@ -70,15 +70,41 @@ private:
         }
     };
 
-    struct Group {
+    /// What each lane keeps from one round to the next.
+    struct Journeys {
         Entrant lanes;   ///< Its `start` is the cell being visited, with an edge of zero in an idle lane.
         Ints corner[3];  ///< Of that cell.
         Ints edgesLeft;  ///< The edges of the levels above that have parts left, ORed.
+        Level above[deepestBundleLevel];
+
+        [[nodiscard]] VOXWALK_INLINE unsigned idleLanes() const noexcept { return laneBits(lanes.start.edge - 1); }
+
+        /// g++ would use a string instruction, which is slow to start.
+        VOXWALK_INLINE void clear() noexcept {
+            for (std::size_t at = 0; at < sizeof *this; at += sizeof(Ints)) {
+                store(reinterpret_cast<char*>(this) + at, settled(Ints{}));
+            }
+        }
+
+        /// Moves the travellers of `other` into idle lanes, of which there are enough, and returns those.
+        VOXWALK_INLINE unsigned takeOver(const Journeys& other) noexcept {
+            const unsigned busy = allLanes ^ other.idleLanes();
+            const Ints rank = spreadingOrder(idleLanes()) & (width - 1);
+            const unsigned taken = idleLanes() & laneBits(rank < countBits(busy));
+            const Ints order = permute(packingOrder(busy), rank);
+            for (std::size_t at = 0; at < sizeof *this; at += sizeof(Ints)) {
+                const auto field = load<Ints>(reinterpret_cast<const char*>(&other) + at);
+                storeLanes(reinterpret_cast<char*>(this) + at, taken, permute(field, order));
+            }
+            return taken;
+        }
+    };
+
+    struct Group : Journeys {
         Level at;
         LaneParts nearest;  ///< Of the parts left there.
         Fetched fetched;
         unsigned refilled;  ///< The lanes whose corner is not yet set.
-        Level above[deepestBundleLevel];
     };
 
     /// Descends for as long as a traveller's bounds lie in one part, and drops those for which that part is empty.
@@ -120,7 +146,7 @@ private:
     /// Runs until fewer than `reserve` travellers wait; if that is none, until all are done.
     VOXWALK_NOINLINE void run(int reserve) {
         for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
-            groups_[groupCount_] = Group{};
+            groups_[groupCount_].clear();
             refill(groups_[groupCount_]);
         }
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
@@ -137,23 +163,29 @@ private:
                 group->nearest = nearestOf(group->at.partsLeft, group->lanes.probes.courses.tag);
             }
             for (Group* group = groups_; group != end; ++group) enter(*group);
+            const bool isEnding = waiting_.count() == 0;
             for (Group* group = groups_; group != end; ++group) {
                 if (pool_.master.level > deepestCachedLevel) request(group->lanes.start.cell);
                 refill(*group);
             }
-            if (waiting_.count() == 0) dropIdleGroups();
+            if (isEnding) closeRanks();
         }
     }
 
-    VOXWALK_INLINE void dropIdleGroups() noexcept {
-        for (int g = groupCount_ - 1; g >= 0; --g) {
-            if (laneBits(-groups_[g].lanes.start.edge) == 0 && g != --groupCount_) groups_[g] = groups_[groupCount_];
+    /// A round costs as much for an idle lane as for a busy one, so the last travellers move into fewer groups.
+    VOXWALK_INLINE void closeRanks() noexcept {
+        for (int g = groupCount_ - 2; g >= 0; --g) {
+            const Journeys& last = groups_[groupCount_ - 1];
+            if (countBits(groups_[g].idleLanes()) + countBits(last.idleLanes()) < width) continue;
+            groups_[g].refilled &= ~groups_[g].takeOver(last);
+            --groupCount_;
         }
+        if (groupCount_ == 1 && groups_[0].idleLanes() == allLanes) groupCount_ = 0;
     }
 
     /// Lanes that stay idle visit the master cell, to no effect.
     VOXWALK_INLINE void refill(Group& group) noexcept {
-        group.refilled = laneBits(group.lanes.start.edge - 1);
+        group.refilled = group.idleLanes();
         waiting_.moveInto(group.refilled, group.lanes);
     }
 
