@@ -234,17 +234,22 @@ private:
         if (!isRight(vw::traceCell(volume_, case_.line, case_.rules))) return "traceCell";
         if (vw::occluded(volume_, case_.line, case_.rules) != isBlocked) return "occluded";
 
-        // The first copies are so few that each travels alone. The second time they make two packets, and two
-        // neighbours come first, so that the line is an extreme of only one.
-        for (const auto& [first, copies] : {std::pair{0, 32}, {2, 78}}) {
-            std::vector<L> lines(static_cast<std::size_t>(copies), case_.line);
-            if (first != 0) lines.insert(lines.begin(), {shifted(case_.line, -0.25F), shifted(case_.line, 0.25F)});
-            std::vector<Hit> hits(lines.size());
-            vw::traceCells(volume_, lines, hits, case_.rules);
-            if (!std::all_of(hits.begin() + first, hits.end(), isRight)) return "traceCells";
-            std::vector<std::uint8_t> flags(lines.size(), 2);
-            vw::occluded(volume_, lines, flags, case_.rules);
-            if (std::count(flags.begin() + first, flags.end(), isBlocked) != copies) return "occluded in a batch";
+        // The line travels in a packet of its copies, in one whose extremes are two neighbours, and alone.
+        std::vector<L> lines(64, L{{-999, -999, -999}, {-1000, -1000, -1000}});
+        const auto isCopy = [](std::size_t i) { return i < 16 || (i >= 32 && i < 46) || i == 63; };
+        for (std::size_t i = 0; i < lines.size(); ++i) {
+            if (isCopy(i)) lines[i] = case_.line;
+        }
+        lines[46] = shifted(case_.line, -0.25F);
+        lines[47] = shifted(case_.line, 0.25F);
+        std::vector<Hit> hits(lines.size());
+        vw::traceCells(volume_, lines, hits, case_.rules);
+        std::vector<std::uint8_t> flags(lines.size(), 2);
+        vw::occluded(volume_, lines, flags, case_.rules);
+        for (std::size_t i = 0; i < lines.size(); ++i) {
+            if (!isCopy(i)) continue;
+            if (!isRight(hits[i])) return "traceCells";
+            if (flags[i] != int{isBlocked}) return "occluded in a batch";
         }
 
         std::size_t seen = 0;
