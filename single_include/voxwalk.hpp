@@ -9927,19 +9927,17 @@ VOXWALK_INLINE Ints differing(const LaneDoubles& a, const LaneDoubles& b) noexce
     return magnitudeBits(narrowed(a - b));
 }
 
-/// A mask of the rays that have exactly the origins and directions of their lines.
+/// A mask of the rays that have exactly the origins and directions of their lines, if the origins are on the lattice.
+/// Both terms of each sum are then multiples of the ulp of what it is compared with, so no other sum rounds to that.
 template <Line3 L>
 VOXWALK_INLINE Ints areExact(const RayFields& rays, const GivenLines<L>& lines, const Vec3i& corner) noexcept {
     Ints errors{};
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
         const LaneDoubles from = lines.origin(i);
-        const LaneDoubles head = lines.head(i);
         const LaneDoubles direction = inDoubles(rays.direction[i]);
-        errors |= differing(inDoubles(rays.origin[i]) + inEveryLane(corner[i]), from);
-        // For a segment, this is the test of isExactDifference.
-        errors |= RayLine<L> ? differing(direction, head)
-                             : differing(head - direction, from) | differing(direction + from, head);
+        errors |= differing(inDoubles(rays.origin[i]) + inEveryLane(corner[i]), from) |
+                  differing(RayLine<L> ? direction : direction + from, lines.head(i));
     }
     return errors == 0;
 }
@@ -12270,19 +12268,17 @@ VOXWALK_INLINE Ints differing(const LaneDoubles& a, const LaneDoubles& b) noexce
     return magnitudeBits(narrowed(a - b));
 }
 
-/// A mask of the rays that have exactly the origins and directions of their lines.
+/// A mask of the rays that have exactly the origins and directions of their lines, if the origins are on the lattice.
+/// Both terms of each sum are then multiples of the ulp of what it is compared with, so no other sum rounds to that.
 template <Line3 L>
 VOXWALK_INLINE Ints areExact(const RayFields& rays, const GivenLines<L>& lines, const Vec3i& corner) noexcept {
     Ints errors{};
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
         const LaneDoubles from = lines.origin(i);
-        const LaneDoubles head = lines.head(i);
         const LaneDoubles direction = inDoubles(rays.direction[i]);
-        errors |= differing(inDoubles(rays.origin[i]) + inEveryLane(corner[i]), from);
-        // For a segment, this is the test of isExactDifference.
-        errors |= RayLine<L> ? differing(direction, head)
-                             : differing(head - direction, from) | differing(direction + from, head);
+        errors |= differing(inDoubles(rays.origin[i]) + inEveryLane(corner[i]), from) |
+                  differing(RayLine<L> ? direction : direction + from, lines.head(i));
     }
     return errors == 0;
 }
@@ -14250,19 +14246,17 @@ VOXWALK_INLINE Ints differing(const LaneDoubles& a, const LaneDoubles& b) noexce
     return magnitudeBits(narrowed(a - b));
 }
 
-/// A mask of the rays that have exactly the origins and directions of their lines.
+/// A mask of the rays that have exactly the origins and directions of their lines, if the origins are on the lattice.
+/// Both terms of each sum are then multiples of the ulp of what it is compared with, so no other sum rounds to that.
 template <Line3 L>
 VOXWALK_INLINE Ints areExact(const RayFields& rays, const GivenLines<L>& lines, const Vec3i& corner) noexcept {
     Ints errors{};
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
         const LaneDoubles from = lines.origin(i);
-        const LaneDoubles head = lines.head(i);
         const LaneDoubles direction = inDoubles(rays.direction[i]);
-        errors |= differing(inDoubles(rays.origin[i]) + inEveryLane(corner[i]), from);
-        // For a segment, this is the test of isExactDifference.
-        errors |= RayLine<L> ? differing(direction, head)
-                             : differing(head - direction, from) | differing(direction + from, head);
+        errors |= differing(inDoubles(rays.origin[i]) + inEveryLane(corner[i]), from) |
+                  differing(RayLine<L> ? direction : direction + from, lines.head(i));
     }
     return errors == 0;
 }

@@ -64,9 +64,17 @@ bool standsFor(const L& line, const vw::Ray3f& ray, const vw::Vec3i& corner) {
 TEST_CASE_TEMPLATE("a stand-in starts in its line's cell, and is within two roundings of it", L, LINE_TYPES) {
     Random random(21);
     for (const std::int32_t away : {0, -300, 1'000'000}) {
-        const vw::Vec3i corner{away - 512, away - 4, away};
+        const vw::Vec3i corner{away - 3, away - 512, away};
         std::vector<L> lines(20'003);
         std::ranges::generate(lines, HardLines<L>(random, cubeAt(vw::Vec3i::all(away - 2), 6)));
+        if constexpr (vw::RayLine<L>) {
+            // With every bit of the origin in use, rounding may put a start on the wrong side of its plane.
+            for (std::size_t i = 0; i < lines.size(); i += 4) {
+                L& ray = lines[i];
+                ray.origin.x *= static_cast<vw::ScalarOf<L>>(1.0001);
+                ray.tMin = (static_cast<vw::ScalarOf<L>>(away + random.whole(-4, 4)) - ray.origin.x) / ray.direction.x;
+            }
+        }
         forEachStandIn(lines, corner, [&](const L& line, const vw::Ray3f& ray) {
             return ray.direction == vw::Vec3f{} || standsFor(line, ray, corner);
         });
