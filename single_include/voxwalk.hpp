@@ -8723,7 +8723,7 @@ struct HitRecord {
 /// Rays for the kernels. Rays with any tMin but zero come back unfit.
 ///
 /// One whose tMin is -0 may stand for a line from which it differs by two roundings in each number, so long as its
-/// origin has the same floor and is whole only if the line's is.
+/// origin has the same floor and is whole only if the line's is. Any other may differ by one rounding of tMax.
 struct Bundle {
     const Ray3f* rays;
     int count;
@@ -8775,7 +8775,7 @@ public:
         limit_ = static_cast<std::size_t>(end) + distance;
     }
 
-    /// Asks for `Count` more rays and their answers. The addresses need not exist.
+    /// Asks for `Count` more lines and their answers. The addresses need not exist.
     template <std::size_t Count>
     VOXWALK_ALWAYS_INLINE void advance() noexcept {
         const std::size_t first = next_;
@@ -9829,13 +9829,13 @@ public:
         Ints isExtreme{};
         VOXWALK_UNROLL
         for (int n = 0; n < (RayLine<L> ? tMax : numberCount); ++n) {
-            const Ints size = rankOf(n) & INT32_MAX;
-            isExtreme |= ((size - rankOfPower(-60)) | (rankOfPower(30) - size)) & -size;
+            const Ints size = roughBits(n) & INT32_MAX;
+            isExtreme |= ((size - roughBitsOfPower(-60)) | (roughBitsOfPower(30) - size)) & -size;
         }
         if constexpr (RayLine<L>) {
-            const Ints end = higher(rankOf(tMax), Ints{});
-            isExtreme |= (end - rankOfPower(-60)) | (rankOfPower(FloatFormat<T>::bias + 1) - end);
-            words_[topWordOf(tMax)] = Floats(lower(Ints(words_[topWordOf(tMax)]), splat<Ints>(rankOfPower(100))));
+            const Ints end = higher(roughBits(tMax), Ints{});
+            isExtreme |= (end - roughBitsOfPower(-60)) | (roughBitsOfPower(FloatFormat<T>::bias + 1) - end);
+            words_[topWordOf(tMax)] = Floats(lower(Ints(words_[topWordOf(tMax)]), splat<Ints>(roughBitsOfPower(100))));
         }
         isExtreme = signMasks(isExtreme);
         VOXWALK_UNROLL
@@ -9847,7 +9847,7 @@ public:
 
     /// A mask of the lines whose tMin is not zero.
     [[nodiscard]] VOXWALK_INLINE Ints startsLate() const noexcept {
-        if constexpr (RayLine<L>) return signMasks(-(rankOf(tMin) & INT32_MAX));
+        if constexpr (RayLine<L>) return signMasks(-(roughBits(tMin) & INT32_MAX));
         return Ints{};
     }
 
@@ -9864,7 +9864,7 @@ private:
     static constexpr int topWordOf(int n) noexcept { return (n + 1) * wordsPerNumber - 1; }
 
     /// The top word of a number, made odd if there is more below. It compares with a power of two as the number does.
-    [[nodiscard]] VOXWALK_INLINE Ints rankOf(int n) const noexcept {
+    [[nodiscard]] VOXWALK_INLINE Ints roughBits(int n) const noexcept {
         const auto top = Ints(words_[topWordOf(n)]);
         if constexpr (wordsPerNumber == 1) {
             return top;
@@ -9873,7 +9873,7 @@ private:
         }
     }
 
-    static constexpr std::int32_t rankOfPower(int exponent) noexcept {
+    static constexpr std::int32_t roughBitsOfPower(int exponent) noexcept {
         return (exponent + FloatFormat<T>::bias) << FloatFormat<T>::fractionBits % 32;
     }
 
@@ -11157,9 +11157,9 @@ VOXWALK_INLINE void mirrorBricks(const Bundle& bundle, Ints tag, const LaneBrick
     mirrored.sought = bricks.parts;
 
     // With u = 2^-24, a plane that matters is within D + 6 cells, if the origin is D before the corner. Of that, four
-    // sums cost 4u, the product 1u, and a reciprocal up to 4u under -ffast-math. We take 10u (D + 16); a ray with D
-    // below -4 is past the brick. A stand-in has 2u more for each of its origin, direction and tMax, and its origin 2u
-    // of the brick's offset too.
+    // sums cost 4u, the product 1u, tMax 1u, and a reciprocal up to 4u under -ffast-math. We take 10u (D + 16); a ray
+    // with D below -4 is past the brick. A stand-in has 2u more for each of its origin, direction and tMax, and its
+    // origin 2u of the brick's offset too.
     const Ints hasStandIns = (tag & ShaftProbes::hasStandIns) != 0;
     const Ints offset = bricks.corner[0] | bricks.corner[1] | bricks.corner[2];
     mirrored.slackPerCell = toFloats(10 + (hasStandIns & 6)) * 0x1p-24F;
@@ -12170,13 +12170,13 @@ public:
         Ints isExtreme{};
         VOXWALK_UNROLL
         for (int n = 0; n < (RayLine<L> ? tMax : numberCount); ++n) {
-            const Ints size = rankOf(n) & INT32_MAX;
-            isExtreme |= ((size - rankOfPower(-60)) | (rankOfPower(30) - size)) & -size;
+            const Ints size = roughBits(n) & INT32_MAX;
+            isExtreme |= ((size - roughBitsOfPower(-60)) | (roughBitsOfPower(30) - size)) & -size;
         }
         if constexpr (RayLine<L>) {
-            const Ints end = higher(rankOf(tMax), Ints{});
-            isExtreme |= (end - rankOfPower(-60)) | (rankOfPower(FloatFormat<T>::bias + 1) - end);
-            words_[topWordOf(tMax)] = Floats(lower(Ints(words_[topWordOf(tMax)]), splat<Ints>(rankOfPower(100))));
+            const Ints end = higher(roughBits(tMax), Ints{});
+            isExtreme |= (end - roughBitsOfPower(-60)) | (roughBitsOfPower(FloatFormat<T>::bias + 1) - end);
+            words_[topWordOf(tMax)] = Floats(lower(Ints(words_[topWordOf(tMax)]), splat<Ints>(roughBitsOfPower(100))));
         }
         isExtreme = signMasks(isExtreme);
         VOXWALK_UNROLL
@@ -12188,7 +12188,7 @@ public:
 
     /// A mask of the lines whose tMin is not zero.
     [[nodiscard]] VOXWALK_INLINE Ints startsLate() const noexcept {
-        if constexpr (RayLine<L>) return signMasks(-(rankOf(tMin) & INT32_MAX));
+        if constexpr (RayLine<L>) return signMasks(-(roughBits(tMin) & INT32_MAX));
         return Ints{};
     }
 
@@ -12205,7 +12205,7 @@ private:
     static constexpr int topWordOf(int n) noexcept { return (n + 1) * wordsPerNumber - 1; }
 
     /// The top word of a number, made odd if there is more below. It compares with a power of two as the number does.
-    [[nodiscard]] VOXWALK_INLINE Ints rankOf(int n) const noexcept {
+    [[nodiscard]] VOXWALK_INLINE Ints roughBits(int n) const noexcept {
         const auto top = Ints(words_[topWordOf(n)]);
         if constexpr (wordsPerNumber == 1) {
             return top;
@@ -12214,7 +12214,7 @@ private:
         }
     }
 
-    static constexpr std::int32_t rankOfPower(int exponent) noexcept {
+    static constexpr std::int32_t roughBitsOfPower(int exponent) noexcept {
         return (exponent + FloatFormat<T>::bias) << FloatFormat<T>::fractionBits % 32;
     }
 
@@ -13498,9 +13498,9 @@ VOXWALK_INLINE void mirrorBricks(const Bundle& bundle, Ints tag, const LaneBrick
     mirrored.sought = bricks.parts;
 
     // With u = 2^-24, a plane that matters is within D + 6 cells, if the origin is D before the corner. Of that, four
-    // sums cost 4u, the product 1u, and a reciprocal up to 4u under -ffast-math. We take 10u (D + 16); a ray with D
-    // below -4 is past the brick. A stand-in has 2u more for each of its origin, direction and tMax, and its origin 2u
-    // of the brick's offset too.
+    // sums cost 4u, the product 1u, tMax 1u, and a reciprocal up to 4u under -ffast-math. We take 10u (D + 16); a ray
+    // with D below -4 is past the brick. A stand-in has 2u more for each of its origin, direction and tMax, and its
+    // origin 2u of the brick's offset too.
     const Ints hasStandIns = (tag & ShaftProbes::hasStandIns) != 0;
     const Ints offset = bricks.corner[0] | bricks.corner[1] | bricks.corner[2];
     mirrored.slackPerCell = toFloats(10 + (hasStandIns & 6)) * 0x1p-24F;
@@ -14148,13 +14148,13 @@ public:
         Ints isExtreme{};
         VOXWALK_UNROLL
         for (int n = 0; n < (RayLine<L> ? tMax : numberCount); ++n) {
-            const Ints size = rankOf(n) & INT32_MAX;
-            isExtreme |= ((size - rankOfPower(-60)) | (rankOfPower(30) - size)) & -size;
+            const Ints size = roughBits(n) & INT32_MAX;
+            isExtreme |= ((size - roughBitsOfPower(-60)) | (roughBitsOfPower(30) - size)) & -size;
         }
         if constexpr (RayLine<L>) {
-            const Ints end = higher(rankOf(tMax), Ints{});
-            isExtreme |= (end - rankOfPower(-60)) | (rankOfPower(FloatFormat<T>::bias + 1) - end);
-            words_[topWordOf(tMax)] = Floats(lower(Ints(words_[topWordOf(tMax)]), splat<Ints>(rankOfPower(100))));
+            const Ints end = higher(roughBits(tMax), Ints{});
+            isExtreme |= (end - roughBitsOfPower(-60)) | (roughBitsOfPower(FloatFormat<T>::bias + 1) - end);
+            words_[topWordOf(tMax)] = Floats(lower(Ints(words_[topWordOf(tMax)]), splat<Ints>(roughBitsOfPower(100))));
         }
         isExtreme = signMasks(isExtreme);
         VOXWALK_UNROLL
@@ -14166,7 +14166,7 @@ public:
 
     /// A mask of the lines whose tMin is not zero.
     [[nodiscard]] VOXWALK_INLINE Ints startsLate() const noexcept {
-        if constexpr (RayLine<L>) return signMasks(-(rankOf(tMin) & INT32_MAX));
+        if constexpr (RayLine<L>) return signMasks(-(roughBits(tMin) & INT32_MAX));
         return Ints{};
     }
 
@@ -14183,7 +14183,7 @@ private:
     static constexpr int topWordOf(int n) noexcept { return (n + 1) * wordsPerNumber - 1; }
 
     /// The top word of a number, made odd if there is more below. It compares with a power of two as the number does.
-    [[nodiscard]] VOXWALK_INLINE Ints rankOf(int n) const noexcept {
+    [[nodiscard]] VOXWALK_INLINE Ints roughBits(int n) const noexcept {
         const auto top = Ints(words_[topWordOf(n)]);
         if constexpr (wordsPerNumber == 1) {
             return top;
@@ -14192,7 +14192,7 @@ private:
         }
     }
 
-    static constexpr std::int32_t rankOfPower(int exponent) noexcept {
+    static constexpr std::int32_t roughBitsOfPower(int exponent) noexcept {
         return (exponent + FloatFormat<T>::bias) << FloatFormat<T>::fractionBits % 32;
     }
 
@@ -15476,9 +15476,9 @@ VOXWALK_INLINE void mirrorBricks(const Bundle& bundle, Ints tag, const LaneBrick
     mirrored.sought = bricks.parts;
 
     // With u = 2^-24, a plane that matters is within D + 6 cells, if the origin is D before the corner. Of that, four
-    // sums cost 4u, the product 1u, and a reciprocal up to 4u under -ffast-math. We take 10u (D + 16); a ray with D
-    // below -4 is past the brick. A stand-in has 2u more for each of its origin, direction and tMax, and its origin 2u
-    // of the brick's offset too.
+    // sums cost 4u, the product 1u, tMax 1u, and a reciprocal up to 4u under -ffast-math. We take 10u (D + 16); a ray
+    // with D below -4 is past the brick. A stand-in has 2u more for each of its origin, direction and tMax, and its
+    // origin 2u of the brick's offset too.
     const Ints hasStandIns = (tag & ShaftProbes::hasStandIns) != 0;
     const Ints offset = bricks.corner[0] | bricks.corner[1] | bricks.corner[2];
     mirrored.slackPerCell = toFloats(10 + (hasStandIns & 6)) * 0x1p-24F;

@@ -58,7 +58,7 @@ struct HitRecord {
 /// Rays for the kernels. Rays with any tMin but zero come back unfit.
 ///
 /// One whose tMin is -0 may stand for a line from which it differs by two roundings in each number, so long as its
-/// origin has the same floor and is whole only if the line's is.
+/// origin has the same floor and is whole only if the line's is. Any other may differ by one rounding of tMax.
 struct Bundle {
     const Ray3f* rays;
     int count;

@@ -23,7 +23,7 @@ public:
         limit_ = static_cast<std::size_t>(end) + distance;
     }
 
-    /// Asks for `Count` more rays and their answers. The addresses need not exist.
+    /// Asks for `Count` more lines and their answers. The addresses need not exist.
     template <std::size_t Count>
     VOXWALK_ALWAYS_INLINE void advance() noexcept {
         const std::size_t first = next_;

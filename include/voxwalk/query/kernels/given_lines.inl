@@ -13,13 +13,13 @@ public:
         Ints isExtreme{};
         VOXWALK_UNROLL
         for (int n = 0; n < (RayLine<L> ? tMax : numberCount); ++n) {
-            const Ints size = rankOf(n) & INT32_MAX;
-            isExtreme |= ((size - rankOfPower(-60)) | (rankOfPower(30) - size)) & -size;
+            const Ints size = roughBits(n) & INT32_MAX;
+            isExtreme |= ((size - roughBitsOfPower(-60)) | (roughBitsOfPower(30) - size)) & -size;
         }
         if constexpr (RayLine<L>) {
-            const Ints end = higher(rankOf(tMax), Ints{});
-            isExtreme |= (end - rankOfPower(-60)) | (rankOfPower(FloatFormat<T>::bias + 1) - end);
-            words_[topWordOf(tMax)] = Floats(lower(Ints(words_[topWordOf(tMax)]), splat<Ints>(rankOfPower(100))));
+            const Ints end = higher(roughBits(tMax), Ints{});
+            isExtreme |= (end - roughBitsOfPower(-60)) | (roughBitsOfPower(FloatFormat<T>::bias + 1) - end);
+            words_[topWordOf(tMax)] = Floats(lower(Ints(words_[topWordOf(tMax)]), splat<Ints>(roughBitsOfPower(100))));
         }
         isExtreme = signMasks(isExtreme);
         VOXWALK_UNROLL
@@ -31,7 +31,7 @@ public:
 
     /// A mask of the lines whose tMin is not zero.
     [[nodiscard]] VOXWALK_INLINE Ints startsLate() const noexcept {
-        if constexpr (RayLine<L>) return signMasks(-(rankOf(tMin) & INT32_MAX));
+        if constexpr (RayLine<L>) return signMasks(-(roughBits(tMin) & INT32_MAX));
         return Ints{};
     }
 
@@ -48,7 +48,7 @@ private:
     static constexpr int topWordOf(int n) noexcept { return (n + 1) * wordsPerNumber - 1; }
 
     /// The top word of a number, made odd if there is more below. It compares with a power of two as the number does.
-    [[nodiscard]] VOXWALK_INLINE Ints rankOf(int n) const noexcept {
+    [[nodiscard]] VOXWALK_INLINE Ints roughBits(int n) const noexcept {
         const auto top = Ints(words_[topWordOf(n)]);
         if constexpr (wordsPerNumber == 1) {
             return top;
@@ -57,7 +57,7 @@ private:
         }
     }
 
-    static constexpr std::int32_t rankOfPower(int exponent) noexcept {
+    static constexpr std::int32_t roughBitsOfPower(int exponent) noexcept {
         return (exponent + FloatFormat<T>::bias) << FloatFormat<T>::fractionBits % 32;
     }
 

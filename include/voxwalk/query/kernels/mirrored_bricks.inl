@@ -48,9 +48,9 @@ VOXWALK_INLINE void mirrorBricks(const Bundle& bundle, Ints tag, const LaneBrick
     mirrored.sought = bricks.parts;
 
     // With u = 2^-24, a plane that matters is within D + 6 cells, if the origin is D before the corner. Of that, four
-    // sums cost 4u, the product 1u, and a reciprocal up to 4u under -ffast-math. We take 10u (D + 16); a ray with D
-    // below -4 is past the brick. A stand-in has 2u more for each of its origin, direction and tMax, and its origin 2u
-    // of the brick's offset too.
+    // sums cost 4u, the product 1u, tMax 1u, and a reciprocal up to 4u under -ffast-math. We take 10u (D + 16); a ray
+    // with D below -4 is past the brick. A stand-in has 2u more for each of its origin, direction and tMax, and its
+    // origin 2u of the brick's offset too.
     const Ints hasStandIns = (tag & ShaftProbes::hasStandIns) != 0;
     const Ints offset = bricks.corner[0] | bricks.corner[1] | bricks.corner[2];
     mirrored.slackPerCell = toFloats(10 + (hasStandIns & 6)) * 0x1p-24F;
