@@ -10263,7 +10263,7 @@ VOXWALK_INLINE void writeHits(const LaneEntries& entries, Words voxel, HitOf hit
 }
 
 // ==== query/kernels/candidates.inl ====
-// The bricks in which rays have found something, gathered so that they are judged a full vector at a time.
+// The unit cells that rays have found, gathered so that they are judged a full vector at a time.
 
 /// Judges the unit cell that each ray found, as Findings::verdict.
 VOXWALK_INLINE Ints judge(const LaneRays& rays, const Ints (&cell)[3], Ints isOnLattice) noexcept {
@@ -10311,15 +10311,12 @@ class Candidates {
 public:
     VOXWALK_INLINE Candidates(const PoolView& pool, const Bundle& bundle) noexcept : pool_(pool), bundle_(bundle) {}
 
-    /// For each of `lanes`, adds the occupied `parts` that it may cross of a brick, whose corner is an offset from the
-    /// master cell.
-    VOXWALK_INLINE void add(unsigned lanes, Ints tag, const Ints (&corner)[3], Ints leaf, const LaneParts& parts) {
+    /// Adds the `cell` of each of `lanes`, which is an offset from the master cell.
+    VOXWALK_INLINE void add(unsigned lanes, Ints tag, const Ints (&cell)[3], Ints leaf) {
         const Ints order = packingOrder(lanes);
         const int count = found_.count;
-        store(found_.ray + count, permute(tag | corner[2] << 14, order));
-        store(found_.verdict + count, permute(corner[0] | Ints(Words(corner[1]) << 16), order));
-        store(found_.cell[0] + count, permute(parts.low, order));
-        store(found_.cell[1] + count, permute(parts.high, order));
+        store(found_.ray + count, permute(paired(tag & 0xffff, cell[2]), order));
+        store(found_.verdict + count, permute(paired(cell[0], cell[1]), order));
         store(found_.leaf + count, permute(leaf, order));
         found_.count = count + __builtin_popcount(lanes);
         if (found_.count > Findings::capacity - width) [[unlikely]] {
@@ -10349,21 +10346,22 @@ public:
     }
 
 private:
-    /// Finds the nearest cell of each entry's brick, and leaves a mask of the rays on the lattice as the verdict.
+    VOXWALK_INLINE static Ints paired(Ints low, Ints high) noexcept { return low | Ints(Words(high) << 16); }
+
+    /// Gives each field its own array, and leaves a mask of the rays on the lattice as the verdict.
     VOXWALK_INLINE void unpack(int at) noexcept {
         // Spare lanes repeat the last entry.
         const Ints order = lower(laneNumbers(), splat<Ints>(found_.count - 1 - at));
         const auto entries = [&](const auto* field) { return permute(load<Ints>(field + at), order); };
         const Ints tagAndZ = entries(found_.ray);
         const Ints xAndY = entries(found_.verdict);
-        const Ints part = numberOf(nearestOf({entries(found_.cell[0]), entries(found_.cell[1])}, tagAndZ));
         const Vec3i& corner = pool_.master.corner;
         store(found_.leaf + at, entries(found_.leaf));
         store(found_.ray + at, tagAndZ & (largestBundle - 1));
         store(found_.verdict + at, (tagAndZ & LaneCourses::onLattice) != 0);
-        store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x + (part & 3));
-        store(found_.cell[1] + at, (xAndY >> 16) + corner.y + (part >> 2 & 3));
-        store(found_.cell[2] + at, (tagAndZ >> 14 & 0x3ffc) + corner.z + (part >> 4));
+        store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x);
+        store(found_.cell[1] + at, (xAndY >> 16) + corner.y);
+        store(found_.cell[2] + at, (tagAndZ >> 16) + corner.z);
     }
 
     VOXWALK_INLINE void judgeFrom(int at) noexcept {
@@ -10451,13 +10449,15 @@ struct LaneBricks {
     Ints& wayOn;             ///< A traveller goes no further if its lane of this is made zero.
 };
 
-/// Takes travellers to the bricks in which they may cross an occupied cell, nearest first. `Travellers` has:
+/// Takes travellers through the occupied parts that they may cross, nearest first. `Travellers` has:
 ///
-///     Probes                          a struct of vectors, whose `courses` are LaneCourses
-///     laneCount, queueLength          how many travel at once, and how many may wait
-///     crossed(probes, centre, edge)   the parts that each may cross, given the centre and edge of part 0
-///     meet(lanes, probes, bricks)     takes note of those lanes' bricks
-///     endMeetings()                   comes after all groups have met theirs, and is the last chance to stop one
+///     Probes                              a struct of vectors, whose `courses` are LaneCourses
+///     laneCount, queueLength              how many travel at once, and how many may wait
+///     crossed(probes, centre, edge)       the parts that each may cross, given the centre and edge of part 0
+///     entersBricks                        whether each ends at its first unit cell, or passes brick after brick
+///     arrive(lanes, probes, cell, leaf)   if it enters them: takes note of those lanes' unit cells
+///     meet(lanes, probes, bricks)         if not: takes note of those lanes' bricks
+///     endMeetings()                       comes after all groups have met theirs, and is the last chance to stop one
 ///
 /// Several groups of lanes take each stage in turn, so that one's loads and long chains overlap another's.
 template <class Travellers>
@@ -10479,6 +10479,7 @@ public:
 
 private:
     static constexpr int laneCount = Travellers::laneCount;
+    static constexpr bool entersBricks = Travellers::entersBricks;
 
     /// A pool whose master cell is no deeper mostly stays in the cache.
     static constexpr int deepestCachedLevel = 3;
@@ -10599,9 +10600,18 @@ private:
                 cross(*group);
                 fetch(group->lanes.start.cell, group->fetched);
             }
-            for (Group* group = groups_; group != end; ++group) meet(*group);
-            travellers_.endMeetings();
-            for (Group* group = groups_; group != end; ++group) resume(*group);
+            for (Group* group = groups_; group != end; ++group) {
+                keepOccupied(*group);
+                if constexpr (entersBricks) {
+                    resume(*group);
+                } else {
+                    meet(*group);
+                }
+            }
+            if constexpr (!entersBricks) {
+                travellers_.endMeetings();
+                for (Group* group = groups_; group != end; ++group) resume(*group);
+            }
             for (Group* group = groups_; group != end; ++group) {
                 group->nearest = nearestOf(group->at.partsLeft, group->lanes.probes.courses.tag);
             }
@@ -10674,16 +10684,22 @@ private:
                                   partsInBounds(probes.courses, group.corner, (Words(edge) >> 23) - 127));
     }
 
-    /// Keeps the occupied parts, and hands over the bricks that have some.
-    VOXWALK_INLINE void meet(Group& group) {
-        const Start& visited = group.lanes.start;
+    VOXWALK_INLINE static void keepOccupied(Group& group) noexcept {
         const LaneParts occupied = group.fetched.parts();
         const Ints isSolid = (occupied.low | occupied.high) == 0;
         const LaneParts crossed = group.at.partsLeft;
         const LaneParts parts{isSolid ? crossed.low : crossed.low & occupied.low,
                               isSolid ? crossed.high : crossed.high & occupied.high};
-        group.at = {parts, isSolid ? visited.cell | solidMark : load<Ints>(group.fetched.link)};
-        const unsigned lanes = laneBits(Ints(Words(visited.edge) << 31)) & nonZeroLanes(parts.low | parts.high);
+        group.at = {parts, isSolid ? group.lanes.start.cell | solidMark : load<Ints>(group.fetched.link)};
+    }
+
+    VOXWALK_INLINE static unsigned lanesInBricks(Ints edge) noexcept { return laneBits(Ints(Words(edge) << 31)); }
+
+    /// Hands over the bricks that have parts left.
+    VOXWALK_INLINE void meet(Group& group) {
+        const Start& visited = group.lanes.start;
+        const LaneParts parts = group.at.partsLeft;
+        const unsigned lanes = lanesInBricks(visited.edge) & nonZeroLanes(parts.low | parts.high);
         travellers_.meet(lanes, group.lanes.probes, {group.corner, visited.cell, parts, group.edgesLeft});
     }
 
@@ -10691,7 +10707,8 @@ private:
     VOXWALK_INLINE void resume(Group& group) const noexcept {
         Ints& edge = group.lanes.start.edge;
         Level at = group.at;
-        const Ints isThrough = ((at.partsLeft.low | at.partsLeft.high) & signMasks(1 - edge)) == 0;
+        const Ints mayEnter = signMasks(entersBricks ? -edge : 1 - edge);
+        const Ints isThrough = ((at.partsLeft.low | at.partsLeft.high) & mayEnter) == 0;
         const Ints resumed = isThrough ? group.edgesLeft & -group.edgesLeft : Ints{};
         edge = isThrough ? resumed : edge;
         VOXWALK_UNROLL
@@ -10703,8 +10720,9 @@ private:
     }
 
     /// Moves each traveller into its nearest part, and keeps the rest for later.
-    VOXWALK_INLINE void enter(Group& group) noexcept {
-        const Ints edge = group.lanes.start.edge;
+    VOXWALK_INLINE void enter(Group& group) {
+        const auto [visited, edge] = group.lanes.start;
+        const Ints goesOn = signMasks(1 - edge);
         const LaneParts nearest = group.nearest;
         const Level rest{{group.at.partsLeft.low ^ nearest.low, group.at.partsLeft.high ^ nearest.high}, group.at.link};
         const Ints part = numberOf(nearest);
@@ -10713,12 +10731,13 @@ private:
             if (level > pool_.master.level) break;
             group.above[level - 1] = choose(edge == partEdge(level), rest, group.above[level - 1]);
         }
-        group.edgesLeft =
-            (rest.partsLeft.low | rest.partsLeft.high) != 0 ? group.edgesLeft | edge : group.edgesLeft & ~edge;
+        const Ints hasRest = (rest.partsLeft.low | rest.partsLeft.high) != 0;
+        group.edgesLeft = (hasRest ? group.edgesLeft | edge : group.edgesLeft & ~edge) & goesOn;
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (part >> 2 * i & 3) * edge;
         const Ints cell = (rest.link & ~solidMark) + (part & ~signMasks(rest.link));
-        group.lanes.start = {cell & signMasks(-edge), edge >> 2};
+        group.lanes.start = {cell & goesOn, edge >> 2};
+        if constexpr (entersBricks) travellers_.arrive(lanesInBricks(edge), group.lanes.probes, group.corner, visited);
     }
 
     VOXWALK_INLINE static Level choose(Ints mask, const Level& yes, const Level& no) noexcept {
@@ -10760,9 +10779,10 @@ public:
     }
 
 private:
-    /// Each stops at the first brick in which it may cross an occupied cell.
+    /// Each stops at the first occupied unit cell that it may cross.
     struct Travellers {
         using Probes = RayProbes;
+        static constexpr bool entersBricks = true;
         static constexpr int laneCount = 128;
         static constexpr int queueLength = 304;
 
@@ -10773,13 +10793,10 @@ private:
             return partsCrossedByRays(probes.lines, centre, edge);
         }
 
-        VOXWALK_INLINE void meet(unsigned lanes, const Probes& probes, const LaneBricks& bricks) {
+        VOXWALK_INLINE void arrive(unsigned lanes, const Probes& probes, const Ints (&cell)[3], Ints leaf) {
             lookahead.advance<width / 4>();
-            candidates.add(lanes, probes.courses.tag, bricks.corner, bricks.leaf, bricks.parts);
-            storeLanes(&bricks.wayOn, lanes, Ints{});
+            candidates.add(lanes, probes.courses.tag, cell, leaf);
         }
-
-        VOXWALK_INLINE static void endMeetings() noexcept {}
     };
 
     VOXWALK_NOINLINE Fitness aimLast(int first, RayProbes& probes) const noexcept {
@@ -11352,6 +11369,7 @@ private:
 class Packets {
 public:
     using Probes = ShaftProbes;
+    static constexpr bool entersBricks = false;
     static constexpr int laneCount = 64;
     static constexpr int queueLength = 48;
 
@@ -12604,7 +12622,7 @@ VOXWALK_INLINE void writeHits(const LaneEntries& entries, Words voxel, HitOf hit
 }
 
 // ==== query/kernels/candidates.inl ====
-// The bricks in which rays have found something, gathered so that they are judged a full vector at a time.
+// The unit cells that rays have found, gathered so that they are judged a full vector at a time.
 
 /// Judges the unit cell that each ray found, as Findings::verdict.
 VOXWALK_INLINE Ints judge(const LaneRays& rays, const Ints (&cell)[3], Ints isOnLattice) noexcept {
@@ -12652,15 +12670,12 @@ class Candidates {
 public:
     VOXWALK_INLINE Candidates(const PoolView& pool, const Bundle& bundle) noexcept : pool_(pool), bundle_(bundle) {}
 
-    /// For each of `lanes`, adds the occupied `parts` that it may cross of a brick, whose corner is an offset from the
-    /// master cell.
-    VOXWALK_INLINE void add(unsigned lanes, Ints tag, const Ints (&corner)[3], Ints leaf, const LaneParts& parts) {
+    /// Adds the `cell` of each of `lanes`, which is an offset from the master cell.
+    VOXWALK_INLINE void add(unsigned lanes, Ints tag, const Ints (&cell)[3], Ints leaf) {
         const Ints order = packingOrder(lanes);
         const int count = found_.count;
-        store(found_.ray + count, permute(tag | corner[2] << 14, order));
-        store(found_.verdict + count, permute(corner[0] | Ints(Words(corner[1]) << 16), order));
-        store(found_.cell[0] + count, permute(parts.low, order));
-        store(found_.cell[1] + count, permute(parts.high, order));
+        store(found_.ray + count, permute(paired(tag & 0xffff, cell[2]), order));
+        store(found_.verdict + count, permute(paired(cell[0], cell[1]), order));
         store(found_.leaf + count, permute(leaf, order));
         found_.count = count + __builtin_popcount(lanes);
         if (found_.count > Findings::capacity - width) [[unlikely]] {
@@ -12690,21 +12705,22 @@ public:
     }
 
 private:
-    /// Finds the nearest cell of each entry's brick, and leaves a mask of the rays on the lattice as the verdict.
+    VOXWALK_INLINE static Ints paired(Ints low, Ints high) noexcept { return low | Ints(Words(high) << 16); }
+
+    /// Gives each field its own array, and leaves a mask of the rays on the lattice as the verdict.
     VOXWALK_INLINE void unpack(int at) noexcept {
         // Spare lanes repeat the last entry.
         const Ints order = lower(laneNumbers(), splat<Ints>(found_.count - 1 - at));
         const auto entries = [&](const auto* field) { return permute(load<Ints>(field + at), order); };
         const Ints tagAndZ = entries(found_.ray);
         const Ints xAndY = entries(found_.verdict);
-        const Ints part = numberOf(nearestOf({entries(found_.cell[0]), entries(found_.cell[1])}, tagAndZ));
         const Vec3i& corner = pool_.master.corner;
         store(found_.leaf + at, entries(found_.leaf));
         store(found_.ray + at, tagAndZ & (largestBundle - 1));
         store(found_.verdict + at, (tagAndZ & LaneCourses::onLattice) != 0);
-        store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x + (part & 3));
-        store(found_.cell[1] + at, (xAndY >> 16) + corner.y + (part >> 2 & 3));
-        store(found_.cell[2] + at, (tagAndZ >> 14 & 0x3ffc) + corner.z + (part >> 4));
+        store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x);
+        store(found_.cell[1] + at, (xAndY >> 16) + corner.y);
+        store(found_.cell[2] + at, (tagAndZ >> 16) + corner.z);
     }
 
     VOXWALK_INLINE void judgeFrom(int at) noexcept {
@@ -12792,13 +12808,15 @@ struct LaneBricks {
     Ints& wayOn;             ///< A traveller goes no further if its lane of this is made zero.
 };
 
-/// Takes travellers to the bricks in which they may cross an occupied cell, nearest first. `Travellers` has:
+/// Takes travellers through the occupied parts that they may cross, nearest first. `Travellers` has:
 ///
-///     Probes                          a struct of vectors, whose `courses` are LaneCourses
-///     laneCount, queueLength          how many travel at once, and how many may wait
-///     crossed(probes, centre, edge)   the parts that each may cross, given the centre and edge of part 0
-///     meet(lanes, probes, bricks)     takes note of those lanes' bricks
-///     endMeetings()                   comes after all groups have met theirs, and is the last chance to stop one
+///     Probes                              a struct of vectors, whose `courses` are LaneCourses
+///     laneCount, queueLength              how many travel at once, and how many may wait
+///     crossed(probes, centre, edge)       the parts that each may cross, given the centre and edge of part 0
+///     entersBricks                        whether each ends at its first unit cell, or passes brick after brick
+///     arrive(lanes, probes, cell, leaf)   if it enters them: takes note of those lanes' unit cells
+///     meet(lanes, probes, bricks)         if not: takes note of those lanes' bricks
+///     endMeetings()                       comes after all groups have met theirs, and is the last chance to stop one
 ///
 /// Several groups of lanes take each stage in turn, so that one's loads and long chains overlap another's.
 template <class Travellers>
@@ -12820,6 +12838,7 @@ public:
 
 private:
     static constexpr int laneCount = Travellers::laneCount;
+    static constexpr bool entersBricks = Travellers::entersBricks;
 
     /// A pool whose master cell is no deeper mostly stays in the cache.
     static constexpr int deepestCachedLevel = 3;
@@ -12940,9 +12959,18 @@ private:
                 cross(*group);
                 fetch(group->lanes.start.cell, group->fetched);
             }
-            for (Group* group = groups_; group != end; ++group) meet(*group);
-            travellers_.endMeetings();
-            for (Group* group = groups_; group != end; ++group) resume(*group);
+            for (Group* group = groups_; group != end; ++group) {
+                keepOccupied(*group);
+                if constexpr (entersBricks) {
+                    resume(*group);
+                } else {
+                    meet(*group);
+                }
+            }
+            if constexpr (!entersBricks) {
+                travellers_.endMeetings();
+                for (Group* group = groups_; group != end; ++group) resume(*group);
+            }
             for (Group* group = groups_; group != end; ++group) {
                 group->nearest = nearestOf(group->at.partsLeft, group->lanes.probes.courses.tag);
             }
@@ -13015,16 +13043,22 @@ private:
                                   partsInBounds(probes.courses, group.corner, (Words(edge) >> 23) - 127));
     }
 
-    /// Keeps the occupied parts, and hands over the bricks that have some.
-    VOXWALK_INLINE void meet(Group& group) {
-        const Start& visited = group.lanes.start;
+    VOXWALK_INLINE static void keepOccupied(Group& group) noexcept {
         const LaneParts occupied = group.fetched.parts();
         const Ints isSolid = (occupied.low | occupied.high) == 0;
         const LaneParts crossed = group.at.partsLeft;
         const LaneParts parts{isSolid ? crossed.low : crossed.low & occupied.low,
                               isSolid ? crossed.high : crossed.high & occupied.high};
-        group.at = {parts, isSolid ? visited.cell | solidMark : load<Ints>(group.fetched.link)};
-        const unsigned lanes = laneBits(Ints(Words(visited.edge) << 31)) & nonZeroLanes(parts.low | parts.high);
+        group.at = {parts, isSolid ? group.lanes.start.cell | solidMark : load<Ints>(group.fetched.link)};
+    }
+
+    VOXWALK_INLINE static unsigned lanesInBricks(Ints edge) noexcept { return laneBits(Ints(Words(edge) << 31)); }
+
+    /// Hands over the bricks that have parts left.
+    VOXWALK_INLINE void meet(Group& group) {
+        const Start& visited = group.lanes.start;
+        const LaneParts parts = group.at.partsLeft;
+        const unsigned lanes = lanesInBricks(visited.edge) & nonZeroLanes(parts.low | parts.high);
         travellers_.meet(lanes, group.lanes.probes, {group.corner, visited.cell, parts, group.edgesLeft});
     }
 
@@ -13032,7 +13066,8 @@ private:
     VOXWALK_INLINE void resume(Group& group) const noexcept {
         Ints& edge = group.lanes.start.edge;
         Level at = group.at;
-        const Ints isThrough = ((at.partsLeft.low | at.partsLeft.high) & signMasks(1 - edge)) == 0;
+        const Ints mayEnter = signMasks(entersBricks ? -edge : 1 - edge);
+        const Ints isThrough = ((at.partsLeft.low | at.partsLeft.high) & mayEnter) == 0;
         const Ints resumed = isThrough ? group.edgesLeft & -group.edgesLeft : Ints{};
         edge = isThrough ? resumed : edge;
         VOXWALK_UNROLL
@@ -13044,8 +13079,9 @@ private:
     }
 
     /// Moves each traveller into its nearest part, and keeps the rest for later.
-    VOXWALK_INLINE void enter(Group& group) noexcept {
-        const Ints edge = group.lanes.start.edge;
+    VOXWALK_INLINE void enter(Group& group) {
+        const auto [visited, edge] = group.lanes.start;
+        const Ints goesOn = signMasks(1 - edge);
         const LaneParts nearest = group.nearest;
         const Level rest{{group.at.partsLeft.low ^ nearest.low, group.at.partsLeft.high ^ nearest.high}, group.at.link};
         const Ints part = numberOf(nearest);
@@ -13054,12 +13090,13 @@ private:
             if (level > pool_.master.level) break;
             group.above[level - 1] = choose(edge == partEdge(level), rest, group.above[level - 1]);
         }
-        group.edgesLeft =
-            (rest.partsLeft.low | rest.partsLeft.high) != 0 ? group.edgesLeft | edge : group.edgesLeft & ~edge;
+        const Ints hasRest = (rest.partsLeft.low | rest.partsLeft.high) != 0;
+        group.edgesLeft = (hasRest ? group.edgesLeft | edge : group.edgesLeft & ~edge) & goesOn;
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (part >> 2 * i & 3) * edge;
         const Ints cell = (rest.link & ~solidMark) + (part & ~signMasks(rest.link));
-        group.lanes.start = {cell & signMasks(-edge), edge >> 2};
+        group.lanes.start = {cell & goesOn, edge >> 2};
+        if constexpr (entersBricks) travellers_.arrive(lanesInBricks(edge), group.lanes.probes, group.corner, visited);
     }
 
     VOXWALK_INLINE static Level choose(Ints mask, const Level& yes, const Level& no) noexcept {
@@ -13101,9 +13138,10 @@ public:
     }
 
 private:
-    /// Each stops at the first brick in which it may cross an occupied cell.
+    /// Each stops at the first occupied unit cell that it may cross.
     struct Travellers {
         using Probes = RayProbes;
+        static constexpr bool entersBricks = true;
         static constexpr int laneCount = 128;
         static constexpr int queueLength = 304;
 
@@ -13114,13 +13152,10 @@ private:
             return partsCrossedByRays(probes.lines, centre, edge);
         }
 
-        VOXWALK_INLINE void meet(unsigned lanes, const Probes& probes, const LaneBricks& bricks) {
+        VOXWALK_INLINE void arrive(unsigned lanes, const Probes& probes, const Ints (&cell)[3], Ints leaf) {
             lookahead.advance<width / 4>();
-            candidates.add(lanes, probes.courses.tag, bricks.corner, bricks.leaf, bricks.parts);
-            storeLanes(&bricks.wayOn, lanes, Ints{});
+            candidates.add(lanes, probes.courses.tag, cell, leaf);
         }
-
-        VOXWALK_INLINE static void endMeetings() noexcept {}
     };
 
     VOXWALK_NOINLINE Fitness aimLast(int first, RayProbes& probes) const noexcept {
@@ -13693,6 +13728,7 @@ private:
 class Packets {
 public:
     using Probes = ShaftProbes;
+    static constexpr bool entersBricks = false;
     static constexpr int laneCount = 64;
     static constexpr int queueLength = 48;
 
@@ -14582,7 +14618,7 @@ VOXWALK_INLINE void writeHits(const LaneEntries& entries, Words voxel, HitOf hit
 }
 
 // ==== query/kernels/candidates.inl ====
-// The bricks in which rays have found something, gathered so that they are judged a full vector at a time.
+// The unit cells that rays have found, gathered so that they are judged a full vector at a time.
 
 /// Judges the unit cell that each ray found, as Findings::verdict.
 VOXWALK_INLINE Ints judge(const LaneRays& rays, const Ints (&cell)[3], Ints isOnLattice) noexcept {
@@ -14630,15 +14666,12 @@ class Candidates {
 public:
     VOXWALK_INLINE Candidates(const PoolView& pool, const Bundle& bundle) noexcept : pool_(pool), bundle_(bundle) {}
 
-    /// For each of `lanes`, adds the occupied `parts` that it may cross of a brick, whose corner is an offset from the
-    /// master cell.
-    VOXWALK_INLINE void add(unsigned lanes, Ints tag, const Ints (&corner)[3], Ints leaf, const LaneParts& parts) {
+    /// Adds the `cell` of each of `lanes`, which is an offset from the master cell.
+    VOXWALK_INLINE void add(unsigned lanes, Ints tag, const Ints (&cell)[3], Ints leaf) {
         const Ints order = packingOrder(lanes);
         const int count = found_.count;
-        store(found_.ray + count, permute(tag | corner[2] << 14, order));
-        store(found_.verdict + count, permute(corner[0] | Ints(Words(corner[1]) << 16), order));
-        store(found_.cell[0] + count, permute(parts.low, order));
-        store(found_.cell[1] + count, permute(parts.high, order));
+        store(found_.ray + count, permute(paired(tag & 0xffff, cell[2]), order));
+        store(found_.verdict + count, permute(paired(cell[0], cell[1]), order));
         store(found_.leaf + count, permute(leaf, order));
         found_.count = count + __builtin_popcount(lanes);
         if (found_.count > Findings::capacity - width) [[unlikely]] {
@@ -14668,21 +14701,22 @@ public:
     }
 
 private:
-    /// Finds the nearest cell of each entry's brick, and leaves a mask of the rays on the lattice as the verdict.
+    VOXWALK_INLINE static Ints paired(Ints low, Ints high) noexcept { return low | Ints(Words(high) << 16); }
+
+    /// Gives each field its own array, and leaves a mask of the rays on the lattice as the verdict.
     VOXWALK_INLINE void unpack(int at) noexcept {
         // Spare lanes repeat the last entry.
         const Ints order = lower(laneNumbers(), splat<Ints>(found_.count - 1 - at));
         const auto entries = [&](const auto* field) { return permute(load<Ints>(field + at), order); };
         const Ints tagAndZ = entries(found_.ray);
         const Ints xAndY = entries(found_.verdict);
-        const Ints part = numberOf(nearestOf({entries(found_.cell[0]), entries(found_.cell[1])}, tagAndZ));
         const Vec3i& corner = pool_.master.corner;
         store(found_.leaf + at, entries(found_.leaf));
         store(found_.ray + at, tagAndZ & (largestBundle - 1));
         store(found_.verdict + at, (tagAndZ & LaneCourses::onLattice) != 0);
-        store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x + (part & 3));
-        store(found_.cell[1] + at, (xAndY >> 16) + corner.y + (part >> 2 & 3));
-        store(found_.cell[2] + at, (tagAndZ >> 14 & 0x3ffc) + corner.z + (part >> 4));
+        store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x);
+        store(found_.cell[1] + at, (xAndY >> 16) + corner.y);
+        store(found_.cell[2] + at, (tagAndZ >> 16) + corner.z);
     }
 
     VOXWALK_INLINE void judgeFrom(int at) noexcept {
@@ -14770,13 +14804,15 @@ struct LaneBricks {
     Ints& wayOn;             ///< A traveller goes no further if its lane of this is made zero.
 };
 
-/// Takes travellers to the bricks in which they may cross an occupied cell, nearest first. `Travellers` has:
+/// Takes travellers through the occupied parts that they may cross, nearest first. `Travellers` has:
 ///
-///     Probes                          a struct of vectors, whose `courses` are LaneCourses
-///     laneCount, queueLength          how many travel at once, and how many may wait
-///     crossed(probes, centre, edge)   the parts that each may cross, given the centre and edge of part 0
-///     meet(lanes, probes, bricks)     takes note of those lanes' bricks
-///     endMeetings()                   comes after all groups have met theirs, and is the last chance to stop one
+///     Probes                              a struct of vectors, whose `courses` are LaneCourses
+///     laneCount, queueLength              how many travel at once, and how many may wait
+///     crossed(probes, centre, edge)       the parts that each may cross, given the centre and edge of part 0
+///     entersBricks                        whether each ends at its first unit cell, or passes brick after brick
+///     arrive(lanes, probes, cell, leaf)   if it enters them: takes note of those lanes' unit cells
+///     meet(lanes, probes, bricks)         if not: takes note of those lanes' bricks
+///     endMeetings()                       comes after all groups have met theirs, and is the last chance to stop one
 ///
 /// Several groups of lanes take each stage in turn, so that one's loads and long chains overlap another's.
 template <class Travellers>
@@ -14798,6 +14834,7 @@ public:
 
 private:
     static constexpr int laneCount = Travellers::laneCount;
+    static constexpr bool entersBricks = Travellers::entersBricks;
 
     /// A pool whose master cell is no deeper mostly stays in the cache.
     static constexpr int deepestCachedLevel = 3;
@@ -14918,9 +14955,18 @@ private:
                 cross(*group);
                 fetch(group->lanes.start.cell, group->fetched);
             }
-            for (Group* group = groups_; group != end; ++group) meet(*group);
-            travellers_.endMeetings();
-            for (Group* group = groups_; group != end; ++group) resume(*group);
+            for (Group* group = groups_; group != end; ++group) {
+                keepOccupied(*group);
+                if constexpr (entersBricks) {
+                    resume(*group);
+                } else {
+                    meet(*group);
+                }
+            }
+            if constexpr (!entersBricks) {
+                travellers_.endMeetings();
+                for (Group* group = groups_; group != end; ++group) resume(*group);
+            }
             for (Group* group = groups_; group != end; ++group) {
                 group->nearest = nearestOf(group->at.partsLeft, group->lanes.probes.courses.tag);
             }
@@ -14993,16 +15039,22 @@ private:
                                   partsInBounds(probes.courses, group.corner, (Words(edge) >> 23) - 127));
     }
 
-    /// Keeps the occupied parts, and hands over the bricks that have some.
-    VOXWALK_INLINE void meet(Group& group) {
-        const Start& visited = group.lanes.start;
+    VOXWALK_INLINE static void keepOccupied(Group& group) noexcept {
         const LaneParts occupied = group.fetched.parts();
         const Ints isSolid = (occupied.low | occupied.high) == 0;
         const LaneParts crossed = group.at.partsLeft;
         const LaneParts parts{isSolid ? crossed.low : crossed.low & occupied.low,
                               isSolid ? crossed.high : crossed.high & occupied.high};
-        group.at = {parts, isSolid ? visited.cell | solidMark : load<Ints>(group.fetched.link)};
-        const unsigned lanes = laneBits(Ints(Words(visited.edge) << 31)) & nonZeroLanes(parts.low | parts.high);
+        group.at = {parts, isSolid ? group.lanes.start.cell | solidMark : load<Ints>(group.fetched.link)};
+    }
+
+    VOXWALK_INLINE static unsigned lanesInBricks(Ints edge) noexcept { return laneBits(Ints(Words(edge) << 31)); }
+
+    /// Hands over the bricks that have parts left.
+    VOXWALK_INLINE void meet(Group& group) {
+        const Start& visited = group.lanes.start;
+        const LaneParts parts = group.at.partsLeft;
+        const unsigned lanes = lanesInBricks(visited.edge) & nonZeroLanes(parts.low | parts.high);
         travellers_.meet(lanes, group.lanes.probes, {group.corner, visited.cell, parts, group.edgesLeft});
     }
 
@@ -15010,7 +15062,8 @@ private:
     VOXWALK_INLINE void resume(Group& group) const noexcept {
         Ints& edge = group.lanes.start.edge;
         Level at = group.at;
-        const Ints isThrough = ((at.partsLeft.low | at.partsLeft.high) & signMasks(1 - edge)) == 0;
+        const Ints mayEnter = signMasks(entersBricks ? -edge : 1 - edge);
+        const Ints isThrough = ((at.partsLeft.low | at.partsLeft.high) & mayEnter) == 0;
         const Ints resumed = isThrough ? group.edgesLeft & -group.edgesLeft : Ints{};
         edge = isThrough ? resumed : edge;
         VOXWALK_UNROLL
@@ -15022,8 +15075,9 @@ private:
     }
 
     /// Moves each traveller into its nearest part, and keeps the rest for later.
-    VOXWALK_INLINE void enter(Group& group) noexcept {
-        const Ints edge = group.lanes.start.edge;
+    VOXWALK_INLINE void enter(Group& group) {
+        const auto [visited, edge] = group.lanes.start;
+        const Ints goesOn = signMasks(1 - edge);
         const LaneParts nearest = group.nearest;
         const Level rest{{group.at.partsLeft.low ^ nearest.low, group.at.partsLeft.high ^ nearest.high}, group.at.link};
         const Ints part = numberOf(nearest);
@@ -15032,12 +15086,13 @@ private:
             if (level > pool_.master.level) break;
             group.above[level - 1] = choose(edge == partEdge(level), rest, group.above[level - 1]);
         }
-        group.edgesLeft =
-            (rest.partsLeft.low | rest.partsLeft.high) != 0 ? group.edgesLeft | edge : group.edgesLeft & ~edge;
+        const Ints hasRest = (rest.partsLeft.low | rest.partsLeft.high) != 0;
+        group.edgesLeft = (hasRest ? group.edgesLeft | edge : group.edgesLeft & ~edge) & goesOn;
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (part >> 2 * i & 3) * edge;
         const Ints cell = (rest.link & ~solidMark) + (part & ~signMasks(rest.link));
-        group.lanes.start = {cell & signMasks(-edge), edge >> 2};
+        group.lanes.start = {cell & goesOn, edge >> 2};
+        if constexpr (entersBricks) travellers_.arrive(lanesInBricks(edge), group.lanes.probes, group.corner, visited);
     }
 
     VOXWALK_INLINE static Level choose(Ints mask, const Level& yes, const Level& no) noexcept {
@@ -15079,9 +15134,10 @@ public:
     }
 
 private:
-    /// Each stops at the first brick in which it may cross an occupied cell.
+    /// Each stops at the first occupied unit cell that it may cross.
     struct Travellers {
         using Probes = RayProbes;
+        static constexpr bool entersBricks = true;
         static constexpr int laneCount = 128;
         static constexpr int queueLength = 304;
 
@@ -15092,13 +15148,10 @@ private:
             return partsCrossedByRays(probes.lines, centre, edge);
         }
 
-        VOXWALK_INLINE void meet(unsigned lanes, const Probes& probes, const LaneBricks& bricks) {
+        VOXWALK_INLINE void arrive(unsigned lanes, const Probes& probes, const Ints (&cell)[3], Ints leaf) {
             lookahead.advance<width / 4>();
-            candidates.add(lanes, probes.courses.tag, bricks.corner, bricks.leaf, bricks.parts);
-            storeLanes(&bricks.wayOn, lanes, Ints{});
+            candidates.add(lanes, probes.courses.tag, cell, leaf);
         }
-
-        VOXWALK_INLINE static void endMeetings() noexcept {}
     };
 
     VOXWALK_NOINLINE Fitness aimLast(int first, RayProbes& probes) const noexcept {
@@ -15671,6 +15724,7 @@ private:
 class Packets {
 public:
     using Probes = ShaftProbes;
+    static constexpr bool entersBricks = false;
     static constexpr int laneCount = 64;
     static constexpr int queueLength = 48;
 

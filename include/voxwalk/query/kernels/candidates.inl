@@ -1,4 +1,4 @@
-// The bricks in which rays have found something, gathered so that they are judged a full vector at a time.
+// The unit cells that rays have found, gathered so that they are judged a full vector at a time.
 
 /// Judges the unit cell that each ray found, as Findings::verdict.
 VOXWALK_INLINE Ints judge(const LaneRays& rays, const Ints (&cell)[3], Ints isOnLattice) noexcept {
@@ -46,15 +46,12 @@ class Candidates {
 public:
     VOXWALK_INLINE Candidates(const PoolView& pool, const Bundle& bundle) noexcept : pool_(pool), bundle_(bundle) {}
 
-    /// For each of `lanes`, adds the occupied `parts` that it may cross of a brick, whose corner is an offset from the
-    /// master cell.
-    VOXWALK_INLINE void add(unsigned lanes, Ints tag, const Ints (&corner)[3], Ints leaf, const LaneParts& parts) {
+    /// Adds the `cell` of each of `lanes`, which is an offset from the master cell.
+    VOXWALK_INLINE void add(unsigned lanes, Ints tag, const Ints (&cell)[3], Ints leaf) {
         const Ints order = packingOrder(lanes);
         const int count = found_.count;
-        store(found_.ray + count, permute(tag | corner[2] << 14, order));
-        store(found_.verdict + count, permute(corner[0] | Ints(Words(corner[1]) << 16), order));
-        store(found_.cell[0] + count, permute(parts.low, order));
-        store(found_.cell[1] + count, permute(parts.high, order));
+        store(found_.ray + count, permute(paired(tag & 0xffff, cell[2]), order));
+        store(found_.verdict + count, permute(paired(cell[0], cell[1]), order));
         store(found_.leaf + count, permute(leaf, order));
         found_.count = count + __builtin_popcount(lanes);
         if (found_.count > Findings::capacity - width) [[unlikely]] {
@@ -84,21 +81,22 @@ public:
     }
 
 private:
-    /// Finds the nearest cell of each entry's brick, and leaves a mask of the rays on the lattice as the verdict.
+    VOXWALK_INLINE static Ints paired(Ints low, Ints high) noexcept { return low | Ints(Words(high) << 16); }
+
+    /// Gives each field its own array, and leaves a mask of the rays on the lattice as the verdict.
     VOXWALK_INLINE void unpack(int at) noexcept {
         // Spare lanes repeat the last entry.
         const Ints order = lower(laneNumbers(), splat<Ints>(found_.count - 1 - at));
         const auto entries = [&](const auto* field) { return permute(load<Ints>(field + at), order); };
         const Ints tagAndZ = entries(found_.ray);
         const Ints xAndY = entries(found_.verdict);
-        const Ints part = numberOf(nearestOf({entries(found_.cell[0]), entries(found_.cell[1])}, tagAndZ));
         const Vec3i& corner = pool_.master.corner;
         store(found_.leaf + at, entries(found_.leaf));
         store(found_.ray + at, tagAndZ & (largestBundle - 1));
         store(found_.verdict + at, (tagAndZ & LaneCourses::onLattice) != 0);
-        store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x + (part & 3));
-        store(found_.cell[1] + at, (xAndY >> 16) + corner.y + (part >> 2 & 3));
-        store(found_.cell[2] + at, (tagAndZ >> 14 & 0x3ffc) + corner.z + (part >> 4));
+        store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x);
+        store(found_.cell[1] + at, (xAndY >> 16) + corner.y);
+        store(found_.cell[2] + at, (tagAndZ >> 16) + corner.z);
     }
 
     VOXWALK_INLINE void judgeFrom(int at) noexcept {

@@ -24,9 +24,10 @@ public:
     }
 
 private:
-    /// Each stops at the first brick in which it may cross an occupied cell.
+    /// Each stops at the first occupied unit cell that it may cross.
     struct Travellers {
         using Probes = RayProbes;
+        static constexpr bool entersBricks = true;
         static constexpr int laneCount = 128;
         static constexpr int queueLength = 304;
 
@@ -37,13 +38,10 @@ private:
             return partsCrossedByRays(probes.lines, centre, edge);
         }
 
-        VOXWALK_INLINE void meet(unsigned lanes, const Probes& probes, const LaneBricks& bricks) {
+        VOXWALK_INLINE void arrive(unsigned lanes, const Probes& probes, const Ints (&cell)[3], Ints leaf) {
             lookahead.advance<width / 4>();
-            candidates.add(lanes, probes.courses.tag, bricks.corner, bricks.leaf, bricks.parts);
-            storeLanes(&bricks.wayOn, lanes, Ints{});
+            candidates.add(lanes, probes.courses.tag, cell, leaf);
         }
-
-        VOXWALK_INLINE static void endMeetings() noexcept {}
     };
 
     VOXWALK_NOINLINE Fitness aimLast(int first, RayProbes& probes) const noexcept {

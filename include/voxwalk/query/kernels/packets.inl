@@ -4,6 +4,7 @@
 class Packets {
 public:
     using Probes = ShaftProbes;
+    static constexpr bool entersBricks = false;
     static constexpr int laneCount = 64;
     static constexpr int queueLength = 48;
 

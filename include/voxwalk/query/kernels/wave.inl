@@ -8,13 +8,15 @@ struct LaneBricks {
     Ints& wayOn;             ///< A traveller goes no further if its lane of this is made zero.
 };
 
-/// Takes travellers to the bricks in which they may cross an occupied cell, nearest first. `Travellers` has:
+/// Takes travellers through the occupied parts that they may cross, nearest first. `Travellers` has:
 ///
-///     Probes                          a struct of vectors, whose `courses` are LaneCourses
-///     laneCount, queueLength          how many travel at once, and how many may wait
-///     crossed(probes, centre, edge)   the parts that each may cross, given the centre and edge of part 0
-///     meet(lanes, probes, bricks)     takes note of those lanes' bricks
-///     endMeetings()                   comes after all groups have met theirs, and is the last chance to stop one
+///     Probes                              a struct of vectors, whose `courses` are LaneCourses
+///     laneCount, queueLength              how many travel at once, and how many may wait
+///     crossed(probes, centre, edge)       the parts that each may cross, given the centre and edge of part 0
+///     entersBricks                        whether each ends at its first unit cell, or passes brick after brick
+///     arrive(lanes, probes, cell, leaf)   if it enters them: takes note of those lanes' unit cells
+///     meet(lanes, probes, bricks)         if not: takes note of those lanes' bricks
+///     endMeetings()                       comes after all groups have met theirs, and is the last chance to stop one
 ///
 /// Several groups of lanes take each stage in turn, so that one's loads and long chains overlap another's.
 template <class Travellers>
@@ -36,6 +38,7 @@ public:
 
 private:
     static constexpr int laneCount = Travellers::laneCount;
+    static constexpr bool entersBricks = Travellers::entersBricks;
 
     /// A pool whose master cell is no deeper mostly stays in the cache.
     static constexpr int deepestCachedLevel = 3;
@@ -156,9 +159,18 @@ private:
                 cross(*group);
                 fetch(group->lanes.start.cell, group->fetched);
             }
-            for (Group* group = groups_; group != end; ++group) meet(*group);
-            travellers_.endMeetings();
-            for (Group* group = groups_; group != end; ++group) resume(*group);
+            for (Group* group = groups_; group != end; ++group) {
+                keepOccupied(*group);
+                if constexpr (entersBricks) {
+                    resume(*group);
+                } else {
+                    meet(*group);
+                }
+            }
+            if constexpr (!entersBricks) {
+                travellers_.endMeetings();
+                for (Group* group = groups_; group != end; ++group) resume(*group);
+            }
             for (Group* group = groups_; group != end; ++group) {
                 group->nearest = nearestOf(group->at.partsLeft, group->lanes.probes.courses.tag);
             }
@@ -231,16 +243,22 @@ private:
                                   partsInBounds(probes.courses, group.corner, (Words(edge) >> 23) - 127));
     }
 
-    /// Keeps the occupied parts, and hands over the bricks that have some.
-    VOXWALK_INLINE void meet(Group& group) {
-        const Start& visited = group.lanes.start;
+    VOXWALK_INLINE static void keepOccupied(Group& group) noexcept {
         const LaneParts occupied = group.fetched.parts();
         const Ints isSolid = (occupied.low | occupied.high) == 0;
         const LaneParts crossed = group.at.partsLeft;
         const LaneParts parts{isSolid ? crossed.low : crossed.low & occupied.low,
                               isSolid ? crossed.high : crossed.high & occupied.high};
-        group.at = {parts, isSolid ? visited.cell | solidMark : load<Ints>(group.fetched.link)};
-        const unsigned lanes = laneBits(Ints(Words(visited.edge) << 31)) & nonZeroLanes(parts.low | parts.high);
+        group.at = {parts, isSolid ? group.lanes.start.cell | solidMark : load<Ints>(group.fetched.link)};
+    }
+
+    VOXWALK_INLINE static unsigned lanesInBricks(Ints edge) noexcept { return laneBits(Ints(Words(edge) << 31)); }
+
+    /// Hands over the bricks that have parts left.
+    VOXWALK_INLINE void meet(Group& group) {
+        const Start& visited = group.lanes.start;
+        const LaneParts parts = group.at.partsLeft;
+        const unsigned lanes = lanesInBricks(visited.edge) & nonZeroLanes(parts.low | parts.high);
         travellers_.meet(lanes, group.lanes.probes, {group.corner, visited.cell, parts, group.edgesLeft});
     }
 
@@ -248,7 +266,8 @@ private:
     VOXWALK_INLINE void resume(Group& group) const noexcept {
         Ints& edge = group.lanes.start.edge;
         Level at = group.at;
-        const Ints isThrough = ((at.partsLeft.low | at.partsLeft.high) & signMasks(1 - edge)) == 0;
+        const Ints mayEnter = signMasks(entersBricks ? -edge : 1 - edge);
+        const Ints isThrough = ((at.partsLeft.low | at.partsLeft.high) & mayEnter) == 0;
         const Ints resumed = isThrough ? group.edgesLeft & -group.edgesLeft : Ints{};
         edge = isThrough ? resumed : edge;
         VOXWALK_UNROLL
@@ -260,8 +279,9 @@ private:
     }
 
     /// Moves each traveller into its nearest part, and keeps the rest for later.
-    VOXWALK_INLINE void enter(Group& group) noexcept {
-        const Ints edge = group.lanes.start.edge;
+    VOXWALK_INLINE void enter(Group& group) {
+        const auto [visited, edge] = group.lanes.start;
+        const Ints goesOn = signMasks(1 - edge);
         const LaneParts nearest = group.nearest;
         const Level rest{{group.at.partsLeft.low ^ nearest.low, group.at.partsLeft.high ^ nearest.high}, group.at.link};
         const Ints part = numberOf(nearest);
@@ -270,12 +290,13 @@ private:
             if (level > pool_.master.level) break;
             group.above[level - 1] = choose(edge == partEdge(level), rest, group.above[level - 1]);
         }
-        group.edgesLeft =
-            (rest.partsLeft.low | rest.partsLeft.high) != 0 ? group.edgesLeft | edge : group.edgesLeft & ~edge;
+        const Ints hasRest = (rest.partsLeft.low | rest.partsLeft.high) != 0;
+        group.edgesLeft = (hasRest ? group.edgesLeft | edge : group.edgesLeft & ~edge) & goesOn;
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (part >> 2 * i & 3) * edge;
         const Ints cell = (rest.link & ~solidMark) + (part & ~signMasks(rest.link));
-        group.lanes.start = {cell & signMasks(-edge), edge >> 2};
+        group.lanes.start = {cell & goesOn, edge >> 2};
+        if constexpr (entersBricks) travellers_.arrive(lanesInBricks(edge), group.lanes.probes, group.corner, visited);
     }
 
     VOXWALK_INLINE static Level choose(Ints mask, const Level& yes, const Level& no) noexcept {
