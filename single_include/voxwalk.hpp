@@ -15971,7 +15971,7 @@ VOXWALK_INLINE bool descend(const PoolView& pool, const L& line, Descent& descen
     return portable::descend(pool, line, descent);
 }
 
-/// Both are null on the portable path, which traces lines singly.
+/// Both are null on the portable path, which traces lines singly. Stand-ins are made for 16 lines or more.
 template <Line3 L>
 struct BundleKernels {
     void (*makeStandIns)(const L* lines, int count, Vec3i masterCorner, Ray3f* rays);
