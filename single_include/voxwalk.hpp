@@ -7872,6 +7872,28 @@ VOXWALK_ALWAYS_INLINE void storeInterleaved(void* to, const Floats (&field)[4]) 
         storeQuads([&](int quad) { return static_cast<float*>(to) + 4 * (4 * quad + k); }, row[k]);
 }
 
+/// Makes a struct of vectors zero. g++ would use a string instruction, which is slow to start.
+template <class Vectors>
+VOXWALK_ALWAYS_INLINE void clearLanes(Vectors& vectors) noexcept {
+    for (std::size_t at = 0; at < sizeof vectors; at += sizeof(Ints)) {
+        store(reinterpret_cast<char*>(&vectors) + at, settled(Ints{}));
+    }
+}
+
+/// Copies those `lanes` of a struct of vectors into as many `spare` lanes of another, and returns the ones that it
+/// took.
+template <class Vectors>
+VOXWALK_ALWAYS_INLINE unsigned moveLanes(const Vectors& from, unsigned lanes, Vectors& to, unsigned spare) noexcept {
+    const Ints rank = spreadingOrder(spare) & (width - 1);
+    const unsigned taken = spare & laneBits(rank < __builtin_popcount(lanes));
+    const Ints order = permute(packingOrder(lanes), rank);
+    for (std::size_t at = 0; at < sizeof from; at += sizeof(Ints)) {
+        const auto field = load<Ints>(reinterpret_cast<const char*>(&from) + at);
+        storeLanes(reinterpret_cast<char*>(&to) + at, taken, permute(field, order));
+    }
+    return taken;
+}
+
 // ==== simd/avx2_per_axis.inl ====
 // A double for each axis, in one register. plain_per_axis.inl says what each operation does.
 
@@ -8271,6 +8293,28 @@ VOXWALK_ALWAYS_INLINE void storeInterleaved(void* to, const Floats (&field)[4]) 
         storeQuads([&](int quad) { return static_cast<float*>(to) + 4 * (4 * quad + k); }, row[k]);
 }
 
+/// Makes a struct of vectors zero. g++ would use a string instruction, which is slow to start.
+template <class Vectors>
+VOXWALK_ALWAYS_INLINE void clearLanes(Vectors& vectors) noexcept {
+    for (std::size_t at = 0; at < sizeof vectors; at += sizeof(Ints)) {
+        store(reinterpret_cast<char*>(&vectors) + at, settled(Ints{}));
+    }
+}
+
+/// Copies those `lanes` of a struct of vectors into as many `spare` lanes of another, and returns the ones that it
+/// took.
+template <class Vectors>
+VOXWALK_ALWAYS_INLINE unsigned moveLanes(const Vectors& from, unsigned lanes, Vectors& to, unsigned spare) noexcept {
+    const Ints rank = spreadingOrder(spare) & (width - 1);
+    const unsigned taken = spare & laneBits(rank < __builtin_popcount(lanes));
+    const Ints order = permute(packingOrder(lanes), rank);
+    for (std::size_t at = 0; at < sizeof from; at += sizeof(Ints)) {
+        const auto field = load<Ints>(reinterpret_cast<const char*>(&from) + at);
+        storeLanes(reinterpret_cast<char*>(&to) + at, taken, permute(field, order));
+    }
+    return taken;
+}
+
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::avx512
 VOXWALK_END_TARGET
 #endif
@@ -8594,6 +8638,28 @@ VOXWALK_ALWAYS_INLINE void storeInterleaved(void* to, const Floats (&field)[4]) 
     VOXWALK_UNROLL
     for (int k = 0; k < 4; ++k)
         storeQuads([&](int quad) { return static_cast<float*>(to) + 4 * (4 * quad + k); }, row[k]);
+}
+
+/// Makes a struct of vectors zero. g++ would use a string instruction, which is slow to start.
+template <class Vectors>
+VOXWALK_ALWAYS_INLINE void clearLanes(Vectors& vectors) noexcept {
+    for (std::size_t at = 0; at < sizeof vectors; at += sizeof(Ints)) {
+        store(reinterpret_cast<char*>(&vectors) + at, settled(Ints{}));
+    }
+}
+
+/// Copies those `lanes` of a struct of vectors into as many `spare` lanes of another, and returns the ones that it
+/// took.
+template <class Vectors>
+VOXWALK_ALWAYS_INLINE unsigned moveLanes(const Vectors& from, unsigned lanes, Vectors& to, unsigned spare) noexcept {
+    const Ints rank = spreadingOrder(spare) & (width - 1);
+    const unsigned taken = spare & laneBits(rank < __builtin_popcount(lanes));
+    const Ints order = permute(packingOrder(lanes), rank);
+    for (std::size_t at = 0; at < sizeof from; at += sizeof(Ints)) {
+        const auto field = load<Ints>(reinterpret_cast<const char*>(&from) + at);
+        storeLanes(reinterpret_cast<char*>(&to) + at, taken, permute(field, order));
+    }
+    return taken;
 }
 
 // ==== simd/plain_per_axis.inl ====
@@ -10522,26 +10588,6 @@ private:
         Level above[deepestBundleLevel];
 
         [[nodiscard]] VOXWALK_INLINE unsigned idleLanes() const noexcept { return laneBits(lanes.start.edge - 1); }
-
-        /// g++ would use a string instruction, which is slow to start.
-        VOXWALK_INLINE void clear() noexcept {
-            for (std::size_t at = 0; at < sizeof *this; at += sizeof(Ints)) {
-                store(reinterpret_cast<char*>(this) + at, settled(Ints{}));
-            }
-        }
-
-        /// Moves the travellers of `other` into idle lanes, of which there are enough, and returns those.
-        VOXWALK_INLINE unsigned takeOver(const Journeys& other) noexcept {
-            const unsigned busy = allLanes ^ other.idleLanes();
-            const Ints rank = spreadingOrder(idleLanes()) & (width - 1);
-            const unsigned taken = idleLanes() & laneBits(rank < countBits(busy));
-            const Ints order = permute(packingOrder(busy), rank);
-            for (std::size_t at = 0; at < sizeof *this; at += sizeof(Ints)) {
-                const auto field = load<Ints>(reinterpret_cast<const char*>(&other) + at);
-                storeLanes(reinterpret_cast<char*>(this) + at, taken, permute(field, order));
-            }
-            return taken;
-        }
     };
 
     struct Group : Journeys {
@@ -10590,7 +10636,7 @@ private:
     /// Runs until fewer than `reserve` travellers wait; if that is none, until all are done.
     VOXWALK_NOINLINE void run(int reserve) {
         for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
-            groups_[groupCount_].clear();
+            clearLanes<Journeys>(groups_[groupCount_]);
             refill(groups_[groupCount_]);
         }
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
@@ -10628,9 +10674,11 @@ private:
     /// A round costs as much for an idle lane as for a busy one, so the last travellers move into fewer groups.
     VOXWALK_INLINE void closeRanks() noexcept {
         for (int g = groupCount_ - 2; g >= 0; --g) {
-            const Journeys& last = groups_[groupCount_ - 1];
-            if (countBits(groups_[g].idleLanes()) + countBits(last.idleLanes()) < width) continue;
-            groups_[g].refilled &= ~groups_[g].takeOver(last);
+            const Group& last = groups_[groupCount_ - 1];
+            const unsigned busy = allLanes ^ last.idleLanes();
+            const unsigned idle = groups_[g].idleLanes();
+            if (countBits(busy) > countBits(idle)) continue;
+            groups_[g].refilled &= ~moveLanes<Journeys>(last, busy, groups_[g], idle);
             --groupCount_;
         }
         if (groupCount_ == 1 && groups_[0].idleLanes() == allLanes) groupCount_ = 0;
@@ -12881,26 +12929,6 @@ private:
         Level above[deepestBundleLevel];
 
         [[nodiscard]] VOXWALK_INLINE unsigned idleLanes() const noexcept { return laneBits(lanes.start.edge - 1); }
-
-        /// g++ would use a string instruction, which is slow to start.
-        VOXWALK_INLINE void clear() noexcept {
-            for (std::size_t at = 0; at < sizeof *this; at += sizeof(Ints)) {
-                store(reinterpret_cast<char*>(this) + at, settled(Ints{}));
-            }
-        }
-
-        /// Moves the travellers of `other` into idle lanes, of which there are enough, and returns those.
-        VOXWALK_INLINE unsigned takeOver(const Journeys& other) noexcept {
-            const unsigned busy = allLanes ^ other.idleLanes();
-            const Ints rank = spreadingOrder(idleLanes()) & (width - 1);
-            const unsigned taken = idleLanes() & laneBits(rank < countBits(busy));
-            const Ints order = permute(packingOrder(busy), rank);
-            for (std::size_t at = 0; at < sizeof *this; at += sizeof(Ints)) {
-                const auto field = load<Ints>(reinterpret_cast<const char*>(&other) + at);
-                storeLanes(reinterpret_cast<char*>(this) + at, taken, permute(field, order));
-            }
-            return taken;
-        }
     };
 
     struct Group : Journeys {
@@ -12949,7 +12977,7 @@ private:
     /// Runs until fewer than `reserve` travellers wait; if that is none, until all are done.
     VOXWALK_NOINLINE void run(int reserve) {
         for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
-            groups_[groupCount_].clear();
+            clearLanes<Journeys>(groups_[groupCount_]);
             refill(groups_[groupCount_]);
         }
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
@@ -12987,9 +13015,11 @@ private:
     /// A round costs as much for an idle lane as for a busy one, so the last travellers move into fewer groups.
     VOXWALK_INLINE void closeRanks() noexcept {
         for (int g = groupCount_ - 2; g >= 0; --g) {
-            const Journeys& last = groups_[groupCount_ - 1];
-            if (countBits(groups_[g].idleLanes()) + countBits(last.idleLanes()) < width) continue;
-            groups_[g].refilled &= ~groups_[g].takeOver(last);
+            const Group& last = groups_[groupCount_ - 1];
+            const unsigned busy = allLanes ^ last.idleLanes();
+            const unsigned idle = groups_[g].idleLanes();
+            if (countBits(busy) > countBits(idle)) continue;
+            groups_[g].refilled &= ~moveLanes<Journeys>(last, busy, groups_[g], idle);
             --groupCount_;
         }
         if (groupCount_ == 1 && groups_[0].idleLanes() == allLanes) groupCount_ = 0;
@@ -14877,26 +14907,6 @@ private:
         Level above[deepestBundleLevel];
 
         [[nodiscard]] VOXWALK_INLINE unsigned idleLanes() const noexcept { return laneBits(lanes.start.edge - 1); }
-
-        /// g++ would use a string instruction, which is slow to start.
-        VOXWALK_INLINE void clear() noexcept {
-            for (std::size_t at = 0; at < sizeof *this; at += sizeof(Ints)) {
-                store(reinterpret_cast<char*>(this) + at, settled(Ints{}));
-            }
-        }
-
-        /// Moves the travellers of `other` into idle lanes, of which there are enough, and returns those.
-        VOXWALK_INLINE unsigned takeOver(const Journeys& other) noexcept {
-            const unsigned busy = allLanes ^ other.idleLanes();
-            const Ints rank = spreadingOrder(idleLanes()) & (width - 1);
-            const unsigned taken = idleLanes() & laneBits(rank < countBits(busy));
-            const Ints order = permute(packingOrder(busy), rank);
-            for (std::size_t at = 0; at < sizeof *this; at += sizeof(Ints)) {
-                const auto field = load<Ints>(reinterpret_cast<const char*>(&other) + at);
-                storeLanes(reinterpret_cast<char*>(this) + at, taken, permute(field, order));
-            }
-            return taken;
-        }
     };
 
     struct Group : Journeys {
@@ -14945,7 +14955,7 @@ private:
     /// Runs until fewer than `reserve` travellers wait; if that is none, until all are done.
     VOXWALK_NOINLINE void run(int reserve) {
         for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
-            groups_[groupCount_].clear();
+            clearLanes<Journeys>(groups_[groupCount_]);
             refill(groups_[groupCount_]);
         }
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
@@ -14983,9 +14993,11 @@ private:
     /// A round costs as much for an idle lane as for a busy one, so the last travellers move into fewer groups.
     VOXWALK_INLINE void closeRanks() noexcept {
         for (int g = groupCount_ - 2; g >= 0; --g) {
-            const Journeys& last = groups_[groupCount_ - 1];
-            if (countBits(groups_[g].idleLanes()) + countBits(last.idleLanes()) < width) continue;
-            groups_[g].refilled &= ~groups_[g].takeOver(last);
+            const Group& last = groups_[groupCount_ - 1];
+            const unsigned busy = allLanes ^ last.idleLanes();
+            const unsigned idle = groups_[g].idleLanes();
+            if (countBits(busy) > countBits(idle)) continue;
+            groups_[g].refilled &= ~moveLanes<Journeys>(last, busy, groups_[g], idle);
             --groupCount_;
         }
         if (groupCount_ == 1 && groups_[0].idleLanes() == allLanes) groupCount_ = 0;

@@ -69,3 +69,25 @@ VOXWALK_ALWAYS_INLINE void storeInterleaved(void* to, const Floats (&field)[4]) 
     for (int k = 0; k < 4; ++k)
         storeQuads([&](int quad) { return static_cast<float*>(to) + 4 * (4 * quad + k); }, row[k]);
 }
+
+/// Makes a struct of vectors zero. g++ would use a string instruction, which is slow to start.
+template <class Vectors>
+VOXWALK_ALWAYS_INLINE void clearLanes(Vectors& vectors) noexcept {
+    for (std::size_t at = 0; at < sizeof vectors; at += sizeof(Ints)) {
+        store(reinterpret_cast<char*>(&vectors) + at, settled(Ints{}));
+    }
+}
+
+/// Copies those `lanes` of a struct of vectors into as many `spare` lanes of another, and returns the ones that it
+/// took.
+template <class Vectors>
+VOXWALK_ALWAYS_INLINE unsigned moveLanes(const Vectors& from, unsigned lanes, Vectors& to, unsigned spare) noexcept {
+    const Ints rank = spreadingOrder(spare) & (width - 1);
+    const unsigned taken = spare & laneBits(rank < __builtin_popcount(lanes));
+    const Ints order = permute(packingOrder(lanes), rank);
+    for (std::size_t at = 0; at < sizeof from; at += sizeof(Ints)) {
+        const auto field = load<Ints>(reinterpret_cast<const char*>(&from) + at);
+        storeLanes(reinterpret_cast<char*>(&to) + at, taken, permute(field, order));
+    }
+    return taken;
+}

@@ -81,26 +81,6 @@ private:
         Level above[deepestBundleLevel];
 
         [[nodiscard]] VOXWALK_INLINE unsigned idleLanes() const noexcept { return laneBits(lanes.start.edge - 1); }
-
-        /// g++ would use a string instruction, which is slow to start.
-        VOXWALK_INLINE void clear() noexcept {
-            for (std::size_t at = 0; at < sizeof *this; at += sizeof(Ints)) {
-                store(reinterpret_cast<char*>(this) + at, settled(Ints{}));
-            }
-        }
-
-        /// Moves the travellers of `other` into idle lanes, of which there are enough, and returns those.
-        VOXWALK_INLINE unsigned takeOver(const Journeys& other) noexcept {
-            const unsigned busy = allLanes ^ other.idleLanes();
-            const Ints rank = spreadingOrder(idleLanes()) & (width - 1);
-            const unsigned taken = idleLanes() & laneBits(rank < countBits(busy));
-            const Ints order = permute(packingOrder(busy), rank);
-            for (std::size_t at = 0; at < sizeof *this; at += sizeof(Ints)) {
-                const auto field = load<Ints>(reinterpret_cast<const char*>(&other) + at);
-                storeLanes(reinterpret_cast<char*>(this) + at, taken, permute(field, order));
-            }
-            return taken;
-        }
     };
 
     struct Group : Journeys {
@@ -149,7 +129,7 @@ private:
     /// Runs until fewer than `reserve` travellers wait; if that is none, until all are done.
     VOXWALK_NOINLINE void run(int reserve) {
         for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
-            groups_[groupCount_].clear();
+            clearLanes<Journeys>(groups_[groupCount_]);
             refill(groups_[groupCount_]);
         }
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
@@ -187,9 +167,11 @@ private:
     /// A round costs as much for an idle lane as for a busy one, so the last travellers move into fewer groups.
     VOXWALK_INLINE void closeRanks() noexcept {
         for (int g = groupCount_ - 2; g >= 0; --g) {
-            const Journeys& last = groups_[groupCount_ - 1];
-            if (countBits(groups_[g].idleLanes()) + countBits(last.idleLanes()) < width) continue;
-            groups_[g].refilled &= ~groups_[g].takeOver(last);
+            const Group& last = groups_[groupCount_ - 1];
+            const unsigned busy = allLanes ^ last.idleLanes();
+            const unsigned idle = groups_[g].idleLanes();
+            if (countBits(busy) > countBits(idle)) continue;
+            groups_[g].refilled &= ~moveLanes<Journeys>(last, busy, groups_[g], idle);
             --groupCount_;
         }
         if (groupCount_ == 1 && groups_[0].idleLanes() == allLanes) groupCount_ = 0;
