@@ -16498,7 +16498,7 @@ class Batch {
 public:
     static void trace(const VolumeView<V>& volume, const L* lines, Answer* answers, std::size_t count, Rules rules,
                       Filter& filter) {
-        const Kernels kernels = suitsBundles(volume) ? bundleKernels<L>() : Kernels{};
+        const Kernels kernels = count >= smallestBundle && suitsBundles(volume) ? bundleKernels<L>() : Kernels{};
         Rest rest{volume, lines, answers, rules, filter};
         while (kernels.trace != nullptr && count >= smallestBundle) {
             const std::size_t done = traceBundle(kernels, rest, count);
