@@ -40,7 +40,7 @@ public:
 
 private:
     using T = ScalarOf<L>;
-    static constexpr int wordsPerNumber = sizeof(T) / sizeof(float);
+    static constexpr int wordsPerNumber = std::same_as<T, float> ? 1 : 2;
     static constexpr int numberCount = sizeof(L) / sizeof(T);
     static constexpr int tMin = 6;
     static constexpr int tMax = 7;
