@@ -7646,6 +7646,9 @@ VOXWALK_ALWAYS_INLINE Ints blend(Ints mask, Ints yes, Ints no) noexcept { return
 
 VOXWALK_ALWAYS_INLINE Floats negatedWhere(Ints mask, Floats a) noexcept { return Floats(Ints(a) ^ (mask & INT32_MIN)); }
 
+/// Two numbers of 16 bits in each lane.
+VOXWALK_ALWAYS_INLINE Ints paired(Ints low, Ints high) noexcept { return low | Ints(Words(high) << 16); }
+
 /// 1 / a, for powers of two.
 VOXWALK_ALWAYS_INLINE Floats inverseOfPower(Floats a) noexcept { return Floats((254 << 23) - Ints(a)); }
 
@@ -8048,6 +8051,9 @@ VOXWALK_ALWAYS_INLINE Ints blend(Ints mask, Ints yes, Ints no) noexcept { return
 
 VOXWALK_ALWAYS_INLINE Floats negatedWhere(Ints mask, Floats a) noexcept { return Floats(Ints(a) ^ (mask & INT32_MIN)); }
 
+/// Two numbers of 16 bits in each lane.
+VOXWALK_ALWAYS_INLINE Ints paired(Ints low, Ints high) noexcept { return low | Ints(Words(high) << 16); }
+
 /// 1 / a, for powers of two.
 VOXWALK_ALWAYS_INLINE Floats inverseOfPower(Floats a) noexcept { return Floats((254 << 23) - Ints(a)); }
 
@@ -8407,6 +8413,9 @@ VOXWALK_ALWAYS_INLINE Ints signMasks(Ints a) noexcept { return settled(a >> 31);
 VOXWALK_ALWAYS_INLINE Ints blend(Ints mask, Ints yes, Ints no) noexcept { return (mask & yes) | (~mask & no); }
 
 VOXWALK_ALWAYS_INLINE Floats negatedWhere(Ints mask, Floats a) noexcept { return Floats(Ints(a) ^ (mask & INT32_MIN)); }
+
+/// Two numbers of 16 bits in each lane.
+VOXWALK_ALWAYS_INLINE Ints paired(Ints low, Ints high) noexcept { return low | Ints(Words(high) << 16); }
 
 /// 1 / a, for powers of two.
 VOXWALK_ALWAYS_INLINE Floats inverseOfPower(Floats a) noexcept { return Floats((254 << 23) - Ints(a)); }
@@ -9706,8 +9715,11 @@ VOXWALK_INLINE void storeFields(const RayFields& fields, Ray3f* rays) noexcept {
     storeRecords(field, [rays](int lane) { return rays + lane; });
 }
 
-/// The bits of the float 2^exponent.
-constexpr std::int32_t bitsOfPower(int exponent) noexcept { return (127 + exponent) << 23; }
+/// The bits of the float 2^exponent, or the top 32 of that double.
+template <Real T = float>
+constexpr std::int32_t bitsOfPower(int exponent) noexcept {
+    return (exponent + FloatFormat<T>::bias) << FloatFormat<T>::fractionBits % 32;
+}
 
 /// Replaces those rays with a harmless one, which goes nowhere.
 VOXWALK_INLINE void dropLanes(const Bundle& bundle, unsigned lanes, RayFields& ray) noexcept {
@@ -9896,12 +9908,12 @@ public:
         VOXWALK_UNROLL
         for (int n = 0; n < (RayLine<L> ? tMax : numberCount); ++n) {
             const Ints size = roughBits(n) & INT32_MAX;
-            isExtreme |= ((size - roughBitsOfPower(-60)) | (roughBitsOfPower(30) - size)) & -size;
+            isExtreme |= ((size - bitsOfPower<T>(-60)) | (bitsOfPower<T>(30) - size)) & -size;
         }
         if constexpr (RayLine<L>) {
             const Ints end = higher(roughBits(tMax), Ints{});
-            isExtreme |= (end - roughBitsOfPower(-60)) | (roughBitsOfPower(FloatFormat<T>::bias + 1) - end);
-            words_[topWordOf(tMax)] = Floats(lower(Ints(words_[topWordOf(tMax)]), splat<Ints>(roughBitsOfPower(100))));
+            isExtreme |= (end - bitsOfPower<T>(-60)) | (bitsOfPower<T>(FloatFormat<T>::bias + 1) - end);
+            words_[topWordOf(tMax)] = Floats(lower(Ints(words_[topWordOf(tMax)]), splat<Ints>(bitsOfPower<T>(100))));
         }
         isExtreme = signMasks(isExtreme);
         VOXWALK_UNROLL
@@ -9937,10 +9949,6 @@ private:
         } else {
             return top | Ints(lower(Words(words_[2 * n]), splat<Words>(1U)));
         }
-    }
-
-    static constexpr std::int32_t roughBitsOfPower(int exponent) noexcept {
-        return (exponent + FloatFormat<T>::bias) << FloatFormat<T>::fractionBits % 32;
     }
 
     [[nodiscard]] VOXWALK_INLINE LaneDoubles number(int n) const noexcept {
@@ -10096,7 +10104,7 @@ VOXWALK_INLINE Ints tagOf(const LaneRays& rays, Ints numbers) noexcept {
 }
 
 VOXWALK_INLINE LaneCourses coursesOf(const LaneReach& reach, Ints tag) noexcept {
-    const auto range = [&](int i) { return Words(reach.low[i]) | Words(reach.high[i]) << 16; };
+    const auto range = [&](int i) { return Words(paired(reach.low[i], reach.high[i])); };
     return {{range(0), range(1), range(2)}, tag};
 }
 
@@ -10412,8 +10420,6 @@ public:
     }
 
 private:
-    VOXWALK_INLINE static Ints paired(Ints low, Ints high) noexcept { return low | Ints(Words(high) << 16); }
-
     /// Gives each field its own array, and leaves a mask of the rays on the lattice as the verdict.
     VOXWALK_INLINE void unpack(int at) noexcept {
         // Spare lanes repeat the last entry.
@@ -12047,8 +12053,11 @@ VOXWALK_INLINE void storeFields(const RayFields& fields, Ray3f* rays) noexcept {
     storeRecords(field, [rays](int lane) { return rays + lane; });
 }
 
-/// The bits of the float 2^exponent.
-constexpr std::int32_t bitsOfPower(int exponent) noexcept { return (127 + exponent) << 23; }
+/// The bits of the float 2^exponent, or the top 32 of that double.
+template <Real T = float>
+constexpr std::int32_t bitsOfPower(int exponent) noexcept {
+    return (exponent + FloatFormat<T>::bias) << FloatFormat<T>::fractionBits % 32;
+}
 
 /// Replaces those rays with a harmless one, which goes nowhere.
 VOXWALK_INLINE void dropLanes(const Bundle& bundle, unsigned lanes, RayFields& ray) noexcept {
@@ -12237,12 +12246,12 @@ public:
         VOXWALK_UNROLL
         for (int n = 0; n < (RayLine<L> ? tMax : numberCount); ++n) {
             const Ints size = roughBits(n) & INT32_MAX;
-            isExtreme |= ((size - roughBitsOfPower(-60)) | (roughBitsOfPower(30) - size)) & -size;
+            isExtreme |= ((size - bitsOfPower<T>(-60)) | (bitsOfPower<T>(30) - size)) & -size;
         }
         if constexpr (RayLine<L>) {
             const Ints end = higher(roughBits(tMax), Ints{});
-            isExtreme |= (end - roughBitsOfPower(-60)) | (roughBitsOfPower(FloatFormat<T>::bias + 1) - end);
-            words_[topWordOf(tMax)] = Floats(lower(Ints(words_[topWordOf(tMax)]), splat<Ints>(roughBitsOfPower(100))));
+            isExtreme |= (end - bitsOfPower<T>(-60)) | (bitsOfPower<T>(FloatFormat<T>::bias + 1) - end);
+            words_[topWordOf(tMax)] = Floats(lower(Ints(words_[topWordOf(tMax)]), splat<Ints>(bitsOfPower<T>(100))));
         }
         isExtreme = signMasks(isExtreme);
         VOXWALK_UNROLL
@@ -12278,10 +12287,6 @@ private:
         } else {
             return top | Ints(lower(Words(words_[2 * n]), splat<Words>(1U)));
         }
-    }
-
-    static constexpr std::int32_t roughBitsOfPower(int exponent) noexcept {
-        return (exponent + FloatFormat<T>::bias) << FloatFormat<T>::fractionBits % 32;
     }
 
     [[nodiscard]] VOXWALK_INLINE LaneDoubles number(int n) const noexcept {
@@ -12437,7 +12442,7 @@ VOXWALK_INLINE Ints tagOf(const LaneRays& rays, Ints numbers) noexcept {
 }
 
 VOXWALK_INLINE LaneCourses coursesOf(const LaneReach& reach, Ints tag) noexcept {
-    const auto range = [&](int i) { return Words(reach.low[i]) | Words(reach.high[i]) << 16; };
+    const auto range = [&](int i) { return Words(paired(reach.low[i], reach.high[i])); };
     return {{range(0), range(1), range(2)}, tag};
 }
 
@@ -12753,8 +12758,6 @@ public:
     }
 
 private:
-    VOXWALK_INLINE static Ints paired(Ints low, Ints high) noexcept { return low | Ints(Words(high) << 16); }
-
     /// Gives each field its own array, and leaves a mask of the rays on the lattice as the verdict.
     VOXWALK_INLINE void unpack(int at) noexcept {
         // Spare lanes repeat the last entry.
@@ -14025,8 +14028,11 @@ VOXWALK_INLINE void storeFields(const RayFields& fields, Ray3f* rays) noexcept {
     storeRecords(field, [rays](int lane) { return rays + lane; });
 }
 
-/// The bits of the float 2^exponent.
-constexpr std::int32_t bitsOfPower(int exponent) noexcept { return (127 + exponent) << 23; }
+/// The bits of the float 2^exponent, or the top 32 of that double.
+template <Real T = float>
+constexpr std::int32_t bitsOfPower(int exponent) noexcept {
+    return (exponent + FloatFormat<T>::bias) << FloatFormat<T>::fractionBits % 32;
+}
 
 /// Replaces those rays with a harmless one, which goes nowhere.
 VOXWALK_INLINE void dropLanes(const Bundle& bundle, unsigned lanes, RayFields& ray) noexcept {
@@ -14215,12 +14221,12 @@ public:
         VOXWALK_UNROLL
         for (int n = 0; n < (RayLine<L> ? tMax : numberCount); ++n) {
             const Ints size = roughBits(n) & INT32_MAX;
-            isExtreme |= ((size - roughBitsOfPower(-60)) | (roughBitsOfPower(30) - size)) & -size;
+            isExtreme |= ((size - bitsOfPower<T>(-60)) | (bitsOfPower<T>(30) - size)) & -size;
         }
         if constexpr (RayLine<L>) {
             const Ints end = higher(roughBits(tMax), Ints{});
-            isExtreme |= (end - roughBitsOfPower(-60)) | (roughBitsOfPower(FloatFormat<T>::bias + 1) - end);
-            words_[topWordOf(tMax)] = Floats(lower(Ints(words_[topWordOf(tMax)]), splat<Ints>(roughBitsOfPower(100))));
+            isExtreme |= (end - bitsOfPower<T>(-60)) | (bitsOfPower<T>(FloatFormat<T>::bias + 1) - end);
+            words_[topWordOf(tMax)] = Floats(lower(Ints(words_[topWordOf(tMax)]), splat<Ints>(bitsOfPower<T>(100))));
         }
         isExtreme = signMasks(isExtreme);
         VOXWALK_UNROLL
@@ -14256,10 +14262,6 @@ private:
         } else {
             return top | Ints(lower(Words(words_[2 * n]), splat<Words>(1U)));
         }
-    }
-
-    static constexpr std::int32_t roughBitsOfPower(int exponent) noexcept {
-        return (exponent + FloatFormat<T>::bias) << FloatFormat<T>::fractionBits % 32;
     }
 
     [[nodiscard]] VOXWALK_INLINE LaneDoubles number(int n) const noexcept {
@@ -14415,7 +14417,7 @@ VOXWALK_INLINE Ints tagOf(const LaneRays& rays, Ints numbers) noexcept {
 }
 
 VOXWALK_INLINE LaneCourses coursesOf(const LaneReach& reach, Ints tag) noexcept {
-    const auto range = [&](int i) { return Words(reach.low[i]) | Words(reach.high[i]) << 16; };
+    const auto range = [&](int i) { return Words(paired(reach.low[i], reach.high[i])); };
     return {{range(0), range(1), range(2)}, tag};
 }
 
@@ -14731,8 +14733,6 @@ public:
     }
 
 private:
-    VOXWALK_INLINE static Ints paired(Ints low, Ints high) noexcept { return low | Ints(Words(high) << 16); }
-
     /// Gives each field its own array, and leaves a mask of the rays on the lattice as the verdict.
     VOXWALK_INLINE void unpack(int at) noexcept {
         // Spare lanes repeat the last entry.

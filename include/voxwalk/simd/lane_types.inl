@@ -76,6 +76,9 @@ VOXWALK_ALWAYS_INLINE Ints blend(Ints mask, Ints yes, Ints no) noexcept { return
 
 VOXWALK_ALWAYS_INLINE Floats negatedWhere(Ints mask, Floats a) noexcept { return Floats(Ints(a) ^ (mask & INT32_MIN)); }
 
+/// Two numbers of 16 bits in each lane.
+VOXWALK_ALWAYS_INLINE Ints paired(Ints low, Ints high) noexcept { return low | Ints(Words(high) << 16); }
+
 /// 1 / a, for powers of two.
 VOXWALK_ALWAYS_INLINE Floats inverseOfPower(Floats a) noexcept { return Floats((254 << 23) - Ints(a)); }
 

@@ -81,8 +81,6 @@ public:
     }
 
 private:
-    VOXWALK_INLINE static Ints paired(Ints low, Ints high) noexcept { return low | Ints(Words(high) << 16); }
-
     /// Gives each field its own array, and leaves a mask of the rays on the lattice as the verdict.
     VOXWALK_INLINE void unpack(int at) noexcept {
         // Spare lanes repeat the last entry.

@@ -14,12 +14,12 @@ public:
         VOXWALK_UNROLL
         for (int n = 0; n < (RayLine<L> ? tMax : numberCount); ++n) {
             const Ints size = roughBits(n) & INT32_MAX;
-            isExtreme |= ((size - roughBitsOfPower(-60)) | (roughBitsOfPower(30) - size)) & -size;
+            isExtreme |= ((size - bitsOfPower<T>(-60)) | (bitsOfPower<T>(30) - size)) & -size;
         }
         if constexpr (RayLine<L>) {
             const Ints end = higher(roughBits(tMax), Ints{});
-            isExtreme |= (end - roughBitsOfPower(-60)) | (roughBitsOfPower(FloatFormat<T>::bias + 1) - end);
-            words_[topWordOf(tMax)] = Floats(lower(Ints(words_[topWordOf(tMax)]), splat<Ints>(roughBitsOfPower(100))));
+            isExtreme |= (end - bitsOfPower<T>(-60)) | (bitsOfPower<T>(FloatFormat<T>::bias + 1) - end);
+            words_[topWordOf(tMax)] = Floats(lower(Ints(words_[topWordOf(tMax)]), splat<Ints>(bitsOfPower<T>(100))));
         }
         isExtreme = signMasks(isExtreme);
         VOXWALK_UNROLL
@@ -55,10 +55,6 @@ private:
         } else {
             return top | Ints(lower(Words(words_[2 * n]), splat<Words>(1U)));
         }
-    }
-
-    static constexpr std::int32_t roughBitsOfPower(int exponent) noexcept {
-        return (exponent + FloatFormat<T>::bias) << FloatFormat<T>::fractionBits % 32;
     }
 
     [[nodiscard]] VOXWALK_INLINE LaneDoubles number(int n) const noexcept {

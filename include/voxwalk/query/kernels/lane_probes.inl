@@ -42,7 +42,7 @@ VOXWALK_INLINE Ints tagOf(const LaneRays& rays, Ints numbers) noexcept {
 }
 
 VOXWALK_INLINE LaneCourses coursesOf(const LaneReach& reach, Ints tag) noexcept {
-    const auto range = [&](int i) { return Words(reach.low[i]) | Words(reach.high[i]) << 16; };
+    const auto range = [&](int i) { return Words(paired(reach.low[i], reach.high[i])); };
     return {{range(0), range(1), range(2)}, tag};
 }
 

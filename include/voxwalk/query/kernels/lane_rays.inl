@@ -22,8 +22,11 @@ VOXWALK_INLINE void storeFields(const RayFields& fields, Ray3f* rays) noexcept {
     storeRecords(field, [rays](int lane) { return rays + lane; });
 }
 
-/// The bits of the float 2^exponent.
-constexpr std::int32_t bitsOfPower(int exponent) noexcept { return (127 + exponent) << 23; }
+/// The bits of the float 2^exponent, or the top 32 of that double.
+template <Real T = float>
+constexpr std::int32_t bitsOfPower(int exponent) noexcept {
+    return (exponent + FloatFormat<T>::bias) << FloatFormat<T>::fractionBits % 32;
+}
 
 /// Replaces those rays with a harmless one, which goes nowhere.
 VOXWALK_INLINE void dropLanes(const Bundle& bundle, unsigned lanes, RayFields& ray) noexcept {
