@@ -1,11 +1,11 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
 # The version is written here alone: the packages and the single header read it from this line.
 project(voxwalk VERSION 0.1.0 DESCRIPTION "Exact, fast ray casting through voxels" LANGUAGES CXX)
 
 add_library(voxwalk INTERFACE)
 add_library(voxwalk::voxwalk ALIAS voxwalk)
 target_include_directories(voxwalk INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_compile_features(voxwalk INTERFACE cxx_std_20)
+target_compile_features(voxwalk INTERFACE cxx_std_23)
 
 option(VOXWALK_INSTALL "Install the headers and the package files" ${PROJECT_IS_TOP_LEVEL})
 option(VOXWALK_BUILD_TESTS "Build the tests" OFF)

@@ -1,6 +1,12 @@
 # How the project's own programs are built. Users of the library see none of this.
 
+# No cross compiler is packaged at version 16 yet.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16 AND NOT CMAKE_CROSSCOMPILING)
+    message(FATAL_ERROR "voxwalk's own programs need GCC 16, and this is ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
+
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF) # there are none, and scanning reads every file twice
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 find_package(Threads REQUIRED)
@@ -12,9 +18,8 @@ if(VOXWALK_BUILD_CUDA)
     if(NOT DEFINED ENV{CUDAARCHS})
         set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real CACHE STRING "The GPUs to build for")
     endif()
+    set(CMAKE_CUDA_STANDARD 20) # the newest that nvcc takes
     enable_language(CUDA)
-    # CMAKE_CUDA_STANDARD can say 20 only from CMake 3.25.2 on.
-    add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
     if(VOXWALK_WARNINGS_AS_ERRORS)
         add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>)
     endif()

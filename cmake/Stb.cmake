@@ -6,6 +6,13 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/stb.cpp CONTENT [[
 #define STB_IMAGE_IMPLEMENTATION
 #define STBI_ONLY_PNG
 #include <stb_image.h>
+
+// The compressor crashes on a null pointer, so its allocations throw.
+#include <new>
+static void* checked(void* memory) { return memory != nullptr ? memory : throw std::bad_alloc(); }
+#define STBIW_MALLOC(size) checked(malloc(size))
+#define STBIW_REALLOC(memory, size) checked(realloc(memory, size))
+#define STBIW_FREE(memory) free(memory)
 #define STB_IMAGE_WRITE_IMPLEMENTATION
 #include <stb_image_write.h>
 ]])

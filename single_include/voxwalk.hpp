@@ -30,9 +30,16 @@
 /// @file
 /// Loading and saving volumes: MagicaVoxel .vox, .binvox, OctoMap .bt, and voxwalk's own .vxw.
 
+#include <version>
+
+#ifndef __cpp_lib_expected
+#error "voxwalk/io.hpp needs C++23: pass -std=c++23. With nvcc, load and save in a .cpp file."
+#endif
+
 // ==== io/load.hpp ====
 // Loading a file of any format that voxwalk knows.
 
+#include <cerrno>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -211,6 +218,19 @@ template <class Error>
 #else
     std::fprintf(stderr, "%s\n", error.what());
     std::abort();
+#endif
+}
+
+/// Runs `work`, which can be done without.
+template <class Work>
+void ignoringFailure(Work work) noexcept {
+#ifdef VOXWALK_HAS_EXCEPTIONS
+    try {
+        work();
+    } catch (...) {  // NOLINT(bugprone-empty-catch): an allocator may throw anything
+    }
+#else
+    work();
 #endif
 }
 
@@ -957,6 +977,8 @@ inline constexpr std::size_t bytesPerBlock = partCount * bytesPerCell;
 }
 
 /// Hands out blocks of 64 sibling cells, and records. A call that fails changes nothing that is in use.
+///
+/// At the limit, one array gives up its spare capacity for the other. So any allocation may move both.
 template <class Allocator>
 class Storage {
 public:
@@ -984,6 +1006,7 @@ public:
         return {occupancy_.data(), link_.data(), form_.data(), master};
     }
     [[nodiscard]] std::size_t cellsInPool() const noexcept { return form_.size(); }
+    [[nodiscard]] std::size_t cellsInUse() const noexcept { return form_.size() - freeBlockCount_ * partCount; }
     [[nodiscard]] std::size_t recordWords() const noexcept { return recordsInUse_; }
     [[nodiscard]] VOXWALK_ALWAYS_INLINE Word* records() noexcept { return records_.data(); }
     [[nodiscard]] VOXWALK_ALWAYS_INLINE const Word* records() const noexcept { return records_.data(); }
@@ -995,7 +1018,7 @@ public:
 
     /// How many more blocks could be handed out within the limit.
     [[nodiscard]] std::size_t blocksLeft() const noexcept {
-        const std::size_t held = form_.size() * bytesPerCell + records_.capacity() * sizeof(Word);
+        const std::size_t held = form_.size() * bytesPerCell + recordsInUse_ * sizeof(Word);
         return freeBlockCount_ + (limit - lesser(held, limit)) / bytesPerBlock;
     }
 
@@ -1023,8 +1046,10 @@ public:
     void reserveBlocks(std::size_t count) {
         if (count <= freeBlockCount_) return;
         const std::size_t needed = greater<std::size_t>(form_.size(), 1) + (count - freeBlockCount_) * partCount;
-        const std::size_t held = lesser(lesser(occupancy_.capacity(), link_.capacity()), form_.capacity());
-        if (needed > held) reserveCells(grownCapacity(held, needed, bytesPerCell));
+        const std::size_t held = cellCapacity();
+        if (needed <= held) return;
+        if (needed - held > roomFor(bytesPerCell)) shrinkRecords(recordsInUse_);
+        reserveCells(grownCapacity(held, needed, bytesPerCell));
     }
 
     /// The first of 64 empty cells.
@@ -1037,9 +1062,7 @@ public:
         }
         reserveBlocks(1);
         const auto first = greater<std::size_t>(form_.size(), 1);
-        occupancy_.resize(first + partCount);
-        link_.resize(first + partCount);
-        form_.resize(first + partCount);
+        resizeCells(first + partCount);
         return static_cast<std::uint32_t>(first);
     }
 
@@ -1074,6 +1097,26 @@ public:
         records_.reserve(words);
     }
 
+    /// How much of each array is in use, and how much is held.
+    struct Extent {
+        std::size_t cells;
+        std::size_t words;
+        std::size_t cellCapacity;
+        std::size_t wordCapacity;
+    };
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Extent extent() const noexcept {
+        return {form_.size(), recordsInUse_, form_.capacity(), records_.capacity()};
+    }
+
+    /// Gives back all the memory that was taken since `earlier`. Every block and record beyond it must be free again.
+    VOXWALK_NOINLINE void shrinkTo(const Extent& earlier) noexcept {
+        if (form_.size() > earlier.cells) dropBlocksFrom(earlier.cells);
+        if (recordsInUse_ > earlier.words) dropRecordsFrom(earlier.words);
+        shrinkCells(earlier.cellCapacity);
+        shrinkRecords(earlier.wordCapacity);
+    }
+
     /// Forgets every cell and keeps the memory.
     void clear() noexcept {
         occupancy_.clear();
@@ -1094,10 +1137,72 @@ private:
         if (count > indexCount) fail(std::length_error("voxwalk: the volume has run out of pool indices"));
     }
 
+    [[nodiscard]] std::size_t cellCapacity() const noexcept {
+        return lesser(lesser(occupancy_.capacity(), link_.capacity()), form_.capacity());
+    }
+
+    /// How many more things of that size fit under the limit.
+    [[nodiscard]] std::size_t roomFor(std::size_t bytesEach) const noexcept {
+        return (limit - lesser(memoryBytes(), limit)) / bytesEach;
+    }
+
+    void dropBlocksFrom(std::size_t end) noexcept {
+        std::uint32_t block = freeBlock_;
+        for (std::size_t left = std::exchange(freeBlockCount_, 0); left > 0; --left) {
+            const std::uint32_t first = std::exchange(block, link_[block]);
+            if (first < end) freeBlock(first);
+        }
+        resizeCells(end);
+    }
+
+    void dropRecordsFrom(std::size_t end) noexcept {
+        for (std::uint32_t& list : freeRecords_) {
+            for (std::uint32_t* next = &list; *next != 0;) {
+                if (*next > end) {
+                    *next = records_[*next - 1];
+                } else {
+                    next = &records_[*next - 1];
+                }
+            }
+        }
+        recordsInUse_ = end;
+    }
+
+    // The smallest array goes first, so that its old memory can help to move the next.
+    VOXWALK_NOINLINE void shrinkCells(std::size_t capacity) noexcept {
+        shrink(form_, form_.size(), capacity);
+        shrink(link_, link_.size(), capacity);
+        shrink(occupancy_, occupancy_.size(), capacity);
+    }
+
+    VOXWALK_NOINLINE void shrinkRecords(std::size_t capacity) noexcept { shrink(records_, recordsInUse_, capacity); }
+
+    /// Moves the first `count` elements to an array of that capacity, if it is smaller. Where the allocator cannot
+    /// spare even that, the array stays as it is.
+    template <class T>
+    static void shrink(Array<T, Allocator>& array, std::size_t count, std::size_t capacity) noexcept {
+        if (array.capacity() <= capacity) return;
+        ignoringFailure([&] {
+            Array<T, Allocator> smaller(array.get_allocator());
+            smaller.reserve(capacity);
+            smaller.assign(array.data(), array.data() + count);
+            array.swap(smaller);
+        });
+    }
+
+    void resizeCells(std::size_t cells) {
+        occupancy_.resize(cells);
+        link_.resize(cells);
+        form_.resize(cells);
+    }
+
     /// A few records at a time, as resizing costs more than the record does.
     VOXWALK_NOINLINE void extendRecords(std::size_t words) {
         const std::size_t needed = recordsInUse_ + words;
-        if (needed > records_.capacity()) records_.reserve(grownCapacity(records_.capacity(), needed, sizeof(Word)));
+        if (const std::size_t held = records_.capacity(); needed > held) {
+            if (needed - held > roomFor(sizeof(Word))) shrinkCells(form_.size());
+            records_.reserve(grownCapacity(held, needed, sizeof(Word)));
+        }
         records_.resize(lesser(needed + 1024, records_.capacity()));
     }
 
@@ -1110,7 +1215,7 @@ private:
     /// Half as much again, but near the limit only half of what is left, so that the other array can grow too.
     [[nodiscard]] std::size_t grownCapacity(std::size_t held, std::size_t needed, std::size_t bytesEach) const {
         requireIndices(needed);
-        const std::size_t room = (limit - lesser(memoryBytes(), limit)) / bytesEach;
+        const std::size_t room = roomFor(bytesEach);
         if (needed - held > room) failOverLimit(limit);
         return clamped(held + lesser(held, room) / 2, needed, indexCount);
     }
@@ -1555,7 +1660,14 @@ private:
 // ==== octree/compaction.hpp ====
 // Copying a tree into fresh storage with no gaps.
 
+#include <cstddef>
 #include <cstdint>
+
+// ==== octree/reading.hpp ====
+// Reading a whole tree or a region of it.
+
+#include <cstdint>
+#include <type_traits>
 
 // ==== octree/volume_view.hpp ====
 // A volume as queries and GPU kernels read it.
@@ -1629,6 +1741,135 @@ using VoxelOf = typename T::VoxelT;
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
+/// Calls `visit`, which returns nothing, or false to stop. Returns whether to go on.
+VOXWALK_MAY_CALL_HOST
+template <class Visit, class... Arguments>
+VOXWALK_INLINE bool goesOn(Visit& visit, const Arguments&... arguments) {
+    if constexpr (std::is_void_v<decltype(visit(arguments...))>) {
+        visit(arguments...);
+        return true;
+    } else {
+        return static_cast<bool>(visit(arguments...));
+    }
+}
+
+template <class Visit>
+bool visitLeavesOf(const PoolView& pool, std::uint32_t branch, const Place& place, const Box3i& cells, Visit& visit) {
+    for (const int part : SetBits(pool.occupancy[branch] & place.partsMeeting(cells))) {
+        const std::uint32_t index = pool.link[branch] + std::uint32_t(part);
+        const bool goOn = pool.form[index] == Form::branch ? visitLeavesOf(pool, index, place.part(part), cells, visit)
+                                                           : goesOn(visit, pool[index], place.part(part));
+        if (!goOn) return false;
+    }
+    return true;
+}
+
+/// Calls `visit(leaf, place)` for each solid cell and brick that meets `cells`. Returns false if it stopped the visit.
+template <class Visit>
+bool forEachLeaf(const PoolView& pool, const Box3i& cells, Visit visit) {
+    const Box3i inRange = intersection(cells, indexRange());
+    return pool.empty() || inRange.empty() || visitLeavesOf(pool, masterCell, pool.master, inRange, visit);
+}
+
+/// Calls `visit(box, voxel)` for each solid cell, cut to `cells`, and for each unit cell of the other bricks.
+template <class V, class Visit>
+bool forEachRegion(const VolumeView<V>& volume, const Box3i& cells, Visit visit) {
+    const Box3i inRange = intersection(cells, indexRange());
+    return forEachLeaf(volume.pool, inRange, [&](const PoolCell& leaf, const Place& place) {
+        if (leaf.form == Form::solid) {
+            return goesOn(visit, intersection(place.box(), inRange), soleVoxel<V>(volume.records, leaf.link));
+        }
+        for (const int part : SetBits(leaf.occupancy & place.partsMeeting(inRange))) {
+            const Vec3i cell = place.corner + partPosition(part);
+            if (!goesOn(visit, Box3i{cell, cell + Vec3i::all(1)}, voxelOf<V>(volume.records, leaf, part))) return false;
+        }
+        return true;
+    });
+}
+
+template <class V, class Visit>
+bool forEachCell(const VolumeView<V>& volume, const Box3i& cells, Visit visit) {
+    return forEachRegion(volume, cells, [&](const Box3i& region, const V& voxel) {
+        for (std::int32_t z = region.min.z; z < region.max.z; ++z) {
+            for (std::int32_t y = region.min.y; y < region.max.y; ++y) {
+                for (std::int32_t x = region.min.x; x < region.max.x; ++x) {
+                    if (!goesOn(visit, Vec3i{x, y, z}, voxel)) return false;
+                }
+            }
+        }
+        return true;
+    });
+}
+
+/// The number of occupied unit cells, or 2^64 - 1 if there are more.
+inline std::uint64_t countCells(const PoolView& pool) noexcept {
+    std::uint64_t count = 0;
+    const bool fits = forEachLeaf(pool, indexRange(), [&](const PoolCell& leaf, const Place& place) {
+        if (6 * (place.level + 1) >= 64) return false;
+        const std::uint64_t cells = std::uint64_t(countBits(leaf.occupancy)) << 6 * place.level;
+        count += cells;
+        return count >= cells;
+    });
+    return fits ? count : ~std::uint64_t{0};
+}
+
+/// Grows `bounds` around a cell. Parts that lie inside it already are not entered.
+inline void growBounds(const PoolView& pool, std::uint32_t index, const Place& place, Box3i& bounds) noexcept {
+    const PoolCell cell = pool[index];
+    const Box3i occupied = place.boxOfParts(rangeOf(cell.occupancy));
+    if (!bounds.empty() && bounds.encloses(occupied)) return;
+    if (cell.form != Form::branch) {
+        bounds = enclosing(bounds, occupied);
+        return;
+    }
+    // The last part first, so that both ends of the bounds are soon near their final place.
+    const int last = highestBit(cell.occupancy);
+    growBounds(pool, cell.link + std::uint32_t(last), place.part(last), bounds);
+    for (const int part : SetBits(cell.occupancy & ~bitAt(last))) {
+        growBounds(pool, cell.link + std::uint32_t(part), place.part(part), bounds);
+    }
+}
+
+inline Box3i tightBounds(const PoolView& pool) noexcept {
+    Box3i bounds;
+    if (!pool.empty()) growBounds(pool, masterCell, pool.master, bounds);
+    return bounds;
+}
+
+template <class V>
+bool holdTheSame(const VolumeView<V>& a, const PoolCell& inA, const VolumeView<V>& b, const PoolCell& inB) noexcept {
+    if (inA.occupancy != inB.occupancy || (inA.form == Form::branch) != (inB.form == Form::branch)) return false;
+    if (inA.form == Form::branch) {
+        for (const int part : SetBits(inA.occupancy)) {
+            const auto number = std::uint32_t(part);
+            if (!holdTheSame(a, a.pool[inA.link + number], b, b.pool[inB.link + number])) return false;
+        }
+        return true;
+    }
+    const bool isOneEach = hasOneVoxel(inA.form) && hasOneVoxel(inB.form);
+    for (const int part : SetBits(isOneEach ? inA.occupancy & (~inA.occupancy + 1) : inA.occupancy)) {
+        if (!(voxelOf<V>(a.records, inA, part) == voxelOf<V>(b.records, inB, part))) return false;
+    }
+    return true;
+}
+
+/// Trees are minimal, so equal volumes have the same cells. Only the corners of their master cells can differ.
+template <class V>
+bool holdTheSame(const VolumeView<V>& a, const VolumeView<V>& b) noexcept {
+    if (a.pool.master.level != b.pool.master.level) return false;
+    if (a.pool.empty()) return true;
+    if (countBits(a.pool.occupancy[masterCell]) != countBits(b.pool.occupancy[masterCell])) return false;
+    for (const int part : SetBits(a.pool.occupancy[masterCell])) {
+        const Place place = a.pool.master.part(part);
+        if (!holdTheSame(a, a.pool.at(place), b, b.pool.at(place))) return false;
+    }
+    return true;
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
 template <class V, class Allocator>
 PoolCell copyCell(const VolumeView<V>& source, const PoolCell& cell, Storage<Allocator>& target) {
     Leaves<V, Allocator> leaves(target);
@@ -1644,13 +1885,22 @@ PoolCell copyCell(const VolumeView<V>& source, const PoolCell& cell, Storage<All
     return {cell.occupancy, block, Form::branch};
 }
 
+template <class V, class Allocator>
+std::size_t recordWordsInUse(const PoolView& pool) noexcept {
+    std::size_t words = 0;
+    forEachLeaf(pool, indexRange(), [&](const PoolCell& leaf, const Place&) {
+        if (!fitsInLink<V> || !hasOneVoxel(leaf.form)) words += Leaves<V, Allocator>::recordWords(leaf.form);
+    });
+    return words;
+}
+
 /// The same tree in depth-first order, with each brick in its smallest form and no spare capacity.
 template <class V, class Allocator>
 Storage<Allocator> compacted(const Storage<Allocator>& storage) {
     Storage<Allocator> packed(storage.allocator());
     packed.limit = ~std::size_t{0};
     if (const VolumeView<V> source{storage.view(), storage.records()}; !source.pool.empty()) {
-        packed.reserve(storage.cellsInPool(), storage.recordWords());
+        packed.reserve(storage.cellsInUse(), recordWordsInUse<V, Allocator>(source.pool));
         packed.store(masterCell, copyCell(source, source.pool[masterCell], packed));
         packed.master = storage.master;
     }
@@ -2294,11 +2544,12 @@ private:
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// Remembers the cells that an edit overwrites. Until commit() they keep their blocks and records, so that an edit
-/// that throws can put them back.
+/// that throws can put them back. It then also gives back the memory that it took.
 template <class V, class Allocator>
 class Transaction {
 public:
-    explicit Transaction(Storage<Allocator>& storage) : storage_(storage), overflow_(storage.allocator()) {}
+    explicit Transaction(Storage<Allocator>& storage)
+        : storage_(storage), before_(storage.extent()), overflow_(storage.allocator()) {}
     Transaction(const Transaction&) = delete;
     Transaction& operator=(const Transaction&) = delete;
 
@@ -2359,6 +2610,8 @@ private:
             storage_.store(undone.index, {undone.occupancy, undone.link, undone.form});
         }
         Master<V, Allocator>(storage_).fit();
+        Array<Entry, Allocator>(storage_.allocator()).swap(overflow_);  // first, as shrinking needs some memory
+        storage_.shrinkTo(before_);
     }
 
     VOXWALK_NOINLINE void overflow() {
@@ -2377,6 +2630,7 @@ private:
     }
 
     Storage<Allocator>& storage_;
+    typename Storage<Allocator>::Extent before_;
     bool hasAnyToRelease_ = false;
     bool isCommitted_ = false;
     Entry local_[localCount];
@@ -2599,141 +2853,6 @@ private:
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
 
-// ==== octree/reading.hpp ====
-// Reading a whole tree or a region of it.
-
-#include <cstdint>
-#include <type_traits>
-
-namespace voxwalk::inline VOXWALK_ISA::detail {
-
-/// Calls `visit`, which returns nothing, or false to stop. Returns whether to go on.
-VOXWALK_MAY_CALL_HOST
-template <class Visit, class... Arguments>
-VOXWALK_INLINE bool goesOn(Visit& visit, const Arguments&... arguments) {
-    if constexpr (std::is_void_v<decltype(visit(arguments...))>) {
-        visit(arguments...);
-        return true;
-    } else {
-        return static_cast<bool>(visit(arguments...));
-    }
-}
-
-template <class Visit>
-bool visitLeavesOf(const PoolView& pool, std::uint32_t branch, const Place& place, const Box3i& cells, Visit& visit) {
-    for (const int part : SetBits(pool.occupancy[branch] & place.partsMeeting(cells))) {
-        const std::uint32_t index = pool.link[branch] + std::uint32_t(part);
-        const bool goOn = pool.form[index] == Form::branch ? visitLeavesOf(pool, index, place.part(part), cells, visit)
-                                                           : goesOn(visit, pool[index], place.part(part));
-        if (!goOn) return false;
-    }
-    return true;
-}
-
-/// Calls `visit(leaf, place)` for each solid cell and brick that meets `cells`. Returns false if it stopped the visit.
-template <class Visit>
-bool forEachLeaf(const PoolView& pool, const Box3i& cells, Visit visit) {
-    const Box3i inRange = intersection(cells, indexRange());
-    return pool.empty() || inRange.empty() || visitLeavesOf(pool, masterCell, pool.master, inRange, visit);
-}
-
-/// Calls `visit(box, voxel)` for each solid cell, cut to `cells`, and for each unit cell of the other bricks.
-template <class V, class Visit>
-bool forEachRegion(const VolumeView<V>& volume, const Box3i& cells, Visit visit) {
-    const Box3i inRange = intersection(cells, indexRange());
-    return forEachLeaf(volume.pool, inRange, [&](const PoolCell& leaf, const Place& place) {
-        if (leaf.form == Form::solid) {
-            return goesOn(visit, intersection(place.box(), inRange), soleVoxel<V>(volume.records, leaf.link));
-        }
-        for (const int part : SetBits(leaf.occupancy & place.partsMeeting(inRange))) {
-            const Vec3i cell = place.corner + partPosition(part);
-            if (!goesOn(visit, Box3i{cell, cell + Vec3i::all(1)}, voxelOf<V>(volume.records, leaf, part))) return false;
-        }
-        return true;
-    });
-}
-
-template <class V, class Visit>
-bool forEachCell(const VolumeView<V>& volume, const Box3i& cells, Visit visit) {
-    return forEachRegion(volume, cells, [&](const Box3i& region, const V& voxel) {
-        for (std::int32_t z = region.min.z; z < region.max.z; ++z) {
-            for (std::int32_t y = region.min.y; y < region.max.y; ++y) {
-                for (std::int32_t x = region.min.x; x < region.max.x; ++x) {
-                    if (!goesOn(visit, Vec3i{x, y, z}, voxel)) return false;
-                }
-            }
-        }
-        return true;
-    });
-}
-
-/// The number of occupied unit cells, or 2^64 - 1 if there are more.
-inline std::uint64_t countCells(const PoolView& pool) noexcept {
-    std::uint64_t count = 0;
-    const bool fits = forEachLeaf(pool, indexRange(), [&](const PoolCell& leaf, const Place& place) {
-        if (6 * (place.level + 1) >= 64) return false;
-        const std::uint64_t cells = std::uint64_t(countBits(leaf.occupancy)) << 6 * place.level;
-        count += cells;
-        return count >= cells;
-    });
-    return fits ? count : ~std::uint64_t{0};
-}
-
-/// Grows `bounds` around a cell. Parts that lie inside it already are not entered.
-inline void growBounds(const PoolView& pool, std::uint32_t index, const Place& place, Box3i& bounds) noexcept {
-    const PoolCell cell = pool[index];
-    const Box3i occupied = place.boxOfParts(rangeOf(cell.occupancy));
-    if (!bounds.empty() && bounds.encloses(occupied)) return;
-    if (cell.form != Form::branch) {
-        bounds = enclosing(bounds, occupied);
-        return;
-    }
-    // The last part first, so that both ends of the bounds are soon near their final place.
-    const int last = highestBit(cell.occupancy);
-    growBounds(pool, cell.link + std::uint32_t(last), place.part(last), bounds);
-    for (const int part : SetBits(cell.occupancy & ~bitAt(last))) {
-        growBounds(pool, cell.link + std::uint32_t(part), place.part(part), bounds);
-    }
-}
-
-inline Box3i tightBounds(const PoolView& pool) noexcept {
-    Box3i bounds;
-    if (!pool.empty()) growBounds(pool, masterCell, pool.master, bounds);
-    return bounds;
-}
-
-template <class V>
-bool holdTheSame(const VolumeView<V>& a, const PoolCell& inA, const VolumeView<V>& b, const PoolCell& inB) noexcept {
-    if (inA.occupancy != inB.occupancy || (inA.form == Form::branch) != (inB.form == Form::branch)) return false;
-    if (inA.form == Form::branch) {
-        for (const int part : SetBits(inA.occupancy)) {
-            const auto number = std::uint32_t(part);
-            if (!holdTheSame(a, a.pool[inA.link + number], b, b.pool[inB.link + number])) return false;
-        }
-        return true;
-    }
-    const bool isOneEach = hasOneVoxel(inA.form) && hasOneVoxel(inB.form);
-    for (const int part : SetBits(isOneEach ? inA.occupancy & (~inA.occupancy + 1) : inA.occupancy)) {
-        if (!(voxelOf<V>(a.records, inA, part) == voxelOf<V>(b.records, inB, part))) return false;
-    }
-    return true;
-}
-
-/// Trees are minimal, so equal volumes have the same cells. Only the corners of their master cells can differ.
-template <class V>
-bool holdTheSame(const VolumeView<V>& a, const VolumeView<V>& b) noexcept {
-    if (a.pool.master.level != b.pool.master.level) return false;
-    if (a.pool.empty()) return true;
-    if (countBits(a.pool.occupancy[masterCell]) != countBits(b.pool.occupancy[masterCell])) return false;
-    for (const int part : SetBits(a.pool.occupancy[masterCell])) {
-        const Place place = a.pool.master.part(part);
-        if (!holdTheSame(a, a.pool.at(place), b, b.pool.at(place))) return false;
-    }
-    return true;
-}
-
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
-
 namespace voxwalk::inline VOXWALK_ISA::detail {
 template <class V>
 class Builder;
@@ -2746,8 +2865,9 @@ namespace voxwalk {
 /// There is no build step: after each edit the tree is minimal, and the next query sees the change. Any number of
 /// threads may read a volume that no one is editing.
 ///
-/// An edit that fails leaves the contents as they were. It throws std::out_of_range if it reaches outside the index
-/// range, std::length_error if it would pass the memory limit, and whatever the allocator or a callback throws.
+/// An edit that fails leaves the contents as they were, and gives back the memory that it took. It throws
+/// std::out_of_range if it reaches outside the index range, std::length_error if it would pass the memory limit, and
+/// whatever the allocator or a callback throws.
 template <VoxelType V = Voxel, class Allocator = std::allocator<std::byte>>
 class OctreeVolume {
     using Traits = std::allocator_traits<Allocator>;
@@ -2934,7 +3054,7 @@ public:
     /// Throws std::invalid_argument unless the array is the size of the box.
     VOXWALK_TAGGED void copyTo(const Box3i& box, std::span<V> voxels, const V& background) const {
         const DenseLayout layout(box, voxels.size());
-        std::fill(voxels.begin(), voxels.end(), background);
+        std::ranges::fill(voxels, background);
         forEachCell(box, [&](const Vec3i& cell, const V& voxel) { voxels[layout.indexOf(cell)] = voxel; });
     }
 
@@ -2957,7 +3077,10 @@ public:
 
     /// Makes room, so that the volume does not grow its memory until poolCells or voxelBytes pass these figures.
     VOXWALK_TAGGED void reserve(std::size_t cells, std::size_t bytes = 0) {
+        detail::Transaction<V, Allocator> allOrNothing(storage_);
+        cellEdits_.forget();
         storage_.reserve(cells, bytes / sizeof(detail::Word) + std::size_t{bytes % sizeof(detail::Word) != 0});
+        allOrNothing.commit();
     }
 
     /// Gives back all spare memory, and puts the pool in depth-first order. Makes two copies while it works.
@@ -3114,9 +3237,13 @@ private:
 // How reading and writing files report failure, with or without exceptions.
 
 #include <cstddef>
+#include <expected>
+#include <filesystem>
+#include <new>
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 #include <utility>
 
 namespace voxwalk {
@@ -3150,44 +3277,36 @@ private:
 
 /// A `T`, or the reason why there is none.
 template <class T>
-class [[nodiscard]] FileResult {
-public:
-    /// A success.
-    VOXWALK_TAGGED FileResult(T value) : value_(std::move(value)) {}
-
-    /// A failure.
-    VOXWALK_TAGGED FileResult(const FileError& error) : error_(error) {}
-
-    /// Whether it is a success.
-    VOXWALK_TAGGED explicit operator bool() const noexcept { return value_.has_value(); }
-
-    /// @name Access
-    /// @{
-
-    /// The value of a success.
-    VOXWALK_TAGGED T& operator*() noexcept { return *value_; }
-    VOXWALK_TAGGED const T& operator*() const noexcept { return *value_; }
-    VOXWALK_TAGGED T* operator->() noexcept { return &*value_; }
-    VOXWALK_TAGGED const T* operator->() const noexcept { return &*value_; }
-    /// @}
-
-    /// The error of a failure.
-    [[nodiscard]] VOXWALK_TAGGED const FileError& error() const noexcept { return *error_; }
-
-    /// Hands over the value, or throws the error.
-    VOXWALK_TAGGED T valueOrThrow() && {
-        if (error_) detail::fail(*error_);
-        return std::move(*value_);
-    }
-
-private:
-    std::optional<T> value_;
-    std::optional<FileError> error_;
-};
+using FileResult = std::expected<T, FileError>;
 
 }  // namespace voxwalk
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
+
+inline std::unexpected<FileError> refusal(const std::string& cause, std::optional<std::size_t> offset = {}) {
+    return std::unexpected(FileError(cause, offset));
+}
+
+/// A success, unless `error` tells why writing failed.
+inline FileResult<void> writingResult(const std::error_code& error) {
+    if (error) return refusal("it cannot be written: " + error.message());
+    return {};
+}
+
+/// `result`, with the file's name in UTF-8 added to its error.
+template <class T>
+FileResult<T> naming(const std::filesystem::path& path, FileResult<T> result) {
+    if (result) return result;
+    const std::u8string name = path.u8string();
+    return std::unexpected(FileError(result.error().cause(), result.error().offset(), {name.begin(), name.end()}));
+}
+
+/// Unlike `result.value()`, it throws the FileError itself, whose message has the cause.
+template <class T>
+T valueOrThrow(FileResult<T> result) {
+    if (!result) fail(result.error());
+    return *std::move(result);
+}
 
 /// What `work` returns, or an error if the machine's memory runs out first.
 template <class Work>
@@ -3196,7 +3315,7 @@ auto unlessOutOfMemory(Work work) -> decltype(work()) {
     try {
         return work();
     } catch (const std::bad_alloc&) {
-        return FileError("there is not enough memory");
+        return refusal("there is not enough memory");
     }
 #else
     return work();
@@ -3472,9 +3591,14 @@ public:
     /// The size of a cell, in the world.
     [[nodiscard]] VOXWALK_INLINE const Point& cellSize() const noexcept { return cellSize_; }
 
-    /// A world point in cell space: `(point - origin) * (1 / cellSize)`.
+    /// A world point in cell space: `(point - origin) * (1 / cellSize)`, but never across a plane as toWorld places it.
+    ///
+    /// So a corner that went through toWorld comes back exactly, wherever a cell is wider than two ulps of the corner
+    /// and of its distance from the origin. The result never decreases as the point increases.
     [[nodiscard]] VOXWALK_INLINE Point toCells(const Point& point) const noexcept {
-        return directionToCells(Point::from([&](int i) { return detail::opaque(point[i] - origin_[i]); }));
+        const Point rounded =
+            directionToCells(Point::from([&](int i) { return detail::opaque(point[i] - origin_[i]); }));
+        return Point::from([&](int i) { return keptBetweenPlanes(i, point[i], rounded[i]); });
     }
 
     /// A world direction in cell space: `direction * (1 / cellSize)`.
@@ -3495,7 +3619,7 @@ public:
 
     /// A point of cell space in the world.
     [[nodiscard]] VOXWALK_INLINE Point toWorld(const Point& point) const noexcept {
-        return Point::from([&](int i) { return origin_[i] + detail::opaque(point[i] * cellSize_[i]); });
+        return Point::from([&](int i) { return toWorld(i, point[i]); });
     }
 
     /// The centre of `cell` in the world.
@@ -3522,6 +3646,23 @@ public:
     }
 
 private:
+    [[nodiscard]] VOXWALK_INLINE T toWorld(int axis, T inCells) const noexcept {
+        return detail::opaque(origin_[axis] + detail::opaque(inCells * cellSize_[axis]));
+    }
+
+    /// `inCells`, the rounded conversion of `inWorld`, clamped to the planes that `inWorld` lies between in the world.
+    /// Both it and those planes rise with `inWorld`, so the result does too.
+    [[nodiscard]] VOXWALK_INLINE T keptBetweenPlanes(int axis, const T& inWorld, T inCells) const noexcept {
+        // In doubles, as a float's own roundings may add up to half a cell.
+        const double estimate = detail::opaque(double{inWorld} - origin_[axis]) / cellSize_[axis];
+        if (detail::exponentOf(estimate) > 30) return inCells;  // outside the index range, or not a number
+
+        const auto nearest = static_cast<T>(detail::floorOf(detail::opaque(estimate) + 0.5));
+        const T plane = toWorld(axis, nearest);
+        return detail::clamped(inCells, inWorld < plane ? nearest - 1 : nearest,
+                               inWorld > plane ? nearest + 1 : nearest);
+    }
+
     Point origin_;
     Point cellSize_ = Point::all(1);
     Point cellsPerUnit_ = Point::all(1);
@@ -3610,6 +3751,13 @@ inline bool isBlank(std::string_view text) noexcept {
     return text.find_first_not_of(whiteSpace) == std::string_view::npos;
 }
 
+/// `text` with its ASCII letters in lower case, whatever the program's locale.
+inline std::string lowerCase(std::string_view text) {
+    std::string lower(text);
+    for (char& letter : lower) letter = std::tolower(letter, std::locale::classic());
+    return lower;
+}
+
 /// Whether `text` is those numbers and nothing else, whatever the program's locale.
 template <class... Number>
 bool parseNumbers(std::string_view text, Number&... numbers) {
@@ -3625,7 +3773,8 @@ inline std::string_view withoutByteOrderMark(std::string_view text) noexcept {
 }
 
 /// Reads a text header from its first line, which it skips, to the line `data`. Calls `accept(key, values)` for each
-/// line between that is more than a `#` comment. That returns false if the values make no sense.
+/// line between that is more than a `#` comment, with the key in lower case. That returns false if the values make no
+/// sense.
 template <class Accept>
 void readTextHeader(Input& input, Accept accept) {
     for (bool isFirst = true; input.ok(); isFirst = false) {
@@ -3637,10 +3786,11 @@ void readTextHeader(Input& input, Accept accept) {
         if (isFirst || isBlank(line)) continue;
 
         line.remove_prefix(line.find_first_not_of(whiteSpace));
-        const std::string_view key = line.substr(0, line.find_first_of(whiteSpace));
+        // A key ends at any punctuation, so that "scale: 2" is an error and not an unknown key.
+        const std::string key = lowerCase(line.substr(0, line.find_first_of(" \t\r\n:=,;")));
         if (key == "data") return;
         if (!accept(key, line.substr(key.size()))) {
-            input.refuse("the header's line \"" + std::string(key) + "\" has a bad value", offset);
+            input.refuse("the header's line \"" + key + "\" has a bad value", offset);
         }
     }
 }
@@ -3921,77 +4071,6 @@ inline FileContents<> read(Input& input, const LoadLimits& limits) {
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail::bt
 
-// ==== io/disk.hpp ====
-// Paths in messages, and replacing a file all at once.
-
-#include <cerrno>
-#include <cstddef>
-#include <filesystem>
-#include <fstream>
-#include <random>
-#include <string>
-#include <string_view>
-#include <system_error>
-
-namespace voxwalk::inline VOXWALK_ISA::detail {
-
-/// `result`, with the file's name in UTF-8 added to its error.
-template <class T>
-FileResult<T> naming(const std::filesystem::path& path, FileResult<T> result) {
-    if (result) return result;
-    const std::u8string name = path.u8string();
-    return FileError(result.error().cause(), result.error().offset(), {name.begin(), name.end()});
-}
-
-/// Why a file stream has just failed.
-inline std::error_code lastSystemError() noexcept { return {errno != 0 ? errno : EIO, std::generic_category()}; }
-
-inline std::error_code writeAndClose(std::ofstream& file, std::string_view bytes) {
-    file.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
-    file.close();
-    return file ? std::error_code() : lastSystemError();
-}
-
-/// Where `path` leads through any symbolic links. Unlike with std::filesystem::canonical, nothing need be there.
-inline std::filesystem::path endOfLinks(std::filesystem::path path, std::error_code& error) {
-    constexpr int mostLinks = 40;
-    std::error_code ignored;
-    for (int links = 0; !error && std::filesystem::is_symlink(path, ignored); ++links) {
-        path = path.parent_path() / std::filesystem::read_symlink(path, error);
-        if (links == mostLinks) error = std::make_error_code(std::errc::too_many_symbolic_link_levels);
-    }
-    return path;
-}
-
-/// Writes a new file beside the old one, and renames it only once it is whole.
-inline std::error_code replaceFile(const std::filesystem::path& path, std::string_view bytes) {
-    namespace fs = std::filesystem;
-    std::error_code ignored;
-    const fs::file_status old = fs::status(path, ignored);
-    errno = 0;
-    if (fs::exists(old)) {
-        // Opening to append changes nothing, and fails on what may not be written. A device or pipe is not replaced.
-        std::ofstream file(path, std::ios::binary | std::ios::app);
-        if (!file) return lastSystemError();
-        if (!fs::is_regular_file(old)) return writeAndClose(file, bytes);
-    }
-    std::error_code error;
-    const fs::path target = endOfLinks(path, error);  // so that a link stays a link
-    if (error) return error;
-
-    std::random_device random;
-    const fs::path draft = target.parent_path() / (".voxwalk-" + std::to_string(random()) + std::to_string(random()));
-    std::ofstream file(draft, std::ios::binary);
-    if (!file) return lastSystemError();
-    if (fs::exists(old)) fs::permissions(draft, old.permissions(), ignored);
-    error = writeAndClose(file, bytes);
-    if (!error) fs::rename(draft, target, error);
-    if (error) fs::remove(draft, ignored);
-    return error;
-}
-
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
-
 // ==== io/native.hpp ====
 // voxwalk's own format, .vxw. docs/files.md specifies it.
 
@@ -4043,16 +4122,192 @@ inline std::uint32_t checksumOf(std::string_view bytes) noexcept {
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
 
+// ==== io/padding.hpp ====
+// Keeping whatever lies in a voxel's padding out of files.
+
+#include <array>
+#include <cstddef>
+#include <cstring>
+#include <type_traits>
+
+#ifdef __has_builtin
+#if __has_builtin(__builtin_clear_padding)
+#define VOXWALK_CLEARS_PADDING
+#endif
+#endif
+
+namespace voxwalk {
+
+/// Whether every byte of a `V` belongs to a field.
+///
+/// GCC writes padding as zeros. Other compilers cannot, so they save only types for which this is true. They can tell
+/// by themselves unless a struct holds a `float` or a `double`. For such a struct, check its size and then specialise
+/// this as `true`.
+template <class V>
+inline constexpr bool hasNoPadding = std::has_unique_object_representations_v<V> || detail::Real<V>;
+
+/// @cond
+template <class T, std::size_t N>
+inline constexpr bool hasNoPadding<std::array<T, N>> = N > 0 && hasNoPadding<T>;
+
+template <class T, int N>
+inline constexpr bool hasNoPadding<Vec<T, N>> = hasNoPadding<T>;
+/// @endcond
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// The bytes of `voxel`, with zeros for any padding.
+template <class V>
+std::array<char, sizeof(V)> bytesOf(V voxel) noexcept {
+#ifdef VOXWALK_CLEARS_PADDING
+    __builtin_clear_padding(&voxel);
+#else
+    static_assert(hasNoPadding<V>,
+                  "voxwalk: this voxel type may have padding, which this compiler would write to the file. Fill any "
+                  "gaps with fields, then declare: template <> inline constexpr bool voxwalk::hasNoPadding<T> = true;");
+#endif
+    std::array<char, sizeof(V)> bytes;
+    std::memcpy(bytes.data(), &voxel, sizeof(V));
+    return bytes;
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
+// ==== io/type_record.hpp ====
+// What a .vxw file records of its voxel type, so that its bytes are not read as something else.
+//
+// A type's name would differ between compilers, and change when it is renamed. So the record lists the numbers that the
+// type is made of. They are found by initialising one from objects that convert to any number, and note which they
+// became. Braces may be left out, so this reaches into arrays and nested structs, but not into a class with
+// constructors.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+namespace voxwalk::inline VOXWALK_ISA::detail::native {
+
+enum class TypeKind : std::uint8_t { voxel = 1, number, structure };
+enum class NumberKind : std::uint8_t { boolean = 1, unsignedInteger, signedInteger, floatingPoint };
+
+inline constexpr std::size_t recordedFields = 15;
+
+struct TypeRecord {
+    TypeKind kind;
+
+    /// For each of the first numbers, 16 times its NumberKind plus the log2 of its size. Zero where none is known.
+    std::array<std::uint8_t, recordedFields> fields;
+
+    /// Only what both know counts, so a file still opens after its struct has gained a constructor.
+    [[nodiscard]] bool agreesWith(const TypeRecord& other) const noexcept {
+        const auto agree = [](std::uint8_t a, std::uint8_t b) { return a == b || a == 0 || b == 0; };
+        return kind == other.kind && std::ranges::equal(fields, other.fields, agree);
+    }
+
+    /// Such as "float32", or "struct {uint8, int16}".
+    [[nodiscard]] std::string name() const {
+        if (kind == TypeKind::voxel) return "Voxel";
+        constexpr std::array kinds{"unknown", "bool", "uint", "int", "float"};
+        std::string list;
+        for (const std::size_t field : fields) {
+            if (field == 0) break;
+            list += list.empty() ? "" : ", ";
+            list += kinds[field / 16 < kinds.size() ? field / 16 : 0] + std::to_string(8 << field % 16);
+        }
+        return kind == TypeKind::number ? list : "struct {" + list + "}";
+    }
+};
+
+template <class T>
+concept Number = std::is_arithmetic_v<T> || std::is_enum_v<T>;
+
+template <Number T>
+constexpr std::uint8_t fieldCodeOf() noexcept {
+    if constexpr (std::is_enum_v<T>) {
+        return fieldCodeOf<std::underlying_type_t<T>>();
+    } else {
+        // The sign of a character differs between platforms.
+        constexpr bool isSigned = std::is_signed_v<T> && !std::same_as<T, char> && !std::same_as<T, wchar_t>;
+        const NumberKind kind = std::same_as<T, bool>         ? NumberKind::boolean
+                                : std::is_floating_point_v<T> ? NumberKind::floatingPoint
+                                : isSigned                    ? NumberKind::signedInteger
+                                                              : NumberKind::unsignedInteger;
+        return static_cast<std::uint8_t>(16 * std::to_underlying(kind) + std::bit_width(sizeof(T)) - 1);
+    }
+}
+
+struct AnyNumber {
+    std::uint8_t* code;
+
+    template <Number T>
+    operator T() const noexcept {
+        *code = fieldCodeOf<T>();
+        return T{};
+    }
+};
+
+#if defined(__GNUC__) || defined(__clang__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmissing-braces"
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+#endif
+
+/// Notes as many of the first fields of `V` as can be initialised in one list.
+template <class V, std::size_t... Field>
+void noteFields(TypeRecord& record, std::index_sequence<Field...>) {
+    if constexpr (requires { V{AnyNumber{&record.fields[Field]}...}; }) {
+        static_cast<void>(V{AnyNumber{&record.fields[Field]}...});
+    } else if constexpr (sizeof...(Field) > 1) {
+        noteFields<V>(record, std::make_index_sequence<sizeof...(Field) - 1>());
+    }
+}
+
+#if defined(__GNUC__) || defined(__clang__)
+#pragma GCC diagnostic pop
+#endif
+
+/// The type whose fields are those of `V`.
+template <class V>
+struct FieldsOf : std::type_identity<V> {};
+
+template <class T, int N>
+struct FieldsOf<Vec<T, N>> : std::type_identity<Components<T, N>> {};
+
+template <VoxelType V>
+TypeRecord typeRecordOf() {
+    if constexpr (std::same_as<V, Voxel>) {
+        return {TypeKind::voxel, {}};
+    } else if constexpr (Number<V>) {
+        return {TypeKind::number, {fieldCodeOf<V>()}};
+    } else {
+        using Fields = FieldsOf<V>::type;
+        TypeRecord record{TypeKind::structure, {}};
+        if constexpr (std::is_aggregate_v<Fields>)
+            noteFields<Fields>(record, std::make_index_sequence<recordedFields>());
+        return record;
+    }
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail::native
+
 namespace voxwalk::inline VOXWALK_ISA::detail::native {
 
 inline constexpr std::string_view signature = "\x89VXW\r\n\x1a\n";
-inline constexpr std::uint32_t version = 1;
+inline constexpr std::uint32_t version = 2;
 
 /// Every file has the same root, so that its bytes do not depend on where a volume's master cell happened to lie.
 inline constexpr Place root{Vec3i::all(-indexLimit), topLevel};
 inline constexpr std::uint64_t rootParts = partsIn({{0, 0, 0}, {2, 2, 2}});
 
-/// What follows the signature.
+/// What follows the signature. From version 2 on, a TypeRecord follows it in turn.
 struct Header {
     std::uint32_t version;
     std::uint32_t voxelBytes;
@@ -4061,7 +4316,7 @@ struct Header {
     Vec3d cellSize;
     std::uint64_t up;
 };
-static_assert(sizeof(Header) == 72);
+static_assert(sizeof(Header) == 72 && sizeof(TypeRecord) == 16);
 
 /// The first byte of a node.
 enum class Tag : std::uint8_t { branch, solid, solidAgain, uniform, uniformAgain, listed, indexed };
@@ -4096,17 +4351,6 @@ public:
 
 private:
     using Bytes = std::array<char, sizeof(V)>;
-
-    static Bytes bytesOf(V voxel) noexcept {
-#ifdef __has_builtin
-#if __has_builtin(__builtin_clear_padding) && !defined(__CUDACC__)
-        __builtin_clear_padding(&voxel);
-#endif
-#endif
-        Bytes bytes;
-        std::memcpy(bytes.data(), &voxel, sizeof(V));
-        return bytes;
-    }
 
     static bool isSame(const Bytes& a, const Bytes& b) noexcept { return std::memcmp(&a, &b, sizeof(V)) == 0; }
 
@@ -4174,7 +4418,7 @@ private:
 
 template <class V>
 std::string write(const VolumeView<V>& volume, const Grid3d& grid, Axis up) {
-    constexpr std::size_t treeStart = signature.size() + sizeof(Header);
+    constexpr std::size_t treeStart = signature.size() + sizeof(Header) + sizeof(TypeRecord);
     std::string out(signature);
     out.resize(treeStart);
     TreeWriter<V>(volume, out).writeAbovePool(root, rootParts);
@@ -4182,6 +4426,7 @@ std::string write(const VolumeView<V>& volume, const Grid3d& grid, Axis up) {
     const Header header{version,         sizeof(V),        out.size() - treeStart, grid.origin() + Vec3d{},
                         grid.cellSize(), std::uint64_t(up)};
     overwrite(out, signature.size(), header);
+    overwrite(out, signature.size() + sizeof(Header), typeRecordOf<V>());
     append(out, checksumOf(out));
     return out;
 }
@@ -4267,11 +4512,13 @@ FileContents<V> read(Input& input, const LoadLimits& limits) {
     const auto refuseField = [&](const std::string& cause, std::size_t field) {
         input.refuse(cause, signature.size() + field);
     };
-    if (header.version != version) {
-        refuseField(
-            "it has format version " + std::to_string(header.version) + ", and this voxwalk reads only version 1",
-            offsetof(Header, version));
+    if (header.version == 0 || header.version > version) {
+        refuseField("it has format version " + std::to_string(header.version) + ", and this voxwalk reads only 1 to " +
+                        std::to_string(version),
+                    offsetof(Header, version));
     }
+    const TypeRecord wanted = typeRecordOf<V>();
+    const TypeRecord saved = header.version > 1 ? input.read<TypeRecord>() : wanted;
     Input tree = input.section(header.treeBytes, "the tree is longer than the header says");
     const std::size_t checked = input.offset();
     if (input.read<std::uint32_t>() != checksumOf(file.substr(0, checked))) {
@@ -4282,6 +4529,10 @@ FileContents<V> read(Input& input, const LoadLimits& limits) {
         refuseField("its voxel size is " + std::to_string(header.voxelBytes) + ", but the type asked for has size " +
                         std::to_string(sizeof(V)),
                     offsetof(Header, voxelBytes));
+    }
+    if (!saved.agreesWith(wanted)) {
+        refuseField("its voxel type is " + saved.name() + ", but the type asked for is " + wanted.name(),
+                    sizeof(Header));
     }
     if (!isUsableGrid(header.origin, header.cellSize)) refuseField("its grid is not valid", offsetof(Header, origin));
     if (header.up > 2) refuseField("its up axis is not 0, 1 or 2", offsetof(Header, up));
@@ -4550,18 +4801,16 @@ inline Document readDocument(Input& input) {
     const auto promisedBytes = input.read<std::uint32_t>();
     input.take(mainBytes);
 
-    bool endsWithPalette = false;
     while (input.ok() && !input.rest().empty()) {
         const std::string_view id = input.take(4);
         const auto contentBytes = input.read<std::uint32_t>();
         input.read<std::uint32_t>();  // its children, if any, follow as chunks like all others
         Input chunk = input.section(contentBytes, "a chunk is too short for what it says it holds");
         readChunk(id, chunk, document);
-        if (id == "RGBA" || id == "XYZI") endsWithPalette = id == "RGBA";
     }
-    // Only MAIN's size shows a cut between two chunks, but exporters get it wrong: they write 0, or count the header.
-    // MagicaVoxel puts the palette after the models and the graph, so a file that has reached it is let through.
-    if (promisedBytes > input.offset() && !endsWithPalette) input.refuse("the file is cut off between two chunks");
+    // Only MAIN's size shows a cut between two chunks. Some exporters write 0 there, and some count the header in it,
+    // so it is held against the whole file. Any chunk that changes the picture is longer than that header.
+    if (promisedBytes > input.offset()) input.refuse("the file is cut off between two chunks");
     return document;
 }
 
@@ -4744,15 +4993,15 @@ const char* whyUnreadable(std::string_view start) noexcept {
 template <class V>
 FileResult<FileContents<V>> readBytes(std::string_view file, const LoadLimits& limits) {
     const FormatReader<V> read = readerFor<V>(file);
-    if (read == nullptr) return FileError(whyUnreadable<V>(file), 0);
-    if (file.size() > limits.memoryBytes) return FileError(pastLimit("memoryBytes", limits.memoryBytes), 0);
+    if (read == nullptr) return refusal(whyUnreadable<V>(file), 0);
+    if (file.size() > limits.memoryBytes) return refusal(pastLimit("memoryBytes", limits.memoryBytes), 0);
     std::optional<FileError> fault;
     Input input(file, fault);
     FileContents<V> contents = read(input, limits);
     if (limits.cells != LoadLimits().cells && contents.volume.cellCount() > limits.cells) {
         input.refuse(pastLimit("cells", limits.cells));
     }
-    if (fault) return *fault;
+    if (fault) return std::unexpected(*fault);
     return contents;
 }
 
@@ -4764,25 +5013,25 @@ FileResult<FileContents<V>> readStream(std::istream& stream, std::uintmax_t know
     do {
         const std::size_t held = file.size();
         if (greater<std::uintmax_t>(held, knownSize) > limits.memoryBytes) {
-            return FileError(pastLimit("memoryBytes", limits.memoryBytes), held);
+            return refusal(pastLimit("memoryBytes", limits.memoryBytes), held);
         }
         // One byte more than the known size, so that the same read meets the end.
         file.resize(held == 0 ? pieceBytes : greater(held + pieceBytes, static_cast<std::size_t>(knownSize) + 1));
         stream.read(&file[held], static_cast<std::streamsize>(file.size() - held));
         file.resize(held + static_cast<std::size_t>(stream.gcount()));
     } while (stream && readerFor<V>(file) != nullptr);
-    if (stream.bad() || (!stream && !stream.eof())) return FileError("it cannot be read", file.size());
+    if (stream.bad() || (!stream && !stream.eof())) return refusal("it cannot be read", file.size());
     return readBytes<V>(file, limits);
 }
 
 template <class V>
 FileResult<FileContents<V>> readFile(const std::filesystem::path& path, const LoadLimits& limits) {
     std::error_code error;
-    if (std::filesystem::is_directory(path, error)) return FileError("it is a folder, not a file");
+    if (std::filesystem::is_directory(path, error)) return refusal("it is a folder, not a file");
     const std::uintmax_t size = std::filesystem::file_size(path, error);
     errno = 0;
     std::ifstream file(path, std::ios::binary);
-    if (!file) return FileError("it cannot be opened: " + lastSystemError().message());
+    if (!file) return refusal("it cannot be opened: " + std::generic_category().message(errno != 0 ? errno : EIO));
     return readStream<V>(file, error ? 0 : size, limits);
 }
 
@@ -4791,29 +5040,30 @@ FileResult<FileContents<V>> readFile(const std::filesystem::path& path, const Lo
 /// The contents of a .vox, .binvox, .bt or .vxw file, told apart by its first bytes, or an error with the cause and
 /// the offset. Never a partial volume.
 ///
-/// Only a .vxw file can hold a voxel type other than Voxel, and then only one of the size that it was saved with.
+/// Only a .vxw file can hold a voxel type other than Voxel, and it is refused for a type with other fields than
+/// the one that it was saved with.
 template <VoxelType V = Voxel>
-FileResult<FileContents<V>> tryLoad(std::span<const std::byte> bytes, const LoadLimits& limits = {}) {
+[[nodiscard]] FileResult<FileContents<V>> tryLoad(std::span<const std::byte> bytes, const LoadLimits& limits = {}) {
     const std::string_view file(reinterpret_cast<const char*>(bytes.data()), bytes.size());
     return detail::unlessOutOfMemory([&] { return detail::readBytes<V>(file, limits); });
 }
 
 /// The same for all that is left of a binary stream, which must not be set to throw.
 template <VoxelType V = Voxel>
-FileResult<FileContents<V>> tryLoad(std::istream& stream, const LoadLimits& limits = {}) {
+[[nodiscard]] FileResult<FileContents<V>> tryLoad(std::istream& stream, const LoadLimits& limits = {}) {
     return detail::unlessOutOfMemory([&] { return detail::readStream<V>(stream, 0, limits); });
 }
 
 /// The same for a file, which the error names.
 template <VoxelType V = Voxel>
-FileResult<FileContents<V>> tryLoad(const std::filesystem::path& path, const LoadLimits& limits = {}) {
+[[nodiscard]] FileResult<FileContents<V>> tryLoad(const std::filesystem::path& path, const LoadLimits& limits = {}) {
     return detail::naming(path, detail::unlessOutOfMemory([&] { return detail::readFile<V>(path, limits); }));
 }
 
 /// The volume of a path, a stream or bytes, as tryLoad reads it. Throws FileError where that gives one.
 template <VoxelType V = Voxel, class Source>
 [[nodiscard]] OctreeVolume<V> load(Source&& source, const LoadLimits& limits = {}) {
-    return tryLoad<V>(source, limits).valueOrThrow().volume;
+    return detail::valueOrThrow(tryLoad<V>(source, limits)).volume;
 }
 
 }  // namespace voxwalk::inline VOXWALK_ISA
@@ -4828,6 +5078,337 @@ template <VoxelType V = Voxel, class Source>
 #include <string>
 #include <string_view>
 #include <system_error>
+
+// ==== io/disk.hpp ====
+// Replacing a file all at once, so that neither a failure nor a power cut leaves half of it.
+//
+// The bytes go to a draft in the same folder, which is flushed to the disk and then renamed over the old file. The
+// standard library can neither flush a file nor create it with given permissions, so each system has its own Draft.
+
+#include <cstddef>
+#include <filesystem>
+#include <fstream>
+#include <random>
+#include <span>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+#ifdef _WIN32
+
+// ==== io/draft_windows.hpp ====
+#ifndef VOXWALK_READ_IO_DRAFT_WINDOWS_HPP
+#define VOXWALK_READ_IO_DRAFT_WINDOWS_HPP
+// The draft of a file, on Windows. disk.hpp has the idea.
+
+#ifdef _WIN32
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <string_view>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#ifdef _MSC_VER
+#pragma comment(lib, "advapi32")
+#endif
+
+// These agree with <windows.h>, which is not included, as its macros would reach the user's code.
+struct _SECURITY_ATTRIBUTES;
+struct _OVERLAPPED;
+extern "C" {
+__declspec(dllimport) int __stdcall CloseHandle(void*);
+__declspec(dllimport) void* __stdcall CreateFileW(const wchar_t*, unsigned long, unsigned long, _SECURITY_ATTRIBUTES*,
+                                                  unsigned long, unsigned long, void*);
+__declspec(dllimport) int __stdcall DeleteFileW(const wchar_t*);
+__declspec(dllimport) int __stdcall FlushFileBuffers(void*);
+__declspec(dllimport) int __stdcall GetFileSecurityW(const wchar_t*, unsigned long, void*, unsigned long,
+                                                     unsigned long*);
+__declspec(dllimport) unsigned long __stdcall GetLastError();
+__declspec(dllimport) int __stdcall MoveFileExW(const wchar_t*, const wchar_t*, unsigned long);
+__declspec(dllimport) int __stdcall SetFileSecurityW(const wchar_t*, unsigned long, void*);
+__declspec(dllimport) int __stdcall WriteFile(void*, const void*, unsigned long, unsigned long*, _OVERLAPPED*);
+}
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// A new file that takes another's place once it is whole, and is otherwise removed.
+class Draft {
+public:
+    Draft() = default;
+    Draft(const Draft&) = delete;
+    Draft& operator=(const Draft&) = delete;
+
+    ~Draft() {
+        if (file_ != nullptr) ::CloseHandle(file_);
+        if (exists_) ::DeleteFileW(path_.c_str());
+    }
+
+    /// Creates it at `path`, where nothing may be yet, with the access rights of any file at `target`.
+    std::error_code open(std::filesystem::path path, std::filesystem::path target) {
+        path_ = std::move(path);
+        target_ = std::move(target);
+        if (void* const old = openHandle(target_, genericWrite | readControl, shareAll, nullptr, openExisting)) {
+            ::CloseHandle(old);
+        } else if (::GetLastError() != fileNotFound) {
+            return lastError();
+        }
+
+        std::vector<std::byte> rights = securityOfTarget(accessList);
+        SecurityAttributes attributes{sizeof attributes, rights.empty() ? nullptr : rights.data(), 0};
+        file_ = openHandle(path_, genericWrite, 0, &attributes, createNew);
+        exists_ = file_ != nullptr;
+        if (!exists_) return lastError();
+
+        // Each of these is kept where that is allowed. Unlike on POSIX, the group gives no access.
+        for (const unsigned long part : {owner, group}) {
+            rights = securityOfTarget(part);
+            if (!rights.empty()) ::SetFileSecurityW(path_.c_str(), part, rights.data());
+        }
+        return {};
+    }
+
+    /// Writes `bytes`, and puts it in the target's place.
+    std::error_code publish(std::string_view bytes) {
+        for (unsigned long written = 0; !bytes.empty(); bytes.remove_prefix(written)) {
+            const auto count = static_cast<unsigned long>(lesser<std::size_t>(bytes.size(), 1 << 30));
+            if (::WriteFile(file_, bytes.data(), count, &written, nullptr) == 0) return lastError();
+        }
+        if (::FlushFileBuffers(file_) == 0 || ::CloseHandle(std::exchange(file_, nullptr)) == 0) return lastError();
+        if (::MoveFileExW(path_.c_str(), target_.c_str(), replaceExisting | writeThrough) == 0) return lastError();
+        exists_ = false;
+        return {};
+    }
+
+private:
+    static constexpr unsigned long genericWrite = 0x40000000;
+    static constexpr unsigned long readControl = 0x20000;
+    static constexpr unsigned long shareAll = 7;
+    static constexpr unsigned long createNew = 1;
+    static constexpr unsigned long openExisting = 3;
+    static constexpr unsigned long fileNotFound = 2;
+    static constexpr unsigned long owner = 1;
+    static constexpr unsigned long group = 2;
+    static constexpr unsigned long accessList = 4;
+    static constexpr unsigned long replaceExisting = 1;
+    static constexpr unsigned long writeThrough = 8;
+
+    struct SecurityAttributes {
+        unsigned long size;
+        void* descriptor;
+        int isInherited;
+    };
+
+    static std::error_code lastError() noexcept { return {static_cast<int>(::GetLastError()), std::system_category()}; }
+
+    /// Null on failure.
+    static void* openHandle(const std::filesystem::path& path, unsigned long access, unsigned long sharing,
+                            SecurityAttributes* attributes, unsigned long disposition) noexcept {
+        void* const handle =
+            ::CreateFileW(path.c_str(), access, sharing, reinterpret_cast<_SECURITY_ATTRIBUTES*>(attributes),
+                          disposition, 0, nullptr);
+        return reinterpret_cast<std::intptr_t>(handle) == -1 ? nullptr : handle;
+    }
+
+    /// That part of the target's security descriptor. Empty if there is no target, or its file system keeps none.
+    [[nodiscard]] std::vector<std::byte> securityOfTarget(unsigned long part) const {
+        unsigned long size = 0;
+        ::GetFileSecurityW(target_.c_str(), part, nullptr, 0, &size);
+        std::vector<std::byte> descriptor(size);
+        if (::GetFileSecurityW(target_.c_str(), part, descriptor.data(), size, &size) == 0) descriptor.clear();
+        return descriptor;
+    }
+
+    std::filesystem::path path_;
+    std::filesystem::path target_;
+    void* file_ = nullptr;
+    bool exists_ = false;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+#endif
+#endif
+#else
+
+// ==== io/draft_posix.hpp ====
+#ifndef VOXWALK_READ_IO_DRAFT_POSIX_HPP
+#define VOXWALK_READ_IO_DRAFT_POSIX_HPP
+// The draft of a file, on POSIX systems. disk.hpp has the idea.
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <sys/xattr.h>
+#endif
+
+#include <cerrno>
+#include <cstddef>
+#include <cstdio>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// A new file that takes another's place once it is whole, and is otherwise removed.
+class Draft {
+public:
+    Draft() = default;
+    Draft(const Draft&) = delete;
+    Draft& operator=(const Draft&) = delete;
+
+    ~Draft() {
+        if (file_ >= 0) ::close(file_);
+        if (exists_) ::unlink(path_.c_str());
+    }
+
+    /// Creates it at `path`, where nothing may be yet, with the access rights of any file at `target`.
+    std::error_code open(std::filesystem::path path, std::filesystem::path target) {
+        path_ = std::move(path);
+        target_ = std::move(target);
+        struct stat old{};
+        const bool replaces = ::stat(target_.c_str(), &old) == 0;
+        if (replaces ? ::access(target_.c_str(), W_OK) != 0 : errno != ENOENT) return lastError();
+
+        // Whoever opens a file can go on reading it, so it is closed to others until it has the old file's group.
+        file_ = ::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? old.st_mode & 0600 : 0666);
+        exists_ = file_ >= 0;
+        if (!exists_) return lastError();
+        return replaces ? takeRightsOf(old) : std::error_code();
+    }
+
+    /// Writes `bytes`, and puts it in the target's place.
+    std::error_code publish(std::string_view bytes) {
+        const std::filesystem::path folderPath = target_.parent_path() / ".";
+        while (!bytes.empty()) {
+            const ssize_t written = ::write(file_, bytes.data(), lesser<std::size_t>(bytes.size(), 1 << 30));
+            if (written < 0 && errno != EINTR) return lastError();
+            bytes.remove_prefix(static_cast<std::size_t>(greater<ssize_t>(written, 0)));
+        }
+        if (const std::error_code error = flushAndClose(std::exchange(file_, -1))) return error;
+        if (::rename(path_.c_str(), target_.c_str()) != 0) return lastError();
+        exists_ = false;
+
+        // The new name is in the folder, which has to be flushed too. One that may not be read cannot be.
+        const int folder = ::open(folderPath.c_str(), O_RDONLY | O_CLOEXEC);
+        if (folder < 0) return errno == EACCES ? std::error_code() : lastError();
+        return flushAndClose(folder);
+    }
+
+private:
+    static std::error_code lastError() noexcept { return {errno, std::generic_category()}; }
+
+    static std::error_code flushAndClose(int file) noexcept {
+#ifdef __APPLE__
+        ::fcntl(file, F_FULLFSYNC);  // there, fsync leaves the data in the drive's cache
+#endif
+        // EINVAL means that the file system has nothing to flush with.
+        const std::error_code error = ::fsync(file) != 0 && errno != EINVAL ? lastError() : std::error_code();
+        return ::close(file) != 0 && !error ? lastError() : error;
+    }
+
+    [[nodiscard]] std::error_code takeRightsOf(const struct stat& old) const {
+        const bool keepsGroup =
+            ::fchown(file_, old.st_uid, old.st_gid) == 0 || ::fchown(file_, static_cast<uid_t>(-1), old.st_gid) == 0;
+        mode_t mode = old.st_mode & 0777;
+        if (!keepsGroup) {
+            // People move between the group and the others, so each gets only what both had.
+            const mode_t common = mode >> 3 & mode & 7;
+            mode = (mode & 0700) | common << 3 | common;
+        }
+#ifdef __linux__
+        // An access control list can let in or shut out anyone, and the draft may have inherited one from its folder.
+        constexpr const char* attribute = "system.posix_acl_access";
+        std::string list(1 << 16, '\0');  // the most that an attribute holds
+        const ssize_t size = ::getxattr(target_.c_str(), attribute, list.data(), list.size());
+        ::fremovexattr(file_, attribute);
+        if (size > 0 && !(keepsGroup && ::fsetxattr(file_, attribute, list.data(), std::size_t(size), 0) == 0)) {
+            mode &= 0700;
+        }
+#endif
+        // A file system with no permissions, such as FAT, refuses to change them.
+        return ::fchmod(file_, mode) == 0 || errno == EPERM || errno == ENOTSUP ? std::error_code() : lastError();
+    }
+
+    std::filesystem::path path_;
+    std::filesystem::path target_;
+    int file_ = -1;
+    bool exists_ = false;
+};
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+#endif
+#endif
+
+namespace voxwalk::inline VOXWALK_ISA {
+namespace detail {
+
+/// Where `path` leads through any symbolic links. Unlike with std::filesystem::canonical, nothing need be there.
+inline std::filesystem::path endOfLinks(std::filesystem::path path, std::error_code& error) {
+    constexpr int mostLinks = 40;
+    std::error_code ignored;
+    for (int links = 0; !error && std::filesystem::is_symlink(path, ignored); ++links) {
+        path = path.parent_path() / std::filesystem::read_symlink(path, error);
+        if (links == mostLinks) error = std::make_error_code(std::errc::too_many_symbolic_link_levels);
+    }
+    return path;
+}
+
+/// Whether `path` is a device or a pipe. Those are written to, and not replaced.
+inline bool isSpecialFile(const std::filesystem::path& path) noexcept {
+    std::error_code ignored;
+    return std::filesystem::is_other(path, ignored);
+}
+
+/// Opens `draft` beside what `path` leads to, so that a link stays a link.
+inline std::error_code openDraft(Draft& draft, const std::filesystem::path& path) {
+    std::error_code error;
+    if (std::filesystem::is_directory(path, error)) return std::make_error_code(std::errc::is_a_directory);
+    if (!path.has_filename()) return std::make_error_code(std::errc::no_such_file_or_directory);
+    error.clear();
+    const std::filesystem::path target = endOfLinks(path, error);
+    std::random_device random;
+    const std::string name = ".voxwalk-" + std::to_string(random()) + std::to_string(random());
+    return error ? error : draft.open(target.parent_path() / name, target);
+}
+
+inline std::error_code writeToStream(std::ostream& stream, std::string_view bytes) {
+    stream.write(bytes.data(), static_cast<std::streamsize>(bytes.size())).flush();
+    return stream ? std::error_code() : std::make_error_code(std::errc::io_error);
+}
+
+inline std::error_code replaceFile(const std::filesystem::path& path, std::string_view bytes) {
+    if (isSpecialFile(path)) {
+        std::ofstream file(path, std::ios::binary);
+        return writeToStream(file, bytes);
+    }
+    Draft draft;
+    const std::error_code error = openDraft(draft, path);
+    return error ? error : draft.publish(bytes);
+}
+
+}  // namespace detail
+
+/// Makes `bytes` the contents of the file at `path`, as save does: the old file stays until the new one is whole and
+/// on the disk, and the new one is never readable by anyone who could not read the old.
+[[nodiscard]] inline FileResult<void> tryWriteFile(const std::filesystem::path& path,
+                                                   std::span<const std::byte> bytes) {
+    const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    return detail::naming(path, detail::writingResult(detail::replaceFile(path, text)));
+}
+
+/// The error that writing to `path` would give at its start, if any. It changes nothing, so ask before long work.
+[[nodiscard]] inline FileResult<void> checkWritable(const std::filesystem::path& path) {
+    if (detail::isSpecialFile(path)) return {};
+    detail::Draft draft;
+    return detail::naming(path, detail::writingResult(detail::openDraft(draft, path)));
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA
 
 // ==== io/vox_writer.hpp ====
 // Writing a MagicaVoxel file.
@@ -4885,8 +5466,7 @@ struct ColourGroup {
     /// Keeps the colours on one side of the mean, and returns the others. The spread is not 0.
     ColourGroup split() {
         const std::size_t i = widestChannel;
-        const bool isAnyBelow =
-            std::any_of(colours.begin(), colours.end(), [&](const auto& c) { return c.channels[i] < mean[i]; });
+        const bool isAnyBelow = std::ranges::any_of(colours, [&](const auto& c) { return c.channels[i] < mean[i]; });
         const int cut = mean[i] + (isAnyBelow ? 0 : 1);
         const auto upper =
             std::partition(colours.begin(), colours.end(), [&](const auto& c) { return c.channels[i] < cut; });
@@ -4912,7 +5492,7 @@ inline std::vector<ColourGroup> groupColours(std::span<WeightedColour> colours, 
     if (!colours.empty()) groups.emplace_back(colours);
     const auto hasLessSpread = [](const ColourGroup& a, const ColourGroup& b) { return a.spread < b.spread; };
     while (groups.size() < count && groups.size() < colours.size()) {
-        groups.push_back(std::max_element(groups.begin(), groups.end(), hasLessSpread)->split());
+        groups.push_back(std::ranges::max_element(groups, hasLessSpread)->split());
     }
     return groups;
 }
@@ -4969,8 +5549,8 @@ private:
         std::string voxels;
     };
 
-    static FileError tooMany(std::uint64_t most, const char* what) {
-        return FileError("the volume is too large for a .vox file, which holds at most " + std::to_string(most) + what);
+    static std::unexpected<FileError> tooMany(std::uint64_t most, const char* what) {
+        return refusal("the volume is too large for a .vox file, which holds at most " + std::to_string(most) + what);
     }
 
     /// Turns the axes, without mirroring, so that z is up.
@@ -5084,7 +5664,6 @@ private:
         });
     }
 
-    /// The colours come last, so that no cut between two chunks leaves a file that looks whole.
     void writePalette(std::string& out) const {
         for (std::int32_t index = 1; index < 256; ++index) {
             const int glow = palette_[std::size_t(index)].illumination;
@@ -5131,11 +5710,8 @@ template <class Encode, class Deliver>
 auto encodeAndDeliver(Encode encode, Deliver deliver) {
     return unlessOutOfMemory([&] {
         std::string bytes;
-        auto result = encode(bytes);
-        if (const std::error_code error = result ? deliver(bytes) : std::error_code()) {
-            return decltype(result)(FileError("it cannot be written: " + error.message()));
-        }
-        return result;
+        return encode(bytes).and_then(
+            [&](const auto& report) { return writingResult(deliver(bytes)).transform([&] { return report; }); });
     });
 }
 
@@ -5146,10 +5722,7 @@ auto writeTo(const std::filesystem::path& path, Encode encode) {
 
 template <class Encode>
 auto writeTo(std::ostream& stream, Encode encode) {
-    return encodeAndDeliver(encode, [&](std::string_view bytes) {
-        stream.write(bytes.data(), static_cast<std::streamsize>(bytes.size())).flush();
-        return stream ? std::error_code() : std::make_error_code(std::errc::io_error);
-    });
+    return encodeAndDeliver(encode, [&](std::string_view bytes) { return writeToStream(stream, bytes); });
 }
 
 /// Whether other programs would take a file of this name for one of theirs.
@@ -5158,9 +5731,9 @@ bool hasForeignName(const Target& target) {
     if constexpr (std::derived_from<Target, std::ostream>) {
         return false;
     } else {
-        std::u8string extension = std::filesystem::path(target).extension().u8string();
-        for (char8_t& letter : extension) letter |= u8'a' ^ u8'A';  // lower case; the dot has that bit already
-        return extension == u8".vox" || extension == u8".binvox" || extension == u8".bt";
+        const std::u8string name = std::filesystem::path(target).extension().u8string();
+        const std::string extension = lowerCase(std::string(name.begin(), name.end()));
+        return extension == ".vox" || extension == ".binvox" || extension == ".bt";
     }
 }
 
@@ -5169,13 +5742,13 @@ bool hasForeignName(const Target& target) {
 /// Saves `volume` in voxwalk's own format, .vxw, to a path or a binary stream. Returns the bytes written, or an error.
 ///
 /// If it fails, a file that was at the path is as it was. A name that ends in .vox, .binvox or .bt is refused.
-/// Equal volumes give the same bytes, if equal voxels have the same bytes.
+/// Equal volumes give the same bytes, if equal voxels have the same bytes. No padding is written: see hasNoPadding.
 template <class Target, Volume Source>
-FileResult<std::size_t> trySave(Target&& target, const Source& volume, const SaveOptions& options = {}) {
+[[nodiscard]] FileResult<std::size_t> trySave(Target&& target, const Source& volume, const SaveOptions& options = {}) {
     return detail::writeTo(target, [&](std::string& bytes) -> FileResult<std::size_t> {
-        if (detail::hasForeignName(target)) return FileError("save writes .vxw files; for .vox, call saveVox");
+        if (detail::hasForeignName(target)) return detail::refusal("save writes .vxw files; for .vox, call saveVox");
         if (!detail::isUsableGrid(options.grid.origin(), options.grid.cellSize())) {
-            return FileError("the grid's cell size is not between 1e-300 and 1e300");
+            return detail::refusal("the grid's cell size is not between 1e-300 and 1e300");
         }
         bytes = detail::native::write(volume.view(), options.grid, options.up);
         return bytes.size();
@@ -5185,7 +5758,19 @@ FileResult<std::size_t> trySave(Target&& target, const Source& volume, const Sav
 /// As trySave, but throws FileError.
 template <class Target, Volume Source>
 void save(Target&& target, const Source& volume, const SaveOptions& options = {}) {
-    trySave(target, volume, options).valueOrThrow();
+    detail::valueOrThrow(trySave(target, volume, options));
+}
+
+/// Saves what tryLoad gave: the volume, with its grid and its up axis.
+template <class Target, class V>
+[[nodiscard]] FileResult<std::size_t> trySave(Target&& target, const FileContents<V>& contents) {
+    return trySave(target, contents.volume, {contents.grid, contents.up});
+}
+
+/// As trySave, but throws FileError.
+template <class Target, class V>
+void save(Target&& target, const FileContents<V>& contents) {
+    detail::valueOrThrow(trySave(target, contents));
 }
 
 /// Saves `volume` for MagicaVoxel, to a path or a binary stream. Returns whether colours were reduced, or an error.
@@ -5194,7 +5779,7 @@ void save(Target&& target, const Source& volume, const SaveOptions& options = {}
 /// If it fails, a file that was at the path is as it was.
 template <class Target, Volume Source>
     requires std::same_as<VoxelOf<Source>, Voxel>
-FileResult<VoxReport> trySaveVox(Target&& target, const Source& volume, Axis up = Axis::z) {
+[[nodiscard]] FileResult<VoxReport> trySaveVox(Target&& target, const Source& volume, Axis up = Axis::z) {
     return detail::writeTo(target,
                            [&](std::string& bytes) { return detail::vox::Writer(volume.view(), up).write(bytes); });
 }
@@ -5203,7 +5788,19 @@ FileResult<VoxReport> trySaveVox(Target&& target, const Source& volume, Axis up 
 template <class Target, Volume Source>
     requires std::same_as<VoxelOf<Source>, Voxel>
 VoxReport saveVox(Target&& target, const Source& volume, Axis up = Axis::z) {
-    return trySaveVox(target, volume, up).valueOrThrow();
+    return detail::valueOrThrow(trySaveVox(target, volume, up));
+}
+
+/// Saves what tryLoad gave, upright. A .vox file has no place for its grid.
+template <class Target>
+[[nodiscard]] FileResult<VoxReport> trySaveVox(Target&& target, const FileContents<>& contents) {
+    return trySaveVox(target, contents.volume, contents.up);
+}
+
+/// As trySaveVox, but throws FileError.
+template <class Target>
+VoxReport saveVox(Target&& target, const FileContents<>& contents) {
+    return detail::valueOrThrow(trySaveVox(target, contents));
 }
 
 }  // namespace voxwalk::inline VOXWALK_ISA
@@ -7479,7 +8076,7 @@ namespace voxwalk {
 enum class InstructionSet : std::uint8_t {
     portable,  ///< Standard C++.
     neon,      ///< 64-bit Arm.
-    avx2,      ///< AVX2 with FMA and BMI2.
+    avx2,      ///< AVX2 with FMA, BMI2 and POPCNT.
     avx512,    ///< AVX-512 F, BW, DQ and VL, which every AVX-512 processor since Skylake has.
 };
 
@@ -7492,7 +8089,8 @@ namespace voxwalk::inline VOXWALK_ISA {
 #ifdef VOXWALK_HAS_AVX2
     __builtin_cpu_init();  // in case this runs before main
     const bool hasAvx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-                         __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+                         __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") &&
+                         __builtin_cpu_supports("popcnt");
     if (set == InstructionSet::avx2) return hasAvx2;
 #endif
 #ifdef VOXWALK_HAS_AVX512
@@ -7537,6 +8135,7 @@ inline bool useInstructionSet(InstructionSet set) noexcept {
 
 }  // namespace voxwalk::inline VOXWALK_ISA
 
+// isSupported asks the processor for each of these.
 #define VOXWALK_AVX2_FEATURES "avx2,fma,bmi,bmi2,popcnt"
 #define VOXWALK_AVX512_FEATURES "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl"
 
@@ -7547,16 +8146,8 @@ inline bool useInstructionSet(InstructionSet set) noexcept {
     VOXWALK_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
 #define VOXWALK_END_TARGET VOXWALK_PRAGMA(clang attribute pop)
 #else
-// In g++ 12, many AVX-512 intrinsics raise a false warning about their own undefined operands.
-#define VOXWALK_BEGIN_TARGET(features)                       \
-    VOXWALK_PRAGMA(GCC push_options)                         \
-    VOXWALK_PRAGMA(GCC target(features))                     \
-    VOXWALK_PRAGMA(GCC diagnostic push)                      \
-    VOXWALK_PRAGMA(GCC diagnostic ignored "-Wuninitialized") \
-    VOXWALK_PRAGMA(GCC diagnostic ignored "-Wmaybe-uninitialized")
-#define VOXWALK_END_TARGET             \
-    VOXWALK_PRAGMA(GCC diagnostic pop) \
-    VOXWALK_PRAGMA(GCC pop_options)
+#define VOXWALK_BEGIN_TARGET(features) VOXWALK_PRAGMA(GCC push_options) VOXWALK_PRAGMA(GCC target(features))
+#define VOXWALK_END_TARGET VOXWALK_PRAGMA(GCC pop_options)
 #endif
 
 #ifdef VOXWALK_HAS_AVX2
@@ -16330,9 +16921,92 @@ VOXWALK_HOST_DEVICE void forEachRun(const Vol& volume, const L& line, Rules rule
 // ==== query/placed.hpp ====
 // Tracing a volume that is placed in the world by a rotation, a scale and a translation.
 
-#include <cmath>
 #include <cstdint>
 #include <type_traits>
+
+// ==== geometry/unfused.hpp ====
+// Arithmetic that rounds after every operation, so that results do not depend on the compiler, its flags or the device.
+
+#include <cmath>
+#include <numbers>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+template <Real T>
+VOXWALK_INLINE T plus(T a, T b) noexcept {
+    return opaque(a + b);
+}
+
+template <Real T>
+VOXWALK_INLINE T times(T a, T b) noexcept {
+    return opaque(a * b);
+}
+
+template <Real T>
+VOXWALK_INLINE T over(T a, T b) noexcept {
+    return opaque(a / opaque(b));
+}
+
+/// IEEE 754 rounds a square root correctly, unlike a sine or a power.
+template <Real T>
+VOXWALK_INLINE T squareRoot(T value) noexcept {
+    return opaque(std::sqrt(value));
+}
+
+template <Real T>
+VOXWALK_INLINE Vec<T, 3> plus(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
+    return {plus(a.x, b.x), plus(a.y, b.y), plus(a.z, b.z)};
+}
+
+template <Real T>
+VOXWALK_INLINE Vec<T, 3> minus(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
+    return {opaque(a.x - b.x), opaque(a.y - b.y), opaque(a.z - b.z)};
+}
+
+template <Real T>
+VOXWALK_INLINE Vec<T, 3> times(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
+    return {times(a.x, b.x), times(a.y, b.y), times(a.z, b.z)};
+}
+
+template <Real T>
+VOXWALK_INLINE Vec<T, 3> times(const Vec<T, 3>& a, T scale) noexcept {
+    return times(a, Vec<T, 3>::all(scale));
+}
+
+template <Real T>
+VOXWALK_INLINE T unfusedDot(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
+    const Vec<T, 3> terms = times(a, b);
+    return plus(plus(terms.x, terms.y), terms.z);
+}
+
+VOXWALK_INLINE Vec3d unfusedCross(const Vec3d& a, const Vec3d& b) noexcept {
+    return minus(times(Vec3d{a.y, a.z, a.x}, Vec3d{b.z, b.x, b.y}), times(Vec3d{a.z, a.x, a.y}, Vec3d{b.y, b.z, b.x}));
+}
+
+inline Vec3d sizes(const Vec3d& v) noexcept { return {std::fabs(v.x), std::fabs(v.y), std::fabs(v.z)}; }
+
+VOXWALK_INLINE Vec3d normalised(const Vec3d& v) noexcept { return times(v, over(1.0, squareRoot(unfusedDot(v, v)))); }
+
+/// The cosine and the sine of a finite angle, as x and y. Maths libraries differ in the last bit of theirs.
+inline Vec2d pointOnCircle(double radians) noexcept {
+    // The remainder is exact, so the only error here is that of pi, which is less than the angle's own rounding.
+    int quarterTurns = 0;
+    const double rest = std::remquo(radians, std::numbers::pi / 2, &quarterTurns);
+
+    // Taylor's series in Horner's form. For |rest| <= pi / 4, the first terms left out are below 2^-68.
+    const double squared = times(rest, rest);
+    double cosine = 1;
+    double sineOverRest = 1;
+    for (int power = 18; power > 0; power -= 2) {
+        cosine = plus(1.0, -over<double>(times(squared, cosine), (power - 1) * power));
+        sineOverRest = plus(1.0, -over<double>(times(squared, sineOverRest), power * (power + 1)));
+    }
+    Vec2d point{cosine, times(rest, sineOverRest)};
+    for (int turn = 0; turn < (quarterTurns & 3); ++turn) point = {-point.y, point.x};
+    return point;
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
 
 // ==== query/trace.hpp ====
 // Closest hit and any hit, for one line and for batches.
@@ -16652,6 +17326,8 @@ std::size_t occluded(const Vol& volume, const Lines& lines, Flags&& flags, Rules
 namespace voxwalk {
 
 /// A rotation in three dimensions. The default one turns nothing.
+///
+/// Each operation is rounded on its own, so every compiler and processor gives the same numbers.
 template <class T>
 class Rotation {
 public:
@@ -16660,31 +17336,36 @@ public:
     /// The rotation of the quaternion w + xi + yj + zk, of any length. Throws std::invalid_argument if that length is
     /// zero or not finite.
     [[nodiscard]] VOXWALK_TAGGED static Rotation fromQuaternion(double w, double x, double y, double z) {
-        const double scale = 2 / requireLength(w * w + x * x + y * y + z * z);
+        using detail::plus, detail::times, detail::unfusedCross;
         const Vec3d vector{x, y, z};
+        const double scale = detail::over(2.0, requireLength(plus(times(w, w), detail::unfusedDot(vector, vector))));
         Rotation rotation;
-        for (int i = 0; i < 3; ++i) {
-            const Vec3d axis = rotation.axes_[i];
-            const Vec3d across = cross(vector, axis);
-            rotation.axes_[i] = (axis + scale * (w * across + cross(vector, across))).template as<T>();
+        for (Vec<T, 3>& turned : rotation.axes_) {
+            const Vec3d axis = turned;
+            const Vec3d across = unfusedCross(vector, axis);
+            const Vec3d change = plus(times(across, w), unfusedCross(vector, across));
+            turned = plus(axis, times(change, scale)).template as<T>();
         }
         return rotation;
     }
 
     /// A turn about `axis`, of any length, by the right-hand rule. Throws as fromQuaternion does.
     [[nodiscard]] VOXWALK_TAGGED static Rotation about(const Vec3d& axis, double radians) {
-        const Vec3d vector = axis * (std::sin(radians / 2) / std::sqrt(requireLength(dot(axis, axis))));
-        return fromQuaternion(std::cos(radians / 2), vector.x, vector.y, vector.z);
+        requireLength(detail::unfusedDot(axis, axis));
+        const Vec2d half = detail::pointOnCircle(radians / 2);
+        const Vec3d vector = detail::times(detail::normalised(axis), half.y);
+        return fromQuaternion(half.x, vector.x, vector.y, vector.z);
     }
 
     /// `vector`, turned.
     [[nodiscard]] VOXWALK_INLINE Vec<T, 3> apply(const Vec<T, 3>& vector) const noexcept {
-        return Vec<T, 3>::from([&](int i) { return unfusedDot({axes_[0][i], axes_[1][i], axes_[2][i]}, vector); });
+        return Vec<T, 3>::from(
+            [&](int i) { return detail::unfusedDot({axes_[0][i], axes_[1][i], axes_[2][i]}, vector); });
     }
 
     /// `vector`, turned back.
     [[nodiscard]] VOXWALK_INLINE Vec<T, 3> undo(const Vec<T, 3>& vector) const noexcept {
-        return Vec<T, 3>::from([&](int i) { return unfusedDot(axes_[i], vector); });
+        return Vec<T, 3>::from([&](int i) { return detail::unfusedDot(axes_[i], vector); });
     }
 
 private:
@@ -16694,12 +17375,6 @@ private:
                 std::invalid_argument("voxwalk: a rotation must be finite, and its axis or quaternion not zero"));
         }
         return squared;
-    }
-
-    /// Rounds alike on every compiler and processor, so that a placed volume gives the same cells on all of them.
-    VOXWALK_INLINE static T unfusedDot(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
-        using detail::opaque;
-        return opaque(opaque(opaque(a.x * b.x) + opaque(a.y * b.y)) + opaque(a.z * b.z));
     }
 
     Vec<T, 3> axes_[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
@@ -16731,7 +17406,7 @@ public:
 
     /// A world point in cell space.
     [[nodiscard]] VOXWALK_INLINE Point toCells(const Point& point) const noexcept {
-        return directionToCells(Point::from([&](int i) { return detail::opaque(point[i] - translation_[i]); }));
+        return directionToCells(detail::minus(point, translation_));
     }
 
     /// A world direction in cell space.
@@ -16751,7 +17426,7 @@ public:
 
     /// A point of cell space in the world.
     [[nodiscard]] VOXWALK_INLINE Point toWorld(const Point& point) const noexcept {
-        return translation_ + rotation_.apply(scaling_.toWorld(point));
+        return detail::plus(translation_, rotation_.apply(scaling_.toWorld(point)));
     }
 
     /// The normal of a cell's face in the world, of length one. A zero normal stays zero.
@@ -17249,6 +17924,135 @@ private:
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
 
+// ==== query/contact.hpp ====
+// Putting a box back on the faces that rounding has pushed it into.
+//
+// A box that is kept in metres, or as a centre and a half-size, is rounded again on every tick. Where it rested on a
+// floor it may then be a hair inside, and a cell that it starts in would not stop it. So a sweep first looks at each
+// face that reaches only a hair into its outermost layer of cells. If that layer holds a solid, the face goes back.
+//
+// A box that is a hair into the floor may also be a hair past the joint between two floor cells. The cell beyond that
+// joint is in the layers of both faces, and only one of them has to go back. So the shallow layers are first all taken
+// off, and then put on again one at a time, the deepest first. A cell that several share falls to the shallowest.
+
+#include <cstdint>
+
+namespace voxwalk::inline VOXWALK_ISA::detail {
+
+/// A face that is less than this far into a cell was put there by rounding: 1/256, or from four to eight ulps.
+template <Real T>
+VOXWALK_ALWAYS_INLINE double contactTolerance(double face) noexcept {
+    return greater(0x1p-8, magnitudeOf(face) * powerOfTwo<double>(2 - FloatFormat<T>::fractionBits));
+}
+
+/// Whether any face of an ordinary box is within the tolerance past a plane. Nearly always, none is.
+template <Real T>
+VOXWALK_ALWAYS_INLINE bool hasShallowFace(const Box<T, 3>& box) noexcept {
+    bool isAnyShallow = false;
+    const auto look = [&](double face) VOXWALK_INLINE_LAMBDA {
+        const double depth = face - static_cast<double>(floorOf(face));
+        isAnyShallow |= lesser(depth, contactTolerance<T>(face) - depth) > 0;
+    };
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        look(-double{box.min[i]});
+        look(double{box.max[i]});
+    }
+    return isAnyShallow;
+}
+
+/// One of the six faces of a box. Its numbers are mirrored so that the face is at the front.
+struct BoxFace {
+    int axis = 0;
+    std::int32_t flip = 0;   ///< -1 for the face at `min`, and 0 for the one at `max`.
+    std::int32_t plane = 0;  ///< The last one that it has passed.
+    double depth = 0;        ///< How far past that it is.
+
+    template <Real T>
+    [[nodiscard]] Span spanOf(const Box<T, 3>& box) const noexcept {
+        return flipped({widened(box.min[axis]), widened(box.max[axis])}, flip);
+    }
+
+    /// Moves that side of `cells` outward by so many layers.
+    void extend(Box3i& cells, std::int32_t layers) const noexcept {
+        if (flip != 0) {
+            cells.min[axis] -= layers;
+        } else {
+            cells.max[axis] += layers;
+        }
+    }
+
+    /// The layer just outside that side of `cells`.
+    [[nodiscard]] Box3i layerBeyond(Box3i cells) const noexcept {
+        cells.min[axis] = flip != 0 ? cells.min[axis] - 1 : cells.max[axis];
+        cells.max[axis] = cells.min[axis] + 1;
+        return cells;
+    }
+};
+
+/// The faces of a solid box that are within the tolerance past a plane, the deepest first.
+class ShallowFaces {
+public:
+    template <Real T>
+    explicit ShallowFaces(const Box<T, 3>& box) noexcept {
+        for (int axis = 0; axis < 3; ++axis) {
+            for (BoxFace face : {BoxFace{axis, -1}, BoxFace{axis, 0}}) {
+                const auto [back, front] = face.spanOf(box);
+                const auto [plane, isOnPlane] = positionOf(front, false);
+                if (isOnPlane || plane < -indexLimit || plane >= indexLimit) continue;
+                face.plane = plane;
+                face.depth = front - plane;
+                // Most of the box is on the near side of the plane, so that it always keeps a layer.
+                if (face.depth < contactTolerance<T>(front) && face.depth < plane - back) insert(face);
+            }
+        }
+    }
+
+    [[nodiscard]] const BoxFace* begin() const noexcept { return faces_; }
+    [[nodiscard]] const BoxFace* end() const noexcept { return faces_ + count_; }
+
+private:
+    void insert(const BoxFace& face) noexcept {
+        int at = count_++;
+        for (; at > 0 && faces_[at - 1].depth < face.depth; --at) faces_[at] = faces_[at - 1];
+        faces_[at] = face;
+    }
+
+    BoxFace faces_[6];
+    int count_ = 0;
+};
+
+/// Moves `box` back until `face` lies on its plane. The opposite face follows, but enters no
+/// new cell: a box that was rounded to more than its gap shrinks to fit.
+template <Real T>
+void putBack(Box<T, 3>& box, const BoxFace& face) noexcept {
+    const Span span = face.spanOf(box);
+    const std::int32_t low = positionOf(span.back, false).floor;
+    const std::int32_t high = face.plane;
+    double width = opaque(span.front - span.back);
+    if (low >= -indexLimit) width = lesser(width, static_cast<double>(high) - low);
+    const Span moved = flipped(roundedSpan<T>({high - width, static_cast<double>(high)}, width, low, high), face.flip);
+    box.min[face.axis] = static_cast<T>(moved.back + 0.0);  // never -0
+    box.max[face.axis] = static_cast<T>(moved.front + 0.0);
+}
+
+/// Puts each face of a solid `box` that is within the tolerance inside one of `solids` back on that solid's face.
+template <Real T, class Solids>
+VOXWALK_NOINLINE void restoreContacts(const Solids& solids, Box<T, 3>& box) {
+    const ShallowFaces faces(box);
+    Box3i cells = overlappedCells(box);
+    for (const BoxFace& face : faces) face.extend(cells, -1);
+    for (const BoxFace& face : faces) {
+        if (Vec3i solid; solids.find(face.layerBeyond(cells), solid)) {
+            putBack(box, face);
+        } else {
+            face.extend(cells, 1);
+        }
+    }
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA::detail
+
 namespace voxwalk {
 
 /// Where a sweep ended. It is true if a cell stopped the box.
@@ -17266,7 +18070,7 @@ struct SweepResult {
 /// Where a move-and-slide ended.
 template <class T>
 struct SlideResult {
-    Box<T, 3> box;  ///< The box after the move. Keep it as it is for the next one.
+    Box<T, 3> box;  ///< The box after the move.
     Vec3i normal;   ///< The sum of the normals that stopped it, at most one an axis. With y up, `y == 1` is a floor.
 };
 
@@ -17398,6 +18202,7 @@ private:
 template <Real T, class Solids>
 VOXWALK_NOINLINE void sweepAnyNumbers(const Solids& solids, const Vec<T, 3>& motion, SweepResult<T>& result) {
     if (!isSolidBox(result.box) || !isValid(Ray<T, 3>{{}, motion})) return;
+    restoreContacts(solids, result.box);
     Sweeper<T, false, Solids>(solids, result.box, motion).run(motion, result);
 }
 
@@ -17406,9 +18211,13 @@ VOXWALK_NOINLINE void sweepAnyNumbers(const Solids& solids, const Vec<T, 3>& mot
 /// Moves `box` along `motion`, and stops it at the first solid cell of `world` that it would newly overlap.
 ///
 /// A stopped box lies exactly on that cell's face. Stopped or not, the box returned overlaps nothing new and keeps its
-/// size, but for one rounding down to the precision of its coordinates. Cells that it overlaps at the start do not stop
-/// it. A box that is empty, flat or not finite stays where it is, with `t == 0`; so does one whose motion is not
-/// finite. In a volume it skips empty space. A SolidTest is asked only about the cells that the box newly overlaps.
+/// size, but for one rounding down to the precision of its coordinates.
+///
+/// First, a face that is inside a solid by less than 1/256 of a cell, or by a few ulps if that is more, is put back on
+/// the solid's face. So a box may be stored in any form. Other cells that it overlaps at the start do not stop it.
+///
+/// A box that is empty, flat or not finite stays where it is, with `t == 0`; so does one whose motion is not finite.
+/// In a volume it skips empty space. A SolidTest is asked only about cells that the box overlaps on its way.
 template <World W, detail::Real T>
 [[nodiscard]] VOXWALK_FLATTEN SweepResult<T> sweep(const W& world, const Box<T, 3>& box,
                                                    const std::type_identity_t<Vec<T, 3>>& motion) {
@@ -17417,7 +18226,10 @@ template <World W, detail::Real T>
     if (!detail::areOrdinary(box, motion)) [[unlikely]] {
         detail::sweepAnyNumbers(solids, motion, result);
     } else if (!box.empty()) {
-        detail::Sweeper<T, true, decltype(solids)>(solids, box, motion).run(motion, result);
+        if (detail::hasShallowFace(box)) [[unlikely]] {
+            detail::restoreContacts(solids, result.box);
+        }
+        detail::Sweeper<T, true, decltype(solids)>(solids, result.box, motion).run(motion, result);
     }
     return result;
 }
@@ -17433,7 +18245,8 @@ template <World W, detail::Real T>
         const SweepResult<T> moved = sweep(world, result.box, motion);
         result = {moved.box, result.normal + moved.normal};
         if (!moved) return result;
-        motion = Vec<T, 3>::from([&](int i) { return moved.normal[i] != 0 ? 0 : motion[i] * (1 - moved.t); });
+        motion =
+            Vec<T, 3>::from([&](int i) { return moved.normal[i] != 0 ? 0 : detail::times(motion[i], 1 - moved.t); });
     }
 }
 
@@ -17555,10 +18368,15 @@ private:
         return edges.x * edges.y * (N == 3 ? edges[N - 1] : 1);
     }
 
+    /// Grid::toCells would move a point by up to the rounding of a plane in the world, which the margin does not cover.
+    VOXWALK_ALWAYS_INLINE static Wide toBins(const Grid<double, N>& grid, const Wide& point) noexcept {
+        return grid.directionToCells(Wide::from([&](int i) { return detail::opaque(point[i] - grid.origin()[i]); }));
+    }
+
     VOXWALK_ALWAYS_INLINE static Cells cellsOf(const Grid<double, N>& grid, const Box<T, N>& box) noexcept {
         const auto floorOf = [](double at) { return static_cast<std::int32_t>(detail::floorOf(at)); };
-        const Wide low = grid.toCells(Wide(box.min));
-        const Wide high = grid.toCells(Wide(box.max));
+        const Wide low = toBins(grid, box.min);
+        const Wide high = toBins(grid, box.max);
         return {Cell::from([&](int i) { return floorOf(low[i] - margin); }),
                 Cell::from([&](int i) { return floorOf(high[i] + margin) + 1; })};
     }
@@ -17611,12 +18429,12 @@ private:
         }
     }
 
-    VOXWALK_ALWAYS_INLINE static Ray<double, N> widened(const Ray<T, N>& ray) noexcept {
-        return {ray.origin, ray.direction, ray.tMin, ray.tMax};
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Ray<double, N> toBins(const Ray<T, N>& ray) const noexcept {
+        return {toBins(grid_, ray.origin), grid_.directionToCells(ray.direction), ray.tMin, ray.tMax};
     }
 
-    VOXWALK_ALWAYS_INLINE static Segment<double, N> widened(const Segment<T, N>& segment) noexcept {
-        return {segment.from, segment.to};
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Segment<double, N> toBins(const Segment<T, N>& segment) const noexcept {
+        return {toBins(grid_, segment.from), toBins(grid_, segment.to)};
     }
 
     /// Whether the margin covers the rounding of a line that was converted to bins.
@@ -17630,7 +18448,7 @@ private:
     template <Line L, class Visit, class IsSettled>
     VOXWALK_TAGGED void search(const L& line, const Visit& visit, const IsSettled& isSettled) const {
         if (objects_.empty() || !isValid(line)) return;
-        const auto inBins = grid_.toCells(widened(line));
+        const auto inBins = toBins(line);
         if (!isWithinReach(inBins)) [[unlikely]] {
             for (std::size_t object = 0; object < spans_.size(); ++object) visit(object);
             return;
@@ -17678,7 +18496,6 @@ namespace voxwalk::inline VOXWALK_ISA {
 namespace detail {
 
 /// A lazy view over a `Stepper`, which has done(), visit() and advance(), and is made from a `Plan` by start().
-/// It is no view_interface, which clang 14 cannot instantiate with libstdc++.
 template <class Stepper, class Plan>
 class SteppedRange : public std::ranges::view_base {
 public:
@@ -17983,65 +18800,6 @@ VOXWALK_INLINE void storeInterleaved(void* to, const Floats (&field)[4]) noexcep
 // How the renderer refuses settings that make no picture.
 
 #include <stdexcept>
-
-// ==== render/unfused.hpp ====
-// Arithmetic that rounds after every operation, so that pixels do not depend on the compiler, its flags or the device.
-
-#include <cmath>
-
-namespace voxwalk::inline VOXWALK_ISA::detail {
-
-template <Real T>
-VOXWALK_INLINE T plus(T a, T b) noexcept {
-    return opaque(a + b);
-}
-
-template <Real T>
-VOXWALK_INLINE T times(T a, T b) noexcept {
-    return opaque(a * b);
-}
-
-template <Real T>
-VOXWALK_INLINE T over(T a, T b) noexcept {
-    return opaque(a / opaque(b));
-}
-
-/// IEEE 754 rounds a square root correctly, unlike a sine or a power.
-template <Real T>
-VOXWALK_INLINE T squareRoot(T value) noexcept {
-    return opaque(std::sqrt(value));
-}
-
-template <Real T>
-VOXWALK_INLINE Vec<T, 3> minus(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
-    return {opaque(a.x - b.x), opaque(a.y - b.y), opaque(a.z - b.z)};
-}
-
-template <Real T>
-VOXWALK_INLINE Vec<T, 3> times(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
-    return {times(a.x, b.x), times(a.y, b.y), times(a.z, b.z)};
-}
-
-template <Real T>
-VOXWALK_INLINE Vec<T, 3> times(const Vec<T, 3>& a, T scale) noexcept {
-    return times(a, Vec<T, 3>::all(scale));
-}
-
-template <Real T>
-VOXWALK_INLINE T unfusedDot(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
-    const Vec<T, 3> terms = times(a, b);
-    return plus(plus(terms.x, terms.y), terms.z);
-}
-
-VOXWALK_INLINE Vec3d unfusedCross(const Vec3d& a, const Vec3d& b) noexcept {
-    return minus(times(Vec3d{a.y, a.z, a.x}, Vec3d{b.z, b.x, b.y}), times(Vec3d{a.z, a.x, a.y}, Vec3d{b.y, b.z, b.x}));
-}
-
-inline Vec3d sizes(const Vec3d& v) noexcept { return {std::fabs(v.x), std::fabs(v.y), std::fabs(v.z)}; }
-
-VOXWALK_INLINE Vec3d normalised(const Vec3d& v) noexcept { return times(v, over(1.0, squareRoot(unfusedDot(v, v)))); }
-
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
@@ -20053,8 +20811,8 @@ struct LightSource {
     Colour colour{1, 1, 1};         ///< Its colour.
     /// At 1, a face turned to a white light shows its own colour. For a point light, that is from one world unit away.
     float brightness = 1;
-    /// Its size, which softens shadows when there are several samples. A directional light's is at a distance of 1:
-    /// the sun's is 0.005.
+    /// Its size, which softens shadows. They are grainy until there are several samples. A directional light's is at a
+    /// distance of 1: the sun's is 0.005.
     float radius = 0;
 
     /// A light that lies infinitely far in the direction `toward`.
@@ -20080,10 +20838,12 @@ struct RenderSettings {
     Colour ambient{0.1F, 0.1F, 0.1F};   ///< Light that comes from all around.
     Colour background{};                ///< What a ray that hits nothing shows.
     bool transparent = false;           ///< Leaves the background out, where the image has alpha.
-    /// Camera rays a pixel. More than one bring antialiasing, soft shadows and ambient occlusion.
+    /// Camera rays a pixel. More bring antialiasing, and smooth the grain of soft shadows and ambient occlusion. They
+    /// only refine the picture: each sample is the same, however many follow it.
     int samples = 1;
-    /// How far away a cell still blocks ambient light, in world units. Zero turns ambient occlusion off.
-    float occlusionDistance = detail::infinity<float>;
+    /// How far away a cell still blocks ambient light, in world units. Zero turns ambient occlusion off. A closed room
+    /// that is smaller than this gets no ambient light.
+    float occlusionDistance = 0;
     Grid3d grid{};  ///< Where the cells lie in the world. By default, world units are cells.
 };
 
@@ -20442,7 +21202,7 @@ public:
           isTransparent_(settings.transparent) {
         check(settings);
         for (const LightSource& light : settings.lights) addLamp(light);
-        if (samples_ > 1 && settings.occlusionDistance > 0 && ambient_ != Colour{}) {
+        if (settings.occlusionDistance > 0 && ambient_ != Colour{}) {
             lamps_.push_back({Lamp::Kind::ambient, true, {}, inCells({1, 1, 1}), ambient_, settings.occlusionDistance});
             ambient_ = {};
         }
@@ -20528,7 +21288,7 @@ private:
         const Colour colour = detail::times(light.colour, light.brightness);
         requireSetting(isAmount(colour) && isAmount(light.brightness) && isAmount(light.radius),
                        "voxwalk: a light's colour, brightness and radius must be finite and not negative");
-        Lamp lamp{.hasSize = samples_ > 1 && light.radius > 0,
+        Lamp lamp{.hasSize = light.radius > 0,
                   .position = {},
                   .spread = inCells(Vec3d::all(light.radius)),
                   .colour = colour,

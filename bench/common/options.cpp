@@ -4,6 +4,7 @@
 #include <exception>
 #include <iostream>
 
+#include "../../examples/render/whole_numbers.hpp"
 #include "report.hpp"
 #include "scenes.hpp"
 
@@ -12,11 +13,13 @@ namespace {
 
 void addOptions(CLI::App& app, Options& options) {
     app.option_defaults()->always_capture_default();
-    app.add_option("--seed", options.seed, "Seed of the scenes and rays");
+    app.add_option("--seed", options.seed, "Seed of the scenes and rays")->transform(example::decimal);
     app.add_option("--scale", options.scale, "Width of the inputs; 0.1 makes a quick trial")
         ->check(CLI::Range(0.05, 4.));
     app.add_option("--min-time", options.minSeconds, "Least seconds in a timed run")->check(CLI::PositiveNumber);
-    app.add_option("--rounds", options.rounds, "Timed runs, of which the best counts")->check(CLI::PositiveNumber);
+    app.add_option("--rounds", options.rounds, "Timed runs, of which the best counts")
+        ->transform(example::decimal)
+        ->check(CLI::PositiveNumber);
     app.add_flag("--verbose", options.verbose, "Print Google Benchmark's own line for each run");
     if (options.scenes.empty()) return;
     CLI::Option* const scenes =

@@ -23,6 +23,9 @@ endif()
 
 find_package(octomap CONFIG QUIET)
 voxwalk_add_peer(octomap "${octomap_FOUND}" octomap octomath)
+if(octomap_FOUND AND NOT MSVC)
+    target_compile_options(bench::octomap INTERFACE -Wno-cpp) # it includes <ciso646>, which warns of itself
+endif()
 
 # OpenVDB installs no package configuration file.
 find_library(OPENVDB_LIBRARY openvdb)
@@ -33,10 +36,6 @@ find_path(BOOST_HEADERS boost/version.hpp)
 if(OPENVDB_LIBRARY AND TBB_LIBRARY AND OPENVDB_HEADERS AND BOOST_HEADERS)
     voxwalk_add_peer(openvdb ON ${OPENVDB_LIBRARY} tbb)
     target_include_directories(bench::openvdb INTERFACE ${OPENVDB_HEADERS} ${BOOST_HEADERS})
-    if(NOT MSVC)
-        # Boost 1.74 does not compile under clang 16 to 19 without this. GCC ignores it, and passes it on to clang-tidy.
-        target_compile_options(bench::openvdb INTERFACE -Wno-unknown-warning-option -Wno-enum-constexpr-conversion)
-    endif()
 else()
     voxwalk_add_peer(openvdb OFF)
 endif()

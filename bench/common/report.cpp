@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
-#include <iomanip>
-#include <sstream>
+#include <format>
+#include <print>
 #include <utility>
 
 namespace bench {
@@ -22,28 +22,26 @@ std::string formatSeconds(double seconds) {
         seconds *= 1000;
         unit = smaller;
     }
-    std::ostringstream text;
-    text << std::setprecision(3) << seconds << ' ' << unit;
-    return text.str();
+    return std::format("{:.3g} {}", seconds, unit);
 }
 
 Report::Report(Options chosen) : options(std::move(chosen)) {}
 
 void Report::section(const std::string& title, double goal) {
     sections_.push_back({title, goal});
-    std::printf("\n%s\n", title.c_str());
+    std::println("\n{}", title);
 }
 
 void Report::compare(const std::string& row, const Contender& baseline, std::vector<Contender> contenders) {
     contenders.insert(contenders.begin(), baseline);
     const std::vector<double> seconds = race(row, contenders, options);
-    std::printf("  %-42s %16s %8s", row.c_str(), baseline.name.c_str(), formatSeconds(seconds[0]).c_str());
+    std::print("  {:<42} {:>16} {:>8}", row, baseline.name, formatSeconds(seconds[0]));
     for (std::size_t i = 1; i < contenders.size(); ++i) {
         const double ratio = seconds[0] / seconds[i];
-        std::printf(" | %s %8s %5.2fx", contenders[i].name.c_str(), formatSeconds(seconds[i]).c_str(), ratio);
+        std::print(" | {} {:>8} {:5.2f}x", contenders[i].name, formatSeconds(seconds[i]), ratio);
         record(contenders[i].name + " / " + baseline.name, row, ratio);
     }
-    std::printf("\n");
+    std::println();
     std::fflush(stdout);
 }
 
@@ -56,23 +54,23 @@ void Report::record(const std::string& figure, const std::string& row, double ra
 }
 
 void Report::addWrong(const std::string& row, std::size_t count) {
-    if (count > 0) std::printf("  WRONG: %zu in %s\n", count, row.c_str());
+    if (count > 0) std::println("  WRONG: {} in {}", count, row);
     wrong_ += count;
 }
 
 bool Report::finish() const {
-    std::printf("\nSummary: geometric means of the ratios; higher is better\n");
+    std::println("\nSummary: geometric means of the ratios; higher is better");
     for (const auto& [title, goal, figures] : sections_) {
-        if (!figures.empty()) std::printf("%s\n", title.c_str());
+        if (!figures.empty()) std::println("{}", title);
         for (const auto& [name, ratios, worstRow] : figures) {
             const double worst = std::ranges::min(ratios);
-            std::printf("  %-46s %8.2f", name.c_str(), geometricMean(ratios));
-            if (ratios.size() > 1) std::printf("  worst %.2f (%s)", worst, worstRow.c_str());
-            if (worst < goal) std::printf("  BELOW %.2f", goal);
-            std::printf("\n");
+            std::print("  {:<46} {:8.2f}", name, geometricMean(ratios));
+            if (ratios.size() > 1) std::print("  worst {:.2f} ({})", worst, worstRow);
+            if (worst < goal) std::print("  BELOW {:.2f}", goal);
+            std::println();
         }
     }
-    std::printf("wrong=%zu\n", wrong_);
+    std::println("wrong={}", wrong_);
     return wrong_ == 0;
 }
 

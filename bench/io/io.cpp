@@ -5,10 +5,10 @@
 
 #include <bit>
 #include <cmath>
-#include <cstdio>
 #include <filesystem>
 #include <functional>
 #include <iostream>
+#include <print>
 #include <random>
 #include <string>
 #include <voxwalk/io.hpp>
@@ -108,7 +108,7 @@ void measureNative(Report& report) {
     report.addWrong("OpenVDB's terrain", std::size_t{readWithVdb(theirs)->activeVoxelCount() != terrain.cellCount()});
 
     report.section("The terrain's file", 1);
-    std::printf("  OpenVDB %.0f bytes | voxwalk %.0f bytes\n", theirs.bytes(), ours.bytes());
+    std::println("  OpenVDB {:.0f} bytes | voxwalk {:.0f} bytes", theirs.bytes(), ours.bytes());
     report.record("OpenVDB's bytes / voxwalk's", "terrain", theirs.bytes() / ours.bytes());
 }
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <cstdio>
 #include <numbers>
 #include <optional>
+#include <print>
 #include <string>
 #include <vector>
 
@@ -59,7 +59,7 @@ std::size_t excessDifferences(const octomap::OcTree& tree, const OccupancyMap& m
         different +=
             std::size_t{std::abs(map.logOddsAt({centre.x(), centre.y(), centre.z()}) - leaf->getLogOdds()) > 1e-3F};
     }
-    std::printf("    %zu of OctoMap's %zu leaves differ\n", different, leaves);
+    std::println("    {} of OctoMap's {} leaves differ", different, leaves);
     return different - std::min(different, leaves / 10'000);
 }
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <cstdio>
+#include <print>
 #include <string>
 #include <utility>
 #include <vector>
@@ -56,8 +56,8 @@ struct Twins {
     void compareMemory(Report& report, const std::string& row) const {
         const auto ourBytes = static_cast<double>(ours.memoryBytes());
         const auto theirBytes = static_cast<double>(theirs.memoryBytes());
-        std::printf("  %-42s %16s %5.1f MB | voxwalk %5.1f MB %5.2fx\n", (row + " memory").c_str(), "OpenVDB",
-                    theirBytes * 1e-6, ourBytes * 1e-6, theirBytes / ourBytes);
+        std::println("  {:<42} {:>16} {:5.1f} MB | voxwalk {:5.1f} MB {:5.2f}x", (row + " memory"), "OpenVDB",
+                     theirBytes * 1e-6, ourBytes * 1e-6, theirBytes / ourBytes);
         report.record("memory: OpenVDB's bytes / voxwalk's", row, theirBytes / ourBytes);
     }
 };
@@ -112,7 +112,7 @@ void measureCellEdits(Report& report) {
 
 void measureAgainstBudget(Report& report, const Contender& job, double budgetSeconds) {
     const double seconds = race("budget", {job}, report.options)[0];
-    std::printf("  %-42s %s\n", job.name.c_str(), formatSeconds(seconds).c_str());
+    std::println("  {:<42} {}", job.name, formatSeconds(seconds));
     report.record(formatSeconds(budgetSeconds) + " / " + job.name, job.name, budgetSeconds / seconds);
 }
 

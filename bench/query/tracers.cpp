@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 #include <memory>
+#include <print>
 #include <utility>
 
 #include "common/race.hpp"
@@ -39,7 +39,7 @@ Tracer tracerOf(const char* name, const CellFinder& find) {
 template <class Grid>
 void addGrid(std::vector<Tracer>& tracers, const char* name, const Volume& volume) {
     if (!Grid::canHold(volume.bounds())) {
-        std::printf("The scene is too large for %s.\n", name);
+        std::println("The scene is too large for {}.", name);
         return;
     }
     tracers.push_back(tracerOf(name, [grid = std::make_shared<const Grid>(volume)](auto rays, auto cells) {

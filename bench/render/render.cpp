@@ -7,10 +7,12 @@
 #include <exception>
 #include <filesystem>
 #include <optional>
+#include <print>
 #include <string>
 #include <vector>
 
 #include "../../examples/render/open_stage.hpp"
+#include "../../examples/render/whole_numbers.hpp"
 #include "common/report.hpp"
 #ifdef BENCH_HAS_EMBREE
 #include "common/embree.hpp"
@@ -89,20 +91,22 @@ void compare(Report& report, const std::string& name, const Contender& ours, con
     const double camera = std::min({seconds[0], seconds[1], seconds[2]});
     const double shadow = std::min({seconds[3], seconds[4], seconds[5]});
     const double ratio = (camera + shadow) / seconds.back();
-    std::printf("  %-22s voxwalk %8s | Embree %8s + %8s | %5.2fx | %zu of %zu rays answered otherwise\n", name.c_str(),
-                formatSeconds(seconds.back()).c_str(), formatSeconds(camera).c_str(), formatSeconds(shadow).c_str(),
-                ratio, disagreements(embree, rays.camera, false, ends) + disagreements(embree, rays.shadow, true, ends),
-                rays.camera.rays.size() + rays.shadow.rays.size());
+    std::println("  {:<22} voxwalk {:>8} | Embree {:>8} + {:>8} | {:5.2f}x | {} of {} rays answered otherwise", name,
+                 formatSeconds(seconds.back()), formatSeconds(camera), formatSeconds(shadow), ratio,
+                 disagreements(embree, rays.camera, false, ends) + disagreements(embree, rays.shadow, true, ends),
+                 rays.camera.rays.size() + rays.shadow.rays.size());
     report.record("frame / Embree's rays", name, ratio);
 }
 #endif
 
-/// Draws the view that voxwalk-render would, with the first of its lights.
+/// Draws the view that voxwalk-render would, with hard shadows from the first of its lights.
 void measure(Report& report, const std::optional<std::string>& file) {
     const int width = static_cast<int>(1920 * report.options.scale);
     const int height = static_cast<int>(1080 * report.options.scale);
     example::Stage stage = example::openStage(file, 16.0 / 9);
     stage.settings.lights.resize(1);
+    stage.settings.lights[0].radius = 0;
+    stage.settings.occlusionDistance = 0;
     const vw::Renderer renderer(stage.settings);
     std::vector<std::uint32_t> pixels(static_cast<std::size_t>(width) * static_cast<std::size_t>(height));
     const vw::ImageView image{pixels.data(), width, height};
@@ -111,7 +115,7 @@ void measure(Report& report, const std::optional<std::string>& file) {
 #ifdef BENCH_HAS_EMBREE
     compare(report, name, ours, stage.volume, raysOf(stage.volume, renderer, image));
 #else
-    std::printf("  %-22s voxwalk %8s\n", name.c_str(), formatSeconds(race(name, {ours}, report.options)[0]).c_str());
+    std::println("  {:<22} voxwalk {:>8}", name, formatSeconds(race(name, {ours}, report.options)[0]));
 #endif
     std::fflush(stdout);
 }
@@ -125,7 +129,9 @@ int main(int argc, char** argv) try {
     CLI::App app(options.description);
     app.add_option("FILE", options.files, "Models to draw after the built-in scene")->check(CLI::ExistingFile);
     app.add_option("--scale", options.scale, "Multiplies the frame's width and height")->check(CLI::Range(0.05, 4.));
-    app.add_option("--rounds", options.rounds, "Timed runs, of which the best counts")->check(CLI::PositiveNumber);
+    app.add_option("--rounds", options.rounds, "Timed runs, of which the best counts")
+        ->transform(example::decimal)
+        ->check(CLI::PositiveNumber);
     CLI11_PARSE(app, argc, argv);
 
     bench::Report report(options);
@@ -134,6 +140,6 @@ int main(int argc, char** argv) try {
     for (const std::string& file : options.files) bench::measure(report, file);
     return report.finish() ? 0 : 1;
 } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s\n", error.what());
+    std::println(stderr, "{}", error.what());
     return 1;
 }

@@ -25,7 +25,7 @@ constexpr std::array<std::string_view, 9> tiles{
     "#####################",
 };
 // clang-format on
-constexpr vw::Box2i map{{0, 0}, {int{tiles[0].size()}, int{tiles.size()}}};
+constexpr vw::Box2i map{{0, 0}, {static_cast<int>(tiles[0].size()), static_cast<int>(tiles.size())}};
 
 char tileAt(const vw::Vec2i& cell) { return tiles[static_cast<std::size_t>(cell.y)][static_cast<std::size_t>(cell.x)]; }
 

@@ -1,6 +1,6 @@
 // The nearest hit among hundreds of moving copies of a model, through a grid of bins.
 #include <cstddef>
-#include <cstdio>
+#include <print>
 #include <random>
 #include <vector>
 #include <voxwalk/octree.hpp>
@@ -67,8 +67,8 @@ int main() try {
             wrong += int{found.hit.local != nearestOfAll.local};
         }
     }
-    std::printf("%d of %d rays hit, and each traced %.1f of %zu objects\n", hits, rays, 1.0 * traced / rays,
-                asteroids.size());
+    std::println("{} of {} rays hit, and each traced {:.1f} of {} objects", hits, rays, 1.0 * traced / rays,
+                 asteroids.size());
     expect(hits > 0 && wrong == 0, "the bins find the same hits as tracing every object");
 } catch (const std::exception& error) {
     expect(false, error.what());

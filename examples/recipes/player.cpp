@@ -15,8 +15,6 @@ struct Input {
 };
 
 struct Player {
-    // The box is the state, and the position is worked out from it for drawing. A box rebuilt each tick from a centre
-    // and a half-width would be rounded into the wall that it rests on.
     vw::Box3d body;
     vw::Vec3d velocity;
     bool isOnGround = false;

@@ -4,21 +4,23 @@
 #include <stb_image_write.h>
 
 #include <bit>
-#include <cerrno>
 #include <cstddef>
-#include <fstream>
+#include <format>
+#include <span>
 #include <stdexcept>
 #include <string>
-#include <system_error>
+#include <voxwalk/io.hpp>
 #include <voxwalk/render.hpp>
 
 namespace example {
 
+inline void throwIfFailed(const voxwalk::FileResult<void>& result) {
+    if (!result) throw std::runtime_error(result.error().message());
+}
+
+/// A write that fails leaves the old file as it was.
 inline void writeFile(const std::string& path, const std::string& bytes) {
-    std::ofstream file(path, std::ios::binary);
-    file << bytes;
-    file.close();
-    if (!file) throw std::system_error(errno, std::generic_category(), path + ": cannot be written");
+    throwIfFailed(voxwalk::tryWriteFile(path, std::as_bytes(std::span(bytes))));
 }
 
 /// `image` is RGB or RGBA.
@@ -36,8 +38,8 @@ inline void writePng(const std::string& path, const voxwalk::ImageView& image) {
 
 /// A Portable Float Map has its bottom row first, and a negative scale if it is little-endian.
 inline void writeDepths(const std::string& path, const voxwalk::ImageView& image) {
-    std::string bytes = "Pf\n" + std::to_string(image.width) + ' ' + std::to_string(image.height) +
-                        (std::endian::native == std::endian::little ? "\n-1.0\n" : "\n1.0\n");
+    const double scale = std::endian::native == std::endian::little ? -1 : 1;
+    std::string bytes = std::format("Pf\n{} {}\n{:.1f}\n", image.width, image.height, scale);
     for (std::ptrdiff_t y = image.height - 1; y >= 0; --y) {
         bytes.append(reinterpret_cast<const char*>(image.depths + y * image.width),
                      static_cast<std::size_t>(image.width) * sizeof(float));

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <cstdio>
 #include <exception>
+#include <format>
 #include <future>
-#include <iomanip>
-#include <iostream>
+#include <print>
 #include <string>
 #include <vector>
 
@@ -17,6 +17,7 @@
 #include <unistd.h>
 #endif
 
+#include "failure.hpp"
 #include "gpu.hpp"
 #include "image_files.hpp"
 #include "open_stage.hpp"
@@ -29,12 +30,12 @@ namespace {
 class ProgressBar {
 public:
     ~ProgressBar() {
-        if (isShown_) std::cerr << '\r' << std::string(length + 2, ' ') << '\r';
+        if (isShown_) std::fputs("\r\033[K", stderr);
     }
 
     void show(int done, int total) const {
         const auto filled = static_cast<std::size_t>(length * done / total);
-        if (isShown_) std::cerr << "\r[" + std::string(filled, '#') + std::string(length - filled, '.') + ']';
+        if (isShown_) std::print(stderr, "\r[{:.<{}}]", std::string(filled, '#'), length);
     }
 
 private:
@@ -57,25 +58,34 @@ std::uint64_t draw(const vw::OctreeVolume<>& volume, const vw::Renderer& rendere
         return rays;
     };
     std::vector<std::future<std::uint64_t>> workers(static_cast<std::size_t>(std::min(options.threads, bands)));
-    for (auto& worker : workers) worker = std::async(std::launch::async, work);
+    try {
+        for (auto& worker : workers) worker = onNewThread(work);
 
-    const ProgressBar bar;
-    std::uint64_t rays = 0;
-    for (auto& worker : workers) {
-        while (worker.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) bar.show(done, bands);
-        rays += worker.get();
+        const ProgressBar bar;
+        std::uint64_t rays = 0;
+        for (auto& worker : workers) {
+            while (worker.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) bar.show(done, bands);
+            rays += worker.get();
+        }
+        return rays;
+    } catch (...) {
+        taken = bands;  // or the other workers would draw the rest before the failure is told
+        throw;
     }
-    return rays;
 }
 
 void run(const Options& options) {
+    throwIfFailed(vw::checkWritable(options.output));
+    if (!options.depthOutput.empty()) throwIfFailed(vw::checkWritable(options.depthOutput));
+
     const Stage stage = openStage(options.file, options.aspect(), options.up);
     const vw::RenderSettings settings = chosenSettings(options, stage);
     const vw::Renderer renderer(settings);
     const auto extent = stage.volume.bounds().extent();
-    std::cout << options.file.value_or("built-in scene") << ": " << extent.x << 'x' << extent.y << 'x' << extent.z
-              << ", " << stage.volume.cellCount() << " cells"
-              << (stage.volume.empty() ? ": it is empty, so the picture is only the background\n" : "\n") << std::flush;
+    std::println("{}: {}x{}x{}, {} cells{}", options.file.value_or("built-in scene"), extent.x, extent.y, extent.z,
+                 stage.volume.cellCount(),
+                 stage.volume.empty() ? ": it is empty, so the picture is only the background" : "");
+    std::fflush(stdout);
 
     vw::ImageView image{.width = options.size[0],
                         .height = options.size[1],
@@ -96,14 +106,10 @@ void run(const Options& options) {
 
     writePng(options.output, image);
     if (image.depths != nullptr) writeDepths(options.depthOutput, image);
-    std::cout << options.output << ": " << image.width << 'x' << image.height << ", " << options.samples
-              << (options.samples == 1 ? " sample" : " samples") << " a pixel, " << std::fixed << std::setprecision(3)
-              << time.count() << " s, " << std::setprecision(1);
-    if (options.gpu) {
-        std::cout << "on the GPU, with its start-up\n";
-    } else {
-        std::cout << rays / time.count() / 1e6 << " million rays a second\n";
-    }
+    std::println("{}: {}x{}, {} {} a pixel, {:.3f} s, {}", options.output, image.width, image.height, options.samples,
+                 options.samples == 1 ? "sample" : "samples", time.count(),
+                 options.gpu ? "on the GPU, with its start-up"
+                             : std::format("{:.1f} million rays a second", rays / time.count() / 1e6));
 }
 
 }  // namespace
@@ -117,6 +123,5 @@ int main(int argc, char** argv) try {
     example::run(options);
     return 0;
 } catch (const std::exception& error) {
-    std::fprintf(stderr, "voxwalk-render: %s\n", error.what());
-    return 1;
+    return example::reportFailure("voxwalk-render", error);
 }

@@ -11,8 +11,8 @@
 #include <thread>
 #include <vector>
 
-#include "size_option.hpp"
 #include "stage.hpp"
+#include "whole_numbers.hpp"
 
 namespace example {
 
@@ -127,9 +127,6 @@ inline void addOptions(CLI::App& app, Options& options) {
     const auto into = [](auto& field, const auto& parser) {
         return [&field, parser](const auto& s) { field = parser(s); };
     };
-    const auto addCount = [&](const char* name, int& field, int most, const char* help) {
-        app.add_option(name, field, help)->check(CLI::Range(1, most))->option_text("N [" + std::to_string(field) + "]");
-    };
     const auto addLight = [&](const char* name, vw::LightSource::Kind kind, const char* help) {
         addParsed(name, "X,Y,Z[:RRGGBB[:BRIGHTNESS[:RADIUS]]]", help, [&options, kind](const std::string& text) {
             options.lights.push_back(parse::light(text, kind));
@@ -146,9 +143,9 @@ inline void addOptions(CLI::App& app, Options& options) {
     addParsed("--depth", "FILE.pfm", "Also write each pixel's depth, as floats",
               into(options.depthOutput, parse::pathEndingIn(".pfm")));
     addSizeOption(app, options.size);
-    addCount("--samples", options.samples, vw::RenderSettings::sampleLimit,
-             "Rays a pixel. Above 1: antialiasing, soft shadows, ambient occlusion");
-    addCount("--threads", options.threads, 4096, "Threads to draw on. The picture is the same");
+    addCountOption(app, "--samples", options.samples, vw::RenderSettings::sampleLimit,
+                   "Rays a pixel. More make edges and shadows smoother");
+    addCountOption(app, "--threads", options.threads, 4096, "Threads to draw on. The picture is the same");
 
     app.option_defaults()->group("Camera");
     auto* const from =
@@ -162,7 +159,7 @@ inline void addOptions(CLI::App& app, Options& options) {
     auto* const fov =
         addParsed("--fov", "DEGREES", "The vertical field of view", into(options.fieldOfView, parse::angle));
     app.add_flag("--orthographic", options.orthographic, "Use parallel rays")->excludes(fov)->option_text(" ");
-    addCount("--magnification", options.magnification, 1024, "Draw in blocks of N x N pixels");
+    addCountOption(app, "--magnification", options.magnification, 1024, "Draw in blocks of N x N pixels");
 
     app.option_defaults()->group("Light");
     addLight("--sun", vw::LightSource::Kind::directional, "A light infinitely far in this direction");

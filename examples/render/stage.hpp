@@ -12,6 +12,7 @@ struct Stage {
     vw::OctreeVolume<> volume;
     vw::RenderSettings settings;
     vw::Box3d subject;  // what the camera is meant to show, in the world
+    vw::Axis up = vw::Axis::y;
 
     [[nodiscard]] vw::Vec3d centre() const { return (subject.min + subject.max) / 2; }
 };
@@ -38,7 +39,8 @@ inline Stage studio(vw::OctreeVolume<> volume, const vw::Grid3d& grid, vw::Axis 
              .background = vw::fromSrgb(0x4a, 0x52, 0x63),
              .occlusionDistance = static_cast<float>(extent.x + extent.y + extent.z) / 16,
              .grid = grid},
-            subject};
+            subject,
+            up};
 }
 
 }  // namespace example

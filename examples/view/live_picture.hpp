@@ -1,20 +1,22 @@
 // A picture that sharpens on a thread of its own.
 #pragma once
 
-#include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <future>
 #include <optional>
+#include <stop_token>
 #include <vector>
 
+#include "../render/failure.hpp"
 #include "../render/stage.hpp"
 
 namespace example {
 
 class LivePicture {
 public:
-    ~LivePicture() { stop(); }
+    ~LivePicture() { stop_.request_stop(); }  // and then `drawing_` waits
 
     /// Draws `stage` over the last picture. Its volume must not be edited until `stop`.
     void start(const Stage& stage, const vw::Vec2i& size) {
@@ -22,29 +24,29 @@ public:
         pixels_.resize(static_cast<std::size_t>(size.x) * static_cast<std::size_t>(size.y));
         image_ = {pixels_.data(), size.x, size.y, vw::PixelFormat::bgra};
         tracer_.emplace(stage.volume, stage.settings, image_);
-        stop_.isAsked = false;
-        drawing_ = std::async(std::launch::async, [this] { tracer_->run(stop_); });
+        stop_ = {};
+        drawing_ = onNewThread([this, token = stop_.get_token()] { tracer_->run(token); });
     }
 
+    /// Throws whatever the drawing threw.
     void stop() {
-        stop_.isAsked = true;
-        if (drawing_.valid()) drawing_.wait();
+        stop_.request_stop();
+        if (drawing_.valid()) drawing_.get();
+    }
+
+    /// Throws whatever the drawing has thrown so far.
+    [[nodiscard]] const vw::RayTracer<>& tracer() {
+        if (drawing_.valid() && drawing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) drawing_.get();
+        return *tracer_;
     }
 
     [[nodiscard]] const vw::ImageView& image() const { return image_; }
-    [[nodiscard]] const vw::RayTracer<>& tracer() const { return *tracer_; }
 
 private:
-    /// In place of a std::jthread's token, which libc++ has only from version 20.
-    struct Stop {
-        std::atomic<bool> isAsked = false;
-        [[nodiscard]] bool stop_requested() const { return isAsked; }  // NOLINT(readability-identifier-naming)
-    };
-
     std::vector<std::uint32_t> pixels_;
     vw::ImageView image_;
     std::optional<vw::RayTracer<>> tracer_;
-    Stop stop_;
+    std::stop_source stop_;
     std::future<void> drawing_;
 };
 

@@ -7,7 +7,10 @@
 #include <cstdlib>
 #include <limits>
 #include <map>
+#include <print>
 #include <string>
+
+#include "../render/whole_numbers.hpp"
 
 namespace vw = voxwalk;
 
@@ -15,16 +18,16 @@ namespace {
 
 void printTable(vw::Walker<vw::Ray2d> walker, int rows) {
     if (walker.done()) {
-        std::puts("The ray crosses no cell.");
+        std::println("The ray crosses no cell.");
         return;
     }
-    std::printf("step = (%d, %d), tDelta = (%g, %g)\n\n", walker.step().x, walker.step().y, walker.tDelta().x,
-                walker.tDelta().y);
-    std::printf("%10s %9s %9s %9s %9s %9s\n", "cell", "normal", "tEnter", "tExit", "tMax.x", "tMax.y");
+    std::println("step = ({}, {}), tDelta = ({:g}, {:g})\n", walker.step().x, walker.step().y, walker.tDelta().x,
+                 walker.tDelta().y);
+    std::println("{:>10} {:>9} {:>9} {:>9} {:>9} {:>9}", "cell", "normal", "tEnter", "tExit", "tMax.x", "tMax.y");
     for (; rows > 0 && !walker.done(); --rows, walker.advance()) {
         const auto [cell, normal, tEnter, tExit] = walker.visit();
-        std::printf("%6d %3d %6d %2d %9g %9g %9g %9g\n", cell.x, cell.y, normal.x, normal.y, tEnter, tExit,
-                    walker.tMax().x, walker.tMax().y);
+        std::println("{:6} {:3} {:6} {:2} {:9g} {:9g} {:9g} {:9g}", cell.x, cell.y, normal.x, normal.y, tEnter, tExit,
+                     walker.tMax().x, walker.tMax().y);
     }
 }
 
@@ -47,14 +50,14 @@ int main(int argc, char** argv) {
     app.add_option("--origin", origin, "Where the ray starts");
     app.add_option("--direction", direction, "Its direction, of any length");
     app.add_option("--t-max", tMax, "Where it ends");
-    app.add_option("--rows", rows, "The most cells to print")->check(CLI::PositiveNumber);
+    app.add_option("--rows", rows, "The most cells to print")->transform(example::decimal)->check(CLI::PositiveNumber);
     app.add_option("--ties", ties, "What happens at corners")->check(CLI::IsMember(tieRules));
     app.add_flag("--closed", isClosed, "Include the cells that hold the end points");
     CLI11_PARSE(app, argc, argv);
 
     const vw::Ray2d ray{origin, direction, 0, tMax};
     if (!vw::isValid(ray)) {
-        std::fputs("The origin and direction must be finite, and --t-max a number.\n", stderr);
+        std::println(stderr, "The origin and direction must be finite, and --t-max a number.");
         return EXIT_FAILURE;
     }
     printTable(vw::Walker(ray, vw::Rules{tieRules.at(ties), isClosed ? vw::Ends::closed : vw::Ends::open}), rows);

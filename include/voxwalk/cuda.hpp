@@ -1,7 +1,8 @@
 /// @file
 /// The volume on a GPU, batches on a stream, and the renderer. Compile it with nvcc.
 ///
-/// The walker, traceCell, occluded, forEachHit and forEachRun need nothing from here: call them in your own kernels.
+/// The walker, traceCell, occluded, forEachHit and forEachRun work in your own kernels. nvcc takes only C++20, so all
+/// that this header includes must compile as that.
 #pragma once
 
 #ifndef __CUDACC__
@@ -11,4 +12,5 @@
 #include "cuda/device_renderer.hpp"
 #include "cuda/device_volume.hpp"
 #include "cuda/launches.hpp"
-#include "voxwalk.hpp"
+#include "query/all_hits.hpp"
+#include "walk/range.hpp"

@@ -31,7 +31,7 @@ class Voxwalk(ConanFile):
             copy(self, pattern, self._checkout, self.export_sources_folder)
 
     def validate(self) -> None:
-        check_min_cppstd(self, 20)
+        check_min_cppstd(self, 23)
 
     def package(self) -> None:
         copy(self, "include/*", self.source_folder, self.package_folder)

@@ -160,3 +160,24 @@ TEST_CASE("a placement that cannot be undone is refused") {
     CHECK_THROWS_AS(vw::Placement3f({}, 0, {}), std::invalid_argument);
     CHECK_THROWS_AS(vw::Placement3f({}, 1, {0, std::nanf(""), 0}), std::invalid_argument);
 }
+
+TEST_CASE("a quaternion's rotation has the bits that rounding each operation gives") {
+    const auto rotation = vw::Rotation3d::fromQuaternion(4, 5, 12, 4);
+    // Every product before the scaling is a whole number. The volatile keeps the compiler from fusing the rest.
+    const auto entry = [](double identity, double change) {
+        const volatile double scaled = change * (2.0 / 201);
+        return identity + scaled;
+    };
+    CHECK(rotation.apply({1, 0, 0}) == vw::Vec3d{entry(1, -160), entry(0, 76), entry(0, -28)});
+    CHECK(rotation.apply({0, 1, 0}) == vw::Vec3d{entry(0, 44), entry(1, -41), entry(0, 68)});
+    CHECK(rotation.apply({0, 0, 1}) == vw::Vec3d{entry(0, 68), entry(0, 28), entry(1, -169)});
+}
+
+TEST_CASE("a turn about an axis agrees with the maths library, and half a turn is exact") {
+    for (int step = -2000; step <= 2000; ++step) {
+        const double radians = step * 0.01;
+        const vw::Vec3d turned = vw::Rotation3d::about({0, 0, 3}, radians).apply({1, 0, 0});
+        REQUIRE(distance(turned, {std::cos(radians), std::sin(radians), 0}) < 2e-15);
+    }
+    CHECK(vw::Rotation3d::about({0, 1, 0}, std::numbers::pi).apply({1, 2, 3}) == vw::Vec3d{-1, 2, -3});
+}

@@ -103,6 +103,29 @@ void checkSweep(const vw::SweepResult<T>& moved, const Box<T>& box, const Vec<T>
     CHECK(double{(motion[axis] < 0 ? moved.box.min : moved.box.max)[axis]} == moved.cell[axis] + (motion[axis] < 0));
 }
 
+/// Holds `start`, which a sweep made of `box` before it moved, to the promise about faces a hair inside a solid.
+template <class T>
+void checkContacts(const Box<T>& box, const Box<T>& start, const std::vector<vw::Vec3i>& solid) {
+    const auto tolerance = [](double face) {
+        return std::max(0x1p-8, 4 * std::abs(face) * std::numeric_limits<T>::epsilon());
+    };
+    const auto isAHairInside = [&](const vw::Vec3i& cell) {
+        const auto isShallow = [&](int i) {
+            return box.max[i] - static_cast<double>(cell[i]) < tolerance(box.max[i]) ||
+                   cell[i] + 1.0 - box.min[i] < tolerance(box.min[i]);
+        };
+        return interiorsMeet(box, cell) && (isShallow(0) || isShallow(1) || isShallow(2));
+    };
+    if (std::ranges::none_of(solid, isAHairInside)) CHECK(start == box);
+    CHECK(std::ranges::none_of(solid, [&](const vw::Vec3i& cell) {
+        return interiorsMeet(start, cell) && (isAHairInside(cell) || !interiorsMeet(box, cell));
+    }));
+    for (int i = 0; i < 3; ++i) {
+        CHECK(std::abs(start.min[i] - box.min[i]) <= 2 * tolerance(box.min[i]));
+        CHECK(std::abs(start.max[i] - box.max[i]) <= 2 * tolerance(box.max[i]));
+    }
+}
+
 /// Numbers that tie, that nearly tie, and that do neither.
 template <class T>
 class Numbers {
@@ -149,6 +172,7 @@ private:
 TEST_CASE_TEMPLATE("sweeps and overlaps agree with brute force in exact arithmetic", T, float, double) {
     Numbers<T> numbers;
     int stopped = 0;
+    int restored = 0;
     int sweeps = 0;
     for (int scene = 0; scene < 60; ++scene) {
         const int centre = scene % 3 != 0 ? 0 : sizeof(T) == 4 ? -65536 : vw::indexLimit - 12;
@@ -171,15 +195,19 @@ TEST_CASE_TEMPLATE("sweeps and overlaps agree with brute force in exact arithmet
             }
             CAPTURE(scene);
             CAPTURE(trial);
-            const std::vector<Entry> earliest = earliestEntries(box, motion, solid);
+            const Box<T> start = vw::sweep(volume, box, {}).box;
+            checkContacts(box, start, solid);
+            restored += int{start != box};
+            const std::vector<Entry> earliest = earliestEntries(start, motion, solid);
             stopped += int{!earliest.empty()};
-            checkSweep(vw::sweep(volume, box, motion), box, motion, solid, earliest);
-            checkSweep(vw::sweep(tested, box, motion), box, motion, solid, earliest);
+            checkSweep(vw::sweep(volume, box, motion), start, motion, solid, earliest);
+            checkSweep(vw::sweep(tested, box, motion), start, motion, solid, earliest);
             const bool meets = std::ranges::any_of(solid, [&](const auto& cell) { return interiorsMeet(box, cell); });
             CHECK(vw::overlaps(volume.view(), box) == meets);
             CHECK(vw::overlaps(tested, box) == meets);
         }
     }
+    CHECK(restored > sweeps / 200);
     CHECK(stopped > sweeps / 10);
     CHECK(stopped < sweeps * 9 / 10);
 }
@@ -268,11 +296,9 @@ TEST_CASE_TEMPLATE("a box never tunnels, at any speed", T, float, double) {
     CHECK(crept.box.min.y == 0);
 }
 
-TEST_CASE("a box a hair inside a block can leave it, and cannot reach the one behind it") {
+TEST_CASE("a box well inside a block can leave it, and cannot reach the one behind it") {
     const Volume blocks = volumeOf({{{30, 0, 0}, {32, 1, 1}}});
-    const vw::Box3d box{{32.3 - 0.3, 0, 0}, {32.3 + 0.3, 1, 1}};
-    REQUIRE(box.min.x == 31.999999999999996);
-    CHECK(vw::overlaps(blocks, box));
+    const vw::Box3d box{{32 - 0x1p-8, 0, 0}, {32.5, 1, 1}};
 
     const auto left = vw::sweep(blocks, box, {1, 0, 0});
     CHECK_FALSE(left);

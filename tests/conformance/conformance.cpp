@@ -180,9 +180,7 @@ private:
         }
         const bool isCover = case_.rules.ties == vw::Ties::supercover;
         const auto& expected = case_.cells;
-        const bool hasTheCells = isCover
-                                     ? std::is_permutation(cells.begin(), cells.end(), expected.begin(), expected.end())
-                                     : cells == expected;
+        const bool hasTheCells = isCover ? std::ranges::is_permutation(cells, expected) : cells == expected;
         if (!hasTheCells) return "walk: cells";
         for (std::size_t i = 0; i < visits_.size(); ++i) {
             const Visit& visit = visits_[i];

@@ -12,10 +12,14 @@ from pathlib import Path
 
 from pages import ROOT, Block, Check, blocks_of, for_single_header, run_checks, shell
 
-HEADERS = """voxwalk/voxwalk.hpp voxwalk/io.hpp algorithm array cassert chrono cmath cstddef cstdint cstdio fstream
-    iostream limits map memory optional random ranges span string thread unordered_map unordered_set vector""".split()
-PRELUDE = "".join(f"#include <{header}>\n" for header in HEADERS) + "namespace vw = voxwalk;\n"
+# What the blocks may assume. nvcc takes only C++20, so the cuda blocks get neither files nor <print>.
+HEADERS = """voxwalk/voxwalk.hpp algorithm array cassert chrono cmath cstddef cstdint cstdio fstream limits map memory
+    optional random ranges span sstream string thread unordered_map unordered_set vector""".split()
 INCLUDE = shlex.quote(f"-I{ROOT / 'include'}")
+
+
+def prelude_with(*more: str) -> str:
+    return "".join(f"#include <{header}>\n" for header in [*more, *HEADERS]) + "namespace vw = voxwalk;\n"
 
 
 def located(block: Block) -> str:
@@ -42,13 +46,13 @@ def programs(page: Path, language: str, prelude: str) -> Iterator[tuple[str, str
 
 def run_cpp(source: str, folder: Path) -> None:
     (folder / "example.cpp").write_text(source, encoding="utf-8")
-    shell(f"c++ -std=c++20 -O1 {INCLUDE} -I/usr/include/eigen3 example.cpp && mkdir run && cd run && ../a.out", folder)
+    shell(f"c++ -std=c++23 -O1 {INCLUDE} -I/usr/include/eigen3 example.cpp && mkdir run && cd run && ../a.out", folder)
 
 
 def run_with_single_header(source: str, folder: Path) -> None:
     (folder / "example.cpp").write_text(for_single_header(source), encoding="utf-8")
     shutil.copy(ROOT / "single_include" / "voxwalk.hpp", folder)
-    shell("c++ -std=c++20 example.cpp && ./a.out", folder)
+    shell("c++ -std=c++23 example.cpp && ./a.out", folder)
 
 
 def compile_cuda(source: str, folder: Path) -> None:
@@ -57,16 +61,17 @@ def compile_cuda(source: str, folder: Path) -> None:
 
 
 def checks() -> Iterator[tuple[str, Check]]:
+    prelude = prelude_with("voxwalk/io.hpp", "print")
     readme = ROOT / "README.md"
     for page in [readme, *sorted((ROOT / "docs").glob("*.md"))]:
-        for name, source in programs(page, "cpp", PRELUDE):
+        for name, source in programs(page, "cpp", prelude):
             yield name, partial(run_cpp, source)
-        for name, source in programs(page, "cuda", "#include <voxwalk/cuda.hpp>\n" + PRELUDE):
+        for name, source in programs(page, "cuda", prelude_with("voxwalk/cuda.hpp")):
             if shutil.which("nvcc"):
                 yield name, partial(compile_cuda, source)
             else:
                 print(f"skipped {name}: there is no nvcc")
-    name, source = next(programs(readme, "cpp", PRELUDE))
+    name, source = next(programs(readme, "cpp", prelude))
     yield f"{name} with the single header", partial(run_with_single_header, source)
 
 

@@ -3,6 +3,7 @@
 
 #include <Eigen/Core>
 #include <array>
+#include <cmath>
 #include <glm/vec2.hpp>
 #include <glm/vec3.hpp>
 #include <glm/vec4.hpp>
@@ -13,6 +14,7 @@
 #include <vector>
 
 #include "support/printing.hpp"
+#include "support/random.hpp"
 
 namespace vw = voxwalk;
 
@@ -84,6 +86,47 @@ TEST_CASE("a line is invalid with a NaN anywhere, or an infinity outside its tim
 TEST_CASE("a grid multiplies by the inverse size, which puts 0.3 in cell 3") {
     const vw::Grid2d grid{{0, 0}, 0.1};
     CHECK(grid.cellOf({0.3, -1e-320}) == vw::Vec2i{3, -1});
+}
+
+TEST_CASE_TEMPLATE("every corner of a grid comes back exactly, as its own cell", T, float, double) {
+    CHECK(vw::Grid<T, 3>({}, T(0.1)).cellOf(vw::Grid<T, 3>({}, T(0.1)).toWorld({-3, 0, 0})) == vw::Vec3i{-3, 0, 0});
+
+    const std::int32_t farthest = sizeof(T) == 4 ? 3'000'000 : vw::indexLimit - 1000;
+    for (const double size : {0.1, 0.05, 0.3, 1.0 / 3, 0.007, 2.54, 49.0}) {
+        for (const double origin : {0.0, 0.1, -1234.567}) {
+            const vw::Grid<T, 2> grid({T(origin), T(-origin)}, T(size));
+            int wrong = 0;
+            for (const std::int32_t middle : {0, 70'000, farthest}) {
+                for (std::int32_t i = middle - 1000; i < middle + 1000; ++i) {
+                    const auto corner = vw::Vec2i{i, -i}.as<T>();
+                    const auto inWorld = grid.toWorld(corner);
+                    wrong += grid.toCells(inWorld) != corner || grid.cellOf(inWorld) != vw::Vec2i{i, -i};
+                }
+            }
+            CAPTURE(size);
+            CAPTURE(origin);
+            CHECK(wrong == 0);
+        }
+    }
+}
+
+TEST_CASE_TEMPLATE("a point's place in cell space never falls as the point rises", T, float, double) {
+    testing::Random random(1);
+    int falls = 0;
+    for (int trial = 0; trial < 20'000; ++trial) {
+        const auto origin = static_cast<T>(random.among({0.0, random.real(-9, 9), random.real(-1e7, 1e7)}));
+        const vw::Grid<T, 2> grid({origin, 0}, static_cast<T>(random.real(0.001, 3)));
+        // The planes, and the middles of the cells, where the nearest plane changes.
+        const int reach = 1 << random.whole(2, 30);
+        T x = grid.toWorld({static_cast<T>(random.whole(-reach, reach)) / 2, 0}).x;
+        for (int step = 0; step < 8; ++step) x = std::nextafter(x, -std::numeric_limits<T>::max());
+        for (int step = 0; step < 16; ++step) {
+            const T before = grid.toCells(vw::Vec<T, 2>{x, 0}).x;
+            x = std::nextafter(x, std::numeric_limits<T>::max());
+            falls += grid.toCells(vw::Vec<T, 2>{x, 0}).x < before;
+        }
+    }
+    CHECK(falls == 0);
 }
 
 TEST_CASE("a grid has a size on each axis, and keeps a ray's times") {

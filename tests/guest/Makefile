@@ -10,7 +10,7 @@ here := tests/guest
 out := build/guest
 library := $(shell find include -type f)
 headers := $(filter-out include/voxwalk/cuda%,$(filter %.hpp,$(library)))
-flags := -std=c++20 -Iinclude -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror
+flags := -std=c++23 -Iinclude -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror
 
 checks := warnings mixed-march tags no-exceptions before-main windows x11 macros alone
 .PHONY: all $(checks)
@@ -35,14 +35,16 @@ $(out)/main.o: $(here)/main.cpp $(here)/tour.hpp $(library)
 
 # Clang's warnings do not depend on the optimisation level.
 warnings: $(addprefix $(out)/,O3.o O2.o O1.o O0.o)
-	clang++-14 $(flags) -fsyntax-only $(here)/tour.cpp
-	clang++-19 $(flags) -fsyntax-only -fno-exceptions -fno-rtti $(here)/tour.cpp
+	$(CLANG) $(flags) -fsyntax-only $(here)/tour.cpp
+	$(CLANG) $(flags) -fsyntax-only -fno-exceptions -fno-rtti $(here)/tour.cpp
 
-# The linker keeps the first copy of a function that two files share, so the newer file goes first.
+# The linker keeps the first copy of a function that two files share, so the newer file goes first. The last run is on
+# a processor with AVX2 but without popcnt, which the vector kernels use.
 mixed-march: $(out)/newer-O2.o $(out)/O2.o $(out)/main.o
 	g++ $^ -o $(out)/$@
 	$(out)/$@
 	qemu-x86_64 -cpu qemu64 $(out)/$@
+	qemu-x86_64 -cpu max,-popcnt $(out)/$@
 
 # Inlining can hide a function that lacks its tag, so look at -O0. An aggregate's implicit members cannot have one.
 tags: $(out)/newer-O0.o $(out)/O0.o
@@ -57,7 +59,7 @@ before-main: $(out)/O0.o
 	objdump --section-headers $< | { ! grep -E '\.(init_array|ctors)'; }
 
 windows:
-	x86_64-w64-mingw32-g++-posix $(flags) -fsyntax-only -include $(here)/windows.hpp $(here)/tour.cpp
+	$(MINGW) $(flags) -fsyntax-only -include $(here)/windows.hpp $(here)/tour.cpp
 
 x11: $(out)/O3.o
 

@@ -1,25 +1,19 @@
 #include <doctest/doctest.h>
 
 #include <array>
-#include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
-#include <iterator>
 #include <map>
 #include <sstream>
 #include <string>
 #include <voxwalk/io.hpp>
 
-#ifdef __linux__
-#include <sys/resource.h>
-#endif
-
+#include "helpers.hpp"
 #include "samples.hpp"
 
 namespace {
 
-namespace fs = std::filesystem;
 namespace vw = voxwalk;
 namespace vox = samples::vox;
 using samples::bytesOf;
@@ -49,31 +43,9 @@ std::string refusal(const std::string& file, const vw::LoadLimits& limits = {}) 
     return result ? "it was accepted" : result.error().message();
 }
 
-doctest::String mentioning(const std::string& message) { return message.c_str(); }
-
-#define CHECK_MENTIONS(message, words) CHECK(mentioning(message) == doctest::Contains(words))
-
 std::string replaced(std::string text, const std::string& old, const std::string& by) {
     return text.replace(text.find(old), old.size(), by);
 }
-
-[[maybe_unused]] std::string contentsOf(const fs::path& path) {
-    std::ostringstream contents;
-    contents << std::ifstream(path, std::ios::binary).rdbuf();
-    return contents.str();
-}
-
-struct ScratchFolder {
-    fs::path path = fs::temp_directory_path() / ("voxwalk-test-" + std::to_string(std::random_device()()));
-
-    ScratchFolder() { fs::create_directory(path); }
-    ~ScratchFolder() {
-        std::error_code ignored;
-        fs::remove_all(path, ignored);
-    }
-
-    [[nodiscard]] auto fileCount() const { return std::distance(fs::directory_iterator(path), {}); }
-};
 
 struct VoxRoundTrip {
     vw::VoxReport report;
@@ -86,7 +58,38 @@ struct VoxRoundTrip {
     }
 };
 
+struct Block {
+    std::uint16_t kind;
+    std::int8_t turn;
+    bool isWet;
+    bool operator==(const Block&) const = default;
+};
+
+struct Density {
+    float value;
+    bool operator==(const Density&) const = default;
+};
+
+/// Its fields cannot be seen.
+class Sealed {
+public:
+    bool operator==(const Sealed&) const = default;
+
+private:
+    Block block_{};
+};
+
+template <class Saved, class Wanted>
+bool opensAs() {
+    return vw::tryLoad<Wanted>(bytesOf(saved(vw::OctreeVolume<Saved>()))).has_value();
+}
+
 }  // namespace
+
+static_assert(vw::hasNoPadding<Block> && vw::hasNoPadding<vw::Vec3d> && !vw::hasNoPadding<std::pair<char, int>>);
+
+template <>
+inline constexpr bool vw::hasNoPadding<Density> = true;
 
 TEST_SUITE("reading .vox") {
     TEST_CASE("with no scene graph, model 0 lies at its stored coordinates, and index 0 is not solid") {
@@ -160,7 +163,13 @@ TEST_SUITE("reading .vox") {
         for (const std::int64_t size : {std::int64_t{0}, std::int64_t{std::ssize(plain)}}) {
             CHECK(redsOf(std::string(plain).replace(16, 4, ints({size}))) == redsOf(plain));
         }
-        CHECK(redsOf(vox::scene().replace(16, 4, ints({-1}))) == redsOf(vox::scene()));
+    }
+
+    TEST_CASE("a file that is cut between two chunks after its palette is refused") {
+        const std::string glow = vox::chunk("MATL", ints({1}) + vox::encoded({{"_type", "_emit"}, {"_emit", "1"}}));
+        const std::string file = vox::file(vox::dot() + vox::redPalette() + glow);
+        CHECK(vw::tryLoad(bytesOf(file)));
+        CHECK_MENTIONS(refusal(file.substr(0, file.size() - glow.size())), "cut off between two chunks");
     }
 
     TEST_CASE("a broken scene is refused with its cause") {
@@ -258,11 +267,21 @@ TEST_SUITE("reading .binvox and .bt") {
         CHECK(vw::load(bytesOf(bt)).cellCount() == std::uint64_t{1} << 46);
     }
 
+    TEST_CASE("the keys of a text header may be in any case") {
+        const auto binvox = vw::tryLoad(bytesOf("#binvox 1\nDim 1 1 2\nTRANSLATE 1 2 3\nSCALE 4\nDATA\n\1\2"));
+        REQUIRE(binvox);
+        CHECK(binvox->grid == vw::Grid3d({1, 2, 3}, 2.0));
+        const auto bt = vw::tryLoad(bytesOf(replaced(samples::bt("", 0), "res", "RES")));
+        REQUIRE(bt);
+        CHECK(bt->grid == vw::Grid3d({}, 0.25));
+    }
+
     TEST_CASE("a broken .binvox is refused with its cause") {
         const std::string good = "#binvox 1\ndim 1 1 2\nscale 1\ndata\n\1\2";
         CHECK_MENTIONS(refusal(replaced(good, "dim 1 1 2\n", "")), "no positive \"dim\"");
         CHECK_MENTIONS(refusal(replaced(good, "1 1 2", "1 1")), "\"dim\" has a bad value (at byte 10)");
         CHECK_MENTIONS(refusal(replaced(good, "scale 1", "scale 0,5")), "\"scale\" has a bad value");
+        CHECK_MENTIONS(refusal(replaced(good, "scale 1", "scale=2")), "\"scale\" has a bad value");
         CHECK_MENTIONS(refusal(replaced(good, "scale 1", "scale 0")), "\"scale\" is not positive");
         CHECK_MENTIONS(refusal(replaced(good, "1 1 2", "1 1 1")), "passes the end of the grid");
         CHECK_MENTIONS(refusal(replaced(good, "1 1 2", "1000000 1000000 1000000")), "cut off");
@@ -330,6 +349,10 @@ TEST_SUITE("writing .vox") {
         vw::OctreeVolume<> volume;
         volume.putCell({1, 2, 3}, {});
         CHECK(VoxRoundTrip(volume, vw::Axis::y).volume.bounds().min == vw::Vec3i{3, 1, 2});
+
+        std::stringstream stream;
+        CHECK(vw::saveVox(stream, vw::FileContents<>{volume, {}, vw::Axis::y}).models == 1);
+        CHECK(vw::load(stream).bounds().min == vw::Vec3i{3, 1, 2});
     }
 
     TEST_CASE("a volume too large for the format is refused before it is taken apart") {
@@ -386,7 +409,7 @@ TEST_SUITE(".vxw") {
         }
     }
 
-#if defined(__GNUC__) && !defined(__clang__)
+#ifdef VOXWALK_CLEARS_PADDING
     TEST_CASE("what lies in a voxel's padding does not reach the file") {
         struct Padded {
             std::uint8_t kind;
@@ -412,6 +435,10 @@ TEST_SUITE(".vxw") {
         REQUIRE(file);
         CHECK(file->grid == grid);
         CHECK(file->up == vw::Axis::x);
+
+        std::ostringstream again;
+        vw::save(again, *file);
+        CHECK(again.str() == saved(vw::OctreeVolume<>(), {grid, vw::Axis::x}));
     }
 
     TEST_CASE("one cell is written as the specification says") {
@@ -419,14 +446,17 @@ TEST_SUITE(".vxw") {
         volume.putCell({1, 0, 0}, 42);
         const std::string one = ints({0, 0x3ff00000});
         std::string file =
-            "\x89VXW\r\n\x1a\n" + ints({1, 1, 0, 0}) + std::string(24, '\0') + one + one + one + ints({1, 0});
-        file += ints({1 << 21, 0});
+            "\x89VXW\r\n\x1a\n" + ints({2, 1, 0, 0}) + std::string(24, '\0') + one + one + one + ints({1, 0});
+        file += "\2\x20" + std::string(14, '\0') + ints({1 << 21, 0});
         for (int level = 14; level > 0; --level) file += '\0' + ints({1, 0});
         CHECK(saved(volume) == samples::sealed(file + '\3' + ints({2, 0}) + char(42)));
     }
 
-    TEST_CASE("the version 1 file opens for ever") {
-        const auto file = vw::tryLoad(VERSION1_FILE);
+    TEST_CASE("a file of each version opens for ever") {
+        const auto file = vw::tryLoad(fs::path(SAMPLE_FOLDER) / "version1.vxw");
+        const auto second = vw::tryLoad(fs::path(SAMPLE_FOLDER) / "version2.vxw");
+        REQUIRE(second);
+        CHECK(second->volume == samples::version1Volume());
         REQUIRE(file);
         CHECK(file->volume == samples::version1Volume());
         CHECK(file->grid == vw::Grid3d({1, 2, 3}, 0.25));
@@ -436,8 +466,29 @@ TEST_SUITE(".vxw") {
     TEST_CASE("the wrong voxel size and a later version are refused") {
         const std::string file = saved(vw::OctreeVolume<std::uint8_t>());
         CHECK_MENTIONS(refusal(file), "voxel size is 1, but the type asked for has size 4 (at byte 12)");
-        CHECK_MENTIONS(refusal(std::string(file).replace(8, 4, ints({2}))), "version 2");
+        CHECK_MENTIONS(refusal(std::string(file).replace(8, 4, ints({3}))), "version 3");
         CHECK_MENTIONS(vw::tryLoad<std::uint8_t>(bytesOf(vox::scene())).error().message(), "not a .vxw file");
+    }
+
+    TEST_CASE("a file is refused for another voxel type of the same size") {
+        CHECK_MENTIONS(refusal(saved(vw::OctreeVolume<float>())),
+                       "its voxel type is float32, but the type asked for is Voxel (at byte 80)");
+        CHECK_MENTIONS(vw::tryLoad<Block>(bytesOf(saved(vw::OctreeVolume<Density>()))).error().message(),
+                       "is struct {float32}, but the type asked for is struct {uint16, int8, bool8}");
+        CHECK_FALSE(opensAs<vw::Voxel, std::uint32_t>());
+        CHECK_FALSE(opensAs<std::int32_t, std::uint32_t>());
+        CHECK_FALSE(opensAs<std::int32_t, float>());
+        CHECK_FALSE(opensAs<vw::Vec3f, vw::Vec3i>());
+        CHECK_FALSE(opensAs<std::array<float, 40>, std::array<std::int32_t, 40>>());
+        CHECK_FALSE(opensAs<std::array<std::uint8_t, 4>, std::array<std::uint16_t, 2>>());
+        CHECK_FALSE(opensAs<float, Sealed>());
+    }
+
+    TEST_CASE("a file opens for any type with the same fields") {
+        enum class Material : std::uint8_t {};
+        CHECK(opensAs<std::uint8_t, Material>());
+        CHECK(opensAs<std::array<float, 1>, Density>());
+        CHECK(opensAs<Block, Sealed>());
     }
 
     TEST_CASE("every flipped bit is noticed") {
@@ -452,7 +503,7 @@ TEST_SUITE(".vxw") {
     }
 
     TEST_CASE("a malformed tree is refused even with a good checksum") {
-        const std::string header = saved(vw::OctreeVolume<>()).substr(0, 80);
+        const std::string header = saved(vw::OctreeVolume<>()).substr(0, 96);
         const auto why = [&](const std::string& tree) { return refusal(samples::sealed(header + tree)); };
         const std::string first = ints({1, 0});
         std::string toBrick = first;
@@ -518,75 +569,4 @@ TEST_SUITE("every format") {
         CHECK(result.error().cause() == "the file is cut off");
         CHECK(result.error().offset() == 32);
     }
-
-    TEST_CASE("a path may have spaces and any letters, and a file may be long") {
-        const ScratchFolder folder;
-        const fs::path path = folder.path / u8"my w\u00f6rld \u57ce.vxw";
-        vw::OctreeVolume<> volume;
-        vw::save(path, volume);
-        volume.generate({{}, {40, 40, 40}}, [](vw::Vec3i cell) { return samples::colour(dot(cell, {1, 4, 16})); });
-        vw::save(path, volume);
-        CHECK(vw::load(path) == volume);
-        CHECK(folder.fileCount() == 1);
-        std::ifstream stream(path, std::ios::binary);
-        CHECK(vw::load(stream) == volume);
-    }
-
-    TEST_CASE("a save that cannot be done says why") {
-        const ScratchFolder folder;
-        const vw::OctreeVolume<> volume;
-        CHECK_MENTIONS(vw::trySave(folder.path / "no" / "a.vxw", volume).error().message(),
-                       "a.vxw: it cannot be written");
-        CHECK_MENTIONS(vw::trySave(folder.path / "a.vox", volume).error().message(), "saveVox");
-        CHECK_FALSE(vw::trySave(folder.path / "A.VOX", volume));
-        CHECK_FALSE(vw::trySave(folder.path, volume));
-        CHECK_FALSE(vw::trySave(std::ofstream(), volume));
-        CHECK(folder.fileCount() == 0);
-    }
-
-#ifdef __linux__
-    TEST_CASE("a save that runs out of room leaves the old file, and nothing else") {
-        const ScratchFolder folder;
-        const fs::path path = folder.path / "world.vxw";
-        std::ofstream(path) << "the old world";
-
-        rlimit usual{};
-        REQUIRE(getrlimit(RLIMIT_FSIZE, &usual) == 0);
-        const rlimit tight{100, usual.rlim_max};
-        const auto usualHandler = std::signal(SIGXFSZ, SIG_IGN);
-        setrlimit(RLIMIT_FSIZE, &tight);
-        const auto result = vw::trySave(path, samples::version1Volume());
-        setrlimit(RLIMIT_FSIZE, &usual);
-        std::signal(SIGXFSZ, usualHandler);
-
-        CHECK_FALSE(result);
-        CHECK(contentsOf(path) == "the old world");
-        CHECK(folder.fileCount() == 1);
-    }
-
-    TEST_CASE("saving through a link replaces what it points to, and keeps its permissions") {
-        const ScratchFolder folder;
-        const fs::path path = folder.path / "world.vxw";
-        const fs::perms ownerOnly = fs::perms::owner_read | fs::perms::owner_write;
-        std::ofstream(path) << "the old world";
-        fs::permissions(path, ownerOnly);
-        fs::create_symlink(path, folder.path / "link.vxw");
-
-        vw::save(folder.path / "link.vxw", samples::version1Volume());
-
-        CHECK(contentsOf(path) == saved(samples::version1Volume()));
-        CHECK(fs::status(path).permissions() == ownerOnly);
-    }
-
-    TEST_CASE("saving through a link to nothing makes that file, and a loop of links is refused") {
-        const ScratchFolder folder;
-        fs::create_symlink("world.vxw", folder.path / "link.vxw");
-        vw::save(folder.path / "link.vxw", samples::version1Volume());
-        CHECK(fs::is_symlink(folder.path / "link.vxw"));
-        CHECK(contentsOf(folder.path / "world.vxw") == saved(samples::version1Volume()));
-
-        fs::create_symlink("loop.vxw", folder.path / "loop.vxw");
-        CHECK_FALSE(vw::trySave(folder.path / "loop.vxw", samples::version1Volume()));
-    }
-#endif
 }

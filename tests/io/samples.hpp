@@ -44,7 +44,8 @@ inline std::uint32_t crc32(const std::string& bytes) {
 
 /// A .vxw file, given all but its checksum, with its tree's length put right.
 inline std::string sealed(std::string file) {
-    if (file.size() >= 80) file.replace(16, 8, ints({std::ssize(file) - 80, 0}));
+    const std::int64_t treeStart = file.size() > 8 && file[8] == 1 ? 80 : 96;  // by its version
+    if (std::ssize(file) >= treeStart) file.replace(16, 8, ints({std::ssize(file) - treeStart, 0}));
     return file + ints({crc32(file)});
 }
 
@@ -214,7 +215,8 @@ inline std::string legacyBt(const vw::OctreeVolume<>& volume) {
     return ints({3}) + oneQuarter + ints({tree.nodes}) + tree.body;
 }
 
-/// What version1.vxw holds: every tag of the format, and both ends of the index range. It must never change.
+/// What version1.vxw and version2.vxw hold: every tag of the format, and both ends of the index range.
+/// It must never change.
 inline vw::OctreeVolume<> version1Volume() {
     vw::OctreeVolume<> volume;
     volume.fillBox({{-64, -64, -64}, {64, 1, 0}}, {10, 20, 30, 0});

@@ -47,9 +47,10 @@ struct Ledger {
     std::size_t bytesHeld = 0;
     int allocations = 0;
     int failingAllocation = -1;
+    std::size_t budget = SIZE_MAX;
 };
 
-/// Counts what it holds, and can refuse one allocation.
+/// Counts what it holds, and refuses one allocation, or any past a budget.
 template <class T>
 struct Counting {
     using value_type = T;
@@ -61,6 +62,7 @@ struct Counting {
 
     T* allocate(std::size_t count) {
         if (ledger->allocations++ == ledger->failingAllocation) throw std::bad_alloc();
+        if (count * sizeof(T) > ledger->budget - ledger->bytesHeld) throw std::bad_alloc();
         ledger->bytesHeld += count * sizeof(T);
         return std::allocator<T>().allocate(count);
     }
@@ -338,6 +340,7 @@ TEST_CASE("edits that move the master cell, or change thousands of cells, surviv
     for (const auto& edit : edits) {
         for (int turn = 0;; ++turn) {
             Counted volume = original;
+            const std::size_t bytesBefore = volume.memoryBytes();
             ledger.failingAllocation = ledger.allocations + turn;
             try {
                 edit(volume);
@@ -348,6 +351,7 @@ TEST_CASE("edits that move the master cell, or change thousands of cells, surviv
                 CHECK(volume == original);
                 CHECK(faultOfTree(volume) == "");
                 CHECK(volume.memoryBytes() + original.memoryBytes() == ledger.bytesHeld);
+                CHECK(volume.memoryBytes() == bytesBefore);
             }
         }
     }
@@ -650,4 +654,53 @@ TEST_CASE("an edit that would pass the memory limit is refused") {
     }
     CHECK(volume == before);
     CHECK(faultOfTree(volume) == "");
+}
+
+TEST_CASE("a refused edit gives back the memory that it took, so later edits have all of it") {
+    Ledger ledger;
+    CountedVolume<std::uint32_t> volume{Counting<std::byte>(ledger)};
+    volume.fillBox(cubeAt(0, 8), 1);
+    speckle(volume, cubeAt(20, 9));
+    volume.eraseBox(cubeAt(20, 9));  // so that the free lists are not empty
+    const std::size_t heldBefore = ledger.bytesHeld;
+    const std::array usedBefore{volume.poolCells(), volume.voxelBytes()};
+    const auto sparse = [](vw::Vec3i cell) { return cell.x % 16 == 0 ? std::optional(1U) : std::nullopt; };
+    const vw::Box3i rod{{-400'000, 0, 0}, {400'000, 1, 1}};
+
+    SUBCASE("at the memory limit") {
+        volume.setMemoryLimit(1 << 20);
+        CHECK_THROWS_AS(volume.generate(rod, sparse), std::length_error);
+        CHECK_THROWS_AS(speckle(volume, cubeAt(0, 128)), std::length_error);
+    }
+    SUBCASE("when the allocator has no more") {
+        ledger.budget = 1 << 20;
+        CHECK_THROWS_AS(volume.generate(rod, sparse), std::bad_alloc);
+        CHECK_THROWS_AS(speckle(volume, cubeAt(0, 128)), std::bad_alloc);
+    }
+    SUBCASE("when the caller's function throws") {
+        int callsLeft = 100'000;
+        const auto tiring = [&](vw::Vec3i cell) { return --callsLeft > 0 ? sparse(cell) : throw std::logic_error(""); };
+        CHECK_THROWS_AS(volume.generate(rod, tiring), std::logic_error);
+    }
+    CHECK(ledger.bytesHeld <= heldBefore);
+    CHECK(std::array{volume.poolCells(), volume.voxelBytes()} == usedBefore);
+    CHECK(volume.cellCount() == 512);
+
+    CHECK(CountedVolume<std::uint32_t>(volume) == volume);
+    speckle(volume, cubeAt(0, 32));
+    CHECK(faultOfTree(volume) == "");
+    volume.shrinkToFit();
+}
+
+TEST_CASE("spare capacity for branches never keeps voxels out, nor the other way round") {
+    Volume volume;
+    volume.setMemoryLimit(1 << 20);
+    volume.reserve((1 << 20) / vw::detail::bytesPerCell);
+    CHECK_NOTHROW(speckle(volume, cubeAt(0, 32)));
+
+    volume = {};
+    volume.setMemoryLimit(1 << 20);
+    volume.reserve(0, 1 << 20);
+    CHECK_NOTHROW(volume.fill(vw::Sphere{{0, 0, 0}, 60}, 1));
+    CHECK(volume.memoryBytes() <= 1 << 20);
 }

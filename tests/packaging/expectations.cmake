@@ -1,4 +1,4 @@
-# Included by the user's project after it has taken voxwalk in: it must have gained nothing but headers and C++20.
+# Included by the user's project after it has taken voxwalk in: it must have gained nothing but headers and C++23.
 
 function(expect_empty what)
     if(ARGN)

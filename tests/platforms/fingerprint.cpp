@@ -1,5 +1,6 @@
 // Runs a fixed workload on every supported instruction set, and prints a line for each: the set's name, a hash over the
-// cells, the times and a saved file, and the channels of a picture. scripts/check-platforms compares these lines.
+// cells, times, placements, sweeps and a saved file, and the channels of a picture. scripts/check-platforms compares
+// these lines.
 #include <cstdint>
 #include <cstdio>
 #include <random>
@@ -82,6 +83,42 @@ void cast(const vw::OctreeVolume<>& volume, const std::vector<L>& lines, vw::Rul
     }
 }
 
+/// Rays into the volume at many placements, and conversions through a grid.
+template <class T>
+void place(const vw::OctreeVolume<>& volume, Numbers& numbers, Hash& hash) {
+    for (int i = 0; i < 1000; ++i) {
+        const vw::Vec3d axis = numbers.point<double>(i % 2 == 0 ? 0 : 45);
+        const double angle = numbers.point<double>(i % 2 == 0 ? 0 : 45).x;
+        const vw::Vec<T, 3> translation = numbers.point<T>(16);
+        const auto rotation = i % 4 < 2 ? vw::Rotation<T>::fromQuaternion(angle, axis.x, axis.y, axis.z)
+                                        : vw::Rotation<T>::about(axis, angle);
+        const vw::Placement<T> placement(rotation, {T(0.1), T(0.7), T(1.3)}, translation);
+        const vw::Segment<T, 3> line{numbers.point<T>(16), translation};
+        const auto hit = vw::traceCell(volume, placement, line);
+        hash.add(rotation, placement.boundsInWorld(world), hit.local.cell, hit.point, hit.normal, hit.t);
+
+        const vw::Grid<T, 3> grid(translation, T(0.1));
+        hash.add(grid.toCells(line), grid.toWorld(line.from), grid.toCells(grid.centreOf(numbers.cell(1000))));
+    }
+}
+
+/// Boxes that slide through the volume, each starting a hair away from where its last move ended.
+template <class T>
+void slide(const vw::OctreeVolume<>& volume, Numbers& numbers, Hash& hash) {
+    for (int i = 0; i < 300; ++i) {
+        const vw::Vec<T, 3> corner = numbers.point<T>(i % 3 * 8);
+        vw::Box<T, 3> box{corner, corner + vw::Vec<T, 3>{1, T(1.8), T(0.6)}};
+        for (int move = 0; move < 4; ++move) {
+            const vw::Vec<T, 3> motion = numbers.point<T>(i % 3 * 8);
+            const auto swept = vw::sweep(volume, box, motion);
+            const auto slid = vw::moveAndSlide(volume, box, motion);
+            hash.add(swept.cell, swept.normal, swept.t, swept.box, slid.box, slid.normal);
+            const vw::Vec<T, 3> hair = numbers.point<T>(0) / 32768;
+            box = {slid.box.min + hair, slid.box.max + hair};
+        }
+    }
+}
+
 unsigned long long hashOfWorkload(const vw::OctreeVolume<>& volume) {
     Numbers numbers;
     std::vector<vw::Ray3f> rays;
@@ -99,10 +136,10 @@ unsigned long long hashOfWorkload(const vw::OctreeVolume<>& volume) {
             cast(volume, segments, {ties, ends}, hash);
         }
     }
-    for (const vw::Ray3f& ray : rays) {
-        const auto moved = vw::sweep(volume, vw::Box3f{ray.origin, ray.origin + vw::Vec3f{1, 2, 0.5f}}, ray.direction);
-        hash.add(moved.cell, moved.normal, moved.t, moved.box);
-    }
+    place<float>(volume, numbers, hash);
+    place<double>(volume, numbers, hash);
+    slide<float>(volume, numbers, hash);
+    slide<double>(volume, numbers, hash);
     std::stringstream file;
     vw::save(file, volume);
     hash.addBytes(file.str());
@@ -118,6 +155,7 @@ std::vector<std::uint8_t> picture(const vw::OctreeVolume<>& volume) {
     settings.lights = {vw::LightSource::directional({1, 3, 2}),
                        vw::LightSource::point({0, 60, 0}, {1, 0.8f, 0.6f}, 2000)};
     settings.samples = 2;
+    settings.occlusionDistance = 20;
     std::vector<std::uint8_t> channels(width * height * 3);
     vw::render(volume, settings, {channels.data(), width, height, vw::PixelFormat::rgb});
     return channels;

@@ -27,6 +27,15 @@ for option in '--samples 2' '--from -1,1,1' '--eye 5,4,6' '--up z' '--fov 80' --
     ! cmp -s one.png other.png || fail "$option changes nothing"
 done
 
+"$render" model.binvox --size 010x010 --samples 010 -o other.png >said
+grep -q '10x10, 10 samples' said || fail "010 is not ten"
+
+cp one.png kept.png
+if (trap '' XFSZ && ulimit -f 1 && "$render" model.binvox --size 640x480 -o kept.png >/dev/null 2>&1); then
+    fail "a picture that does not fit is accepted"
+fi
+cmp one.png kept.png
+
 "$render" empty.binvox --size 8x8 -o empty.png >said
 grep -q 'only the background' said || fail "an empty file is not called empty"
 
@@ -40,8 +49,13 @@ for file in missing.vox cut.binvox foreign.vox; do
     refuses "$file" "$file"
     [ "$(wc -l <said)" -eq 1 ] || fail "$file gives more than one line"
 done
-refuses nowhere/out.png model.binvox --size 8x8 -o nowhere/out.png
-for option in --size=0x4 --size=64 --size=axb --threads=0 --samples=-1 --fov=180 --eye=1,2 --eye=1,nan,2 --eye=1,1,1 \
+# The paths are checked before the model is even read.
+refuses nowhere/out.png missing.vox -o nowhere/out.png
+refuses nowhere/out.pfm missing.vox --depth nowhere/out.pfm
+(ulimit -v 200000 && refuses 'not enough memory' model.binvox --size 16000x16000)
+(ulimit -v 200000 && ulimit -S -s 400000 && refuses 'cannot start another thread' model.binvox --size 8x8)
+for option in --size=0x4 --size=64 --size=axb --threads=0 --samples=0x10 \
+    --samples=-1 --fov=180 --eye=1,2 --eye=1,nan,2 --eye=1,1,1 \
     --from=0,0,0 --sun=0,0,0 --sun= --light=1,2,3:red --ambient=12 --up=w --output=model.binvox --depth=a.png --unknown; do
     refuses "${option%=*}" model.binvox "$option"
 done

@@ -44,7 +44,15 @@ vw::RenderSettings blockSettings() {
                        LightSource::point({2.3, 6.4, 3.1}, {0.2F, 0.4F, 1}, 20, 0.5F),
                        LightSource::point({-6.7, 1.3, 5.9}, {1, 0.2F, 0.1F}, 15)},
             .ambient = {0.05F, 0.06F, 0.07F},
-            .background = {0.1F, 0.2F, 0.3F}};
+            .background = {0.1F, 0.2F, 0.3F},
+            .occlusionDistance = 6};
+}
+
+/// `settings` with nothing that is sampled at random.
+vw::RenderSettings withHardShadows(vw::RenderSettings settings) {
+    for (LightSource& light : settings.lights) light.radius = 0;
+    settings.occlusionDistance = 0;
+    return settings;
 }
 
 /// Calls `check` with blockSettings in each mode that takes a path of its own.
@@ -92,7 +100,7 @@ TEST_CASE("the built-in scene matches its golden images on every instruction set
     for (const vw::InstructionSet set : {portable, neon, avx2, avx512}) {
         if (!vw::useInstructionSet(set)) continue;
         CAPTURE(static_cast<int>(set));
-        checkAgainstGolden(drawn(stage.volume, stage.settings, 256, 144), "sharp");
+        checkAgainstGolden(drawn(stage.volume, withHardShadows(stage.settings), 256, 144), "sharp");
         checkAgainstGolden(drawn(stage.volume, soft, 128, 72), "soft");
     }
     vw::useInstructionSet(usual);
@@ -100,7 +108,7 @@ TEST_CASE("the built-in scene matches its golden images on every instruction set
 
 TEST_CASE("a small scene equals a brute-force renderer") {
     const vw::OctreeVolume<> volume = blocks();
-    vw::RenderSettings settings = blockSettings();
+    vw::RenderSettings settings = withHardShadows(blockSettings());
     SUBCASE("in perspective") {}
     SUBCASE("orthographic") {
         settings.camera = Camera::orthographic({9.3, 8.1, 13.7}, {0.2, 0.9, 0.1}, {0, 1, 0}, 13);
@@ -173,9 +181,30 @@ TEST_CASE("a sealed room whose walls meet only along edges is black with the lig
     }
     settings.samples = 4;
     settings.ambient = {1, 1, 1};
+    settings.occlusionDistance = 99;
     CHECK(isAll(drawn(room, settings, 33, 33), black));
     room.eraseCell({4, 8, 4});
     CHECK_FALSE(isAll(drawn(room, settings, 33, 33), black));
+}
+
+TEST_CASE("the inside of a closed room is as bright at any number of samples") {
+    vw::OctreeVolume<> room;
+    room.fillBox({{-1, -1, -1}, {9, 9, 9}}, white);
+    room.eraseBox({{0, 0, 0}, {8, 8, 8}});
+    vw::RenderSettings settings{.camera = Camera::lookAt({4, 4, 7}, {1, 1, 0})};
+    const auto brightness = [&](int samples) {
+        settings.samples = samples;
+        double sum = 0;
+        for (const LinearRgba& pixel : drawn<LinearRgba>(room, settings, 64, 64).pixels) sum += pixel[0];
+        return sum / (64 * 64);
+    };
+
+    SUBCASE("by default it has all of the ambient light") { CHECK(brightness(1) == doctest::Approx(0.1)); }
+    SUBCASE("with ambient occlusion") { settings.occlusionDistance = 4; }
+    SUBCASE("with a light that is partly in the ceiling") {
+        settings.lights = {LightSource::point({4, 7.9, 4}, {1, 1, 1}, 40, 1)};
+    }
+    for (const int samples : {1, 2}) CHECK(std::abs(brightness(samples) / brightness(16) - 1) < 0.05);
 }
 
 TEST_CASE("odd scenes have defined pictures") {
@@ -232,6 +261,7 @@ TEST_CASE("more samples converge on the exact coverage and light") {
 
     SUBCASE("the wall blocks half of the ambient light, unless it is beyond the occlusion distance") {
         settings.ambient = {1, 1, 1};
+        settings.occlusionDistance = std::numeric_limits<float>::infinity();
         CHECK(std::abs(red() - 0.5) < 0.02);
         settings.occlusionDistance = 2;  // it then hides the part of the unit disc beyond x = 1/2
         CHECK(std::abs(red() - 0.8045) < 0.02);

@@ -5,14 +5,41 @@ set -euo pipefail
 for tool in xvfb-run xdotool xwd; do
     command -v "$tool" >/dev/null || { echo "Skipped: $tool is not installed" && exit 77; }
 done
-[ "${2-}" = --inside ] || exec xvfb-run -a -s '-screen 0 480x270x24' "$0" "$1" --inside
-
-SDL_VIDEODRIVER=x11 SDL_FRAMEBUFFER_ACCELERATION=0 "$1" --size 320x180 --samples 2 >/dev/null &
-viewer=$!
-trap 'kill $viewer 2>/dev/null || true' EXIT
 fail() { echo "FAILED: $*" >&2 && exit 1; }
-window=$(timeout 120 xdotool search --sync --onlyvisible --name 'voxwalk-view: ')
-xdotool windowfocus "$window"
+program=$1
+if [ "${2-}" != --inside ]; then
+    said=$(env -u DISPLAY -u WAYLAND_DISPLAY -u XDG_RUNTIME_DIR timeout 120 "$program" 2>&1) || true
+    [[ $said == *'there is no display'* ]] || fail "with no display it says: $said"
+    exec xvfb-run -a -s '-screen 0 480x270x24 -noreset' "$0" "$program" --inside
+fi
+
+# start [ARGUMENT...]: opens the viewer.
+start() {
+    SDL_VIDEODRIVER=x11 SDL_FRAMEBUFFER_ACCELERATION=0 "$program" --size 320x180 --samples 2 "$@" >/dev/null &
+    viewer=$!
+    window=$(timeout 120 xdotool search --sync --onlyvisible --name 'voxwalk-view: ')
+    xdotool windowfocus "$window"
+}
+trap 'kill -KILL $viewer 2>/dev/null || true' EXIT
+
+# eventually COMMAND...: waits for it to succeed.
+eventually() {
+    for _ in $(seq 600); do
+        ! "$@" || return 0
+        sleep 0.1
+    done
+    fail "this never came true: $*"
+}
+
+isAsking() { [[ $(xdotool getwindowname "$window") == *'Save the edits to scene.vxw?'* ]]; }
+
+# quit_and_answer KEY: asks to close, and answers the question with that key.
+quit_and_answer() {
+    xdotool key Escape
+    eventually isAsking
+    shoot question >/dev/null
+    xdotool key "$1"
+}
 
 cells() { xdotool getwindowname "$window" | cut -d' ' -f2; }
 
@@ -34,6 +61,8 @@ settle() {
     fail "no new picture came after: $1"
 }
 
+rm -f scene.vxw scene-2.vxw
+start
 settle start
 before=$(cells)
 xdotool mousemove --window "$window" 120 150 click 3
@@ -58,5 +87,29 @@ xdotool keyup w
 settle fly
 xdotool windowsize "$window" 400 220
 settle resize
-xdotool key Escape
+xdotool mousemove --window "$window" 200 190 click 3
+settle edit
+quit_and_answer Escape
+[ ! -e scene.vxw ] || fail "cancelling saves"
+quit_and_answer y
+wait $viewer
+
+start scene.vxw
+settle reopen
+[ "$(cells)" -eq $((before + 1)) ] || fail "closing loses the edits"
+saved=$(cksum <scene.vxw)
+xdotool mousemove --window "$window" 160 100 click 3
+settle again
+xdotool key ctrl+s
+isSavedAgain() { [ "$(cksum <scene.vxw)" != "$saved" ]; }
+eventually isSavedAgain
+saved=$(cksum <scene.vxw)
+xdotool click 1
+settle last
+quit_and_answer n
+wait $viewer
+! isSavedAgain || fail "discarding saves"
+
+start scene.vxw
+xdotool key Escape # with nothing unsaved, it does not ask
 wait $viewer

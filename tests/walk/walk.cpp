@@ -204,7 +204,6 @@ TEST_CASE_TEMPLATE("a walk of a million cells ends in the right ones", L, vw::Ra
     CHECK(cells == cellsOf(line, {}, lastStretch));
 }
 
-#if !defined(__clang__) || __clang_major__ > 15  // older ones cannot compile libstdc++'s views
 TEST_CASE("a walk is a lazy view that keeps its line and composes") {
     const auto endless = vw::walk(vw::Ray2f{{0.5f, 0.5f}, {1, 0}});
     static_assert(std::ranges::view<std::remove_const_t<decltype(endless)>>);
@@ -215,7 +214,6 @@ TEST_CASE("a walk is a lazy view that keeps its line and composes") {
         CHECK(cells == Cells2{{1, 0}, {3, 0}});
     }
 }
-#endif
 
 TEST_CASE_TEMPLATE("walkInto writes what fits and returns the full count", L, vw::Ray2f, vw::Segment3d) {
     forHardLines<L>(300, [](const L& line, const vw::BoxOf<L>& bounds, vw::Rules rules) {

@@ -6,6 +6,7 @@
 
 #include "../support/failure.hpp"
 #include "../support/floats.hpp"
+#include "../support/integers.hpp"
 #include "line.hpp"
 
 namespace voxwalk {
@@ -47,9 +48,14 @@ public:
     /// The size of a cell, in the world.
     [[nodiscard]] VOXWALK_INLINE const Point& cellSize() const noexcept { return cellSize_; }
 
-    /// A world point in cell space: `(point - origin) * (1 / cellSize)`.
+    /// A world point in cell space: `(point - origin) * (1 / cellSize)`, but never across a plane as toWorld places it.
+    ///
+    /// So a corner that went through toWorld comes back exactly, wherever a cell is wider than two ulps of the corner
+    /// and of its distance from the origin. The result never decreases as the point increases.
     [[nodiscard]] VOXWALK_INLINE Point toCells(const Point& point) const noexcept {
-        return directionToCells(Point::from([&](int i) { return detail::opaque(point[i] - origin_[i]); }));
+        const Point rounded =
+            directionToCells(Point::from([&](int i) { return detail::opaque(point[i] - origin_[i]); }));
+        return Point::from([&](int i) { return keptBetweenPlanes(i, point[i], rounded[i]); });
     }
 
     /// A world direction in cell space: `direction * (1 / cellSize)`.
@@ -70,7 +76,7 @@ public:
 
     /// A point of cell space in the world.
     [[nodiscard]] VOXWALK_INLINE Point toWorld(const Point& point) const noexcept {
-        return Point::from([&](int i) { return origin_[i] + detail::opaque(point[i] * cellSize_[i]); });
+        return Point::from([&](int i) { return toWorld(i, point[i]); });
     }
 
     /// The centre of `cell` in the world.
@@ -97,6 +103,23 @@ public:
     }
 
 private:
+    [[nodiscard]] VOXWALK_INLINE T toWorld(int axis, T inCells) const noexcept {
+        return detail::opaque(origin_[axis] + detail::opaque(inCells * cellSize_[axis]));
+    }
+
+    /// `inCells`, the rounded conversion of `inWorld`, clamped to the planes that `inWorld` lies between in the world.
+    /// Both it and those planes rise with `inWorld`, so the result does too.
+    [[nodiscard]] VOXWALK_INLINE T keptBetweenPlanes(int axis, const T& inWorld, T inCells) const noexcept {
+        // In doubles, as a float's own roundings may add up to half a cell.
+        const double estimate = detail::opaque(double{inWorld} - origin_[axis]) / cellSize_[axis];
+        if (detail::exponentOf(estimate) > 30) return inCells;  // outside the index range, or not a number
+
+        const auto nearest = static_cast<T>(detail::floorOf(detail::opaque(estimate) + 0.5));
+        const T plane = toWorld(axis, nearest);
+        return detail::clamped(inCells, inWorld < plane ? nearest - 1 : nearest,
+                               inWorld > plane ? nearest + 1 : nearest);
+    }
+
     Point origin_;
     Point cellSize_ = Point::all(1);
     Point cellsPerUnit_ = Point::all(1);

@@ -44,8 +44,7 @@ struct ColourGroup {
     /// Keeps the colours on one side of the mean, and returns the others. The spread is not 0.
     ColourGroup split() {
         const std::size_t i = widestChannel;
-        const bool isAnyBelow =
-            std::any_of(colours.begin(), colours.end(), [&](const auto& c) { return c.channels[i] < mean[i]; });
+        const bool isAnyBelow = std::ranges::any_of(colours, [&](const auto& c) { return c.channels[i] < mean[i]; });
         const int cut = mean[i] + (isAnyBelow ? 0 : 1);
         const auto upper =
             std::partition(colours.begin(), colours.end(), [&](const auto& c) { return c.channels[i] < cut; });
@@ -71,7 +70,7 @@ inline std::vector<ColourGroup> groupColours(std::span<WeightedColour> colours, 
     if (!colours.empty()) groups.emplace_back(colours);
     const auto hasLessSpread = [](const ColourGroup& a, const ColourGroup& b) { return a.spread < b.spread; };
     while (groups.size() < count && groups.size() < colours.size()) {
-        groups.push_back(std::max_element(groups.begin(), groups.end(), hasLessSpread)->split());
+        groups.push_back(std::ranges::max_element(groups, hasLessSpread)->split());
     }
     return groups;
 }

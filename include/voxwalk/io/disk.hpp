@@ -1,35 +1,28 @@
-// Paths in messages, and replacing a file all at once.
+// Replacing a file all at once, so that neither a failure nor a power cut leaves half of it.
+//
+// The bytes go to a draft in the same folder, which is flushed to the disk and then renamed over the old file. The
+// standard library can neither flush a file nor create it with given permissions, so each system has its own Draft.
 #pragma once
 
-#include <cerrno>
 #include <cstddef>
 #include <filesystem>
 #include <fstream>
 #include <random>
+#include <span>
 #include <string>
 #include <string_view>
 #include <system_error>
 
 #include "error.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+#ifdef _WIN32
+#include "draft_windows.hpp"
+#else
+#include "draft_posix.hpp"
+#endif
 
-/// `result`, with the file's name in UTF-8 added to its error.
-template <class T>
-FileResult<T> naming(const std::filesystem::path& path, FileResult<T> result) {
-    if (result) return result;
-    const std::u8string name = path.u8string();
-    return FileError(result.error().cause(), result.error().offset(), {name.begin(), name.end()});
-}
-
-/// Why a file stream has just failed.
-inline std::error_code lastSystemError() noexcept { return {errno != 0 ? errno : EIO, std::generic_category()}; }
-
-inline std::error_code writeAndClose(std::ofstream& file, std::string_view bytes) {
-    file.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
-    file.close();
-    return file ? std::error_code() : lastSystemError();
-}
+namespace voxwalk::inline VOXWALK_ISA {
+namespace detail {
 
 /// Where `path` leads through any symbolic links. Unlike with std::filesystem::canonical, nothing need be there.
 inline std::filesystem::path endOfLinks(std::filesystem::path path, std::error_code& error) {
@@ -42,31 +35,54 @@ inline std::filesystem::path endOfLinks(std::filesystem::path path, std::error_c
     return path;
 }
 
-/// Writes a new file beside the old one, and renames it only once it is whole.
-inline std::error_code replaceFile(const std::filesystem::path& path, std::string_view bytes) {
-    namespace fs = std::filesystem;
+/// Whether `path` is a device or a pipe. Those are written to, and not replaced.
+inline bool isSpecialFile(const std::filesystem::path& path) noexcept {
     std::error_code ignored;
-    const fs::file_status old = fs::status(path, ignored);
-    errno = 0;
-    if (fs::exists(old)) {
-        // Opening to append changes nothing, and fails on what may not be written. A device or pipe is not replaced.
-        std::ofstream file(path, std::ios::binary | std::ios::app);
-        if (!file) return lastSystemError();
-        if (!fs::is_regular_file(old)) return writeAndClose(file, bytes);
-    }
-    std::error_code error;
-    const fs::path target = endOfLinks(path, error);  // so that a link stays a link
-    if (error) return error;
-
-    std::random_device random;
-    const fs::path draft = target.parent_path() / (".voxwalk-" + std::to_string(random()) + std::to_string(random()));
-    std::ofstream file(draft, std::ios::binary);
-    if (!file) return lastSystemError();
-    if (fs::exists(old)) fs::permissions(draft, old.permissions(), ignored);
-    error = writeAndClose(file, bytes);
-    if (!error) fs::rename(draft, target, error);
-    if (error) fs::remove(draft, ignored);
-    return error;
+    return std::filesystem::is_other(path, ignored);
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+/// Opens `draft` beside what `path` leads to, so that a link stays a link.
+inline std::error_code openDraft(Draft& draft, const std::filesystem::path& path) {
+    std::error_code error;
+    if (std::filesystem::is_directory(path, error)) return std::make_error_code(std::errc::is_a_directory);
+    if (!path.has_filename()) return std::make_error_code(std::errc::no_such_file_or_directory);
+    error.clear();
+    const std::filesystem::path target = endOfLinks(path, error);
+    std::random_device random;
+    const std::string name = ".voxwalk-" + std::to_string(random()) + std::to_string(random());
+    return error ? error : draft.open(target.parent_path() / name, target);
+}
+
+inline std::error_code writeToStream(std::ostream& stream, std::string_view bytes) {
+    stream.write(bytes.data(), static_cast<std::streamsize>(bytes.size())).flush();
+    return stream ? std::error_code() : std::make_error_code(std::errc::io_error);
+}
+
+inline std::error_code replaceFile(const std::filesystem::path& path, std::string_view bytes) {
+    if (isSpecialFile(path)) {
+        std::ofstream file(path, std::ios::binary);
+        return writeToStream(file, bytes);
+    }
+    Draft draft;
+    const std::error_code error = openDraft(draft, path);
+    return error ? error : draft.publish(bytes);
+}
+
+}  // namespace detail
+
+/// Makes `bytes` the contents of the file at `path`, as save does: the old file stays until the new one is whole and
+/// on the disk, and the new one is never readable by anyone who could not read the old.
+[[nodiscard]] inline FileResult<void> tryWriteFile(const std::filesystem::path& path,
+                                                   std::span<const std::byte> bytes) {
+    const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    return detail::naming(path, detail::writingResult(detail::replaceFile(path, text)));
+}
+
+/// The error that writing to `path` would give at its start, if any. It changes nothing, so ask before long work.
+[[nodiscard]] inline FileResult<void> checkWritable(const std::filesystem::path& path) {
+    if (detail::isSpecialFile(path)) return {};
+    detail::Draft draft;
+    return detail::naming(path, detail::writingResult(detail::openDraft(draft, path)));
+}
+
+}  // namespace voxwalk::inline VOXWALK_ISA

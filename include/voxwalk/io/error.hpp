@@ -2,9 +2,13 @@
 #pragma once
 
 #include <cstddef>
+#include <expected>
+#include <filesystem>
+#include <new>
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 #include <utility>
 
 #include "../support/failure.hpp"
@@ -40,44 +44,36 @@ private:
 
 /// A `T`, or the reason why there is none.
 template <class T>
-class [[nodiscard]] FileResult {
-public:
-    /// A success.
-    VOXWALK_TAGGED FileResult(T value) : value_(std::move(value)) {}
-
-    /// A failure.
-    VOXWALK_TAGGED FileResult(const FileError& error) : error_(error) {}
-
-    /// Whether it is a success.
-    VOXWALK_TAGGED explicit operator bool() const noexcept { return value_.has_value(); }
-
-    /// @name Access
-    /// @{
-
-    /// The value of a success.
-    VOXWALK_TAGGED T& operator*() noexcept { return *value_; }
-    VOXWALK_TAGGED const T& operator*() const noexcept { return *value_; }
-    VOXWALK_TAGGED T* operator->() noexcept { return &*value_; }
-    VOXWALK_TAGGED const T* operator->() const noexcept { return &*value_; }
-    /// @}
-
-    /// The error of a failure.
-    [[nodiscard]] VOXWALK_TAGGED const FileError& error() const noexcept { return *error_; }
-
-    /// Hands over the value, or throws the error.
-    VOXWALK_TAGGED T valueOrThrow() && {
-        if (error_) detail::fail(*error_);
-        return std::move(*value_);
-    }
-
-private:
-    std::optional<T> value_;
-    std::optional<FileError> error_;
-};
+using FileResult = std::expected<T, FileError>;
 
 }  // namespace voxwalk
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
+
+inline std::unexpected<FileError> refusal(const std::string& cause, std::optional<std::size_t> offset = {}) {
+    return std::unexpected(FileError(cause, offset));
+}
+
+/// A success, unless `error` tells why writing failed.
+inline FileResult<void> writingResult(const std::error_code& error) {
+    if (error) return refusal("it cannot be written: " + error.message());
+    return {};
+}
+
+/// `result`, with the file's name in UTF-8 added to its error.
+template <class T>
+FileResult<T> naming(const std::filesystem::path& path, FileResult<T> result) {
+    if (result) return result;
+    const std::u8string name = path.u8string();
+    return std::unexpected(FileError(result.error().cause(), result.error().offset(), {name.begin(), name.end()}));
+}
+
+/// Unlike `result.value()`, it throws the FileError itself, whose message has the cause.
+template <class T>
+T valueOrThrow(FileResult<T> result) {
+    if (!result) fail(result.error());
+    return *std::move(result);
+}
 
 /// What `work` returns, or an error if the machine's memory runs out first.
 template <class Work>
@@ -86,7 +82,7 @@ auto unlessOutOfMemory(Work work) -> decltype(work()) {
     try {
         return work();
     } catch (const std::bad_alloc&) {
-        return FileError("there is not enough memory");
+        return refusal("there is not enough memory");
     }
 #else
     return work();

@@ -1,6 +1,7 @@
 // Loading a file of any format that voxwalk knows.
 #pragma once
 
+#include <cerrno>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -15,7 +16,6 @@
 #include "binvox.hpp"
 #include "bt.hpp"
 #include "contents.hpp"
-#include "disk.hpp"
 #include "error.hpp"
 #include "native.hpp"
 #include "vox.hpp"
@@ -54,15 +54,15 @@ const char* whyUnreadable(std::string_view start) noexcept {
 template <class V>
 FileResult<FileContents<V>> readBytes(std::string_view file, const LoadLimits& limits) {
     const FormatReader<V> read = readerFor<V>(file);
-    if (read == nullptr) return FileError(whyUnreadable<V>(file), 0);
-    if (file.size() > limits.memoryBytes) return FileError(pastLimit("memoryBytes", limits.memoryBytes), 0);
+    if (read == nullptr) return refusal(whyUnreadable<V>(file), 0);
+    if (file.size() > limits.memoryBytes) return refusal(pastLimit("memoryBytes", limits.memoryBytes), 0);
     std::optional<FileError> fault;
     Input input(file, fault);
     FileContents<V> contents = read(input, limits);
     if (limits.cells != LoadLimits().cells && contents.volume.cellCount() > limits.cells) {
         input.refuse(pastLimit("cells", limits.cells));
     }
-    if (fault) return *fault;
+    if (fault) return std::unexpected(*fault);
     return contents;
 }
 
@@ -74,25 +74,25 @@ FileResult<FileContents<V>> readStream(std::istream& stream, std::uintmax_t know
     do {
         const std::size_t held = file.size();
         if (greater<std::uintmax_t>(held, knownSize) > limits.memoryBytes) {
-            return FileError(pastLimit("memoryBytes", limits.memoryBytes), held);
+            return refusal(pastLimit("memoryBytes", limits.memoryBytes), held);
         }
         // One byte more than the known size, so that the same read meets the end.
         file.resize(held == 0 ? pieceBytes : greater(held + pieceBytes, static_cast<std::size_t>(knownSize) + 1));
         stream.read(&file[held], static_cast<std::streamsize>(file.size() - held));
         file.resize(held + static_cast<std::size_t>(stream.gcount()));
     } while (stream && readerFor<V>(file) != nullptr);
-    if (stream.bad() || (!stream && !stream.eof())) return FileError("it cannot be read", file.size());
+    if (stream.bad() || (!stream && !stream.eof())) return refusal("it cannot be read", file.size());
     return readBytes<V>(file, limits);
 }
 
 template <class V>
 FileResult<FileContents<V>> readFile(const std::filesystem::path& path, const LoadLimits& limits) {
     std::error_code error;
-    if (std::filesystem::is_directory(path, error)) return FileError("it is a folder, not a file");
+    if (std::filesystem::is_directory(path, error)) return refusal("it is a folder, not a file");
     const std::uintmax_t size = std::filesystem::file_size(path, error);
     errno = 0;
     std::ifstream file(path, std::ios::binary);
-    if (!file) return FileError("it cannot be opened: " + lastSystemError().message());
+    if (!file) return refusal("it cannot be opened: " + std::generic_category().message(errno != 0 ? errno : EIO));
     return readStream<V>(file, error ? 0 : size, limits);
 }
 
@@ -101,29 +101,30 @@ FileResult<FileContents<V>> readFile(const std::filesystem::path& path, const Lo
 /// The contents of a .vox, .binvox, .bt or .vxw file, told apart by its first bytes, or an error with the cause and
 /// the offset. Never a partial volume.
 ///
-/// Only a .vxw file can hold a voxel type other than Voxel, and then only one of the size that it was saved with.
+/// Only a .vxw file can hold a voxel type other than Voxel, and it is refused for a type with other fields than
+/// the one that it was saved with.
 template <VoxelType V = Voxel>
-FileResult<FileContents<V>> tryLoad(std::span<const std::byte> bytes, const LoadLimits& limits = {}) {
+[[nodiscard]] FileResult<FileContents<V>> tryLoad(std::span<const std::byte> bytes, const LoadLimits& limits = {}) {
     const std::string_view file(reinterpret_cast<const char*>(bytes.data()), bytes.size());
     return detail::unlessOutOfMemory([&] { return detail::readBytes<V>(file, limits); });
 }
 
 /// The same for all that is left of a binary stream, which must not be set to throw.
 template <VoxelType V = Voxel>
-FileResult<FileContents<V>> tryLoad(std::istream& stream, const LoadLimits& limits = {}) {
+[[nodiscard]] FileResult<FileContents<V>> tryLoad(std::istream& stream, const LoadLimits& limits = {}) {
     return detail::unlessOutOfMemory([&] { return detail::readStream<V>(stream, 0, limits); });
 }
 
 /// The same for a file, which the error names.
 template <VoxelType V = Voxel>
-FileResult<FileContents<V>> tryLoad(const std::filesystem::path& path, const LoadLimits& limits = {}) {
+[[nodiscard]] FileResult<FileContents<V>> tryLoad(const std::filesystem::path& path, const LoadLimits& limits = {}) {
     return detail::naming(path, detail::unlessOutOfMemory([&] { return detail::readFile<V>(path, limits); }));
 }
 
 /// The volume of a path, a stream or bytes, as tryLoad reads it. Throws FileError where that gives one.
 template <VoxelType V = Voxel, class Source>
 [[nodiscard]] OctreeVolume<V> load(Source&& source, const LoadLimits& limits = {}) {
-    return tryLoad<V>(source, limits).valueOrThrow().volume;
+    return detail::valueOrThrow(tryLoad<V>(source, limits)).volume;
 }
 
 }  // namespace voxwalk::inline VOXWALK_ISA

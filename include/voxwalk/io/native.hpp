@@ -13,17 +13,19 @@
 #include "bytes.hpp"
 #include "checksum.hpp"
 #include "contents.hpp"
+#include "padding.hpp"
+#include "type_record.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail::native {
 
 inline constexpr std::string_view signature = "\x89VXW\r\n\x1a\n";
-inline constexpr std::uint32_t version = 1;
+inline constexpr std::uint32_t version = 2;
 
 /// Every file has the same root, so that its bytes do not depend on where a volume's master cell happened to lie.
 inline constexpr Place root{Vec3i::all(-indexLimit), topLevel};
 inline constexpr std::uint64_t rootParts = partsIn({{0, 0, 0}, {2, 2, 2}});
 
-/// What follows the signature.
+/// What follows the signature. From version 2 on, a TypeRecord follows it in turn.
 struct Header {
     std::uint32_t version;
     std::uint32_t voxelBytes;
@@ -32,7 +34,7 @@ struct Header {
     Vec3d cellSize;
     std::uint64_t up;
 };
-static_assert(sizeof(Header) == 72);
+static_assert(sizeof(Header) == 72 && sizeof(TypeRecord) == 16);
 
 /// The first byte of a node.
 enum class Tag : std::uint8_t { branch, solid, solidAgain, uniform, uniformAgain, listed, indexed };
@@ -67,17 +69,6 @@ public:
 
 private:
     using Bytes = std::array<char, sizeof(V)>;
-
-    static Bytes bytesOf(V voxel) noexcept {
-#ifdef __has_builtin
-#if __has_builtin(__builtin_clear_padding) && !defined(__CUDACC__)
-        __builtin_clear_padding(&voxel);
-#endif
-#endif
-        Bytes bytes;
-        std::memcpy(bytes.data(), &voxel, sizeof(V));
-        return bytes;
-    }
 
     static bool isSame(const Bytes& a, const Bytes& b) noexcept { return std::memcmp(&a, &b, sizeof(V)) == 0; }
 
@@ -145,7 +136,7 @@ private:
 
 template <class V>
 std::string write(const VolumeView<V>& volume, const Grid3d& grid, Axis up) {
-    constexpr std::size_t treeStart = signature.size() + sizeof(Header);
+    constexpr std::size_t treeStart = signature.size() + sizeof(Header) + sizeof(TypeRecord);
     std::string out(signature);
     out.resize(treeStart);
     TreeWriter<V>(volume, out).writeAbovePool(root, rootParts);
@@ -153,6 +144,7 @@ std::string write(const VolumeView<V>& volume, const Grid3d& grid, Axis up) {
     const Header header{version,         sizeof(V),        out.size() - treeStart, grid.origin() + Vec3d{},
                         grid.cellSize(), std::uint64_t(up)};
     overwrite(out, signature.size(), header);
+    overwrite(out, signature.size() + sizeof(Header), typeRecordOf<V>());
     append(out, checksumOf(out));
     return out;
 }
@@ -238,11 +230,13 @@ FileContents<V> read(Input& input, const LoadLimits& limits) {
     const auto refuseField = [&](const std::string& cause, std::size_t field) {
         input.refuse(cause, signature.size() + field);
     };
-    if (header.version != version) {
-        refuseField(
-            "it has format version " + std::to_string(header.version) + ", and this voxwalk reads only version 1",
-            offsetof(Header, version));
+    if (header.version == 0 || header.version > version) {
+        refuseField("it has format version " + std::to_string(header.version) + ", and this voxwalk reads only 1 to " +
+                        std::to_string(version),
+                    offsetof(Header, version));
     }
+    const TypeRecord wanted = typeRecordOf<V>();
+    const TypeRecord saved = header.version > 1 ? input.read<TypeRecord>() : wanted;
     Input tree = input.section(header.treeBytes, "the tree is longer than the header says");
     const std::size_t checked = input.offset();
     if (input.read<std::uint32_t>() != checksumOf(file.substr(0, checked))) {
@@ -253,6 +247,10 @@ FileContents<V> read(Input& input, const LoadLimits& limits) {
         refuseField("its voxel size is " + std::to_string(header.voxelBytes) + ", but the type asked for has size " +
                         std::to_string(sizeof(V)),
                     offsetof(Header, voxelBytes));
+    }
+    if (!saved.agreesWith(wanted)) {
+        refuseField("its voxel type is " + saved.name() + ", but the type asked for is " + wanted.name(),
+                    sizeof(Header));
     }
     if (!isUsableGrid(header.origin, header.cellSize)) refuseField("its grid is not valid", offsetof(Header, origin));
     if (header.up > 2) refuseField("its up axis is not 0, 1 or 2", offsetof(Header, up));

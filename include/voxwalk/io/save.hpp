@@ -12,6 +12,7 @@
 #include "disk.hpp"
 #include "error.hpp"
 #include "native.hpp"
+#include "text.hpp"
 #include "vox_writer.hpp"
 
 namespace voxwalk {
@@ -32,11 +33,8 @@ template <class Encode, class Deliver>
 auto encodeAndDeliver(Encode encode, Deliver deliver) {
     return unlessOutOfMemory([&] {
         std::string bytes;
-        auto result = encode(bytes);
-        if (const std::error_code error = result ? deliver(bytes) : std::error_code()) {
-            return decltype(result)(FileError("it cannot be written: " + error.message()));
-        }
-        return result;
+        return encode(bytes).and_then(
+            [&](const auto& report) { return writingResult(deliver(bytes)).transform([&] { return report; }); });
     });
 }
 
@@ -47,10 +45,7 @@ auto writeTo(const std::filesystem::path& path, Encode encode) {
 
 template <class Encode>
 auto writeTo(std::ostream& stream, Encode encode) {
-    return encodeAndDeliver(encode, [&](std::string_view bytes) {
-        stream.write(bytes.data(), static_cast<std::streamsize>(bytes.size())).flush();
-        return stream ? std::error_code() : std::make_error_code(std::errc::io_error);
-    });
+    return encodeAndDeliver(encode, [&](std::string_view bytes) { return writeToStream(stream, bytes); });
 }
 
 /// Whether other programs would take a file of this name for one of theirs.
@@ -59,9 +54,9 @@ bool hasForeignName(const Target& target) {
     if constexpr (std::derived_from<Target, std::ostream>) {
         return false;
     } else {
-        std::u8string extension = std::filesystem::path(target).extension().u8string();
-        for (char8_t& letter : extension) letter |= u8'a' ^ u8'A';  // lower case; the dot has that bit already
-        return extension == u8".vox" || extension == u8".binvox" || extension == u8".bt";
+        const std::u8string name = std::filesystem::path(target).extension().u8string();
+        const std::string extension = lowerCase(std::string(name.begin(), name.end()));
+        return extension == ".vox" || extension == ".binvox" || extension == ".bt";
     }
 }
 
@@ -70,13 +65,13 @@ bool hasForeignName(const Target& target) {
 /// Saves `volume` in voxwalk's own format, .vxw, to a path or a binary stream. Returns the bytes written, or an error.
 ///
 /// If it fails, a file that was at the path is as it was. A name that ends in .vox, .binvox or .bt is refused.
-/// Equal volumes give the same bytes, if equal voxels have the same bytes.
+/// Equal volumes give the same bytes, if equal voxels have the same bytes. No padding is written: see hasNoPadding.
 template <class Target, Volume Source>
-FileResult<std::size_t> trySave(Target&& target, const Source& volume, const SaveOptions& options = {}) {
+[[nodiscard]] FileResult<std::size_t> trySave(Target&& target, const Source& volume, const SaveOptions& options = {}) {
     return detail::writeTo(target, [&](std::string& bytes) -> FileResult<std::size_t> {
-        if (detail::hasForeignName(target)) return FileError("save writes .vxw files; for .vox, call saveVox");
+        if (detail::hasForeignName(target)) return detail::refusal("save writes .vxw files; for .vox, call saveVox");
         if (!detail::isUsableGrid(options.grid.origin(), options.grid.cellSize())) {
-            return FileError("the grid's cell size is not between 1e-300 and 1e300");
+            return detail::refusal("the grid's cell size is not between 1e-300 and 1e300");
         }
         bytes = detail::native::write(volume.view(), options.grid, options.up);
         return bytes.size();
@@ -86,7 +81,19 @@ FileResult<std::size_t> trySave(Target&& target, const Source& volume, const Sav
 /// As trySave, but throws FileError.
 template <class Target, Volume Source>
 void save(Target&& target, const Source& volume, const SaveOptions& options = {}) {
-    trySave(target, volume, options).valueOrThrow();
+    detail::valueOrThrow(trySave(target, volume, options));
+}
+
+/// Saves what tryLoad gave: the volume, with its grid and its up axis.
+template <class Target, class V>
+[[nodiscard]] FileResult<std::size_t> trySave(Target&& target, const FileContents<V>& contents) {
+    return trySave(target, contents.volume, {contents.grid, contents.up});
+}
+
+/// As trySave, but throws FileError.
+template <class Target, class V>
+void save(Target&& target, const FileContents<V>& contents) {
+    detail::valueOrThrow(trySave(target, contents));
 }
 
 /// Saves `volume` for MagicaVoxel, to a path or a binary stream. Returns whether colours were reduced, or an error.
@@ -95,7 +102,7 @@ void save(Target&& target, const Source& volume, const SaveOptions& options = {}
 /// If it fails, a file that was at the path is as it was.
 template <class Target, Volume Source>
     requires std::same_as<VoxelOf<Source>, Voxel>
-FileResult<VoxReport> trySaveVox(Target&& target, const Source& volume, Axis up = Axis::z) {
+[[nodiscard]] FileResult<VoxReport> trySaveVox(Target&& target, const Source& volume, Axis up = Axis::z) {
     return detail::writeTo(target,
                            [&](std::string& bytes) { return detail::vox::Writer(volume.view(), up).write(bytes); });
 }
@@ -104,7 +111,19 @@ FileResult<VoxReport> trySaveVox(Target&& target, const Source& volume, Axis up 
 template <class Target, Volume Source>
     requires std::same_as<VoxelOf<Source>, Voxel>
 VoxReport saveVox(Target&& target, const Source& volume, Axis up = Axis::z) {
-    return trySaveVox(target, volume, up).valueOrThrow();
+    return detail::valueOrThrow(trySaveVox(target, volume, up));
+}
+
+/// Saves what tryLoad gave, upright. A .vox file has no place for its grid.
+template <class Target>
+[[nodiscard]] FileResult<VoxReport> trySaveVox(Target&& target, const FileContents<>& contents) {
+    return trySaveVox(target, contents.volume, contents.up);
+}
+
+/// As trySaveVox, but throws FileError.
+template <class Target>
+VoxReport saveVox(Target&& target, const FileContents<>& contents) {
+    return detail::valueOrThrow(trySaveVox(target, contents));
 }
 
 }  // namespace voxwalk::inline VOXWALK_ISA

@@ -17,6 +17,13 @@ inline bool isBlank(std::string_view text) noexcept {
     return text.find_first_not_of(whiteSpace) == std::string_view::npos;
 }
 
+/// `text` with its ASCII letters in lower case, whatever the program's locale.
+inline std::string lowerCase(std::string_view text) {
+    std::string lower(text);
+    for (char& letter : lower) letter = std::tolower(letter, std::locale::classic());
+    return lower;
+}
+
 /// Whether `text` is those numbers and nothing else, whatever the program's locale.
 template <class... Number>
 bool parseNumbers(std::string_view text, Number&... numbers) {
@@ -32,7 +39,8 @@ inline std::string_view withoutByteOrderMark(std::string_view text) noexcept {
 }
 
 /// Reads a text header from its first line, which it skips, to the line `data`. Calls `accept(key, values)` for each
-/// line between that is more than a `#` comment. That returns false if the values make no sense.
+/// line between that is more than a `#` comment, with the key in lower case. That returns false if the values make no
+/// sense.
 template <class Accept>
 void readTextHeader(Input& input, Accept accept) {
     for (bool isFirst = true; input.ok(); isFirst = false) {
@@ -44,10 +52,11 @@ void readTextHeader(Input& input, Accept accept) {
         if (isFirst || isBlank(line)) continue;
 
         line.remove_prefix(line.find_first_not_of(whiteSpace));
-        const std::string_view key = line.substr(0, line.find_first_of(whiteSpace));
+        // A key ends at any punctuation, so that "scale: 2" is an error and not an unknown key.
+        const std::string key = lowerCase(line.substr(0, line.find_first_of(" \t\r\n:=,;")));
         if (key == "data") return;
         if (!accept(key, line.substr(key.size()))) {
-            input.refuse("the header's line \"" + std::string(key) + "\" has a bad value", offset);
+            input.refuse("the header's line \"" + key + "\" has a bad value", offset);
         }
     }
 }

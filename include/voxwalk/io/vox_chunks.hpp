@@ -247,18 +247,16 @@ inline Document readDocument(Input& input) {
     const auto promisedBytes = input.read<std::uint32_t>();
     input.take(mainBytes);
 
-    bool endsWithPalette = false;
     while (input.ok() && !input.rest().empty()) {
         const std::string_view id = input.take(4);
         const auto contentBytes = input.read<std::uint32_t>();
         input.read<std::uint32_t>();  // its children, if any, follow as chunks like all others
         Input chunk = input.section(contentBytes, "a chunk is too short for what it says it holds");
         readChunk(id, chunk, document);
-        if (id == "RGBA" || id == "XYZI") endsWithPalette = id == "RGBA";
     }
-    // Only MAIN's size shows a cut between two chunks, but exporters get it wrong: they write 0, or count the header.
-    // MagicaVoxel puts the palette after the models and the graph, so a file that has reached it is let through.
-    if (promisedBytes > input.offset() && !endsWithPalette) input.refuse("the file is cut off between two chunks");
+    // Only MAIN's size shows a cut between two chunks. Some exporters write 0 there, and some count the header in it,
+    // so it is held against the whole file. Any chunk that changes the picture is longer than that header.
+    if (promisedBytes > input.offset()) input.refuse("the file is cut off between two chunks");
     return document;
 }
 

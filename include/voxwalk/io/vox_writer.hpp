@@ -65,8 +65,8 @@ private:
         std::string voxels;
     };
 
-    static FileError tooMany(std::uint64_t most, const char* what) {
-        return FileError("the volume is too large for a .vox file, which holds at most " + std::to_string(most) + what);
+    static std::unexpected<FileError> tooMany(std::uint64_t most, const char* what) {
+        return refusal("the volume is too large for a .vox file, which holds at most " + std::to_string(most) + what);
     }
 
     /// Turns the axes, without mirroring, so that z is up.
@@ -180,7 +180,6 @@ private:
         });
     }
 
-    /// The colours come last, so that no cut between two chunks leaves a file that looks whole.
     void writePalette(std::string& out) const {
         for (std::int32_t index = 1; index < 256; ++index) {
             const int glow = palette_[std::size_t(index)].illumination;

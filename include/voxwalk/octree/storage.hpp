@@ -33,6 +33,8 @@ inline constexpr std::size_t bytesPerBlock = partCount * bytesPerCell;
 }
 
 /// Hands out blocks of 64 sibling cells, and records. A call that fails changes nothing that is in use.
+///
+/// At the limit, one array gives up its spare capacity for the other. So any allocation may move both.
 template <class Allocator>
 class Storage {
 public:
@@ -60,6 +62,7 @@ public:
         return {occupancy_.data(), link_.data(), form_.data(), master};
     }
     [[nodiscard]] std::size_t cellsInPool() const noexcept { return form_.size(); }
+    [[nodiscard]] std::size_t cellsInUse() const noexcept { return form_.size() - freeBlockCount_ * partCount; }
     [[nodiscard]] std::size_t recordWords() const noexcept { return recordsInUse_; }
     [[nodiscard]] VOXWALK_ALWAYS_INLINE Word* records() noexcept { return records_.data(); }
     [[nodiscard]] VOXWALK_ALWAYS_INLINE const Word* records() const noexcept { return records_.data(); }
@@ -71,7 +74,7 @@ public:
 
     /// How many more blocks could be handed out within the limit.
     [[nodiscard]] std::size_t blocksLeft() const noexcept {
-        const std::size_t held = form_.size() * bytesPerCell + records_.capacity() * sizeof(Word);
+        const std::size_t held = form_.size() * bytesPerCell + recordsInUse_ * sizeof(Word);
         return freeBlockCount_ + (limit - lesser(held, limit)) / bytesPerBlock;
     }
 
@@ -99,8 +102,10 @@ public:
     void reserveBlocks(std::size_t count) {
         if (count <= freeBlockCount_) return;
         const std::size_t needed = greater<std::size_t>(form_.size(), 1) + (count - freeBlockCount_) * partCount;
-        const std::size_t held = lesser(lesser(occupancy_.capacity(), link_.capacity()), form_.capacity());
-        if (needed > held) reserveCells(grownCapacity(held, needed, bytesPerCell));
+        const std::size_t held = cellCapacity();
+        if (needed <= held) return;
+        if (needed - held > roomFor(bytesPerCell)) shrinkRecords(recordsInUse_);
+        reserveCells(grownCapacity(held, needed, bytesPerCell));
     }
 
     /// The first of 64 empty cells.
@@ -113,9 +118,7 @@ public:
         }
         reserveBlocks(1);
         const auto first = greater<std::size_t>(form_.size(), 1);
-        occupancy_.resize(first + partCount);
-        link_.resize(first + partCount);
-        form_.resize(first + partCount);
+        resizeCells(first + partCount);
         return static_cast<std::uint32_t>(first);
     }
 
@@ -150,6 +153,26 @@ public:
         records_.reserve(words);
     }
 
+    /// How much of each array is in use, and how much is held.
+    struct Extent {
+        std::size_t cells;
+        std::size_t words;
+        std::size_t cellCapacity;
+        std::size_t wordCapacity;
+    };
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Extent extent() const noexcept {
+        return {form_.size(), recordsInUse_, form_.capacity(), records_.capacity()};
+    }
+
+    /// Gives back all the memory that was taken since `earlier`. Every block and record beyond it must be free again.
+    VOXWALK_NOINLINE void shrinkTo(const Extent& earlier) noexcept {
+        if (form_.size() > earlier.cells) dropBlocksFrom(earlier.cells);
+        if (recordsInUse_ > earlier.words) dropRecordsFrom(earlier.words);
+        shrinkCells(earlier.cellCapacity);
+        shrinkRecords(earlier.wordCapacity);
+    }
+
     /// Forgets every cell and keeps the memory.
     void clear() noexcept {
         occupancy_.clear();
@@ -170,10 +193,72 @@ private:
         if (count > indexCount) fail(std::length_error("voxwalk: the volume has run out of pool indices"));
     }
 
+    [[nodiscard]] std::size_t cellCapacity() const noexcept {
+        return lesser(lesser(occupancy_.capacity(), link_.capacity()), form_.capacity());
+    }
+
+    /// How many more things of that size fit under the limit.
+    [[nodiscard]] std::size_t roomFor(std::size_t bytesEach) const noexcept {
+        return (limit - lesser(memoryBytes(), limit)) / bytesEach;
+    }
+
+    void dropBlocksFrom(std::size_t end) noexcept {
+        std::uint32_t block = freeBlock_;
+        for (std::size_t left = std::exchange(freeBlockCount_, 0); left > 0; --left) {
+            const std::uint32_t first = std::exchange(block, link_[block]);
+            if (first < end) freeBlock(first);
+        }
+        resizeCells(end);
+    }
+
+    void dropRecordsFrom(std::size_t end) noexcept {
+        for (std::uint32_t& list : freeRecords_) {
+            for (std::uint32_t* next = &list; *next != 0;) {
+                if (*next > end) {
+                    *next = records_[*next - 1];
+                } else {
+                    next = &records_[*next - 1];
+                }
+            }
+        }
+        recordsInUse_ = end;
+    }
+
+    // The smallest array goes first, so that its old memory can help to move the next.
+    VOXWALK_NOINLINE void shrinkCells(std::size_t capacity) noexcept {
+        shrink(form_, form_.size(), capacity);
+        shrink(link_, link_.size(), capacity);
+        shrink(occupancy_, occupancy_.size(), capacity);
+    }
+
+    VOXWALK_NOINLINE void shrinkRecords(std::size_t capacity) noexcept { shrink(records_, recordsInUse_, capacity); }
+
+    /// Moves the first `count` elements to an array of that capacity, if it is smaller. Where the allocator cannot
+    /// spare even that, the array stays as it is.
+    template <class T>
+    static void shrink(Array<T, Allocator>& array, std::size_t count, std::size_t capacity) noexcept {
+        if (array.capacity() <= capacity) return;
+        ignoringFailure([&] {
+            Array<T, Allocator> smaller(array.get_allocator());
+            smaller.reserve(capacity);
+            smaller.assign(array.data(), array.data() + count);
+            array.swap(smaller);
+        });
+    }
+
+    void resizeCells(std::size_t cells) {
+        occupancy_.resize(cells);
+        link_.resize(cells);
+        form_.resize(cells);
+    }
+
     /// A few records at a time, as resizing costs more than the record does.
     VOXWALK_NOINLINE void extendRecords(std::size_t words) {
         const std::size_t needed = recordsInUse_ + words;
-        if (needed > records_.capacity()) records_.reserve(grownCapacity(records_.capacity(), needed, sizeof(Word)));
+        if (const std::size_t held = records_.capacity(); needed > held) {
+            if (needed - held > roomFor(sizeof(Word))) shrinkCells(form_.size());
+            records_.reserve(grownCapacity(held, needed, sizeof(Word)));
+        }
         records_.resize(lesser(needed + 1024, records_.capacity()));
     }
 
@@ -186,7 +271,7 @@ private:
     /// Half as much again, but near the limit only half of what is left, so that the other array can grow too.
     [[nodiscard]] std::size_t grownCapacity(std::size_t held, std::size_t needed, std::size_t bytesEach) const {
         requireIndices(needed);
-        const std::size_t room = (limit - lesser(memoryBytes(), limit)) / bytesEach;
+        const std::size_t room = roomFor(bytesEach);
         if (needed - held > room) failOverLimit(limit);
         return clamped(held + lesser(held, room) / 2, needed, indexCount);
     }

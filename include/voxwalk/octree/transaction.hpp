@@ -12,11 +12,12 @@
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
 /// Remembers the cells that an edit overwrites. Until commit() they keep their blocks and records, so that an edit
-/// that throws can put them back.
+/// that throws can put them back. It then also gives back the memory that it took.
 template <class V, class Allocator>
 class Transaction {
 public:
-    explicit Transaction(Storage<Allocator>& storage) : storage_(storage), overflow_(storage.allocator()) {}
+    explicit Transaction(Storage<Allocator>& storage)
+        : storage_(storage), before_(storage.extent()), overflow_(storage.allocator()) {}
     Transaction(const Transaction&) = delete;
     Transaction& operator=(const Transaction&) = delete;
 
@@ -77,6 +78,8 @@ private:
             storage_.store(undone.index, {undone.occupancy, undone.link, undone.form});
         }
         Master<V, Allocator>(storage_).fit();
+        Array<Entry, Allocator>(storage_.allocator()).swap(overflow_);  // first, as shrinking needs some memory
+        storage_.shrinkTo(before_);
     }
 
     VOXWALK_NOINLINE void overflow() {
@@ -95,6 +98,7 @@ private:
     }
 
     Storage<Allocator>& storage_;
+    typename Storage<Allocator>::Extent before_;
     bool hasAnyToRelease_ = false;
     bool isCommitted_ = false;
     Entry local_[localCount];

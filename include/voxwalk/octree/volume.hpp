@@ -31,8 +31,9 @@ namespace voxwalk {
 /// There is no build step: after each edit the tree is minimal, and the next query sees the change. Any number of
 /// threads may read a volume that no one is editing.
 ///
-/// An edit that fails leaves the contents as they were. It throws std::out_of_range if it reaches outside the index
-/// range, std::length_error if it would pass the memory limit, and whatever the allocator or a callback throws.
+/// An edit that fails leaves the contents as they were, and gives back the memory that it took. It throws
+/// std::out_of_range if it reaches outside the index range, std::length_error if it would pass the memory limit, and
+/// whatever the allocator or a callback throws.
 template <VoxelType V = Voxel, class Allocator = std::allocator<std::byte>>
 class OctreeVolume {
     using Traits = std::allocator_traits<Allocator>;
@@ -219,7 +220,7 @@ public:
     /// Throws std::invalid_argument unless the array is the size of the box.
     VOXWALK_TAGGED void copyTo(const Box3i& box, std::span<V> voxels, const V& background) const {
         const DenseLayout layout(box, voxels.size());
-        std::fill(voxels.begin(), voxels.end(), background);
+        std::ranges::fill(voxels, background);
         forEachCell(box, [&](const Vec3i& cell, const V& voxel) { voxels[layout.indexOf(cell)] = voxel; });
     }
 
@@ -242,7 +243,10 @@ public:
 
     /// Makes room, so that the volume does not grow its memory until poolCells or voxelBytes pass these figures.
     VOXWALK_TAGGED void reserve(std::size_t cells, std::size_t bytes = 0) {
+        detail::Transaction<V, Allocator> allOrNothing(storage_);
+        cellEdits_.forget();
         storage_.reserve(cells, bytes / sizeof(detail::Word) + std::size_t{bytes % sizeof(detail::Word) != 0});
+        allOrNothing.commit();
     }
 
     /// Gives back all spare memory, and puts the pool in depth-first order. Makes two copies while it works.

@@ -1,11 +1,11 @@
 // Tracing a volume that is placed in the world by a rotation, a scale and a translation.
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 #include <type_traits>
 
 #include "../geometry/grid.hpp"
+#include "../geometry/unfused.hpp"
 #include "../support/failure.hpp"
 #include "hit.hpp"
 #include "trace.hpp"
@@ -13,6 +13,8 @@
 namespace voxwalk {
 
 /// A rotation in three dimensions. The default one turns nothing.
+///
+/// Each operation is rounded on its own, so every compiler and processor gives the same numbers.
 template <class T>
 class Rotation {
 public:
@@ -21,31 +23,36 @@ public:
     /// The rotation of the quaternion w + xi + yj + zk, of any length. Throws std::invalid_argument if that length is
     /// zero or not finite.
     [[nodiscard]] VOXWALK_TAGGED static Rotation fromQuaternion(double w, double x, double y, double z) {
-        const double scale = 2 / requireLength(w * w + x * x + y * y + z * z);
+        using detail::plus, detail::times, detail::unfusedCross;
         const Vec3d vector{x, y, z};
+        const double scale = detail::over(2.0, requireLength(plus(times(w, w), detail::unfusedDot(vector, vector))));
         Rotation rotation;
-        for (int i = 0; i < 3; ++i) {
-            const Vec3d axis = rotation.axes_[i];
-            const Vec3d across = cross(vector, axis);
-            rotation.axes_[i] = (axis + scale * (w * across + cross(vector, across))).template as<T>();
+        for (Vec<T, 3>& turned : rotation.axes_) {
+            const Vec3d axis = turned;
+            const Vec3d across = unfusedCross(vector, axis);
+            const Vec3d change = plus(times(across, w), unfusedCross(vector, across));
+            turned = plus(axis, times(change, scale)).template as<T>();
         }
         return rotation;
     }
 
     /// A turn about `axis`, of any length, by the right-hand rule. Throws as fromQuaternion does.
     [[nodiscard]] VOXWALK_TAGGED static Rotation about(const Vec3d& axis, double radians) {
-        const Vec3d vector = axis * (std::sin(radians / 2) / std::sqrt(requireLength(dot(axis, axis))));
-        return fromQuaternion(std::cos(radians / 2), vector.x, vector.y, vector.z);
+        requireLength(detail::unfusedDot(axis, axis));
+        const Vec2d half = detail::pointOnCircle(radians / 2);
+        const Vec3d vector = detail::times(detail::normalised(axis), half.y);
+        return fromQuaternion(half.x, vector.x, vector.y, vector.z);
     }
 
     /// `vector`, turned.
     [[nodiscard]] VOXWALK_INLINE Vec<T, 3> apply(const Vec<T, 3>& vector) const noexcept {
-        return Vec<T, 3>::from([&](int i) { return unfusedDot({axes_[0][i], axes_[1][i], axes_[2][i]}, vector); });
+        return Vec<T, 3>::from(
+            [&](int i) { return detail::unfusedDot({axes_[0][i], axes_[1][i], axes_[2][i]}, vector); });
     }
 
     /// `vector`, turned back.
     [[nodiscard]] VOXWALK_INLINE Vec<T, 3> undo(const Vec<T, 3>& vector) const noexcept {
-        return Vec<T, 3>::from([&](int i) { return unfusedDot(axes_[i], vector); });
+        return Vec<T, 3>::from([&](int i) { return detail::unfusedDot(axes_[i], vector); });
     }
 
 private:
@@ -55,12 +62,6 @@ private:
                 std::invalid_argument("voxwalk: a rotation must be finite, and its axis or quaternion not zero"));
         }
         return squared;
-    }
-
-    /// Rounds alike on every compiler and processor, so that a placed volume gives the same cells on all of them.
-    VOXWALK_INLINE static T unfusedDot(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
-        using detail::opaque;
-        return opaque(opaque(opaque(a.x * b.x) + opaque(a.y * b.y)) + opaque(a.z * b.z));
     }
 
     Vec<T, 3> axes_[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
@@ -92,7 +93,7 @@ public:
 
     /// A world point in cell space.
     [[nodiscard]] VOXWALK_INLINE Point toCells(const Point& point) const noexcept {
-        return directionToCells(Point::from([&](int i) { return detail::opaque(point[i] - translation_[i]); }));
+        return directionToCells(detail::minus(point, translation_));
     }
 
     /// A world direction in cell space.
@@ -112,7 +113,7 @@ public:
 
     /// A point of cell space in the world.
     [[nodiscard]] VOXWALK_INLINE Point toWorld(const Point& point) const noexcept {
-        return translation_ + rotation_.apply(scaling_.toWorld(point));
+        return detail::plus(translation_, rotation_.apply(scaling_.toWorld(point)));
     }
 
     /// The normal of a cell's face in the world, of length one. A zero normal stays zero.

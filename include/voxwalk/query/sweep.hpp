@@ -3,7 +3,9 @@
 
 #include <cstdint>
 
+#include "../geometry/unfused.hpp"
 #include "box_path.hpp"
+#include "contact.hpp"
 #include "solids.hpp"
 
 namespace voxwalk {
@@ -23,7 +25,7 @@ struct SweepResult {
 /// Where a move-and-slide ended.
 template <class T>
 struct SlideResult {
-    Box<T, 3> box;  ///< The box after the move. Keep it as it is for the next one.
+    Box<T, 3> box;  ///< The box after the move.
     Vec3i normal;   ///< The sum of the normals that stopped it, at most one an axis. With y up, `y == 1` is a floor.
 };
 
@@ -155,6 +157,7 @@ private:
 template <Real T, class Solids>
 VOXWALK_NOINLINE void sweepAnyNumbers(const Solids& solids, const Vec<T, 3>& motion, SweepResult<T>& result) {
     if (!isSolidBox(result.box) || !isValid(Ray<T, 3>{{}, motion})) return;
+    restoreContacts(solids, result.box);
     Sweeper<T, false, Solids>(solids, result.box, motion).run(motion, result);
 }
 
@@ -163,9 +166,13 @@ VOXWALK_NOINLINE void sweepAnyNumbers(const Solids& solids, const Vec<T, 3>& mot
 /// Moves `box` along `motion`, and stops it at the first solid cell of `world` that it would newly overlap.
 ///
 /// A stopped box lies exactly on that cell's face. Stopped or not, the box returned overlaps nothing new and keeps its
-/// size, but for one rounding down to the precision of its coordinates. Cells that it overlaps at the start do not stop
-/// it. A box that is empty, flat or not finite stays where it is, with `t == 0`; so does one whose motion is not
-/// finite. In a volume it skips empty space. A SolidTest is asked only about the cells that the box newly overlaps.
+/// size, but for one rounding down to the precision of its coordinates.
+///
+/// First, a face that is inside a solid by less than 1/256 of a cell, or by a few ulps if that is more, is put back on
+/// the solid's face. So a box may be stored in any form. Other cells that it overlaps at the start do not stop it.
+///
+/// A box that is empty, flat or not finite stays where it is, with `t == 0`; so does one whose motion is not finite.
+/// In a volume it skips empty space. A SolidTest is asked only about cells that the box overlaps on its way.
 template <World W, detail::Real T>
 [[nodiscard]] VOXWALK_FLATTEN SweepResult<T> sweep(const W& world, const Box<T, 3>& box,
                                                    const std::type_identity_t<Vec<T, 3>>& motion) {
@@ -174,7 +181,10 @@ template <World W, detail::Real T>
     if (!detail::areOrdinary(box, motion)) [[unlikely]] {
         detail::sweepAnyNumbers(solids, motion, result);
     } else if (!box.empty()) {
-        detail::Sweeper<T, true, decltype(solids)>(solids, box, motion).run(motion, result);
+        if (detail::hasShallowFace(box)) [[unlikely]] {
+            detail::restoreContacts(solids, result.box);
+        }
+        detail::Sweeper<T, true, decltype(solids)>(solids, result.box, motion).run(motion, result);
     }
     return result;
 }
@@ -190,7 +200,8 @@ template <World W, detail::Real T>
         const SweepResult<T> moved = sweep(world, result.box, motion);
         result = {moved.box, result.normal + moved.normal};
         if (!moved) return result;
-        motion = Vec<T, 3>::from([&](int i) { return moved.normal[i] != 0 ? 0 : motion[i] * (1 - moved.t); });
+        motion =
+            Vec<T, 3>::from([&](int i) { return moved.normal[i] != 0 ? 0 : detail::times(motion[i], 1 - moved.t); });
     }
 }
 

@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include "../geometry/box.hpp"
+#include "../geometry/unfused.hpp"
 #include "checks.hpp"
-#include "unfused.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 

@@ -3,10 +3,10 @@
 
 #include <stdexcept>
 
+#include "../geometry/unfused.hpp"
 #include "../geometry/vec.hpp"
 #include "../support/failure.hpp"
 #include "../support/floats.hpp"
-#include "unfused.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 

@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include "../geometry/line.hpp"
+#include "../geometry/unfused.hpp"
 #include "image.hpp"
-#include "unfused.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 

@@ -29,7 +29,7 @@ public:
           isTransparent_(settings.transparent) {
         check(settings);
         for (const LightSource& light : settings.lights) addLamp(light);
-        if (samples_ > 1 && settings.occlusionDistance > 0 && ambient_ != Colour{}) {
+        if (settings.occlusionDistance > 0 && ambient_ != Colour{}) {
             lamps_.push_back({Lamp::Kind::ambient, true, {}, inCells({1, 1, 1}), ambient_, settings.occlusionDistance});
             ambient_ = {};
         }
@@ -115,7 +115,7 @@ private:
         const Colour colour = detail::times(light.colour, light.brightness);
         requireSetting(isAmount(colour) && isAmount(light.brightness) && isAmount(light.radius),
                        "voxwalk: a light's colour, brightness and radius must be finite and not negative");
-        Lamp lamp{.hasSize = samples_ > 1 && light.radius > 0,
+        Lamp lamp{.hasSize = light.radius > 0,
                   .position = {},
                   .spread = inCells(Vec3d::all(light.radius)),
                   .colour = colour,

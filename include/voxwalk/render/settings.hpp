@@ -23,8 +23,8 @@ struct LightSource {
     Colour colour{1, 1, 1};         ///< Its colour.
     /// At 1, a face turned to a white light shows its own colour. For a point light, that is from one world unit away.
     float brightness = 1;
-    /// Its size, which softens shadows when there are several samples. A directional light's is at a distance of 1:
-    /// the sun's is 0.005.
+    /// Its size, which softens shadows. They are grainy until there are several samples. A directional light's is at a
+    /// distance of 1: the sun's is 0.005.
     float radius = 0;
 
     /// A light that lies infinitely far in the direction `toward`.
@@ -50,10 +50,12 @@ struct RenderSettings {
     Colour ambient{0.1F, 0.1F, 0.1F};   ///< Light that comes from all around.
     Colour background{};                ///< What a ray that hits nothing shows.
     bool transparent = false;           ///< Leaves the background out, where the image has alpha.
-    /// Camera rays a pixel. More than one bring antialiasing, soft shadows and ambient occlusion.
+    /// Camera rays a pixel. More bring antialiasing, and smooth the grain of soft shadows and ambient occlusion. They
+    /// only refine the picture: each sample is the same, however many follow it.
     int samples = 1;
-    /// How far away a cell still blocks ambient light, in world units. Zero turns ambient occlusion off.
-    float occlusionDistance = detail::infinity<float>;
+    /// How far away a cell still blocks ambient light, in world units. Zero turns ambient occlusion off. A closed room
+    /// that is smaller than this gets no ambient light.
+    float occlusionDistance = 0;
     Grid3d grid{};  ///< Where the cells lie in the world. By default, world units are cells.
 };
 

@@ -24,7 +24,7 @@ namespace voxwalk {
 enum class InstructionSet : std::uint8_t {
     portable,  ///< Standard C++.
     neon,      ///< 64-bit Arm.
-    avx2,      ///< AVX2 with FMA and BMI2.
+    avx2,      ///< AVX2 with FMA, BMI2 and POPCNT.
     avx512,    ///< AVX-512 F, BW, DQ and VL, which every AVX-512 processor since Skylake has.
 };
 
@@ -37,7 +37,8 @@ namespace voxwalk::inline VOXWALK_ISA {
 #ifdef VOXWALK_HAS_AVX2
     __builtin_cpu_init();  // in case this runs before main
     const bool hasAvx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-                         __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+                         __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") &&
+                         __builtin_cpu_supports("popcnt");
     if (set == InstructionSet::avx2) return hasAvx2;
 #endif
 #ifdef VOXWALK_HAS_AVX512

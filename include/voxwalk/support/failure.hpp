@@ -20,4 +20,17 @@ template <class Error>
 #endif
 }
 
+/// Runs `work`, which can be done without.
+template <class Work>
+void ignoringFailure(Work work) noexcept {
+#ifdef VOXWALK_HAS_EXCEPTIONS
+    try {
+        work();
+    } catch (...) {  // NOLINT(bugprone-empty-catch): an allocator may throw anything
+    }
+#else
+    work();
+#endif
+}
+
 }  // namespace voxwalk::inline VOXWALK_ISA::detail

@@ -114,10 +114,15 @@ private:
         return edges.x * edges.y * (N == 3 ? edges[N - 1] : 1);
     }
 
+    /// Grid::toCells would move a point by up to the rounding of a plane in the world, which the margin does not cover.
+    VOXWALK_ALWAYS_INLINE static Wide toBins(const Grid<double, N>& grid, const Wide& point) noexcept {
+        return grid.directionToCells(Wide::from([&](int i) { return detail::opaque(point[i] - grid.origin()[i]); }));
+    }
+
     VOXWALK_ALWAYS_INLINE static Cells cellsOf(const Grid<double, N>& grid, const Box<T, N>& box) noexcept {
         const auto floorOf = [](double at) { return static_cast<std::int32_t>(detail::floorOf(at)); };
-        const Wide low = grid.toCells(Wide(box.min));
-        const Wide high = grid.toCells(Wide(box.max));
+        const Wide low = toBins(grid, box.min);
+        const Wide high = toBins(grid, box.max);
         return {Cell::from([&](int i) { return floorOf(low[i] - margin); }),
                 Cell::from([&](int i) { return floorOf(high[i] + margin) + 1; })};
     }
@@ -170,12 +175,12 @@ private:
         }
     }
 
-    VOXWALK_ALWAYS_INLINE static Ray<double, N> widened(const Ray<T, N>& ray) noexcept {
-        return {ray.origin, ray.direction, ray.tMin, ray.tMax};
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Ray<double, N> toBins(const Ray<T, N>& ray) const noexcept {
+        return {toBins(grid_, ray.origin), grid_.directionToCells(ray.direction), ray.tMin, ray.tMax};
     }
 
-    VOXWALK_ALWAYS_INLINE static Segment<double, N> widened(const Segment<T, N>& segment) noexcept {
-        return {segment.from, segment.to};
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Segment<double, N> toBins(const Segment<T, N>& segment) const noexcept {
+        return {toBins(grid_, segment.from), toBins(grid_, segment.to)};
     }
 
     /// Whether the margin covers the rounding of a line that was converted to bins.
@@ -189,7 +194,7 @@ private:
     template <Line L, class Visit, class IsSettled>
     VOXWALK_TAGGED void search(const L& line, const Visit& visit, const IsSettled& isSettled) const {
         if (objects_.empty() || !isValid(line)) return;
-        const auto inBins = grid_.toCells(widened(line));
+        const auto inBins = toBins(line);
         if (!isWithinReach(inBins)) [[unlikely]] {
             for (std::size_t object = 0; object < spans_.size(); ++object) visit(object);
             return;

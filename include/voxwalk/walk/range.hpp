@@ -12,7 +12,6 @@ namespace voxwalk::inline VOXWALK_ISA {
 namespace detail {
 
 /// A lazy view over a `Stepper`, which has done(), visit() and advance(), and is made from a `Plan` by start().
-/// It is no view_interface, which clang 14 cannot instantiate with libstdc++.
 template <class Stepper, class Plan>
 class SteppedRange : public std::ranges::view_base {
 public:

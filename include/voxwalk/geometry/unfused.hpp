@@ -1,10 +1,11 @@
-// Arithmetic that rounds after every operation, so that pixels do not depend on the compiler, its flags or the device.
+// Arithmetic that rounds after every operation, so that results do not depend on the compiler, its flags or the device.
 #pragma once
 
 #include <cmath>
+#include <numbers>
 
-#include "../geometry/vec.hpp"
 #include "../support/floats.hpp"
+#include "vec.hpp"
 
 namespace voxwalk::inline VOXWALK_ISA::detail {
 
@@ -27,6 +28,11 @@ VOXWALK_INLINE T over(T a, T b) noexcept {
 template <Real T>
 VOXWALK_INLINE T squareRoot(T value) noexcept {
     return opaque(std::sqrt(value));
+}
+
+template <Real T>
+VOXWALK_INLINE Vec<T, 3> plus(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
+    return {plus(a.x, b.x), plus(a.y, b.y), plus(a.z, b.z)};
 }
 
 template <Real T>
@@ -57,5 +63,24 @@ VOXWALK_INLINE Vec3d unfusedCross(const Vec3d& a, const Vec3d& b) noexcept {
 inline Vec3d sizes(const Vec3d& v) noexcept { return {std::fabs(v.x), std::fabs(v.y), std::fabs(v.z)}; }
 
 VOXWALK_INLINE Vec3d normalised(const Vec3d& v) noexcept { return times(v, over(1.0, squareRoot(unfusedDot(v, v)))); }
+
+/// The cosine and the sine of a finite angle, as x and y. Maths libraries differ in the last bit of theirs.
+inline Vec2d pointOnCircle(double radians) noexcept {
+    // The remainder is exact, so the only error here is that of pi, which is less than the angle's own rounding.
+    int quarterTurns = 0;
+    const double rest = std::remquo(radians, std::numbers::pi / 2, &quarterTurns);
+
+    // Taylor's series in Horner's form. For |rest| <= pi / 4, the first terms left out are below 2^-68.
+    const double squared = times(rest, rest);
+    double cosine = 1;
+    double sineOverRest = 1;
+    for (int power = 18; power > 0; power -= 2) {
+        cosine = plus(1.0, -over<double>(times(squared, cosine), (power - 1) * power));
+        sineOverRest = plus(1.0, -over<double>(times(squared, sineOverRest), power * (power + 1)));
+    }
+    Vec2d point{cosine, times(rest, sineOverRest)};
+    for (int turn = 0; turn < (quarterTurns & 3); ++turn) point = {-point.y, point.x};
+    return point;
+}
 
 }  // namespace voxwalk::inline VOXWALK_ISA::detail
