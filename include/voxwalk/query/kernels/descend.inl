@@ -223,6 +223,7 @@ VOXWALK_INLINE void prepare(Descent& descent, const PoolView& pool, const L& lin
     for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.rowOf(weights[p]);
     descent.strides.set(weights);
     descent.occupancy = pool.occupancy;
+    forgetMemory();  // one wide load of both pointers would stall on the two stores that the caller has just made
     descent.links = pool.link;
     descent.partFlip = partFlipOf(negativeAxes(perAxis(descent.probe.direction)));
     descent.depth = 0;
