@@ -5,6 +5,6 @@
 #include "octree/volume.hpp"
 #include "query/all_hits.hpp"
 #include "query/placed.hpp"
-#include "query/sweep.hpp"
+#include "collide/sweep.hpp"
 #include "query/trace.hpp"
 #include "walk.hpp"

@@ -17,7 +17,7 @@ namespace vw = voxwalk;
 template <class V, class Allocator>
 class Inspection {
     using Form = vw::detail::Form;
-    using PoolCell = vw::detail::PoolCell;
+    using Node = vw::detail::Node;
     using Place = vw::detail::Place;
 
 public:
@@ -28,17 +28,17 @@ public:
     explicit Inspection(const vw::OctreeVolume<V, Allocator>& volume)
         : view_(volume.view()), isCellTaken_(volume.poolCells()), isWordTaken_(volume.voxelBytes() / 4) {
         if (view_.pool.empty()) return;
-        const Place master = view_.pool.master;
-        const PoolCell root = view_.pool[vw::detail::masterCell];
-        cellsInUse = take(isCellTaken_, vw::detail::masterCell, 1);
-        require(root.form == Form::branch && root.occupancy != 0, "the master cell is not an occupied branch");
+        const Place root = view_.pool.root;
+        const Node root = view_.pool[vw::detail::rootIndex];
+        cellsInUse = take(isCellTaken_, vw::detail::rootIndex, 1);
+        require(root.form == Form::branch && root.occupancy != 0, "the root is not an occupied branch");
         bool isAligned = true;
         for (int i = 0; i < 3; ++i) {
-            require(master.corner[i] % edgeOf(master.level) == 0, "the master cell is not aligned to its parts");
-            isAligned = isAligned && master.corner[i] % edgeOf(master.level + 1) == 0;
+            require(root.corner[i] % edgeOf(root.level) == 0, "the root is not aligned to its children");
+            isAligned = isAligned && root.corner[i] % edgeOf(root.level + 1) == 0;
         }
-        inspectBranch(root, master, isAligned);
-        require(master.level == lowestLevelFor(volume.bounds()), "the master cell is not at its lowest level");
+        inspectBranch(root, root, isAligned);
+        require(root.level == lowestLevelFor(volume.bounds()), "the root is not at its lowest level");
     }
 
 private:
@@ -57,7 +57,7 @@ private:
         return count;
     }
 
-    /// The lowest level whose four parts a side span the bounds, and can hold the largest leaf.
+    /// The lowest level whose four children a side span the bounds, and can hold the largest leaf.
     [[nodiscard]] int lowestLevelFor(const vw::Box3i& bounds) const {
         int level = highestLeaf_ + 1;
         for (int i = 0; i < 3; ++i) {
@@ -66,32 +66,32 @@ private:
         return level;
     }
 
-    void inspectBranch(const PoolCell& branch, const Place& place, bool couldBeSolid) {
+    void inspectBranch(const Node& branch, const Place& place, bool couldBeSolid) {
         require(place.level > 0, "a brick is a branch");
         cellsInUse += take(isCellTaken_, branch.link, 64);
-        const auto partOf = [&](int part) { return view_.pool[branch.link + std::uint32_t(part)]; };
-        for (int part = 0; part < 64 && fault.empty(); ++part) {
-            const PoolCell cell = partOf(part);
+        const auto childOf = [&](int child) { return view_.pool[branch.link + std::uint32_t(child)]; };
+        for (int child = 0; child < 64 && fault.empty(); ++child) {
+            const Node cell = childOf(child);
             require((cell.form != Form::empty) == (cell.occupancy != 0), "a cell's form and occupancy disagree");
-            require((cell.occupancy != 0) == vw::detail::hasBit(branch.occupancy, part),
-                    "a branch's occupancy disagrees with its parts");
+            require((cell.occupancy != 0) == vw::detail::hasBit(branch.occupancy, child),
+                    "a branch's occupancy disagrees with its children");
             if (cell.form == Form::branch) {
-                inspectBranch(cell, place.part(part), true);
+                inspectBranch(cell, place.child(child), true);
             } else if (cell.form != Form::empty) {
                 inspectLeaf(cell, place.level - 1);
             }
             if (cell.form == Form::solid) {
-                require(view_.pool.occupancy[branch.link + std::uint32_t(part)] == 0, "a solid cell is not marked");
+                require(view_.pool.occupancy[branch.link + std::uint32_t(child)] == 0, "a solid cell is not marked");
             }
-            couldBeSolid = couldBeSolid && cell.form == Form::solid && voxelOf(cell, 0) == voxelOf(partOf(0), 0);
+            couldBeSolid = couldBeSolid && cell.form == Form::solid && voxelOf(cell, 0) == voxelOf(childOf(0), 0);
         }
         require(!couldBeSolid, "equal solid siblings are not merged");
     }
 
-    void inspectLeaf(const PoolCell& leaf, int level) {
+    void inspectLeaf(const Node& leaf, int level) {
         highestLeaf_ = std::max(highestLeaf_, level);
         require(level == 0 || leaf.form == Form::solid, "a leaf above the bricks is not solid");
-        require(leaf.form != Form::uniform || leaf.occupancy != vw::detail::allParts, "a full brick is not solid");
+        require(leaf.form != Form::uniform || leaf.occupancy != vw::detail::allChildren, "a full brick is not solid");
         const bool hasOneVoxel = vw::detail::hasOneVoxel(leaf.form);
         if (!hasOneVoxel || sizeof(V) > 4) {
             const std::size_t words = vw::detail::Leaves<V, Allocator>::recordWords(leaf.form);
@@ -102,12 +102,12 @@ private:
                 "a packed brick is overfull");
         const V first = voxelOf(leaf, std::countr_zero(leaf.occupancy));
         bool isMixed = false;
-        for (const int part : vw::detail::SetBits(leaf.occupancy)) isMixed = isMixed || voxelOf(leaf, part) != first;
-        require(isMixed || leaf.occupancy != vw::detail::allParts, "a full brick of equal voxels is not solid");
+        for (const int child : vw::detail::SetBits(leaf.occupancy)) isMixed = isMixed || voxelOf(leaf, child) != first;
+        require(isMixed || leaf.occupancy != vw::detail::allChildren, "a full brick of equal voxels is not solid");
     }
 
-    [[nodiscard]] V voxelOf(const PoolCell& leaf, int part) const {
-        return vw::detail::voxelOf<V>(view_.records, leaf, part);
+    [[nodiscard]] V voxelOf(const Node& leaf, int child) const {
+        return vw::detail::voxelOf<V>(view_.records, leaf, child);
     }
 
     vw::VolumeView<V> view_;

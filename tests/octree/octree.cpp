@@ -421,7 +421,7 @@ TEST_CASE("shrinkToFit leaves nothing that is not in use") {
     const Inspection inspection(volume);
     CHECK(inspection.fault == "");
     CHECK(volume == before);
-    CHECK(volume.memoryBytes() == inspection.cellsInUse * vw::detail::bytesPerCell + inspection.voxelBytesInUse);
+    CHECK(volume.memoryBytes() == inspection.cellsInUse * vw::detail::bytesPerNode + inspection.voxelBytesInUse);
     CHECK(volume.memoryBytes() < before.memoryBytes());
 }
 
@@ -695,7 +695,7 @@ TEST_CASE("a refused edit gives back the memory that it took, so later edits hav
 TEST_CASE("spare capacity for branches never keeps voxels out, nor the other way round") {
     Volume volume;
     volume.setMemoryLimit(1 << 20);
-    volume.reserve((1 << 20) / vw::detail::bytesPerCell);
+    volume.reserve((1 << 20) / vw::detail::bytesPerNode);
     CHECK_NOTHROW(speckle(volume, cubeAt(0, 32)));
 
     volume = {};

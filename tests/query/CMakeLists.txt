@@ -1,4 +1,4 @@
-voxwalk_add_test(query agreement.cpp crossings.cpp packets.cpp scenes.cpp stand_ins.cpp)
+voxwalk_add_test(query agreement.cpp crossings.cpp packets.cpp scenes.cpp rounded_rays.cpp)
 target_link_libraries(test-query PRIVATE voxwalk-test-scene)
 
 if(CMAKE_CROSSCOMPILING)

@@ -1,7 +1,7 @@
 // A single line's packed offsets and crossing table, against exact offsets. Whole lines seldom reach their worst error.
 #include <doctest/doctest.h>
 
-#include <voxwalk/query/descent.hpp>
+#include <voxwalk/query/single/descent.hpp>
 
 #include <array>
 #include <cmath>
@@ -15,15 +15,15 @@ namespace {
 
 constexpr double edge = PackedOffsets::edge;
 
-/// The parts that a line enters on its way down a zone, largest first.
-using Path = std::array<int, Zone::levels>;
+/// The children that a line enters on its way down a subtree, largest first.
+using Path = std::array<int, Subtree::levels>;
 
 /// The error grows fastest where the same corner is taken at every level.
 Path anyPath(Random& random) {
     Path path;
-    const int corner = random.whole(0, partCount - 1) & 0x15;
-    for (int& part : path) part = random.oneIn(8) ? random.whole(0, partCount - 1) : 3 * corner;
-    path.back() = random.whole(0, partCount - 1);
+    const int corner = random.whole(0, childCount - 1) & 0x15;
+    for (int& child : path) child = random.oneIn(8) ? random.whole(0, childCount - 1) : 3 * corner;
+    path.back() = random.whole(0, childCount - 1);
     return path;
 }
 
@@ -33,10 +33,10 @@ double anyWeight(Random& random) {
     return clamped(endOfRow + random.whole(-2, 1) + 0.5 + random.among({-0x1p-10, 0x1p-10}), 0.0, edge);
 }
 
-/// The offset of the zone, if that of the unit cell at the end of `path` is `offset`. No step rounds.
-double offsetOfZone(const Path& path, int p, double a, double offset) {
-    for (auto part = path.rbegin(); part != path.rend(); ++part) {
-        const vw::Vec3i position = partPosition(*part);
+/// The offset of the subtree, if that of the unit cell at the end of `path` is `offset`. No step rounds.
+double offsetOfSubtree(const Path& path, int p, double a, double offset) {
+    for (auto child = path.rbegin(); child != path.rend(); ++child) {
+        const vw::Vec3i position = childPosition(*child);
         offset = (offset + (3 - position[firstAxis(p)]) * a + position[secondAxis(p)] * (edge - a)) / 4;
     }
     return offset;
@@ -44,29 +44,29 @@ double offsetOfZone(const Path& path, int p, double a, double offset) {
 
 std::int32_t nearest(double value) { return static_cast<std::int32_t>(std::lround(value)); }
 
-/// Whether the table lets in every part of `path`, for a line whose offsets from the last are `offsets`.
+/// Whether the table lets in every child of `path`, for a line whose offsets from the last are `offsets`.
 bool letsIn(const Path& path, const vw::Vec3d& weights, const vw::Vec3d& offsets) {
     const CrossingTable& table = descentTables().crossings;
     const auto rounded = vw::Vec3i::from([&](int p) { return nearest(weights[p]); });
     Strides strides;
     strides.set(rounded);
     std::uint64_t packed = PackedOffsets::of(vw::Vec3i::from(
-        [&](int p) { return nearest(offsetOfZone(path, p, weights[p], offsets[p])) + PackedOffsets::bias; }));
-    for (const int part : path) {
+        [&](int p) { return nearest(offsetOfSubtree(path, p, weights[p], offsets[p])) + PackedOffsets::bias; }));
+    for (const int child : path) {
         for (int p = 0; p < projectionCount; ++p) {
-            if (!hasBit(table.partsOf[p][table.rowOf(rounded[p])[PackedOffsets::stepOf(packed, p)]], part))
+            if (!hasBit(table.childrenOf[p][table.rowOf(rounded[p])[PackedOffsets::stepOf(packed, p)]], child))
                 return false;
         }
-        packed = strides.ofPart(static_cast<std::uint64_t>(part), packed);
+        packed = strides.ofChild(static_cast<std::uint64_t>(child), packed);
     }
     return true;
 }
 
 }  // namespace
 
-TEST_CASE("the crossing table lets in a cell that a line only touches, at the bottom of a zone") {
+TEST_CASE("the crossing table lets in a cell that a line only touches, at the bottom of a subtree") {
     Random random(1);
-    constexpr double margin = Probe::margin * edge;
+    constexpr double margin = RayConstants::margin * edge;
     int leftOut = 0;
     for (int i = 0; i < 200'000; ++i) {
         const Path path = anyPath(random);

@@ -8,7 +8,7 @@
 #include "../render/renderer.hpp"
 #include "launches.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// Makes each warp a tile of 8 x 4 pixels.
 inline constexpr unsigned blockWidth = 8;
@@ -22,7 +22,7 @@ __global__ void __launch_bounds__(threadsPerBlock, blocksPerProcessor)
     if (x < frame.image.width && y < frame.image.height) renderPixel(volume, frame, x, y, toVoxel);
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
 namespace voxwalk::cuda {
 

@@ -32,19 +32,19 @@ public:
     std::size_t update(const OctreeVolume<V, Allocator>& volume, cudaStream_t stream = nullptr) {
         const VolumeView<V> source = volume.view();
         const std::size_t cells = volume.poolCells();
-        master_ = {};
+        root_ = {};
         std::size_t bytes = occupancy_.update(source.pool.occupancy, cells, stream);
         bytes += link_.update(source.pool.link, cells, stream);
         bytes += form_.update(source.pool.form, cells, stream);
         bytes += records_.update(source.records, volume.voxelBytes() / sizeof(detail::Word), stream);
-        master_ = source.pool.master;
+        root_ = source.pool.root;
         return bytes;
     }
 
     /// The view to pass to kernels, by value. It points to device memory, so host code cannot query it.
     [[nodiscard]] VolumeView<V> view() const noexcept {
         if (occupancy_.data() == nullptr) return {};
-        return {{occupancy_.data(), link_.data(), form_.data(), master_}, records_.data()};
+        return {{occupancy_.data(), link_.data(), form_.data(), root_}, records_.data()};
     }
 
     /// The device memory that it holds.
@@ -57,7 +57,7 @@ private:
     detail::MirroredArray<std::uint32_t> link_;
     detail::MirroredArray<detail::Form> form_;
     detail::MirroredArray<detail::Word> records_;
-    detail::Place master_;
+    detail::Place root_;
 };
 
 }  // namespace voxwalk::cuda

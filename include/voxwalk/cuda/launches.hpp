@@ -7,7 +7,7 @@
 #include "../query/trace.hpp"
 #include "device_volume.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 inline constexpr unsigned threadsPerBlock = 128;
 
@@ -36,7 +36,7 @@ void launchBatch(const VolumeView<V>& volume, const L* lines, Answer* answers, s
     cuda::check(cudaGetLastError(), "launching a batch");
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
 namespace voxwalk::cuda {
 

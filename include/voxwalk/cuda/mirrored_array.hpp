@@ -9,7 +9,7 @@
 #include "../support/integers.hpp"
 #include "device_array.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// It keeps what it last sent and compares with that, so edits pay nothing to track their changes.
 template <class T>
@@ -64,4 +64,4 @@ private:
     std::vector<T> sent_;
 };
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

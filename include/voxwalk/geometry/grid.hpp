@@ -35,7 +35,7 @@ public:
             if (detail::rankOf(cellSize[i]) < 0 || exponent <= -bias || exponent >= bias - 1) {
                 detail::fail(std::invalid_argument("voxwalk: a grid's cell size must be positive and finite"));
             }
-            cellsPerUnit_[i] = detail::opaque(1 / detail::opaque(cellSize[i]));
+            cellsPerUnit_[i] = detail::optBarrier(1 / detail::optBarrier(cellSize[i]));
         }
     }
 
@@ -54,13 +54,13 @@ public:
     /// and of its distance from the origin. The result never decreases as the point increases.
     [[nodiscard]] VOXWALK_INLINE Point toCells(const Point& point) const noexcept {
         const Point rounded =
-            directionToCells(Point::from([&](int i) { return detail::opaque(point[i] - origin_[i]); }));
+            directionToCells(Point::from([&](int i) { return detail::optBarrier(point[i] - origin_[i]); }));
         return Point::from([&](int i) { return keptBetweenPlanes(i, point[i], rounded[i]); });
     }
 
     /// A world direction in cell space: `direction * (1 / cellSize)`.
     [[nodiscard]] VOXWALK_INLINE Point directionToCells(const Point& direction) const noexcept {
-        return Point::from([&](int i) { return detail::opaque(direction[i] * cellsPerUnit_[i]); });
+        return Point::from([&](int i) { return detail::optBarrier(direction[i] * cellsPerUnit_[i]); });
     }
 
     /// A world ray or segment in cell space, with the same times.
@@ -104,17 +104,17 @@ public:
 
 private:
     [[nodiscard]] VOXWALK_INLINE T toWorld(int axis, T inCells) const noexcept {
-        return detail::opaque(origin_[axis] + detail::opaque(inCells * cellSize_[axis]));
+        return detail::optBarrier(origin_[axis] + detail::optBarrier(inCells * cellSize_[axis]));
     }
 
     /// `inCells`, the rounded conversion of `inWorld`, clamped to the planes that `inWorld` lies between in the world.
     /// Both it and those planes rise with `inWorld`, so the result does too.
     [[nodiscard]] VOXWALK_INLINE T keptBetweenPlanes(int axis, const T& inWorld, T inCells) const noexcept {
         // In doubles, as a float's own roundings may add up to half a cell.
-        const double estimate = detail::opaque(double{inWorld} - origin_[axis]) / cellSize_[axis];
+        const double estimate = detail::optBarrier(double{inWorld} - origin_[axis]) / cellSize_[axis];
         if (detail::exponentOf(estimate) > 30) return inCells;  // outside the index range, or not a number
 
-        const auto nearest = static_cast<T>(detail::floorOf(detail::opaque(estimate) + 0.5));
+        const auto nearest = static_cast<T>(detail::floorOf(detail::optBarrier(estimate) + 0.5));
         const T plane = toWorld(axis, nearest);
         return detail::clamped(inCells, inWorld < plane ? nearest - 1 : nearest,
                                inWorld > plane ? nearest + 1 : nearest);

@@ -74,8 +74,7 @@ using BoxOf = Box<std::int32_t, L::dimensions>;
 
 }  // namespace voxwalk
 
-namespace voxwalk::inline VOXWALK_ISA {
-namespace detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 template <Line L>
 VOXWALK_INLINE constexpr const PointOf<L>& originOf(const L& line) noexcept {
@@ -114,7 +113,9 @@ VOXWALK_INLINE constexpr ScalarOf<L> tMaxOf(const L& line) noexcept {
     }
 }
 
-}  // namespace detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::inline VOXWALK_BUILD {
 
 /// False if `line` has a NaN anywhere, or an infinite origin, direction or end point. It then crosses no cell.
 template <Line L>
@@ -128,4 +129,4 @@ template <Line L>
     return valid;
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA
+}  // namespace voxwalk::inline VOXWALK_BUILD

@@ -7,27 +7,27 @@
 #include "../support/floats.hpp"
 #include "vec.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 template <Real T>
 VOXWALK_INLINE T plus(T a, T b) noexcept {
-    return opaque(a + b);
+    return optBarrier(a + b);
 }
 
 template <Real T>
 VOXWALK_INLINE T times(T a, T b) noexcept {
-    return opaque(a * b);
+    return optBarrier(a * b);
 }
 
 template <Real T>
 VOXWALK_INLINE T over(T a, T b) noexcept {
-    return opaque(a / opaque(b));
+    return optBarrier(a / optBarrier(b));
 }
 
 /// IEEE 754 rounds a square root correctly, unlike a sine or a power.
 template <Real T>
 VOXWALK_INLINE T squareRoot(T value) noexcept {
-    return opaque(std::sqrt(value));
+    return optBarrier(std::sqrt(value));
 }
 
 template <Real T>
@@ -37,7 +37,7 @@ VOXWALK_INLINE Vec<T, 3> plus(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
 
 template <Real T>
 VOXWALK_INLINE Vec<T, 3> minus(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
-    return {opaque(a.x - b.x), opaque(a.y - b.y), opaque(a.z - b.z)};
+    return {optBarrier(a.x - b.x), optBarrier(a.y - b.y), optBarrier(a.z - b.z)};
 }
 
 template <Real T>
@@ -83,4 +83,4 @@ inline Vec2d pointOnCircle(double radians) noexcept {
     return point;
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -9,7 +9,7 @@
 
 #include "../support/compiler.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 template <class V>
 concept HasLowerCaseFields = requires(const V& v) { v.x + v.y; };
@@ -61,7 +61,7 @@ VOXWALK_INLINE constexpr auto componentOf(const V& v) {
 template <class V, class T, int N>
 concept VectorOf = componentCount<V>() == N && requires(const V& v) { T{componentOf<0>(v)}; };
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
 namespace voxwalk {
 

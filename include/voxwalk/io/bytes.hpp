@@ -11,7 +11,7 @@
 
 #include "error.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 static_assert(std::endian::native == std::endian::little, "voxwalk's files need a little-endian processor");
 
@@ -80,4 +80,4 @@ void overwrite(std::string& out, std::size_t offset, const T& value) noexcept {
     std::memcpy(out.data() + offset, &value, sizeof(T));
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -44,7 +44,7 @@ inline constexpr Voxel uncolouredVoxel{200, 200, 200, 0};
 
 }  // namespace voxwalk
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// The cause of a refusal under one field of LoadLimits.
 inline std::string pastLimit(const std::string& field, std::uint64_t limit) {
@@ -53,10 +53,10 @@ inline std::string pastLimit(const std::string& field, std::uint64_t limit) {
 
 /// The volume that `builder` has made, unless that ran out of its budget.
 template <class V>
-OctreeVolume<V> finishWithin(const LoadLimits& limits, Builder<V>& builder, const PendingParts& parts,
+OctreeVolume<V> finishWithin(const LoadLimits& limits, Builder<V>& builder, const PendingChildren& children,
                              const Place& place, Input& input) {
     if (builder.isOverBudget()) input.refuse(pastLimit("memoryBytes", limits.memoryBytes));
-    return input.ok() ? builder.finish(parts, place) : OctreeVolume<V>();
+    return input.ok() ? builder.finish(children, place) : OctreeVolume<V>();
 }
 
 /// Whether Grid3d accepts these, with room to spare. It would throw where a reader has to return an error.
@@ -67,4 +67,4 @@ inline bool isUsableGrid(const Vec3d& origin, const Vec3d& cellSize) noexcept {
     return isUsable(0) && isUsable(1) && isUsable(2);
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

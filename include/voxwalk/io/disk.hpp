@@ -21,8 +21,7 @@
 #include "draft_posix.hpp"
 #endif
 
-namespace voxwalk::inline VOXWALK_ISA {
-namespace detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// Where `path` leads through any symbolic links. Unlike with std::filesystem::canonical, nothing need be there.
 inline std::filesystem::path endOfLinks(std::filesystem::path path, std::error_code& error) {
@@ -68,7 +67,9 @@ inline std::error_code replaceFile(const std::filesystem::path& path, std::strin
     return error ? error : draft.publish(bytes);
 }
 
-}  // namespace detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::inline VOXWALK_BUILD {
 
 /// Makes `bytes` the contents of the file at `path`, as save does: the old file stays until the new one is whole and
 /// on the disk, and the new one is never readable by anyone who could not read the old.
@@ -85,4 +86,4 @@ inline std::error_code replaceFile(const std::filesystem::path& path, std::strin
     return detail::naming(path, detail::writingResult(detail::openDraft(draft, path)));
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA
+}  // namespace voxwalk::inline VOXWALK_BUILD

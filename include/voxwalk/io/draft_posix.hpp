@@ -19,7 +19,7 @@
 
 #include "../support/integers.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// A new file that takes another's place once it is whole, and is otherwise removed.
 class Draft {
@@ -107,4 +107,4 @@ private:
     bool exists_ = false;
 };
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

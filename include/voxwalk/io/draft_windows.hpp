@@ -33,7 +33,7 @@ __declspec(dllimport) int __stdcall SetFileSecurityW(const wchar_t*, unsigned lo
 __declspec(dllimport) int __stdcall WriteFile(void*, const void*, unsigned long, unsigned long*, _OVERLAPPED*);
 }
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// A new file that takes another's place once it is whole, and is otherwise removed.
 class Draft {
@@ -128,5 +128,5 @@ private:
     bool exists_ = false;
 };
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
 #endif

@@ -48,7 +48,7 @@ using FileResult = std::expected<T, FileError>;
 
 }  // namespace voxwalk
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 inline std::unexpected<FileError> refusal(const std::string& cause, std::optional<std::size_t> offset = {}) {
     return std::unexpected(FileError(cause, offset));
@@ -89,4 +89,4 @@ auto unlessOutOfMemory(Work work) -> decltype(work()) {
 #endif
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -13,15 +13,14 @@
 #include <string>
 #include <string_view>
 
-#include "binvox.hpp"
-#include "bt.hpp"
+#include "formats/binvox.hpp"
+#include "formats/bt.hpp"
 #include "contents.hpp"
 #include "error.hpp"
-#include "native.hpp"
-#include "vox.hpp"
+#include "formats/native.hpp"
+#include "formats/vox.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA {
-namespace detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 template <class V>
 using FormatReader = FileContents<V> (*)(Input&, const LoadLimits&);
@@ -96,7 +95,9 @@ FileResult<FileContents<V>> readFile(const std::filesystem::path& path, const Lo
     return readStream<V>(file, error ? 0 : size, limits);
 }
 
-}  // namespace detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::inline VOXWALK_BUILD {
 
 /// The contents of a .vox, .binvox, .bt or .vxw file, told apart by its first bytes, or an error with the cause and
 /// the offset. Never a partial volume.
@@ -127,4 +128,4 @@ template <VoxelType V = Voxel, class Source>
     return detail::valueOrThrow(tryLoad<V>(source, limits)).volume;
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA
+}  // namespace voxwalk::inline VOXWALK_BUILD

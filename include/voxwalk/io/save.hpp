@@ -11,9 +11,9 @@
 
 #include "disk.hpp"
 #include "error.hpp"
-#include "native.hpp"
+#include "formats/native.hpp"
 #include "text.hpp"
-#include "vox_writer.hpp"
+#include "formats/vox_writer.hpp"
 
 namespace voxwalk {
 
@@ -25,8 +25,7 @@ struct SaveOptions {
 
 }  // namespace voxwalk
 
-namespace voxwalk::inline VOXWALK_ISA {
-namespace detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// Runs `encode(bytes)`, and hands the bytes to `deliver` only if that succeeds. `deliver` returns an error code.
 template <class Encode, class Deliver>
@@ -60,7 +59,9 @@ bool hasForeignName(const Target& target) {
     }
 }
 
-}  // namespace detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::inline VOXWALK_BUILD {
 
 /// Saves `volume` in voxwalk's own format, .vxw, to a path or a binary stream. Returns the bytes written, or an error.
 ///
@@ -126,4 +127,4 @@ VoxReport saveVox(Target&& target, const FileContents<>& contents) {
     return detail::valueOrThrow(trySaveVox(target, contents));
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA
+}  // namespace voxwalk::inline VOXWALK_BUILD

@@ -9,7 +9,7 @@
 
 #include "bytes.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 inline constexpr std::string_view whiteSpace = " \t\r\n";
 
@@ -61,4 +61,4 @@ void readTextHeader(Input& input, Accept accept) {
     }
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

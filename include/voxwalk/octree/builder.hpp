@@ -8,16 +8,16 @@
 
 #include "volume.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
-/// The parts of a branch that is still to be made.
-struct PendingParts {
+/// The children of a branch that is still to be made.
+struct PendingChildren {
     std::uint64_t occupancy = 0;
-    PoolCell cells[partCount];
+    Node cells[childCount];
 
-    void set(int part, const PoolCell& cell) noexcept {
-        cells[part] = cell;
-        occupancy |= std::uint64_t{cell.form != Form::empty} << part;
+    void set(int child, const Node& node) noexcept {
+        cells[child] = node;
+        occupancy |= std::uint64_t{node.form != Form::empty} << child;
     }
 };
 
@@ -25,11 +25,11 @@ struct PendingParts {
 /// needs a block on every level. So a caller who watches the budget never meets an exception.
 template <class V>
 constexpr std::size_t limitAbove(std::size_t budget) noexcept {
-    return budget + 256 * bytesPerBlock + 2 * partCount * sizeof(V);
+    return budget + 256 * bytesPerBlock + 2 * childCount * sizeof(V);
 }
 
-/// Makes cells, each of which must become a part of exactly one later cell, and leaves the tree minimal.
-/// Once it is over its budget of bytes, every cell that it makes is empty.
+/// Makes cells, each of which must become a child of exactly one later node, and leaves the tree minimal.
+/// Once it is over its budget of bytes, every node that it makes is empty.
 template <class V>
 class Builder {
 public:
@@ -43,51 +43,51 @@ public:
 
     [[nodiscard]] bool isOverBudget() const noexcept { return storage_.memoryBytes() > budget_; }
 
-    /// A brick with `voxel` in each of `parts`. With all parts, it is a solid cell of any level.
-    [[nodiscard]] PoolCell leaf(std::uint64_t parts, const V& voxel) {
-        return !fitsInLink<V> && isOverBudget() ? PoolCell{} : leaves_.make(parts, voxel);
+    /// A brick with `voxel` in each of `children`. With all children, it is a solid node of any level.
+    [[nodiscard]] Node leaf(std::uint64_t children, const V& voxel) {
+        return !fitsInLink<V> && isOverBudget() ? Node{} : leaves_.make(children, voxel);
     }
 
-    [[nodiscard]] PoolCell leaf(const Brick<V>& brick) { return isOverBudget() ? PoolCell{} : leaves_.make(brick); }
+    [[nodiscard]] Node leaf(const Brick<V>& brick) { return isOverBudget() ? Node{} : leaves_.make(brick); }
 
-    /// The cell made of `parts`: empty, solid or a branch.
-    [[nodiscard]] PoolCell join(const PendingParts& parts) {
-        const PoolCell cell = branch(parts);
-        if (!leaves_.hasEqualSolidParts(cell)) return cell;
-        for (int part = 1; part < partCount; ++part) leaves_.release(parts.cells[part]);
-        storage_.freeBlock(cell.link);
-        return parts.cells[0];
+    /// The node made of `children`: empty, solid or a branch.
+    [[nodiscard]] Node join(const PendingChildren& children) {
+        const Node node = branch(children);
+        if (!leaves_.hasEqualSolidChildren(node)) return node;
+        for (int child = 1; child < childCount; ++child) leaves_.release(children.cells[child]);
+        storage_.freeBlock(node.link);
+        return children.cells[0];
     }
 
-    /// The volume whose master cell has `parts` and lies at `place`, which is aligned to those parts.
-    [[nodiscard]] OctreeVolume<V> finish(const PendingParts& parts, const Place& place) {
+    /// The volume whose root has `children` and lies at `place`, which is aligned to those children.
+    [[nodiscard]] OctreeVolume<V> finish(const PendingChildren& children, const Place& place) {
         OctreeVolume<V> volume;
-        const PoolCell top = branch(parts);
+        const Node top = branch(children);
         if (top.form == Form::empty) return volume;
-        storage_.store(masterCell, top);
-        storage_.master = place;
-        master_.fit();
+        storage_.store(rootIndex, top);
+        storage_.root = place;
+        root_.fit();
         storage_.limit = defaultMemoryLimit;
         volume.take(std::move(storage_));
         // The levels that fit() took away left free blocks, which only a small volume notices.
-        if (volume.poolCells() < 256 * partCount) volume.shrinkToFit();
+        if (volume.poolCells() < 256 * childCount) volume.shrinkToFit();
         return volume;
     }
 
 private:
     using Allocator = std::allocator<std::byte>;
 
-    [[nodiscard]] PoolCell branch(const PendingParts& parts) {
-        if (parts.occupancy == 0 || isOverBudget()) return {};
+    [[nodiscard]] Node branch(const PendingChildren& children) {
+        if (children.occupancy == 0 || isOverBudget()) return {};
         const std::uint32_t block = storage_.allocateBlock();
-        for (const int part : SetBits(parts.occupancy)) storage_.store(block + std::uint32_t(part), parts.cells[part]);
-        return {parts.occupancy, block, Form::branch};
+        for (const int child : SetBits(children.occupancy)) storage_.store(block + std::uint32_t(child), children.cells[child]);
+        return {children.occupancy, block, Form::branch};
     }
 
     std::size_t budget_;
     Storage<Allocator> storage_{Allocator()};
     Leaves<V, Allocator> leaves_{storage_};
-    Master<V, Allocator> master_{storage_};
+    Root<V, Allocator> root_{storage_};
 };
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -3,14 +3,14 @@
 
 #include <cstdint>
 
-#include "parts.hpp"
+#include "children.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
-/// What a pool cell is, and so what its link means. Only bricks have the forms after `solid`.
+/// What a node is, and so what its link means. Only bricks have the forms after `solid`.
 enum class Form : std::uint8_t {
     empty,     ///< No link.
-    branch,    ///< The link is the first of its 64 parts in the pool.
+    branch,    ///< The link is the first of its 64 children in the pool.
     solid,     ///< Every unit cell holds one voxel. The link is that voxel if it fits, or else its record.
     uniform,   ///< Every occupied cell holds one voxel, linked as for `solid`.
     packed4,   ///< A record with a mask of up to 4 cells, the occupied ones among them, and then their voxels in order.
@@ -21,15 +21,15 @@ enum class Form : std::uint8_t {
 };
 
 /// One entry of the pool's parallel arrays.
-struct PoolCell {
-    std::uint64_t occupancy = 0;  ///< The parts that hold anything.
+struct Node {
+    std::uint64_t occupancy = 0;  ///< The children that hold anything.
     std::uint32_t link = 0;
     Form form = Form::empty;
 
-    friend bool operator==(const PoolCell&, const PoolCell&) = default;
+    friend bool operator==(const Node&, const Node&) = default;
 };
 
-inline constexpr std::uint32_t masterCell = 0;
+inline constexpr std::uint32_t rootIndex = 0;
 
 using Offset = Vec<std::uint32_t, 3>;
 
@@ -40,73 +40,73 @@ struct PoolView {
     const std::uint32_t* link = nullptr;
     const Form* form = nullptr;
 
-    /// The master cell is a branch whose corner is aligned only to its parts, so it can straddle any plane. Every
+    /// The root is a branch whose corner is aligned only to its children, so it can straddle any plane. Every
     /// other cell is aligned to its own size. Level 0 means that the pool is empty.
-    Place master;
+    Place root;
 
-    [[nodiscard]] VOXWALK_INLINE bool empty() const noexcept { return master.level == 0; }
+    [[nodiscard]] VOXWALK_INLINE bool empty() const noexcept { return root.level == 0; }
 
-    [[nodiscard]] VOXWALK_INLINE PoolCell operator[](std::uint32_t index) const noexcept {
-        return {form[index] == Form::solid ? allParts : occupancy[index], link[index], form[index]};
+    [[nodiscard]] VOXWALK_INLINE Node operator[](std::uint32_t index) const noexcept {
+        return {form[index] == Form::solid ? allChildren : occupancy[index], link[index], form[index]};
     }
 
-    /// Where `cell` lies from the master cell's corner, modulo 2^32.
+    /// Where `cell` lies from the root's corner, modulo 2^32.
     [[nodiscard]] VOXWALK_INLINE Offset offsetOf(const Vec3i& cell) const noexcept {
-        return cell.as<std::uint32_t>() - master.corner.as<std::uint32_t>();
+        return cell.as<std::uint32_t>() - root.corner.as<std::uint32_t>();
     }
 
-    /// Whether the master cell holds that offset. False for an empty pool. At the top level it holds every one: a cell
-    /// below its corner wraps around to a part that is always empty.
+    /// Whether the root holds that offset. False for an empty pool. At the top level it holds every one: a cell
+    /// below its corner wraps around to a child that is always empty.
     [[nodiscard]] VOXWALK_INLINE bool reaches(const Offset& offset) const noexcept {
-        return (offset.x | offset.y | offset.z) >> 2 * master.level < 4 && !empty();
+        return (offset.x | offset.y | offset.z) >> 2 * root.level < 4 && !empty();
     }
 
     struct Found {
         std::uint32_t index;
         int level;
-        int unitPart;  ///< Which part of its brick the unit cell is.
+        int unitChild;  ///< Which child of its brick the unit cell is.
     };
 
-    /// The cell of `level` that holds `offset`, or the leaf above it. The master cell must reach the offset.
+    /// The cell of `level` that holds `offset`, or the leaf above it. The root must reach the offset.
     [[nodiscard]] VOXWALK_INLINE Found find(const Offset& offset, int level = 0) const noexcept {
-        // One product gathers the three digits of a part's number from 21 bits an axis, which hold ten levels.
+        // One product gathers the three digits of a child's number from 21 bits an axis, which hold ten levels.
         constexpr int packedLevels = 10;
         constexpr std::uint64_t digits = 3 * (1 + bitAt(21) + bitAt(42));
         constexpr std::uint64_t gather = bitAt(58) + bitAt(60 - 21) + bitAt(62 - 42);
-        std::uint32_t index = masterCell;
-        int shift = 2 * master.level;
+        std::uint32_t index = rootIndex;
+        int shift = 2 * root.level;
         Offset rest = offset;
-        if (master.level >= packedLevels) [[unlikely]] {
+        if (root.level >= packedLevels) [[unlikely]] {
             for (; shift >= 2 * packedLevels && shift > 2 * level && form[index] == Form::branch; shift -= 2) {
-                index = link[index] + static_cast<std::uint32_t>(partAt(offset, shift / 2));
+                index = link[index] + static_cast<std::uint32_t>(childAt(offset, shift / 2));
             }
             rest = Offset::from([&](int i) { return offset[i] % (1U << 2 * packedLevels); });
         }
         const std::uint64_t packed = rest.x | std::uint64_t{rest.y} << 21 | std::uint64_t{rest.z} << 42;
-        const auto partBelow = [packed](int bits) {
+        const auto childBelow = [packed](int bits) {
             return static_cast<std::uint32_t>((packed >> bits & digits) * gather >> 58);
         };
         for (; (level == 0 || shift > 2 * level) && form[index] == Form::branch; shift -= 2)
-            index = link[index] + partBelow(shift);
-        return {index, shift >> 1, static_cast<int>(partBelow(0))};
+            index = link[index] + childBelow(shift);
+        return {index, shift >> 1, static_cast<int>(childBelow(0))};
     }
 
-    /// The cell at `place`, which is aligned to its size, or the leaf that holds it. A place larger than the master
-    /// cell's parts that meets an occupied one gives a branch with no link.
-    [[nodiscard]] VOXWALK_INLINE PoolCell at(const Place& place) const noexcept {
+    /// The cell at `place`, which is aligned to its size, or the leaf that holds it. A place larger than the root
+    /// cell's children that meets an occupied one gives a branch with no link.
+    [[nodiscard]] VOXWALK_INLINE Node at(const Place& place) const noexcept {
         if (empty()) return {};
-        if (place.level >= master.level) {
-            const std::uint64_t parts = master.partsMeeting(place.box()) & occupancy[masterCell];
-            return {parts, 0, parts == 0 ? Form::empty : Form::branch};
+        if (place.level >= root.level) {
+            const std::uint64_t children = root.childrenMeeting(place.box()) & occupancy[rootIndex];
+            return {children, 0, children == 0 ? Form::empty : Form::branch};
         }
         const Offset offset = offsetOf(place.corner);
-        return reaches(offset) ? (*this)[find(offset, place.level).index] : PoolCell{};
+        return reaches(offset) ? (*this)[find(offset, place.level).index] : Node{};
     }
 
-    /// The cells of the master cell's occupied parts: a loose bound that costs nothing. The pool is not empty.
+    /// The cells of the root's occupied children: a loose bound that costs nothing. The pool is not empty.
     [[nodiscard]] VOXWALK_INLINE Box3i looseBounds() const noexcept {
-        return master.boxOfParts(rangeOf(occupancy[masterCell]));
+        return root.boxOfChildren(rangeOf(occupancy[rootIndex]));
     }
 };
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

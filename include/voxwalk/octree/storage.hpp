@@ -20,25 +20,25 @@ inline constexpr std::size_t defaultMemoryLimit = std::size_t{1} << (sizeof(std:
 
 }  // namespace voxwalk
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 template <class T, class Allocator>
 using Array = std::vector<T, typename std::allocator_traits<Allocator>::template rebind_alloc<T>>;
 
-inline constexpr std::size_t bytesPerCell = sizeof(std::uint64_t) + sizeof(std::uint32_t) + sizeof(Form);
-inline constexpr std::size_t bytesPerBlock = partCount * bytesPerCell;
+inline constexpr std::size_t bytesPerNode = sizeof(std::uint64_t) + sizeof(std::uint32_t) + sizeof(Form);
+inline constexpr std::size_t bytesPerBlock = childCount * bytesPerNode;
 
 [[noreturn]] VOXWALK_NOINLINE inline void failOverLimit(std::size_t limit) {
     fail(std::length_error("voxwalk: the volume would pass its memory limit of " + std::to_string(limit) + " bytes"));
 }
 
-/// Hands out blocks of 64 sibling cells, and records. A call that fails changes nothing that is in use.
+/// Hands out blocks of 64 sibling nodes, and records. A call that fails changes nothing that is in use.
 ///
 /// At the limit, one array gives up its spare capacity for the other. So any allocation may move both.
 template <class Allocator>
 class Storage {
 public:
-    Place master;
+    Place root;
     std::size_t limit = defaultMemoryLimit;
 
     explicit Storage(const Allocator& allocator)
@@ -46,7 +46,7 @@ public:
 
     /// A copy with no spare capacity.
     Storage(const Storage& other, const Allocator& allocator, std::size_t memoryLimit)
-        : master(other.master),
+        : root(other.root),
           limit(memoryLimit),
           occupancy_(other.occupancy_, allocator),
           link_(other.link_, allocator),
@@ -59,10 +59,10 @@ public:
 
     [[nodiscard]] Allocator allocator() const noexcept { return Allocator(form_.get_allocator()); }
     [[nodiscard]] VOXWALK_ALWAYS_INLINE PoolView view() const noexcept {
-        return {occupancy_.data(), link_.data(), form_.data(), master};
+        return {occupancy_.data(), link_.data(), form_.data(), root};
     }
-    [[nodiscard]] std::size_t cellsInPool() const noexcept { return form_.size(); }
-    [[nodiscard]] std::size_t cellsInUse() const noexcept { return form_.size() - freeBlockCount_ * partCount; }
+    [[nodiscard]] std::size_t nodeCount() const noexcept { return form_.size(); }
+    [[nodiscard]] std::size_t nodesInUse() const noexcept { return form_.size() - freeBlockCount_ * childCount; }
     [[nodiscard]] std::size_t recordWords() const noexcept { return recordsInUse_; }
     [[nodiscard]] VOXWALK_ALWAYS_INLINE Word* records() noexcept { return records_.data(); }
     [[nodiscard]] VOXWALK_ALWAYS_INLINE const Word* records() const noexcept { return records_.data(); }
@@ -74,26 +74,26 @@ public:
 
     /// How many more blocks could be handed out within the limit.
     [[nodiscard]] std::size_t blocksLeft() const noexcept {
-        const std::size_t held = form_.size() * bytesPerCell + recordsInUse_ * sizeof(Word);
+        const std::size_t held = form_.size() * bytesPerNode + recordsInUse_ * sizeof(Word);
         return freeBlockCount_ + (limit - lesser(held, limit)) / bytesPerBlock;
     }
 
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE PoolCell operator[](std::uint32_t index) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Node operator[](std::uint32_t index) const noexcept {
         return view()[index];
     }
 
-    /// The same, but with an occupancy of zero for a solid cell.
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE PoolCell unlessSolid(std::uint32_t index) const noexcept {
+    /// The same, but with an occupancy of zero for a solid node.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Node unlessSolid(std::uint32_t index) const noexcept {
         return {occupancy_[index], link_[index], form_[index]};
     }
 
-    void store(std::uint32_t index, const PoolCell& cell) noexcept {
-        occupancy_[index] = cell.form == Form::solid ? 0 : cell.occupancy;
-        link_[index] = cell.link;
-        form_[index] = cell.form;
+    void store(std::uint32_t index, const Node& node) noexcept {
+        occupancy_[index] = node.form == Form::solid ? 0 : node.occupancy;
+        link_[index] = node.link;
+        form_[index] = node.form;
     }
 
-    /// The occupancy of a cell that is not solid.
+    /// The occupancy of a node that is not solid.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint64_t& occupancy(std::uint32_t index) noexcept {
         return occupancy_[index];
     }
@@ -101,24 +101,24 @@ public:
     /// Makes sure that the next `count` calls of allocateBlock succeed.
     void reserveBlocks(std::size_t count) {
         if (count <= freeBlockCount_) return;
-        const std::size_t needed = greater<std::size_t>(form_.size(), 1) + (count - freeBlockCount_) * partCount;
-        const std::size_t held = cellCapacity();
+        const std::size_t needed = greater<std::size_t>(form_.size(), 1) + (count - freeBlockCount_) * childCount;
+        const std::size_t held = nodeCapacity();
         if (needed <= held) return;
-        if (needed - held > roomFor(bytesPerCell)) shrinkRecords(recordsInUse_);
-        reserveCells(grownCapacity(held, needed, bytesPerCell));
+        if (needed - held > roomFor(bytesPerNode)) shrinkRecords(recordsInUse_);
+        reserveNodes(grownCapacity(held, needed, bytesPerNode));
     }
 
-    /// The first of 64 empty cells.
+    /// The first of 64 empty nodes.
     [[nodiscard]] VOXWALK_NOINLINE std::uint32_t allocateBlock() {
         if (freeBlockCount_ > 0) {
             const std::uint32_t first = std::exchange(freeBlock_, link_[freeBlock_]);
             --freeBlockCount_;
-            for (std::uint32_t part = 0; part < partCount; ++part) store(first + part, {});
+            for (std::uint32_t child = 0; child < childCount; ++child) store(first + child, {});
             return first;
         }
         reserveBlocks(1);
         const auto first = greater<std::size_t>(form_.size(), 1);
-        resizeCells(first + partCount);
+        resizeNodes(first + childCount);
         return static_cast<std::uint32_t>(first);
     }
 
@@ -143,21 +143,21 @@ public:
         records_[link] = std::exchange(freeRecords_[static_cast<std::size_t>(form)], link + 1);
     }
 
-    /// Makes room for that many cells and record words in all.
-    void reserve(std::size_t cells, std::size_t words) {
-        cells = greater(cells, form_.capacity());
+    /// Makes room for that many nodes and record words in all.
+    void reserve(std::size_t nodes, std::size_t words) {
+        nodes = greater(nodes, form_.capacity());
         words = greater(words, records_.capacity());
-        if (cells > limit / bytesPerCell || words > (limit - cells * bytesPerCell) / sizeof(Word)) failOverLimit(limit);
-        requireIndices(greater(cells, words));
-        reserveCells(cells);
+        if (nodes > limit / bytesPerNode || words > (limit - nodes * bytesPerNode) / sizeof(Word)) failOverLimit(limit);
+        requireIndices(greater(nodes, words));
+        reserveNodes(nodes);
         records_.reserve(words);
     }
 
     /// How much of each array is in use, and how much is held.
     struct Extent {
-        std::size_t cells;
+        std::size_t nodes;
         std::size_t words;
-        std::size_t cellCapacity;
+        std::size_t nodeCapacity;
         std::size_t wordCapacity;
     };
 
@@ -167,13 +167,13 @@ public:
 
     /// Gives back all the memory that was taken since `earlier`. Every block and record beyond it must be free again.
     VOXWALK_NOINLINE void shrinkTo(const Extent& earlier) noexcept {
-        if (form_.size() > earlier.cells) dropBlocksFrom(earlier.cells);
+        if (form_.size() > earlier.nodes) dropBlocksFrom(earlier.nodes);
         if (recordsInUse_ > earlier.words) dropRecordsFrom(earlier.words);
-        shrinkCells(earlier.cellCapacity);
+        shrinkNodes(earlier.nodeCapacity);
         shrinkRecords(earlier.wordCapacity);
     }
 
-    /// Forgets every cell and keeps the memory.
+    /// Forgets every node and keeps the memory.
     void clear() noexcept {
         occupancy_.clear();
         link_.clear();
@@ -182,7 +182,7 @@ public:
         recordsInUse_ = 0;
         freeRecords_ = {};
         freeBlockCount_ = 0;
-        master = {};
+        root = {};
     }
 
 private:
@@ -193,7 +193,7 @@ private:
         if (count > indexCount) fail(std::length_error("voxwalk: the volume has run out of pool indices"));
     }
 
-    [[nodiscard]] std::size_t cellCapacity() const noexcept {
+    [[nodiscard]] std::size_t nodeCapacity() const noexcept {
         return lesser(lesser(occupancy_.capacity(), link_.capacity()), form_.capacity());
     }
 
@@ -208,7 +208,7 @@ private:
             const std::uint32_t first = std::exchange(block, link_[block]);
             if (first < end) freeBlock(first);
         }
-        resizeCells(end);
+        resizeNodes(end);
     }
 
     void dropRecordsFrom(std::size_t end) noexcept {
@@ -225,7 +225,7 @@ private:
     }
 
     // The smallest array goes first, so that its old memory can help to move the next.
-    VOXWALK_NOINLINE void shrinkCells(std::size_t capacity) noexcept {
+    VOXWALK_NOINLINE void shrinkNodes(std::size_t capacity) noexcept {
         shrink(form_, form_.size(), capacity);
         shrink(link_, link_.size(), capacity);
         shrink(occupancy_, occupancy_.size(), capacity);
@@ -246,26 +246,26 @@ private:
         });
     }
 
-    void resizeCells(std::size_t cells) {
-        occupancy_.resize(cells);
-        link_.resize(cells);
-        form_.resize(cells);
+    void resizeNodes(std::size_t nodes) {
+        occupancy_.resize(nodes);
+        link_.resize(nodes);
+        form_.resize(nodes);
     }
 
     /// A few records at a time, as resizing costs more than the record does.
     VOXWALK_NOINLINE void extendRecords(std::size_t words) {
         const std::size_t needed = recordsInUse_ + words;
         if (const std::size_t held = records_.capacity(); needed > held) {
-            if (needed - held > roomFor(sizeof(Word))) shrinkCells(form_.size());
+            if (needed - held > roomFor(sizeof(Word))) shrinkNodes(form_.size());
             records_.reserve(grownCapacity(held, needed, sizeof(Word)));
         }
         records_.resize(lesser(needed + 1024, records_.capacity()));
     }
 
-    void reserveCells(std::size_t cells) {
-        occupancy_.reserve(cells);
-        link_.reserve(cells);
-        form_.reserve(cells);
+    void reserveNodes(std::size_t nodes) {
+        occupancy_.reserve(nodes);
+        link_.reserve(nodes);
+        form_.reserve(nodes);
     }
 
     /// Half as much again, but near the limit only half of what is left, so that the other array can grow too.
@@ -288,4 +288,4 @@ private:
     std::array<std::uint32_t, static_cast<std::size_t>(Form::dense) + 1> freeRecords_{};
 };
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -11,15 +11,15 @@
 #include <string>
 #include <utility>
 
-#include "cell_edits.hpp"
-#include "compaction.hpp"
+#include "edit/cell_edits.hpp"
+#include "edit/compaction.hpp"
 #include "cursor.hpp"
-#include "editor.hpp"
+#include "edit/editor.hpp"
 #include "reading.hpp"
-#include "shapes.hpp"
+#include "edit/shapes.hpp"
 #include "volume_view.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 template <class V>
 class Builder;
 }
@@ -91,7 +91,7 @@ public:
         if (!cellEdits_.erase(storage_, cell)) editCell<detail::ShapeEdit::erase>(cell, V{});
     }
 
-    /// Sets every cell of `box`. Like each edit of a shape, it costs about the shape's surface plus the pool cells
+    /// Sets every cell of `box`. Like each edit of a shape, it costs about the shape's surface plus the nodes
     /// that it replaces, and is refused before it starts if it is estimated to pass the memory limit.
     VOXWALK_TAGGED void fillBox(const Box3i& box, const V& voxel) {
         if (box.extent() == Vec<std::int64_t, 3>::all(1)) return putCell(box.min, voxel);
@@ -187,8 +187,8 @@ public:
     /// The smallest box that holds every occupied cell; all zeros if there is none. Reads the pool near its faces.
     [[nodiscard]] VOXWALK_TAGGED Box3i bounds() const noexcept { return detail::tightBounds(storage_.view()); }
 
-    /// The number of pool cells on the way from the master cell to a unit cell. Each spans two octree levels.
-    [[nodiscard]] VOXWALK_TAGGED int depth() const noexcept { return empty() ? 0 : storage_.master.level + 1; }
+    /// The number of nodes on the way from the root to a unit cell. Each spans two octree levels.
+    [[nodiscard]] VOXWALK_TAGGED int depth() const noexcept { return empty() ? 0 : storage_.root.level + 1; }
 
     /// Calls `visit(cell, voxel)` for each occupied cell of `box`, in no fixed order. It may return false to stop, and
     /// must not edit the volume.
@@ -203,7 +203,7 @@ public:
         forEachCell(indexRange(), visit);
     }
 
-    /// Calls `visit(region, voxel)` with disjoint boxes that make up the occupied cells of `box`. A solid pool cell is
+    /// Calls `visit(region, voxel)` with disjoint boxes that make up the occupied cells of `box`. A solid node is
     /// one box, whatever its size. `visit` may return false to stop, and must not edit the volume.
     template <std::invocable<Box3i, const V&> Visit>
     VOXWALK_TAGGED void forEachRegion(const Box3i& box, Visit&& visit) const {
@@ -234,7 +234,7 @@ public:
     VOXWALK_TAGGED void setMemoryLimit(std::size_t bytes) noexcept { storage_.limit = bytes; }
 
     /// The entries of the pool, free ones included: what reserve needs to build this volume again.
-    [[nodiscard]] VOXWALK_TAGGED std::size_t poolCells() const noexcept { return storage_.cellsInPool(); }
+    [[nodiscard]] VOXWALK_TAGGED std::size_t poolCells() const noexcept { return storage_.nodeCount(); }
 
     /// The bytes of voxels kept outside the pool, free ones included: what reserve needs to build this volume again.
     [[nodiscard]] VOXWALK_TAGGED std::size_t voxelBytes() const noexcept {

@@ -26,9 +26,9 @@ struct VolumeView {
         const detail::Offset offset = pool.offsetOf(cell);
         if (!pool.reaches(offset)) return std::nullopt;
         const detail::PoolView::Found found = pool.find(offset);
-        const detail::PoolCell leaf{pool.occupancy[found.index], pool.link[found.index], pool.form[found.index]};
-        if (!detail::hasBit(leaf.occupancy, found.unitPart) && leaf.form != detail::Form::solid) return std::nullopt;
-        return detail::voxelOf<V>(records, leaf, found.unitPart);
+        const detail::Node leaf{pool.occupancy[found.index], pool.link[found.index], pool.form[found.index]};
+        if (!detail::hasBit(leaf.occupancy, found.unitChild) && leaf.form != detail::Form::solid) return std::nullopt;
+        return detail::voxelOf<V>(records, leaf, found.unitChild);
     }
 };
 

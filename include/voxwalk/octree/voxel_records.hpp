@@ -7,7 +7,7 @@
 
 #include "pool_view.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// Records lie in an array of words, and a link counts words.
 using Word = std::uint32_t;
@@ -29,7 +29,7 @@ VOXWALK_INLINE constexpr int maskCount(Form form) noexcept { return isPacked(for
 
 VOXWALK_INLINE constexpr int slotCount(Form form) noexcept {
     if (hasOneVoxel(form)) return 1;
-    if (form == Form::dense) return partCount;
+    if (form == Form::dense) return childCount;
     return form == Form::packed4 || form == Form::palette4 ? 4 : 16;
 }
 
@@ -53,11 +53,11 @@ VOXWALK_INLINE WordPointer slotsOf(WordPointer record, Form form) noexcept {
     return record + 2 * maskCount(form);
 }
 
-/// The parts that have a slot in a packed record. Erasing a cell leaves its slot, so that it need not touch the record.
-VOXWALK_INLINE std::uint64_t packedParts(const Word* record) noexcept { return loadAt<std::uint64_t>(record, 0); }
+/// The children that have a slot in a packed record. Erasing a cell leaves its slot, so that it need not touch the record.
+VOXWALK_INLINE std::uint64_t packedChildren(const Word* record) noexcept { return loadAt<std::uint64_t>(record, 0); }
 
-/// Where a packed record with slots for `parts` keeps the voxel of `part`.
-VOXWALK_INLINE int packedSlot(std::uint64_t parts, int part) noexcept { return countBits(parts & (bitAt(part) - 1)); }
+/// Where a packed record with slots for `children` keeps the voxel of `child`.
+VOXWALK_INLINE int packedSlot(std::uint64_t children, int child) noexcept { return countBits(children & (bitAt(child) - 1)); }
 
 /// Puts `value` in a slot of a packed record. If the slot `isNew`, later voxels move up by one, and the last is lost.
 template <class V, int Count>
@@ -90,17 +90,17 @@ VOXWALK_INLINE V soleVoxel(const Word* records, std::uint32_t link) noexcept {
     return loadAt<V>(fitsInLink<V> ? &link : records + link, 0);
 }
 
-/// The voxel of an occupied `part` of a leaf.
+/// The voxel of an occupied `child` of a leaf.
 template <class V>
-VOXWALK_INLINE V voxelOf(const Word* records, const PoolCell& leaf, int part) noexcept {
-    if (leaf.form == Form::dense) return loadAt<V>(records + leaf.link, part);
+VOXWALK_INLINE V voxelOf(const Word* records, const Node& leaf, int child) noexcept {
+    if (leaf.form == Form::dense) return loadAt<V>(records + leaf.link, child);
     if (hasOneVoxel(leaf.form)) return soleVoxel<V>(records, leaf.link);
     const Word* record = records + leaf.link;
-    if (isPacked(leaf.form)) return loadAt<V>(slotsOf(record, Form::packed4), packedSlot(packedParts(record), part));
-    const auto bitOf = [&](int plane) { return int{hasBit(loadAt<std::uint64_t>(record, plane), part)}; };
+    if (isPacked(leaf.form)) return loadAt<V>(slotsOf(record, Form::packed4), packedSlot(packedChildren(record), child));
+    const auto bitOf = [&](int plane) { return int{hasBit(loadAt<std::uint64_t>(record, plane), child)}; };
     int slot = bitOf(0) + 2 * bitOf(1);
     if (leaf.form == Form::palette16) slot += 4 * bitOf(2) + 8 * bitOf(3);
     return loadAt<V>(slotsOf(record, leaf.form), slot);
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -21,15 +21,14 @@ struct Run {
 
 }  // namespace voxwalk
 
-namespace voxwalk::inline VOXWALK_ISA {
-namespace detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// The last visit of the walk to `box`, in which it has the cell `from`. Not under supercover.
 template <Line3 L>
 VOXWALK_HOST_DEVICE VisitOf<L> lastVisitIn(const Box3i& box, const L& line, Rules rules, const Vec3i& from) noexcept {
     const MirroredLine<3> mirrored = mirroredLine(line);
     const Vec3i planes = mirroredBox(box, mirrored.flip).max;
-    const Vec3i lineEnd = Course<3>(mirrored, rules).last;
+    const Vec3i lineEnd = EndCells<3>(mirrored, rules).last;
     Vec3i cell = Vec3i::from([&](int i) { return from[i] ^ mirrored.flip[i]; });
     if (mirrored.moving != 0) cell = cellBefore(mirrored, mirrored.soonest(mirrored.moving, planes), planes, cell);
     cell = Vec3i::from([&](int i) { return lesser(cell[i], lineEnd[i]) ^ mirrored.flip[i]; });
@@ -57,7 +56,9 @@ VOXWALK_HOST_DEVICE bool followsOn(const Run<ScalarOf<L>>& run, const VisitOf<L>
     return cells.cell() == next.cell;
 }
 
-}  // namespace detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::inline VOXWALK_BUILD {
 
 /// Calls `visitor(visit, voxel)` for each occupied cell of `walk(line, rules)`, nearest first, with the same Visit.
 /// The visitor may return false to stop. Empty space is skipped.
@@ -74,7 +75,7 @@ VOXWALK_HOST_DEVICE void forEachHit(const Vol& volume, const L& line, Rules rule
 
 /// Calls `visitor(run, voxel)` for each longest Run of occupied cells, nearest first. It may return false to stop.
 ///
-/// A solid pool cell takes constant time, whatever its size. Under supercover, where cells overlap in time, each is
+/// A solid node takes constant time, whatever its size. Under supercover, where cells overlap in time, each is
 /// stepped through, and a run goes on for as long as the next occupied cell is equal and touches it.
 VOXWALK_MAY_CALL_HOST
 template <Volume Vol, Line3 L, std::invocable<const Run<ScalarOf<L>>&, const VoxelOf<Vol>&> Visitor>
@@ -106,4 +107,4 @@ VOXWALK_HOST_DEVICE void forEachRun(const Vol& volume, const L& line, Rules rule
     if (isOpen) detail::goesOn(visitor, run, runVoxel);
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA
+}  // namespace voxwalk::inline VOXWALK_BUILD

@@ -5,7 +5,7 @@
 
 #include "../octree/volume_view.hpp"
 #include "hit.hpp"
-#include "search.hpp"
+#include "single/search.hpp"
 
 namespace voxwalk {
 
@@ -25,7 +25,7 @@ concept CellFilter = std::predicate<F&, Vec3i, const V&> || std::predicate<F&, c
 
 }  // namespace voxwalk
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 template <class Filter, class V>
 inline constexpr bool readsVisits = !std::predicate<Filter&, Vec3i, const V&>;
@@ -34,7 +34,7 @@ template <class V>
 VOXWALK_INLINE V voxelAt(const VolumeView<V>& volume, std::uint32_t leaf, const Vec3i& cell) noexcept {
     const PoolView& pool = volume.pool;
     if (hasOneVoxel(pool.form[leaf])) return soleVoxel<V>(volume.records, pool.link[leaf]);
-    return voxelOf<V>(volume.records, pool[leaf], partAt(cell, 0));
+    return voxelOf<V>(volume.records, pool[leaf], childAt(cell, 0));
 }
 
 /// With Detail::cell, only whether it hit has a meaning. `after` is as for search.
@@ -56,4 +56,4 @@ VOXWALK_INLINE Hit<ScalarOf<L>, V> firstHit(const VolumeView<V>& volume, const L
     return hit;
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -36,8 +36,7 @@ struct Hit {
 
 }  // namespace voxwalk
 
-namespace voxwalk::inline VOXWALK_ISA {
-namespace detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// `coordinate`, moved strictly inside `cell` by one ulp and at least 2^-24.
 template <Real T>
@@ -49,7 +48,9 @@ VOXWALK_INLINE T strictlyInside(T coordinate, std::int32_t cell) noexcept {
                    lesser(withRank<T>(rankOf(high) - 1), high - least));
 }
 
-}  // namespace detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::inline VOXWALK_BUILD {
 
 /// Where `line` meets the face of `hit`, which is not a miss: exactly on the face's plane, and strictly inside it.
 ///
@@ -63,10 +64,10 @@ template <Line3 L, class V>
         const T head = detail::headOf(line)[i];
         // A zero direction goes with any time, even an infinite one. Halves keep a segment's length finite.
         const T t = detail::rankOf(head) == 0 && RayLine<L> ? T{0} : hit.t;
-        const T travel = RayLine<L> ? t * head : 2 * detail::opaque(t * (head / 2 - origin / 2));
-        const T inside = detail::strictlyInside(origin + detail::opaque(travel), hit.cell[i]);
+        const T travel = RayLine<L> ? t * head : 2 * detail::optBarrier(t * (head / 2 - origin / 2));
+        const T inside = detail::strictlyInside(origin + detail::optBarrier(travel), hit.cell[i]);
         return hit.normal[i] == 0 ? inside : static_cast<T>(hit.cell[i] + std::int32_t{hit.normal[i] > 0});
     });
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA
+}  // namespace voxwalk::inline VOXWALK_BUILD

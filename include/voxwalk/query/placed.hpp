@@ -160,7 +160,7 @@ struct PlacedHit {
 
 }  // namespace voxwalk
 
-namespace voxwalk::inline VOXWALK_ISA {
+namespace voxwalk::inline VOXWALK_BUILD {
 
 /// The first occupied cell that the world line `line` meets in `volume`, which lies at `placement`.
 ///
@@ -175,4 +175,4 @@ template <Volume V, Line3 L, class Filter = AcceptAll>
     return {hit, placement.toWorld(hitPoint(inCells, hit)), placement.normalToWorld(hit.normal), hit.t};
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA
+}  // namespace voxwalk::inline VOXWALK_BUILD

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <ranges>
 
-#include "batch.hpp"
+#include "batch/batch.hpp"
 #include "first_hit.hpp"
 #include "hit.hpp"
 
@@ -31,8 +31,7 @@ concept FlagRange = RangeToFill<R, std::ranges::range_value_t<R>> && std::integr
 
 }  // namespace voxwalk
 
-namespace voxwalk::inline VOXWALK_ISA {
-namespace detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 template <Detail Wanted, class V, class Lines, class Answers, class Filter>
 std::size_t traceBatch(const VolumeView<V>& volume, const Lines& lines, Answers& answers, Rules rules, Filter& filter) {
@@ -42,7 +41,9 @@ std::size_t traceBatch(const VolumeView<V>& volume, const Lines& lines, Answers&
     return count;
 }
 
-}  // namespace detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::inline VOXWALK_BUILD {
 
 /// The first cell of `walk(line, rules)` that is occupied and that `filter` accepts, with its normal and its tEnter.
 ///
@@ -80,4 +81,4 @@ std::size_t occluded(const Vol& volume, const Lines& lines, Flags&& flags, Rules
     return detail::traceBatch<detail::Detail::cell>(volume.view(), lines, flags, rules, filter);
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA
+}  // namespace voxwalk::inline VOXWALK_BUILD

@@ -8,7 +8,7 @@
 #include "../geometry/unfused.hpp"
 #include "checks.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// The tangent of half of an angle in degrees. Narrowing drops the bits in which maths libraries differ.
 inline double halfTangent(double degrees) noexcept {
@@ -34,7 +34,7 @@ inline CameraAxes cameraAxes(const Vec3d& heading, const Vec3d& upward, bool isM
     return {isMirrored ? -right : right, unfusedCross(right, forward), forward};
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
 namespace voxwalk {
 

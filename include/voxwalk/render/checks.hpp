@@ -8,7 +8,7 @@
 #include "../support/failure.hpp"
 #include "../support/floats.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 inline void requireSetting(bool holds, const char* message) {
     if (!holds) fail(std::invalid_argument(message));
@@ -33,4 +33,4 @@ bool isAmount(const T& value) noexcept {
 
 inline bool isAmount(const Vec3f& v) noexcept { return isAmount(v.x) && isAmount(v.y) && isAmount(v.z); }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -13,7 +13,7 @@ using Colour = Vec3f;
 
 }  // namespace voxwalk
 
-namespace voxwalk::inline VOXWALK_ISA {
+namespace voxwalk::inline VOXWALK_BUILD {
 
 /// The linear light of an sRGB colour, such as one from a colour picker.
 [[nodiscard]] inline Colour fromSrgb(std::uint8_t r, std::uint8_t g, std::uint8_t b) noexcept {
@@ -24,4 +24,4 @@ namespace voxwalk::inline VOXWALK_ISA {
     return {lightOf(r / 255.0), lightOf(g / 255.0), lightOf(b / 255.0)};
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA
+}  // namespace voxwalk::inline VOXWALK_BUILD

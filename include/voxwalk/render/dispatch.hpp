@@ -8,33 +8,33 @@
 #include "../simd/scalar.hpp"
 #include "tile_work.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail::portable {
-#include "kernels/render_kernels.inl"
-}  // namespace voxwalk::inline VOXWALK_ISA::detail::portable
+namespace voxwalk::detail::inline VOXWALK_BUILD::portable {
+#include "kernels/kernels.inl"
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD::portable
 
 #ifdef VOXWALK_HAS_NEON
-namespace voxwalk::inline VOXWALK_ISA::detail::neon {
-#include "kernels/render_kernels.inl"  // NOLINT(readability-duplicate-include)
-}  // namespace voxwalk::inline VOXWALK_ISA::detail::neon
+namespace voxwalk::detail::inline VOXWALK_BUILD::neon {
+#include "kernels/kernels.inl"  // NOLINT(readability-duplicate-include)
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD::neon
 #endif
 
 #ifdef VOXWALK_HAS_AVX2
 VOXWALK_BEGIN_TARGET(VOXWALK_AVX2_FEATURES)
-namespace voxwalk::inline VOXWALK_ISA::detail::avx2 {
-#include "kernels/render_kernels.inl"  // NOLINT(readability-duplicate-include)
-}  // namespace voxwalk::inline VOXWALK_ISA::detail::avx2
+namespace voxwalk::detail::inline VOXWALK_BUILD::avx2 {
+#include "kernels/kernels.inl"  // NOLINT(readability-duplicate-include)
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD::avx2
 VOXWALK_END_TARGET
 #endif
 
 #ifdef VOXWALK_HAS_AVX512
 VOXWALK_BEGIN_TARGET(VOXWALK_AVX512_FEATURES)
-namespace voxwalk::inline VOXWALK_ISA::detail::avx512 {
-#include "kernels/render_kernels.inl"  // NOLINT(readability-duplicate-include)
-}  // namespace voxwalk::inline VOXWALK_ISA::detail::avx512
+namespace voxwalk::detail::inline VOXWALK_BUILD::avx512 {
+#include "kernels/kernels.inl"  // NOLINT(readability-duplicate-include)
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD::avx512
 VOXWALK_END_TARGET
 #endif
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 inline const TileKernels& chosenTileKernels() noexcept {
 #ifdef VOXWALK_HAS_AVX512
@@ -49,4 +49,4 @@ inline const TileKernels& chosenTileKernels() noexcept {
     return portable::tileKernels;
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -6,7 +6,7 @@
 #include "../octree/pool_view.hpp"
 #include "frame.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// Four planes around every camera ray of a tile. It errs toward seeing, so it never changes a pixel.
 class Frustum {
@@ -43,7 +43,7 @@ public:
     /// False only if no ray of the tile hits a cell. Gives up, with true, long before it costs as much as the rays.
     [[nodiscard]] bool maySee(const PoolView& pool) const noexcept {
         int testsLeft = 256;
-        return !pool.empty() && maySee(pool, masterCell, pool.master, testsLeft);
+        return !pool.empty() && maySee(pool, rootIndex, pool.root, testsLeft);
     }
 
 private:
@@ -64,12 +64,12 @@ private:
 
     bool maySee(const PoolView& pool, std::uint32_t index, const Place& place, int& testsLeft) const noexcept {
         if (--testsLeft < 0) return true;
-        const PoolCell cell = pool[index];
-        if (excludes(place.boxOfParts(rangeOf(cell.occupancy)))) return false;
+        const Node node = pool[index];
+        if (excludes(place.boxOfChildren(rangeOf(node.occupancy)))) return false;
         // Bricks are too many to be worth testing.
-        if (cell.form != Form::branch || place.level == 1) return true;
-        for (const int part : SetBits(cell.occupancy)) {
-            if (maySee(pool, cell.link + static_cast<std::uint32_t>(part), place.part(part), testsLeft)) return true;
+        if (node.form != Form::branch || place.level == 1) return true;
+        for (const int child : SetBits(node.occupancy)) {
+            if (maySee(pool, node.link + static_cast<std::uint32_t>(child), place.child(child), testsLeft)) return true;
         }
         return false;
     }
@@ -78,4 +78,4 @@ private:
     Side sides_[4];
 };
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -48,7 +48,7 @@ struct ImageView {
 
 }  // namespace voxwalk
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// `image`, checked, and with its pitch filled in.
 inline ImageView checkedImage(ImageView image) {
@@ -99,4 +99,4 @@ VOXWALK_INLINE void writeGeometry(const ImageView& image, const Vec2i& pixel, co
     if (image.cells != nullptr) image.cells[index] = hit.cell;
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

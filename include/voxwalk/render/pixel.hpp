@@ -7,7 +7,7 @@
 #include "../query/trace.hpp"
 #include "dispatch.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 VOXWALK_INLINE Ray3f rayThrough(const Lens& lens, const Vec2i& block, int sample) noexcept {
     Ray3f ray;
@@ -46,4 +46,4 @@ VOXWALK_HOST_DEVICE void renderPixel(const VolumeView<V>& volume, const Frame& f
     memcpy(addressOf(frame.image, {x, y}), pixel, static_cast<std::size_t>(frame.image.bytesPerPixel()));
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -21,7 +21,7 @@ struct RenderProgress {
 
 }  // namespace voxwalk
 
-namespace voxwalk::inline VOXWALK_ISA {
+namespace voxwalk::inline VOXWALK_BUILD {
 
 /// A std::stop_token, or anything else that says when to stop.
 template <class T>
@@ -160,4 +160,4 @@ private:
 template <Volume Vol, class ToVoxel = OwnAppearance>
 RayTracer(const Vol&, const RenderSettings&, const ImageView&, ToVoxel = {}) -> RayTracer<VoxelOf<Vol>, ToVoxel>;
 
-}  // namespace voxwalk::inline VOXWALK_ISA
+}  // namespace voxwalk::inline VOXWALK_BUILD

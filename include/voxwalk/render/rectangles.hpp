@@ -3,7 +3,7 @@
 
 #include "../geometry/box.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// Calls `visit` with each rectangle of `size` in `area`, row by row, cut off at the area's far sides.
 template <class Visit>
@@ -32,4 +32,4 @@ inline Box2i pixelsOf(const Box2i& blocks, int magnification, const Box2i& area)
     return intersection(Box2i{blocks.min * magnification, blocks.max * magnification}, area);
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

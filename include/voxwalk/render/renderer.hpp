@@ -9,7 +9,7 @@
 #include "settings.hpp"
 #include "tile.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA {
+namespace voxwalk::inline VOXWALK_BUILD {
 
 /// A function that says how a voxel of the type `V` looks.
 template <class F, class V>
@@ -168,4 +168,4 @@ void render(const Vol& volume, const RenderSettings& settings, const ImageView& 
     Renderer(settings).render(volume, image, image.bounds(), toVoxel);
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA
+}  // namespace voxwalk::inline VOXWALK_BUILD

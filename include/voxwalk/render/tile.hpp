@@ -14,7 +14,7 @@
 #include "pixel.hpp"
 #include "tile_order.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA {
+namespace voxwalk::inline VOXWALK_BUILD {
 
 /// The appearance of a Voxel: itself.
 struct OwnAppearance {
@@ -22,9 +22,9 @@ struct OwnAppearance {
     VOXWALK_INLINE constexpr Voxel operator()(const Voxel& voxel) const noexcept { return voxel; }
 };
 
-}  // namespace voxwalk::inline VOXWALK_ISA
+}  // namespace voxwalk::inline VOXWALK_BUILD
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// Holds the rays of one tile, and is reused for the next.
 template <class V, class ToVoxel>
@@ -137,4 +137,4 @@ private:
     std::vector<std::uint8_t> pixels_;
 };
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

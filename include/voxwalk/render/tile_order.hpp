@@ -10,7 +10,7 @@
 #include "rectangles.hpp"
 #include "tile_work.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// Blocks along a square tile's side: enough rays to keep the lanes full, and few enough to stay in the cache.
 inline constexpr int tileEdge = 64;
@@ -86,4 +86,4 @@ private:
     std::vector<std::int32_t> y_;
 };
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -9,7 +9,7 @@
 #include "../query/hit.hpp"
 #include "frame.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// The most lanes that any instruction set has. A tile's arrays are padded to a multiple of it.
 inline constexpr int widestLanes = 16;
@@ -55,4 +55,4 @@ struct TileKernels {
     void (*encode)(const ShadeRoom* sums, int count, int samples, PixelFormat, std::uint8_t* pixels);
 };
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -9,7 +9,7 @@
 #include <immintrin.h>
 
 VOXWALK_BEGIN_TARGET(VOXWALK_AVX2_FEATURES)
-namespace voxwalk::inline VOXWALK_ISA::detail::avx2 {
+namespace voxwalk::detail::inline VOXWALK_BUILD::avx2 {
 
 inline constexpr int width = 8;
 #include "lane_types.inl"
@@ -80,6 +80,6 @@ VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept {
 
 #include "avx2_per_axis.inl"
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail::avx2
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD::avx2
 VOXWALK_END_TARGET
 #endif

@@ -15,13 +15,13 @@ VOXWALK_ALWAYS_INLINE PerAxis perAxis(const Vec3i& v) noexcept {
 VOXWALK_ALWAYS_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept { return _mm256_loadu_pd(kept.lane); }
 VOXWALK_ALWAYS_INLINE void keep(KeptPerAxis& kept, PerAxis a) noexcept { _mm256_storeu_pd(kept.lane, a); }
 
-VOXWALK_ALWAYS_INLINE Vec3i wholeParts(PerAxis a) noexcept {
-    const __m128i whole = _mm256_cvttpd_epi32(settled(a));
+VOXWALK_ALWAYS_INLINE Vec3i truncated(PerAxis a) noexcept {
+    const __m128i whole = _mm256_cvttpd_epi32(optBarrier(a));
     return {_mm_cvtsi128_si32(whole), _mm_extract_epi32(whole, 1), _mm_extract_epi32(whole, 2)};
 }
 
-VOXWALK_ALWAYS_INLINE PackedCell packedWholeParts(PerAxis a) noexcept {
-    const __m128i whole = _mm256_cvttpd_epi32(settled(a));
+VOXWALK_ALWAYS_INLINE PackedCell packedTruncated(PerAxis a) noexcept {
+    const __m128i whole = _mm256_cvttpd_epi32(optBarrier(a));
     return static_cast<PackedCell>(_mm_cvtsi128_si64(_mm_packus_epi32(whole, whole)));
 }
 

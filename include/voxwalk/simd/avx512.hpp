@@ -8,7 +8,7 @@
 #include <immintrin.h>
 
 VOXWALK_BEGIN_TARGET(VOXWALK_AVX512_FEATURES)
-namespace voxwalk::inline VOXWALK_ISA::detail::avx512 {
+namespace voxwalk::detail::inline VOXWALK_BUILD::avx512 {
 
 inline constexpr int width = 16;
 #include "lane_types.inl"
@@ -119,6 +119,6 @@ VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept {
 
 #include "derived.inl"
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail::avx512
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD::avx512
 VOXWALK_END_TARGET
 #endif

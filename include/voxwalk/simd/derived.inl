@@ -74,7 +74,7 @@ VOXWALK_ALWAYS_INLINE void storeInterleaved(void* to, const Floats (&field)[4]) 
 template <class Vectors>
 VOXWALK_ALWAYS_INLINE void clearLanes(Vectors& vectors) noexcept {
     for (std::size_t at = 0; at < sizeof vectors; at += sizeof(Ints)) {
-        store(reinterpret_cast<char*>(&vectors) + at, settled(Ints{}));
+        store(reinterpret_cast<char*>(&vectors) + at, optBarrier(Ints{}));
     }
 }
 

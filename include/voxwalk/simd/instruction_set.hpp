@@ -30,7 +30,7 @@ enum class InstructionSet : std::uint8_t {
 
 }  // namespace voxwalk
 
-namespace voxwalk::inline VOXWALK_ISA {
+namespace voxwalk::inline VOXWALK_BUILD {
 
 /// Whether this build has that path, and this processor can run it.
 [[nodiscard]] inline bool isSupported(InstructionSet set) noexcept {
@@ -53,7 +53,9 @@ namespace voxwalk::inline VOXWALK_ISA {
     return set == InstructionSet::portable;
 }
 
-namespace detail {
+}  // namespace voxwalk::inline VOXWALK_BUILD
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 inline constexpr int notChosen = -1;
 inline constinit std::atomic<int> chosenInstructionSet{notChosen};
@@ -65,7 +67,9 @@ VOXWALK_NOINLINE inline int chooseInstructionSet() noexcept {
     return set;
 }
 
-}  // namespace detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::inline VOXWALK_BUILD {
 
 /// The path that queries take: the fastest supported one, unless useInstructionSet chose another.
 [[nodiscard]] inline InstructionSet instructionSet() noexcept {
@@ -81,4 +85,4 @@ inline bool useInstructionSet(InstructionSet set) noexcept {
     return true;
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA
+}  // namespace voxwalk::inline VOXWALK_BUILD

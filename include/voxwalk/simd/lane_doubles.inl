@@ -5,9 +5,9 @@ struct LaneDoubles {
     Doubles high;
 };
 
-VOXWALK_ALWAYS_INLINE LaneDoubles settled(Doubles low, Doubles high) noexcept { return {settled(low), settled(high)}; }
+VOXWALK_ALWAYS_INLINE LaneDoubles optBarrier(Doubles low, Doubles high) noexcept { return {optBarrier(low), optBarrier(high)}; }
 
-VOXWALK_ALWAYS_INLINE LaneDoubles inDoubles(Floats a) noexcept { return settled(widenLow(a), widenHigh(a)); }
+VOXWALK_ALWAYS_INLINE LaneDoubles inDoubles(Floats a) noexcept { return optBarrier(widenLow(a), widenHigh(a)); }
 VOXWALK_ALWAYS_INLINE Floats narrowed(const LaneDoubles& a) noexcept { return narrowed(a.low, a.high); }
 
 VOXWALK_ALWAYS_INLINE LaneDoubles inEveryLane(double value) noexcept {
@@ -26,17 +26,17 @@ VOXWALK_ALWAYS_INLINE LaneDoubles doublesFromBits(Ints low, Ints high) noexcept 
 }
 
 VOXWALK_ALWAYS_INLINE LaneDoubles operator+(const LaneDoubles& a, const LaneDoubles& b) noexcept {
-    return settled(a.low + b.low, a.high + b.high);
+    return optBarrier(a.low + b.low, a.high + b.high);
 }
 
 VOXWALK_ALWAYS_INLINE LaneDoubles operator-(const LaneDoubles& a, const LaneDoubles& b) noexcept {
-    return settled(a.low - b.low, a.high - b.high);
+    return optBarrier(a.low - b.low, a.high - b.high);
 }
 
 VOXWALK_ALWAYS_INLINE LaneDoubles operator*(const LaneDoubles& a, const LaneDoubles& b) noexcept {
-    return settled(a.low * b.low, a.high * b.high);
+    return optBarrier(a.low * b.low, a.high * b.high);
 }
 
 VOXWALK_ALWAYS_INLINE LaneDoubles operator/(const LaneDoubles& a, const LaneDoubles& b) noexcept {
-    return settled(a.low / b.low, a.high / b.high);
+    return optBarrier(a.low / b.low, a.high / b.high);
 }

@@ -34,9 +34,9 @@ VOXWALK_ALWAYS_INLINE void store(void* to, Vector vector) noexcept {
     std::memcpy(to, &vector, sizeof vector);
 }
 
-/// Hides how a vector was made, as opaque does. It must fit one register.
+/// Hides how a vector was made, as optBarrier does. It must fit one register.
 template <class Vector>
-VOXWALK_ALWAYS_INLINE Vector settled(Vector a) noexcept {
+VOXWALK_ALWAYS_INLINE Vector optBarrier(Vector a) noexcept {
 #ifdef __aarch64__
     asm("" : "+w"(a));
 #else
@@ -63,14 +63,14 @@ VOXWALK_ALWAYS_INLINE Floats magnitudes(Floats a) noexcept { return Floats(Ints(
 /// Hidden from Clang for the same reason as in bitsOf.
 VOXWALK_ALWAYS_INLINE Ints magnitudeBits(Floats a) noexcept {
 #ifdef __clang__
-    return settled(Ints(a)) & INT32_MAX;
+    return optBarrier(Ints(a)) & INT32_MAX;
 #else
     return Ints(a) & INT32_MAX;
 #endif
 }
 
 /// A mask of the negative lanes. It stays in an ordinary vector, which is quicker than a comparison's mask register.
-VOXWALK_ALWAYS_INLINE Ints signMasks(Ints a) noexcept { return settled(a >> 31); }
+VOXWALK_ALWAYS_INLINE Ints signMasks(Ints a) noexcept { return optBarrier(a >> 31); }
 
 VOXWALK_ALWAYS_INLINE Ints blend(Ints mask, Ints yes, Ints no) noexcept { return (mask & yes) | (~mask & no); }
 

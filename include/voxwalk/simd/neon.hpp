@@ -8,7 +8,7 @@
 #ifdef VOXWALK_HAS_NEON
 #include <arm_neon.h>
 
-namespace voxwalk::inline VOXWALK_ISA::detail::neon {
+namespace voxwalk::detail::inline VOXWALK_BUILD::neon {
 
 inline constexpr int width = 4;
 #include "lane_types.inl"
@@ -83,7 +83,7 @@ VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept { return load<I
 
 #include "derived.inl"
 
-#include "plain_per_axis.inl"
+#include "scalar_per_axis.inl"
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail::neon
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD::neon
 #endif

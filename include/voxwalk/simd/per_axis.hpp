@@ -6,7 +6,7 @@
 #include "../geometry/vec.hpp"
 #include "../support/floats.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// Room for any PerAxis. More alignment would make every caller realign its stack.
 struct alignas(16) KeptPerAxis {
@@ -21,4 +21,4 @@ VOXWALK_INLINE constexpr PackedCell packedCell(const Vec3i& cell) noexcept {
     return wide.x | wide.y << 16 | wide.z << 32 | wide.z << 48;
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

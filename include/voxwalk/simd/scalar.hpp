@@ -10,7 +10,7 @@
 
 #include "../support/floats.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail::portable {
+namespace voxwalk::detail::inline VOXWALK_BUILD::portable {
 
 inline constexpr int width = 1;
 
@@ -35,13 +35,13 @@ VOXWALK_INLINE void store(void* to, Vector vector) noexcept {
     memcpy(to, &vector, sizeof vector);
 }
 
-VOXWALK_INLINE Floats settled(Floats a) noexcept { return opaque(a); }
+
 VOXWALK_INLINE Floats toFloats(Ints a) noexcept { return static_cast<Floats>(a); }
 VOXWALK_INLINE Ints truncated(Floats a) noexcept { return static_cast<Ints>(a); }
 VOXWALK_INLINE Floats lower(Floats a, Floats b) noexcept { return a < b ? a : b; }
 VOXWALK_INLINE Floats higher(Floats a, Floats b) noexcept { return a > b ? a : b; }
-VOXWALK_INLINE Floats quotients(Floats a, Floats b) noexcept { return opaque(a / opaque(b)); }
-VOXWALK_INLINE Floats squareRoots(Floats a) noexcept { return opaque(std::sqrt(a)); }
+VOXWALK_INLINE Floats quotients(Floats a, Floats b) noexcept { return optBarrier(a / optBarrier(b)); }
+VOXWALK_INLINE Floats squareRoots(Floats a) noexcept { return optBarrier(std::sqrt(a)); }
 
 VOXWALK_INLINE unsigned firstLanes(int count) noexcept { return unsigned{count > 0}; }
 VOXWALK_INLINE unsigned laneBits(bool holds) noexcept { return unsigned{holds}; }
@@ -60,4 +60,4 @@ VOXWALK_INLINE void storeRecords(const Floats (&field)[8], RecordOf recordOf) no
 
 VOXWALK_INLINE void storeInterleaved(void* to, const Floats (&field)[4]) noexcept { memcpy(to, field, sizeof field); }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail::portable
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD::portable

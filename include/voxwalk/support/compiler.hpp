@@ -18,23 +18,23 @@
 // namespace named after the processor that the file targets. Types that users pass between files stay outside it, and
 // their members are VOXWALK_INLINE (no copy exists) or VOXWALK_TAGGED (one copy a target).
 #if defined(__CUDACC__)
-#define VOXWALK_ISA for_cuda
+#define VOXWALK_BUILD for_cuda
 #elif defined(__AVX512VBMI__)
-#define VOXWALK_ISA for_avx512vbmi
+#define VOXWALK_BUILD for_avx512vbmi
 #elif defined(__AVX512F__)
-#define VOXWALK_ISA for_avx512
+#define VOXWALK_BUILD for_avx512
 #elif defined(__AVX2__)
-#define VOXWALK_ISA for_avx2
+#define VOXWALK_BUILD for_avx2
 #elif defined(__AVX__)
-#define VOXWALK_ISA for_avx
+#define VOXWALK_BUILD for_avx
 #elif defined(__SSE4_2__)
-#define VOXWALK_ISA for_sse42
+#define VOXWALK_BUILD for_sse42
 #elif defined(__SSE3__)
-#define VOXWALK_ISA for_sse3
+#define VOXWALK_BUILD for_sse3
 #elif defined(__ARM_FEATURE_SVE)
-#define VOXWALK_ISA for_sve
+#define VOXWALK_BUILD for_sve
 #else
-#define VOXWALK_ISA for_baseline
+#define VOXWALK_BUILD for_baseline
 #endif
 
 #if defined(__cpp_exceptions) || defined(_CPPUNWIND)
@@ -50,7 +50,7 @@
 #define VOXWALK_NOINLINE __attribute__((noinline))
 #define VOXWALK_FLATTEN __attribute__((flatten))
 #define VOXWALK_PURE __attribute__((pure))
-#define VOXWALK_TAGGED __attribute__((abi_tag(VOXWALK_STRING(VOXWALK_ISA))))
+#define VOXWALK_TAGGED __attribute__((abi_tag(VOXWALK_STRING(VOXWALK_BUILD))))
 #else
 #define VOXWALK_ALWAYS_INLINE __forceinline
 #define VOXWALK_INLINE_LAMBDA
@@ -77,10 +77,10 @@
 #define VOXWALK_UNROLL
 #endif
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// Makes the compiler read memory again where it is used, and not hold copies that it would only have to spill.
-VOXWALK_INLINE void forgetMemory() noexcept {
+VOXWALK_INLINE void memoryOptBarrier() noexcept {
 #if defined(__GNUC__) && !defined(__CUDACC__)
     asm("" ::: "memory");
 #endif
@@ -93,4 +93,4 @@ VOXWALK_INLINE void prefetch([[maybe_unused]] const void* address) noexcept {
 #endif
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -3,7 +3,7 @@
 
 #include "integers.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 #if defined(__GNUC__) && !defined(__CUDACC__)
 using DoublePair = double __attribute__((vector_size(16)));
@@ -27,4 +27,4 @@ VOXWALK_INLINE DoublePair greater(DoublePair a, DoublePair b) noexcept {
 }
 #endif
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

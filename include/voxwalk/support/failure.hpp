@@ -7,7 +7,7 @@
 
 #include "compiler.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// Throws `error`. Where exceptions are off, prints its message and aborts.
 template <class Error>
@@ -33,4 +33,4 @@ void ignoringFailure(Work work) noexcept {
 #endif
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

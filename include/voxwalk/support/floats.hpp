@@ -9,7 +9,7 @@
 #include "compiler.hpp"
 #include "integers.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 template <class T>
 concept Real = std::same_as<T, float> || std::same_as<T, double>;
@@ -34,7 +34,7 @@ VOXWALK_INLINE constexpr auto bitsOf(const T& value) noexcept {
     const auto bits = __builtin_bit_cast(typename FloatFormat<T>::Bits, value);
 #ifdef __clang__
     // Clang turns a test of the bits back into a comparison, to which a denormal is zero under flush-to-zero.
-    if (!__builtin_is_constant_evaluated()) return opaque(bits);
+    if (!__builtin_is_constant_evaluated()) return optBarrier(bits);
 #endif
     return bits;
 }
@@ -95,7 +95,7 @@ VOXWALK_INLINE double widened(const T& value) noexcept {
 
 /// Returns `value`, but hides where it came from: the optimiser cannot fuse or reorder operations across the call.
 template <Real T>
-VOXWALK_INLINE T opaque(T value) noexcept {
+VOXWALK_INLINE T optBarrier(T value) noexcept {
 #if defined(__CUDA_ARCH__)
     // Adding -0 changes no number, and the intrinsic is never contracted.
     if constexpr (std::same_as<T, float>) {
@@ -150,4 +150,4 @@ VOXWALK_INLINE std::int64_t exactFloorOf(double value) noexcept {
     return whole - static_cast<std::int64_t>(rankOf(value) < rankOf(static_cast<double>(whole)));
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -7,7 +7,7 @@
 
 #include "compiler.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 template <class T>
 VOXWALK_INLINE constexpr T lesser(T a, T b) noexcept {
@@ -26,7 +26,7 @@ VOXWALK_INLINE constexpr T clamped(T value, T low, T high) noexcept {
 
 /// Returns `value`, but hides where it came from, so that a sum is not regrouped and a mask does not become a branch.
 template <std::integral T>
-VOXWALK_INLINE T opaque(T value) noexcept {
+VOXWALK_INLINE T optBarrier(T value) noexcept {
 #if defined(__GNUC__) && !defined(__CUDACC__) && (defined(__x86_64__) || defined(__aarch64__))
     asm("" : "+r"(value));
 #endif
@@ -81,4 +81,4 @@ private:
     std::uint64_t bits_;
 };
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

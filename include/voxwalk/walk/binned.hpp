@@ -116,7 +116,7 @@ private:
 
     /// Grid::toCells would move a point by up to the rounding of a plane in the world, which the margin does not cover.
     VOXWALK_ALWAYS_INLINE static Wide toBins(const Grid<double, N>& grid, const Wide& point) noexcept {
-        return grid.directionToCells(Wide::from([&](int i) { return detail::opaque(point[i] - grid.origin()[i]); }));
+        return grid.directionToCells(Wide::from([&](int i) { return detail::optBarrier(point[i] - grid.origin()[i]); }));
     }
 
     VOXWALK_ALWAYS_INLINE static Cells cellsOf(const Grid<double, N>& grid, const Box<T, N>& box) noexcept {

@@ -17,8 +17,7 @@ struct BlockVisit {
 
 }  // namespace voxwalk
 
-namespace voxwalk::inline VOXWALK_ISA {
-namespace detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 template <Line L>
 class BlockWalker;
@@ -82,7 +81,9 @@ private:
     Rules rules_;
 };
 
-}  // namespace detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::inline VOXWALK_BUILD {
 
 /// What walkBlocks returns: a view of BlockVisit values.
 template <Line L>
@@ -105,4 +106,4 @@ template <Line L>
     return walkBlocks(line, blockSize, indexRange<L::dimensions>(), rules);
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA
+}  // namespace voxwalk::inline VOXWALK_BUILD

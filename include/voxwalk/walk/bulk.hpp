@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <cstring>
 
-#include "leads.hpp"
+#include "error_terms.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// A cell or a step with a spare component, in one vector register where the compiler has them.
 #if defined(__GNUC__) && !defined(__CUDACC__)
@@ -28,19 +28,19 @@ inline constexpr std::size_t bulkOverrun = 3;
 ///
 /// Between two crossings of the fastest axis, each other axis crosses at most once. So each round writes the two cells
 /// that there might be and then the one that there is, which overwrites any that was not.
-VOXWALK_INLINE Vec3i* writeByMajorAxis(const Leads<3>& leads, const Vec3i& start, const Vec3i& flip, Vec3i* cells,
+VOXWALK_INLINE Vec3i* writeByMajorAxis(const ErrorTerms<3>& errors, const Vec3i& start, const Vec3i& flip, Vec3i* cells,
                                        const Vec3i* last) noexcept {
     // The other axes are p and q, in order. Which they are cannot be foreseen, so masks choose.
-    const Vec<std::int64_t, 3> speed = leads.directions();
+    const Vec<std::int64_t, 3> speed = errors.directions();
     const std::int64_t isZ = (greater(speed.x, speed.y) - speed.z) >> 63;
     const std::int64_t isX = ~((speed.x - speed.y) >> 63 | isZ);
     const auto pick = [](std::int64_t mask, std::int64_t yes, std::int64_t no) { return no ^ ((yes ^ no) & mask); };
     const std::int64_t pSpeed = pick(isX, speed.y, speed.x);
     const std::int64_t qSpeed = pick(isZ, speed.y, speed.z);
     const std::int64_t majorSpeed = speed.x ^ speed.y ^ speed.z ^ pSpeed ^ qSpeed;
-    std::int64_t pToMajor = pick(isZ, leads.of(0, 2), leads.of(0, 1) ^ isX);
-    std::int64_t qToMajor = pick(isX, leads.of(2, 0), leads.of(2, 1) ^ isZ);
-    std::int64_t pToQ = pick(isX, leads.of(1, 2), pick(isZ, leads.of(0, 1), leads.of(0, 2)));
+    std::int64_t pToMajor = pick(isZ, errors.of(0, 2), errors.of(0, 1) ^ isX);
+    std::int64_t qToMajor = pick(isX, errors.of(2, 0), errors.of(2, 1) ^ isZ);
+    std::int64_t pToQ = pick(isX, errors.of(1, 2), pick(isZ, errors.of(0, 1), errors.of(0, 2)));
 
     const auto x = static_cast<std::int32_t>(isX);
     const auto z = static_cast<std::int32_t>(isZ);
@@ -62,11 +62,11 @@ VOXWALK_INLINE Vec3i* writeByMajorAxis(const Leads<3>& leads, const Vec3i& start
         cell = cell + wholeRound[3 + pCrosses + 2 * qCrosses];
         cells += 1 - pCrosses - qCrosses;
         write(cells, cell);
-        pToMajor = opaque(pToMajor - pSpeed) + (pCrosses & majorSpeed);
-        qToMajor = opaque(qToMajor - qSpeed) + (qCrosses & majorSpeed);
+        pToMajor = optBarrier(pToMajor - pSpeed) + (pCrosses & majorSpeed);
+        qToMajor = optBarrier(qToMajor - qSpeed) + (qCrosses & majorSpeed);
         pToQ += (pCrosses & qSpeed) - (qCrosses & pSpeed);
     }
     return cells;
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

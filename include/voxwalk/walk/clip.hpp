@@ -7,7 +7,7 @@
 #include "position.hpp"
 #include "rules.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// Whether `line` is valid and has a time at which it exists.
 template <Line L>
@@ -23,7 +23,7 @@ VOXWALK_INLINE bool hasPoints(const L& line) noexcept {
 
 template <int N>
 VOXWALK_INLINE bool isPoint(const MirroredLine<N>& line) noexcept {
-    return !line.isPlain && (line.moving == 0 || rankOf(line.tMin) == rankOf(line.tMax));
+    return !line.isInFastRange && (line.moving == 0 || rankOf(line.tMin) == rankOf(line.tMax));
 }
 
 /// The axes on which a plane that lies exactly at an end of the line is crossed.
@@ -42,18 +42,18 @@ struct CrossedAtEnds {
 
 /// The first and last cells of the unbounded walk. Each coordinate stops just outside the index range.
 template <int N>
-struct Course {
+struct EndCells {
     Vec<std::int32_t, N> first;
     Vec<std::int32_t, N> last;
     Axes startFace = 0;  ///< The axis of the first cell's normal, if it has one.
     Axes inPlane = 0;    ///< The axes that rest on a plane.
 
-    VOXWALK_INLINE Course(const MirroredLine<N>& line, Rules rules) noexcept {
+    VOXWALK_INLINE EndCells(const MirroredLine<N>& line, Rules rules) noexcept {
         Position start[N];
         Position end[N];
-        if (line.isPlain) {
-            plainPositions(line, End::start, start);
-            plainPositions(line, End::finish, end);
+        if (line.isInFastRange) {
+            fastPositions(line, End::start, start);
+            fastPositions(line, End::finish, end);
         } else {
             findPositions(line, End::start, start);
             findPositions(line, End::finish, end);
@@ -83,7 +83,7 @@ private:
         const double& t = end == End::finish ? line.tMax : line.tMin;
         Positions found;
         for (int i = 0; i < N; ++i) {
-            found.at[i] = isSegmentEnd ? positionOf(line.head[i], line.isTame) : positionAt(line, i, t);
+            found.at[i] = isSegmentEnd ? positionOf(line.head[i], line.isInSafeRange) : positionAt(line, i, t);
         }
         return found;
     }
@@ -94,7 +94,7 @@ private:
         for (int i = 0; i < N; ++i) at[i] = found.at[i];
     }
 
-    VOXWALK_INLINE static void plainPositions(const MirroredLine<N>& line, End end, Position (&at)[N]) noexcept {
+    VOXWALK_INLINE static void fastPositions(const MirroredLine<N>& line, End end, Position (&at)[N]) noexcept {
         const double& t = end == End::finish ? line.tMax : line.tMin;
         const bool isOrigin = end == End::start && magnitudeBits(t) == 0;
         if (isOrigin || !line.isRay) {
@@ -106,7 +106,7 @@ private:
         const double capped = exponentOf(t) < 100 ? t : 0x1p100;
         std::int64_t doubt = 0;
         VOXWALK_UNROLL
-        for (int i = 0; i < N; ++i) at[i] = {plainFloorAt(line, i, capped, doubt), false};
+        for (int i = 0; i < N; ++i) at[i] = {fastFloorAt(line, i, capped, doubt), false};
         if (doubt < 0) [[unlikely]] {
             findPositions(line, end, at);
         }
@@ -154,4 +154,4 @@ VOXWALK_INLINE Vec<std::int32_t, N> cellBefore(const MirroredLine<N>& line, Axes
     return cell;
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

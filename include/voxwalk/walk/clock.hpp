@@ -6,7 +6,7 @@
 #include "../support/double_pair.hpp"
 #include "mirrored_line.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// Adding zero turns -0 into 0, so that the greatest of several times does not depend on their order.
 template <Real T>
@@ -33,16 +33,16 @@ public:
 
     VOXWALK_INLINE Clock(const L& given, const MirroredLine<N>& line) noexcept {
         moving_ = line.moving;
-        hiddenZero_ = opaque(0.0);
+        hiddenZero_ = optBarrier(0.0);
         tMin_ = tMinOf(given);
         tMax_ = moving_ == 0 ? tMin_ : tMaxOf(given);
         VOXWALK_UNROLL
         for (int i = 0; i < N; ++i) {
-            const int shift = line.isTame ? 0 : safeShift(line.origin[i], line.head[i], line.tail[i]);
+            const int shift = line.isInSafeRange ? 0 : safeShift(line.origin[i], line.head[i], line.tail[i]);
             latest_[i] = line.moves(i) ? tMax_ : tMin_;
             scale_[i] = powerOfTwo<double>(shift);
             origin_[i] = shifted(line.origin[i], shift);
-            direction_[i] = opaque(line.moves(i) ? shifted(line.head[i], shift) - shifted(line.tail[i], shift) : 1);
+            direction_[i] = optBarrier(line.moves(i) ? shifted(line.head[i], shift) - shifted(line.tail[i], shift) : 1);
         }
     }
 
@@ -109,7 +109,7 @@ private:
         if (shift > 0 && exponentOf(value) == -FloatFormat<double>::bias) {
             return static_cast<double>(rankOf(value)) * powerOfTwo<double>(shift - 1074);
         }
-        return opaque(value * powerOfTwo<double>(shift));
+        return optBarrier(value * powerOfTwo<double>(shift));
     }
 
     double origin_[N] = {};
@@ -122,4 +122,4 @@ private:
     Axes moving_ = 0;
 };
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

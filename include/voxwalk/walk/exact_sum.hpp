@@ -6,7 +6,7 @@
 #include "../support/floats.hpp"
 #include "../support/integers.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// A finite double as mantissa * 2^exponent, with |mantissa| < 2^53.
 struct Dyadic {
@@ -76,4 +76,4 @@ private:
     int count_ = 0;
 };
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

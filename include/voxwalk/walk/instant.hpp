@@ -4,7 +4,7 @@
 #include "../support/floats.hpp"
 #include "exact_sum.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// The real number (plane - origin) / (head - tail), where head > tail. A ray's tail is zero.
 struct Instant {
@@ -24,14 +24,14 @@ VOXWALK_INLINE bool isWithinExponent(const double& value) noexcept {
 
 // Coordinates within 2^+-200 and times within 2^+-500 are tame. A difference of tame coordinates is zero or above
 // 2^-253, so no product of such a difference with another, or with a time, can overflow or underflow.
-inline constexpr int tameCoordinateExponent = 200;
-inline constexpr int tameTimeExponent = 500;
+inline constexpr int safeCoordinateExponent = 200;
+inline constexpr int safeTimeExponent = 500;
 
 VOXWALK_INLINE int orderOf(double a, double b) noexcept { return int{a > b} - int{a < b}; }
 
 /// Whether `difference`, the rounded a - b, is exact. Taking it back from the larger of the two never rounds.
 VOXWALK_INLINE bool isExactDifference(double a, double b, double difference) noexcept {
-    return opaque(a - difference) == b && opaque(difference + b) == a;
+    return optBarrier(a - difference) == b && optBarrier(difference + b) == a;
 }
 
 /// Whether `value` has at most 26 significant bits, so that the product of two such numbers is exact.
@@ -52,10 +52,10 @@ VOXWALK_HOST_DEVICE VOXWALK_NOINLINE inline int compareInIntegers(Instant a, Ins
 
 /// The sign of a - b for tame instants that floating point could not tell apart.
 VOXWALK_HOST_DEVICE VOXWALK_NOINLINE inline int compareNearTie(Instant a, Instant b) noexcept {
-    const double aDistance = opaque(a.plane - a.origin);
-    const double bDistance = opaque(b.plane - b.origin);
-    const double aSpeed = opaque(a.head - a.tail);
-    const double bSpeed = opaque(b.head - b.tail);
+    const double aDistance = optBarrier(a.plane - a.origin);
+    const double bDistance = optBarrier(b.plane - b.origin);
+    const double aSpeed = optBarrier(a.head - a.tail);
+    const double bSpeed = optBarrier(b.head - b.tail);
     // Lines between cell centres and along diagonals tie all the time, and their numbers are short or alike.
     if (isExactDifference(a.plane, a.origin, aDistance) && isExactDifference(b.plane, b.origin, bDistance) &&
         isExactDifference(a.head, a.tail, aSpeed) && isExactDifference(b.head, b.tail, bSpeed)) {
@@ -67,11 +67,11 @@ VOXWALK_HOST_DEVICE VOXWALK_NOINLINE inline int compareNearTie(Instant a, Instan
     return compareInIntegers(a, b);
 }
 
-/// The sign of a - b. `areTame` allows the shortcuts in floating point, which settle all but near ties of long numbers.
-VOXWALK_INLINE int compare(const Instant& a, const Instant& b, bool areTame) noexcept {
-    if (!areTame) return compareInIntegers(a, b);
-    const double left = opaque(opaque(a.plane - a.origin) * opaque(b.head - b.tail));
-    const double right = opaque(opaque(b.plane - b.origin) * opaque(a.head - a.tail));
+/// The sign of a - b. `areInSafeRange` allows the shortcuts in floating point, which settle all but near ties of long numbers.
+VOXWALK_INLINE int compare(const Instant& a, const Instant& b, bool areInSafeRange) noexcept {
+    if (!areInSafeRange) return compareInIntegers(a, b);
+    const double left = optBarrier(optBarrier(a.plane - a.origin) * optBarrier(b.head - b.tail));
+    const double right = optBarrier(optBarrier(b.plane - b.origin) * optBarrier(a.head - a.tail));
 
     // Each side has three roundings, so it is within 3u + O(u^2) of its true value, where u = 2^-53. A gap of 8u of
     // their sum covers that, and the two roundings of this test. Both sides are zero only if they truly are.
@@ -79,4 +79,4 @@ VOXWALK_INLINE int compare(const Instant& a, const Instant& b, bool areTame) noe
     return compareNearTie(a, b);
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

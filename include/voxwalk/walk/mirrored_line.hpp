@@ -5,9 +5,9 @@
 
 #include "../geometry/line.hpp"
 #include "instant.hpp"
-#include "plain_line.hpp"
+#include "fast_range.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// A set of axes, with bit i for axis i.
 using Axes = unsigned;
@@ -40,8 +40,8 @@ struct MirroredLine {
     Vec<std::int32_t, N> flip;
     Axes moving = 0;
     Axes backward = 0;
-    bool isTame = true;
-    bool isPlain = false;
+    bool isInSafeRange = true;
+    bool isInFastRange = false;
     bool isRay;
 
     template <Line L>
@@ -59,23 +59,23 @@ struct MirroredLine {
             head[i] = mirrored(widened(headOf(line)[i]), flip[i]);
             tail[i] = RayLine<L> ? 0 : origin[i];
             if constexpr (std::same_as<ScalarOf<L>, double>) {
-                isTame = isTame && isWithinExponent<tameCoordinateExponent>(origin[i]) &&
-                         isWithinExponent<tameCoordinateExponent>(head[i]);
+                isInSafeRange = isInSafeRange && isWithinExponent<safeCoordinateExponent>(origin[i]) &&
+                         isWithinExponent<safeCoordinateExponent>(head[i]);
             }
         }
-        if constexpr (std::same_as<L, Ray<double, N>>) isTame = isTame && !isTiny(tMin) && !isTiny(tMax);
+        if constexpr (std::same_as<L, Ray<double, N>>) isInSafeRange = isInSafeRange && !isTiny(tMin) && !isTiny(tMax);
     }
 
     /// The same for a plain line, with ordinary arithmetic.
     template <Line L>
-    VOXWALK_INLINE MirroredLine(const L& line, Plain) noexcept
-        : tMin(tMinOf(line)), tMax(tMaxOf(line)), isPlain(true), isRay(RayLine<L>) {
+    VOXWALK_INLINE MirroredLine(const L& line, FastRange) noexcept
+        : tMin(tMinOf(line)), tMax(tMaxOf(line)), isInFastRange(true), isRay(RayLine<L>) {
         VOXWALK_UNROLL
         for (int i = 0; i < N; ++i) {
             const double from = originOf(line)[i];
             const double to = headOf(line)[i];
             // Adding zero turns -0 into 0.
-            const double direction = opaque(opaque(RayLine<L> ? to : to - from) + opaque(0.0));
+            const double direction = optBarrier(optBarrier(RayLine<L> ? to : to - from) + optBarrier(0.0));
             const double sign = signOf(direction);
             flip[i] = static_cast<std::int32_t>(static_cast<std::int64_t>(bitsOf(direction)) >> 63);
             moving |= axisIf(i, bitsOf(direction) != 0);
@@ -90,7 +90,7 @@ struct MirroredLine {
 
     /// The direction on `axis`, rounded. The line is tame.
     [[nodiscard]] VOXWALK_INLINE double speed(int axis) const noexcept {
-        return isRay ? head[axis] : opaque(head[axis] - tail[axis]);
+        return isRay ? head[axis] : optBarrier(head[axis] - tail[axis]);
     }
 
     /// When a moving axis reaches `plane`.
@@ -100,12 +100,12 @@ struct MirroredLine {
 
     /// Whether the time `t` is past every plane. A tame line has left the index range long before 2^500.
     [[nodiscard]] VOXWALK_INLINE bool isUnlimited(const double& t) const noexcept {
-        return exponentOf(t) >= (isTame ? tameTimeExponent : FloatFormat<double>::bias + 1);
+        return exponentOf(t) >= (isInSafeRange ? safeTimeExponent : FloatFormat<double>::bias + 1);
     }
 
     /// The sign of a - b.
     [[nodiscard]] VOXWALK_INLINE int order(const Instant& a, const Instant& b) const noexcept {
-        return compare(a, b, isTame);
+        return compare(a, b, isInSafeRange);
     }
 
     /// Those of `axes`, which all move, that reach their `planes` first (`sense` 1) or last (`sense` -1).
@@ -131,7 +131,7 @@ private:
     }
 
     VOXWALK_INLINE static bool isTiny(const double& t) noexcept {
-        return exponentOf(t) < 0 && !isWithinExponent<tameTimeExponent>(t);
+        return exponentOf(t) < 0 && !isWithinExponent<safeTimeExponent>(t);
     }
 };
 
@@ -139,7 +139,7 @@ private:
 template <Line L>
 VOXWALK_HOST_DEVICE MirroredLine<L::dimensions> mirroredLine(const L& line) noexcept {
     using Mirrored = MirroredLine<L::dimensions>;
-    return isPlain(line) ? Mirrored(line, Plain{}) : Mirrored(line);
+    return isInFastRange(line) ? Mirrored(line, FastRange{}) : Mirrored(line);
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -3,7 +3,7 @@
 
 #include "walker.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 template <Line L>
 struct FoundVisit {
@@ -24,22 +24,22 @@ VOXWALK_HOST_DEVICE VOXWALK_NOINLINE FoundVisit<L> visitByWalking(L line, Rules 
 template <Line L>
 VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE FoundVisit<L> findVisit(L given, Rules rules,
                                                                              CellOf<L> cell) noexcept {
-    if (rules.ties != Ties::faceConnected || !isPlain(given)) return visitByWalking(given, rules, cell);
+    if (rules.ties != Ties::faceConnected || !isInFastRange(given)) return visitByWalking(given, rules, cell);
     using Cell = CellOf<L>;
-    const MirroredLine<L::dimensions> line(given, Plain{});
-    const Course<L::dimensions> course(line, rules);
+    const MirroredLine<L::dimensions> line(given, FastRange{});
+    const EndCells<L::dimensions> ends(line, rules);
     const Cell nearPlanes = Cell::from([&](int i) { return cell[i] ^ line.flip[i]; });
     const Cell farPlanes = nearPlanes + Cell::all(1);
     Axes entering = 0;
     Axes leaving = 0;
     VOXWALK_UNROLL
     for (int i = 0; i < L::dimensions; ++i) {
-        if (nearPlanes[i] < course.first[i] || nearPlanes[i] > course.last[i]) return {};
-        entering |= axisIf(i, nearPlanes[i] > course.first[i]);
-        leaving |= axisIf(i, nearPlanes[i] < course.last[i]);
+        if (nearPlanes[i] < ends.first[i] || nearPlanes[i] > ends.last[i]) return {};
+        entering |= axisIf(i, nearPlanes[i] > ends.first[i]);
+        leaving |= axisIf(i, nearPlanes[i] < ends.last[i]);
     }
     const Axes entry =
-        entering == 0 ? course.startFace : lastOfTie(line.soonest(entering, nearPlanes, -1), line.backward);
+        entering == 0 ? ends.startFace : lastOfTie(line.soonest(entering, nearPlanes, -1), line.backward);
     const Axes exit = leaving == 0 ? 0 : firstOfTie(line.soonest(leaving, farPlanes), line.backward);
     if (entering != 0 && leaving != 0) {
         const int in = lowestBit(entry);
@@ -54,4 +54,4 @@ VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE FoundVisit<L> findVisit(L g
     return {{cell, normalOf(entry, line.flip), tEnter, tExit}, true};
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -5,7 +5,7 @@
 
 #include "mirrored_line.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// The floor of a coordinate, and whether the coordinate is that whole number.
 struct Position {
@@ -26,8 +26,8 @@ VOXWALK_INLINE double withinReach(double coordinate) noexcept {
 }
 
 /// The position of a coordinate that is known exactly.
-VOXWALK_INLINE Position positionOf(double coordinate, bool isTame) noexcept {
-    if (!isTame && exponentOf(coordinate) < 0) [[unlikely]] {
+VOXWALK_INLINE Position positionOf(double coordinate, bool isInSafeRange) noexcept {
+    if (!isInSafeRange && exponentOf(coordinate) < 0) [[unlikely]] {
         return {-std::int32_t{rankOf(coordinate) < 0}, rankOf(coordinate) == 0};
     }
     const double reached = withinReach(coordinate);
@@ -59,14 +59,14 @@ struct FixedPoint {
 
 /// The floor of a plain line's coordinate at `t`. Makes `doubt` negative if that is too near a plane to tell.
 template <int N>
-VOXWALK_INLINE std::int32_t plainFloorAt(const MirroredLine<N>& line, int axis, double t,
+VOXWALK_INLINE std::int32_t fastFloorAt(const MirroredLine<N>& line, int axis, double t,
                                          std::int64_t& doubt) noexcept {
     // Adding 1.5 * 2^32 leaves the coordinate in the low bits of the sum, in units of 2^-20, and rounds by up to 1/2.
     // Within reach, the product is below 2^32 and the coordinate below 2^31, so they round by up to 1/4 and 1/8. That
     // is under one unit, so the floor is right unless the sum is whole.
     constexpr std::uint64_t unit = 1 << 20;
     const double coordinate = withinReach(line.origin[axis] + t * line.speed(axis));
-    const std::uint64_t bits = bitsOf(opaque(coordinate) + 0x1.8p32) - bitsOf(0x1.8p32);
+    const std::uint64_t bits = bitsOf(optBarrier(coordinate) + 0x1.8p32) - bitsOf(0x1.8p32);
     doubt |= static_cast<std::int64_t>(bits % unit) - 1;
     return static_cast<std::int32_t>(bits / unit);
 }
@@ -91,13 +91,13 @@ VOXWALK_HOST_DEVICE VOXWALK_NOINLINE Position searchPosition(MirroredLine<N> lin
 /// The position of a moving axis at `when`, which is about `t`.
 template <int N>
 VOXWALK_INLINE Position positionNear(const MirroredLine<N>& line, int axis, const Instant& when, double t) noexcept {
-    if (!line.isTame) [[unlikely]] {
+    if (!line.isInSafeRange) [[unlikely]] {
         return searchPosition(line, axis, when, positionOf(line.origin[axis], false).floor);
     }
     // The travel has up to five roundings (three in t), the sum one, and the margin's subtraction or addition another.
     // So the true coordinate is within 7u (|origin| + |travel|) + O(u^2), where u = 2^-53. We take 16u.
     const double travel = t * line.speed(axis);
-    const double estimate = opaque(line.origin[axis] + travel);
+    const double estimate = optBarrier(line.origin[axis] + travel);
     const double margin = 0x1p-49 * (magnitudeOf(line.origin[axis]) + magnitudeOf(travel));
     const std::int64_t floor = floorOf(withinReach(estimate + margin));
     if (static_cast<double>(floor) < withinReach(estimate - margin)) return {static_cast<std::int32_t>(floor), false};
@@ -107,16 +107,16 @@ VOXWALK_INLINE Position positionNear(const MirroredLine<N>& line, int axis, cons
 /// The position of a moving axis at another one's crossing.
 template <int N>
 VOXWALK_INLINE Position positionAt(const MirroredLine<N>& line, int axis, const Instant& when) noexcept {
-    const Instant tame = line.isTame ? when : instantAt(0);
-    return positionNear(line, axis, when, opaque(tame.plane - tame.origin) / opaque(tame.head - tame.tail));
+    const Instant tame = line.isInSafeRange ? when : instantAt(0);
+    return positionNear(line, axis, when, optBarrier(tame.plane - tame.origin) / optBarrier(tame.head - tame.tail));
 }
 
 /// The position of any axis at the time `t`.
 template <int N>
 VOXWALK_INLINE Position positionAt(const MirroredLine<N>& line, int axis, const double& t) noexcept {
-    if (magnitudeBits(t) == 0 || !line.moves(axis)) return positionOf(line.origin[axis], line.isTame);
+    if (magnitudeBits(t) == 0 || !line.moves(axis)) return positionOf(line.origin[axis], line.isInSafeRange);
     if (line.isUnlimited(t)) return {rankOf(t) < 0 ? -outermostCell : outermostCell, false};
     return positionNear(line, axis, instantAt(t), t);
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -8,8 +8,7 @@
 
 #include "walker.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA {
-namespace detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// A lazy view over a `Stepper`, which has done(), visit() and advance(), and is made from a `Plan` by start().
 template <class Stepper, class Plan>
@@ -72,7 +71,9 @@ VOXWALK_NOINLINE std::size_t writeCellByCell(std::span<CellOf<L>> cells, L line,
     return writeRest(walk, cells, 0);
 }
 
-}  // namespace detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::inline VOXWALK_BUILD {
 
 /// What walk returns: a view of Visit values that can be iterated any number of times. It keeps a copy of the line.
 template <Line L>
@@ -116,4 +117,4 @@ template <Line L>
     return walkInto(cells, line, indexRange<L::dimensions>(), rules);
 }
 
-}  // namespace voxwalk::inline VOXWALK_ISA
+}  // namespace voxwalk::inline VOXWALK_BUILD

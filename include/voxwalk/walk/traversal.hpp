@@ -6,10 +6,10 @@
 
 #include "bulk.hpp"
 #include "clip.hpp"
-#include "leads.hpp"
+#include "error_terms.hpp"
 #include "rules.hpp"
 
-namespace voxwalk::inline VOXWALK_ISA::detail {
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// Steps from crossing to crossing, taking tied axes together unless the rule is faceConnected.
 ///
@@ -26,7 +26,7 @@ public:
     Traversal() = default;
 
     VOXWALK_INLINE Traversal(const L& line, const BoxOf<L>& bounds, Rules rules) noexcept {
-        if (!isPlain(line) || !startInside(line, MirroredLine<N>(line, Plain{}), bounds, rules)) [[unlikely]] {
+        if (!isInFastRange(line) || !startInside(line, MirroredLine<N>(line, FastRange{}), bounds, rules)) [[unlikely]] {
             const Traversal started = start(line, bounds, rules);
             *this = started;
         }
@@ -50,7 +50,7 @@ public:
 
     /// The axes of the next step.
     [[nodiscard]] VOXWALK_INLINE StepMask<N> next() const noexcept {
-        return freeSteps_ > 0 || !leads_.mayTie() ? leads_.first() : stepMaskOf<N>(settledTie());
+        return freeSteps_ > 0 || !errors_.mayTie() ? errors_.first() : stepMaskOf<N>(settledTie());
     }
 
     /// Whether the line ends before `next`, the next step.
@@ -69,11 +69,11 @@ public:
         // Only faceConnected has steps that are never in doubt. Saying so drops their code under the other rules.
         if (ties_ == Ties::faceConnected && freeSteps_ > 0) [[likely]] {
             --freeSteps_;
-            move(leads_.stepFirst());
+            move(errors_.stepFirst());
             isDone_ = false;  // it was, but this lets the caller's test of it fold away
-        } else if (freeSteps_ < 0 && (ties_ != Ties::supercover || group_ == 1) && !leads_.isNearTie()) {
+        } else if (freeSteps_ < 0 && (ties_ != Ties::supercover || group_ == 1) && !errors_.isNearTie()) {
             ++freeSteps_;
-            move(leads_.stepFirst());
+            move(errors_.stepFirst());
             isDone_ = false;
         } else if (ties_ == Ties::supercover) {
             group_ &= ~(1U << behind());
@@ -94,7 +94,7 @@ public:
             // Putting back what it overruns costs less than stepping through the last few cells.
             char overrun[bulkOverrun * sizeof(Cell)];
             memcpy(overrun, cells + steps + 1, sizeof overrun);
-            writeByMajorAxis(leads_, cell(), flip_, cells, cells + steps);
+            writeByMajorAxis(errors_, cell(), flip_, cells, cells + steps);
             memcpy(static_cast<void*>(cells + steps + 1), overrun, sizeof overrun);
             isDone_ = true;
             return static_cast<std::size_t>(steps + 1);
@@ -102,9 +102,9 @@ public:
         constexpr std::uint64_t worthwhile = 16;
         const auto known = lesser<std::uint64_t>(steps, room);
         if (known < worthwhile) return 0;
-        const Cell* const last = writeByMajorAxis(leads_, cell(), flip_, cells, cells + (known - bulkOverrun - 1));
+        const Cell* const last = writeByMajorAxis(errors_, cell(), flip_, cells, cells + (known - bulkOverrun - 1));
         const Cell landed = unmirrored(*last);
-        leads_.jump(landed.template as<std::uint64_t>() - reached_.template as<std::uint64_t>());
+        errors_.jump(landed.template as<std::uint64_t>() - reached_.template as<std::uint64_t>());
         reached_ = landed;
         countFreeSteps();
         return static_cast<std::size_t>(last - cells);
@@ -168,11 +168,11 @@ private:
         }
         isFreeToEnd_ = endsInBounds < 0;
         const std::int64_t steps = isFreeToEnd_ ? all : fewest;
-        freeSteps_ = leads_.isDecisive() ? steps : inPlane_ != 0 ? 0 : -steps;
+        freeSteps_ = errors_.isDecisive() ? steps : inPlane_ != 0 ? 0 : -steps;
     }
 
     VOXWALK_INLINE void step(const StepMask<N>& mask) noexcept {
-        leads_.step(mask);
+        errors_.step(mask);
         move(mask);
         freeSteps_ = lesser<std::int64_t>(freeSteps_ + N, 0);  // a tie may take a step on every axis
     }
@@ -184,8 +184,8 @@ private:
 
     /// The axes of the next step, where the leads may tie.
     [[nodiscard]] VOXWALK_INLINE Axes settledTie() const noexcept {
-        Axes tied = leads_.contenders();
-        if (!leads_.isExact() && (tied & (tied - 1)) != 0) tied = soonest(line_, tied, reached_ + Cell::all(1));
+        Axes tied = errors_.contenders();
+        if (!errors_.isExact() && (tied & (tied - 1)) != 0) tied = soonest(line_, tied, reached_ + Cell::all(1));
         if (ties_ == Ties::faceConnected) {
             tied = firstOfTie(tied, backward_);
         } else if (const Axes beforeEnd = tied & ~axesAtEnd(); beforeEnd != 0) {
@@ -225,31 +225,31 @@ private:
         group_ = 0;
         isDone_ = isAtLimit();
         if (isDone_) return;
-        leads_ = Leads<N>(line, cell, ties_ == Ties::faceConnected);
+        errors_ = ErrorTerms<N>(line, cell, ties_ == Ties::faceConnected);
         countFreeSteps();
     }
 
     /// Sets out the walk, and starts it unless its first cell is before the bounds. Then it returns false.
     VOXWALK_INLINE bool startInside(const L& given, const MirroredLine<N>& line, const BoxOf<L>& bounds,
                                     Rules rules) noexcept {
-        const Course<N> course(line, rules);
+        const EndCells<N> ends(line, rules);
         line_ = given;
         ties_ = rules.ties;
         flip_ = line.flip;
         moving_ = line.moving;
         backward_ = line.backward;
         facing_ = isPoint(line) ? 0 : ~0U;
-        inPlane_ = ties_ == Ties::supercover ? course.inPlane : 0;
-        entered_ = stepMaskOf<N>(course.startFace);
+        inPlane_ = ties_ == Ties::supercover ? ends.inPlane : 0;
+        entered_ = stepMaskOf<N>(ends.startFace);
         bounds_ = mirroredBox(bounds, line.flip);
-        reached_ = course.first;
-        last_ = course.last;
+        reached_ = ends.first;
+        last_ = ends.last;
         const Cell farSide = bounds_.max + cellOf(inPlane_);
-        limit_ = Cell::from([&](int i) { return lesser(farSide[i], course.last[i] + 1); });
+        limit_ = Cell::from([&](int i) { return lesser(farSide[i], ends.last[i] + 1); });
         if (reached_.x < bounds_.min.x || reached_.y < bounds_.min.y || reached_[N - 1] < bounds_.min[N - 1])
             return false;
 
-        resumeAt(line, course.first);
+        resumeAt(line, ends.first);
         if (ties_ == Ties::supercover && !isDone_) {
             gatherGroup(0);
             isDone_ = group_ == 0;
@@ -259,7 +259,7 @@ private:
 
     VOXWALK_HOST_DEVICE VOXWALK_NOINLINE static Traversal start(L given, BoxOf<L> bounds, Rules rules) noexcept {
         Traversal walk;
-        if (!isPlain(given) && !hasPoints(given)) return walk;
+        if (!isInFastRange(given) && !hasPoints(given)) return walk;
         const MirroredLine<N> line = mirroredLine(given);
         if (!walk.startInside(given, line, bounds, rules)) walk.enterBounds(line);
         return walk;
@@ -284,7 +284,7 @@ private:
     }
 
     L line_{};
-    Leads<N> leads_;
+    ErrorTerms<N> errors_;
     StepMask<N> entered_;
     Cell flip_;
     Cell reached_;
@@ -302,4 +302,4 @@ private:
     bool isDone_ = true;
 };
 
-}  // namespace voxwalk::inline VOXWALK_ISA::detail
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

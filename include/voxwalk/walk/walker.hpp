@@ -28,7 +28,7 @@ using VisitOf = Visit<ScalarOf<L>, L::dimensions>;
 
 }  // namespace voxwalk
 
-namespace voxwalk::inline VOXWALK_ISA {
+namespace voxwalk::inline VOXWALK_BUILD {
 
 /// Steps through the cells that a line crosses, nearest first. It keeps a copy of the line.
 ///
@@ -116,4 +116,4 @@ private:
     detail::Clock<L> clock_;
 };
 
-}  // namespace voxwalk::inline VOXWALK_ISA
+}  // namespace voxwalk::inline VOXWALK_BUILD

@@ -3,12 +3,12 @@
 /// The second operand may be one float for all lanes.
 template <class Operand>
 VOXWALK_INLINE Floats sum(Floats a, Operand b) noexcept {
-    return settled(a + b);
+    return optBarrier(a + b);
 }
 
 template <class Operand>
 VOXWALK_INLINE Floats product(Floats a, Operand b) noexcept {
-    return settled(a * b);
+    return optBarrier(a * b);
 }
 
 VOXWALK_INLINE Floats inAllLanes(float value) noexcept { return splat<Floats>(value); }

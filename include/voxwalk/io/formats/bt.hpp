@@ -1,0 +1,125 @@
+// OctoMap .bt: an octree of occupied, free and unknown cubes.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "../../octree/builder.hpp"
+#include "../bytes.hpp"
+#include "../contents.hpp"
+#include "../text.hpp"
+
+namespace voxwalk::detail::inline VOXWALK_BUILD::bt {
+
+inline constexpr std::string_view signature = "# Octomap OcTree binary file";
+inline constexpr std::string_view legacySignature{"\3\0\0\0", 4};
+
+/// The root's 16 levels are 8 of the pool's.
+inline constexpr Place root{{-32768, -32768, -32768}, 7};
+
+struct Header {
+    double resolution = 0;
+    std::int64_t nodeCount = -1;
+};
+
+inline Header readHeader(Input& input) {
+    Header header;
+    if (input.rest().starts_with(legacySignature)) {
+        input.take(legacySignature.size());
+        header = {input.read<double>(), input.read<std::uint32_t>()};
+    } else {
+        readTextHeader(input, [&](std::string_view key, std::string_view values) {
+            if (key == "size") return parseNumbers(values, header.nodeCount) && header.nodeCount >= 0;
+            return key != "res" || parseNumbers(values, header.resolution);
+        });
+    }
+    if (header.nodeCount < 0) input.refuse("the header has no \"size\"");
+    if (!isUsableGrid({}, Vec3d::all(header.resolution))) input.refuse("the header has no positive \"res\"");
+    return header;
+}
+
+/// Reads two levels of the file's tree into each node, so a solid cube of any size is never taken apart.
+class TreeReader {
+public:
+    TreeReader(Input& input, Builder<Voxel>& builder) noexcept : input_(input), builder_(builder) {}
+
+    [[nodiscard]] std::int64_t nodeCount() const noexcept { return nodeCount_; }
+
+    /// The children of the next inner node, which is a node of `level`, 1 or more.
+    PendingChildren readChildren(int level) {
+        PendingChildren children;
+        const std::uint64_t solid = readTwoLevels(
+            [&](int child) { children.set(child, level == 1 ? readBrick() : builder_.join(readChildren(level - 1))); });
+        for (const int child : SetBits(solid)) children.set(child, builder_.leaf(allChildren, uncolouredVoxel));
+        return children;
+    }
+
+private:
+    /// Sets of children, as the children that they are in the lowest octant of a node.
+    struct Children {
+        std::uint64_t occupied;
+        std::uint64_t inner;
+    };
+
+    /// Child i has bit 2i of `bits`, and lies at x + 2y + 4z = i. Its child is x + 4y + 16z.
+    static constexpr std::uint64_t toChildren(std::uint64_t bits) noexcept {
+        bits &= 0x5555;
+        bits = (bits | bits >> 1) & 0x3333;
+        return (bits | bits << 8) & 0x330033;
+    }
+
+    /// A child's two bits are 0 for unknown, 1 for free, 2 for occupied and 3 for inner.
+    VOXWALK_ALWAYS_INLINE Children readNode() {
+        const std::uint64_t low = input_.read<std::uint16_t>();
+        const std::uint64_t high = low >> 1;
+        nodeCount_ += countBits((low | high) & 0x5555);
+        return {toChildren(high & ~low), toChildren(high & low)};
+    }
+
+    /// Returns the grandchildren that are solid, and calls `readInner(child)` for those that are inner nodes.
+    template <class ReadInner>
+    VOXWALK_ALWAYS_INLINE std::uint64_t readTwoLevels(ReadInner readInner) {
+        // A child twice as large as a child starts at twice the child's number.
+        const Children children = readNode();
+        std::uint64_t solid = 0;
+        for (const int child : SetBits(children.occupied)) solid |= toChildren(allChildren) << 2 * child;
+        for (const int child : SetBits(children.inner)) {
+            const Children grandchildren = readNode();
+            solid |= grandchildren.occupied << 2 * child;
+            for (const int child : SetBits(grandchildren.inner << 2 * child)) readInner(child);
+        }
+        return solid;
+    }
+
+    Node readBrick() {
+        const auto refuse = [&](int) { input_.refuse("the tree is deeper than 16 levels"); };
+        return builder_.leaf(readTwoLevels(refuse), uncolouredVoxel);
+    }
+
+    Input& input_;
+    Builder<Voxel>& builder_;
+    std::int64_t nodeCount_ = 1;
+};
+
+inline FileContents<> read(Input& input, const LoadLimits& limits) {
+    const Header header = readHeader(input);
+    if (!input.ok()) return {};
+    FileContents<> contents{{}, {{}, header.resolution}, Axis::z};
+    if (header.nodeCount == 0) {
+        if (!isBlank(input.rest())) input.refuse("a tree follows a header that counts no nodes");
+        return contents;
+    }
+
+    Builder<Voxel> builder(limits.memoryBytes);
+    TreeReader tree(input, builder);
+    const PendingChildren children = tree.readChildren(root.level);
+    if (tree.nodeCount() != header.nodeCount) {
+        input.refuse("the tree has " + std::to_string(tree.nodeCount()) + " nodes, but the header says " +
+                     std::to_string(header.nodeCount));
+    }
+    contents.volume = finishWithin(limits, builder, children, root, input);
+    return contents;
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD::bt

@@ -1,0 +1,167 @@
+// Edits of one cell that stay within a brick and its parent. Nearly all do, and they need no transaction.
+#pragma once
+
+#include <cstdint>
+
+#include "leaves.hpp"
+#include "../storage.hpp"
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// Each edit returns false, having changed nothing, if it may change the tree above the brick's parent.
+template <class V, class Allocator>
+class CellEdits {
+public:
+    /// Call after any other change to the storage.
+    void forget() noexcept { parentEdge_ = 0; }
+
+    /// The commonest edits are inlined: those that only set a bit, or a bit and a dense slot.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool put(Storage<Allocator>& storage, const Vec3i& cell, const V& voxel) {
+        const Offset within = withinParent(cell);
+        if ((within.x | within.y | within.z) >= parentEdge_) return putElsewhere(storage, cell, voxel);
+        const Spot spot = spotAt(within);
+        const Node brick = storage.unlessSolid(spot.index);
+        const std::uint64_t children = brick.occupancy | bitAt(spot.child);
+        if (children != allChildren && brick.form == Form::dense) {
+            storeAt(storage.records() + brick.link, spot.child, voxel);
+        } else if (children == allChildren || brick.form != Form::uniform ||
+                   !(soleVoxel<V>(storage.records(), brick.link) == voxel)) {
+            return putInBrick(storage, spot, voxel);
+        }
+        storage.occupancy(spot.index) = children;
+        return true;
+    }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool erase(Storage<Allocator>& storage, const Vec3i& cell) {
+        const Offset within = withinParent(cell);
+        if ((within.x | within.y | within.z) >= parentEdge_) return eraseElsewhere(storage, cell);
+        return eraseAt(storage, spotAt(within));
+    }
+
+private:
+    struct Spot {
+        std::uint32_t index;  ///< Of the brick.
+        int child;
+    };
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Offset withinParent(const Vec3i& cell) const noexcept {
+        // Axis by axis: a wide load of what narrow stores wrote would wait for every cache miss before it.
+        return Offset::from([&](int i) { return optBarrier(static_cast<std::uint32_t>(cell[i]) - parentCorner_[i]); });
+    }
+
+    VOXWALK_FLATTEN VOXWALK_NOINLINE bool putElsewhere(Storage<Allocator>& storage, const Vec3i& cell, const V& voxel) {
+        Offset within;
+        return findParent(storage.view(), cell, within) && putInBrick(storage, spotAt(within), voxel);
+    }
+
+    VOXWALK_FLATTEN VOXWALK_NOINLINE bool eraseElsewhere(Storage<Allocator>& storage, const Vec3i& cell) {
+        Offset within;
+        if (!findParent(storage.view(), cell, within)) return false;
+        // If this is the brick's last cell, the other arrays are wanted too, and their misses can overlap.
+        const Spot spot = spotAt(within);
+        prefetch(storage.view().link + spot.index);
+        prefetch(storage.view().form + spot.index);
+        return eraseAt(storage, spot);
+    }
+
+    /// A brick keeps its form and its record until its last cell goes.
+    VOXWALK_ALWAYS_INLINE bool eraseAt(Storage<Allocator>& storage, Spot spot) const {
+        const std::uint64_t kept = storage.occupancy(spot.index) & ~bitAt(spot.child);
+        if (kept == 0) return eraseFromBrick(storage, spot);
+        storage.occupancy(spot.index) = kept;
+        return true;
+    }
+
+    /// Finds the parent of the cell's brick, if that is a branch. Edits come in runs, so it is remembered.
+    bool findParent(const PoolView& pool, const Vec3i& cell, Offset& within) noexcept {
+        const Offset offset = pool.offsetOf(cell);
+        if (!pool.reaches(offset)) return false;
+        const std::uint32_t index = pool.find(offset, 1).index;
+        if (pool.form[index] != Form::branch) return false;
+        // Of all such branches only the root can reach past the index range, where an edit must be refused.
+        if (index == rootIndex && !indexRange().encloses(pool.root.box())) return false;
+        within = {offset.x % 16, offset.y % 16, offset.z % 16};
+        parentCorner_ = cell.as<std::uint32_t>() - within;
+        parentEdge_ = 16;
+        parent_ = index;
+        firstBrick_ = pool.link[index];
+        return true;
+    }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Spot spotAt(const Offset& within) const noexcept {
+        // The low digits of x, y and z land in bits 0 to 5, and the high digits in bits 6 to 11.
+        const std::uint32_t digits =
+            spreadDigits[within.x] + 4U * spreadDigits[within.y] + 16U * spreadDigits[within.z];
+        return {firstBrick_ + (digits >> 6), static_cast<int>(digits & 63)};
+    }
+
+    static constexpr std::uint8_t spreadDigits[16] = {0,   1,   2,   3,   64,  65,  66,  67,
+                                                      128, 129, 130, 131, 192, 193, 194, 195};
+
+    VOXWALK_FLATTEN VOXWALK_NOINLINE bool putInBrick(Storage<Allocator>& storage, Spot spot, const V voxel) const {
+        const Node brick = storage[spot.index];
+        Leaves<V, Allocator> leaves(storage);
+        if (!hasOneVoxel(brick.form) && leaves.putInPlace(brick, spot.child, voxel)) {
+            storage.occupancy(spot.index) = brick.occupancy | bitAt(spot.child);
+            return true;
+        }
+        const bool isFilled = (brick.occupancy | bitAt(spot.child)) == allChildren;
+        if (!isFilled && leaves.holdsOnly(brick, voxel)) {
+            storage.occupancy(spot.index) = brick.occupancy | bitAt(spot.child);
+            return true;
+        }
+        if (isFilled && areOthersSolid(storage.view(), spot.index)) return false;
+        const auto formForPair = [&] { return hasDenseNeighbours(storage.view()) ? Form::dense : Form::packed4; };
+        replace(storage, spot.index, brick, leaves.withOne(brick, spot.child, voxel, formForPair));
+        storage.occupancy(parent_) |= bitInParent(spot);
+        return true;
+    }
+
+    /// For a brick that is empty or solid, or has one cell.
+    VOXWALK_FLATTEN VOXWALK_NOINLINE bool eraseFromBrick(Storage<Allocator>& storage, Spot spot) const {
+        const Node brick = storage[spot.index];
+        if (!hasBit(brick.occupancy, spot.child)) return true;
+        if (brick.occupancy == bitAt(spot.child)) {
+            // The parent goes with its last brick, and a root of level 2 may shrink with any.
+            if (storage.occupancy(parent_) == bitInParent(spot) || storage.root.level == 2) return false;
+            storage.occupancy(parent_) &= ~bitInParent(spot);
+        }
+        replace(storage, spot.index, brick, Leaves<V, Allocator>(storage).without(brick, bitAt(spot.child)));
+        return true;
+    }
+
+    [[nodiscard]] std::uint64_t bitInParent(Spot spot) const noexcept {
+        return bitAt(static_cast<int>(spot.index - firstBrick_));
+    }
+
+    /// Whether a quarter of the parent's bricks are dense. The others are then likely to follow, as when a region is
+    /// filled cell by cell, and are spared the smaller forms on the way.
+    [[nodiscard]] bool hasDenseNeighbours(const PoolView& pool) const noexcept {
+        const Form* const forms = pool.form + firstBrick_;
+        std::uint8_t dense = 0;
+        for (int child = 0; child < childCount; ++child)
+            dense = static_cast<std::uint8_t>(dense + (forms[child] == Form::dense ? 1 : 0));
+        return dense >= childCount / 4;
+    }
+
+    [[nodiscard]] bool areOthersSolid(const PoolView& pool, std::uint32_t brick) const noexcept {
+        for (std::uint32_t index = firstBrick_; index < firstBrick_ + childCount; ++index) {
+            if (index != brick && pool.form[index] != Form::solid) return false;
+        }
+        return true;
+    }
+
+    static void replace(Storage<Allocator>& storage, std::uint32_t index, const Node& old,
+                        const Node& leaf) noexcept {
+        if (leaf == old) return;
+        Leaves<V, Allocator>(storage).release(old);
+        storage.store(index, leaf);
+    }
+
+    Offset parentCorner_;
+    std::uint32_t parentEdge_ = 0;  // or zero if no parent is remembered
+    std::uint32_t parent_ = 0;
+    std::uint32_t firstBrick_ = 0;
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

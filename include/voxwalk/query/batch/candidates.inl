@@ -1,0 +1,127 @@
+// The unit cells that rays have found, gathered so that they are classified a full vector at a time.
+
+/// Classifies the unit cell that each ray found, as Findings::result.
+VOXWALK_INLINE Ints classify(const LaneRays& rays, const Ints (&cell)[3], Ints isOnLattice) noexcept {
+    Floats earliest[3];
+    Floats latest[3];
+    auto leaves = splat<Floats>(0x1p120F);
+    Floats mayLeave = leaves;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const Floats distance =
+            negatedWhere(rays.isBackward[i], toFloats(cell[i] - rays.isBackward[i]) - rays.origin[i]);
+        const Floats perCell = 1 / higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
+        // The origin is off by 3u of itself. The distance has 3u for up to three sums, 2u for the direction, 1u for the
+        // product, and up to 4u for a reciprocal under -ffast-math. We take 4u and 16u.
+        const Floats slack = 0x1p-22F * rays.farthest + 0x1p-20F * (magnitudes(distance) + 1);
+        earliest[i] = (distance - slack) * perCell;
+        latest[i] = (distance + slack) * perCell;
+        leaves = lower(leaves, (distance + 1 - slack) * perCell);
+        mayLeave = lower(mayLeave, (distance + 1 + slack) * perCell);
+    }
+    // On the lattice, a cell that may be touched is touched, and of those the descent finds only the ones on the walk.
+    const Floats enters = higher(higher(latest[0], latest[1]), higher(latest[2], Floats{}));
+    const Floats mayEnter = higher(higher(earliest[0], earliest[1]), earliest[2]);
+    const Ints isOnLine = isOnLattice ? (mayEnter <= mayLeave) & (leaves > 0) : enters < leaves;
+    const Ints isCrossed = isOnLine & (enters < rays.tMax * (1 - 0x1p-22F));
+
+    // In the sign bit, whether each axis is known to be entered last, and after the start.
+    Ints isLast[3] = {Ints(earliest[0] > 0), Ints(earliest[1] > 0), Ints(earliest[2] > 0)};
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        const int i = firstAxis(p);
+        const int j = secondAxis(p);
+        const auto firstIsLater = Ints(latest[j] - earliest[i]);
+        const auto secondIsLater = Ints(latest[i] - earliest[j]);
+        const Ints isTie = isOnLattice & ~firstIsLater & ~secondIsLater;
+        isLast[i] &= firstIsLater | (isTie & rays.isBackward[i]);
+        isLast[j] &= secondIsLater | (isTie & ~rays.isBackward[i]);
+    }
+    const Ints face =
+        Findings::crossed - (signMasks(isLast[0]) & 3) - (signMasks(isLast[1]) & 2) + signMasks(isLast[2]);
+    return isCrossed ? face : splat<Ints>(Findings::inDoubt);
+}
+
+class Candidates {
+public:
+    VOXWALK_INLINE Candidates(const PoolView& pool, const Stream& stream) noexcept : pool_(pool), stream_(stream) {}
+
+    /// Adds the `cell` of each of `lanes`, which is an offset from the root.
+    VOXWALK_INLINE void add(unsigned lanes, Ints tag, const Ints (&cell)[3], Ints leaf) {
+        const Ints order = packingOrder(lanes);
+        const int count = found_.count;
+        store(found_.ray + count, permute(paired(tag & 0xffff, cell[2]), order));
+        store(found_.result + count, permute(paired(cell[0], cell[1]), order));
+        store(found_.leaf + count, permute(leaf, order));
+        found_.count = count + __builtin_popcount(lanes);
+        if (found_.count > Findings::capacity - width) [[unlikely]] {
+            report();
+        }
+    }
+
+    /// Hands back `lanes` of the rays from `first` on, which the kernels cannot trace.
+    VOXWALK_INLINE void giveUp(unsigned lanes, int first) const {
+        if (lanes == 0) [[likely]] {
+            return;
+        }
+        Findings outOfRange;
+        store(outOfRange.ray, permute(laneNumbers() + first, packingOrder(lanes)));
+        store(outOfRange.result, splat<Ints>(Findings::outOfRange));
+        outOfRange.count = __builtin_popcount(lanes);
+        stream_.read(stream_.reader, outOfRange);
+    }
+
+    VOXWALK_NOINLINE void report() {
+        if (found_.count == 0) return;
+        // Short loops let the processor work on several vectors at once.
+        for (int at = 0; at < found_.count; at += width) unpack(at);
+        for (int at = 0; at < found_.count; at += width) classifyFrom(at);
+        stream_.read(stream_.reader, found_);
+        found_.count = 0;
+    }
+
+private:
+    /// Gives each field its own array, and leaves a mask of the rays on the lattice as the result.
+    VOXWALK_INLINE void unpack(int at) noexcept {
+        // Spare lanes repeat the last entry.
+        const Ints order = lower(laneNumbers(), splat<Ints>(found_.count - 1 - at));
+        const auto entries = [&](const auto* field) { return permute(load<Ints>(field + at), order); };
+        const Ints tagAndZ = entries(found_.ray);
+        const Ints xAndY = entries(found_.result);
+        const Vec3i& corner = pool_.root.corner;
+        store(found_.leaf + at, entries(found_.leaf));
+        store(found_.ray + at, tagAndZ & (largestStream - 1));
+        store(found_.result + at, (tagAndZ & LaneBounds::onLattice) != 0);
+        store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x);
+        store(found_.cell[1] + at, (xAndY >> 16) + corner.y);
+        store(found_.cell[2] + at, (tagAndZ >> 16) + corner.z);
+    }
+
+    VOXWALK_INLINE void classifyFrom(int at) noexcept {
+        const std::int32_t* const numbers = found_.ray + at;
+        const RayFields given = loadFields([&](int lane) { return stream_.rays + numbers[lane]; });
+        if (stream_.readsVoxels) {
+            VOXWALK_UNROLL
+            for (int lane = 0; lane < width; ++lane) prefetch(pool_.form + found_.leaf[at + lane]);
+        }
+        const LaneRays rays = inRootFrame(stream_, given);
+        LaneEntries entries;
+        Ints offset[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            entries.cell[i] = load<Ints>(found_.cell[i] + at);
+            entries.isBackward[i] = rays.isBackward[i];
+            entries.origin[i] = given.origin[i];
+            entries.speed[i] = higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
+            offset[i] = entries.cell[i] - pool_.root.corner[i];
+        }
+        entries.axis = classify(rays, offset, load<Ints>(found_.result + at));
+        store(found_.result + at, entries.axis);
+        if (HitRecord* const hits = stream_.hits)
+            writeHits(entries, Words{}, [&](int lane) { return hits + numbers[lane]; });
+    }
+
+    const PoolView& pool_;
+    const Stream& stream_;
+    Findings found_;  // until they are classified, its fields hold what `add` packs into them
+};

@@ -1,0 +1,56 @@
+// Rays that travel alone, one in each lane of a wavefront.
+
+class IncoherentRays {
+public:
+    VOXWALK_INLINE IncoherentRays(const PoolView& pool, const Stream& stream, Lookahead& lookahead) noexcept
+        : stream_(stream), tracer_{{pool, stream}, lookahead}, wavefront_(pool, tracer_) {}
+
+    /// Sends those `lanes` of the vector's worth of rays from `first` on.
+    VOXWALK_NOINLINE void send(int first, unsigned lanes) {
+        LaneRayConstants constants;
+        const LaneStatus status =
+            first + width <= stream_.count ? precompute(stream_, stream_.rays + first, first, constants) : precomputeLast(first, constants);
+        tracer_.candidates.giveUp(status.outOfRange & lanes, first);
+        if ((status.live & lanes) != 0) wavefront_.add(status.live & lanes, constants);
+    }
+
+    VOXWALK_INLINE void sendAll(int first, int end) {
+        for (; first < end; first += width) send(first, firstLanes(end - first));
+    }
+
+    VOXWALK_INLINE void finish() {
+        wavefront_.finish();
+        tracer_.candidates.report();
+    }
+
+private:
+    /// Each stops at the first occupied unit cell that it may cross.
+    struct Tracer {
+        using Constants = LaneRayConstants;
+        static constexpr bool entersBricks = true;
+        static constexpr int laneCount = 128;
+        static constexpr int queueLength = 304;
+
+        Candidates candidates;
+        Lookahead& lookahead;
+
+        VOXWALK_INLINE static LaneChildren crossed(const Constants& constants, const Floats (&centre)[3], Floats edge) noexcept {
+            return childrenCrossedByRays(constants.lines, centre, edge);
+        }
+
+        VOXWALK_INLINE void arrive(unsigned lanes, const Constants& constants, const Ints (&cell)[3], Ints leaf) {
+            lookahead.advance<width / 4>();
+            candidates.add(lanes, constants.bounds.tag, cell, leaf);
+        }
+    };
+
+    VOXWALK_NOINLINE LaneStatus precomputeLast(int first, LaneRayConstants& constants) const noexcept {
+        Ray3f padded[width];
+        for (int lane = 0; lane < width; ++lane) padded[lane] = stream_.rays[lesser(first + lane, stream_.count - 1)];
+        return precompute(stream_, padded, first, constants);
+    }
+
+    const Stream& stream_;
+    Tracer tracer_;
+    Wavefront<Tracer> wavefront_;
+};

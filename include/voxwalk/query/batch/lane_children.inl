@@ -1,0 +1,118 @@
+// The 64 children of a cell, tested for one ray in each lane.
+
+/// A set of children for each lane: those with z of 0 or 1, and those with z of 2 or 3. A half-lane is one layer.
+struct LaneChildren {
+    Ints low;
+    Ints high;
+};
+
+/// The low half of each lane, in both halves.
+VOXWALK_INLINE Halves inBothHalves(Ints lanes) noexcept {
+    return Halves(shuffleBytes(Bytes(lanes), Bytes((laneNumbers() & 3) * 0x04040404 + 0x01000100)));
+}
+
+/// `whenLow` in the low half of each lane, and `whenHigh` in the high half.
+VOXWALK_INLINE Halves byHalf(std::uint32_t whenLow, std::uint32_t whenHigh) noexcept {
+    return Halves(splat<Words>(whenLow | whenHigh << 16));
+}
+
+/// The entry of a table of four that the low two bits of each lane name.
+template <std::uint32_t... Entries>
+VOXWALK_INLINE Ints lookUp(Words index) noexcept {
+    static constexpr std::uint32_t table[4] = {Entries...};
+    return Ints(shuffleLanes(Floats(repeatQuad(table)), Ints(index)));
+}
+
+/// Marks four children along a projection's first axis, starting with `bits` and moving them on by `stride`.
+VOXWALK_INLINE Halves markRow(Halves marks, Halves offset, Halves weight, Shorts end, Halves bits,
+                              int stride) noexcept {
+    VOXWALK_UNROLL
+    for (int i = 0; i < 4; ++i, offset += weight) marks = markBelow(marks, bits << i * stride, Shorts(offset), end);
+    return marks;
+}
+
+/// For each projection, a window of 16-bit offsets that begins at the bottom of the signed range.
+struct LaneWindows {
+    Ints start[projectionCount];  ///< The offset of child 0.
+    Shorts end[projectionCount];
+};
+
+/// The children whose offsets are in all three windows.
+VOXWALK_INLINE LaneChildren childrenInWindows(const LaneLines& lines, const LaneWindows& windows) noexcept {
+    // Each projection takes two positions of its second axis at a time: 0 and 1 into `low`, 2 and 3 into `high`.
+    Halves low[projectionCount];
+    Halves high[projectionCount];
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        const Halves a = inBothHalves(roundToInts(lines.weightA[p]));
+        const Halves b = inBothHalves(roundToInts(lines.weightB[p]));
+        const Halves start = inBothHalves(windows.start[p]) - (b & byHalf(0, 0xffff));
+        const Halves bits = p == 0 ? byHalf(0x1, 0x10) : p == 1 ? byHalf(0x1111, 0x1111) : byHalf(0xf, 0xf);
+        const int stride = p == 2 ? 4 : 1;
+        low[p] = markRow(Halves{}, start, a, windows.end[p], bits, stride);
+        high[p] = markRow(Halves{}, start - b - b, a, windows.end[p], p == 0 ? bits << 8 : bits, stride);
+    }
+    const auto rows = Words(low[0] | high[0]);
+    const auto everyLayer = Ints(rows | (rows << 16 | rows >> 16));
+    return {everyLayer & Ints(low[1] & low[2]), everyLayer & Ints(high[1] & high[2])};
+}
+
+/// The children that each ray may cross, given the centre and edge of child 0.
+VOXWALK_INLINE LaneChildren childrenCrossedByRays(const LaneLines& lines, const Floats (&centre)[3], Floats edge) noexcept {
+    LaneWindows windows;
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        windows.start[p] = roundToInts(lines.offsetAt(centre, p) * inverseOfPower(edge) + float{windowBias});
+        windows.end[p] = splat<Shorts>(windowEnd);
+    }
+    return childrenInWindows(lines, windows);
+}
+
+VOXWALK_INLINE LaneChildren both(const LaneChildren& a, const LaneChildren& b) noexcept {
+    return {a.low & b.low, a.high & b.high};
+}
+
+/// In the sign bit, whether each lane's child is one of the set. Only its low six bits count.
+VOXWALK_INLINE Ints isAmong(const LaneChildren& set, Ints child) noexcept {
+    const Ints bits = blend(signMasks(Ints(Words(child) << 26)), set.high, set.low);
+    return Ints(Words(bits) << Words(~child & 31));
+}
+
+/// The children within each ray's bounds, of a cell that meets them. Its children are 2^shift wide.
+VOXWALK_INLINE LaneChildren childrenInBounds(const LaneBounds& bounds, const Ints (&corner)[3], Words shift) noexcept {
+    Words from[3];
+    Words upTo[3];
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const auto range = Words(excess(Halves(bounds.cells[i]), inBothHalves(corner[i])));
+        from[i] = range >> shift;
+        upTo[i] = lower(range >> (shift + 16), splat<Words>(3U));
+    }
+    const Ints columns = lookUp<0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888>(from[0]) &
+                         lookUp<0x11111111, 0x33333333, 0x77777777, 0xffffffff>(upTo[0]) &
+                         lookUp<0xffffffff, 0xfff0fff0, 0xff00ff00, 0xf000f000>(from[1]) &
+                         lookUp<0x000f000f, 0x00ff00ff, 0x0fff0fff, 0xffffffff>(upTo[1]);
+    return {columns & lookUp<0xffffffff, 0xffff0000, 0, 0>(from[2]) &
+                lookUp<0x0000ffff, 0xffffffff, 0xffffffff, 0xffffffff>(upTo[2]),
+            columns & lookUp<0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000>(from[2]) &
+                lookUp<0, 0, 0x0000ffff, 0xffffffff>(upTo[2])};
+}
+
+/// The child that each ray meets first, alone in its set. It halves the set six times, each time keeping the nearer
+/// half if that has any.
+VOXWALK_INLINE LaneChildren nearestOf(const LaneChildren& children, Ints tag) noexcept {
+    const Ints isHigh = ((runsBackward(tag, 2) & children.high) != 0) | (children.low == 0);
+    Ints bit = isHigh ? children.high : children.low;
+    VOXWALK_UNROLL
+    for (int stage = 4; stage >= 0; --stage) {
+        const auto lowHalves = static_cast<std::int32_t>(0xffffffffU / ((1U << (1 << stage)) + 1));
+        bit = commonOrFirst(bit, runsBackward(tag, stage / 2) ^ lowHalves);
+    }
+    return {isHigh ? Ints{} : bit, isHigh ? bit : Ints{}};
+}
+
+/// The number of the one child in each set. An empty set gets some number below 64.
+VOXWALK_INLINE Ints numberOf(const LaneChildren& child) noexcept {
+    const Ints number = bitPositions(child.low | child.high) & 31;
+    return child.high != 0 ? number + 32 : number;
+}

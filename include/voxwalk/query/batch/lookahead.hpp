@@ -1,0 +1,52 @@
+// Asks for a batch's memory a little at a time, between the steps of a kernel.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "stream.hpp"
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// The kernels read rays and write answers in bursts, between which the processor's own prefetcher loses the thread.
+class Lookahead {
+public:
+    VOXWALK_ALWAYS_INLINE explicit Lookahead(const Stream& stream) noexcept
+        : lines_(reinterpret_cast<std::uintptr_t>(stream.lines)),
+          lineSize_(stream.lineSize),
+          answers_(reinterpret_cast<std::uintptr_t>(stream.answers)),
+          answerSize_(stream.answerSize) {}
+
+    /// The rays before `end` have been read.
+    VOXWALK_ALWAYS_INLINE void pass(int end) noexcept {
+        next_ = greater(next_, static_cast<std::size_t>(end));
+        limit_ = static_cast<std::size_t>(end) + distance;
+    }
+
+    /// Asks for `Count` more lines and their answers. The addresses need not exist.
+    template <std::size_t Count>
+    VOXWALK_ALWAYS_INLINE void advance() noexcept {
+        const std::size_t first = next_;
+        next_ = lesser(first + Count, limit_);
+        VOXWALK_UNROLL
+        for (std::size_t i = 0; i < Count; i += raysPerLine) {
+            // NOLINTBEGIN(performance-no-int-to-ptr)
+            prefetch(reinterpret_cast<const void*>(lines_ + (first + i) * lineSize_));
+            prefetch(reinterpret_cast<const void*>(answers_ + (first + i) * answerSize_));
+            // NOLINTEND(performance-no-int-to-ptr)
+        }
+    }
+
+private:
+    static constexpr std::size_t distance = 2048;
+    static constexpr std::size_t raysPerLine = 64 / sizeof(Ray3f);
+
+    std::uintptr_t lines_;
+    std::size_t lineSize_;
+    std::uintptr_t answers_;
+    std::size_t answerSize_;
+    std::size_t next_ = 0;
+    std::size_t limit_ = 0;
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

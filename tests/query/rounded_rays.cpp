@@ -1,0 +1,104 @@
+// The float rays that stand in for other lines in a batch, against what Stream asks of them.
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "line_types.hpp"
+#include "support/scene.hpp"
+
+using namespace testing;
+
+namespace {
+
+/// Calls `check(line, standIn)` for each line, on every instruction set that has batches.
+template <class L, class Check>
+void forEachStandIn(const std::vector<L>& lines, const vw::Vec3i& corner, Check check) {
+    onEveryInstructionSet([&] {
+        const auto roundToRays = vw::detail::streamKernels<L>().roundToRays;
+        if (roundToRays == nullptr) return;
+        std::vector<vw::Ray3f> rays(lines.size());
+        roundToRays(lines.data(), static_cast<int>(lines.size()), corner, rays.data());
+        for (std::size_t i = 0; i < lines.size(); ++i) {
+            INFO(lines[i], " became ", rays[i]);
+            REQUIRE(check(lines[i], rays[i]));
+        }
+    });
+}
+
+bool isWhole(double value) { return value == std::floor(value); }
+
+bool isMarkedExact(const vw::Ray3f& standIn) { return !std::signbit(standIn.tMin); }
+
+/// Whether `rounded` is within `roundings` of `value`, and `more`.
+bool isNear(float rounded, long double value, int roundings, long double more = 0) {
+    return std::abs(rounded - value) <= std::abs(value) * roundings * 0x1p-24L + more;
+}
+
+template <class L>
+bool standsFor(const L& line, const vw::Ray3f& ray, const vw::Vec3i& corner) {
+    const long double tMin = vw::detail::tMinOf(line);
+    const long double duration = std::min(vw::detail::tMaxOf(line) - tMin, 0x1p60L);
+    const int roundings = isMarkedExact(ray) ? 0 : 2;
+    if (!vw::isValid(line) || !isNear(std::min(ray.tMax, 0x1p60F), duration, 2)) return false;
+    const auto walk = vw::walk(line);
+    for (int i = 0; i < 3; ++i) {
+        const long double origin = vw::detail::originOf(line)[i];
+        const long double direction = vw::detail::headOf(line)[i] - (vw::RayLine<L> ? 0 : origin);
+        const long double moved = tMin * direction;
+        if (!isNear(ray.direction[i], direction, roundings) ||
+            !isNear(ray.origin[i], origin + moved - corner[i], roundings, moved != 0 ? 0x1p-26L : 0)) {
+            return false;
+        }
+        if (std::abs(ray.origin[i]) > 0x1p15F || duration <= 0) continue;  // the kernels hand it back
+        const double cell = moved != 0 ? (*walk.begin()).cell[i] : std::floor(static_cast<double>(origin));
+        if (double{std::floor(ray.origin[i])} + corner[i] != cell) return false;
+        if (isWhole(ray.origin[i]) != (moved == 0 && cell == origin)) return false;
+    }
+    return true;
+}
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("a stand-in starts in its line's cell, and is within two roundings of it", L, LINE_TYPES) {
+    Random random(21);
+    for (const std::int32_t away : {0, -300, 1'000'000}) {
+        const vw::Vec3i corner{away - 3, away - 512, away};
+        std::vector<L> lines(20'003);
+        std::ranges::generate(lines, HardLines<L>(random, cubeAt(vw::Vec3i::all(away - 2), 6)));
+        if constexpr (vw::RayLine<L>) {
+            // With every bit of the origin in use, rounding may put a start on the wrong side of its plane.
+            for (std::size_t i = 0; i < lines.size(); i += 4) {
+                L& ray = lines[i];
+                ray.origin.x *= static_cast<vw::ScalarOf<L>>(1.0001);
+                ray.tMin = (static_cast<vw::ScalarOf<L>>(away + random.whole(-4, 4)) - ray.origin.x) / ray.direction.x;
+            }
+        }
+        forEachStandIn(lines, corner, [&](const L& line, const vw::Ray3f& ray) {
+            return ray.direction == vw::Vec3f{} || standsFor(line, ray, corner);
+        });
+    }
+}
+
+TEST_CASE_TEMPLATE("ordinary lines all have stand-ins, and those between cell centres have exact ones", L, LINE_TYPES) {
+    using T = vw::ScalarOf<L>;
+    Random random(22);
+    const vw::Box3i cells = cubeAt(vw::Vec3i::all(-50), 100);
+    HardLines<L> draw(random, cells);
+    std::vector<L> general;
+    std::vector<L> centred;
+    for (int i = 0; i < 500; ++i) {
+        auto start = draw.anywhere();
+        if (i % 3 == 0) start.y = 0;
+        auto end = draw.anywhere();
+        if (i % 3 == 0) end.y = 0;
+        general.push_back(lineThrough<L>(start, end));
+        if constexpr (vw::RayLine<L>) general.back().tMin = i % 2 == 0 ? T{0} : static_cast<T>(1e-4);
+
+        const auto centre = random.cellIn(cells).template as<T>() + vw::PointOf<L>::all(0.5);
+        centred.push_back(lineThrough<L>(centre, centre + draw.wholeDirection() + vw::PointOf<L>{7, 0, 0}));
+    }
+    forEachStandIn(general, cells.min, [](const L&, const vw::Ray3f& ray) { return ray.direction != vw::Vec3f{}; });
+    forEachStandIn(centred, cells.min, [](const L&, const vw::Ray3f& ray) { return isMarkedExact(ray); });
+}
