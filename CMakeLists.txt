@@ -6,6 +6,7 @@ add_library(voxwalk INTERFACE)
 add_library(voxwalk::voxwalk ALIAS voxwalk)
 target_include_directories(voxwalk INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(voxwalk INTERFACE cxx_std_23)
+include(cmake/Compiled.cmake)
 
 option(VOXWALK_INSTALL "Install the headers and the package files" ${PROJECT_IS_TOP_LEVEL})
 option(VOXWALK_BUILD_TESTS "Build the tests" OFF)

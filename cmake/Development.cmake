@@ -25,15 +25,25 @@ if(VOXWALK_BUILD_CUDA)
     endif()
 endif()
 
-# voxwalk_add_program(NAME SOURCE...)
-function(voxwalk_add_program name)
-    add_executable(${name} ${ARGN})
-    target_link_libraries(${name} PRIVATE voxwalk::voxwalk Threads::Threads)
+function(voxwalk_enable_warnings target)
     if(NOT MSVC)
-        target_compile_options(${name} PRIVATE
+        target_compile_options(${target} PRIVATE
             "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wconversion;-Wshadow>"
             "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${VOXWALK_WARNINGS_AS_ERRORS}>>:-Werror>")
     endif()
+endfunction()
+voxwalk_enable_warnings(voxwalk-compiled)
+set_target_properties(voxwalk-compiled PROPERTIES CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF)
+
+# voxwalk_add_program(NAME SOURCE... [LIBRARY TARGET]) builds a program on that form of voxwalk, or on voxwalk::compiled.
+function(voxwalk_add_program name)
+    cmake_parse_arguments(PARSE_ARGV 1 given "" LIBRARY "")
+    if(NOT given_LIBRARY)
+        set(given_LIBRARY voxwalk::compiled)
+    endif()
+    add_executable(${name} ${given_UNPARSED_ARGUMENTS})
+    target_link_libraries(${name} PRIVATE ${given_LIBRARY} Threads::Threads)
+    voxwalk_enable_warnings(${name})
 endfunction()
 
 # voxwalk_add_folders([FOLDER...]) adds those folders, or else every folder here that has a CMakeLists.txt.

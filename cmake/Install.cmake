@@ -9,9 +9,9 @@ set(pkg_config_folder ${CMAKE_INSTALL_DATADIR}/pkgconfig)
 install(DIRECTORY include/voxwalk TYPE INCLUDE)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/licenses/voxwalk)
 
-# With no dependency to find, the exported target is the whole config file.
 install(TARGETS voxwalk EXPORT voxwalk INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(EXPORT voxwalk NAMESPACE voxwalk:: FILE voxwalkConfig.cmake DESTINATION ${package_folder})
+install(EXPORT voxwalk NAMESPACE voxwalk:: FILE voxwalkTargets.cmake DESTINATION ${package_folder})
+install(FILES cmake/voxwalkConfig.cmake cmake/Compiled.cmake DESTINATION ${package_folder})
 # Before 1.0, a new minor version may break callers.
 write_basic_package_version_file(voxwalkConfigVersion.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
 install(FILES ${PROJECT_BINARY_DIR}/voxwalkConfigVersion.cmake DESTINATION ${package_folder})

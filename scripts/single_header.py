@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Writes single_include/voxwalk.hpp: every top-level header but cuda.hpp, with what they include."""
+"""Writes single_include/voxwalk.hpp: every top-level header but cuda.hpp, with what they include.
+
+The kernels come last, so that one condition can leave them out of all files but one.
+"""
 
 import argparse
 import re
@@ -11,17 +14,21 @@ ROOT = Path(__file__).resolve().parents[1]
 HEADERS = ROOT / "include" / "voxwalk"
 OUTPUT = ROOT / "single_include" / "voxwalk.hpp"
 
+# Blocks that the single header has no use for: what an editor needs to open a file, and where the kernels come in.
+LEFT_OUT = re.compile(r"(?ms)^#ifndef (\w+  // opened by itself|VOXWALK_LINKS_KERNELS)\n.*?^#endif\n")
+
 
 class Expander:
     """Replaces each #include "..." by the file's text."""
 
     def __init__(self) -> None:
         self.expanded: set[Path] = set()
+        self.kernels = ""  # the file that VOXWALK_KERNELS names
         # The files that the compiler is sure to have read: one set for the top level, and one for each open #if.
         self.certain: list[set[Path]] = [set()]
 
     def include(self, path: Path) -> Iterator[str]:
-        lines = path.read_text(encoding="utf-8").splitlines()
+        lines = LEFT_OUT.sub("", path.read_text(encoding="utf-8")).splitlines()
         name = path.relative_to(HEADERS).as_posix()
         guard = None
         if "#pragma once" in lines:
@@ -40,6 +47,9 @@ class Expander:
         yield from ["#endif"] if guard else []
 
     def expand(self, line: str, path: Path) -> Iterator[str]:
+        if named := re.match(r'#define VOXWALK_KERNELS "(.+?)"', line):
+            self.kernels = named[1]
+        line = line.replace("#include VOXWALK_KERNELS", f'#include "{self.kernels}"')
         if quoted := re.match(r'\s*#\s*include\s*"(.+?)"', line):
             yield from self.include((path.parent / quoted[1]).resolve())
             return
@@ -63,8 +73,11 @@ def single_header() -> str:
     lines = [f"// {line}".rstrip() for line in banner]
     lines += ["", "#ifndef VOXWALK_SINGLE_HEADER", "#define VOXWALK_SINGLE_HEADER"]
     expander = Expander()
-    for header in sorted(set(HEADERS.glob("*.hpp")) - {HEADERS / "cuda.hpp"}):
+    for header in sorted(set(HEADERS.glob("*.hpp")) - {HEADERS / "cuda.hpp", HEADERS / "kernels.hpp"}):
         lines += expander.include(header)
+    lines += ["", "#if !defined(VOXWALK_LINKS_KERNELS) || defined(VOXWALK_COMPILE_KERNELS)"]
+    lines += expander.include(HEADERS / "kernels.hpp")
+    lines += ["#endif"]
     lines += ["", "#endif  // VOXWALK_SINGLE_HEADER", ""]
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines))
 

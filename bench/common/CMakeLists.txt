@@ -1,8 +1,8 @@
 # voxwalk_add_bench_library(NAME SOURCE...) builds the static library bench-NAME, with the programs' warnings.
 function(voxwalk_add_bench_library name)
     add_library(bench-${name} STATIC ${ARGN})
-    target_link_libraries(bench-${name} PUBLIC voxwalk::voxwalk benchmark::benchmark)
-    target_compile_options(bench-${name} PRIVATE $<TARGET_PROPERTY:bench-walk,COMPILE_OPTIONS>)
+    target_link_libraries(bench-${name} PUBLIC voxwalk::compiled benchmark::benchmark)
+    voxwalk_enable_warnings(bench-${name})
 endfunction()
 
 find_package(CLI11 REQUIRED)

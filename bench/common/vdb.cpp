@@ -1,9 +1,6 @@
 #include "vdb.hpp"
 
-#include <openvdb/math/DDA.h>
-#include <openvdb/math/Ray.h>
-#include <openvdb/openvdb.h>
-#include <openvdb/tools/Prune.h>
+#include "openvdb.hpp"
 
 #ifdef BENCH_HAS_NANOVDB
 #include <nanovdb/util/OpenToNanoVDB.h>
@@ -55,7 +52,7 @@ Found findInNodes(const Reader& reader, const OpenRay& ray, double from, double 
         if (node == nullptr) {
             if (reader.isValueOn(nodes.voxel())) return cellInTile(nodes.voxel(), Node::DIM, ray(nodes.time()));
         } else if constexpr (Node::LEVEL > 0) {
-            using Child = typename Node::ChildNodeType;
+            using Child = Node::ChildNodeType;
             if (const Found found = findInNodes<Child>(reader, ray, nodes.time(), nodes.next())) return found;
         } else {
             openvdb::math::DDA<OpenRay> cells(ray, nodes.time(), nodes.next());

@@ -1,7 +1,5 @@
 // Loading and saving beside OctoMap and OpenVDB, through files that the system has cached.
 #include <octomap/OcTree.h>
-#include <openvdb/openvdb.h>
-#include <openvdb/tools/Prune.h>
 
 #include <bit>
 #include <cmath>
@@ -11,8 +9,10 @@
 #include <print>
 #include <random>
 #include <string>
+#include <tuple>
 #include <voxwalk/io.hpp>
 
+#include "common/openvdb.hpp"
 #include "common/report.hpp"
 #include "common/scenes.hpp"
 
@@ -135,7 +135,8 @@ void measureGrowth(Report& report) {
             baseline, {grown});
     };
     measureFormat(".vxw", [](const ScratchFile& file, const Volume& volume) { vw::save(file.path, volume); });
-    measureFormat(".vox", [](const ScratchFile& file, const Volume& volume) { vw::saveVox(file.path, volume); });
+    measureFormat(".vox",
+                  [](const ScratchFile& file, const Volume& volume) { std::ignore = vw::saveVox(file.path, volume); });
     measureFormat(".bt", writeWithOctoMap);
 }
 

@@ -93,7 +93,7 @@ std::vector<Contender> callsOn(const Subject& subject, Volume& scratch, Casting<
     return {{"bounds", [&] { keep(volume.bounds().max.x); }, subject.size},
             {"cellCount", [&] { keep(volume.cellCount()); }, subject.size},
             {"==", [&] { keep(volume == scratch); }, subject.size},
-            {"copy", [&] { keep(Volume(volume).view().pool.form); }, subject.size},
+            {"copy", [&] { keep(vw::detail::treeOf(Volume(volume)).pool.form); }, subject.size},
             {"shrinkToFit", [&] { scratch.shrinkToFit(); }, subject.size},
             {"forEachRegion", countRegions, subject.size},
             {"paste", pasteAtOffset, subject.size},

@@ -38,7 +38,7 @@ struct FrameRays {
 /// The rays of a frame in the renderer's own order, so that each of Embree's packets is a square of pixels.
 FrameRays raysOf(const vw::OctreeVolume<>& volume, const vw::Renderer& renderer, const vw::ImageView& image) {
     namespace detail = vw::detail;
-    const detail::Frame frame = renderer.frame(image);
+    const detail::Frame frame = detail::RendererAccess::frameOf(renderer, image);
     FrameRays all;
     const auto addPixel = [&](const vw::Vec2i& pixel) {
         const vw::Ray3f ray = renderer.pixelRay(image, pixel);

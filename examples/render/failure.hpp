@@ -13,7 +13,7 @@ namespace example {
 
 /// Runs `work` on a new thread.
 template <class Work>
-auto onNewThread(Work work) {
+auto onNewThread(const Work& work) {
     try {
         return std::async(std::launch::async, work);
     } catch (const std::system_error&) {
@@ -24,7 +24,6 @@ auto onNewThread(Work work) {
 /// Prints one sentence, and returns the exit status. It allocates nothing, as memory may have run out.
 inline int reportFailure(const char* program, const std::exception& error) noexcept {
     const bool isOutOfMemory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
-    // NOLINTNEXTLINE(modernize-use-std-print)
     std::fprintf(stderr, "%s: %s\n", program, isOutOfMemory ? "there is not enough memory" : error.what());
     return EXIT_FAILURE;
 }

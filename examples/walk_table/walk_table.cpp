@@ -33,7 +33,6 @@ void printTable(vw::Walker<vw::Ray2d> walker, int rows) {
 
 }  // namespace
 
-// NOLINTNEXTLINE(bugprone-exception-escape): only running out of memory can throw past CLI11_PARSE
 int main(int argc, char** argv) {
     std::array origin{0.25, 0.4};
     std::array direction{1.0, 0.5};

@@ -2,9 +2,9 @@
 /// The editable OctreeVolume and the queries on it.
 #pragma once
 
-#include "octree/volume.hpp"
+#include "collide/sweep.hpp"
 #include "query/all_hits.hpp"
 #include "query/placed.hpp"
-#include "collide/sweep.hpp"
-#include "query/trace.hpp"
+#include "query/trace_batch.hpp"
+#include "trace.hpp"
 #include "walk.hpp"

@@ -4,6 +4,7 @@
 
 #include "geometry/axis.hpp"
 #include "geometry/grid.hpp"
+#include "geometry/length.hpp"
 #include "geometry/line.hpp"
 #include "walk/binned.hpp"
 #include "walk/blocks.hpp"

@@ -27,16 +27,18 @@ class Voxwalk(ConanFile):
         self.version = re.findall(r"project\(voxwalk VERSION (\S+)", project)[0]
 
     def export_sources(self) -> None:
-        for pattern in ("include/*", "LICENSE"):
+        for pattern in ("include/*", "cmake/Compiled.cmake", "LICENSE"):
             copy(self, pattern, self._checkout, self.export_sources_folder)
 
     def validate(self) -> None:
         check_min_cppstd(self, 23)
 
     def package(self) -> None:
-        copy(self, "include/*", self.source_folder, self.package_folder)
+        for pattern in ("include/*", "cmake/*"):
+            copy(self, pattern, self.source_folder, self.package_folder)
         copy(self, "LICENSE", self.source_folder, Path(self.package_folder, "licenses"))
 
     def package_info(self) -> None:
         self.cpp_info.bindirs = []
         self.cpp_info.libdirs = []
+        self.cpp_info.set_property("cmake_build_modules", ["cmake/Compiled.cmake"])

@@ -37,7 +37,7 @@ double distance(const vw::Vec3d& a, const vw::Vec3d& b) { return std::sqrt(dot(a
 }  // namespace
 
 TEST_CASE_TEMPLATE("binned objects give what testing every object gives, and test each once", R, vw::Ray2d, vw::Ray3f) {
-    using T = typename R::Scalar;
+    using T = R::Scalar;
     constexpr int n = R::dimensions;
     using Point = vw::Vec<T, n>;
     std::mt19937 random(5);

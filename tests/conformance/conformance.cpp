@@ -285,7 +285,6 @@ const char* faultOf(const std::string& text) {
 
 }  // namespace
 
-// NOLINTNEXTLINE(bugprone-exception-escape): a malformed case should end the test
 int main(int argc, char** argv) {
     constexpr int skipped = 77;
     int cases = 0;

@@ -3,7 +3,7 @@ if(NOT VOXWALK_BUILD_CUDA)
 endif()
 
 function(add_device_test name)
-    voxwalk_add_program(test-${name} device_test.cu)
+    voxwalk_add_program(test-${name} device_test.cu LIBRARY voxwalk::voxwalk)
     target_link_libraries(test-${name} PRIVATE doctest::doctest)
     target_compile_options(test-${name} PRIVATE -Xcompiler=-O1 ${ARGN})
     add_test(NAME ${name} COMMAND test-${name} cases.txt reported.txt

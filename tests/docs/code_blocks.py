@@ -16,6 +16,7 @@ from pages import ROOT, Block, Check, blocks_of, for_single_header, run_checks, 
 HEADERS = """voxwalk/voxwalk.hpp algorithm array cassert chrono cmath cstddef cstdint cstdio fstream limits map memory
     optional random ranges span sstream string thread unordered_map unordered_set vector""".split()
 INCLUDE = shlex.quote(f"-I{ROOT / 'include'}")
+KERNELS = "-DVOXWALK_SEPARATE_KERNELS " + shlex.quote(str(ROOT / "build" / "test" / "libvoxwalk-compiled.a"))
 
 
 def prelude_with(*more: str) -> str:
@@ -46,7 +47,8 @@ def programs(page: Path, language: str, prelude: str) -> Iterator[tuple[str, str
 
 def run_cpp(source: str, folder: Path) -> None:
     (folder / "example.cpp").write_text(source, encoding="utf-8")
-    shell(f"c++ -std=c++23 -O1 {INCLUDE} -I/usr/include/eigen3 example.cpp && mkdir run && cd run && ../a.out", folder)
+    shell(f"c++ -std=c++23 {INCLUDE} -I/usr/include/eigen3 example.cpp {KERNELS}", folder)
+    shell("mkdir run && cd run && ../a.out", folder)
 
 
 def run_with_single_header(source: str, folder: Path) -> None:
@@ -76,4 +78,5 @@ def checks() -> Iterator[tuple[str, Check]]:
 
 
 if __name__ == "__main__":
+    shell("cmake --preset test && cmake --build --preset test --target voxwalk-compiled", ROOT)
     run_checks(dict(checks()))

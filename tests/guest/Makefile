@@ -10,9 +10,10 @@ here := tests/guest
 out := build/guest
 library := $(shell find include -type f)
 headers := $(filter-out include/voxwalk/cuda%,$(filter %.hpp,$(library)))
+kernels := $(filter %.inl,$(library))
 flags := -std=c++23 -Iinclude -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror
 
-checks := warnings mixed-march tags no-exceptions before-main windows x11 macros alone
+checks := warnings mixed-march mixed-flags lto tags no-exceptions before-main windows x11 macros alone
 .PHONY: all $(checks)
 all: $(checks)
 	@echo "$(words $(checks)) passed, 0 failed"
@@ -46,7 +47,28 @@ mixed-march: $(out)/newer-O2.o $(out)/O2.o $(out)/main.o
 	qemu-x86_64 -cpu qemu64 $(out)/$@
 	qemu-x86_64 -cpu max,-popcnt $(out)/$@
 
-# Inlining can hide a function that lacks its tag, so look at -O0. An aggregate's implicit members cannot have one.
+# Small builds of mixed.cpp. `theirs` is linked first, so any function that the two share is its copy.
+ours := -O2 -mavx2
+theirs := -O2 -march=haswell -fno-exceptions -DCOPY=theirs
+$(out)/mixed-%.o: $(here)/mixed.cpp $(here)/mixed.hpp $(library)
+	@mkdir -p $(@D)
+	g++ $(flags) $($*) -flto -ffat-lto-objects -c $< -o $@
+
+$(out)/mixed_main.o: $(here)/mixed_main.cpp $(here)/mixed.hpp $(library)
+	@mkdir -p $(@D)
+	g++ $(flags) -O2 -c $< -o $@
+
+mixed := $(addprefix $(out)/,mixed-theirs.o mixed-ours.o mixed_main.o)
+mixed-flags: $(mixed)
+	g++ -fno-lto $^ -o $(out)/$@
+	qemu-x86_64 -cpu max $(out)/$@
+	qemu-x86_64 -cpu max,-fma,-bmi1,-bmi2,-movbe $(out)/$@ ours
+
+lto: $(mixed)
+	g++ -O2 -flto=1 -flto-partition=one -Werror=odr -Werror=lto-type-mismatch $^ -o $(out)/$@
+	qemu-x86_64 -cpu max $(out)/$@
+
+# Inlining can hide a function that two builds share, so look at -O0. Implicit members are always shared.
 tags: $(out)/newer-O0.o $(out)/O0.o
 	nm --defined-only --format=just-symbols $^ | grep -E '^_ZNK?7voxwalk' | sort | uniq -d | c++filt | \
 	    { ! grep -vP '\b(\w+)(<.*>)?::(~?\1|operator=)\(|^[^(]*$$'; }
@@ -66,8 +88,20 @@ x11: $(out)/O3.o
 macros:
 	! grep -rnP '^\s*#\s*(define|undef)\s+(?!VOXWALK_)\S' include
 
-alone: $(headers:include/%=$(out)/alone/%)
+public := $(filter $(wildcard include/voxwalk/*.hpp),$(headers))
+alone: $(patsubst include/%,$(out)/alone/%,$(headers) $(kernels))
 
-$(out)/alone/%: include/% $(library)
-	@echo '#include <$*>' | g++ $(flags) -fsyntax-only -x c++ -
+# The standard library takes most of the time, so the internal files get it precompiled.
+$(out)/standard.pch: $(here)/standard.hpp
+	@mkdir -p $(@D)
+	$(CLANG) $(flags) -x c++-header $< -o $@
+
+$(out)/alone/%.hpp: include/%.hpp $(library) $(out)/standard.pch
+	@echo '#include <$*.hpp>' | $(CLANG) $(flags) $(if $(filter $<,$(public)),,-include-pch $(out)/standard.pch) \
+	    -DVOXWALK_SEPARATE_KERNELS -fsyntax-only -x c++ -
+	@mkdir -p $(@D) && touch $@
+
+# As an editor opens them.
+$(out)/alone/%.inl: include/%.inl $(library) $(out)/standard.pch
+	@$(CLANG) -std=c++23 -Werror -include-pch $(out)/standard.pch -fsyntax-only -x c++-header $<
 	@mkdir -p $(@D) && touch $@

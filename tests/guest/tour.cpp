@@ -67,8 +67,8 @@ bool savesAndLoads(const vw::OctreeVolume<>& volume) {
     std::stringstream vox;
     std::stringstream bad("not a voxel file");
     vw::save(native, volume);
-    vw::saveVox(vox, volume);
-    return vw::load(native) == volume && vw::load(vox).cellCount() == volume.cellCount() && !vw::tryLoad(bad);
+    return vw::saveVox(vox, volume).models == 1 && vw::load(native) == volume &&
+           vw::load(vox).cellCount() == volume.cellCount() && !vw::tryLoad(bad);
 }
 
 }  // namespace

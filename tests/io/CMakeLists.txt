@@ -1,4 +1,4 @@
-voxwalk_add_test(io io.cpp saving.cpp)
+voxwalk_add_test(io formats.cpp native.cpp saving.cpp vox.cpp)
 target_compile_definitions(test-io PRIVATE SAMPLE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 
 find_program(STRACE strace)

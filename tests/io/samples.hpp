@@ -7,6 +7,7 @@
 #include <span>
 #include <sstream>
 #include <string>
+#include <tuple>
 #include <vector>
 #include <voxwalk/io.hpp>
 
@@ -236,7 +237,7 @@ inline std::map<std::string, std::string> all() {
     const auto map = uncolouredClutter(1, {{-5, -6, -4}, {6, 5, 7}});
     const auto model = clutter(2, {{-3, 0, 0}, {3, 4, 4}}, 5, colour);
     std::ostringstream written;
-    vw::saveVox(written, model);
+    std::ignore = vw::saveVox(written, model);
     return {{"scene.vox", vox::scene()},
             {"plain.vox", vox::file(vox::model({3, 3, 3}, {{0, 1, 2, 7}, {2, 2, 2, 250}}))},
             {"shared.vox", vox::file(vox::dot() + vox::doublings(4) + vox::shape(4, 0))},

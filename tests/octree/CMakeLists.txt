@@ -1,1 +1,1 @@
-voxwalk_add_test(octree octree.cpp)
+voxwalk_add_test(octree edits.cpp memory.cpp)

@@ -26,19 +26,19 @@ public:
     std::size_t voxelBytesInUse = 0;
 
     explicit Inspection(const vw::OctreeVolume<V, Allocator>& volume)
-        : view_(volume.view()), isCellTaken_(volume.poolCells()), isWordTaken_(volume.voxelBytes() / 4) {
-        if (view_.pool.empty()) return;
-        const Place root = view_.pool.root;
-        const Node root = view_.pool[vw::detail::rootIndex];
+        : tree_(vw::detail::treeOf(volume)), isCellTaken_(volume.poolCells()), isWordTaken_(volume.voxelBytes() / 4) {
+        if (tree_.pool.empty()) return;
+        const Place place = tree_.pool.root;
+        const Node root = tree_.pool[vw::detail::rootIndex];
         cellsInUse = take(isCellTaken_, vw::detail::rootIndex, 1);
         require(root.form == Form::branch && root.occupancy != 0, "the root is not an occupied branch");
         bool isAligned = true;
         for (int i = 0; i < 3; ++i) {
-            require(root.corner[i] % edgeOf(root.level) == 0, "the root is not aligned to its children");
-            isAligned = isAligned && root.corner[i] % edgeOf(root.level + 1) == 0;
+            require(place.corner[i] % edgeOf(place.level) == 0, "the root is not aligned to its children");
+            isAligned = isAligned && place.corner[i] % edgeOf(place.level + 1) == 0;
         }
-        inspectBranch(root, root, isAligned);
-        require(root.level == lowestLevelFor(volume.bounds()), "the root is not at its lowest level");
+        inspectBranch(root, place, isAligned);
+        require(place.level == lowestLevelFor(volume.bounds()), "the root is not at its lowest level");
     }
 
 private:
@@ -69,7 +69,7 @@ private:
     void inspectBranch(const Node& branch, const Place& place, bool couldBeSolid) {
         require(place.level > 0, "a brick is a branch");
         cellsInUse += take(isCellTaken_, branch.link, 64);
-        const auto childOf = [&](int child) { return view_.pool[branch.link + std::uint32_t(child)]; };
+        const auto childOf = [&](int child) { return tree_.pool[branch.link + std::uint32_t(child)]; };
         for (int child = 0; child < 64 && fault.empty(); ++child) {
             const Node cell = childOf(child);
             require((cell.form != Form::empty) == (cell.occupancy != 0), "a cell's form and occupancy disagree");
@@ -81,7 +81,7 @@ private:
                 inspectLeaf(cell, place.level - 1);
             }
             if (cell.form == Form::solid) {
-                require(view_.pool.occupancy[branch.link + std::uint32_t(child)] == 0, "a solid cell is not marked");
+                require(tree_.pool.occupancy[branch.link + std::uint32_t(child)] == 0, "a solid cell is not marked");
             }
             couldBeSolid = couldBeSolid && cell.form == Form::solid && voxelOf(cell, 0) == voxelOf(childOf(0), 0);
         }
@@ -107,10 +107,10 @@ private:
     }
 
     [[nodiscard]] V voxelOf(const Node& leaf, int child) const {
-        return vw::detail::voxelOf<V>(view_.records, leaf, child);
+        return vw::detail::voxelOf<V>(tree_.records, leaf, child);
     }
 
-    vw::VolumeView<V> view_;
+    vw::detail::TreeOf<V> tree_;
     std::vector<bool> isCellTaken_;
     std::vector<bool> isWordTaken_;
     int highestLeaf_ = 0;

@@ -11,10 +11,15 @@ get_property(not_found GLOBAL PROPERTY PACKAGES_NOT_FOUND)
 list(REMOVE_ITEM found voxwalk Git) # FetchContent looks for Git
 expect_empty("a search for packages" ${found} ${not_found})
 
+get_target_property(is_optional voxwalk::compiled EXCLUDE_FROM_ALL)
+if(NOT is_optional)
+    message(FATAL_ERROR "voxwalk::compiled would be built even if nothing linked it")
+endif()
+
 if(voxwalk_SOURCE_DIR)
     get_directory_property(folders DIRECTORY ${voxwalk_SOURCE_DIR} SUBDIRECTORIES)
     get_directory_property(targets DIRECTORY ${voxwalk_SOURCE_DIR} BUILDSYSTEM_TARGETS)
-    list(REMOVE_ITEM targets voxwalk)
+    list(REMOVE_ITEM targets voxwalk voxwalk-compiled)
     expect_empty("things to build" ${folders} ${targets})
     foreach(property COMPILE_OPTIONS COMPILE_DEFINITIONS LINK_OPTIONS LINK_LIBRARIES)
         get_property(value TARGET voxwalk PROPERTY INTERFACE_${property})

@@ -6,10 +6,11 @@
 #include <random>
 #include <sstream>
 #include <string_view>
-#include <utility>
 #include <vector>
 #include <voxwalk/io.hpp>
 #include <voxwalk/voxwalk.hpp>
+
+#include "../support/instruction_sets.hpp"
 
 namespace vw = voxwalk;
 
@@ -163,11 +164,9 @@ std::vector<std::uint8_t> picture(const vw::OctreeVolume<>& volume) {
 
 }  // namespace
 
-int main() {  // NOLINT(bugprone-exception-escape): an exception is a failure
-    using Set = vw::InstructionSet;
+int main() {
     const vw::OctreeVolume<> volume = scene();
-    for (const auto& [set, name] : {std::pair{Set::portable, "portable"}, std::pair{Set::neon, "neon"},
-                                    std::pair{Set::avx2, "avx2"}, std::pair{Set::avx512, "avx512"}}) {
+    for (const auto& [set, name] : testing::instructionSets) {
         if (!vw::useInstructionSet(set)) continue;
         std::printf("%s h%016llx", name, hashOfWorkload(volume));
         for (const int channel : picture(volume)) std::printf(" %d", channel);

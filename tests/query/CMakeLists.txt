@@ -1,5 +1,6 @@
 voxwalk_add_test(query agreement.cpp crossings.cpp packets.cpp scenes.cpp rounded_rays.cpp)
 target_link_libraries(test-query PRIVATE voxwalk-test-scene)
+set_target_properties(test-query PROPERTIES UNITY_BUILD OFF) # crossings.cpp opens the library's own namespace
 
 if(CMAKE_CROSSCOMPILING)
     return() # the oracle is not built

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::int32_t million = 1'000'000;
 
-/// Rolling ground with some solid pool cells in it, and dust in the air: 96 x 56 x 96 cells around `centre`.
+/// Rolling ground with some solid nodes in it, and dust in the air: 96 x 56 x 96 cells around `centre`.
 Scene landscapeAt(const vw::Vec3i& centre) {
     Random random(1);
     Scene scene;
@@ -240,7 +240,7 @@ TEST_CASE_TEMPLATE("queries agree with the walk on long lines that graze an edge
             const T distance = std::ldexp(T{1}, away > million ? 30 : random.whole(2, 14));
             auto start =
                 corner - vw::PointOf<L>::from([&](int) { return static_cast<T>(random.real(-0.05, 1)); }) * distance;
-            // From beside the master cell's corner, the distance alone brings the rounding.
+            // From beside the root's corner, the distance alone brings the rounding.
             if (away != 0 && packet % 2 == 0) start = HardLines<L>(random, cubeAt({2, 2, 2}, 1)).anywhere();
             for (int i = 0, count = random.among({1, 16, 21}); i < count; ++i) {
                 start.x = nudged(start.x, packet % 3 == 0 ? random.whole(0, 1) : 0);
@@ -252,7 +252,7 @@ TEST_CASE_TEMPLATE("queries agree with the walk on long lines that graze an edge
     }
 }
 
-TEST_CASE_TEMPLATE("lines that pass outside a corner of the master cell hit nothing in it", L, LINE_TYPES) {
+TEST_CASE_TEMPLATE("lines that pass outside a corner of the root hit nothing in it", L, LINE_TYPES) {
     using T = vw::ScalarOf<L>;
     Random random(10);
     Scene scene;

@@ -16,7 +16,7 @@ using namespace testing;
 
 namespace {
 
-/// A corner near zero, near a plane where large pool cells meet, at an end of the index range, or anywhere.
+/// A corner near zero, near a plane where large nodes meet, at an end of the index range, or anywhere.
 std::int32_t anyCorner(Random& random, std::int32_t reach) {
     const std::int32_t power = random.among({-1, 1}) * (1 << random.whole(2, 30));
     const std::int32_t base = random.among({0, power, random.whole(-vw::indexLimit, vw::indexLimit)});

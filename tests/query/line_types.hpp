@@ -5,7 +5,11 @@
 
 #include <voxwalk/walk.hpp>
 
+#ifdef ONLY_FLOAT_RAYS
+#define LINE_TYPES voxwalk::Ray3f
+#else
 #define LINE_TYPES voxwalk::Ray3f, voxwalk::Ray3d, voxwalk::Segment3f, voxwalk::Segment3d
+#endif
 TYPE_TO_STRING(voxwalk::Ray3f);
 TYPE_TO_STRING(voxwalk::Ray3d);
 TYPE_TO_STRING(voxwalk::Segment3f);

@@ -1,9 +1,10 @@
-// The float rays that stand in for other lines in a batch, against what Stream asks of them.
+// The float rays that a batch rounds other lines to, against what a Stream asks of them.
 #include <doctest/doctest.h>
 
 #include <algorithm>
 #include <cmath>
 #include <vector>
+#include <voxwalk/query/batch/kernels.hpp>
 
 #include "line_types.hpp"
 #include "support/scene.hpp"
@@ -12,14 +13,15 @@ using namespace testing;
 
 namespace {
 
-/// Calls `check(line, standIn)` for each line, on every instruction set that has batches.
+/// Calls `check(line, ray)` for each line and the ray that it is rounded to, on every instruction set that has lanes.
 template <class L, class Check>
-void forEachStandIn(const std::vector<L>& lines, const vw::Vec3i& corner, Check check) {
+void forEachRounded(const std::vector<L>& lines, const vw::Vec3i& corner, Check check) {
     onEveryInstructionSet([&] {
-        const auto roundToRays = vw::detail::streamKernels<L>().roundToRays;
-        if (roundToRays == nullptr) return;
+        using namespace vw;
+        using namespace vw::detail;
+        if (instructionSet() == InstructionSet::portable) return;
         std::vector<vw::Ray3f> rays(lines.size());
-        roundToRays(lines.data(), static_cast<int>(lines.size()), corner, rays.data());
+        VOXWALK_DISPATCH(roundToRays(lines.data(), static_cast<int>(lines.size()), corner, rays.data()));
         for (std::size_t i = 0; i < lines.size(); ++i) {
             INFO(lines[i], " became ", rays[i]);
             REQUIRE(check(lines[i], rays[i]));
@@ -27,9 +29,23 @@ void forEachStandIn(const std::vector<L>& lines, const vw::Vec3i& corner, Check 
     });
 }
 
+/// Rounded or not, the lines get the answers of single calls. This holds on the portable path too, which rounds none.
+template <class L>
+void checkBatch(const std::vector<L>& lines, const vw::Box3i& cells) {
+    Random random(23);
+    Scene scene;
+    scene.addNoise(random, cells, 20);
+    std::vector<vw::Hit<vw::ScalarOf<L>, std::uint32_t>> hits(lines.size());
+    onEveryInstructionSet([&] {
+        vw::traceCells(scene.volume, lines, hits);
+        CHECK(
+            std::ranges::equal(hits, lines, {}, {}, [&](const L& line) { return vw::traceCell(scene.volume, line); }));
+    });
+}
+
 bool isWhole(double value) { return value == std::floor(value); }
 
-bool isMarkedExact(const vw::Ray3f& standIn) { return !std::signbit(standIn.tMin); }
+bool isMarkedExact(const vw::Ray3f& ray) { return !std::signbit(ray.tMin); }
 
 /// Whether `rounded` is within `roundings` of `value`, and `more`.
 bool isNear(float rounded, long double value, int roundings, long double more = 0) {
@@ -61,7 +77,7 @@ bool standsFor(const L& line, const vw::Ray3f& ray, const vw::Vec3i& corner) {
 
 }  // namespace
 
-TEST_CASE_TEMPLATE("a stand-in starts in its line's cell, and is within two roundings of it", L, LINE_TYPES) {
+TEST_CASE_TEMPLATE("a rounded ray starts in its line's cell, and is within two roundings of it", L, LINE_TYPES) {
     Random random(21);
     for (const std::int32_t away : {0, -300, 1'000'000}) {
         const vw::Vec3i corner{away - 3, away - 512, away};
@@ -75,13 +91,14 @@ TEST_CASE_TEMPLATE("a stand-in starts in its line's cell, and is within two roun
                 ray.tMin = (static_cast<vw::ScalarOf<L>>(away + random.whole(-4, 4)) - ray.origin.x) / ray.direction.x;
             }
         }
-        forEachStandIn(lines, corner, [&](const L& line, const vw::Ray3f& ray) {
+        checkBatch(lines, cubeAt(vw::Vec3i::all(away - 2), 6));
+        forEachRounded(lines, corner, [&](const L& line, const vw::Ray3f& ray) {
             return ray.direction == vw::Vec3f{} || standsFor(line, ray, corner);
         });
     }
 }
 
-TEST_CASE_TEMPLATE("ordinary lines all have stand-ins, and those between cell centres have exact ones", L, LINE_TYPES) {
+TEST_CASE_TEMPLATE("ordinary lines can all be rounded, and those between cell centres stay exact", L, LINE_TYPES) {
     using T = vw::ScalarOf<L>;
     Random random(22);
     const vw::Box3i cells = cubeAt(vw::Vec3i::all(-50), 100);
@@ -99,6 +116,8 @@ TEST_CASE_TEMPLATE("ordinary lines all have stand-ins, and those between cell ce
         const auto centre = random.cellIn(cells).template as<T>() + vw::PointOf<L>::all(0.5);
         centred.push_back(lineThrough<L>(centre, centre + draw.wholeDirection() + vw::PointOf<L>{7, 0, 0}));
     }
-    forEachStandIn(general, cells.min, [](const L&, const vw::Ray3f& ray) { return ray.direction != vw::Vec3f{}; });
-    forEachStandIn(centred, cells.min, [](const L&, const vw::Ray3f& ray) { return isMarkedExact(ray); });
+    checkBatch(general, cells);
+    checkBatch(centred, cells);
+    forEachRounded(general, cells.min, [](const L&, const vw::Ray3f& ray) { return ray.direction != vw::Vec3f{}; });
+    forEachRounded(centred, cells.min, [](const L&, const vw::Ray3f& ray) { return isMarkedExact(ray); });
 }

@@ -100,13 +100,13 @@ TEST_CASE("a search that goes on after a cell finds the next one, however deep t
     Volume volume = floorOf(7);
     volume.putCell({vw::indexLimit - 1, 0, 0}, 1);
     const vw::Ray3f ray{{-9, -0.5f, 0.5f}, {1, 0, 0}};
-    vw::AcceptAll filter;
     onEveryInstructionSet([&] {
         for (std::int32_t x = -4; x < 4; ++x) {
-            const vw::Vec3i after{x, -1, 0};
+            const vw::detail::Tree tree = vw::detail::treeOf(volume);
+            vw::detail::Search search(tree, ray, {}, vw::detail::Detail::entry);
+            search.startAfter({x, -1, 0});
             const Hit next{{x + 1, -1, 0}, {-1, 0, 0}, static_cast<float>(x + 10), 7};
-            CHECK(vw::detail::firstHit<vw::detail::Detail::entry>(volume.view(), ray, {}, filter, &after) ==
-                  (x < 3 ? next : Hit{}));
+            CHECK((findNext(search) ? vw::detail::hitOf<std::uint32_t>(search) : Hit{}) == (x < 3 ? next : Hit{}));
         }
     });
 }

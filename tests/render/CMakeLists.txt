@@ -1,7 +1,7 @@
 find_package(glm CONFIG REQUIRED)
 include(${PROJECT_SOURCE_DIR}/cmake/Stb.cmake)
 
-voxwalk_add_test(render render_test.cpp)
+voxwalk_add_test(render images.cpp lighting.cpp progressive.cpp)
 target_link_libraries(test-render PRIVATE glm::glm voxwalk-stb)
 target_compile_definitions(test-render PRIVATE GOLDEN_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/golden")
 

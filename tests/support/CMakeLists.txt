@@ -1,7 +1,7 @@
 # The references that several test programs share, compiled once.
 
 add_library(voxwalk-test-scene STATIC scene.cpp)
-target_link_libraries(voxwalk-test-scene PUBLIC voxwalk::voxwalk)
+target_link_libraries(voxwalk-test-scene PUBLIC voxwalk::compiled)
 
 # A cross compiler has no GMP.
 if(CMAKE_CROSSCOMPILING)
@@ -14,4 +14,4 @@ find_library(GMPXX_LIBRARY gmpxx REQUIRED)
 
 add_library(voxwalk-test-oracle STATIC oracle.cpp)
 target_include_directories(voxwalk-test-oracle SYSTEM PRIVATE ${GMP_INCLUDE_DIR})
-target_link_libraries(voxwalk-test-oracle PUBLIC voxwalk::voxwalk PRIVATE ${GMPXX_LIBRARY} ${GMP_LIBRARY})
+target_link_libraries(voxwalk-test-oracle PUBLIC voxwalk::compiled PRIVATE ${GMPXX_LIBRARY} ${GMP_LIBRARY})

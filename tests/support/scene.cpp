@@ -199,8 +199,10 @@ Fault faultOfQueries(const Scene& scene, const std::vector<L>& lines, vw::Rules 
 }
 
 template Fault faultOfQueries(const Scene&, const std::vector<vw::Ray3f>&, vw::Rules);
+#ifndef ONLY_FLOAT_RAYS
 template Fault faultOfQueries(const Scene&, const std::vector<vw::Ray3d>&, vw::Rules);
 template Fault faultOfQueries(const Scene&, const std::vector<vw::Segment3f>&, vw::Rules);
 template Fault faultOfQueries(const Scene&, const std::vector<vw::Segment3d>&, vw::Rules);
+#endif
 
 }  // namespace testing

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "instruction_sets.hpp"
 #include "lines.hpp"
 #include "printing.hpp"
 
@@ -39,14 +40,5 @@ struct Scene {
 /// instruction set, differs from a plain walk with getCell. Times are compared bit for bit.
 template <vw::Line3 L>
 Fault faultOfQueries(const Scene& scene, const std::vector<L>& lines, vw::Rules rules);
-
-/// Calls `run` once on each supported instruction set, and leaves the fastest in use.
-template <class Run>
-void onEveryInstructionSet(Run run) {
-    using enum vw::InstructionSet;
-    for (const vw::InstructionSet set : {portable, neon, avx2, avx512}) {
-        if (vw::useInstructionSet(set)) run();
-    }
-}
 
 }  // namespace testing

@@ -10,7 +10,7 @@
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
-/// Whether each number is zero, or neither tiny nor huge, as nearly all are. Such numbers are tame, and their sums stay
+/// Whether each number is in the fast range, which for boxes ends at 2^22 in floats and 2^28 in doubles. So sums stay
 /// within the index range and where T holds every plane.
 template <Real T>
 VOXWALK_ALWAYS_INLINE bool areInFastRange(const Box<T, 3>& box, const Vec<T, 3>& motion) noexcept {
@@ -42,7 +42,8 @@ public:
             speed_[i] = magnitudeOf(wide(motion[i]));
         }
         if constexpr (!IsInFastRange) {
-            isInSafeRange_ = MirroredLine<3>(rayOf(trailing_)).isInSafeRange && MirroredLine<3>(rayOf(leading_)).isInSafeRange;
+            isInSafeRange_ =
+                MirroredLine<3>(rayOf(trailing_)).isInSafeRange && MirroredLine<3>(rayOf(leading_)).isInSafeRange;
         }
     }
 
@@ -121,9 +122,9 @@ public:
     /// The moving axes on which it starts with its leading face on the far side of `first`, its firstCells.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE Axes touching(const Box3i& first) const noexcept {
         const auto touches = [&](int i) {
-            // The ordinary test need not wait for `first`.
-            const bool isOnPlane =
-                IsInFastRange ? isWhole(-leading_[i]) : rankOf(leading_[i]) == rankOf(static_cast<double>(first.max[i]));
+            // In the fast range, the test need not wait for `first`.
+            const bool isOnPlane = IsInFastRange ? isWhole(-leading_[i])
+                                                 : rankOf(leading_[i]) == rankOf(static_cast<double>(first.max[i]));
             return axisIf(i, isOnPlane) & axisIf(i, moves(i));
         };
         return touches(0) | touches(1) | touches(2);
@@ -140,7 +141,7 @@ public:
     VOXWALK_ALWAYS_INLINE void place(Box<T, 3>& box, double t, const Box3i& cells, Axes flush) const noexcept {
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
-            if (!IsInFastRange && !moves(i)) continue;  // an ordinary axis at rest comes out as it was
+            if (!IsInFastRange && !moves(i)) continue;  // in the fast range, such an axis comes out as it was
             const double travel = optBarrier(t * speed_[i]);
             const double width = optBarrier(leading_[i] - trailing_[i]);
             const Span wanted = hasBit(flush, i) ? Span{cells.max[i] - width, static_cast<double>(cells.max[i])}
@@ -170,7 +171,7 @@ private:
 
     [[nodiscard]] Ray3d rayOf(const double (&corner)[3]) const noexcept { return {corner, speed_}; }
 
-    /// A corner's line. It is asked about the other corner's instants, so it is tame only if both are.
+    /// A corner's line. It is asked about the other corner's instants, so it is in the safe range only if both are.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE MirroredLine<3> lineOf(const double (&corner)[3]) const noexcept {
         if constexpr (IsInFastRange) return {rayOf(corner), FastRange{}};
         MirroredLine<3> line(rayOf(corner));

@@ -22,7 +22,7 @@ VOXWALK_ALWAYS_INLINE double contactTolerance(double face) noexcept {
     return greater(0x1p-8, magnitudeOf(face) * powerOfTwo<double>(2 - FloatFormat<T>::fractionBits));
 }
 
-/// Whether any face of an ordinary box is within the tolerance past a plane. Nearly always, none is.
+/// Whether any face of a box in the fast range is within the tolerance past a plane. Seldom is one.
 template <Real T>
 VOXWALK_ALWAYS_INLINE bool hasShallowFace(const Box<T, 3>& box) noexcept {
     bool isAnyShallow = false;

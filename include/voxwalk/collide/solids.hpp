@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "../octree/reading.hpp"
+#include "../octree/volume_view.hpp"
 
 namespace voxwalk {
 
@@ -43,13 +44,9 @@ public:
         };
 
         // Most boxes are small, and one straight descent reaches the smallest node that holds all of one.
-        const Offset first = pool_.offsetOf(cells.min);
-        const Offset last = pool_.offsetOf(cells.max - Vec3i::all(1));
-        const int level = highestBit((first.x ^ last.x) | (first.y ^ last.y) | (first.z ^ last.z) | 1) / 2;
-        if (level >= pool_.root.level) return !forEachLeaf(pool_, cells, isClear);
-        if (!pool_.reaches(first)) return false;
-        const PoolView::Found around = pool_.find(first, level);
+        const PoolView::Found around = pool_.enclosing(cells);
         const std::uint32_t index = around.index;
+        if (index == rootIndex) return !forEachLeaf(pool_, cells, isClear);
         const Place holder = placeAround(cells.min, around.level);
         if (pool_.form[index] == Form::branch) return !visitLeavesOf(pool_, index, holder, cells, isClear);
         return !isClear(pool_[index], holder);
@@ -93,7 +90,7 @@ private:
 
 template <Volume V>
 PoolSolids solidsOf(const V& volume) noexcept {
-    return PoolSolids(volume.view().pool);
+    return PoolSolids(treeOf(volume).pool);
 }
 
 template <SolidTest F>

@@ -69,7 +69,7 @@ VOXWALK_ALWAYS_INLINE Span roundedSpan(const Span& wanted, double width, std::in
     return roundedRigidly<T>(wanted, width, low, high);
 }
 
-/// Adds `motion` to an ordinary `box`, if that keeps its size. Rounding is monotonic, so it crosses no plane.
+/// Adds `motion` to a `box` in the fast range, if that keeps its size. Rounding is monotonic, so it crosses no plane.
 template <Real T>
 VOXWALK_ALWAYS_INLINE bool movesRigidly(Box<T, 3>& box, const Vec<T, 3>& motion) noexcept {
     Box<T, 3> moved;
@@ -77,7 +77,8 @@ VOXWALK_ALWAYS_INLINE bool movesRigidly(Box<T, 3>& box, const Vec<T, 3>& motion)
     for (int i = 0; i < 3; ++i) {
         moved.min[i] = optBarrier(box.min[i] + motion[i]);
         moved.max[i] = optBarrier(box.max[i] + motion[i]);
-        if (optBarrier(double{moved.max[i]} - moved.min[i]) != optBarrier(double{box.max[i]} - box.min[i])) return false;
+        if (optBarrier(double{moved.max[i]} - moved.min[i]) != optBarrier(double{box.max[i]} - box.min[i]))
+            return false;
     }
     box = moved;
     return true;

@@ -31,7 +31,7 @@ class DeviceRenderer {
 public:
     /// Throws std::invalid_argument as Renderer does, and Error.
     explicit DeviceRenderer(const RenderSettings& settings)
-        : renderer_(settings), lamps_(lampsOf(renderer_.frame({}))) {}
+        : renderer_(settings), lamps_(lampsOf(detail::RendererAccess::frameOf(renderer_, {}))) {}
 
     /// Queues on `stream` the drawing of all of `image`, whose buffers are in device memory, and returns at once.
     /// `toVoxel` must be callable on the device. Throws std::invalid_argument as Renderer::render does, and Error.
@@ -39,7 +39,7 @@ public:
     void render(const DeviceVolume<V>& volume, const ImageView& image, cudaStream_t stream = nullptr,
                 ToVoxel toVoxel = {}) const {
         using detail::blockHeight, detail::blockWidth;
-        detail::Frame frame = renderer_.frame(image);
+        detail::Frame frame = detail::RendererAccess::frameOf(renderer_, image);
         if (image.bounds().empty()) return;
         frame.lamps = lamps_.data();
         const unsigned across = (static_cast<unsigned>(image.width) - 1) / blockWidth + 1;

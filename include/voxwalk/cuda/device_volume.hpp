@@ -30,7 +30,7 @@ public:
     /// succeeds.
     template <class Allocator>
     std::size_t update(const OctreeVolume<V, Allocator>& volume, cudaStream_t stream = nullptr) {
-        const VolumeView<V> source = volume.view();
+        const detail::TreeOf<V> source = detail::treeOf(volume);
         const std::size_t cells = volume.poolCells();
         root_ = {};
         std::size_t bytes = occupancy_.update(source.pool.occupancy, cells, stream);
@@ -44,7 +44,7 @@ public:
     /// The view to pass to kernels, by value. It points to device memory, so host code cannot query it.
     [[nodiscard]] VolumeView<V> view() const noexcept {
         if (occupancy_.data() == nullptr) return {};
-        return {{occupancy_.data(), link_.data(), form_.data(), root_}, records_.data()};
+        return detail::Access::viewOf<V>({{occupancy_.data(), link_.data(), form_.data(), root_}, records_.data()});
     }
 
     /// The device memory that it holds.

@@ -48,11 +48,25 @@ void traceCells(const DeviceVolume<V>& volume, const L* lines, Hit<ScalarOf<L>, 
     detail::launchBatch(volume.view(), lines, hits, count, stream, rules, filter);
 }
 
-/// The same for occluded: each flag becomes 1 or 0.
+/// The same under the default rules.
+template <class V, Line3 L, CellFilter<ScalarOf<L>, V> Filter>
+void traceCells(const DeviceVolume<V>& volume, const L* lines, Hit<ScalarOf<L>, V>* hits, std::size_t count,
+                cudaStream_t stream, Filter filter) {
+    traceCells(volume, lines, hits, count, stream, Rules{}, filter);
+}
+
+/// As traceCells, for occluded: each flag becomes 1 or 0.
 template <class V, Line3 L, CellFilter<ScalarOf<L>, V> Filter = AcceptAll>
 void occluded(const DeviceVolume<V>& volume, const L* lines, std::uint8_t* flags, std::size_t count,
               cudaStream_t stream = nullptr, Rules rules = {}, Filter filter = {}) {
     detail::launchBatch(volume.view(), lines, flags, count, stream, rules, filter);
+}
+
+/// The same under the default rules.
+template <class V, Line3 L, CellFilter<ScalarOf<L>, V> Filter>
+void occluded(const DeviceVolume<V>& volume, const L* lines, std::uint8_t* flags, std::size_t count,
+              cudaStream_t stream, Filter filter) {
+    occluded(volume, lines, flags, count, stream, Rules{}, filter);
 }
 
 }  // namespace voxwalk::cuda

@@ -25,7 +25,8 @@ public:
     constexpr Grid() = default;
 
     /// Throws std::invalid_argument unless the origin is finite and each size and its inverse are positive and normal.
-    VOXWALK_TAGGED Grid(const Point& origin, const Point& cellSize) : origin_(origin), cellSize_(cellSize) {
+    VOXWALK_PER_BUILD
+    Grid(const Point& origin, const Point& cellSize) : origin_(origin), cellSize_(cellSize) {
         for (int i = 0; i < N; ++i) {
             if (!detail::isFinite(origin[i])) {
                 detail::fail(std::invalid_argument("voxwalk: a grid's origin must be finite"));
@@ -40,7 +41,8 @@ public:
     }
 
     /// Cells of the same size on every axis.
-    VOXWALK_TAGGED Grid(const Point& origin, T cellSize) : Grid(origin, Point::all(cellSize)) {}
+    VOXWALK_PER_BUILD
+    Grid(const Point& origin, T cellSize) : Grid(origin, Point::all(cellSize)) {}
 
     /// The lowest corner of cell 0, in the world.
     [[nodiscard]] VOXWALK_INLINE const Point& origin() const noexcept { return origin_; }
@@ -85,7 +87,8 @@ public:
     }
 
     /// The cell that holds a world point. Empty for a NaN, and outside the index range.
-    [[nodiscard]] VOXWALK_TAGGED std::optional<Cell> cellOf(const Point& point) const noexcept {
+    VOXWALK_PER_BUILD
+    [[nodiscard]] std::optional<Cell> cellOf(const Point& point) const noexcept {
         const Point inCells = toCells(point);
         const std::int64_t limit = detail::rankOf(T{indexLimit});
         Cell cell;

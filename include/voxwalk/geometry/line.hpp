@@ -58,7 +58,7 @@ concept Line3 = Line<L> && L::dimensions == 3;
 
 /// The type of a line's coordinates and times.
 template <Line L>
-using ScalarOf = typename L::Scalar;
+using ScalarOf = L::Scalar;
 
 /// The type of a line's points.
 template <Line L>

@@ -50,10 +50,10 @@ VOXWALK_INLINE Vec<T, 3> times(const Vec<T, 3>& a, T scale) noexcept {
     return times(a, Vec<T, 3>::all(scale));
 }
 
-template <Real T>
-VOXWALK_INLINE T unfusedDot(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
-    const Vec<T, 3> terms = times(a, b);
-    return plus(plus(terms.x, terms.y), terms.z);
+template <Real T, int N>
+VOXWALK_INLINE T unfusedDot(const Vec<T, N>& a, const Vec<T, N>& b) noexcept {
+    const T sum = plus(times(a.x, b.x), times(a.y, b.y));
+    return N == 3 ? plus(sum, times(a[N - 1], b[N - 1])) : sum;
 }
 
 VOXWALK_INLINE Vec3d unfusedCross(const Vec3d& a, const Vec3d& b) noexcept {
@@ -61,8 +61,6 @@ VOXWALK_INLINE Vec3d unfusedCross(const Vec3d& a, const Vec3d& b) noexcept {
 }
 
 inline Vec3d sizes(const Vec3d& v) noexcept { return {std::fabs(v.x), std::fabs(v.y), std::fabs(v.z)}; }
-
-VOXWALK_INLINE Vec3d normalised(const Vec3d& v) noexcept { return times(v, over(1.0, squareRoot(unfusedDot(v, v)))); }
 
 /// The cosine and the sine of a finite angle, as x and y. Maths libraries differ in the last bit of theirs.
 inline Vec2d pointOnCircle(double radians) noexcept {

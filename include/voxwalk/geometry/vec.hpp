@@ -9,7 +9,18 @@
 
 #include "../support/compiler.hpp"
 
+namespace voxwalk {
+template <class T, int N>
+struct Vec;
+}
+
 namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+template <class V>
+inline constexpr bool isVec = false;
+
+template <class T, int N>
+inline constexpr bool isVec<Vec<T, N>> = true;
 
 template <class V>
 concept HasLowerCaseFields = requires(const V& v) { v.x + v.y; };
@@ -57,6 +68,27 @@ VOXWALK_INLINE constexpr auto componentOf(const V& v) {
         return v[Axis];
     }
 }
+
+VOXWALK_MAY_CALL_HOST
+template <int Axis, class V, class T>
+VOXWALK_INLINE constexpr void setComponent(V& v, T value) {
+    if constexpr (!HasLowerCaseFields<V> && !HasUpperCaseFields<V>) {
+        v[Axis] = value;
+    } else if constexpr (Axis < 2 && HasLowerCaseFields<V>) {
+        (Axis == 0 ? v.x : v.y) = value;
+    } else if constexpr (Axis < 2) {
+        (Axis == 0 ? v.X : v.Y) = value;
+    } else if constexpr (HasLowerCaseFields<V>) {
+        v.z = value;
+    } else {
+        v.Z = value;
+    }
+}
+
+/// Whether `V` is another library's vector, whose `N` components each take a `T` without narrowing.
+template <class V, class T, int N>
+concept VectorFor = std::is_class_v<V> && std::is_default_constructible_v<V> && !isVec<V> && componentCount<V>() == N &&
+                    requires(const V& v, T value) { decltype(componentOf<0>(v)){value}; };
 
 template <class V, class T, int N>
 concept VectorOf = componentCount<V>() == N && requires(const V& v) { T{componentOf<0>(v)}; };
@@ -106,6 +138,17 @@ struct Vec : Components<T, N> {
         this->x = detail::componentOf<0>(other);
         this->y = detail::componentOf<1>(other);
         if constexpr (N == 3) this->z = detail::componentOf<2>(other);
+    }
+
+    /// To any such vector that takes its components without narrowing.
+    VOXWALK_MAY_CALL_HOST
+    template <detail::VectorFor<T, N> V>
+    VOXWALK_INLINE constexpr operator V() const {
+        V other{};
+        detail::setComponent<0>(other, this->x);
+        detail::setComponent<1>(other, this->y);
+        if constexpr (N == 3) detail::setComponent<2>(other, this->z);
+        return other;
     }
 
     /// The vector whose component on each axis is `make(axis)`.
@@ -203,7 +246,7 @@ template <class T>
 
 /// Lets cells be the keys of unordered containers.
 template <class T, int N>
-struct std::hash<voxwalk::Vec<T, N>> {
+struct std::hash<voxwalk::Vec<T, N>> {  // NOLINT(bugprone-std-namespace-modification): a specialisation
     /// Mixes the components, so that neighbouring cells fall in unrelated buckets.
     VOXWALK_ALWAYS_INLINE std::size_t operator()(const voxwalk::Vec<T, N>& v) const noexcept {
         std::uint64_t mixed = 0;

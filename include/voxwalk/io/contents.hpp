@@ -8,16 +8,17 @@
 #include "../geometry/axis.hpp"
 #include "../geometry/grid.hpp"
 #include "../octree/builder.hpp"
+#include "../support/joined.hpp"
 #include "bytes.hpp"
 
 namespace voxwalk {
 
 /// A volume, and how it stands in the world.
-template <VoxelType V = Voxel>
+template <VoxelType V = Voxel, class Allocator = std::allocator<std::byte>>
 struct FileContents {
-    OctreeVolume<V> volume;  ///< The cells, in the file's own axes and coordinates.
-    Grid3d grid;             ///< The file's origin and scale; unit cells if it has none.
-    Axis up = Axis::y;       ///< The axis that points up.
+    OctreeVolume<V, Allocator> volume;  ///< The cells, in the file's own axes and coordinates.
+    Grid3d grid{};                      ///< The file's origin and scale; unit cells if it has none.
+    Axis up = Axis::y;                  ///< The axis that points up.
 };
 
 /// A file that passes one of these is refused, with an error that names it.
@@ -48,15 +49,15 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// The cause of a refusal under one field of LoadLimits.
 inline std::string pastLimit(const std::string& field, std::uint64_t limit) {
-    return "it passes the limit LoadLimits::" + field + " = " + std::to_string(limit);
+    return joined("it passes the limit LoadLimits::", field, " = ", limit);
 }
 
-/// The volume that `builder` has made, unless that ran out of its budget.
-template <class V>
-OctreeVolume<V> finishWithin(const LoadLimits& limits, Builder<V>& builder, const PendingChildren& children,
-                             const Place& place, Input& input) {
+/// Gives `volume` what `builder` has made, unless that ran out of its budget.
+template <class V, class Allocator>
+void finishWithin(const LoadLimits& limits, Builder<V, Allocator>& builder, const PendingChildren& children,
+                  const Place& place, Input& input, OctreeVolume<V, Allocator>& volume) {
     if (builder.isOverBudget()) input.refuse(pastLimit("memoryBytes", limits.memoryBytes));
-    return input.ok() ? builder.finish(children, place) : OctreeVolume<V>();
+    if (input.ok()) volume = builder.finish(children, place);
 }
 
 /// Whether Grid3d accepts these, with room to spare. It would throw where a reader has to return an error.

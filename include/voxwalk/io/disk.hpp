@@ -13,6 +13,7 @@
 #include <string_view>
 #include <system_error>
 
+#include "../support/joined.hpp"
 #include "error.hpp"
 
 #ifdef _WIN32
@@ -48,7 +49,7 @@ inline std::error_code openDraft(Draft& draft, const std::filesystem::path& path
     error.clear();
     const std::filesystem::path target = endOfLinks(path, error);
     std::random_device random;
-    const std::string name = ".voxwalk-" + std::to_string(random()) + std::to_string(random());
+    const std::string name = joined(".voxwalk-", random(), random());
     return error ? error : draft.open(target.parent_path() / name, target);
 }
 

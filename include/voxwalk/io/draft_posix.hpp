@@ -93,7 +93,7 @@ private:
         std::string list(1 << 16, '\0');  // the most that an attribute holds
         const ssize_t size = ::getxattr(target_.c_str(), attribute, list.data(), list.size());
         ::fremovexattr(file_, attribute);
-        if (size > 0 && !(keepsGroup && ::fsetxattr(file_, attribute, list.data(), std::size_t(size), 0) == 0)) {
+        if (size > 0 && (!keepsGroup || ::fsetxattr(file_, attribute, list.data(), std::size_t(size), 0) != 0)) {
             mode &= 0700;
         }
 #endif

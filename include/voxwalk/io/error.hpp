@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "../support/failure.hpp"
+#include "../support/joined.hpp"
 
 namespace voxwalk {
 
@@ -19,22 +20,25 @@ namespace voxwalk {
 class FileError : public std::runtime_error {
 public:
     /// An error about `file`, which is empty for bytes and streams.
-    VOXWALK_TAGGED explicit FileError(const std::string& cause, std::optional<std::size_t> offset = {},
-                                      const std::string& file = {})
-        : std::runtime_error((file.empty() ? "" : file + ": ") + cause +
-                             (offset ? " (at byte " + std::to_string(*offset) + ")" : "")),
+    VOXWALK_PER_BUILD
+    explicit FileError(const std::string& cause, std::optional<std::size_t> offset = {}, const std::string& file = {})
+        : std::runtime_error(detail::joined(file, file.empty() ? "" : ": ", cause,
+                                            offset ? detail::joined(" (at byte ", *offset, ")") : "")),
           causeStart_(file.empty() ? 0 : file.size() + 2),
           causeLength_(cause.size()),
           offset_(offset) {}
 
     /// One line with the file, the cause and the offset. The same as `what()`.
-    [[nodiscard]] VOXWALK_TAGGED std::string message() const { return what(); }
+    VOXWALK_PER_BUILD
+    [[nodiscard]] std::string message() const { return what(); }
 
     /// The cause alone.
-    [[nodiscard]] VOXWALK_TAGGED std::string cause() const { return message().substr(causeStart_, causeLength_); }
+    VOXWALK_PER_BUILD
+    [[nodiscard]] std::string cause() const { return message().substr(causeStart_, causeLength_); }
 
     /// How many bytes into the file the fault lies. Empty if it is not in the contents.
-    [[nodiscard]] VOXWALK_TAGGED std::optional<std::size_t> offset() const noexcept { return offset_; }
+    VOXWALK_PER_BUILD
+    [[nodiscard]] std::optional<std::size_t> offset() const noexcept { return offset_; }
 
 private:
     std::size_t causeStart_;
@@ -56,7 +60,7 @@ inline std::unexpected<FileError> refusal(const std::string& cause, std::optiona
 
 /// A success, unless `error` tells why writing failed.
 inline FileResult<void> writingResult(const std::error_code& error) {
-    if (error) return refusal("it cannot be written: " + error.message());
+    if (error) return refusal(joined("it cannot be written: ", error.message()));
     return {};
 }
 

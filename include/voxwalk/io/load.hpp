@@ -13,22 +13,23 @@
 #include <string>
 #include <string_view>
 
-#include "formats/binvox.hpp"
-#include "formats/bt.hpp"
+#include "../support/joined.hpp"
 #include "contents.hpp"
 #include "error.hpp"
+#include "formats/binvox.hpp"
+#include "formats/bt.hpp"
 #include "formats/native.hpp"
 #include "formats/vox.hpp"
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
-template <class V>
-using FormatReader = FileContents<V> (*)(Input&, const LoadLimits&);
+template <class V, class Allocator>
+using FormatReader = void (*)(Input&, const LoadLimits&, FileContents<V, Allocator>&);
 
 /// The reader for a file that starts like this, or null. Names prove nothing: SLAB6 files also end in .vox.
-template <class V>
-FormatReader<V> readerFor(std::string_view start) noexcept {
-    if (start.starts_with(native::signature)) return native::read<V>;
+template <class V, class Allocator>
+FormatReader<V, Allocator> readerFor(std::string_view start) noexcept {
+    if (start.starts_with(native::signature)) return native::read;
     if constexpr (std::same_as<V, Voxel>) {
         const std::string_view text = withoutByteOrderMark(start);
         if (start.starts_with(vox::signature)) return vox::read;
@@ -50,14 +51,16 @@ const char* whyUnreadable(std::string_view start) noexcept {
     return "it is not a MagicaVoxel .vox, .binvox, OctoMap .bt or voxwalk .vxw file";
 }
 
-template <class V>
-FileResult<FileContents<V>> readBytes(std::string_view file, const LoadLimits& limits) {
-    const FormatReader<V> read = readerFor<V>(file);
+template <class V, class Allocator>
+FileResult<FileContents<V, Allocator>> readBytes(std::string_view file, const LoadLimits& limits,
+                                                 const Allocator& allocator) {
+    const FormatReader<V, Allocator> read = readerFor<V, Allocator>(file);
     if (read == nullptr) return refusal(whyUnreadable<V>(file), 0);
     if (file.size() > limits.memoryBytes) return refusal(pastLimit("memoryBytes", limits.memoryBytes), 0);
     std::optional<FileError> fault;
     Input input(file, fault);
-    FileContents<V> contents = read(input, limits);
+    FileContents<V, Allocator> contents{OctreeVolume<V, Allocator>(allocator)};
+    read(input, limits, contents);
     if (limits.cells != LoadLimits().cells && contents.volume.cellCount() > limits.cells) {
         input.refuse(pastLimit("cells", limits.cells));
     }
@@ -66,8 +69,9 @@ FileResult<FileContents<V>> readBytes(std::string_view file, const LoadLimits& l
 }
 
 /// Reads to the end of `stream`, but no further than it takes to see that it is foreign or too long.
-template <class V>
-FileResult<FileContents<V>> readStream(std::istream& stream, std::uintmax_t knownSize, const LoadLimits& limits) {
+template <class V, class Allocator>
+FileResult<FileContents<V, Allocator>> readStream(std::istream& stream, std::uintmax_t knownSize,
+                                                  const LoadLimits& limits, const Allocator& allocator) {
     constexpr std::size_t pieceBytes = 1 << 16;
     std::string file;
     do {
@@ -79,20 +83,22 @@ FileResult<FileContents<V>> readStream(std::istream& stream, std::uintmax_t know
         file.resize(held == 0 ? pieceBytes : greater(held + pieceBytes, static_cast<std::size_t>(knownSize) + 1));
         stream.read(&file[held], static_cast<std::streamsize>(file.size() - held));
         file.resize(held + static_cast<std::size_t>(stream.gcount()));
-    } while (stream && readerFor<V>(file) != nullptr);
+    } while (stream && readerFor<V, Allocator>(file) != nullptr);
     if (stream.bad() || (!stream && !stream.eof())) return refusal("it cannot be read", file.size());
-    return readBytes<V>(file, limits);
+    return readBytes<V>(file, limits, allocator);
 }
 
-template <class V>
-FileResult<FileContents<V>> readFile(const std::filesystem::path& path, const LoadLimits& limits) {
+template <class V, class Allocator>
+FileResult<FileContents<V, Allocator>> readFile(const std::filesystem::path& path, const LoadLimits& limits,
+                                                const Allocator& allocator) {
     std::error_code error;
     if (std::filesystem::is_directory(path, error)) return refusal("it is a folder, not a file");
     const std::uintmax_t size = std::filesystem::file_size(path, error);
     errno = 0;
     std::ifstream file(path, std::ios::binary);
-    if (!file) return refusal("it cannot be opened: " + std::generic_category().message(errno != 0 ? errno : EIO));
-    return readStream<V>(file, error ? 0 : size, limits);
+    if (!file)
+        return refusal(joined("it cannot be opened: ", std::generic_category().message(errno != 0 ? errno : EIO)));
+    return readStream<V>(file, error ? 0 : size, limits, allocator);
 }
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
@@ -100,32 +106,39 @@ FileResult<FileContents<V>> readFile(const std::filesystem::path& path, const Lo
 namespace voxwalk::inline VOXWALK_BUILD {
 
 /// The contents of a .vox, .binvox, .bt or .vxw file, told apart by its first bytes, or an error with the cause and
-/// the offset. Never a partial volume.
+/// the offset. Never a partial volume. The volume takes all its memory from `allocator`.
 ///
 /// Only a .vxw file can hold a voxel type other than Voxel, and it is refused for a type with other fields than
 /// the one that it was saved with.
-template <VoxelType V = Voxel>
-[[nodiscard]] FileResult<FileContents<V>> tryLoad(std::span<const std::byte> bytes, const LoadLimits& limits = {}) {
+template <VoxelType V = Voxel, class Allocator = std::allocator<std::byte>>
+[[nodiscard]] FileResult<FileContents<V, Allocator>> tryLoad(std::span<const std::byte> bytes,
+                                                             const LoadLimits& limits = {},
+                                                             const Allocator& allocator = {}) {
     const std::string_view file(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-    return detail::unlessOutOfMemory([&] { return detail::readBytes<V>(file, limits); });
+    return detail::unlessOutOfMemory([&] { return detail::readBytes<V>(file, limits, allocator); });
 }
 
 /// The same for all that is left of a binary stream, which must not be set to throw.
-template <VoxelType V = Voxel>
-[[nodiscard]] FileResult<FileContents<V>> tryLoad(std::istream& stream, const LoadLimits& limits = {}) {
-    return detail::unlessOutOfMemory([&] { return detail::readStream<V>(stream, 0, limits); });
+template <VoxelType V = Voxel, class Allocator = std::allocator<std::byte>>
+[[nodiscard]] FileResult<FileContents<V, Allocator>> tryLoad(std::istream& stream, const LoadLimits& limits = {},
+                                                             const Allocator& allocator = {}) {
+    return detail::unlessOutOfMemory([&] { return detail::readStream<V>(stream, 0, limits, allocator); });
 }
 
 /// The same for a file, which the error names.
-template <VoxelType V = Voxel>
-[[nodiscard]] FileResult<FileContents<V>> tryLoad(const std::filesystem::path& path, const LoadLimits& limits = {}) {
-    return detail::naming(path, detail::unlessOutOfMemory([&] { return detail::readFile<V>(path, limits); }));
+template <VoxelType V = Voxel, class Allocator = std::allocator<std::byte>>
+[[nodiscard]] FileResult<FileContents<V, Allocator>> tryLoad(const std::filesystem::path& path,
+                                                             const LoadLimits& limits = {},
+                                                             const Allocator& allocator = {}) {
+    return detail::naming(path,
+                          detail::unlessOutOfMemory([&] { return detail::readFile<V>(path, limits, allocator); }));
 }
 
 /// The volume of a path, a stream or bytes, as tryLoad reads it. Throws FileError where that gives one.
-template <VoxelType V = Voxel, class Source>
-[[nodiscard]] OctreeVolume<V> load(Source&& source, const LoadLimits& limits = {}) {
-    return detail::valueOrThrow(tryLoad<V>(source, limits)).volume;
+template <VoxelType V = Voxel, class Source, class Allocator = std::allocator<std::byte>>
+[[nodiscard]] OctreeVolume<V, Allocator> load(Source&& source, const LoadLimits& limits = {},
+                                              const Allocator& allocator = {}) {
+    return detail::valueOrThrow(tryLoad<V>(source, limits, allocator)).volume;
 }
 
 }  // namespace voxwalk::inline VOXWALK_BUILD

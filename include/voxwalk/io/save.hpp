@@ -12,8 +12,8 @@
 #include "disk.hpp"
 #include "error.hpp"
 #include "formats/native.hpp"
-#include "text.hpp"
 #include "formats/vox_writer.hpp"
+#include "text.hpp"
 
 namespace voxwalk {
 
@@ -74,7 +74,7 @@ template <class Target, Volume Source>
         if (!detail::isUsableGrid(options.grid.origin(), options.grid.cellSize())) {
             return detail::refusal("the grid's cell size is not between 1e-300 and 1e300");
         }
-        bytes = detail::native::write(volume.view(), options.grid, options.up);
+        bytes = detail::native::write(detail::treeOf(volume), options.grid, options.up);
         return bytes.size();
     });
 }
@@ -86,14 +86,14 @@ void save(Target&& target, const Source& volume, const SaveOptions& options = {}
 }
 
 /// Saves what tryLoad gave: the volume, with its grid and its up axis.
-template <class Target, class V>
-[[nodiscard]] FileResult<std::size_t> trySave(Target&& target, const FileContents<V>& contents) {
+template <class Target, class V, class Allocator>
+[[nodiscard]] FileResult<std::size_t> trySave(Target&& target, const FileContents<V, Allocator>& contents) {
     return trySave(target, contents.volume, {contents.grid, contents.up});
 }
 
 /// As trySave, but throws FileError.
-template <class Target, class V>
-void save(Target&& target, const FileContents<V>& contents) {
+template <class Target, class V, class Allocator>
+void save(Target&& target, const FileContents<V, Allocator>& contents) {
     detail::valueOrThrow(trySave(target, contents));
 }
 
@@ -104,26 +104,26 @@ void save(Target&& target, const FileContents<V>& contents) {
 template <class Target, Volume Source>
     requires std::same_as<VoxelOf<Source>, Voxel>
 [[nodiscard]] FileResult<VoxReport> trySaveVox(Target&& target, const Source& volume, Axis up = Axis::z) {
-    return detail::writeTo(target,
-                           [&](std::string& bytes) { return detail::vox::Writer(volume.view(), up).write(bytes); });
+    return detail::writeTo(
+        target, [&](std::string& bytes) { return detail::vox::Writer(detail::treeOf(volume), up).write(bytes); });
 }
 
 /// As trySaveVox, but throws FileError.
 template <class Target, Volume Source>
     requires std::same_as<VoxelOf<Source>, Voxel>
-VoxReport saveVox(Target&& target, const Source& volume, Axis up = Axis::z) {
+[[nodiscard]] VoxReport saveVox(Target&& target, const Source& volume, Axis up = Axis::z) {
     return detail::valueOrThrow(trySaveVox(target, volume, up));
 }
 
 /// Saves what tryLoad gave, upright. A .vox file has no place for its grid.
-template <class Target>
-[[nodiscard]] FileResult<VoxReport> trySaveVox(Target&& target, const FileContents<>& contents) {
+template <class Target, class Allocator>
+[[nodiscard]] FileResult<VoxReport> trySaveVox(Target&& target, const FileContents<Voxel, Allocator>& contents) {
     return trySaveVox(target, contents.volume, contents.up);
 }
 
 /// As trySaveVox, but throws FileError.
-template <class Target>
-VoxReport saveVox(Target&& target, const FileContents<>& contents) {
+template <class Target, class Allocator>
+[[nodiscard]] VoxReport saveVox(Target&& target, const FileContents<Voxel, Allocator>& contents) {
     return detail::valueOrThrow(trySaveVox(target, contents));
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "../support/joined.hpp"
 #include "bytes.hpp"
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
@@ -56,7 +57,7 @@ void readTextHeader(Input& input, Accept accept) {
         const std::string key = lowerCase(line.substr(0, line.find_first_of(" \t\r\n:=,;")));
         if (key == "data") return;
         if (!accept(key, line.substr(key.size()))) {
-            input.refuse("the header's line \"" + key + "\" has a bad value", offset);
+            input.refuse(joined("the header's line \"", key, "\" has a bad value"), offset);
         }
     }
 }

@@ -8,6 +8,18 @@
 
 #include "volume.hpp"
 
+namespace voxwalk::detail {
+
+/// The library's way to give a volume a finished tree.
+struct Adoption {
+    template <class V, class Allocator>
+    VOXWALK_ALWAYS_INLINE static void give(OctreeVolume<V, Allocator>& volume, Storage<Allocator>&& storage) {
+        volume.take(std::move(storage));
+    }
+};
+
+}  // namespace voxwalk::detail
+
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// The children of a branch that is still to be made.
@@ -30,10 +42,11 @@ constexpr std::size_t limitAbove(std::size_t budget) noexcept {
 
 /// Makes cells, each of which must become a child of exactly one later node, and leaves the tree minimal.
 /// Once it is over its budget of bytes, every node that it makes is empty.
-template <class V>
+template <class V, class Allocator>
 class Builder {
 public:
-    explicit Builder(std::size_t budget) : budget_(lesser(budget, defaultMemoryLimit)) {
+    Builder(std::size_t budget, const Allocator& allocator)
+        : budget_(lesser(budget, defaultMemoryLimit)), storage_(allocator) {
         storage_.limit = limitAbove<V>(budget_);
     }
 
@@ -60,32 +73,31 @@ public:
     }
 
     /// The volume whose root has `children` and lies at `place`, which is aligned to those children.
-    [[nodiscard]] OctreeVolume<V> finish(const PendingChildren& children, const Place& place) {
-        OctreeVolume<V> volume;
+    [[nodiscard]] OctreeVolume<V, Allocator> finish(const PendingChildren& children, const Place& place) {
+        OctreeVolume<V, Allocator> volume(storage_.allocator());
         const Node top = branch(children);
         if (top.form == Form::empty) return volume;
         storage_.store(rootIndex, top);
         storage_.root = place;
         root_.fit();
         storage_.limit = defaultMemoryLimit;
-        volume.take(std::move(storage_));
+        Adoption::give(volume, std::move(storage_));
         // The levels that fit() took away left free blocks, which only a small volume notices.
         if (volume.poolCells() < 256 * childCount) volume.shrinkToFit();
         return volume;
     }
 
 private:
-    using Allocator = std::allocator<std::byte>;
-
     [[nodiscard]] Node branch(const PendingChildren& children) {
         if (children.occupancy == 0 || isOverBudget()) return {};
         const std::uint32_t block = storage_.allocateBlock();
-        for (const int child : SetBits(children.occupancy)) storage_.store(block + std::uint32_t(child), children.cells[child]);
+        for (const int child : SetBits(children.occupancy))
+            storage_.store(block + std::uint32_t(child), children.cells[child]);
         return {children.occupancy, block, Form::branch};
     }
 
     std::size_t budget_;
-    Storage<Allocator> storage_{Allocator()};
+    Storage<Allocator> storage_;
     Leaves<V, Allocator> leaves_{storage_};
     Root<V, Allocator> root_{storage_};
 };

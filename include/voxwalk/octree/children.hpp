@@ -1,7 +1,7 @@
 // The 4 x 4 x 4 children of a node, and sets of them as 64-bit masks.
 //
-// The pool keeps every second level of the octree, so a node's children are its grandchildren. At level L a child is
-// 4^L unit cells wide: a node of level 0, a brick, has unit cells as its children.
+// The pool keeps every second level of the octree, which makes it a 64-tree. At level L a child is 4^L unit cells wide.
+// A node of level 0, a brick, has unit cells as its children.
 #pragma once
 
 #include <cstdint>
@@ -76,6 +76,10 @@ VOXWALK_INLINE Box3i rangeOf(std::uint64_t children) noexcept {
             {highestBit(row) + 1, highestBit(layer) / 4 + 1, highestBit(children) / 16 + 1}};
 }
 
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::detail {
+
 /// Where a node lies.
 struct Place {
     Vec3i corner;
@@ -123,6 +127,10 @@ private:
         return Vec3i::from([&](int i) { return lesser((cells.max[i] - 1 - corner[i]) >> 2 * level, 3); });
     }
 };
+
+}  // namespace voxwalk::detail
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// The aligned node of that level which holds `cell`.
 VOXWALK_INLINE constexpr Place placeAround(const Vec3i& cell, int level) noexcept {

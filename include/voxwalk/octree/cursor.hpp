@@ -10,14 +10,18 @@ namespace voxwalk::inline VOXWALK_BUILD {
 
 /// Reads cells as getCell does, but remembers the 16 x 16 x 16 region of the last one, so that a read near it skips
 /// the descent. Each thread needs its own. An edit to the volume invalidates it.
-template <VoxelType V = Voxel>
+template <VoxelType V>
 class Cursor {
 public:
     /// A cursor on `volume`.
-    explicit Cursor(const VolumeView<V>& volume) noexcept : volume_(volume) { moveTo({}); }
+    explicit Cursor(const VolumeView<V>& volume) noexcept
+        : volume_(detail::treeOf(volume)), stamp_(detail::Access::stampOf(volume)) {
+        moveTo({});
+    }
 
     /// The voxel of `cell`, or nothing if that is empty.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE std::optional<V> getCell(const Vec3i& cell) noexcept {
+        stamp_.assertFresh();
         const detail::Offset offset = volume_.pool.offsetOf(cell);
         if (((offset.x ^ region_.x) | (offset.y ^ region_.y) | (offset.z ^ region_.z)) >= 16) moveTo(offset);
         if (first_ == detail::rootIndex) return std::nullopt;
@@ -39,7 +43,8 @@ private:
         brickMask_ = isBranch ? detail::childCount - 1 : 0;
     }
 
-    VolumeView<V> volume_;
+    detail::TreeOf<V> volume_;
+    detail::EditStamp stamp_;
     detail::Offset region_;
     std::uint32_t first_ = detail::rootIndex;  // the region's first brick, its one leaf, or rootIndex for nothing
     std::uint32_t brickMask_ = 0;

@@ -5,7 +5,7 @@
 
 #include "children.hpp"
 
-namespace voxwalk::detail::inline VOXWALK_BUILD {
+namespace voxwalk::detail {
 
 /// What a node is, and so what its link means. Only bricks have the forms after `solid`.
 enum class Form : std::uint8_t {
@@ -26,7 +26,7 @@ struct Node {
     std::uint32_t link = 0;
     Form form = Form::empty;
 
-    friend bool operator==(const Node&, const Node&) = default;
+    VOXWALK_ALWAYS_INLINE friend bool operator==(const Node&, const Node&) = default;
 };
 
 inline constexpr std::uint32_t rootIndex = 0;
@@ -35,13 +35,13 @@ using Offset = Vec<std::uint32_t, 3>;
 
 /// A trivially copyable, read-only view of the pool. An edit invalidates it.
 struct PoolView {
-    /// A solid cell stores 0. Rays never enter an empty cell, so that marks it without a read of `form`.
+    /// A solid node stores 0. Rays never enter an empty node, so that marks it without a read of `form`.
     const std::uint64_t* occupancy = nullptr;
     const std::uint32_t* link = nullptr;
     const Form* form = nullptr;
 
     /// The root is a branch whose corner is aligned only to its children, so it can straddle any plane. Every
-    /// other cell is aligned to its own size. Level 0 means that the pool is empty.
+    /// other node is aligned to its own size. Level 0 means that the pool is empty.
     Place root;
 
     [[nodiscard]] VOXWALK_INLINE bool empty() const noexcept { return root.level == 0; }
@@ -67,7 +67,7 @@ struct PoolView {
         int unitChild;  ///< Which child of its brick the unit cell is.
     };
 
-    /// The cell of `level` that holds `offset`, or the leaf above it. The root must reach the offset.
+    /// The node of `level` that holds `offset`, or the leaf above it. The root must reach the offset.
     [[nodiscard]] VOXWALK_INLINE Found find(const Offset& offset, int level = 0) const noexcept {
         // One product gathers the three digits of a child's number from 21 bits an axis, which hold ten levels.
         constexpr int packedLevels = 10;
@@ -91,8 +91,18 @@ struct PoolView {
         return {index, shift >> 1, static_cast<int>(childBelow(0))};
     }
 
-    /// The cell at `place`, which is aligned to its size, or the leaf that holds it. A place larger than the root
-    /// cell's children that meets an occupied one gives a branch with no link.
+    /// The smallest node, of `lowestLevel` or more, that holds all of `cells`, or the leaf above it. The root if no
+    /// other does, even where that does not either.
+    [[nodiscard]] VOXWALK_INLINE Found enclosing(const Box3i& cells, int lowestLevel = 0) const noexcept {
+        const Offset low = offsetOf(cells.min);
+        const Offset high = offsetOf(cells.max - Vec3i::all(1));
+        const int level =
+            greater(highestBit((low.x ^ high.x) | (low.y ^ high.y) | (low.z ^ high.z) | 1) / 2, lowestLevel);
+        return level < root.level && reaches(low) ? find(low, level) : Found{rootIndex, root.level, 0};
+    }
+
+    /// The node at `place`, which is aligned to its size, or the leaf that holds it. A place larger than the root's
+    /// children that meets an occupied one gives a branch with no link.
     [[nodiscard]] VOXWALK_INLINE Node at(const Place& place) const noexcept {
         if (empty()) return {};
         if (place.level >= root.level) {
@@ -109,4 +119,4 @@ struct PoolView {
     }
 };
 
-}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+}  // namespace voxwalk::detail

@@ -4,7 +4,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "volume_view.hpp"
+#include "edit_stamp.hpp"
+#include "tree.hpp"
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
@@ -20,12 +21,27 @@ VOXWALK_INLINE bool goesOn(Visit& visit, const Arguments&... arguments) {
     }
 }
 
+/// A user's visitor, which may edit the volume only if it then asks to stop.
+template <class Visit>
+struct ReadOnly {
+    Visit& visit;
+    EditStamp stamp;
+
+    template <class... Arguments>
+    VOXWALK_INLINE bool operator()(const Arguments&... arguments) const {
+        if (!goesOn(visit, arguments...)) return false;
+        stamp.assertFresh();
+        return true;
+    }
+};
+
 template <class Visit>
 bool visitLeavesOf(const PoolView& pool, std::uint32_t branch, const Place& place, const Box3i& cells, Visit& visit) {
     for (const int child : SetBits(pool.occupancy[branch] & place.childrenMeeting(cells))) {
         const std::uint32_t index = pool.link[branch] + std::uint32_t(child);
-        const bool goOn = pool.form[index] == Form::branch ? visitLeavesOf(pool, index, place.child(child), cells, visit)
-                                                           : goesOn(visit, pool[index], place.child(child));
+        const bool goOn = pool.form[index] == Form::branch
+                              ? visitLeavesOf(pool, index, place.child(child), cells, visit)
+                              : goesOn(visit, pool[index], place.child(child));
         if (!goOn) return false;
     }
     return true;
@@ -40,7 +56,7 @@ bool forEachLeaf(const PoolView& pool, const Box3i& cells, Visit visit) {
 
 /// Calls `visit(box, voxel)` for each solid cell, cut to `cells`, and for each unit cell of the other bricks.
 template <class V, class Visit>
-bool forEachRegion(const VolumeView<V>& volume, const Box3i& cells, Visit visit) {
+bool forEachRegion(const TreeOf<V>& volume, const Box3i& cells, Visit visit) {
     const Box3i inRange = intersection(cells, indexRange());
     return forEachLeaf(volume.pool, inRange, [&](const Node& leaf, const Place& place) {
         if (leaf.form == Form::solid) {
@@ -48,14 +64,15 @@ bool forEachRegion(const VolumeView<V>& volume, const Box3i& cells, Visit visit)
         }
         for (const int child : SetBits(leaf.occupancy & place.childrenMeeting(inRange))) {
             const Vec3i cell = place.corner + childPosition(child);
-            if (!goesOn(visit, Box3i{cell, cell + Vec3i::all(1)}, voxelOf<V>(volume.records, leaf, child))) return false;
+            if (!goesOn(visit, Box3i{cell, cell + Vec3i::all(1)}, voxelOf<V>(volume.records, leaf, child)))
+                return false;
         }
         return true;
     });
 }
 
 template <class V, class Visit>
-bool forEachCell(const VolumeView<V>& volume, const Box3i& cells, Visit visit) {
+bool forEachCell(const TreeOf<V>& volume, const Box3i& cells, Visit visit) {
     return forEachRegion(volume, cells, [&](const Box3i& region, const V& voxel) {
         for (std::int32_t z = region.min.z; z < region.max.z; ++z) {
             for (std::int32_t y = region.min.y; y < region.max.y; ++y) {
@@ -104,7 +121,7 @@ inline Box3i tightBounds(const PoolView& pool) noexcept {
 }
 
 template <class V>
-bool holdTheSame(const VolumeView<V>& a, const Node& inA, const VolumeView<V>& b, const Node& inB) noexcept {
+bool holdTheSame(const TreeOf<V>& a, const Node& inA, const TreeOf<V>& b, const Node& inB) noexcept {
     if (inA.occupancy != inB.occupancy || (inA.form == Form::branch) != (inB.form == Form::branch)) return false;
     if (inA.form == Form::branch) {
         for (const int child : SetBits(inA.occupancy)) {
@@ -122,7 +139,7 @@ bool holdTheSame(const VolumeView<V>& a, const Node& inA, const VolumeView<V>& b
 
 /// Trees are minimal, so equal volumes have the same cells. Only the corners of their roots can differ.
 template <class V>
-bool holdTheSame(const VolumeView<V>& a, const VolumeView<V>& b) noexcept {
+bool holdTheSame(const TreeOf<V>& a, const TreeOf<V>& b) noexcept {
     if (a.pool.root.level != b.pool.root.level) return false;
     if (a.pool.empty()) return true;
     if (countBits(a.pool.occupancy[rootIndex]) != countBits(b.pool.occupancy[rootIndex])) return false;

@@ -1,27 +1,24 @@
 // The editable volume.
 #pragma once
 
-#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
-#include <string>
 #include <utility>
 
+#include "cursor.hpp"
 #include "edit/cell_edits.hpp"
 #include "edit/compaction.hpp"
-#include "cursor.hpp"
 #include "edit/editor.hpp"
-#include "reading.hpp"
 #include "edit/shapes.hpp"
+#include "reading.hpp"
 #include "volume_view.hpp"
 
-namespace voxwalk::detail::inline VOXWALK_BUILD {
-template <class V>
-class Builder;
+namespace voxwalk::detail {
+struct Adoption;
 }
 
 namespace voxwalk {
@@ -41,99 +38,126 @@ class OctreeVolume {
         Traits::is_always_equal::value || Traits::propagate_on_container_move_assignment::value;
 
 public:
-    using VoxelT = V;  ///< The voxel type.
+    using VoxelT = V;                  ///< The voxel type.
+    using allocator_type = Allocator;  ///< Lets std::pmr containers hand down their memory resource.
 
     /// An empty volume, which holds no memory.
-    VOXWALK_TAGGED OctreeVolume() : OctreeVolume(Allocator()) {}
+    VOXWALK_ALWAYS_INLINE OctreeVolume() : OctreeVolume(Allocator()) {}
 
     /// An empty volume that takes all its memory from `allocator`.
-    VOXWALK_TAGGED explicit OctreeVolume(const Allocator& allocator) : storage_(allocator) {}
+    VOXWALK_ALWAYS_INLINE explicit OctreeVolume(const Allocator& allocator) : storage_(allocator) {}
 
-    /// A copy, with the same memory limit.
-    VOXWALK_TAGGED OctreeVolume(const OctreeVolume& other) : storage_(other.storage_) {}
+    /// A copy, with the same memory limit. Its allocator is chosen as a std::vector's would be.
+    VOXWALK_ALWAYS_INLINE OctreeVolume(const OctreeVolume& other)
+        : OctreeVolume(other, Traits::select_on_container_copy_construction(other.get_allocator())) {}
 
-    /// Takes the contents of `other`, and leaves it empty.
-    VOXWALK_TAGGED OctreeVolume(OctreeVolume&& other) noexcept : storage_(std::move(other.storage_)) { other.clear(); }
+    /// A copy that takes all its memory from `allocator`.
+    VOXWALK_PER_BUILD
+    OctreeVolume(const OctreeVolume& other, const Allocator& allocator)
+        : storage_(other.storage_, allocator, other.storage_.limit) {
+        stamp_.advance();
+    }
 
-    /// Copies the contents and the memory limit of `other`, and keeps its own allocator.
-    VOXWALK_TAGGED OctreeVolume& operator=(const OctreeVolume& other) {
-        if (this != &other) take({other.storage_, storage_.allocator(), other.storage_.limit});
+    /// Takes the contents of `other`, and leaves it empty. Views of it now show this volume.
+    VOXWALK_ALWAYS_INLINE OctreeVolume(OctreeVolume&& other) noexcept
+        : storage_(std::move(other.storage_)), stamp_(std::exchange(other.stamp_, {})) {
+        other.clear();
+    }
+
+    /// The same into memory from `allocator`. Copies the contents if that cannot free the memory of `other`.
+    VOXWALK_PER_BUILD
+    OctreeVolume(OctreeVolume&& other, const Allocator& allocator)
+        : OctreeVolume(allocator == other.get_allocator() ? std::move(other) : OctreeVolume(other, allocator)) {
+        other.clear();  // NOLINT(bugprone-use-after-move): it may have been copied
+    }
+
+    /// Copies the contents and the memory limit of `other`. It keeps its own allocator, unless the allocator's traits
+    /// say otherwise.
+    VOXWALK_ALWAYS_INLINE OctreeVolume& operator=(const OctreeVolume& other) {
+        constexpr bool propagates = Traits::propagate_on_container_copy_assignment::value;
+        if (this != &other) become(OctreeVolume(other, (propagates ? other : *this).get_allocator()));
         return *this;
     }
 
     /// Takes the contents of `other`, and leaves it empty. Copies them if the two cannot share memory.
     // NOLINTNEXTLINE(performance-noexcept-move-constructor,bugprone-exception-escape): as for std::vector
-    VOXWALK_TAGGED OctreeVolume& operator=(OctreeVolume&& other) noexcept(canAlwaysTakeMemory) {
-        if (this == &other) return *this;
-        if (canAlwaysTakeMemory || storage_.allocator() == other.storage_.allocator()) {
-            take(std::move(other.storage_));
-        } else {
-            *this = other;
-        }
-        other.clear();
+    VOXWALK_ALWAYS_INLINE OctreeVolume& operator=(OctreeVolume&& other) noexcept(canAlwaysTakeMemory) {
+        const Allocator allocator = (canAlwaysTakeMemory ? other : *this).get_allocator();
+        if (this != &other) become(OctreeVolume(std::move(other), allocator));
         return *this;
     }
 
-    VOXWALK_TAGGED ~OctreeVolume() = default;
+    VOXWALK_ALWAYS_INLINE ~OctreeVolume() { stamp_.advance(); }
 
-    /// Whether both hold the same voxels in the same cells.
-    [[nodiscard]] VOXWALK_TAGGED bool operator==(const OctreeVolume& other) const noexcept {
-        return detail::holdTheSame(view(), other.view());
-    }
+    /// Where its memory comes from.
+    // NOLINTNEXTLINE(readability-identifier-naming): the standard's name
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Allocator get_allocator() const noexcept { return storage_.allocator(); }
 
     /// Sets one cell.
     VOXWALK_ALWAYS_INLINE void putCell(const Vec3i& cell, const V& voxel) {
+        stamp_.advance();
         if (!cellEdits_.put(storage_, cell, voxel)) editCell<detail::ShapeEdit::fill>(cell, voxel);
     }
 
     /// Empties one cell.
     VOXWALK_ALWAYS_INLINE void eraseCell(const Vec3i& cell) {
+        stamp_.advance();
         if (!cellEdits_.erase(storage_, cell)) editCell<detail::ShapeEdit::erase>(cell, V{});
     }
 
     /// Sets every cell of `box`. Like each edit of a shape, it costs about the shape's surface plus the nodes
     /// that it replaces, and is refused before it starts if it is estimated to pass the memory limit.
-    VOXWALK_TAGGED void fillBox(const Box3i& box, const V& voxel) {
+    VOXWALK_PER_BUILD
+    void fillBox(const Box3i& box, const V& voxel) {
         if (box.extent() == Vec<std::int64_t, 3>::all(1)) return putCell(box.min, voxel);
         editBox<detail::ShapeEdit::fill>(box, voxel);
     }
 
     /// Empties every cell of `box`.
-    VOXWALK_TAGGED void eraseBox(const Box3i& box) { editBox<detail::ShapeEdit::erase>(box, V{}); }
+    VOXWALK_PER_BUILD
+    void eraseBox(const Box3i& box) { editBox<detail::ShapeEdit::erase>(box, V{}); }
 
     /// Sets the cells of `box` that are occupied.
-    VOXWALK_TAGGED void paintBox(const Box3i& box, const V& voxel) { editBox<detail::ShapeEdit::paint>(box, voxel); }
+    VOXWALK_PER_BUILD
+    void paintBox(const Box3i& box, const V& voxel) { editBox<detail::ShapeEdit::paint>(box, voxel); }
 
     /// Sets every cell of `shape`: a Sphere, or one of your own.
-    template <Shape S>
-    VOXWALK_TAGGED void fill(const S& shape, const V& voxel) {
+    template <Shape S, class = detail::Build>
+    void fill(const S& shape, const V& voxel) {
         apply(detail::ShapeBrush<detail::ShapeEdit::fill, V, S>{shape, voxel});
     }
 
     /// Empties every cell of `shape`.
-    template <Shape S>
-    VOXWALK_TAGGED void erase(const S& shape) {
+    template <Shape S, class = detail::Build>
+    void erase(const S& shape) {
         apply(detail::ShapeBrush<detail::ShapeEdit::erase, V, S>{shape, V{}});
     }
 
     /// Sets the cells of `shape` that are occupied.
-    template <Shape S>
-    VOXWALK_TAGGED void paint(const S& shape, const V& voxel) {
+    template <Shape S, class = detail::Build>
+    void paint(const S& shape, const V& voxel) {
         apply(detail::ShapeBrush<detail::ShapeEdit::paint, V, S>{shape, voxel});
     }
 
     /// Sets each cell of `box` to `source(cell)`, and empties it where that is std::nullopt. `source` is called once
     /// a cell, in no fixed order, and must not use this volume.
-    template <class Source>
+    template <class Source, class = detail::Build>
         requires std::convertible_to<std::invoke_result_t<Source&, Vec3i>, std::optional<V>>
-    VOXWALK_TAGGED void generate(const Box3i& box, Source source) {
-        apply(detail::FunctionBrush<V, Source>{source, box});
+    void generate(const Box3i& box, Source source) {
+        auto checked = [&](const Vec3i& cell) {
+            const detail::EditStamp before = stamp_;
+            const std::optional<V> voxel = source(cell);
+            before.assertFresh();
+            return voxel;
+        };
+        apply(detail::FunctionBrush<V, decltype(checked)>{checked, box});
     }
 
     /// Sets the cells of `box` from a dense array, with x fastest and z slowest. A voxel equal to `background` empties
     /// its cell. Throws std::invalid_argument unless the array is the size of the box.
-    VOXWALK_TAGGED void copyFrom(const Box3i& box, std::span<const V> voxels, const std::optional<V>& background) {
-        const DenseLayout layout(box, voxels.size());
+    VOXWALK_PER_BUILD
+    void copyFrom(const Box3i& box, std::span<const V> voxels, const std::optional<V>& background) {
+        const detail::DenseLayout layout(box, voxels.size());
         generate(box, [&](const Vec3i& cell) {
             const V& voxel = voxels[layout.indexOf(cell)];
             return background == voxel ? std::nullopt : std::optional(voxel);
@@ -141,16 +165,12 @@ public:
     }
 
     /// Sets `cell + offset` for each occupied cell of `source`, which may be this volume. Other cells stay.
-    template <Volume Source>
+    template <Volume Source, class = detail::Build>
         requires std::same_as<VoxelOf<Source>, V>
-    VOXWALK_TAGGED void paste(const Source& source, const Vec3i& offset = {}) {
-        const VolumeView<V> from = source.view();
+    void paste(const Source& source, const Vec3i& offset = {}) {
+        const detail::TreeOf<V> from = detail::treeOf(source);
         if (from.pool.empty()) return;
-        if (from.pool.form == view().pool.form) {
-            OctreeVolume copy(storage_.allocator());
-            copy = *this;
-            return paste(copy, offset);
-        }
+        if (from.pool.form == storage_.view().form) return paste(OctreeVolume(*this, get_allocator()), offset);
         const Box3i cells = detail::tightBounds(from.pool);
         const Vec<std::int64_t, 3> by = offset;
         detail::requireInIndexRange({by + cells.min, by + cells.max});
@@ -158,148 +178,127 @@ public:
     }
 
     /// Empties the volume, and keeps its memory for reuse.
-    VOXWALK_TAGGED void clear() noexcept {
+    VOXWALK_PER_BUILD
+    void clear() noexcept {
         storage_.clear();
-        cellEdits_.forget();
+        startEdit();
     }
-
-    /// The voxel of `cell`, or nothing if that is empty or outside the index range. Costs the depth of the tree.
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::optional<V> getCell(const Vec3i& cell) const noexcept {
-        return view().getCell(cell);
-    }
-
-    /// A reader for many neighbouring cells. An edit invalidates it.
-    [[nodiscard]] VOXWALK_TAGGED Cursor<V> cursor() const noexcept { return Cursor<V>(view()); }
 
     /// A view for queries. An edit invalidates it.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE VolumeView<V> view() const noexcept {
-        return {storage_.view(), storage_.records()};
+        return detail::Access::viewOf<V>({storage_.view(), storage_.records()}, stamp_);
     }
 
-    /// Whether no cell is occupied. Takes constant time.
-    [[nodiscard]] VOXWALK_TAGGED bool empty() const noexcept { return storage_.view().empty(); }
+    /// @name Reading
+    /// @{
 
-    /// The number of occupied unit cells, or 2^64 - 1 if there are more. Reads the whole pool.
-    [[nodiscard]] VOXWALK_TAGGED std::uint64_t cellCount() const noexcept {
-        return detail::countCells(storage_.view());
+    /// As in VolumeView.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::optional<V> getCell(const Vec3i& cell) const noexcept {
+        return view().getCell(cell);
     }
-
-    /// The smallest box that holds every occupied cell; all zeros if there is none. Reads the pool near its faces.
-    [[nodiscard]] VOXWALK_TAGGED Box3i bounds() const noexcept { return detail::tightBounds(storage_.view()); }
-
-    /// The number of nodes on the way from the root to a unit cell. Each spans two octree levels.
-    [[nodiscard]] VOXWALK_TAGGED int depth() const noexcept { return empty() ? 0 : storage_.root.level + 1; }
-
-    /// Calls `visit(cell, voxel)` for each occupied cell of `box`, in no fixed order. It may return false to stop, and
-    /// must not edit the volume.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Cursor<V> cursor() const noexcept { return view().cursor(); }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool empty() const noexcept { return view().empty(); }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint64_t cellCount() const noexcept { return view().cellCount(); }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Box3i bounds() const noexcept { return view().bounds(); }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE int depth() const noexcept { return view().depth(); }
     template <std::invocable<Vec3i, const V&> Visit>
-    VOXWALK_TAGGED void forEachCell(const Box3i& box, Visit&& visit) const {
-        detail::forEachCell<V, Visit&>(view(), box, visit);
+    VOXWALK_ALWAYS_INLINE void forEachCell(const Box3i& box, Visit&& visit) const {
+        view().forEachCell(box, visit);
     }
-
-    /// The same for the whole volume.
     template <std::invocable<Vec3i, const V&> Visit>
-    VOXWALK_TAGGED void forEachCell(Visit&& visit) const {
-        forEachCell(indexRange(), visit);
+    VOXWALK_ALWAYS_INLINE void forEachCell(Visit&& visit) const {
+        view().forEachCell(visit);
     }
-
-    /// Calls `visit(region, voxel)` with disjoint boxes that make up the occupied cells of `box`. A solid node is
-    /// one box, whatever its size. `visit` may return false to stop, and must not edit the volume.
     template <std::invocable<Box3i, const V&> Visit>
-    VOXWALK_TAGGED void forEachRegion(const Box3i& box, Visit&& visit) const {
-        detail::forEachRegion<V, Visit&>(view(), box, visit);
+    VOXWALK_ALWAYS_INLINE void forEachRegion(const Box3i& box, Visit&& visit) const {
+        view().forEachRegion(box, visit);
     }
-
-    /// The same for the whole volume.
     template <std::invocable<Box3i, const V&> Visit>
-    VOXWALK_TAGGED void forEachRegion(Visit&& visit) const {
-        forEachRegion(indexRange(), visit);
+    VOXWALK_ALWAYS_INLINE void forEachRegion(Visit&& visit) const {
+        view().forEachRegion(visit);
     }
-
-    /// Writes the cells of `box` to a dense array, with x fastest and z slowest, and `background` for empty ones.
-    /// Throws std::invalid_argument unless the array is the size of the box.
-    VOXWALK_TAGGED void copyTo(const Box3i& box, std::span<V> voxels, const V& background) const {
-        const DenseLayout layout(box, voxels.size());
-        std::ranges::fill(voxels, background);
-        forEachCell(box, [&](const Vec3i& cell, const V& voxel) { voxels[layout.indexOf(cell)] = voxel; });
+    VOXWALK_ALWAYS_INLINE void copyTo(const Box3i& box, std::span<V> voxels, const V& background) const {
+        view().copyTo(box, voxels, background);
     }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool operator==(const OctreeVolume& other) const noexcept {
+        return view() == other.view();
+    }
+    /// @}
 
     /// The heap bytes that it holds, spare capacity included.
-    [[nodiscard]] VOXWALK_TAGGED std::size_t memoryBytes() const noexcept { return storage_.memoryBytes(); }
+    VOXWALK_PER_BUILD
+    [[nodiscard]] std::size_t memoryBytes() const noexcept { return storage_.memoryBytes(); }
 
     /// The most that memoryBytes may grow to.
-    [[nodiscard]] VOXWALK_TAGGED std::size_t memoryLimit() const noexcept { return storage_.limit; }
+    VOXWALK_PER_BUILD
+    [[nodiscard]] std::size_t memoryLimit() const noexcept { return storage_.limit; }
 
     /// Sets that limit. Memory that is held already stays.
-    VOXWALK_TAGGED void setMemoryLimit(std::size_t bytes) noexcept { storage_.limit = bytes; }
+    VOXWALK_PER_BUILD
+    void setMemoryLimit(std::size_t bytes) noexcept { storage_.limit = bytes; }
 
     /// The entries of the pool, free ones included: what reserve needs to build this volume again.
-    [[nodiscard]] VOXWALK_TAGGED std::size_t poolCells() const noexcept { return storage_.nodeCount(); }
+    VOXWALK_PER_BUILD
+    [[nodiscard]] std::size_t poolCells() const noexcept { return storage_.nodeCount(); }
 
     /// The bytes of voxels kept outside the pool, free ones included: what reserve needs to build this volume again.
-    [[nodiscard]] VOXWALK_TAGGED std::size_t voxelBytes() const noexcept {
-        return storage_.recordWords() * sizeof(detail::Word);
-    }
+    VOXWALK_PER_BUILD
+    [[nodiscard]] std::size_t voxelBytes() const noexcept { return storage_.recordWords() * sizeof(detail::Word); }
 
     /// Makes room, so that the volume does not grow its memory until poolCells or voxelBytes pass these figures.
-    VOXWALK_TAGGED void reserve(std::size_t cells, std::size_t bytes = 0) {
+    VOXWALK_PER_BUILD
+    void reserve(std::size_t cells, std::size_t bytes = 0) {
         detail::Transaction<V, Allocator> allOrNothing(storage_);
-        cellEdits_.forget();
+        startEdit();
         storage_.reserve(cells, bytes / sizeof(detail::Word) + std::size_t{bytes % sizeof(detail::Word) != 0});
         allOrNothing.commit();
     }
 
     /// Gives back all spare memory, and puts the pool in depth-first order. Makes two copies while it works.
-    VOXWALK_TAGGED void shrinkToFit() { take(detail::compacted<V>(storage_)); }
+    VOXWALK_PER_BUILD
+    void shrinkToFit() { take(detail::compacted<V>(storage_)); }
 
 private:
-    friend class detail::Builder<V>;
+    friend struct detail::Adoption;
 
-    /// Where the cells of a box lie in a dense array.
-    class DenseLayout {
-    public:
-        VOXWALK_TAGGED DenseLayout(const Box3i& box, std::size_t size) : first_(box.min), extent_(box.extent()) {
-            const Vec3d edges = extent_.as<double>();
-            if ((box.empty() ? 0 : edges.x * edges.y * edges.z) != static_cast<double>(size)) {
-                detail::fail(std::invalid_argument("voxwalk: an array of " + std::to_string(size) +
-                                                   " voxels is not the size of its box"));
-            }
-        }
-
-        [[nodiscard]] VOXWALK_ALWAYS_INLINE std::size_t indexOf(const Vec3i& cell) const noexcept {
-            const Vec<std::int64_t, 3> at = cell.as<std::int64_t>() - first_;
-            return static_cast<std::size_t>(at.x + extent_.x * (at.y + extent_.y * at.z));
-        }
-
-    private:
-        Vec<std::int64_t, 3> first_;
-        Vec<std::int64_t, 3> extent_;
-    };
-
-    template <detail::ShapeEdit Kind>
-    VOXWALK_TAGGED VOXWALK_NOINLINE void editCell(Vec3i cell, V voxel) {
+    template <detail::ShapeEdit Kind, class = detail::Build>
+    VOXWALK_NOINLINE void editCell(Vec3i cell, V voxel) {
         if (!indexRange().contains(cell)) detail::failOutsideIndexRange(cell);
         editBox<Kind>({cell, cell + Vec3i::all(1)}, voxel);
     }
 
-    template <detail::ShapeEdit Kind>
-    VOXWALK_TAGGED VOXWALK_NOINLINE void editBox(const Box3i& box, const V& voxel) {
+    template <detail::ShapeEdit Kind, class = detail::Build>
+    VOXWALK_NOINLINE void editBox(const Box3i& box, const V& voxel) {
         apply(detail::ShapeBrush<Kind, V, detail::BoxShape>{detail::BoxShape{box}, voxel});
     }
 
-    template <class Brush>
-    VOXWALK_TAGGED void apply(const Brush& brush) {
-        cellEdits_.forget();
+    template <class Brush, class = detail::Build>
+    void apply(const Brush& brush) {
+        startEdit();
         detail::Editor<V, Allocator, Brush>::apply(storage_, brush);
     }
 
-    VOXWALK_TAGGED void take(detail::Storage<Allocator>&& storage) {
+    VOXWALK_PER_BUILD
+    void take(detail::Storage<Allocator>&& storage) {
         storage_ = std::move(storage);
+        startEdit();
+    }
+
+    /// Takes the allocator of `other` too, which assigning the arrays might not.
+    VOXWALK_PER_BUILD
+    void become(OctreeVolume&& other) noexcept {
+        std::destroy_at(this);
+        std::construct_at(this, std::move(other));
+    }
+
+    VOXWALK_ALWAYS_INLINE void startEdit() noexcept {
         cellEdits_.forget();
+        stamp_.advance();
     }
 
     detail::Storage<Allocator> storage_;
     detail::CellEdits<V, Allocator> cellEdits_;
+    detail::EditStamp stamp_;
 };
 
 }  // namespace voxwalk

@@ -35,16 +35,15 @@ VOXWALK_INLINE constexpr int slotCount(Form form) noexcept {
 
 /// The `index`th `T` from `start`, which need not be aligned for it.
 template <class T>
-VOXWALK_INLINE T loadAt(const Word* start, int index) noexcept {
+VOXWALK_INLINE T loadAt(const void* start, int index) noexcept {
     T value;
-    memcpy(static_cast<void*>(&value), reinterpret_cast<const char*>(start) + std::size_t(index) * sizeof(T),
-           sizeof(T));
+    memcpy(static_cast<void*>(&value), static_cast<const char*>(start) + std::size_t(index) * sizeof(T), sizeof(T));
     return value;
 }
 
 template <class T>
-VOXWALK_INLINE void storeAt(Word* start, int index, const T& value) noexcept {
-    memcpy(reinterpret_cast<char*>(start) + std::size_t(index) * sizeof(T), &value, sizeof(T));
+VOXWALK_INLINE void storeAt(void* start, int index, const T& value) noexcept {
+    memcpy(static_cast<char*>(start) + std::size_t(index) * sizeof(T), &value, sizeof(T));
 }
 
 /// The voxels of a record, which come after its masks.
@@ -53,11 +52,14 @@ VOXWALK_INLINE WordPointer slotsOf(WordPointer record, Form form) noexcept {
     return record + 2 * maskCount(form);
 }
 
-/// The children that have a slot in a packed record. Erasing a cell leaves its slot, so that it need not touch the record.
+/// The children that have a slot in a packed record. Erasing a cell leaves its slot, so that it need not touch the
+/// record.
 VOXWALK_INLINE std::uint64_t packedChildren(const Word* record) noexcept { return loadAt<std::uint64_t>(record, 0); }
 
 /// Where a packed record with slots for `children` keeps the voxel of `child`.
-VOXWALK_INLINE int packedSlot(std::uint64_t children, int child) noexcept { return countBits(children & (bitAt(child) - 1)); }
+VOXWALK_INLINE int packedSlot(std::uint64_t children, int child) noexcept {
+    return countBits(children & (bitAt(child) - 1));
+}
 
 /// Puts `value` in a slot of a packed record. If the slot `isNew`, later voxels move up by one, and the last is lost.
 template <class V, int Count>
@@ -90,17 +92,24 @@ VOXWALK_INLINE V soleVoxel(const Word* records, std::uint32_t link) noexcept {
     return loadAt<V>(fitsInLink<V> ? &link : records + link, 0);
 }
 
+/// Where the voxel of an occupied `child` lies, in the record of a leaf that has several of `size` bytes each.
+VOXWALK_INLINE const char* slotOf(const Word* record, Form form, int child, std::size_t size) noexcept {
+    const auto at = [size](const Word* slots, int slot) VOXWALK_INLINE_LAMBDA {
+        return reinterpret_cast<const char*>(slots) + std::size_t(slot) * size;
+    };
+    if (form == Form::dense) return at(record, child);
+    if (isPacked(form)) return at(slotsOf(record, Form::packed4), packedSlot(packedChildren(record), child));
+    const auto bitOf = [&](int plane) { return int{hasBit(loadAt<std::uint64_t>(record, plane), child)}; };
+    int slot = bitOf(0) + 2 * bitOf(1);
+    if (form == Form::palette16) slot += 4 * bitOf(2) + 8 * bitOf(3);
+    return at(slotsOf(record, form), slot);
+}
+
 /// The voxel of an occupied `child` of a leaf.
 template <class V>
 VOXWALK_INLINE V voxelOf(const Word* records, const Node& leaf, int child) noexcept {
-    if (leaf.form == Form::dense) return loadAt<V>(records + leaf.link, child);
     if (hasOneVoxel(leaf.form)) return soleVoxel<V>(records, leaf.link);
-    const Word* record = records + leaf.link;
-    if (isPacked(leaf.form)) return loadAt<V>(slotsOf(record, Form::packed4), packedSlot(packedChildren(record), child));
-    const auto bitOf = [&](int plane) { return int{hasBit(loadAt<std::uint64_t>(record, plane), child)}; };
-    int slot = bitOf(0) + 2 * bitOf(1);
-    if (leaf.form == Form::palette16) slot += 4 * bitOf(2) + 8 * bitOf(3);
-    return loadAt<V>(slotsOf(record, leaf.form), slot);
+    return loadAt<V>(slotOf(records + leaf.link, leaf.form, child, sizeof(V)), 0);
 }
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD

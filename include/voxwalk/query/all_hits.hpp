@@ -5,7 +5,8 @@
 #include <cstdint>
 
 #include "../octree/reading.hpp"
-#include "first_hit.hpp"
+#include "../walk/one_cell.hpp"
+#include "trace.hpp"
 
 namespace voxwalk {
 
@@ -27,10 +28,9 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 template <Line3 L>
 VOXWALK_HOST_DEVICE VisitOf<L> lastVisitIn(const Box3i& box, const L& line, Rules rules, const Vec3i& from) noexcept {
     const MirroredLine<3> mirrored = mirroredLine(line);
-    const Vec3i planes = mirroredBox(box, mirrored.flip).max;
     const Vec3i lineEnd = EndCells<3>(mirrored, rules).last;
     Vec3i cell = Vec3i::from([&](int i) { return from[i] ^ mirrored.flip[i]; });
-    if (mirrored.moving != 0) cell = cellBefore(mirrored, mirrored.soonest(mirrored.moving, planes), planes, cell);
+    if (mirrored.moving != 0) cell = cellBeforeExit(mirrored, box, cell);
     cell = Vec3i::from([&](int i) { return lesser(cell[i], lineEnd[i]) ^ mirrored.flip[i]; });
 
     // A tie at the way out may lead through two more cells.
@@ -56,55 +56,88 @@ VOXWALK_HOST_DEVICE bool followsOn(const Run<ScalarOf<L>>& run, const VisitOf<L>
     return cells.cell() == next.cell;
 }
 
+template <template <class> class Seen, class Vol, class L, class Visitor>
+VOXWALK_HOST_DEVICE consteval bool areVisitArguments() {
+    if constexpr (areQueryArguments<Vol, L>()) {
+        constexpr bool isVisitor = std::invocable<Visitor&, const Seen<ScalarOf<L>>&, const VoxelOf<Vol>&>;
+        static_assert(isVisitor,
+                      "voxwalk: the visitor must take (Visit, voxel) for forEachHit, or (Run, voxel) for forEachRun");
+        return isVisitor;
+    }
+    return false;
+}
+
+template <class T>
+using Visit3 = Visit<T, 3>;
+
+template <class V, Line3 L, class Visitor>
+VOXWALK_HOST_DEVICE void visitHits(const VolumeView<V>& volume, const L& line, Rules rules, Visitor& visitor) {
+    const ReadOnly<Visitor> visit{visitor, Access::stampOf(volume)};
+    Search<L> search(Access::treeOf(volume), line, rules, Detail::entryAndExit);
+    while (findNext(search) && visit(search.visit, loadAt<V>(search.voxel, 0))) {}
+}
+
+template <class V, Line3 L, class Visitor>
+VOXWALK_HOST_DEVICE void visitRuns(const VolumeView<V>& volume, const L& line, Rules rules, Visitor& visitor) {
+    const ReadOnly<Visitor> visit{visitor, Access::stampOf(volume)};
+    const PoolView& pool = Access::treeOf(volume).pool;
+    Search<L> search(Access::treeOf(volume), line, rules, Detail::entryAndExit);
+    for (bool isFound = findNext(search); isFound;) {
+        const V voxel = loadAt<V>(search.voxel, 0);
+        Run<ScalarOf<L>> run{search.visit.cell, search.visit.cell, search.visit.normal, search.visit.tEnter,
+                             search.visit.tExit};
+        do {
+            VisitOf<L> last = search.visit;
+            const bool maySkip = pool.form[search.leaf] == Form::solid && rules.ties != Ties::supercover;
+            if (const int level = maySkip ? pool.find(pool.offsetOf(last.cell)).level : 0; level > 0) {
+                last = lastVisitIn(placeAround(last.cell, level).box(), line, rules, last.cell);
+                search.leaveLeafAt(last.cell);
+            }
+            run.last = last.cell;
+            run.tExit = greater(run.tExit, last.tExit);
+            isFound = findNext(search);
+        } while (isFound && loadAt<V>(search.voxel, 0) == voxel && followsOn(run, search.visit, line, rules));
+        if (!visit(run, voxel)) return;
+    }
+}
+
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
 namespace voxwalk::inline VOXWALK_BUILD {
 
 /// Calls `visitor(visit, voxel)` for each occupied cell of `walk(line, rules)`, nearest first, with the same Visit.
-/// The visitor may return false to stop. Empty space is skipped.
+///
+/// The visitor may return false to stop. It must not edit the volume unless it then stops. Empty space is skipped.
 VOXWALK_MAY_CALL_HOST
-template <Volume Vol, Line3 L, std::invocable<const VisitOf<L>&, const VoxelOf<Vol>&> Visitor>
+template <class Vol, class L, class Visitor>
 VOXWALK_HOST_DEVICE void forEachHit(const Vol& volume, const L& line, Rules rules, Visitor&& visitor) {
-    const VolumeView<VoxelOf<Vol>> view = volume.view();
-    detail::search<detail::Detail::entryAndExit>(
-        view.pool, line, rules, [&](const VisitOf<L>& visit, std::uint32_t leaf) {
-            const bool goesOn = detail::goesOn(visitor, visit, detail::voxelAt(view, leaf, visit.cell));
-            return goesOn ? detail::Then::nextCell : detail::Then::stop;
-        });
+    if constexpr (detail::areVisitArguments<detail::Visit3, Vol, L, Visitor>()) {
+        detail::visitHits<VoxelOf<Vol>>(volume.view(), line, rules, visitor);
+    }
 }
 
-/// Calls `visitor(run, voxel)` for each longest Run of occupied cells, nearest first. It may return false to stop.
+/// The same under the default rules.
+template <class Vol, class L, class Visitor>
+VOXWALK_HOST_DEVICE void forEachHit(const Vol& volume, const L& line, Visitor&& visitor) {
+    forEachHit(volume, line, Rules{}, visitor);
+}
+
+/// Calls `visitor(run, voxel)` for each longest Run of occupied cells, nearest first, as forEachHit does for cells.
 ///
-/// A solid node takes constant time, whatever its size. Under supercover, where cells overlap in time, each is
-/// stepped through, and a run goes on for as long as the next occupied cell is equal and touches it.
+/// A solid node takes constant time, whatever its size. Under supercover, where cells overlap in time, each is stepped
+/// through, and a run goes on for as long as the next occupied cell is equal and touches it.
 VOXWALK_MAY_CALL_HOST
-template <Volume Vol, Line3 L, std::invocable<const Run<ScalarOf<L>>&, const VoxelOf<Vol>&> Visitor>
+template <class Vol, class L, class Visitor>
 VOXWALK_HOST_DEVICE void forEachRun(const Vol& volume, const L& line, Rules rules, Visitor&& visitor) {
-    using detail::Then;
-    const VolumeView<VoxelOf<Vol>> view = volume.view();
-    Run<ScalarOf<L>> run;
-    VoxelOf<Vol> runVoxel{};
-    bool isOpen = false;
-    detail::search<detail::Detail::entryAndExit>(view.pool, line, rules, [&](VisitOf<L>& visit, std::uint32_t leaf) {
-        const VoxelOf<Vol> voxel = detail::voxelAt(view, leaf, visit.cell);
-        if (!(isOpen && voxel == runVoxel && detail::followsOn(run, visit, line, rules))) {
-            if (isOpen && !detail::goesOn(visitor, run, runVoxel)) {
-                isOpen = false;
-                return Then::stop;
-            }
-            run = {visit.cell, visit.cell, visit.normal, visit.tEnter, visit.tExit};
-            runVoxel = voxel;
-            isOpen = true;
-        }
-        const bool maySkip = view.pool.form[leaf] == detail::Form::solid && rules.ties != Ties::supercover;
-        const int level = maySkip ? view.pool.find(view.pool.offsetOf(visit.cell)).level : 0;
-        if (level > 0)
-            visit = detail::lastVisitIn(detail::placeAround(visit.cell, level).box(), line, rules, visit.cell);
-        run.last = visit.cell;
-        run.tExit = detail::greater(run.tExit, visit.tExit);
-        return level > 0 ? Then::nextLeaf : Then::nextCell;
-    });
-    if (isOpen) detail::goesOn(visitor, run, runVoxel);
+    if constexpr (detail::areVisitArguments<Run, Vol, L, Visitor>()) {
+        detail::visitRuns<VoxelOf<Vol>>(volume.view(), line, rules, visitor);
+    }
+}
+
+/// The same under the default rules.
+template <class Vol, class L, class Visitor>
+VOXWALK_HOST_DEVICE void forEachRun(const Vol& volume, const L& line, Visitor&& visitor) {
+    forEachRun(volume, line, Rules{}, visitor);
 }
 
 }  // namespace voxwalk::inline VOXWALK_BUILD

@@ -18,10 +18,11 @@ VOXWALK_INLINE double directionIn(double origin, double head) noexcept {
 /// A component of `v`, read by its address, as operator[] would branch on the axis.
 template <class T>
 VOXWALK_INLINE T onAxis(const Vec<T, 3>& v, int axis) noexcept {
-    return loadAt<T>(reinterpret_cast<const Word*>(&v), axis);
+    return loadAt<T>(&v, axis);
 }
 
-/// A line's passage through the layer of cells `index` on an axis along which it moves, with no denormal number there.
+/// The interval that a line spends in the layer of cells `index` on an axis along which it moves, with no denormal
+/// number there.
 template <Line3 L>
 class Interval {
 public:

@@ -5,11 +5,12 @@
 //
 //     |offset| <= s / 2,   for   offset = (c_i - origin_i) a - (c_j - origin_j) b.
 //
-// The offset is linear in c, so the children of a cell differ by whole multiples of a and b, whatever the level.
+// The offset is linear in c, so the children of a node differ by whole multiples of a and b, whatever the level.
 //
-// Offsets are integers, and the test leaves a margin for every rounding, so no crossed child is ever left out. Some are
-// let in that are not crossed, which is why each unit cell found is verified. One line looks its children up in a
-// CrossingTable. Rays in lanes test each child against a window, which is a quarter of the range of a 16-bit offset.
+// The kernels keep offsets as integers, and the test leaves a margin for every rounding, so no crossed child is ever
+// left out. Some are let in that are not crossed, which is why each unit cell found is verified. One line looks its
+// children up in a CrossingTable. Rays in lanes test each child against a window, which is a quarter of the range of a
+// 16-bit offset.
 #pragma once
 
 #include <cstdint>

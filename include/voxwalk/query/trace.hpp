@@ -1,44 +1,51 @@
-// Closest hit and any hit, for one line and for batches.
+// Closest hit and any hit, for one line.
 #pragma once
 
 #include <concepts>
-#include <cstddef>
 #include <ranges>
 
-#include "batch/batch.hpp"
-#include "first_hit.hpp"
+#include "filter.hpp"
 #include "hit.hpp"
+#include "single/search.hpp"
 
-namespace voxwalk {
-
-/// An array, vector or span of 3D lines of one type.
-template <class R>
-concept LineRange =
-    std::ranges::contiguous_range<R> && std::ranges::sized_range<R> && Line3<std::ranges::range_value_t<R>>;
-
-/// The scalar type of the lines in a LineRange.
-template <LineRange R>
-using ScalarOfRange = ScalarOf<std::ranges::range_value_t<R>>;
-
-/// An array, vector or span of `T` that can be written to.
-template <class R, class T>
-concept RangeToFill = std::ranges::contiguous_range<R> && std::ranges::sized_range<R> &&
-                      std::same_as<std::ranges::range_reference_t<R>, T&>;
-
-/// An array, vector or span of `std::uint8_t`, `bool` or another integer type that can be written to.
-template <class R>
-concept FlagRange = RangeToFill<R, std::ranges::range_value_t<R>> && std::integral<std::ranges::range_value_t<R>>;
-
-}  // namespace voxwalk
+#ifndef VOXWALK_LINKS_KERNELS
+#include "single/kernels.hpp"
+#endif
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
-template <Detail Wanted, class V, class Lines, class Answers, class Filter>
-std::size_t traceBatch(const VolumeView<V>& volume, const Lines& lines, Answers& answers, Rules rules, Filter& filter) {
-    const auto count = lesser<std::size_t>(std::ranges::size(lines), std::ranges::size(answers));
-    Batch<Wanted, V, std::ranges::range_value_t<Lines>, Filter, std::ranges::range_value_t<Answers>>::trace(
-        volume, std::ranges::data(lines), std::ranges::data(answers), count, rules, filter);
-    return count;
+/// How much a search has to find out for `Filter`, where its caller wants `Wanted`.
+template <Detail Wanted, class Filter, class V>
+inline constexpr Detail detailFor = readsVisits<Filter, V> ? Detail::entryAndExit
+                                    : Wanted == Detail::existence && !std::same_as<Filter, AcceptAll> ? Detail::cell
+                                                                                                      : Wanted;
+
+/// Moves `search` on to the next cell that `filter` accepts. False if there is none.
+VOXWALK_MAY_CALL_HOST
+template <class V, Line3 L, class Filter>
+VOXWALK_INLINE bool findAccepted(const VolumeView<V>& volume, Search<L>& search, Filter& filter) {
+    if constexpr (std::same_as<Filter, AcceptAll>) {
+        return findNext(search);
+    } else {
+        while (findNext(search)) {
+            const V voxel = loadAt<V>(search.voxel, 0);
+            if constexpr (readsVisits<Filter, V>) {
+                if (filter(static_cast<const VisitOf<L>&>(search.visit), voxel)) return true;
+            } else {
+                if (filter(Vec3i(search.visit.cell), voxel)) return true;
+            }
+            Access::stampOf(volume).assertFresh();
+        }
+        return false;
+    }
+}
+
+/// The hit that `search` has found. It is read number by number, as it has just been written so.
+template <class V, Line3 L>
+VOXWALK_INLINE Hit<ScalarOf<L>, V> hitOf(const Search<L>& search) noexcept {
+    const auto read = [](const Vec3i& v)
+                          VOXWALK_INLINE_LAMBDA { return Vec3i{optBarrier(v.x), optBarrier(v.y), optBarrier(v.z)}; };
+    return {read(search.visit.cell), read(search.visit.normal), search.visit.tEnter, loadAt<V>(search.voxel, 0)};
 }
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
@@ -47,38 +54,53 @@ namespace voxwalk::inline VOXWALK_BUILD {
 
 /// The first cell of `walk(line, rules)` that is occupied and that `filter` accepts, with its normal and its tEnter.
 ///
-/// An invalid line misses. The cost does not grow with the number of empty cells crossed. Like every query, it never
-/// allocates, locks or starts a thread, and throws only what the filter throws.
+/// `volume` is a Volume, `line` a Line3 and `filter` a CellFilter. An invalid line misses. The cost does not grow with
+/// the number of empty cells crossed. Like every query, it never allocates, locks or starts a thread, and throws only
+/// what the filter throws.
 VOXWALK_MAY_CALL_HOST
-template <Volume Vol, Line3 L, CellFilter<ScalarOf<L>, VoxelOf<Vol>> Filter = AcceptAll>
-[[nodiscard]] VOXWALK_INLINE Hit<ScalarOf<L>, VoxelOf<Vol>> traceCell(const Vol& volume, const L& line,
-                                                                      Rules rules = {}, Filter filter = {}) {
-    return detail::firstHit<detail::Detail::entry>(volume.view(), line, rules, filter);
+template <class Vol, class L, class Filter = AcceptAll>
+[[nodiscard]] VOXWALK_INLINE HitOf<Vol, L> traceCell(const Vol& volume, const L& line, Rules rules = {},
+                                                     Filter filter = {}) {
+    if constexpr (detail::areQueryArguments<Vol, L, Filter>()) {
+        using V = VoxelOf<Vol>;
+        const VolumeView<V>& view = volume.view();
+        detail::Search<L> search(detail::Access::treeOf(view), line, rules,
+                                 detail::detailFor<detail::Detail::entry, Filter, V>);
+        if (detail::findAccepted(view, search, filter)) return detail::hitOf<V>(search);
+    }
+    return {};
+}
+
+/// The same under the default rules.
+VOXWALK_MAY_CALL_HOST
+template <class Vol, class L, detail::NotRules Filter>
+    requires(!Line3<Filter>)  // that is a call with a Placement
+[[nodiscard]] VOXWALK_INLINE HitOf<Vol, L> traceCell(const Vol& volume, const L& line, Filter filter) {
+    return traceCell(volume, line, Rules{}, static_cast<Filter&&>(filter));
 }
 
 /// Whether traceCell would hit. It is quicker, as it needs no face, time or voxel.
 VOXWALK_MAY_CALL_HOST
-template <Volume Vol, Line3 L, CellFilter<ScalarOf<L>, VoxelOf<Vol>> Filter = AcceptAll>
+template <class Vol, class L, class Filter = AcceptAll>
+    requires(!std::ranges::range<const L>)
 [[nodiscard]] VOXWALK_INLINE bool occluded(const Vol& volume, const L& line, Rules rules = {}, Filter filter = {}) {
-    return static_cast<bool>(detail::firstHit<detail::Detail::cell>(volume.view(), line, rules, filter));
+    if constexpr (detail::areQueryArguments<Vol, L, Filter>()) {
+        using V = VoxelOf<Vol>;
+        const VolumeView<V>& view = volume.view();
+        detail::Search<L> search(detail::Access::treeOf(view), line, rules,
+                                 detail::detailFor<detail::Detail::existence, Filter, V>);
+        return detail::findAccepted(view, search, filter);
+    } else {
+        return false;
+    }
 }
 
-/// Sets each of `hits` to what traceCell returns for that line, bit for bit, and returns how many it set: the size of
-/// the shorter range.
-///
-/// It runs on the calling thread, and takes the lines in no fixed order. It is fastest with a few thousand lines or
-/// more, and where runs of 16 to 64 are neighbours, as the pixels of a 4 x 4 or an 8 x 8 square are.
-template <Volume Vol, LineRange Lines, RangeToFill<Hit<ScalarOfRange<Lines>, VoxelOf<Vol>>> Hits,
-          CellFilter<ScalarOfRange<Lines>, VoxelOf<Vol>> Filter = AcceptAll>
-std::size_t traceCells(const Vol& volume, const Lines& lines, Hits&& hits, Rules rules = {}, Filter filter = {}) {
-    return detail::traceBatch<detail::Detail::entry>(volume.view(), lines, hits, rules, filter);
-}
-
-/// Sets each of `flags` to 1 if that line is occluded and to 0 if not. Otherwise it is like traceCells.
-template <Volume Vol, LineRange Lines, FlagRange Flags,
-          CellFilter<ScalarOfRange<Lines>, VoxelOf<Vol>> Filter = AcceptAll>
-std::size_t occluded(const Vol& volume, const Lines& lines, Flags&& flags, Rules rules = {}, Filter filter = {}) {
-    return detail::traceBatch<detail::Detail::cell>(volume.view(), lines, flags, rules, filter);
+/// The same under the default rules.
+VOXWALK_MAY_CALL_HOST
+template <class Vol, class L, detail::NotRules Filter>
+    requires(!std::ranges::range<const L>)
+[[nodiscard]] VOXWALK_INLINE bool occluded(const Vol& volume, const L& line, Filter filter) {
+    return occluded(volume, line, Rules{}, static_cast<Filter&&>(filter));
 }
 
 }  // namespace voxwalk::inline VOXWALK_BUILD

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "../geometry/box.hpp"
+#include "../geometry/length.hpp"
 #include "../geometry/unfused.hpp"
 #include "checks.hpp"
 
@@ -25,12 +26,12 @@ struct CameraAxes {
 inline CameraAxes cameraAxes(const Vec3d& heading, const Vec3d& upward, bool isMirrored) {
     requireSetting(isDirection(heading) && isDirection(upward),
                    "voxwalk: a camera's forward and up directions must be finite and not zero");
-    const Vec3d forward = normalised(heading);
-    Vec3d side = unfusedCross(forward, normalised(upward));
+    const Vec3d forward = normalize(heading);
+    Vec3d side = unfusedCross(forward, normalize(upward));
     if (unfusedDot(side, side) < 1e-20) {  // looking straight up or down: any side will do
         side = unfusedCross(forward, std::fabs(forward.z) < 0.5 ? Vec3d{0, 0, -1} : Vec3d{0, 1, 0});
     }
-    const Vec3d right = normalised(side);
+    const Vec3d right = normalize(side);
     return {isMirrored ? -right : right, unfusedCross(right, forward), forward};
 }
 
@@ -62,14 +63,16 @@ struct Camera {
     int magnification = 1;  ///< Draws the same view in blocks of this many pixels a side, for the cost of one each.
 
     /// A perspective camera at `eye` that has `target` in the middle of its view.
-    [[nodiscard]] VOXWALK_TAGGED static Camera lookAt(const Vec3d& eye, const Vec3d& target,
-                                                      const Vec3d& upward = {0, 1, 0}, double degrees = 40) noexcept {
+    VOXWALK_PER_BUILD
+    [[nodiscard]] static Camera lookAt(const Vec3d& eye, const Vec3d& target, const Vec3d& upward = {0, 1, 0},
+                                       double degrees = 40) noexcept {
         return {.position = eye, .forward = target - eye, .up = upward, .fieldOfView = degrees};
     }
 
     /// An orthographic camera that sees what is ahead of `eye`, `viewHeight` from top to bottom.
-    [[nodiscard]] VOXWALK_TAGGED static Camera orthographic(const Vec3d& eye, const Vec3d& target, const Vec3d& upward,
-                                                            double viewHeight) noexcept {
+    VOXWALK_PER_BUILD
+    [[nodiscard]] static Camera orthographic(const Vec3d& eye, const Vec3d& target, const Vec3d& upward,
+                                             double viewHeight) noexcept {
         Camera camera = lookAt(eye, target, upward);
         camera.projection = Projection::orthographic;
         camera.height = viewHeight;
@@ -79,9 +82,9 @@ struct Camera {
     /// The perspective camera of an engine's world-to-view matrix, a rotation and a translation, for a vertical field
     /// of view in degrees. `matrix` has 16 numbers with the translation at 12 to 14, as in glm, Eigen and DirectXMath.
     /// Throws std::invalid_argument if it is plainly transposed, or holds a perspective.
-    template <detail::Real T>
-    [[nodiscard]] VOXWALK_TAGGED static Camera fromViewMatrix(const T* matrix, double degrees,
-                                                              ViewDirection looksAlong = ViewDirection::negativeZ) {
+    template <detail::Real T, class = detail::Build>
+    [[nodiscard]] static Camera fromViewMatrix(const T* matrix, double degrees,
+                                               ViewDirection looksAlong = ViewDirection::negativeZ) {
         constexpr double rounding = 1e-3;  // an inverted matrix has some
         const double stray =
             std::fabs(matrix[3]) + std::fabs(matrix[7]) + std::fabs(matrix[11]) + std::fabs(matrix[15] - 1);
@@ -98,7 +101,8 @@ struct Camera {
 
     /// This camera, moved without turning so that `box` fills an image whose width over height is `aspect`, less a
     /// narrow margin. An empty box changes nothing. Throws std::invalid_argument if the camera has no direction.
-    [[nodiscard]] VOXWALK_TAGGED Camera framing(const Box3d& box, double aspect) const {
+    VOXWALK_PER_BUILD
+    [[nodiscard]] Camera framing(const Box3d& box, double aspect) const {
         if (box.empty()) return *this;
         const detail::CameraAxes axes = detail::cameraAxes(forward, up, mirrored);
         const Vec3d half = detail::times(box.extent(), 0.5);

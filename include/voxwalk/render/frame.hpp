@@ -7,7 +7,7 @@
 #include "../geometry/unfused.hpp"
 #include "image.hpp"
 
-namespace voxwalk::detail::inline VOXWALK_BUILD {
+namespace voxwalk::detail {
 
 /// Turns blocks of the image into rays. A block is a pixel, unless magnified.
 struct Lens {
@@ -43,4 +43,4 @@ struct Frame {
     Vec3f cellSize;
 };
 
-}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+}  // namespace voxwalk::detail

@@ -62,11 +62,11 @@ inline ImageView checkedImage(ImageView image) {
 }
 
 /// The bytes from one pixel to the next before they reach an image. Those of `rgb` have a spare one.
-VOXWALK_INLINE constexpr int pixelStep(PixelFormat format) noexcept {
+VOXWALK_HOST_DEVICE constexpr int pixelStep(PixelFormat format) noexcept {
     return format == PixelFormat::rgbaFloat ? 16 : 4;
 }
 
-VOXWALK_INLINE std::uint8_t* addressOf(const ImageView& image, const Vec2i& pixel) noexcept {
+VOXWALK_HOST_DEVICE inline std::uint8_t* addressOf(const ImageView& image, const Vec2i& pixel) noexcept {
     return static_cast<std::uint8_t*>(image.pixels) + pixel.y * image.pitch + pixel.x * image.bytesPerPixel();
 }
 
@@ -82,16 +82,16 @@ inline void fill(const ImageView& image, const Box2i& area, const std::uint8_t* 
     for (int y = area.min.y + 1; y < area.max.y; ++y) std::memcpy(addressOf(image, {area.min.x, y}), row, rowBytes);
 }
 
-VOXWALK_INLINE bool wantsGeometry(const ImageView& image) noexcept {
+VOXWALK_HOST_DEVICE inline bool wantsGeometry(const ImageView& image) noexcept {
     return image.depths != nullptr || image.normals != nullptr || image.cells != nullptr;
 }
 
-VOXWALK_INLINE std::size_t indexOf(const Vec2i& pixel, int width) noexcept {
+VOXWALK_HOST_DEVICE inline std::size_t indexOf(const Vec2i& pixel, int width) noexcept {
     return static_cast<std::size_t>(std::ptrdiff_t{pixel.y} * width + pixel.x);
 }
 
 template <class V>
-VOXWALK_INLINE void writeGeometry(const ImageView& image, const Vec2i& pixel, const Hit<float, V>& hit) noexcept {
+VOXWALK_HOST_DEVICE void writeGeometry(const ImageView& image, const Vec2i& pixel, const Hit<float, V>& hit) noexcept {
     constexpr float unlimited = infinity<float>;
     const std::size_t index = indexOf(pixel, image.width);
     if (image.depths != nullptr) image.depths[index] = hit ? hit.t : unlimited;

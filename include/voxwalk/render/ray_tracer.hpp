@@ -41,7 +41,7 @@ public:
     template <Volume Vol>
     RayTracer(const Vol& volume, const RenderSettings& settings, const ImageView& image, ToVoxel toVoxel = {})
         : renderer_(settings),
-          final_(renderer_.frame(image)),
+          final_(detail::RendererAccess::frameOf(renderer_, image)),
           sampler_(volume.view(), toVoxel, Vec2i::all(detail::tileEdge)) {
         for (const int coarse : {16, 4}) {
             if (coarse > settings.camera.magnification) previews_.push_back(coarse);

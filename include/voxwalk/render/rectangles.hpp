@@ -7,7 +7,7 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// Calls `visit` with each rectangle of `size` in `area`, row by row, cut off at the area's far sides.
 template <class Visit>
-VOXWALK_ALWAYS_INLINE void forEachRectangle(const Box2i& area, const Vec2i& size, const Visit& visit) {
+void forEachRectangle(const Box2i& area, const Vec2i& size, const Visit& visit) {
     for (int y = area.min.y; y < area.max.y; y += size.y) {
         for (int x = area.min.x; x < area.max.x; x += size.x) {
             visit(Box2i{{x, y}, {lesser(x + size.x, area.max.x), lesser(y + size.y, area.max.y)}});
@@ -16,7 +16,7 @@ VOXWALK_ALWAYS_INLINE void forEachRectangle(const Box2i& area, const Vec2i& size
 }
 
 template <class Visit>
-VOXWALK_ALWAYS_INLINE void forEachPoint(const Box2i area, const Visit& visit) {
+void forEachPoint(const Box2i area, const Visit& visit) {
     for (int y = area.min.y; y < area.max.y; ++y) {
         for (int x = area.min.x; x < area.max.x; ++x) visit(Vec2i{x, y});
     }

@@ -9,6 +9,10 @@
 #include "settings.hpp"
 #include "tile.hpp"
 
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+struct RendererAccess;
+}
+
 namespace voxwalk::inline VOXWALK_BUILD {
 
 /// A function that says how a voxel of the type `V` looks.
@@ -72,7 +76,10 @@ public:
         return detail::rayThrough(lensFor(image), pixel / camera_.magnification, 0);
     }
 
-    /// For the library's use. The frame points into this renderer.
+private:
+    friend struct detail::RendererAccess;
+    using Lamp = detail::Lamp;
+
     [[nodiscard]] detail::Frame frame(const ImageView& image) const {
         const bool isClear = isTransparent_ && image.format != PixelFormat::rgb;
         return {.image = detail::checkedImage(image),
@@ -85,9 +92,6 @@ public:
                 .backgroundAlpha = isClear ? 0.0F : 1.0F,
                 .cellSize = grid_.cellSize().as<float>()};
     }
-
-private:
-    using Lamp = detail::Lamp;
 
     static void check(const RenderSettings& settings) {
         using detail::isAmount, detail::requireSetting;
@@ -130,7 +134,7 @@ private:
         } else {
             requireSetting(detail::isDirection(light.position),
                            "voxwalk: a directional light's direction must be finite and not zero");
-            lamp.position = inCells(detail::normalised(light.position));
+            lamp.position = inCells(normalize(light.position));
         }
         if (colour != Colour{}) lamps_.push_back(lamp);
     }
@@ -169,3 +173,12 @@ void render(const Vol& volume, const RenderSettings& settings, const ImageView& 
 }
 
 }  // namespace voxwalk::inline VOXWALK_BUILD
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+struct RendererAccess {
+    /// The frame points into `renderer`.
+    static Frame frameOf(const Renderer& renderer, const ImageView& image) { return renderer.frame(image); }
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -8,11 +8,14 @@
 #include <vector>
 
 #include "../octree/volume_view.hpp"
-#include "../query/trace.hpp"
-#include "dispatch.hpp"
+#include "../query/trace_batch.hpp"
 #include "frustum.hpp"
 #include "pixel.hpp"
 #include "tile_order.hpp"
+
+#ifndef VOXWALK_LINKS_KERNELS
+#include "kernels.hpp"
+#endif
 
 namespace voxwalk::inline VOXWALK_BUILD {
 
@@ -44,7 +47,7 @@ public:
 
     void moveTo(const Lens& lens, const Box2i& tile) noexcept {
         order_.moveTo(tile);
-        isClear_ = !Frustum(lens, tile).maySee(volume_.pool);
+        isClear_ = !Frustum(lens, tile).maySee(Access::treeOf(volume_).pool);
     }
 
     /// How many ShadeRooms the sums of this tile take.
@@ -52,7 +55,7 @@ public:
 
     /// Casts one camera ray through each block.
     void look(const Lens& lens, int sample) {
-        kernels_->aim(lens, work(), sample);
+        kernels_->writeCameraRays(lens, work(), sample);
         if (isClear_) {
             hits_[0] = {};
             return;
@@ -76,7 +79,7 @@ public:
         if constexpr (!showsItself) {
             for (std::size_t i = 0; i < count(); ++i) appearances_[i] = appearanceOf(hits_[i], toVoxel_);
         }
-        kernels_->shade(frame, work(), sample, sums);
+        raysCast_ += kernels_->shade(frame, work(), sample, sums);
     }
 
     /// Writes each block, which has had so many samples, to its pixels in `area`.
@@ -113,14 +116,7 @@ private:
                 .hits = seen,
                 .surfaces = surfaces_.data(),
                 .isBlocked = isBlocked_.data(),
-                .castShadows = castShadows,
-                .caster = this};
-    }
-
-    static void castShadows(void* caster, int count) {
-        TileSampler& self = *static_cast<TileSampler*>(caster);
-        const std::span<const Ray3f> rays(self.rays_.data(), static_cast<std::size_t>(count));
-        self.raysCast_ += occluded(self.volume_, rays, self.isBlocked_);
+                .tree = &Access::treeOf(volume_)};
     }
 
     VolumeView<V> volume_;

@@ -6,10 +6,11 @@
 #include <cstdint>
 
 #include "../octree/voxel.hpp"
+#include "../query/batch/batch.hpp"
 #include "../query/hit.hpp"
 #include "frame.hpp"
 
-namespace voxwalk::detail::inline VOXWALK_BUILD {
+namespace voxwalk::detail {
 
 /// The most lanes that any instruction set has. A tile's arrays are padded to a multiple of it.
 inline constexpr int widestLanes = 16;
@@ -37,22 +38,27 @@ struct TileWork {
     Ray3f* rays;  ///< Camera rays, and then each lamp's shadow rays in their place.
     const Hit<float, Voxel>* hits;
     SurfaceRoom* surfaces;
-    const std::int32_t* isBlocked;
-
-    /// Sets `isBlocked` for so many of the rays.
-    void (*castShadows)(void* caster, int count);
-    void* caster;
+    std::int32_t* isBlocked;
+    const Tree* tree;
 };
 
 struct TileKernels {
     /// Writes the camera rays.
-    void (*aim)(const Lens&, const TileWork&, int sample);
+    void (*writeCameraRays)(const Lens&, const TileWork&, int sample);
 
     /// Lights the hits of those rays, and adds their shades to `sums`, which the first sample need not find cleared.
-    void (*shade)(const Frame&, const TileWork&, int sample, ShadeRoom* sums);
+    /// Returns how many shadow rays that took.
+    std::uint64_t (*shade)(const Frame&, const TileWork&, int sample, ShadeRoom* sums);
 
     /// Writes the means of `count` sums as pixels, at steps of pixelStep.
     void (*encode)(const ShadeRoom* sums, int count, int samples, PixelFormat, std::uint8_t* pixels);
 };
 
-}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+}  // namespace voxwalk::detail
+
+namespace voxwalk::detail::inline VOXWALK_ENTRIES {
+
+/// Those of the instruction set that is in use.
+VOXWALK_ENTRY const TileKernels& chosenTileKernels() noexcept;
+
+}  // namespace voxwalk::detail::inline VOXWALK_ENTRIES

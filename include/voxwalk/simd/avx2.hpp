@@ -2,7 +2,6 @@
 #pragma once
 
 #include "lane_tables.hpp"
-#include "per_axis.hpp"
 #include "target.hpp"
 
 #ifdef VOXWALK_HAS_AVX2
@@ -11,8 +10,9 @@
 VOXWALK_BEGIN_TARGET(VOXWALK_AVX2_FEATURES)
 namespace voxwalk::detail::inline VOXWALK_BUILD::avx2 {
 
-inline constexpr int width = 8;
+#define VOXWALK_LANES 8
 #include "lane_types.inl"
+#undef VOXWALK_LANES
 
 VOXWALK_ALWAYS_INLINE unsigned laneBits(Ints mask) noexcept {
     return static_cast<unsigned>(_mm256_movemask_ps(__m256(mask)));
@@ -73,12 +73,6 @@ VOXWALK_ALWAYS_INLINE void storeQuads(Address address, Floats quads) noexcept {
 VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept {
     return Ints(_mm256_broadcastsi128_si256(_mm_loadu_si128(static_cast<const __m128i*>(from))));
 }
-
-#include "maskless.inl"
-
-#include "derived.inl"
-
-#include "avx2_per_axis.inl"
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD::avx2
 VOXWALK_END_TARGET

@@ -1,4 +1,9 @@
-// A double for each axis, in one register. plain_per_axis.inl says what each operation does.
+// A double for each axis, in one register. scalar_per_axis.inl says what each operation does.
+
+#ifndef VOXWALK_LANES  // opened by itself
+#pragma once
+#include "standalone.inl"
+#endif
 
 /// The fourth lane repeats the third, so it raises no exception and changes no answer.
 using PerAxis = Doubles;

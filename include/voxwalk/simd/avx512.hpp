@@ -10,8 +10,9 @@
 VOXWALK_BEGIN_TARGET(VOXWALK_AVX512_FEATURES)
 namespace voxwalk::detail::inline VOXWALK_BUILD::avx512 {
 
-inline constexpr int width = 16;
+#define VOXWALK_LANES 16
 #include "lane_types.inl"
+#undef VOXWALK_LANES
 
 /// A bit for each lane that is negative, as those of a mask are.
 VOXWALK_ALWAYS_INLINE unsigned laneBits(Ints mask) noexcept { return _mm512_movepi32_mask(__m512i(mask)); }
@@ -116,8 +117,6 @@ VOXWALK_ALWAYS_INLINE void storeQuads(Address address, Floats quads) noexcept {
 VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept {
     return Ints(_mm512_broadcast_i32x4(_mm_loadu_si128(static_cast<const __m128i*>(from))));
 }
-
-#include "derived.inl"
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD::avx512
 VOXWALK_END_TARGET

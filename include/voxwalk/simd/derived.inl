@@ -1,6 +1,10 @@
 // Operations that every instruction set builds in the same way from its own.
 
+#ifndef VOXWALK_LANES  // opened by itself
+#pragma once
 #include "lane_doubles.inl"
+#include "maskless.inl"
+#endif
 
 /// The given lanes, moved to the front.
 VOXWALK_ALWAYS_INLINE Floats packed(unsigned lanes, Floats a) noexcept {

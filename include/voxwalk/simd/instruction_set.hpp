@@ -30,6 +30,14 @@ enum class InstructionSet : std::uint8_t {
 
 }  // namespace voxwalk
 
+namespace voxwalk::detail {
+
+// One choice serves the whole program, however its files were built.
+inline constexpr int notChosen = -1;
+inline constinit std::atomic<int> chosenInstructionSet{notChosen};
+
+}  // namespace voxwalk::detail
+
 namespace voxwalk::inline VOXWALK_BUILD {
 
 /// Whether this build has that path, and this processor can run it.
@@ -56,9 +64,6 @@ namespace voxwalk::inline VOXWALK_BUILD {
 }  // namespace voxwalk::inline VOXWALK_BUILD
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
-
-inline constexpr int notChosen = -1;
-inline constinit std::atomic<int> chosenInstructionSet{notChosen};
 
 VOXWALK_NOINLINE inline int chooseInstructionSet() noexcept {
     auto set = static_cast<int>(InstructionSet::avx512);

@@ -1,11 +1,18 @@
 // A double in each lane. Every operation is rounded on its own, even under -ffast-math.
 
+#ifndef VOXWALK_LANES  // opened by itself
+#pragma once
+#include "standalone.inl"
+#endif
+
 struct LaneDoubles {
     Doubles low;
     Doubles high;
 };
 
-VOXWALK_ALWAYS_INLINE LaneDoubles optBarrier(Doubles low, Doubles high) noexcept { return {optBarrier(low), optBarrier(high)}; }
+VOXWALK_ALWAYS_INLINE LaneDoubles optBarrier(Doubles low, Doubles high) noexcept {
+    return {optBarrier(low), optBarrier(high)};
+}
 
 VOXWALK_ALWAYS_INLINE LaneDoubles inDoubles(Floats a) noexcept { return optBarrier(widenLow(a), widenHigh(a)); }
 VOXWALK_ALWAYS_INLINE Floats narrowed(const LaneDoubles& a) noexcept { return narrowed(a.low, a.high); }

@@ -1,4 +1,12 @@
-// A queue of travellers that wait for a lane of a wavefront.
+// A queue of work that waits for a lane.
+//
+// Entries arrive in some lanes of a struct of vectors, and leave into the idle lanes of another. Each field has an
+// array of its own, so either move is one permutation and one store a field.
+
+#ifndef VOXWALK_LANES  // opened by itself
+#pragma once
+#include "maskless.inl"
+#endif
 
 /// Keeps an `Entry`, which is a struct of vectors, field by field.
 template <class Entry, int Capacity>
@@ -18,7 +26,7 @@ public:
         }
     }
 
-    /// Moves travellers into as many of the `idle` lanes as it can.
+    /// Moves entries into as many of the `idle` lanes as it can.
     VOXWALK_INLINE void moveInto(unsigned idle, Entry& entries) noexcept {
         const Ints order = spreadingOrder(idle);
         if (count_ < width) [[unlikely]] {

@@ -5,29 +5,12 @@
 #include <cstring>
 #include <utility>
 
+#include "../support/floats.hpp"
 #include "../support/integers.hpp"
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 inline constexpr std::int32_t counting[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-
-/// For XORing the number of each bit of a 64-bit word with a constant.
-struct MirrorTables {
-    alignas(16) std::uint8_t byteOrder[8][16] = {};   ///< By its high three bits, where each byte comes from.
-    alignas(16) std::uint8_t fromNibble[8][16] = {};  ///< By its low three bits, what a byte's low half becomes.
-
-    consteval MirrorTables() {
-        for (unsigned flip = 0; flip < 8; ++flip) {
-            for (unsigned i = 0; i < 16; ++i) {
-                byteOrder[flip][i] = static_cast<std::uint8_t>(i ^ flip);
-                for (unsigned bit = 0; bit < 4; ++bit)
-                    fromNibble[flip][i] |= static_cast<std::uint8_t>((i >> bit & 1) << (bit ^ flip));
-            }
-        }
-    }
-};
-
-inline constexpr MirrorTables mirrorTables;
 
 /// For each set of up to eight lanes, a lane number in every four bits.
 struct LaneOrders {

@@ -2,6 +2,14 @@
 //
 // A comparison gives a mask: all ones in each lane where it holds. `mask ? a : b` chooses lane by lane.
 
+#ifndef VOXWALK_LANES  // opened by itself
+#define VOXWALK_LANES 4
+#include "lane_tables.hpp"
+using namespace voxwalk::detail;
+#endif
+
+inline constexpr int width = VOXWALK_LANES;
+
 using Ints = std::int32_t __attribute__((vector_size(4 * width)));
 using Words = std::uint32_t __attribute__((vector_size(4 * width)));
 using Floats = float __attribute__((vector_size(4 * width)));
@@ -34,8 +42,11 @@ VOXWALK_ALWAYS_INLINE void store(void* to, Vector vector) noexcept {
     std::memcpy(to, &vector, sizeof vector);
 }
 
-/// Hides how a vector was made, as optBarrier does. It must fit one register.
+using voxwalk::detail::optBarrier;
+
+/// The same for a vector, which must fit one register.
 template <class Vector>
+    requires(!std::is_arithmetic_v<Vector>)
 VOXWALK_ALWAYS_INLINE Vector optBarrier(Vector a) noexcept {
 #ifdef __aarch64__
     asm("" : "+w"(a));

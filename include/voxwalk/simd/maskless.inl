@@ -1,5 +1,10 @@
 // The operations on sets of lanes, for instruction sets that have no mask registers.
 
+#ifndef VOXWALK_LANES  // opened by itself
+#pragma once
+#include "standalone.inl"
+#endif
+
 VOXWALK_ALWAYS_INLINE Ints unpackedOrder(std::uint32_t order) noexcept {
     return Ints(splat<Words>(order) >> Words(4 * laneNumbers()));
 }

@@ -3,15 +3,15 @@
 
 #include "instruction_set.hpp"
 #include "lane_tables.hpp"
-#include "per_axis.hpp"
 
 #ifdef VOXWALK_HAS_NEON
 #include <arm_neon.h>
 
 namespace voxwalk::detail::inline VOXWALK_BUILD::neon {
 
-inline constexpr int width = 4;
+#define VOXWALK_LANES 4
 #include "lane_types.inl"
+#undef VOXWALK_LANES
 
 VOXWALK_ALWAYS_INLINE unsigned laneBits(Ints mask) noexcept {
     return vaddvq_u32(uint32x4_t(mask >> 31 & 1 << laneNumbers()));
@@ -78,12 +78,6 @@ VOXWALK_ALWAYS_INLINE void storeQuads(Address address, Floats quads) noexcept {
 }
 
 VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept { return load<Ints>(from); }
-
-#include "maskless.inl"
-
-#include "derived.inl"
-
-#include "scalar_per_axis.inl"
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD::neon
 #endif

@@ -35,7 +35,6 @@ VOXWALK_INLINE void store(void* to, Vector vector) noexcept {
     memcpy(to, &vector, sizeof vector);
 }
 
-
 VOXWALK_INLINE Floats toFloats(Ints a) noexcept { return static_cast<Floats>(a); }
 VOXWALK_INLINE Ints truncated(Floats a) noexcept { return static_cast<Ints>(a); }
 VOXWALK_INLINE Floats lower(Floats a, Floats b) noexcept { return a < b ? a : b; }

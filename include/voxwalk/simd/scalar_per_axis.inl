@@ -1,5 +1,10 @@
 // A double for each axis, in standard C++. This file says what each operation does; avx2_per_axis.inl has the same.
 
+#ifndef VOXWALK_LANES  // opened by itself
+#pragma once
+#include "standalone.inl"
+#endif
+
 using PerAxis = Vec3d;
 
 VOXWALK_INLINE PerAxis onEachAxis(double value) noexcept { return {value, value, value}; }

@@ -7,7 +7,7 @@
 #define VOXWALK_AVX2_FEATURES "avx2,fma,bmi,bmi2,popcnt"
 #define VOXWALK_AVX512_FEATURES "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl"
 
-#define VOXWALK_PRAGMA(...) _Pragma(VOXWALK_QUOTE(__VA_ARGS__))
+#define VOXWALK_PRAGMA(...) _Pragma(#__VA_ARGS__)
 
 #ifdef __clang__
 #define VOXWALK_BEGIN_TARGET(features) \

@@ -63,7 +63,7 @@ VOXWALK_INLINE constexpr std::int64_t rankOf(const T& value) noexcept {
 
 template <Real T>
 VOXWALK_INLINE constexpr T withRank(std::int64_t rank) noexcept {
-    using Bits = typename FloatFormat<T>::Bits;
+    using Bits = FloatFormat<T>::Bits;
     const Bits bits = rank < 0 ? static_cast<Bits>(-rank) | FloatFormat<T>::sign : static_cast<Bits>(rank);
     return __builtin_bit_cast(T, bits);
 }
@@ -72,7 +72,7 @@ VOXWALK_INLINE constexpr T withRank(std::int64_t rank) noexcept {
 template <Real T>
 VOXWALK_INLINE constexpr T powerOfTwo(int exponent) noexcept {
     using Format = FloatFormat<T>;
-    const auto bits = static_cast<typename Format::Bits>(exponent + Format::bias) << Format::fractionBits;
+    const auto bits = static_cast<Format::Bits>(exponent + Format::bias) << Format::fractionBits;
     return __builtin_bit_cast(T, bits);
 }
 

@@ -44,7 +44,8 @@ public:
     ///
     /// Throws std::invalid_argument for a box that is inverted or not within 2^100 of zero, and std::length_error for
     /// more than objectLimit of them.
-    VOXWALK_TAGGED explicit BinnedObjects(std::span<const Box<T, N>> boxes) {
+    VOXWALK_PER_BUILD
+    explicit BinnedObjects(std::span<const Box<T, N>> boxes) {
         if (boxes.size() > objectLimit) detail::fail(std::length_error("voxwalk: more than 2^26 objects to bin"));
         if (boxes.empty()) return;
         chooseGrid(boxes);
@@ -65,9 +66,9 @@ public:
     ///
     /// `test` returns something that is false for a miss and by default, and has the time on `line` as its field `t`
     /// or, like a std::optional, as its value. A hit must lie on the line and in the object's box.
-    template <Line L, class Test>
+    template <Line L, class Test, class = detail::Build>
         requires std::same_as<PointOf<L>, Point>
-    [[nodiscard]] VOXWALK_TAGGED auto nearest(const L& line, Test test) const {
+    [[nodiscard]] auto nearest(const L& line, Test test) const {
         BinnedHit<decltype(test(std::size_t{}))> best;
         const auto keepNearer = [&](std::size_t object) {
             const auto hit = test(object);
@@ -80,9 +81,9 @@ public:
     }
 
     /// Whether `test(object)` is true for any object near `line`. It stops at the first that is.
-    template <Line L, class Test>
+    template <Line L, class Test, class = detail::Build>
         requires std::same_as<PointOf<L>, Point>
-    [[nodiscard]] VOXWALK_TAGGED bool any(const L& line, Test test) const {
+    [[nodiscard]] bool any(const L& line, Test test) const {
         bool isFound = false;
         const auto look = [&](std::size_t object) { isFound = isFound || static_cast<bool>(test(object)); };
         search(line, look, [&](double) { return isFound; });
@@ -116,7 +117,8 @@ private:
 
     /// Grid::toCells would move a point by up to the rounding of a plane in the world, which the margin does not cover.
     VOXWALK_ALWAYS_INLINE static Wide toBins(const Grid<double, N>& grid, const Wide& point) noexcept {
-        return grid.directionToCells(Wide::from([&](int i) { return detail::optBarrier(point[i] - grid.origin()[i]); }));
+        return grid.directionToCells(
+            Wide::from([&](int i) { return detail::optBarrier(point[i] - grid.origin()[i]); }));
     }
 
     VOXWALK_ALWAYS_INLINE static Cells cellsOf(const Grid<double, N>& grid, const Box<T, N>& box) noexcept {
@@ -127,7 +129,8 @@ private:
                 Cell::from([&](int i) { return floorOf(high[i] + margin) + 1; })};
     }
 
-    VOXWALK_TAGGED static Box<T, N> around(std::span<const Box<T, N>> boxes) {
+    VOXWALK_PER_BUILD
+    static Box<T, N> around(std::span<const Box<T, N>> boxes) {
         Box<T, N> all = boxes.front();
         for (const Box<T, N>& box : boxes) {
             for (int i = 0; i < N; ++i) {
@@ -143,7 +146,8 @@ private:
     }
 
     /// Starts with one bin around everything, and halves its size for as long as bins and their entries stay few.
-    VOXWALK_TAGGED void chooseGrid(std::span<const Box<T, N>> boxes) {
+    VOXWALK_PER_BUILD
+    void chooseGrid(std::span<const Box<T, N>> boxes) {
         const Box<T, N> all = around(boxes);
         const auto count = static_cast<double>(boxes.size());
         double size = 0x1p-100;
@@ -167,8 +171,8 @@ private:
         return static_cast<std::size_t>(index);
     }
 
-    template <class Visit>
-    VOXWALK_TAGGED void forEachBin(const Cells& span, Visit visit) const {
+    template <class Visit, class = detail::Build>
+    void forEachBin(const Cells& span, Visit visit) const {
         for (Cell bin = span.min; bin[N - 1] < span.max[N - 1];) {
             visit(indexOf(bin));
             for (int i = 0; ++bin[i] == span.max[i] && i < N - 1; ++i) bin[i] = span.min[i];
@@ -191,8 +195,8 @@ private:
     }
 
     /// Calls `visit(object)` once for each object near `line`, until `isSettled(tExit)` after some bin.
-    template <Line L, class Visit, class IsSettled>
-    VOXWALK_TAGGED void search(const L& line, const Visit& visit, const IsSettled& isSettled) const {
+    template <Line L, class Visit, class IsSettled, class = detail::Build>
+    void search(const L& line, const Visit& visit, const IsSettled& isSettled) const {
         if (objects_.empty() || !isValid(line)) return;
         const auto inBins = toBins(line);
         if (!isWithinReach(inBins)) [[unlikely]] {

@@ -57,15 +57,9 @@ public:
     }
 
     VOXWALK_HOST_DEVICE void advance() noexcept {
-        // A leap stops within a tie, whose first steps may stay in the block.
-        const BoxOf<L> left = visit().cells;
         do {
-            if (cells_.isLastOfGroup()) {
-                cells_.leap(visit().cells);
-            } else {
-                cells_.advance();
-            }
-        } while (!done() && (left.contains(cells_.cell()) || !isNewBlock()));
+            cells_.leave(visit().cells);
+        } while (!done() && !isNewBlock());
     }
 
 private:

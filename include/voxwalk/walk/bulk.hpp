@@ -24,7 +24,7 @@ struct PaddedCell {
 inline constexpr std::size_t bulkOverrun = 3;
 
 /// Writes `start` and the cells after it from `cells` on, until it has written `last`. Returns the last one written,
-/// which may be two further. The leads are decisive.
+/// which may be two further. The error terms are decisive.
 ///
 /// Between two crossings of the fastest axis, each other axis crosses at most once. So each round writes the two cells
 /// that there might be and then the one that there is, which overwrites any that was not.

@@ -23,7 +23,7 @@ VOXWALK_INLINE bool hasPoints(const L& line) noexcept {
 
 template <int N>
 VOXWALK_INLINE bool isPoint(const MirroredLine<N>& line) noexcept {
-    return !line.isInFastRange && (line.moving == 0 || rankOf(line.tMin) == rankOf(line.tMax));
+    return !line.isFast && (line.moving == 0 || rankOf(line.tMin) == rankOf(line.tMax));
 }
 
 /// The axes on which a plane that lies exactly at an end of the line is crossed.
@@ -51,7 +51,7 @@ struct EndCells {
     VOXWALK_INLINE EndCells(const MirroredLine<N>& line, Rules rules) noexcept {
         Position start[N];
         Position end[N];
-        if (line.isInFastRange) {
+        if (line.isFast) {
             fastPositions(line, End::start, start);
             fastPositions(line, End::finish, end);
         } else {
@@ -152,6 +152,14 @@ VOXWALK_INLINE Vec<std::int32_t, N> cellBefore(const MirroredLine<N>& line, Axes
         cell[i] = greater(from[i], hasBit(tied, i) ? planes[i] - 1 : positionAt(line, i, when).cell(false));
     }
     return cell;
+}
+
+/// The cell that a moving line is in just before it reaches a far side of `box`, which is not mirrored.
+template <int N>
+VOXWALK_INLINE Vec<std::int32_t, N> cellBeforeExit(const MirroredLine<N>& line, const Box<std::int32_t, N>& box,
+                                                   const Vec<std::int32_t, N>& from) noexcept {
+    const Vec<std::int32_t, N> planes = mirroredBox(box, line.flip).max;
+    return cellBefore(line, line.soonest(line.moving, planes), planes, from);
 }
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -1,9 +1,9 @@
 // Which axis a line crosses next, in integers that never drift.
 //
 // Amanatides and Woo keep tMax, each axis's next crossing time, and step along the axis with the least. We keep the
-// difference of each pair of those, multiplied by both directions:
+// difference of each pair of those, multiplied by both directions. That is the error term of Bresenham's line:
 //
-//     lead(i, j) = (plane_i - origin_i) * direction_j - (plane_j - origin_j) * direction_i
+//     term(i, j) = (plane_i - origin_i) * direction_j - (plane_j - origin_j) * direction_i
 //
 // Axis i comes before axis j if it is negative. A step along i adds direction_j, and one along j takes direction_i
 // away, so it never passes the larger of the two.
@@ -35,9 +35,9 @@ class ErrorTerms {
 public:
     ErrorTerms() = default;
 
-    /// For a line that is in `cell`. With `breaksTies`, exact leads never tie: they give faceConnected's order.
+    /// For a line that is in `cell`. With `breaksTies`, exact error terms never tie: they give faceConnected's order.
     VOXWALK_INLINE ErrorTerms(const MirroredLine<N>& line, const Vec<std::int32_t, N>& cell, bool breaksTies) noexcept {
-        if (line.isInFastRange || (line.isInSafeRange && line.moving != 0)) {
+        if (line.isFast || (line.isInSafeRange && line.moving != 0)) {
             // Scales the largest direction to between 2^60 and 2^61.
             double direction[N];
             double largest = 0;
@@ -66,10 +66,10 @@ public:
         }
     }
 
-    /// Whether some lead is too small to trust, or is a tie that the caller wants to know of.
+    /// Whether some error term is too small to trust, or is a tie that the caller wants to know of.
     [[nodiscard]] VOXWALK_INLINE bool mayTie() const noexcept { return needsCare_ && isNearTie(); }
 
-    /// The same, for leads that are not decisive.
+    /// The same, for error terms that are not decisive.
     [[nodiscard]] VOXWALK_INLINE bool isNearTie() const noexcept {
         const auto isSmall = [this](int pair) {
             return static_cast<std::uint64_t>(term_[pair] + guard_) <= static_cast<std::uint64_t>(2 * guard_);
@@ -96,7 +96,7 @@ public:
         return Vec<std::int64_t, N>::from([this](int i) { return direction_[i]; });
     }
 
-    /// The lead of any two axes: negative if `i` comes before `j`.
+    /// The error term of any two axes: negative if `i` comes before `j`.
     [[nodiscard]] VOXWALK_INLINE std::int64_t of(int i, int j) const noexcept {
         return term_[i + j - 1] ^ -std::int64_t{i > j};
     }
@@ -146,11 +146,11 @@ private:
     static constexpr int scaleBits = 61;
 
     /// Works where origins have 23 fraction bits and directions span 38, as nearly all floats do. The products may
-    /// wrap, but the lead is below 2^61, and so comes out right.
+    /// wrap, but the error term is below 2^61, and so comes out right.
     VOXWALK_INLINE bool setExactly(const MirroredLine<N>& line, const Vec<std::int32_t, N>& cell,
                                    const double (&direction)[N], bool breaksTies) noexcept {
         const auto isFar = [&](int i) { return exponentOf(line.origin[i]) >= 30; };
-        if (!line.isInFastRange && (isFar(0) || isFar(1) || isFar(N - 1))) return false;
+        if (!line.isFast && (isFar(0) || isFar(1) || isFar(N - 1))) return false;
         bool isExact = true;
         double lost = 0;
         std::uint64_t distance[N];
@@ -172,8 +172,7 @@ private:
         for (int pair = 0; pair < pairCount; ++pair) {
             const int i = lowerAxis(pair);
             const int j = upperAxis(pair);
-            // At a tie, the lower axis goes first if it runs forward, and last if it runs backward.
-            const std::int64_t bias = breaksTies ? ~line.flip[i] : 0;
+            const std::int64_t bias = breaksTies ? goesBeforeHigherAxes(line.flip[i]) : 0;
             term_[pair] = static_cast<std::int64_t>(distance[i] * speed[j] - distance[j] * speed[i]) + bias;
         }
         guard_ = 0;
@@ -189,9 +188,9 @@ private:
             distance[i] = optBarrier(optBarrier(cell[i] + 1.0) - line.origin[i]);
             farthest = greater(farthest, magnitudeOf(distance[i]));
         }
-        // A lead starts as two products, each below farthest * 2^61 and with four roundings of 2^-53 (its factors,
-        // itself and the subtraction): an error below farthest * 2^11 + 1. Each of at most 2^32 steps then adds a
-        // direction that is off by under 2^8 + 1. The guard is twice the sum, rounded up.
+        // An error term starts as two products, each below farthest * 2^61 and with four roundings of 2^-53 (its
+        // factors, itself and the subtraction): an error below farthest * 2^11 + 1. Each of at most 2^32 steps then
+        // adds a direction that is off by under 2^8 + 1. The guard is twice the sum, rounded up.
         const double guard = farthest * 0x1p12 + 0x1p42;
         const bool isUseful = guard < 0x1p60;
         VOXWALK_UNROLL
@@ -219,7 +218,7 @@ private:
     // As they start, these know nothing: every step is in doubt, and goes to the predicate.
     std::int64_t term_[pairCount] = {};
     std::int64_t direction_[N] = {};
-    std::int64_t guard_ = 1;  // no lead is off by more
+    std::int64_t guard_ = 1;  // no error term is off by more
     bool needsCare_ = true;
 };
 

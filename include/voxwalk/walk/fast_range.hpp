@@ -1,4 +1,9 @@
-// The lines that nearly all callers cast. Their numbers need no special care, so they are set up far more quickly.
+// The two ranges of numbers that allow short cuts. Outside them, every answer comes from integer arithmetic.
+//
+//     fast range    zero, or from 2^-60 up to 2^30 for a point and 2^60 for a direction. Nearly all lines are in it.
+//                   Their cells fit 32 bits and no number is denormal, so they are set up with ordinary arithmetic.
+//     safe range    zero, or within 2^+-200 for a coordinate and 2^+-500 for a time. No product of two differences then
+//                   overflows or underflows, so floating-point error bounds hold. It has the fast range and all floats.
 #pragma once
 
 #include "../geometry/line.hpp"
@@ -18,7 +23,7 @@ VOXWALK_INLINE bool isInFastRange(const T& value) noexcept {
     return doubled == 0;
 }
 
-/// Whether `line` is valid, tame and more than a point, and has its origin and any end point inside the index range.
+/// Whether `line` is in the fast range, and is more than a point.
 template <Line L>
 VOXWALK_INLINE bool isInFastRange(const L& line) noexcept {
     using T = ScalarOf<L>;
@@ -38,7 +43,7 @@ VOXWALK_INLINE bool isInFastRange(const L& line) noexcept {
     }
 }
 
-/// Says that a line is known to be plain.
+/// Says that a line is known to be in the fast range.
 struct FastRange {};
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -22,8 +22,8 @@ VOXWALK_INLINE bool isWithinExponent(const double& value) noexcept {
     return magnitudeBits(value) == 0 || static_cast<unsigned>(exponentOf(value) + Limit) < 2 * Limit;
 }
 
-// Coordinates within 2^+-200 and times within 2^+-500 are tame. A difference of tame coordinates is zero or above
-// 2^-253, so no product of such a difference with another, or with a time, can overflow or underflow.
+// The safe range. A difference of coordinates in it is zero or above 2^-253, so no product of such a difference with
+// another, or with a time, can overflow or underflow.
 inline constexpr int safeCoordinateExponent = 200;
 inline constexpr int safeTimeExponent = 500;
 
@@ -50,7 +50,7 @@ VOXWALK_HOST_DEVICE VOXWALK_NOINLINE inline int compareInIntegers(Instant a, Ins
     return sum.sign();
 }
 
-/// The sign of a - b for tame instants that floating point could not tell apart.
+/// The sign of a - b for instants in the safe range that floating point could not tell apart.
 VOXWALK_HOST_DEVICE VOXWALK_NOINLINE inline int compareNearTie(Instant a, Instant b) noexcept {
     const double aDistance = optBarrier(a.plane - a.origin);
     const double bDistance = optBarrier(b.plane - b.origin);
@@ -67,7 +67,8 @@ VOXWALK_HOST_DEVICE VOXWALK_NOINLINE inline int compareNearTie(Instant a, Instan
     return compareInIntegers(a, b);
 }
 
-/// The sign of a - b. `areInSafeRange` allows the shortcuts in floating point, which settle all but near ties of long numbers.
+/// The sign of a - b. `areInSafeRange` allows the shortcuts in floating point, which settle all but near ties of long
+/// numbers.
 VOXWALK_INLINE int compare(const Instant& a, const Instant& b, bool areInSafeRange) noexcept {
     if (!areInSafeRange) return compareInIntegers(a, b);
     const double left = optBarrier(optBarrier(a.plane - a.origin) * optBarrier(b.head - b.tail));

@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include "../geometry/line.hpp"
-#include "instant.hpp"
 #include "fast_range.hpp"
+#include "instant.hpp"
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
@@ -14,10 +14,12 @@ using Axes = unsigned;
 
 VOXWALK_INLINE constexpr Axes axisIf(int axis, bool condition) noexcept { return Axes{condition} << axis; }
 
-/// Of tied axes, the one crossed first in the order +x, +y, +z, -z, -y, -x. `backward` are those that run backward.
+#include "tie_order.inl"
+
+/// Of tied axes, the one crossed first. `backward` are those that run backward.
 VOXWALK_INLINE Axes firstOfTie(Axes tied, Axes backward) noexcept {
-    const Axes forward = tied & ~backward;
-    return 1U << (forward != 0 ? lowestBit(forward) : highestBit(tied));
+    const Axes early = tied & goesBeforeHigherAxes(backward);
+    return 1U << (early != 0 ? lowestBit(early) : highestBit(tied));
 }
 
 /// The one crossed last, or none of none.
@@ -41,7 +43,7 @@ struct MirroredLine {
     Axes moving = 0;
     Axes backward = 0;
     bool isInSafeRange = true;
-    bool isInFastRange = false;
+    bool isFast = false;
     bool isRay;
 
     template <Line L>
@@ -60,16 +62,16 @@ struct MirroredLine {
             tail[i] = RayLine<L> ? 0 : origin[i];
             if constexpr (std::same_as<ScalarOf<L>, double>) {
                 isInSafeRange = isInSafeRange && isWithinExponent<safeCoordinateExponent>(origin[i]) &&
-                         isWithinExponent<safeCoordinateExponent>(head[i]);
+                                isWithinExponent<safeCoordinateExponent>(head[i]);
             }
         }
         if constexpr (std::same_as<L, Ray<double, N>>) isInSafeRange = isInSafeRange && !isTiny(tMin) && !isTiny(tMax);
     }
 
-    /// The same for a plain line, with ordinary arithmetic.
+    /// The same for a line in the fast range, with ordinary arithmetic.
     template <Line L>
     VOXWALK_INLINE MirroredLine(const L& line, FastRange) noexcept
-        : tMin(tMinOf(line)), tMax(tMaxOf(line)), isInFastRange(true), isRay(RayLine<L>) {
+        : tMin(tMinOf(line)), tMax(tMaxOf(line)), isFast(true), isRay(RayLine<L>) {
         VOXWALK_UNROLL
         for (int i = 0; i < N; ++i) {
             const double from = originOf(line)[i];
@@ -88,7 +90,7 @@ struct MirroredLine {
 
     [[nodiscard]] VOXWALK_INLINE bool moves(int axis) const noexcept { return hasBit(moving, axis); }
 
-    /// The direction on `axis`, rounded. The line is tame.
+    /// The direction on `axis`, rounded. The line is in the safe range.
     [[nodiscard]] VOXWALK_INLINE double speed(int axis) const noexcept {
         return isRay ? head[axis] : optBarrier(head[axis] - tail[axis]);
     }
@@ -98,7 +100,7 @@ struct MirroredLine {
         return {static_cast<double>(plane), origin[axis], head[axis], tail[axis]};
     }
 
-    /// Whether the time `t` is past every plane. A tame line has left the index range long before 2^500.
+    /// Whether the time `t` is past every plane. A line in the safe range has left the index range long before 2^500.
     [[nodiscard]] VOXWALK_INLINE bool isUnlimited(const double& t) const noexcept {
         return exponentOf(t) >= (isInSafeRange ? safeTimeExponent : FloatFormat<double>::bias + 1);
     }

@@ -5,6 +5,14 @@
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
+/// The cells that the walk of `line` can reach from `cell` on, `cell` included.
+template <Line3 L>
+VOXWALK_INLINE Box3i cellsOnward(const L& line, const Vec3i& cell) noexcept {
+    const MirroredLine<3> mirrored(line);
+    return {Vec3i::from([&](int i) { return mirrored.flip[i] != 0 ? -indexLimit : cell[i]; }),
+            Vec3i::from([&](int i) { return mirrored.flip[i] != 0 ? cell[i] + 1 : indexLimit; })};
+}
+
 template <Line L>
 struct FoundVisit {
     VisitOf<L> visit;

@@ -43,7 +43,7 @@ struct FixedPoint {
     std::int64_t value;
     bool isExact;
 
-    /// For a tame coordinate below 2^30, whose scaled value a double holds exactly.
+    /// For a coordinate in the safe range and below 2^30, whose scaled value a double holds exactly.
     VOXWALK_INLINE explicit FixedPoint(double coordinate) noexcept {
         const double scaled = coordinate * (1 << fractionBits);
         const auto truncated = static_cast<std::int64_t>(scaled);
@@ -57,10 +57,9 @@ struct FixedPoint {
     }
 };
 
-/// The floor of a plain line's coordinate at `t`. Makes `doubt` negative if that is too near a plane to tell.
+/// The floor of a coordinate at `t`, in the fast range. Makes `doubt` negative if that is too near a plane to tell.
 template <int N>
-VOXWALK_INLINE std::int32_t fastFloorAt(const MirroredLine<N>& line, int axis, double t,
-                                         std::int64_t& doubt) noexcept {
+VOXWALK_INLINE std::int32_t fastFloorAt(const MirroredLine<N>& line, int axis, double t, std::int64_t& doubt) noexcept {
     // Adding 1.5 * 2^32 leaves the coordinate in the low bits of the sum, in units of 2^-20, and rounds by up to 1/2.
     // Within reach, the product is below 2^32 and the coordinate below 2^31, so they round by up to 1/4 and 1/8. That
     // is under one unit, so the floor is right unless the sum is whole.
@@ -107,8 +106,8 @@ VOXWALK_INLINE Position positionNear(const MirroredLine<N>& line, int axis, cons
 /// The position of a moving axis at another one's crossing.
 template <int N>
 VOXWALK_INLINE Position positionAt(const MirroredLine<N>& line, int axis, const Instant& when) noexcept {
-    const Instant tame = line.isInSafeRange ? when : instantAt(0);
-    return positionNear(line, axis, when, optBarrier(tame.plane - tame.origin) / optBarrier(tame.head - tame.tail));
+    const Instant safe = line.isInSafeRange ? when : instantAt(0);
+    return positionNear(line, axis, when, optBarrier(safe.plane - safe.origin) / optBarrier(safe.head - safe.tail));
 }
 
 /// The position of any axis at the time `t`.

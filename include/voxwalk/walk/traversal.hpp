@@ -26,7 +26,8 @@ public:
     Traversal() = default;
 
     VOXWALK_INLINE Traversal(const L& line, const BoxOf<L>& bounds, Rules rules) noexcept {
-        if (!isInFastRange(line) || !startInside(line, MirroredLine<N>(line, FastRange{}), bounds, rules)) [[unlikely]] {
+        if (!isInFastRange(line) || !startInside(line, MirroredLine<N>(line, FastRange{}), bounds, rules))
+            [[unlikely]] {
             const Traversal started = start(line, bounds, rules);
             *this = started;
         }
@@ -119,9 +120,10 @@ public:
         return {last - cellOf(inPlane_), last + Cell::all(1)};
     }
 
-    /// Jumps to where the line leaves `box`, judged on the moving axes alone. Needs isLastOfGroup.
-    VOXWALK_INLINE void leap(const BoxOf<L>& box) noexcept {
-        const Traversal landed = leapt(*this, box);
+    /// Moves to the next cell that is not in `box`, which holds the current one, in constant time. Cells abreast of
+    /// those in the box may be passed over too.
+    VOXWALK_INLINE void leave(const BoxOf<L>& box) noexcept {
+        const Traversal landed = pastBox(*this, box);
         const Ties ties = ties_;
         *this = landed;
         ties_ = ties;
@@ -182,7 +184,7 @@ private:
         entered_ = mask;
     }
 
-    /// The axes of the next step, where the leads may tie.
+    /// The axes of the next step, where the error terms may tie.
     [[nodiscard]] VOXWALK_INLINE Axes settledTie() const noexcept {
         Axes tied = errors_.contenders();
         if (!errors_.isExact() && (tied & (tied - 1)) != 0) tied = soonest(line_, tied, reached_ + Cell::all(1));
@@ -274,12 +276,13 @@ private:
         while (!isDone_ && (ties_ == Ties::supercover ? group_ == 0 : !bounds_.contains(reached_))) advance();
     }
 
-    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE static Traversal leapt(Traversal walk, BoxOf<L> box) noexcept {
+    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE static Traversal pastBox(Traversal walk, BoxOf<L> box) noexcept {
         const MirroredLine<N> line = mirroredLine(walk.line_);
-        const Cell planes = mirroredBox(box, line.flip).max;
-        if (line.moving != 0)
-            walk.resumeAt(line, cellBefore(line, line.soonest(line.moving, planes), planes, walk.reached_));
-        if (!walk.isDone_) walk.advance();
+        // A leap stops short of a tie, whose first steps may stay in the box.
+        do {
+            if (walk.isLastOfGroup() && line.moving != 0) walk.resumeAt(line, cellBeforeExit(line, box, walk.reached_));
+            if (!walk.isDone_) walk.advance();
+        } while (!walk.isDone_ && box.contains(walk.cell()));
         return walk;
     }
 

@@ -70,8 +70,8 @@ public:
     /// under supercover for a line in a face of the box, whose cells lie in it and out of it by turns.
     VOXWALK_INLINE void skip(const BoxOf<L>& box) noexcept {
         do {
-            if (cells_.isLastOfGroup() && box.encloses(cells_.abreast())) {
-                cells_.leap(box);
+            if (box.encloses(cells_.abreast())) {
+                cells_.leave(box);
             } else {
                 cells_.advance();
             }

@@ -59,9 +59,10 @@ inline void checkRuns(Input input, const Vec3i& size) {
 }
 
 /// Turns checked runs into nodes, one slab across x at a time, so that the grid is never whole in memory.
+template <class Allocator>
 class SlabReader {
 public:
-    SlabReader(Input& input, const Vec3i& size, Builder<Voxel>& builder) noexcept
+    SlabReader(Input& input, const Vec3i& size, Builder<Voxel, Allocator>& builder) noexcept
         : input_(input), size_(size), builder_(builder) {}
 
     /// The most that it holds: four slabs of bricks, and less than four more for their masks and the levels above.
@@ -101,7 +102,7 @@ private:
     }
 
     [[nodiscard]] PendingChildren childrenAt(const std::array<Slab, 4>& slabs, int level, std::size_t y,
-                                       std::size_t z) const {
+                                             std::size_t z) const {
         const std::size_t rowLength = cellsAlong(1, level);
         PendingChildren children;
         for (int child = 0; child < childCount; ++child) {
@@ -142,25 +143,27 @@ private:
 
     Input& input_;
     Vec3i size_;
-    Builder<Voxel>& builder_;
+    Builder<Voxel, Allocator>& builder_;
     std::int32_t x_ = 0;
     std::int32_t runLeft_ = 0;
     bool isSolid_ = false;
 };
 
-inline FileContents<> read(Input& input, const LoadLimits& limits) {
+template <class Allocator>
+void read(Input& input, const LoadLimits& limits, FileContents<Voxel, Allocator>& contents) {
     const Header header = readHeader(input);
     if (input.ok()) checkRuns(input, header.size);
-    if (!input.ok()) return {};
+    if (!input.ok()) return;
 
-    Builder<Voxel> builder(limits.memoryBytes);
+    Builder<Voxel, Allocator> builder(limits.memoryBytes, contents.volume.get_allocator());
     SlabReader slabs(input, header.size, builder);
     if (slabs.workingBytes() > limits.memoryBytes) {
         input.refuse(pastLimit("memoryBytes", limits.memoryBytes));
-        return {};
+        return;
     }
     const PendingChildren children = slabs.readRoot(header.level);
-    return {finishWithin(limits, builder, children, {{}, header.level}, input), {header.origin, header.cellSize}, Axis::y};
+    finishWithin(limits, builder, children, {{}, header.level}, input, contents.volume);
+    contents.grid = {header.origin, header.cellSize};
 }
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD::binvox

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "../../octree/builder.hpp"
+#include "../../support/joined.hpp"
 #include "../bytes.hpp"
 #include "../contents.hpp"
 #include "../text.hpp"
@@ -40,9 +41,10 @@ inline Header readHeader(Input& input) {
 }
 
 /// Reads two levels of the file's tree into each node, so a solid cube of any size is never taken apart.
+template <class Allocator>
 class TreeReader {
 public:
-    TreeReader(Input& input, Builder<Voxel>& builder) noexcept : input_(input), builder_(builder) {}
+    TreeReader(Input& input, Builder<Voxel, Allocator>& builder) noexcept : input_(input), builder_(builder) {}
 
     [[nodiscard]] std::int64_t nodeCount() const noexcept { return nodeCount_; }
 
@@ -56,38 +58,38 @@ public:
     }
 
 private:
-    /// Sets of children, as the children that they are in the lowest octant of a node.
-    struct Children {
+    /// Sets of the file's octants. Each has the bit of the child that is at its position in a node.
+    struct Octants {
         std::uint64_t occupied;
         std::uint64_t inner;
     };
 
-    /// Child i has bit 2i of `bits`, and lies at x + 2y + 4z = i. Its child is x + 4y + 16z.
+    /// Octant i has bit 2i of `bits`, and lies at x + 2y + 4z = i. The child there is x + 4y + 16z.
     static constexpr std::uint64_t toChildren(std::uint64_t bits) noexcept {
         bits &= 0x5555;
         bits = (bits | bits >> 1) & 0x3333;
         return (bits | bits << 8) & 0x330033;
     }
 
-    /// A child's two bits are 0 for unknown, 1 for free, 2 for occupied and 3 for inner.
-    VOXWALK_ALWAYS_INLINE Children readNode() {
+    /// An octant's two bits are 0 for unknown, 1 for free, 2 for occupied and 3 for inner.
+    VOXWALK_ALWAYS_INLINE Octants readOctants() {
         const std::uint64_t low = input_.read<std::uint16_t>();
         const std::uint64_t high = low >> 1;
         nodeCount_ += countBits((low | high) & 0x5555);
         return {toChildren(high & ~low), toChildren(high & low)};
     }
 
-    /// Returns the grandchildren that are solid, and calls `readInner(child)` for those that are inner nodes.
+    /// Returns the children that are solid, and calls `readInner(child)` for those that are inner nodes.
     template <class ReadInner>
     VOXWALK_ALWAYS_INLINE std::uint64_t readTwoLevels(ReadInner readInner) {
-        // A child twice as large as a child starts at twice the child's number.
-        const Children children = readNode();
+        // An upper octant is two children wide, so it starts at twice its own number.
+        const Octants upper = readOctants();
         std::uint64_t solid = 0;
-        for (const int child : SetBits(children.occupied)) solid |= toChildren(allChildren) << 2 * child;
-        for (const int child : SetBits(children.inner)) {
-            const Children grandchildren = readNode();
-            solid |= grandchildren.occupied << 2 * child;
-            for (const int child : SetBits(grandchildren.inner << 2 * child)) readInner(child);
+        for (const int octant : SetBits(upper.occupied)) solid |= toChildren(allChildren) << 2 * octant;
+        for (const int octant : SetBits(upper.inner)) {
+            const Octants lower = readOctants();
+            solid |= lower.occupied << 2 * octant;
+            for (const int child : SetBits(lower.inner << 2 * octant)) readInner(child);
         }
         return solid;
     }
@@ -98,28 +100,28 @@ private:
     }
 
     Input& input_;
-    Builder<Voxel>& builder_;
+    Builder<Voxel, Allocator>& builder_;
     std::int64_t nodeCount_ = 1;
 };
 
-inline FileContents<> read(Input& input, const LoadLimits& limits) {
+template <class Allocator>
+void read(Input& input, const LoadLimits& limits, FileContents<Voxel, Allocator>& contents) {
     const Header header = readHeader(input);
-    if (!input.ok()) return {};
-    FileContents<> contents{{}, {{}, header.resolution}, Axis::z};
+    if (!input.ok()) return;
+    contents.grid = {{}, header.resolution};
+    contents.up = Axis::z;
     if (header.nodeCount == 0) {
         if (!isBlank(input.rest())) input.refuse("a tree follows a header that counts no nodes");
-        return contents;
+        return;
     }
 
-    Builder<Voxel> builder(limits.memoryBytes);
+    Builder<Voxel, Allocator> builder(limits.memoryBytes, contents.volume.get_allocator());
     TreeReader tree(input, builder);
     const PendingChildren children = tree.readChildren(root.level);
     if (tree.nodeCount() != header.nodeCount) {
-        input.refuse("the tree has " + std::to_string(tree.nodeCount()) + " nodes, but the header says " +
-                     std::to_string(header.nodeCount));
+        input.refuse(joined("the tree has ", tree.nodeCount(), " nodes, but the header says ", header.nodeCount));
     }
-    contents.volume = finishWithin(limits, builder, children, root, input);
-    return contents;
+    finishWithin(limits, builder, children, root, input, contents.volume);
 }
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD::bt

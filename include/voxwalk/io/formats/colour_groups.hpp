@@ -46,9 +46,8 @@ struct ColourGroup {
         const std::size_t i = widestChannel;
         const bool isAnyBelow = std::ranges::any_of(colours, [&](const auto& c) { return c.channels[i] < mean[i]; });
         const int cut = mean[i] + (isAnyBelow ? 0 : 1);
-        const auto upper =
-            std::partition(colours.begin(), colours.end(), [&](const auto& c) { return c.channels[i] < cut; });
-        const auto lowerCount = static_cast<std::size_t>(upper - colours.begin());
+        const auto upper = std::ranges::partition(colours, [&](const auto& c) { return c.channels[i] < cut; });
+        const std::size_t lowerCount = colours.size() - upper.size();
         const ColourGroup others(colours.subspan(lowerCount));
         *this = ColourGroup(colours.first(lowerCount));
         return others;

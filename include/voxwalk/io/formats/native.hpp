@@ -10,9 +10,10 @@
 #include <string_view>
 
 #include "../../octree/builder.hpp"
+#include "../../support/joined.hpp"
 #include "../bytes.hpp"
-#include "checksum.hpp"
 #include "../contents.hpp"
+#include "checksum.hpp"
 #include "padding.hpp"
 #include "type_record.hpp"
 
@@ -47,9 +48,10 @@ inline std::size_t planesFor(std::size_t voxels) noexcept { return std::size_t(h
 template <class V>
 class TreeWriter {
 public:
-    TreeWriter(const VolumeView<V>& volume, std::string& out) noexcept : volume_(volume), out_(out) {}
+    TreeWriter(const TreeOf<V>& volume, std::string& out) noexcept : volume_(volume), out_(out) {}
 
-    /// Writes the mask and the children of a cell that is too large to be in the pool, given those that may be occupied.
+    /// Writes the mask and the children of a node that is too large to be in the pool, given those that may be
+    /// occupied.
     void writeAbovePool(const Place& place, std::uint64_t candidates) {
         std::uint64_t occupied = 0;
         for (const int child : SetBits(candidates)) {
@@ -128,14 +130,14 @@ private:
         out_.append(reinterpret_cast<const char*>(values.data()), count * sizeof(T));
     }
 
-    VolumeView<V> volume_;
+    TreeOf<V> volume_;
     std::string& out_;
     Bytes last_{};
     bool hasLast_ = false;
 };
 
 template <class V>
-std::string write(const VolumeView<V>& volume, const Grid3d& grid, Axis up) {
+std::string write(const TreeOf<V>& volume, const Grid3d& grid, Axis up) {
     constexpr std::size_t treeStart = signature.size() + sizeof(Header) + sizeof(TypeRecord);
     std::string out(signature);
     out.resize(treeStart);
@@ -149,16 +151,17 @@ std::string write(const VolumeView<V>& volume, const Grid3d& grid, Axis up) {
     return out;
 }
 
-template <class V>
+template <class V, class Allocator>
 class TreeReader {
 public:
-    TreeReader(Input& input, Builder<V>& builder) noexcept : input_(input), builder_(builder) {}
+    TreeReader(Input& input, Builder<V, Allocator>& builder) noexcept : input_(input), builder_(builder) {}
 
     /// Reads the mask and the children of a branch of `level`.
     PendingChildren readChildren(int level) {
         PendingChildren children;
         const auto occupied = input_.read<std::uint64_t>();
-        if (level == root.level && (occupied & ~rootChildren) != 0) input_.refuse("a node lies outside the index range");
+        if (level == root.level && (occupied & ~rootChildren) != 0)
+            input_.refuse("a node lies outside the index range");
         for (const int child : SetBits(occupied)) children.set(child, readNode(level - 1));
         return children;
     }
@@ -218,12 +221,12 @@ private:
     }
 
     Input& input_;
-    Builder<V>& builder_;
+    Builder<V, Allocator>& builder_;
     std::optional<V> last_;
 };
 
-template <class V>
-FileContents<V> read(Input& input, const LoadLimits& limits) {
+template <class V, class Allocator>
+void read(Input& input, const LoadLimits& limits, FileContents<V, Allocator>& contents) {
     const std::string_view file = input.rest();
     input.take(signature.size());
     const auto header = input.read<Header>();
@@ -231,8 +234,7 @@ FileContents<V> read(Input& input, const LoadLimits& limits) {
         input.refuse(cause, signature.size() + field);
     };
     if (header.version == 0 || header.version > version) {
-        refuseField("it has format version " + std::to_string(header.version) + ", and this voxwalk reads only 1 to " +
-                        std::to_string(version),
+        refuseField(joined("it has format version ", header.version, ", and this voxwalk reads only 1 to ", version),
                     offsetof(Header, version));
     }
     const TypeRecord wanted = typeRecordOf<V>();
@@ -244,24 +246,23 @@ FileContents<V> read(Input& input, const LoadLimits& limits) {
     }
     if (!input.rest().empty()) input.refuse("more bytes follow the checksum");
     if (header.voxelBytes != sizeof(V)) {
-        refuseField("its voxel size is " + std::to_string(header.voxelBytes) + ", but the type asked for has size " +
-                        std::to_string(sizeof(V)),
+        refuseField(joined("its voxel size is ", header.voxelBytes, ", but the type asked for has size ", sizeof(V)),
                     offsetof(Header, voxelBytes));
     }
     if (!saved.agreesWith(wanted)) {
-        refuseField("its voxel type is " + saved.name() + ", but the type asked for is " + wanted.name(),
+        refuseField(joined("its voxel type is ", saved.name(), ", but the type asked for is ", wanted.name()),
                     sizeof(Header));
     }
     if (!isUsableGrid(header.origin, header.cellSize)) refuseField("its grid is not valid", offsetof(Header, origin));
     if (header.up > 2) refuseField("its up axis is not 0, 1 or 2", offsetof(Header, up));
-    if (!input.ok()) return {};
+    if (!input.ok()) return;
 
-    Builder<V> builder(limits.memoryBytes);
-    const PendingChildren children = TreeReader<V>(tree, builder).readChildren(root.level);
+    Builder<V, Allocator> builder(limits.memoryBytes, contents.volume.get_allocator());
+    const PendingChildren children = TreeReader(tree, builder).readChildren(root.level);
     if (!tree.rest().empty()) tree.refuse("the tree is shorter than the header says");
-    return {finishWithin(limits, builder, children, root, tree),
-            {header.origin, header.cellSize},
-            static_cast<Axis>(header.up)};
+    finishWithin(limits, builder, children, root, tree, contents.volume);
+    contents.grid = {header.origin, header.cellSize};
+    contents.up = static_cast<Axis>(header.up);
 }
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD::native

@@ -18,10 +18,11 @@
 
 #include "../../geometry/vec.hpp"
 #include "../../octree/voxel.hpp"
+#include "../../support/joined.hpp"
 
 namespace voxwalk::detail::inline VOXWALK_BUILD::native {
 
-enum class TypeKind : std::uint8_t { voxel = 1, number, structure };
+enum class TypeKind : std::uint8_t { unknown, voxel, number, structure };
 enum class NumberKind : std::uint8_t { boolean = 1, unsignedInteger, signedInteger, floatingPoint };
 
 inline constexpr std::size_t recordedFields = 15;
@@ -46,9 +47,9 @@ struct TypeRecord {
         for (const std::size_t field : fields) {
             if (field == 0) break;
             list += list.empty() ? "" : ", ";
-            list += kinds[field / 16 < kinds.size() ? field / 16 : 0] + std::to_string(8 << field % 16);
+            list += joined(kinds[field / 16 < kinds.size() ? field / 16 : 0], 8 << field % 16);
         }
-        return kind == TypeKind::number ? list : "struct {" + list + "}";
+        return kind == TypeKind::number ? list : joined("struct {", list, "}");
     }
 };
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "../../octree/builder.hpp"
+#include "../../support/joined.hpp"
 #include "../contents.hpp"
 #include "vox_chunks.hpp"
 
@@ -34,11 +35,11 @@ public:
     /// The cost of a node with all below it. `depth` counts the nodes above, and `from` is where it was named.
     Cost ofNode(std::int32_t id, int depth, std::size_t from) {
         const auto found = document_.nodes.find(id);
-        if (found == document_.nodes.end()) return refuse("node " + std::to_string(id) + " is missing", from);
+        if (found == document_.nodes.end()) return refuse(joined("node ", id, " is missing"), from);
         const Node& node = found->second;
         const auto [known, isNew] = costs_.try_emplace(id);
         if (isNew && depth < limits_.nesting) known->second = measure(node, depth);
-        if (!isNew && !known->second) return refuse("the scene has a cycle through node " + std::to_string(id), from);
+        if (!isNew && !known->second) return refuse(joined("the scene has a cycle through node ", id), from);
         if (!known->second || known->second->nesting > limits_.nesting - depth) {
             return refuse(pastLimit("nesting", std::uint64_t(limits_.nesting)), node.offset);
         }
@@ -48,10 +49,10 @@ public:
     /// The cost of a node that holds only that model. Each of its regions is taken to need a block of the pool.
     Cost ofModel(std::int32_t number, std::size_t from) {
         if (std::size_t(number) >= document_.models.size()) {
-            return refuse("model " + std::to_string(number) + " is missing", from);
+            return refuse(joined("model ", number, " is missing"), from);
         }
         const Model& model = document_.models[std::size_t(number)];
-        if (!model.voxels) return refuse("model " + std::to_string(number) + " has no XYZI chunk", model.offset);
+        if (!model.voxels) return refuse(joined("model ", number, " has no XYZI chunk"), model.offset);
         return with({}, {0, model.voxels->size() / 4, model.regions * bytesPerBlock, 0}, model.offset);
     }
 
@@ -89,10 +90,11 @@ private:
 };
 
 /// Puts what has passed the Survey into a volume.
+template <class Allocator>
 class Placer {
 public:
-    Placer(const Document& document, const LoadLimits& limits, Input& input)
-        : document_(document), budget_(lesser(limits.memoryBytes, defaultMemoryLimit)), input_(input) {
+    Placer(const Document& document, const LoadLimits& limits, Input& input, OctreeVolume<Voxel, Allocator>& volume)
+        : document_(document), budget_(lesser(limits.memoryBytes, defaultMemoryLimit)), input_(input), volume_(volume) {
         volume_.setMemoryLimit(limitAbove<Voxel>(budget_));
     }
 
@@ -126,22 +128,18 @@ public:
         }
     }
 
-    [[nodiscard]] OctreeVolume<> finish() {
-        volume_.setMemoryLimit(defaultMemoryLimit);
-        return std::move(volume_);
-    }
-
 private:
     const Document& document_;
     std::size_t budget_;
     Input& input_;
-    OctreeVolume<> volume_;
+    OctreeVolume<Voxel, Allocator>& volume_;
 };
 
-inline FileContents<> read(Input& input, const LoadLimits& limits) {
+template <class Allocator>
+void read(Input& input, const LoadLimits& limits, FileContents<Voxel, Allocator>& contents) {
     const Document document = readDocument(input);
     Survey survey(document, limits, input);
-    Placer placer(document, limits, input);
+    Placer placer(document, limits, input, contents.volume);
     if (!document.nodes.empty()) {
         survey.ofNode(0, 0, document.nodes.begin()->second.offset);
         if (input.ok()) placer.placeNode(0, {});
@@ -150,7 +148,8 @@ inline FileContents<> read(Input& input, const LoadLimits& limits) {
         survey.ofModel(0, 0);
         if (input.ok()) placer.placeModel(document.models[0], {});
     }
-    return {placer.finish(), {}, Axis::z};
+    contents.volume.setMemoryLimit(defaultMemoryLimit);
+    contents.up = Axis::z;
 }
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD::vox

@@ -15,6 +15,7 @@
 #include "../../geometry/vec.hpp"
 #include "../../octree/voxel.hpp"
 #include "../../support/integers.hpp"
+#include "../../support/joined.hpp"
 #include "../bytes.hpp"
 #include "../text.hpp"
 
@@ -110,7 +111,7 @@ public:
         if (!value.empty() && !parseNumbers(value, numbers...)) refuse(key);
     }
 
-    void refuse(std::string_view key) { pairs_.refuse("the attribute " + std::string(key) + " has a bad value"); }
+    void refuse(std::string_view key) { pairs_.refuse(joined("the attribute ", key, " has a bad value")); }
 
     [[nodiscard]] bool isHidden() const { return (*this)["_hidden"] == "1"; }
 
@@ -179,7 +180,7 @@ inline void readShape(Input& chunk, Node& node) {
 inline Node& readNode(Input& chunk, Document& document) {
     const std::size_t offset = chunk.offset();
     const auto [entry, isNew] = document.nodes.try_emplace(chunk.read<std::int32_t>());
-    if (!isNew) chunk.refuse("node " + std::to_string(entry->first) + " is defined twice", offset);
+    if (!isNew) chunk.refuse(joined("node ", entry->first, " is defined twice"), offset);
     entry->second.offset = offset;
     entry->second.isHidden = Dictionary(chunk).isHidden();
     return entry->second;

@@ -10,9 +10,10 @@
 #include <unordered_map>
 #include <vector>
 
+#include "../../support/joined.hpp"
 #include "../bytes.hpp"
-#include "colour_groups.hpp"
 #include "../contents.hpp"
+#include "colour_groups.hpp"
 #include "vox_chunks.hpp"
 
 namespace voxwalk {
@@ -37,7 +38,7 @@ inline constexpr std::size_t mostModels = 100'000;
 
 class Writer {
 public:
-    Writer(const VolumeView<>& volume, Axis up) noexcept : volume_(volume), up_(static_cast<int>(up)) {}
+    Writer(const TreeOf<Voxel>& volume, Axis up) noexcept : volume_(volume), up_(static_cast<int>(up)) {}
 
     /// Adds the file to `out`, which is empty.
     FileResult<VoxReport> write(std::string& out) {
@@ -66,7 +67,7 @@ private:
     };
 
     static std::unexpected<FileError> tooMany(std::uint64_t most, const char* what) {
-        return refusal("the volume is too large for a .vox file, which holds at most " + std::to_string(most) + what);
+        return refusal(joined("the volume is too large for a .vox file, which holds at most ", most, what));
     }
 
     /// Turns the axes, without mirroring, so that z is up.
@@ -151,8 +152,7 @@ private:
         const std::int32_t frames = 1;
         writeNode(out, "nTRN", id, [&] {
             append(out, id + 1, reserved, layer, frames);
-            writeDictionary(out,
-                            {"_t", std::to_string(by.x) + ' ' + std::to_string(by.y) + ' ' + std::to_string(by.z)});
+            writeDictionary(out, {"_t", joined(by.x, " ", by.y, " ", by.z)});
         });
     }
 
@@ -185,7 +185,7 @@ private:
             const int glow = palette_[std::size_t(index)].illumination;
             if (glow == 0) continue;
             // Four decimals, spelled out because printf's point follows the locale.
-            const std::string digits = std::to_string(100000 + glow * 10000 / 255);
+            const std::string digits = joined(100000 + glow * 10000 / 255);
             writeChunk(out, "MATL", [&] {
                 append(out, index);
                 writeDictionary(out, {"_type", "_emit", "_emit", digits.substr(1, 1) + '.' + digits.substr(2)});
@@ -199,7 +199,7 @@ private:
         });
     }
 
-    VolumeView<> volume_;
+    TreeOf<Voxel> volume_;
     int up_;
     Palette palette_{};
     std::unordered_map<std::uint32_t, std::uint8_t> indices_;

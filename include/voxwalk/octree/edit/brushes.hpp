@@ -8,9 +8,9 @@
 #include <optional>
 
 #include "../cursor.hpp"
+#include "../volume_view.hpp"
 #include "leaves.hpp"
 #include "shapes.hpp"
-#include "../volume_view.hpp"
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
@@ -94,7 +94,7 @@ struct PasteBrush {
     static constexpr bool neverErases = true;
     static constexpr bool followsSurface = true;
 
-    VolumeView<V> source;
+    TreeOf<V> source;
     Vec3i offset;
     Box3i bounds;  ///< The source's bounds, moved.
 
@@ -112,7 +112,8 @@ struct PasteBrush {
                 [&](int i) { return ((octant >> i & 1) != 0 ? drawnOn.max[i] - 1 : drawnOn.min[i]) & -edge; });
             const Node node = source.pool.at({corner, place.level});
             const bool hasChildren = place.level < source.pool.root.level;
-            const std::uint64_t drawn = hasChildren ? Place{corner, place.level}.childrenKnownToMeet(drawnOn) : allChildren;
+            const std::uint64_t drawn =
+                hasChildren ? Place{corner, place.level}.childrenKnownToMeet(drawnOn) : allChildren;
             isEmpty = isEmpty && (node.occupancy & drawn) == 0;
             isSolid = isSolid && node.form == Form::solid;
             if (!isSolid) continue;
@@ -130,7 +131,7 @@ struct PasteBrush {
         if (whole.action == Action::keep) return leaf;
         if (whole.action == Action::fill) return leaves.with(leaf, allChildren, whole.voxel);
 
-        Cursor<V> cursor(source);
+        Cursor<V> cursor(Access::viewOf(source));
         Brick<V> contents = leaves.expand(leaf);
         for (const int child : SetBits(place.childrenKnownToMeet(bounds))) {
             if (const std::optional<V> voxel = cursor.getCell(place.corner + childPosition(child) - offset)) {

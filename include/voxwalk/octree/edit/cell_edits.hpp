@@ -3,16 +3,17 @@
 
 #include <cstdint>
 
-#include "leaves.hpp"
 #include "../storage.hpp"
+#include "leaves.hpp"
 
-namespace voxwalk::detail::inline VOXWALK_BUILD {
+namespace voxwalk::detail {
 
 /// Each edit returns false, having changed nothing, if it may change the tree above the brick's parent.
 template <class V, class Allocator>
 class CellEdits {
 public:
     /// Call after any other change to the storage.
+    VOXWALK_PER_BUILD
     void forget() noexcept { parentEdge_ = 0; }
 
     /// The commonest edits are inlined: those that only set a bit, or a bit and a dense slot.
@@ -49,11 +50,13 @@ private:
         return Offset::from([&](int i) { return optBarrier(static_cast<std::uint32_t>(cell[i]) - parentCorner_[i]); });
     }
 
+    VOXWALK_PER_BUILD
     VOXWALK_FLATTEN VOXWALK_NOINLINE bool putElsewhere(Storage<Allocator>& storage, const Vec3i& cell, const V& voxel) {
         Offset within;
         return findParent(storage.view(), cell, within) && putInBrick(storage, spotAt(within), voxel);
     }
 
+    VOXWALK_PER_BUILD
     VOXWALK_FLATTEN VOXWALK_NOINLINE bool eraseElsewhere(Storage<Allocator>& storage, const Vec3i& cell) {
         Offset within;
         if (!findParent(storage.view(), cell, within)) return false;
@@ -73,6 +76,7 @@ private:
     }
 
     /// Finds the parent of the cell's brick, if that is a branch. Edits come in runs, so it is remembered.
+    VOXWALK_PER_BUILD
     bool findParent(const PoolView& pool, const Vec3i& cell, Offset& within) noexcept {
         const Offset offset = pool.offsetOf(cell);
         if (!pool.reaches(offset)) return false;
@@ -98,6 +102,7 @@ private:
     static constexpr std::uint8_t spreadDigits[16] = {0,   1,   2,   3,   64,  65,  66,  67,
                                                       128, 129, 130, 131, 192, 193, 194, 195};
 
+    VOXWALK_PER_BUILD
     VOXWALK_FLATTEN VOXWALK_NOINLINE bool putInBrick(Storage<Allocator>& storage, Spot spot, const V voxel) const {
         const Node brick = storage[spot.index];
         Leaves<V, Allocator> leaves(storage);
@@ -118,6 +123,7 @@ private:
     }
 
     /// For a brick that is empty or solid, or has one cell.
+    VOXWALK_PER_BUILD
     VOXWALK_FLATTEN VOXWALK_NOINLINE bool eraseFromBrick(Storage<Allocator>& storage, Spot spot) const {
         const Node brick = storage[spot.index];
         if (!hasBit(brick.occupancy, spot.child)) return true;
@@ -130,12 +136,14 @@ private:
         return true;
     }
 
+    VOXWALK_PER_BUILD
     [[nodiscard]] std::uint64_t bitInParent(Spot spot) const noexcept {
         return bitAt(static_cast<int>(spot.index - firstBrick_));
     }
 
     /// Whether a quarter of the parent's bricks are dense. The others are then likely to follow, as when a region is
     /// filled cell by cell, and are spared the smaller forms on the way.
+    VOXWALK_PER_BUILD
     [[nodiscard]] bool hasDenseNeighbours(const PoolView& pool) const noexcept {
         const Form* const forms = pool.form + firstBrick_;
         std::uint8_t dense = 0;
@@ -144,6 +152,7 @@ private:
         return dense >= childCount / 4;
     }
 
+    VOXWALK_PER_BUILD
     [[nodiscard]] bool areOthersSolid(const PoolView& pool, std::uint32_t brick) const noexcept {
         for (std::uint32_t index = firstBrick_; index < firstBrick_ + childCount; ++index) {
             if (index != brick && pool.form[index] != Form::solid) return false;
@@ -151,8 +160,8 @@ private:
         return true;
     }
 
-    static void replace(Storage<Allocator>& storage, std::uint32_t index, const Node& old,
-                        const Node& leaf) noexcept {
+    VOXWALK_PER_BUILD
+    static void replace(Storage<Allocator>& storage, std::uint32_t index, const Node& old, const Node& leaf) noexcept {
         if (leaf == old) return;
         Leaves<V, Allocator>(storage).release(old);
         storage.store(index, leaf);
@@ -164,4 +173,4 @@ private:
     std::uint32_t firstBrick_ = 0;
 };
 
-}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+}  // namespace voxwalk::detail

@@ -4,15 +4,15 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "leaves.hpp"
 #include "../reading.hpp"
 #include "../storage.hpp"
-#include "../volume_view.hpp"
+#include "../tree.hpp"
+#include "leaves.hpp"
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 template <class V, class Allocator>
-Node copyNode(const VolumeView<V>& source, const Node& node, Storage<Allocator>& target) {
+Node copyNode(const TreeOf<V>& source, const Node& node, Storage<Allocator>& target) {
     Leaves<V, Allocator> leaves(target);
     if (node.form != Form::branch) {
         return hasOneVoxel(node.form) ? leaves.make(node.occupancy, soleVoxel<V>(source.records, node.link))
@@ -40,7 +40,7 @@ template <class V, class Allocator>
 Storage<Allocator> compacted(const Storage<Allocator>& storage) {
     Storage<Allocator> packed(storage.allocator());
     packed.limit = ~std::size_t{0};
-    if (const VolumeView<V> source{storage.view(), storage.records()}; !source.pool.empty()) {
+    if (const TreeOf<V> source{storage.view(), storage.records()}; !source.pool.empty()) {
         packed.reserve(storage.nodesInUse(), recordWordsInUse<V, Allocator>(source.pool));
         packed.store(rootIndex, copyNode(source, source.pool[rootIndex], packed));
         packed.root = storage.root;

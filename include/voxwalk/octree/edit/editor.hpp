@@ -1,10 +1,12 @@
 // The one descent that carries out every edit of a region.
 #pragma once
 
+#include <cassert>
 #include <cstdint>
 #include <string>
 
 #include "../../support/failure.hpp"
+#include "../../support/joined.hpp"
 #include "brushes.hpp"
 #include "leaves.hpp"
 #include "root.hpp"
@@ -13,8 +15,8 @@
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 [[noreturn]] VOXWALK_NOINLINE inline void failOutsideIndexRange(const Vec<std::int64_t, 3>& cell) {
-    fail(std::out_of_range("voxwalk: the edit reaches cell (" + std::to_string(cell.x) + ", " + std::to_string(cell.y) +
-                           ", " + std::to_string(cell.z) + "), outside the index range [-2^30, 2^30)"));
+    fail(std::out_of_range(joined("voxwalk: the edit reaches cell (", cell.x, ", ", cell.y, ", ", cell.z,
+                                  "), outside the index range [-2^30, 2^30)")));
 }
 
 /// Throws unless `cells`, which is not empty, lies in the index range.
@@ -60,13 +62,9 @@ private:
     /// must: then going over the same cells again from the root changes nothing else.
     bool editBelowRoot() {
         const PoolView pool = storage_.view();
-        const Offset low = pool.offsetOf(brush_.bounds.min);
-        const Offset high = pool.offsetOf(brush_.bounds.max - Vec3i::all(1));
-        const int level = greater(highestBit((low.x ^ high.x) | (low.y ^ high.y) | (low.z ^ high.z) | 1) / 2, 1);
-        if (level >= pool.root.level || !pool.reaches(low)) return false;
-        const std::uint32_t index = pool.find(low, level).index;
-        if (pool.form[index] != Form::branch) return false;
-        const Node branch = editBranch(index, placeAround(brush_.bounds.min, level));
+        const PoolView::Found around = pool.enclosing(brush_.bounds, 1);
+        if (around.index == rootIndex || pool.form[around.index] != Form::branch) return false;
+        const Node branch = editBranch(around.index, placeAround(brush_.bounds.min, around.level));
         return branch.occupancy != 0 && !leaves_.hasEqualSolidChildren(branch);
     }
 
@@ -91,12 +89,14 @@ private:
             for (const int child : children)
                 note(child, editBrick<ChildrenAge>(brush, branch.link + std::uint32_t(child), parent.child(child)));
         }
+        assert(matchesChildren(storage_.view(), occupancy, branch.link) &&
+               "voxwalk: a branch's occupancy disagrees with its children");
         return occupancy;
     }
 
     /// Returns whether the brick now holds anything.
     template <Age NodeAge>
-    VOXWALK_ALWAYS_INLINE bool editBrick(const Brush& brush, std::uint32_t index, const Place& place) {
+    bool editBrick(const Brush& brush, std::uint32_t index, const Place& place) {
         const Node old = storage_[index];
         return replace<NodeAge>(index, old, [&] { return brush.brick(leaves_, old, place); }).occupancy != 0;
     }
@@ -134,8 +134,8 @@ private:
     template <Age NodeAge>
     VOXWALK_NOINLINE Node splitLeaf(std::uint32_t index, const Node& leaf) {
         const V voxel = leaf.form == Form::solid ? leaves_.voxel(leaf) : V{};
-        const Node branch = replace<NodeAge>(
-            index, leaf, [&] { return Node{leaf.occupancy, storage_.allocateBlock(), Form::branch}; });
+        const Node branch =
+            replace<NodeAge>(index, leaf, [&] { return Node{leaf.occupancy, storage_.allocateBlock(), Form::branch}; });
         for (const int child : SetBits(leaf.occupancy)) {
             storage_.store(branch.link + std::uint32_t(child), leaves_.make(allChildren, voxel));
         }
@@ -144,7 +144,7 @@ private:
 
     /// Overwrites `old`, the node at `index`, with what `make` returns.
     template <Age NodeAge, class Make>
-    VOXWALK_ALWAYS_INLINE Node replace(std::uint32_t index, const Node& old, Make make) {
+    Node replace(std::uint32_t index, const Node& old, Make make) {
         if (NodeAge == Age::old) transaction_.prepare();
         const Node node = make();
         if (node == old) return node;
@@ -178,8 +178,8 @@ private:
         return estimatedBlocks(storage_[rootIndex], storage_.root, paths, random) > blocksLeft;
     }
 
-    /// Knuth's estimate of the blocks that the edit needs below `node`. It shares some paths out among the children that
-    /// it would descend into. Where those are too many, a random few stand for all.
+    /// Knuth's estimate of the blocks that the edit needs below `node`. It shares some paths out among the children
+    /// that it would descend into. Where those are too many, a random few stand for all.
     [[nodiscard]] VOXWALK_NOINLINE double estimatedBlocks(const Node& node, const Place& place, int paths,
                                                           std::uint64_t& random) const {
         std::uint64_t open = place.level > 1 ? childrenToDescend(node, place) : 0;
@@ -194,7 +194,8 @@ private:
             open &= ~bitAt(child);
             const Node below = childOf(node, child);
             const double own = below.form == Form::branch ? 0 : 1;
-            blocks += (own + estimatedBlocks(below, place.child(child), paths / followed, random)) * openCount / followed;
+            blocks +=
+                (own + estimatedBlocks(below, place.child(child), paths / followed, random)) * openCount / followed;
         }
         return blocks;
     }

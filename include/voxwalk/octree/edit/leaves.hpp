@@ -21,14 +21,14 @@ struct Brick {
 template <class V, class Allocator>
 class Leaves {
 public:
-    VOXWALK_ALWAYS_INLINE explicit Leaves(Storage<Allocator>& storage) noexcept : storage_(storage) {}
+    explicit Leaves(Storage<Allocator>& storage) noexcept : storage_(storage) {}
 
     [[nodiscard]] V voxel(const Node& leaf, int child = 0) const noexcept {
         return voxelOf<V>(storage_.records(), leaf, child);
     }
 
     /// Whether `leaf` holds something, and nothing but `value`.
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool holdsOnly(const Node& leaf, const V& value) const noexcept {
+    [[nodiscard]] bool holdsOnly(const Node& leaf, const V& value) const noexcept {
         return (leaf.form == Form::solid || leaf.form == Form::uniform) &&
                soleVoxel<V>(storage_.records(), leaf.link) == value;
     }
@@ -106,9 +106,10 @@ public:
     }
 
     /// A leaf like `leaf` with `value` in `children`. It is `leaf` itself or a new one: no record is changed.
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE Node with(const Node& leaf, std::uint64_t children, const V& value) {
+    [[nodiscard]] Node with(const Node& leaf, std::uint64_t children, const V& value) {
         if (children == 0) return leaf;
-        if (holdsOnly(leaf, value)) return (children & ~leaf.occupancy) == 0 ? leaf : make(leaf.occupancy | children, value);
+        if (holdsOnly(leaf, value))
+            return (children & ~leaf.occupancy) == 0 ? leaf : make(leaf.occupancy | children, value);
         if ((leaf.occupancy & ~children) == 0) return make(children, value);
         return withMixed(leaf, children, value);
     }
@@ -139,8 +140,8 @@ public:
         return with(leaf, bitAt(child), value);
     }
 
-    /// Puts `value` in one child of a leaf that has several voxels, by changing its record. False, with nothing changed,
-    /// if it has no room, or if it becomes solid.
+    /// Puts `value` in one child of a leaf that has several voxels, by changing its record. False, with nothing
+    /// changed, if it has no room, or if it becomes solid.
     [[nodiscard]] bool putInPlace(const Node& leaf, int child, const V& value) noexcept {
         if (isPacked(leaf.form)) {
             const std::uint64_t children = packedChildren(record(leaf));
@@ -195,9 +196,7 @@ private:
     }
 
     [[nodiscard]] std::uint32_t allocate(Form form) { return storage_.allocateRecord(form, recordWords(form)); }
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE Word* record(const Node& leaf) noexcept {
-        return storage_.records() + leaf.link;
-    }
+    [[nodiscard]] Word* record(const Node& leaf) noexcept { return storage_.records() + leaf.link; }
     [[nodiscard]] Word* slots(const Node& leaf) noexcept { return slotsOf(record(leaf), leaf.form); }
 
     [[nodiscard]] VOXWALK_FLATTEN VOXWALK_NOINLINE Node keepingOnly(const Node& leaf, std::uint64_t children) {
@@ -208,7 +207,7 @@ private:
     }
 
     [[nodiscard]] VOXWALK_FLATTEN VOXWALK_NOINLINE Node withMixed(const Node& leaf, std::uint64_t children,
-                                                                      const V& value) {
+                                                                  const V& value) {
         Brick<V> brick = expand(leaf);
         brick.occupancy |= children;
         for (const int child : SetBits(children)) brick.voxels[child] = value;

@@ -4,8 +4,8 @@
 #include <array>
 #include <cstdint>
 
-#include "leaves.hpp"
 #include "../storage.hpp"
+#include "leaves.hpp"
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 

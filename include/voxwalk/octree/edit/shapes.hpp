@@ -32,7 +32,8 @@ struct Sphere {
 
     /// A box around its cells, which reaches past the index range if they may. Throws std::invalid_argument for a NaN
     /// or an infinity.
-    [[nodiscard]] VOXWALK_TAGGED Box3i bounds() const {
+    VOXWALK_PER_BUILD
+    [[nodiscard]] Box3i bounds() const {
         if (!detail::isFinite(radius) || !detail::isFinite(centre.x) || !detail::isFinite(centre.y) ||
             !detail::isFinite(centre.z)) {
             detail::fail(std::invalid_argument("voxwalk: a sphere's centre and radius must be finite"));
@@ -47,7 +48,8 @@ struct Sphere {
     }
 
     /// How `cells` lie to it.
-    [[nodiscard]] VOXWALK_TAGGED Coverage classify(const Box3i& cells) const noexcept {
+    VOXWALK_PER_BUILD
+    [[nodiscard]] Coverage classify(const Box3i& cells) const noexcept {
         Vec3d nearest;
         Vec3d farthest;
         for (int i = 0; i < 3; ++i) {
@@ -62,7 +64,8 @@ struct Sphere {
     }
 
     /// Which of the 4 x 4 x 4 cells from `corner` it holds, as bits x + 4y + 16z. Any Shape may offer this, for speed.
-    [[nodiscard]] VOXWALK_TAGGED std::uint64_t brickMask(const Vec3i& corner) const noexcept {
+    VOXWALK_PER_BUILD
+    [[nodiscard]] std::uint64_t brickMask(const Vec3i& corner) const noexcept {
         double squares[3][4];
         for (int i = 0; i < 3; ++i) {
             for (int k = 0; k < 4; ++k) squares[i][k] = squaredDistance(i, corner[i] + k);

@@ -5,9 +5,9 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "../storage.hpp"
 #include "leaves.hpp"
 #include "root.hpp"
-#include "../storage.hpp"
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
@@ -53,7 +53,7 @@ public:
     }
 
     /// Frees all that `node` owns.
-    VOXWALK_ALWAYS_INLINE void release(const Node& node) noexcept {
+    void release(const Node& node) noexcept {
         if (node.form == Form::branch) return releaseBlock(node.link);
         Leaves<V, Allocator>(storage_).release(node);
     }
@@ -98,7 +98,7 @@ private:
     }
 
     Storage<Allocator>& storage_;
-    typename Storage<Allocator>::Extent before_;
+    Storage<Allocator>::Extent before_;
     bool hasAnyToRelease_ = false;
     bool isCommitted_ = false;
     Entry local_[localCount];

@@ -1,7 +1,17 @@
-// The unit cells that rays have found, gathered so that they are classified a full vector at a time.
+// Does each ray cross the unit cell that it has come to, and through which face?
+//
+// The descent only finds cells that a ray may cross. They are gathered here, so that they can be classified a full
+// vector at a time. It is the slab test with error bounds: each of the cell's planes gets an earliest and a latest
+// time. The hit is clear if the latest entry comes before the earliest exit, and the face is clear if one axis is
+// entered last whatever the errors. Anything else is reported as in doubt.
 
-/// Classifies the unit cell that each ray found, as Findings::result.
-VOXWALK_INLINE Ints classify(const LaneRays& rays, const Ints (&cell)[3], Ints isOnLattice) noexcept {
+#ifndef VOXWALK_LANES  // opened by itself
+#pragma once
+#include "lane_hits.inl"
+#endif
+
+/// Classifies the unit cell that each ray found, as RayResults::result.
+inline Ints classify(const LaneRays& rays, const Ints (&cell)[3], Ints isOnLattice) noexcept {
     Floats earliest[3];
     Floats latest[3];
     auto leaves = splat<Floats>(0x1p120F);
@@ -11,8 +21,8 @@ VOXWALK_INLINE Ints classify(const LaneRays& rays, const Ints (&cell)[3], Ints i
         const Floats distance =
             negatedWhere(rays.isBackward[i], toFloats(cell[i] - rays.isBackward[i]) - rays.origin[i]);
         const Floats perCell = 1 / higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
-        // The origin is off by 3u of itself. The distance has 3u for up to three sums, 2u for the direction, 1u for the
-        // product, and up to 4u for a reciprocal under -ffast-math. We take 4u and 16u.
+        // With u = 2^-24, the origin is off by 3u of itself. The distance has 3u for up to three sums, 2u for the
+        // direction, 1u for the product, and up to 4u for a reciprocal under -ffast-math. We take 4u and 16u.
         const Floats slack = 0x1p-22F * rays.farthest + 0x1p-20F * (magnitudes(distance) + 1);
         earliest[i] = (distance - slack) * perCell;
         latest[i] = (distance + slack) * perCell;
@@ -34,55 +44,44 @@ VOXWALK_INLINE Ints classify(const LaneRays& rays, const Ints (&cell)[3], Ints i
         const auto firstIsLater = Ints(latest[j] - earliest[i]);
         const auto secondIsLater = Ints(latest[i] - earliest[j]);
         const Ints isTie = isOnLattice & ~firstIsLater & ~secondIsLater;
-        isLast[i] &= firstIsLater | (isTie & rays.isBackward[i]);
-        isLast[j] &= secondIsLater | (isTie & ~rays.isBackward[i]);
+        const Ints firstIsSooner = goesBeforeHigherAxes(rays.isBackward[i]);
+        isLast[i] &= firstIsLater | (isTie & ~firstIsSooner);
+        isLast[j] &= secondIsLater | (isTie & firstIsSooner);
     }
     const Ints face =
-        Findings::crossed - (signMasks(isLast[0]) & 3) - (signMasks(isLast[1]) & 2) + signMasks(isLast[2]);
-    return isCrossed ? face : splat<Ints>(Findings::inDoubt);
+        RayResults::crossed - (signMasks(isLast[0]) & 3) - (signMasks(isLast[1]) & 2) + signMasks(isLast[2]);
+    return isCrossed ? face : splat<Ints>(RayResults::inDoubt);
 }
 
 class Candidates {
 public:
-    VOXWALK_INLINE Candidates(const PoolView& pool, const Stream& stream) noexcept : pool_(pool), stream_(stream) {}
+    Candidates(const PoolView& pool, const Stream& stream) noexcept : pool_(pool), stream_(stream) {}
 
     /// Adds the `cell` of each of `lanes`, which is an offset from the root.
-    VOXWALK_INLINE void add(unsigned lanes, Ints tag, const Ints (&cell)[3], Ints leaf) {
+    void add(unsigned lanes, Ints tag, const Ints (&cell)[3], Ints leaf) {
         const Ints order = packingOrder(lanes);
         const int count = found_.count;
         store(found_.ray + count, permute(paired(tag & 0xffff, cell[2]), order));
         store(found_.result + count, permute(paired(cell[0], cell[1]), order));
         store(found_.leaf + count, permute(leaf, order));
         found_.count = count + __builtin_popcount(lanes);
-        if (found_.count > Findings::capacity - width) [[unlikely]] {
+        if (found_.count > RayResults::capacity - width) [[unlikely]] {
             report();
         }
     }
 
-    /// Hands back `lanes` of the rays from `first` on, which the kernels cannot trace.
-    VOXWALK_INLINE void giveUp(unsigned lanes, int first) const {
-        if (lanes == 0) [[likely]] {
-            return;
-        }
-        Findings outOfRange;
-        store(outOfRange.ray, permute(laneNumbers() + first, packingOrder(lanes)));
-        store(outOfRange.result, splat<Ints>(Findings::outOfRange));
-        outOfRange.count = __builtin_popcount(lanes);
-        stream_.read(stream_.reader, outOfRange);
-    }
-
-    VOXWALK_NOINLINE void report() {
+    VOXWALK_FLATTEN VOXWALK_NOINLINE void report() {
         if (found_.count == 0) return;
         // Short loops let the processor work on several vectors at once.
         for (int at = 0; at < found_.count; at += width) unpack(at);
         for (int at = 0; at < found_.count; at += width) classifyFrom(at);
-        stream_.read(stream_.reader, found_);
+        stream_.writer->write(found_);
         found_.count = 0;
     }
 
 private:
     /// Gives each field its own array, and leaves a mask of the rays on the lattice as the result.
-    VOXWALK_INLINE void unpack(int at) noexcept {
+    void unpack(int at) noexcept {
         // Spare lanes repeat the last entry.
         const Ints order = lower(laneNumbers(), splat<Ints>(found_.count - 1 - at));
         const auto entries = [&](const auto* field) { return permute(load<Ints>(field + at), order); };
@@ -97,7 +96,7 @@ private:
         store(found_.cell[2] + at, (tagAndZ >> 16) + corner.z);
     }
 
-    VOXWALK_INLINE void classifyFrom(int at) noexcept {
+    void classifyFrom(int at) noexcept {
         const std::int32_t* const numbers = found_.ray + at;
         const RayFields given = loadFields([&](int lane) { return stream_.rays + numbers[lane]; });
         if (stream_.readsVoxels) {
@@ -123,5 +122,5 @@ private:
 
     const PoolView& pool_;
     const Stream& stream_;
-    Findings found_;  // until they are classified, its fields hold what `add` packs into them
+    RayResults found_;  // until they are classified, its fields hold what `add` packs into them
 };

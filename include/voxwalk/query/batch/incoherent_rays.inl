@@ -1,24 +1,35 @@
-// Rays that travel alone, one in each lane of a wavefront.
+// Rays that have no neighbours to share a descent with: one in each lane of a wavefront.
+//
+// Each goes down the tree until it comes to an occupied unit cell that it may cross. It then gives up its lane, and the
+// cell waits among the Candidates to be classified.
+
+#ifndef VOXWALK_LANES  // opened by itself
+#pragma once
+#include "candidates.inl"
+#include "lookahead.hpp"
+#include "wavefront.inl"
+#endif
 
 class IncoherentRays {
 public:
-    VOXWALK_INLINE IncoherentRays(const PoolView& pool, const Stream& stream, Lookahead& lookahead) noexcept
+    IncoherentRays(const PoolView& pool, const Stream& stream, Lookahead& lookahead) noexcept
         : stream_(stream), tracer_{{pool, stream}, lookahead}, wavefront_(pool, tracer_) {}
 
     /// Sends those `lanes` of the vector's worth of rays from `first` on.
-    VOXWALK_NOINLINE void send(int first, unsigned lanes) {
+    VOXWALK_FLATTEN VOXWALK_NOINLINE void send(int first, unsigned lanes) {
         LaneRayConstants constants;
-        const LaneStatus status =
-            first + width <= stream_.count ? precompute(stream_, stream_.rays + first, first, constants) : precomputeLast(first, constants);
-        tracer_.candidates.giveUp(status.outOfRange & lanes, first);
+        const LaneStatus status = first + width <= stream_.count
+                                      ? precompute(stream_, stream_.rays + first, first, constants)
+                                      : precomputeLast(first, constants);
+        for (const int lane : SetBits(status.outOfRange & lanes)) stream_.writer->leaveInDoubt(first + lane);
         if ((status.live & lanes) != 0) wavefront_.add(status.live & lanes, constants);
     }
 
-    VOXWALK_INLINE void sendAll(int first, int end) {
+    void sendAll(int first, int end) {
         for (; first < end; first += width) send(first, firstLanes(end - first));
     }
 
-    VOXWALK_INLINE void finish() {
+    void finish() {
         wavefront_.finish();
         tracer_.candidates.report();
     }
@@ -34,17 +45,17 @@ private:
         Candidates candidates;
         Lookahead& lookahead;
 
-        VOXWALK_INLINE static LaneChildren crossed(const Constants& constants, const Floats (&centre)[3], Floats edge) noexcept {
+        static LaneChildren crossed(const Constants& constants, const Floats (&centre)[3], Floats edge) noexcept {
             return childrenCrossedByRays(constants.lines, centre, edge);
         }
 
-        VOXWALK_INLINE void arrive(unsigned lanes, const Constants& constants, const Ints (&cell)[3], Ints leaf) {
+        void arrive(unsigned lanes, const Constants& constants, const Ints (&cell)[3], Ints leaf) {
             lookahead.advance<width / 4>();
             candidates.add(lanes, constants.bounds.tag, cell, leaf);
         }
     };
 
-    VOXWALK_NOINLINE LaneStatus precomputeLast(int first, LaneRayConstants& constants) const noexcept {
+    VOXWALK_FLATTEN VOXWALK_NOINLINE LaneStatus precomputeLast(int first, LaneRayConstants& constants) const noexcept {
         Ray3f padded[width];
         for (int lane = 0; lane < width; ++lane) padded[lane] = stream_.rays[lesser(first + lane, stream_.count - 1)];
         return precompute(stream_, padded, first, constants);

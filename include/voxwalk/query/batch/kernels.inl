@@ -1,6 +1,14 @@
-// Every kernel, in the order in which they build on each other. Included once for each lane type.
+// The kernels for batches, in the order in which they build on each other.
 
 // clang-format off
+#if VOXWALK_LANES == 1
+// With one lane there are no rays to share a step, so a batch makes no streams. These only complete the dispatch.
+template <Line3 L>
+void roundToRays(const L*, int, Vec3i, Ray3f*) noexcept {}
+
+inline void traceStream(const PoolView&, const Stream&, Lookahead&) noexcept {}
+#elif defined(VOXWALK_LANES)
+#include "../../walk/tie_order.inl"
 #include "lane_rays.inl"
 #include "lattice.inl"
 #include "rounding/given_lines.inl"
@@ -9,7 +17,6 @@
 #include "lane_children.inl"
 #include "lane_hits.inl"
 #include "candidates.inl"
-#include "../../simd/lane_queue.inl"
 #include "wavefront.inl"
 #include "incoherent_rays.inl"
 #include "packet/packet_cutter.inl"
@@ -18,4 +25,5 @@
 #include "packet/brick_walk.inl"
 #include "packet/packets.inl"
 #include "stream_tracer.inl"
+#endif
 // clang-format on

@@ -1,4 +1,14 @@
-// The 64 children of a cell, tested for one ray in each lane.
+// Which of a node's 64 children can a ray cross? Here for one ray in each lane.
+//
+// Seen along an axis, the ray crosses a child if its offset from the child's centre is within a window. The offsets of
+// a row of children differ by the ray's weights, so they are stepped through in 16 bits, two rows at a time, and one
+// comparison tests both ends of the window. A child must pass in all three views. The result is a 64-bit set in each
+// lane, held as two vectors of 32 bits.
+
+#ifndef VOXWALK_LANES  // opened by itself
+#pragma once
+#include "lane_constants.inl"
+#endif
 
 /// A set of children for each lane: those with z of 0 or 1, and those with z of 2 or 3. A half-lane is one layer.
 struct LaneChildren {
@@ -7,25 +17,24 @@ struct LaneChildren {
 };
 
 /// The low half of each lane, in both halves.
-VOXWALK_INLINE Halves inBothHalves(Ints lanes) noexcept {
+inline Halves inBothHalves(Ints lanes) noexcept {
     return Halves(shuffleBytes(Bytes(lanes), Bytes((laneNumbers() & 3) * 0x04040404 + 0x01000100)));
 }
 
 /// `whenLow` in the low half of each lane, and `whenHigh` in the high half.
-VOXWALK_INLINE Halves byHalf(std::uint32_t whenLow, std::uint32_t whenHigh) noexcept {
+inline Halves byHalf(std::uint32_t whenLow, std::uint32_t whenHigh) noexcept {
     return Halves(splat<Words>(whenLow | whenHigh << 16));
 }
 
 /// The entry of a table of four that the low two bits of each lane name.
 template <std::uint32_t... Entries>
-VOXWALK_INLINE Ints lookUp(Words index) noexcept {
+Ints lookUp(Words index) noexcept {
     static constexpr std::uint32_t table[4] = {Entries...};
     return Ints(shuffleLanes(Floats(repeatQuad(table)), Ints(index)));
 }
 
 /// Marks four children along a projection's first axis, starting with `bits` and moving them on by `stride`.
-VOXWALK_INLINE Halves markRow(Halves marks, Halves offset, Halves weight, Shorts end, Halves bits,
-                              int stride) noexcept {
+inline Halves markRow(Halves marks, Halves offset, Halves weight, Shorts end, Halves bits, int stride) noexcept {
     VOXWALK_UNROLL
     for (int i = 0; i < 4; ++i, offset += weight) marks = markBelow(marks, bits << i * stride, Shorts(offset), end);
     return marks;
@@ -38,7 +47,7 @@ struct LaneWindows {
 };
 
 /// The children whose offsets are in all three windows.
-VOXWALK_INLINE LaneChildren childrenInWindows(const LaneLines& lines, const LaneWindows& windows) noexcept {
+inline LaneChildren childrenInWindows(const LaneLines& lines, const LaneWindows& windows) noexcept {
     // Each projection takes two positions of its second axis at a time: 0 and 1 into `low`, 2 and 3 into `high`.
     Halves low[projectionCount];
     Halves high[projectionCount];
@@ -58,7 +67,7 @@ VOXWALK_INLINE LaneChildren childrenInWindows(const LaneLines& lines, const Lane
 }
 
 /// The children that each ray may cross, given the centre and edge of child 0.
-VOXWALK_INLINE LaneChildren childrenCrossedByRays(const LaneLines& lines, const Floats (&centre)[3], Floats edge) noexcept {
+inline LaneChildren childrenCrossedByRays(const LaneLines& lines, const Floats (&centre)[3], Floats edge) noexcept {
     LaneWindows windows;
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) {
@@ -68,18 +77,18 @@ VOXWALK_INLINE LaneChildren childrenCrossedByRays(const LaneLines& lines, const 
     return childrenInWindows(lines, windows);
 }
 
-VOXWALK_INLINE LaneChildren both(const LaneChildren& a, const LaneChildren& b) noexcept {
+inline LaneChildren both(const LaneChildren& a, const LaneChildren& b) noexcept {
     return {a.low & b.low, a.high & b.high};
 }
 
 /// In the sign bit, whether each lane's child is one of the set. Only its low six bits count.
-VOXWALK_INLINE Ints isAmong(const LaneChildren& set, Ints child) noexcept {
+inline Ints isAmong(const LaneChildren& set, Ints child) noexcept {
     const Ints bits = blend(signMasks(Ints(Words(child) << 26)), set.high, set.low);
     return Ints(Words(bits) << Words(~child & 31));
 }
 
-/// The children within each ray's bounds, of a cell that meets them. Its children are 2^shift wide.
-VOXWALK_INLINE LaneChildren childrenInBounds(const LaneBounds& bounds, const Ints (&corner)[3], Words shift) noexcept {
+/// The children within each ray's bounds, of a node that meets them. Its children are 2^shift wide.
+inline LaneChildren childrenInBounds(const LaneBounds& bounds, const Ints (&corner)[3], Words shift) noexcept {
     Words from[3];
     Words upTo[3];
     VOXWALK_UNROLL
@@ -100,7 +109,7 @@ VOXWALK_INLINE LaneChildren childrenInBounds(const LaneBounds& bounds, const Int
 
 /// The child that each ray meets first, alone in its set. It halves the set six times, each time keeping the nearer
 /// half if that has any.
-VOXWALK_INLINE LaneChildren nearestOf(const LaneChildren& children, Ints tag) noexcept {
+inline LaneChildren nearestOf(const LaneChildren& children, Ints tag) noexcept {
     const Ints isHigh = ((runsBackward(tag, 2) & children.high) != 0) | (children.low == 0);
     Ints bit = isHigh ? children.high : children.low;
     VOXWALK_UNROLL
@@ -112,7 +121,7 @@ VOXWALK_INLINE LaneChildren nearestOf(const LaneChildren& children, Ints tag) no
 }
 
 /// The number of the one child in each set. An empty set gets some number below 64.
-VOXWALK_INLINE Ints numberOf(const LaneChildren& child) noexcept {
+inline Ints numberOf(const LaneChildren& child) noexcept {
     const Ints number = bitPositions(child.low | child.high) & 31;
     return child.high != 0 ? number + 32 : number;
 }

@@ -1,4 +1,12 @@
-// Writes a Hit from each lane, where Stream::hits asks for that.
+// Writes a whole Hit from each lane, where the answers are float hits with small voxels.
+//
+// The time is divided in doubles and then narrowed, as a single ray's is, so it has the same bits. The eight fields are
+// then transposed into one record for each lane.
+
+#ifndef VOXWALK_LANES  // opened by itself
+#pragma once
+#include "lane_children.inl"
+#endif
 
 /// Rays that enter cells through faces, after their starts.
 struct LaneEntries {
@@ -10,17 +18,17 @@ struct LaneEntries {
 };
 
 /// The same bits as planeTime gives.
-VOXWALK_INLINE Floats planeTimes(Floats plane, Floats origin, Floats speed) noexcept {
+inline Floats planeTimes(Floats plane, Floats origin, Floats speed) noexcept {
     return magnitudes(narrowed((inDoubles(plane) - inDoubles(origin)) / inDoubles(speed)));
 }
 
 /// Whether voxelsOf can read a leaf of that form.
-VOXWALK_INLINE bool suitsLanes(const Stream& stream, Form form) noexcept {
+inline bool suitsLanes(const Stream& stream, Form form) noexcept {
     return hasOneVoxel(form) || (form == Form::palette4 && stream.wordRecords != nullptr);
 }
 
 /// As voxelOf, for the commonest forms.
-VOXWALK_INLINE Words voxelsOf(const Stream& stream, std::uint32_t link, Form form, Ints child) noexcept {
+inline Words voxelsOf(const Stream& stream, std::uint32_t link, Form form, Ints child) noexcept {
     if (form != Form::palette4 || stream.wordRecords == nullptr) return splat<Words>(link);
     const Word* const record = stream.wordRecords + link;
     Words slot{};
@@ -34,7 +42,7 @@ VOXWALK_INLINE Words voxelsOf(const Stream& stream, std::uint32_t link, Form for
 
 /// Writes each lane's Hit to `hitOf(lane)`.
 template <class HitOf>
-VOXWALK_INLINE void writeHits(const LaneEntries& entries, Words voxel, HitOf hitOf) noexcept {
+VOXWALK_ALWAYS_INLINE void writeHits(const LaneEntries& entries, Words voxel, HitOf hitOf) noexcept {
     const Ints isY = signMasks(Ints(Words(entries.axis) << 31));
     const Ints isZ = signMasks(Ints(Words(entries.axis) << 30));
     const Ints isEntered[3] = {~(isY | isZ), isY, isZ};

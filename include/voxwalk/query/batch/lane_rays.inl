@@ -1,4 +1,16 @@
-// Rays across the lanes: loading them, and the cells between which they run.
+// Float rays across the lanes: loading them, and the box of cells that each runs through.
+//
+// The kernels work in floats, from the root's corner. Their error bounds hold for rays in the *lanes' range*: tMin is
+// 0, tMax is at least 2^-30, the largest component of the direction is within 2^+-30, and the origin is within 2^15 of
+// the root, within 2^24 of zero, and on each axis 0 or at least 2^-100. Any other ray is replaced by a harmless one,
+// and left to be traced by itself.
+
+#ifndef VOXWALK_LANES  // opened by itself
+#pragma once
+#include "../../simd/derived.inl"
+#include "../projection.hpp"
+#include "stream.hpp"
+#endif
 
 /// The numbers of a Ray3f in each lane, as they were given.
 struct RayFields {
@@ -10,13 +22,13 @@ struct RayFields {
 
 /// Loads the ray at `rayOf(lane)` into each lane.
 template <class RayOf>
-VOXWALK_INLINE RayFields loadFields(RayOf rayOf) noexcept {
+VOXWALK_ALWAYS_INLINE RayFields loadFields(RayOf rayOf) noexcept {
     Floats field[8];
     loadRecords(field, rayOf);
     return {{field[0], field[1], field[2]}, {field[3], field[4], field[5]}, field[6], field[7]};
 }
 
-VOXWALK_INLINE void storeFields(const RayFields& fields, Ray3f* rays) noexcept {
+inline void storeFields(const RayFields& fields, Ray3f* rays) noexcept {
     const auto& [origin, direction, tMin, tMax] = fields;
     const Floats field[8] = {origin[0], origin[1], origin[2], direction[0], direction[1], direction[2], tMin, tMax};
     storeRecords(field, [rays](int lane) { return rays + lane; });
@@ -29,7 +41,7 @@ constexpr std::int32_t bitsOfPower(int exponent) noexcept {
 }
 
 /// Replaces those rays with a harmless one, which goes nowhere.
-VOXWALK_INLINE void dropLanes(const Stream& stream, unsigned lanes, RayFields& ray) noexcept {
+inline void dropLanes(const Stream& stream, unsigned lanes, RayFields& ray) noexcept {
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
         ray.origin[i] = Floats(selectLanes(lanes, Ints(splat<Floats>(stream.corner[i])), Ints(ray.origin[i])));
@@ -39,16 +51,16 @@ VOXWALK_INLINE void dropLanes(const Stream& stream, unsigned lanes, RayFields& r
 }
 
 /// In the sign bit, whether a coordinate of the origin is so near zero that it might be flushed.
-VOXWALK_INLINE Ints hasTinyOrigin(const RayFields& ray) noexcept {
+VOXWALK_ALWAYS_INLINE Ints hasTinyOrigin(const RayFields& ray) noexcept {
     // Zero wraps around, and so does not count.
     const auto below = [&](int i) { return Words(magnitudeBits(ray.origin[i]) - 1); };
     const Words least = lower(lower(below(0), below(1)), below(2));
     return Ints((least - bitsOfPower(-100)) & ~least);
 }
 
-/// Drops the rays whose numbers are too large, too small or not numbers, and returns their lanes. It tests bits, as
+/// Drops the rays that are outside the lanes' range, and returns their lanes. It tests bits, as
 /// arithmetic on such numbers might trap or flush.
-VOXWALK_INLINE unsigned dropExtremes(const Stream& stream, RayFields& ray) noexcept {
+inline unsigned dropExtremes(const Stream& stream, RayFields& ray) noexcept {
     Ints fastest{};
     Ints largest{};
     VOXWALK_UNROLL
@@ -66,7 +78,8 @@ VOXWALK_INLINE unsigned dropExtremes(const Stream& stream, RayFields& ray) noexc
     // The offsets of a ray that is too far away would overflow an integer, which may trap.
     Ints farthest{};
     VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) farthest = higher(farthest, magnitudeBits(optBarrier(ray.origin[i]) - stream.corner[i]));
+    for (int i = 0; i < 3; ++i)
+        farthest = higher(farthest, magnitudeBits(optBarrier(ray.origin[i]) - stream.corner[i]));
     if (const unsigned distant = laneBits(bitsOfPower(15) - farthest); distant != 0) [[unlikely]] {
         lanes |= distant;
         dropLanes(stream, lanes, ray);
@@ -74,7 +87,7 @@ VOXWALK_INLINE unsigned dropExtremes(const Stream& stream, RayFields& ray) noexc
     return lanes;
 }
 
-/// The least that counts as a direction: far below what a fit ray can show within the root.
+/// The least that counts as a direction: far below what a ray in the lanes' range can show within the root.
 inline constexpr float slowest = 0x1p-80F;
 
 /// Rays in the root's frame.
@@ -88,8 +101,8 @@ struct LaneRays {
     Ints coversBothSides;  ///< Whether it lies in a plane under supercover, which the kernels cannot trace.
 };
 
-/// No ray is extreme.
-VOXWALK_INLINE LaneRays inRootFrame(const Stream& stream, const RayFields& given) noexcept {
+/// The rays are in the lanes' range.
+VOXWALK_ALWAYS_INLINE LaneRays inRootFrame(const Stream& stream, const RayFields& given) noexcept {
     LaneRays rays;
     rays.coversBothSides = Ints{};
     rays.tMax = Floats(lower(Ints(given.tMax), splat<Ints>(bitsOfPower(60))));
@@ -119,12 +132,12 @@ struct LaneExtent {
     Ints high[3];    ///< Included.
     Floats longest;  ///< The most that the ray travels along an axis before it ends or leaves.
 
-    [[nodiscard]] VOXWALK_INLINE unsigned emptyLanes() const noexcept {
+    [[nodiscard]] unsigned emptyLanes() const noexcept {
         return laneBits((high[0] - low[0]) | (high[1] - low[1]) | (high[2] - low[2]));
     }
 };
 
-VOXWALK_INLINE LaneExtent extentOf(const LaneRays& rays, const Box3i& bounds) noexcept {
+inline LaneExtent extentOf(const LaneRays& rays, const Box3i& bounds) noexcept {
     LaneExtent reach;
     Ints longest{};
     VOXWALK_UNROLL

@@ -1,5 +1,14 @@
-// Rays between cell centres and along diagonals tie all the time, but their offsets are whole multiples of a step. So a
-// small shift of the offsets settles every tie, and changes nothing else.
+// Settling ties in the lanes, for rays between cell centres and along diagonals, which tie all the time.
+//
+// If a ray's origin and direction are multiples of some step, so is its offset from every cell's corner: the offsets
+// lie on a lattice. Where that step is larger than the rounding error, two crossings that cannot be told apart are
+// exactly equal. So the tie rule can be applied with no exact arithmetic, by a small shift of the offsets that changes
+// nothing else.
+
+#ifndef VOXWALK_LANES  // opened by itself
+#pragma once
+#include "lane_rays.inl"
+#endif
 
 class Lattice {
 public:
@@ -7,7 +16,7 @@ public:
     static constexpr float fineness = 256;
 
     /// A mask of the rays that are exact, and whose origins are on the lattice.
-    VOXWALK_INLINE static Ints holdsOrigins(const RayFields& given) noexcept {
+    VOXWALK_ALWAYS_INLINE static Ints holdsOrigins(const RayFields& given) noexcept {
         auto strays = Ints(given.tMin);
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
@@ -21,7 +30,7 @@ public:
     ///
     /// If the origin is made of multiples of g, and the direction of the whole numbers n, an offset is a multiple of
     /// g / (|n_i| + |n_j|).
-    VOXWALK_INLINE static Floats stepOf(const LaneRays& rays) noexcept {
+    VOXWALK_ALWAYS_INLINE static Floats stepOf(const LaneRays& rays) noexcept {
         constexpr std::int32_t fractionMask = (1 << 23) - 1;
         const Ints speed[3] = {magnitudeBits(rays.direction[0]), magnitudeBits(rays.direction[1]),
                                magnitudeBits(rays.direction[2])};

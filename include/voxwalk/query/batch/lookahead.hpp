@@ -4,32 +4,33 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "stream.hpp"
+#include "batch.hpp"
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// The kernels read rays and write answers in bursts, between which the processor's own prefetcher loses the thread.
 class Lookahead {
 public:
-    VOXWALK_ALWAYS_INLINE explicit Lookahead(const Stream& stream) noexcept
-        : lines_(reinterpret_cast<std::uintptr_t>(stream.lines)),
-          lineSize_(stream.lineSize),
-          answers_(reinterpret_cast<std::uintptr_t>(stream.answers)),
-          answerSize_(stream.answerSize) {}
+    /// Both arrays may go on past the stream.
+    Lookahead(const void* lines, std::size_t lineSize, const Answers& answers) noexcept
+        : lines_(reinterpret_cast<std::uintptr_t>(lines)),
+          lineSize_(lineSize),
+          answers_(reinterpret_cast<std::uintptr_t>(answers.data)),
+          answerSize_(answers.stride) {}
 
     /// The rays before `end` have been read.
-    VOXWALK_ALWAYS_INLINE void pass(int end) noexcept {
+    void pass(int end) noexcept {
         next_ = greater(next_, static_cast<std::size_t>(end));
         limit_ = static_cast<std::size_t>(end) + distance;
     }
 
     /// Asks for `Count` more lines and their answers. The addresses need not exist.
     template <std::size_t Count>
-    VOXWALK_ALWAYS_INLINE void advance() noexcept {
+    void advance() noexcept {
         const std::size_t first = next_;
         next_ = lesser(first + Count, limit_);
         VOXWALK_UNROLL
-        for (std::size_t i = 0; i < Count; i += raysPerLine) {
+        for (std::size_t i = 0; i < Count; i += raysPerCacheLine) {
             // NOLINTBEGIN(performance-no-int-to-ptr)
             prefetch(reinterpret_cast<const void*>(lines_ + (first + i) * lineSize_));
             prefetch(reinterpret_cast<const void*>(answers_ + (first + i) * answerSize_));
@@ -39,7 +40,7 @@ public:
 
 private:
     static constexpr std::size_t distance = 2048;
-    static constexpr std::size_t raysPerLine = 64 / sizeof(Ray3f);
+    static constexpr std::size_t raysPerCacheLine = 64 / sizeof(Ray3f);  // a constant, so that the loop unrolls
 
     std::uintptr_t lines_;
     std::size_t lineSize_;

@@ -1,11 +1,16 @@
-// The children of a cell that one line may cross, looked up by its slope and offset in each projection.
+// Which of a node's 64 children can a ray cross? A table answers for each of the three views.
+//
+// Seen along an axis, the node is a square of 4 x 4 and the ray is a line across it. Which squares the line touches is
+// fixed by two numbers, its slope and its offset, and at most 256 patterns occur. One look-up gives the
+// pattern's number, and a second the children that lie behind those squares. An entry serves a range of slopes and
+// offsets, and has every square that any line in that range touches.
 #pragma once
 
 #include <cstdint>
 
 #include "../../octree/children.hpp"
-#include "packed_offsets.hpp"
 #include "../projection.hpp"
+#include "packed_offsets.hpp"
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
@@ -29,7 +34,7 @@ struct CrossingTable {
     }
 
     /// For a weight on the scale of PackedOffsets.
-    [[nodiscard]] VOXWALK_INLINE const std::uint8_t* rowOf(std::int32_t weight) const noexcept {
+    [[nodiscard]] VOXWALK_HOST_DEVICE const std::uint8_t* rowOf(std::int32_t weight) const noexcept {
         return patternOf[static_cast<std::uint32_t>(weight) / (2 * PackedOffsets::step)];
     }
 
@@ -43,7 +48,7 @@ private:
     };
 
     consteval void fillRow(int slope, Patterns& patterns) {
-        // The square i, j is touched where the cell's offset is from ((3 - i) a + j b) / 4 to a quarter edge more. In
+        // The square i, j is touched where the node's offset is from ((3 - i) a + j b) / 4 to a quarter edge more. In
         // half steps, a quarter edge is `slopes`. The bias has a quarter step more than is counted here. With that,
         // an error of under three quarters of a step lowers an offset by under one half step, or raises it by under
         // two.

@@ -1,20 +1,39 @@
-// One line's descent, nearest child first.
+// One ray's way down the tree, nearest child first.
+//
+// The ray is mirrored to run forward on every axis. A node's children are numbered x + 4y + 16z, so the ray then meets
+// them in rising order, and the nearest one left is the lowest bit of a 64-bit mask. A node is *opened* by working out
+// that mask:
+//
+//     children left = occupied & may be crossed in xy & in xz & in yz & not past the ray's end
+//
+// The three masks in the middle come from a table, by the ray's slope and its offset from the node in that view. The
+// loop takes the lowest child, opens it, and moves into it if its own mask is not empty. What is left of the parent
+// goes on a stack. The masks may hold a child that the ray misses, but never lack one that it meets. So only the unit
+// cell at the bottom needs a closer look, in classify.inl. If that or a filter refuses it, the loop goes on from the
+// stack.
+//
+// Nodes lie in an array, the pool, and a branch's link is the index of its first child there. Levels count up from the
+// bricks, whose children are unit cells. A solid node is full, and has no children in the pool. It is treated as if all
+// 64 were itself again.
 
-#include "precompute.inl"
+#ifndef VOXWALK_LANES  // opened by itself
+#pragma once
 #include "classify.inl"
+#include "mirror.inl"
+#endif
 
-/// None is negative.
+/// Rounds to the nearest whole numbers. None is negative.
 VOXWALK_INLINE Vec3i nearestWholes(PerAxis a) noexcept { return truncated(a + onEachAxis(0.5)); }
 
-/// On the scale of PackedOffsets.
+/// The ray's weights, on the scale of PackedOffsets.
 VOXWALK_INLINE PerAxis packedWeights(const RayConstants& ray) noexcept {
     return perAxis(ray.weight) * double{PackedOffsets::edge};
 }
 
-/// Goes through the children of one node at a time.
+/// Goes through the children of one node at a time. Its state stays in registers only if every member is inlined.
 class Descender {
 public:
-    /// The descent is prepared.
+    /// `descent` has been through `prepare`.
     VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
         : pool_(pool), descent_(descent), mirror_(descent.childFlip), depth_(descent.depth) {}
 
@@ -60,7 +79,7 @@ private:
     /// Keeps the children that are left for later.
     VOXWALK_INLINE void suspend() noexcept { descent_.stack.push(depth_, node_); }
 
-    /// Goes back to the smallest cell that has children left.
+    /// Goes back to the smallest node that has children left.
     VOXWALK_INLINE void resume() noexcept {
         while (depth_ <= descent_.subtree.depth) [[unlikely]] {
             copy(descent_.subtree, descent_.subtreesAround[descent_.subtree.height]);
@@ -79,7 +98,7 @@ private:
         descent_.found.leaf = index;
     }
 
-    /// For a child of a brick.
+    /// Classifies a child of a brick, which is a unit cell. False if the line clearly misses it.
     VOXWALK_INLINE bool mayCross(std::uint64_t child) noexcept {
         prefetch(pool_.form + descent_.found.leaf);  // the caller branches on it to read the voxel
         const PerAxis corner = perAxis(descent_.subtree.corner) + unpacked(positionOf(child));
@@ -94,7 +113,7 @@ private:
         enterSubtree(indexOf(child), size, perAxis(outer.corner) + unpacked(positionOf(child)) * (2 * size.halfEdge));
     }
 
-    /// Works out its offsets afresh, and opens it. It has no children left if the line misses it.
+    /// Works out the offsets of a subtree's top node, and opens it. It has no children left if the line misses it.
     VOXWALK_INLINE void enterSubtree(std::uint32_t index, const SubtreeSize& size, PerAxis corner) noexcept {
         const RayConstants& ray = descent_.ray;
         Subtree& subtree = descent_.subtree;
@@ -102,8 +121,8 @@ private:
         subtree.depth = depth_;
         node_.childrenLeft = 0;
 
-        const PerAxis offsets = offsetsOfPoint(ray, corner) * size.offsetsPerCell +
-                                (packedWeights(ray) + onEachAxis(PackedOffsets::bias));
+        const PerAxis offsets =
+            offsetsOfPoint(ray, corner) * size.offsetsPerCell + (packedWeights(ray) + onEachAxis(PackedOffsets::bias));
         // The walk's first and last unit cells, from the corner. Their floors come first, as a difference may round.
         const PerAxis first = floors(perAxis(ray.start)) - corner;
         const PerAxis last = (onEachAxis(-1) - corner) - floors(-perAxis(ray.end));
@@ -121,9 +140,10 @@ private:
         }
     }
 
-    /// Opens the nodes around the first grain, down to the smallest. None has to wait for the children of the last.
+    /// For a ray that starts inside the subtree, at `first`. Opens each node that holds that position, from the top
+    /// down. The position alone says which child is next, so the loads of all levels can be under way at once.
     VOXWALK_INLINE void openAround(PackedCell first, std::uint32_t index) noexcept {
-        // Where the whole line is in one child, no other can be crossed.
+        // While both ends are in the same child no other can be crossed, so those nodes need no mask.
         if (descent_.subtree.endsInside()) {
             const std::uint64_t differing = differingBits(first, descent_.subtree.last);
             while (node_.shift != 0 && differing >> node_.shift == 0) {
@@ -138,7 +158,7 @@ private:
             const std::uint64_t ownBit = bitAt(static_cast<int>(own));
             node_.childrenLeft &= childrenFrom(static_cast<int>(own));
             if (node_.shift == 0) {
-                if (descent_.after != nullptr && descent_.subtree.height == 0) node_.childrenLeft &= ~ownBit;
+                if (descent_.skipsStart && descent_.subtree.height == 0) node_.childrenLeft &= ~ownBit;
                 return;
             }
             if (!findChild(index, own)) return;
@@ -153,7 +173,7 @@ private:
         open(node_, index);
     }
 
-    /// Moves `index` on to a child of that node. False if the child is empty.
+    /// Moves `index` on to a child of that node, or leaves it at a solid one. False if the child is empty.
     VOXWALK_INLINE bool findChild(std::uint32_t& index, std::uint64_t mirroredChild) const noexcept {
         const std::uint32_t child = static_cast<std::uint32_t>(mirroredChild) ^ descent_.childFlip;
         const std::uint64_t occupancy = descent_.occupancy[index];
@@ -175,9 +195,9 @@ private:
         return 4 * node_.position + tables().positionOf[child];
     }
 
-    /// A child that is not yet opened.
+    /// Where a child lies, and the line's offsets from it. It is not yet opened.
     [[nodiscard]] VOXWALK_INLINE OpenNode placeOf(std::uint64_t child) const noexcept {
-        memoryOptBarrier();  // the line's numbers would take the cells' registers
+        memoryOptBarrier();  // the line's numbers would take the nodes' registers
         return {.offsets = descent_.strides.ofChild(child, node_.offsets),
                 .position = positionOf(child),
                 .shift = node_.shift - 2};
@@ -189,7 +209,8 @@ private:
         if (descent_.subtree.endsInside()) {
             // Along the line, x + y + z only grows. A node that is past the end on some axis may get any children.
             const PackedCell lastChild = descent_.subtree.last >> node.shift & tables().bitsAtShift[node.shift];
-            node.childrenLeft &= tables().childrenUpToSum[lesser<std::uint64_t>(sumOfAxes(lastChild - 4 * node.position), 9)];
+            node.childrenLeft &=
+                tables().childrenUpToSum[lesser<std::uint64_t>(sumOfAxes(lastChild - 4 * node.position), 9)];
         }
         const std::uint64_t occupied = mirror_(descent_.occupancy[index]);
         if (occupied != 0) [[likely]] {  // see PoolView::occupancy
@@ -212,11 +233,25 @@ private:
     OpenNode node_;
 };
 
+/// Whether the descent can take `line`. Under supercover, the cells of one that lies in a plane form no single chain.
 template <Line3 L>
-VOXWALK_INLINE void prepare(Descent& descent, const PoolView& pool, const L& line) noexcept {
-    precompute(descent.ray, line, descent.rules);
-    if (descent.after != nullptr) [[unlikely]] {
-        startIn(descent.ray, *descent.after);
+VOXWALK_HOST_DEVICE bool suitsDescent(const L& line, Rules rules) noexcept {
+    const auto liesInPlane = [&](int i) {
+        const double from = originOf(line)[i];
+        return directionIn<L>(from, headOf(line)[i]) == 0 && isWhole(from);
+    };
+    if (!isInFastRange(line)) return false;
+    return rules.ties != Ties::supercover || !(liesInPlane(0) || liesInPlane(1) || liesInPlane(2));
+}
+
+template <Line3 L>
+VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noexcept {
+    const PoolView& pool = search.tree.pool;
+    descent.wanted = search.wanted;
+    descent.skipsStart = search.hasFound;
+    precompute(descent.ray, search.line, search.rules);
+    if (search.hasFound) [[unlikely]] {
+        startIn(descent.ray, search.visit.cell);
     }
     const Vec3i weights = nearestWholes(packedWeights(descent.ray));
     VOXWALK_UNROLL
@@ -227,15 +262,49 @@ VOXWALK_INLINE void prepare(Descent& descent, const PoolView& pool, const L& lin
     descent.links = pool.link;
     descent.childFlip = childFlipOf(negativeAxes(perAxis(descent.ray.direction)));
     descent.depth = 0;
-    descent.hasStarted = true;
 }
 
-/// `line` is plain, and the pool is not empty.
+/// Fills in the visit to a cell that is clearly crossed, as far as it is wanted.
 template <Line3 L>
-VOXWALK_HOST_DEVICE VOXWALK_NOINLINE bool descend(const PoolView& pool, const L& line, Descent& descent) noexcept {
-    const bool isFirst = !descent.hasStarted;
-    if (isFirst) prepare(descent, pool, line);
-    Descender descender(pool, descent);
+VOXWALK_HOST_DEVICE void noteVisit(Search<L>& search, const FoundCell& found) noexcept {
+    VisitOf<L>& visit = search.visit;
+    visit.cell = found.index();
+    noteFound(search, found.leaf);
+    if (search.wanted < Detail::entry) return;
+
+    const int axis = found.entryAxis;
+    const Interval entry(search.line, axis, found.cell[axis]);
+    visit.normal = Vec3i::from([&](int i) { return optBarrier(-std::int32_t{i == axis}) & entry.facing(); });
+    visit.tEnter = entry.enters();
+    if (search.wanted < Detail::entryAndExit) return;
+
+    const ScalarOf<L> leaves = Interval(search.line, found.exitAxis, found.cell[found.exitAxis]).leaves();
+    visit.tExit = rankOf(leaves) < rankOf(tMaxOf(search.line)) ? leaves : tMaxOf(search.line);
+}
+
+/// Starts or resumes the descent, up to the next occupied unit cell that the line may cross.
+template <Line3 L>
+VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE Outcome descend(Search<L>& search) noexcept {
+    using Stage = Search<L>::Stage;
+    const bool isFirst = search.stage == Stage::notStarted;
+    if (isFirst) {
+        if (search.tree.pool.empty()) return Outcome::nothing;
+        if (!suitsDescent(search.line, search.rules)) return Outcome::unsuitable;
+        search.stage = Stage::descending;
+        ::new (search.state) Descent;
+    } else if (search.stage == Stage::walking) {
+        return Outcome::unsuitable;
+    } else if (search.leavesLeaf) {
+        search.leavesLeaf = false;
+        stateOf<Descent>(search).leaveLeaf();
+    }
+
+    auto& descent = stateOf<Descent>(search);
+    if (isFirst) prepare(descent, search);
+    Descender descender(search.tree.pool, descent);
     if (isFirst) descender.enterRoot();
-    return descender.next();
+    if (!descender.next()) return Outcome::nothing;
+    if (!descent.found.isClear) return Outcome::inDoubt;
+    noteVisit(search, descent.found);
+    return Outcome::found;
 }

@@ -1,17 +1,19 @@
-// What one line's search through the octree keeps between the cells that it finds. kernels/descend.inl moves it on.
+// What one line's search through the octree keeps between the cells that it finds. descend.inl moves it on.
 #pragma once
 
 #include <cstdint>
 
 #include "../../octree/pool_view.hpp"
 #include "../../walk/rules.hpp"
+#include "../interval.hpp"
 #include "crossing_table.hpp"
 #include "ray_constants.hpp"
+#include "search.hpp"
 #include "subtree.hpp"
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
-/// They are one object, so that one register reaches them all.
+/// The descent's tables are one object, so that one register reaches them all.
 struct DescentTables {
     CrossingTable crossings;
     SubtreeTables subtrees;
@@ -24,7 +26,7 @@ inline constexpr DescentTables hostDescentTables;
 static __device__ constexpr DescentTables deviceDescentTables = hostDescentTables;
 #endif
 
-VOXWALK_INLINE const DescentTables& descentTables() noexcept {
+VOXWALK_HOST_DEVICE inline const DescentTables& descentTables() noexcept {
 #ifdef __CUDA_ARCH__
     return deviceDescentTables;
 #else
@@ -32,11 +34,34 @@ VOXWALK_INLINE const DescentTables& descentTables() noexcept {
 #endif
 }
 
-/// What mirrors a child's number on those axes. Each byte is the answer for one set, the last for none.
-VOXWALK_INLINE unsigned childFlipOf(unsigned axes) noexcept { return 0x3f3c33300f0c0300 >> 8 * axes & 63; }
+/// For XORing the number of each bit of a 64-bit word with a constant.
+struct MirrorTables {
+    alignas(16) std::uint8_t byteOrder[8][16] = {};   ///< By its high three bits, where each byte comes from.
+    alignas(16) std::uint8_t fromNibble[8][16] = {};  ///< By its low three bits, what a byte's low half becomes.
 
-/// How much of a Visit the caller reads. Less is quicker, and is less often in doubt.
-enum class Detail : std::uint8_t { cell, entry, entryAndExit };
+    consteval MirrorTables() {
+        for (unsigned flip = 0; flip < 8; ++flip) {
+            for (unsigned i = 0; i < 16; ++i) {
+                byteOrder[flip][i] = static_cast<std::uint8_t>(i ^ flip);
+                for (unsigned bit = 0; bit < 4; ++bit)
+                    fromNibble[flip][i] |= static_cast<std::uint8_t>((i >> bit & 1) << (bit ^ flip));
+            }
+        }
+    }
+};
+
+inline constexpr MirrorTables mirrorTables;
+
+/// What to XOR a child's number with to mirror it on `axes`, a bit for each. Each byte is the answer for one set.
+VOXWALK_HOST_DEVICE inline unsigned childFlipOf(unsigned axes) noexcept { return 0x3f3c33300f0c0300 >> 8 * axes & 63; }
+
+/// How a descent ends.
+enum class Outcome : std::uint8_t {
+    nothing,     ///< The line meets no more cells.
+    found,       ///< The Search has the next cell.
+    inDoubt,     ///< The line meets nothing before Descent::found, and perhaps not that.
+    unsuitable,  ///< The line is for the walker.
+};
 
 /// An occupied unit cell that the line may cross.
 struct FoundCell {
@@ -45,22 +70,27 @@ struct FoundCell {
     int entryAxis;
     int exitAxis;
     bool isClear;  ///< It is on the walk, and those of the axes that are wanted are right.
+
+    /// Axis by axis, as one wide load would stall on the three stores that have just been made.
+    [[nodiscard]] VOXWALK_HOST_DEVICE Vec3i index() const noexcept {
+        return Vec3i::from([this](int i) { return optBarrier(cell[i]); });
+    }
 };
 
 /// A node whose children are being gone through. All of it is mirrored.
 struct OpenNode {
     std::uint64_t childrenLeft = 0;
     std::uint64_t offsets = 0;  ///< See PackedOffsets.
-    PackedCell position = 0;    ///< How many cells of its size lie between it and its subtree's corner.
-    std::uint64_t shift = 0;    ///< log2 of the edge of its children, in grains.
-    std::int32_t link = 0;      ///< A branch's link, or the complement of a solid cell's own index.
+    PackedCell position = 0;    ///< How many nodes of its size lie between it and its subtree's corner.
+    std::uint64_t shift = 0;    ///< log2 of the edge of its children, in its subtree's smallest children.
+    std::int32_t link = 0;      ///< A branch's link, or the complement of a solid node's own index.
 };
 
-/// The open cells that have children left, largest first. With an array for each field, the depth is the only index.
+/// The open nodes that have children left, largest first. With an array for each field, the depth is the only index.
 class NodeStack {
 public:
     /// Adds `node` if it has children left, with no branch.
-    VOXWALK_INLINE void push(std::uint64_t& depth, const OpenNode& node) noexcept {
+    VOXWALK_HOST_DEVICE void push(std::uint64_t& depth, const OpenNode& node) noexcept {
         childrenLeft_[depth] = node.childrenLeft;
         offsets_[depth] = node.offsets;
         position_[depth] = node.position;
@@ -69,7 +99,7 @@ public:
         depth += std::uint64_t{node.childrenLeft != 0};
     }
 
-    [[nodiscard]] VOXWALK_INLINE OpenNode operator[](std::uint64_t depth) const noexcept {
+    [[nodiscard]] VOXWALK_HOST_DEVICE OpenNode operator[](std::uint64_t depth) const noexcept {
         return {childrenLeft_[depth], offsets_[depth], position_[depth], shift_[depth], link_[depth]};
     }
 
@@ -83,16 +113,10 @@ private:
     std::int32_t link_[capacity];
 };
 
-/// Most of it is read from memory in every step, which leaves the registers to the cell being searched.
+/// Most of it is read from memory in every step, which leaves the registers to the node being searched.
 struct Descent {
-    /// If `onlyAfter` is not null, the search begins after that cell.
-    VOXWALK_INLINE Descent(Rules givenRules, Detail wantedDetail, const Vec3i* onlyAfter) noexcept
-        : after(onlyAfter), rules(givenRules), wanted(wantedDetail) {}
-
-    const Vec3i* after;
-    Rules rules;
     Detail wanted;
-    bool hasStarted = false;
+    bool skipsStart;  ///< Whether the cell that it starts in has been found already.
 
     unsigned childFlip;  ///< XOR this to mirror a child's number.
     const std::uint64_t* occupancy;
@@ -107,9 +131,25 @@ struct Descent {
     Strides strides;
 
     /// Finds no more cells in the leaf of the last one, which is solid.
-    VOXWALK_INLINE void leaveLeaf() noexcept {
+    VOXWALK_HOST_DEVICE void leaveLeaf() noexcept {
         while (depth != 0 && stack[depth - 1].link < 0) --depth;
     }
 };
+
+/// What the kernel of the search's stage has put in its `state`.
+template <class State, Line3 L>
+VOXWALK_HOST_DEVICE State& stateOf(Search<L>& search) noexcept {
+    static_assert(sizeof(State) <= sizeof search.state && alignof(State) <= 16);
+    return *__builtin_launder(reinterpret_cast<State*>(search.state));
+}
+
+/// Completes the search's result, whose `visit` is set.
+template <Line3 L>
+VOXWALK_HOST_DEVICE void noteFound(Search<L>& search, std::uint32_t leaf) noexcept {
+    search.hasFound = true;
+    search.leavesLeaf = false;
+    search.leaf = leaf;
+    if (search.wanted != Detail::existence) search.voxel = search.tree.voxelsOf(leaf)[childAt(search.visit.cell, 0)];
+}
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD

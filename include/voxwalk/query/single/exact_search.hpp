@@ -1,4 +1,7 @@
-// The search for lines that the descent is not suited to: the walker, leaping over empty space.
+// The search for lines that the descent cannot take: the walker, leaping over empty space.
+//
+// Each cell of the exact walk is looked up from the root. Where that ends in an empty node, the walk leaps to where it
+// leaves that node. It is several times slower than the descent, but takes any numbers, and every tie of every rule.
 #pragma once
 
 #include <cstdint>
@@ -8,14 +11,6 @@
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
-/// The cells that the walk of `line` can reach from `cell` on, `cell` included.
-template <Line3 L>
-VOXWALK_INLINE Box3i cellsOnward(const L& line, const Vec3i& cell) noexcept {
-    const MirroredLine<3> mirrored(line);
-    return {Vec3i::from([&](int i) { return mirrored.flip[i] != 0 ? -indexLimit : cell[i]; }),
-            Vec3i::from([&](int i) { return mirrored.flip[i] != 0 ? cell[i] + 1 : indexLimit; })};
-}
-
 /// Walks to each occupied cell in turn, leaping over the empty nodes between them.
 template <Line3 L>
 class ExactSearch {
@@ -24,28 +19,26 @@ public:
     VOXWALK_HOST_DEVICE VOXWALK_NOINLINE ExactSearch(const PoolView& pool, const L& line, Rules rules,
                                                      const Box3i& bounds) noexcept
         : pool_(pool), bounds_(intersection(bounds, pool.looseBounds())), cells_(line, bounds_, rules) {
-        settle();
+        skipEmpty();
     }
 
-    [[nodiscard]] VOXWALK_INLINE bool done() const noexcept { return cells_.done(); }
-    [[nodiscard]] VOXWALK_INLINE Vec3i cell() const noexcept { return cells_.cell(); }
-    [[nodiscard]] VOXWALK_INLINE std::uint32_t leaf() const noexcept { return leaf_; }
+    [[nodiscard]] VOXWALK_HOST_DEVICE bool done() const noexcept { return cells_.done(); }
+    [[nodiscard]] VOXWALK_HOST_DEVICE Vec3i cell() const noexcept { return cells_.cell(); }
+    [[nodiscard]] VOXWALK_HOST_DEVICE std::uint32_t leaf() const noexcept { return leaf_; }
 
     VOXWALK_HOST_DEVICE VOXWALK_NOINLINE void advance() noexcept {
         cells_.advance();
-        settle();
+        skipEmpty();
     }
 
     /// Leaves the leaf of the current cell. Not under supercover.
     VOXWALK_HOST_DEVICE VOXWALK_NOINLINE void leaveLeaf() noexcept {
-        // A leap stops within a tie, whose first steps may stay in the box.
-        const Box3i box = placeAround(cell(), pool_.find(pool_.offsetOf(cell())).level).box();
-        for (cells_.leap(box); !done() && box.contains(cell());) cells_.advance();
-        settle();
+        cells_.leave(placeAround(cell(), pool_.find(pool_.offsetOf(cell())).level).box());
+        skipEmpty();
     }
 
 private:
-    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE void settle() noexcept {
+    VOXWALK_HOST_DEVICE VOXWALK_NOINLINE void skipEmpty() noexcept {
         while (!done()) {
             const PoolView::Found found = pool_.find(pool_.offsetOf(cell()));
             leaf_ = found.index;
@@ -53,7 +46,7 @@ private:
             // Stepping through a brick is quicker than a leap.
             const int level = found.level > 0 && cells_.isLastOfGroup() ? emptyLevelAbreast(found.level) : 0;
             if (level > 0) {
-                cells_.leap(placeAround(cell(), level).box());
+                cells_.leave(placeAround(cell(), level).box());
             } else {
                 cells_.advance();
             }

@@ -1,4 +1,8 @@
-// A node's three offsets in one word, so that one shift and one sum take all of them down a level.
+// A node's three offsets in one word, so that the same few integer operations take all of them down a level.
+//
+// An offset says how far the ray passes from a node's centre in one of the three views, in units of the node's edge. It
+// is linear in the node's position. So a child's offset is four times its parent's, plus a multiple of the ray's
+// weights.
 #pragma once
 
 #include <cstdint>
@@ -8,13 +12,13 @@
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
-/// Each offset is that of projection.hpp plus half the cell's edge, so the line touches the cell where all three are
-/// from 0 to one edge. Each has 21 bits, of which the top 8 count *steps*.
+/// Each offset is that of projection.hpp plus half the node's edge, so the line touches the node where all three are
+/// from 0 to one edge. Each has 21 bits, of which the top 8 count steps.
 ///
-/// A subtree's offsets and the weights are rounded, by up to 1/2 each. Going down multiplies the error by 4 and adds that
-/// of up to three weights, so six levels down it is at most 4^6 / 2 + (3 / 2) (4^6 - 1) / 3 < 2^12. RayConstants::margin is 14
-/// more in the smallest cell, and the row of a rounded weight 1. That is well within the three quarters of a step that
-/// the CrossingTable allows for.
+/// A subtree's offsets and the weights are rounded, by up to 1/2 each. Going down multiplies the error by 4 and adds
+/// that of up to three weights, so six levels down it is at most 4^6 / 2 + (3 / 2) (4^6 - 1) / 3 < 2^12.
+/// RayConstants::margin is 14 more in the smallest cell, and the row of a rounded weight 1. That is well within the
+/// three quarters of a step that the CrossingTable allows for.
 struct PackedOffsets {
     static constexpr int steps = 256;
     static constexpr int stepsPerEdge = 224;
@@ -27,22 +31,22 @@ struct PackedOffsets {
     static constexpr int bias = (limit - edge) / 2 + step / 4;
 
     /// None of `values` is negative.
-    VOXWALK_INLINE static constexpr std::uint64_t of(const Vec3i& values) noexcept {
+    VOXWALK_HOST_DEVICE static constexpr std::uint64_t of(const Vec3i& values) noexcept {
         const auto wide = values.as<std::uint32_t>().as<std::uint64_t>();
         return (wide.x << 1) + (wide.y << 22) + (wide.z << 43);
     }
 
-    VOXWALK_INLINE static constexpr std::uint8_t stepOf(std::uint64_t offsets, int projection) noexcept {
+    VOXWALK_HOST_DEVICE static constexpr std::uint8_t stepOf(std::uint64_t offsets, int projection) noexcept {
         return static_cast<std::uint8_t>(offsets >> (14 + 21 * projection));
     }
 };
 
-/// Takes offsets from a cell to its children. The child at i, j on a projection's axes has four times its cell's offset,
-/// plus (i - 3) a - j b.
+/// Takes offsets from a node to its children. The child at i, j on a projection's axes has four times its node's
+/// offset, plus (i - 3) a - j b.
 class Strides {
 public:
     /// `a` has the weights, on the scale of PackedOffsets.
-    VOXWALK_INLINE void set(const Vec3i& a) noexcept {
+    VOXWALK_HOST_DEVICE void set(const Vec3i& a) noexcept {
         using Packed = PackedOffsets;
         const std::uint64_t alongX = Packed::of({a.x, a.y, 0});
         const std::uint64_t alongY = Packed::of({a.x, 0, a.z}) - Packed::of({Packed::edge, 0, 0});
@@ -54,7 +58,7 @@ public:
         perLayer_ = optBarrier(alongZ - 4 * alongY);
     }
 
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t ofChild(std::uint64_t child, std::uint64_t offsets) const noexcept {
+    [[nodiscard]] VOXWALK_HOST_DEVICE std::uint64_t ofChild(std::uint64_t child, std::uint64_t offsets) const noexcept {
         // Grouped so that the fewest sums wait for `child`.
         return optBarrier(optBarrier(4 * offsets + ofFirstChild_) + child * perChild_) +
                optBarrier(child / 4 * perRow_ + child / 16 * perLayer_);

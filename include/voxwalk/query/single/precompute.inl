@@ -1,12 +1,21 @@
-// Making the RayConstants of a plain line.
+// Working out a ray's constants, once, before it descends.
+//
+// The ray is mirrored to run forward. Each of the three views gets a weight, which is the ray's slope there, and the
+// ray's two ends become points. All of it is in doubles, the three axes side by side.
 
-VOXWALK_INLINE PerAxis pointAt(PerAxis origin, PerAxis speed, double t) noexcept {
+#ifndef VOXWALK_LANES  // opened by itself
+#pragma once
+#include "../../simd/avx2_per_axis.inl"
+#include "descent.hpp"
+#endif
+
+VOXWALK_HOST_DEVICE inline PerAxis pointAt(PerAxis origin, PerAxis speed, double t) noexcept {
     return lower(origin + speed * t, onEachAxis(RayConstants::farthest));
 }
 
 /// An end that is given as a point is exact, so under `open` a plane there is left out.
 template <Line3 L>
-VOXWALK_INLINE void precompute(RayConstants& ray, const L& line, Rules rules) noexcept {
+VOXWALK_HOST_DEVICE void precompute(RayConstants& ray, const L& line, Rules rules) noexcept {
     PerAxis from = perAxis(originOf(line));
     PerAxis head = perAxis(headOf(line));
     PerAxis direction = RayLine<L> ? head : head - from;
@@ -52,7 +61,7 @@ VOXWALK_INLINE void startIn(RayConstants& ray, const Vec3i& cell) noexcept {
 
 /// The offsets of a point, as in projection.hpp. Each is positive where the line reaches the point on the projection's
 /// first axis later than on its second.
-VOXWALK_INLINE PerAxis offsetsOfPoint(const RayConstants& ray, PerAxis point) noexcept {
+VOXWALK_HOST_DEVICE inline PerAxis offsetsOfPoint(const RayConstants& ray, PerAxis point) noexcept {
     const PerAxis apart = point - perAxis(ray.origin);
     return (firstOfPairs(apart) + secondOfPairs(apart)) * perAxis(ray.weight) +
            (perAxis(ray.tieBias) - secondOfPairs(apart));

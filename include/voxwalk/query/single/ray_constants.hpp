@@ -1,9 +1,9 @@
-// One plain line made ready to descend the octree. kernels/aim.inl fills it in.
+// What the descent needs of a line with ordinary numbers (see walk/fast_range.hpp). precompute.inl works it out.
 #pragma once
 
 #include "../../geometry/line.hpp"
 #include "../../simd/per_axis.hpp"
-#include "../../walk/instant.hpp"
+#include "../../walk/mirrored_line.hpp"
 #include "../interval.hpp"
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
@@ -29,12 +29,12 @@ struct RayConstants {
     KeptPerAxis start;  ///< No cell of the walk ends at or before this on any axis.
     KeptPerAxis end;    ///< Nor begins at or after this.
 
-    KeptPerAxis weight;  ///< For each projection, a. The other weight is 1 - a.
-    KeptPerAxis tieBias;    ///< For each projection, what is added to every offset.
+    KeptPerAxis weight;   ///< For each projection, a. The other weight is 1 - a.
+    KeptPerAxis tieBias;  ///< For each projection, what is added to every offset.
 };
 
 /// A diagonal through the corners of the axes `i` and `j` ties at every step, and its offsets are whole halves. So a
-/// small tieBias settles every tie as the default rule does, and changes nothing else. Any other line that moves on
+/// small bias settles every tie as the default rule does, and changes nothing else. Any other line that moves on
 /// either axis gets zero.
 template <Line3 L>
 VOXWALK_HOST_DEVICE VOXWALK_NOINLINE double tieBiasOfDiagonal(const L& line, int i, int j) noexcept {
@@ -51,9 +51,9 @@ VOXWALK_HOST_DEVICE VOXWALK_NOINLINE double tieBiasOfDiagonal(const L& line, int
     const double apart = optBarrier(origin[0] - origin[1]);
     const bool ties = magnitudeOf(direction[0]) == magnitudeOf(direction[1]) && isWhole(apart) &&
                       isExactDifference(origin[0], origin[1], apart);
-    // At a tie, the lower axis goes first if it runs forward, and last if it runs backward. This much lets the crossing
-    // table leave out the other way round the corner.
-    return ties ? -signOf(direction[0]) / 16 : 0;
+    // This much lets the crossing table leave out the other way round the corner.
+    const bool isFirstSooner = goesBeforeHigherAxes(-int{direction[0] < 0}) != 0;
+    return !ties ? 0 : isFirstSooner ? -0x1p-4 : 0x1p-4;
 }
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -1,97 +1,67 @@
-// The occupied cells of a walk, nearest first. Closest hit, any hit, all hits and filters are all this one loop.
+// The occupied cells of one line's walk, nearest first, one call at a time.
+//
+// Closest hit, any hit, filters and all hits are each a loop over findNext. This file is all that those loops need to
+// see: the kernels behind it know no voxel type and call nothing back, so they can be compiled once, elsewhere.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
-#include "../../walk/one_cell.hpp"
-#include "clear_visit.hpp"
-#include "../dispatch.hpp"
-#include "exact_search.hpp"
+#include "../../octree/tree.hpp"
+#include "../../walk/rules.hpp"
+#include "../../walk/walker.hpp"
 
-namespace voxwalk::detail::inline VOXWALK_BUILD {
+namespace voxwalk::detail {
 
-/// What the caller wants after a cell.
-enum class Then : std::uint8_t {
-    stop,
-    nextCell,
-    nextLeaf,  ///< It has passed a whole solid cell, and moved the visit's cell on to the last one there.
+/// How much the caller reads of each cell found. Less is quicker, and is less often in doubt.
+enum class Detail : std::uint8_t {
+    existence,     ///< Nothing.
+    cell,          ///< The cell and its voxel.
+    entry,         ///< Those, the normal and tEnter.
+    entryAndExit,  ///< Those and tExit.
 };
 
-/// The last cell that a search has met, if any.
-struct Progress {
-    bool hasMet;
-    Vec3i lastMet;
-};
-
-/// Whether a plain line lies in a grid plane. Under supercover its cells then do not form one chain.
 template <Line3 L>
-VOXWALK_INLINE bool liesInPlane(const L& line) noexcept {
-    for (int i = 0; i < 3; ++i) {
-        const double from = originOf(line)[i];
-        if (directionIn<L>(from, headOf(line)[i]) == 0 && isWhole(from)) return true;
+struct Search {
+    VOXWALK_HOST_DEVICE Search(const Tree& searched, const L& along, Rules givenRules, Detail wantedDetail) noexcept
+        : tree(searched), line(along), rules(givenRules), wanted(wantedDetail) {}
+
+    /// Makes it begin after `cell`, an occupied cell of the walk. Not under supercover.
+    VOXWALK_HOST_DEVICE void startAfter(const Vec3i& cell) noexcept {
+        visit.cell = cell;
+        hasFound = true;
     }
-    return false;
-}
 
-/// Searches along a plain line. Returns false if it has to leave the rest, after `progress`, to the walker.
-template <Detail Wanted, Line3 L, class Meet>
-VOXWALK_INLINE bool searchByDescent(const PoolView& pool, const L& line, Rules rules, Meet& meet, const Vec3i* after,
-                                    Progress& progress) {
-    // A line that glides along a wall finds every cell of it, and the walker passes those more quickly.
-    constexpr int budget = 8;
-
-    if (rules.ties == Ties::supercover && liesInPlane(line)) return false;
-    Descent descent(rules, Wanted, after);
-    for (int refused = 0; descend(pool, line, descent);) {
-        VisitOf<L> visit;
-        if (!readClearVisit<Wanted>(line, descent.found, visit)) [[unlikely]] {
-            // The cells of a supercover tie have an order that the descent does not know.
-            if (rules.ties == Ties::supercover || refused == budget) return false;
-            const FoundVisit<L> exact = findVisit(line, rules, visit.cell);
-            if (!exact.exists) {
-                ++refused;
-                continue;
-            }
-            visit = exact.visit;
-        }
-        const Then then = meet(visit, descent.found.leaf);
-        if (then == Then::stop) return true;
-        if (then == Then::nextLeaf) descent.leaveLeaf();
-        progress = {true, visit.cell};
-        refused = 0;
+    /// Makes it find no more cells in the current leaf, which is solid and ends at `last`. Not under supercover.
+    VOXWALK_HOST_DEVICE void leaveLeafAt(const Vec3i& last) noexcept {
+        visit.cell = last;
+        leavesLeaf = true;
     }
-    return true;
-}
 
-template <Detail Wanted, Line3 L, class Meet>
-VOXWALK_INLINE void searchByWalking(const PoolView& pool, const L& line, Rules rules, Meet& meet,
-                                    const Progress& progress) {
-    ExactSearch<L> exact(pool, line, rules, progress.hasMet ? cellsOnward(line, progress.lastMet) : indexRange());
-    if (progress.hasMet) exact.advance();
-    while (!exact.done()) {
-        VisitOf<L> found{exact.cell(), {}, 0, 0};
-        if constexpr (Wanted != Detail::cell) found = findVisit(line, rules, found.cell).visit;
-        const Then then = meet(found, exact.leaf());
-        if (then == Then::stop) return;
-        if (then == Then::nextLeaf) {
-            exact.leaveLeaf();
-        } else {
-            exact.advance();
-        }
-    }
-}
+    const Tree& tree;
+    const L& line;
+    Rules rules;
+    Detail wanted;
 
-/// Calls `meet(visit, leaf)`, which returns a Then, for each occupied cell. If `after` is not null, it is an occupied
-/// cell of the walk, and only later ones are met. Under supercover, the line must cross it clearly.
-template <Detail Wanted, Line3 L, class Meet>
-VOXWALK_INLINE void search(const PoolView& pool, const L& line, Rules rules, Meet meet, const Vec3i* after = nullptr) {
-    if (pool.empty()) return;
-    Progress progress{after != nullptr, after != nullptr ? *after : Vec3i{}};
-    const bool isOver =
-        isInFastRange(line) ? searchByDescent<Wanted>(pool, line, rules, meet, after, progress) : !hasPoints(line);
-    if (!isOver) [[unlikely]] {
-        searchByWalking<Wanted>(pool, line, rules, meet, progress);
-    }
-}
+    /// Which kernel has its state in `state`.
+    enum class Stage : std::uint8_t { notStarted, descending, walking } stage = Stage::notStarted;
+    bool hasFound = false;
+    bool leavesLeaf = false;
 
-}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+    // The cell that was found last.
+    VisitOf<L> visit;
+    std::uint32_t leaf;
+    const void* voxel;
+
+    alignas(16) std::byte state[1120];
+};
+
+}  // namespace voxwalk::detail
+
+namespace voxwalk::detail::inline VOXWALK_ENTRIES {
+
+/// Finds the next occupied cell. Once it has returned false, it must not be called again.
+template <Line3 L>
+VOXWALK_HOST_DEVICE bool findNext(Search<L>& search) noexcept;
+
+}  // namespace voxwalk::detail::inline VOXWALK_ENTRIES

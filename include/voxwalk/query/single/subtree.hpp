@@ -1,4 +1,8 @@
-// Seven levels of the tree, within which a cell's position and its offsets each fit one word.
+// Seven levels of the tree, within which a node's position and its offsets each fit one word.
+//
+// The descent keeps both in fixed point, and loses two bits of them a level. A volume up to 16,384 cells wide is a
+// single subtree. A wider one is subtrees within subtrees, and the offsets are worked out afresh in doubles on entering
+// each.
 #pragma once
 
 #include <cstdint>
@@ -9,8 +13,8 @@
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
-/// A subtree is the root, or a node of level 6 or 13. Its *grains* are the children of its lowest level: unit
-/// cells in height 0, and above that the subtrees of the height below. So a volume up to 16,384 cells wide is a single subtree.
+/// A subtree starts at the root, or at a node of level 6 or 13. Positions in it count its smallest children. Those are
+/// unit cells if its height is 0, and otherwise the subtrees of the next height down.
 struct Subtree {
     static constexpr int levels = 7;
     static constexpr int positionBits = 2 * levels;
@@ -20,10 +24,10 @@ struct Subtree {
 
     KeptPerAxis corner;   ///< Mirrored.
     std::uint64_t depth;  ///< How much of the stack belongs to the subtrees around it.
-    PackedCell last;      ///< No position of the walk is higher on any axis. `beyond` if the line leaves before it ends.
+    PackedCell last;  ///< No position of the walk is higher on any axis. `beyond` if the line leaves before it ends.
     int height;
 
-    [[nodiscard]] VOXWALK_INLINE bool endsInside() const noexcept { return last != beyond; }
+    [[nodiscard]] VOXWALK_HOST_DEVICE bool endsInside() const noexcept { return last != beyond; }
 };
 
 /// What the level of a subtree's node decides.
@@ -32,7 +36,7 @@ struct SubtreeSize {
     double lastCell;        ///< The edge, less 1.
     double offsetsPerCell;  ///< The scale of its PackedOffsets.
     double positionScale;
-    std::uint32_t shift;  ///< log2 of the edge of its children, in grains.
+    std::uint32_t shift;  ///< log2 of the edge of its children, in its smallest children.
     int height;
 };
 
@@ -69,19 +73,19 @@ struct SubtreeTables {
     }
 };
 
-/// The child that holds `position`, where children are 2^shift grains wide. One product gathers its three digits.
-VOXWALK_INLINE std::uint64_t childHolding(PackedCell position, std::uint64_t shift) noexcept {
+/// The child that holds `position`, where children are 2^shift positions wide. One product gathers its three digits.
+VOXWALK_HOST_DEVICE inline std::uint64_t childHolding(PackedCell position, std::uint64_t shift) noexcept {
     constexpr std::uint64_t digits = 0x000300030003;
     return (position >> shift & digits) * (bitAt(58) + bitAt(60 - 16) + bitAt(62 - 32)) >> 58;
 }
 
 /// x + y + z, where none is negative.
-VOXWALK_INLINE std::uint64_t sumOfAxes(PackedCell cell) noexcept {
+VOXWALK_HOST_DEVICE inline std::uint64_t sumOfAxes(PackedCell cell) noexcept {
     return cell * optBarrier(bitAt(48) + bitAt(32) + bitAt(16)) >> 48;
 }
 
-/// The bits in which two grains differ, on any axis.
-VOXWALK_INLINE std::uint64_t differingBits(PackedCell a, PackedCell b) noexcept {
+/// The bits in which two positions differ, on any axis.
+VOXWALK_HOST_DEVICE inline std::uint64_t differingBits(PackedCell a, PackedCell b) noexcept {
     const PackedCell bits = a ^ b;
     return static_cast<std::uint16_t>(bits | bits >> 16 | bits >> 32);
 }

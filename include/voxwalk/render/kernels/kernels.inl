@@ -1,9 +1,8 @@
-// Every kernel of the renderer, in the order in which they build on each other. Included once for each lane type.
+// The renderer's kernels, in the order in which they build on each other.
 
 // clang-format off
-#include "triples.inl"
-#include "srgb.inl"
-#include "sampling.inl"
-#include "shading.inl"
+#if VOXWALK_LANES > 1
+#include "pixel_steps.inl"  // pixel.hpp has them for one lane
+#endif
 #include "tile_passes.inl"
 // clang-format on

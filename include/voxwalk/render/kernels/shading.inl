@@ -1,24 +1,30 @@
 // The steps from a pixel to its colour. A tile takes each for thousands of pixels, and a GPU thread for one.
 
+#ifndef VOXWALK_LANES  // opened by itself
+#pragma once
+#include "sampling.inl"
+#include "srgb.inl"
+#endif
+
 /// The fields of a Ray3f in each lane.
 struct RayRecords {
     Floats field[8];
 
-    [[nodiscard]] VOXWALK_INLINE static RayRecords of(const Triple& origin, const Triple& direction,
-                                                      float tMax) noexcept {
+    [[nodiscard]] VOXWALK_HOST_DEVICE static RayRecords of(const Triple& origin, const Triple& direction,
+                                                           float tMax) noexcept {
         return {{origin.x, origin.y, origin.z, direction.x, direction.y, direction.z, Floats{}, inAllLanes(tMax)}};
     }
 
-    VOXWALK_INLINE void storeFrom(Ray3f* rays) const noexcept {
+    VOXWALK_HOST_DEVICE void storeFrom(Ray3f* rays) const noexcept {
         storeRecords(field, [rays](int lane) { return rays + lane; });
     }
 };
 
-VOXWALK_INLINE Floats pixelsFrom(float middle, Ints block, Floats within, int magnification) noexcept {
+VOXWALK_HOST_DEVICE inline Floats pixelsFrom(float middle, Ints block, Floats within, int magnification) noexcept {
     return sum(sum(toFloats(block * magnification), -middle), product(within, static_cast<float>(magnification)));
 }
 
-VOXWALK_INLINE RayRecords cameraRays(const Lens& lens, const Blocks& blocks, int sample) noexcept {
+VOXWALK_HOST_DEVICE inline RayRecords cameraRays(const Lens& lens, const Blocks& blocks, int sample) noexcept {
     const SquarePoints within = pointsInPixel(sample);
     const Triple origin = inAllLanes(lens.centre.origin);
     const Triple direction = inAllLanes(lens.centre.direction);
@@ -37,29 +43,32 @@ struct Surfaces {
     Words voxel;  ///< Its illumination is already in `light`, and that byte is 0 for a miss and 255 for a hit.
 };
 
-VOXWALK_INLINE Ints byteOf(Words bytes, int index) noexcept { return Ints(bytes >> shiftOfByte(index) & 255U); }
+VOXWALK_HOST_DEVICE inline Ints byteOf(Words bytes, int index) noexcept {
+    return Ints(bytes >> shiftOfByte(index) & 255U);
+}
 
 /// What to add to a plane, or take from it, to move by one ulp and at least 2^-24. The gap from a whole number to its
 /// neighbour is from 2^-24 to 2^-23 of its size, so this is over half of the gap and under one and a half.
-VOXWALK_INLINE Floats stepInside(Floats plane) noexcept {
+VOXWALK_HOST_DEVICE inline Floats stepInside(Floats plane) noexcept {
     const Floats step = product(plane, 0x1.000002p-24F);
     return higher(higher(step, -step), inAllLanes(0x1p-24F));
 }
 
 /// One coordinate of hitPoint.
-VOXWALK_INLINE Floats onFace(Floats reached, Floats low, Floats normal) noexcept {
+VOXWALK_HOST_DEVICE inline Floats onFace(Floats reached, Floats low, Floats normal) noexcept {
     const Floats high = sum(low, 1.0F);
     const Floats inside = lower(higher(reached, sum(low, stepInside(low))), sum(high, -stepInside(high)));
     return normal == 0 ? inside : higher(low, sum(low, normal));
 }
 
 /// The three integers in the fields from `first` on.
-VOXWALK_INLINE Triple wholeNumbers(const Floats* first) noexcept {
+VOXWALK_HOST_DEVICE inline Triple wholeNumbers(const Floats* first) noexcept {
     return {toFloats(load<Ints>(first)), toFloats(load<Ints>(first + 1)), toFloats(load<Ints>(first + 2))};
 }
 
 /// Takes a ray and its hit for each lane.
-VOXWALK_INLINE Surfaces surfacesOf(const Ray3f* rays, const Hit<float, Voxel>* hits, const Colour& ambient) noexcept {
+VOXWALK_HOST_DEVICE inline Surfaces surfacesOf(const Ray3f* rays, const Hit<float, Voxel>* hits,
+                                               const Colour& ambient) noexcept {
     Floats ray[8];
     Floats hit[8];
     loadRecords(ray, [rays](int lane) { return rays + lane; });
@@ -84,8 +93,8 @@ struct ShadowRays {
     Floats share;
 };
 
-VOXWALK_INLINE ShadowRays shadowRays(const Frame& frame, int lampIndex, const Surfaces& surfaces, const Blocks& blocks,
-                                     int sample) noexcept {
+VOXWALK_HOST_DEVICE inline ShadowRays shadowRays(const Frame& frame, int lampIndex, const Surfaces& surfaces,
+                                                 const Blocks& blocks, int sample) noexcept {
     const Lamp& lamp = frame.lamps[lampIndex];
     Triple toward = inAllLanes(lamp.position);
     if (lamp.hasSize) {
@@ -108,7 +117,7 @@ VOXWALK_INLINE ShadowRays shadowRays(const Frame& frame, int lampIndex, const Su
 }
 
 /// `isBlocked` is zero in the lanes whose shadow rays got through, and anything in those that cast none.
-VOXWALK_INLINE void takeLight(Surfaces& surfaces, const Lamp& lamp, Floats share, Ints isBlocked) noexcept {
+VOXWALK_HOST_DEVICE inline void takeLight(Surfaces& surfaces, const Lamp& lamp, Floats share, Ints isBlocked) noexcept {
     const Floats cast = share > 0 ? share : Floats{};
     surfaces.light = surfaces.light + inAllLanes(lamp.colour) * (isBlocked == 0 ? cast : Floats{});
 }
@@ -119,11 +128,11 @@ struct Shades {
     Floats alpha;
 };
 
-VOXWALK_INLINE Shades operator+(const Shades& a, const Shades& b) noexcept {
+VOXWALK_HOST_DEVICE inline Shades operator+(const Shades& a, const Shades& b) noexcept {
     return {a.colour + b.colour, sum(a.alpha, b.alpha)};
 }
 
-VOXWALK_INLINE Shades shadesOf(const Frame& frame, const Surfaces& surfaces) noexcept {
+VOXWALK_HOST_DEVICE inline Shades shadesOf(const Frame& frame, const Surfaces& surfaces) noexcept {
     const Words voxel = surfaces.voxel;
     const Triple lit =
         surfaces.light * Triple{lightOf(byteOf(voxel, 0)), lightOf(byteOf(voxel, 1)), lightOf(byteOf(voxel, 2))};
@@ -134,14 +143,14 @@ VOXWALK_INLINE Shades shadesOf(const Frame& frame, const Surfaces& surfaces) noe
 }
 
 /// The mean of `samples` shades, given their sum. Transparent ones thin it and leave its colour alone.
-VOXWALK_INLINE Shades meanOf(const Shades& total, int samples) noexcept {
+VOXWALK_HOST_DEVICE inline Shades meanOf(const Shades& total, int samples) noexcept {
     if (samples == 1) return total;
     return {total.colour * quotients(inAllLanes(1), higher(total.alpha, inAllLanes(1))),
             quotients(total.alpha, inAllLanes(static_cast<float>(samples)))};
 }
 
 /// Writes a pixel of `format` for each lane, at steps of pixelStep.
-VOXWALK_INLINE void encode(const Shades& shades, PixelFormat format, std::uint8_t* pixels) noexcept {
+VOXWALK_HOST_DEVICE inline void encode(const Shades& shades, PixelFormat format, std::uint8_t* pixels) noexcept {
     const Triple& colour = shades.colour;
     if (format == PixelFormat::rgbaFloat) return storeInterleaved(pixels, {colour.x, colour.y, colour.z, shades.alpha});
     const int red = format == PixelFormat::bgra ? 2 : 0;

@@ -1,8 +1,13 @@
 // The sRGB curve in both directions, as polynomials, which are quicker in lanes than tables. Each is a minimax fit.
 
+#ifndef VOXWALK_LANES  // opened by itself
+#pragma once
+#include "triples.inl"
+#endif
+
 /// The coefficients run from the constant term up.
 template <class... Higher>
-VOXWALK_INLINE Floats polynomial(Floats x, float constant, Higher... higher) noexcept {
+VOXWALK_HOST_DEVICE Floats polynomial(Floats x, float constant, Higher... higher) noexcept {
     if constexpr (sizeof...(higher) == 0) {
         return inAllLanes(constant);
     } else {
@@ -11,7 +16,7 @@ VOXWALK_INLINE Floats polynomial(Floats x, float constant, Higher... higher) noe
 }
 
 /// The light of a code from 0 to 255, to within 1.4 parts in 10,000. Black and white are exact.
-VOXWALK_INLINE Floats lightOf(Ints code) noexcept {
+VOXWALK_HOST_DEVICE inline Floats lightOf(Ints code) noexcept {
     const Floats x = product(toFloats(code), 1.0F / 255);
     const Floats slope =
         polynomial(x, 0.999139129F, 0.964194493F, 0.47174845F, -0.329282198F, 0.278432769F, -0.11270842F);
@@ -19,7 +24,7 @@ VOXWALK_INLINE Floats lightOf(Ints code) noexcept {
 }
 
 /// The code of a light that is not negative. Above 1, and for a NaN, it is 255.
-VOXWALK_INLINE Words codeOf(Floats light) noexcept {
+VOXWALK_HOST_DEVICE inline Words codeOf(Floats light) noexcept {
     // For x = m 2^e, one fit gives m^(1/2.4) and the other 255 * 1.055 * 2^(e/2.4), for e from -9 to 0. They are within
     // 0.18 and 0.2 codes, so decoding and then encoding returns every code.
     const Floats x = light < 1 ? light : inAllLanes(1);

@@ -1,5 +1,11 @@
 // A point, direction or colour in each lane. As in unfused.hpp, every operation is rounded on its own.
 
+#ifndef VOXWALK_LANES  // opened by itself
+#pragma once
+#include "../../simd/derived.inl"
+#include "../tile_work.hpp"
+#endif
+
 /// The second operand may be one float for all lanes.
 template <class Operand>
 VOXWALK_INLINE Floats sum(Floats a, Operand b) noexcept {

@@ -3,6 +3,12 @@
 // Each crossing has an earliest and a latest time. A ray steps where those put its next crossing clearly first, and is
 // in doubt where they do not.
 
+#ifndef VOXWALK_LANES  // opened by itself
+#pragma once
+#include "../lane_hits.inl"
+#include "mirrored_bricks.inl"
+#endif
+
 /// What a step brings, as sets of lanes.
 struct Arrivals {
     unsigned hit;
@@ -12,11 +18,11 @@ struct Arrivals {
 /// Call begin, and then step until it is over. Conditions are kept in sign bits.
 class BrickWalk {
 public:
-    [[nodiscard]] VOXWALK_INLINE bool isOver() const noexcept { return walking_ == 0; }
+    [[nodiscard]] bool isOver() const noexcept { return walking_ == 0; }
 
-    /// Takes those `lanes` of the rays from `first` on to just before the box of the children sought. Returns the ones in
-    /// doubt, among them those that may start in such a child.
-    VOXWALK_INLINE unsigned begin(const Stream& stream, MirroredBrick brick, int first, unsigned lanes) noexcept {
+    /// Takes those `lanes` of the rays from `first` on to just before the box of the children sought. Returns the ones
+    /// in doubt, among them those that may start in such a child.
+    unsigned begin(const Stream& stream, MirroredBrick brick, int first, unsigned lanes) noexcept {
         RayFields given = loadFields([rays = stream.rays + first](int lane) { return rays + lane; });
         unsigned inDoubt = 0;
         if (brick.needsScreening()) [[unlikely]] {
@@ -67,7 +73,7 @@ public:
         return inDoubt;
     }
 
-    VOXWALK_INLINE Arrivals step(MirroredBrick brick) noexcept {
+    Arrivals step(MirroredBrick brick) noexcept {
         Floats earliest[3];
         Floats latest[3];
         VOXWALK_UNROLL
@@ -100,12 +106,11 @@ public:
         return {hit, stopped & ~hit};
     }
 
-    /// As BrickFindings::entry, for the rays that have hit.
-    [[nodiscard]] VOXWALK_INLINE Ints entries() const noexcept { return entries_; }
+    /// As BrickResults::entry, for the rays that have hit.
+    [[nodiscard]] Ints entries() const noexcept { return entries_; }
 
     /// The same in full, for a brick whose corner is the cell `corner`.
-    [[nodiscard]] VOXWALK_INLINE LaneEntries entriesAt(MirroredBrick brick,
-                                                       const std::int32_t (&corner)[3]) const noexcept {
+    [[nodiscard]] LaneEntries entriesAt(MirroredBrick brick, const std::int32_t (&corner)[3]) const noexcept {
         LaneEntries entries;
         entries.axis = entries_ >> 6;
         VOXWALK_UNROLL
@@ -119,24 +124,23 @@ public:
     }
 
 private:
-    /// In the order +x, +y, +z, -z, -y, -x.
-    VOXWALK_INLINE static void keepFirstOfTie(MirroredBrick brick, Ints (&steps)[3]) noexcept {
-        steps[0] &= ~(brick[brick->isBackward[0]] & (steps[1] | steps[2]));
-        steps[1] &= ~(steps[0] | (brick[brick->isBackward[1]] & steps[2]));
+    static void keepFirstOfTie(MirroredBrick brick, Ints (&steps)[3]) noexcept {
+        steps[0] &= goesBeforeHigherAxes(brick[brick->isBackward[0]]) | ~(steps[1] | steps[2]);
+        steps[1] &= ~steps[0] & (goesBeforeHigherAxes(brick[brick->isBackward[1]]) | ~steps[2]);
         steps[2] &= ~(steps[0] | steps[1]);
     }
 
-    VOXWALK_INLINE static Ints childOf(MirroredBrick brick, const Ints (&cell)[3]) noexcept {
+    static Ints childOf(MirroredBrick brick, const Ints (&cell)[3]) noexcept {
         return (cell[0] + 4 * cell[1] + 16 * cell[2]) ^ brick[brick->childFlip];
     }
 
-    VOXWALK_INLINE static Ints isPast(MirroredBrick brick, const Ints (&cell)[3]) noexcept {
+    static Ints isPast(MirroredBrick brick, const Ints (&cell)[3]) noexcept {
         return (brick[brick->lastSought[0]] - cell[0]) | (brick[brick->lastSought[1]] - cell[1]) |
                (brick[brick->lastSought[2]] - cell[2]);
     }
 
     /// For cells that are not past the box.
-    VOXWALK_INLINE static Ints isSought(MirroredBrick brick, const Ints (&cell)[3]) noexcept {
+    static Ints isSought(MirroredBrick brick, const Ints (&cell)[3]) noexcept {
         return isAmong({brick[brick->sought.low], brick[brick->sought.high]}, childOf(brick, cell)) &
                ~(cell[0] | cell[1] | cell[2]);
     }

@@ -1,4 +1,13 @@
-// Cuts a stream into packets of neighbouring rays.
+// Cuts a stream into packets: runs of up to 64 consecutive rays that are neighbours.
+//
+// Only the least and the greatest of each of a ray's eight numbers are kept. A packet starts as 16 rays, and takes 16
+// more for as long as those ranges stay narrow and no direction changes sign. If the first 16 origins are too far
+// apart, it ends where they jump. No ray is reordered.
+
+#ifndef VOXWALK_LANES  // opened by itself
+#pragma once
+#include "../lane_rays.inl"
+#endif
 
 /// A packet grows by runs of this many rays.
 inline constexpr int runLength = 16;
@@ -12,10 +21,9 @@ public:
     /// Above any difference between numbers, once they are made finite.
     static constexpr float unlimited = 0x1p102F;
 
-    VOXWALK_INLINE explicit RayExtremes(const Ray3f& ray) noexcept
-        : least_(sortable(load<Numbers>(&ray))), greatest_(least_) {}
+    explicit RayExtremes(const Ray3f& ray) noexcept : least_(sortable(load<Numbers>(&ray))), greatest_(least_) {}
 
-    VOXWALK_INLINE static RayExtremes ofRun(const Ray3f* rays) noexcept {
+    static RayExtremes ofRun(const Ray3f* rays) noexcept {
         // The widest lanes hold two rays.
         constexpr int together = width > 8 ? 2 : 1;
         using Several = std::int32_t __attribute__((vector_size(together * sizeof(Ray3f))));
@@ -31,41 +39,41 @@ public:
             .with({load<Numbers>(own(least, together - 1)), load<Numbers>(own(greatest, together - 1))});
     }
 
-    [[nodiscard]] VOXWALK_INLINE RayExtremes with(const RayExtremes& other) const noexcept {
+    [[nodiscard]] RayExtremes with(const RayExtremes& other) const noexcept {
         return {lower(least_, other.least_), higher(greatest_, other.greatest_)};
     }
 
     /// The bits of floats. A NaN comes outside the infinities.
-    [[nodiscard]] VOXWALK_INLINE Numbers least() const noexcept { return sortable(least_); }
-    [[nodiscard]] VOXWALK_INLINE Numbers greatest() const noexcept { return sortable(greatest_); }
+    [[nodiscard]] Numbers least() const noexcept { return sortable(least_); }
+    [[nodiscard]] Numbers greatest() const noexcept { return sortable(greatest_); }
 
-    [[nodiscard]] VOXWALK_INLINE Reals finiteLeast() const noexcept { return finite(least_); }
+    [[nodiscard]] Reals finiteLeast() const noexcept { return finite(least_); }
 
     /// Whether no axis has rays that run forward and rays that run backward.
-    [[nodiscard]] VOXWALK_INLINE bool shareOctant() const noexcept {
+    [[nodiscard]] bool shareOctant() const noexcept {
         return isNone(Numbers{0, 0, 0, -1, -1, -1, 0, 0} & (least_ < -1) & (greatest_ > 0));
     }
 
-    [[nodiscard]] VOXWALK_INLINE bool differByAtMost(Reals limits) const noexcept {
+    [[nodiscard]] bool differByAtMost(Reals limits) const noexcept {
         return isNone(finite(greatest_) - finite(least_) > limits);
     }
 
 private:
-    VOXWALK_INLINE RayExtremes(Numbers least, Numbers greatest) noexcept : least_(least), greatest_(greatest) {}
+    RayExtremes(Numbers least, Numbers greatest) noexcept : least_(least), greatest_(greatest) {}
 
     /// Turns a float's bits into an integer that sorts as the float does, and back.
     template <class Vector>
-    VOXWALK_INLINE static Vector sortable(Vector bits) noexcept {
+    static Vector sortable(Vector bits) noexcept {
         return bits ^ (bits >> 31 & INT32_MAX);
     }
 
     /// As floats whose differences cannot trap.
-    VOXWALK_INLINE static Reals finite(Numbers numbers) noexcept {
+    static Reals finite(Numbers numbers) noexcept {
         const auto most = splat<Numbers>(bitsOfPower(100));
         return Reals(sortable(higher(lower(numbers, most), ~most)));
     }
 
-    VOXWALK_INLINE static bool isNone(Numbers mask) noexcept {
+    static bool isNone(Numbers mask) noexcept {
         using Flags = std::int8_t __attribute__((vector_size(8)));
         return __builtin_bit_cast(std::uint64_t, __builtin_convertvector(mask, Flags)) == 0;
     }
@@ -78,7 +86,7 @@ private:
 class PacketRow {
 public:
     /// Starts at the ray `first`, and stops where a run no longer fits. Spare lanes get rays with no direction.
-    VOXWALK_INLINE PacketRow(const Stream& stream, int first) noexcept {
+    PacketRow(const Stream& stream, int first) noexcept {
         const Reals growthLimits = growthLimitsNear(stream, stream.rays[first]);
         for (; count_ < width && first + runLength <= stream.count; ++count_) {
             starts_[count_] = first;
@@ -89,16 +97,16 @@ public:
     }
 
     /// The packets whose origins are close, and whose directions agree in sign.
-    [[nodiscard]] VOXWALK_INLINE unsigned tight() const noexcept { return tight_; }
+    [[nodiscard]] unsigned tight() const noexcept { return tight_; }
 
     /// The first ray of a packet. That of the lane `width` is where the row ends.
-    [[nodiscard]] VOXWALK_INLINE int start(int lane) const noexcept { return starts_[lane]; }
-    [[nodiscard]] VOXWALK_INLINE Ints starts() const noexcept { return load<Ints>(starts_); }
-    [[nodiscard]] VOXWALK_INLINE Ints sizes() const noexcept { return load<Ints>(starts_ + 1) - starts(); }
+    [[nodiscard]] int start(int lane) const noexcept { return starts_[lane]; }
+    [[nodiscard]] Ints starts() const noexcept { return load<Ints>(starts_); }
+    [[nodiscard]] Ints sizes() const noexcept { return load<Ints>(starts_ + 1) - starts(); }
 
     /// Over each packet's rays, number by number.
-    [[nodiscard]] VOXWALK_INLINE RayFields least() const noexcept { return fieldsOf(least_); }
-    [[nodiscard]] VOXWALK_INLINE RayFields greatest() const noexcept { return fieldsOf(greatest_); }
+    [[nodiscard]] RayFields least() const noexcept { return fieldsOf(least_); }
+    [[nodiscard]] RayFields greatest() const noexcept { return fieldsOf(greatest_); }
 
 private:
     using Numbers = RayExtremes::Numbers;
@@ -107,20 +115,20 @@ private:
     /// Fewer rays do not repay a shaft.
     static constexpr int smallestPacket = 4;
 
-    /// How far apart the origins of a packet may be, in cells. A wider shaft loses to rays that travel alone.
+    /// How far apart the origins of a packet may be, in cells. A wider shaft loses to rays in lanes of their own.
     static constexpr float widest = 8;
 
     /// A packet takes more runs while it stays this narrow. A wider one meets many bricks that most of its rays miss.
     static constexpr float widestGrownStart = 5;
     static constexpr float widestGrownEnd = 3;
 
-    VOXWALK_INLINE static Reals limitsOf(float origins, float directions) noexcept {
+    static Reals limitsOf(float origins, float directions) noexcept {
         constexpr float any = RayExtremes::unlimited;
         return Reals{origins, origins, origins, directions, directions, directions, any, any};
     }
 
     /// Guesses that the rays will end about as far away as the middle of the volume.
-    VOXWALK_INLINE static Reals growthLimitsNear(const Stream& stream, const Ray3f& ray) noexcept {
+    static Reals growthLimitsNear(const Stream& stream, const Ray3f& ray) noexcept {
         const Reals numbers = RayExtremes(ray).finiteLeast();
         float distance = 128;
         float speed = 0;
@@ -134,7 +142,7 @@ private:
     }
 
     /// Notes the next packet, and returns its size. One that straddles a jump, such as an outline, ends there.
-    VOXWALK_INLINE int cut(const Ray3f* rays, int most, Reals growthLimits) noexcept {
+    int cut(const Ray3f* rays, int most, Reals growthLimits) noexcept {
         const Reals limits = limitsOf(widest, RayExtremes::unlimited);
         RayExtremes extremes = RayExtremes::ofRun(rays);
         int size = runLength;
@@ -157,7 +165,7 @@ private:
         return size;
     }
 
-    VOXWALK_INLINE static RayFields fieldsOf(const Numbers (&rays)[width]) noexcept {
+    static RayFields fieldsOf(const Numbers (&rays)[width]) noexcept {
         return loadFields([&](int lane) { return rays + lane; });
     }
 

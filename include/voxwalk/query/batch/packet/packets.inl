@@ -1,5 +1,18 @@
-// Neighbouring rays: one shaft descends for each packet of them, and only the bricks that it meets are walked ray by
-// ray.
+// Neighbouring rays: one shaft descends for each packet, and its rays are told apart only in the bricks that it meets.
+//
+// In each round of the wavefront, some shafts come to a brick. Each of those is a *job*, and each vector's worth of its
+// rays that are still searching is a *task*. When all the groups have had their turn, the tasks walk their bricks side
+// by side. Each ray then hits a cell, is in doubt, or passes through:
+//
+//     hit         its answer is written, and it leaves the packet
+//     in doubt    it leaves the packet, and starts again in a lane of its own
+//     passed      it goes on with the shaft, which ends when it has no rays left
+
+#ifndef VOXWALK_LANES  // opened by itself
+#pragma once
+#include "../incoherent_rays.inl"
+#include "brick_walk.inl"
+#endif
 
 class Packets {
 public:
@@ -8,38 +21,38 @@ public:
     static constexpr int laneCount = 64;
     static constexpr int queueLength = 48;
 
-    VOXWALK_INLINE Packets(const PoolView& pool, const Stream& stream, Lookahead& lookahead, IncoherentRays& alone) noexcept
-        : pool_(pool), stream_(stream), lookahead_(lookahead), incoherent_(alone) {}
+    Packets(const PoolView& pool, const Stream& stream, Lookahead& lookahead, IncoherentRays& incoherent) noexcept
+        : pool_(pool), stream_(stream), lookahead_(lookahead), incoherent_(incoherent) {}
 
-    VOXWALK_INLINE static LaneChildren crossed(const Constants& constants, const Floats (&centre)[3], Floats edge) noexcept {
+    static LaneChildren crossed(const Constants& constants, const Floats (&centre)[3], Floats edge) noexcept {
         return childrenCrossedByShafts(constants, centre, edge);
     }
 
-    VOXWALK_INLINE void meet(unsigned lanes, Constants& constants, const LaneBricks& bricks) {
+    void meet(unsigned lanes, Constants& constants, const LaneBricks& bricks) {
         lookahead_.advance<width>();
         if (lanes == 0) return;
         if (jobCount_ + countBits(lanes) > jobCapacity) walkBricks();
         MirroredBricks& mirrored = mirrored_[groupCount_++];
         mirrorBricks(stream_, constants.bounds.tag, bricks, mirrored);
         for (const int lane : SetBits(lanes)) {
-            arrange(jobs_[jobCount_++], {&mirrored, lane, laneOf(constants.bounds.tag, lane)}, constants, bricks);
+            startJob(jobs_[jobCount_++], {&mirrored, lane, laneOf(constants.bounds.tag, lane)}, constants, bricks);
         }
     }
 
     /// Walks the rays through the bricks met, and stops the shafts that have none left.
-    VOXWALK_NOINLINE void walkBricks() {
+    VOXWALK_FLATTEN VOXWALK_NOINLINE void walkBricks() {
         for (int done = 0; done < taskCount_; done += walkCapacity) {
             walk(tasks_ + done, lesser(taskCount_ - done, walkCapacity));
         }
-        unsigned fruitful = 0;
+        unsigned withHits = 0;
         for (int m = 0; m < jobCount_; ++m) {
-            close(jobs_[m]);
-            fruitful |= unsigned{jobs_[m].found.rays != 0} << m;
+            finishJob(jobs_[m]);
+            withHits |= unsigned{jobs_[m].found.rays != 0} << m;
         }
-        for (const int m : SetBits(fruitful)) {
-            BrickFindings& found = jobs_[m].found;
-            found.hasVoxels = suitsLanes(stream_, pool_.form[found.leaf]);
-            stream_.readBrick(stream_.reader, found);
+        for (const int m : SetBits(withHits)) {
+            const BrickResults& found = jobs_[m].found;
+            const bool isWritten = stream_.hits != nullptr && suitsLanes(stream_, pool_.form[found.leaf]);
+            if (!isWritten) stream_.writer->write(found);
         }
         groupCount_ = 0;
         jobCount_ = 0;
@@ -56,7 +69,7 @@ private:
     /// A shaft at a brick.
     struct BrickJob {
         MirroredBrick brick;
-        BrickFindings found;
+        BrickResults found;
         std::uint64_t rays;  ///< Those that had yet to find a cell.
         std::uint64_t inDoubt;
         Constants* constants;
@@ -68,16 +81,14 @@ private:
         BrickJob* job;
         int offset;  ///< In the packet.
 
-        [[nodiscard]] VOXWALK_INLINE unsigned lanesOf(std::uint64_t rays) const noexcept {
+        [[nodiscard]] unsigned lanesOf(std::uint64_t rays) const noexcept {
             return static_cast<unsigned>(rays >> offset & allLanes);
         }
-        [[nodiscard]] VOXWALK_INLINE std::uint64_t raysOf(unsigned lanes) const noexcept {
-            return std::uint64_t{lanes} << offset;
-        }
+        [[nodiscard]] std::uint64_t raysOf(unsigned lanes) const noexcept { return std::uint64_t{lanes} << offset; }
     };
 
-    VOXWALK_INLINE void arrange(BrickJob& job, MirroredBrick brick, Constants& constants,
-                                const LaneBricks& bricks) noexcept {
+    /// Copies what the walk needs out of the shaft's lane, and adds a task for each vector of rays that has any left.
+    void startJob(BrickJob& job, MirroredBrick brick, Constants& constants, const LaneBricks& bricks) noexcept {
         const int lane = brick.lane;
         const auto wordOf = [lane](const Ints& lanes) { return static_cast<std::uint32_t>(laneOf(lanes, lane)); };
         const std::uint64_t rays = wordOf(constants.active[0]) | std::uint64_t{wordOf(constants.active[1])} << 32;
@@ -104,8 +115,9 @@ private:
         taskCount_ = count;
     }
 
+    /// Steps the tasks in turn until all their rays have stopped, and writes the hits where the lanes can.
     /// Short loops let the processor work on several vectors at once, and none branches on any one of them.
-    VOXWALK_NOINLINE void walk(const Task* tasks, int count) noexcept {
+    VOXWALK_FLATTEN VOXWALK_NOINLINE void walk(const Task* tasks, int count) noexcept {
         BrickWalk walks[walkCapacity];
         unsigned walking = 0;
         for (int k = 0; k < count; ++k) {
@@ -116,7 +128,7 @@ private:
                 task.raysOf(walks[k].begin(stream_, at.brick, at.found.first + task.offset, task.lanesOf(at.rays)));
             walking |= unsigned{!walks[k].isOver()} << k;
         }
-        unsigned fruitful = 0;
+        unsigned withHits = 0;
         while (walking != 0) {
             for (const int k : SetBits(walking)) {
                 const Task task = tasks[k];
@@ -125,15 +137,15 @@ private:
                 task.job->found.rays |= task.raysOf(arrivals.hit);
                 task.job->inDoubt |= task.raysOf(arrivals.inDoubt);
                 walking ^= unsigned{walks[k].isOver()} << k;
-                fruitful |= unsigned{arrivals.hit != 0} << k;
+                withHits |= unsigned{arrivals.hit != 0} << k;
             }
         }
         if (stream_.hits == nullptr) return;
-        for (const int k : SetBits(fruitful)) write(tasks[k], walks[k]);
+        for (const int k : SetBits(withHits)) write(tasks[k], walks[k]);
     }
 
-    VOXWALK_INLINE void write(const Task task, const BrickWalk& walk) const noexcept {
-        const BrickFindings& found = task.job->found;
+    void write(const Task task, const BrickWalk& walk) const noexcept {
+        const BrickResults& found = task.job->found;
         HitRecord spare[width];
         HitRecord* const hits = stream_.hits + found.first + task.offset;
         const unsigned lanes = task.lanesOf(found.rays);
@@ -142,12 +154,13 @@ private:
                   [&](int lane) { return (hasBit(lanes, lane) ? hits : spare) + lane; });
     }
 
-    VOXWALK_INLINE void close(BrickJob& job) {
+    /// Takes the rays that are done out of the shaft's lane, and stops the shaft if none is left.
+    void finishJob(BrickJob& job) {
         Constants& constants = *job.constants;
         const int lane = job.brick.lane;
         const int brickCount = laneOf(constants.brickCount, lane) + 1;
         std::uint64_t active = job.rays & ~(job.found.rays | job.inDoubt);
-        // A shaft that has frayed costs more than its last rays would alone.
+        // A shaft that keeps meeting bricks for a few last rays costs more than they would in lanes of their own.
         if (brickCount > budget + countBits(active)) [[unlikely]] {
             job.inDoubt |= active;
             active = 0;
@@ -161,7 +174,7 @@ private:
         setLane(*job.levelsLeft, lane, laneOf(*job.levelsLeft, lane) & -std::int32_t{active != 0});
     }
 
-    VOXWALK_NOINLINE void sendIncoherent(int first, std::uint64_t rays) {
+    VOXWALK_FLATTEN VOXWALK_NOINLINE void sendIncoherent(int first, std::uint64_t rays) {
         for (; rays != 0; rays >>= width, first += width) {
             if (const auto lanes = static_cast<unsigned>(rays & allLanes); lanes != 0) incoherent_.send(first, lanes);
         }

@@ -1,4 +1,13 @@
 // The space that a packet of neighbouring rays sweeps: a line down its middle, with a radius that grows along it.
+//
+// A shaft descends the tree as one ray does, but with its window of offsets widened by the radius. So it comes to every
+// brick that any of its rays may cross, and one descent serves up to 64 of them.
+
+#ifndef VOXWALK_LANES  // opened by itself
+#pragma once
+#include "../lane_children.inl"
+#include "packet_cutter.inl"
+#endif
 
 /// What the descent needs of the shaft in each lane.
 ///
@@ -13,38 +22,39 @@ struct ShaftConstants {
 
     static constexpr std::int32_t isRounded = 1 << 19;
 
-    /// Any ray between a shaft's extremes is fit, unless its origin is tiny. This marks the shafts that may have such a
-    /// ray, or whose last vector of rays runs on into another packet.
+    /// Any ray between a shaft's extremes is in the lanes' range, unless its origin is tiny. This marks the shafts that
+    /// may have such a ray, or whose last vector of rays runs on into another packet.
     static constexpr std::int32_t needsScreening = 1 << 20;
 
     LaneLines lines;
     Floats radius[projectionCount];
     Floats growth[projectionCount];
     LaneBounds bounds;
-    Ints active[2];  ///< The rays that have yet to find a cell: the first 32, and the rest.
-    Ints brickCount;    ///< How many it has met.
+    Ints active[2];   ///< The rays that have yet to find a cell: the first 32, and the rest.
+    Ints brickCount;  ///< How many it has met.
 };
 
 /// The children are within three of child 0, so cutting a window at four loses none, and nothing wraps into it.
-VOXWALK_INLINE Ints withinFourChildren(Floats offset) noexcept {
+inline Ints withinFourChildren(Floats offset) noexcept {
     constexpr float most = 4 * ShaftConstants::scale - 1;
     return roundToInts(lower(higher(offset, splat<Floats>(-most)), splat<Floats>(most)));
 }
 
-VOXWALK_INLINE LaneChildren childrenCrossedByShafts(const ShaftConstants& constants, const Floats (&centre)[3],
-                                              Floats edge) noexcept {
-    // The progress at the cell's far corner, which is two children past its centre on each axis.
+VOXWALK_ALWAYS_INLINE LaneChildren childrenCrossedByShafts(const ShaftConstants& constants, const Floats (&centre)[3],
+                                                           Floats edge) noexcept {
+    // The progress at the node's far corner, which is two children past its centre on each axis.
     Floats progress = 6 * edge;
     VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) progress += negatedWhere(runsBackward(constants.bounds.tag, i), centre[i] + 1.5F * edge);
+    for (int i = 0; i < 3; ++i)
+        progress += negatedWhere(runsBackward(constants.bounds.tag, i), centre[i] + 1.5F * edge);
 
     LaneWindows windows;
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) {
         // Six weights are rounded to the nearest, and so is each end: 4 units cover those.
         const Floats offset = constants.lines.offsetAt(centre, p) * inverseOfPower(edge);
-        const Floats half =
-            (constants.radius[p] + constants.growth[p] * progress) * inverseOfPower(edge) + (ShaftConstants::scale / 2 + 4);
+        const Floats half = (constants.radius[p] + constants.growth[p] * progress) * inverseOfPower(edge) +
+                            (ShaftConstants::scale / 2 + 4);
         windows.start[p] = withinFourChildren(offset + half) + INT16_MIN;
         windows.end[p] = Shorts(inBothHalves(windows.start[p] + withinFourChildren(half - offset) + 1));
     }
@@ -52,12 +62,12 @@ VOXWALK_INLINE LaneChildren childrenCrossedByShafts(const ShaftConstants& consta
 }
 
 /// So many of the 32 bits, or none, or all.
-VOXWALK_INLINE Ints lowBits(Ints count) noexcept {
+inline Ints lowBits(Ints count) noexcept {
     return Ints((splat<Words>(1U) << Words(higher(count, Ints{}) & 31)) - 1) | (count >= 32);
 }
 
 /// LaneBounds::onLattice for the packets whose least ray is on the lattice, as the others then often are.
-VOXWALK_INLINE Ints latticeHint(const Stream& stream, const RayFields& given, const LaneRays& least) noexcept {
+inline Ints latticeHint(const Stream& stream, const RayFields& given, const LaneRays& least) noexcept {
     const Ints hasLatticeOrigin = Lattice::holdsOrigins(given);
     if (stream.ties != Ties::faceConnected || laneBits(hasLatticeOrigin) == 0) return Ints{};
     return hasLatticeOrigin & (Lattice::stepOf(least) > 0) & LaneBounds::onLattice;
@@ -65,13 +75,14 @@ VOXWALK_INLINE Ints latticeHint(const Stream& stream, const RayFields& given, co
 
 struct PrecomputedShafts {
     ShaftConstants constants;
-    unsigned narrow = 0;  ///< The packets that have a shaft. The rays of the others must travel alone.
+    unsigned narrow = 0;  ///< The packets that have a shaft. The rays of the others each need a lane.
     unsigned live = 0;    ///< Those whose shaft may reach the root.
 };
 
-VOXWALK_NOINLINE inline void precomputeShafts(const PoolView& pool, const Stream& stream, const PacketRow& row,
-                                       PrecomputedShafts& result) noexcept {
-    // The least travel for each cell by which a ray children from the middle line. A wider shaft loses to rays alone.
+VOXWALK_FLATTEN VOXWALK_NOINLINE inline void precomputeShafts(const PoolView& pool, const Stream& stream,
+                                                              const PacketRow& row,
+                                                              PrecomputedShafts& result) noexcept {
+    // How far a ray must travel for each cell that it strays from the middle line. A wider shaft loses to single rays.
     constexpr float spread = 32;
 
     // Each ray's numbers lie between those of these two rays, and so do its first and last cells.

@@ -1,15 +1,23 @@
-// Lines of any type across the lanes.
+// The caller's lines across the lanes, whatever their type, as doubles.
+//
+// A line with a tiny or a huge number, or a NaN, is made all zeros before any arithmetic is done on it. It then has no
+// direction, so the kernels leave it to be traced by itself.
+
+#ifndef VOXWALK_LANES  // opened by itself
+#pragma once
+#include "../lane_rays.inl"
+#endif
 
 /// Keeps their numbers as bits, as arithmetic on an extreme one might trap or flush.
 template <Line3 L>
 class GivenLines {
 public:
-    VOXWALK_INLINE explicit GivenLines(const L* lines) noexcept {
+    explicit GivenLines(const L* lines) noexcept {
         loadRecords(words_, [lines](int lane) { return lines + lane; });
     }
 
     /// Makes zeros of the lines that have a tiny or a huge number, or a NaN. Only tMax may be huge, and is cut down.
-    VOXWALK_INLINE void dropExtremes() noexcept {
+    void dropExtremes() noexcept {
         Ints isExtreme{};
         VOXWALK_UNROLL
         for (int n = 0; n < (RayLine<L> ? tMax : numberCount); ++n) {
@@ -26,17 +34,17 @@ public:
         for (Floats& word : words_) word = Floats(optBarrier(Ints(word) & ~isExtreme));
     }
 
-    [[nodiscard]] VOXWALK_INLINE LaneDoubles origin(int axis) const noexcept { return number(axis); }
-    [[nodiscard]] VOXWALK_INLINE LaneDoubles head(int axis) const noexcept { return number(3 + axis); }
+    [[nodiscard]] LaneDoubles origin(int axis) const noexcept { return number(axis); }
+    [[nodiscard]] LaneDoubles head(int axis) const noexcept { return number(3 + axis); }
 
     /// A mask of the lines whose tMin is not zero.
-    [[nodiscard]] VOXWALK_INLINE Ints startsLate() const noexcept {
+    [[nodiscard]] Ints startsLate() const noexcept {
         if constexpr (RayLine<L>) return signMasks(-(roughBits(tMin) & INT32_MAX));
         return Ints{};
     }
 
-    [[nodiscard]] VOXWALK_INLINE LaneDoubles start() const noexcept { return numberOr<tMin>(0); }
-    [[nodiscard]] VOXWALK_INLINE LaneDoubles end() const noexcept { return numberOr<tMax>(1); }
+    [[nodiscard]] LaneDoubles start() const noexcept { return numberOr<tMin>(0); }
+    [[nodiscard]] LaneDoubles end() const noexcept { return numberOr<tMax>(1); }
 
 private:
     using T = ScalarOf<L>;
@@ -48,7 +56,7 @@ private:
     static constexpr int topWordOf(int n) noexcept { return (n + 1) * wordsPerNumber - 1; }
 
     /// The top word of a number, made odd if there is more below. It compares with a power of two as the number does.
-    [[nodiscard]] VOXWALK_INLINE Ints roughBits(int n) const noexcept {
+    [[nodiscard]] Ints roughBits(int n) const noexcept {
         const auto top = Ints(words_[topWordOf(n)]);
         if constexpr (wordsPerNumber == 1) {
             return top;
@@ -57,7 +65,7 @@ private:
         }
     }
 
-    [[nodiscard]] VOXWALK_INLINE LaneDoubles number(int n) const noexcept {
+    [[nodiscard]] LaneDoubles number(int n) const noexcept {
         if constexpr (wordsPerNumber == 1) {
             return inDoubles(words_[n]);
         } else {
@@ -66,7 +74,7 @@ private:
     }
 
     template <int N>
-    [[nodiscard]] VOXWALK_INLINE LaneDoubles numberOr(double ofSegments) const noexcept {
+    [[nodiscard]] LaneDoubles numberOr(double ofSegments) const noexcept {
         if constexpr (RayLine<L>) return number(N);
         return inEveryLane(ofSegments);
     }

@@ -1,0 +1,16 @@
+// The kernels for one ray, in the order in which they build on each other.
+
+// clang-format off
+#if VOXWALK_LANES == 16
+// One ray has no use for wider registers.
+template <Line3 L>
+Outcome descend(Search<L>& search) noexcept {
+    return avx2::descend(search);
+}
+#elif defined(VOXWALK_LANES)
+#include "mirror.inl"
+#include "precompute.inl"
+#include "classify.inl"
+#include "descend.inl"
+#endif
+// clang-format on

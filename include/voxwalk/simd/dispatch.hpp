@@ -1,0 +1,34 @@
+// The lane types of every instruction set, and the one choice among them.
+#pragma once
+
+#include "avx2.hpp"
+#include "avx512.hpp"
+#include "instruction_set.hpp"
+#include "neon.hpp"
+#include "per_axis.hpp"
+#include "scalar.hpp"
+
+#define VOXWALK_KERNELS "lanes.inl"
+#include "for_each_target.inl"
+
+#ifdef VOXWALK_HAS_AVX512
+#define VOXWALK_IF_AVX512(...) instructionSet() == InstructionSet::avx512 ? avx512::__VA_ARGS__:
+#else
+#define VOXWALK_IF_AVX512(...)
+#endif
+
+#ifdef VOXWALK_HAS_AVX2
+#define VOXWALK_IF_AVX2(...) instructionSet() == InstructionSet::avx2 ? avx2::__VA_ARGS__:
+#else
+#define VOXWALK_IF_AVX2(...)
+#endif
+
+#ifdef VOXWALK_HAS_NEON
+#define VOXWALK_IF_NEON(...) instructionSet() == InstructionSet::neon ? neon::__VA_ARGS__:
+#else
+#define VOXWALK_IF_NEON(...)
+#endif
+
+/// Evaluates a call or a name in the namespace of the instruction set that is in use.
+#define VOXWALK_DISPATCH(...) \
+    (VOXWALK_IF_AVX512(__VA_ARGS__) VOXWALK_IF_AVX2(__VA_ARGS__) VOXWALK_IF_NEON(__VA_ARGS__) portable::__VA_ARGS__)

@@ -1,0 +1,44 @@
+// Compiles the file VOXWALK_KERNELS, named from this folder, once for each instruction set.
+//
+// Each copy goes into that set's namespace, where it finds the set's lane types, and is compiled for that set whatever
+// the flags of the build. VOXWALK_LANES is the number of lanes. VOXWALK_DISPATCH, in dispatch.hpp, picks a copy.
+// NOLINTBEGIN(readability-duplicate-include)
+#ifdef VOXWALK_KERNELS
+
+#define VOXWALK_LANES 1
+namespace voxwalk::detail::inline VOXWALK_BUILD::portable {
+#include VOXWALK_KERNELS
+}
+#undef VOXWALK_LANES
+
+#ifdef VOXWALK_HAS_NEON
+#define VOXWALK_LANES 4
+namespace voxwalk::detail::inline VOXWALK_BUILD::neon {
+#include VOXWALK_KERNELS
+}
+#undef VOXWALK_LANES
+#endif
+
+#ifdef VOXWALK_HAS_AVX2
+#define VOXWALK_LANES 8
+VOXWALK_BEGIN_TARGET(VOXWALK_AVX2_FEATURES)
+namespace voxwalk::detail::inline VOXWALK_BUILD::avx2 {
+#include VOXWALK_KERNELS
+}
+VOXWALK_END_TARGET
+#undef VOXWALK_LANES
+#endif
+
+#ifdef VOXWALK_HAS_AVX512
+#define VOXWALK_LANES 16
+VOXWALK_BEGIN_TARGET(VOXWALK_AVX512_FEATURES)
+namespace voxwalk::detail::inline VOXWALK_BUILD::avx512 {
+#include VOXWALK_KERNELS
+}
+VOXWALK_END_TARGET
+#undef VOXWALK_LANES
+#endif
+
+#undef VOXWALK_KERNELS
+#endif
+// NOLINTEND(readability-duplicate-include)

@@ -1,0 +1,7 @@
+/// @file
+/// The OctreeVolume and single rays: the part of octree.hpp that is quickest to compile.
+#pragma once
+
+#include "octree/volume.hpp"
+#include "query/trace.hpp"
+#include "simd/instruction_set.hpp"

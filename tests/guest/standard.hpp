@@ -1,0 +1,10 @@
+// The largest headers that the library includes.
+#include <immintrin.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <memory>
+#include <ranges>
+#include <string>
+#include <vector>
