@@ -11942,6 +11942,9 @@ inline constexpr LaneOrders laneOrders;
 
 // ==== simd/target.hpp ====
 // Compiling a stretch of code for an instruction set that the rest of the file may not assume.
+//
+// g++ also gives that instruction set to an implicit constructor whose first use is in the stretch, for the whole file.
+// So a kernel does not default-construct a type from outside, such as a Ray. scripts/check-guest looks for this.
 
 // isSupported asks the processor for each of these.
 #define VOXWALK_AVX2_FEATURES "avx2,fma,bmi,bmi2,popcnt"
@@ -15675,9 +15678,11 @@ private:
     };
 
     VOXWALK_FLATTEN VOXWALK_NOINLINE LaneStatus precomputeLast(int first, LaneRayConstants& constants) const noexcept {
-        Ray3f padded[width];
-        for (int lane = 0; lane < width; ++lane) padded[lane] = stream_.rays[lesser(first + lane, stream_.count - 1)];
-        return precompute(stream_, padded, first, constants);
+        Uninitialised<Ray3f, width> padded;
+        for (int lane = 0; lane < width; ++lane) {
+            padded.values[lane] = stream_.rays[lesser(first + lane, stream_.count - 1)];
+        }
+        return precompute(stream_, padded.values, first, constants);
     }
 
     const Stream& stream_;
@@ -17691,9 +17696,11 @@ private:
     };
 
     VOXWALK_FLATTEN VOXWALK_NOINLINE LaneStatus precomputeLast(int first, LaneRayConstants& constants) const noexcept {
-        Ray3f padded[width];
-        for (int lane = 0; lane < width; ++lane) padded[lane] = stream_.rays[lesser(first + lane, stream_.count - 1)];
-        return precompute(stream_, padded, first, constants);
+        Uninitialised<Ray3f, width> padded;
+        for (int lane = 0; lane < width; ++lane) {
+            padded.values[lane] = stream_.rays[lesser(first + lane, stream_.count - 1)];
+        }
+        return precompute(stream_, padded.values, first, constants);
     }
 
     const Stream& stream_;
@@ -19709,9 +19716,11 @@ private:
     };
 
     VOXWALK_FLATTEN VOXWALK_NOINLINE LaneStatus precomputeLast(int first, LaneRayConstants& constants) const noexcept {
-        Ray3f padded[width];
-        for (int lane = 0; lane < width; ++lane) padded[lane] = stream_.rays[lesser(first + lane, stream_.count - 1)];
-        return precompute(stream_, padded, first, constants);
+        Uninitialised<Ray3f, width> padded;
+        for (int lane = 0; lane < width; ++lane) {
+            padded.values[lane] = stream_.rays[lesser(first + lane, stream_.count - 1)];
+        }
+        return precompute(stream_, padded.values, first, constants);
     }
 
     const Stream& stream_;
@@ -21728,9 +21737,11 @@ private:
     };
 
     VOXWALK_FLATTEN VOXWALK_NOINLINE LaneStatus precomputeLast(int first, LaneRayConstants& constants) const noexcept {
-        Ray3f padded[width];
-        for (int lane = 0; lane < width; ++lane) padded[lane] = stream_.rays[lesser(first + lane, stream_.count - 1)];
-        return precompute(stream_, padded, first, constants);
+        Uninitialised<Ray3f, width> padded;
+        for (int lane = 0; lane < width; ++lane) {
+            padded.values[lane] = stream_.rays[lesser(first + lane, stream_.count - 1)];
+        }
+        return precompute(stream_, padded.values, first, constants);
     }
 
     const Stream& stream_;

@@ -13,7 +13,7 @@ headers := $(filter-out include/voxwalk/cuda%,$(filter %.hpp,$(library)))
 kernels := $(filter %.inl,$(library))
 flags := -std=c++23 -Iinclude -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror
 
-checks := warnings mixed-march mixed-flags lto tags no-exceptions before-main windows x11 macros alone
+checks := warnings mixed-march mixed-flags lto tags stray-vectors no-exceptions before-main windows x11 macros alone
 .PHONY: all $(checks)
 all: $(checks)
 	@echo "$(words $(checks)) passed, 0 failed"
@@ -73,6 +73,11 @@ tags: $(out)/newer-O0.o $(out)/O0.o
 	nm --defined-only --format=just-symbols $^ | grep -E '^_ZNK?7voxwalk' | sort | uniq -d | c++filt | \
 	    { ! grep -vP '\b(\w+)(<.*>)?::(~?\1|operator=)\(|^[^(]*$$'; }
 
+# Only the kernels that are chosen at run time may have AVX instructions.
+stray-vectors: $(out)/O0.o $(out)/O2.o
+	objdump --disassemble --demangle --no-show-raw-insn $^ | \
+	    awk '/>:$$/ { name = $$0 } /\tv[a-z0-9]+ .*%[xyz]mm/ && name !~ /::avx(2|512)::/ { print name; bad = 1 } END { exit bad }'
+
 no-exceptions: $(out)/O1.o $(out)/newer-O2.o $(out)/main.o
 	g++ $^ -o $(out)/$@
 	$(out)/$@
@@ -94,7 +99,7 @@ alone: $(patsubst include/%,$(out)/alone/%,$(headers) $(kernels))
 # The standard library takes most of the time, so the internal files get it precompiled.
 $(out)/standard.pch: $(here)/standard.hpp
 	@mkdir -p $(@D)
-	$(CLANG) $(flags) -x c++-header $< -o $@
+	$(CLANG) $(flags) -fpch-instantiate-templates -x c++-header $< -o $@
 
 $(out)/alone/%.hpp: include/%.hpp $(library) $(out)/standard.pch
 	@echo '#include <$*.hpp>' | $(CLANG) $(flags) $(if $(filter $<,$(public)),,-include-pch $(out)/standard.pch) \

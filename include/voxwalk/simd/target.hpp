@@ -1,4 +1,7 @@
 // Compiling a stretch of code for an instruction set that the rest of the file may not assume.
+//
+// g++ also gives that instruction set to an implicit constructor whose first use is in the stretch, for the whole file.
+// So a kernel does not default-construct a type from outside, such as a Ray. scripts/check-guest looks for this.
 #pragma once
 
 #include "instruction_set.hpp"

@@ -5,6 +5,7 @@
 
 #ifndef VOXWALK_LANES  // opened by itself
 #pragma once
+#include "../../support/uninitialised.hpp"
 #include "candidates.inl"
 #include "lookahead.hpp"
 #include "wavefront.inl"
@@ -56,9 +57,11 @@ private:
     };
 
     VOXWALK_FLATTEN VOXWALK_NOINLINE LaneStatus precomputeLast(int first, LaneRayConstants& constants) const noexcept {
-        Ray3f padded[width];
-        for (int lane = 0; lane < width; ++lane) padded[lane] = stream_.rays[lesser(first + lane, stream_.count - 1)];
-        return precompute(stream_, padded, first, constants);
+        Uninitialised<Ray3f, width> padded;
+        for (int lane = 0; lane < width; ++lane) {
+            padded.values[lane] = stream_.rays[lesser(first + lane, stream_.count - 1)];
+        }
+        return precompute(stream_, padded.values, first, constants);
     }
 
     const Stream& stream_;
