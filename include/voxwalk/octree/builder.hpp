@@ -79,6 +79,7 @@ public:
         if (top.form == Form::empty) return volume;
         storage_.store(rootIndex, top);
         storage_.root = place;
+        fitAllBounds(storage_, top, place);
         root_.fit();
         storage_.limit = defaultMemoryLimit;
         Adoption::give(volume, std::move(storage_));

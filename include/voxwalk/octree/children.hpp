@@ -138,4 +138,22 @@ VOXWALK_INLINE constexpr Place placeAround(const Vec3i& cell, int level) noexcep
     return {{cell.x & alignment, cell.y & alignment, cell.z & alignment}, level};
 }
 
+/// The level of the smallest aligned node that holds `cells`, which is not empty.
+VOXWALK_INLINE int levelAround(const Box3i& cells) noexcept {
+    const auto differing = [&](int i) { return static_cast<std::uint32_t>(cells.min[i] ^ (cells.max[i] - 1)); };
+    return highestBit(differing(0) | differing(1) | differing(2) | 1) / 2;
+}
+
+/// Whether four children of that level span `cells` on every axis.
+inline bool fitsUnderRoot(const Box3i& cells, int level) noexcept {
+    const auto fits = [&](int i) { return ((cells.max[i] - 1) >> 2 * level) - (cells.min[i] >> 2 * level) < 4; };
+    return fits(0) && fits(1) && fits(2);
+}
+
+/// The root of that level whose first child holds the low corner of `cells`.
+inline Place rootAround(const Box3i& cells, int level) noexcept {
+    const std::int32_t edge = childEdge(lesser(level, topLevel));
+    return {Vec3i::from([&](int i) { return cells.min[i] & -edge; }), level};
+}
+
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD

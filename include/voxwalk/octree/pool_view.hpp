@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 
 #include "children.hpp"
 
@@ -31,12 +32,23 @@ struct Node {
 
 inline constexpr std::uint32_t rootIndex = 0;
 
+/// A branch's children are a block of 64 entries. This many before them are not nodes, but hold its bounds.
+inline constexpr std::uint32_t boundsEntries = sizeof(Box3i) / sizeof(std::uint64_t);
+inline constexpr std::uint32_t blockEntries = boundsEntries + childCount;
+
 using Offset = Vec<std::uint32_t, 3>;
+
+/// The first cell of a box on one axis, and above it the complement of the last, each modulo 2^16.
+VOXWALK_INLINE constexpr std::uint32_t shortBounds(const Box3i& box, int axis) noexcept {
+    return (static_cast<std::uint32_t>(box.min[axis]) & 0xffff) | static_cast<std::uint32_t>(-box.max[axis]) << 16;
+}
 
 /// A trivially copyable, read-only view of the pool. An edit invalidates it.
 struct PoolView {
     /// A solid node stores 0. Rays never enter an empty node, so that marks it without a read of `form`.
     const std::uint64_t* occupancy = nullptr;
+
+    /// Before each block, the branch's bounds again, for the vector lanes: see shortBounds.
     const std::uint32_t* link = nullptr;
     const Form* form = nullptr;
 
@@ -49,6 +61,22 @@ struct PoolView {
     [[nodiscard]] VOXWALK_INLINE Node operator[](std::uint32_t index) const noexcept {
         return {form[index] == Form::solid ? allChildren : occupancy[index], link[index], form[index]};
     }
+
+    /// A box that holds the cells of the branch with that link, and the bounds of each branch below it. It is the
+    /// smallest such box, except that erasing a single cell may not shrink it.
+    [[nodiscard]] VOXWALK_INLINE Box3i boundsOf(std::uint32_t branchLink) const noexcept {
+        Box3i bounds;
+        memcpy(static_cast<void*>(&bounds), occupancy + (branchLink - boundsEntries), sizeof bounds);
+        return bounds;
+    }
+
+    /// Those of any node that is not empty.
+    [[nodiscard]] VOXWALK_INLINE Box3i boundsOf(const Node& node, const Place& place) const noexcept {
+        return node.form == Form::branch ? boundsOf(node.link) : place.boxOfChildren(rangeOf(node.occupancy));
+    }
+
+    /// Those of the root. The pool is not empty.
+    [[nodiscard]] VOXWALK_INLINE Box3i bounds() const noexcept { return boundsOf(link[rootIndex]); }
 
     /// Where `cell` lies from the root's corner, modulo 2^32.
     [[nodiscard]] VOXWALK_INLINE Offset offsetOf(const Vec3i& cell) const noexcept {

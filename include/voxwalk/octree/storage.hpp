@@ -28,7 +28,7 @@ template <class T, class Allocator>
 using Array = std::vector<T, typename std::allocator_traits<Allocator>::template rebind_alloc<T>>;
 
 inline constexpr std::size_t bytesPerNode = sizeof(std::uint64_t) + sizeof(std::uint32_t) + sizeof(Form);
-inline constexpr std::size_t bytesPerBlock = childCount * bytesPerNode;
+inline constexpr std::size_t bytesPerBlock = blockEntries * bytesPerNode;
 
 [[noreturn]] VOXWALK_NOINLINE inline void failOverLimit(std::size_t limit) {
     fail(std::length_error(joined("voxwalk: the volume would pass its memory limit of ", limit, " bytes")));
@@ -88,7 +88,7 @@ public:
     }
     [[nodiscard]] VOXWALK_ALWAYS_INLINE std::size_t nodeCount() const noexcept { return form_.size(); }
     [[nodiscard]] VOXWALK_ALWAYS_INLINE std::size_t nodesInUse() const noexcept {
-        return form_.size() - freeBlockCount_ * childCount;
+        return form_.size() - freeBlockCount_ * blockEntries;
     }
     [[nodiscard]] VOXWALK_ALWAYS_INLINE std::size_t recordWords() const noexcept { return recordsInUse_; }
     [[nodiscard]] VOXWALK_ALWAYS_INLINE Word* records() noexcept { return records_.data(); }
@@ -130,28 +130,36 @@ public:
         return occupancy_[index];
     }
 
+    VOXWALK_PER_BUILD
+    void setBounds(std::uint32_t link, const Box3i& bounds) noexcept {
+        storeAt(&occupancy_[link - boundsEntries], 0, bounds);
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) link_[link - boundsEntries + std::uint32_t(i)] = shortBounds(bounds, i);
+    }
+
     /// Makes sure that the next `count` calls of allocateBlock succeed.
     VOXWALK_PER_BUILD
     void reserveBlocks(std::size_t count) {
         if (count <= freeBlockCount_) return;
-        const std::size_t needed = greater<std::size_t>(form_.size(), 1) + (count - freeBlockCount_) * childCount;
+        const std::size_t needed = greater<std::size_t>(form_.size(), 1) + (count - freeBlockCount_) * blockEntries;
         const std::size_t held = nodeCapacity();
         if (needed <= held) return;
         if (needed - held > roomFor(bytesPerNode)) shrinkRecords(recordsInUse_);
         reserveNodes(grownCapacity(held, needed, bytesPerNode));
     }
 
-    /// The first of 64 empty nodes.
+    /// The first of 64 empty nodes, whose bounds are empty.
     VOXWALK_PER_BUILD
     [[nodiscard]] VOXWALK_NOINLINE std::uint32_t allocateBlock() {
         if (freeBlockCount_ > 0) {
             const std::uint32_t first = std::exchange(freeBlock_, link_[freeBlock_]);
             --freeBlockCount_;
             for (std::uint32_t child = 0; child < childCount; ++child) store(first + child, {});
+            setBounds(first, {});
             return first;
         }
         reserveBlocks(1);
-        const auto first = greater<std::size_t>(form_.size(), 1);
+        const auto first = greater<std::size_t>(form_.size(), 1) + boundsEntries;
         resizeNodes(first + childCount);
         return static_cast<std::uint32_t>(first);
     }

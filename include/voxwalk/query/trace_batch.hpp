@@ -7,12 +7,13 @@
 #include <span>
 #include <stdexcept>
 #include <string>
-#include <utility>
+#include <type_traits>
 
 #include "../support/failure.hpp"
 #include "../support/joined.hpp"
 #include "../support/uninitialised.hpp"
 #include "batch/batch.hpp"
+#include "exit_time.hpp"
 #include "trace.hpp"
 
 #ifndef VOXWALK_LINKS_KERNELS
@@ -85,16 +86,16 @@ void traceInto(const VolumeView<V>& volume, std::span<const L> lines, Rules rule
                {detail, answers, sizeof(Answer), static_cast<std::size_t>(voxelOffset), &miss});
 }
 
-/// The answer of one line, traced by itself. `refused` is its first occupied cell, if the filter has seen that already.
+/// The answer of one line, traced by itself. `refused` is its first occupied cell, which the filter has seen.
 template <class Answer, class V, Line3 L, class Filter>
 VOXWALK_NOINLINE Answer answerOf(const VolumeView<V>& volume, const L& line, Rules rules, Filter& filter,
-                                 const Vec3i* refused) {
+                                 const Vec3i& refused) {
     constexpr Detail wanted = std::integral<Answer> ? Detail::existence : Detail::entry;
     Search<L> search(Access::treeOf(volume), line, rules, detailFor<wanted, Filter, V>);
-    if (refused != nullptr && rules.ties == Ties::supercover) {
+    if (rules.ties == Ties::supercover) {
         findNext(search);  // a cell alone does not say which others of its tie come after it
-    } else if (refused != nullptr) {
-        search.startAfter(*refused);
+    } else {
+        search.startAfter(refused);
     }
     const bool isHit = findAccepted(volume, search, filter);
     if constexpr (std::integral<Answer>) {
@@ -104,14 +105,26 @@ VOXWALK_NOINLINE Answer answerOf(const VolumeView<V>& volume, const L& line, Rul
     }
 }
 
+/// Whether `filter` accepts the cell that was `found` for `line`.
+template <class V, Line3 L, class Found, class Filter>
+bool accepts(Filter& filter, const L& line, Rules rules, const Found& found) {
+    if constexpr (readsVisits<Filter, V>) {
+        const VisitOf<L> visit{found.cell, found.normal, found.t, exitTime(line, rules, found.cell, found.t)};
+        return filter(visit, found.voxel);
+    } else {
+        return filter(Vec3i(found.cell), found.voxel);
+    }
+}
+
 /// The kernels find each line's first occupied cell. Only the lines whose cell the filter refuses go on, singly.
 template <class V, Line3 L, class Answer, class Filter>
 void traceFiltered(const VolumeView<V>& volume, std::span<const L> lines, Answer* answers, Rules rules,
                    Filter& filter) {
-    // Flags have no room for the cell and the voxel, so those go to the stack. Either way they stay in the cache.
+    // Flags have no room for what the filter reads, so that goes to the stack. Either way it stays in the cache.
     constexpr bool areFlags = std::integral<Answer>;
-    constexpr std::size_t most = areFlags ? greater<std::size_t>((1 << 15) / sizeof(CellAndVoxel<V>), 1) : 1 << 13;
-    Uninitialised<CellAndVoxel<V>, areFlags ? most : 1> room;
+    using Found = std::conditional_t<readsVisits<Filter, V>, Hit<ScalarOf<L>, V>, CellAndVoxel<V>>;
+    constexpr std::size_t most = areFlags ? greater<std::size_t>((1 << 14) / sizeof(Found), 1) : 1 << 12;
+    Uninitialised<Found, areFlags ? most : 1> room;
     for (std::size_t first = 0; first < lines.size(); first += most) {
         const std::span<const L> some = lines.subspan(first, lesser(most, lines.size() - first));
         auto* const found = [&] {
@@ -124,8 +137,8 @@ void traceFiltered(const VolumeView<V>& volume, std::span<const L> lines, Answer
         traceInto(volume, some, rules, found);
         for (std::size_t i = 0; i < some.size(); ++i) {
             const bool isHit = found[i].cell.x != Hit<float, V>::missed;
-            if (isHit && !filter(Vec3i(found[i].cell), std::as_const(found[i].voxel))) {
-                answers[first + i] = answerOf<Answer>(volume, some[i], rules, filter, &found[i].cell);
+            if (isHit && !accepts<V>(filter, some[i], rules, found[i])) {
+                answers[first + i] = answerOf<Answer>(volume, some[i], rules, filter, found[i].cell);
             } else if constexpr (areFlags) {
                 answers[first + i] = isHit;
             }
@@ -145,10 +158,7 @@ std::size_t traceBatch(const Vol& volume, const Lines& given, Output& output, Ru
         if (const std::size_t room = std::ranges::size(output); room < lines.size())
             failTooFewAnswers(lines.size(), room);
 
-        if constexpr (readsVisits<Filter, V>) {
-            for (std::size_t i = 0; i < lines.size(); ++i)
-                answers[i] = answerOf<Answer>(view, lines[i], rules, filter, nullptr);
-        } else if constexpr (!std::same_as<Filter, AcceptAll>) {
+        if constexpr (!std::same_as<Filter, AcceptAll>) {
             traceFiltered(view, lines, answers, rules, filter);
         } else if constexpr (std::integral<Answer>) {
             traceLines(Access::treeOf(view), lines.data(), lines.size(), rules, flagAnswers(answers));

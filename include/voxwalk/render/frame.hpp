@@ -11,6 +11,7 @@ namespace voxwalk::detail {
 
 /// Turns blocks of the image into rays. A block is a pixel, unless magnified.
 struct Lens {
+    Vec3i anchor;  ///< The cell that its rays' origins are measured from. See anchors.hpp.
     Ray3f centre;  ///< The ray through the middle of the image.
     Vec3f right;   ///< What one pixel to the right adds to its direction, or without perspective to its origin.
     Vec3f down;    ///< What one pixel down adds.
@@ -25,7 +26,7 @@ struct Lamp {
 
     Kind kind = Kind::directional;
     bool hasSize = false;
-    Vec3f position;   ///< Or the direction toward it, one world unit long.
+    Vec3d position;   ///< Or the direction toward it, one world unit long.
     Vec3f spread;     ///< What scales a unit direction in the world to an offset of `position`.
     Colour colour;    ///< With its brightness.
     float reach = 0;  ///< The `tMax` of its shadow rays.

@@ -11,7 +11,7 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 /// Four planes around every camera ray of a tile. It errs toward seeing, so it never changes a pixel.
 class Frustum {
 public:
-    Frustum(const Lens& lens, const Box2i& tile) noexcept : eye_(lens.centre.origin.as<double>()) {
+    Frustum(const Lens& lens, const Box2i& tile) noexcept : anchor_(lens.anchor.as<double>()), eye_(lens.centre.origin.as<double>()) {
         const bool isPerspective = lens.hasPerspective;
         const Vec3d right = lens.right.as<double>();
         const Vec3d down = lens.down.as<double>();
@@ -27,7 +27,8 @@ public:
         // three of. So it is off by under 4 * 2^-24 of the terms' sizes. Its place in the image, which is below 2^21,
         // is off by an eighth of a pixel. A margin of one pixel covers both, if the first comes to half a pixel.
         const double farthest = greater(lens.middle.x, lens.middle.y) + static_cast<float>(lens.magnification + 1);
-        const Vec3d error = (sizes(isPerspective ? forward : eye_) + (sizes(right) + sizes(down)) * farthest) * 0x1p-22;
+        // Adding an anchor moves an origin by up to 2^-22, which an eye of size 1 stands for.
+        const Vec3d error = (sizes(isPerspective ? forward : sizes(eye_) + Vec3d::all(1)) + (sizes(right) + sizes(down)) * farthest) * 0x1p-22;
         if (!(dot(sizes(toPixels[0]) + sizes(toPixels[1]) + sizes(toDepth) * farthest, error) <= 0.5)) return;
 
         const auto side = [&](int axis, int block, double inward) {
@@ -54,8 +55,8 @@ private:
     };
 
     [[nodiscard]] bool excludes(const Box3i& box) const noexcept {
-        const Vec3d half = box.extent().as<double>() / 2;
-        const Vec3d centre = box.min.as<double>() + half - eye_;
+        const Vec3d half = box.extent().as<double>() / 2 + Vec3d::all(0x1p-22);
+        const Vec3d centre = (box.min.as<double>() + box.max.as<double>()) / 2 - anchor_ - eye_;
         for (const Side& side : sides_) {
             if (dot(side.normal, centre) + dot(sizes(side.normal), half) < side.least) return true;
         }
@@ -65,7 +66,7 @@ private:
     bool maySee(const PoolView& pool, std::uint32_t index, const Place& place, int& testsLeft) const noexcept {
         if (--testsLeft < 0) return true;
         const Node node = pool[index];
-        if (excludes(place.boxOfChildren(rangeOf(node.occupancy)))) return false;
+        if (excludes(pool.boundsOf(node, place))) return false;
         // Bricks are too many to be worth testing.
         if (node.form != Form::branch || place.level == 1) return true;
         for (const int child : SetBits(node.occupancy)) {
@@ -74,7 +75,8 @@ private:
         return false;
     }
 
-    Vec3d eye_;
+    Vec3d anchor_;
+    Vec3d eye_;  // from the anchor
     Side sides_[4];
 };
 

@@ -28,23 +28,35 @@ VOXWALK_HOST_DEVICE Hit<float, Voxel> appearanceOf(const Hit<float, V>& hit, con
     return {hit.cell, hit.normal, hit.t, hit ? Voxel(toVoxel(hit.voxel)) : Voxel{}};
 }
 
+/// Traces a camera ray, and leaves it as surfacesOf takes it.
+template <class V>
+VOXWALK_HOST_DEVICE Hit<float, V> look(const VolumeView<V>& volume, const Anchors& anchors, Ray3f& ray) {
+    const Ray3d traced = fromAnchor(ray, anchors.eye);
+    Ray3f atHit = ray;
+    const Hit<float, V> hit = toAnchor(traced, traceCell(volume, traced), anchors.surfaces, atHit);
+    if (!anchors.areZero()) ray = atHit;
+    return hit;
+}
+
 /// Writes the pixel at `x, y`, which is inside `frame.image`, with the same bytes as Renderer::render.
 template <class V, class ToVoxel>
 VOXWALK_HOST_DEVICE void renderPixel(const VolumeView<V>& volume, const Frame& frame, int x, int y,
                                      const ToVoxel& toVoxel) {
     const Vec2i block = Vec2i{x, y} / frame.lens.magnification;
+    const Anchors anchors(frame.lens, Access::treeOf(volume).pool);
     portable::Shades total{};
     for (int sample = 0; sample < frame.samples; ++sample) {
         Ray3f ray = rayThrough(frame.lens, block, sample);
-        const Hit<float, V> hit = traceCell(volume, ray);
+        const Hit<float, V> hit = look(volume, anchors, ray);
         if (sample == 0) writeGeometry(frame.image, {x, y}, hit);
         if (frame.image.pixels == nullptr) return;
         const Hit<float, Voxel> seen = appearanceOf(hit, toVoxel);
-        portable::Surfaces surface = portable::surfacesOf(&ray, &seen, frame.ambient);
+        portable::Surfaces surface = portable::surfacesOf(&ray, &seen, frame.ambient, anchors.surfaces);
         for (int lamp = 0; hit && lamp < frame.lampCount; ++lamp) {
-            const auto [shadow, share] = portable::shadowRays(frame, lamp, surface, {block.x, block.y}, sample);
+            const auto [shadow, share] = portable::shadowRays(frame, lamp, surface, anchors.surfaces, {block.x, block.y}, sample);
             shadow.storeFrom(&ray);
-            if (share > 0) portable::takeLight(surface, frame.lamps[lamp], share, occluded(volume, ray));
+            if (!(share > 0)) continue;
+            portable::takeLight(surface, frame.lamps[lamp], share, occluded(volume, fromAnchor(ray, anchors.surfaces)));
         }
         total = total + portable::shadesOf(frame, surface);
     }

@@ -43,7 +43,7 @@ public:
     /// Returns how many rays that took.
     ///
     /// Any number of threads may draw disjoint rectangles at once, and no pixel depends on how the image was divided.
-    /// Rectangles of 4,096 pixels or more, with sides that are multiples of 8, are fastest. Allocates up to 750 kB for
+    /// Rectangles of 4,096 pixels or more, with sides that are multiples of 8, are fastest. Allocates up to 1.2 MB for
     /// the call. Throws std::invalid_argument if the image's size or pitch is impossible.
     template <Volume Vol, VoxelAppearance<VoxelOf<Vol>> ToVoxel = OwnAppearance>
     // NOLINTNEXTLINE(modernize-use-nodiscard): the count is a by-product
@@ -72,8 +72,9 @@ public:
     }
 
     /// The ray through the middle of a pixel of `image`, in cell space: traceCell finds what the pixel shows.
-    [[nodiscard]] Ray3f pixelRay(const ImageView& image, const Vec2i& pixel) const noexcept {
-        return detail::rayThrough(lensFor(image), pixel / camera_.magnification, 0);
+    [[nodiscard]] Ray3d pixelRay(const ImageView& image, const Vec2i& pixel) const noexcept {
+        const detail::Lens lens = lensFor(image);
+        return detail::fromAnchor(detail::rayThrough(lens, pixel / camera_.magnification, 0), lens.anchor);
     }
 
 private:
@@ -127,14 +128,14 @@ private:
         if (light.kind == LightSource::Kind::point) {
             requireSetting(detail::isFinitePoint(light.position), "voxwalk: a point light's position must be finite");
             lamp.kind = Lamp::Kind::point;
-            lamp.position = grid_.toCells(light.position).as<float>();
+            lamp.position = grid_.toCells(light.position);
             // Rounding lengthens each component of the direction by a factor of at most 1 + 2^-24. Stopping short by
             // that much keeps the ray out of a wall that the light lies on.
             lamp.reach = 1 - 0x1p-24F;
         } else {
             requireSetting(detail::isDirection(light.position),
                            "voxwalk: a directional light's direction must be finite and not zero");
-            lamp.position = inCells(normalize(light.position));
+            lamp.position = grid_.directionToCells(normalize(light.position));
         }
         if (colour != Colour{}) lamps_.push_back(lamp);
     }
@@ -148,7 +149,9 @@ private:
         const double filmHeight = isPerspective ? 2 * detail::halfTangent(camera_.fieldOfView) : camera_.height;
         const double pixelSize = detail::over(filmHeight, detail::greater<double>(image.height, 1));
         const Ray3d centre = grid_.toCells(Ray3d{camera_.position, axes_.forward});
-        return {.centre = {centre.origin.as<float>(), centre.direction.as<float>()},
+        const Vec3i anchor = detail::anchorNear(centre.origin);
+        return {.anchor = anchor,
+                .centre = {(centre.origin - anchor.as<double>()).as<float>(), centre.direction.as<float>()},
                 .right = inCells(detail::times(axes_.right, pixelSize)),
                 .down = inCells(detail::times(-axes_.up, pixelSize)),
                 .middle = image.bounds().max.as<float>() / 2,

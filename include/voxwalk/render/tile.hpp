@@ -45,7 +45,12 @@ public:
           isBlocked_(rays_.size()),
           pixels_(rays_.size() * pixelStep(PixelFormat::rgbaFloat)) {}
 
-    void moveTo(const Lens& lens, const Box2i& tile) noexcept {
+    void moveTo(const Lens& lens, const Box2i& tile) {
+        anchors_ = Anchors(lens, Access::treeOf(volume_).pool);
+        if (!anchors_.areZero()) {
+            farRays_.resize(rays_.size());
+            farHits_.resize(rays_.size());
+        }
         order_.moveTo(tile);
         isClear_ = !Frustum(lens, tile).maySee(Access::treeOf(volume_).pool);
     }
@@ -60,7 +65,11 @@ public:
             hits_[0] = {};
             return;
         }
-        traceCells(volume_, std::span<const Ray3f>(rays_.data(), count()), hits_);
+        if (anchors_.areZero()) {
+            traceCells(volume_, std::span<const Ray3f>(rays_.data(), count()), hits_);
+        } else {
+            lookInDoubles();
+        }
         raysCast_ += count();
     }
 
@@ -105,6 +114,12 @@ private:
     /// Where every ray would miss, one block stands for all.
     [[nodiscard]] std::size_t count() const noexcept { return isClear_ ? 1 : order_.count(); }
 
+    void lookInDoubles() {
+        for (std::size_t i = 0; i < count(); ++i) farRays_[i] = fromAnchor(rays_[i], anchors_.eye);
+        traceCells(volume_, std::span<const Ray3d>(farRays_.data(), count()), farHits_);
+        for (std::size_t i = 0; i < count(); ++i) hits_[i] = toAnchor(farRays_[i], farHits_[i], anchors_.surfaces, rays_[i]);
+    }
+
     [[nodiscard]] TileWork work() noexcept {
         const Hit<float, Voxel>* seen = appearances_.data();
         if constexpr (showsItself) seen = hits_.data();
@@ -116,17 +131,22 @@ private:
                 .hits = seen,
                 .surfaces = surfaces_.data(),
                 .isBlocked = isBlocked_.data(),
-                .tree = &Access::treeOf(volume_)};
+                .tree = &Access::treeOf(volume_),
+.anchor = anchors_.surfaces,
+.farRays = farRays_.data()};
     }
 
     VolumeView<V> volume_;
     ToVoxel toVoxel_;
     const TileKernels* kernels_ = &chosenTileKernels();  // chosen once, as each lays the sums out in its own way
     TileOrder order_;
+    Anchors anchors_;
     bool isClear_ = false;  // whether it is plain that the tile shows only background
     std::uint64_t raysCast_ = 0;
     std::vector<Ray3f> rays_;
     std::vector<Hit<float, V>> hits_;
+    std::vector<Ray3d> farRays_;
+    std::vector<Hit<double, V>> farHits_;
     std::vector<Hit<float, Voxel>> appearances_;
     std::vector<SurfaceRoom> surfaces_;
     std::vector<std::int32_t> isBlocked_;

@@ -8,6 +8,7 @@
 #include "../octree/voxel.hpp"
 #include "../query/batch/batch.hpp"
 #include "../query/hit.hpp"
+#include "anchors.hpp"
 #include "frame.hpp"
 
 namespace voxwalk::detail {
@@ -40,6 +41,8 @@ struct TileWork {
     SurfaceRoom* surfaces;
     std::int32_t* isBlocked;
     const Tree* tree;
+    Vec3i anchor;    ///< That of the surfaces.
+    Ray3d* farRays;  ///< Room for the rays in doubles, unless the anchor is zero.
 };
 
 struct TileKernels {
@@ -55,6 +58,17 @@ struct TileKernels {
 };
 
 }  // namespace voxwalk::detail
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// Sets `isBlocked` for the first `count` rays.
+VOXWALK_NOINLINE inline void castShadowRays(const TileWork& work, std::size_t count) noexcept {
+    if (work.anchor == Vec3i{}) return traceLines(*work.tree, work.rays, count, {}, flagAnswers(work.isBlocked));
+    for (std::size_t i = 0; i < count; ++i) work.farRays[i] = fromAnchor(work.rays[i], work.anchor);
+    traceLines(*work.tree, work.farRays, count, {}, flagAnswers(work.isBlocked));
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
 namespace voxwalk::detail::inline VOXWALK_ENTRIES {
 

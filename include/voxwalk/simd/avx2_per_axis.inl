@@ -17,6 +17,14 @@ VOXWALK_ALWAYS_INLINE PerAxis perAxis(const Vec3i& v) noexcept {
     return _mm256_cvtepi32_pd(_mm_setr_epi32(v.x, v.y, v.z, v.z));
 }
 
+VOXWALK_ALWAYS_INLINE PerAxis minOfBoxAt(const char* box) noexcept {
+    return _mm256_cvtepi32_pd(_mm_shuffle_epi32(load<__m128i>(box), _MM_SHUFFLE(2, 2, 1, 0)));
+}
+
+VOXWALK_ALWAYS_INLINE PerAxis maxOfBoxAt(const char* box) noexcept {
+    return _mm256_cvtepi32_pd(_mm_shuffle_epi32(load<__m128i>(box + 8), _MM_SHUFFLE(3, 3, 2, 1)));
+}
+
 VOXWALK_ALWAYS_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept { return _mm256_loadu_pd(kept.lane); }
 VOXWALK_ALWAYS_INLINE void keep(KeptPerAxis& kept, PerAxis a) noexcept { _mm256_storeu_pd(kept.lane, a); }
 
@@ -61,3 +69,16 @@ VOXWALK_ALWAYS_INLINE bool isAnyEqual(PerAxis a, PerAxis b) noexcept {
 VOXWALK_ALWAYS_INLINE PerAxis whereZero(PerAxis test, PerAxis yes, PerAxis no) noexcept { return test == 0 ? yes : no; }
 VOXWALK_ALWAYS_INLINE PerAxis firstOfPairs(PerAxis a) noexcept { return __builtin_shufflevector(a, a, 0, 0, 1, 1); }
 VOXWALK_ALWAYS_INLINE PerAxis secondOfPairs(PerAxis a) noexcept { return __builtin_shufflevector(a, a, 1, 2, 2, 2); }
+
+VOXWALK_ALWAYS_INLINE CellRange cellRange(PerAxis min, PerAxis max) noexcept {
+    CellRange range;
+    store(range.min, _mm_slli_si128(_mm256_cvttpd_epi32(min), 4));
+    store(range.max, _mm256_cvttpd_epi32(max));
+    return range;
+}
+
+VOXWALK_ALWAYS_INLINE bool areApart(const CellRange& range, const char* box) noexcept {
+    const __m128i startsBefore = _mm_cmpgt_epi32(load<__m128i>(range.max), load<__m128i>(box));
+    const __m128i endsAfter = _mm_cmpgt_epi32(load<__m128i>(box + 8), load<__m128i>(range.min));
+    return (_mm_movemask_ps(__m128(_mm_and_si128(startsBefore, _mm_srli_si128(endsAfter, 4)))) != 7);
+}

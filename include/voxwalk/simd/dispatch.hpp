@@ -29,6 +29,10 @@
 #define VOXWALK_IF_NEON(...)
 #endif
 
+/// Makes a call in the namespace of the instruction set that is in use, unless that has only one lane.
+#define VOXWALK_DISPATCH_LANES(...) \
+    (VOXWALK_IF_AVX512(__VA_ARGS__) VOXWALK_IF_AVX2(__VA_ARGS__) VOXWALK_IF_NEON(__VA_ARGS__) void())
+
 /// Evaluates a call or a name in the namespace of the instruction set that is in use.
 #define VOXWALK_DISPATCH(...) \
     (VOXWALK_IF_AVX512(__VA_ARGS__) VOXWALK_IF_AVX2(__VA_ARGS__) VOXWALK_IF_NEON(__VA_ARGS__) portable::__VA_ARGS__)

@@ -13,6 +13,12 @@ struct alignas(16) KeptPerAxis {
     double lane[4];
 };
 
+/// A box of cells, lined up with the first and the last 16 bytes of a Box3i.
+struct alignas(16) CellRange {
+    std::int32_t min[4];  ///< A spare, then x, y and z.
+    std::int32_t max[4];  ///< x, y and z, then a spare.
+};
+
 /// x, y, z and z again, in 16 bits each.
 using PackedCell = std::uint64_t;
 

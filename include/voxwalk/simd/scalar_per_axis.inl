@@ -14,6 +14,10 @@ VOXWALK_INLINE PerAxis perAxis(const Vec<T, 3>& v) noexcept {
     return v.template as<double>();
 }
 
+/// The corners of the Box3i whose bytes are there.
+VOXWALK_INLINE PerAxis minOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box)); }
+VOXWALK_INLINE PerAxis maxOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box + sizeof(Vec3i))); }
+
 VOXWALK_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept { return {kept.lane[0], kept.lane[1], kept.lane[2]}; }
 
 VOXWALK_INLINE void keep(KeptPerAxis& kept, PerAxis a) noexcept {
@@ -71,3 +75,20 @@ VOXWALK_INLINE PerAxis whereZero(PerAxis test, PerAxis yes, PerAxis no) noexcept
 /// The first and the second number of the pairs xy, xz and yz.
 VOXWALK_INLINE PerAxis firstOfPairs(PerAxis a) noexcept { return {a.x, a.x, a.y}; }
 VOXWALK_INLINE PerAxis secondOfPairs(PerAxis a) noexcept { return {a.y, a.z, a.z}; }
+
+/// From its corners, which are whole.
+VOXWALK_INLINE CellRange cellRange(PerAxis min, PerAxis max) noexcept {
+    const Vec3i low = truncated(min);
+    const Vec3i high = truncated(max);
+    return {{0, low.x, low.y, low.z}, {high.x, high.y, high.z, 0}};
+}
+
+/// Whether it has no cell in common with the Box3i whose bytes are there.
+VOXWALK_INLINE bool areApart(const CellRange& range, const char* box) noexcept {
+    const auto min = load<Vec3i>(box);
+    const auto max = load<Vec3i>(box + sizeof min);
+    bool isApart = false;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) isApart |= (range.max[i] <= min[i]) | (max[i] <= range.min[1 + i]);
+    return isApart;
+}

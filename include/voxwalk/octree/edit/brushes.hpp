@@ -29,6 +29,7 @@ template <ShapeEdit Kind, class V, Shape S>
 struct ShapeBrush {
     static constexpr bool addsCells = Kind == ShapeEdit::fill;
     static constexpr bool neverErases = Kind != ShapeEdit::erase;
+    static constexpr bool fillsBounds = addsCells && std::same_as<S, BoxShape>;
     static constexpr bool followsSurface = true;
 
     const S& shape;
@@ -63,6 +64,7 @@ template <class V, class Source>
 struct FunctionBrush {
     static constexpr bool addsCells = true;
     static constexpr bool neverErases = false;
+    static constexpr bool fillsBounds = false;
     static constexpr bool followsSurface = false;
 
     Source& source;
@@ -92,6 +94,7 @@ template <class V>
 struct PasteBrush {
     static constexpr bool addsCells = true;
     static constexpr bool neverErases = true;
+    static constexpr bool fillsBounds = false;
     static constexpr bool followsSurface = true;
 
     TreeOf<V> source;

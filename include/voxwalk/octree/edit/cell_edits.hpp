@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "../storage.hpp"
+#include "bounds.hpp"
 #include "leaves.hpp"
 
 namespace voxwalk::detail {
@@ -14,13 +15,15 @@ class CellEdits {
 public:
     /// Call after any other change to the storage.
     VOXWALK_PER_BUILD
-    void forget() noexcept { parentEdge_ = 0; }
+    void forget() noexcept {
+        parentEdge_ = 0;
+        boundsExtent_ = {};
+    }
 
     /// The commonest edits are inlined: those that only set a bit, or a bit and a dense slot.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE bool put(Storage<Allocator>& storage, const Vec3i& cell, const V& voxel) {
-        const Offset within = withinParent(cell);
-        if ((within.x | within.y | within.z) >= parentEdge_) return putElsewhere(storage, cell, voxel);
-        const Spot spot = spotAt(within);
+        if (!isInParentBounds(cell)) return putElsewhere(storage, cell, voxel);
+        const Spot spot = spotAt(withinParent(cell));
         const Node brick = storage.unlessSolid(spot.index);
         const std::uint64_t children = brick.occupancy | bitAt(spot.child);
         if (children != allChildren && brick.form == Form::dense) {
@@ -50,10 +53,26 @@ private:
         return Offset::from([&](int i) { return optBarrier(static_cast<std::uint32_t>(cell[i]) - parentCorner_[i]); });
     }
 
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isInParentBounds(const Vec3i& cell) const noexcept {
+        const auto isInside = [&](int i) VOXWALK_INLINE_LAMBDA {
+            return static_cast<std::uint32_t>(cell[i]) - boundsCorner_[i] < boundsExtent_[i];
+        };
+        return isInside(0) && isInside(1) && isInside(2);
+    }
+
     VOXWALK_PER_BUILD
     VOXWALK_FLATTEN VOXWALK_NOINLINE bool putElsewhere(Storage<Allocator>& storage, const Vec3i& cell, const V& voxel) {
         Offset within;
-        return findParent(storage.view(), cell, within) && putInBrick(storage, spotAt(within), voxel);
+        if (!findParent(storage.view(), cell, within)) return false;
+        Box3i bounds = storage.view().boundsOf(firstBrick_);
+        if (!putInBrick(storage, spotAt(within), voxel)) return false;
+        if (!bounds.contains(cell)) {
+            growBoundsAbove(storage, {cell, cell + Vec3i::all(1)}, 0);
+            bounds = storage.view().boundsOf(firstBrick_);
+        }
+        boundsCorner_ = bounds.min.as<std::uint32_t>();
+        boundsExtent_ = (bounds.max - bounds.min).as<std::uint32_t>();
+        return true;
     }
 
     VOXWALK_PER_BUILD
@@ -87,6 +106,7 @@ private:
         within = {offset.x % 16, offset.y % 16, offset.z % 16};
         parentCorner_ = cell.as<std::uint32_t>() - within;
         parentEdge_ = 16;
+        boundsExtent_ = {};
         parent_ = index;
         firstBrick_ = pool.link[index];
         return true;
@@ -169,6 +189,8 @@ private:
 
     Offset parentCorner_;
     std::uint32_t parentEdge_ = 0;  // or zero if no parent is remembered
+    Offset boundsCorner_;
+    Offset boundsExtent_;  // of the parent's bounds, or zero if they are not remembered
     std::uint32_t parent_ = 0;
     std::uint32_t firstBrick_ = 0;
 };

@@ -7,6 +7,7 @@
 #include "../reading.hpp"
 #include "../storage.hpp"
 #include "../tree.hpp"
+#include "bounds.hpp"
 #include "leaves.hpp"
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
@@ -44,6 +45,7 @@ Storage<Allocator> compacted(const Storage<Allocator>& storage) {
         packed.reserve(storage.nodesInUse(), recordWordsInUse<V, Allocator>(source.pool));
         packed.store(rootIndex, copyNode(source, source.pool[rootIndex], packed));
         packed.root = storage.root;
+        fitAllBounds(packed, packed[rootIndex], packed.root);
     }
     return Storage<Allocator>(packed, storage.allocator(), storage.limit);
 }

@@ -7,6 +7,7 @@
 
 #include "../../support/failure.hpp"
 #include "../../support/joined.hpp"
+#include "bounds.hpp"
 #include "brushes.hpp"
 #include "leaves.hpp"
 #include "root.hpp"
@@ -55,6 +56,7 @@ private:
     Node editBranch(std::uint32_t index, const Place& place) {
         const Node branch = storage_[index];
         setOccupancy<Age::old>(index, branch, editChildren<Age::old>(branch, place));
+        updateBounds<Age::old>(storage_[index], place);
         return storage_[index];
     }
 
@@ -64,8 +66,19 @@ private:
         const PoolView pool = storage_.view();
         const PoolView::Found around = pool.enclosing(brush_.bounds, 1);
         if (around.index == rootIndex || pool.form[around.index] != Form::branch) return false;
+        const Box3i before = pool.boundsOf(pool.link[around.index]);
         const Node branch = editBranch(around.index, placeAround(brush_.bounds.min, around.level));
-        return branch.occupancy != 0 && !leaves_.hasEqualSolidChildren(branch);
+        if (branch.occupancy == 0 || leaves_.hasEqualSolidChildren(branch)) return false;
+
+        // Nothing can fail from here on, so the bounds above need no undoing.
+        const Box3i after = storage_.view().boundsOf(branch.link);
+        if (after == before) return true;
+        if (after.encloses(before)) {
+            growBoundsAbove(storage_, after, around.level);
+        } else {
+            fitBoundsAbove(storage_, brush_.bounds.min, around.level);
+        }
+        return true;
     }
 
     [[nodiscard]] std::uint64_t childrenToEdit(const Node& node, const Place& place) const noexcept {
@@ -113,7 +126,7 @@ private:
             if (node.form == Form::branch) {
                 occupancy = editChildren<NodeAge>(node, place);
             } else {
-                node = splitLeaf<NodeAge>(index, node);
+                node = splitLeaf<NodeAge>(index, node, place);
                 occupancy = editChildren<Age::fresh>(node, place);
             }
             if (occupancy == 0) {
@@ -122,6 +135,7 @@ private:
                 stroke = {Action::fill, leaves_.voxel(storage_[node.link])};
             } else {
                 setOccupancy<NodeAge>(index, node, occupancy);
+                updateBounds<NodeAge>({occupancy, node.link, Form::branch}, place);
                 return true;
             }
         }
@@ -132,13 +146,14 @@ private:
 
     /// Turns a solid or empty node into a branch whose children are all like it.
     template <Age NodeAge>
-    VOXWALK_NOINLINE Node splitLeaf(std::uint32_t index, const Node& leaf) {
+    VOXWALK_NOINLINE Node splitLeaf(std::uint32_t index, const Node& leaf, const Place& place) {
         const V voxel = leaf.form == Form::solid ? leaves_.voxel(leaf) : V{};
         const Node branch =
             replace<NodeAge>(index, leaf, [&] { return Node{leaf.occupancy, storage_.allocateBlock(), Form::branch}; });
         for (const int child : SetBits(leaf.occupancy)) {
             storage_.store(branch.link + std::uint32_t(child), leaves_.make(allChildren, voxel));
         }
+        if (leaf.form == Form::solid) storage_.setBounds(branch.link, place.box());
         return branch;
     }
 
@@ -166,6 +181,21 @@ private:
         } else {
             storage_.occupancy(index) = occupancy;
         }
+    }
+
+    /// Follows the edit of a branch's children.
+    template <Age NodeAge>
+    void updateBounds(const Node& branch, const Place& place) {
+        if (!Brush::addsCells && Brush::neverErases) return;
+        const Box3i old = storage_.view().boundsOf(branch.link);
+        const Box3i edited = place.level < storage_.root.level ? intersection(brush_.bounds, place.box()) : brush_.bounds;
+        const Box3i unmoved = Brush::neverErases ? old : Box3i{old.min + Vec3i::all(1), old.max - Vec3i::all(1)};
+        if (unmoved.encloses(edited)) return;
+        const Box3i bounds = Brush::fillsBounds ? enclosing(old, edited) : fittedBounds(storage_.view(), branch, place);
+        if (NodeAge == Age::fresh) return storage_.setBounds(branch.link, bounds);
+        if (bounds == old) return;
+        transaction_.prepare();
+        transaction_.setBounds(branch.link, bounds);
     }
 
     [[nodiscard]] bool isEstimatedTooLarge() const {

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "../storage.hpp"
+#include "bounds.hpp"
 #include "leaves.hpp"
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
@@ -63,25 +64,15 @@ private:
         void add(const Vec3i& corner, const Node& node) noexcept { children[count++] = {corner, node}; }
     };
 
-    static Place rootAround(const Box3i& cells, int level) noexcept {
-        const std::int32_t edge = childEdge(lesser(level, topLevel));
-        return {Vec3i::from([&](int i) { return cells.min[i] & -edge; }), level};
-    }
-
-    static bool fitsIn(const Box3i& cells, int level) noexcept {
-        const auto fits = [&](int i) { return ((cells.max[i] - 1) >> 2 * level) - (cells.min[i] >> 2 * level) < 4; };
-        return fits(0) && fits(1) && fits(2);
-    }
-
     VOXWALK_NOINLINE void grow(const Box3i& cells) {
         const auto wanted = [&] { return enclosing(cells, storage_.view().looseBounds()); };
-        while (!fitsIn(wanted(), place_.level)) raise();
+        while (!fitsUnderRoot(wanted(), place_.level)) raise();
         install(takeChildren(), rootAround(wanted(), place_.level));
     }
 
     VOXWALK_NOINLINE void start(const Box3i& cells) {
         int level = 1;
-        while (!fitsIn(cells, level)) ++level;
+        while (!fitsUnderRoot(cells, level)) ++level;
         const std::uint32_t block = storage_.allocateBlock();
         storage_.store(rootIndex, {0, block, Form::branch});
         place_ = rootAround(cells, level);
@@ -105,6 +96,7 @@ private:
         for (std::uint32_t child = 0; child < childCount; ++child) storage_.store(root.link + child, {});
         for (const auto& [corner, node] : children) adopt(root, childAt(corner - place.corner, place.level), node);
         storage_.store(rootIndex, root);
+        storage_.setBounds(root.link, fittedBounds(storage_.view(), root, place));
         place_ = place;
     }
 
@@ -128,6 +120,7 @@ private:
                 if (childAt(corner - higher.corner, higher.level) != parent) continue;
                 adopt(branch, childAt(corner, place_.level), node);
             }
+            storage_.setBounds(branch.link, fittedBounds(storage_.view(), branch, higher.child(parent)));
             grouped.add(higher.child(parent).corner, branch);
         }
         install(grouped, higher);
@@ -149,7 +142,7 @@ private:
         for (const int child : SetBits(root.occupancy)) {
             const Node node = storage_[root.link + std::uint32_t(child)];
             occupied = enclosing(occupied, place_.child(child).boxOfChildren(rangeOf(node.occupancy)));
-            if (node.form != Form::branch || !fitsIn(occupied, place_.level - 1)) return false;
+            if (node.form != Form::branch || !fitsUnderRoot(occupied, place_.level - 1)) return false;
         }
         Children children;
         for (const auto& [corner, branch] : takeChildren()) {

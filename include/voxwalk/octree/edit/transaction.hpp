@@ -25,7 +25,7 @@ public:
         if (!isCommitted_) undo();
     }
 
-    /// Makes sure that the next replace or setOccupancy cannot fail, so that a node made for it is not lost.
+    /// Makes sure that the next change cannot fail, so that a node made for it is not lost.
     void prepare() {
         if (next_ == end_) [[unlikely]] {
             overflow();
@@ -34,20 +34,27 @@ public:
 
     /// Overwrites `old`, the node at `index`, with `node`, which shares nothing with it. Call prepare() first.
     void replace(std::uint32_t index, const Node& old, const Node& node) noexcept {
-        *next_++ = {old.occupancy, old.link, index, old.form, true};
+        *next_++ = {Change::replaced, old.form, index, {old.occupancy, old.link}};
         hasAnyToRelease_ |= !(fitsInLink<V> && old.form != Form::branch && hasOneVoxel(old.form));
         storage_.store(index, node);
     }
 
     /// Changes the occupancy of `branch`, the node at `index`. Call prepare() first.
     void setOccupancy(std::uint32_t index, const Node& branch, std::uint64_t occupancy) noexcept {
-        *next_++ = {branch.occupancy, branch.link, index, branch.form, false};
+        *next_++ = {Change::occupancy, branch.form, index, {branch.occupancy, branch.link}};
         storage_.occupancy(index) = occupancy;
+    }
+
+    /// Changes the bounds of the branch with that link. Call prepare() first.
+    void setBounds(std::uint32_t link, const Box3i& bounds) noexcept {
+        Entry& entry = *next_++ = {Change::bounds, Form::branch, link, {}};
+        storeAt(entry.old, 0, storage_.view().boundsOf(link));
+        storage_.setBounds(link, bounds);
     }
 
     void commit() noexcept {
         for (const Entry* done = first_; hasAnyToRelease_ && done != next_; ++done) {
-            if (done->isReplaced) release({done->occupancy, done->link, done->form});
+            if (done->change == Change::replaced) release(done->node());
         }
         isCommitted_ = true;
     }
@@ -59,13 +66,16 @@ public:
     }
 
 private:
-    /// A Node spelled out, so that an array of them needs no initialising.
+    enum class Change : std::uint8_t { replaced, occupancy, bounds };
+
+    /// Plain numbers, so that an array of them needs no initialising.
     struct Entry {
-        std::uint64_t occupancy;
-        std::uint32_t link;
-        std::uint32_t index;
+        Change change;
         Form form;
-        bool isReplaced;
+        std::uint32_t index;
+        std::uint64_t old[boundsEntries];  ///< The bounds, or the node's occupancy and link.
+
+        [[nodiscard]] Node node() const noexcept { return {old[0], static_cast<std::uint32_t>(old[1]), form}; }
     };
 
     /// Small edits need no heap.
@@ -74,8 +84,12 @@ private:
     VOXWALK_NOINLINE void undo() noexcept {
         while (next_ != first_) {
             const Entry& undone = *--next_;
-            if (undone.isReplaced) release(storage_[undone.index]);
-            storage_.store(undone.index, {undone.occupancy, undone.link, undone.form});
+            if (undone.change == Change::replaced) release(storage_[undone.index]);
+            if (undone.change == Change::bounds) {
+                storage_.setBounds(undone.index, loadAt<Box3i>(undone.old, 0));
+            } else {
+                storage_.store(undone.index, undone.node());
+            }
         }
         Root<V, Allocator>(storage_).fit();
         Array<Entry, Allocator>(storage_.allocator()).swap(overflow_);  // first, as shrinking needs some memory

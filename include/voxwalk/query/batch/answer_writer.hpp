@@ -95,13 +95,20 @@ void writeAnswer(const Answers& answers, std::size_t index, const Search<L>* fou
     }
 }
 
+inline bool isMiss(const Answers& answers, std::size_t index) noexcept {
+    const char* const answer = answerAt(answers, index);
+    if (answers.detail == Detail::existence) return answer[answers.valueOffset] == 0;
+    return loadAt<std::int32_t>(answer, 0) == loadAt<std::int32_t>(answers.miss, 0);
+}
+
 /// Writes the answers of one stream.
 class AnswerWriter {
 public:
-    /// For `count` lines, which the kernels trace as `rays`.
+    /// For `count` lines, which the kernels trace as `rays`: those with the given `numbers`, or if that is null the
+    /// first ones.
     template <Line3 L>
-    AnswerWriter(const Tree& tree, const L* lines, int count, const Answers& answers, const void* rays) noexcept
-        : tree_(tree), answers_(answers), lines_(lines), count_(count) {
+    AnswerWriter(const Tree& tree, const L* lines, const std::uint16_t* numbers, int count, const Answers& answers, const void* rays) noexcept
+        : tree_(tree), answers_(answers), lines_(lines), numbers_(numbers), count_(count) {
         constexpr bool isFloat = std::same_as<ScalarOf<L>, float>;
         mode_ = RayLine<L> ? (isFloat ? Mode::floatRays : Mode::doubleRays)
                            : (isFloat ? Mode::floatSegments : Mode::doubleSegments);
@@ -120,7 +127,9 @@ public:
         const Answers& answers = answers_;
         char* const start = answerAt(answers, std::size_t(first));
         const std::size_t size = std::size_t(end - first) * answers.stride;
-        if (answers.detail == Detail::existence) {
+        if (numbers_ != nullptr) {
+            for (int i = first; i < end; ++i) copyBytes(answerAt(answers, numbers_[i]), answers.miss, answers.stride);
+        } else if (answers.detail == Detail::existence) {
             std::memset(start, 0, size);
         } else if (answers.stride == sizeof(HitRecord)) {
             const auto miss = loadAt<HitRecord>(answers.miss, 0);
@@ -134,6 +143,8 @@ public:
     }
 
     void leaveInDoubt(int ray) noexcept { inDoubt_[ray / 64] |= bitAt(ray % 64); }
+
+    [[nodiscard]] bool isInDoubt(int ray) const noexcept { return hasBit(inDoubt_[ray / 64], ray % 64); }
 
     VOXWALK_FLATTEN VOXWALK_NOINLINE void write(const RayResults& found) noexcept {
         const int firstDoubt = answers_.detail == Detail::entry ? RayResults::crossed : RayResults::inDoubt;
@@ -179,9 +190,11 @@ private:
         Tree tree;
         Answers answers;
         const void* lines;
+        const std::uint16_t* numbers;
 
         /// Fills in the answer, which is a miss so far, of a line that enters `cell` along `axis`.
         void write(int ray, const Vec3i& cell, int axis, const void* voxel) const noexcept {
+            if (numbers != nullptr) ray = numbers[ray];
             char* const answer = answerAt(answers, std::size_t(ray));
             if constexpr (Written == Mode::flags) {
                 answer[answers.valueOffset] = 1;
@@ -203,25 +216,26 @@ private:
     void inMode(Loop loop) const noexcept {
         switch (mode_) {
             case Mode::flags:
-                return loop(Target<Mode::flags>{tree_, answers_, lines_});
+                return loop(Target<Mode::flags>{tree_, answers_, lines_, numbers_});
             case Mode::cells:
-                return loop(Target<Mode::cells>{tree_, answers_, lines_});
+                return loop(Target<Mode::cells>{tree_, answers_, lines_, numbers_});
             case Mode::voxels:
-                return loop(Target<Mode::voxels>{tree_, answers_, lines_});
+                return loop(Target<Mode::voxels>{tree_, answers_, lines_, numbers_});
             case Mode::floatRays:
-                return loop(Target<Mode::floatRays, Ray3f>{tree_, answers_, lines_});
+                return loop(Target<Mode::floatRays, Ray3f>{tree_, answers_, lines_, numbers_});
             case Mode::doubleRays:
-                return loop(Target<Mode::doubleRays, Ray3d>{tree_, answers_, lines_});
+                return loop(Target<Mode::doubleRays, Ray3d>{tree_, answers_, lines_, numbers_});
             case Mode::floatSegments:
-                return loop(Target<Mode::floatSegments, Segment3f>{tree_, answers_, lines_});
+                return loop(Target<Mode::floatSegments, Segment3f>{tree_, answers_, lines_, numbers_});
             case Mode::doubleSegments:
-                return loop(Target<Mode::doubleSegments, Segment3d>{tree_, answers_, lines_});
+                return loop(Target<Mode::doubleSegments, Segment3d>{tree_, answers_, lines_, numbers_});
         }
     }
 
     const Tree& tree_;
     const Answers& answers_;
     const void* lines_;
+    const std::uint16_t* numbers_;
     Mode mode_;
     int count_;
     std::uint64_t inDoubt_[largestStream / 64];

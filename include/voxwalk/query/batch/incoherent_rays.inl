@@ -14,7 +14,7 @@
 class IncoherentRays {
 public:
     IncoherentRays(const PoolView& pool, const Stream& stream, Lookahead& lookahead) noexcept
-        : stream_(stream), tracer_{{pool, stream}, lookahead}, wavefront_(pool, tracer_) {}
+        : stream_(stream), tracer_{{pool, stream}, lookahead}, wavefront_(pool, *stream.root, tracer_) {}
 
     /// Sends those `lanes` of the vector's worth of rays from `first` on.
     VOXWALK_FLATTEN VOXWALK_NOINLINE void send(int first, unsigned lanes) {

@@ -1,6 +1,7 @@
 // The way of a batch: streams of float rays go through the vector kernels, and what those cannot answer goes singly.
 //
-//     traceLines -> lines that are not float rays from t = 0 are rounded to such rays     (rounding/)
+//     traceLines -> a wide volume is traced one part at a time     (local_root.hpp)
+//                -> lines that are not float rays from t = 0 are rounded to such rays     (rounding/)
 //                -> traceStream: up to 32,768 rays     (stream_tracer.inl)
 //                     |- neighbours     a packet of up to 64 descends as one widened ray, its shaft     (packet/)
 //                     '- the others     one ray descends in each lane     (incoherent_rays.inl)
@@ -11,6 +12,8 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <new>
+#include <type_traits>
 
 #include "../../simd/dispatch.hpp"
 #include "../../support/uninitialised.hpp"
@@ -19,6 +22,7 @@
 #include "batch.hpp"
 #include "lookahead.hpp"
 #include "stream.hpp"
+#include "workspace.hpp"
 
 #define VOXWALK_KERNELS "../query/batch/kernels.inl"
 #include "../../simd/for_each_target.inl"
@@ -33,63 +37,151 @@ public:
         : tree_(tree), lines_(lines), count_(count), rules_(rules), answers_(answers) {}
 
     void trace() noexcept {
-        const bool suitsStreams =
-            VOXWALK_DISPATCH(width) > 1 && !tree_.pool.empty() && tree_.pool.root.level <= deepestStreamLevel;
-        while (suitsStreams && count_ >= smallestStream) {
-            const std::size_t done = traceSome();
-            lines_ += done;
-            answers_.data = answerAt(answers_, done);
-            count_ -= done;
-        }
+        if (count_ >= smallestStream && VOXWALK_DISPATCH(width) > 1 && !tree_.pool.empty()) traceStreams();
         for (std::size_t i = 0; i < count_; ++i) traceSingly(i);
     }
 
 private:
     /// Fewer are quicker one by one, as lanes would wait for the longest ray.
-    static constexpr std::size_t smallestStream = 32;
+    static constexpr int smallestStream = 32;
 
-    /// Traces some of the next lines as one stream, and returns how many.
-    std::size_t traceSome() noexcept {
-        if constexpr (std::same_as<L, Ray3f>) {
-            const Vec3i corner = tree_.pool.root.corner;
-            const auto count = lesser<std::size_t>(count_, largestStream);
-            // Rays that start late are right either way, so a sample will do.
-            std::uint32_t starts = 0;
-            for (std::size_t k = 0; k < 8; ++k) starts |= magnitudeBits(lines_[k * count / 8].tMin);
-            constexpr std::int32_t exactInFloat = 1 << 23;
-            if (starts == 0 && Box3i{Vec3i::all(-exactInFloat), Vec3i::all(exactInFloat)}.contains(corner)) {
-                return traceRays(lines_, count, corner.as<float>());
+    /// How many lines are rounded, or sorted among local roots, at a time.
+    static constexpr int chunk = 2048;
+
+    /// How many lines stand for a stream where a guess will do.
+    static constexpr int samples = 8;
+
+    struct Room {
+        alignas(64) std::byte forKernels[streamRoom];
+        Uninitialised<Ray3f, chunk> rays;
+        std::uint16_t numbers[chunk];  ///< Of the lines that have no answer yet.
+        Obstruction obstructions[chunk];
+    };
+
+    VOXWALK_NOINLINE void traceStreams() noexcept {
+        static_assert(sizeof(Room) <= Workspace::size);
+        const Workspace workspace;
+        if (workspace.data() == nullptr) return;
+        room_ = ::new (workspace.data()) Room;
+        while (count_ >= smallestStream) {
+            const int done = tree_.pool.root.level <= deepestStreamLevel ? traceUnderOwnRoot() : traceUnderLocalRoots();
+            lines_ += done;
+            answers_.data = answerAt(answers_, std::size_t(done));
+            count_ -= std::size_t(done);
+        }
+    }
+
+    [[nodiscard]] int upTo(int most) const noexcept { return static_cast<int>(lesser(count_, std::size_t(most))); }
+
+    PickedLines<L> pickNext() noexcept {
+        const int count = upTo(chunk);
+        for (int k = 0; k < count; ++k) room_->numbers[k] = static_cast<std::uint16_t>(k);
+        return {lines_, room_->numbers, count};
+    }
+
+    // These two trace some of the next lines, and return how many.
+
+    int traceUnderOwnRoot() noexcept {
+        const LocalRoot root(tree_.pool);
+        const bool areRays = needNoRounding(upTo(largestStream), root.place.corner);
+        PickedLines<L> lines = areRays ? PickedLines<L>{lines_, nullptr, upTo(largestStream)} : pickNext();
+        const int count = lines.count;
+        traceUnder(root, lines, areRays);
+        return count;
+    }
+
+    /// Each local root is put where one of the lines that are left starts, or in turn where one hits.
+    int traceUnderLocalRoots() noexcept {
+        // A root pays if it answers one line in this many. After two that do not, the rest go singly.
+        constexpr int linesPerAnswer = 12;
+        PickedLines<L> left = pickNext();
+        const int count = left.count;
+        for (int turn = 0, failures = 0; left.count >= smallestStream && failures < 2; ++turn) {
+            const int before = left.count;
+            const LocalRoot root(tree_.pool, turn % 2 == 0 ? startOfSome(left) : hitOfSome(left));
+            traceUnder(root, left, before == count && needNoRounding(count, root.place.corner));
+            failures = (before - left.count) * linesPerAnswer < before ? failures + 1 : 0;
+        }
+        for (int k = 0; k < left.count; ++k) traceSingly(left.numbers[k]);
+        return count;
+    }
+
+    /// The cell in which the middle one starts, roughly.
+    static Vec3i startOfSome(const PickedLines<L>& lines) noexcept {
+        const L& line = *lines[lines.count / 2];
+        if (!isInFastRange(line)) return {};
+        return Vec3i::from([&](int i) {
+            const double start = originOf(line)[i] + double{tMinOf(line)} * headOf(line)[i];
+            return static_cast<std::int32_t>(clamped<double>(start, -indexLimit, indexLimit - 1));
+        });
+    }
+
+    [[nodiscard]] Vec3i hitOfSome(const PickedLines<L>& lines) const noexcept {
+        for (int k = 0; k < samples; ++k) {
+            Search<L> search(tree_, *lines[k * lines.count / samples], rules_, Detail::cell);
+            if (findNext(search)) return search.visit.cell;
+        }
+        return startOfSome(lines);
+    }
+
+    /// Whether the kernels can take the next lines as they are. Those that start late or far away get the right answer
+    /// either way, so a sample will do.
+    [[nodiscard]] bool needNoRounding(int count, const Vec3i& corner) const noexcept {
+        constexpr std::int32_t exactInFloat = 1 << 23;
+        bool areSuited =
+            std::same_as<L, Ray3f> && Box3i{Vec3i::all(-exactInFloat), Vec3i::all(exactInFloat)}.contains(corner);
+        for (int k = 0; k < samples && areSuited; ++k) {
+            const L& line = lines_[k * count / samples];
+            areSuited = magnitudeBits(tMinOf(line)) == 0;
+            for (int i = 0; i < 3; ++i) {
+                areSuited = areSuited && isFinite(originOf(line)[i]) &&
+                            magnitudeOf(double{originOf(line)[i]} - corner[i]) <= 0x1p15;
             }
         }
-        return traceRounded();
+        return areSuited;
     }
 
-    VOXWALK_NOINLINE std::size_t traceRounded() noexcept {
-        constexpr std::size_t most = 768;
-        Uninitialised<Ray3f, most> rays;
-        const std::size_t count = lesser(count_, most);
-        VOXWALK_DISPATCH(roundToRays(lines_, static_cast<int>(count), tree_.pool.root.corner, rays.values));
-        return traceRays(rays.values, count, {});
-    }
+    /// Answers what it can of `lines`, and leaves the others in it.
+    VOXWALK_NOINLINE void traceUnder(const LocalRoot& root, PickedLines<L>& lines, bool areRays) noexcept {
+        const Ray3f* rays = room_->rays.values;
+        if constexpr (std::same_as<L, Ray3f>) rays = areRays ? lines_ : rays;
+        if (!areRays) VOXWALK_DISPATCH_LANES(roundToRays(lines, root.place, room_->rays.values));
 
-    /// `rays` are the next lines, or stand for them, in a frame where the root's corner is `corner`.
-    std::size_t traceRays(const Ray3f* rays, std::size_t count, const Vec3f& corner) noexcept {
-        const PoolView& pool = tree_.pool;
-        AnswerWriter writer(tree_, lines_, static_cast<int>(count), answers_, rays);
-        const Stream stream{.rays = rays,
-                            .count = static_cast<int>(count),
-                            .corner = corner,
-                            .bounds = Place{{}, pool.root.level}.boxOfChildren(rangeOf(pool.occupancy[rootIndex])),
+        const bool areInARow = areRays || lines.numbers[lines.count - 1] == lines.count - 1;
+        AnswerWriter writer(tree_, lines_, areInARow ? nullptr : lines.numbers, lines.count, answers_, rays);
+        PoolView pool = tree_.pool;
+        pool.root = root.place;
+        const Vec3i corner = root.place.corner;
+        const Box3i bounds = root.bounds.empty() ? Box3i{} : Box3i{root.bounds.min - corner, root.bounds.max - corner};
+        [[maybe_unused]] const Stream stream{.rays = rays,
+                            .count = lines.count,
+                            .corner = areRays ? corner.as<float>() : Vec3f{},
+                            .bounds = bounds,
+                            .root = &root,
                             .ties = rules_.ties,
                             .areEndsOpen = rules_.ends == Ends::open,
                             .readsVoxels = answers_.detail != Detail::existence,
                             .hits = writer.hitRecords(),
                             .wordRecords = tree_.voxelSize == sizeof(Word) ? tree_.records : nullptr,
-                            .writer = &writer};
-        Lookahead lookahead(lines_, sizeof(L), answers_);
-        VOXWALK_DISPATCH(traceStream(pool, stream, lookahead));
-        writer.forEachInDoubt([this](int ray) { traceSingly(static_cast<std::size_t>(ray)); });
-        return count;
+                            .writer = &writer,
+                            .room = room_->forKernels};
+        [[maybe_unused]] Lookahead lookahead(lines_, sizeof(L), answers_);
+        VOXWALK_DISPATCH_LANES(traceStream(pool, stream, lookahead));
+        writer.forEachInDoubt([&](int ray) { traceSingly(areInARow ? std::size_t(ray) : lines.numbers[ray]); });
+        lines.count = root.isGathered ? keepObstructed(root, lines, writer) : 0;
+    }
+
+    /// Keeps the numbers of the lines whose answers an obstacle may change, and returns how many those are.
+    int keepObstructed([[maybe_unused]] const LocalRoot& root, const PickedLines<L>& lines, const AnswerWriter& writer) noexcept {
+        VOXWALK_DISPATCH_LANES(findObstructions(lines, root, room_->obstructions));
+        int kept = 0;
+        for (int k = 0; k < lines.count; ++k) {
+            const Obstruction obstruction = room_->obstructions[k];
+            if (obstruction == Obstruction::none || writer.isInDoubt(k)) continue;
+            if (obstruction == Obstruction::before || isMiss(answers_, lines.numbers[k]))
+                room_->numbers[kept++] = lines.numbers[k];
+        }
+        return kept;
     }
 
     VOXWALK_NOINLINE void traceSingly(std::size_t i) const noexcept {
@@ -102,6 +194,7 @@ private:
     std::size_t count_;
     Rules rules_;
     Answers answers_;
+    Room* room_ = nullptr;
 };
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -1,22 +1,18 @@
 // The kernels for batches, in the order in which they build on each other.
 
 // clang-format off
-#if VOXWALK_LANES == 1
-// With one lane there are no rays to share a step, so a batch makes no streams. These only complete the dispatch.
-template <Line3 L>
-void roundToRays(const L*, int, Vec3i, Ray3f*) noexcept {}
-
-inline void traceStream(const PoolView&, const Stream&, Lookahead&) noexcept {}
-#elif defined(VOXWALK_LANES)
+#if VOXWALK_LANES > 1
 #include "../../walk/tie_order.inl"
 #include "lane_rays.inl"
 #include "lattice.inl"
 #include "rounding/given_lines.inl"
 #include "rounding/rounded_rays.inl"
+#include "obstacles.inl"
 #include "lane_constants.inl"
 #include "lane_children.inl"
 #include "lane_hits.inl"
 #include "candidates.inl"
+#include "branch_bounds.inl"
 #include "wavefront.inl"
 #include "incoherent_rays.inl"
 #include "packet/packet_cutter.inl"

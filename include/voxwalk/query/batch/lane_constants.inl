@@ -71,7 +71,8 @@ VOXWALK_FLATTEN VOXWALK_NOINLINE inline LaneStatus precompute(const Stream& stre
                                                               LaneRayConstants& result) noexcept {
     RayFields given = loadFields([from](int lane) { return from + lane; });
     const unsigned extremes = dropExtremes(stream, given);
-    const LaneRays rays = inRootFrame(stream, given);
+    LaneRays rays = inRootFrame(stream, given);
+    rays.tMax = timesToLeave(rays, stream.bounds);
     const LaneExtent reach = extentOf(rays, stream.bounds);
     const unsigned outOfRange = extremes | laneBits(rays.coversBothSides);
 

@@ -137,6 +137,19 @@ struct LaneExtent {
     }
 };
 
+/// A time by which each ray has ended, or has left `bounds`.
+inline Floats timesToLeave(const LaneRays& rays, const Box3i& bounds) noexcept {
+    Floats time = rays.tMax;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        // The origin is off by 3u * 2^15, and the rest by under 10u of 2^16. So a quarter of a cell covers them all.
+        const Floats ahead = rays.isBackward[i] ? rays.origin[i] - static_cast<float>(bounds.min[i])
+                                                : static_cast<float>(bounds.max[i]) - rays.origin[i];
+        time = lower(time, (ahead + 0.25F) / higher(magnitudes(rays.direction[i]), splat<Floats>(slowest)));
+    }
+    return higher(time, Floats{});
+}
+
 inline LaneExtent extentOf(const LaneRays& rays, const Box3i& bounds) noexcept {
     LaneExtent reach;
     Ints longest{};

@@ -10,11 +10,29 @@
 #include "../../octree/voxel_records.hpp"
 #include "../../walk/rules.hpp"
 #include "answer_writer.hpp"
+#include "local_root.hpp"
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
-/// Coordinates have 14 bits in the kernels, and floats would blur the cells of a wider root.
-inline constexpr int deepestStreamLevel = 6;
+/// The bytes that the kernels work in.
+inline constexpr std::size_t streamRoom = std::size_t{104} << 10;
+
+/// Some lines of an array, by their numbers.
+template <Line3 L>
+struct PickedLines {
+    const L* lines;
+    const std::uint16_t* numbers;
+    int count;
+
+    VOXWALK_ALWAYS_INLINE const L* operator[](int k) const noexcept { return lines + numbers[k]; }
+};
+
+/// What the obstacles of a local root may do to a line.
+enum class Obstruction : std::uint8_t {
+    none,
+    after,   ///< It may meet one once it has left the root.
+    before,  ///< It may meet one sooner.
+};
 
 /// Rays for the kernels. Rays with any tMin but zero are left in doubt.
 ///
@@ -24,7 +42,8 @@ struct Stream {
     const Ray3f* rays;
     int count;
     Vec3f corner;  ///< The root's corner, in the rays' frame.
-    Box3i bounds;  ///< Whole children of the root that hold every occupied cell, from its corner.
+    Box3i bounds;  ///< The root's bounds, from its corner.
+    const LocalRoot* root;
     Ties ties;
     bool areEndsOpen;
     bool readsVoxels;
@@ -35,6 +54,7 @@ struct Stream {
     const Word* wordRecords;  ///< The records of the volume, if a voxel is exactly a word.
 
     AnswerWriter* writer;
+    void* room;  ///< streamRoom bytes.
 };
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD

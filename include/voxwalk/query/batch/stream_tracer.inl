@@ -17,7 +17,7 @@ public:
           lookahead_(lookahead),
           incoherent_(pool, stream, lookahead_),
           packets_(pool, stream, lookahead_, incoherent_),
-          shaftWavefront_(pool, packets_) {}
+          shaftWavefront_(pool, *stream.root, packets_) {}
 
     void run() {
         int first = 0;
@@ -58,7 +58,9 @@ private:
     Wavefront<Packets> shaftWavefront_;
 };
 
+/// `pool` has the place of the local root as its own.
 VOXWALK_FLATTEN VOXWALK_NOINLINE inline void traceStream(const PoolView& pool, const Stream& stream,
                                                          Lookahead& lookahead) noexcept {
-    StreamTracer(pool, stream, lookahead).run();
+    static_assert(sizeof(StreamTracer) <= streamRoom && std::is_trivially_destructible_v<StreamTracer>);
+    (::new (stream.room) StreamTracer(pool, stream, lookahead))->run();
 }

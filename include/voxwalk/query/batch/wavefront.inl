@@ -3,6 +3,7 @@
 // In every round, each busy lane takes one step:
 //
 //     fetch its node's occupancy, and AND it with the children that the ray may cross
+//     keep those in the box around the ray's cells, and none if that misses the node's bounds
 //     if none is left, pop the deepest node above that has some
 //     move into the nearest child, and keep the rest
 //
@@ -15,7 +16,7 @@
 #ifndef VOXWALK_LANES  // opened by itself
 #pragma once
 #include "../../simd/lane_queue.inl"
-#include "lane_children.inl"
+#include "branch_bounds.inl"
 #endif
 
 /// The bricks that a group of lanes has reached.
@@ -40,7 +41,8 @@ class Wavefront {
 public:
     using Constants = Tracer::Constants;
 
-    Wavefront(const PoolView& pool, Tracer& rays) noexcept : pool_(pool), tracer_(rays) {}
+    Wavefront(const PoolView& pool, const LocalRoot& root, Tracer& rays) noexcept
+        : pool_(pool), root_(root), tracer_(rays), bounds_(pool) {}
 
     void add(unsigned lanes, const Constants& constants) {
         const Start start = startOf(lanes, constants.bounds);
@@ -103,6 +105,7 @@ private:
         Level at;
         LaneChildren nearest;  ///< Of the children left there.
         Fetched fetched;
+        Ints branchLinks;  ///< Zero in the lanes that are not at a branch.
         unsigned refilled;  ///< The lanes whose corner is not yet set.
     };
 
@@ -124,17 +127,28 @@ private:
                 laneBits(Ints(Words(child < 32 ? occupied.low : occupied.high) << Words(~child & 31)));
             lanes &= isOccupied | ~sinking;
             sinking &= isOccupied;
-            start = {selectLanes(sinking, link + child, start.node), selectLanes(sinking, start.edge >> 2, start.edge)};
+            const Ints node = shift == 2 * pool_.root.level && root_.isGathered ? gatheredNodes(child) : link + child;
+            start = {selectLanes(sinking, node, start.node), selectLanes(sinking, start.edge >> 2, start.edge)};
         }
         return start;
     }
 
     [[nodiscard]] Level rootLevel() const noexcept {
         const auto lowHalf = [](std::uint64_t bits) { return static_cast<std::int32_t>(bits); };
-        const std::uint64_t children = pool_.occupancy[rootIndex];
+        const std::uint64_t children = root_.occupancy;
         return {{splat<Ints>(lowHalf(children)), splat<Ints>(lowHalf(children >> 32))},
                 splat<Ints>(lowHalf(pool_.link[rootIndex]))};
     }
+
+    /// The nodes of those children of a gathered root.
+    [[nodiscard]] Ints gatheredNodes(const Ints& children) const noexcept {
+        Ints nodes{};
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < width; ++lane) nodes[lane] = static_cast<std::int32_t>(root_.children[children[lane]]);
+        return nodes;
+    }
+
+    [[nodiscard]] Ints isAtRoot(Ints edge) const noexcept { return edge == childEdge(pool_.root.level); }
 
     [[nodiscard]] Level levelOf(const Ints& nodes) const noexcept {
         Fetched fetched;
@@ -155,8 +169,10 @@ private:
                 cross(*group);
                 fetch(group->lanes.start.node, group->fetched);
             }
+            const bool readsBounds = bounds_.areWorthReading(groupCount_);
+            for (Group* group = groups_; group != end; ++group) keepOccupied(*group, readsBounds);
             for (Group* group = groups_; group != end; ++group) {
-                keepOccupied(*group);
+                keepInBounds(*group, readsBounds);
                 if constexpr (entersBricks) {
                     resume(*group);
                 } else {
@@ -237,17 +253,27 @@ private:
         Floats centre[3];
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) centre[i] = toFloats(group.corner[i]) + 0.5F * edge;
-        group.at.childrenLeft = both(Tracer::crossed(constants, centre, edge),
-                                     childrenInBounds(constants.bounds, group.corner, (Words(edge) >> 23) - 127));
+        group.at.childrenLeft = Tracer::crossed(constants, centre, edge);
     }
 
-    static void keepOccupied(Group& group) noexcept {
-        const LaneChildren occupied = group.fetched.children();
+    void keepOccupied(Group& group, bool readsBounds) const noexcept {
+        const Ints edge = group.lanes.start.edge;
+        LaneChildren occupied = group.fetched.children();
+        if (root_.isGathered) occupied = choose(isAtRoot(edge), rootLevel(), {occupied, Ints{}}).childrenLeft;
         const Ints isSolid = (occupied.low | occupied.high) == 0;
         const LaneChildren crossed = group.at.childrenLeft;
         const LaneChildren children{isSolid ? crossed.low : crossed.low & occupied.low,
                                     isSolid ? crossed.high : crossed.high & occupied.high};
         group.at = {children, isSolid ? group.lanes.start.node | solidMark : load<Ints>(group.fetched.link)};
+        if (readsBounds) group.branchLinks = group.at.link & (edge > 1) & ~(isSolid | isAtRoot(edge));
+    }
+
+    void keepInBounds(Group& group, bool readsBounds) noexcept {
+        const LaneBounds& own = group.lanes.constants.bounds;
+        const Words shift = (Words(toFloats(higher(group.lanes.start.edge, splat<Ints>(1)))) >> 23) - 127;
+        LaneChildren children = both(group.at.childrenLeft, childrenInBounds(own, group.corner, shift));
+        if (readsBounds) children = bounds_.unlessApart(children, own, group.branchLinks);
+        group.at.childrenLeft = children;
     }
 
     static unsigned lanesInBricks(Ints edge) noexcept { return laneBits(Ints(Words(edge) << 31)); }
@@ -293,7 +319,8 @@ private:
         group.levelsLeft = (hasRest ? group.levelsLeft | edge : group.levelsLeft & ~edge) & goesOn;
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (child >> 2 * i & 3) * edge;
-        const Ints node = (rest.link & ~solidMark) + (child & ~signMasks(rest.link));
+        Ints node = (rest.link & ~solidMark) + (child & ~signMasks(rest.link));
+        if (root_.isGathered) node = isAtRoot(edge) ? gatheredNodes(child) : node;
         group.lanes.start = {node & goesOn, edge >> 2};
         if constexpr (entersBricks) tracer_.arrive(lanesInBricks(edge), group.lanes.constants, group.corner, visited);
     }
@@ -306,7 +333,9 @@ private:
 
     Group groups_[laneCount / width];
     const PoolView& pool_;
+    const LocalRoot& root_;
     Tracer& tracer_;
+    BranchBounds bounds_;
     int groupCount_ = 0;
     LaneQueue<Entry, Tracer::queueLength> waiting_;
 };

@@ -10,7 +10,7 @@
 // loop takes the lowest child, opens it, and moves into it if its own mask is not empty. What is left of the parent
 // goes on a stack. The masks may hold a child that the ray misses, but never lack one that it meets. So only the unit
 // cell at the bottom needs a closer look, in classify.inl. If that or a filter refuses it, the loop goes on from the
-// stack.
+// stack. A node is also skipped if the ray misses the box around its cells: see box_test.inl.
 //
 // Nodes lie in an array, the pool, and a branch's link is the index of its first child there. Levels count up from the
 // bricks, whose children are unit cells. A solid node is full, and has no children in the pool. It is treated as if all
@@ -18,6 +18,7 @@
 
 #ifndef VOXWALK_LANES  // opened by itself
 #pragma once
+#include "box_test.inl"
 #include "classify.inl"
 #include "mirror.inl"
 #endif
@@ -38,10 +39,7 @@ public:
         : pool_(pool), descent_(descent), mirror_(descent.childFlip), depth_(descent.depth) {}
 
     VOXWALK_INLINE void enterRoot() noexcept {
-        const SubtreeSize& size = tables().sizeAt[pool_.root.level];
-        const PerAxis half = onEachAxis(size.halfEdge);
-        const PerAxis centre = mirrored(perAxis(pool_.root.corner) + half, perAxis(descent_.ray.direction));
-        enterSubtree(rootIndex, size, centre - half);
+        enterSubtree(rootIndex, tables().sizeAt[pool_.root.level], cornerOf(pool_.root));
     }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
@@ -53,10 +51,10 @@ public:
             }
             const std::uint64_t child = static_cast<unsigned>(lowestBit(node_.childrenLeft));
             node_.childrenLeft &= node_.childrenLeft - 1;
-            if (node_.shift != 0) {
-                enter(child);
-            } else if (descent_.subtree.height != 0) [[unlikely]] {
+            if (descent_.subtree.height != 0 && (node_.shift == 0 || isNarrow(indexOf(child)))) [[unlikely]] {
                 enterInnerSubtree(child);
+            } else if (node_.shift != 0) {
+                enter(child);
             } else if (mayCross(child)) {
                 suspend();
                 descent_.depth = depth_;
@@ -93,6 +91,7 @@ private:
         OpenNode inner = placeOf(child);
         open(inner, index);
         if (inner.childrenLeft == 0) return;
+        if (inner.shift != 0 && (liesApart(inner) || (descent_.isShallow && isPassedBy(inner)))) return;
         suspend();
         node_ = inner;
         descent_.found.leaf = index;
@@ -105,12 +104,39 @@ private:
         return classifyCell(descent_.ray, corner, descent_.wanted, descent_.found);
     }
 
+    /// Whether a node of an outer subtree has all its cells in one subtree of the lowest height.
+    [[nodiscard]] VOXWALK_INLINE bool isNarrow(std::uint32_t index) const noexcept {
+        return descent_.occupancy[index] != 0 && levelAround(pool_.boundsOf(descent_.links[index])) < Subtree::levels;
+    }
+
+    /// A wide world is mostly nodes with one child. So this goes straight to the smallest node that holds the cells.
     VOXWALK_INLINE void enterInnerSubtree(std::uint64_t child) noexcept {
         const Subtree& outer = descent_.subtree;
-        copy(descent_.subtreesAround[outer.height - 1], outer);
-        const SubtreeSize& size = tables().sizeAt[Subtree::levels * outer.height - 1];
+        std::uint32_t index = indexOf(child);
+        int level = levelOf(node_) - 1;
+        PerAxis corner = perAxis(outer.corner) + unpacked(positionOf(child)) * (2 * tables().sizeAt[level].halfEdge);
+        if (isNarrow(index)) {
+            const char* const bytes = boundsOf(descent_.links[index]);
+            if (areApart(descent_.cells, bytes) || passesBy(descent_.ray, bytes)) return;
+            const Box3i bounds = pool_.boundsOf(descent_.links[index]);
+            const Place place = placeAround(bounds.min, greater(levelAround(bounds), 1));
+            for (; level > place.level; --level) index = descent_.links[index] + std::uint32_t(lowestBit(descent_.occupancy[index]));
+            corner = cornerOf(place);
+        }
+        const SubtreeSize& size = tables().sizeAt[level];
+        copy(descent_.subtreesAround[size.height], outer);
         suspend();
-        enterSubtree(indexOf(child), size, perAxis(outer.corner) + unpacked(positionOf(child)) * (2 * size.halfEdge));
+        enterSubtree(index, size, corner);
+    }
+
+    [[nodiscard]] VOXWALK_INLINE int levelOf(const OpenNode& node) const noexcept {
+        return static_cast<int>(node.shift / 2) + Subtree::levels * descent_.subtree.height;
+    }
+
+    /// The corner that is lowest once it is mirrored.
+    [[nodiscard]] VOXWALK_INLINE PerAxis cornerOf(const Place& place) const noexcept {
+        const PerAxis half = onEachAxis(tables().sizeAt[place.level].halfEdge);
+        return mirrored(perAxis(place.corner) + half, perAxis(descent_.ray.direction)) - half;
     }
 
     /// Works out the offsets of a subtree's top node, and opens it. It has no children left if the line misses it.
@@ -161,7 +187,11 @@ private:
                 if (descent_.skipsStart && descent_.subtree.height == 0) node_.childrenLeft &= ~ownBit;
                 return;
             }
-            if (!findChild(index, own)) return;
+            if (liesApart(node_)) {
+                node_.childrenLeft = 0;
+                return;
+            }
+            if (!findChild(index, own) || (descent_.subtree.height != 0 && isNarrow(index))) return;
             node_.childrenLeft &= ~ownBit;
             suspend();
             node_ = placeOf(own);
@@ -222,6 +252,24 @@ private:
         }
     }
 
+    /// The bytes of the bounds of the branch with that link.
+    [[nodiscard]] VOXWALK_INLINE const char* boundsOf(std::uint32_t link) const noexcept {
+        return reinterpret_cast<const char*>(descent_.occupancy + link) - sizeof(Box3i);
+    }
+
+    // These two take an open node that is not a brick. Each is true only if the line meets none of its cells.
+
+    [[nodiscard]] VOXWALK_INLINE bool liesApart(const OpenNode& node) const noexcept {
+        return node.link >= 0 && areApart(descent_.cells, boundsOf(std::uint32_t(node.link)));
+    }
+
+    [[nodiscard]] VOXWALK_INLINE bool isPassedBy(const OpenNode& node) const noexcept {
+        if (node.link >= 0) return passesBy(descent_.ray, boundsOf(std::uint32_t(node.link)));
+        const double half = tables().sizeAt[levelOf(node)].halfEdge;
+        const PerAxis corner = perAxis(descent_.subtree.corner) + unpacked(node.position) * (2 * half);
+        return passesBy(descent_.ray, corner + onEachAxis(half), onEachAxis(half));
+    }
+
     [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const OpenNode& node, int p) const noexcept {
         return descentTables().crossings.childrenOf[p][descent_.patterns[p][PackedOffsets::stepOf(node.offsets, p)]];
     }
@@ -253,6 +301,8 @@ VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noex
     if (search.hasFound) [[unlikely]] {
         startIn(descent.ray, search.visit.cell);
     }
+    descent.cells = cellRangeOf(descent.ray);
+    descent.isShallow = isShallow(descent.ray);
     const Vec3i weights = nearestWholes(packedWeights(descent.ray));
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.rowOf(weights[p]);

@@ -117,6 +117,7 @@ private:
 struct Descent {
     Detail wanted;
     bool skipsStart;  ///< Whether the cell that it starts in has been found already.
+    bool isShallow;   ///< See box_test.inl.
 
     unsigned childFlip;  ///< XOR this to mirror a child's number.
     const std::uint64_t* occupancy;
@@ -125,6 +126,7 @@ struct Descent {
     Subtree subtree;
     FoundCell found;
     RayConstants ray;
+    CellRange cells;
     std::uint64_t depth;
     NodeStack stack;
     Subtree subtreesAround[Subtree::topHeight];  ///< By the height of the subtree inside.

@@ -61,20 +61,22 @@ VOXWALK_HOST_DEVICE inline Floats onFace(Floats reached, Floats low, Floats norm
     return normal == 0 ? inside : higher(low, sum(low, normal));
 }
 
-/// The three integers in the fields from `first` on.
-VOXWALK_HOST_DEVICE inline Triple wholeNumbers(const Floats* first) noexcept {
-    return {toFloats(load<Ints>(first)), toFloats(load<Ints>(first + 1)), toFloats(load<Ints>(first + 2))};
+/// The three integers in the fields from `first` on, less `anchor`. Those of a miss may wrap around.
+VOXWALK_HOST_DEVICE inline Triple wholeNumbers(const Floats* first, const Vec3i& anchor) noexcept {
+    const Offset less = anchor.as<std::uint32_t>();
+    return {toFloats(Ints(load<Words>(first) - less.x)), toFloats(Ints(load<Words>(first + 1) - less.y)),
+            toFloats(Ints(load<Words>(first + 2) - less.z))};
 }
 
-/// Takes a ray and its hit for each lane.
+/// Takes a ray and its hit for each lane. The ray, and the points that come back, are measured from `anchor`.
 VOXWALK_HOST_DEVICE inline Surfaces surfacesOf(const Ray3f* rays, const Hit<float, Voxel>* hits,
-                                               const Colour& ambient) noexcept {
+                                               const Colour& ambient, const Vec3i& anchor) noexcept {
     Floats ray[8];
     Floats hit[8];
     loadRecords(ray, [rays](int lane) { return rays + lane; });
     loadRecords(hit, [hits](int lane) { return hits + lane; });
-    const Triple cell = wholeNumbers(hit);
-    const Triple normal = wholeNumbers(hit + 3);
+    const Triple cell = wholeNumbers(hit, anchor);
+    const Triple normal = wholeNumbers(hit + 3, {});
     const Triple reached = Triple{ray[0], ray[1], ray[2]} + Triple{ray[3], ray[4], ray[5]} * hit[6];
     const auto voxel = load<Words>(hit + 7);
     const Floats glow = product(toFloats(byteOf(voxel, 3)), 1.0F / 255);
@@ -94,9 +96,10 @@ struct ShadowRays {
 };
 
 VOXWALK_HOST_DEVICE inline ShadowRays shadowRays(const Frame& frame, int lampIndex, const Surfaces& surfaces,
-                                                 const Blocks& blocks, int sample) noexcept {
+                                                 const Vec3i& anchor, const Blocks& blocks, int sample) noexcept {
     const Lamp& lamp = frame.lamps[lampIndex];
-    Triple toward = inAllLanes(lamp.position);
+    const Vec3d position = lamp.kind == Lamp::Kind::point ? lamp.position - anchor.as<double>() : lamp.position;
+    Triple toward = inAllLanes(position.as<float>());
     if (lamp.hasSize) {
         const SquarePoints points = pointsForLamp(blocks, lampIndex, sample);
         const Triple scatter =

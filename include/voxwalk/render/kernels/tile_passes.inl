@@ -36,7 +36,7 @@ inline int shineLamp(const Frame frame, const TileWork work, int lamp, int sampl
     int rayCount = 0;
     for (int i = 0; i < work.count; i += width) {
         LitSurfaces& lit = points[i / width];
-        ShadowRays shadows = shadowRays(frame, lamp, lit.surfaces, blocksFrom(work, i), sample);
+        ShadowRays shadows = shadowRays(frame, lamp, lit.surfaces, work.anchor, blocksFrom(work, i), sample);
         lit.share = shadows.share;
         const unsigned lanes = lit.casting(work.count - i);
         if (lanes == 0) continue;
@@ -45,7 +45,7 @@ inline int shineLamp(const Frame frame, const TileWork work, int lamp, int sampl
         shadows.rays.storeFrom(work.rays + rayCount);
         rayCount += countBits(lanes);
     }
-    traceLines(*work.tree, work.rays, static_cast<std::size_t>(rayCount), {}, flagAnswers(work.isBlocked));
+    castShadowRays(work, static_cast<std::size_t>(rayCount));
 
     const std::int32_t* isBlocked = work.isBlocked;
     for (int i = 0; i < work.count; i += width) {
@@ -63,7 +63,7 @@ VOXWALK_FLATTEN inline std::uint64_t shadeTile(const Frame& givenFrame, const Ti
     const TileWork work = givenWork;
     auto* const points = reinterpret_cast<LitSurfaces*>(work.surfaces);
     for (int i = 0; i < work.count; i += width) {
-        points[i / width].surfaces = surfacesOf(work.rays + i, work.hits + i, frame.ambient);
+        points[i / width].surfaces = surfacesOf(work.rays + i, work.hits + i, frame.ambient, work.anchor);
     }
     std::uint64_t rayCount = 0;
     for (int lamp = 0; lamp < frame.lampCount; ++lamp) rayCount += unsigned(shineLamp(frame, work, lamp, sample));

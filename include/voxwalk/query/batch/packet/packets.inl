@@ -118,30 +118,29 @@ private:
     /// Steps the tasks in turn until all their rays have stopped, and writes the hits where the lanes can.
     /// Short loops let the processor work on several vectors at once, and none branches on any one of them.
     VOXWALK_FLATTEN VOXWALK_NOINLINE void walk(const Task* tasks, int count) noexcept {
-        BrickWalk walks[walkCapacity];
         unsigned walking = 0;
         for (int k = 0; k < count; ++k) {
             const Task task = tasks[k];
             BrickJob& at = *task.job;
             lookahead_.advance<width / 2>();
             at.inDoubt |=
-                task.raysOf(walks[k].begin(stream_, at.brick, at.found.first + task.offset, task.lanesOf(at.rays)));
-            walking |= unsigned{!walks[k].isOver()} << k;
+                task.raysOf(walks_[k].begin(stream_, at.brick, at.found.first + task.offset, task.lanesOf(at.rays)));
+            walking |= unsigned{!walks_[k].isOver()} << k;
         }
         unsigned withHits = 0;
         while (walking != 0) {
             for (const int k : SetBits(walking)) {
                 const Task task = tasks[k];
-                const Arrivals arrivals = walks[k].step(task.job->brick);
-                store(task.job->found.entry + task.offset, walks[k].entries());
+                const Arrivals arrivals = walks_[k].step(task.job->brick);
+                store(task.job->found.entry + task.offset, walks_[k].entries());
                 task.job->found.rays |= task.raysOf(arrivals.hit);
                 task.job->inDoubt |= task.raysOf(arrivals.inDoubt);
-                walking ^= unsigned{walks[k].isOver()} << k;
+                walking ^= unsigned{walks_[k].isOver()} << k;
                 withHits |= unsigned{arrivals.hit != 0} << k;
             }
         }
         if (stream_.hits == nullptr) return;
-        for (const int k : SetBits(withHits)) write(tasks[k], walks[k]);
+        for (const int k : SetBits(withHits)) write(tasks[k], walks_[k]);
     }
 
     void write(const Task task, const BrickWalk& walk) const noexcept {
@@ -181,6 +180,7 @@ private:
     }
 
     MirroredBricks mirrored_[laneCount / width];
+    BrickWalk walks_[walkCapacity];
     BrickJob jobs_[jobCapacity];
     Task tasks_[jobCapacity * largestPacket / width];
     int groupCount_ = 0;

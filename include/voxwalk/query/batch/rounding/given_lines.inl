@@ -12,8 +12,9 @@
 template <Line3 L>
 class GivenLines {
 public:
-    explicit GivenLines(const L* lines) noexcept {
-        loadRecords(words_, [lines](int lane) { return lines + lane; });
+    /// Those from `first` on.
+    GivenLines(const PickedLines<L>& lines, int first) noexcept {
+        loadRecords(words_, [&](int lane) { return lines[first + lane]; });
     }
 
     /// Makes zeros of the lines that have a tiny or a huge number, or a NaN. Only tMax may be huge, and is cut down.
@@ -36,6 +37,10 @@ public:
 
     [[nodiscard]] LaneDoubles origin(int axis) const noexcept { return number(axis); }
     [[nodiscard]] LaneDoubles head(int axis) const noexcept { return number(3 + axis); }
+
+    [[nodiscard]] LaneDoubles direction(int axis) const noexcept {
+        return RayLine<L> ? head(axis) : head(axis) - origin(axis);
+    }
 
     /// A mask of the lines whose tMin is not zero.
     [[nodiscard]] Ints startsLate() const noexcept {

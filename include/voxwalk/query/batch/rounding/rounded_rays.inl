@@ -4,7 +4,7 @@
 // descent: the kernels' error bounds allow for two more roundings in each of its numbers, and a hit's time comes from
 // the line itself. Two things must survive rounding exactly, as they decide the first cell: the floor of the origin,
 // and whether it lies on a plane. A ray that equals its line is marked with a tMin of +0, so that its ties can be
-// settled in the lanes. Any other gets -0.
+// settled in the lanes. Any other gets -0. A line that starts far from the root is moved up to it first.
 
 #ifndef VOXWALK_LANES  // opened by itself
 #pragma once
@@ -28,13 +28,73 @@ inline Floats roundedOrigin(const LaneDoubles& origin, const LaneDoubles& corner
     return Floats(Ints(rounded) + (isWhole & (magnitudeBits(past) != 0) & ulp));
 }
 
-/// Moves `origin` on by `travel`, and returns a mask of the lanes where that may have rounded too much.
-inline Ints moveToStart(LaneDoubles& origin, const LaneDoubles& travel, const LaneDoubles& corner) noexcept {
-    // The start has two roundings of 2^-53. It must be clear of the planes by more, and below 2^-26 in all.
-    const Floats error = 0x1p-52F * (magnitudes(narrowed(origin)) + magnitudes(narrowed(travel))) + 0x1p-100F;
+/// Moves `origin` on by `travel`, and makes it relative to the corner. Returns a mask of the lanes where that may have
+/// rounded by more than `allowed`, or across a plane.
+inline Ints moveOn(LaneDoubles& origin, const LaneDoubles& travel, const LaneDoubles& corner, Floats allowed) noexcept {
+    // Each term has up to three roundings of 2^-53: its difference, a product, and the sum. We take four.
+    origin = origin - corner;
+    const Floats error = 0x1p-51F * (magnitudes(narrowed(origin)) + magnitudes(narrowed(travel))) + 0x1p-100F;
     origin = origin + travel;
-    const Floats nearestPlane = floors(narrowed(origin - corner) + 0.5F);
-    return (error > 0x1p-26F) | (magnitudes(pastPlane(origin, corner, nearestPlane)) <= 2 * error);
+    const Floats nearestPlane = floors(narrowed(origin) + 0.5F);
+    return (error > allowed) | (magnitudes(narrowed(origin - inDoubles(nearestPlane))) <= 2 * error);
+}
+
+/// Makes the rays those of `lines` from the times `start` on, in the lanes of the mask `moves`. One whose origin may be
+/// off by more than `allowed` gets no direction.
+template <Line3 L>
+void startAt(RayFields& rays, const GivenLines<L>& lines, const LaneDoubles& start, Ints moves, Floats allowed,
+             const Vec3i& corner) noexcept {
+    Ints hasNone{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        LaneDoubles origin = lines.origin(i);
+        const LaneDoubles direction = lines.direction(i);
+        rays.direction[i] = narrowed(direction);
+        const Ints changes = moves & (magnitudeBits(rays.direction[i]) != 0);
+        hasNone |= changes & moveOn(origin, start * direction, inEveryLane(corner[i]), allowed);
+        rays.origin[i] = changes ? roundedOrigin(origin, inEveryLane(0)) : rays.origin[i];
+    }
+    VOXWALK_UNROLL
+    for (Floats& direction : rays.direction) direction = Floats(Ints(direction) & ~hasNone);
+    rays.tMax = narrowed(lines.end() - start);
+    rays.tMin = Floats(moves & INT32_MIN);
+}
+
+inline Floats largestOf(const Floats (&coordinates)[3]) noexcept {
+    return higher(higher(magnitudes(coordinates[0]), magnitudes(coordinates[1])), magnitudes(coordinates[2]));
+}
+
+/// A mask of the rays that start too far from the root for the kernels.
+inline Ints areFar(const RayFields& rays) noexcept { return largestOf(rays.origin) > 0x1p15F; }
+
+/// Moves the far rays on to some 256 cells before the root. Those that are still far then miss it.
+template <Line3 L>
+VOXWALK_FLATTEN VOXWALK_NOINLINE void approach(RayFields& rays, const GivenLines<L>& lines, const Place& root) noexcept {
+    Floats direction[3];
+    for (int i = 0; i < 3; ++i) direction[i] = narrowed(lines.direction(i));
+    const Floats fastest = largestOf(direction);
+    const Ints isFar = areFar(rays) & (fastest >= 0x1p-30F) & (largestOf(rays.origin) < 0x1p32F);
+
+    // The time is off by under 8u of the distance, with u = 2^-24. The odd numbers keep round ones off the planes.
+    const Floats gap = 256.3F + 0x1.1p-20F * largestOf(rays.origin);
+    const auto edge = static_cast<float>(4 * childEdge(root.level));
+    Floats time{};
+    for (int i = 0; i < 3; ++i) {
+        const Floats ahead = direction[i] < 0 ? rays.origin[i] - edge : -rays.origin[i];
+        time = higher(time, lower(ahead - gap, splat<Floats>(0x1p33F)) / higher(magnitudes(direction[i]), splat<Floats>(slowest)));
+    }
+    time = isFar ? lower(time, 0x1p33F / higher(fastest, splat<Floats>(slowest))) : Floats{};
+
+    // One coordinate is now at least 256, so the rays' error bounds have 2^-18 of a cell to spare, and a brick's 2^-19.
+    const Floats allowed = time > 0 ? splat<Floats>(0x1p-20F) : splat<Floats>(0x1p-26F);
+    startAt(rays, lines, lines.start() + inDoubles(time), (time > 0) | lines.startsLate(), allowed, root.corner);
+    const Ints misses = isFar & (areFar(rays) | (rays.tMax <= 0));
+    for (int i = 0; i < 3; ++i) {
+        rays.origin[i] = misses ? splat<Floats>(-2.5F) : rays.origin[i];
+        rays.direction[i] = misses ? splat<Floats>(-1.0F) : rays.direction[i];
+    }
+    rays.tMax = misses ? splat<Floats>(1.0F) : rays.tMax;
+    rays.tMin = Floats(Ints(rays.tMin) | (misses & INT32_MIN));
 }
 
 /// Zero where they are equal. No difference here is too small for a float.
@@ -57,43 +117,41 @@ Ints areExact(const RayFields& rays, const GivenLines<L>& lines, const Vec3i& co
 
 /// Where a line cannot be rounded, its ray gets no direction, and the kernels leave it in doubt.
 template <Line3 L>
-RayFields roundedRaysFor(GivenLines<L> lines, const Vec3i& rootCorner) noexcept {
+RayFields roundedRaysFor(GivenLines<L> lines, const Place& root) noexcept {
     lines.dropExtremes();
-    const Ints startsLate = lines.startsLate();
     RayFields rays;
-    Ints hasNone{};
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
-        const LaneDoubles corner = inEveryLane(rootCorner[i]);
-        LaneDoubles origin = lines.origin(i);
-        const LaneDoubles direction = RayLine<L> ? lines.head(i) : lines.head(i) - origin;
-        rays.direction[i] = narrowed(direction);
-        if (RayLine<L> && laneBits(startsLate) != 0) {
-            const Ints moves = startsLate & (magnitudeBits(rays.direction[i]) != 0);
-            hasNone |= moves & moveToStart(origin, lines.start() * direction, corner);
-        }
-        rays.origin[i] = roundedOrigin(origin, corner);
+        rays.origin[i] = roundedOrigin(lines.origin(i), inEveryLane(root.corner[i]));
+        rays.direction[i] = narrowed(lines.direction(i));
     }
-    VOXWALK_UNROLL
-    for (Floats& direction : rays.direction) direction = Floats(Ints(direction) & ~hasNone);
-    rays.tMax = narrowed(lines.end() - lines.start());
+    rays.tMin = Floats{};
+    rays.tMax = narrowed(lines.end());
+    if (RayLine<L> && laneBits(lines.startsLate()) != 0) {
+        startAt(rays, lines, lines.start(), lines.startsLate(), splat<Floats>(0x1p-26F), root.corner);
+    }
+    if (laneBits(areFar(rays)) != 0) {
+        RayFields moved = rays;  // copies, so that the usual way stays in registers
+        approach(moved, GivenLines<L>(lines), root);
+        rays = moved;
+    }
 
     // Exactness is of use only on the lattice.
-    rays.tMin = Floats(startsLate & INT32_MIN);
     Ints isExact = Lattice::holdsOrigins(rays);
-    if (laneBits(isExact) != 0) isExact &= areExact(rays, lines, rootCorner);
+    if (laneBits(isExact) != 0) isExact &= areExact(rays, lines, root.corner);
     rays.tMin = Floats(~isExact & INT32_MIN);
     return rays;
 }
 
 /// There are at least `width` lines.
 template <Line3 L>
-VOXWALK_FLATTEN void roundToRays(const L* lines, int count, Vec3i rootCorner, Ray3f* rays) noexcept {
-    for (int done = 0; done < count; done += width) {
-        const int first = lesser(done, count - width);
-        const auto* const later = reinterpret_cast<const char*>(lines + lesser(first + 64, count - width));
+VOXWALK_FLATTEN void roundToRays(const PickedLines<L> lines, const Place root, Ray3f* rays) noexcept {
+    const int last = lines.count - width;
+    for (int done = 0; done < lines.count; done += width) {
+        const int first = lesser(done, last);
+        const auto* const later = reinterpret_cast<const char*>(lines[lesser(first + 64, last)]);
         VOXWALK_UNROLL
         for (std::size_t byte = 0; byte < width * sizeof(L); byte += 64) prefetch(later + byte);
-        storeFields(roundedRaysFor(GivenLines<L>(lines + first), rootCorner), rays + first);
+        storeFields(roundedRaysFor(GivenLines<L>(lines, first), root), rays + first);
     }
 }
