@@ -1295,6 +1295,7 @@ private:
 // The pool as queries see it: plain pointers, and no voxel type.
 
 #include <cstdint>
+#include <cstring>
 
 // ==== octree/children.hpp ====
 // The 4 x 4 x 4 children of a node, and sets of them as 64-bit masks.
@@ -1433,6 +1434,24 @@ VOXWALK_INLINE constexpr Place placeAround(const Vec3i& cell, int level) noexcep
     return {{cell.x & alignment, cell.y & alignment, cell.z & alignment}, level};
 }
 
+/// The level of the smallest aligned node that holds `cells`, which is not empty.
+VOXWALK_INLINE int levelAround(const Box3i& cells) noexcept {
+    const auto differing = [&](int i) { return static_cast<std::uint32_t>(cells.min[i] ^ (cells.max[i] - 1)); };
+    return highestBit(differing(0) | differing(1) | differing(2) | 1) / 2;
+}
+
+/// Whether four children of that level span `cells` on every axis.
+inline bool fitsUnderRoot(const Box3i& cells, int level) noexcept {
+    const auto fits = [&](int i) { return ((cells.max[i] - 1) >> 2 * level) - (cells.min[i] >> 2 * level) < 4; };
+    return fits(0) && fits(1) && fits(2);
+}
+
+/// The root of that level whose first child holds the low corner of `cells`.
+inline Place rootAround(const Box3i& cells, int level) noexcept {
+    const std::int32_t edge = childEdge(lesser(level, topLevel));
+    return {Vec3i::from([&](int i) { return cells.min[i] & -edge; }), level};
+}
+
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
 namespace voxwalk::detail {
@@ -1461,12 +1480,23 @@ struct Node {
 
 inline constexpr std::uint32_t rootIndex = 0;
 
+/// A branch's children are a block of 64 entries. This many before them are not nodes, but hold its bounds.
+inline constexpr std::uint32_t boundsEntries = sizeof(Box3i) / sizeof(std::uint64_t);
+inline constexpr std::uint32_t blockEntries = boundsEntries + childCount;
+
 using Offset = Vec<std::uint32_t, 3>;
+
+/// The first cell of a box on one axis, and above it the complement of the last, each modulo 2^16.
+VOXWALK_INLINE constexpr std::uint32_t shortBounds(const Box3i& box, int axis) noexcept {
+    return (static_cast<std::uint32_t>(box.min[axis]) & 0xffff) | static_cast<std::uint32_t>(-box.max[axis]) << 16;
+}
 
 /// A trivially copyable, read-only view of the pool. An edit invalidates it.
 struct PoolView {
     /// A solid node stores 0. Rays never enter an empty node, so that marks it without a read of `form`.
     const std::uint64_t* occupancy = nullptr;
+
+    /// Before each block, the branch's bounds again, for the vector lanes: see shortBounds.
     const std::uint32_t* link = nullptr;
     const Form* form = nullptr;
 
@@ -1479,6 +1509,22 @@ struct PoolView {
     [[nodiscard]] VOXWALK_INLINE Node operator[](std::uint32_t index) const noexcept {
         return {form[index] == Form::solid ? allChildren : occupancy[index], link[index], form[index]};
     }
+
+    /// A box that holds the cells of the branch with that link, and the bounds of each branch below it. It is the
+    /// smallest such box, except that erasing a single cell may not shrink it.
+    [[nodiscard]] VOXWALK_INLINE Box3i boundsOf(std::uint32_t branchLink) const noexcept {
+        Box3i bounds;
+        memcpy(static_cast<void*>(&bounds), occupancy + (branchLink - boundsEntries), sizeof bounds);
+        return bounds;
+    }
+
+    /// Those of any node that is not empty.
+    [[nodiscard]] VOXWALK_INLINE Box3i boundsOf(const Node& node, const Place& place) const noexcept {
+        return node.form == Form::branch ? boundsOf(node.link) : place.boxOfChildren(rangeOf(node.occupancy));
+    }
+
+    /// Those of the root. The pool is not empty.
+    [[nodiscard]] VOXWALK_INLINE Box3i bounds() const noexcept { return boundsOf(link[rootIndex]); }
 
     /// Where `cell` lies from the root's corner, modulo 2^32.
     [[nodiscard]] VOXWALK_INLINE Offset offsetOf(const Vec3i& cell) const noexcept {
@@ -2095,7 +2141,7 @@ template <class T, class Allocator>
 using Array = std::vector<T, typename std::allocator_traits<Allocator>::template rebind_alloc<T>>;
 
 inline constexpr std::size_t bytesPerNode = sizeof(std::uint64_t) + sizeof(std::uint32_t) + sizeof(Form);
-inline constexpr std::size_t bytesPerBlock = childCount * bytesPerNode;
+inline constexpr std::size_t bytesPerBlock = blockEntries * bytesPerNode;
 
 [[noreturn]] VOXWALK_NOINLINE inline void failOverLimit(std::size_t limit) {
     fail(std::length_error(joined("voxwalk: the volume would pass its memory limit of ", limit, " bytes")));
@@ -2155,7 +2201,7 @@ public:
     }
     [[nodiscard]] VOXWALK_ALWAYS_INLINE std::size_t nodeCount() const noexcept { return form_.size(); }
     [[nodiscard]] VOXWALK_ALWAYS_INLINE std::size_t nodesInUse() const noexcept {
-        return form_.size() - freeBlockCount_ * childCount;
+        return form_.size() - freeBlockCount_ * blockEntries;
     }
     [[nodiscard]] VOXWALK_ALWAYS_INLINE std::size_t recordWords() const noexcept { return recordsInUse_; }
     [[nodiscard]] VOXWALK_ALWAYS_INLINE Word* records() noexcept { return records_.data(); }
@@ -2197,28 +2243,36 @@ public:
         return occupancy_[index];
     }
 
+    VOXWALK_PER_BUILD
+    void setBounds(std::uint32_t link, const Box3i& bounds) noexcept {
+        storeAt(&occupancy_[link - boundsEntries], 0, bounds);
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) link_[link - boundsEntries + std::uint32_t(i)] = shortBounds(bounds, i);
+    }
+
     /// Makes sure that the next `count` calls of allocateBlock succeed.
     VOXWALK_PER_BUILD
     void reserveBlocks(std::size_t count) {
         if (count <= freeBlockCount_) return;
-        const std::size_t needed = greater<std::size_t>(form_.size(), 1) + (count - freeBlockCount_) * childCount;
+        const std::size_t needed = greater<std::size_t>(form_.size(), 1) + (count - freeBlockCount_) * blockEntries;
         const std::size_t held = nodeCapacity();
         if (needed <= held) return;
         if (needed - held > roomFor(bytesPerNode)) shrinkRecords(recordsInUse_);
         reserveNodes(grownCapacity(held, needed, bytesPerNode));
     }
 
-    /// The first of 64 empty nodes.
+    /// The first of 64 empty nodes, whose bounds are empty.
     VOXWALK_PER_BUILD
     [[nodiscard]] VOXWALK_NOINLINE std::uint32_t allocateBlock() {
         if (freeBlockCount_ > 0) {
             const std::uint32_t first = std::exchange(freeBlock_, link_[freeBlock_]);
             --freeBlockCount_;
             for (std::uint32_t child = 0; child < childCount; ++child) store(first + child, {});
+            setBounds(first, {});
             return first;
         }
         reserveBlocks(1);
-        const auto first = greater<std::size_t>(form_.size(), 1);
+        const auto first = greater<std::size_t>(form_.size(), 1) + boundsEntries;
         resizeNodes(first + childCount);
         return static_cast<std::uint32_t>(first);
     }
@@ -2407,6 +2461,106 @@ private:
 };
 
 }  // namespace voxwalk::detail
+
+// ==== octree/edit/bounds.hpp ====
+// Keeping each branch's bounds around its cells.
+//
+// Real models are floors and walls, which fill little of the nodes that they pass through. A ray that misses a branch's
+// bounds skips all that is below it.
+
+#include <cstdint>
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// The bounds of some `children` of a branch, which lie in one layer. Only the two faces along that layer are right.
+inline Box3i boundsOfLayer(const PoolView& pool, const Node& branch, const Place& place,
+                           std::uint64_t children) noexcept {
+    if (place.level == 1) {
+        std::uint64_t cells = 0;
+        for (const int child : SetBits(children)) cells |= pool[branch.link + std::uint32_t(child)].occupancy;
+        return place.child(lowestBit(children)).boxOfChildren(rangeOf(cells));
+    }
+    Box3i bounds;
+    for (const int child : SetBits(children)) {
+        bounds = enclosing(bounds, pool.boundsOf(pool[branch.link + std::uint32_t(child)], place.child(child)));
+    }
+    return bounds;
+}
+
+/// The smallest box around the bounds of a branch's children. Only the outermost layers are read.
+VOXWALK_FLATTEN VOXWALK_NOINLINE inline Box3i fittedBounds(const PoolView& pool, const Node& branch,
+                                                           const Place& place) noexcept {
+    if (branch.occupancy == 0) return {};
+    const Box3i range = rangeOf(branch.occupancy);
+    Box3i bounds;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const auto layerAt = [&](int position) {
+            Box3i layer{{}, Vec3i::all(4)};
+            layer.max[i] = 1;
+            return boundsOfLayer(pool, branch, place, branch.occupancy & childrenIn(layer) << (position << 2 * i));
+        };
+        bounds.min[i] = layerAt(range.min[i]).min[i];
+        bounds.max[i] = layerAt(range.max[i] - 1).max[i];
+    }
+    return bounds;
+}
+
+/// Fits the bounds of a branch, and of every branch below it.
+template <class Allocator>
+void fitAllBounds(Storage<Allocator>& storage, const Node& branch, const Place& place) noexcept {
+    for (const int child : SetBits(place.level > 1 ? branch.occupancy : 0)) {
+        const Node node = storage[branch.link + std::uint32_t(child)];
+        if (node.form == Form::branch) fitAllBounds(storage, node, place.child(child));
+    }
+    storage.setBounds(branch.link, fittedBounds(storage.view(), branch, place));
+}
+
+/// For each level from the root's down to `lowest`, the branch that holds `cell`. All of them must exist.
+class Ancestors {
+public:
+    Ancestors(const PoolView& pool, const Vec3i& cell, int lowest) noexcept {
+        const Offset offset = pool.offsetOf(cell);
+        index_[pool.root.level] = rootIndex;
+        for (int level = pool.root.level; level > lowest; --level) {
+            index_[level - 1] = pool.link[index_[level]] + std::uint32_t(childAt(offset, level));
+        }
+    }
+
+    std::uint32_t operator[](int level) const noexcept { return index_[level]; }
+
+private:
+    std::uint32_t index_[topLevel + 1];
+};
+
+/// Makes the bounds of each branch above `level` hold `cells`, which lie in one node of that level.
+template <class Allocator>
+void growBoundsAbove(Storage<Allocator>& storage, const Box3i& cells, int level) noexcept {
+    const PoolView pool = storage.view();
+    const Ancestors ancestors(pool, cells.min, level + 1);
+    while (++level <= pool.root.level) {
+        const std::uint32_t link = pool.link[ancestors[level]];
+        const Box3i bounds = pool.boundsOf(link);
+        if (bounds.encloses(cells)) return;
+        storage.setBounds(link, enclosing(bounds, cells));
+    }
+}
+
+/// Fits the bounds of each branch above the one of `level` that holds `cell`, whose own have changed.
+template <class Allocator>
+void fitBoundsAbove(Storage<Allocator>& storage, const Vec3i& cell, int level) noexcept {
+    const PoolView pool = storage.view();
+    const Ancestors ancestors(pool, cell, level + 1);
+    while (++level <= pool.root.level) {
+        const Node branch = pool[ancestors[level]];
+        const Box3i bounds =
+            fittedBounds(pool, branch, level == pool.root.level ? pool.root : placeAround(cell, level));
+        if (bounds == pool.boundsOf(branch.link)) return;
+        storage.setBounds(branch.link, bounds);
+    }
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
 // ==== octree/edit/leaves.hpp ====
 // Making and changing leaves, each in the smallest form that holds its voxels.
@@ -2685,13 +2839,15 @@ class CellEdits {
 public:
     /// Call after any other change to the storage.
     VOXWALK_PER_BUILD
-    void forget() noexcept { parentEdge_ = 0; }
+    void forget() noexcept {
+        parentEdge_ = 0;
+        boundsExtent_ = {};
+    }
 
     /// The commonest edits are inlined: those that only set a bit, or a bit and a dense slot.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE bool put(Storage<Allocator>& storage, const Vec3i& cell, const V& voxel) {
-        const Offset within = withinParent(cell);
-        if ((within.x | within.y | within.z) >= parentEdge_) return putElsewhere(storage, cell, voxel);
-        const Spot spot = spotAt(within);
+        if (!isInParentBounds(cell)) return putElsewhere(storage, cell, voxel);
+        const Spot spot = spotAt(withinParent(cell));
         const Node brick = storage.unlessSolid(spot.index);
         const std::uint64_t children = brick.occupancy | bitAt(spot.child);
         if (children != allChildren && brick.form == Form::dense) {
@@ -2721,10 +2877,26 @@ private:
         return Offset::from([&](int i) { return optBarrier(static_cast<std::uint32_t>(cell[i]) - parentCorner_[i]); });
     }
 
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isInParentBounds(const Vec3i& cell) const noexcept {
+        const auto isInside = [&](int i) VOXWALK_INLINE_LAMBDA {
+            return static_cast<std::uint32_t>(cell[i]) - boundsCorner_[i] < boundsExtent_[i];
+        };
+        return isInside(0) && isInside(1) && isInside(2);
+    }
+
     VOXWALK_PER_BUILD
     VOXWALK_FLATTEN VOXWALK_NOINLINE bool putElsewhere(Storage<Allocator>& storage, const Vec3i& cell, const V& voxel) {
         Offset within;
-        return findParent(storage.view(), cell, within) && putInBrick(storage, spotAt(within), voxel);
+        if (!findParent(storage.view(), cell, within)) return false;
+        Box3i bounds = storage.view().boundsOf(firstBrick_);
+        if (!putInBrick(storage, spotAt(within), voxel)) return false;
+        if (!bounds.contains(cell)) {
+            growBoundsAbove(storage, {cell, cell + Vec3i::all(1)}, 0);
+            bounds = storage.view().boundsOf(firstBrick_);
+        }
+        boundsCorner_ = bounds.min.as<std::uint32_t>();
+        boundsExtent_ = (bounds.max - bounds.min).as<std::uint32_t>();
+        return true;
     }
 
     VOXWALK_PER_BUILD
@@ -2758,6 +2930,7 @@ private:
         within = {offset.x % 16, offset.y % 16, offset.z % 16};
         parentCorner_ = cell.as<std::uint32_t>() - within;
         parentEdge_ = 16;
+        boundsExtent_ = {};
         parent_ = index;
         firstBrick_ = pool.link[index];
         return true;
@@ -2840,6 +3013,8 @@ private:
 
     Offset parentCorner_;
     std::uint32_t parentEdge_ = 0;  // or zero if no parent is remembered
+    Offset boundsCorner_;
+    Offset boundsExtent_;  // of the parent's bounds, or zero if they are not remembered
     std::uint32_t parent_ = 0;
     std::uint32_t firstBrick_ = 0;
 };
@@ -2887,6 +3062,7 @@ Storage<Allocator> compacted(const Storage<Allocator>& storage) {
         packed.reserve(storage.nodesInUse(), recordWordsInUse<V, Allocator>(source.pool));
         packed.store(rootIndex, copyNode(source, source.pool[rootIndex], packed));
         packed.root = storage.root;
+        fitAllBounds(packed, packed[rootIndex], packed.root);
     }
     return Storage<Allocator>(packed, storage.allocator(), storage.limit);
 }
@@ -3043,6 +3219,7 @@ template <ShapeEdit Kind, class V, Shape S>
 struct ShapeBrush {
     static constexpr bool addsCells = Kind == ShapeEdit::fill;
     static constexpr bool neverErases = Kind != ShapeEdit::erase;
+    static constexpr bool fillsBounds = addsCells && std::same_as<S, BoxShape>;
     static constexpr bool followsSurface = true;
 
     const S& shape;
@@ -3077,6 +3254,7 @@ template <class V, class Source>
 struct FunctionBrush {
     static constexpr bool addsCells = true;
     static constexpr bool neverErases = false;
+    static constexpr bool fillsBounds = false;
     static constexpr bool followsSurface = false;
 
     Source& source;
@@ -3106,6 +3284,7 @@ template <class V>
 struct PasteBrush {
     static constexpr bool addsCells = true;
     static constexpr bool neverErases = true;
+    static constexpr bool fillsBounds = false;
     static constexpr bool followsSurface = true;
 
     TreeOf<V> source;
@@ -3221,25 +3400,15 @@ private:
         void add(const Vec3i& corner, const Node& node) noexcept { children[count++] = {corner, node}; }
     };
 
-    static Place rootAround(const Box3i& cells, int level) noexcept {
-        const std::int32_t edge = childEdge(lesser(level, topLevel));
-        return {Vec3i::from([&](int i) { return cells.min[i] & -edge; }), level};
-    }
-
-    static bool fitsIn(const Box3i& cells, int level) noexcept {
-        const auto fits = [&](int i) { return ((cells.max[i] - 1) >> 2 * level) - (cells.min[i] >> 2 * level) < 4; };
-        return fits(0) && fits(1) && fits(2);
-    }
-
     VOXWALK_NOINLINE void grow(const Box3i& cells) {
         const auto wanted = [&] { return enclosing(cells, storage_.view().looseBounds()); };
-        while (!fitsIn(wanted(), place_.level)) raise();
+        while (!fitsUnderRoot(wanted(), place_.level)) raise();
         install(takeChildren(), rootAround(wanted(), place_.level));
     }
 
     VOXWALK_NOINLINE void start(const Box3i& cells) {
         int level = 1;
-        while (!fitsIn(cells, level)) ++level;
+        while (!fitsUnderRoot(cells, level)) ++level;
         const std::uint32_t block = storage_.allocateBlock();
         storage_.store(rootIndex, {0, block, Form::branch});
         place_ = rootAround(cells, level);
@@ -3263,6 +3432,7 @@ private:
         for (std::uint32_t child = 0; child < childCount; ++child) storage_.store(root.link + child, {});
         for (const auto& [corner, node] : children) adopt(root, childAt(corner - place.corner, place.level), node);
         storage_.store(rootIndex, root);
+        storage_.setBounds(root.link, fittedBounds(storage_.view(), root, place));
         place_ = place;
     }
 
@@ -3286,6 +3456,7 @@ private:
                 if (childAt(corner - higher.corner, higher.level) != parent) continue;
                 adopt(branch, childAt(corner, place_.level), node);
             }
+            storage_.setBounds(branch.link, fittedBounds(storage_.view(), branch, higher.child(parent)));
             grouped.add(higher.child(parent).corner, branch);
         }
         install(grouped, higher);
@@ -3307,7 +3478,7 @@ private:
         for (const int child : SetBits(root.occupancy)) {
             const Node node = storage_[root.link + std::uint32_t(child)];
             occupied = enclosing(occupied, place_.child(child).boxOfChildren(rangeOf(node.occupancy)));
-            if (node.form != Form::branch || !fitsIn(occupied, place_.level - 1)) return false;
+            if (node.form != Form::branch || !fitsUnderRoot(occupied, place_.level - 1)) return false;
         }
         Children children;
         for (const auto& [corner, branch] : takeChildren()) {
@@ -3348,7 +3519,7 @@ public:
         if (!isCommitted_) undo();
     }
 
-    /// Makes sure that the next replace or setOccupancy cannot fail, so that a node made for it is not lost.
+    /// Makes sure that the next change cannot fail, so that a node made for it is not lost.
     void prepare() {
         if (next_ == end_) [[unlikely]] {
             overflow();
@@ -3357,20 +3528,27 @@ public:
 
     /// Overwrites `old`, the node at `index`, with `node`, which shares nothing with it. Call prepare() first.
     void replace(std::uint32_t index, const Node& old, const Node& node) noexcept {
-        *next_++ = {old.occupancy, old.link, index, old.form, true};
+        *next_++ = {Change::replaced, old.form, index, {old.occupancy, old.link}};
         hasAnyToRelease_ |= !(fitsInLink<V> && old.form != Form::branch && hasOneVoxel(old.form));
         storage_.store(index, node);
     }
 
     /// Changes the occupancy of `branch`, the node at `index`. Call prepare() first.
     void setOccupancy(std::uint32_t index, const Node& branch, std::uint64_t occupancy) noexcept {
-        *next_++ = {branch.occupancy, branch.link, index, branch.form, false};
+        *next_++ = {Change::occupancy, branch.form, index, {branch.occupancy, branch.link}};
         storage_.occupancy(index) = occupancy;
+    }
+
+    /// Changes the bounds of the branch with that link. Call prepare() first.
+    void setBounds(std::uint32_t link, const Box3i& bounds) noexcept {
+        Entry& entry = *next_++ = {Change::bounds, Form::branch, link, {}};
+        storeAt(entry.old, 0, storage_.view().boundsOf(link));
+        storage_.setBounds(link, bounds);
     }
 
     void commit() noexcept {
         for (const Entry* done = first_; hasAnyToRelease_ && done != next_; ++done) {
-            if (done->isReplaced) release({done->occupancy, done->link, done->form});
+            if (done->change == Change::replaced) release(done->node());
         }
         isCommitted_ = true;
     }
@@ -3382,13 +3560,16 @@ public:
     }
 
 private:
-    /// A Node spelled out, so that an array of them needs no initialising.
+    enum class Change : std::uint8_t { replaced, occupancy, bounds };
+
+    /// Plain numbers, so that an array of them needs no initialising.
     struct Entry {
-        std::uint64_t occupancy;
-        std::uint32_t link;
-        std::uint32_t index;
+        Change change;
         Form form;
-        bool isReplaced;
+        std::uint32_t index;
+        std::uint64_t old[boundsEntries];  ///< The bounds, or the node's occupancy and link.
+
+        [[nodiscard]] Node node() const noexcept { return {old[0], static_cast<std::uint32_t>(old[1]), form}; }
     };
 
     /// Small edits need no heap.
@@ -3397,8 +3578,12 @@ private:
     VOXWALK_NOINLINE void undo() noexcept {
         while (next_ != first_) {
             const Entry& undone = *--next_;
-            if (undone.isReplaced) release(storage_[undone.index]);
-            storage_.store(undone.index, {undone.occupancy, undone.link, undone.form});
+            if (undone.change == Change::replaced) release(storage_[undone.index]);
+            if (undone.change == Change::bounds) {
+                storage_.setBounds(undone.index, loadAt<Box3i>(undone.old, 0));
+            } else {
+                storage_.store(undone.index, undone.node());
+            }
         }
         Root<V, Allocator>(storage_).fit();
         Array<Entry, Allocator>(storage_.allocator()).swap(overflow_);  // first, as shrinking needs some memory
@@ -3476,6 +3661,7 @@ private:
     Node editBranch(std::uint32_t index, const Place& place) {
         const Node branch = storage_[index];
         setOccupancy<Age::old>(index, branch, editChildren<Age::old>(branch, place));
+        updateBounds<Age::old>(storage_[index], place);
         return storage_[index];
     }
 
@@ -3485,8 +3671,19 @@ private:
         const PoolView pool = storage_.view();
         const PoolView::Found around = pool.enclosing(brush_.bounds, 1);
         if (around.index == rootIndex || pool.form[around.index] != Form::branch) return false;
+        const Box3i before = pool.boundsOf(pool.link[around.index]);
         const Node branch = editBranch(around.index, placeAround(brush_.bounds.min, around.level));
-        return branch.occupancy != 0 && !leaves_.hasEqualSolidChildren(branch);
+        if (branch.occupancy == 0 || leaves_.hasEqualSolidChildren(branch)) return false;
+
+        // Nothing can fail from here on, so the bounds above need no undoing.
+        const Box3i after = storage_.view().boundsOf(branch.link);
+        if (after == before) return true;
+        if (after.encloses(before)) {
+            growBoundsAbove(storage_, after, around.level);
+        } else {
+            fitBoundsAbove(storage_, brush_.bounds.min, around.level);
+        }
+        return true;
     }
 
     [[nodiscard]] std::uint64_t childrenToEdit(const Node& node, const Place& place) const noexcept {
@@ -3534,7 +3731,7 @@ private:
             if (node.form == Form::branch) {
                 occupancy = editChildren<NodeAge>(node, place);
             } else {
-                node = splitLeaf<NodeAge>(index, node);
+                node = splitLeaf<NodeAge>(index, node, place);
                 occupancy = editChildren<Age::fresh>(node, place);
             }
             if (occupancy == 0) {
@@ -3543,6 +3740,7 @@ private:
                 stroke = {Action::fill, leaves_.voxel(storage_[node.link])};
             } else {
                 setOccupancy<NodeAge>(index, node, occupancy);
+                updateBounds<NodeAge>({occupancy, node.link, Form::branch}, place);
                 return true;
             }
         }
@@ -3553,13 +3751,14 @@ private:
 
     /// Turns a solid or empty node into a branch whose children are all like it.
     template <Age NodeAge>
-    VOXWALK_NOINLINE Node splitLeaf(std::uint32_t index, const Node& leaf) {
+    VOXWALK_NOINLINE Node splitLeaf(std::uint32_t index, const Node& leaf, const Place& place) {
         const V voxel = leaf.form == Form::solid ? leaves_.voxel(leaf) : V{};
         const Node branch =
             replace<NodeAge>(index, leaf, [&] { return Node{leaf.occupancy, storage_.allocateBlock(), Form::branch}; });
         for (const int child : SetBits(leaf.occupancy)) {
             storage_.store(branch.link + std::uint32_t(child), leaves_.make(allChildren, voxel));
         }
+        if (leaf.form == Form::solid) storage_.setBounds(branch.link, place.box());
         return branch;
     }
 
@@ -3587,6 +3786,22 @@ private:
         } else {
             storage_.occupancy(index) = occupancy;
         }
+    }
+
+    /// Follows the edit of a branch's children.
+    template <Age NodeAge>
+    void updateBounds(const Node& branch, const Place& place) {
+        if (!Brush::addsCells && Brush::neverErases) return;
+        const Box3i old = storage_.view().boundsOf(branch.link);
+        const Box3i edited =
+            place.level < storage_.root.level ? intersection(brush_.bounds, place.box()) : brush_.bounds;
+        const Box3i unmoved = Brush::neverErases ? old : Box3i{old.min + Vec3i::all(1), old.max - Vec3i::all(1)};
+        if (unmoved.encloses(edited)) return;
+        const Box3i bounds = Brush::fillsBounds ? enclosing(old, edited) : fittedBounds(storage_.view(), branch, place);
+        if (NodeAge == Age::fresh) return storage_.setBounds(branch.link, bounds);
+        if (bounds == old) return;
+        transaction_.prepare();
+        transaction_.setBounds(branch.link, bounds);
     }
 
     [[nodiscard]] bool isEstimatedTooLarge() const {
@@ -4000,6 +4215,7 @@ public:
         if (top.form == Form::empty) return volume;
         storage_.store(rootIndex, top);
         storage_.root = place;
+        fitAllBounds(storage_, top, place);
         root_.fit();
         storage_.limit = defaultMemoryLimit;
         Adoption::give(volume, std::move(storage_));
@@ -9018,7 +9234,7 @@ struct Search {
     std::uint32_t leaf;
     const void* voxel;
 
-    alignas(16) std::byte state[1120];
+    alignas(16) std::byte state[1152];
 };
 
 }  // namespace voxwalk::detail
@@ -9543,7 +9759,7 @@ template <Volume V, class T, Line3 L, detail::NotRules Filter>
 #include <span>
 #include <stdexcept>
 #include <string>
-#include <utility>
+#include <type_traits>
 
 // ==== support/uninitialised.hpp ====
 // An array on the stack that costs nothing to make.
@@ -9603,6 +9819,93 @@ Answers flagAnswers(Flag* flags) noexcept {
     static constexpr Flag miss{};
     const std::size_t lowestByte = std::endian::native == std::endian::little ? 0 : sizeof(Flag) - 1;
     return {Detail::existence, flags, sizeof(Flag), lowestByte, &miss};
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+// ==== query/exit_time.hpp ====
+// When a line leaves a cell that it is known to cross. A Hit does not say, and a filter that reads visits may ask.
+
+// ==== query/interval.hpp ====
+// When and through which face a line enters a cell, once the axis is known.
+
+#include <cstdint>
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// One component of a line's direction, as the contract has it for times.
+template <Line L>
+VOXWALK_INLINE double directionIn(double origin, double head) noexcept {
+    return RayLine<L> ? head : optBarrier(head - origin);
+}
+
+/// A component of `v`, read by its address, as operator[] would branch on the axis.
+template <class T>
+VOXWALK_INLINE T onAxis(const Vec<T, 3>& v, int axis) noexcept {
+    return loadAt<T>(&v, axis);
+}
+
+/// The interval that a line spends in the layer of cells `index` on an axis along which it moves, with no denormal
+/// number there.
+template <Line3 L>
+class Interval {
+public:
+    VOXWALK_INLINE Interval(const L& line, int axis, std::int32_t index) noexcept
+        : origin_(onAxis(originOf(line), axis)),
+          direction_(directionIn<L>(origin_, onAxis(headOf(line), axis))),
+          isBackward_(static_cast<std::int32_t>(bitsOf(direction_) >> 63)),
+          index_(index) {}
+
+    [[nodiscard]] VOXWALK_INLINE ScalarOf<L> enters() const noexcept { return timeAt(index_ + isBackward_); }
+    [[nodiscard]] VOXWALK_INLINE ScalarOf<L> leaves() const noexcept { return timeAt(index_ + 1 - isBackward_); }
+
+    /// The component on that axis of the normal of the face entered.
+    [[nodiscard]] VOXWALK_INLINE std::int32_t facing() const noexcept { return 2 * isBackward_ - 1; }
+
+private:
+    [[nodiscard]] VOXWALK_INLINE ScalarOf<L> timeAt(std::int32_t plane) const noexcept {
+        return planeTime<ScalarOf<L>>(plane, origin_, direction_);
+    }
+
+    double origin_;
+    double direction_;
+    std::int32_t isBackward_;
+    std::int32_t index_;
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+template <Line3 L>
+VOXWALK_PURE VOXWALK_NOINLINE ScalarOf<L> exactExitTime(const L& line, Rules rules, Vec3i cell) noexcept {
+    return findVisit(line, rules, cell).visit.tExit;
+}
+
+/// The tExit of the visit to `cell`, whose tEnter is given.
+///
+/// It is the least of the far planes' times, if that is clear. With u = 2^-53, each is off by up to 3u, so a time that
+/// is 8u below the others is that of the first crossing. Where two are closer, the exact predicate decides.
+template <Line3 L>
+VOXWALK_ALWAYS_INLINE ScalarOf<L> exitTime(const L& line, Rules rules, const Vec3i& cell, ScalarOf<L> tEnter) noexcept {
+    using T = ScalarOf<L>;
+    if (!isInFastRange(line)) return exactExitTime(line, rules, cell);
+    double times[3];
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const double origin = originOf(line)[i];
+        const double direction = directionIn<L>(origin, headOf(line)[i]);
+        const std::int32_t plane = cell[i] + std::int32_t{direction > 0};
+        times[i] = direction == 0 ? 0x1p200 : planeTime<double>(plane, origin, direction);
+    }
+    const double first = lesser(lesser(times[0], times[1]), times[2]);
+    const double second = greater(lesser(times[0], times[1]), lesser(greater(times[0], times[1]), times[2]));
+    const T leaves = narrowedTime<T>(lesser(first, 0x1p100));
+    const bool isClear = first + magnitudeOf(first) * 0x1p-50 < second && tEnter < leaves && first < 0x1p100;
+    if (isClear && rankOf(leaves) < rankOf(tMaxOf(line))) [[likely]] {
+        return leaves;
+    }
+    return exactExitTime(line, rules, cell);
 }
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
@@ -9673,16 +9976,16 @@ void traceInto(const VolumeView<V>& volume, std::span<const L> lines, Rules rule
                {detail, answers, sizeof(Answer), static_cast<std::size_t>(voxelOffset), &miss});
 }
 
-/// The answer of one line, traced by itself. `refused` is its first occupied cell, if the filter has seen that already.
+/// The answer of one line, traced by itself. `refused` is its first occupied cell, which the filter has seen.
 template <class Answer, class V, Line3 L, class Filter>
 VOXWALK_NOINLINE Answer answerOf(const VolumeView<V>& volume, const L& line, Rules rules, Filter& filter,
-                                 const Vec3i* refused) {
+                                 const Vec3i& refused) {
     constexpr Detail wanted = std::integral<Answer> ? Detail::existence : Detail::entry;
     Search<L> search(Access::treeOf(volume), line, rules, detailFor<wanted, Filter, V>);
-    if (refused != nullptr && rules.ties == Ties::supercover) {
+    if (rules.ties == Ties::supercover) {
         findNext(search);  // a cell alone does not say which others of its tie come after it
-    } else if (refused != nullptr) {
-        search.startAfter(*refused);
+    } else {
+        search.startAfter(refused);
     }
     const bool isHit = findAccepted(volume, search, filter);
     if constexpr (std::integral<Answer>) {
@@ -9692,14 +9995,26 @@ VOXWALK_NOINLINE Answer answerOf(const VolumeView<V>& volume, const L& line, Rul
     }
 }
 
+/// Whether `filter` accepts the cell that was `found` for `line`.
+template <class V, Line3 L, class Found, class Filter>
+bool accepts(Filter& filter, const L& line, Rules rules, const Found& found) {
+    if constexpr (readsVisits<Filter, V>) {
+        const VisitOf<L> visit{found.cell, found.normal, found.t, exitTime(line, rules, found.cell, found.t)};
+        return filter(visit, found.voxel);
+    } else {
+        return filter(Vec3i(found.cell), found.voxel);
+    }
+}
+
 /// The kernels find each line's first occupied cell. Only the lines whose cell the filter refuses go on, singly.
 template <class V, Line3 L, class Answer, class Filter>
 void traceFiltered(const VolumeView<V>& volume, std::span<const L> lines, Answer* answers, Rules rules,
                    Filter& filter) {
-    // Flags have no room for the cell and the voxel, so those go to the stack. Either way they stay in the cache.
+    // Flags have no room for what the filter reads, so that goes to the stack. Either way it stays in the cache.
     constexpr bool areFlags = std::integral<Answer>;
-    constexpr std::size_t most = areFlags ? greater<std::size_t>((1 << 15) / sizeof(CellAndVoxel<V>), 1) : 1 << 13;
-    Uninitialised<CellAndVoxel<V>, areFlags ? most : 1> room;
+    using Found = std::conditional_t<readsVisits<Filter, V>, Hit<ScalarOf<L>, V>, CellAndVoxel<V>>;
+    constexpr std::size_t most = areFlags ? greater<std::size_t>((1 << 14) / sizeof(Found), 1) : 1 << 12;
+    Uninitialised<Found, areFlags ? most : 1> room;
     for (std::size_t first = 0; first < lines.size(); first += most) {
         const std::span<const L> some = lines.subspan(first, lesser(most, lines.size() - first));
         auto* const found = [&] {
@@ -9712,8 +10027,8 @@ void traceFiltered(const VolumeView<V>& volume, std::span<const L> lines, Answer
         traceInto(volume, some, rules, found);
         for (std::size_t i = 0; i < some.size(); ++i) {
             const bool isHit = found[i].cell.x != Hit<float, V>::missed;
-            if (isHit && !filter(Vec3i(found[i].cell), std::as_const(found[i].voxel))) {
-                answers[first + i] = answerOf<Answer>(volume, some[i], rules, filter, &found[i].cell);
+            if (isHit && !accepts<V>(filter, some[i], rules, found[i])) {
+                answers[first + i] = answerOf<Answer>(volume, some[i], rules, filter, found[i].cell);
             } else if constexpr (areFlags) {
                 answers[first + i] = isHit;
             }
@@ -9733,10 +10048,7 @@ std::size_t traceBatch(const Vol& volume, const Lines& given, Output& output, Ru
         if (const std::size_t room = std::ranges::size(output); room < lines.size())
             failTooFewAnswers(lines.size(), room);
 
-        if constexpr (readsVisits<Filter, V>) {
-            for (std::size_t i = 0; i < lines.size(); ++i)
-                answers[i] = answerOf<Answer>(view, lines[i], rules, filter, nullptr);
-        } else if constexpr (!std::same_as<Filter, AcceptAll>) {
+        if constexpr (!std::same_as<Filter, AcceptAll>) {
             traceFiltered(view, lines, answers, rules, filter);
         } else if constexpr (std::integral<Answer>) {
             traceLines(Access::treeOf(view), lines.data(), lines.size(), rules, flagAnswers(answers));
@@ -10408,6 +10720,15 @@ VOXWALK_INLINE void storeInterleaved(void* to, const Floats (&field)[4]) noexcep
 #include <cstddef>
 #include <cstdint>
 
+// ==== render/anchors.hpp ====
+// Drawing a scene that stands far from zero, where floats are too coarse for a point on a cell's face.
+//
+// The shading stays in floats, and measures them from a cell nearby, an anchor. Camera rays have one at the eye, and
+// surfaces one at the part of the volume that is nearest to it. Rays are traced in doubles, with the anchor added.
+// Near zero both anchors are zero, and nothing is converted.
+
+#include <cstdint>
+
 // ==== render/frame.hpp ====
 // One picture as the per-pixel code reads it: in cell space, in floats, and trivially copyable, so a GPU can take it.
 
@@ -10573,6 +10894,7 @@ namespace voxwalk::detail {
 
 /// Turns blocks of the image into rays. A block is a pixel, unless magnified.
 struct Lens {
+    Vec3i anchor;  ///< The cell that its rays' origins are measured from. See anchors.hpp.
     Ray3f centre;  ///< The ray through the middle of the image.
     Vec3f right;   ///< What one pixel to the right adds to its direction, or without perspective to its origin.
     Vec3f down;    ///< What one pixel down adds.
@@ -10587,10 +10909,14 @@ struct Lamp {
 
     Kind kind = Kind::directional;
     bool hasSize = false;
-    Vec3f position;   ///< Or the direction toward it, one world unit long.
+    Vec3d position;   ///< Or the direction toward it, one world unit long.
     Vec3f spread;     ///< What scales a unit direction in the world to an offset of `position`.
     Colour colour;    ///< With its brightness.
     float reach = 0;  ///< The `tMax` of its shadow rays.
+
+    [[nodiscard]] VOXWALK_INLINE Vec3f positionFrom(const Vec3i& anchor) const noexcept {
+        return (kind == Kind::point ? position - anchor.as<double>() : position).as<float>();
+    }
 };
 
 struct Frame {
@@ -10606,6 +10932,54 @@ struct Frame {
 };
 
 }  // namespace voxwalk::detail
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// The cell of the index range that is nearest to `point`, or zero if floats are fine to 2^-12 of a cell there.
+VOXWALK_HOST_DEVICE inline Vec3i anchorNear(const Vec3d& point) noexcept {
+    if (!isFinite(point.x) || !isFinite(point.y) || !isFinite(point.z)) return {};
+    if (magnitudeOf(point.x) < 4096 && magnitudeOf(point.y) < 4096 && magnitudeOf(point.z) < 4096) return {};
+    return Vec3i::from([&](int i) {
+        return static_cast<std::int32_t>(floorOf(clamped<double>(point[i], -indexLimit, indexLimit - 1)));
+    });
+}
+
+struct Anchors {
+    Vec3i eye;
+    Vec3i surfaces;
+
+    Anchors() = default;
+
+    VOXWALK_HOST_DEVICE Anchors(const Lens& lens, const PoolView& pool) noexcept : eye(lens.anchor) {
+        if (pool.empty()) return;
+        const Box3i cells = pool.bounds();
+        surfaces = anchorNear(Vec3d::from([&](int i) { return double(clamped(eye[i], cells.min[i], cells.max[i])); }));
+    }
+
+    [[nodiscard]] VOXWALK_HOST_DEVICE bool areZero() const noexcept { return eye == Vec3i{} && surfaces == Vec3i{}; }
+};
+
+/// `ray`, whose origin is measured from `anchor`, in cell space. An origin that is off a plane stays off it.
+VOXWALK_HOST_DEVICE inline Ray3d fromAnchor(const Ray3f& ray, const Vec3i& anchor) noexcept {
+    const auto coordinate = [&](int i) {
+        const double sum = optBarrier(double{ray.origin[i]} + anchor[i]);
+        const double lost = ray.origin[i] - optBarrier(sum - anchor[i]);
+        const bool wasRounded = lost != 0 && magnitudeOf(sum) < 0x1p31 && isWhole(sum);
+        return wasRounded ? withRank<double>(rankOf(sum) + (lost > 0 ? 1 : -1)) : sum;
+    };
+    return {Vec3d::from(coordinate), ray.direction.as<double>(), ray.tMin, ray.tMax};
+}
+
+/// Returns `hit` in floats, and makes `ray` one that rests at the point that was hit, measured from `anchor`.
+template <class V>
+VOXWALK_HOST_DEVICE Hit<float, V> toAnchor(const Ray3d& traced, const Hit<double, V>& hit, const Vec3i& anchor,
+                                           Ray3f& ray) noexcept {
+    ray.origin = hit ? (hitPoint(traced, hit) - anchor.as<double>()).template as<float>() : Vec3f{};
+    ray.direction = {};
+    return {hit.cell, hit.normal, static_cast<float>(hit.t), hit.voxel};
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
 namespace voxwalk::detail {
 
@@ -10637,6 +11011,8 @@ struct TileWork {
     SurfaceRoom* surfaces;
     std::int32_t* isBlocked;
     const Tree* tree;
+    Vec3i anchor;    ///< That of the surfaces.
+    Ray3d* farRays;  ///< Room for the rays in doubles, unless the anchor is zero.
 };
 
 struct TileKernels {
@@ -10652,6 +11028,17 @@ struct TileKernels {
 };
 
 }  // namespace voxwalk::detail
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// Sets `isBlocked` for the first `count` rays.
+VOXWALK_NOINLINE inline void castShadowRays(const TileWork& work, std::size_t count) noexcept {
+    if (work.anchor == Vec3i{}) return traceLines(*work.tree, work.rays, count, {}, flagAnswers(work.isBlocked));
+    for (std::size_t i = 0; i < count; ++i) work.farRays[i] = fromAnchor(work.rays[i], work.anchor);
+    traceLines(*work.tree, work.farRays, count, {}, flagAnswers(work.isBlocked));
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
 namespace voxwalk::detail::inline VOXWALK_ENTRIES {
 
@@ -10872,20 +11259,22 @@ VOXWALK_HOST_DEVICE inline Floats onFace(Floats reached, Floats low, Floats norm
     return normal == 0 ? inside : higher(low, sum(low, normal));
 }
 
-/// The three integers in the fields from `first` on.
-VOXWALK_HOST_DEVICE inline Triple wholeNumbers(const Floats* first) noexcept {
-    return {toFloats(load<Ints>(first)), toFloats(load<Ints>(first + 1)), toFloats(load<Ints>(first + 2))};
+/// The three integers in the fields from `first` on, less `anchor`. Those of a miss may wrap around.
+VOXWALK_HOST_DEVICE inline Triple wholeNumbers(const Floats* first, const Vec3i& anchor) noexcept {
+    const Offset less = anchor.as<std::uint32_t>();
+    return {toFloats(Ints(load<Words>(first) - less.x)), toFloats(Ints(load<Words>(first + 1) - less.y)),
+            toFloats(Ints(load<Words>(first + 2) - less.z))};
 }
 
-/// Takes a ray and its hit for each lane.
-VOXWALK_HOST_DEVICE inline Surfaces surfacesOf(const Ray3f* rays, const Hit<float, Voxel>* hits,
-                                               const Colour& ambient) noexcept {
+/// Takes a ray and its hit for each lane. The ray, and the points that come back, are measured from `anchor`.
+VOXWALK_HOST_DEVICE inline Surfaces surfacesOf(const Ray3f* rays, const Hit<float, Voxel>* hits, const Colour& ambient,
+                                               const Vec3i& anchor) noexcept {
     Floats ray[8];
     Floats hit[8];
     loadRecords(ray, [rays](int lane) { return rays + lane; });
     loadRecords(hit, [hits](int lane) { return hits + lane; });
-    const Triple cell = wholeNumbers(hit);
-    const Triple normal = wholeNumbers(hit + 3);
+    const Triple cell = wholeNumbers(hit, anchor);
+    const Triple normal = wholeNumbers(hit + 3, {});
     const Triple reached = Triple{ray[0], ray[1], ray[2]} + Triple{ray[3], ray[4], ray[5]} * hit[6];
     const auto voxel = load<Words>(hit + 7);
     const Floats glow = product(toFloats(byteOf(voxel, 3)), 1.0F / 255);
@@ -10905,9 +11294,9 @@ struct ShadowRays {
 };
 
 VOXWALK_HOST_DEVICE inline ShadowRays shadowRays(const Frame& frame, int lampIndex, const Surfaces& surfaces,
-                                                 const Blocks& blocks, int sample) noexcept {
+                                                 const Vec3i& anchor, const Blocks& blocks, int sample) noexcept {
     const Lamp& lamp = frame.lamps[lampIndex];
-    Triple toward = inAllLanes(lamp.position);
+    Triple toward = inAllLanes(lamp.positionFrom(anchor));
     if (lamp.hasSize) {
         const SquarePoints points = pointsForLamp(blocks, lampIndex, sample);
         const Triple scatter =
@@ -10987,23 +11376,36 @@ VOXWALK_HOST_DEVICE Hit<float, Voxel> appearanceOf(const Hit<float, V>& hit, con
     return {hit.cell, hit.normal, hit.t, hit ? Voxel(toVoxel(hit.voxel)) : Voxel{}};
 }
 
+/// Traces a camera ray, and leaves it as surfacesOf takes it.
+template <class V>
+VOXWALK_HOST_DEVICE Hit<float, V> look(const VolumeView<V>& volume, const Anchors& anchors, Ray3f& ray) {
+    const Ray3d traced = fromAnchor(ray, anchors.eye);
+    Ray3f atHit = ray;
+    const Hit<float, V> hit = toAnchor(traced, traceCell(volume, traced), anchors.surfaces, atHit);
+    if (!anchors.areZero()) ray = atHit;
+    return hit;
+}
+
 /// Writes the pixel at `x, y`, which is inside `frame.image`, with the same bytes as Renderer::render.
 template <class V, class ToVoxel>
 VOXWALK_HOST_DEVICE void renderPixel(const VolumeView<V>& volume, const Frame& frame, int x, int y,
                                      const ToVoxel& toVoxel) {
     const Vec2i block = Vec2i{x, y} / frame.lens.magnification;
+    const Anchors anchors(frame.lens, Access::treeOf(volume).pool);
     portable::Shades total{};
     for (int sample = 0; sample < frame.samples; ++sample) {
         Ray3f ray = rayThrough(frame.lens, block, sample);
-        const Hit<float, V> hit = traceCell(volume, ray);
+        const Hit<float, V> hit = look(volume, anchors, ray);
         if (sample == 0) writeGeometry(frame.image, {x, y}, hit);
         if (frame.image.pixels == nullptr) return;
         const Hit<float, Voxel> seen = appearanceOf(hit, toVoxel);
-        portable::Surfaces surface = portable::surfacesOf(&ray, &seen, frame.ambient);
+        portable::Surfaces surface = portable::surfacesOf(&ray, &seen, frame.ambient, anchors.surfaces);
         for (int lamp = 0; hit && lamp < frame.lampCount; ++lamp) {
-            const auto [shadow, share] = portable::shadowRays(frame, lamp, surface, {block.x, block.y}, sample);
+            const auto [shadow, share] =
+                portable::shadowRays(frame, lamp, surface, anchors.surfaces, {block.x, block.y}, sample);
             shadow.storeFrom(&ray);
-            if (share > 0) portable::takeLight(surface, frame.lamps[lamp], share, occluded(volume, ray));
+            if (!(share > 0)) continue;
+            portable::takeLight(surface, frame.lamps[lamp], share, occluded(volume, fromAnchor(ray, anchors.surfaces)));
         }
         total = total + portable::shadesOf(frame, surface);
     }
@@ -11242,7 +11644,8 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 /// Four planes around every camera ray of a tile. It errs toward seeing, so it never changes a pixel.
 class Frustum {
 public:
-    Frustum(const Lens& lens, const Box2i& tile) noexcept : eye_(lens.centre.origin.as<double>()) {
+    Frustum(const Lens& lens, const Box2i& tile) noexcept
+        : anchor_(lens.anchor.as<double>()), eye_(lens.centre.origin.as<double>()) {
         const bool isPerspective = lens.hasPerspective;
         const Vec3d right = lens.right.as<double>();
         const Vec3d down = lens.down.as<double>();
@@ -11258,7 +11661,10 @@ public:
         // three of. So it is off by under 4 * 2^-24 of the terms' sizes. Its place in the image, which is below 2^21,
         // is off by an eighth of a pixel. A margin of one pixel covers both, if the first comes to half a pixel.
         const double farthest = greater(lens.middle.x, lens.middle.y) + static_cast<float>(lens.magnification + 1);
-        const Vec3d error = (sizes(isPerspective ? forward : eye_) + (sizes(right) + sizes(down)) * farthest) * 0x1p-22;
+        // Adding an anchor moves an origin by up to 2^-22, which an eye of size 1 stands for.
+        const Vec3d error =
+            (sizes(isPerspective ? forward : sizes(eye_) + Vec3d::all(1)) + (sizes(right) + sizes(down)) * farthest) *
+            0x1p-22;
         if (!(dot(sizes(toPixels[0]) + sizes(toPixels[1]) + sizes(toDepth) * farthest, error) <= 0.5)) return;
 
         const auto side = [&](int axis, int block, double inward) {
@@ -11285,8 +11691,8 @@ private:
     };
 
     [[nodiscard]] bool excludes(const Box3i& box) const noexcept {
-        const Vec3d half = box.extent().as<double>() / 2;
-        const Vec3d centre = box.min.as<double>() + half - eye_;
+        const Vec3d half = box.extent().as<double>() / 2 + Vec3d::all(0x1p-22);
+        const Vec3d centre = (box.min.as<double>() + box.max.as<double>()) / 2 - anchor_ - eye_;
         for (const Side& side : sides_) {
             if (dot(side.normal, centre) + dot(sizes(side.normal), half) < side.least) return true;
         }
@@ -11296,7 +11702,7 @@ private:
     bool maySee(const PoolView& pool, std::uint32_t index, const Place& place, int& testsLeft) const noexcept {
         if (--testsLeft < 0) return true;
         const Node node = pool[index];
-        if (excludes(place.boxOfChildren(rangeOf(node.occupancy)))) return false;
+        if (excludes(pool.boundsOf(node, place))) return false;
         // Bricks are too many to be worth testing.
         if (node.form != Form::branch || place.level == 1) return true;
         for (const int child : SetBits(node.occupancy)) {
@@ -11305,7 +11711,8 @@ private:
         return false;
     }
 
-    Vec3d eye_;
+    Vec3d anchor_;
+    Vec3d eye_;  // from the anchor
     Side sides_[4];
 };
 
@@ -11459,7 +11866,12 @@ public:
           isBlocked_(rays_.size()),
           pixels_(rays_.size() * pixelStep(PixelFormat::rgbaFloat)) {}
 
-    void moveTo(const Lens& lens, const Box2i& tile) noexcept {
+    void moveTo(const Lens& lens, const Box2i& tile) {
+        anchors_ = Anchors(lens, Access::treeOf(volume_).pool);
+        if (!anchors_.areZero()) {
+            farRays_.resize(rays_.size());
+            farHits_.resize(rays_.size());
+        }
         order_.moveTo(tile);
         isClear_ = !Frustum(lens, tile).maySee(Access::treeOf(volume_).pool);
     }
@@ -11474,7 +11886,11 @@ public:
             hits_[0] = {};
             return;
         }
-        traceCells(volume_, std::span<const Ray3f>(rays_.data(), count()), hits_);
+        if (anchors_.areZero()) {
+            traceCells(volume_, std::span<const Ray3f>(rays_.data(), count()), hits_);
+        } else {
+            lookInDoubles();
+        }
         raysCast_ += count();
     }
 
@@ -11519,6 +11935,13 @@ private:
     /// Where every ray would miss, one block stands for all.
     [[nodiscard]] std::size_t count() const noexcept { return isClear_ ? 1 : order_.count(); }
 
+    void lookInDoubles() {
+        for (std::size_t i = 0; i < count(); ++i) farRays_[i] = fromAnchor(rays_[i], anchors_.eye);
+        traceCells(volume_, std::span<const Ray3d>(farRays_.data(), count()), farHits_);
+        for (std::size_t i = 0; i < count(); ++i)
+            hits_[i] = toAnchor(farRays_[i], farHits_[i], anchors_.surfaces, rays_[i]);
+    }
+
     [[nodiscard]] TileWork work() noexcept {
         const Hit<float, Voxel>* seen = appearances_.data();
         if constexpr (showsItself) seen = hits_.data();
@@ -11530,17 +11953,22 @@ private:
                 .hits = seen,
                 .surfaces = surfaces_.data(),
                 .isBlocked = isBlocked_.data(),
-                .tree = &Access::treeOf(volume_)};
+                .tree = &Access::treeOf(volume_),
+                .anchor = anchors_.surfaces,
+                .farRays = farRays_.data()};
     }
 
     VolumeView<V> volume_;
     ToVoxel toVoxel_;
     const TileKernels* kernels_ = &chosenTileKernels();  // chosen once, as each lays the sums out in its own way
     TileOrder order_;
+    Anchors anchors_;
     bool isClear_ = false;  // whether it is plain that the tile shows only background
     std::uint64_t raysCast_ = 0;
     std::vector<Ray3f> rays_;
     std::vector<Hit<float, V>> hits_;
+    std::vector<Ray3d> farRays_;
+    std::vector<Hit<double, V>> farHits_;
     std::vector<Hit<float, Voxel>> appearances_;
     std::vector<SurfaceRoom> surfaces_;
     std::vector<std::int32_t> isBlocked_;
@@ -11583,7 +12011,7 @@ public:
     /// Returns how many rays that took.
     ///
     /// Any number of threads may draw disjoint rectangles at once, and no pixel depends on how the image was divided.
-    /// Rectangles of 4,096 pixels or more, with sides that are multiples of 8, are fastest. Allocates up to 750 kB for
+    /// Rectangles of 4,096 pixels or more, with sides that are multiples of 8, are fastest. Allocates up to 1.2 MB for
     /// the call. Throws std::invalid_argument if the image's size or pitch is impossible.
     template <Volume Vol, VoxelAppearance<VoxelOf<Vol>> ToVoxel = OwnAppearance>
     // NOLINTNEXTLINE(modernize-use-nodiscard): the count is a by-product
@@ -11612,8 +12040,9 @@ public:
     }
 
     /// The ray through the middle of a pixel of `image`, in cell space: traceCell finds what the pixel shows.
-    [[nodiscard]] Ray3f pixelRay(const ImageView& image, const Vec2i& pixel) const noexcept {
-        return detail::rayThrough(lensFor(image), pixel / camera_.magnification, 0);
+    [[nodiscard]] Ray3d pixelRay(const ImageView& image, const Vec2i& pixel) const noexcept {
+        const detail::Lens lens = lensFor(image);
+        return detail::fromAnchor(detail::rayThrough(lens, pixel / camera_.magnification, 0), lens.anchor);
     }
 
 private:
@@ -11667,14 +12096,14 @@ private:
         if (light.kind == LightSource::Kind::point) {
             requireSetting(detail::isFinitePoint(light.position), "voxwalk: a point light's position must be finite");
             lamp.kind = Lamp::Kind::point;
-            lamp.position = grid_.toCells(light.position).as<float>();
+            lamp.position = grid_.toCells(light.position);
             // Rounding lengthens each component of the direction by a factor of at most 1 + 2^-24. Stopping short by
             // that much keeps the ray out of a wall that the light lies on.
             lamp.reach = 1 - 0x1p-24F;
         } else {
             requireSetting(detail::isDirection(light.position),
                            "voxwalk: a directional light's direction must be finite and not zero");
-            lamp.position = inCells(normalize(light.position));
+            lamp.position = grid_.directionToCells(normalize(light.position));
         }
         if (colour != Colour{}) lamps_.push_back(lamp);
     }
@@ -11688,7 +12117,9 @@ private:
         const double filmHeight = isPerspective ? 2 * detail::halfTangent(camera_.fieldOfView) : camera_.height;
         const double pixelSize = detail::over(filmHeight, detail::greater<double>(image.height, 1));
         const Ray3d centre = grid_.toCells(Ray3d{camera_.position, axes_.forward});
-        return {.centre = {centre.origin.as<float>(), centre.direction.as<float>()},
+        const Vec3i anchor = detail::anchorNear(centre.origin);
+        return {.anchor = anchor,
+                .centre = {(centre.origin - anchor.as<double>()).as<float>(), centre.direction.as<float>()},
                 .right = inCells(detail::times(axes_.right, pixelSize)),
                 .down = inCells(detail::times(-axes_.up, pixelSize)),
                 .middle = image.bounds().max.as<float>() / 2,
@@ -11892,7 +12323,8 @@ RayTracer(const Vol&, const RenderSettings&, const ImageView&, ToVoxel = {}) -> 
 // ==== query/batch/kernels.hpp ====
 // The way of a batch: streams of float rays go through the vector kernels, and what those cannot answer goes singly.
 //
-//     traceLines -> lines that are not float rays from t = 0 are rounded to such rays     (rounding/)
+//     traceLines -> a wide volume is traced one part at a time     (local_root.hpp)
+//                -> lines that are not float rays from t = 0 are rounded to such rays     (rounding/)
 //                -> traceStream: up to 32,768 rays     (stream_tracer.inl)
 //                     |- neighbours     a packet of up to 64 descends as one widened ray, its shaft     (packet/)
 //                     '- the others     one ray descends in each lane     (incoherent_rays.inl)
@@ -11902,6 +12334,8 @@ RayTracer(const Vol&, const RenderSettings&, const ImageView&, ToVoxel = {}) -> 
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <new>
+#include <type_traits>
 
 // ==== simd/dispatch.hpp ====
 // The lane types of every instruction set, and the one choice among them.
@@ -12585,6 +13019,12 @@ struct alignas(16) KeptPerAxis {
     double lane[4];
 };
 
+/// A box of cells, lined up with the first and the last 16 bytes of a Box3i.
+struct alignas(16) CellRange {
+    std::int32_t min[4];  ///< A spare, then x, y and z.
+    std::int32_t max[4];  ///< x, y and z, then a spare.
+};
+
 /// x, y, z and z again, in 16 bits each.
 using PackedCell = std::uint64_t;
 
@@ -12845,6 +13285,14 @@ VOXWALK_ALWAYS_INLINE PerAxis perAxis(const Vec3i& v) noexcept {
     return _mm256_cvtepi32_pd(_mm_setr_epi32(v.x, v.y, v.z, v.z));
 }
 
+VOXWALK_ALWAYS_INLINE PerAxis minOfBoxAt(const char* box) noexcept {
+    return _mm256_cvtepi32_pd(_mm_shuffle_epi32(load<__m128i>(box), _MM_SHUFFLE(2, 2, 1, 0)));
+}
+
+VOXWALK_ALWAYS_INLINE PerAxis maxOfBoxAt(const char* box) noexcept {
+    return _mm256_cvtepi32_pd(_mm_shuffle_epi32(load<__m128i>(box + 8), _MM_SHUFFLE(3, 3, 2, 1)));
+}
+
 VOXWALK_ALWAYS_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept { return _mm256_loadu_pd(kept.lane); }
 VOXWALK_ALWAYS_INLINE void keep(KeptPerAxis& kept, PerAxis a) noexcept { _mm256_storeu_pd(kept.lane, a); }
 
@@ -12889,6 +13337,19 @@ VOXWALK_ALWAYS_INLINE bool isAnyEqual(PerAxis a, PerAxis b) noexcept {
 VOXWALK_ALWAYS_INLINE PerAxis whereZero(PerAxis test, PerAxis yes, PerAxis no) noexcept { return test == 0 ? yes : no; }
 VOXWALK_ALWAYS_INLINE PerAxis firstOfPairs(PerAxis a) noexcept { return __builtin_shufflevector(a, a, 0, 0, 1, 1); }
 VOXWALK_ALWAYS_INLINE PerAxis secondOfPairs(PerAxis a) noexcept { return __builtin_shufflevector(a, a, 1, 2, 2, 2); }
+
+VOXWALK_ALWAYS_INLINE CellRange cellRange(PerAxis min, PerAxis max) noexcept {
+    CellRange range;
+    store(range.min, _mm_slli_si128(_mm256_cvttpd_epi32(min), 4));
+    store(range.max, _mm256_cvttpd_epi32(max));
+    return range;
+}
+
+VOXWALK_ALWAYS_INLINE bool areApart(const CellRange& range, const char* box) noexcept {
+    const __m128i startsBefore = _mm_cmpgt_epi32(load<__m128i>(range.max), load<__m128i>(box));
+    const __m128i endsAfter = _mm_cmpgt_epi32(load<__m128i>(box + 8), load<__m128i>(range.min));
+    return (_mm_movemask_ps(__m128(_mm_and_si128(startsBefore, _mm_srli_si128(endsAfter, 4)))) != 7);
+}
 #elif VOXWALK_LANES == 1 || VOXWALK_LANES == 4
 
 // ==== simd/scalar_per_axis.inl ====
@@ -12902,6 +13363,10 @@ template <class T>
 VOXWALK_INLINE PerAxis perAxis(const Vec<T, 3>& v) noexcept {
     return v.template as<double>();
 }
+
+/// The corners of the Box3i whose bytes are there.
+VOXWALK_INLINE PerAxis minOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box)); }
+VOXWALK_INLINE PerAxis maxOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box + sizeof(Vec3i))); }
 
 VOXWALK_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept { return {kept.lane[0], kept.lane[1], kept.lane[2]}; }
 
@@ -12960,6 +13425,23 @@ VOXWALK_INLINE PerAxis whereZero(PerAxis test, PerAxis yes, PerAxis no) noexcept
 /// The first and the second number of the pairs xy, xz and yz.
 VOXWALK_INLINE PerAxis firstOfPairs(PerAxis a) noexcept { return {a.x, a.x, a.y}; }
 VOXWALK_INLINE PerAxis secondOfPairs(PerAxis a) noexcept { return {a.y, a.z, a.z}; }
+
+/// From its corners, which are whole.
+VOXWALK_INLINE CellRange cellRange(PerAxis min, PerAxis max) noexcept {
+    const Vec3i low = truncated(min);
+    const Vec3i high = truncated(max);
+    return {{0, low.x, low.y, low.z}, {high.x, high.y, high.z, 0}};
+}
+
+/// Whether it has no cell in common with the Box3i whose bytes are there.
+VOXWALK_INLINE bool areApart(const CellRange& range, const char* box) noexcept {
+    const auto min = load<Vec3i>(box);
+    const auto max = load<Vec3i>(box + sizeof min);
+    bool isApart = false;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) isApart |= (range.max[i] <= min[i]) | (max[i] <= range.min[1 + i]);
+    return isApart;
+}
 #endif
 // clang-format on
 }
@@ -13206,6 +13688,14 @@ VOXWALK_ALWAYS_INLINE PerAxis perAxis(const Vec3i& v) noexcept {
     return _mm256_cvtepi32_pd(_mm_setr_epi32(v.x, v.y, v.z, v.z));
 }
 
+VOXWALK_ALWAYS_INLINE PerAxis minOfBoxAt(const char* box) noexcept {
+    return _mm256_cvtepi32_pd(_mm_shuffle_epi32(load<__m128i>(box), _MM_SHUFFLE(2, 2, 1, 0)));
+}
+
+VOXWALK_ALWAYS_INLINE PerAxis maxOfBoxAt(const char* box) noexcept {
+    return _mm256_cvtepi32_pd(_mm_shuffle_epi32(load<__m128i>(box + 8), _MM_SHUFFLE(3, 3, 2, 1)));
+}
+
 VOXWALK_ALWAYS_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept { return _mm256_loadu_pd(kept.lane); }
 VOXWALK_ALWAYS_INLINE void keep(KeptPerAxis& kept, PerAxis a) noexcept { _mm256_storeu_pd(kept.lane, a); }
 
@@ -13250,6 +13740,19 @@ VOXWALK_ALWAYS_INLINE bool isAnyEqual(PerAxis a, PerAxis b) noexcept {
 VOXWALK_ALWAYS_INLINE PerAxis whereZero(PerAxis test, PerAxis yes, PerAxis no) noexcept { return test == 0 ? yes : no; }
 VOXWALK_ALWAYS_INLINE PerAxis firstOfPairs(PerAxis a) noexcept { return __builtin_shufflevector(a, a, 0, 0, 1, 1); }
 VOXWALK_ALWAYS_INLINE PerAxis secondOfPairs(PerAxis a) noexcept { return __builtin_shufflevector(a, a, 1, 2, 2, 2); }
+
+VOXWALK_ALWAYS_INLINE CellRange cellRange(PerAxis min, PerAxis max) noexcept {
+    CellRange range;
+    store(range.min, _mm_slli_si128(_mm256_cvttpd_epi32(min), 4));
+    store(range.max, _mm256_cvttpd_epi32(max));
+    return range;
+}
+
+VOXWALK_ALWAYS_INLINE bool areApart(const CellRange& range, const char* box) noexcept {
+    const __m128i startsBefore = _mm_cmpgt_epi32(load<__m128i>(range.max), load<__m128i>(box));
+    const __m128i endsAfter = _mm_cmpgt_epi32(load<__m128i>(box + 8), load<__m128i>(range.min));
+    return (_mm_movemask_ps(__m128(_mm_and_si128(startsBefore, _mm_srli_si128(endsAfter, 4)))) != 7);
+}
 #elif VOXWALK_LANES == 1 || VOXWALK_LANES == 4
 
 // ==== simd/scalar_per_axis.inl ====
@@ -13263,6 +13766,10 @@ template <class T>
 VOXWALK_INLINE PerAxis perAxis(const Vec<T, 3>& v) noexcept {
     return v.template as<double>();
 }
+
+/// The corners of the Box3i whose bytes are there.
+VOXWALK_INLINE PerAxis minOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box)); }
+VOXWALK_INLINE PerAxis maxOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box + sizeof(Vec3i))); }
 
 VOXWALK_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept { return {kept.lane[0], kept.lane[1], kept.lane[2]}; }
 
@@ -13321,6 +13828,23 @@ VOXWALK_INLINE PerAxis whereZero(PerAxis test, PerAxis yes, PerAxis no) noexcept
 /// The first and the second number of the pairs xy, xz and yz.
 VOXWALK_INLINE PerAxis firstOfPairs(PerAxis a) noexcept { return {a.x, a.x, a.y}; }
 VOXWALK_INLINE PerAxis secondOfPairs(PerAxis a) noexcept { return {a.y, a.z, a.z}; }
+
+/// From its corners, which are whole.
+VOXWALK_INLINE CellRange cellRange(PerAxis min, PerAxis max) noexcept {
+    const Vec3i low = truncated(min);
+    const Vec3i high = truncated(max);
+    return {{0, low.x, low.y, low.z}, {high.x, high.y, high.z, 0}};
+}
+
+/// Whether it has no cell in common with the Box3i whose bytes are there.
+VOXWALK_INLINE bool areApart(const CellRange& range, const char* box) noexcept {
+    const auto min = load<Vec3i>(box);
+    const auto max = load<Vec3i>(box + sizeof min);
+    bool isApart = false;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) isApart |= (range.max[i] <= min[i]) | (max[i] <= range.min[1 + i]);
+    return isApart;
+}
 #endif
 // clang-format on
 }
@@ -13569,6 +14093,14 @@ VOXWALK_ALWAYS_INLINE PerAxis perAxis(const Vec3i& v) noexcept {
     return _mm256_cvtepi32_pd(_mm_setr_epi32(v.x, v.y, v.z, v.z));
 }
 
+VOXWALK_ALWAYS_INLINE PerAxis minOfBoxAt(const char* box) noexcept {
+    return _mm256_cvtepi32_pd(_mm_shuffle_epi32(load<__m128i>(box), _MM_SHUFFLE(2, 2, 1, 0)));
+}
+
+VOXWALK_ALWAYS_INLINE PerAxis maxOfBoxAt(const char* box) noexcept {
+    return _mm256_cvtepi32_pd(_mm_shuffle_epi32(load<__m128i>(box + 8), _MM_SHUFFLE(3, 3, 2, 1)));
+}
+
 VOXWALK_ALWAYS_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept { return _mm256_loadu_pd(kept.lane); }
 VOXWALK_ALWAYS_INLINE void keep(KeptPerAxis& kept, PerAxis a) noexcept { _mm256_storeu_pd(kept.lane, a); }
 
@@ -13613,6 +14145,19 @@ VOXWALK_ALWAYS_INLINE bool isAnyEqual(PerAxis a, PerAxis b) noexcept {
 VOXWALK_ALWAYS_INLINE PerAxis whereZero(PerAxis test, PerAxis yes, PerAxis no) noexcept { return test == 0 ? yes : no; }
 VOXWALK_ALWAYS_INLINE PerAxis firstOfPairs(PerAxis a) noexcept { return __builtin_shufflevector(a, a, 0, 0, 1, 1); }
 VOXWALK_ALWAYS_INLINE PerAxis secondOfPairs(PerAxis a) noexcept { return __builtin_shufflevector(a, a, 1, 2, 2, 2); }
+
+VOXWALK_ALWAYS_INLINE CellRange cellRange(PerAxis min, PerAxis max) noexcept {
+    CellRange range;
+    store(range.min, _mm_slli_si128(_mm256_cvttpd_epi32(min), 4));
+    store(range.max, _mm256_cvttpd_epi32(max));
+    return range;
+}
+
+VOXWALK_ALWAYS_INLINE bool areApart(const CellRange& range, const char* box) noexcept {
+    const __m128i startsBefore = _mm_cmpgt_epi32(load<__m128i>(range.max), load<__m128i>(box));
+    const __m128i endsAfter = _mm_cmpgt_epi32(load<__m128i>(box + 8), load<__m128i>(range.min));
+    return (_mm_movemask_ps(__m128(_mm_and_si128(startsBefore, _mm_srli_si128(endsAfter, 4)))) != 7);
+}
 #elif VOXWALK_LANES == 1 || VOXWALK_LANES == 4
 
 // ==== simd/scalar_per_axis.inl ====
@@ -13626,6 +14171,10 @@ template <class T>
 VOXWALK_INLINE PerAxis perAxis(const Vec<T, 3>& v) noexcept {
     return v.template as<double>();
 }
+
+/// The corners of the Box3i whose bytes are there.
+VOXWALK_INLINE PerAxis minOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box)); }
+VOXWALK_INLINE PerAxis maxOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box + sizeof(Vec3i))); }
 
 VOXWALK_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept { return {kept.lane[0], kept.lane[1], kept.lane[2]}; }
 
@@ -13684,6 +14233,23 @@ VOXWALK_INLINE PerAxis whereZero(PerAxis test, PerAxis yes, PerAxis no) noexcept
 /// The first and the second number of the pairs xy, xz and yz.
 VOXWALK_INLINE PerAxis firstOfPairs(PerAxis a) noexcept { return {a.x, a.x, a.y}; }
 VOXWALK_INLINE PerAxis secondOfPairs(PerAxis a) noexcept { return {a.y, a.z, a.z}; }
+
+/// From its corners, which are whole.
+VOXWALK_INLINE CellRange cellRange(PerAxis min, PerAxis max) noexcept {
+    const Vec3i low = truncated(min);
+    const Vec3i high = truncated(max);
+    return {{0, low.x, low.y, low.z}, {high.x, high.y, high.z, 0}};
+}
+
+/// Whether it has no cell in common with the Box3i whose bytes are there.
+VOXWALK_INLINE bool areApart(const CellRange& range, const char* box) noexcept {
+    const auto min = load<Vec3i>(box);
+    const auto max = load<Vec3i>(box + sizeof min);
+    bool isApart = false;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) isApart |= (range.max[i] <= min[i]) | (max[i] <= range.min[1 + i]);
+    return isApart;
+}
 #endif
 // clang-format on
 }
@@ -13933,6 +14499,14 @@ VOXWALK_ALWAYS_INLINE PerAxis perAxis(const Vec3i& v) noexcept {
     return _mm256_cvtepi32_pd(_mm_setr_epi32(v.x, v.y, v.z, v.z));
 }
 
+VOXWALK_ALWAYS_INLINE PerAxis minOfBoxAt(const char* box) noexcept {
+    return _mm256_cvtepi32_pd(_mm_shuffle_epi32(load<__m128i>(box), _MM_SHUFFLE(2, 2, 1, 0)));
+}
+
+VOXWALK_ALWAYS_INLINE PerAxis maxOfBoxAt(const char* box) noexcept {
+    return _mm256_cvtepi32_pd(_mm_shuffle_epi32(load<__m128i>(box + 8), _MM_SHUFFLE(3, 3, 2, 1)));
+}
+
 VOXWALK_ALWAYS_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept { return _mm256_loadu_pd(kept.lane); }
 VOXWALK_ALWAYS_INLINE void keep(KeptPerAxis& kept, PerAxis a) noexcept { _mm256_storeu_pd(kept.lane, a); }
 
@@ -13977,6 +14551,19 @@ VOXWALK_ALWAYS_INLINE bool isAnyEqual(PerAxis a, PerAxis b) noexcept {
 VOXWALK_ALWAYS_INLINE PerAxis whereZero(PerAxis test, PerAxis yes, PerAxis no) noexcept { return test == 0 ? yes : no; }
 VOXWALK_ALWAYS_INLINE PerAxis firstOfPairs(PerAxis a) noexcept { return __builtin_shufflevector(a, a, 0, 0, 1, 1); }
 VOXWALK_ALWAYS_INLINE PerAxis secondOfPairs(PerAxis a) noexcept { return __builtin_shufflevector(a, a, 1, 2, 2, 2); }
+
+VOXWALK_ALWAYS_INLINE CellRange cellRange(PerAxis min, PerAxis max) noexcept {
+    CellRange range;
+    store(range.min, _mm_slli_si128(_mm256_cvttpd_epi32(min), 4));
+    store(range.max, _mm256_cvttpd_epi32(max));
+    return range;
+}
+
+VOXWALK_ALWAYS_INLINE bool areApart(const CellRange& range, const char* box) noexcept {
+    const __m128i startsBefore = _mm_cmpgt_epi32(load<__m128i>(range.max), load<__m128i>(box));
+    const __m128i endsAfter = _mm_cmpgt_epi32(load<__m128i>(box + 8), load<__m128i>(range.min));
+    return (_mm_movemask_ps(__m128(_mm_and_si128(startsBefore, _mm_srli_si128(endsAfter, 4)))) != 7);
+}
 #elif VOXWALK_LANES == 1 || VOXWALK_LANES == 4
 
 // ==== simd/scalar_per_axis.inl ====
@@ -13990,6 +14577,10 @@ template <class T>
 VOXWALK_INLINE PerAxis perAxis(const Vec<T, 3>& v) noexcept {
     return v.template as<double>();
 }
+
+/// The corners of the Box3i whose bytes are there.
+VOXWALK_INLINE PerAxis minOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box)); }
+VOXWALK_INLINE PerAxis maxOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box + sizeof(Vec3i))); }
 
 VOXWALK_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept { return {kept.lane[0], kept.lane[1], kept.lane[2]}; }
 
@@ -14048,6 +14639,23 @@ VOXWALK_INLINE PerAxis whereZero(PerAxis test, PerAxis yes, PerAxis no) noexcept
 /// The first and the second number of the pairs xy, xz and yz.
 VOXWALK_INLINE PerAxis firstOfPairs(PerAxis a) noexcept { return {a.x, a.x, a.y}; }
 VOXWALK_INLINE PerAxis secondOfPairs(PerAxis a) noexcept { return {a.y, a.z, a.z}; }
+
+/// From its corners, which are whole.
+VOXWALK_INLINE CellRange cellRange(PerAxis min, PerAxis max) noexcept {
+    const Vec3i low = truncated(min);
+    const Vec3i high = truncated(max);
+    return {{0, low.x, low.y, low.z}, {high.x, high.y, high.z, 0}};
+}
+
+/// Whether it has no cell in common with the Box3i whose bytes are there.
+VOXWALK_INLINE bool areApart(const CellRange& range, const char* box) noexcept {
+    const auto min = load<Vec3i>(box);
+    const auto max = load<Vec3i>(box + sizeof min);
+    bool isApart = false;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) isApart |= (range.max[i] <= min[i]) | (max[i] <= range.min[1 + i]);
+    return isApart;
+}
 #endif
 // clang-format on
 }
@@ -14076,6 +14684,10 @@ VOXWALK_END_TARGET
 #else
 #define VOXWALK_IF_NEON(...)
 #endif
+
+/// Makes a call in the namespace of the instruction set that is in use, unless that has only one lane.
+#define VOXWALK_DISPATCH_LANES(...) \
+    (VOXWALK_IF_AVX512(__VA_ARGS__) VOXWALK_IF_AVX2(__VA_ARGS__) VOXWALK_IF_NEON(__VA_ARGS__) void())
 
 /// Evaluates a call or a name in the namespace of the instruction set that is in use.
 #define VOXWALK_DISPATCH(...) \
@@ -14128,55 +14740,6 @@ inline constexpr std::int16_t windowEnd = INT16_MIN + window;
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-
-// ==== query/interval.hpp ====
-// When and through which face a line enters a cell, once the axis is known.
-
-#include <cstdint>
-
-namespace voxwalk::detail::inline VOXWALK_BUILD {
-
-/// One component of a line's direction, as the contract has it for times.
-template <Line L>
-VOXWALK_INLINE double directionIn(double origin, double head) noexcept {
-    return RayLine<L> ? head : optBarrier(head - origin);
-}
-
-/// A component of `v`, read by its address, as operator[] would branch on the axis.
-template <class T>
-VOXWALK_INLINE T onAxis(const Vec<T, 3>& v, int axis) noexcept {
-    return loadAt<T>(&v, axis);
-}
-
-/// The interval that a line spends in the layer of cells `index` on an axis along which it moves, with no denormal
-/// number there.
-template <Line3 L>
-class Interval {
-public:
-    VOXWALK_INLINE Interval(const L& line, int axis, std::int32_t index) noexcept
-        : origin_(onAxis(originOf(line), axis)),
-          direction_(directionIn<L>(origin_, onAxis(headOf(line), axis))),
-          isBackward_(static_cast<std::int32_t>(bitsOf(direction_) >> 63)),
-          index_(index) {}
-
-    [[nodiscard]] VOXWALK_INLINE ScalarOf<L> enters() const noexcept { return timeAt(index_ + isBackward_); }
-    [[nodiscard]] VOXWALK_INLINE ScalarOf<L> leaves() const noexcept { return timeAt(index_ + 1 - isBackward_); }
-
-    /// The component on that axis of the normal of the face entered.
-    [[nodiscard]] VOXWALK_INLINE std::int32_t facing() const noexcept { return 2 * isBackward_ - 1; }
-
-private:
-    [[nodiscard]] VOXWALK_INLINE ScalarOf<L> timeAt(std::int32_t plane) const noexcept {
-        return planeTime<ScalarOf<L>>(plane, origin_, direction_);
-    }
-
-    double origin_;
-    double direction_;
-    std::int32_t isBackward_;
-    std::int32_t index_;
-};
-
-}  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
@@ -14259,13 +14822,21 @@ void writeAnswer(const Answers& answers, std::size_t index, const Search<L>* fou
     }
 }
 
+inline bool isMiss(const Answers& answers, std::size_t index) noexcept {
+    const char* const answer = answerAt(answers, index);
+    if (answers.detail == Detail::existence) return answer[answers.valueOffset] == 0;
+    return loadAt<std::int32_t>(answer, 0) == loadAt<std::int32_t>(answers.miss, 0);
+}
+
 /// Writes the answers of one stream.
 class AnswerWriter {
 public:
-    /// For `count` lines, which the kernels trace as `rays`.
+    /// For `count` lines, which the kernels trace as `rays`: those with the given `numbers`, or if that is null the
+    /// first ones.
     template <Line3 L>
-    AnswerWriter(const Tree& tree, const L* lines, int count, const Answers& answers, const void* rays) noexcept
-        : tree_(tree), answers_(answers), lines_(lines), count_(count) {
+    AnswerWriter(const Tree& tree, const L* lines, const std::uint16_t* numbers, int count, const Answers& answers,
+                 const void* rays) noexcept
+        : tree_(tree), answers_(answers), lines_(lines), numbers_(numbers), count_(count) {
         constexpr bool isFloat = std::same_as<ScalarOf<L>, float>;
         mode_ = RayLine<L> ? (isFloat ? Mode::floatRays : Mode::doubleRays)
                            : (isFloat ? Mode::floatSegments : Mode::doubleSegments);
@@ -14284,7 +14855,9 @@ public:
         const Answers& answers = answers_;
         char* const start = answerAt(answers, std::size_t(first));
         const std::size_t size = std::size_t(end - first) * answers.stride;
-        if (answers.detail == Detail::existence) {
+        if (numbers_ != nullptr) {
+            for (int i = first; i < end; ++i) copyBytes(answerAt(answers, numbers_[i]), answers.miss, answers.stride);
+        } else if (answers.detail == Detail::existence) {
             std::memset(start, 0, size);
         } else if (answers.stride == sizeof(HitRecord)) {
             const auto miss = loadAt<HitRecord>(answers.miss, 0);
@@ -14298,6 +14871,8 @@ public:
     }
 
     void leaveInDoubt(int ray) noexcept { inDoubt_[ray / 64] |= bitAt(ray % 64); }
+
+    [[nodiscard]] bool isInDoubt(int ray) const noexcept { return hasBit(inDoubt_[ray / 64], ray % 64); }
 
     VOXWALK_FLATTEN VOXWALK_NOINLINE void write(const RayResults& found) noexcept {
         const int firstDoubt = answers_.detail == Detail::entry ? RayResults::crossed : RayResults::inDoubt;
@@ -14343,9 +14918,11 @@ private:
         Tree tree;
         Answers answers;
         const void* lines;
+        const std::uint16_t* numbers;
 
         /// Fills in the answer, which is a miss so far, of a line that enters `cell` along `axis`.
         void write(int ray, const Vec3i& cell, int axis, const void* voxel) const noexcept {
+            if (numbers != nullptr) ray = numbers[ray];
             char* const answer = answerAt(answers, std::size_t(ray));
             if constexpr (Written == Mode::flags) {
                 answer[answers.valueOffset] = 1;
@@ -14367,25 +14944,26 @@ private:
     void inMode(Loop loop) const noexcept {
         switch (mode_) {
             case Mode::flags:
-                return loop(Target<Mode::flags>{tree_, answers_, lines_});
+                return loop(Target<Mode::flags>{tree_, answers_, lines_, numbers_});
             case Mode::cells:
-                return loop(Target<Mode::cells>{tree_, answers_, lines_});
+                return loop(Target<Mode::cells>{tree_, answers_, lines_, numbers_});
             case Mode::voxels:
-                return loop(Target<Mode::voxels>{tree_, answers_, lines_});
+                return loop(Target<Mode::voxels>{tree_, answers_, lines_, numbers_});
             case Mode::floatRays:
-                return loop(Target<Mode::floatRays, Ray3f>{tree_, answers_, lines_});
+                return loop(Target<Mode::floatRays, Ray3f>{tree_, answers_, lines_, numbers_});
             case Mode::doubleRays:
-                return loop(Target<Mode::doubleRays, Ray3d>{tree_, answers_, lines_});
+                return loop(Target<Mode::doubleRays, Ray3d>{tree_, answers_, lines_, numbers_});
             case Mode::floatSegments:
-                return loop(Target<Mode::floatSegments, Segment3f>{tree_, answers_, lines_});
+                return loop(Target<Mode::floatSegments, Segment3f>{tree_, answers_, lines_, numbers_});
             case Mode::doubleSegments:
-                return loop(Target<Mode::doubleSegments, Segment3d>{tree_, answers_, lines_});
+                return loop(Target<Mode::doubleSegments, Segment3d>{tree_, answers_, lines_, numbers_});
         }
     }
 
     const Tree& tree_;
     const Answers& answers_;
     const void* lines_;
+    const std::uint16_t* numbers_;
     Mode mode_;
     int count_;
     std::uint64_t inDoubt_[largestStream / 64];
@@ -14451,10 +15029,135 @@ private:
 #include <cstddef>
 #include <cstdint>
 
+// ==== query/batch/local_root.hpp ====
+// The part of a volume that the vector kernels trace at one time.
+//
+// The kernels keep cells in 14 bits. A volume that is no wider has its own root as the local root. In a wider one, the
+// nodes within some thousands of cells of a chosen point are gathered under a root that exists only here. All else is
+// summed up as a few boxes, the obstacles. A line's answer under the local root stands unless it may meet an obstacle
+// first, which obstacles.inl decides.
+
+#include <cstdint>
+
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// Coordinates have 14 bits in the kernels, and floats would blur the cells of a wider root.
 inline constexpr int deepestStreamLevel = 6;
+
+/// Boxes around the cells that lie beyond one face of the gathered region.
+struct ObstacleSide {
+    static constexpr int capacity = 4;
+
+    Box3i boxes[capacity];
+    int count = 0;
+
+    /// When there is no room, the box that grows least takes it in.
+    void add(const Box3i& box) noexcept {
+        if (count < capacity) {
+            boxes[count++] = box;
+            return;
+        }
+        const auto growth = [&](const Box3i& old) { return halfArea(enclosing(old, box)) - halfArea(old); };
+        Box3i* best = boxes;
+        for (Box3i& other : boxes) best = growth(other) < growth(*best) ? &other : best;
+        *best = enclosing(*best, box);
+    }
+
+private:
+    static double halfArea(const Box3i& box) noexcept {
+        const Vec3d size = box.extent().as<double>();
+        return size.x * size.y + size.y * size.z + size.z * size.x;
+    }
+};
+
+class LocalRoot {
+public:
+    Place place;
+    Box3i bounds;  ///< Of the cells under it. Empty if there are none.
+    std::uint64_t occupancy = 0;
+
+    bool isGathered = false;
+    std::uint32_t children[childCount];  ///< If it is gathered: the node that is or holds each child.
+    ObstacleSide obstacles[3][2];        ///< Below and above the region, on each axis.
+
+    /// The root of a pool that is not empty, and no deeper than deepestStreamLevel.
+    explicit LocalRoot(const PoolView& pool) noexcept
+        : place(pool.root), bounds(pool.bounds()), occupancy(pool.occupancy[rootIndex]) {}
+
+    /// The nodes of a deeper pool that are around `cell`, which is in the index range.
+    LocalRoot(const PoolView& pool, const Vec3i& cell) noexcept : isGathered(true), children{} {
+        constexpr std::int32_t edge = childEdge(deepestStreamLevel);
+        const Box3i middle = placeAround(cell, deepestStreamLevel - 1).box();
+        survey(pool, pool[rootIndex], pool.root, {middle.min - Vec3i::all(edge), middle.max + Vec3i::all(edge)});
+
+        const Box3i held = bounds.empty() ? Box3i{cell, cell + Vec3i::all(1)} : bounds;
+        int level = 1;
+        while (!fitsUnderRoot(held, level)) ++level;
+        place = rootAround(held, level);
+        if (bounds.empty()) return;
+        for (const int child : SetBits(place.childrenKnownToMeet(bounds))) {
+            const Offset offset = pool.offsetOf(place.child(child).corner);
+            if (!pool.reaches(offset)) continue;
+            children[child] = pool.find(offset, level - 1).index;
+            occupancy |= std::uint64_t{pool.form[children[child]] != Form::empty} << child;
+        }
+    }
+
+private:
+    /// Adds the cells of each child to `bounds` where they are in `region`, and to the obstacles where they are not.
+    void survey(const PoolView& pool, const Node& branch, const Place& at, const Box3i& region) noexcept {
+        for (const int child : SetBits(branch.occupancy)) {
+            const Node node = pool[branch.link + std::uint32_t(child)];
+            const Box3i cells = pool.boundsOf(node, at.child(child));
+            if (node.form == Form::branch && !region.encloses(cells) && !intersection(region, cells).empty()) {
+                survey(pool, node, at.child(child), region);
+            } else {
+                divide(cells, region);
+            }
+        }
+    }
+
+    /// Cuts off what lies beyond each face in turn.
+    void divide(Box3i cells, const Box3i& region) noexcept {
+        for (int i = 0; i < 3; ++i) {
+            if (cells.max[i] <= region.min[i]) return obstacles[i][0].add(cells);
+            if (cells.min[i] >= region.max[i]) return obstacles[i][1].add(cells);
+        }
+        for (int i = 0; i < 3; ++i) {
+            Box3i below = cells;
+            Box3i above = cells;
+            below.max[i] = cells.min[i] = greater(cells.min[i], region.min[i]);
+            above.min[i] = cells.max[i] = lesser(cells.max[i], region.max[i]);
+            if (!below.empty()) obstacles[i][0].add(below);
+            if (!above.empty()) obstacles[i][1].add(above);
+        }
+        bounds = enclosing(bounds, cells);
+    }
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// The bytes that the kernels work in.
+inline constexpr std::size_t streamRoom = std::size_t{104} << 10;
+
+/// Some lines of an array, by their numbers.
+template <Line3 L>
+struct PickedLines {
+    const L* lines;
+    const std::uint16_t* numbers;
+    int count;
+
+    VOXWALK_ALWAYS_INLINE const L* operator[](int k) const noexcept { return lines + numbers[k]; }
+};
+
+/// What the obstacles of a local root may do to a line.
+enum class Obstruction : std::uint8_t {
+    none,
+    after,   ///< It may meet one once it has left the root.
+    before,  ///< It may meet one sooner.
+};
 
 /// Rays for the kernels. Rays with any tMin but zero are left in doubt.
 ///
@@ -14464,7 +15167,8 @@ struct Stream {
     const Ray3f* rays;
     int count;
     Vec3f corner;  ///< The root's corner, in the rays' frame.
-    Box3i bounds;  ///< Whole children of the root that hold every occupied cell, from its corner.
+    Box3i bounds;  ///< The root's bounds, from its corner.
+    const LocalRoot* root;
     Ties ties;
     bool areEndsOpen;
     bool readsVoxels;
@@ -14475,6 +15179,88 @@ struct Stream {
     const Word* wordRecords;  ///< The records of the volume, if a voxel is exactly a word.
 
     AnswerWriter* writer;
+    void* room;  ///< streamRoom bytes.
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+// ==== query/batch/workspace.hpp ====
+// The memory that a batch works in. It is more than a fibre's stack can spare.
+//
+// One block is static, so a program that traces one batch at a time never allocates. Each further batch that runs at
+// the same time allocates a block, which is kept for the next.
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <new>
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// Borrows a block for as long as it lives. It takes no lock.
+class Workspace {
+public:
+    static constexpr std::size_t size = std::size_t{176} << 10;
+
+    Workspace() noexcept {
+        if (!isFirstTaken.load(std::memory_order_relaxed) && !isFirstTaken.exchange(true, std::memory_order_acquire)) {
+            block_ = &first;
+            return;
+        }
+        for (std::size_t k = 0; k < slotCount && block_ == nullptr; ++k) {
+            if (slot(k).load(std::memory_order_relaxed) != nullptr)
+                block_ = slot(k).exchange(nullptr, std::memory_order_acquire);
+        }
+        if (block_ == nullptr) block_ = new (std::nothrow) Block;
+    }
+
+    Workspace(const Workspace&) = delete;
+    Workspace& operator=(const Workspace&) = delete;
+
+    ~Workspace() {
+        if (block_ == &first) {
+            isFirstTaken.store(false, std::memory_order_release);
+            return;
+        }
+        for (std::size_t k = 0; k < slotCount; ++k) {
+            Block* none = nullptr;
+            if (slot(k).load(std::memory_order_relaxed) == nullptr &&
+                slot(k).compare_exchange_strong(none, block_, std::memory_order_release)) {
+                return;
+            }
+        }
+        delete block_;
+    }
+
+    /// Aligned for any vector, or null if there is no memory.
+    [[nodiscard]] void* data() const noexcept { return block_; }
+
+private:
+    static constexpr std::size_t slotCount = 256;
+
+    struct alignas(64) Block {
+        std::byte bytes[size];
+    };
+
+    struct Spares {
+        std::atomic<Block*> slots[slotCount];
+
+        ~Spares() {
+            for (std::atomic<Block*>& spare : slots) delete spare.exchange(nullptr);
+        }
+    };
+
+    /// Each stack starts at a slot of its own, so a thread mostly gets back the block that is in its cache.
+    [[nodiscard]] std::atomic<Block*>& slot(std::size_t k) const noexcept {
+        static Spares spares;
+        const auto stack = static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(this) >> 16);
+        return spares.slots[((stack * 0x9e3779b9U >> 24) + k) % slotCount];
+    }
+
+    static inline Block first;
+    static inline std::atomic<bool> isFirstTaken;
+
+    Block* block_ = nullptr;
 };
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
@@ -14496,13 +15282,7 @@ namespace voxwalk::detail::inline VOXWALK_BUILD::portable {
 // The kernels for batches, in the order in which they build on each other.
 
 // clang-format off
-#if VOXWALK_LANES == 1
-// With one lane there are no rays to share a step, so a batch makes no streams. These only complete the dispatch.
-template <Line3 L>
-void roundToRays(const L*, int, Vec3i, Ray3f*) noexcept {}
-
-inline void traceStream(const PoolView&, const Stream&, Lookahead&) noexcept {}
-#elif defined(VOXWALK_LANES)
+#if VOXWALK_LANES > 1
 
 // ==== walk/tie_order.inl ====
 // The order of crossings that tie, under the default rule: +x, +y, +z, -z, -y, -x.
@@ -14651,6 +15431,19 @@ struct LaneExtent {
     }
 };
 
+/// A time by which each ray has ended, or has left `bounds`.
+inline Floats timesToLeave(const LaneRays& rays, const Box3i& bounds) noexcept {
+    Floats time = rays.tMax;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        // The origin is off by 3u * 2^15, and the rest by under 10u of 2^16. So a quarter of a cell covers them all.
+        const Floats ahead = rays.isBackward[i] ? rays.origin[i] - static_cast<float>(bounds.min[i])
+                                                : static_cast<float>(bounds.max[i]) - rays.origin[i];
+        time = lower(time, (ahead + 0.25F) / higher(magnitudes(rays.direction[i]), splat<Floats>(slowest)));
+    }
+    return higher(time, Floats{});
+}
+
 inline LaneExtent extentOf(const LaneRays& rays, const Box3i& bounds) noexcept {
     LaneExtent reach;
     Ints longest{};
@@ -14739,8 +15532,9 @@ public:
 template <Line3 L>
 class GivenLines {
 public:
-    explicit GivenLines(const L* lines) noexcept {
-        loadRecords(words_, [lines](int lane) { return lines + lane; });
+    /// Those from `first` on.
+    GivenLines(const PickedLines<L>& lines, int first) noexcept {
+        loadRecords(words_, [&](int lane) { return lines[first + lane]; });
     }
 
     /// Makes zeros of the lines that have a tiny or a huge number, or a NaN. Only tMax may be huge, and is cut down.
@@ -14763,6 +15557,10 @@ public:
 
     [[nodiscard]] LaneDoubles origin(int axis) const noexcept { return number(axis); }
     [[nodiscard]] LaneDoubles head(int axis) const noexcept { return number(3 + axis); }
+
+    [[nodiscard]] LaneDoubles direction(int axis) const noexcept {
+        return RayLine<L> ? head(axis) : head(axis) - origin(axis);
+    }
 
     /// A mask of the lines whose tMin is not zero.
     [[nodiscard]] Ints startsLate() const noexcept {
@@ -14816,7 +15614,7 @@ private:
 // descent: the kernels' error bounds allow for two more roundings in each of its numbers, and a hit's time comes from
 // the line itself. Two things must survive rounding exactly, as they decide the first cell: the floor of the origin,
 // and whether it lies on a plane. A ray that equals its line is marked with a tMin of +0, so that its ties can be
-// settled in the lanes. Any other gets -0.
+// settled in the lanes. Any other gets -0. A line that starts far from the root is moved up to it first.
 
 /// How far `coordinate` is past the plane that lies `plane` from the corner. Its sign is exact.
 inline Floats pastPlane(const LaneDoubles& coordinate, const LaneDoubles& corner, Floats plane) noexcept {
@@ -14834,13 +15632,75 @@ inline Floats roundedOrigin(const LaneDoubles& origin, const LaneDoubles& corner
     return Floats(Ints(rounded) + (isWhole & (magnitudeBits(past) != 0) & ulp));
 }
 
-/// Moves `origin` on by `travel`, and returns a mask of the lanes where that may have rounded too much.
-inline Ints moveToStart(LaneDoubles& origin, const LaneDoubles& travel, const LaneDoubles& corner) noexcept {
-    // The start has two roundings of 2^-53. It must be clear of the planes by more, and below 2^-26 in all.
-    const Floats error = 0x1p-52F * (magnitudes(narrowed(origin)) + magnitudes(narrowed(travel))) + 0x1p-100F;
+/// Moves `origin` on by `travel`, and makes it relative to the corner. Returns a mask of the lanes where that may have
+/// rounded by more than `allowed`, or across a plane.
+inline Ints moveOn(LaneDoubles& origin, const LaneDoubles& travel, const LaneDoubles& corner, Floats allowed) noexcept {
+    // Each term has up to three roundings of 2^-53: its difference, a product, and the sum. We take four.
+    origin = origin - corner;
+    const Floats error = 0x1p-51F * (magnitudes(narrowed(origin)) + magnitudes(narrowed(travel))) + 0x1p-100F;
     origin = origin + travel;
-    const Floats nearestPlane = floors(narrowed(origin - corner) + 0.5F);
-    return (error > 0x1p-26F) | (magnitudes(pastPlane(origin, corner, nearestPlane)) <= 2 * error);
+    const Floats nearestPlane = floors(narrowed(origin) + 0.5F);
+    return (error > allowed) | (magnitudes(narrowed(origin - inDoubles(nearestPlane))) <= 2 * error);
+}
+
+/// Makes the rays those of `lines` from the times `start` on, in the lanes of the mask `moves`. One whose origin may be
+/// off by more than `allowed` gets no direction.
+template <Line3 L>
+void startAt(RayFields& rays, const GivenLines<L>& lines, const LaneDoubles& start, Ints moves, Floats allowed,
+             const Vec3i& corner) noexcept {
+    Ints hasNone{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        LaneDoubles origin = lines.origin(i);
+        const LaneDoubles direction = lines.direction(i);
+        rays.direction[i] = narrowed(direction);
+        const Ints changes = moves & (magnitudeBits(rays.direction[i]) != 0);
+        hasNone |= changes & moveOn(origin, start * direction, inEveryLane(corner[i]), allowed);
+        rays.origin[i] = changes ? roundedOrigin(origin, inEveryLane(0)) : rays.origin[i];
+    }
+    VOXWALK_UNROLL
+    for (Floats& direction : rays.direction) direction = Floats(Ints(direction) & ~hasNone);
+    rays.tMax = narrowed(lines.end() - start);
+    rays.tMin = Floats(moves & INT32_MIN);
+}
+
+inline Floats largestOf(const Floats (&coordinates)[3]) noexcept {
+    return higher(higher(magnitudes(coordinates[0]), magnitudes(coordinates[1])), magnitudes(coordinates[2]));
+}
+
+/// A mask of the rays that start too far from the root for the kernels.
+inline Ints areFar(const RayFields& rays) noexcept { return largestOf(rays.origin) > 0x1p15F; }
+
+/// Moves the far rays on to some 256 cells before the root. Those that are still far then miss it.
+template <Line3 L>
+VOXWALK_FLATTEN VOXWALK_NOINLINE void approach(RayFields& rays, const GivenLines<L>& lines,
+                                               const Place& root) noexcept {
+    Floats direction[3];
+    for (int i = 0; i < 3; ++i) direction[i] = narrowed(lines.direction(i));
+    const Floats fastest = largestOf(direction);
+    const Ints isFar = areFar(rays) & (fastest >= 0x1p-30F) & (largestOf(rays.origin) < 0x1p32F);
+
+    // The time is off by under 8u of the distance, with u = 2^-24. The odd numbers keep round ones off the planes.
+    const Floats gap = 256.3F + 0x1.1p-20F * largestOf(rays.origin);
+    const auto edge = static_cast<float>(4 * childEdge(root.level));
+    Floats time{};
+    for (int i = 0; i < 3; ++i) {
+        const Floats ahead = direction[i] < 0 ? rays.origin[i] - edge : -rays.origin[i];
+        time = higher(time, lower(ahead - gap, splat<Floats>(0x1p33F)) /
+                                higher(magnitudes(direction[i]), splat<Floats>(slowest)));
+    }
+    time = isFar ? lower(time, 0x1p33F / higher(fastest, splat<Floats>(slowest))) : Floats{};
+
+    // One coordinate is now at least 256, so the rays' error bounds have 2^-18 of a cell to spare, and a brick's 2^-19.
+    const Floats allowed = time > 0 ? splat<Floats>(0x1p-20F) : splat<Floats>(0x1p-26F);
+    startAt(rays, lines, lines.start() + inDoubles(time), (time > 0) | lines.startsLate(), allowed, root.corner);
+    const Ints misses = isFar & (areFar(rays) | (rays.tMax <= 0));
+    for (int i = 0; i < 3; ++i) {
+        rays.origin[i] = misses ? splat<Floats>(-2.5F) : rays.origin[i];
+        rays.direction[i] = misses ? splat<Floats>(-1.0F) : rays.direction[i];
+    }
+    rays.tMax = misses ? splat<Floats>(1.0F) : rays.tMax;
+    rays.tMin = Floats(Ints(rays.tMin) | (misses & INT32_MIN));
 }
 
 /// Zero where they are equal. No difference here is too small for a float.
@@ -14863,44 +15723,146 @@ Ints areExact(const RayFields& rays, const GivenLines<L>& lines, const Vec3i& co
 
 /// Where a line cannot be rounded, its ray gets no direction, and the kernels leave it in doubt.
 template <Line3 L>
-RayFields roundedRaysFor(GivenLines<L> lines, const Vec3i& rootCorner) noexcept {
+RayFields roundedRaysFor(GivenLines<L> lines, const Place& root) noexcept {
     lines.dropExtremes();
-    const Ints startsLate = lines.startsLate();
     RayFields rays;
-    Ints hasNone{};
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
-        const LaneDoubles corner = inEveryLane(rootCorner[i]);
-        LaneDoubles origin = lines.origin(i);
-        const LaneDoubles direction = RayLine<L> ? lines.head(i) : lines.head(i) - origin;
-        rays.direction[i] = narrowed(direction);
-        if (RayLine<L> && laneBits(startsLate) != 0) {
-            const Ints moves = startsLate & (magnitudeBits(rays.direction[i]) != 0);
-            hasNone |= moves & moveToStart(origin, lines.start() * direction, corner);
-        }
-        rays.origin[i] = roundedOrigin(origin, corner);
+        rays.origin[i] = roundedOrigin(lines.origin(i), inEveryLane(root.corner[i]));
+        rays.direction[i] = narrowed(lines.direction(i));
     }
-    VOXWALK_UNROLL
-    for (Floats& direction : rays.direction) direction = Floats(Ints(direction) & ~hasNone);
-    rays.tMax = narrowed(lines.end() - lines.start());
+    rays.tMin = Floats{};
+    rays.tMax = narrowed(lines.end());
+    if (RayLine<L> && laneBits(lines.startsLate()) != 0) {
+        startAt(rays, lines, lines.start(), lines.startsLate(), splat<Floats>(0x1p-26F), root.corner);
+    }
+    if (laneBits(areFar(rays)) != 0) {
+        RayFields moved = rays;  // copies, so that the usual way stays in registers
+        approach(moved, GivenLines<L>(lines), root);
+        rays = moved;
+    }
 
     // Exactness is of use only on the lattice.
-    rays.tMin = Floats(startsLate & INT32_MIN);
     Ints isExact = Lattice::holdsOrigins(rays);
-    if (laneBits(isExact) != 0) isExact &= areExact(rays, lines, rootCorner);
+    if (laneBits(isExact) != 0) isExact &= areExact(rays, lines, root.corner);
     rays.tMin = Floats(~isExact & INT32_MIN);
     return rays;
 }
 
 /// There are at least `width` lines.
 template <Line3 L>
-VOXWALK_FLATTEN void roundToRays(const L* lines, int count, Vec3i rootCorner, Ray3f* rays) noexcept {
-    for (int done = 0; done < count; done += width) {
-        const int first = lesser(done, count - width);
-        const auto* const later = reinterpret_cast<const char*>(lines + lesser(first + 64, count - width));
+VOXWALK_FLATTEN void roundToRays(const PickedLines<L> lines, const Place root, Ray3f* rays) noexcept {
+    const int last = lines.count - width;
+    for (int done = 0; done < lines.count; done += width) {
+        const int first = lesser(done, last);
+        const auto* const later = reinterpret_cast<const char*>(lines[lesser(first + 64, last)]);
         VOXWALK_UNROLL
         for (std::size_t byte = 0; byte < width * sizeof(L); byte += 64) prefetch(later + byte);
-        storeFields(roundedRaysFor(GivenLines<L>(lines + first), rootCorner), rays + first);
+        storeFields(roundedRaysFor(GivenLines<L>(lines, first), root), rays + first);
+    }
+}
+
+// ==== query/batch/obstacles.inl ====
+// Which lines may meet the cells that lie outside a local root?
+//
+// It is the slab test, against each of the root's obstacles. No time has to be compared with a hit's. A line's
+// coordinates only rise or only fall, so it meets an obstacle before the root's region if it moves from that obstacle's
+// side toward the region, and otherwise after.
+
+/// Lines in floats, from the root's corner.
+class SlabLines {
+public:
+    /// An extreme line may get any answer, as the kernels leave it in doubt.
+    template <Line3 L>
+    SlabLines(GivenLines<L> lines, const Vec3i& corner) noexcept {
+        lines.dropExtremes();
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Floats origin = narrowed(lines.origin(i) - inEveryLane(corner[i]));
+            const Floats direction = narrowed(lines.direction(i));
+            isBackward_[i] = signMasks(Ints(direction));
+            inverse_[i] = negatedWhere(isBackward_[i], 1 / higher(magnitudes(direction), splat<Floats>(slowest)));
+            originForMin_[i] = origin + slack * magnitudes(origin);
+            originForMax_[i] = origin - slack * magnitudes(origin);
+        }
+        start_ = narrowed(lines.start());
+        end_ = narrowed(lines.end());
+    }
+
+    /// A face, moved out by its share of the slack.
+    static float widened(std::int64_t plane, float outward) noexcept {
+        const auto rounded = static_cast<float>(plane);
+        return rounded + outward * (1 + slack * __builtin_fabsf(rounded));
+    }
+
+    [[nodiscard]] Ints mayMeet(const Box3f& box) const noexcept {
+        Floats enters = start_;
+        Floats leaves = end_;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Floats atMin = (box.min[i] - originForMin_[i]) * inverse_[i];
+            const Floats atMax = (box.max[i] - originForMax_[i]) * inverse_[i];
+            enters = higher(enters, lower(atMin, atMax));
+            leaves = lower(leaves, higher(atMin, atMax));
+        }
+        return enters <= leaves;
+    }
+
+    [[nodiscard]] Ints isBackward(int axis) const noexcept { return isBackward_[axis]; }
+
+private:
+    // With u = 2^-24, a plane and an origin are each off by 2u of themselves. Their distance is at most the sum of the
+    // two, and costs 1u, the direction 2u, its reciprocal up to 4u, the product 1u and a line's end 1u. That is 11u of
+    // each, and we take 16u. One more cell covers a direction that was raised to `slowest`.
+    static constexpr float slack = 0x1p-20F;
+
+    Floats originForMin_[3];
+    Floats originForMax_[3];
+    Floats inverse_[3];
+    Ints isBackward_[3];
+    Floats start_;
+    Floats end_;
+};
+
+/// Sets one of `obstructions` for each line. There are at least `width` lines.
+template <Line3 L>
+VOXWALK_FLATTEN void findObstructions(const PickedLines<L> lines, const LocalRoot& root,
+                                      Obstruction* obstructions) noexcept {
+    struct Obstacle {
+        Box3f box;
+        int axis;
+        std::int32_t isBelow;
+    };
+    Uninitialised<Obstacle, 6 * ObstacleSide::capacity> obstacles;
+    int count = 0;
+    for (int side = 0; side < 6; ++side) {
+        const ObstacleSide& beyond = root.obstacles[side / 2][side % 2];
+        for (int k = 0; k < beyond.count; ++k, ++count) {
+            Obstacle& obstacle = obstacles.values[count];
+            obstacle.axis = side / 2;
+            obstacle.isBelow = side % 2 - 1;
+            for (int i = 0; i < 3; ++i) {
+                const std::int64_t corner = root.place.corner[i];
+                obstacle.box.min[i] = SlabLines::widened(beyond.boxes[k].min[i] - corner, -1);
+                obstacle.box.max[i] = SlabLines::widened(beyond.boxes[k].max[i] - corner, 1);
+            }
+        }
+    }
+    for (int done = 0; done < lines.count; done += width) {
+        const int first = lesser(done, lines.count - width);
+        const SlabLines slabs(GivenLines<L>(lines, first), root.place.corner);
+        Ints meets{};
+        Ints meetsBefore{};
+        for (int k = 0; k < count; ++k) {
+            const Obstacle& obstacle = obstacles.values[k];
+            const Ints isMet = slabs.mayMeet(obstacle.box);
+            meets |= isMet;
+            meetsBefore |= isMet & (slabs.isBackward(obstacle.axis) ^ obstacle.isBelow);
+        }
+        std::memset(obstructions + first, 0, width);
+        for (const int lane : SetBits(laneBits(meets))) {
+            obstructions[first + lane] = meetsBefore[lane] != 0 ? Obstruction::before : Obstruction::after;
+        }
     }
 }
 
@@ -14973,7 +15935,8 @@ VOXWALK_FLATTEN VOXWALK_NOINLINE inline LaneStatus precompute(const Stream& stre
                                                               LaneRayConstants& result) noexcept {
     RayFields given = loadFields([from](int lane) { return from + lane; });
     const unsigned extremes = dropExtremes(stream, given);
-    const LaneRays rays = inRootFrame(stream, given);
+    LaneRays rays = inRootFrame(stream, given);
+    rays.tMax = timesToLeave(rays, stream.bounds);
     const LaneExtent reach = extentOf(rays, stream.bounds);
     const unsigned outOfRange = extremes | laneBits(rays.coversBothSides);
 
@@ -15318,12 +16281,71 @@ private:
     RayResults found_;  // until they are classified, its fields hold what `add` packs into them
 };
 
+// ==== query/batch/branch_bounds.inl ====
+// Skipping the branches whose bounds have no cell in common with the box around a ray's own cells.
+//
+// A ray that leaves a wall passes through many nodes that hold nothing but that wall. This test ends each at once. On
+// rough or scattered surfaces it seldom ends any, and costs a tenth of the descent. So it keeps count, and rests for a
+// while whenever it has not paid.
+
+class BranchBounds {
+public:
+    explicit BranchBounds(const PoolView& pool) noexcept : links_(pool.link) {
+        for (int i = 0; i < 3; ++i) corner_[i] = shortBounds({pool.root.corner, pool.root.corner}, i);
+    }
+
+    /// Whether a round of so many vectors is to call unlessApart.
+    bool areWorthReading(int vectors) noexcept {
+        vectorsLeft_ -= vectors;
+        if (vectorsLeft_ < 0) {
+            isResting_ = !isResting_ && skipped_ * stepsPerSkip < trial * width;
+            vectorsLeft_ = isResting_ ? rest : trial;
+            skipped_ = 0;
+        }
+        return !isResting_;
+    }
+
+    /// `children`, but none in the lanes whose ray misses the bounds of its branch. Other nodes have a link of zero.
+    LaneChildren unlessApart(const LaneChildren& children, const LaneBounds& ray, const Ints& links) noexcept {
+        using Record = std::uint32_t[4];
+        Floats fields[4];
+        loadRecords(fields, [&](int lane) {
+            const auto link = greater(static_cast<std::uint32_t>(laneOf(links, lane)), boundsEntries);
+            return reinterpret_cast<const Record*>(links_ + (link - boundsEntries));
+        });
+        Ints isApart{};
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            // The ray's last cell is below the first, or the complement of its first is below that of the last.
+            const auto branch = Shorts(Halves(fields[i]) - Halves(splat<Words>(corner_[i])));
+            isApart |= Ints(Shorts(ray.cells[i] >> 16 | ~ray.cells[i] << 16) < branch);
+        }
+        const Ints skips = (isApart != 0) & (links != 0) & ((children.low | children.high) != 0);
+        skipped_ += __builtin_popcount(laneBits(skips));
+        return {children.low & ~skips, children.high & ~skips};
+    }
+
+private:
+    static constexpr int trial = 2048 / width;
+    static constexpr int rest = 15 * trial;
+
+    /// The test pays if it ends at least one step in this many.
+    static constexpr int stepsPerSkip = 10;
+
+    const std::uint32_t* links_;
+    std::uint32_t corner_[3];
+    int vectorsLeft_ = trial;
+    int skipped_ = 0;
+    bool isResting_ = false;
+};
+
 // ==== query/batch/wavefront.inl ====
 // The descent of many rays at once, one in each vector lane, with no branch on any one of them.
 //
 // In every round, each busy lane takes one step:
 //
 //     fetch its node's occupancy, and AND it with the children that the ray may cross
+//     keep those in the box around the ray's cells, and none if that misses the node's bounds
 //     if none is left, pop the deepest node above that has some
 //     move into the nearest child, and keep the rest
 //
@@ -15355,7 +16377,8 @@ class Wavefront {
 public:
     using Constants = Tracer::Constants;
 
-    Wavefront(const PoolView& pool, Tracer& rays) noexcept : pool_(pool), tracer_(rays) {}
+    Wavefront(const PoolView& pool, const LocalRoot& root, Tracer& rays) noexcept
+        : pool_(pool), root_(root), tracer_(rays), bounds_(pool) {}
 
     void add(unsigned lanes, const Constants& constants) {
         const Start start = startOf(lanes, constants.bounds);
@@ -15418,6 +16441,7 @@ private:
         Level at;
         LaneChildren nearest;  ///< Of the children left there.
         Fetched fetched;
+        Ints branchLinks;   ///< Zero in the lanes that are not at a branch.
         unsigned refilled;  ///< The lanes whose corner is not yet set.
     };
 
@@ -15439,17 +16463,29 @@ private:
                 laneBits(Ints(Words(child < 32 ? occupied.low : occupied.high) << Words(~child & 31)));
             lanes &= isOccupied | ~sinking;
             sinking &= isOccupied;
-            start = {selectLanes(sinking, link + child, start.node), selectLanes(sinking, start.edge >> 2, start.edge)};
+            const Ints node = shift == 2 * pool_.root.level && root_.isGathered ? gatheredNodes(child) : link + child;
+            start = {selectLanes(sinking, node, start.node), selectLanes(sinking, start.edge >> 2, start.edge)};
         }
         return start;
     }
 
     [[nodiscard]] Level rootLevel() const noexcept {
         const auto lowHalf = [](std::uint64_t bits) { return static_cast<std::int32_t>(bits); };
-        const std::uint64_t children = pool_.occupancy[rootIndex];
+        const std::uint64_t children = root_.occupancy;
         return {{splat<Ints>(lowHalf(children)), splat<Ints>(lowHalf(children >> 32))},
                 splat<Ints>(lowHalf(pool_.link[rootIndex]))};
     }
+
+    /// The nodes of those children of a gathered root.
+    [[nodiscard]] Ints gatheredNodes(const Ints& children) const noexcept {
+        Ints nodes{};
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < width; ++lane)
+            nodes[lane] = static_cast<std::int32_t>(root_.children[children[lane]]);
+        return nodes;
+    }
+
+    [[nodiscard]] Ints isAtRoot(Ints edge) const noexcept { return edge == childEdge(pool_.root.level); }
 
     [[nodiscard]] Level levelOf(const Ints& nodes) const noexcept {
         Fetched fetched;
@@ -15470,8 +16506,10 @@ private:
                 cross(*group);
                 fetch(group->lanes.start.node, group->fetched);
             }
+            const bool readsBounds = bounds_.areWorthReading(groupCount_);
+            for (Group* group = groups_; group != end; ++group) keepOccupied(*group, readsBounds);
             for (Group* group = groups_; group != end; ++group) {
-                keepOccupied(*group);
+                keepInBounds(*group, readsBounds);
                 if constexpr (entersBricks) {
                     resume(*group);
                 } else {
@@ -15552,17 +16590,27 @@ private:
         Floats centre[3];
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) centre[i] = toFloats(group.corner[i]) + 0.5F * edge;
-        group.at.childrenLeft = both(Tracer::crossed(constants, centre, edge),
-                                     childrenInBounds(constants.bounds, group.corner, (Words(edge) >> 23) - 127));
+        group.at.childrenLeft = Tracer::crossed(constants, centre, edge);
     }
 
-    static void keepOccupied(Group& group) noexcept {
-        const LaneChildren occupied = group.fetched.children();
+    void keepOccupied(Group& group, bool readsBounds) const noexcept {
+        const Ints edge = group.lanes.start.edge;
+        LaneChildren occupied = group.fetched.children();
+        if (root_.isGathered) occupied = choose(isAtRoot(edge), rootLevel(), {occupied, Ints{}}).childrenLeft;
         const Ints isSolid = (occupied.low | occupied.high) == 0;
         const LaneChildren crossed = group.at.childrenLeft;
         const LaneChildren children{isSolid ? crossed.low : crossed.low & occupied.low,
                                     isSolid ? crossed.high : crossed.high & occupied.high};
         group.at = {children, isSolid ? group.lanes.start.node | solidMark : load<Ints>(group.fetched.link)};
+        if (readsBounds) group.branchLinks = group.at.link & (edge > 1) & ~(isSolid | isAtRoot(edge));
+    }
+
+    void keepInBounds(Group& group, bool readsBounds) noexcept {
+        const LaneBounds& own = group.lanes.constants.bounds;
+        const Words shift = (Words(toFloats(higher(group.lanes.start.edge, splat<Ints>(1)))) >> 23) - 127;
+        LaneChildren children = both(group.at.childrenLeft, childrenInBounds(own, group.corner, shift));
+        if (readsBounds) children = bounds_.unlessApart(children, own, group.branchLinks);
+        group.at.childrenLeft = children;
     }
 
     static unsigned lanesInBricks(Ints edge) noexcept { return laneBits(Ints(Words(edge) << 31)); }
@@ -15608,7 +16656,8 @@ private:
         group.levelsLeft = (hasRest ? group.levelsLeft | edge : group.levelsLeft & ~edge) & goesOn;
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (child >> 2 * i & 3) * edge;
-        const Ints node = (rest.link & ~solidMark) + (child & ~signMasks(rest.link));
+        Ints node = (rest.link & ~solidMark) + (child & ~signMasks(rest.link));
+        if (root_.isGathered) node = isAtRoot(edge) ? gatheredNodes(child) : node;
         group.lanes.start = {node & goesOn, edge >> 2};
         if constexpr (entersBricks) tracer_.arrive(lanesInBricks(edge), group.lanes.constants, group.corner, visited);
     }
@@ -15621,7 +16670,9 @@ private:
 
     Group groups_[laneCount / width];
     const PoolView& pool_;
+    const LocalRoot& root_;
     Tracer& tracer_;
+    BranchBounds bounds_;
     int groupCount_ = 0;
     LaneQueue<Entry, Tracer::queueLength> waiting_;
 };
@@ -15635,7 +16686,7 @@ private:
 class IncoherentRays {
 public:
     IncoherentRays(const PoolView& pool, const Stream& stream, Lookahead& lookahead) noexcept
-        : stream_(stream), tracer_{{pool, stream}, lookahead}, wavefront_(pool, tracer_) {}
+        : stream_(stream), tracer_{{pool, stream}, lookahead}, wavefront_(pool, *stream.root, tracer_) {}
 
     /// Sends those `lanes` of the vector's worth of rays from `first` on.
     VOXWALK_FLATTEN VOXWALK_NOINLINE void send(int first, unsigned lanes) {
@@ -16367,30 +17418,29 @@ private:
     /// Steps the tasks in turn until all their rays have stopped, and writes the hits where the lanes can.
     /// Short loops let the processor work on several vectors at once, and none branches on any one of them.
     VOXWALK_FLATTEN VOXWALK_NOINLINE void walk(const Task* tasks, int count) noexcept {
-        BrickWalk walks[walkCapacity];
         unsigned walking = 0;
         for (int k = 0; k < count; ++k) {
             const Task task = tasks[k];
             BrickJob& at = *task.job;
             lookahead_.advance<width / 2>();
             at.inDoubt |=
-                task.raysOf(walks[k].begin(stream_, at.brick, at.found.first + task.offset, task.lanesOf(at.rays)));
-            walking |= unsigned{!walks[k].isOver()} << k;
+                task.raysOf(walks_[k].begin(stream_, at.brick, at.found.first + task.offset, task.lanesOf(at.rays)));
+            walking |= unsigned{!walks_[k].isOver()} << k;
         }
         unsigned withHits = 0;
         while (walking != 0) {
             for (const int k : SetBits(walking)) {
                 const Task task = tasks[k];
-                const Arrivals arrivals = walks[k].step(task.job->brick);
-                store(task.job->found.entry + task.offset, walks[k].entries());
+                const Arrivals arrivals = walks_[k].step(task.job->brick);
+                store(task.job->found.entry + task.offset, walks_[k].entries());
                 task.job->found.rays |= task.raysOf(arrivals.hit);
                 task.job->inDoubt |= task.raysOf(arrivals.inDoubt);
-                walking ^= unsigned{walks[k].isOver()} << k;
+                walking ^= unsigned{walks_[k].isOver()} << k;
                 withHits |= unsigned{arrivals.hit != 0} << k;
             }
         }
         if (stream_.hits == nullptr) return;
-        for (const int k : SetBits(withHits)) write(tasks[k], walks[k]);
+        for (const int k : SetBits(withHits)) write(tasks[k], walks_[k]);
     }
 
     void write(const Task task, const BrickWalk& walk) const noexcept {
@@ -16430,6 +17480,7 @@ private:
     }
 
     MirroredBricks mirrored_[laneCount / width];
+    BrickWalk walks_[walkCapacity];
     BrickJob jobs_[jobCapacity];
     Task tasks_[jobCapacity * largestPacket / width];
     int groupCount_ = 0;
@@ -16456,7 +17507,7 @@ public:
           lookahead_(lookahead),
           incoherent_(pool, stream, lookahead_),
           packets_(pool, stream, lookahead_, incoherent_),
-          shaftWavefront_(pool, packets_) {}
+          shaftWavefront_(pool, *stream.root, packets_) {}
 
     void run() {
         int first = 0;
@@ -16497,9 +17548,11 @@ private:
     Wavefront<Packets> shaftWavefront_;
 };
 
+/// `pool` has the place of the local root as its own.
 VOXWALK_FLATTEN VOXWALK_NOINLINE inline void traceStream(const PoolView& pool, const Stream& stream,
                                                          Lookahead& lookahead) noexcept {
-    StreamTracer(pool, stream, lookahead).run();
+    static_assert(sizeof(StreamTracer) <= streamRoom && std::is_trivially_destructible_v<StreamTracer>);
+    (::new (stream.room) StreamTracer(pool, stream, lookahead))->run();
 }
 #endif
 // clang-format on
@@ -16514,13 +17567,7 @@ namespace voxwalk::detail::inline VOXWALK_BUILD::neon {
 // The kernels for batches, in the order in which they build on each other.
 
 // clang-format off
-#if VOXWALK_LANES == 1
-// With one lane there are no rays to share a step, so a batch makes no streams. These only complete the dispatch.
-template <Line3 L>
-void roundToRays(const L*, int, Vec3i, Ray3f*) noexcept {}
-
-inline void traceStream(const PoolView&, const Stream&, Lookahead&) noexcept {}
-#elif defined(VOXWALK_LANES)
+#if VOXWALK_LANES > 1
 
 // ==== walk/tie_order.inl ====
 // The order of crossings that tie, under the default rule: +x, +y, +z, -z, -y, -x.
@@ -16669,6 +17716,19 @@ struct LaneExtent {
     }
 };
 
+/// A time by which each ray has ended, or has left `bounds`.
+inline Floats timesToLeave(const LaneRays& rays, const Box3i& bounds) noexcept {
+    Floats time = rays.tMax;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        // The origin is off by 3u * 2^15, and the rest by under 10u of 2^16. So a quarter of a cell covers them all.
+        const Floats ahead = rays.isBackward[i] ? rays.origin[i] - static_cast<float>(bounds.min[i])
+                                                : static_cast<float>(bounds.max[i]) - rays.origin[i];
+        time = lower(time, (ahead + 0.25F) / higher(magnitudes(rays.direction[i]), splat<Floats>(slowest)));
+    }
+    return higher(time, Floats{});
+}
+
 inline LaneExtent extentOf(const LaneRays& rays, const Box3i& bounds) noexcept {
     LaneExtent reach;
     Ints longest{};
@@ -16757,8 +17817,9 @@ public:
 template <Line3 L>
 class GivenLines {
 public:
-    explicit GivenLines(const L* lines) noexcept {
-        loadRecords(words_, [lines](int lane) { return lines + lane; });
+    /// Those from `first` on.
+    GivenLines(const PickedLines<L>& lines, int first) noexcept {
+        loadRecords(words_, [&](int lane) { return lines[first + lane]; });
     }
 
     /// Makes zeros of the lines that have a tiny or a huge number, or a NaN. Only tMax may be huge, and is cut down.
@@ -16781,6 +17842,10 @@ public:
 
     [[nodiscard]] LaneDoubles origin(int axis) const noexcept { return number(axis); }
     [[nodiscard]] LaneDoubles head(int axis) const noexcept { return number(3 + axis); }
+
+    [[nodiscard]] LaneDoubles direction(int axis) const noexcept {
+        return RayLine<L> ? head(axis) : head(axis) - origin(axis);
+    }
 
     /// A mask of the lines whose tMin is not zero.
     [[nodiscard]] Ints startsLate() const noexcept {
@@ -16834,7 +17899,7 @@ private:
 // descent: the kernels' error bounds allow for two more roundings in each of its numbers, and a hit's time comes from
 // the line itself. Two things must survive rounding exactly, as they decide the first cell: the floor of the origin,
 // and whether it lies on a plane. A ray that equals its line is marked with a tMin of +0, so that its ties can be
-// settled in the lanes. Any other gets -0.
+// settled in the lanes. Any other gets -0. A line that starts far from the root is moved up to it first.
 
 /// How far `coordinate` is past the plane that lies `plane` from the corner. Its sign is exact.
 inline Floats pastPlane(const LaneDoubles& coordinate, const LaneDoubles& corner, Floats plane) noexcept {
@@ -16852,13 +17917,75 @@ inline Floats roundedOrigin(const LaneDoubles& origin, const LaneDoubles& corner
     return Floats(Ints(rounded) + (isWhole & (magnitudeBits(past) != 0) & ulp));
 }
 
-/// Moves `origin` on by `travel`, and returns a mask of the lanes where that may have rounded too much.
-inline Ints moveToStart(LaneDoubles& origin, const LaneDoubles& travel, const LaneDoubles& corner) noexcept {
-    // The start has two roundings of 2^-53. It must be clear of the planes by more, and below 2^-26 in all.
-    const Floats error = 0x1p-52F * (magnitudes(narrowed(origin)) + magnitudes(narrowed(travel))) + 0x1p-100F;
+/// Moves `origin` on by `travel`, and makes it relative to the corner. Returns a mask of the lanes where that may have
+/// rounded by more than `allowed`, or across a plane.
+inline Ints moveOn(LaneDoubles& origin, const LaneDoubles& travel, const LaneDoubles& corner, Floats allowed) noexcept {
+    // Each term has up to three roundings of 2^-53: its difference, a product, and the sum. We take four.
+    origin = origin - corner;
+    const Floats error = 0x1p-51F * (magnitudes(narrowed(origin)) + magnitudes(narrowed(travel))) + 0x1p-100F;
     origin = origin + travel;
-    const Floats nearestPlane = floors(narrowed(origin - corner) + 0.5F);
-    return (error > 0x1p-26F) | (magnitudes(pastPlane(origin, corner, nearestPlane)) <= 2 * error);
+    const Floats nearestPlane = floors(narrowed(origin) + 0.5F);
+    return (error > allowed) | (magnitudes(narrowed(origin - inDoubles(nearestPlane))) <= 2 * error);
+}
+
+/// Makes the rays those of `lines` from the times `start` on, in the lanes of the mask `moves`. One whose origin may be
+/// off by more than `allowed` gets no direction.
+template <Line3 L>
+void startAt(RayFields& rays, const GivenLines<L>& lines, const LaneDoubles& start, Ints moves, Floats allowed,
+             const Vec3i& corner) noexcept {
+    Ints hasNone{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        LaneDoubles origin = lines.origin(i);
+        const LaneDoubles direction = lines.direction(i);
+        rays.direction[i] = narrowed(direction);
+        const Ints changes = moves & (magnitudeBits(rays.direction[i]) != 0);
+        hasNone |= changes & moveOn(origin, start * direction, inEveryLane(corner[i]), allowed);
+        rays.origin[i] = changes ? roundedOrigin(origin, inEveryLane(0)) : rays.origin[i];
+    }
+    VOXWALK_UNROLL
+    for (Floats& direction : rays.direction) direction = Floats(Ints(direction) & ~hasNone);
+    rays.tMax = narrowed(lines.end() - start);
+    rays.tMin = Floats(moves & INT32_MIN);
+}
+
+inline Floats largestOf(const Floats (&coordinates)[3]) noexcept {
+    return higher(higher(magnitudes(coordinates[0]), magnitudes(coordinates[1])), magnitudes(coordinates[2]));
+}
+
+/// A mask of the rays that start too far from the root for the kernels.
+inline Ints areFar(const RayFields& rays) noexcept { return largestOf(rays.origin) > 0x1p15F; }
+
+/// Moves the far rays on to some 256 cells before the root. Those that are still far then miss it.
+template <Line3 L>
+VOXWALK_FLATTEN VOXWALK_NOINLINE void approach(RayFields& rays, const GivenLines<L>& lines,
+                                               const Place& root) noexcept {
+    Floats direction[3];
+    for (int i = 0; i < 3; ++i) direction[i] = narrowed(lines.direction(i));
+    const Floats fastest = largestOf(direction);
+    const Ints isFar = areFar(rays) & (fastest >= 0x1p-30F) & (largestOf(rays.origin) < 0x1p32F);
+
+    // The time is off by under 8u of the distance, with u = 2^-24. The odd numbers keep round ones off the planes.
+    const Floats gap = 256.3F + 0x1.1p-20F * largestOf(rays.origin);
+    const auto edge = static_cast<float>(4 * childEdge(root.level));
+    Floats time{};
+    for (int i = 0; i < 3; ++i) {
+        const Floats ahead = direction[i] < 0 ? rays.origin[i] - edge : -rays.origin[i];
+        time = higher(time, lower(ahead - gap, splat<Floats>(0x1p33F)) /
+                                higher(magnitudes(direction[i]), splat<Floats>(slowest)));
+    }
+    time = isFar ? lower(time, 0x1p33F / higher(fastest, splat<Floats>(slowest))) : Floats{};
+
+    // One coordinate is now at least 256, so the rays' error bounds have 2^-18 of a cell to spare, and a brick's 2^-19.
+    const Floats allowed = time > 0 ? splat<Floats>(0x1p-20F) : splat<Floats>(0x1p-26F);
+    startAt(rays, lines, lines.start() + inDoubles(time), (time > 0) | lines.startsLate(), allowed, root.corner);
+    const Ints misses = isFar & (areFar(rays) | (rays.tMax <= 0));
+    for (int i = 0; i < 3; ++i) {
+        rays.origin[i] = misses ? splat<Floats>(-2.5F) : rays.origin[i];
+        rays.direction[i] = misses ? splat<Floats>(-1.0F) : rays.direction[i];
+    }
+    rays.tMax = misses ? splat<Floats>(1.0F) : rays.tMax;
+    rays.tMin = Floats(Ints(rays.tMin) | (misses & INT32_MIN));
 }
 
 /// Zero where they are equal. No difference here is too small for a float.
@@ -16881,44 +18008,146 @@ Ints areExact(const RayFields& rays, const GivenLines<L>& lines, const Vec3i& co
 
 /// Where a line cannot be rounded, its ray gets no direction, and the kernels leave it in doubt.
 template <Line3 L>
-RayFields roundedRaysFor(GivenLines<L> lines, const Vec3i& rootCorner) noexcept {
+RayFields roundedRaysFor(GivenLines<L> lines, const Place& root) noexcept {
     lines.dropExtremes();
-    const Ints startsLate = lines.startsLate();
     RayFields rays;
-    Ints hasNone{};
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
-        const LaneDoubles corner = inEveryLane(rootCorner[i]);
-        LaneDoubles origin = lines.origin(i);
-        const LaneDoubles direction = RayLine<L> ? lines.head(i) : lines.head(i) - origin;
-        rays.direction[i] = narrowed(direction);
-        if (RayLine<L> && laneBits(startsLate) != 0) {
-            const Ints moves = startsLate & (magnitudeBits(rays.direction[i]) != 0);
-            hasNone |= moves & moveToStart(origin, lines.start() * direction, corner);
-        }
-        rays.origin[i] = roundedOrigin(origin, corner);
+        rays.origin[i] = roundedOrigin(lines.origin(i), inEveryLane(root.corner[i]));
+        rays.direction[i] = narrowed(lines.direction(i));
     }
-    VOXWALK_UNROLL
-    for (Floats& direction : rays.direction) direction = Floats(Ints(direction) & ~hasNone);
-    rays.tMax = narrowed(lines.end() - lines.start());
+    rays.tMin = Floats{};
+    rays.tMax = narrowed(lines.end());
+    if (RayLine<L> && laneBits(lines.startsLate()) != 0) {
+        startAt(rays, lines, lines.start(), lines.startsLate(), splat<Floats>(0x1p-26F), root.corner);
+    }
+    if (laneBits(areFar(rays)) != 0) {
+        RayFields moved = rays;  // copies, so that the usual way stays in registers
+        approach(moved, GivenLines<L>(lines), root);
+        rays = moved;
+    }
 
     // Exactness is of use only on the lattice.
-    rays.tMin = Floats(startsLate & INT32_MIN);
     Ints isExact = Lattice::holdsOrigins(rays);
-    if (laneBits(isExact) != 0) isExact &= areExact(rays, lines, rootCorner);
+    if (laneBits(isExact) != 0) isExact &= areExact(rays, lines, root.corner);
     rays.tMin = Floats(~isExact & INT32_MIN);
     return rays;
 }
 
 /// There are at least `width` lines.
 template <Line3 L>
-VOXWALK_FLATTEN void roundToRays(const L* lines, int count, Vec3i rootCorner, Ray3f* rays) noexcept {
-    for (int done = 0; done < count; done += width) {
-        const int first = lesser(done, count - width);
-        const auto* const later = reinterpret_cast<const char*>(lines + lesser(first + 64, count - width));
+VOXWALK_FLATTEN void roundToRays(const PickedLines<L> lines, const Place root, Ray3f* rays) noexcept {
+    const int last = lines.count - width;
+    for (int done = 0; done < lines.count; done += width) {
+        const int first = lesser(done, last);
+        const auto* const later = reinterpret_cast<const char*>(lines[lesser(first + 64, last)]);
         VOXWALK_UNROLL
         for (std::size_t byte = 0; byte < width * sizeof(L); byte += 64) prefetch(later + byte);
-        storeFields(roundedRaysFor(GivenLines<L>(lines + first), rootCorner), rays + first);
+        storeFields(roundedRaysFor(GivenLines<L>(lines, first), root), rays + first);
+    }
+}
+
+// ==== query/batch/obstacles.inl ====
+// Which lines may meet the cells that lie outside a local root?
+//
+// It is the slab test, against each of the root's obstacles. No time has to be compared with a hit's. A line's
+// coordinates only rise or only fall, so it meets an obstacle before the root's region if it moves from that obstacle's
+// side toward the region, and otherwise after.
+
+/// Lines in floats, from the root's corner.
+class SlabLines {
+public:
+    /// An extreme line may get any answer, as the kernels leave it in doubt.
+    template <Line3 L>
+    SlabLines(GivenLines<L> lines, const Vec3i& corner) noexcept {
+        lines.dropExtremes();
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Floats origin = narrowed(lines.origin(i) - inEveryLane(corner[i]));
+            const Floats direction = narrowed(lines.direction(i));
+            isBackward_[i] = signMasks(Ints(direction));
+            inverse_[i] = negatedWhere(isBackward_[i], 1 / higher(magnitudes(direction), splat<Floats>(slowest)));
+            originForMin_[i] = origin + slack * magnitudes(origin);
+            originForMax_[i] = origin - slack * magnitudes(origin);
+        }
+        start_ = narrowed(lines.start());
+        end_ = narrowed(lines.end());
+    }
+
+    /// A face, moved out by its share of the slack.
+    static float widened(std::int64_t plane, float outward) noexcept {
+        const auto rounded = static_cast<float>(plane);
+        return rounded + outward * (1 + slack * __builtin_fabsf(rounded));
+    }
+
+    [[nodiscard]] Ints mayMeet(const Box3f& box) const noexcept {
+        Floats enters = start_;
+        Floats leaves = end_;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Floats atMin = (box.min[i] - originForMin_[i]) * inverse_[i];
+            const Floats atMax = (box.max[i] - originForMax_[i]) * inverse_[i];
+            enters = higher(enters, lower(atMin, atMax));
+            leaves = lower(leaves, higher(atMin, atMax));
+        }
+        return enters <= leaves;
+    }
+
+    [[nodiscard]] Ints isBackward(int axis) const noexcept { return isBackward_[axis]; }
+
+private:
+    // With u = 2^-24, a plane and an origin are each off by 2u of themselves. Their distance is at most the sum of the
+    // two, and costs 1u, the direction 2u, its reciprocal up to 4u, the product 1u and a line's end 1u. That is 11u of
+    // each, and we take 16u. One more cell covers a direction that was raised to `slowest`.
+    static constexpr float slack = 0x1p-20F;
+
+    Floats originForMin_[3];
+    Floats originForMax_[3];
+    Floats inverse_[3];
+    Ints isBackward_[3];
+    Floats start_;
+    Floats end_;
+};
+
+/// Sets one of `obstructions` for each line. There are at least `width` lines.
+template <Line3 L>
+VOXWALK_FLATTEN void findObstructions(const PickedLines<L> lines, const LocalRoot& root,
+                                      Obstruction* obstructions) noexcept {
+    struct Obstacle {
+        Box3f box;
+        int axis;
+        std::int32_t isBelow;
+    };
+    Uninitialised<Obstacle, 6 * ObstacleSide::capacity> obstacles;
+    int count = 0;
+    for (int side = 0; side < 6; ++side) {
+        const ObstacleSide& beyond = root.obstacles[side / 2][side % 2];
+        for (int k = 0; k < beyond.count; ++k, ++count) {
+            Obstacle& obstacle = obstacles.values[count];
+            obstacle.axis = side / 2;
+            obstacle.isBelow = side % 2 - 1;
+            for (int i = 0; i < 3; ++i) {
+                const std::int64_t corner = root.place.corner[i];
+                obstacle.box.min[i] = SlabLines::widened(beyond.boxes[k].min[i] - corner, -1);
+                obstacle.box.max[i] = SlabLines::widened(beyond.boxes[k].max[i] - corner, 1);
+            }
+        }
+    }
+    for (int done = 0; done < lines.count; done += width) {
+        const int first = lesser(done, lines.count - width);
+        const SlabLines slabs(GivenLines<L>(lines, first), root.place.corner);
+        Ints meets{};
+        Ints meetsBefore{};
+        for (int k = 0; k < count; ++k) {
+            const Obstacle& obstacle = obstacles.values[k];
+            const Ints isMet = slabs.mayMeet(obstacle.box);
+            meets |= isMet;
+            meetsBefore |= isMet & (slabs.isBackward(obstacle.axis) ^ obstacle.isBelow);
+        }
+        std::memset(obstructions + first, 0, width);
+        for (const int lane : SetBits(laneBits(meets))) {
+            obstructions[first + lane] = meetsBefore[lane] != 0 ? Obstruction::before : Obstruction::after;
+        }
     }
 }
 
@@ -16991,7 +18220,8 @@ VOXWALK_FLATTEN VOXWALK_NOINLINE inline LaneStatus precompute(const Stream& stre
                                                               LaneRayConstants& result) noexcept {
     RayFields given = loadFields([from](int lane) { return from + lane; });
     const unsigned extremes = dropExtremes(stream, given);
-    const LaneRays rays = inRootFrame(stream, given);
+    LaneRays rays = inRootFrame(stream, given);
+    rays.tMax = timesToLeave(rays, stream.bounds);
     const LaneExtent reach = extentOf(rays, stream.bounds);
     const unsigned outOfRange = extremes | laneBits(rays.coversBothSides);
 
@@ -17336,12 +18566,71 @@ private:
     RayResults found_;  // until they are classified, its fields hold what `add` packs into them
 };
 
+// ==== query/batch/branch_bounds.inl ====
+// Skipping the branches whose bounds have no cell in common with the box around a ray's own cells.
+//
+// A ray that leaves a wall passes through many nodes that hold nothing but that wall. This test ends each at once. On
+// rough or scattered surfaces it seldom ends any, and costs a tenth of the descent. So it keeps count, and rests for a
+// while whenever it has not paid.
+
+class BranchBounds {
+public:
+    explicit BranchBounds(const PoolView& pool) noexcept : links_(pool.link) {
+        for (int i = 0; i < 3; ++i) corner_[i] = shortBounds({pool.root.corner, pool.root.corner}, i);
+    }
+
+    /// Whether a round of so many vectors is to call unlessApart.
+    bool areWorthReading(int vectors) noexcept {
+        vectorsLeft_ -= vectors;
+        if (vectorsLeft_ < 0) {
+            isResting_ = !isResting_ && skipped_ * stepsPerSkip < trial * width;
+            vectorsLeft_ = isResting_ ? rest : trial;
+            skipped_ = 0;
+        }
+        return !isResting_;
+    }
+
+    /// `children`, but none in the lanes whose ray misses the bounds of its branch. Other nodes have a link of zero.
+    LaneChildren unlessApart(const LaneChildren& children, const LaneBounds& ray, const Ints& links) noexcept {
+        using Record = std::uint32_t[4];
+        Floats fields[4];
+        loadRecords(fields, [&](int lane) {
+            const auto link = greater(static_cast<std::uint32_t>(laneOf(links, lane)), boundsEntries);
+            return reinterpret_cast<const Record*>(links_ + (link - boundsEntries));
+        });
+        Ints isApart{};
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            // The ray's last cell is below the first, or the complement of its first is below that of the last.
+            const auto branch = Shorts(Halves(fields[i]) - Halves(splat<Words>(corner_[i])));
+            isApart |= Ints(Shorts(ray.cells[i] >> 16 | ~ray.cells[i] << 16) < branch);
+        }
+        const Ints skips = (isApart != 0) & (links != 0) & ((children.low | children.high) != 0);
+        skipped_ += __builtin_popcount(laneBits(skips));
+        return {children.low & ~skips, children.high & ~skips};
+    }
+
+private:
+    static constexpr int trial = 2048 / width;
+    static constexpr int rest = 15 * trial;
+
+    /// The test pays if it ends at least one step in this many.
+    static constexpr int stepsPerSkip = 10;
+
+    const std::uint32_t* links_;
+    std::uint32_t corner_[3];
+    int vectorsLeft_ = trial;
+    int skipped_ = 0;
+    bool isResting_ = false;
+};
+
 // ==== query/batch/wavefront.inl ====
 // The descent of many rays at once, one in each vector lane, with no branch on any one of them.
 //
 // In every round, each busy lane takes one step:
 //
 //     fetch its node's occupancy, and AND it with the children that the ray may cross
+//     keep those in the box around the ray's cells, and none if that misses the node's bounds
 //     if none is left, pop the deepest node above that has some
 //     move into the nearest child, and keep the rest
 //
@@ -17373,7 +18662,8 @@ class Wavefront {
 public:
     using Constants = Tracer::Constants;
 
-    Wavefront(const PoolView& pool, Tracer& rays) noexcept : pool_(pool), tracer_(rays) {}
+    Wavefront(const PoolView& pool, const LocalRoot& root, Tracer& rays) noexcept
+        : pool_(pool), root_(root), tracer_(rays), bounds_(pool) {}
 
     void add(unsigned lanes, const Constants& constants) {
         const Start start = startOf(lanes, constants.bounds);
@@ -17436,6 +18726,7 @@ private:
         Level at;
         LaneChildren nearest;  ///< Of the children left there.
         Fetched fetched;
+        Ints branchLinks;   ///< Zero in the lanes that are not at a branch.
         unsigned refilled;  ///< The lanes whose corner is not yet set.
     };
 
@@ -17457,17 +18748,29 @@ private:
                 laneBits(Ints(Words(child < 32 ? occupied.low : occupied.high) << Words(~child & 31)));
             lanes &= isOccupied | ~sinking;
             sinking &= isOccupied;
-            start = {selectLanes(sinking, link + child, start.node), selectLanes(sinking, start.edge >> 2, start.edge)};
+            const Ints node = shift == 2 * pool_.root.level && root_.isGathered ? gatheredNodes(child) : link + child;
+            start = {selectLanes(sinking, node, start.node), selectLanes(sinking, start.edge >> 2, start.edge)};
         }
         return start;
     }
 
     [[nodiscard]] Level rootLevel() const noexcept {
         const auto lowHalf = [](std::uint64_t bits) { return static_cast<std::int32_t>(bits); };
-        const std::uint64_t children = pool_.occupancy[rootIndex];
+        const std::uint64_t children = root_.occupancy;
         return {{splat<Ints>(lowHalf(children)), splat<Ints>(lowHalf(children >> 32))},
                 splat<Ints>(lowHalf(pool_.link[rootIndex]))};
     }
+
+    /// The nodes of those children of a gathered root.
+    [[nodiscard]] Ints gatheredNodes(const Ints& children) const noexcept {
+        Ints nodes{};
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < width; ++lane)
+            nodes[lane] = static_cast<std::int32_t>(root_.children[children[lane]]);
+        return nodes;
+    }
+
+    [[nodiscard]] Ints isAtRoot(Ints edge) const noexcept { return edge == childEdge(pool_.root.level); }
 
     [[nodiscard]] Level levelOf(const Ints& nodes) const noexcept {
         Fetched fetched;
@@ -17488,8 +18791,10 @@ private:
                 cross(*group);
                 fetch(group->lanes.start.node, group->fetched);
             }
+            const bool readsBounds = bounds_.areWorthReading(groupCount_);
+            for (Group* group = groups_; group != end; ++group) keepOccupied(*group, readsBounds);
             for (Group* group = groups_; group != end; ++group) {
-                keepOccupied(*group);
+                keepInBounds(*group, readsBounds);
                 if constexpr (entersBricks) {
                     resume(*group);
                 } else {
@@ -17570,17 +18875,27 @@ private:
         Floats centre[3];
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) centre[i] = toFloats(group.corner[i]) + 0.5F * edge;
-        group.at.childrenLeft = both(Tracer::crossed(constants, centre, edge),
-                                     childrenInBounds(constants.bounds, group.corner, (Words(edge) >> 23) - 127));
+        group.at.childrenLeft = Tracer::crossed(constants, centre, edge);
     }
 
-    static void keepOccupied(Group& group) noexcept {
-        const LaneChildren occupied = group.fetched.children();
+    void keepOccupied(Group& group, bool readsBounds) const noexcept {
+        const Ints edge = group.lanes.start.edge;
+        LaneChildren occupied = group.fetched.children();
+        if (root_.isGathered) occupied = choose(isAtRoot(edge), rootLevel(), {occupied, Ints{}}).childrenLeft;
         const Ints isSolid = (occupied.low | occupied.high) == 0;
         const LaneChildren crossed = group.at.childrenLeft;
         const LaneChildren children{isSolid ? crossed.low : crossed.low & occupied.low,
                                     isSolid ? crossed.high : crossed.high & occupied.high};
         group.at = {children, isSolid ? group.lanes.start.node | solidMark : load<Ints>(group.fetched.link)};
+        if (readsBounds) group.branchLinks = group.at.link & (edge > 1) & ~(isSolid | isAtRoot(edge));
+    }
+
+    void keepInBounds(Group& group, bool readsBounds) noexcept {
+        const LaneBounds& own = group.lanes.constants.bounds;
+        const Words shift = (Words(toFloats(higher(group.lanes.start.edge, splat<Ints>(1)))) >> 23) - 127;
+        LaneChildren children = both(group.at.childrenLeft, childrenInBounds(own, group.corner, shift));
+        if (readsBounds) children = bounds_.unlessApart(children, own, group.branchLinks);
+        group.at.childrenLeft = children;
     }
 
     static unsigned lanesInBricks(Ints edge) noexcept { return laneBits(Ints(Words(edge) << 31)); }
@@ -17626,7 +18941,8 @@ private:
         group.levelsLeft = (hasRest ? group.levelsLeft | edge : group.levelsLeft & ~edge) & goesOn;
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (child >> 2 * i & 3) * edge;
-        const Ints node = (rest.link & ~solidMark) + (child & ~signMasks(rest.link));
+        Ints node = (rest.link & ~solidMark) + (child & ~signMasks(rest.link));
+        if (root_.isGathered) node = isAtRoot(edge) ? gatheredNodes(child) : node;
         group.lanes.start = {node & goesOn, edge >> 2};
         if constexpr (entersBricks) tracer_.arrive(lanesInBricks(edge), group.lanes.constants, group.corner, visited);
     }
@@ -17639,7 +18955,9 @@ private:
 
     Group groups_[laneCount / width];
     const PoolView& pool_;
+    const LocalRoot& root_;
     Tracer& tracer_;
+    BranchBounds bounds_;
     int groupCount_ = 0;
     LaneQueue<Entry, Tracer::queueLength> waiting_;
 };
@@ -17653,7 +18971,7 @@ private:
 class IncoherentRays {
 public:
     IncoherentRays(const PoolView& pool, const Stream& stream, Lookahead& lookahead) noexcept
-        : stream_(stream), tracer_{{pool, stream}, lookahead}, wavefront_(pool, tracer_) {}
+        : stream_(stream), tracer_{{pool, stream}, lookahead}, wavefront_(pool, *stream.root, tracer_) {}
 
     /// Sends those `lanes` of the vector's worth of rays from `first` on.
     VOXWALK_FLATTEN VOXWALK_NOINLINE void send(int first, unsigned lanes) {
@@ -18385,30 +19703,29 @@ private:
     /// Steps the tasks in turn until all their rays have stopped, and writes the hits where the lanes can.
     /// Short loops let the processor work on several vectors at once, and none branches on any one of them.
     VOXWALK_FLATTEN VOXWALK_NOINLINE void walk(const Task* tasks, int count) noexcept {
-        BrickWalk walks[walkCapacity];
         unsigned walking = 0;
         for (int k = 0; k < count; ++k) {
             const Task task = tasks[k];
             BrickJob& at = *task.job;
             lookahead_.advance<width / 2>();
             at.inDoubt |=
-                task.raysOf(walks[k].begin(stream_, at.brick, at.found.first + task.offset, task.lanesOf(at.rays)));
-            walking |= unsigned{!walks[k].isOver()} << k;
+                task.raysOf(walks_[k].begin(stream_, at.brick, at.found.first + task.offset, task.lanesOf(at.rays)));
+            walking |= unsigned{!walks_[k].isOver()} << k;
         }
         unsigned withHits = 0;
         while (walking != 0) {
             for (const int k : SetBits(walking)) {
                 const Task task = tasks[k];
-                const Arrivals arrivals = walks[k].step(task.job->brick);
-                store(task.job->found.entry + task.offset, walks[k].entries());
+                const Arrivals arrivals = walks_[k].step(task.job->brick);
+                store(task.job->found.entry + task.offset, walks_[k].entries());
                 task.job->found.rays |= task.raysOf(arrivals.hit);
                 task.job->inDoubt |= task.raysOf(arrivals.inDoubt);
-                walking ^= unsigned{walks[k].isOver()} << k;
+                walking ^= unsigned{walks_[k].isOver()} << k;
                 withHits |= unsigned{arrivals.hit != 0} << k;
             }
         }
         if (stream_.hits == nullptr) return;
-        for (const int k : SetBits(withHits)) write(tasks[k], walks[k]);
+        for (const int k : SetBits(withHits)) write(tasks[k], walks_[k]);
     }
 
     void write(const Task task, const BrickWalk& walk) const noexcept {
@@ -18448,6 +19765,7 @@ private:
     }
 
     MirroredBricks mirrored_[laneCount / width];
+    BrickWalk walks_[walkCapacity];
     BrickJob jobs_[jobCapacity];
     Task tasks_[jobCapacity * largestPacket / width];
     int groupCount_ = 0;
@@ -18474,7 +19792,7 @@ public:
           lookahead_(lookahead),
           incoherent_(pool, stream, lookahead_),
           packets_(pool, stream, lookahead_, incoherent_),
-          shaftWavefront_(pool, packets_) {}
+          shaftWavefront_(pool, *stream.root, packets_) {}
 
     void run() {
         int first = 0;
@@ -18515,9 +19833,11 @@ private:
     Wavefront<Packets> shaftWavefront_;
 };
 
+/// `pool` has the place of the local root as its own.
 VOXWALK_FLATTEN VOXWALK_NOINLINE inline void traceStream(const PoolView& pool, const Stream& stream,
                                                          Lookahead& lookahead) noexcept {
-    StreamTracer(pool, stream, lookahead).run();
+    static_assert(sizeof(StreamTracer) <= streamRoom && std::is_trivially_destructible_v<StreamTracer>);
+    (::new (stream.room) StreamTracer(pool, stream, lookahead))->run();
 }
 #endif
 // clang-format on
@@ -18534,13 +19854,7 @@ namespace voxwalk::detail::inline VOXWALK_BUILD::avx2 {
 // The kernels for batches, in the order in which they build on each other.
 
 // clang-format off
-#if VOXWALK_LANES == 1
-// With one lane there are no rays to share a step, so a batch makes no streams. These only complete the dispatch.
-template <Line3 L>
-void roundToRays(const L*, int, Vec3i, Ray3f*) noexcept {}
-
-inline void traceStream(const PoolView&, const Stream&, Lookahead&) noexcept {}
-#elif defined(VOXWALK_LANES)
+#if VOXWALK_LANES > 1
 
 // ==== walk/tie_order.inl ====
 // The order of crossings that tie, under the default rule: +x, +y, +z, -z, -y, -x.
@@ -18689,6 +20003,19 @@ struct LaneExtent {
     }
 };
 
+/// A time by which each ray has ended, or has left `bounds`.
+inline Floats timesToLeave(const LaneRays& rays, const Box3i& bounds) noexcept {
+    Floats time = rays.tMax;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        // The origin is off by 3u * 2^15, and the rest by under 10u of 2^16. So a quarter of a cell covers them all.
+        const Floats ahead = rays.isBackward[i] ? rays.origin[i] - static_cast<float>(bounds.min[i])
+                                                : static_cast<float>(bounds.max[i]) - rays.origin[i];
+        time = lower(time, (ahead + 0.25F) / higher(magnitudes(rays.direction[i]), splat<Floats>(slowest)));
+    }
+    return higher(time, Floats{});
+}
+
 inline LaneExtent extentOf(const LaneRays& rays, const Box3i& bounds) noexcept {
     LaneExtent reach;
     Ints longest{};
@@ -18777,8 +20104,9 @@ public:
 template <Line3 L>
 class GivenLines {
 public:
-    explicit GivenLines(const L* lines) noexcept {
-        loadRecords(words_, [lines](int lane) { return lines + lane; });
+    /// Those from `first` on.
+    GivenLines(const PickedLines<L>& lines, int first) noexcept {
+        loadRecords(words_, [&](int lane) { return lines[first + lane]; });
     }
 
     /// Makes zeros of the lines that have a tiny or a huge number, or a NaN. Only tMax may be huge, and is cut down.
@@ -18801,6 +20129,10 @@ public:
 
     [[nodiscard]] LaneDoubles origin(int axis) const noexcept { return number(axis); }
     [[nodiscard]] LaneDoubles head(int axis) const noexcept { return number(3 + axis); }
+
+    [[nodiscard]] LaneDoubles direction(int axis) const noexcept {
+        return RayLine<L> ? head(axis) : head(axis) - origin(axis);
+    }
 
     /// A mask of the lines whose tMin is not zero.
     [[nodiscard]] Ints startsLate() const noexcept {
@@ -18854,7 +20186,7 @@ private:
 // descent: the kernels' error bounds allow for two more roundings in each of its numbers, and a hit's time comes from
 // the line itself. Two things must survive rounding exactly, as they decide the first cell: the floor of the origin,
 // and whether it lies on a plane. A ray that equals its line is marked with a tMin of +0, so that its ties can be
-// settled in the lanes. Any other gets -0.
+// settled in the lanes. Any other gets -0. A line that starts far from the root is moved up to it first.
 
 /// How far `coordinate` is past the plane that lies `plane` from the corner. Its sign is exact.
 inline Floats pastPlane(const LaneDoubles& coordinate, const LaneDoubles& corner, Floats plane) noexcept {
@@ -18872,13 +20204,75 @@ inline Floats roundedOrigin(const LaneDoubles& origin, const LaneDoubles& corner
     return Floats(Ints(rounded) + (isWhole & (magnitudeBits(past) != 0) & ulp));
 }
 
-/// Moves `origin` on by `travel`, and returns a mask of the lanes where that may have rounded too much.
-inline Ints moveToStart(LaneDoubles& origin, const LaneDoubles& travel, const LaneDoubles& corner) noexcept {
-    // The start has two roundings of 2^-53. It must be clear of the planes by more, and below 2^-26 in all.
-    const Floats error = 0x1p-52F * (magnitudes(narrowed(origin)) + magnitudes(narrowed(travel))) + 0x1p-100F;
+/// Moves `origin` on by `travel`, and makes it relative to the corner. Returns a mask of the lanes where that may have
+/// rounded by more than `allowed`, or across a plane.
+inline Ints moveOn(LaneDoubles& origin, const LaneDoubles& travel, const LaneDoubles& corner, Floats allowed) noexcept {
+    // Each term has up to three roundings of 2^-53: its difference, a product, and the sum. We take four.
+    origin = origin - corner;
+    const Floats error = 0x1p-51F * (magnitudes(narrowed(origin)) + magnitudes(narrowed(travel))) + 0x1p-100F;
     origin = origin + travel;
-    const Floats nearestPlane = floors(narrowed(origin - corner) + 0.5F);
-    return (error > 0x1p-26F) | (magnitudes(pastPlane(origin, corner, nearestPlane)) <= 2 * error);
+    const Floats nearestPlane = floors(narrowed(origin) + 0.5F);
+    return (error > allowed) | (magnitudes(narrowed(origin - inDoubles(nearestPlane))) <= 2 * error);
+}
+
+/// Makes the rays those of `lines` from the times `start` on, in the lanes of the mask `moves`. One whose origin may be
+/// off by more than `allowed` gets no direction.
+template <Line3 L>
+void startAt(RayFields& rays, const GivenLines<L>& lines, const LaneDoubles& start, Ints moves, Floats allowed,
+             const Vec3i& corner) noexcept {
+    Ints hasNone{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        LaneDoubles origin = lines.origin(i);
+        const LaneDoubles direction = lines.direction(i);
+        rays.direction[i] = narrowed(direction);
+        const Ints changes = moves & (magnitudeBits(rays.direction[i]) != 0);
+        hasNone |= changes & moveOn(origin, start * direction, inEveryLane(corner[i]), allowed);
+        rays.origin[i] = changes ? roundedOrigin(origin, inEveryLane(0)) : rays.origin[i];
+    }
+    VOXWALK_UNROLL
+    for (Floats& direction : rays.direction) direction = Floats(Ints(direction) & ~hasNone);
+    rays.tMax = narrowed(lines.end() - start);
+    rays.tMin = Floats(moves & INT32_MIN);
+}
+
+inline Floats largestOf(const Floats (&coordinates)[3]) noexcept {
+    return higher(higher(magnitudes(coordinates[0]), magnitudes(coordinates[1])), magnitudes(coordinates[2]));
+}
+
+/// A mask of the rays that start too far from the root for the kernels.
+inline Ints areFar(const RayFields& rays) noexcept { return largestOf(rays.origin) > 0x1p15F; }
+
+/// Moves the far rays on to some 256 cells before the root. Those that are still far then miss it.
+template <Line3 L>
+VOXWALK_FLATTEN VOXWALK_NOINLINE void approach(RayFields& rays, const GivenLines<L>& lines,
+                                               const Place& root) noexcept {
+    Floats direction[3];
+    for (int i = 0; i < 3; ++i) direction[i] = narrowed(lines.direction(i));
+    const Floats fastest = largestOf(direction);
+    const Ints isFar = areFar(rays) & (fastest >= 0x1p-30F) & (largestOf(rays.origin) < 0x1p32F);
+
+    // The time is off by under 8u of the distance, with u = 2^-24. The odd numbers keep round ones off the planes.
+    const Floats gap = 256.3F + 0x1.1p-20F * largestOf(rays.origin);
+    const auto edge = static_cast<float>(4 * childEdge(root.level));
+    Floats time{};
+    for (int i = 0; i < 3; ++i) {
+        const Floats ahead = direction[i] < 0 ? rays.origin[i] - edge : -rays.origin[i];
+        time = higher(time, lower(ahead - gap, splat<Floats>(0x1p33F)) /
+                                higher(magnitudes(direction[i]), splat<Floats>(slowest)));
+    }
+    time = isFar ? lower(time, 0x1p33F / higher(fastest, splat<Floats>(slowest))) : Floats{};
+
+    // One coordinate is now at least 256, so the rays' error bounds have 2^-18 of a cell to spare, and a brick's 2^-19.
+    const Floats allowed = time > 0 ? splat<Floats>(0x1p-20F) : splat<Floats>(0x1p-26F);
+    startAt(rays, lines, lines.start() + inDoubles(time), (time > 0) | lines.startsLate(), allowed, root.corner);
+    const Ints misses = isFar & (areFar(rays) | (rays.tMax <= 0));
+    for (int i = 0; i < 3; ++i) {
+        rays.origin[i] = misses ? splat<Floats>(-2.5F) : rays.origin[i];
+        rays.direction[i] = misses ? splat<Floats>(-1.0F) : rays.direction[i];
+    }
+    rays.tMax = misses ? splat<Floats>(1.0F) : rays.tMax;
+    rays.tMin = Floats(Ints(rays.tMin) | (misses & INT32_MIN));
 }
 
 /// Zero where they are equal. No difference here is too small for a float.
@@ -18901,44 +20295,146 @@ Ints areExact(const RayFields& rays, const GivenLines<L>& lines, const Vec3i& co
 
 /// Where a line cannot be rounded, its ray gets no direction, and the kernels leave it in doubt.
 template <Line3 L>
-RayFields roundedRaysFor(GivenLines<L> lines, const Vec3i& rootCorner) noexcept {
+RayFields roundedRaysFor(GivenLines<L> lines, const Place& root) noexcept {
     lines.dropExtremes();
-    const Ints startsLate = lines.startsLate();
     RayFields rays;
-    Ints hasNone{};
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
-        const LaneDoubles corner = inEveryLane(rootCorner[i]);
-        LaneDoubles origin = lines.origin(i);
-        const LaneDoubles direction = RayLine<L> ? lines.head(i) : lines.head(i) - origin;
-        rays.direction[i] = narrowed(direction);
-        if (RayLine<L> && laneBits(startsLate) != 0) {
-            const Ints moves = startsLate & (magnitudeBits(rays.direction[i]) != 0);
-            hasNone |= moves & moveToStart(origin, lines.start() * direction, corner);
-        }
-        rays.origin[i] = roundedOrigin(origin, corner);
+        rays.origin[i] = roundedOrigin(lines.origin(i), inEveryLane(root.corner[i]));
+        rays.direction[i] = narrowed(lines.direction(i));
     }
-    VOXWALK_UNROLL
-    for (Floats& direction : rays.direction) direction = Floats(Ints(direction) & ~hasNone);
-    rays.tMax = narrowed(lines.end() - lines.start());
+    rays.tMin = Floats{};
+    rays.tMax = narrowed(lines.end());
+    if (RayLine<L> && laneBits(lines.startsLate()) != 0) {
+        startAt(rays, lines, lines.start(), lines.startsLate(), splat<Floats>(0x1p-26F), root.corner);
+    }
+    if (laneBits(areFar(rays)) != 0) {
+        RayFields moved = rays;  // copies, so that the usual way stays in registers
+        approach(moved, GivenLines<L>(lines), root);
+        rays = moved;
+    }
 
     // Exactness is of use only on the lattice.
-    rays.tMin = Floats(startsLate & INT32_MIN);
     Ints isExact = Lattice::holdsOrigins(rays);
-    if (laneBits(isExact) != 0) isExact &= areExact(rays, lines, rootCorner);
+    if (laneBits(isExact) != 0) isExact &= areExact(rays, lines, root.corner);
     rays.tMin = Floats(~isExact & INT32_MIN);
     return rays;
 }
 
 /// There are at least `width` lines.
 template <Line3 L>
-VOXWALK_FLATTEN void roundToRays(const L* lines, int count, Vec3i rootCorner, Ray3f* rays) noexcept {
-    for (int done = 0; done < count; done += width) {
-        const int first = lesser(done, count - width);
-        const auto* const later = reinterpret_cast<const char*>(lines + lesser(first + 64, count - width));
+VOXWALK_FLATTEN void roundToRays(const PickedLines<L> lines, const Place root, Ray3f* rays) noexcept {
+    const int last = lines.count - width;
+    for (int done = 0; done < lines.count; done += width) {
+        const int first = lesser(done, last);
+        const auto* const later = reinterpret_cast<const char*>(lines[lesser(first + 64, last)]);
         VOXWALK_UNROLL
         for (std::size_t byte = 0; byte < width * sizeof(L); byte += 64) prefetch(later + byte);
-        storeFields(roundedRaysFor(GivenLines<L>(lines + first), rootCorner), rays + first);
+        storeFields(roundedRaysFor(GivenLines<L>(lines, first), root), rays + first);
+    }
+}
+
+// ==== query/batch/obstacles.inl ====
+// Which lines may meet the cells that lie outside a local root?
+//
+// It is the slab test, against each of the root's obstacles. No time has to be compared with a hit's. A line's
+// coordinates only rise or only fall, so it meets an obstacle before the root's region if it moves from that obstacle's
+// side toward the region, and otherwise after.
+
+/// Lines in floats, from the root's corner.
+class SlabLines {
+public:
+    /// An extreme line may get any answer, as the kernels leave it in doubt.
+    template <Line3 L>
+    SlabLines(GivenLines<L> lines, const Vec3i& corner) noexcept {
+        lines.dropExtremes();
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Floats origin = narrowed(lines.origin(i) - inEveryLane(corner[i]));
+            const Floats direction = narrowed(lines.direction(i));
+            isBackward_[i] = signMasks(Ints(direction));
+            inverse_[i] = negatedWhere(isBackward_[i], 1 / higher(magnitudes(direction), splat<Floats>(slowest)));
+            originForMin_[i] = origin + slack * magnitudes(origin);
+            originForMax_[i] = origin - slack * magnitudes(origin);
+        }
+        start_ = narrowed(lines.start());
+        end_ = narrowed(lines.end());
+    }
+
+    /// A face, moved out by its share of the slack.
+    static float widened(std::int64_t plane, float outward) noexcept {
+        const auto rounded = static_cast<float>(plane);
+        return rounded + outward * (1 + slack * __builtin_fabsf(rounded));
+    }
+
+    [[nodiscard]] Ints mayMeet(const Box3f& box) const noexcept {
+        Floats enters = start_;
+        Floats leaves = end_;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Floats atMin = (box.min[i] - originForMin_[i]) * inverse_[i];
+            const Floats atMax = (box.max[i] - originForMax_[i]) * inverse_[i];
+            enters = higher(enters, lower(atMin, atMax));
+            leaves = lower(leaves, higher(atMin, atMax));
+        }
+        return enters <= leaves;
+    }
+
+    [[nodiscard]] Ints isBackward(int axis) const noexcept { return isBackward_[axis]; }
+
+private:
+    // With u = 2^-24, a plane and an origin are each off by 2u of themselves. Their distance is at most the sum of the
+    // two, and costs 1u, the direction 2u, its reciprocal up to 4u, the product 1u and a line's end 1u. That is 11u of
+    // each, and we take 16u. One more cell covers a direction that was raised to `slowest`.
+    static constexpr float slack = 0x1p-20F;
+
+    Floats originForMin_[3];
+    Floats originForMax_[3];
+    Floats inverse_[3];
+    Ints isBackward_[3];
+    Floats start_;
+    Floats end_;
+};
+
+/// Sets one of `obstructions` for each line. There are at least `width` lines.
+template <Line3 L>
+VOXWALK_FLATTEN void findObstructions(const PickedLines<L> lines, const LocalRoot& root,
+                                      Obstruction* obstructions) noexcept {
+    struct Obstacle {
+        Box3f box;
+        int axis;
+        std::int32_t isBelow;
+    };
+    Uninitialised<Obstacle, 6 * ObstacleSide::capacity> obstacles;
+    int count = 0;
+    for (int side = 0; side < 6; ++side) {
+        const ObstacleSide& beyond = root.obstacles[side / 2][side % 2];
+        for (int k = 0; k < beyond.count; ++k, ++count) {
+            Obstacle& obstacle = obstacles.values[count];
+            obstacle.axis = side / 2;
+            obstacle.isBelow = side % 2 - 1;
+            for (int i = 0; i < 3; ++i) {
+                const std::int64_t corner = root.place.corner[i];
+                obstacle.box.min[i] = SlabLines::widened(beyond.boxes[k].min[i] - corner, -1);
+                obstacle.box.max[i] = SlabLines::widened(beyond.boxes[k].max[i] - corner, 1);
+            }
+        }
+    }
+    for (int done = 0; done < lines.count; done += width) {
+        const int first = lesser(done, lines.count - width);
+        const SlabLines slabs(GivenLines<L>(lines, first), root.place.corner);
+        Ints meets{};
+        Ints meetsBefore{};
+        for (int k = 0; k < count; ++k) {
+            const Obstacle& obstacle = obstacles.values[k];
+            const Ints isMet = slabs.mayMeet(obstacle.box);
+            meets |= isMet;
+            meetsBefore |= isMet & (slabs.isBackward(obstacle.axis) ^ obstacle.isBelow);
+        }
+        std::memset(obstructions + first, 0, width);
+        for (const int lane : SetBits(laneBits(meets))) {
+            obstructions[first + lane] = meetsBefore[lane] != 0 ? Obstruction::before : Obstruction::after;
+        }
     }
 }
 
@@ -19011,7 +20507,8 @@ VOXWALK_FLATTEN VOXWALK_NOINLINE inline LaneStatus precompute(const Stream& stre
                                                               LaneRayConstants& result) noexcept {
     RayFields given = loadFields([from](int lane) { return from + lane; });
     const unsigned extremes = dropExtremes(stream, given);
-    const LaneRays rays = inRootFrame(stream, given);
+    LaneRays rays = inRootFrame(stream, given);
+    rays.tMax = timesToLeave(rays, stream.bounds);
     const LaneExtent reach = extentOf(rays, stream.bounds);
     const unsigned outOfRange = extremes | laneBits(rays.coversBothSides);
 
@@ -19356,12 +20853,71 @@ private:
     RayResults found_;  // until they are classified, its fields hold what `add` packs into them
 };
 
+// ==== query/batch/branch_bounds.inl ====
+// Skipping the branches whose bounds have no cell in common with the box around a ray's own cells.
+//
+// A ray that leaves a wall passes through many nodes that hold nothing but that wall. This test ends each at once. On
+// rough or scattered surfaces it seldom ends any, and costs a tenth of the descent. So it keeps count, and rests for a
+// while whenever it has not paid.
+
+class BranchBounds {
+public:
+    explicit BranchBounds(const PoolView& pool) noexcept : links_(pool.link) {
+        for (int i = 0; i < 3; ++i) corner_[i] = shortBounds({pool.root.corner, pool.root.corner}, i);
+    }
+
+    /// Whether a round of so many vectors is to call unlessApart.
+    bool areWorthReading(int vectors) noexcept {
+        vectorsLeft_ -= vectors;
+        if (vectorsLeft_ < 0) {
+            isResting_ = !isResting_ && skipped_ * stepsPerSkip < trial * width;
+            vectorsLeft_ = isResting_ ? rest : trial;
+            skipped_ = 0;
+        }
+        return !isResting_;
+    }
+
+    /// `children`, but none in the lanes whose ray misses the bounds of its branch. Other nodes have a link of zero.
+    LaneChildren unlessApart(const LaneChildren& children, const LaneBounds& ray, const Ints& links) noexcept {
+        using Record = std::uint32_t[4];
+        Floats fields[4];
+        loadRecords(fields, [&](int lane) {
+            const auto link = greater(static_cast<std::uint32_t>(laneOf(links, lane)), boundsEntries);
+            return reinterpret_cast<const Record*>(links_ + (link - boundsEntries));
+        });
+        Ints isApart{};
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            // The ray's last cell is below the first, or the complement of its first is below that of the last.
+            const auto branch = Shorts(Halves(fields[i]) - Halves(splat<Words>(corner_[i])));
+            isApart |= Ints(Shorts(ray.cells[i] >> 16 | ~ray.cells[i] << 16) < branch);
+        }
+        const Ints skips = (isApart != 0) & (links != 0) & ((children.low | children.high) != 0);
+        skipped_ += __builtin_popcount(laneBits(skips));
+        return {children.low & ~skips, children.high & ~skips};
+    }
+
+private:
+    static constexpr int trial = 2048 / width;
+    static constexpr int rest = 15 * trial;
+
+    /// The test pays if it ends at least one step in this many.
+    static constexpr int stepsPerSkip = 10;
+
+    const std::uint32_t* links_;
+    std::uint32_t corner_[3];
+    int vectorsLeft_ = trial;
+    int skipped_ = 0;
+    bool isResting_ = false;
+};
+
 // ==== query/batch/wavefront.inl ====
 // The descent of many rays at once, one in each vector lane, with no branch on any one of them.
 //
 // In every round, each busy lane takes one step:
 //
 //     fetch its node's occupancy, and AND it with the children that the ray may cross
+//     keep those in the box around the ray's cells, and none if that misses the node's bounds
 //     if none is left, pop the deepest node above that has some
 //     move into the nearest child, and keep the rest
 //
@@ -19393,7 +20949,8 @@ class Wavefront {
 public:
     using Constants = Tracer::Constants;
 
-    Wavefront(const PoolView& pool, Tracer& rays) noexcept : pool_(pool), tracer_(rays) {}
+    Wavefront(const PoolView& pool, const LocalRoot& root, Tracer& rays) noexcept
+        : pool_(pool), root_(root), tracer_(rays), bounds_(pool) {}
 
     void add(unsigned lanes, const Constants& constants) {
         const Start start = startOf(lanes, constants.bounds);
@@ -19456,6 +21013,7 @@ private:
         Level at;
         LaneChildren nearest;  ///< Of the children left there.
         Fetched fetched;
+        Ints branchLinks;   ///< Zero in the lanes that are not at a branch.
         unsigned refilled;  ///< The lanes whose corner is not yet set.
     };
 
@@ -19477,17 +21035,29 @@ private:
                 laneBits(Ints(Words(child < 32 ? occupied.low : occupied.high) << Words(~child & 31)));
             lanes &= isOccupied | ~sinking;
             sinking &= isOccupied;
-            start = {selectLanes(sinking, link + child, start.node), selectLanes(sinking, start.edge >> 2, start.edge)};
+            const Ints node = shift == 2 * pool_.root.level && root_.isGathered ? gatheredNodes(child) : link + child;
+            start = {selectLanes(sinking, node, start.node), selectLanes(sinking, start.edge >> 2, start.edge)};
         }
         return start;
     }
 
     [[nodiscard]] Level rootLevel() const noexcept {
         const auto lowHalf = [](std::uint64_t bits) { return static_cast<std::int32_t>(bits); };
-        const std::uint64_t children = pool_.occupancy[rootIndex];
+        const std::uint64_t children = root_.occupancy;
         return {{splat<Ints>(lowHalf(children)), splat<Ints>(lowHalf(children >> 32))},
                 splat<Ints>(lowHalf(pool_.link[rootIndex]))};
     }
+
+    /// The nodes of those children of a gathered root.
+    [[nodiscard]] Ints gatheredNodes(const Ints& children) const noexcept {
+        Ints nodes{};
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < width; ++lane)
+            nodes[lane] = static_cast<std::int32_t>(root_.children[children[lane]]);
+        return nodes;
+    }
+
+    [[nodiscard]] Ints isAtRoot(Ints edge) const noexcept { return edge == childEdge(pool_.root.level); }
 
     [[nodiscard]] Level levelOf(const Ints& nodes) const noexcept {
         Fetched fetched;
@@ -19508,8 +21078,10 @@ private:
                 cross(*group);
                 fetch(group->lanes.start.node, group->fetched);
             }
+            const bool readsBounds = bounds_.areWorthReading(groupCount_);
+            for (Group* group = groups_; group != end; ++group) keepOccupied(*group, readsBounds);
             for (Group* group = groups_; group != end; ++group) {
-                keepOccupied(*group);
+                keepInBounds(*group, readsBounds);
                 if constexpr (entersBricks) {
                     resume(*group);
                 } else {
@@ -19590,17 +21162,27 @@ private:
         Floats centre[3];
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) centre[i] = toFloats(group.corner[i]) + 0.5F * edge;
-        group.at.childrenLeft = both(Tracer::crossed(constants, centre, edge),
-                                     childrenInBounds(constants.bounds, group.corner, (Words(edge) >> 23) - 127));
+        group.at.childrenLeft = Tracer::crossed(constants, centre, edge);
     }
 
-    static void keepOccupied(Group& group) noexcept {
-        const LaneChildren occupied = group.fetched.children();
+    void keepOccupied(Group& group, bool readsBounds) const noexcept {
+        const Ints edge = group.lanes.start.edge;
+        LaneChildren occupied = group.fetched.children();
+        if (root_.isGathered) occupied = choose(isAtRoot(edge), rootLevel(), {occupied, Ints{}}).childrenLeft;
         const Ints isSolid = (occupied.low | occupied.high) == 0;
         const LaneChildren crossed = group.at.childrenLeft;
         const LaneChildren children{isSolid ? crossed.low : crossed.low & occupied.low,
                                     isSolid ? crossed.high : crossed.high & occupied.high};
         group.at = {children, isSolid ? group.lanes.start.node | solidMark : load<Ints>(group.fetched.link)};
+        if (readsBounds) group.branchLinks = group.at.link & (edge > 1) & ~(isSolid | isAtRoot(edge));
+    }
+
+    void keepInBounds(Group& group, bool readsBounds) noexcept {
+        const LaneBounds& own = group.lanes.constants.bounds;
+        const Words shift = (Words(toFloats(higher(group.lanes.start.edge, splat<Ints>(1)))) >> 23) - 127;
+        LaneChildren children = both(group.at.childrenLeft, childrenInBounds(own, group.corner, shift));
+        if (readsBounds) children = bounds_.unlessApart(children, own, group.branchLinks);
+        group.at.childrenLeft = children;
     }
 
     static unsigned lanesInBricks(Ints edge) noexcept { return laneBits(Ints(Words(edge) << 31)); }
@@ -19646,7 +21228,8 @@ private:
         group.levelsLeft = (hasRest ? group.levelsLeft | edge : group.levelsLeft & ~edge) & goesOn;
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (child >> 2 * i & 3) * edge;
-        const Ints node = (rest.link & ~solidMark) + (child & ~signMasks(rest.link));
+        Ints node = (rest.link & ~solidMark) + (child & ~signMasks(rest.link));
+        if (root_.isGathered) node = isAtRoot(edge) ? gatheredNodes(child) : node;
         group.lanes.start = {node & goesOn, edge >> 2};
         if constexpr (entersBricks) tracer_.arrive(lanesInBricks(edge), group.lanes.constants, group.corner, visited);
     }
@@ -19659,7 +21242,9 @@ private:
 
     Group groups_[laneCount / width];
     const PoolView& pool_;
+    const LocalRoot& root_;
     Tracer& tracer_;
+    BranchBounds bounds_;
     int groupCount_ = 0;
     LaneQueue<Entry, Tracer::queueLength> waiting_;
 };
@@ -19673,7 +21258,7 @@ private:
 class IncoherentRays {
 public:
     IncoherentRays(const PoolView& pool, const Stream& stream, Lookahead& lookahead) noexcept
-        : stream_(stream), tracer_{{pool, stream}, lookahead}, wavefront_(pool, tracer_) {}
+        : stream_(stream), tracer_{{pool, stream}, lookahead}, wavefront_(pool, *stream.root, tracer_) {}
 
     /// Sends those `lanes` of the vector's worth of rays from `first` on.
     VOXWALK_FLATTEN VOXWALK_NOINLINE void send(int first, unsigned lanes) {
@@ -20405,30 +21990,29 @@ private:
     /// Steps the tasks in turn until all their rays have stopped, and writes the hits where the lanes can.
     /// Short loops let the processor work on several vectors at once, and none branches on any one of them.
     VOXWALK_FLATTEN VOXWALK_NOINLINE void walk(const Task* tasks, int count) noexcept {
-        BrickWalk walks[walkCapacity];
         unsigned walking = 0;
         for (int k = 0; k < count; ++k) {
             const Task task = tasks[k];
             BrickJob& at = *task.job;
             lookahead_.advance<width / 2>();
             at.inDoubt |=
-                task.raysOf(walks[k].begin(stream_, at.brick, at.found.first + task.offset, task.lanesOf(at.rays)));
-            walking |= unsigned{!walks[k].isOver()} << k;
+                task.raysOf(walks_[k].begin(stream_, at.brick, at.found.first + task.offset, task.lanesOf(at.rays)));
+            walking |= unsigned{!walks_[k].isOver()} << k;
         }
         unsigned withHits = 0;
         while (walking != 0) {
             for (const int k : SetBits(walking)) {
                 const Task task = tasks[k];
-                const Arrivals arrivals = walks[k].step(task.job->brick);
-                store(task.job->found.entry + task.offset, walks[k].entries());
+                const Arrivals arrivals = walks_[k].step(task.job->brick);
+                store(task.job->found.entry + task.offset, walks_[k].entries());
                 task.job->found.rays |= task.raysOf(arrivals.hit);
                 task.job->inDoubt |= task.raysOf(arrivals.inDoubt);
-                walking ^= unsigned{walks[k].isOver()} << k;
+                walking ^= unsigned{walks_[k].isOver()} << k;
                 withHits |= unsigned{arrivals.hit != 0} << k;
             }
         }
         if (stream_.hits == nullptr) return;
-        for (const int k : SetBits(withHits)) write(tasks[k], walks[k]);
+        for (const int k : SetBits(withHits)) write(tasks[k], walks_[k]);
     }
 
     void write(const Task task, const BrickWalk& walk) const noexcept {
@@ -20468,6 +22052,7 @@ private:
     }
 
     MirroredBricks mirrored_[laneCount / width];
+    BrickWalk walks_[walkCapacity];
     BrickJob jobs_[jobCapacity];
     Task tasks_[jobCapacity * largestPacket / width];
     int groupCount_ = 0;
@@ -20494,7 +22079,7 @@ public:
           lookahead_(lookahead),
           incoherent_(pool, stream, lookahead_),
           packets_(pool, stream, lookahead_, incoherent_),
-          shaftWavefront_(pool, packets_) {}
+          shaftWavefront_(pool, *stream.root, packets_) {}
 
     void run() {
         int first = 0;
@@ -20535,9 +22120,11 @@ private:
     Wavefront<Packets> shaftWavefront_;
 };
 
+/// `pool` has the place of the local root as its own.
 VOXWALK_FLATTEN VOXWALK_NOINLINE inline void traceStream(const PoolView& pool, const Stream& stream,
                                                          Lookahead& lookahead) noexcept {
-    StreamTracer(pool, stream, lookahead).run();
+    static_assert(sizeof(StreamTracer) <= streamRoom && std::is_trivially_destructible_v<StreamTracer>);
+    (::new (stream.room) StreamTracer(pool, stream, lookahead))->run();
 }
 #endif
 // clang-format on
@@ -20555,13 +22142,7 @@ namespace voxwalk::detail::inline VOXWALK_BUILD::avx512 {
 // The kernels for batches, in the order in which they build on each other.
 
 // clang-format off
-#if VOXWALK_LANES == 1
-// With one lane there are no rays to share a step, so a batch makes no streams. These only complete the dispatch.
-template <Line3 L>
-void roundToRays(const L*, int, Vec3i, Ray3f*) noexcept {}
-
-inline void traceStream(const PoolView&, const Stream&, Lookahead&) noexcept {}
-#elif defined(VOXWALK_LANES)
+#if VOXWALK_LANES > 1
 
 // ==== walk/tie_order.inl ====
 // The order of crossings that tie, under the default rule: +x, +y, +z, -z, -y, -x.
@@ -20710,6 +22291,19 @@ struct LaneExtent {
     }
 };
 
+/// A time by which each ray has ended, or has left `bounds`.
+inline Floats timesToLeave(const LaneRays& rays, const Box3i& bounds) noexcept {
+    Floats time = rays.tMax;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        // The origin is off by 3u * 2^15, and the rest by under 10u of 2^16. So a quarter of a cell covers them all.
+        const Floats ahead = rays.isBackward[i] ? rays.origin[i] - static_cast<float>(bounds.min[i])
+                                                : static_cast<float>(bounds.max[i]) - rays.origin[i];
+        time = lower(time, (ahead + 0.25F) / higher(magnitudes(rays.direction[i]), splat<Floats>(slowest)));
+    }
+    return higher(time, Floats{});
+}
+
 inline LaneExtent extentOf(const LaneRays& rays, const Box3i& bounds) noexcept {
     LaneExtent reach;
     Ints longest{};
@@ -20798,8 +22392,9 @@ public:
 template <Line3 L>
 class GivenLines {
 public:
-    explicit GivenLines(const L* lines) noexcept {
-        loadRecords(words_, [lines](int lane) { return lines + lane; });
+    /// Those from `first` on.
+    GivenLines(const PickedLines<L>& lines, int first) noexcept {
+        loadRecords(words_, [&](int lane) { return lines[first + lane]; });
     }
 
     /// Makes zeros of the lines that have a tiny or a huge number, or a NaN. Only tMax may be huge, and is cut down.
@@ -20822,6 +22417,10 @@ public:
 
     [[nodiscard]] LaneDoubles origin(int axis) const noexcept { return number(axis); }
     [[nodiscard]] LaneDoubles head(int axis) const noexcept { return number(3 + axis); }
+
+    [[nodiscard]] LaneDoubles direction(int axis) const noexcept {
+        return RayLine<L> ? head(axis) : head(axis) - origin(axis);
+    }
 
     /// A mask of the lines whose tMin is not zero.
     [[nodiscard]] Ints startsLate() const noexcept {
@@ -20875,7 +22474,7 @@ private:
 // descent: the kernels' error bounds allow for two more roundings in each of its numbers, and a hit's time comes from
 // the line itself. Two things must survive rounding exactly, as they decide the first cell: the floor of the origin,
 // and whether it lies on a plane. A ray that equals its line is marked with a tMin of +0, so that its ties can be
-// settled in the lanes. Any other gets -0.
+// settled in the lanes. Any other gets -0. A line that starts far from the root is moved up to it first.
 
 /// How far `coordinate` is past the plane that lies `plane` from the corner. Its sign is exact.
 inline Floats pastPlane(const LaneDoubles& coordinate, const LaneDoubles& corner, Floats plane) noexcept {
@@ -20893,13 +22492,75 @@ inline Floats roundedOrigin(const LaneDoubles& origin, const LaneDoubles& corner
     return Floats(Ints(rounded) + (isWhole & (magnitudeBits(past) != 0) & ulp));
 }
 
-/// Moves `origin` on by `travel`, and returns a mask of the lanes where that may have rounded too much.
-inline Ints moveToStart(LaneDoubles& origin, const LaneDoubles& travel, const LaneDoubles& corner) noexcept {
-    // The start has two roundings of 2^-53. It must be clear of the planes by more, and below 2^-26 in all.
-    const Floats error = 0x1p-52F * (magnitudes(narrowed(origin)) + magnitudes(narrowed(travel))) + 0x1p-100F;
+/// Moves `origin` on by `travel`, and makes it relative to the corner. Returns a mask of the lanes where that may have
+/// rounded by more than `allowed`, or across a plane.
+inline Ints moveOn(LaneDoubles& origin, const LaneDoubles& travel, const LaneDoubles& corner, Floats allowed) noexcept {
+    // Each term has up to three roundings of 2^-53: its difference, a product, and the sum. We take four.
+    origin = origin - corner;
+    const Floats error = 0x1p-51F * (magnitudes(narrowed(origin)) + magnitudes(narrowed(travel))) + 0x1p-100F;
     origin = origin + travel;
-    const Floats nearestPlane = floors(narrowed(origin - corner) + 0.5F);
-    return (error > 0x1p-26F) | (magnitudes(pastPlane(origin, corner, nearestPlane)) <= 2 * error);
+    const Floats nearestPlane = floors(narrowed(origin) + 0.5F);
+    return (error > allowed) | (magnitudes(narrowed(origin - inDoubles(nearestPlane))) <= 2 * error);
+}
+
+/// Makes the rays those of `lines` from the times `start` on, in the lanes of the mask `moves`. One whose origin may be
+/// off by more than `allowed` gets no direction.
+template <Line3 L>
+void startAt(RayFields& rays, const GivenLines<L>& lines, const LaneDoubles& start, Ints moves, Floats allowed,
+             const Vec3i& corner) noexcept {
+    Ints hasNone{};
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        LaneDoubles origin = lines.origin(i);
+        const LaneDoubles direction = lines.direction(i);
+        rays.direction[i] = narrowed(direction);
+        const Ints changes = moves & (magnitudeBits(rays.direction[i]) != 0);
+        hasNone |= changes & moveOn(origin, start * direction, inEveryLane(corner[i]), allowed);
+        rays.origin[i] = changes ? roundedOrigin(origin, inEveryLane(0)) : rays.origin[i];
+    }
+    VOXWALK_UNROLL
+    for (Floats& direction : rays.direction) direction = Floats(Ints(direction) & ~hasNone);
+    rays.tMax = narrowed(lines.end() - start);
+    rays.tMin = Floats(moves & INT32_MIN);
+}
+
+inline Floats largestOf(const Floats (&coordinates)[3]) noexcept {
+    return higher(higher(magnitudes(coordinates[0]), magnitudes(coordinates[1])), magnitudes(coordinates[2]));
+}
+
+/// A mask of the rays that start too far from the root for the kernels.
+inline Ints areFar(const RayFields& rays) noexcept { return largestOf(rays.origin) > 0x1p15F; }
+
+/// Moves the far rays on to some 256 cells before the root. Those that are still far then miss it.
+template <Line3 L>
+VOXWALK_FLATTEN VOXWALK_NOINLINE void approach(RayFields& rays, const GivenLines<L>& lines,
+                                               const Place& root) noexcept {
+    Floats direction[3];
+    for (int i = 0; i < 3; ++i) direction[i] = narrowed(lines.direction(i));
+    const Floats fastest = largestOf(direction);
+    const Ints isFar = areFar(rays) & (fastest >= 0x1p-30F) & (largestOf(rays.origin) < 0x1p32F);
+
+    // The time is off by under 8u of the distance, with u = 2^-24. The odd numbers keep round ones off the planes.
+    const Floats gap = 256.3F + 0x1.1p-20F * largestOf(rays.origin);
+    const auto edge = static_cast<float>(4 * childEdge(root.level));
+    Floats time{};
+    for (int i = 0; i < 3; ++i) {
+        const Floats ahead = direction[i] < 0 ? rays.origin[i] - edge : -rays.origin[i];
+        time = higher(time, lower(ahead - gap, splat<Floats>(0x1p33F)) /
+                                higher(magnitudes(direction[i]), splat<Floats>(slowest)));
+    }
+    time = isFar ? lower(time, 0x1p33F / higher(fastest, splat<Floats>(slowest))) : Floats{};
+
+    // One coordinate is now at least 256, so the rays' error bounds have 2^-18 of a cell to spare, and a brick's 2^-19.
+    const Floats allowed = time > 0 ? splat<Floats>(0x1p-20F) : splat<Floats>(0x1p-26F);
+    startAt(rays, lines, lines.start() + inDoubles(time), (time > 0) | lines.startsLate(), allowed, root.corner);
+    const Ints misses = isFar & (areFar(rays) | (rays.tMax <= 0));
+    for (int i = 0; i < 3; ++i) {
+        rays.origin[i] = misses ? splat<Floats>(-2.5F) : rays.origin[i];
+        rays.direction[i] = misses ? splat<Floats>(-1.0F) : rays.direction[i];
+    }
+    rays.tMax = misses ? splat<Floats>(1.0F) : rays.tMax;
+    rays.tMin = Floats(Ints(rays.tMin) | (misses & INT32_MIN));
 }
 
 /// Zero where they are equal. No difference here is too small for a float.
@@ -20922,44 +22583,146 @@ Ints areExact(const RayFields& rays, const GivenLines<L>& lines, const Vec3i& co
 
 /// Where a line cannot be rounded, its ray gets no direction, and the kernels leave it in doubt.
 template <Line3 L>
-RayFields roundedRaysFor(GivenLines<L> lines, const Vec3i& rootCorner) noexcept {
+RayFields roundedRaysFor(GivenLines<L> lines, const Place& root) noexcept {
     lines.dropExtremes();
-    const Ints startsLate = lines.startsLate();
     RayFields rays;
-    Ints hasNone{};
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
-        const LaneDoubles corner = inEveryLane(rootCorner[i]);
-        LaneDoubles origin = lines.origin(i);
-        const LaneDoubles direction = RayLine<L> ? lines.head(i) : lines.head(i) - origin;
-        rays.direction[i] = narrowed(direction);
-        if (RayLine<L> && laneBits(startsLate) != 0) {
-            const Ints moves = startsLate & (magnitudeBits(rays.direction[i]) != 0);
-            hasNone |= moves & moveToStart(origin, lines.start() * direction, corner);
-        }
-        rays.origin[i] = roundedOrigin(origin, corner);
+        rays.origin[i] = roundedOrigin(lines.origin(i), inEveryLane(root.corner[i]));
+        rays.direction[i] = narrowed(lines.direction(i));
     }
-    VOXWALK_UNROLL
-    for (Floats& direction : rays.direction) direction = Floats(Ints(direction) & ~hasNone);
-    rays.tMax = narrowed(lines.end() - lines.start());
+    rays.tMin = Floats{};
+    rays.tMax = narrowed(lines.end());
+    if (RayLine<L> && laneBits(lines.startsLate()) != 0) {
+        startAt(rays, lines, lines.start(), lines.startsLate(), splat<Floats>(0x1p-26F), root.corner);
+    }
+    if (laneBits(areFar(rays)) != 0) {
+        RayFields moved = rays;  // copies, so that the usual way stays in registers
+        approach(moved, GivenLines<L>(lines), root);
+        rays = moved;
+    }
 
     // Exactness is of use only on the lattice.
-    rays.tMin = Floats(startsLate & INT32_MIN);
     Ints isExact = Lattice::holdsOrigins(rays);
-    if (laneBits(isExact) != 0) isExact &= areExact(rays, lines, rootCorner);
+    if (laneBits(isExact) != 0) isExact &= areExact(rays, lines, root.corner);
     rays.tMin = Floats(~isExact & INT32_MIN);
     return rays;
 }
 
 /// There are at least `width` lines.
 template <Line3 L>
-VOXWALK_FLATTEN void roundToRays(const L* lines, int count, Vec3i rootCorner, Ray3f* rays) noexcept {
-    for (int done = 0; done < count; done += width) {
-        const int first = lesser(done, count - width);
-        const auto* const later = reinterpret_cast<const char*>(lines + lesser(first + 64, count - width));
+VOXWALK_FLATTEN void roundToRays(const PickedLines<L> lines, const Place root, Ray3f* rays) noexcept {
+    const int last = lines.count - width;
+    for (int done = 0; done < lines.count; done += width) {
+        const int first = lesser(done, last);
+        const auto* const later = reinterpret_cast<const char*>(lines[lesser(first + 64, last)]);
         VOXWALK_UNROLL
         for (std::size_t byte = 0; byte < width * sizeof(L); byte += 64) prefetch(later + byte);
-        storeFields(roundedRaysFor(GivenLines<L>(lines + first), rootCorner), rays + first);
+        storeFields(roundedRaysFor(GivenLines<L>(lines, first), root), rays + first);
+    }
+}
+
+// ==== query/batch/obstacles.inl ====
+// Which lines may meet the cells that lie outside a local root?
+//
+// It is the slab test, against each of the root's obstacles. No time has to be compared with a hit's. A line's
+// coordinates only rise or only fall, so it meets an obstacle before the root's region if it moves from that obstacle's
+// side toward the region, and otherwise after.
+
+/// Lines in floats, from the root's corner.
+class SlabLines {
+public:
+    /// An extreme line may get any answer, as the kernels leave it in doubt.
+    template <Line3 L>
+    SlabLines(GivenLines<L> lines, const Vec3i& corner) noexcept {
+        lines.dropExtremes();
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Floats origin = narrowed(lines.origin(i) - inEveryLane(corner[i]));
+            const Floats direction = narrowed(lines.direction(i));
+            isBackward_[i] = signMasks(Ints(direction));
+            inverse_[i] = negatedWhere(isBackward_[i], 1 / higher(magnitudes(direction), splat<Floats>(slowest)));
+            originForMin_[i] = origin + slack * magnitudes(origin);
+            originForMax_[i] = origin - slack * magnitudes(origin);
+        }
+        start_ = narrowed(lines.start());
+        end_ = narrowed(lines.end());
+    }
+
+    /// A face, moved out by its share of the slack.
+    static float widened(std::int64_t plane, float outward) noexcept {
+        const auto rounded = static_cast<float>(plane);
+        return rounded + outward * (1 + slack * __builtin_fabsf(rounded));
+    }
+
+    [[nodiscard]] Ints mayMeet(const Box3f& box) const noexcept {
+        Floats enters = start_;
+        Floats leaves = end_;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Floats atMin = (box.min[i] - originForMin_[i]) * inverse_[i];
+            const Floats atMax = (box.max[i] - originForMax_[i]) * inverse_[i];
+            enters = higher(enters, lower(atMin, atMax));
+            leaves = lower(leaves, higher(atMin, atMax));
+        }
+        return enters <= leaves;
+    }
+
+    [[nodiscard]] Ints isBackward(int axis) const noexcept { return isBackward_[axis]; }
+
+private:
+    // With u = 2^-24, a plane and an origin are each off by 2u of themselves. Their distance is at most the sum of the
+    // two, and costs 1u, the direction 2u, its reciprocal up to 4u, the product 1u and a line's end 1u. That is 11u of
+    // each, and we take 16u. One more cell covers a direction that was raised to `slowest`.
+    static constexpr float slack = 0x1p-20F;
+
+    Floats originForMin_[3];
+    Floats originForMax_[3];
+    Floats inverse_[3];
+    Ints isBackward_[3];
+    Floats start_;
+    Floats end_;
+};
+
+/// Sets one of `obstructions` for each line. There are at least `width` lines.
+template <Line3 L>
+VOXWALK_FLATTEN void findObstructions(const PickedLines<L> lines, const LocalRoot& root,
+                                      Obstruction* obstructions) noexcept {
+    struct Obstacle {
+        Box3f box;
+        int axis;
+        std::int32_t isBelow;
+    };
+    Uninitialised<Obstacle, 6 * ObstacleSide::capacity> obstacles;
+    int count = 0;
+    for (int side = 0; side < 6; ++side) {
+        const ObstacleSide& beyond = root.obstacles[side / 2][side % 2];
+        for (int k = 0; k < beyond.count; ++k, ++count) {
+            Obstacle& obstacle = obstacles.values[count];
+            obstacle.axis = side / 2;
+            obstacle.isBelow = side % 2 - 1;
+            for (int i = 0; i < 3; ++i) {
+                const std::int64_t corner = root.place.corner[i];
+                obstacle.box.min[i] = SlabLines::widened(beyond.boxes[k].min[i] - corner, -1);
+                obstacle.box.max[i] = SlabLines::widened(beyond.boxes[k].max[i] - corner, 1);
+            }
+        }
+    }
+    for (int done = 0; done < lines.count; done += width) {
+        const int first = lesser(done, lines.count - width);
+        const SlabLines slabs(GivenLines<L>(lines, first), root.place.corner);
+        Ints meets{};
+        Ints meetsBefore{};
+        for (int k = 0; k < count; ++k) {
+            const Obstacle& obstacle = obstacles.values[k];
+            const Ints isMet = slabs.mayMeet(obstacle.box);
+            meets |= isMet;
+            meetsBefore |= isMet & (slabs.isBackward(obstacle.axis) ^ obstacle.isBelow);
+        }
+        std::memset(obstructions + first, 0, width);
+        for (const int lane : SetBits(laneBits(meets))) {
+            obstructions[first + lane] = meetsBefore[lane] != 0 ? Obstruction::before : Obstruction::after;
+        }
     }
 }
 
@@ -21032,7 +22795,8 @@ VOXWALK_FLATTEN VOXWALK_NOINLINE inline LaneStatus precompute(const Stream& stre
                                                               LaneRayConstants& result) noexcept {
     RayFields given = loadFields([from](int lane) { return from + lane; });
     const unsigned extremes = dropExtremes(stream, given);
-    const LaneRays rays = inRootFrame(stream, given);
+    LaneRays rays = inRootFrame(stream, given);
+    rays.tMax = timesToLeave(rays, stream.bounds);
     const LaneExtent reach = extentOf(rays, stream.bounds);
     const unsigned outOfRange = extremes | laneBits(rays.coversBothSides);
 
@@ -21377,12 +23141,71 @@ private:
     RayResults found_;  // until they are classified, its fields hold what `add` packs into them
 };
 
+// ==== query/batch/branch_bounds.inl ====
+// Skipping the branches whose bounds have no cell in common with the box around a ray's own cells.
+//
+// A ray that leaves a wall passes through many nodes that hold nothing but that wall. This test ends each at once. On
+// rough or scattered surfaces it seldom ends any, and costs a tenth of the descent. So it keeps count, and rests for a
+// while whenever it has not paid.
+
+class BranchBounds {
+public:
+    explicit BranchBounds(const PoolView& pool) noexcept : links_(pool.link) {
+        for (int i = 0; i < 3; ++i) corner_[i] = shortBounds({pool.root.corner, pool.root.corner}, i);
+    }
+
+    /// Whether a round of so many vectors is to call unlessApart.
+    bool areWorthReading(int vectors) noexcept {
+        vectorsLeft_ -= vectors;
+        if (vectorsLeft_ < 0) {
+            isResting_ = !isResting_ && skipped_ * stepsPerSkip < trial * width;
+            vectorsLeft_ = isResting_ ? rest : trial;
+            skipped_ = 0;
+        }
+        return !isResting_;
+    }
+
+    /// `children`, but none in the lanes whose ray misses the bounds of its branch. Other nodes have a link of zero.
+    LaneChildren unlessApart(const LaneChildren& children, const LaneBounds& ray, const Ints& links) noexcept {
+        using Record = std::uint32_t[4];
+        Floats fields[4];
+        loadRecords(fields, [&](int lane) {
+            const auto link = greater(static_cast<std::uint32_t>(laneOf(links, lane)), boundsEntries);
+            return reinterpret_cast<const Record*>(links_ + (link - boundsEntries));
+        });
+        Ints isApart{};
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            // The ray's last cell is below the first, or the complement of its first is below that of the last.
+            const auto branch = Shorts(Halves(fields[i]) - Halves(splat<Words>(corner_[i])));
+            isApart |= Ints(Shorts(ray.cells[i] >> 16 | ~ray.cells[i] << 16) < branch);
+        }
+        const Ints skips = (isApart != 0) & (links != 0) & ((children.low | children.high) != 0);
+        skipped_ += __builtin_popcount(laneBits(skips));
+        return {children.low & ~skips, children.high & ~skips};
+    }
+
+private:
+    static constexpr int trial = 2048 / width;
+    static constexpr int rest = 15 * trial;
+
+    /// The test pays if it ends at least one step in this many.
+    static constexpr int stepsPerSkip = 10;
+
+    const std::uint32_t* links_;
+    std::uint32_t corner_[3];
+    int vectorsLeft_ = trial;
+    int skipped_ = 0;
+    bool isResting_ = false;
+};
+
 // ==== query/batch/wavefront.inl ====
 // The descent of many rays at once, one in each vector lane, with no branch on any one of them.
 //
 // In every round, each busy lane takes one step:
 //
 //     fetch its node's occupancy, and AND it with the children that the ray may cross
+//     keep those in the box around the ray's cells, and none if that misses the node's bounds
 //     if none is left, pop the deepest node above that has some
 //     move into the nearest child, and keep the rest
 //
@@ -21414,7 +23237,8 @@ class Wavefront {
 public:
     using Constants = Tracer::Constants;
 
-    Wavefront(const PoolView& pool, Tracer& rays) noexcept : pool_(pool), tracer_(rays) {}
+    Wavefront(const PoolView& pool, const LocalRoot& root, Tracer& rays) noexcept
+        : pool_(pool), root_(root), tracer_(rays), bounds_(pool) {}
 
     void add(unsigned lanes, const Constants& constants) {
         const Start start = startOf(lanes, constants.bounds);
@@ -21477,6 +23301,7 @@ private:
         Level at;
         LaneChildren nearest;  ///< Of the children left there.
         Fetched fetched;
+        Ints branchLinks;   ///< Zero in the lanes that are not at a branch.
         unsigned refilled;  ///< The lanes whose corner is not yet set.
     };
 
@@ -21498,17 +23323,29 @@ private:
                 laneBits(Ints(Words(child < 32 ? occupied.low : occupied.high) << Words(~child & 31)));
             lanes &= isOccupied | ~sinking;
             sinking &= isOccupied;
-            start = {selectLanes(sinking, link + child, start.node), selectLanes(sinking, start.edge >> 2, start.edge)};
+            const Ints node = shift == 2 * pool_.root.level && root_.isGathered ? gatheredNodes(child) : link + child;
+            start = {selectLanes(sinking, node, start.node), selectLanes(sinking, start.edge >> 2, start.edge)};
         }
         return start;
     }
 
     [[nodiscard]] Level rootLevel() const noexcept {
         const auto lowHalf = [](std::uint64_t bits) { return static_cast<std::int32_t>(bits); };
-        const std::uint64_t children = pool_.occupancy[rootIndex];
+        const std::uint64_t children = root_.occupancy;
         return {{splat<Ints>(lowHalf(children)), splat<Ints>(lowHalf(children >> 32))},
                 splat<Ints>(lowHalf(pool_.link[rootIndex]))};
     }
+
+    /// The nodes of those children of a gathered root.
+    [[nodiscard]] Ints gatheredNodes(const Ints& children) const noexcept {
+        Ints nodes{};
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < width; ++lane)
+            nodes[lane] = static_cast<std::int32_t>(root_.children[children[lane]]);
+        return nodes;
+    }
+
+    [[nodiscard]] Ints isAtRoot(Ints edge) const noexcept { return edge == childEdge(pool_.root.level); }
 
     [[nodiscard]] Level levelOf(const Ints& nodes) const noexcept {
         Fetched fetched;
@@ -21529,8 +23366,10 @@ private:
                 cross(*group);
                 fetch(group->lanes.start.node, group->fetched);
             }
+            const bool readsBounds = bounds_.areWorthReading(groupCount_);
+            for (Group* group = groups_; group != end; ++group) keepOccupied(*group, readsBounds);
             for (Group* group = groups_; group != end; ++group) {
-                keepOccupied(*group);
+                keepInBounds(*group, readsBounds);
                 if constexpr (entersBricks) {
                     resume(*group);
                 } else {
@@ -21611,17 +23450,27 @@ private:
         Floats centre[3];
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) centre[i] = toFloats(group.corner[i]) + 0.5F * edge;
-        group.at.childrenLeft = both(Tracer::crossed(constants, centre, edge),
-                                     childrenInBounds(constants.bounds, group.corner, (Words(edge) >> 23) - 127));
+        group.at.childrenLeft = Tracer::crossed(constants, centre, edge);
     }
 
-    static void keepOccupied(Group& group) noexcept {
-        const LaneChildren occupied = group.fetched.children();
+    void keepOccupied(Group& group, bool readsBounds) const noexcept {
+        const Ints edge = group.lanes.start.edge;
+        LaneChildren occupied = group.fetched.children();
+        if (root_.isGathered) occupied = choose(isAtRoot(edge), rootLevel(), {occupied, Ints{}}).childrenLeft;
         const Ints isSolid = (occupied.low | occupied.high) == 0;
         const LaneChildren crossed = group.at.childrenLeft;
         const LaneChildren children{isSolid ? crossed.low : crossed.low & occupied.low,
                                     isSolid ? crossed.high : crossed.high & occupied.high};
         group.at = {children, isSolid ? group.lanes.start.node | solidMark : load<Ints>(group.fetched.link)};
+        if (readsBounds) group.branchLinks = group.at.link & (edge > 1) & ~(isSolid | isAtRoot(edge));
+    }
+
+    void keepInBounds(Group& group, bool readsBounds) noexcept {
+        const LaneBounds& own = group.lanes.constants.bounds;
+        const Words shift = (Words(toFloats(higher(group.lanes.start.edge, splat<Ints>(1)))) >> 23) - 127;
+        LaneChildren children = both(group.at.childrenLeft, childrenInBounds(own, group.corner, shift));
+        if (readsBounds) children = bounds_.unlessApart(children, own, group.branchLinks);
+        group.at.childrenLeft = children;
     }
 
     static unsigned lanesInBricks(Ints edge) noexcept { return laneBits(Ints(Words(edge) << 31)); }
@@ -21667,7 +23516,8 @@ private:
         group.levelsLeft = (hasRest ? group.levelsLeft | edge : group.levelsLeft & ~edge) & goesOn;
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (child >> 2 * i & 3) * edge;
-        const Ints node = (rest.link & ~solidMark) + (child & ~signMasks(rest.link));
+        Ints node = (rest.link & ~solidMark) + (child & ~signMasks(rest.link));
+        if (root_.isGathered) node = isAtRoot(edge) ? gatheredNodes(child) : node;
         group.lanes.start = {node & goesOn, edge >> 2};
         if constexpr (entersBricks) tracer_.arrive(lanesInBricks(edge), group.lanes.constants, group.corner, visited);
     }
@@ -21680,7 +23530,9 @@ private:
 
     Group groups_[laneCount / width];
     const PoolView& pool_;
+    const LocalRoot& root_;
     Tracer& tracer_;
+    BranchBounds bounds_;
     int groupCount_ = 0;
     LaneQueue<Entry, Tracer::queueLength> waiting_;
 };
@@ -21694,7 +23546,7 @@ private:
 class IncoherentRays {
 public:
     IncoherentRays(const PoolView& pool, const Stream& stream, Lookahead& lookahead) noexcept
-        : stream_(stream), tracer_{{pool, stream}, lookahead}, wavefront_(pool, tracer_) {}
+        : stream_(stream), tracer_{{pool, stream}, lookahead}, wavefront_(pool, *stream.root, tracer_) {}
 
     /// Sends those `lanes` of the vector's worth of rays from `first` on.
     VOXWALK_FLATTEN VOXWALK_NOINLINE void send(int first, unsigned lanes) {
@@ -22426,30 +24278,29 @@ private:
     /// Steps the tasks in turn until all their rays have stopped, and writes the hits where the lanes can.
     /// Short loops let the processor work on several vectors at once, and none branches on any one of them.
     VOXWALK_FLATTEN VOXWALK_NOINLINE void walk(const Task* tasks, int count) noexcept {
-        BrickWalk walks[walkCapacity];
         unsigned walking = 0;
         for (int k = 0; k < count; ++k) {
             const Task task = tasks[k];
             BrickJob& at = *task.job;
             lookahead_.advance<width / 2>();
             at.inDoubt |=
-                task.raysOf(walks[k].begin(stream_, at.brick, at.found.first + task.offset, task.lanesOf(at.rays)));
-            walking |= unsigned{!walks[k].isOver()} << k;
+                task.raysOf(walks_[k].begin(stream_, at.brick, at.found.first + task.offset, task.lanesOf(at.rays)));
+            walking |= unsigned{!walks_[k].isOver()} << k;
         }
         unsigned withHits = 0;
         while (walking != 0) {
             for (const int k : SetBits(walking)) {
                 const Task task = tasks[k];
-                const Arrivals arrivals = walks[k].step(task.job->brick);
-                store(task.job->found.entry + task.offset, walks[k].entries());
+                const Arrivals arrivals = walks_[k].step(task.job->brick);
+                store(task.job->found.entry + task.offset, walks_[k].entries());
                 task.job->found.rays |= task.raysOf(arrivals.hit);
                 task.job->inDoubt |= task.raysOf(arrivals.inDoubt);
-                walking ^= unsigned{walks[k].isOver()} << k;
+                walking ^= unsigned{walks_[k].isOver()} << k;
                 withHits |= unsigned{arrivals.hit != 0} << k;
             }
         }
         if (stream_.hits == nullptr) return;
-        for (const int k : SetBits(withHits)) write(tasks[k], walks[k]);
+        for (const int k : SetBits(withHits)) write(tasks[k], walks_[k]);
     }
 
     void write(const Task task, const BrickWalk& walk) const noexcept {
@@ -22489,6 +24340,7 @@ private:
     }
 
     MirroredBricks mirrored_[laneCount / width];
+    BrickWalk walks_[walkCapacity];
     BrickJob jobs_[jobCapacity];
     Task tasks_[jobCapacity * largestPacket / width];
     int groupCount_ = 0;
@@ -22515,7 +24367,7 @@ public:
           lookahead_(lookahead),
           incoherent_(pool, stream, lookahead_),
           packets_(pool, stream, lookahead_, incoherent_),
-          shaftWavefront_(pool, packets_) {}
+          shaftWavefront_(pool, *stream.root, packets_) {}
 
     void run() {
         int first = 0;
@@ -22556,9 +24408,11 @@ private:
     Wavefront<Packets> shaftWavefront_;
 };
 
+/// `pool` has the place of the local root as its own.
 VOXWALK_FLATTEN VOXWALK_NOINLINE inline void traceStream(const PoolView& pool, const Stream& stream,
                                                          Lookahead& lookahead) noexcept {
-    StreamTracer(pool, stream, lookahead).run();
+    static_assert(sizeof(StreamTracer) <= streamRoom && std::is_trivially_destructible_v<StreamTracer>);
+    (::new (stream.room) StreamTracer(pool, stream, lookahead))->run();
 }
 #endif
 // clang-format on
@@ -22581,63 +24435,152 @@ public:
         : tree_(tree), lines_(lines), count_(count), rules_(rules), answers_(answers) {}
 
     void trace() noexcept {
-        const bool suitsStreams =
-            VOXWALK_DISPATCH(width) > 1 && !tree_.pool.empty() && tree_.pool.root.level <= deepestStreamLevel;
-        while (suitsStreams && count_ >= smallestStream) {
-            const std::size_t done = traceSome();
-            lines_ += done;
-            answers_.data = answerAt(answers_, done);
-            count_ -= done;
-        }
+        if (count_ >= smallestStream && VOXWALK_DISPATCH(width) > 1 && !tree_.pool.empty()) traceStreams();
         for (std::size_t i = 0; i < count_; ++i) traceSingly(i);
     }
 
 private:
     /// Fewer are quicker one by one, as lanes would wait for the longest ray.
-    static constexpr std::size_t smallestStream = 32;
+    static constexpr int smallestStream = 32;
 
-    /// Traces some of the next lines as one stream, and returns how many.
-    std::size_t traceSome() noexcept {
-        if constexpr (std::same_as<L, Ray3f>) {
-            const Vec3i corner = tree_.pool.root.corner;
-            const auto count = lesser<std::size_t>(count_, largestStream);
-            // Rays that start late are right either way, so a sample will do.
-            std::uint32_t starts = 0;
-            for (std::size_t k = 0; k < 8; ++k) starts |= magnitudeBits(lines_[k * count / 8].tMin);
-            constexpr std::int32_t exactInFloat = 1 << 23;
-            if (starts == 0 && Box3i{Vec3i::all(-exactInFloat), Vec3i::all(exactInFloat)}.contains(corner)) {
-                return traceRays(lines_, count, corner.as<float>());
+    /// How many lines are rounded, or sorted among local roots, at a time.
+    static constexpr int chunk = 2048;
+
+    /// How many lines stand for a stream where a guess will do.
+    static constexpr int samples = 8;
+
+    struct Room {
+        alignas(64) std::byte forKernels[streamRoom];
+        Uninitialised<Ray3f, chunk> rays;
+        std::uint16_t numbers[chunk];  ///< Of the lines that have no answer yet.
+        Obstruction obstructions[chunk];
+    };
+
+    VOXWALK_NOINLINE void traceStreams() noexcept {
+        static_assert(sizeof(Room) <= Workspace::size);
+        const Workspace workspace;
+        if (workspace.data() == nullptr) return;
+        room_ = ::new (workspace.data()) Room;
+        while (count_ >= smallestStream) {
+            const int done = tree_.pool.root.level <= deepestStreamLevel ? traceUnderOwnRoot() : traceUnderLocalRoots();
+            lines_ += done;
+            answers_.data = answerAt(answers_, std::size_t(done));
+            count_ -= std::size_t(done);
+        }
+    }
+
+    [[nodiscard]] int upTo(int most) const noexcept { return static_cast<int>(lesser(count_, std::size_t(most))); }
+
+    PickedLines<L> pickNext() noexcept {
+        const int count = upTo(chunk);
+        for (int k = 0; k < count; ++k) room_->numbers[k] = static_cast<std::uint16_t>(k);
+        return {lines_, room_->numbers, count};
+    }
+
+    // These two trace some of the next lines, and return how many.
+
+    int traceUnderOwnRoot() noexcept {
+        const LocalRoot root(tree_.pool);
+        const bool areRays = needNoRounding(upTo(largestStream), root.place.corner);
+        PickedLines<L> lines = areRays ? PickedLines<L>{lines_, nullptr, upTo(largestStream)} : pickNext();
+        const int count = lines.count;
+        traceUnder(root, lines, areRays);
+        return count;
+    }
+
+    /// Each local root is put where one of the lines that are left starts, or in turn where one hits.
+    int traceUnderLocalRoots() noexcept {
+        // A root pays if it answers one line in this many. After two that do not, the rest go singly.
+        constexpr int linesPerAnswer = 12;
+        PickedLines<L> left = pickNext();
+        const int count = left.count;
+        for (int turn = 0, failures = 0; left.count >= smallestStream && failures < 2; ++turn) {
+            const int before = left.count;
+            const LocalRoot root(tree_.pool, turn % 2 == 0 ? startOfSome(left) : hitOfSome(left));
+            traceUnder(root, left, before == count && needNoRounding(count, root.place.corner));
+            failures = (before - left.count) * linesPerAnswer < before ? failures + 1 : 0;
+        }
+        for (int k = 0; k < left.count; ++k) traceSingly(left.numbers[k]);
+        return count;
+    }
+
+    /// The cell in which the middle one starts, roughly.
+    static Vec3i startOfSome(const PickedLines<L>& lines) noexcept {
+        const L& line = *lines[lines.count / 2];
+        if (!isInFastRange(line)) return {};
+        return Vec3i::from([&](int i) {
+            const double start = originOf(line)[i] + double{tMinOf(line)} * headOf(line)[i];
+            return static_cast<std::int32_t>(clamped<double>(start, -indexLimit, indexLimit - 1));
+        });
+    }
+
+    [[nodiscard]] Vec3i hitOfSome(const PickedLines<L>& lines) const noexcept {
+        for (int k = 0; k < samples; ++k) {
+            Search<L> search(tree_, *lines[k * lines.count / samples], rules_, Detail::cell);
+            if (findNext(search)) return search.visit.cell;
+        }
+        return startOfSome(lines);
+    }
+
+    /// Whether the kernels can take the next lines as they are. Those that start late or far away get the right answer
+    /// either way, so a sample will do.
+    [[nodiscard]] bool needNoRounding(int count, const Vec3i& corner) const noexcept {
+        constexpr std::int32_t exactInFloat = 1 << 23;
+        bool areSuited =
+            std::same_as<L, Ray3f> && Box3i{Vec3i::all(-exactInFloat), Vec3i::all(exactInFloat)}.contains(corner);
+        for (int k = 0; k < samples && areSuited; ++k) {
+            const L& line = lines_[k * count / samples];
+            areSuited = magnitudeBits(tMinOf(line)) == 0;
+            for (int i = 0; i < 3; ++i) {
+                areSuited = areSuited && isFinite(originOf(line)[i]) &&
+                            magnitudeOf(double{originOf(line)[i]} - corner[i]) <= 0x1p15;
             }
         }
-        return traceRounded();
+        return areSuited;
     }
 
-    VOXWALK_NOINLINE std::size_t traceRounded() noexcept {
-        constexpr std::size_t most = 768;
-        Uninitialised<Ray3f, most> rays;
-        const std::size_t count = lesser(count_, most);
-        VOXWALK_DISPATCH(roundToRays(lines_, static_cast<int>(count), tree_.pool.root.corner, rays.values));
-        return traceRays(rays.values, count, {});
+    /// Answers what it can of `lines`, and leaves the others in it.
+    VOXWALK_NOINLINE void traceUnder(const LocalRoot& root, PickedLines<L>& lines, bool areRays) noexcept {
+        const Ray3f* rays = room_->rays.values;
+        if constexpr (std::same_as<L, Ray3f>) rays = areRays ? lines_ : rays;
+        if (!areRays) VOXWALK_DISPATCH_LANES(roundToRays(lines, root.place, room_->rays.values));
+
+        const bool areInARow = areRays || lines.numbers[lines.count - 1] == lines.count - 1;
+        AnswerWriter writer(tree_, lines_, areInARow ? nullptr : lines.numbers, lines.count, answers_, rays);
+        PoolView pool = tree_.pool;
+        pool.root = root.place;
+        const Vec3i corner = root.place.corner;
+        const Box3i bounds = root.bounds.empty() ? Box3i{} : Box3i{root.bounds.min - corner, root.bounds.max - corner};
+        [[maybe_unused]] const Stream stream{.rays = rays,
+                                             .count = lines.count,
+                                             .corner = areRays ? corner.as<float>() : Vec3f{},
+                                             .bounds = bounds,
+                                             .root = &root,
+                                             .ties = rules_.ties,
+                                             .areEndsOpen = rules_.ends == Ends::open,
+                                             .readsVoxels = answers_.detail != Detail::existence,
+                                             .hits = writer.hitRecords(),
+                                             .wordRecords = tree_.voxelSize == sizeof(Word) ? tree_.records : nullptr,
+                                             .writer = &writer,
+                                             .room = room_->forKernels};
+        [[maybe_unused]] Lookahead lookahead(lines_, sizeof(L), answers_);
+        VOXWALK_DISPATCH_LANES(traceStream(pool, stream, lookahead));
+        writer.forEachInDoubt([&](int ray) { traceSingly(areInARow ? std::size_t(ray) : lines.numbers[ray]); });
+        lines.count = root.isGathered ? keepObstructed(root, lines, writer) : 0;
     }
 
-    /// `rays` are the next lines, or stand for them, in a frame where the root's corner is `corner`.
-    std::size_t traceRays(const Ray3f* rays, std::size_t count, const Vec3f& corner) noexcept {
-        const PoolView& pool = tree_.pool;
-        AnswerWriter writer(tree_, lines_, static_cast<int>(count), answers_, rays);
-        const Stream stream{.rays = rays,
-                            .count = static_cast<int>(count),
-                            .corner = corner,
-                            .bounds = Place{{}, pool.root.level}.boxOfChildren(rangeOf(pool.occupancy[rootIndex])),
-                            .ties = rules_.ties,
-                            .areEndsOpen = rules_.ends == Ends::open,
-                            .readsVoxels = answers_.detail != Detail::existence,
-                            .hits = writer.hitRecords(),
-                            .wordRecords = tree_.voxelSize == sizeof(Word) ? tree_.records : nullptr,
-                            .writer = &writer};
-        Lookahead lookahead(lines_, sizeof(L), answers_);
-        VOXWALK_DISPATCH(traceStream(pool, stream, lookahead));
-        writer.forEachInDoubt([this](int ray) { traceSingly(static_cast<std::size_t>(ray)); });
-        return count;
+    /// Keeps the numbers of the lines whose answers an obstacle may change, and returns how many those are.
+    int keepObstructed([[maybe_unused]] const LocalRoot& root, const PickedLines<L>& lines,
+                       const AnswerWriter& writer) noexcept {
+        VOXWALK_DISPATCH_LANES(findObstructions(lines, root, room_->obstructions));
+        int kept = 0;
+        for (int k = 0; k < lines.count; ++k) {
+            const Obstruction obstruction = room_->obstructions[k];
+            if (obstruction == Obstruction::none || writer.isInDoubt(k)) continue;
+            if (obstruction == Obstruction::before || isMiss(answers_, lines.numbers[k]))
+                room_->numbers[kept++] = lines.numbers[k];
+        }
+        return kept;
     }
 
     VOXWALK_NOINLINE void traceSingly(std::size_t i) const noexcept {
@@ -22650,6 +24593,7 @@ private:
     std::size_t count_;
     Rules rules_;
     Answers answers_;
+    Room* room_ = nullptr;
 };
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
@@ -23085,6 +25029,7 @@ private:
 struct Descent {
     Detail wanted;
     bool skipsStart;  ///< Whether the cell that it starts in has been found already.
+    bool isShallow;   ///< See box_test.inl.
 
     unsigned childFlip;  ///< XOR this to mirror a child's number.
     const std::uint64_t* occupancy;
@@ -23093,6 +25038,7 @@ struct Descent {
     Subtree subtree;
     FoundCell found;
     RayConstants ray;
+    CellRange cells;
     std::uint64_t depth;
     NodeStack stack;
     Subtree subtreesAround[Subtree::topHeight];  ///< By the height of the subtree inside.
@@ -23333,6 +25279,43 @@ VOXWALK_HOST_DEVICE inline PerAxis offsetsOfPoint(const RayConstants& ray, PerAx
            (perAxis(ray.tieBias) - secondOfPairs(apart));
 }
 
+// ==== query/single/box_test.inl ====
+// Does the ray come near a box at all? The descent asks this of the box around a node's cells, before it goes in.
+//
+// There are two tests. The quick one compares the box with the box around the ray's own cells. It has no margin, so a
+// ray that starts on a wall and leaves it skips the whole wall. The other is the test of projection.hpp, for a box in
+// place of a cube. Its margin does not grow with the node, as the table's does, so a ray that passes just above a wide
+// floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
+
+/// The box that holds the ray's cells, as far as they are in the index range.
+VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
+    const PerAxis start = mirrored(perAxis(ray.start), perAxis(ray.direction));
+    const PerAxis end = mirrored(perAxis(ray.end), perAxis(ray.direction));
+    const auto cellAt = [](PerAxis point) VOXWALK_INLINE_LAMBDA {
+        return floors(higher(lower(point, onEachAxis(indexLimit)), onEachAxis(-indexLimit)));
+    };
+    return cellRange(cellAt(lower(start, end)), -cellAt(-higher(start, end)));
+}
+
+/// Whether it has a slope below 1/63 in some view.
+VOXWALK_INLINE bool isShallow(const RayConstants& ray) noexcept {
+    return isAnyBelow(lower(perAxis(ray.weight), onEachAxis(1) - perAxis(ray.weight)), 0x1p-6);
+}
+
+/// True only if the line passes by the box with that centre, which is mirrored, and those half extents. The reach is
+/// below 2^30, and off by 6u of that, which with the offset's 12u * 2^33 is still within the margin.
+VOXWALK_INLINE bool passesBy(const RayConstants& ray, PerAxis centre, PerAxis half) noexcept {
+    const PerAxis reach = (firstOfPairs(half) - secondOfPairs(half)) * perAxis(ray.weight) + secondOfPairs(half);
+    const PerAxis offsets = offsetsOfPoint(ray, centre) - perAxis(ray.tieBias);
+    return isAnyBelow(reach - magnitudes(offsets), -RayConstants::margin);
+}
+
+/// The same for the Box3i whose bytes are there.
+VOXWALK_INLINE bool passesBy(const RayConstants& ray, const char* box) noexcept {
+    const PerAxis half = (maxOfBoxAt(box) - minOfBoxAt(box)) * 0.5;
+    return passesBy(ray, mirrored(minOfBoxAt(box) + half, perAxis(ray.direction)), half);
+}
+
 // ==== query/single/classify.inl ====
 // Does the ray cross the unit cell that its descent has come to, and through which faces?
 //
@@ -23390,7 +25373,7 @@ VOXWALK_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail
 // loop takes the lowest child, opens it, and moves into it if its own mask is not empty. What is left of the parent
 // goes on a stack. The masks may hold a child that the ray misses, but never lack one that it meets. So only the unit
 // cell at the bottom needs a closer look, in classify.inl. If that or a filter refuses it, the loop goes on from the
-// stack.
+// stack. A node is also skipped if the ray misses the box around its cells: see box_test.inl.
 //
 // Nodes lie in an array, the pool, and a branch's link is the index of its first child there. Levels count up from the
 // bricks, whose children are unit cells. A solid node is full, and has no children in the pool. It is treated as if all
@@ -23412,10 +25395,7 @@ public:
         : pool_(pool), descent_(descent), mirror_(descent.childFlip), depth_(descent.depth) {}
 
     VOXWALK_INLINE void enterRoot() noexcept {
-        const SubtreeSize& size = tables().sizeAt[pool_.root.level];
-        const PerAxis half = onEachAxis(size.halfEdge);
-        const PerAxis centre = mirrored(perAxis(pool_.root.corner) + half, perAxis(descent_.ray.direction));
-        enterSubtree(rootIndex, size, centre - half);
+        enterSubtree(rootIndex, tables().sizeAt[pool_.root.level], cornerOf(pool_.root));
     }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
@@ -23427,10 +25407,10 @@ public:
             }
             const std::uint64_t child = static_cast<unsigned>(lowestBit(node_.childrenLeft));
             node_.childrenLeft &= node_.childrenLeft - 1;
-            if (node_.shift != 0) {
-                enter(child);
-            } else if (descent_.subtree.height != 0) [[unlikely]] {
+            if (descent_.subtree.height != 0 && (node_.shift == 0 || isNarrow(indexOf(child)))) [[unlikely]] {
                 enterInnerSubtree(child);
+            } else if (node_.shift != 0) {
+                enter(child);
             } else if (mayCross(child)) {
                 suspend();
                 descent_.depth = depth_;
@@ -23467,6 +25447,7 @@ private:
         OpenNode inner = placeOf(child);
         open(inner, index);
         if (inner.childrenLeft == 0) return;
+        if (inner.shift != 0 && (liesApart(inner) || (descent_.isShallow && isPassedBy(inner)))) return;
         suspend();
         node_ = inner;
         descent_.found.leaf = index;
@@ -23479,12 +25460,40 @@ private:
         return classifyCell(descent_.ray, corner, descent_.wanted, descent_.found);
     }
 
+    /// Whether a node of an outer subtree has all its cells in one subtree of the lowest height.
+    [[nodiscard]] VOXWALK_INLINE bool isNarrow(std::uint32_t index) const noexcept {
+        return descent_.occupancy[index] != 0 && levelAround(pool_.boundsOf(descent_.links[index])) < Subtree::levels;
+    }
+
+    /// A wide world is mostly nodes with one child. So this goes straight to the smallest node that holds the cells.
     VOXWALK_INLINE void enterInnerSubtree(std::uint64_t child) noexcept {
         const Subtree& outer = descent_.subtree;
-        copy(descent_.subtreesAround[outer.height - 1], outer);
-        const SubtreeSize& size = tables().sizeAt[Subtree::levels * outer.height - 1];
+        std::uint32_t index = indexOf(child);
+        int level = levelOf(node_) - 1;
+        PerAxis corner = perAxis(outer.corner) + unpacked(positionOf(child)) * (2 * tables().sizeAt[level].halfEdge);
+        if (isNarrow(index)) {
+            const char* const bytes = boundsOf(descent_.links[index]);
+            if (areApart(descent_.cells, bytes) || passesBy(descent_.ray, bytes)) return;
+            const Box3i bounds = pool_.boundsOf(descent_.links[index]);
+            const Place place = placeAround(bounds.min, greater(levelAround(bounds), 1));
+            for (; level > place.level; --level)
+                index = descent_.links[index] + std::uint32_t(lowestBit(descent_.occupancy[index]));
+            corner = cornerOf(place);
+        }
+        const SubtreeSize& size = tables().sizeAt[level];
+        copy(descent_.subtreesAround[size.height], outer);
         suspend();
-        enterSubtree(indexOf(child), size, perAxis(outer.corner) + unpacked(positionOf(child)) * (2 * size.halfEdge));
+        enterSubtree(index, size, corner);
+    }
+
+    [[nodiscard]] VOXWALK_INLINE int levelOf(const OpenNode& node) const noexcept {
+        return static_cast<int>(node.shift / 2) + Subtree::levels * descent_.subtree.height;
+    }
+
+    /// The corner that is lowest once it is mirrored.
+    [[nodiscard]] VOXWALK_INLINE PerAxis cornerOf(const Place& place) const noexcept {
+        const PerAxis half = onEachAxis(tables().sizeAt[place.level].halfEdge);
+        return mirrored(perAxis(place.corner) + half, perAxis(descent_.ray.direction)) - half;
     }
 
     /// Works out the offsets of a subtree's top node, and opens it. It has no children left if the line misses it.
@@ -23535,7 +25544,11 @@ private:
                 if (descent_.skipsStart && descent_.subtree.height == 0) node_.childrenLeft &= ~ownBit;
                 return;
             }
-            if (!findChild(index, own)) return;
+            if (liesApart(node_)) {
+                node_.childrenLeft = 0;
+                return;
+            }
+            if (!findChild(index, own) || (descent_.subtree.height != 0 && isNarrow(index))) return;
             node_.childrenLeft &= ~ownBit;
             suspend();
             node_ = placeOf(own);
@@ -23596,6 +25609,24 @@ private:
         }
     }
 
+    /// The bytes of the bounds of the branch with that link.
+    [[nodiscard]] VOXWALK_INLINE const char* boundsOf(std::uint32_t link) const noexcept {
+        return reinterpret_cast<const char*>(descent_.occupancy + link) - sizeof(Box3i);
+    }
+
+    // These two take an open node that is not a brick. Each is true only if the line meets none of its cells.
+
+    [[nodiscard]] VOXWALK_INLINE bool liesApart(const OpenNode& node) const noexcept {
+        return node.link >= 0 && areApart(descent_.cells, boundsOf(std::uint32_t(node.link)));
+    }
+
+    [[nodiscard]] VOXWALK_INLINE bool isPassedBy(const OpenNode& node) const noexcept {
+        if (node.link >= 0) return passesBy(descent_.ray, boundsOf(std::uint32_t(node.link)));
+        const double half = tables().sizeAt[levelOf(node)].halfEdge;
+        const PerAxis corner = perAxis(descent_.subtree.corner) + unpacked(node.position) * (2 * half);
+        return passesBy(descent_.ray, corner + onEachAxis(half), onEachAxis(half));
+    }
+
     [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const OpenNode& node, int p) const noexcept {
         return descentTables().crossings.childrenOf[p][descent_.patterns[p][PackedOffsets::stepOf(node.offsets, p)]];
     }
@@ -23627,6 +25658,8 @@ VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noex
     if (search.hasFound) [[unlikely]] {
         startIn(descent.ray, search.visit.cell);
     }
+    descent.cells = cellRangeOf(descent.ray);
+    descent.isShallow = isShallow(descent.ray);
     const Vec3i weights = nearestWholes(packedWeights(descent.ray));
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.rowOf(weights[p]);
@@ -23815,6 +25848,43 @@ VOXWALK_HOST_DEVICE inline PerAxis offsetsOfPoint(const RayConstants& ray, PerAx
            (perAxis(ray.tieBias) - secondOfPairs(apart));
 }
 
+// ==== query/single/box_test.inl ====
+// Does the ray come near a box at all? The descent asks this of the box around a node's cells, before it goes in.
+//
+// There are two tests. The quick one compares the box with the box around the ray's own cells. It has no margin, so a
+// ray that starts on a wall and leaves it skips the whole wall. The other is the test of projection.hpp, for a box in
+// place of a cube. Its margin does not grow with the node, as the table's does, so a ray that passes just above a wide
+// floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
+
+/// The box that holds the ray's cells, as far as they are in the index range.
+VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
+    const PerAxis start = mirrored(perAxis(ray.start), perAxis(ray.direction));
+    const PerAxis end = mirrored(perAxis(ray.end), perAxis(ray.direction));
+    const auto cellAt = [](PerAxis point) VOXWALK_INLINE_LAMBDA {
+        return floors(higher(lower(point, onEachAxis(indexLimit)), onEachAxis(-indexLimit)));
+    };
+    return cellRange(cellAt(lower(start, end)), -cellAt(-higher(start, end)));
+}
+
+/// Whether it has a slope below 1/63 in some view.
+VOXWALK_INLINE bool isShallow(const RayConstants& ray) noexcept {
+    return isAnyBelow(lower(perAxis(ray.weight), onEachAxis(1) - perAxis(ray.weight)), 0x1p-6);
+}
+
+/// True only if the line passes by the box with that centre, which is mirrored, and those half extents. The reach is
+/// below 2^30, and off by 6u of that, which with the offset's 12u * 2^33 is still within the margin.
+VOXWALK_INLINE bool passesBy(const RayConstants& ray, PerAxis centre, PerAxis half) noexcept {
+    const PerAxis reach = (firstOfPairs(half) - secondOfPairs(half)) * perAxis(ray.weight) + secondOfPairs(half);
+    const PerAxis offsets = offsetsOfPoint(ray, centre) - perAxis(ray.tieBias);
+    return isAnyBelow(reach - magnitudes(offsets), -RayConstants::margin);
+}
+
+/// The same for the Box3i whose bytes are there.
+VOXWALK_INLINE bool passesBy(const RayConstants& ray, const char* box) noexcept {
+    const PerAxis half = (maxOfBoxAt(box) - minOfBoxAt(box)) * 0.5;
+    return passesBy(ray, mirrored(minOfBoxAt(box) + half, perAxis(ray.direction)), half);
+}
+
 // ==== query/single/classify.inl ====
 // Does the ray cross the unit cell that its descent has come to, and through which faces?
 //
@@ -23872,7 +25942,7 @@ VOXWALK_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail
 // loop takes the lowest child, opens it, and moves into it if its own mask is not empty. What is left of the parent
 // goes on a stack. The masks may hold a child that the ray misses, but never lack one that it meets. So only the unit
 // cell at the bottom needs a closer look, in classify.inl. If that or a filter refuses it, the loop goes on from the
-// stack.
+// stack. A node is also skipped if the ray misses the box around its cells: see box_test.inl.
 //
 // Nodes lie in an array, the pool, and a branch's link is the index of its first child there. Levels count up from the
 // bricks, whose children are unit cells. A solid node is full, and has no children in the pool. It is treated as if all
@@ -23894,10 +25964,7 @@ public:
         : pool_(pool), descent_(descent), mirror_(descent.childFlip), depth_(descent.depth) {}
 
     VOXWALK_INLINE void enterRoot() noexcept {
-        const SubtreeSize& size = tables().sizeAt[pool_.root.level];
-        const PerAxis half = onEachAxis(size.halfEdge);
-        const PerAxis centre = mirrored(perAxis(pool_.root.corner) + half, perAxis(descent_.ray.direction));
-        enterSubtree(rootIndex, size, centre - half);
+        enterSubtree(rootIndex, tables().sizeAt[pool_.root.level], cornerOf(pool_.root));
     }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
@@ -23909,10 +25976,10 @@ public:
             }
             const std::uint64_t child = static_cast<unsigned>(lowestBit(node_.childrenLeft));
             node_.childrenLeft &= node_.childrenLeft - 1;
-            if (node_.shift != 0) {
-                enter(child);
-            } else if (descent_.subtree.height != 0) [[unlikely]] {
+            if (descent_.subtree.height != 0 && (node_.shift == 0 || isNarrow(indexOf(child)))) [[unlikely]] {
                 enterInnerSubtree(child);
+            } else if (node_.shift != 0) {
+                enter(child);
             } else if (mayCross(child)) {
                 suspend();
                 descent_.depth = depth_;
@@ -23949,6 +26016,7 @@ private:
         OpenNode inner = placeOf(child);
         open(inner, index);
         if (inner.childrenLeft == 0) return;
+        if (inner.shift != 0 && (liesApart(inner) || (descent_.isShallow && isPassedBy(inner)))) return;
         suspend();
         node_ = inner;
         descent_.found.leaf = index;
@@ -23961,12 +26029,40 @@ private:
         return classifyCell(descent_.ray, corner, descent_.wanted, descent_.found);
     }
 
+    /// Whether a node of an outer subtree has all its cells in one subtree of the lowest height.
+    [[nodiscard]] VOXWALK_INLINE bool isNarrow(std::uint32_t index) const noexcept {
+        return descent_.occupancy[index] != 0 && levelAround(pool_.boundsOf(descent_.links[index])) < Subtree::levels;
+    }
+
+    /// A wide world is mostly nodes with one child. So this goes straight to the smallest node that holds the cells.
     VOXWALK_INLINE void enterInnerSubtree(std::uint64_t child) noexcept {
         const Subtree& outer = descent_.subtree;
-        copy(descent_.subtreesAround[outer.height - 1], outer);
-        const SubtreeSize& size = tables().sizeAt[Subtree::levels * outer.height - 1];
+        std::uint32_t index = indexOf(child);
+        int level = levelOf(node_) - 1;
+        PerAxis corner = perAxis(outer.corner) + unpacked(positionOf(child)) * (2 * tables().sizeAt[level].halfEdge);
+        if (isNarrow(index)) {
+            const char* const bytes = boundsOf(descent_.links[index]);
+            if (areApart(descent_.cells, bytes) || passesBy(descent_.ray, bytes)) return;
+            const Box3i bounds = pool_.boundsOf(descent_.links[index]);
+            const Place place = placeAround(bounds.min, greater(levelAround(bounds), 1));
+            for (; level > place.level; --level)
+                index = descent_.links[index] + std::uint32_t(lowestBit(descent_.occupancy[index]));
+            corner = cornerOf(place);
+        }
+        const SubtreeSize& size = tables().sizeAt[level];
+        copy(descent_.subtreesAround[size.height], outer);
         suspend();
-        enterSubtree(indexOf(child), size, perAxis(outer.corner) + unpacked(positionOf(child)) * (2 * size.halfEdge));
+        enterSubtree(index, size, corner);
+    }
+
+    [[nodiscard]] VOXWALK_INLINE int levelOf(const OpenNode& node) const noexcept {
+        return static_cast<int>(node.shift / 2) + Subtree::levels * descent_.subtree.height;
+    }
+
+    /// The corner that is lowest once it is mirrored.
+    [[nodiscard]] VOXWALK_INLINE PerAxis cornerOf(const Place& place) const noexcept {
+        const PerAxis half = onEachAxis(tables().sizeAt[place.level].halfEdge);
+        return mirrored(perAxis(place.corner) + half, perAxis(descent_.ray.direction)) - half;
     }
 
     /// Works out the offsets of a subtree's top node, and opens it. It has no children left if the line misses it.
@@ -24017,7 +26113,11 @@ private:
                 if (descent_.skipsStart && descent_.subtree.height == 0) node_.childrenLeft &= ~ownBit;
                 return;
             }
-            if (!findChild(index, own)) return;
+            if (liesApart(node_)) {
+                node_.childrenLeft = 0;
+                return;
+            }
+            if (!findChild(index, own) || (descent_.subtree.height != 0 && isNarrow(index))) return;
             node_.childrenLeft &= ~ownBit;
             suspend();
             node_ = placeOf(own);
@@ -24078,6 +26178,24 @@ private:
         }
     }
 
+    /// The bytes of the bounds of the branch with that link.
+    [[nodiscard]] VOXWALK_INLINE const char* boundsOf(std::uint32_t link) const noexcept {
+        return reinterpret_cast<const char*>(descent_.occupancy + link) - sizeof(Box3i);
+    }
+
+    // These two take an open node that is not a brick. Each is true only if the line meets none of its cells.
+
+    [[nodiscard]] VOXWALK_INLINE bool liesApart(const OpenNode& node) const noexcept {
+        return node.link >= 0 && areApart(descent_.cells, boundsOf(std::uint32_t(node.link)));
+    }
+
+    [[nodiscard]] VOXWALK_INLINE bool isPassedBy(const OpenNode& node) const noexcept {
+        if (node.link >= 0) return passesBy(descent_.ray, boundsOf(std::uint32_t(node.link)));
+        const double half = tables().sizeAt[levelOf(node)].halfEdge;
+        const PerAxis corner = perAxis(descent_.subtree.corner) + unpacked(node.position) * (2 * half);
+        return passesBy(descent_.ray, corner + onEachAxis(half), onEachAxis(half));
+    }
+
     [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const OpenNode& node, int p) const noexcept {
         return descentTables().crossings.childrenOf[p][descent_.patterns[p][PackedOffsets::stepOf(node.offsets, p)]];
     }
@@ -24109,6 +26227,8 @@ VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noex
     if (search.hasFound) [[unlikely]] {
         startIn(descent.ray, search.visit.cell);
     }
+    descent.cells = cellRangeOf(descent.ray);
+    descent.isShallow = isShallow(descent.ray);
     const Vec3i weights = nearestWholes(packedWeights(descent.ray));
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.rowOf(weights[p]);
@@ -24299,6 +26419,43 @@ VOXWALK_HOST_DEVICE inline PerAxis offsetsOfPoint(const RayConstants& ray, PerAx
            (perAxis(ray.tieBias) - secondOfPairs(apart));
 }
 
+// ==== query/single/box_test.inl ====
+// Does the ray come near a box at all? The descent asks this of the box around a node's cells, before it goes in.
+//
+// There are two tests. The quick one compares the box with the box around the ray's own cells. It has no margin, so a
+// ray that starts on a wall and leaves it skips the whole wall. The other is the test of projection.hpp, for a box in
+// place of a cube. Its margin does not grow with the node, as the table's does, so a ray that passes just above a wide
+// floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
+
+/// The box that holds the ray's cells, as far as they are in the index range.
+VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
+    const PerAxis start = mirrored(perAxis(ray.start), perAxis(ray.direction));
+    const PerAxis end = mirrored(perAxis(ray.end), perAxis(ray.direction));
+    const auto cellAt = [](PerAxis point) VOXWALK_INLINE_LAMBDA {
+        return floors(higher(lower(point, onEachAxis(indexLimit)), onEachAxis(-indexLimit)));
+    };
+    return cellRange(cellAt(lower(start, end)), -cellAt(-higher(start, end)));
+}
+
+/// Whether it has a slope below 1/63 in some view.
+VOXWALK_INLINE bool isShallow(const RayConstants& ray) noexcept {
+    return isAnyBelow(lower(perAxis(ray.weight), onEachAxis(1) - perAxis(ray.weight)), 0x1p-6);
+}
+
+/// True only if the line passes by the box with that centre, which is mirrored, and those half extents. The reach is
+/// below 2^30, and off by 6u of that, which with the offset's 12u * 2^33 is still within the margin.
+VOXWALK_INLINE bool passesBy(const RayConstants& ray, PerAxis centre, PerAxis half) noexcept {
+    const PerAxis reach = (firstOfPairs(half) - secondOfPairs(half)) * perAxis(ray.weight) + secondOfPairs(half);
+    const PerAxis offsets = offsetsOfPoint(ray, centre) - perAxis(ray.tieBias);
+    return isAnyBelow(reach - magnitudes(offsets), -RayConstants::margin);
+}
+
+/// The same for the Box3i whose bytes are there.
+VOXWALK_INLINE bool passesBy(const RayConstants& ray, const char* box) noexcept {
+    const PerAxis half = (maxOfBoxAt(box) - minOfBoxAt(box)) * 0.5;
+    return passesBy(ray, mirrored(minOfBoxAt(box) + half, perAxis(ray.direction)), half);
+}
+
 // ==== query/single/classify.inl ====
 // Does the ray cross the unit cell that its descent has come to, and through which faces?
 //
@@ -24356,7 +26513,7 @@ VOXWALK_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail
 // loop takes the lowest child, opens it, and moves into it if its own mask is not empty. What is left of the parent
 // goes on a stack. The masks may hold a child that the ray misses, but never lack one that it meets. So only the unit
 // cell at the bottom needs a closer look, in classify.inl. If that or a filter refuses it, the loop goes on from the
-// stack.
+// stack. A node is also skipped if the ray misses the box around its cells: see box_test.inl.
 //
 // Nodes lie in an array, the pool, and a branch's link is the index of its first child there. Levels count up from the
 // bricks, whose children are unit cells. A solid node is full, and has no children in the pool. It is treated as if all
@@ -24378,10 +26535,7 @@ public:
         : pool_(pool), descent_(descent), mirror_(descent.childFlip), depth_(descent.depth) {}
 
     VOXWALK_INLINE void enterRoot() noexcept {
-        const SubtreeSize& size = tables().sizeAt[pool_.root.level];
-        const PerAxis half = onEachAxis(size.halfEdge);
-        const PerAxis centre = mirrored(perAxis(pool_.root.corner) + half, perAxis(descent_.ray.direction));
-        enterSubtree(rootIndex, size, centre - half);
+        enterSubtree(rootIndex, tables().sizeAt[pool_.root.level], cornerOf(pool_.root));
     }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
@@ -24393,10 +26547,10 @@ public:
             }
             const std::uint64_t child = static_cast<unsigned>(lowestBit(node_.childrenLeft));
             node_.childrenLeft &= node_.childrenLeft - 1;
-            if (node_.shift != 0) {
-                enter(child);
-            } else if (descent_.subtree.height != 0) [[unlikely]] {
+            if (descent_.subtree.height != 0 && (node_.shift == 0 || isNarrow(indexOf(child)))) [[unlikely]] {
                 enterInnerSubtree(child);
+            } else if (node_.shift != 0) {
+                enter(child);
             } else if (mayCross(child)) {
                 suspend();
                 descent_.depth = depth_;
@@ -24433,6 +26587,7 @@ private:
         OpenNode inner = placeOf(child);
         open(inner, index);
         if (inner.childrenLeft == 0) return;
+        if (inner.shift != 0 && (liesApart(inner) || (descent_.isShallow && isPassedBy(inner)))) return;
         suspend();
         node_ = inner;
         descent_.found.leaf = index;
@@ -24445,12 +26600,40 @@ private:
         return classifyCell(descent_.ray, corner, descent_.wanted, descent_.found);
     }
 
+    /// Whether a node of an outer subtree has all its cells in one subtree of the lowest height.
+    [[nodiscard]] VOXWALK_INLINE bool isNarrow(std::uint32_t index) const noexcept {
+        return descent_.occupancy[index] != 0 && levelAround(pool_.boundsOf(descent_.links[index])) < Subtree::levels;
+    }
+
+    /// A wide world is mostly nodes with one child. So this goes straight to the smallest node that holds the cells.
     VOXWALK_INLINE void enterInnerSubtree(std::uint64_t child) noexcept {
         const Subtree& outer = descent_.subtree;
-        copy(descent_.subtreesAround[outer.height - 1], outer);
-        const SubtreeSize& size = tables().sizeAt[Subtree::levels * outer.height - 1];
+        std::uint32_t index = indexOf(child);
+        int level = levelOf(node_) - 1;
+        PerAxis corner = perAxis(outer.corner) + unpacked(positionOf(child)) * (2 * tables().sizeAt[level].halfEdge);
+        if (isNarrow(index)) {
+            const char* const bytes = boundsOf(descent_.links[index]);
+            if (areApart(descent_.cells, bytes) || passesBy(descent_.ray, bytes)) return;
+            const Box3i bounds = pool_.boundsOf(descent_.links[index]);
+            const Place place = placeAround(bounds.min, greater(levelAround(bounds), 1));
+            for (; level > place.level; --level)
+                index = descent_.links[index] + std::uint32_t(lowestBit(descent_.occupancy[index]));
+            corner = cornerOf(place);
+        }
+        const SubtreeSize& size = tables().sizeAt[level];
+        copy(descent_.subtreesAround[size.height], outer);
         suspend();
-        enterSubtree(indexOf(child), size, perAxis(outer.corner) + unpacked(positionOf(child)) * (2 * size.halfEdge));
+        enterSubtree(index, size, corner);
+    }
+
+    [[nodiscard]] VOXWALK_INLINE int levelOf(const OpenNode& node) const noexcept {
+        return static_cast<int>(node.shift / 2) + Subtree::levels * descent_.subtree.height;
+    }
+
+    /// The corner that is lowest once it is mirrored.
+    [[nodiscard]] VOXWALK_INLINE PerAxis cornerOf(const Place& place) const noexcept {
+        const PerAxis half = onEachAxis(tables().sizeAt[place.level].halfEdge);
+        return mirrored(perAxis(place.corner) + half, perAxis(descent_.ray.direction)) - half;
     }
 
     /// Works out the offsets of a subtree's top node, and opens it. It has no children left if the line misses it.
@@ -24501,7 +26684,11 @@ private:
                 if (descent_.skipsStart && descent_.subtree.height == 0) node_.childrenLeft &= ~ownBit;
                 return;
             }
-            if (!findChild(index, own)) return;
+            if (liesApart(node_)) {
+                node_.childrenLeft = 0;
+                return;
+            }
+            if (!findChild(index, own) || (descent_.subtree.height != 0 && isNarrow(index))) return;
             node_.childrenLeft &= ~ownBit;
             suspend();
             node_ = placeOf(own);
@@ -24562,6 +26749,24 @@ private:
         }
     }
 
+    /// The bytes of the bounds of the branch with that link.
+    [[nodiscard]] VOXWALK_INLINE const char* boundsOf(std::uint32_t link) const noexcept {
+        return reinterpret_cast<const char*>(descent_.occupancy + link) - sizeof(Box3i);
+    }
+
+    // These two take an open node that is not a brick. Each is true only if the line meets none of its cells.
+
+    [[nodiscard]] VOXWALK_INLINE bool liesApart(const OpenNode& node) const noexcept {
+        return node.link >= 0 && areApart(descent_.cells, boundsOf(std::uint32_t(node.link)));
+    }
+
+    [[nodiscard]] VOXWALK_INLINE bool isPassedBy(const OpenNode& node) const noexcept {
+        if (node.link >= 0) return passesBy(descent_.ray, boundsOf(std::uint32_t(node.link)));
+        const double half = tables().sizeAt[levelOf(node)].halfEdge;
+        const PerAxis corner = perAxis(descent_.subtree.corner) + unpacked(node.position) * (2 * half);
+        return passesBy(descent_.ray, corner + onEachAxis(half), onEachAxis(half));
+    }
+
     [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const OpenNode& node, int p) const noexcept {
         return descentTables().crossings.childrenOf[p][descent_.patterns[p][PackedOffsets::stepOf(node.offsets, p)]];
     }
@@ -24593,6 +26798,8 @@ VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noex
     if (search.hasFound) [[unlikely]] {
         startIn(descent.ray, search.visit.cell);
     }
+    descent.cells = cellRangeOf(descent.ray);
+    descent.isShallow = isShallow(descent.ray);
     const Vec3i weights = nearestWholes(packedWeights(descent.ray));
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.rowOf(weights[p]);
@@ -24784,6 +26991,43 @@ VOXWALK_HOST_DEVICE inline PerAxis offsetsOfPoint(const RayConstants& ray, PerAx
            (perAxis(ray.tieBias) - secondOfPairs(apart));
 }
 
+// ==== query/single/box_test.inl ====
+// Does the ray come near a box at all? The descent asks this of the box around a node's cells, before it goes in.
+//
+// There are two tests. The quick one compares the box with the box around the ray's own cells. It has no margin, so a
+// ray that starts on a wall and leaves it skips the whole wall. The other is the test of projection.hpp, for a box in
+// place of a cube. Its margin does not grow with the node, as the table's does, so a ray that passes just above a wide
+// floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
+
+/// The box that holds the ray's cells, as far as they are in the index range.
+VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
+    const PerAxis start = mirrored(perAxis(ray.start), perAxis(ray.direction));
+    const PerAxis end = mirrored(perAxis(ray.end), perAxis(ray.direction));
+    const auto cellAt = [](PerAxis point) VOXWALK_INLINE_LAMBDA {
+        return floors(higher(lower(point, onEachAxis(indexLimit)), onEachAxis(-indexLimit)));
+    };
+    return cellRange(cellAt(lower(start, end)), -cellAt(-higher(start, end)));
+}
+
+/// Whether it has a slope below 1/63 in some view.
+VOXWALK_INLINE bool isShallow(const RayConstants& ray) noexcept {
+    return isAnyBelow(lower(perAxis(ray.weight), onEachAxis(1) - perAxis(ray.weight)), 0x1p-6);
+}
+
+/// True only if the line passes by the box with that centre, which is mirrored, and those half extents. The reach is
+/// below 2^30, and off by 6u of that, which with the offset's 12u * 2^33 is still within the margin.
+VOXWALK_INLINE bool passesBy(const RayConstants& ray, PerAxis centre, PerAxis half) noexcept {
+    const PerAxis reach = (firstOfPairs(half) - secondOfPairs(half)) * perAxis(ray.weight) + secondOfPairs(half);
+    const PerAxis offsets = offsetsOfPoint(ray, centre) - perAxis(ray.tieBias);
+    return isAnyBelow(reach - magnitudes(offsets), -RayConstants::margin);
+}
+
+/// The same for the Box3i whose bytes are there.
+VOXWALK_INLINE bool passesBy(const RayConstants& ray, const char* box) noexcept {
+    const PerAxis half = (maxOfBoxAt(box) - minOfBoxAt(box)) * 0.5;
+    return passesBy(ray, mirrored(minOfBoxAt(box) + half, perAxis(ray.direction)), half);
+}
+
 // ==== query/single/classify.inl ====
 // Does the ray cross the unit cell that its descent has come to, and through which faces?
 //
@@ -24841,7 +27085,7 @@ VOXWALK_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail
 // loop takes the lowest child, opens it, and moves into it if its own mask is not empty. What is left of the parent
 // goes on a stack. The masks may hold a child that the ray misses, but never lack one that it meets. So only the unit
 // cell at the bottom needs a closer look, in classify.inl. If that or a filter refuses it, the loop goes on from the
-// stack.
+// stack. A node is also skipped if the ray misses the box around its cells: see box_test.inl.
 //
 // Nodes lie in an array, the pool, and a branch's link is the index of its first child there. Levels count up from the
 // bricks, whose children are unit cells. A solid node is full, and has no children in the pool. It is treated as if all
@@ -24863,10 +27107,7 @@ public:
         : pool_(pool), descent_(descent), mirror_(descent.childFlip), depth_(descent.depth) {}
 
     VOXWALK_INLINE void enterRoot() noexcept {
-        const SubtreeSize& size = tables().sizeAt[pool_.root.level];
-        const PerAxis half = onEachAxis(size.halfEdge);
-        const PerAxis centre = mirrored(perAxis(pool_.root.corner) + half, perAxis(descent_.ray.direction));
-        enterSubtree(rootIndex, size, centre - half);
+        enterSubtree(rootIndex, tables().sizeAt[pool_.root.level], cornerOf(pool_.root));
     }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
@@ -24878,10 +27119,10 @@ public:
             }
             const std::uint64_t child = static_cast<unsigned>(lowestBit(node_.childrenLeft));
             node_.childrenLeft &= node_.childrenLeft - 1;
-            if (node_.shift != 0) {
-                enter(child);
-            } else if (descent_.subtree.height != 0) [[unlikely]] {
+            if (descent_.subtree.height != 0 && (node_.shift == 0 || isNarrow(indexOf(child)))) [[unlikely]] {
                 enterInnerSubtree(child);
+            } else if (node_.shift != 0) {
+                enter(child);
             } else if (mayCross(child)) {
                 suspend();
                 descent_.depth = depth_;
@@ -24918,6 +27159,7 @@ private:
         OpenNode inner = placeOf(child);
         open(inner, index);
         if (inner.childrenLeft == 0) return;
+        if (inner.shift != 0 && (liesApart(inner) || (descent_.isShallow && isPassedBy(inner)))) return;
         suspend();
         node_ = inner;
         descent_.found.leaf = index;
@@ -24930,12 +27172,40 @@ private:
         return classifyCell(descent_.ray, corner, descent_.wanted, descent_.found);
     }
 
+    /// Whether a node of an outer subtree has all its cells in one subtree of the lowest height.
+    [[nodiscard]] VOXWALK_INLINE bool isNarrow(std::uint32_t index) const noexcept {
+        return descent_.occupancy[index] != 0 && levelAround(pool_.boundsOf(descent_.links[index])) < Subtree::levels;
+    }
+
+    /// A wide world is mostly nodes with one child. So this goes straight to the smallest node that holds the cells.
     VOXWALK_INLINE void enterInnerSubtree(std::uint64_t child) noexcept {
         const Subtree& outer = descent_.subtree;
-        copy(descent_.subtreesAround[outer.height - 1], outer);
-        const SubtreeSize& size = tables().sizeAt[Subtree::levels * outer.height - 1];
+        std::uint32_t index = indexOf(child);
+        int level = levelOf(node_) - 1;
+        PerAxis corner = perAxis(outer.corner) + unpacked(positionOf(child)) * (2 * tables().sizeAt[level].halfEdge);
+        if (isNarrow(index)) {
+            const char* const bytes = boundsOf(descent_.links[index]);
+            if (areApart(descent_.cells, bytes) || passesBy(descent_.ray, bytes)) return;
+            const Box3i bounds = pool_.boundsOf(descent_.links[index]);
+            const Place place = placeAround(bounds.min, greater(levelAround(bounds), 1));
+            for (; level > place.level; --level)
+                index = descent_.links[index] + std::uint32_t(lowestBit(descent_.occupancy[index]));
+            corner = cornerOf(place);
+        }
+        const SubtreeSize& size = tables().sizeAt[level];
+        copy(descent_.subtreesAround[size.height], outer);
         suspend();
-        enterSubtree(indexOf(child), size, perAxis(outer.corner) + unpacked(positionOf(child)) * (2 * size.halfEdge));
+        enterSubtree(index, size, corner);
+    }
+
+    [[nodiscard]] VOXWALK_INLINE int levelOf(const OpenNode& node) const noexcept {
+        return static_cast<int>(node.shift / 2) + Subtree::levels * descent_.subtree.height;
+    }
+
+    /// The corner that is lowest once it is mirrored.
+    [[nodiscard]] VOXWALK_INLINE PerAxis cornerOf(const Place& place) const noexcept {
+        const PerAxis half = onEachAxis(tables().sizeAt[place.level].halfEdge);
+        return mirrored(perAxis(place.corner) + half, perAxis(descent_.ray.direction)) - half;
     }
 
     /// Works out the offsets of a subtree's top node, and opens it. It has no children left if the line misses it.
@@ -24986,7 +27256,11 @@ private:
                 if (descent_.skipsStart && descent_.subtree.height == 0) node_.childrenLeft &= ~ownBit;
                 return;
             }
-            if (!findChild(index, own)) return;
+            if (liesApart(node_)) {
+                node_.childrenLeft = 0;
+                return;
+            }
+            if (!findChild(index, own) || (descent_.subtree.height != 0 && isNarrow(index))) return;
             node_.childrenLeft &= ~ownBit;
             suspend();
             node_ = placeOf(own);
@@ -25047,6 +27321,24 @@ private:
         }
     }
 
+    /// The bytes of the bounds of the branch with that link.
+    [[nodiscard]] VOXWALK_INLINE const char* boundsOf(std::uint32_t link) const noexcept {
+        return reinterpret_cast<const char*>(descent_.occupancy + link) - sizeof(Box3i);
+    }
+
+    // These two take an open node that is not a brick. Each is true only if the line meets none of its cells.
+
+    [[nodiscard]] VOXWALK_INLINE bool liesApart(const OpenNode& node) const noexcept {
+        return node.link >= 0 && areApart(descent_.cells, boundsOf(std::uint32_t(node.link)));
+    }
+
+    [[nodiscard]] VOXWALK_INLINE bool isPassedBy(const OpenNode& node) const noexcept {
+        if (node.link >= 0) return passesBy(descent_.ray, boundsOf(std::uint32_t(node.link)));
+        const double half = tables().sizeAt[levelOf(node)].halfEdge;
+        const PerAxis corner = perAxis(descent_.subtree.corner) + unpacked(node.position) * (2 * half);
+        return passesBy(descent_.ray, corner + onEachAxis(half), onEachAxis(half));
+    }
+
     [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const OpenNode& node, int p) const noexcept {
         return descentTables().crossings.childrenOf[p][descent_.patterns[p][PackedOffsets::stepOf(node.offsets, p)]];
     }
@@ -25078,6 +27370,8 @@ VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noex
     if (search.hasFound) [[unlikely]] {
         startIn(descent.ray, search.visit.cell);
     }
+    descent.cells = cellRangeOf(descent.ray);
+    descent.isShallow = isShallow(descent.ray);
     const Vec3i weights = nearestWholes(packedWeights(descent.ray));
     VOXWALK_UNROLL
     for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.rowOf(weights[p]);
@@ -25436,20 +27730,22 @@ VOXWALK_HOST_DEVICE inline Floats onFace(Floats reached, Floats low, Floats norm
     return normal == 0 ? inside : higher(low, sum(low, normal));
 }
 
-/// The three integers in the fields from `first` on.
-VOXWALK_HOST_DEVICE inline Triple wholeNumbers(const Floats* first) noexcept {
-    return {toFloats(load<Ints>(first)), toFloats(load<Ints>(first + 1)), toFloats(load<Ints>(first + 2))};
+/// The three integers in the fields from `first` on, less `anchor`. Those of a miss may wrap around.
+VOXWALK_HOST_DEVICE inline Triple wholeNumbers(const Floats* first, const Vec3i& anchor) noexcept {
+    const Offset less = anchor.as<std::uint32_t>();
+    return {toFloats(Ints(load<Words>(first) - less.x)), toFloats(Ints(load<Words>(first + 1) - less.y)),
+            toFloats(Ints(load<Words>(first + 2) - less.z))};
 }
 
-/// Takes a ray and its hit for each lane.
-VOXWALK_HOST_DEVICE inline Surfaces surfacesOf(const Ray3f* rays, const Hit<float, Voxel>* hits,
-                                               const Colour& ambient) noexcept {
+/// Takes a ray and its hit for each lane. The ray, and the points that come back, are measured from `anchor`.
+VOXWALK_HOST_DEVICE inline Surfaces surfacesOf(const Ray3f* rays, const Hit<float, Voxel>* hits, const Colour& ambient,
+                                               const Vec3i& anchor) noexcept {
     Floats ray[8];
     Floats hit[8];
     loadRecords(ray, [rays](int lane) { return rays + lane; });
     loadRecords(hit, [hits](int lane) { return hits + lane; });
-    const Triple cell = wholeNumbers(hit);
-    const Triple normal = wholeNumbers(hit + 3);
+    const Triple cell = wholeNumbers(hit, anchor);
+    const Triple normal = wholeNumbers(hit + 3, {});
     const Triple reached = Triple{ray[0], ray[1], ray[2]} + Triple{ray[3], ray[4], ray[5]} * hit[6];
     const auto voxel = load<Words>(hit + 7);
     const Floats glow = product(toFloats(byteOf(voxel, 3)), 1.0F / 255);
@@ -25469,9 +27765,9 @@ struct ShadowRays {
 };
 
 VOXWALK_HOST_DEVICE inline ShadowRays shadowRays(const Frame& frame, int lampIndex, const Surfaces& surfaces,
-                                                 const Blocks& blocks, int sample) noexcept {
+                                                 const Vec3i& anchor, const Blocks& blocks, int sample) noexcept {
     const Lamp& lamp = frame.lamps[lampIndex];
-    Triple toward = inAllLanes(lamp.position);
+    Triple toward = inAllLanes(lamp.positionFrom(anchor));
     if (lamp.hasSize) {
         const SquarePoints points = pointsForLamp(blocks, lampIndex, sample);
         const Triple scatter =
@@ -25570,7 +27866,7 @@ inline int shineLamp(const Frame frame, const TileWork work, int lamp, int sampl
     int rayCount = 0;
     for (int i = 0; i < work.count; i += width) {
         LitSurfaces& lit = points[i / width];
-        ShadowRays shadows = shadowRays(frame, lamp, lit.surfaces, blocksFrom(work, i), sample);
+        ShadowRays shadows = shadowRays(frame, lamp, lit.surfaces, work.anchor, blocksFrom(work, i), sample);
         lit.share = shadows.share;
         const unsigned lanes = lit.casting(work.count - i);
         if (lanes == 0) continue;
@@ -25579,7 +27875,7 @@ inline int shineLamp(const Frame frame, const TileWork work, int lamp, int sampl
         shadows.rays.storeFrom(work.rays + rayCount);
         rayCount += countBits(lanes);
     }
-    traceLines(*work.tree, work.rays, static_cast<std::size_t>(rayCount), {}, flagAnswers(work.isBlocked));
+    castShadowRays(work, static_cast<std::size_t>(rayCount));
 
     const std::int32_t* isBlocked = work.isBlocked;
     for (int i = 0; i < work.count; i += width) {
@@ -25597,7 +27893,7 @@ VOXWALK_FLATTEN inline std::uint64_t shadeTile(const Frame& givenFrame, const Ti
     const TileWork work = givenWork;
     auto* const points = reinterpret_cast<LitSurfaces*>(work.surfaces);
     for (int i = 0; i < work.count; i += width) {
-        points[i / width].surfaces = surfacesOf(work.rays + i, work.hits + i, frame.ambient);
+        points[i / width].surfaces = surfacesOf(work.rays + i, work.hits + i, frame.ambient, work.anchor);
     }
     std::uint64_t rayCount = 0;
     for (int lamp = 0; lamp < frame.lampCount; ++lamp) rayCount += unsigned(shineLamp(frame, work, lamp, sample));
@@ -25841,20 +28137,22 @@ VOXWALK_HOST_DEVICE inline Floats onFace(Floats reached, Floats low, Floats norm
     return normal == 0 ? inside : higher(low, sum(low, normal));
 }
 
-/// The three integers in the fields from `first` on.
-VOXWALK_HOST_DEVICE inline Triple wholeNumbers(const Floats* first) noexcept {
-    return {toFloats(load<Ints>(first)), toFloats(load<Ints>(first + 1)), toFloats(load<Ints>(first + 2))};
+/// The three integers in the fields from `first` on, less `anchor`. Those of a miss may wrap around.
+VOXWALK_HOST_DEVICE inline Triple wholeNumbers(const Floats* first, const Vec3i& anchor) noexcept {
+    const Offset less = anchor.as<std::uint32_t>();
+    return {toFloats(Ints(load<Words>(first) - less.x)), toFloats(Ints(load<Words>(first + 1) - less.y)),
+            toFloats(Ints(load<Words>(first + 2) - less.z))};
 }
 
-/// Takes a ray and its hit for each lane.
-VOXWALK_HOST_DEVICE inline Surfaces surfacesOf(const Ray3f* rays, const Hit<float, Voxel>* hits,
-                                               const Colour& ambient) noexcept {
+/// Takes a ray and its hit for each lane. The ray, and the points that come back, are measured from `anchor`.
+VOXWALK_HOST_DEVICE inline Surfaces surfacesOf(const Ray3f* rays, const Hit<float, Voxel>* hits, const Colour& ambient,
+                                               const Vec3i& anchor) noexcept {
     Floats ray[8];
     Floats hit[8];
     loadRecords(ray, [rays](int lane) { return rays + lane; });
     loadRecords(hit, [hits](int lane) { return hits + lane; });
-    const Triple cell = wholeNumbers(hit);
-    const Triple normal = wholeNumbers(hit + 3);
+    const Triple cell = wholeNumbers(hit, anchor);
+    const Triple normal = wholeNumbers(hit + 3, {});
     const Triple reached = Triple{ray[0], ray[1], ray[2]} + Triple{ray[3], ray[4], ray[5]} * hit[6];
     const auto voxel = load<Words>(hit + 7);
     const Floats glow = product(toFloats(byteOf(voxel, 3)), 1.0F / 255);
@@ -25874,9 +28172,9 @@ struct ShadowRays {
 };
 
 VOXWALK_HOST_DEVICE inline ShadowRays shadowRays(const Frame& frame, int lampIndex, const Surfaces& surfaces,
-                                                 const Blocks& blocks, int sample) noexcept {
+                                                 const Vec3i& anchor, const Blocks& blocks, int sample) noexcept {
     const Lamp& lamp = frame.lamps[lampIndex];
-    Triple toward = inAllLanes(lamp.position);
+    Triple toward = inAllLanes(lamp.positionFrom(anchor));
     if (lamp.hasSize) {
         const SquarePoints points = pointsForLamp(blocks, lampIndex, sample);
         const Triple scatter =
@@ -25975,7 +28273,7 @@ inline int shineLamp(const Frame frame, const TileWork work, int lamp, int sampl
     int rayCount = 0;
     for (int i = 0; i < work.count; i += width) {
         LitSurfaces& lit = points[i / width];
-        ShadowRays shadows = shadowRays(frame, lamp, lit.surfaces, blocksFrom(work, i), sample);
+        ShadowRays shadows = shadowRays(frame, lamp, lit.surfaces, work.anchor, blocksFrom(work, i), sample);
         lit.share = shadows.share;
         const unsigned lanes = lit.casting(work.count - i);
         if (lanes == 0) continue;
@@ -25984,7 +28282,7 @@ inline int shineLamp(const Frame frame, const TileWork work, int lamp, int sampl
         shadows.rays.storeFrom(work.rays + rayCount);
         rayCount += countBits(lanes);
     }
-    traceLines(*work.tree, work.rays, static_cast<std::size_t>(rayCount), {}, flagAnswers(work.isBlocked));
+    castShadowRays(work, static_cast<std::size_t>(rayCount));
 
     const std::int32_t* isBlocked = work.isBlocked;
     for (int i = 0; i < work.count; i += width) {
@@ -26002,7 +28300,7 @@ VOXWALK_FLATTEN inline std::uint64_t shadeTile(const Frame& givenFrame, const Ti
     const TileWork work = givenWork;
     auto* const points = reinterpret_cast<LitSurfaces*>(work.surfaces);
     for (int i = 0; i < work.count; i += width) {
-        points[i / width].surfaces = surfacesOf(work.rays + i, work.hits + i, frame.ambient);
+        points[i / width].surfaces = surfacesOf(work.rays + i, work.hits + i, frame.ambient, work.anchor);
     }
     std::uint64_t rayCount = 0;
     for (int lamp = 0; lamp < frame.lampCount; ++lamp) rayCount += unsigned(shineLamp(frame, work, lamp, sample));
@@ -26248,20 +28546,22 @@ VOXWALK_HOST_DEVICE inline Floats onFace(Floats reached, Floats low, Floats norm
     return normal == 0 ? inside : higher(low, sum(low, normal));
 }
 
-/// The three integers in the fields from `first` on.
-VOXWALK_HOST_DEVICE inline Triple wholeNumbers(const Floats* first) noexcept {
-    return {toFloats(load<Ints>(first)), toFloats(load<Ints>(first + 1)), toFloats(load<Ints>(first + 2))};
+/// The three integers in the fields from `first` on, less `anchor`. Those of a miss may wrap around.
+VOXWALK_HOST_DEVICE inline Triple wholeNumbers(const Floats* first, const Vec3i& anchor) noexcept {
+    const Offset less = anchor.as<std::uint32_t>();
+    return {toFloats(Ints(load<Words>(first) - less.x)), toFloats(Ints(load<Words>(first + 1) - less.y)),
+            toFloats(Ints(load<Words>(first + 2) - less.z))};
 }
 
-/// Takes a ray and its hit for each lane.
-VOXWALK_HOST_DEVICE inline Surfaces surfacesOf(const Ray3f* rays, const Hit<float, Voxel>* hits,
-                                               const Colour& ambient) noexcept {
+/// Takes a ray and its hit for each lane. The ray, and the points that come back, are measured from `anchor`.
+VOXWALK_HOST_DEVICE inline Surfaces surfacesOf(const Ray3f* rays, const Hit<float, Voxel>* hits, const Colour& ambient,
+                                               const Vec3i& anchor) noexcept {
     Floats ray[8];
     Floats hit[8];
     loadRecords(ray, [rays](int lane) { return rays + lane; });
     loadRecords(hit, [hits](int lane) { return hits + lane; });
-    const Triple cell = wholeNumbers(hit);
-    const Triple normal = wholeNumbers(hit + 3);
+    const Triple cell = wholeNumbers(hit, anchor);
+    const Triple normal = wholeNumbers(hit + 3, {});
     const Triple reached = Triple{ray[0], ray[1], ray[2]} + Triple{ray[3], ray[4], ray[5]} * hit[6];
     const auto voxel = load<Words>(hit + 7);
     const Floats glow = product(toFloats(byteOf(voxel, 3)), 1.0F / 255);
@@ -26281,9 +28581,9 @@ struct ShadowRays {
 };
 
 VOXWALK_HOST_DEVICE inline ShadowRays shadowRays(const Frame& frame, int lampIndex, const Surfaces& surfaces,
-                                                 const Blocks& blocks, int sample) noexcept {
+                                                 const Vec3i& anchor, const Blocks& blocks, int sample) noexcept {
     const Lamp& lamp = frame.lamps[lampIndex];
-    Triple toward = inAllLanes(lamp.position);
+    Triple toward = inAllLanes(lamp.positionFrom(anchor));
     if (lamp.hasSize) {
         const SquarePoints points = pointsForLamp(blocks, lampIndex, sample);
         const Triple scatter =
@@ -26382,7 +28682,7 @@ inline int shineLamp(const Frame frame, const TileWork work, int lamp, int sampl
     int rayCount = 0;
     for (int i = 0; i < work.count; i += width) {
         LitSurfaces& lit = points[i / width];
-        ShadowRays shadows = shadowRays(frame, lamp, lit.surfaces, blocksFrom(work, i), sample);
+        ShadowRays shadows = shadowRays(frame, lamp, lit.surfaces, work.anchor, blocksFrom(work, i), sample);
         lit.share = shadows.share;
         const unsigned lanes = lit.casting(work.count - i);
         if (lanes == 0) continue;
@@ -26391,7 +28691,7 @@ inline int shineLamp(const Frame frame, const TileWork work, int lamp, int sampl
         shadows.rays.storeFrom(work.rays + rayCount);
         rayCount += countBits(lanes);
     }
-    traceLines(*work.tree, work.rays, static_cast<std::size_t>(rayCount), {}, flagAnswers(work.isBlocked));
+    castShadowRays(work, static_cast<std::size_t>(rayCount));
 
     const std::int32_t* isBlocked = work.isBlocked;
     for (int i = 0; i < work.count; i += width) {
@@ -26409,7 +28709,7 @@ VOXWALK_FLATTEN inline std::uint64_t shadeTile(const Frame& givenFrame, const Ti
     const TileWork work = givenWork;
     auto* const points = reinterpret_cast<LitSurfaces*>(work.surfaces);
     for (int i = 0; i < work.count; i += width) {
-        points[i / width].surfaces = surfacesOf(work.rays + i, work.hits + i, frame.ambient);
+        points[i / width].surfaces = surfacesOf(work.rays + i, work.hits + i, frame.ambient, work.anchor);
     }
     std::uint64_t rayCount = 0;
     for (int lamp = 0; lamp < frame.lampCount; ++lamp) rayCount += unsigned(shineLamp(frame, work, lamp, sample));
@@ -26656,20 +28956,22 @@ VOXWALK_HOST_DEVICE inline Floats onFace(Floats reached, Floats low, Floats norm
     return normal == 0 ? inside : higher(low, sum(low, normal));
 }
 
-/// The three integers in the fields from `first` on.
-VOXWALK_HOST_DEVICE inline Triple wholeNumbers(const Floats* first) noexcept {
-    return {toFloats(load<Ints>(first)), toFloats(load<Ints>(first + 1)), toFloats(load<Ints>(first + 2))};
+/// The three integers in the fields from `first` on, less `anchor`. Those of a miss may wrap around.
+VOXWALK_HOST_DEVICE inline Triple wholeNumbers(const Floats* first, const Vec3i& anchor) noexcept {
+    const Offset less = anchor.as<std::uint32_t>();
+    return {toFloats(Ints(load<Words>(first) - less.x)), toFloats(Ints(load<Words>(first + 1) - less.y)),
+            toFloats(Ints(load<Words>(first + 2) - less.z))};
 }
 
-/// Takes a ray and its hit for each lane.
-VOXWALK_HOST_DEVICE inline Surfaces surfacesOf(const Ray3f* rays, const Hit<float, Voxel>* hits,
-                                               const Colour& ambient) noexcept {
+/// Takes a ray and its hit for each lane. The ray, and the points that come back, are measured from `anchor`.
+VOXWALK_HOST_DEVICE inline Surfaces surfacesOf(const Ray3f* rays, const Hit<float, Voxel>* hits, const Colour& ambient,
+                                               const Vec3i& anchor) noexcept {
     Floats ray[8];
     Floats hit[8];
     loadRecords(ray, [rays](int lane) { return rays + lane; });
     loadRecords(hit, [hits](int lane) { return hits + lane; });
-    const Triple cell = wholeNumbers(hit);
-    const Triple normal = wholeNumbers(hit + 3);
+    const Triple cell = wholeNumbers(hit, anchor);
+    const Triple normal = wholeNumbers(hit + 3, {});
     const Triple reached = Triple{ray[0], ray[1], ray[2]} + Triple{ray[3], ray[4], ray[5]} * hit[6];
     const auto voxel = load<Words>(hit + 7);
     const Floats glow = product(toFloats(byteOf(voxel, 3)), 1.0F / 255);
@@ -26689,9 +28991,9 @@ struct ShadowRays {
 };
 
 VOXWALK_HOST_DEVICE inline ShadowRays shadowRays(const Frame& frame, int lampIndex, const Surfaces& surfaces,
-                                                 const Blocks& blocks, int sample) noexcept {
+                                                 const Vec3i& anchor, const Blocks& blocks, int sample) noexcept {
     const Lamp& lamp = frame.lamps[lampIndex];
-    Triple toward = inAllLanes(lamp.position);
+    Triple toward = inAllLanes(lamp.positionFrom(anchor));
     if (lamp.hasSize) {
         const SquarePoints points = pointsForLamp(blocks, lampIndex, sample);
         const Triple scatter =
@@ -26790,7 +29092,7 @@ inline int shineLamp(const Frame frame, const TileWork work, int lamp, int sampl
     int rayCount = 0;
     for (int i = 0; i < work.count; i += width) {
         LitSurfaces& lit = points[i / width];
-        ShadowRays shadows = shadowRays(frame, lamp, lit.surfaces, blocksFrom(work, i), sample);
+        ShadowRays shadows = shadowRays(frame, lamp, lit.surfaces, work.anchor, blocksFrom(work, i), sample);
         lit.share = shadows.share;
         const unsigned lanes = lit.casting(work.count - i);
         if (lanes == 0) continue;
@@ -26799,7 +29101,7 @@ inline int shineLamp(const Frame frame, const TileWork work, int lamp, int sampl
         shadows.rays.storeFrom(work.rays + rayCount);
         rayCount += countBits(lanes);
     }
-    traceLines(*work.tree, work.rays, static_cast<std::size_t>(rayCount), {}, flagAnswers(work.isBlocked));
+    castShadowRays(work, static_cast<std::size_t>(rayCount));
 
     const std::int32_t* isBlocked = work.isBlocked;
     for (int i = 0; i < work.count; i += width) {
@@ -26817,7 +29119,7 @@ VOXWALK_FLATTEN inline std::uint64_t shadeTile(const Frame& givenFrame, const Ti
     const TileWork work = givenWork;
     auto* const points = reinterpret_cast<LitSurfaces*>(work.surfaces);
     for (int i = 0; i < work.count; i += width) {
-        points[i / width].surfaces = surfacesOf(work.rays + i, work.hits + i, frame.ambient);
+        points[i / width].surfaces = surfacesOf(work.rays + i, work.hits + i, frame.ambient, work.anchor);
     }
     std::uint64_t rayCount = 0;
     for (int lamp = 0; lamp < frame.lampCount; ++lamp) rayCount += unsigned(shineLamp(frame, work, lamp, sample));

@@ -41,12 +41,12 @@ FrameRays raysOf(const vw::OctreeVolume<>& volume, const vw::Renderer& renderer,
     const detail::Frame frame = detail::RendererAccess::frameOf(renderer, image);
     FrameRays all;
     const auto addPixel = [&](const vw::Vec2i& pixel) {
-        const vw::Ray3f ray = renderer.pixelRay(image, pixel);
+        const vw::Ray3f ray = detail::rayThrough(frame.lens, pixel, 0);
         const auto hit = vw::traceCell(volume, ray);
         all.camera.rays.push_back(ray);
         all.camera.isHit.push_back(static_cast<bool>(hit));
-        const auto [record, share] =
-            detail::portable::shadowRays(frame, 0, detail::portable::surfacesOf(&ray, &hit, {}), {pixel.x, pixel.y}, 0);
+        const auto [record, share] = detail::portable::shadowRays(
+            frame, 0, detail::portable::surfacesOf(&ray, &hit, {}, {}), {}, {pixel.x, pixel.y}, 0);
         if (share <= 0) return;
         vw::Ray3f shadow;
         record.storeFrom(&shadow);

@@ -143,7 +143,7 @@ private:
         hasChanged_ = true;
     }
 
-    [[nodiscard]] vw::Hit<float, vw::Voxel> pick(const vw::Vec2i& pixel) const {
+    [[nodiscard]] vw::Hit<double, vw::Voxel> pick(const vw::Vec2i& pixel) const {
         return vw::traceCell(stage_.volume, vw::Renderer(stage_.settings).pixelRay(picture_.image(), pixel));
     }
 

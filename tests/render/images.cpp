@@ -117,8 +117,8 @@ TEST_CASE("a camera made from a view matrix agrees with the engine's projection,
     const glm::vec3 up(0, 0, 1);
     const auto check = [](const glm::mat4& view, const glm::mat4& projection, vw::ViewDirection looksAlong) {
         const vw::Renderer renderer({.camera = Camera::fromViewMatrix(glm::value_ptr(view), 50, looksAlong)});
-        const vw::Ray3f ray = renderer.pixelRay({.width = 200, .height = 100}, {30, 10});
-        const vw::Vec3f point = ray.origin + ray.direction * 7;
+        const vw::Ray3d ray = renderer.pixelRay({.width = 200, .height = 100}, {30, 10});
+        const vw::Vec3d point = ray.origin + ray.direction * 7;
         const glm::vec4 clip = projection * view * glm::vec4(point.x, point.y, point.z, 1);
         CHECK(clip.w == doctest::Approx(7));
         CHECK((1 + clip.x / clip.w) * 100 == doctest::Approx(30.5));

@@ -202,7 +202,7 @@ TEST_CASE("shadow rays start at hitPoint") {
             const auto along = static_cast<float>(plane) + within;
             const vw::Ray3f ray{{along, 7, along}, {0, -2, 0}};
             const vw::Hit<float, vw::Voxel> hit{{plane, -3, plane}, {0, plane % 2, 0}, 4.5F};
-            const auto [x, y, z] = vw::detail::portable::surfacesOf(&ray, &hit, {}).point;
+            const auto [x, y, z] = vw::detail::portable::surfacesOf(&ray, &hit, {}, {}).point;
             CHECK(vw::Vec3f{x, y, z} == vw::hitPoint(ray, hit));
         }
     }

@@ -17,8 +17,9 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 VOXWALK_HOST_DEVICE inline Vec3i anchorNear(const Vec3d& point) noexcept {
     if (!isFinite(point.x) || !isFinite(point.y) || !isFinite(point.z)) return {};
     if (magnitudeOf(point.x) < 4096 && magnitudeOf(point.y) < 4096 && magnitudeOf(point.z) < 4096) return {};
-    return Vec3i::from(
-        [&](int i) { return static_cast<std::int32_t>(floorOf(clamped<double>(point[i], -indexLimit, indexLimit - 1))); });
+    return Vec3i::from([&](int i) {
+        return static_cast<std::int32_t>(floorOf(clamped<double>(point[i], -indexLimit, indexLimit - 1)));
+    });
 }
 
 struct Anchors {

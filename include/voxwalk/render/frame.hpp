@@ -30,6 +30,10 @@ struct Lamp {
     Vec3f spread;     ///< What scales a unit direction in the world to an offset of `position`.
     Colour colour;    ///< With its brightness.
     float reach = 0;  ///< The `tMax` of its shadow rays.
+
+    [[nodiscard]] VOXWALK_INLINE Vec3f positionFrom(const Vec3i& anchor) const noexcept {
+        return (kind == Kind::point ? position - anchor.as<double>() : position).as<float>();
+    }
 };
 
 struct Frame {

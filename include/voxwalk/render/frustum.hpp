@@ -11,7 +11,8 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 /// Four planes around every camera ray of a tile. It errs toward seeing, so it never changes a pixel.
 class Frustum {
 public:
-    Frustum(const Lens& lens, const Box2i& tile) noexcept : anchor_(lens.anchor.as<double>()), eye_(lens.centre.origin.as<double>()) {
+    Frustum(const Lens& lens, const Box2i& tile) noexcept
+        : anchor_(lens.anchor.as<double>()), eye_(lens.centre.origin.as<double>()) {
         const bool isPerspective = lens.hasPerspective;
         const Vec3d right = lens.right.as<double>();
         const Vec3d down = lens.down.as<double>();
@@ -28,7 +29,9 @@ public:
         // is off by an eighth of a pixel. A margin of one pixel covers both, if the first comes to half a pixel.
         const double farthest = greater(lens.middle.x, lens.middle.y) + static_cast<float>(lens.magnification + 1);
         // Adding an anchor moves an origin by up to 2^-22, which an eye of size 1 stands for.
-        const Vec3d error = (sizes(isPerspective ? forward : sizes(eye_) + Vec3d::all(1)) + (sizes(right) + sizes(down)) * farthest) * 0x1p-22;
+        const Vec3d error =
+            (sizes(isPerspective ? forward : sizes(eye_) + Vec3d::all(1)) + (sizes(right) + sizes(down)) * farthest) *
+            0x1p-22;
         if (!(dot(sizes(toPixels[0]) + sizes(toPixels[1]) + sizes(toDepth) * farthest, error) <= 0.5)) return;
 
         const auto side = [&](int axis, int block, double inward) {

@@ -53,7 +53,8 @@ VOXWALK_HOST_DEVICE void renderPixel(const VolumeView<V>& volume, const Frame& f
         const Hit<float, Voxel> seen = appearanceOf(hit, toVoxel);
         portable::Surfaces surface = portable::surfacesOf(&ray, &seen, frame.ambient, anchors.surfaces);
         for (int lamp = 0; hit && lamp < frame.lampCount; ++lamp) {
-            const auto [shadow, share] = portable::shadowRays(frame, lamp, surface, anchors.surfaces, {block.x, block.y}, sample);
+            const auto [shadow, share] =
+                portable::shadowRays(frame, lamp, surface, anchors.surfaces, {block.x, block.y}, sample);
             shadow.storeFrom(&ray);
             if (!(share > 0)) continue;
             portable::takeLight(surface, frame.lamps[lamp], share, occluded(volume, fromAnchor(ray, anchors.surfaces)));

@@ -117,7 +117,8 @@ private:
     void lookInDoubles() {
         for (std::size_t i = 0; i < count(); ++i) farRays_[i] = fromAnchor(rays_[i], anchors_.eye);
         traceCells(volume_, std::span<const Ray3d>(farRays_.data(), count()), farHits_);
-        for (std::size_t i = 0; i < count(); ++i) hits_[i] = toAnchor(farRays_[i], farHits_[i], anchors_.surfaces, rays_[i]);
+        for (std::size_t i = 0; i < count(); ++i)
+            hits_[i] = toAnchor(farRays_[i], farHits_[i], anchors_.surfaces, rays_[i]);
     }
 
     [[nodiscard]] TileWork work() noexcept {
@@ -132,8 +133,8 @@ private:
                 .surfaces = surfaces_.data(),
                 .isBlocked = isBlocked_.data(),
                 .tree = &Access::treeOf(volume_),
-.anchor = anchors_.surfaces,
-.farRays = farRays_.data()};
+                .anchor = anchors_.surfaces,
+                .farRays = farRays_.data()};
     }
 
     VolumeView<V> volume_;

@@ -91,7 +91,8 @@ void fitBoundsAbove(Storage<Allocator>& storage, const Vec3i& cell, int level) n
     const Ancestors ancestors(pool, cell, level + 1);
     while (++level <= pool.root.level) {
         const Node branch = pool[ancestors[level]];
-        const Box3i bounds = fittedBounds(pool, branch, level == pool.root.level ? pool.root : placeAround(cell, level));
+        const Box3i bounds =
+            fittedBounds(pool, branch, level == pool.root.level ? pool.root : placeAround(cell, level));
         if (bounds == pool.boundsOf(branch.link)) return;
         storage.setBounds(branch.link, bounds);
     }

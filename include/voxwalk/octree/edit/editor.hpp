@@ -188,7 +188,8 @@ private:
     void updateBounds(const Node& branch, const Place& place) {
         if (!Brush::addsCells && Brush::neverErases) return;
         const Box3i old = storage_.view().boundsOf(branch.link);
-        const Box3i edited = place.level < storage_.root.level ? intersection(brush_.bounds, place.box()) : brush_.bounds;
+        const Box3i edited =
+            place.level < storage_.root.level ? intersection(brush_.bounds, place.box()) : brush_.bounds;
         const Box3i unmoved = Brush::neverErases ? old : Box3i{old.min + Vec3i::all(1), old.max - Vec3i::all(1)};
         if (unmoved.encloses(edited)) return;
         const Box3i bounds = Brush::fillsBounds ? enclosing(old, edited) : fittedBounds(storage_.view(), branch, place);

@@ -107,7 +107,8 @@ public:
     /// For `count` lines, which the kernels trace as `rays`: those with the given `numbers`, or if that is null the
     /// first ones.
     template <Line3 L>
-    AnswerWriter(const Tree& tree, const L* lines, const std::uint16_t* numbers, int count, const Answers& answers, const void* rays) noexcept
+    AnswerWriter(const Tree& tree, const L* lines, const std::uint16_t* numbers, int count, const Answers& answers,
+                 const void* rays) noexcept
         : tree_(tree), answers_(answers), lines_(lines), numbers_(numbers), count_(count) {
         constexpr bool isFloat = std::same_as<ScalarOf<L>, float>;
         mode_ = RayLine<L> ? (isFloat ? Mode::floatRays : Mode::doubleRays)

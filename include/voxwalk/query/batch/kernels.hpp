@@ -154,17 +154,17 @@ private:
         const Vec3i corner = root.place.corner;
         const Box3i bounds = root.bounds.empty() ? Box3i{} : Box3i{root.bounds.min - corner, root.bounds.max - corner};
         [[maybe_unused]] const Stream stream{.rays = rays,
-                            .count = lines.count,
-                            .corner = areRays ? corner.as<float>() : Vec3f{},
-                            .bounds = bounds,
-                            .root = &root,
-                            .ties = rules_.ties,
-                            .areEndsOpen = rules_.ends == Ends::open,
-                            .readsVoxels = answers_.detail != Detail::existence,
-                            .hits = writer.hitRecords(),
-                            .wordRecords = tree_.voxelSize == sizeof(Word) ? tree_.records : nullptr,
-                            .writer = &writer,
-                            .room = room_->forKernels};
+                                             .count = lines.count,
+                                             .corner = areRays ? corner.as<float>() : Vec3f{},
+                                             .bounds = bounds,
+                                             .root = &root,
+                                             .ties = rules_.ties,
+                                             .areEndsOpen = rules_.ends == Ends::open,
+                                             .readsVoxels = answers_.detail != Detail::existence,
+                                             .hits = writer.hitRecords(),
+                                             .wordRecords = tree_.voxelSize == sizeof(Word) ? tree_.records : nullptr,
+                                             .writer = &writer,
+                                             .room = room_->forKernels};
         [[maybe_unused]] Lookahead lookahead(lines_, sizeof(L), answers_);
         VOXWALK_DISPATCH_LANES(traceStream(pool, stream, lookahead));
         writer.forEachInDoubt([&](int ray) { traceSingly(areInARow ? std::size_t(ray) : lines.numbers[ray]); });
@@ -172,7 +172,8 @@ private:
     }
 
     /// Keeps the numbers of the lines whose answers an obstacle may change, and returns how many those are.
-    int keepObstructed([[maybe_unused]] const LocalRoot& root, const PickedLines<L>& lines, const AnswerWriter& writer) noexcept {
+    int keepObstructed([[maybe_unused]] const LocalRoot& root, const PickedLines<L>& lines,
+                       const AnswerWriter& writer) noexcept {
         VOXWALK_DISPATCH_LANES(findObstructions(lines, root, room_->obstructions));
         int kept = 0;
         for (int k = 0; k < lines.count; ++k) {

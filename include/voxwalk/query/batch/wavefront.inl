@@ -105,7 +105,7 @@ private:
         Level at;
         LaneChildren nearest;  ///< Of the children left there.
         Fetched fetched;
-        Ints branchLinks;  ///< Zero in the lanes that are not at a branch.
+        Ints branchLinks;   ///< Zero in the lanes that are not at a branch.
         unsigned refilled;  ///< The lanes whose corner is not yet set.
     };
 
@@ -144,7 +144,8 @@ private:
     [[nodiscard]] Ints gatheredNodes(const Ints& children) const noexcept {
         Ints nodes{};
         VOXWALK_UNROLL
-        for (int lane = 0; lane < width; ++lane) nodes[lane] = static_cast<std::int32_t>(root_.children[children[lane]]);
+        for (int lane = 0; lane < width; ++lane)
+            nodes[lane] = static_cast<std::int32_t>(root_.children[children[lane]]);
         return nodes;
     }
 

@@ -1,7 +1,7 @@
 // The memory that a batch works in. It is more than a fibre's stack can spare.
 //
-// One block is static, so a program that traces one batch at a time never allocates. Each further batch that runs at the
-// same time allocates a block, which is kept for the next.
+// One block is static, so a program that traces one batch at a time never allocates. Each further batch that runs at
+// the same time allocates a block, which is kept for the next.
 #pragma once
 
 #include <atomic>

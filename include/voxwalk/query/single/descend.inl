@@ -120,7 +120,8 @@ private:
             if (areApart(descent_.cells, bytes) || passesBy(descent_.ray, bytes)) return;
             const Box3i bounds = pool_.boundsOf(descent_.links[index]);
             const Place place = placeAround(bounds.min, greater(levelAround(bounds), 1));
-            for (; level > place.level; --level) index = descent_.links[index] + std::uint32_t(lowestBit(descent_.occupancy[index]));
+            for (; level > place.level; --level)
+                index = descent_.links[index] + std::uint32_t(lowestBit(descent_.occupancy[index]));
             corner = cornerOf(place);
         }
         const SubtreeSize& size = tables().sizeAt[level];

@@ -69,8 +69,8 @@ VOXWALK_HOST_DEVICE inline Triple wholeNumbers(const Floats* first, const Vec3i&
 }
 
 /// Takes a ray and its hit for each lane. The ray, and the points that come back, are measured from `anchor`.
-VOXWALK_HOST_DEVICE inline Surfaces surfacesOf(const Ray3f* rays, const Hit<float, Voxel>* hits,
-                                               const Colour& ambient, const Vec3i& anchor) noexcept {
+VOXWALK_HOST_DEVICE inline Surfaces surfacesOf(const Ray3f* rays, const Hit<float, Voxel>* hits, const Colour& ambient,
+                                               const Vec3i& anchor) noexcept {
     Floats ray[8];
     Floats hit[8];
     loadRecords(ray, [rays](int lane) { return rays + lane; });
@@ -98,8 +98,7 @@ struct ShadowRays {
 VOXWALK_HOST_DEVICE inline ShadowRays shadowRays(const Frame& frame, int lampIndex, const Surfaces& surfaces,
                                                  const Vec3i& anchor, const Blocks& blocks, int sample) noexcept {
     const Lamp& lamp = frame.lamps[lampIndex];
-    const Vec3d position = lamp.kind == Lamp::Kind::point ? lamp.position - anchor.as<double>() : lamp.position;
-    Triple toward = inAllLanes(position.as<float>());
+    Triple toward = inAllLanes(lamp.positionFrom(anchor));
     if (lamp.hasSize) {
         const SquarePoints points = pointsForLamp(blocks, lampIndex, sample);
         const Triple scatter =

@@ -69,7 +69,8 @@ inline Ints areFar(const RayFields& rays) noexcept { return largestOf(rays.origi
 
 /// Moves the far rays on to some 256 cells before the root. Those that are still far then miss it.
 template <Line3 L>
-VOXWALK_FLATTEN VOXWALK_NOINLINE void approach(RayFields& rays, const GivenLines<L>& lines, const Place& root) noexcept {
+VOXWALK_FLATTEN VOXWALK_NOINLINE void approach(RayFields& rays, const GivenLines<L>& lines,
+                                               const Place& root) noexcept {
     Floats direction[3];
     for (int i = 0; i < 3; ++i) direction[i] = narrowed(lines.direction(i));
     const Floats fastest = largestOf(direction);
@@ -81,7 +82,8 @@ VOXWALK_FLATTEN VOXWALK_NOINLINE void approach(RayFields& rays, const GivenLines
     Floats time{};
     for (int i = 0; i < 3; ++i) {
         const Floats ahead = direction[i] < 0 ? rays.origin[i] - edge : -rays.origin[i];
-        time = higher(time, lower(ahead - gap, splat<Floats>(0x1p33F)) / higher(magnitudes(direction[i]), splat<Floats>(slowest)));
+        time = higher(time, lower(ahead - gap, splat<Floats>(0x1p33F)) /
+                                higher(magnitudes(direction[i]), splat<Floats>(slowest)));
     }
     time = isFar ? lower(time, 0x1p33F / higher(fastest, splat<Floats>(slowest))) : Floats{};
 
