@@ -79,7 +79,7 @@ std::string ourName(bool inBatch, const char* path) {
 std::vector<std::pair<vw::InstructionSet, const char*>> supportedPaths() {
     using enum vw::InstructionSet;
     std::vector<std::pair<vw::InstructionSet, const char*>> paths{
-        {avx512, "AVX-512"}, {avx2, "AVX2"}, {neon, "NEON"}, {portable, "portable"}};
+        {avx512, "AVX-512"}, {avx2, "AVX2"}, {neon, "NEON"}, {sse4, "SSE4"}, {portable, "portable"}};
     std::erase_if(paths, [](const auto& path) { return !vw::isSupported(path.first); });
     return paths;
 }

@@ -213,7 +213,7 @@ private:
 
     [[nodiscard]] const char* queriesOnEverySet() const {
         using enum vw::InstructionSet;
-        for (const vw::InstructionSet set : {portable, neon, avx2, avx512}) {
+        for (const vw::InstructionSet set : {portable, simd128, sse4, neon, avx2, avx512}) {
             if (!vw::useInstructionSet(set)) continue;
             if (const char* fault = queries()) return fault;
         }

@@ -5,7 +5,7 @@ voxwalk_add_test(interface interface.cpp)
 target_link_libraries(test-interface PRIVATE glm::glm Eigen3::Eigen)
 
 voxwalk_add_program(test-instruction-set instruction_set.cpp)
-foreach(name portable neon avx2 avx512)
+foreach(name portable simd128 sse4 neon avx2 avx512)
     add_test(NAME instruction-set-${name} COMMAND test-instruction-set ${name})
     set_tests_properties(instruction-set-${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()

@@ -64,7 +64,7 @@ VOXWALK_INLINE int packedSlot(std::uint64_t children, int child) noexcept {
 /// Puts `value` in a slot of a packed record. If the slot `isNew`, later voxels move up by one, and the last is lost.
 template <class V, int Count>
 VOXWALK_ALWAYS_INLINE void putInSlot(Word* slots, int slot, bool isNew, const V& value) noexcept {
-#if defined(__GNUC__) && !defined(__CUDACC__)
+#if defined(VOXWALK_GNU_EXTENSIONS) && !defined(__CUDACC__)
     // Rewriting the whole record needs no branch, and no address that waits for the record to be read.
     if constexpr (sizeof(V) == sizeof(Word)) {
         using Four = std::int32_t __attribute__((vector_size(16)));

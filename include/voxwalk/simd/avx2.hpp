@@ -41,8 +41,11 @@ VOXWALK_ALWAYS_INLINE Floats narrowed(Doubles low, Doubles high) noexcept {
 
 VOXWALK_ALWAYS_INLINE Doubles squareRoots(Doubles a) noexcept { return _mm256_sqrt_pd(a); }
 
-VOXWALK_ALWAYS_INLINE Halves excess(Halves a, Halves b) noexcept {
-    return Halves(_mm256_subs_epu16(__m256i(a), __m256i(b)));
+VOXWALK_ALWAYS_INLINE Ints inSignBit(Ints bits, Ints position) noexcept { return Ints(Words(bits) << Words(~position & 31)); }
+
+/// An order for `permute`, from a byte for each lane.
+VOXWALK_ALWAYS_INLINE Ints orderAt(const std::uint8_t* order) noexcept {
+    return Ints(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(load<std::int64_t>(order))));
 }
 
 VOXWALK_ALWAYS_INLINE Ints permute(Ints a, Ints order) noexcept {

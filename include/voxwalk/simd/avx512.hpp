@@ -17,6 +17,11 @@ namespace voxwalk::detail::inline VOXWALK_BUILD::avx512 {
 /// A bit for each lane that is negative, as those of a mask are.
 VOXWALK_ALWAYS_INLINE unsigned laneBits(Ints mask) noexcept { return _mm512_movepi32_mask(__m512i(mask)); }
 
+/// Whether a mask of eight lanes has any. With four lanes, it takes a mask of four.
+VOXWALK_ALWAYS_INLINE bool isAnySet(std::int32_t __attribute__((vector_size(32))) mask) noexcept {
+    return _mm256_movemask_ps(__m256(mask)) != 0;
+}
+
 /// `marks`, with the new `bits` added to each half-lane where `a` is below `b`.
 VOXWALK_ALWAYS_INLINE Halves markBelow(Halves marks, Halves bits, Shorts a, Shorts b) noexcept {
     const __mmask32 isBelow = _mm512_cmplt_epi16_mask(__m512i(a), __m512i(b));
@@ -46,10 +51,8 @@ VOXWALK_ALWAYS_INLINE Floats narrowed(Doubles low, Doubles high) noexcept {
 
 VOXWALK_ALWAYS_INLINE Doubles squareRoots(Doubles a) noexcept { return _mm512_sqrt_pd(a); }
 
-/// a - b, or 0 where that is negative.
-VOXWALK_ALWAYS_INLINE Halves excess(Halves a, Halves b) noexcept {
-    return Halves(_mm512_subs_epu16(__m512i(a), __m512i(b)));
-}
+/// In the sign bit, the bit at `position`, modulo 32.
+VOXWALK_ALWAYS_INLINE Ints inSignBit(Ints bits, Ints position) noexcept { return Ints(Words(bits) << Words(~position & 31)); }
 
 /// The lanes of `a` that `order` names, modulo the width.
 VOXWALK_ALWAYS_INLINE Ints permute(Ints a, Ints order) noexcept {

@@ -11,11 +11,13 @@ namespace voxwalk::detail::inline VOXWALK_BUILD::portable {
 }
 #undef VOXWALK_LANES
 
-#ifdef VOXWALK_HAS_NEON
+#ifdef VOXWALK_HAS_VECTOR128
 #define VOXWALK_LANES 4
-namespace voxwalk::detail::inline VOXWALK_BUILD::neon {
+VOXWALK_BEGIN_VECTOR128
+namespace voxwalk::detail::inline VOXWALK_BUILD::vector128 {
 #include VOXWALK_KERNELS
 }
+VOXWALK_END_VECTOR128
 #undef VOXWALK_LANES
 #endif
 

@@ -6,16 +6,25 @@
 
 #include "../support/compiler.hpp"
 
-#if !defined(VOXWALK_NO_SIMD) && !defined(__CUDACC__) && defined(__GNUC__)
-// On Windows, g++ does not align the stack for the vectors that it spills.
-#if defined(__x86_64__) && (defined(__clang__) || !defined(_WIN32))
+#if defined(VOXWALK_GNU_EXTENSIONS) && !defined(VOXWALK_NO_SIMD) && !defined(__CUDA_ARCH__)
+#if defined(__x86_64__) && !defined(_M_ARM64EC)
+#define VOXWALK_HAS_SSE4
+// On Windows, g++ does not align the stack for the wider vectors that it spills.
+#if defined(__clang__) || !defined(_WIN32)
 #define VOXWALK_HAS_AVX2
 #ifndef VOXWALK_NO_AVX512
 #define VOXWALK_HAS_AVX512
 #endif
+#endif
 #elif defined(__aarch64__) && defined(__ARM_NEON) && !defined(__ARM_BIG_ENDIAN)
 #define VOXWALK_HAS_NEON
+#elif defined(__wasm__)
+#define VOXWALK_HAS_SIMD128
 #endif
+#endif
+
+#if defined(VOXWALK_HAS_SSE4) || defined(VOXWALK_HAS_NEON) || defined(VOXWALK_HAS_SIMD128)
+#define VOXWALK_HAS_VECTOR128
 #endif
 
 namespace voxwalk {
@@ -23,6 +32,8 @@ namespace voxwalk {
 /// The paths that a query can take, slowest first. All give the same answers, bit for bit.
 enum class InstructionSet : std::uint8_t {
     portable,  ///< Standard C++.
+    simd128,   ///< WebAssembly.
+    sse4,      ///< SSE4.2 with POPCNT.
     neon,      ///< 64-bit Arm.
     avx2,      ///< AVX2 with FMA, BMI2 and POPCNT.
     avx512,    ///< AVX-512 F, BW, DQ and VL, which every AVX-512 processor since Skylake has.
@@ -38,27 +49,18 @@ inline constinit std::atomic<int> chosenInstructionSet{notChosen};
 
 }  // namespace voxwalk::detail
 
+namespace voxwalk::detail::inline VOXWALK_ENTRIES {
+
+/// A bit for each set. It comes with the kernels, as they may have been built by another compiler.
+VOXWALK_ENTRY unsigned supportedInstructionSets() noexcept;
+
+}  // namespace voxwalk::detail::inline VOXWALK_ENTRIES
+
 namespace voxwalk::inline VOXWALK_BUILD {
 
 /// Whether this build has that path, and this processor can run it.
 [[nodiscard]] inline bool isSupported(InstructionSet set) noexcept {
-#ifdef VOXWALK_HAS_AVX2
-    __builtin_cpu_init();  // in case this runs before main
-    const bool hasAvx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-                         __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") &&
-                         __builtin_cpu_supports("popcnt");
-    if (set == InstructionSet::avx2) return hasAvx2;
-#endif
-#ifdef VOXWALK_HAS_AVX512
-    if (set == InstructionSet::avx512) {
-        return hasAvx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-               __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
-    }
-#endif
-#ifdef VOXWALK_HAS_NEON
-    if (set == InstructionSet::neon) return true;
-#endif
-    return set == InstructionSet::portable;
+    return (detail::supportedInstructionSets() >> static_cast<unsigned>(set) & 1) != 0;
 }
 
 }  // namespace voxwalk::inline VOXWALK_BUILD

@@ -50,6 +50,8 @@ template <class Vector>
 VOXWALK_ALWAYS_INLINE Vector optBarrier(Vector a) noexcept {
 #ifdef __aarch64__
     asm("" : "+w"(a));
+#elif defined(__wasm__)
+    asm("" : "+r"(a));
 #else
     asm("" : "+v"(a));
 #endif

@@ -5,19 +5,13 @@
 #include "standalone.inl"
 #endif
 
-VOXWALK_ALWAYS_INLINE Ints unpackedOrder(std::uint32_t order) noexcept {
-    return Ints(splat<Words>(order) >> Words(4 * laneNumbers()));
-}
-
-VOXWALK_ALWAYS_INLINE Ints packingOrder(unsigned lanes) noexcept { return unpackedOrder(laneOrders.packing[lanes]); }
-VOXWALK_ALWAYS_INLINE Ints spreadingOrder(unsigned lanes) noexcept {
-    return unpackedOrder(laneOrders.spreading[lanes]);
-}
+VOXWALK_ALWAYS_INLINE Ints packingOrder(unsigned lanes) noexcept { return orderAt(laneOrders.packing[lanes]); }
+VOXWALK_ALWAYS_INLINE Ints spreadingOrder(unsigned lanes) noexcept { return orderAt(laneOrders.spreading[lanes]); }
 
 VOXWALK_ALWAYS_INLINE Ints commonOrFirst(Ints a, Ints b) noexcept { return a & (b | ((a & b) == 0)); }
 
 VOXWALK_ALWAYS_INLINE Ints selectLanes(unsigned lanes, Ints yes, Ints no) noexcept {
-    const Ints own = 1 << laneNumbers();
+    const auto own = load<Ints>(ownBits);
     return (static_cast<std::int32_t>(lanes) & own) == own ? yes : no;
 }
 
@@ -26,3 +20,4 @@ VOXWALK_ALWAYS_INLINE void storeLanes(void* to, unsigned lanes, Ints a) noexcept
 }
 
 VOXWALK_ALWAYS_INLINE unsigned nonZeroLanes(Ints a) noexcept { return allLanes ^ laneBits(a == 0); }
+VOXWALK_ALWAYS_INLINE bool isAnySet(Ints mask) noexcept { return laneBits(mask) != 0; }

@@ -5,13 +5,13 @@
 #pragma once
 
 #include "avx2.hpp"
-#include "neon.hpp"
 #include "per_axis.hpp"
+#include "vector128.hpp"
 
 using namespace voxwalk;
 using namespace voxwalk::detail;
-#ifdef VOXWALK_HAS_NEON
-using namespace voxwalk::detail::neon;
-#else
+#ifdef VOXWALK_HAS_AVX2
 using namespace voxwalk::detail::avx2;
+#else
+using namespace voxwalk::detail::vector128;
 #endif

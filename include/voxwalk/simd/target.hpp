@@ -6,7 +6,7 @@
 
 #include "instruction_set.hpp"
 
-// isSupported asks the processor for each of these.
+// processor.hpp asks the processor for each of these.
 #define VOXWALK_AVX2_FEATURES "avx2,fma,bmi,bmi2,popcnt"
 #define VOXWALK_AVX512_FEATURES "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl"
 
@@ -19,4 +19,15 @@
 #else
 #define VOXWALK_BEGIN_TARGET(features) VOXWALK_PRAGMA(GCC push_options) VOXWALK_PRAGMA(GCC target(features))
 #define VOXWALK_END_TARGET VOXWALK_PRAGMA(GCC pop_options)
+#endif
+
+#if defined(VOXWALK_HAS_SSE4)
+#define VOXWALK_BEGIN_VECTOR128 VOXWALK_BEGIN_TARGET("sse4.2,popcnt")
+#define VOXWALK_END_VECTOR128 VOXWALK_END_TARGET
+#elif defined(VOXWALK_HAS_SIMD128)
+#define VOXWALK_BEGIN_VECTOR128 VOXWALK_BEGIN_TARGET("simd128")
+#define VOXWALK_END_VECTOR128 VOXWALK_END_TARGET
+#else
+#define VOXWALK_BEGIN_VECTOR128
+#define VOXWALK_END_VECTOR128
 #endif

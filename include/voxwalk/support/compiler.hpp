@@ -3,6 +3,11 @@
 
 #include "build.hpp"
 
+// Attributes, built-ins, assembly and vector types as g++ has them. clang-cl has them too, but does not define __GNUC__.
+#if defined(__GNUC__) || defined(__clang__)
+#define VOXWALK_GNU_EXTENSIONS
+#endif
+
 #ifdef __CUDACC__
 #define VOXWALK_HOST_DEVICE __host__ __device__
 #else
@@ -16,7 +21,7 @@
 #define VOXWALK_MAY_CALL_HOST
 #endif
 
-#if defined(__GNUC__) || defined(__clang__)
+#ifdef VOXWALK_GNU_EXTENSIONS
 #define VOXWALK_ALWAYS_INLINE __attribute__((always_inline)) inline
 #define VOXWALK_INLINE_LAMBDA __attribute__((always_inline))
 #define VOXWALK_NOINLINE __attribute__((noinline))
@@ -30,7 +35,7 @@
 
 // Inlines all that a kernel calls, so its helpers need no attribute. Clang inlines only its direct calls: the few
 // deeper helpers that it would leave out are forced. Under a sanitizer, flattening only makes the build slow.
-#if (defined(__GNUC__) || defined(__clang__)) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#if defined(VOXWALK_GNU_EXTENSIONS) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 #define VOXWALK_FLATTEN __attribute__((flatten))
 #else
 #define VOXWALK_FLATTEN
@@ -51,14 +56,14 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// Makes the compiler read memory again where it is used, and not hold copies that it would only have to spill.
 VOXWALK_INLINE void memoryOptBarrier() noexcept {
-#if defined(__GNUC__) && !defined(__CUDACC__)
+#if defined(VOXWALK_GNU_EXTENSIONS) && !defined(__CUDA_ARCH__)
     asm("" ::: "memory");
 #endif
 }
 
 /// Asks for the memory at `address`, which need not exist.
 VOXWALK_INLINE void prefetch([[maybe_unused]] const void* address) noexcept {
-#if defined(__GNUC__) && !defined(__CUDA_ARCH__)
+#if defined(VOXWALK_GNU_EXTENSIONS) && !defined(__CUDA_ARCH__)
     __builtin_prefetch(address);
 #endif
 }

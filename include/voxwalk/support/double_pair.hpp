@@ -5,7 +5,7 @@
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
-#if defined(__GNUC__) && !defined(__CUDACC__)
+#if defined(VOXWALK_GNU_EXTENSIONS) && !defined(__CUDACC__)
 using DoublePair = double __attribute__((vector_size(16)));
 #else
 struct DoublePair {

@@ -103,9 +103,9 @@ VOXWALK_INLINE T optBarrier(T value) noexcept {
     } else {
         value = __dadd_rn(value, -0.0);
     }
-#elif defined(__GNUC__) && defined(__SSE2__)
+#elif defined(VOXWALK_GNU_EXTENSIONS) && defined(__SSE2__)
     asm("" : "+x"(value));
-#elif defined(__GNUC__) && defined(__aarch64__)
+#elif defined(VOXWALK_GNU_EXTENSIONS) && defined(__aarch64__)
     asm("" : "+w"(value));
 #else
     const volatile T stored = value;
@@ -117,7 +117,7 @@ VOXWALK_INLINE T optBarrier(T value) noexcept {
 // <cmath> has these two, but is slow to compile.
 
 VOXWALK_INLINE double magnitudeOf(double value) noexcept {
-#ifdef __GNUC__
+#ifdef VOXWALK_GNU_EXTENSIONS
     return __builtin_fabs(value);
 #else
     return __builtin_bit_cast(double, magnitudeBits(value));
@@ -126,7 +126,7 @@ VOXWALK_INLINE double magnitudeOf(double value) noexcept {
 
 /// 1 or -1, by the sign bit.
 VOXWALK_INLINE double signOf(double value) noexcept {
-#ifdef __GNUC__
+#ifdef VOXWALK_GNU_EXTENSIONS
     return __builtin_copysign(1, value);
 #else
     return bitsOf(value) >> 63 != 0 ? -1 : 1;

@@ -27,7 +27,7 @@ VOXWALK_INLINE constexpr T clamped(T value, T low, T high) noexcept {
 /// Returns `value`, but hides where it came from, so that a sum is not regrouped and a mask does not become a branch.
 template <std::integral T>
 VOXWALK_INLINE T optBarrier(T value) noexcept {
-#if defined(__GNUC__) && !defined(__CUDACC__) && (defined(__x86_64__) || defined(__aarch64__))
+#if defined(VOXWALK_GNU_EXTENSIONS) && !defined(__CUDA_ARCH__) && (defined(__x86_64__) || defined(__aarch64__))
     asm("" : "+r"(value));
 #endif
     return value;
@@ -37,7 +37,7 @@ VOXWALK_INLINE T optBarrier(T value) noexcept {
 VOXWALK_INLINE int lowestBit(std::uint64_t bits) noexcept {
 #ifdef __CUDA_ARCH__
     return __ffsll(static_cast<long long>(bits)) - 1;
-#elif defined(__GNUC__)
+#elif defined(VOXWALK_GNU_EXTENSIONS)
     return __builtin_ctzll(bits);
 #else
     return std::countr_zero(bits);
@@ -48,7 +48,7 @@ VOXWALK_INLINE int lowestBit(std::uint64_t bits) noexcept {
 VOXWALK_INLINE int highestBit(std::uint64_t bits) noexcept {
 #ifdef __CUDA_ARCH__
     return 63 - __clzll(static_cast<long long>(bits));
-#elif defined(__GNUC__)
+#elif defined(VOXWALK_GNU_EXTENSIONS)
     return 63 ^ __builtin_clzll(bits);
 #else
     return 63 - std::countl_zero(bits);

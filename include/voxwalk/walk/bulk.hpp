@@ -9,7 +9,7 @@
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// A cell or a step with a spare component, in one vector register where the compiler has them.
-#if defined(__GNUC__) && !defined(__CUDACC__)
+#if defined(VOXWALK_GNU_EXTENSIONS) && !defined(__CUDACC__)
 using PaddedCell = std::int32_t __attribute__((vector_size(16)));
 #else
 struct PaddedCell {

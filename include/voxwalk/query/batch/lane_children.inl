@@ -16,21 +16,17 @@ struct LaneChildren {
     Ints high;
 };
 
-/// The low half of each lane, in both halves.
-inline Halves inBothHalves(Ints lanes) noexcept {
-    return Halves(shuffleBytes(Bytes(lanes), Bytes((laneNumbers() & 3) * 0x04040404 + 0x01000100)));
+/// Rearranges the bytes of each lane. Each byte of `order` says where that byte comes from.
+inline Bytes withinLanes(Ints lanes, std::int32_t order) noexcept {
+    return shuffleBytes(Bytes(lanes), Bytes((laneNumbers() & 3) * 0x04040404 + order));
 }
+
+/// The low half of each lane, in both halves.
+inline Halves inBothHalves(Ints lanes) noexcept { return Halves(withinLanes(lanes, 0x01000100)); }
 
 /// `whenLow` in the low half of each lane, and `whenHigh` in the high half.
 inline Halves byHalf(std::uint32_t whenLow, std::uint32_t whenHigh) noexcept {
     return Halves(splat<Words>(whenLow | whenHigh << 16));
-}
-
-/// The entry of a table of four that the low two bits of each lane name.
-template <std::uint32_t... Entries>
-Ints lookUp(Words index) noexcept {
-    static constexpr std::uint32_t table[4] = {Entries...};
-    return Ints(shuffleLanes(Floats(repeatQuad(table)), Ints(index)));
 }
 
 /// Marks four children along a projection's first axis, starting with `bits` and moving them on by `stride`.
@@ -84,27 +80,35 @@ inline LaneChildren both(const LaneChildren& a, const LaneChildren& b) noexcept 
 /// In the sign bit, whether each lane's child is one of the set. Only its low six bits count.
 inline Ints isAmong(const LaneChildren& set, Ints child) noexcept {
     const Ints bits = blend(signMasks(Ints(Words(child) << 26)), set.high, set.low);
-    return Ints(Words(bits) << Words(~child & 31));
+    return inSignBit(bits, child);
 }
 
-/// The children within each ray's bounds, of a node that meets them. Its children are 2^shift wide.
-inline LaneChildren childrenInBounds(const LaneBounds& bounds, const Ints (&corner)[3], Words shift) noexcept {
-    Words from[3];
-    Words upTo[3];
+/// Looks up both ends of a range in one of the tables below.
+inline Ints layerEnds(const std::uint8_t* table, Ints range) noexcept {
+    const Bytes index = withinLanes(range, 0x02020000) + Bytes(splat<Ints>(0x0f0b0703));
+    return Ints(shuffleBytes(Bytes(repeatQuad(table)), index));
+}
+
+/// The children within each ray's bounds, of a node that meets them. `edge` is that of the children.
+inline LaneChildren childrenInBounds(const LaneBounds& bounds, const Ints (&corner)[3], Ints edge) noexcept {
+    // The positions of the first and the last child, less 3, in the two halves.
+    const auto step = Shorts(inBothHalves(edge));
+    Ints range[3];
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
-        const auto range = Words(excess(Halves(bounds.cells[i]), inBothHalves(corner[i])));
-        from[i] = range >> shift;
-        upTo[i] = lower(range >> (shift + 16), splat<Words>(3U));
+        const auto cells = Shorts(Halves(bounds.cells[i]) - inBothHalves(corner[i]));
+        range[i] = Ints((cells < step) + (cells < step + step) + (cells < step + step + step));
     }
-    const Ints columns = lookUp<0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888>(from[0]) &
-                         lookUp<0x11111111, 0x33333333, 0x77777777, 0xffffffff>(upTo[0]) &
-                         lookUp<0xffffffff, 0xfff0fff0, 0xff00ff00, 0xf000f000>(from[1]) &
-                         lookUp<0x000f000f, 0x00ff00ff, 0x0fff0fff, 0xffffffff>(upTo[1]);
-    return {columns & lookUp<0xffffffff, 0xffff0000, 0, 0>(from[2]) &
-                lookUp<0x0000ffff, 0xffffffff, 0xffffffff, 0xffffffff>(upTo[2]),
-            columns & lookUp<0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000>(from[2]) &
-                lookUp<0, 0, 0x0000ffff, 0xffffffff>(upTo[2])};
+
+    // By position, the low and the high byte of a layer's children from there on, and then of those up to there.
+    static constexpr std::uint8_t alongX[] = {0xff, 0xee, 0xcc, 0x88, 0xff, 0xee, 0xcc, 0x88, 0x11, 0x33, 0x77, 0xff, 0x11, 0x33, 0x77, 0xff};
+    static constexpr std::uint8_t alongY[] = {0xff, 0xf0, 0x00, 0x00, 0xff, 0xff, 0xff, 0xf0, 0x0f, 0xff, 0xff, 0xff, 0x00, 0x00, 0x0f, 0xff};
+    const Ints ends = layerEnds(alongX, range[0]) & layerEnds(alongY, range[1]);
+    const Ints columns = ends & Ints(withinLanes(ends, 0x01000302));
+
+    const auto layers = Bytes(splat<Words>(0x00fffefdU));
+    const auto isOut = Ints((withinLanes(range[2], 0) > layers) | (layers > withinLanes(range[2], 0x02020202)));
+    return {columns & ~Ints(withinLanes(isOut, 0x01010000)), columns & ~Ints(withinLanes(isOut, 0x03030202))};
 }
 
 /// The child that each ray meets first, alone in its set. It halves the set six times, each time keeping the nearer

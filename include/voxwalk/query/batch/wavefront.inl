@@ -123,8 +123,7 @@ private:
                                     (bounds.cells[2] >> shift & 3) << 4);
             const auto [occupied, link] = shift == 2 * pool_.root.level ? rootLevel() : levelOf(start.node);
             sinking &= laneBits((occupied.low | occupied.high) != 0);
-            const unsigned isOccupied =
-                laneBits(Ints(Words(child < 32 ? occupied.low : occupied.high) << Words(~child & 31)));
+            const unsigned isOccupied = laneBits(isAmong(occupied, child));
             lanes &= isOccupied | ~sinking;
             sinking &= isOccupied;
             const Ints node = shift == 2 * pool_.root.level && root_.isGathered ? gatheredNodes(child) : link + child;
@@ -271,8 +270,7 @@ private:
 
     void keepInBounds(Group& group, bool readsBounds) noexcept {
         const LaneBounds& own = group.lanes.constants.bounds;
-        const Words shift = (Words(toFloats(higher(group.lanes.start.edge, splat<Ints>(1)))) >> 23) - 127;
-        LaneChildren children = both(group.at.childrenLeft, childrenInBounds(own, group.corner, shift));
+        LaneChildren children = both(group.at.childrenLeft, childrenInBounds(own, group.corner, group.lanes.start.edge));
         if (readsBounds) children = bounds_.unlessApart(children, own, group.branchLinks);
         group.at.childrenLeft = children;
     }

@@ -28,26 +28,37 @@ struct CrossingTable {
     /// The children that lie behind each pattern in each projection.
     std::uint64_t childrenOf[projectionCount][256] = {};
 
-    consteval CrossingTable() {
-        Patterns patterns;
-        for (int slope = 0; slope <= slopes; ++slope) fillRow(slope, patterns);
-    }
-
     /// For a weight on the scale of PackedOffsets.
     [[nodiscard]] VOXWALK_HOST_DEVICE const std::uint8_t* rowOf(std::int32_t weight) const noexcept {
         return patternOf[static_cast<std::uint32_t>(weight) / (2 * PackedOffsets::step)];
     }
+};
+
+/// Fills a CrossingTable a few rows at a time, as MSVC allows a constant only 100,000 steps.
+struct CrossingTableMaker {
+    static constexpr int rowsAtOnce = 8;
+
+    CrossingTable table;
+
+    [[nodiscard]] consteval CrossingTableMaker withRowsFrom(int first) const {
+        CrossingTableMaker next = *this;
+        for (int slope = first; slope < first + rowsAtOnce && slope <= slopes; ++slope) next.fillRow(slope);
+        return next;
+    }
 
 private:
+    static constexpr int steps = CrossingTable::steps;
+    static constexpr int slopes = CrossingTable::slopes;
+
     /// A hash table from a set of squares to its number.
     struct Patterns {
         static constexpr unsigned size = 1021;
         unsigned squares[size] = {};
         std::uint8_t number[size] = {};
         int count = 1;  // the empty pattern is 0
-    };
+    } patterns_;
 
-    consteval void fillRow(int slope, Patterns& patterns) {
+    consteval void fillRow(int slope) {
         // The square i, j is touched where the node's offset is from ((3 - i) a + j b) / 4 to a quarter edge more. In
         // half steps, a quarter edge is `slopes`. The bias has a quarter step more than is counted here. With that,
         // an error of under three quarters of a step lowers an offset by under one half step, or raises it by under
@@ -64,24 +75,35 @@ private:
         unsigned squares = 0;
         std::uint8_t number = 0;
         for (int step = 0; step < steps; ++step) {
-            if (changes[step] != 0) number = numberOf(squares ^= changes[step], patterns);
-            patternOf[slope][step] = number;
+            if (changes[step] != 0) number = numberOf(squares ^= changes[step]);
+            table.patternOf[slope][step] = number;
         }
     }
 
-    consteval std::uint8_t numberOf(unsigned squares, Patterns& patterns) {
+    consteval std::uint8_t numberOf(unsigned squares) {
         unsigned slot = squares % Patterns::size;
-        while (patterns.squares[slot] != squares && patterns.squares[slot] != 0) slot = (slot + 1) % Patterns::size;
-        if (patterns.squares[slot] == squares) return patterns.number[slot];
+        while (patterns_.squares[slot] != squares && patterns_.squares[slot] != 0) slot = (slot + 1) % Patterns::size;
+        if (patterns_.squares[slot] == squares) return patterns_.number[slot];
         for (int square = 0; square < 16; ++square) {
             if (!hasBit(squares, square)) continue;
-            childrenOf[0][patterns.count] |= std::uint64_t{0x0001000100010001} << square;
-            childrenOf[1][patterns.count] |= std::uint64_t{0x1111} << (square % 4 + square / 4 * 16);
-            childrenOf[2][patterns.count] |= std::uint64_t{0xf} << 4 * square;
+            table.childrenOf[0][patterns_.count] |= std::uint64_t{0x0001000100010001} << square;
+            table.childrenOf[1][patterns_.count] |= std::uint64_t{0x1111} << (square % 4 + square / 4 * 16);
+            table.childrenOf[2][patterns_.count] |= std::uint64_t{0xf} << 4 * square;
         }
-        patterns.squares[slot] = squares;
-        return patterns.number[slot] = static_cast<std::uint8_t>(patterns.count++);
+        patterns_.squares[slot] = squares;
+        return patterns_.number[slot] = static_cast<std::uint8_t>(patterns_.count++);
     }
 };
+
+template <int Rounds>
+inline constexpr CrossingTableMaker crossingTableAfter =
+    crossingTableAfter<Rounds - 1>.withRowsFrom((Rounds - 1) * CrossingTableMaker::rowsAtOnce);
+
+template <>
+inline constexpr CrossingTableMaker crossingTableAfter<0>{};
+
+consteval CrossingTable crossingTable() {
+    return crossingTableAfter<CrossingTable::slopes / CrossingTableMaker::rowsAtOnce + 1>.table;
+}
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -15,7 +15,7 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// The descent's tables are one object, so that one register reaches them all.
 struct DescentTables {
-    CrossingTable crossings;
+    CrossingTable crossings = crossingTable();
     SubtreeTables subtrees;
 
     consteval DescentTables() = default;

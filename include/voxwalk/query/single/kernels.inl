@@ -7,6 +7,12 @@ template <Line3 L>
 Outcome descend(Search<L>& search) noexcept {
     return avx2::descend(search);
 }
+#elif VOXWALK_LANES == 4 && defined(VOXWALK_HAS_SSE4)
+// Few processors take this path, so it is not worth its time to compile.
+template <Line3 L>
+Outcome descend(Search<L>& search) noexcept {
+    return portable::descend(search);
+}
 #elif defined(VOXWALK_LANES)
 #include "mirror.inl"
 #include "precompute.inl"

@@ -15,51 +15,86 @@ inline constexpr int runLength = 16;
 /// The least and the greatest of each of the eight numbers of some rays.
 class RayExtremes {
 public:
-    using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
-    using Reals = float __attribute__((vector_size(sizeof(Ray3f))));
+    /// A ray takes two vectors where they have four lanes, and otherwise one of eight.
+    static constexpr int parts = width == 4 ? 2 : 1;
+    using Part = std::int32_t __attribute__((vector_size(sizeof(Ray3f) / parts)));
+    using Reals = float __attribute__((vector_size(sizeof(Part))));
+
+    /// Eight floats, or their bits.
+    struct Numbers {
+        Part part[parts];
+
+        [[nodiscard]] float operator[](int k) const noexcept { return loadAt<float>(part, k); }
+    };
 
     /// Above any difference between numbers, once they are made finite.
     static constexpr float unlimited = 0x1p102F;
 
-    explicit RayExtremes(const Ray3f& ray) noexcept : least_(sortable(load<Numbers>(&ray))), greatest_(least_) {}
+    static Numbers limitsOf(float origins, float directions) noexcept {
+        const float limits[] = {origins, origins, origins, directions, directions, directions, unlimited, unlimited};
+        return load<Numbers>(limits);
+    }
+
+    explicit RayExtremes(const Ray3f& ray) noexcept {
+        VOXWALK_UNROLL
+        for (int p = 0; p < parts; ++p) least_[p] = greatest_[p] = sortable(partOf(&ray, p));
+    }
 
     static RayExtremes ofRun(const Ray3f* rays) noexcept {
         // The widest lanes hold two rays.
         constexpr int together = width > 8 ? 2 : 1;
-        using Several = std::int32_t __attribute__((vector_size(together * sizeof(Ray3f))));
-        Several least = sortable(load<Several>(rays));
-        Several greatest = least;
+        RayExtremes run(rays[0]);
         VOXWALK_UNROLL
-        for (int k = together; k < runLength; k += together) {
-            least = lower(least, sortable(load<Several>(rays + k)));
-            greatest = higher(greatest, sortable(load<Several>(rays + k)));
+        for (int p = 0; p < parts; ++p) {
+            const char* const first = reinterpret_cast<const char*>(rays) + std::size_t(p) * sizeof(Part);
+            Ints least = sortable(load<Ints>(first));
+            Ints greatest = least;
+            VOXWALK_UNROLL
+            for (std::size_t k = together; k < runLength; k += together) {
+                least = lower(least, sortable(load<Ints>(first + k * sizeof(Ray3f))));
+                greatest = higher(greatest, sortable(load<Ints>(first + k * sizeof(Ray3f))));
+            }
+            run.least_[p] = lower(partOf(&least, 0), partOf(&least, together - 1));
+            run.greatest_[p] = higher(partOf(&greatest, 0), partOf(&greatest, together - 1));
         }
-        const auto own = [](const Several& several, int k) { return reinterpret_cast<const Numbers*>(&several) + k; };
-        return RayExtremes(load<Numbers>(own(least, 0)), load<Numbers>(own(greatest, 0)))
-            .with({load<Numbers>(own(least, together - 1)), load<Numbers>(own(greatest, together - 1))});
+        return run;
     }
 
-    [[nodiscard]] RayExtremes with(const RayExtremes& other) const noexcept {
-        return {lower(least_, other.least_), higher(greatest_, other.greatest_)};
+    [[nodiscard]] RayExtremes with(RayExtremes other) const noexcept {
+        VOXWALK_UNROLL
+        for (int p = 0; p < parts; ++p) {
+            other.least_[p] = lower(least_[p], other.least_[p]);
+            other.greatest_[p] = higher(greatest_[p], other.greatest_[p]);
+        }
+        return other;
     }
 
-    /// The bits of floats. A NaN comes outside the infinities.
-    [[nodiscard]] Numbers least() const noexcept { return sortable(least_); }
-    [[nodiscard]] Numbers greatest() const noexcept { return sortable(greatest_); }
+    /// A NaN comes outside the infinities.
+    [[nodiscard]] Numbers least() const noexcept { return numbersOf<false>(least_); }
+    [[nodiscard]] Numbers greatest() const noexcept { return numbersOf<false>(greatest_); }
 
-    [[nodiscard]] Reals finiteLeast() const noexcept { return finite(least_); }
+    [[nodiscard]] Numbers finiteLeast() const noexcept { return numbersOf<true>(least_); }
 
     /// Whether no axis has rays that run forward and rays that run backward.
     [[nodiscard]] bool shareOctant() const noexcept {
-        return isNone(Numbers{0, 0, 0, -1, -1, -1, 0, 0} & (least_ < -1) & (greatest_ > 0));
+        static constexpr std::int32_t isDirection[] = {0, 0, 0, -1, -1, -1, 0, 0};
+        Part isMixed{};
+        VOXWALK_UNROLL
+        for (int p = 0; p < parts; ++p) isMixed |= partOf(isDirection, p) & (least_[p] < -1) & (greatest_[p] > 0);
+        return !isAnySet(isMixed);
     }
 
-    [[nodiscard]] bool differByAtMost(Reals limits) const noexcept {
-        return isNone(finite(greatest_) - finite(least_) > limits);
+    [[nodiscard]] bool differByAtMost(const Numbers& limits) const noexcept {
+        Part isOver{};
+        VOXWALK_UNROLL
+        for (int p = 0; p < parts; ++p) isOver |= finite(greatest_[p]) - finite(least_[p]) > Reals(limits.part[p]);
+        return !isAnySet(isOver);
     }
 
 private:
-    RayExtremes(Numbers least, Numbers greatest) noexcept : least_(least), greatest_(greatest) {}
+    static Part partOf(const void* numbers, int p) noexcept {
+        return load<Part>(static_cast<const char*>(numbers) + std::size_t(p) * sizeof(Part));
+    }
 
     /// Turns a float's bits into an integer that sorts as the float does, and back.
     template <class Vector>
@@ -68,18 +103,21 @@ private:
     }
 
     /// As floats whose differences cannot trap.
-    static Reals finite(Numbers numbers) noexcept {
-        const auto most = splat<Numbers>(bitsOfPower(100));
+    static Reals finite(Part numbers) noexcept {
+        const auto most = splat<Part>(bitsOfPower(100));
         return Reals(sortable(higher(lower(numbers, most), ~most)));
     }
 
-    static bool isNone(Numbers mask) noexcept {
-        using Flags = std::int8_t __attribute__((vector_size(8)));
-        return __builtin_bit_cast(std::uint64_t, __builtin_convertvector(mask, Flags)) == 0;
+    template <bool IsMadeFinite>
+    static Numbers numbersOf(const Part (&sorted)[parts]) noexcept {
+        Numbers numbers;
+        VOXWALK_UNROLL
+        for (int p = 0; p < parts; ++p) numbers.part[p] = IsMadeFinite ? Part(finite(sorted[p])) : sortable(sorted[p]);
+        return numbers;
     }
 
-    Numbers least_;
-    Numbers greatest_;
+    Part least_[parts];
+    Part greatest_[parts];
 };
 
 /// Consecutive packets, one for each lane.
@@ -87,7 +125,7 @@ class PacketRow {
 public:
     /// Starts at the ray `first`, and stops where a run no longer fits. Spare lanes get rays with no direction.
     PacketRow(const Stream& stream, int first) noexcept {
-        const Reals growthLimits = growthLimitsNear(stream, stream.rays[first]);
+        const Numbers growthLimits = growthLimitsNear(stream, stream.rays[first]);
         for (; count_ < width && first + runLength <= stream.count; ++count_) {
             starts_[count_] = first;
             first += cut(stream.rays + first, lesser(stream.count - first, largestPacket), growthLimits);
@@ -110,7 +148,6 @@ public:
 
 private:
     using Numbers = RayExtremes::Numbers;
-    using Reals = RayExtremes::Reals;
 
     /// Fewer rays do not repay a shaft.
     static constexpr int smallestPacket = 4;
@@ -122,14 +159,9 @@ private:
     static constexpr float widestGrownStart = 5;
     static constexpr float widestGrownEnd = 3;
 
-    static Reals limitsOf(float origins, float directions) noexcept {
-        constexpr float any = RayExtremes::unlimited;
-        return Reals{origins, origins, origins, directions, directions, directions, any, any};
-    }
-
     /// Guesses that the rays will end about as far away as the middle of the volume.
-    static Reals growthLimitsNear(const Stream& stream, const Ray3f& ray) noexcept {
-        const Reals numbers = RayExtremes(ray).finiteLeast();
+    static Numbers growthLimitsNear(const Stream& stream, const Ray3f& ray) noexcept {
+        const Numbers numbers = RayExtremes(ray).finiteLeast();
         float distance = 128;
         float speed = 0;
         VOXWALK_UNROLL
@@ -138,12 +170,12 @@ private:
             distance = greater(distance, __builtin_fabsf(numbers[i] - middle));
             speed = greater(speed, __builtin_fabsf(numbers[3 + i]));
         }
-        return limitsOf(widestGrownStart, widestGrownEnd * speed / distance);
+        return RayExtremes::limitsOf(widestGrownStart, widestGrownEnd * speed / distance);
     }
 
     /// Notes the next packet, and returns its size. One that straddles a jump, such as an outline, ends there.
-    int cut(const Ray3f* rays, int most, Reals growthLimits) noexcept {
-        const Reals limits = limitsOf(widest, RayExtremes::unlimited);
+    int cut(const Ray3f* rays, int most, const Numbers& growthLimits) noexcept {
+        const Numbers limits = RayExtremes::limitsOf(widest, RayExtremes::unlimited);
         RayExtremes extremes = RayExtremes::ofRun(rays);
         int size = runLength;
         const bool shareOctant = extremes.shareOctant();
