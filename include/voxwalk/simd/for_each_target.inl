@@ -11,6 +11,11 @@ namespace voxwalk::detail::inline VOXWALK_BUILD::portable {
 }
 #undef VOXWALK_LANES
 
+// Device code takes only the copy above, and nvcc cannot have vectors in a function that might be device code.
+#pragma push_macro("VOXWALK_HOST_DEVICE")
+#undef VOXWALK_HOST_DEVICE
+#define VOXWALK_HOST_DEVICE
+
 #ifdef VOXWALK_HAS_VECTOR128
 #define VOXWALK_LANES 4
 VOXWALK_BEGIN_VECTOR128
@@ -41,6 +46,7 @@ VOXWALK_END_TARGET
 #undef VOXWALK_LANES
 #endif
 
+#pragma pop_macro("VOXWALK_HOST_DEVICE")
 #undef VOXWALK_KERNELS
 #endif
 // NOLINTEND(readability-duplicate-include)

@@ -23,7 +23,7 @@ VOXWALK_ALWAYS_INLINE LaneDoubles inEveryLane(double value) noexcept {
 
 template <int First, int... Lane>
 VOXWALK_ALWAYS_INLINE Ints interleaved(Ints a, Ints b, std::integer_sequence<int, Lane...>) noexcept {
-    return __builtin_shufflevector(a, b, (First + Lane / 2 + Lane % 2 * width)...);
+    return fromEither<(First + Lane / 2 + Lane % 2 * width)...>(a, b);
 }
 
 /// From the low and the high 32 bits of each.

@@ -85,6 +85,10 @@ VOXWALK_ALWAYS_INLINE Ints magnitudeBits(Floats a) noexcept {
 /// A mask of the negative lanes. It stays in an ordinary vector, which is quicker than a comparison's mask register.
 VOXWALK_ALWAYS_INLINE Ints signMasks(Ints a) noexcept { return optBarrier(a >> 31); }
 
+/// `mask ? yes : no`, which nvcc cannot compile in a template.
+VOXWALK_ALWAYS_INLINE Ints where(Ints mask, Ints yes, Ints no) noexcept { return mask ? yes : no; }
+VOXWALK_ALWAYS_INLINE Floats where(Ints mask, Floats yes, Floats no) noexcept { return mask ? yes : no; }
+
 VOXWALK_ALWAYS_INLINE Ints blend(Ints mask, Ints yes, Ints no) noexcept { return (mask & yes) | (~mask & no); }
 
 VOXWALK_ALWAYS_INLINE Floats negatedWhere(Ints mask, Floats a) noexcept { return Floats(Ints(a) ^ (mask & INT32_MIN)); }
@@ -104,9 +108,19 @@ VOXWALK_ALWAYS_INLINE void setLane(Ints& a, int lane, std::int32_t value) noexce
     store(reinterpret_cast<std::int32_t*>(&a) + lane, value);
 }
 
+/// Those lanes of `a` followed by `b`.
+template <int... Lane>
+VOXWALK_ALWAYS_INLINE Ints fromEither(Ints a, Ints b) noexcept {
+#ifdef __clang__
+    return __builtin_shufflevector(a, b, Lane...);
+#else
+    return __builtin_shuffle(a, b, Ints{Lane...});  // nvcc cannot expand a pack in the other
+#endif
+}
+
 template <int First, int... Lane>
 VOXWALK_ALWAYS_INLINE Ints everyOther(Ints a, Ints b, std::integer_sequence<int, Lane...>) noexcept {
-    return __builtin_shufflevector(a, b, (2 * Lane + First)...);
+    return fromEither<(2 * Lane + First)...>(a, b);
 }
 
 /// The even lanes of `a` and then of `b`, or with `First` 1 the odd ones.

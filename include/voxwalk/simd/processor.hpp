@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "instruction_set.hpp"
+#include "available.hpp"
 
 #ifdef VOXWALK_HAS_SSE4
 namespace voxwalk::detail::inline VOXWALK_BUILD {

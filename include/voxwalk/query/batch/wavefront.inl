@@ -262,9 +262,8 @@ private:
         if (root_.isGathered) occupied = choose(isAtRoot(edge), rootLevel(), {occupied, Ints{}}).childrenLeft;
         const Ints isSolid = (occupied.low | occupied.high) == 0;
         const LaneChildren crossed = group.at.childrenLeft;
-        const LaneChildren children{isSolid ? crossed.low : crossed.low & occupied.low,
-                                    isSolid ? crossed.high : crossed.high & occupied.high};
-        group.at = {children, isSolid ? group.lanes.start.node | solidMark : load<Ints>(group.fetched.link)};
+        const LaneChildren children{crossed.low & (occupied.low | isSolid), crossed.high & (occupied.high | isSolid)};
+        group.at = {children, where(isSolid, group.lanes.start.node | solidMark, load<Ints>(group.fetched.link))};
         if (readsBounds) group.branchLinks = group.at.link & (edge > 1) & ~(isSolid | isAtRoot(edge));
     }
 
@@ -291,8 +290,8 @@ private:
         Level at = group.at;
         const Ints mayEnter = signMasks(entersBricks ? -edge : 1 - edge);
         const Ints isThrough = ((at.childrenLeft.low | at.childrenLeft.high) & mayEnter) == 0;
-        const Ints resumed = isThrough ? group.levelsLeft & -group.levelsLeft : Ints{};
-        edge = isThrough ? resumed : edge;
+        const Ints resumed = isThrough & group.levelsLeft & -group.levelsLeft;
+        edge = where(isThrough, resumed, edge);
         VOXWALK_UNROLL
         for (int level = 1; level <= deepestStreamLevel; ++level) {
             if (level > pool_.root.level) break;
@@ -315,19 +314,19 @@ private:
             group.above[level - 1] = choose(edge == childEdge(level), rest, group.above[level - 1]);
         }
         const Ints hasRest = (rest.childrenLeft.low | rest.childrenLeft.high) != 0;
-        group.levelsLeft = (hasRest ? group.levelsLeft | edge : group.levelsLeft & ~edge) & goesOn;
+        group.levelsLeft = where(hasRest, group.levelsLeft | edge, group.levelsLeft & ~edge) & goesOn;
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (child >> 2 * i & 3) * edge;
         Ints node = (rest.link & ~solidMark) + (child & ~signMasks(rest.link));
-        if (root_.isGathered) node = isAtRoot(edge) ? gatheredNodes(child) : node;
+        if (root_.isGathered) node = where(isAtRoot(edge), gatheredNodes(child), node);
         group.lanes.start = {node & goesOn, edge >> 2};
         if constexpr (entersBricks) tracer_.arrive(lanesInBricks(edge), group.lanes.constants, group.corner, visited);
     }
 
     static Level choose(Ints mask, const Level& yes, const Level& no) noexcept {
         return {
-            {mask ? yes.childrenLeft.low : no.childrenLeft.low, mask ? yes.childrenLeft.high : no.childrenLeft.high},
-            mask ? yes.link : no.link};
+            {where(mask, yes.childrenLeft.low, no.childrenLeft.low), where(mask, yes.childrenLeft.high, no.childrenLeft.high)},
+            where(mask, yes.link, no.link)};
     }
 
     Group groups_[laneCount / width];

@@ -52,7 +52,7 @@ void startAt(RayFields& rays, const GivenLines<L>& lines, const LaneDoubles& sta
         rays.direction[i] = narrowed(direction);
         const Ints changes = moves & (magnitudeBits(rays.direction[i]) != 0);
         hasNone |= changes & moveOn(origin, start * direction, inEveryLane(corner[i]), allowed);
-        rays.origin[i] = changes ? roundedOrigin(origin, inEveryLane(0)) : rays.origin[i];
+        rays.origin[i] = where(changes, roundedOrigin(origin, inEveryLane(0)), rays.origin[i]);
     }
     VOXWALK_UNROLL
     for (Floats& direction : rays.direction) direction = Floats(Ints(direction) & ~hasNone);
@@ -81,21 +81,21 @@ VOXWALK_FLATTEN VOXWALK_NOINLINE void approach(RayFields& rays, const GivenLines
     const auto edge = static_cast<float>(4 * childEdge(root.level));
     Floats time{};
     for (int i = 0; i < 3; ++i) {
-        const Floats ahead = direction[i] < 0 ? rays.origin[i] - edge : -rays.origin[i];
+        const Floats ahead = where(direction[i] < 0, rays.origin[i] - edge, -rays.origin[i]);
         time = higher(time, lower(ahead - gap, splat<Floats>(0x1p33F)) /
                                 higher(magnitudes(direction[i]), splat<Floats>(slowest)));
     }
-    time = isFar ? lower(time, 0x1p33F / higher(fastest, splat<Floats>(slowest))) : Floats{};
+    time = where(isFar, lower(time, 0x1p33F / higher(fastest, splat<Floats>(slowest))), Floats{});
 
     // One coordinate is now at least 256, so the rays' error bounds have 2^-18 of a cell to spare, and a brick's 2^-19.
-    const Floats allowed = time > 0 ? splat<Floats>(0x1p-20F) : splat<Floats>(0x1p-26F);
+    const Floats allowed = where(time > 0, splat<Floats>(0x1p-20F), splat<Floats>(0x1p-26F));
     startAt(rays, lines, lines.start() + inDoubles(time), (time > 0) | lines.startsLate(), allowed, root.corner);
     const Ints misses = isFar & (areFar(rays) | (rays.tMax <= 0));
     for (int i = 0; i < 3; ++i) {
-        rays.origin[i] = misses ? splat<Floats>(-2.5F) : rays.origin[i];
-        rays.direction[i] = misses ? splat<Floats>(-1.0F) : rays.direction[i];
+        rays.origin[i] = where(misses, splat<Floats>(-2.5F), rays.origin[i]);
+        rays.direction[i] = where(misses, splat<Floats>(-1.0F), rays.direction[i]);
     }
-    rays.tMax = misses ? splat<Floats>(1.0F) : rays.tMax;
+    rays.tMax = where(misses, splat<Floats>(1.0F), rays.tMax);
     rays.tMin = Floats(Ints(rays.tMin) | (misses & INT32_MIN));
 }
 
