@@ -195,6 +195,12 @@ struct Build;
 #define VOXWALK_ENTRY inline
 #endif
 
+// Attributes, built-ins, assembly and vector types as g++ has them. clang-cl has them too, but does not define
+// __GNUC__.
+#if defined(__GNUC__) || defined(__clang__)
+#define VOXWALK_GNU_EXTENSIONS
+#endif
+
 #ifdef __CUDACC__
 #define VOXWALK_HOST_DEVICE __host__ __device__
 #else
@@ -208,7 +214,7 @@ struct Build;
 #define VOXWALK_MAY_CALL_HOST
 #endif
 
-#if defined(__GNUC__) || defined(__clang__)
+#ifdef VOXWALK_GNU_EXTENSIONS
 #define VOXWALK_ALWAYS_INLINE __attribute__((always_inline)) inline
 #define VOXWALK_INLINE_LAMBDA __attribute__((always_inline))
 #define VOXWALK_NOINLINE __attribute__((noinline))
@@ -222,7 +228,7 @@ struct Build;
 
 // Inlines all that a kernel calls, so its helpers need no attribute. Clang inlines only its direct calls: the few
 // deeper helpers that it would leave out are forced. Under a sanitizer, flattening only makes the build slow.
-#if (defined(__GNUC__) || defined(__clang__)) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#if defined(VOXWALK_GNU_EXTENSIONS) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 #define VOXWALK_FLATTEN __attribute__((flatten))
 #else
 #define VOXWALK_FLATTEN
@@ -243,14 +249,14 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// Makes the compiler read memory again where it is used, and not hold copies that it would only have to spill.
 VOXWALK_INLINE void memoryOptBarrier() noexcept {
-#if defined(__GNUC__) && !defined(__CUDACC__)
+#if defined(VOXWALK_GNU_EXTENSIONS) && !defined(__CUDA_ARCH__)
     asm("" ::: "memory");
 #endif
 }
 
 /// Asks for the memory at `address`, which need not exist.
 VOXWALK_INLINE void prefetch([[maybe_unused]] const void* address) noexcept {
-#if defined(__GNUC__) && !defined(__CUDA_ARCH__)
+#if defined(VOXWALK_GNU_EXTENSIONS) && !defined(__CUDA_ARCH__)
     __builtin_prefetch(address);
 #endif
 }
@@ -374,7 +380,7 @@ VOXWALK_INLINE constexpr T clamped(T value, T low, T high) noexcept {
 /// Returns `value`, but hides where it came from, so that a sum is not regrouped and a mask does not become a branch.
 template <std::integral T>
 VOXWALK_INLINE T optBarrier(T value) noexcept {
-#if defined(__GNUC__) && !defined(__CUDACC__) && (defined(__x86_64__) || defined(__aarch64__))
+#if defined(VOXWALK_GNU_EXTENSIONS) && !defined(__CUDA_ARCH__) && (defined(__x86_64__) || defined(__aarch64__))
     asm("" : "+r"(value));
 #endif
     return value;
@@ -384,7 +390,7 @@ VOXWALK_INLINE T optBarrier(T value) noexcept {
 VOXWALK_INLINE int lowestBit(std::uint64_t bits) noexcept {
 #ifdef __CUDA_ARCH__
     return __ffsll(static_cast<long long>(bits)) - 1;
-#elif defined(__GNUC__)
+#elif defined(VOXWALK_GNU_EXTENSIONS)
     return __builtin_ctzll(bits);
 #else
     return std::countr_zero(bits);
@@ -395,7 +401,7 @@ VOXWALK_INLINE int lowestBit(std::uint64_t bits) noexcept {
 VOXWALK_INLINE int highestBit(std::uint64_t bits) noexcept {
 #ifdef __CUDA_ARCH__
     return 63 - __clzll(static_cast<long long>(bits));
-#elif defined(__GNUC__)
+#elif defined(VOXWALK_GNU_EXTENSIONS)
     return 63 ^ __builtin_clzll(bits);
 #else
     return 63 - std::countl_zero(bits);
@@ -524,9 +530,9 @@ VOXWALK_INLINE T optBarrier(T value) noexcept {
     } else {
         value = __dadd_rn(value, -0.0);
     }
-#elif defined(__GNUC__) && defined(__SSE2__)
+#elif defined(VOXWALK_GNU_EXTENSIONS) && defined(__SSE2__)
     asm("" : "+x"(value));
-#elif defined(__GNUC__) && defined(__aarch64__)
+#elif defined(VOXWALK_GNU_EXTENSIONS) && defined(__aarch64__)
     asm("" : "+w"(value));
 #else
     const volatile T stored = value;
@@ -538,7 +544,7 @@ VOXWALK_INLINE T optBarrier(T value) noexcept {
 // <cmath> has these two, but is slow to compile.
 
 VOXWALK_INLINE double magnitudeOf(double value) noexcept {
-#ifdef __GNUC__
+#ifdef VOXWALK_GNU_EXTENSIONS
     return __builtin_fabs(value);
 #else
     return __builtin_bit_cast(double, magnitudeBits(value));
@@ -547,7 +553,7 @@ VOXWALK_INLINE double magnitudeOf(double value) noexcept {
 
 /// 1 or -1, by the sign bit.
 VOXWALK_INLINE double signOf(double value) noexcept {
-#ifdef __GNUC__
+#ifdef VOXWALK_GNU_EXTENSIONS
     return __builtin_copysign(1, value);
 #else
     return bitsOf(value) >> 63 != 0 ? -1 : 1;
@@ -1661,7 +1667,7 @@ VOXWALK_INLINE int packedSlot(std::uint64_t children, int child) noexcept {
 /// Puts `value` in a slot of a packed record. If the slot `isNew`, later voxels move up by one, and the last is lost.
 template <class V, int Count>
 VOXWALK_ALWAYS_INLINE void putInSlot(Word* slots, int slot, bool isNew, const V& value) noexcept {
-#if defined(__GNUC__) && !defined(__CUDACC__)
+#if defined(VOXWALK_GNU_EXTENSIONS) && !defined(__CUDACC__)
     // Rewriting the whole record needs no branch, and no address that waits for the record to be read.
     if constexpr (sizeof(V) == sizeof(Word)) {
         using Four = std::int32_t __attribute__((vector_size(16)));
@@ -7354,7 +7360,7 @@ VOXWALK_INLINE Vec<std::int32_t, N> cellBeforeExit(const MirroredLine<N>& line, 
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
-#if defined(__GNUC__) && !defined(__CUDACC__)
+#if defined(VOXWALK_GNU_EXTENSIONS) && !defined(__CUDACC__)
 using DoublePair = double __attribute__((vector_size(16)));
 #else
 struct DoublePair {
@@ -8501,7 +8507,7 @@ private:
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// A cell or a step with a spare component, in one vector register where the compiler has them.
-#if defined(__GNUC__) && !defined(__CUDACC__)
+#if defined(VOXWALK_GNU_EXTENSIONS) && !defined(__CUDACC__)
 using PaddedCell = std::int32_t __attribute__((vector_size(16)));
 #else
 struct PaddedCell {
@@ -10104,18 +10110,31 @@ std::size_t occluded(const Vol& volume, const Lines& lines, Flags&& flags, Filte
 // Which vector instructions the queries use.
 
 #include <atomic>
+
+// ==== simd/available.hpp ====
+// The instruction sets, and which of them this build has code for.
+
 #include <cstdint>
 
-#if !defined(VOXWALK_NO_SIMD) && !defined(__CUDACC__) && defined(__GNUC__)
-// On Windows, g++ does not align the stack for the vectors that it spills.
-#if defined(__x86_64__) && (defined(__clang__) || !defined(_WIN32))
+#if defined(VOXWALK_GNU_EXTENSIONS) && !defined(VOXWALK_NO_SIMD) && !defined(__CUDA_ARCH__)
+#if defined(__x86_64__) && !defined(_M_ARM64EC)
+#define VOXWALK_HAS_SSE4
+// On Windows, g++ does not align the stack for the wider vectors that it spills.
+#if defined(__clang__) || !defined(_WIN32)
 #define VOXWALK_HAS_AVX2
 #ifndef VOXWALK_NO_AVX512
 #define VOXWALK_HAS_AVX512
 #endif
+#endif
 #elif defined(__aarch64__) && defined(__ARM_NEON) && !defined(__ARM_BIG_ENDIAN)
 #define VOXWALK_HAS_NEON
+#elif defined(__wasm__)
+#define VOXWALK_HAS_SIMD128
 #endif
+#endif
+
+#if defined(VOXWALK_HAS_SSE4) || defined(VOXWALK_HAS_NEON) || defined(VOXWALK_HAS_SIMD128)
+#define VOXWALK_HAS_VECTOR128
 #endif
 
 namespace voxwalk {
@@ -10123,12 +10142,21 @@ namespace voxwalk {
 /// The paths that a query can take, slowest first. All give the same answers, bit for bit.
 enum class InstructionSet : std::uint8_t {
     portable,  ///< Standard C++.
+    simd128,   ///< WebAssembly.
+    sse4,      ///< SSE4.2 with POPCNT.
     neon,      ///< 64-bit Arm.
     avx2,      ///< AVX2 with FMA, BMI2 and POPCNT.
     avx512,    ///< AVX-512 F, BW, DQ and VL, which every AVX-512 processor since Skylake has.
 };
 
 }  // namespace voxwalk
+
+namespace voxwalk::detail::inline VOXWALK_ENTRIES {
+
+/// A bit for each set that can run. It comes with the kernels, as another compiler may have built those.
+VOXWALK_ENTRY unsigned supportedInstructionSets() noexcept;
+
+}  // namespace voxwalk::detail::inline VOXWALK_ENTRIES
 
 namespace voxwalk::detail {
 
@@ -10142,23 +10170,7 @@ namespace voxwalk::inline VOXWALK_BUILD {
 
 /// Whether this build has that path, and this processor can run it.
 [[nodiscard]] inline bool isSupported(InstructionSet set) noexcept {
-#ifdef VOXWALK_HAS_AVX2
-    __builtin_cpu_init();  // in case this runs before main
-    const bool hasAvx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-                         __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") &&
-                         __builtin_cpu_supports("popcnt");
-    if (set == InstructionSet::avx2) return hasAvx2;
-#endif
-#ifdef VOXWALK_HAS_AVX512
-    if (set == InstructionSet::avx512) {
-        return hasAvx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-               __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
-    }
-#endif
-#ifdef VOXWALK_HAS_NEON
-    if (set == InstructionSet::neon) return true;
-#endif
-    return set == InstructionSet::portable;
+    return (detail::supportedInstructionSets() >> static_cast<unsigned>(set) & 1) != 0;
 }
 
 }  // namespace voxwalk::inline VOXWALK_BUILD
@@ -12353,18 +12365,19 @@ RayTracer(const Vol&, const RenderSettings&, const ImageView&, ToVoxel = {}) -> 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 inline constexpr std::int32_t counting[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+inline constexpr std::int32_t ownBits[8] = {1, 2, 4, 8, 16, 32, 64, 128};
 
-/// For each set of up to eight lanes, a lane number in every four bits.
+/// For each set of up to eight lanes, a lane number in every byte.
 struct LaneOrders {
-    std::uint32_t packing[256] = {};    ///< The lanes of the set, in order.
-    std::uint32_t spreading[256] = {};  ///< For each lane of the set, how many come before it.
+    std::uint8_t packing[256][8] = {};    ///< The lanes of the set, in order.
+    std::uint8_t spreading[256][8] = {};  ///< For each lane of the set, how many come before it.
 
     consteval LaneOrders() {
         for (unsigned lanes = 0; lanes < 256; ++lanes) {
-            for (unsigned lane = 0, rank = 0; lane < 8; ++lane) {
+            for (std::uint8_t lane = 0, rank = 0; lane < 8; ++lane) {
                 if ((lanes >> lane & 1) == 0) continue;
-                packing[lanes] |= lane << 4 * rank;
-                spreading[lanes] |= rank++ << 4 * lane;
+                packing[lanes][rank] = lane;
+                spreading[lanes][lane] = rank++;
             }
         }
     }
@@ -12380,7 +12393,7 @@ inline constexpr LaneOrders laneOrders;
 // g++ also gives that instruction set to an implicit constructor whose first use is in the stretch, for the whole file.
 // So a kernel does not default-construct a type from outside, such as a Ray. scripts/check-guest looks for this.
 
-// isSupported asks the processor for each of these.
+// processor.hpp asks the processor for each of these.
 #define VOXWALK_AVX2_FEATURES "avx2,fma,bmi,bmi2,popcnt"
 #define VOXWALK_AVX512_FEATURES "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl"
 
@@ -12393,6 +12406,17 @@ inline constexpr LaneOrders laneOrders;
 #else
 #define VOXWALK_BEGIN_TARGET(features) VOXWALK_PRAGMA(GCC push_options) VOXWALK_PRAGMA(GCC target(features))
 #define VOXWALK_END_TARGET VOXWALK_PRAGMA(GCC pop_options)
+#endif
+
+#if defined(VOXWALK_HAS_SSE4)
+#define VOXWALK_BEGIN_VECTOR128 VOXWALK_BEGIN_TARGET("sse4.2,popcnt")
+#define VOXWALK_END_VECTOR128 VOXWALK_END_TARGET
+#elif defined(VOXWALK_HAS_SIMD128)
+#define VOXWALK_BEGIN_VECTOR128 VOXWALK_BEGIN_TARGET("simd128")
+#define VOXWALK_END_VECTOR128 VOXWALK_END_TARGET
+#else
+#define VOXWALK_BEGIN_VECTOR128
+#define VOXWALK_END_VECTOR128
 #endif
 
 #ifdef VOXWALK_HAS_AVX2
@@ -12450,6 +12474,8 @@ template <class Vector>
 VOXWALK_ALWAYS_INLINE Vector optBarrier(Vector a) noexcept {
 #ifdef __aarch64__
     asm("" : "+w"(a));
+#elif defined(__wasm__)
+    asm("" : "+r"(a));
 #else
     asm("" : "+v"(a));
 #endif
@@ -12483,6 +12509,10 @@ VOXWALK_ALWAYS_INLINE Ints magnitudeBits(Floats a) noexcept {
 /// A mask of the negative lanes. It stays in an ordinary vector, which is quicker than a comparison's mask register.
 VOXWALK_ALWAYS_INLINE Ints signMasks(Ints a) noexcept { return optBarrier(a >> 31); }
 
+/// `mask ? yes : no`, which nvcc cannot compile in a template.
+VOXWALK_ALWAYS_INLINE Ints where(Ints mask, Ints yes, Ints no) noexcept { return mask ? yes : no; }
+VOXWALK_ALWAYS_INLINE Floats where(Ints mask, Floats yes, Floats no) noexcept { return mask ? yes : no; }
+
 VOXWALK_ALWAYS_INLINE Ints blend(Ints mask, Ints yes, Ints no) noexcept { return (mask & yes) | (~mask & no); }
 
 VOXWALK_ALWAYS_INLINE Floats negatedWhere(Ints mask, Floats a) noexcept { return Floats(Ints(a) ^ (mask & INT32_MIN)); }
@@ -12502,9 +12532,19 @@ VOXWALK_ALWAYS_INLINE void setLane(Ints& a, int lane, std::int32_t value) noexce
     store(reinterpret_cast<std::int32_t*>(&a) + lane, value);
 }
 
+/// Those lanes of `a` followed by `b`.
+template <int... Lane>
+VOXWALK_ALWAYS_INLINE Ints fromEither(Ints a, Ints b) noexcept {
+#ifdef __clang__
+    return __builtin_shufflevector(a, b, Lane...);
+#else
+    return __builtin_shuffle(a, b, Ints{Lane...});  // nvcc cannot expand a pack in the other
+#endif
+}
+
 template <int First, int... Lane>
 VOXWALK_ALWAYS_INLINE Ints everyOther(Ints a, Ints b, std::integer_sequence<int, Lane...>) noexcept {
-    return __builtin_shufflevector(a, b, (2 * Lane + First)...);
+    return fromEither<(2 * Lane + First)...>(a, b);
 }
 
 /// The even lanes of `a` and then of `b`, or with `First` 1 the odd ones.
@@ -12544,8 +12584,13 @@ VOXWALK_ALWAYS_INLINE Floats narrowed(Doubles low, Doubles high) noexcept {
 
 VOXWALK_ALWAYS_INLINE Doubles squareRoots(Doubles a) noexcept { return _mm256_sqrt_pd(a); }
 
-VOXWALK_ALWAYS_INLINE Halves excess(Halves a, Halves b) noexcept {
-    return Halves(_mm256_subs_epu16(__m256i(a), __m256i(b)));
+VOXWALK_ALWAYS_INLINE Ints inSignBit(Ints bits, Ints position) noexcept {
+    return Ints(Words(bits) << Words(~position & 31));
+}
+
+/// An order for `permute`, from a byte for each lane.
+VOXWALK_ALWAYS_INLINE Ints orderAt(const std::uint8_t* order) noexcept {
+    return Ints(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(load<std::int64_t>(order))));
 }
 
 VOXWALK_ALWAYS_INLINE Ints permute(Ints a, Ints order) noexcept {
@@ -12639,6 +12684,8 @@ template <class Vector>
 VOXWALK_ALWAYS_INLINE Vector optBarrier(Vector a) noexcept {
 #ifdef __aarch64__
     asm("" : "+w"(a));
+#elif defined(__wasm__)
+    asm("" : "+r"(a));
 #else
     asm("" : "+v"(a));
 #endif
@@ -12672,6 +12719,10 @@ VOXWALK_ALWAYS_INLINE Ints magnitudeBits(Floats a) noexcept {
 /// A mask of the negative lanes. It stays in an ordinary vector, which is quicker than a comparison's mask register.
 VOXWALK_ALWAYS_INLINE Ints signMasks(Ints a) noexcept { return optBarrier(a >> 31); }
 
+/// `mask ? yes : no`, which nvcc cannot compile in a template.
+VOXWALK_ALWAYS_INLINE Ints where(Ints mask, Ints yes, Ints no) noexcept { return mask ? yes : no; }
+VOXWALK_ALWAYS_INLINE Floats where(Ints mask, Floats yes, Floats no) noexcept { return mask ? yes : no; }
+
 VOXWALK_ALWAYS_INLINE Ints blend(Ints mask, Ints yes, Ints no) noexcept { return (mask & yes) | (~mask & no); }
 
 VOXWALK_ALWAYS_INLINE Floats negatedWhere(Ints mask, Floats a) noexcept { return Floats(Ints(a) ^ (mask & INT32_MIN)); }
@@ -12691,9 +12742,19 @@ VOXWALK_ALWAYS_INLINE void setLane(Ints& a, int lane, std::int32_t value) noexce
     store(reinterpret_cast<std::int32_t*>(&a) + lane, value);
 }
 
+/// Those lanes of `a` followed by `b`.
+template <int... Lane>
+VOXWALK_ALWAYS_INLINE Ints fromEither(Ints a, Ints b) noexcept {
+#ifdef __clang__
+    return __builtin_shufflevector(a, b, Lane...);
+#else
+    return __builtin_shuffle(a, b, Ints{Lane...});  // nvcc cannot expand a pack in the other
+#endif
+}
+
 template <int First, int... Lane>
 VOXWALK_ALWAYS_INLINE Ints everyOther(Ints a, Ints b, std::integer_sequence<int, Lane...>) noexcept {
-    return __builtin_shufflevector(a, b, (2 * Lane + First)...);
+    return fromEither<(2 * Lane + First)...>(a, b);
 }
 
 /// The even lanes of `a` and then of `b`, or with `First` 1 the odd ones.
@@ -12708,6 +12769,11 @@ VOXWALK_ALWAYS_INLINE Ints bitPositions(Ints bits) noexcept { return (magnitudeB
 
 /// A bit for each lane that is negative, as those of a mask are.
 VOXWALK_ALWAYS_INLINE unsigned laneBits(Ints mask) noexcept { return _mm512_movepi32_mask(__m512i(mask)); }
+
+/// Whether a mask of eight lanes has any. With four lanes, it takes a mask of four.
+VOXWALK_ALWAYS_INLINE bool isAnySet(std::int32_t __attribute__((vector_size(32))) mask) noexcept {
+    return _mm256_movemask_ps(__m256(mask)) != 0;
+}
 
 /// `marks`, with the new `bits` added to each half-lane where `a` is below `b`.
 VOXWALK_ALWAYS_INLINE Halves markBelow(Halves marks, Halves bits, Shorts a, Shorts b) noexcept {
@@ -12738,9 +12804,9 @@ VOXWALK_ALWAYS_INLINE Floats narrowed(Doubles low, Doubles high) noexcept {
 
 VOXWALK_ALWAYS_INLINE Doubles squareRoots(Doubles a) noexcept { return _mm512_sqrt_pd(a); }
 
-/// a - b, or 0 where that is negative.
-VOXWALK_ALWAYS_INLINE Halves excess(Halves a, Halves b) noexcept {
-    return Halves(_mm512_subs_epu16(__m512i(a), __m512i(b)));
+/// In the sign bit, the bit at `position`, modulo 32.
+VOXWALK_ALWAYS_INLINE Ints inSignBit(Ints bits, Ints position) noexcept {
+    return Ints(Words(bits) << Words(~position & 31));
 }
 
 /// The lanes of `a` that `order` names, modulo the width.
@@ -12814,13 +12880,118 @@ VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept {
 VOXWALK_END_TARGET
 #endif
 
-// ==== simd/neon.hpp ====
-// Four lanes. avx512.hpp says what each operation does.
+// ==== simd/per_axis.hpp ====
+// What a single line's three coordinates are kept in, between the registers of any instruction set.
 
+#include <cstdint>
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// Room for any PerAxis. More alignment would make every caller realign its stack.
+struct alignas(16) KeptPerAxis {
+    double lane[4];
+};
+
+/// A box of cells, lined up with the first and the last 16 bytes of a Box3i.
+struct alignas(16) CellRange {
+    std::int32_t min[4];  ///< A spare, then x, y and z.
+    std::int32_t max[4];  ///< x, y and z, then a spare.
+};
+
+/// x, y, z and z again, in 16 bits each.
+using PackedCell = std::uint64_t;
+
+VOXWALK_INLINE constexpr PackedCell packedCell(const Vec3i& cell) noexcept {
+    const auto wide = cell.as<std::uint32_t>().as<std::uint64_t>();
+    return wide.x | wide.y << 16 | wide.z << 32 | wide.z << 48;
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+// ==== simd/processor.hpp ====
+// Asks the processor which instruction sets it has. Compilers have a built-in for this, but clang-cl cannot link it.
+
+#include <cstdint>
+
+#ifdef VOXWALK_HAS_SSE4
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+struct CpuidLeaf {
+    std::uint32_t eax;
+    std::uint32_t ebx;
+    std::uint32_t ecx;
+    std::uint32_t edx;
+};
+
+inline CpuidLeaf cpuidLeaf(std::uint32_t number) noexcept {
+    CpuidLeaf leaf{};
+    // Clang may keep a pointer to the stack in rbx.
+    asm("xchgq %%rbx, %q1; cpuid; xchgq %%rbx, %q1"
+        : "=a"(leaf.eax), "=&r"(leaf.ebx), "=c"(leaf.ecx), "=d"(leaf.edx)
+        : "0"(number), "2"(0));
+    return leaf;
+}
+
+/// The widest set whose features, as in target.hpp, the processor has, and whose registers the system saves.
+inline InstructionSet widestX86Set() noexcept {
+    const auto hasAll = [](std::uint32_t bits, auto... positions) { return (((bits >> positions & 1) != 0) && ...); };
+    const std::uint32_t basic = cpuidLeaf(1).ecx;
+    if (!hasAll(basic, 9, 19, 20, 23)) return InstructionSet::portable;  // SSSE3, SSE4.1, SSE4.2, POPCNT
+    if (!hasAll(basic, 12, 27, 28) || cpuidLeaf(0).eax < 7) return InstructionSet::sse4;  // FMA, OSXSAVE, AVX
+
+    std::uint32_t saved = 0;
+    asm volatile("xgetbv" : "=a"(saved) : "c"(0) : "edx");
+    const std::uint32_t extended = cpuidLeaf(7).ebx;
+    if (!hasAll(saved, 1, 2) || !hasAll(extended, 3, 5, 8)) return InstructionSet::sse4;  // BMI, AVX2, BMI2
+    const bool hasAvx512 = hasAll(saved, 5, 6, 7) && hasAll(extended, 16, 17, 30, 31);    // F, DQ, BW, VL
+    return hasAvx512 ? InstructionSet::avx512 : InstructionSet::avx2;
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+#endif
+
+namespace voxwalk::detail::inline VOXWALK_ENTRIES {
+
+// NOLINTNEXTLINE(misc-definitions-in-headers): it is inline, or else only one source file includes this
+VOXWALK_ENTRY unsigned supportedInstructionSets() noexcept {
+    const auto bitOf = [](InstructionSet set) { return 1U << static_cast<unsigned>(set); };
+    unsigned sets = bitOf(InstructionSet::portable);
+#ifdef VOXWALK_HAS_SIMD128
+    sets |= bitOf(InstructionSet::simd128);
+#endif
 #ifdef VOXWALK_HAS_NEON
-#include <arm_neon.h>
+    sets |= bitOf(InstructionSet::neon);
+#endif
+#ifdef VOXWALK_HAS_AVX2
+    sets |= bitOf(InstructionSet::avx2);
+#endif
+#ifdef VOXWALK_HAS_AVX512
+    sets |= bitOf(InstructionSet::avx512);
+#endif
+#ifdef VOXWALK_HAS_SSE4
+    sets = (sets | bitOf(InstructionSet::sse4)) & (2 * bitOf(widestX86Set()) - 1);
+#endif
+    return sets;
+}
 
-namespace voxwalk::detail::inline VOXWALK_BUILD::neon {
+}  // namespace voxwalk::detail::inline VOXWALK_ENTRIES
+
+// ==== simd/vector128.hpp ====
+// Four lanes, for SSE4, NEON and WebAssembly's SIMD128. avx512.hpp says what each operation does.
+//
+// Only the first few operations name an instruction. The compiler finds the rest.
+
+#ifdef VOXWALK_HAS_VECTOR128
+#if defined(VOXWALK_HAS_SSE4)
+#include <immintrin.h>
+#elif defined(VOXWALK_HAS_NEON)
+#include <arm_neon.h>
+#else
+#include <wasm_simd128.h>
+#endif
+
+VOXWALK_BEGIN_VECTOR128
+namespace voxwalk::detail::inline VOXWALK_BUILD::vector128 {
 
 #define VOXWALK_LANES 4
 
@@ -12871,6 +13042,8 @@ template <class Vector>
 VOXWALK_ALWAYS_INLINE Vector optBarrier(Vector a) noexcept {
 #ifdef __aarch64__
     asm("" : "+w"(a));
+#elif defined(__wasm__)
+    asm("" : "+r"(a));
 #else
     asm("" : "+v"(a));
 #endif
@@ -12904,6 +13077,10 @@ VOXWALK_ALWAYS_INLINE Ints magnitudeBits(Floats a) noexcept {
 /// A mask of the negative lanes. It stays in an ordinary vector, which is quicker than a comparison's mask register.
 VOXWALK_ALWAYS_INLINE Ints signMasks(Ints a) noexcept { return optBarrier(a >> 31); }
 
+/// `mask ? yes : no`, which nvcc cannot compile in a template.
+VOXWALK_ALWAYS_INLINE Ints where(Ints mask, Ints yes, Ints no) noexcept { return mask ? yes : no; }
+VOXWALK_ALWAYS_INLINE Floats where(Ints mask, Floats yes, Floats no) noexcept { return mask ? yes : no; }
+
 VOXWALK_ALWAYS_INLINE Ints blend(Ints mask, Ints yes, Ints no) noexcept { return (mask & yes) | (~mask & no); }
 
 VOXWALK_ALWAYS_INLINE Floats negatedWhere(Ints mask, Floats a) noexcept { return Floats(Ints(a) ^ (mask & INT32_MIN)); }
@@ -12923,9 +13100,19 @@ VOXWALK_ALWAYS_INLINE void setLane(Ints& a, int lane, std::int32_t value) noexce
     store(reinterpret_cast<std::int32_t*>(&a) + lane, value);
 }
 
+/// Those lanes of `a` followed by `b`.
+template <int... Lane>
+VOXWALK_ALWAYS_INLINE Ints fromEither(Ints a, Ints b) noexcept {
+#ifdef __clang__
+    return __builtin_shufflevector(a, b, Lane...);
+#else
+    return __builtin_shuffle(a, b, Ints{Lane...});  // nvcc cannot expand a pack in the other
+#endif
+}
+
 template <int First, int... Lane>
 VOXWALK_ALWAYS_INLINE Ints everyOther(Ints a, Ints b, std::integer_sequence<int, Lane...>) noexcept {
-    return __builtin_shufflevector(a, b, (2 * Lane + First)...);
+    return fromEither<(2 * Lane + First)...>(a, b);
 }
 
 /// The even lanes of `a` and then of `b`, or with `First` 1 the odd ones.
@@ -12938,59 +13125,107 @@ VOXWALK_ALWAYS_INLINE Ints everyOther(Ints a, Ints b) noexcept {
 VOXWALK_ALWAYS_INLINE Ints bitPositions(Ints bits) noexcept { return (magnitudeBits(toFloats(bits)) >> 23) - 127; }
 #undef VOXWALK_LANES
 
+#if defined(VOXWALK_HAS_SSE4)
 VOXWALK_ALWAYS_INLINE unsigned laneBits(Ints mask) noexcept {
-    return vaddvq_u32(uint32x4_t(mask >> 31 & 1 << laneNumbers()));
+    return static_cast<unsigned>(_mm_movemask_ps(__m128(mask)));
 }
-
-VOXWALK_ALWAYS_INLINE SixteenBytes shuffleSixteen(SixteenBytes a, SixteenBytes order) noexcept {
-    return SixteenBytes(vqtbl1q_u8(uint8x16_t(a), uint8x16_t(order)));
+VOXWALK_ALWAYS_INLINE Bytes shuffleBytes(Bytes a, Bytes order) noexcept {
+    return Bytes(_mm_shuffle_epi8(__m128i(a), __m128i(order)));
 }
-
-VOXWALK_ALWAYS_INLINE Halves markBelow(Halves marks, Halves bits, Shorts a, Shorts b) noexcept {
-    return Halves(vbslq_u16(uint16x8_t(bits), uint16x8_t(a < b), uint16x8_t(marks)));
+VOXWALK_ALWAYS_INLINE Floats lower(Floats a, Floats b) noexcept { return _mm_min_ps(a, b); }
+VOXWALK_ALWAYS_INLINE Floats higher(Floats a, Floats b) noexcept { return _mm_max_ps(a, b); }
+VOXWALK_ALWAYS_INLINE Ints roundToInts(Floats a) noexcept { return Ints(_mm_cvtps_epi32(a)); }
+VOXWALK_ALWAYS_INLINE Floats floors(Floats a) noexcept { return _mm_floor_ps(a); }
+VOXWALK_ALWAYS_INLINE Doubles widenLow(Floats a) noexcept { return _mm_cvtps_pd(a); }
+VOXWALK_ALWAYS_INLINE Floats narrowed(Doubles low, Doubles high) noexcept {
+    return _mm_movelh_ps(_mm_cvtpd_ps(low), _mm_cvtpd_ps(high));
 }
-
+VOXWALK_ALWAYS_INLINE Doubles squareRoots(Doubles a) noexcept { return _mm_sqrt_pd(a); }
+#elif defined(VOXWALK_HAS_NEON)
+VOXWALK_ALWAYS_INLINE unsigned laneBits(Ints mask) noexcept {
+    return vaddvq_u32(uint32x4_t(mask >> 31 & Ints{1, 2, 4, 8}));
+}
+VOXWALK_ALWAYS_INLINE Bytes shuffleBytes(Bytes a, Bytes order) noexcept {
+    return Bytes(vqtbl1q_u8(uint8x16_t(a), uint8x16_t(order)));
+}
 VOXWALK_ALWAYS_INLINE Floats lower(Floats a, Floats b) noexcept {
     return Floats(vminq_f32(float32x4_t(a), float32x4_t(b)));
 }
 VOXWALK_ALWAYS_INLINE Floats higher(Floats a, Floats b) noexcept {
     return Floats(vmaxq_f32(float32x4_t(a), float32x4_t(b)));
 }
-
 VOXWALK_ALWAYS_INLINE Ints roundToInts(Floats a) noexcept { return Ints(vcvtnq_s32_f32(float32x4_t(a))); }
 VOXWALK_ALWAYS_INLINE Floats floors(Floats a) noexcept { return Floats(vrndmq_f32(float32x4_t(a))); }
-
 VOXWALK_ALWAYS_INLINE Doubles widenLow(Floats a) noexcept {
     return Doubles(vcvt_f64_f32(vget_low_f32(float32x4_t(a))));
 }
-VOXWALK_ALWAYS_INLINE Doubles widenHigh(Floats a) noexcept { return Doubles(vcvt_high_f64_f32(float32x4_t(a))); }
 VOXWALK_ALWAYS_INLINE Floats narrowed(Doubles low, Doubles high) noexcept {
     return Floats(vcvt_high_f32_f64(vcvt_f32_f64(float64x2_t(low)), float64x2_t(high)));
 }
-
 VOXWALK_ALWAYS_INLINE Doubles squareRoots(Doubles a) noexcept { return Doubles(vsqrtq_f64(float64x2_t(a))); }
+#else
+VOXWALK_ALWAYS_INLINE unsigned laneBits(Ints mask) noexcept { return wasm_i32x4_bitmask(mask); }
+VOXWALK_ALWAYS_INLINE Bytes shuffleBytes(Bytes a, Bytes order) noexcept {
+    return Bytes(wasm_i8x16_swizzle(v128_t(a), v128_t(order)));
+}
+VOXWALK_ALWAYS_INLINE Floats lower(Floats a, Floats b) noexcept {
+    return Floats(wasm_f32x4_pmin(v128_t(b), v128_t(a)));
+}
+VOXWALK_ALWAYS_INLINE Floats higher(Floats a, Floats b) noexcept {
+    return Floats(wasm_f32x4_pmax(v128_t(b), v128_t(a)));
+}
+VOXWALK_ALWAYS_INLINE Ints roundToInts(Floats a) noexcept {
+    return wasm_i32x4_trunc_sat_f32x4(wasm_f32x4_nearest(v128_t(a)));
+}
+VOXWALK_ALWAYS_INLINE Floats floors(Floats a) noexcept { return Floats(wasm_f32x4_floor(v128_t(a))); }
+VOXWALK_ALWAYS_INLINE Doubles widenLow(Floats a) noexcept { return Doubles(wasm_f64x2_promote_low_f32x4(v128_t(a))); }
+VOXWALK_ALWAYS_INLINE Floats narrowed(Doubles low, Doubles high) noexcept {
+    return Floats(wasm_i64x2_shuffle(wasm_f32x4_demote_f64x2_zero(v128_t(low)),
+                                     wasm_f32x4_demote_f64x2_zero(v128_t(high)), 0, 2));
+}
+VOXWALK_ALWAYS_INLINE Doubles squareRoots(Doubles a) noexcept { return Doubles(wasm_f64x2_sqrt(v128_t(a))); }
+#endif
 
-VOXWALK_ALWAYS_INLINE Halves excess(Halves a, Halves b) noexcept {
-    return Halves(vqsubq_u16(uint16x8_t(a), uint16x8_t(b)));
+VOXWALK_ALWAYS_INLINE Ints inSignBit(Ints bits, Ints position) noexcept {
+#ifdef VOXWALK_HAS_NEON
+    return Ints(Words(bits) << Words(~position & 31));
+#else
+    // The others cannot shift each lane by its own count. -2^position is a float, and all its whole values fit.
+    const auto negated = Words(truncated(Floats((Words(position & 31) << 23) + 0xbf800000U)));
+    return (bits & Ints(-negated)) != 0;
+#endif
 }
 
-VOXWALK_ALWAYS_INLINE Bytes shuffleBytes(Bytes a, Bytes order) noexcept {
-    return Bytes(vqtbl1q_u8(uint8x16_t(a), uint8x16_t(order)));
+VOXWALK_ALWAYS_INLINE SixteenBytes shuffleSixteen(SixteenBytes a, SixteenBytes order) noexcept {
+    return SixteenBytes(shuffleBytes(Bytes(a), Bytes(order)));
+}
+
+VOXWALK_ALWAYS_INLINE Halves markBelow(Halves marks, Halves bits, Shorts a, Shorts b) noexcept {
+    return marks | (bits & Halves(a < b));
+}
+
+VOXWALK_ALWAYS_INLINE Doubles widenHigh(Floats a) noexcept {
+    return widenLow(__builtin_shufflevector(a, a, 2, 3, 2, 3));
+}
+
+/// The low byte of each lane, in all four.
+VOXWALK_ALWAYS_INLINE Words inEveryByte(Ints a) noexcept {
+    return Words(shuffleBytes(Bytes(a), Bytes{0, 0, 0, 0, 4, 4, 4, 4, 8, 8, 8, 8, 12, 12, 12, 12}));
 }
 
 VOXWALK_ALWAYS_INLINE Ints permute(Ints a, Ints order) noexcept {
-    return Ints(shuffleBytes(Bytes(a), Bytes((order & 3) * 0x04040404 + 0x03020100)));
+    return Ints(shuffleBytes(Bytes(a), Bytes(inEveryByte((order & 3) << 2) + 0x03020100)));
+}
+
+VOXWALK_ALWAYS_INLINE Ints orderAt(const std::uint8_t* order) noexcept {
+    const auto four = Bytes(splat<Ints>(load<std::int32_t>(order)));
+    return Ints(shuffleBytes(four, Bytes{0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3}));
 }
 
 VOXWALK_ALWAYS_INLINE Floats shuffleLanes(Floats a, Ints order) noexcept { return Floats(permute(Ints(a), order)); }
 
-VOXWALK_ALWAYS_INLINE Floats zipLow(Floats a, Floats b) noexcept {
-    return Floats(vzip1q_f32(float32x4_t(a), float32x4_t(b)));
-}
-
-VOXWALK_ALWAYS_INLINE Floats zipHigh(Floats a, Floats b) noexcept {
-    return Floats(vzip2q_f32(float32x4_t(a), float32x4_t(b)));
-}
+VOXWALK_ALWAYS_INLINE Floats zipLow(Floats a, Floats b) noexcept { return __builtin_shufflevector(a, b, 0, 4, 1, 5); }
+VOXWALK_ALWAYS_INLINE Floats zipHigh(Floats a, Floats b) noexcept { return __builtin_shufflevector(a, b, 2, 6, 3, 7); }
 
 template <class Address>
 VOXWALK_ALWAYS_INLINE Floats loadQuads(Address address) noexcept {
@@ -13004,36 +13239,9 @@ VOXWALK_ALWAYS_INLINE void storeQuads(Address address, Floats quads) noexcept {
 
 VOXWALK_ALWAYS_INLINE Ints repeatQuad(const void* from) noexcept { return load<Ints>(from); }
 
-}  // namespace voxwalk::detail::inline VOXWALK_BUILD::neon
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD::vector128
+VOXWALK_END_VECTOR128
 #endif
-
-// ==== simd/per_axis.hpp ====
-// What a single line's three coordinates are kept in, between the registers of any instruction set.
-
-#include <cstdint>
-
-namespace voxwalk::detail::inline VOXWALK_BUILD {
-
-/// Room for any PerAxis. More alignment would make every caller realign its stack.
-struct alignas(16) KeptPerAxis {
-    double lane[4];
-};
-
-/// A box of cells, lined up with the first and the last 16 bytes of a Box3i.
-struct alignas(16) CellRange {
-    std::int32_t min[4];  ///< A spare, then x, y and z.
-    std::int32_t max[4];  ///< x, y and z, then a spare.
-};
-
-/// x, y, z and z again, in 16 bits each.
-using PackedCell = std::uint64_t;
-
-VOXWALK_INLINE constexpr PackedCell packedCell(const Vec3i& cell) noexcept {
-    const auto wide = cell.as<std::uint32_t>().as<std::uint64_t>();
-    return wide.x | wide.y << 16 | wide.z << 32 | wide.z << 48;
-}
-
-}  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
 #define VOXWALK_KERNELS "lanes.inl"
 
@@ -13057,19 +13265,13 @@ namespace voxwalk::detail::inline VOXWALK_BUILD::portable {
 // ==== simd/maskless.inl ====
 // The operations on sets of lanes, for instruction sets that have no mask registers.
 
-VOXWALK_ALWAYS_INLINE Ints unpackedOrder(std::uint32_t order) noexcept {
-    return Ints(splat<Words>(order) >> Words(4 * laneNumbers()));
-}
-
-VOXWALK_ALWAYS_INLINE Ints packingOrder(unsigned lanes) noexcept { return unpackedOrder(laneOrders.packing[lanes]); }
-VOXWALK_ALWAYS_INLINE Ints spreadingOrder(unsigned lanes) noexcept {
-    return unpackedOrder(laneOrders.spreading[lanes]);
-}
+VOXWALK_ALWAYS_INLINE Ints packingOrder(unsigned lanes) noexcept { return orderAt(laneOrders.packing[lanes]); }
+VOXWALK_ALWAYS_INLINE Ints spreadingOrder(unsigned lanes) noexcept { return orderAt(laneOrders.spreading[lanes]); }
 
 VOXWALK_ALWAYS_INLINE Ints commonOrFirst(Ints a, Ints b) noexcept { return a & (b | ((a & b) == 0)); }
 
 VOXWALK_ALWAYS_INLINE Ints selectLanes(unsigned lanes, Ints yes, Ints no) noexcept {
-    const Ints own = 1 << laneNumbers();
+    const auto own = load<Ints>(ownBits);
     return (static_cast<std::int32_t>(lanes) & own) == own ? yes : no;
 }
 
@@ -13078,6 +13280,7 @@ VOXWALK_ALWAYS_INLINE void storeLanes(void* to, unsigned lanes, Ints a) noexcept
 }
 
 VOXWALK_ALWAYS_INLINE unsigned nonZeroLanes(Ints a) noexcept { return allLanes ^ laneBits(a == 0); }
+VOXWALK_ALWAYS_INLINE bool isAnySet(Ints mask) noexcept { return laneBits(mask) != 0; }
 #endif
 #if VOXWALK_LANES > 1
 
@@ -13102,7 +13305,7 @@ VOXWALK_ALWAYS_INLINE LaneDoubles inEveryLane(double value) noexcept {
 
 template <int First, int... Lane>
 VOXWALK_ALWAYS_INLINE Ints interleaved(Ints a, Ints b, std::integer_sequence<int, Lane...>) noexcept {
-    return __builtin_shufflevector(a, b, (First + Lane / 2 + Lane % 2 * width)...);
+    return fromEither<(First + Lane / 2 + Lane % 2 * width)...>(a, b);
 }
 
 /// From the low and the high 32 bits of each.
@@ -13437,19 +13640,24 @@ VOXWALK_INLINE CellRange cellRange(PerAxis min, PerAxis max) noexcept {
 VOXWALK_INLINE bool areApart(const CellRange& range, const char* box) noexcept {
     const auto min = load<Vec3i>(box);
     const auto max = load<Vec3i>(box + sizeof min);
-    bool isApart = false;
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) isApart |= (range.max[i] <= min[i]) | (max[i] <= range.min[1 + i]);
-    return isApart;
+    const auto isApartOn = [&](int i)
+                               VOXWALK_INLINE_LAMBDA { return range.max[i] <= min[i] || max[i] <= range.min[1 + i]; };
+    return isApartOn(0) || isApartOn(1) || isApartOn(2);
 }
 #endif
 // clang-format on
 }
 #undef VOXWALK_LANES
 
-#ifdef VOXWALK_HAS_NEON
+// Device code takes only the copy above, and nvcc cannot have vectors in a function that might be device code.
+#pragma push_macro("VOXWALK_HOST_DEVICE")
+#undef VOXWALK_HOST_DEVICE
+#define VOXWALK_HOST_DEVICE
+
+#ifdef VOXWALK_HAS_VECTOR128
 #define VOXWALK_LANES 4
-namespace voxwalk::detail::inline VOXWALK_BUILD::neon {
+VOXWALK_BEGIN_VECTOR128
+namespace voxwalk::detail::inline VOXWALK_BUILD::vector128 {
 
 // ==== simd/lanes.inl ====
 // The operations that each instruction set builds from its own.
@@ -13460,19 +13668,13 @@ namespace voxwalk::detail::inline VOXWALK_BUILD::neon {
 // ==== simd/maskless.inl ====
 // The operations on sets of lanes, for instruction sets that have no mask registers.
 
-VOXWALK_ALWAYS_INLINE Ints unpackedOrder(std::uint32_t order) noexcept {
-    return Ints(splat<Words>(order) >> Words(4 * laneNumbers()));
-}
-
-VOXWALK_ALWAYS_INLINE Ints packingOrder(unsigned lanes) noexcept { return unpackedOrder(laneOrders.packing[lanes]); }
-VOXWALK_ALWAYS_INLINE Ints spreadingOrder(unsigned lanes) noexcept {
-    return unpackedOrder(laneOrders.spreading[lanes]);
-}
+VOXWALK_ALWAYS_INLINE Ints packingOrder(unsigned lanes) noexcept { return orderAt(laneOrders.packing[lanes]); }
+VOXWALK_ALWAYS_INLINE Ints spreadingOrder(unsigned lanes) noexcept { return orderAt(laneOrders.spreading[lanes]); }
 
 VOXWALK_ALWAYS_INLINE Ints commonOrFirst(Ints a, Ints b) noexcept { return a & (b | ((a & b) == 0)); }
 
 VOXWALK_ALWAYS_INLINE Ints selectLanes(unsigned lanes, Ints yes, Ints no) noexcept {
-    const Ints own = 1 << laneNumbers();
+    const auto own = load<Ints>(ownBits);
     return (static_cast<std::int32_t>(lanes) & own) == own ? yes : no;
 }
 
@@ -13481,6 +13683,7 @@ VOXWALK_ALWAYS_INLINE void storeLanes(void* to, unsigned lanes, Ints a) noexcept
 }
 
 VOXWALK_ALWAYS_INLINE unsigned nonZeroLanes(Ints a) noexcept { return allLanes ^ laneBits(a == 0); }
+VOXWALK_ALWAYS_INLINE bool isAnySet(Ints mask) noexcept { return laneBits(mask) != 0; }
 #endif
 #if VOXWALK_LANES > 1
 
@@ -13505,7 +13708,7 @@ VOXWALK_ALWAYS_INLINE LaneDoubles inEveryLane(double value) noexcept {
 
 template <int First, int... Lane>
 VOXWALK_ALWAYS_INLINE Ints interleaved(Ints a, Ints b, std::integer_sequence<int, Lane...>) noexcept {
-    return __builtin_shufflevector(a, b, (First + Lane / 2 + Lane % 2 * width)...);
+    return fromEither<(First + Lane / 2 + Lane % 2 * width)...>(a, b);
 }
 
 /// From the low and the high 32 bits of each.
@@ -13840,14 +14043,14 @@ VOXWALK_INLINE CellRange cellRange(PerAxis min, PerAxis max) noexcept {
 VOXWALK_INLINE bool areApart(const CellRange& range, const char* box) noexcept {
     const auto min = load<Vec3i>(box);
     const auto max = load<Vec3i>(box + sizeof min);
-    bool isApart = false;
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) isApart |= (range.max[i] <= min[i]) | (max[i] <= range.min[1 + i]);
-    return isApart;
+    const auto isApartOn = [&](int i)
+                               VOXWALK_INLINE_LAMBDA { return range.max[i] <= min[i] || max[i] <= range.min[1 + i]; };
+    return isApartOn(0) || isApartOn(1) || isApartOn(2);
 }
 #endif
 // clang-format on
 }
+VOXWALK_END_VECTOR128
 #undef VOXWALK_LANES
 #endif
 
@@ -13865,19 +14068,13 @@ namespace voxwalk::detail::inline VOXWALK_BUILD::avx2 {
 // ==== simd/maskless.inl ====
 // The operations on sets of lanes, for instruction sets that have no mask registers.
 
-VOXWALK_ALWAYS_INLINE Ints unpackedOrder(std::uint32_t order) noexcept {
-    return Ints(splat<Words>(order) >> Words(4 * laneNumbers()));
-}
-
-VOXWALK_ALWAYS_INLINE Ints packingOrder(unsigned lanes) noexcept { return unpackedOrder(laneOrders.packing[lanes]); }
-VOXWALK_ALWAYS_INLINE Ints spreadingOrder(unsigned lanes) noexcept {
-    return unpackedOrder(laneOrders.spreading[lanes]);
-}
+VOXWALK_ALWAYS_INLINE Ints packingOrder(unsigned lanes) noexcept { return orderAt(laneOrders.packing[lanes]); }
+VOXWALK_ALWAYS_INLINE Ints spreadingOrder(unsigned lanes) noexcept { return orderAt(laneOrders.spreading[lanes]); }
 
 VOXWALK_ALWAYS_INLINE Ints commonOrFirst(Ints a, Ints b) noexcept { return a & (b | ((a & b) == 0)); }
 
 VOXWALK_ALWAYS_INLINE Ints selectLanes(unsigned lanes, Ints yes, Ints no) noexcept {
-    const Ints own = 1 << laneNumbers();
+    const auto own = load<Ints>(ownBits);
     return (static_cast<std::int32_t>(lanes) & own) == own ? yes : no;
 }
 
@@ -13886,6 +14083,7 @@ VOXWALK_ALWAYS_INLINE void storeLanes(void* to, unsigned lanes, Ints a) noexcept
 }
 
 VOXWALK_ALWAYS_INLINE unsigned nonZeroLanes(Ints a) noexcept { return allLanes ^ laneBits(a == 0); }
+VOXWALK_ALWAYS_INLINE bool isAnySet(Ints mask) noexcept { return laneBits(mask) != 0; }
 #endif
 #if VOXWALK_LANES > 1
 
@@ -13910,7 +14108,7 @@ VOXWALK_ALWAYS_INLINE LaneDoubles inEveryLane(double value) noexcept {
 
 template <int First, int... Lane>
 VOXWALK_ALWAYS_INLINE Ints interleaved(Ints a, Ints b, std::integer_sequence<int, Lane...>) noexcept {
-    return __builtin_shufflevector(a, b, (First + Lane / 2 + Lane % 2 * width)...);
+    return fromEither<(First + Lane / 2 + Lane % 2 * width)...>(a, b);
 }
 
 /// From the low and the high 32 bits of each.
@@ -14245,10 +14443,9 @@ VOXWALK_INLINE CellRange cellRange(PerAxis min, PerAxis max) noexcept {
 VOXWALK_INLINE bool areApart(const CellRange& range, const char* box) noexcept {
     const auto min = load<Vec3i>(box);
     const auto max = load<Vec3i>(box + sizeof min);
-    bool isApart = false;
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) isApart |= (range.max[i] <= min[i]) | (max[i] <= range.min[1 + i]);
-    return isApart;
+    const auto isApartOn = [&](int i)
+                               VOXWALK_INLINE_LAMBDA { return range.max[i] <= min[i] || max[i] <= range.min[1 + i]; };
+    return isApartOn(0) || isApartOn(1) || isApartOn(2);
 }
 #endif
 // clang-format on
@@ -14271,19 +14468,13 @@ namespace voxwalk::detail::inline VOXWALK_BUILD::avx512 {
 // ==== simd/maskless.inl ====
 // The operations on sets of lanes, for instruction sets that have no mask registers.
 
-VOXWALK_ALWAYS_INLINE Ints unpackedOrder(std::uint32_t order) noexcept {
-    return Ints(splat<Words>(order) >> Words(4 * laneNumbers()));
-}
-
-VOXWALK_ALWAYS_INLINE Ints packingOrder(unsigned lanes) noexcept { return unpackedOrder(laneOrders.packing[lanes]); }
-VOXWALK_ALWAYS_INLINE Ints spreadingOrder(unsigned lanes) noexcept {
-    return unpackedOrder(laneOrders.spreading[lanes]);
-}
+VOXWALK_ALWAYS_INLINE Ints packingOrder(unsigned lanes) noexcept { return orderAt(laneOrders.packing[lanes]); }
+VOXWALK_ALWAYS_INLINE Ints spreadingOrder(unsigned lanes) noexcept { return orderAt(laneOrders.spreading[lanes]); }
 
 VOXWALK_ALWAYS_INLINE Ints commonOrFirst(Ints a, Ints b) noexcept { return a & (b | ((a & b) == 0)); }
 
 VOXWALK_ALWAYS_INLINE Ints selectLanes(unsigned lanes, Ints yes, Ints no) noexcept {
-    const Ints own = 1 << laneNumbers();
+    const auto own = load<Ints>(ownBits);
     return (static_cast<std::int32_t>(lanes) & own) == own ? yes : no;
 }
 
@@ -14292,6 +14483,7 @@ VOXWALK_ALWAYS_INLINE void storeLanes(void* to, unsigned lanes, Ints a) noexcept
 }
 
 VOXWALK_ALWAYS_INLINE unsigned nonZeroLanes(Ints a) noexcept { return allLanes ^ laneBits(a == 0); }
+VOXWALK_ALWAYS_INLINE bool isAnySet(Ints mask) noexcept { return laneBits(mask) != 0; }
 #endif
 #if VOXWALK_LANES > 1
 
@@ -14316,7 +14508,7 @@ VOXWALK_ALWAYS_INLINE LaneDoubles inEveryLane(double value) noexcept {
 
 template <int First, int... Lane>
 VOXWALK_ALWAYS_INLINE Ints interleaved(Ints a, Ints b, std::integer_sequence<int, Lane...>) noexcept {
-    return __builtin_shufflevector(a, b, (First + Lane / 2 + Lane % 2 * width)...);
+    return fromEither<(First + Lane / 2 + Lane % 2 * width)...>(a, b);
 }
 
 /// From the low and the high 32 bits of each.
@@ -14651,10 +14843,9 @@ VOXWALK_INLINE CellRange cellRange(PerAxis min, PerAxis max) noexcept {
 VOXWALK_INLINE bool areApart(const CellRange& range, const char* box) noexcept {
     const auto min = load<Vec3i>(box);
     const auto max = load<Vec3i>(box + sizeof min);
-    bool isApart = false;
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) isApart |= (range.max[i] <= min[i]) | (max[i] <= range.min[1 + i]);
-    return isApart;
+    const auto isApartOn = [&](int i)
+                               VOXWALK_INLINE_LAMBDA { return range.max[i] <= min[i] || max[i] <= range.min[1 + i]; };
+    return isApartOn(0) || isApartOn(1) || isApartOn(2);
 }
 #endif
 // clang-format on
@@ -14663,6 +14854,7 @@ VOXWALK_END_TARGET
 #undef VOXWALK_LANES
 #endif
 
+#pragma pop_macro("VOXWALK_HOST_DEVICE")
 #undef VOXWALK_KERNELS
 #endif
 // NOLINTEND(readability-duplicate-include)
@@ -14679,19 +14871,21 @@ VOXWALK_END_TARGET
 #define VOXWALK_IF_AVX2(...)
 #endif
 
-#ifdef VOXWALK_HAS_NEON
-#define VOXWALK_IF_NEON(...) instructionSet() == InstructionSet::neon ? neon::__VA_ARGS__:
+// A processor that has a wider set, which this build lacks, has this one too.
+#ifdef VOXWALK_HAS_VECTOR128
+#define VOXWALK_IF_VECTOR128(...) instructionSet() != InstructionSet::portable ? vector128::__VA_ARGS__:
 #else
-#define VOXWALK_IF_NEON(...)
+#define VOXWALK_IF_VECTOR128(...)
 #endif
 
 /// Makes a call in the namespace of the instruction set that is in use, unless that has only one lane.
 #define VOXWALK_DISPATCH_LANES(...) \
-    (VOXWALK_IF_AVX512(__VA_ARGS__) VOXWALK_IF_AVX2(__VA_ARGS__) VOXWALK_IF_NEON(__VA_ARGS__) void())
+    (VOXWALK_IF_AVX512(__VA_ARGS__) VOXWALK_IF_AVX2(__VA_ARGS__) VOXWALK_IF_VECTOR128(__VA_ARGS__) void())
 
 /// Evaluates a call or a name in the namespace of the instruction set that is in use.
-#define VOXWALK_DISPATCH(...) \
-    (VOXWALK_IF_AVX512(__VA_ARGS__) VOXWALK_IF_AVX2(__VA_ARGS__) VOXWALK_IF_NEON(__VA_ARGS__) portable::__VA_ARGS__)
+#define VOXWALK_DISPATCH(...)                                                                      \
+    (VOXWALK_IF_AVX512(__VA_ARGS__) VOXWALK_IF_AVX2(__VA_ARGS__) VOXWALK_IF_VECTOR128(__VA_ARGS__) \
+         portable::__VA_ARGS__)
 
 // ==== query/projection.hpp ====
 // The test at the heart of every query: which children of a node a line may cross.
@@ -15656,7 +15850,7 @@ void startAt(RayFields& rays, const GivenLines<L>& lines, const LaneDoubles& sta
         rays.direction[i] = narrowed(direction);
         const Ints changes = moves & (magnitudeBits(rays.direction[i]) != 0);
         hasNone |= changes & moveOn(origin, start * direction, inEveryLane(corner[i]), allowed);
-        rays.origin[i] = changes ? roundedOrigin(origin, inEveryLane(0)) : rays.origin[i];
+        rays.origin[i] = where(changes, roundedOrigin(origin, inEveryLane(0)), rays.origin[i]);
     }
     VOXWALK_UNROLL
     for (Floats& direction : rays.direction) direction = Floats(Ints(direction) & ~hasNone);
@@ -15685,21 +15879,21 @@ VOXWALK_FLATTEN VOXWALK_NOINLINE void approach(RayFields& rays, const GivenLines
     const auto edge = static_cast<float>(4 * childEdge(root.level));
     Floats time{};
     for (int i = 0; i < 3; ++i) {
-        const Floats ahead = direction[i] < 0 ? rays.origin[i] - edge : -rays.origin[i];
+        const Floats ahead = where(direction[i] < 0, rays.origin[i] - edge, -rays.origin[i]);
         time = higher(time, lower(ahead - gap, splat<Floats>(0x1p33F)) /
                                 higher(magnitudes(direction[i]), splat<Floats>(slowest)));
     }
-    time = isFar ? lower(time, 0x1p33F / higher(fastest, splat<Floats>(slowest))) : Floats{};
+    time = where(isFar, lower(time, 0x1p33F / higher(fastest, splat<Floats>(slowest))), Floats{});
 
     // One coordinate is now at least 256, so the rays' error bounds have 2^-18 of a cell to spare, and a brick's 2^-19.
-    const Floats allowed = time > 0 ? splat<Floats>(0x1p-20F) : splat<Floats>(0x1p-26F);
+    const Floats allowed = where(time > 0, splat<Floats>(0x1p-20F), splat<Floats>(0x1p-26F));
     startAt(rays, lines, lines.start() + inDoubles(time), (time > 0) | lines.startsLate(), allowed, root.corner);
     const Ints misses = isFar & (areFar(rays) | (rays.tMax <= 0));
     for (int i = 0; i < 3; ++i) {
-        rays.origin[i] = misses ? splat<Floats>(-2.5F) : rays.origin[i];
-        rays.direction[i] = misses ? splat<Floats>(-1.0F) : rays.direction[i];
+        rays.origin[i] = where(misses, splat<Floats>(-2.5F), rays.origin[i]);
+        rays.direction[i] = where(misses, splat<Floats>(-1.0F), rays.direction[i]);
     }
-    rays.tMax = misses ? splat<Floats>(1.0F) : rays.tMax;
+    rays.tMax = where(misses, splat<Floats>(1.0F), rays.tMax);
     rays.tMin = Floats(Ints(rays.tMin) | (misses & INT32_MIN));
 }
 
@@ -15987,21 +16181,17 @@ struct LaneChildren {
     Ints high;
 };
 
-/// The low half of each lane, in both halves.
-inline Halves inBothHalves(Ints lanes) noexcept {
-    return Halves(shuffleBytes(Bytes(lanes), Bytes((laneNumbers() & 3) * 0x04040404 + 0x01000100)));
+/// Rearranges the bytes of each lane. Each byte of `order` says where that byte comes from.
+inline Bytes withinLanes(Ints lanes, std::int32_t order) noexcept {
+    return shuffleBytes(Bytes(lanes), Bytes((laneNumbers() & 3) * 0x04040404 + order));
 }
+
+/// The low half of each lane, in both halves.
+inline Halves inBothHalves(Ints lanes) noexcept { return Halves(withinLanes(lanes, 0x01000100)); }
 
 /// `whenLow` in the low half of each lane, and `whenHigh` in the high half.
 inline Halves byHalf(std::uint32_t whenLow, std::uint32_t whenHigh) noexcept {
     return Halves(splat<Words>(whenLow | whenHigh << 16));
-}
-
-/// The entry of a table of four that the low two bits of each lane name.
-template <std::uint32_t... Entries>
-Ints lookUp(Words index) noexcept {
-    static constexpr std::uint32_t table[4] = {Entries...};
-    return Ints(shuffleLanes(Floats(repeatQuad(table)), Ints(index)));
 }
 
 /// Marks four children along a projection's first axis, starting with `bits` and moving them on by `stride`.
@@ -16055,27 +16245,37 @@ inline LaneChildren both(const LaneChildren& a, const LaneChildren& b) noexcept 
 /// In the sign bit, whether each lane's child is one of the set. Only its low six bits count.
 inline Ints isAmong(const LaneChildren& set, Ints child) noexcept {
     const Ints bits = blend(signMasks(Ints(Words(child) << 26)), set.high, set.low);
-    return Ints(Words(bits) << Words(~child & 31));
+    return inSignBit(bits, child);
 }
 
-/// The children within each ray's bounds, of a node that meets them. Its children are 2^shift wide.
-inline LaneChildren childrenInBounds(const LaneBounds& bounds, const Ints (&corner)[3], Words shift) noexcept {
-    Words from[3];
-    Words upTo[3];
+/// Looks up both ends of a range in one of the tables below.
+inline Ints layerEnds(const std::uint8_t* table, Ints range) noexcept {
+    const Bytes index = withinLanes(range, 0x02020000) + Bytes(splat<Ints>(0x0f0b0703));
+    return Ints(shuffleBytes(Bytes(repeatQuad(table)), index));
+}
+
+/// The children within each ray's bounds, of a node that meets them. `edge` is that of the children.
+inline LaneChildren childrenInBounds(const LaneBounds& bounds, const Ints (&corner)[3], Ints edge) noexcept {
+    // The positions of the first and the last child, less 3, in the two halves.
+    const auto step = Shorts(inBothHalves(edge));
+    Ints range[3];
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
-        const auto range = Words(excess(Halves(bounds.cells[i]), inBothHalves(corner[i])));
-        from[i] = range >> shift;
-        upTo[i] = lower(range >> (shift + 16), splat<Words>(3U));
+        const auto cells = Shorts(Halves(bounds.cells[i]) - inBothHalves(corner[i]));
+        range[i] = Ints((cells < step) + (cells < step + step) + (cells < step + step + step));
     }
-    const Ints columns = lookUp<0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888>(from[0]) &
-                         lookUp<0x11111111, 0x33333333, 0x77777777, 0xffffffff>(upTo[0]) &
-                         lookUp<0xffffffff, 0xfff0fff0, 0xff00ff00, 0xf000f000>(from[1]) &
-                         lookUp<0x000f000f, 0x00ff00ff, 0x0fff0fff, 0xffffffff>(upTo[1]);
-    return {columns & lookUp<0xffffffff, 0xffff0000, 0, 0>(from[2]) &
-                lookUp<0x0000ffff, 0xffffffff, 0xffffffff, 0xffffffff>(upTo[2]),
-            columns & lookUp<0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000>(from[2]) &
-                lookUp<0, 0, 0x0000ffff, 0xffffffff>(upTo[2])};
+
+    // By position, the low and the high byte of a layer's children from there on, and then of those up to there.
+    static constexpr std::uint8_t alongX[] = {0xff, 0xee, 0xcc, 0x88, 0xff, 0xee, 0xcc, 0x88,
+                                              0x11, 0x33, 0x77, 0xff, 0x11, 0x33, 0x77, 0xff};
+    static constexpr std::uint8_t alongY[] = {0xff, 0xf0, 0x00, 0x00, 0xff, 0xff, 0xff, 0xf0,
+                                              0x0f, 0xff, 0xff, 0xff, 0x00, 0x00, 0x0f, 0xff};
+    const Ints ends = layerEnds(alongX, range[0]) & layerEnds(alongY, range[1]);
+    const Ints columns = ends & Ints(withinLanes(ends, 0x01000302));
+
+    const auto layers = Bytes(splat<Words>(0x00fffefdU));
+    const auto isOut = Ints((withinLanes(range[2], 0) > layers) | (layers > withinLanes(range[2], 0x02020202)));
+    return {columns & ~Ints(withinLanes(isOut, 0x01010000)), columns & ~Ints(withinLanes(isOut, 0x03030202))};
 }
 
 /// The child that each ray meets first, alone in its set. It halves the set six times, each time keeping the nearer
@@ -16459,8 +16659,7 @@ private:
                                     (bounds.cells[2] >> shift & 3) << 4);
             const auto [occupied, link] = shift == 2 * pool_.root.level ? rootLevel() : levelOf(start.node);
             sinking &= laneBits((occupied.low | occupied.high) != 0);
-            const unsigned isOccupied =
-                laneBits(Ints(Words(child < 32 ? occupied.low : occupied.high) << Words(~child & 31)));
+            const unsigned isOccupied = laneBits(isAmong(occupied, child));
             lanes &= isOccupied | ~sinking;
             sinking &= isOccupied;
             const Ints node = shift == 2 * pool_.root.level && root_.isGathered ? gatheredNodes(child) : link + child;
@@ -16599,16 +16798,15 @@ private:
         if (root_.isGathered) occupied = choose(isAtRoot(edge), rootLevel(), {occupied, Ints{}}).childrenLeft;
         const Ints isSolid = (occupied.low | occupied.high) == 0;
         const LaneChildren crossed = group.at.childrenLeft;
-        const LaneChildren children{isSolid ? crossed.low : crossed.low & occupied.low,
-                                    isSolid ? crossed.high : crossed.high & occupied.high};
-        group.at = {children, isSolid ? group.lanes.start.node | solidMark : load<Ints>(group.fetched.link)};
+        const LaneChildren children{crossed.low & (occupied.low | isSolid), crossed.high & (occupied.high | isSolid)};
+        group.at = {children, where(isSolid, group.lanes.start.node | solidMark, load<Ints>(group.fetched.link))};
         if (readsBounds) group.branchLinks = group.at.link & (edge > 1) & ~(isSolid | isAtRoot(edge));
     }
 
     void keepInBounds(Group& group, bool readsBounds) noexcept {
         const LaneBounds& own = group.lanes.constants.bounds;
-        const Words shift = (Words(toFloats(higher(group.lanes.start.edge, splat<Ints>(1)))) >> 23) - 127;
-        LaneChildren children = both(group.at.childrenLeft, childrenInBounds(own, group.corner, shift));
+        LaneChildren children =
+            both(group.at.childrenLeft, childrenInBounds(own, group.corner, group.lanes.start.edge));
         if (readsBounds) children = bounds_.unlessApart(children, own, group.branchLinks);
         group.at.childrenLeft = children;
     }
@@ -16629,8 +16827,8 @@ private:
         Level at = group.at;
         const Ints mayEnter = signMasks(entersBricks ? -edge : 1 - edge);
         const Ints isThrough = ((at.childrenLeft.low | at.childrenLeft.high) & mayEnter) == 0;
-        const Ints resumed = isThrough ? group.levelsLeft & -group.levelsLeft : Ints{};
-        edge = isThrough ? resumed : edge;
+        const Ints resumed = isThrough & group.levelsLeft & -group.levelsLeft;
+        edge = where(isThrough, resumed, edge);
         VOXWALK_UNROLL
         for (int level = 1; level <= deepestStreamLevel; ++level) {
             if (level > pool_.root.level) break;
@@ -16653,19 +16851,19 @@ private:
             group.above[level - 1] = choose(edge == childEdge(level), rest, group.above[level - 1]);
         }
         const Ints hasRest = (rest.childrenLeft.low | rest.childrenLeft.high) != 0;
-        group.levelsLeft = (hasRest ? group.levelsLeft | edge : group.levelsLeft & ~edge) & goesOn;
+        group.levelsLeft = where(hasRest, group.levelsLeft | edge, group.levelsLeft & ~edge) & goesOn;
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (child >> 2 * i & 3) * edge;
         Ints node = (rest.link & ~solidMark) + (child & ~signMasks(rest.link));
-        if (root_.isGathered) node = isAtRoot(edge) ? gatheredNodes(child) : node;
+        if (root_.isGathered) node = where(isAtRoot(edge), gatheredNodes(child), node);
         group.lanes.start = {node & goesOn, edge >> 2};
         if constexpr (entersBricks) tracer_.arrive(lanesInBricks(edge), group.lanes.constants, group.corner, visited);
     }
 
     static Level choose(Ints mask, const Level& yes, const Level& no) noexcept {
-        return {
-            {mask ? yes.childrenLeft.low : no.childrenLeft.low, mask ? yes.childrenLeft.high : no.childrenLeft.high},
-            mask ? yes.link : no.link};
+        return {{where(mask, yes.childrenLeft.low, no.childrenLeft.low),
+                 where(mask, yes.childrenLeft.high, no.childrenLeft.high)},
+                where(mask, yes.link, no.link)};
     }
 
     Group groups_[laneCount / width];
@@ -16754,51 +16952,86 @@ inline constexpr int runLength = 16;
 /// The least and the greatest of each of the eight numbers of some rays.
 class RayExtremes {
 public:
-    using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
-    using Reals = float __attribute__((vector_size(sizeof(Ray3f))));
+    /// A ray takes two vectors where they have four lanes, and otherwise one of eight.
+    static constexpr int parts = width == 4 ? 2 : 1;
+    using Part = std::int32_t __attribute__((vector_size(sizeof(Ray3f) / parts)));
+    using Reals = float __attribute__((vector_size(sizeof(Part))));
+
+    /// Eight floats, or their bits.
+    struct Numbers {
+        Part part[parts];
+
+        [[nodiscard]] float operator[](int k) const noexcept { return loadAt<float>(part, k); }
+    };
 
     /// Above any difference between numbers, once they are made finite.
     static constexpr float unlimited = 0x1p102F;
 
-    explicit RayExtremes(const Ray3f& ray) noexcept : least_(sortable(load<Numbers>(&ray))), greatest_(least_) {}
+    static Numbers limitsOf(float origins, float directions) noexcept {
+        const float limits[] = {origins, origins, origins, directions, directions, directions, unlimited, unlimited};
+        return load<Numbers>(limits);
+    }
+
+    explicit RayExtremes(const Ray3f& ray) noexcept {
+        VOXWALK_UNROLL
+        for (int p = 0; p < parts; ++p) least_[p] = greatest_[p] = sortable(partOf(&ray, p));
+    }
 
     static RayExtremes ofRun(const Ray3f* rays) noexcept {
         // The widest lanes hold two rays.
         constexpr int together = width > 8 ? 2 : 1;
-        using Several = std::int32_t __attribute__((vector_size(together * sizeof(Ray3f))));
-        Several least = sortable(load<Several>(rays));
-        Several greatest = least;
+        RayExtremes run(rays[0]);
         VOXWALK_UNROLL
-        for (int k = together; k < runLength; k += together) {
-            least = lower(least, sortable(load<Several>(rays + k)));
-            greatest = higher(greatest, sortable(load<Several>(rays + k)));
+        for (int p = 0; p < parts; ++p) {
+            const char* const first = reinterpret_cast<const char*>(rays) + std::size_t(p) * sizeof(Part);
+            Ints least = sortable(load<Ints>(first));
+            Ints greatest = least;
+            VOXWALK_UNROLL
+            for (std::size_t k = together; k < runLength; k += together) {
+                least = lower(least, sortable(load<Ints>(first + k * sizeof(Ray3f))));
+                greatest = higher(greatest, sortable(load<Ints>(first + k * sizeof(Ray3f))));
+            }
+            run.least_[p] = lower(partOf(&least, 0), partOf(&least, together - 1));
+            run.greatest_[p] = higher(partOf(&greatest, 0), partOf(&greatest, together - 1));
         }
-        const auto own = [](const Several& several, int k) { return reinterpret_cast<const Numbers*>(&several) + k; };
-        return RayExtremes(load<Numbers>(own(least, 0)), load<Numbers>(own(greatest, 0)))
-            .with({load<Numbers>(own(least, together - 1)), load<Numbers>(own(greatest, together - 1))});
+        return run;
     }
 
-    [[nodiscard]] RayExtremes with(const RayExtremes& other) const noexcept {
-        return {lower(least_, other.least_), higher(greatest_, other.greatest_)};
+    [[nodiscard]] RayExtremes with(RayExtremes other) const noexcept {
+        VOXWALK_UNROLL
+        for (int p = 0; p < parts; ++p) {
+            other.least_[p] = lower(least_[p], other.least_[p]);
+            other.greatest_[p] = higher(greatest_[p], other.greatest_[p]);
+        }
+        return other;
     }
 
-    /// The bits of floats. A NaN comes outside the infinities.
-    [[nodiscard]] Numbers least() const noexcept { return sortable(least_); }
-    [[nodiscard]] Numbers greatest() const noexcept { return sortable(greatest_); }
+    /// A NaN comes outside the infinities.
+    [[nodiscard]] Numbers least() const noexcept { return numbersOf<false>(least_); }
+    [[nodiscard]] Numbers greatest() const noexcept { return numbersOf<false>(greatest_); }
 
-    [[nodiscard]] Reals finiteLeast() const noexcept { return finite(least_); }
+    [[nodiscard]] Numbers finiteLeast() const noexcept { return numbersOf<true>(least_); }
 
     /// Whether no axis has rays that run forward and rays that run backward.
     [[nodiscard]] bool shareOctant() const noexcept {
-        return isNone(Numbers{0, 0, 0, -1, -1, -1, 0, 0} & (least_ < -1) & (greatest_ > 0));
+        static constexpr std::int32_t isDirection[] = {0, 0, 0, -1, -1, -1, 0, 0};
+        Part isMixed{};
+        VOXWALK_UNROLL
+        for (int p = 0; p < parts; ++p) isMixed |= partOf(isDirection, p) & (least_[p] < -1) & (greatest_[p] > 0);
+        return !isAnySet(isMixed);
     }
 
-    [[nodiscard]] bool differByAtMost(Reals limits) const noexcept {
-        return isNone(finite(greatest_) - finite(least_) > limits);
+    [[nodiscard]] bool differByAtMost(const Numbers& limits) const noexcept {
+        Part isOver{};
+        VOXWALK_UNROLL
+        for (int p = 0; p < parts; ++p) isOver |= finite(greatest_[p]) - finite(least_[p]) > Reals(limits.part[p]);
+        return !isAnySet(isOver);
     }
 
 private:
-    RayExtremes(Numbers least, Numbers greatest) noexcept : least_(least), greatest_(greatest) {}
+    static Part partOf(const void* numbers, int p) noexcept {
+        return load<Part>(static_cast<const char*>(numbers) + std::size_t(p) * sizeof(Part));
+    }
 
     /// Turns a float's bits into an integer that sorts as the float does, and back.
     template <class Vector>
@@ -16807,18 +17040,21 @@ private:
     }
 
     /// As floats whose differences cannot trap.
-    static Reals finite(Numbers numbers) noexcept {
-        const auto most = splat<Numbers>(bitsOfPower(100));
+    static Reals finite(Part numbers) noexcept {
+        const auto most = splat<Part>(bitsOfPower(100));
         return Reals(sortable(higher(lower(numbers, most), ~most)));
     }
 
-    static bool isNone(Numbers mask) noexcept {
-        using Flags = std::int8_t __attribute__((vector_size(8)));
-        return __builtin_bit_cast(std::uint64_t, __builtin_convertvector(mask, Flags)) == 0;
+    template <bool IsMadeFinite>
+    static Numbers numbersOf(const Part (&sorted)[parts]) noexcept {
+        Numbers numbers;
+        VOXWALK_UNROLL
+        for (int p = 0; p < parts; ++p) numbers.part[p] = IsMadeFinite ? Part(finite(sorted[p])) : sortable(sorted[p]);
+        return numbers;
     }
 
-    Numbers least_;
-    Numbers greatest_;
+    Part least_[parts];
+    Part greatest_[parts];
 };
 
 /// Consecutive packets, one for each lane.
@@ -16826,7 +17062,7 @@ class PacketRow {
 public:
     /// Starts at the ray `first`, and stops where a run no longer fits. Spare lanes get rays with no direction.
     PacketRow(const Stream& stream, int first) noexcept {
-        const Reals growthLimits = growthLimitsNear(stream, stream.rays[first]);
+        const Numbers growthLimits = growthLimitsNear(stream, stream.rays[first]);
         for (; count_ < width && first + runLength <= stream.count; ++count_) {
             starts_[count_] = first;
             first += cut(stream.rays + first, lesser(stream.count - first, largestPacket), growthLimits);
@@ -16849,7 +17085,6 @@ public:
 
 private:
     using Numbers = RayExtremes::Numbers;
-    using Reals = RayExtremes::Reals;
 
     /// Fewer rays do not repay a shaft.
     static constexpr int smallestPacket = 4;
@@ -16861,14 +17096,9 @@ private:
     static constexpr float widestGrownStart = 5;
     static constexpr float widestGrownEnd = 3;
 
-    static Reals limitsOf(float origins, float directions) noexcept {
-        constexpr float any = RayExtremes::unlimited;
-        return Reals{origins, origins, origins, directions, directions, directions, any, any};
-    }
-
     /// Guesses that the rays will end about as far away as the middle of the volume.
-    static Reals growthLimitsNear(const Stream& stream, const Ray3f& ray) noexcept {
-        const Reals numbers = RayExtremes(ray).finiteLeast();
+    static Numbers growthLimitsNear(const Stream& stream, const Ray3f& ray) noexcept {
+        const Numbers numbers = RayExtremes(ray).finiteLeast();
         float distance = 128;
         float speed = 0;
         VOXWALK_UNROLL
@@ -16877,12 +17107,12 @@ private:
             distance = greater(distance, __builtin_fabsf(numbers[i] - middle));
             speed = greater(speed, __builtin_fabsf(numbers[3 + i]));
         }
-        return limitsOf(widestGrownStart, widestGrownEnd * speed / distance);
+        return RayExtremes::limitsOf(widestGrownStart, widestGrownEnd * speed / distance);
     }
 
     /// Notes the next packet, and returns its size. One that straddles a jump, such as an outline, ends there.
-    int cut(const Ray3f* rays, int most, Reals growthLimits) noexcept {
-        const Reals limits = limitsOf(widest, RayExtremes::unlimited);
+    int cut(const Ray3f* rays, int most, const Numbers& growthLimits) noexcept {
+        const Numbers limits = RayExtremes::limitsOf(widest, RayExtremes::unlimited);
         RayExtremes extremes = RayExtremes::ofRun(rays);
         int size = runLength;
         const bool shareOctant = extremes.shareOctant();
@@ -17559,9 +17789,15 @@ VOXWALK_FLATTEN VOXWALK_NOINLINE inline void traceStream(const PoolView& pool, c
 }
 #undef VOXWALK_LANES
 
-#ifdef VOXWALK_HAS_NEON
+// Device code takes only the copy above, and nvcc cannot have vectors in a function that might be device code.
+#pragma push_macro("VOXWALK_HOST_DEVICE")
+#undef VOXWALK_HOST_DEVICE
+#define VOXWALK_HOST_DEVICE
+
+#ifdef VOXWALK_HAS_VECTOR128
 #define VOXWALK_LANES 4
-namespace voxwalk::detail::inline VOXWALK_BUILD::neon {
+VOXWALK_BEGIN_VECTOR128
+namespace voxwalk::detail::inline VOXWALK_BUILD::vector128 {
 
 // ==== query/batch/kernels.inl ====
 // The kernels for batches, in the order in which they build on each other.
@@ -17941,7 +18177,7 @@ void startAt(RayFields& rays, const GivenLines<L>& lines, const LaneDoubles& sta
         rays.direction[i] = narrowed(direction);
         const Ints changes = moves & (magnitudeBits(rays.direction[i]) != 0);
         hasNone |= changes & moveOn(origin, start * direction, inEveryLane(corner[i]), allowed);
-        rays.origin[i] = changes ? roundedOrigin(origin, inEveryLane(0)) : rays.origin[i];
+        rays.origin[i] = where(changes, roundedOrigin(origin, inEveryLane(0)), rays.origin[i]);
     }
     VOXWALK_UNROLL
     for (Floats& direction : rays.direction) direction = Floats(Ints(direction) & ~hasNone);
@@ -17970,21 +18206,21 @@ VOXWALK_FLATTEN VOXWALK_NOINLINE void approach(RayFields& rays, const GivenLines
     const auto edge = static_cast<float>(4 * childEdge(root.level));
     Floats time{};
     for (int i = 0; i < 3; ++i) {
-        const Floats ahead = direction[i] < 0 ? rays.origin[i] - edge : -rays.origin[i];
+        const Floats ahead = where(direction[i] < 0, rays.origin[i] - edge, -rays.origin[i]);
         time = higher(time, lower(ahead - gap, splat<Floats>(0x1p33F)) /
                                 higher(magnitudes(direction[i]), splat<Floats>(slowest)));
     }
-    time = isFar ? lower(time, 0x1p33F / higher(fastest, splat<Floats>(slowest))) : Floats{};
+    time = where(isFar, lower(time, 0x1p33F / higher(fastest, splat<Floats>(slowest))), Floats{});
 
     // One coordinate is now at least 256, so the rays' error bounds have 2^-18 of a cell to spare, and a brick's 2^-19.
-    const Floats allowed = time > 0 ? splat<Floats>(0x1p-20F) : splat<Floats>(0x1p-26F);
+    const Floats allowed = where(time > 0, splat<Floats>(0x1p-20F), splat<Floats>(0x1p-26F));
     startAt(rays, lines, lines.start() + inDoubles(time), (time > 0) | lines.startsLate(), allowed, root.corner);
     const Ints misses = isFar & (areFar(rays) | (rays.tMax <= 0));
     for (int i = 0; i < 3; ++i) {
-        rays.origin[i] = misses ? splat<Floats>(-2.5F) : rays.origin[i];
-        rays.direction[i] = misses ? splat<Floats>(-1.0F) : rays.direction[i];
+        rays.origin[i] = where(misses, splat<Floats>(-2.5F), rays.origin[i]);
+        rays.direction[i] = where(misses, splat<Floats>(-1.0F), rays.direction[i]);
     }
-    rays.tMax = misses ? splat<Floats>(1.0F) : rays.tMax;
+    rays.tMax = where(misses, splat<Floats>(1.0F), rays.tMax);
     rays.tMin = Floats(Ints(rays.tMin) | (misses & INT32_MIN));
 }
 
@@ -18272,21 +18508,17 @@ struct LaneChildren {
     Ints high;
 };
 
-/// The low half of each lane, in both halves.
-inline Halves inBothHalves(Ints lanes) noexcept {
-    return Halves(shuffleBytes(Bytes(lanes), Bytes((laneNumbers() & 3) * 0x04040404 + 0x01000100)));
+/// Rearranges the bytes of each lane. Each byte of `order` says where that byte comes from.
+inline Bytes withinLanes(Ints lanes, std::int32_t order) noexcept {
+    return shuffleBytes(Bytes(lanes), Bytes((laneNumbers() & 3) * 0x04040404 + order));
 }
+
+/// The low half of each lane, in both halves.
+inline Halves inBothHalves(Ints lanes) noexcept { return Halves(withinLanes(lanes, 0x01000100)); }
 
 /// `whenLow` in the low half of each lane, and `whenHigh` in the high half.
 inline Halves byHalf(std::uint32_t whenLow, std::uint32_t whenHigh) noexcept {
     return Halves(splat<Words>(whenLow | whenHigh << 16));
-}
-
-/// The entry of a table of four that the low two bits of each lane name.
-template <std::uint32_t... Entries>
-Ints lookUp(Words index) noexcept {
-    static constexpr std::uint32_t table[4] = {Entries...};
-    return Ints(shuffleLanes(Floats(repeatQuad(table)), Ints(index)));
 }
 
 /// Marks four children along a projection's first axis, starting with `bits` and moving them on by `stride`.
@@ -18340,27 +18572,37 @@ inline LaneChildren both(const LaneChildren& a, const LaneChildren& b) noexcept 
 /// In the sign bit, whether each lane's child is one of the set. Only its low six bits count.
 inline Ints isAmong(const LaneChildren& set, Ints child) noexcept {
     const Ints bits = blend(signMasks(Ints(Words(child) << 26)), set.high, set.low);
-    return Ints(Words(bits) << Words(~child & 31));
+    return inSignBit(bits, child);
 }
 
-/// The children within each ray's bounds, of a node that meets them. Its children are 2^shift wide.
-inline LaneChildren childrenInBounds(const LaneBounds& bounds, const Ints (&corner)[3], Words shift) noexcept {
-    Words from[3];
-    Words upTo[3];
+/// Looks up both ends of a range in one of the tables below.
+inline Ints layerEnds(const std::uint8_t* table, Ints range) noexcept {
+    const Bytes index = withinLanes(range, 0x02020000) + Bytes(splat<Ints>(0x0f0b0703));
+    return Ints(shuffleBytes(Bytes(repeatQuad(table)), index));
+}
+
+/// The children within each ray's bounds, of a node that meets them. `edge` is that of the children.
+inline LaneChildren childrenInBounds(const LaneBounds& bounds, const Ints (&corner)[3], Ints edge) noexcept {
+    // The positions of the first and the last child, less 3, in the two halves.
+    const auto step = Shorts(inBothHalves(edge));
+    Ints range[3];
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
-        const auto range = Words(excess(Halves(bounds.cells[i]), inBothHalves(corner[i])));
-        from[i] = range >> shift;
-        upTo[i] = lower(range >> (shift + 16), splat<Words>(3U));
+        const auto cells = Shorts(Halves(bounds.cells[i]) - inBothHalves(corner[i]));
+        range[i] = Ints((cells < step) + (cells < step + step) + (cells < step + step + step));
     }
-    const Ints columns = lookUp<0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888>(from[0]) &
-                         lookUp<0x11111111, 0x33333333, 0x77777777, 0xffffffff>(upTo[0]) &
-                         lookUp<0xffffffff, 0xfff0fff0, 0xff00ff00, 0xf000f000>(from[1]) &
-                         lookUp<0x000f000f, 0x00ff00ff, 0x0fff0fff, 0xffffffff>(upTo[1]);
-    return {columns & lookUp<0xffffffff, 0xffff0000, 0, 0>(from[2]) &
-                lookUp<0x0000ffff, 0xffffffff, 0xffffffff, 0xffffffff>(upTo[2]),
-            columns & lookUp<0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000>(from[2]) &
-                lookUp<0, 0, 0x0000ffff, 0xffffffff>(upTo[2])};
+
+    // By position, the low and the high byte of a layer's children from there on, and then of those up to there.
+    static constexpr std::uint8_t alongX[] = {0xff, 0xee, 0xcc, 0x88, 0xff, 0xee, 0xcc, 0x88,
+                                              0x11, 0x33, 0x77, 0xff, 0x11, 0x33, 0x77, 0xff};
+    static constexpr std::uint8_t alongY[] = {0xff, 0xf0, 0x00, 0x00, 0xff, 0xff, 0xff, 0xf0,
+                                              0x0f, 0xff, 0xff, 0xff, 0x00, 0x00, 0x0f, 0xff};
+    const Ints ends = layerEnds(alongX, range[0]) & layerEnds(alongY, range[1]);
+    const Ints columns = ends & Ints(withinLanes(ends, 0x01000302));
+
+    const auto layers = Bytes(splat<Words>(0x00fffefdU));
+    const auto isOut = Ints((withinLanes(range[2], 0) > layers) | (layers > withinLanes(range[2], 0x02020202)));
+    return {columns & ~Ints(withinLanes(isOut, 0x01010000)), columns & ~Ints(withinLanes(isOut, 0x03030202))};
 }
 
 /// The child that each ray meets first, alone in its set. It halves the set six times, each time keeping the nearer
@@ -18744,8 +18986,7 @@ private:
                                     (bounds.cells[2] >> shift & 3) << 4);
             const auto [occupied, link] = shift == 2 * pool_.root.level ? rootLevel() : levelOf(start.node);
             sinking &= laneBits((occupied.low | occupied.high) != 0);
-            const unsigned isOccupied =
-                laneBits(Ints(Words(child < 32 ? occupied.low : occupied.high) << Words(~child & 31)));
+            const unsigned isOccupied = laneBits(isAmong(occupied, child));
             lanes &= isOccupied | ~sinking;
             sinking &= isOccupied;
             const Ints node = shift == 2 * pool_.root.level && root_.isGathered ? gatheredNodes(child) : link + child;
@@ -18884,16 +19125,15 @@ private:
         if (root_.isGathered) occupied = choose(isAtRoot(edge), rootLevel(), {occupied, Ints{}}).childrenLeft;
         const Ints isSolid = (occupied.low | occupied.high) == 0;
         const LaneChildren crossed = group.at.childrenLeft;
-        const LaneChildren children{isSolid ? crossed.low : crossed.low & occupied.low,
-                                    isSolid ? crossed.high : crossed.high & occupied.high};
-        group.at = {children, isSolid ? group.lanes.start.node | solidMark : load<Ints>(group.fetched.link)};
+        const LaneChildren children{crossed.low & (occupied.low | isSolid), crossed.high & (occupied.high | isSolid)};
+        group.at = {children, where(isSolid, group.lanes.start.node | solidMark, load<Ints>(group.fetched.link))};
         if (readsBounds) group.branchLinks = group.at.link & (edge > 1) & ~(isSolid | isAtRoot(edge));
     }
 
     void keepInBounds(Group& group, bool readsBounds) noexcept {
         const LaneBounds& own = group.lanes.constants.bounds;
-        const Words shift = (Words(toFloats(higher(group.lanes.start.edge, splat<Ints>(1)))) >> 23) - 127;
-        LaneChildren children = both(group.at.childrenLeft, childrenInBounds(own, group.corner, shift));
+        LaneChildren children =
+            both(group.at.childrenLeft, childrenInBounds(own, group.corner, group.lanes.start.edge));
         if (readsBounds) children = bounds_.unlessApart(children, own, group.branchLinks);
         group.at.childrenLeft = children;
     }
@@ -18914,8 +19154,8 @@ private:
         Level at = group.at;
         const Ints mayEnter = signMasks(entersBricks ? -edge : 1 - edge);
         const Ints isThrough = ((at.childrenLeft.low | at.childrenLeft.high) & mayEnter) == 0;
-        const Ints resumed = isThrough ? group.levelsLeft & -group.levelsLeft : Ints{};
-        edge = isThrough ? resumed : edge;
+        const Ints resumed = isThrough & group.levelsLeft & -group.levelsLeft;
+        edge = where(isThrough, resumed, edge);
         VOXWALK_UNROLL
         for (int level = 1; level <= deepestStreamLevel; ++level) {
             if (level > pool_.root.level) break;
@@ -18938,19 +19178,19 @@ private:
             group.above[level - 1] = choose(edge == childEdge(level), rest, group.above[level - 1]);
         }
         const Ints hasRest = (rest.childrenLeft.low | rest.childrenLeft.high) != 0;
-        group.levelsLeft = (hasRest ? group.levelsLeft | edge : group.levelsLeft & ~edge) & goesOn;
+        group.levelsLeft = where(hasRest, group.levelsLeft | edge, group.levelsLeft & ~edge) & goesOn;
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (child >> 2 * i & 3) * edge;
         Ints node = (rest.link & ~solidMark) + (child & ~signMasks(rest.link));
-        if (root_.isGathered) node = isAtRoot(edge) ? gatheredNodes(child) : node;
+        if (root_.isGathered) node = where(isAtRoot(edge), gatheredNodes(child), node);
         group.lanes.start = {node & goesOn, edge >> 2};
         if constexpr (entersBricks) tracer_.arrive(lanesInBricks(edge), group.lanes.constants, group.corner, visited);
     }
 
     static Level choose(Ints mask, const Level& yes, const Level& no) noexcept {
-        return {
-            {mask ? yes.childrenLeft.low : no.childrenLeft.low, mask ? yes.childrenLeft.high : no.childrenLeft.high},
-            mask ? yes.link : no.link};
+        return {{where(mask, yes.childrenLeft.low, no.childrenLeft.low),
+                 where(mask, yes.childrenLeft.high, no.childrenLeft.high)},
+                where(mask, yes.link, no.link)};
     }
 
     Group groups_[laneCount / width];
@@ -19039,51 +19279,86 @@ inline constexpr int runLength = 16;
 /// The least and the greatest of each of the eight numbers of some rays.
 class RayExtremes {
 public:
-    using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
-    using Reals = float __attribute__((vector_size(sizeof(Ray3f))));
+    /// A ray takes two vectors where they have four lanes, and otherwise one of eight.
+    static constexpr int parts = width == 4 ? 2 : 1;
+    using Part = std::int32_t __attribute__((vector_size(sizeof(Ray3f) / parts)));
+    using Reals = float __attribute__((vector_size(sizeof(Part))));
+
+    /// Eight floats, or their bits.
+    struct Numbers {
+        Part part[parts];
+
+        [[nodiscard]] float operator[](int k) const noexcept { return loadAt<float>(part, k); }
+    };
 
     /// Above any difference between numbers, once they are made finite.
     static constexpr float unlimited = 0x1p102F;
 
-    explicit RayExtremes(const Ray3f& ray) noexcept : least_(sortable(load<Numbers>(&ray))), greatest_(least_) {}
+    static Numbers limitsOf(float origins, float directions) noexcept {
+        const float limits[] = {origins, origins, origins, directions, directions, directions, unlimited, unlimited};
+        return load<Numbers>(limits);
+    }
+
+    explicit RayExtremes(const Ray3f& ray) noexcept {
+        VOXWALK_UNROLL
+        for (int p = 0; p < parts; ++p) least_[p] = greatest_[p] = sortable(partOf(&ray, p));
+    }
 
     static RayExtremes ofRun(const Ray3f* rays) noexcept {
         // The widest lanes hold two rays.
         constexpr int together = width > 8 ? 2 : 1;
-        using Several = std::int32_t __attribute__((vector_size(together * sizeof(Ray3f))));
-        Several least = sortable(load<Several>(rays));
-        Several greatest = least;
+        RayExtremes run(rays[0]);
         VOXWALK_UNROLL
-        for (int k = together; k < runLength; k += together) {
-            least = lower(least, sortable(load<Several>(rays + k)));
-            greatest = higher(greatest, sortable(load<Several>(rays + k)));
+        for (int p = 0; p < parts; ++p) {
+            const char* const first = reinterpret_cast<const char*>(rays) + std::size_t(p) * sizeof(Part);
+            Ints least = sortable(load<Ints>(first));
+            Ints greatest = least;
+            VOXWALK_UNROLL
+            for (std::size_t k = together; k < runLength; k += together) {
+                least = lower(least, sortable(load<Ints>(first + k * sizeof(Ray3f))));
+                greatest = higher(greatest, sortable(load<Ints>(first + k * sizeof(Ray3f))));
+            }
+            run.least_[p] = lower(partOf(&least, 0), partOf(&least, together - 1));
+            run.greatest_[p] = higher(partOf(&greatest, 0), partOf(&greatest, together - 1));
         }
-        const auto own = [](const Several& several, int k) { return reinterpret_cast<const Numbers*>(&several) + k; };
-        return RayExtremes(load<Numbers>(own(least, 0)), load<Numbers>(own(greatest, 0)))
-            .with({load<Numbers>(own(least, together - 1)), load<Numbers>(own(greatest, together - 1))});
+        return run;
     }
 
-    [[nodiscard]] RayExtremes with(const RayExtremes& other) const noexcept {
-        return {lower(least_, other.least_), higher(greatest_, other.greatest_)};
+    [[nodiscard]] RayExtremes with(RayExtremes other) const noexcept {
+        VOXWALK_UNROLL
+        for (int p = 0; p < parts; ++p) {
+            other.least_[p] = lower(least_[p], other.least_[p]);
+            other.greatest_[p] = higher(greatest_[p], other.greatest_[p]);
+        }
+        return other;
     }
 
-    /// The bits of floats. A NaN comes outside the infinities.
-    [[nodiscard]] Numbers least() const noexcept { return sortable(least_); }
-    [[nodiscard]] Numbers greatest() const noexcept { return sortable(greatest_); }
+    /// A NaN comes outside the infinities.
+    [[nodiscard]] Numbers least() const noexcept { return numbersOf<false>(least_); }
+    [[nodiscard]] Numbers greatest() const noexcept { return numbersOf<false>(greatest_); }
 
-    [[nodiscard]] Reals finiteLeast() const noexcept { return finite(least_); }
+    [[nodiscard]] Numbers finiteLeast() const noexcept { return numbersOf<true>(least_); }
 
     /// Whether no axis has rays that run forward and rays that run backward.
     [[nodiscard]] bool shareOctant() const noexcept {
-        return isNone(Numbers{0, 0, 0, -1, -1, -1, 0, 0} & (least_ < -1) & (greatest_ > 0));
+        static constexpr std::int32_t isDirection[] = {0, 0, 0, -1, -1, -1, 0, 0};
+        Part isMixed{};
+        VOXWALK_UNROLL
+        for (int p = 0; p < parts; ++p) isMixed |= partOf(isDirection, p) & (least_[p] < -1) & (greatest_[p] > 0);
+        return !isAnySet(isMixed);
     }
 
-    [[nodiscard]] bool differByAtMost(Reals limits) const noexcept {
-        return isNone(finite(greatest_) - finite(least_) > limits);
+    [[nodiscard]] bool differByAtMost(const Numbers& limits) const noexcept {
+        Part isOver{};
+        VOXWALK_UNROLL
+        for (int p = 0; p < parts; ++p) isOver |= finite(greatest_[p]) - finite(least_[p]) > Reals(limits.part[p]);
+        return !isAnySet(isOver);
     }
 
 private:
-    RayExtremes(Numbers least, Numbers greatest) noexcept : least_(least), greatest_(greatest) {}
+    static Part partOf(const void* numbers, int p) noexcept {
+        return load<Part>(static_cast<const char*>(numbers) + std::size_t(p) * sizeof(Part));
+    }
 
     /// Turns a float's bits into an integer that sorts as the float does, and back.
     template <class Vector>
@@ -19092,18 +19367,21 @@ private:
     }
 
     /// As floats whose differences cannot trap.
-    static Reals finite(Numbers numbers) noexcept {
-        const auto most = splat<Numbers>(bitsOfPower(100));
+    static Reals finite(Part numbers) noexcept {
+        const auto most = splat<Part>(bitsOfPower(100));
         return Reals(sortable(higher(lower(numbers, most), ~most)));
     }
 
-    static bool isNone(Numbers mask) noexcept {
-        using Flags = std::int8_t __attribute__((vector_size(8)));
-        return __builtin_bit_cast(std::uint64_t, __builtin_convertvector(mask, Flags)) == 0;
+    template <bool IsMadeFinite>
+    static Numbers numbersOf(const Part (&sorted)[parts]) noexcept {
+        Numbers numbers;
+        VOXWALK_UNROLL
+        for (int p = 0; p < parts; ++p) numbers.part[p] = IsMadeFinite ? Part(finite(sorted[p])) : sortable(sorted[p]);
+        return numbers;
     }
 
-    Numbers least_;
-    Numbers greatest_;
+    Part least_[parts];
+    Part greatest_[parts];
 };
 
 /// Consecutive packets, one for each lane.
@@ -19111,7 +19389,7 @@ class PacketRow {
 public:
     /// Starts at the ray `first`, and stops where a run no longer fits. Spare lanes get rays with no direction.
     PacketRow(const Stream& stream, int first) noexcept {
-        const Reals growthLimits = growthLimitsNear(stream, stream.rays[first]);
+        const Numbers growthLimits = growthLimitsNear(stream, stream.rays[first]);
         for (; count_ < width && first + runLength <= stream.count; ++count_) {
             starts_[count_] = first;
             first += cut(stream.rays + first, lesser(stream.count - first, largestPacket), growthLimits);
@@ -19134,7 +19412,6 @@ public:
 
 private:
     using Numbers = RayExtremes::Numbers;
-    using Reals = RayExtremes::Reals;
 
     /// Fewer rays do not repay a shaft.
     static constexpr int smallestPacket = 4;
@@ -19146,14 +19423,9 @@ private:
     static constexpr float widestGrownStart = 5;
     static constexpr float widestGrownEnd = 3;
 
-    static Reals limitsOf(float origins, float directions) noexcept {
-        constexpr float any = RayExtremes::unlimited;
-        return Reals{origins, origins, origins, directions, directions, directions, any, any};
-    }
-
     /// Guesses that the rays will end about as far away as the middle of the volume.
-    static Reals growthLimitsNear(const Stream& stream, const Ray3f& ray) noexcept {
-        const Reals numbers = RayExtremes(ray).finiteLeast();
+    static Numbers growthLimitsNear(const Stream& stream, const Ray3f& ray) noexcept {
+        const Numbers numbers = RayExtremes(ray).finiteLeast();
         float distance = 128;
         float speed = 0;
         VOXWALK_UNROLL
@@ -19162,12 +19434,12 @@ private:
             distance = greater(distance, __builtin_fabsf(numbers[i] - middle));
             speed = greater(speed, __builtin_fabsf(numbers[3 + i]));
         }
-        return limitsOf(widestGrownStart, widestGrownEnd * speed / distance);
+        return RayExtremes::limitsOf(widestGrownStart, widestGrownEnd * speed / distance);
     }
 
     /// Notes the next packet, and returns its size. One that straddles a jump, such as an outline, ends there.
-    int cut(const Ray3f* rays, int most, Reals growthLimits) noexcept {
-        const Reals limits = limitsOf(widest, RayExtremes::unlimited);
+    int cut(const Ray3f* rays, int most, const Numbers& growthLimits) noexcept {
+        const Numbers limits = RayExtremes::limitsOf(widest, RayExtremes::unlimited);
         RayExtremes extremes = RayExtremes::ofRun(rays);
         int size = runLength;
         const bool shareOctant = extremes.shareOctant();
@@ -19842,6 +20114,7 @@ VOXWALK_FLATTEN VOXWALK_NOINLINE inline void traceStream(const PoolView& pool, c
 #endif
 // clang-format on
 }
+VOXWALK_END_VECTOR128
 #undef VOXWALK_LANES
 #endif
 
@@ -20228,7 +20501,7 @@ void startAt(RayFields& rays, const GivenLines<L>& lines, const LaneDoubles& sta
         rays.direction[i] = narrowed(direction);
         const Ints changes = moves & (magnitudeBits(rays.direction[i]) != 0);
         hasNone |= changes & moveOn(origin, start * direction, inEveryLane(corner[i]), allowed);
-        rays.origin[i] = changes ? roundedOrigin(origin, inEveryLane(0)) : rays.origin[i];
+        rays.origin[i] = where(changes, roundedOrigin(origin, inEveryLane(0)), rays.origin[i]);
     }
     VOXWALK_UNROLL
     for (Floats& direction : rays.direction) direction = Floats(Ints(direction) & ~hasNone);
@@ -20257,21 +20530,21 @@ VOXWALK_FLATTEN VOXWALK_NOINLINE void approach(RayFields& rays, const GivenLines
     const auto edge = static_cast<float>(4 * childEdge(root.level));
     Floats time{};
     for (int i = 0; i < 3; ++i) {
-        const Floats ahead = direction[i] < 0 ? rays.origin[i] - edge : -rays.origin[i];
+        const Floats ahead = where(direction[i] < 0, rays.origin[i] - edge, -rays.origin[i]);
         time = higher(time, lower(ahead - gap, splat<Floats>(0x1p33F)) /
                                 higher(magnitudes(direction[i]), splat<Floats>(slowest)));
     }
-    time = isFar ? lower(time, 0x1p33F / higher(fastest, splat<Floats>(slowest))) : Floats{};
+    time = where(isFar, lower(time, 0x1p33F / higher(fastest, splat<Floats>(slowest))), Floats{});
 
     // One coordinate is now at least 256, so the rays' error bounds have 2^-18 of a cell to spare, and a brick's 2^-19.
-    const Floats allowed = time > 0 ? splat<Floats>(0x1p-20F) : splat<Floats>(0x1p-26F);
+    const Floats allowed = where(time > 0, splat<Floats>(0x1p-20F), splat<Floats>(0x1p-26F));
     startAt(rays, lines, lines.start() + inDoubles(time), (time > 0) | lines.startsLate(), allowed, root.corner);
     const Ints misses = isFar & (areFar(rays) | (rays.tMax <= 0));
     for (int i = 0; i < 3; ++i) {
-        rays.origin[i] = misses ? splat<Floats>(-2.5F) : rays.origin[i];
-        rays.direction[i] = misses ? splat<Floats>(-1.0F) : rays.direction[i];
+        rays.origin[i] = where(misses, splat<Floats>(-2.5F), rays.origin[i]);
+        rays.direction[i] = where(misses, splat<Floats>(-1.0F), rays.direction[i]);
     }
-    rays.tMax = misses ? splat<Floats>(1.0F) : rays.tMax;
+    rays.tMax = where(misses, splat<Floats>(1.0F), rays.tMax);
     rays.tMin = Floats(Ints(rays.tMin) | (misses & INT32_MIN));
 }
 
@@ -20559,21 +20832,17 @@ struct LaneChildren {
     Ints high;
 };
 
-/// The low half of each lane, in both halves.
-inline Halves inBothHalves(Ints lanes) noexcept {
-    return Halves(shuffleBytes(Bytes(lanes), Bytes((laneNumbers() & 3) * 0x04040404 + 0x01000100)));
+/// Rearranges the bytes of each lane. Each byte of `order` says where that byte comes from.
+inline Bytes withinLanes(Ints lanes, std::int32_t order) noexcept {
+    return shuffleBytes(Bytes(lanes), Bytes((laneNumbers() & 3) * 0x04040404 + order));
 }
+
+/// The low half of each lane, in both halves.
+inline Halves inBothHalves(Ints lanes) noexcept { return Halves(withinLanes(lanes, 0x01000100)); }
 
 /// `whenLow` in the low half of each lane, and `whenHigh` in the high half.
 inline Halves byHalf(std::uint32_t whenLow, std::uint32_t whenHigh) noexcept {
     return Halves(splat<Words>(whenLow | whenHigh << 16));
-}
-
-/// The entry of a table of four that the low two bits of each lane name.
-template <std::uint32_t... Entries>
-Ints lookUp(Words index) noexcept {
-    static constexpr std::uint32_t table[4] = {Entries...};
-    return Ints(shuffleLanes(Floats(repeatQuad(table)), Ints(index)));
 }
 
 /// Marks four children along a projection's first axis, starting with `bits` and moving them on by `stride`.
@@ -20627,27 +20896,37 @@ inline LaneChildren both(const LaneChildren& a, const LaneChildren& b) noexcept 
 /// In the sign bit, whether each lane's child is one of the set. Only its low six bits count.
 inline Ints isAmong(const LaneChildren& set, Ints child) noexcept {
     const Ints bits = blend(signMasks(Ints(Words(child) << 26)), set.high, set.low);
-    return Ints(Words(bits) << Words(~child & 31));
+    return inSignBit(bits, child);
 }
 
-/// The children within each ray's bounds, of a node that meets them. Its children are 2^shift wide.
-inline LaneChildren childrenInBounds(const LaneBounds& bounds, const Ints (&corner)[3], Words shift) noexcept {
-    Words from[3];
-    Words upTo[3];
+/// Looks up both ends of a range in one of the tables below.
+inline Ints layerEnds(const std::uint8_t* table, Ints range) noexcept {
+    const Bytes index = withinLanes(range, 0x02020000) + Bytes(splat<Ints>(0x0f0b0703));
+    return Ints(shuffleBytes(Bytes(repeatQuad(table)), index));
+}
+
+/// The children within each ray's bounds, of a node that meets them. `edge` is that of the children.
+inline LaneChildren childrenInBounds(const LaneBounds& bounds, const Ints (&corner)[3], Ints edge) noexcept {
+    // The positions of the first and the last child, less 3, in the two halves.
+    const auto step = Shorts(inBothHalves(edge));
+    Ints range[3];
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
-        const auto range = Words(excess(Halves(bounds.cells[i]), inBothHalves(corner[i])));
-        from[i] = range >> shift;
-        upTo[i] = lower(range >> (shift + 16), splat<Words>(3U));
+        const auto cells = Shorts(Halves(bounds.cells[i]) - inBothHalves(corner[i]));
+        range[i] = Ints((cells < step) + (cells < step + step) + (cells < step + step + step));
     }
-    const Ints columns = lookUp<0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888>(from[0]) &
-                         lookUp<0x11111111, 0x33333333, 0x77777777, 0xffffffff>(upTo[0]) &
-                         lookUp<0xffffffff, 0xfff0fff0, 0xff00ff00, 0xf000f000>(from[1]) &
-                         lookUp<0x000f000f, 0x00ff00ff, 0x0fff0fff, 0xffffffff>(upTo[1]);
-    return {columns & lookUp<0xffffffff, 0xffff0000, 0, 0>(from[2]) &
-                lookUp<0x0000ffff, 0xffffffff, 0xffffffff, 0xffffffff>(upTo[2]),
-            columns & lookUp<0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000>(from[2]) &
-                lookUp<0, 0, 0x0000ffff, 0xffffffff>(upTo[2])};
+
+    // By position, the low and the high byte of a layer's children from there on, and then of those up to there.
+    static constexpr std::uint8_t alongX[] = {0xff, 0xee, 0xcc, 0x88, 0xff, 0xee, 0xcc, 0x88,
+                                              0x11, 0x33, 0x77, 0xff, 0x11, 0x33, 0x77, 0xff};
+    static constexpr std::uint8_t alongY[] = {0xff, 0xf0, 0x00, 0x00, 0xff, 0xff, 0xff, 0xf0,
+                                              0x0f, 0xff, 0xff, 0xff, 0x00, 0x00, 0x0f, 0xff};
+    const Ints ends = layerEnds(alongX, range[0]) & layerEnds(alongY, range[1]);
+    const Ints columns = ends & Ints(withinLanes(ends, 0x01000302));
+
+    const auto layers = Bytes(splat<Words>(0x00fffefdU));
+    const auto isOut = Ints((withinLanes(range[2], 0) > layers) | (layers > withinLanes(range[2], 0x02020202)));
+    return {columns & ~Ints(withinLanes(isOut, 0x01010000)), columns & ~Ints(withinLanes(isOut, 0x03030202))};
 }
 
 /// The child that each ray meets first, alone in its set. It halves the set six times, each time keeping the nearer
@@ -21031,8 +21310,7 @@ private:
                                     (bounds.cells[2] >> shift & 3) << 4);
             const auto [occupied, link] = shift == 2 * pool_.root.level ? rootLevel() : levelOf(start.node);
             sinking &= laneBits((occupied.low | occupied.high) != 0);
-            const unsigned isOccupied =
-                laneBits(Ints(Words(child < 32 ? occupied.low : occupied.high) << Words(~child & 31)));
+            const unsigned isOccupied = laneBits(isAmong(occupied, child));
             lanes &= isOccupied | ~sinking;
             sinking &= isOccupied;
             const Ints node = shift == 2 * pool_.root.level && root_.isGathered ? gatheredNodes(child) : link + child;
@@ -21171,16 +21449,15 @@ private:
         if (root_.isGathered) occupied = choose(isAtRoot(edge), rootLevel(), {occupied, Ints{}}).childrenLeft;
         const Ints isSolid = (occupied.low | occupied.high) == 0;
         const LaneChildren crossed = group.at.childrenLeft;
-        const LaneChildren children{isSolid ? crossed.low : crossed.low & occupied.low,
-                                    isSolid ? crossed.high : crossed.high & occupied.high};
-        group.at = {children, isSolid ? group.lanes.start.node | solidMark : load<Ints>(group.fetched.link)};
+        const LaneChildren children{crossed.low & (occupied.low | isSolid), crossed.high & (occupied.high | isSolid)};
+        group.at = {children, where(isSolid, group.lanes.start.node | solidMark, load<Ints>(group.fetched.link))};
         if (readsBounds) group.branchLinks = group.at.link & (edge > 1) & ~(isSolid | isAtRoot(edge));
     }
 
     void keepInBounds(Group& group, bool readsBounds) noexcept {
         const LaneBounds& own = group.lanes.constants.bounds;
-        const Words shift = (Words(toFloats(higher(group.lanes.start.edge, splat<Ints>(1)))) >> 23) - 127;
-        LaneChildren children = both(group.at.childrenLeft, childrenInBounds(own, group.corner, shift));
+        LaneChildren children =
+            both(group.at.childrenLeft, childrenInBounds(own, group.corner, group.lanes.start.edge));
         if (readsBounds) children = bounds_.unlessApart(children, own, group.branchLinks);
         group.at.childrenLeft = children;
     }
@@ -21201,8 +21478,8 @@ private:
         Level at = group.at;
         const Ints mayEnter = signMasks(entersBricks ? -edge : 1 - edge);
         const Ints isThrough = ((at.childrenLeft.low | at.childrenLeft.high) & mayEnter) == 0;
-        const Ints resumed = isThrough ? group.levelsLeft & -group.levelsLeft : Ints{};
-        edge = isThrough ? resumed : edge;
+        const Ints resumed = isThrough & group.levelsLeft & -group.levelsLeft;
+        edge = where(isThrough, resumed, edge);
         VOXWALK_UNROLL
         for (int level = 1; level <= deepestStreamLevel; ++level) {
             if (level > pool_.root.level) break;
@@ -21225,19 +21502,19 @@ private:
             group.above[level - 1] = choose(edge == childEdge(level), rest, group.above[level - 1]);
         }
         const Ints hasRest = (rest.childrenLeft.low | rest.childrenLeft.high) != 0;
-        group.levelsLeft = (hasRest ? group.levelsLeft | edge : group.levelsLeft & ~edge) & goesOn;
+        group.levelsLeft = where(hasRest, group.levelsLeft | edge, group.levelsLeft & ~edge) & goesOn;
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (child >> 2 * i & 3) * edge;
         Ints node = (rest.link & ~solidMark) + (child & ~signMasks(rest.link));
-        if (root_.isGathered) node = isAtRoot(edge) ? gatheredNodes(child) : node;
+        if (root_.isGathered) node = where(isAtRoot(edge), gatheredNodes(child), node);
         group.lanes.start = {node & goesOn, edge >> 2};
         if constexpr (entersBricks) tracer_.arrive(lanesInBricks(edge), group.lanes.constants, group.corner, visited);
     }
 
     static Level choose(Ints mask, const Level& yes, const Level& no) noexcept {
-        return {
-            {mask ? yes.childrenLeft.low : no.childrenLeft.low, mask ? yes.childrenLeft.high : no.childrenLeft.high},
-            mask ? yes.link : no.link};
+        return {{where(mask, yes.childrenLeft.low, no.childrenLeft.low),
+                 where(mask, yes.childrenLeft.high, no.childrenLeft.high)},
+                where(mask, yes.link, no.link)};
     }
 
     Group groups_[laneCount / width];
@@ -21326,51 +21603,86 @@ inline constexpr int runLength = 16;
 /// The least and the greatest of each of the eight numbers of some rays.
 class RayExtremes {
 public:
-    using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
-    using Reals = float __attribute__((vector_size(sizeof(Ray3f))));
+    /// A ray takes two vectors where they have four lanes, and otherwise one of eight.
+    static constexpr int parts = width == 4 ? 2 : 1;
+    using Part = std::int32_t __attribute__((vector_size(sizeof(Ray3f) / parts)));
+    using Reals = float __attribute__((vector_size(sizeof(Part))));
+
+    /// Eight floats, or their bits.
+    struct Numbers {
+        Part part[parts];
+
+        [[nodiscard]] float operator[](int k) const noexcept { return loadAt<float>(part, k); }
+    };
 
     /// Above any difference between numbers, once they are made finite.
     static constexpr float unlimited = 0x1p102F;
 
-    explicit RayExtremes(const Ray3f& ray) noexcept : least_(sortable(load<Numbers>(&ray))), greatest_(least_) {}
+    static Numbers limitsOf(float origins, float directions) noexcept {
+        const float limits[] = {origins, origins, origins, directions, directions, directions, unlimited, unlimited};
+        return load<Numbers>(limits);
+    }
+
+    explicit RayExtremes(const Ray3f& ray) noexcept {
+        VOXWALK_UNROLL
+        for (int p = 0; p < parts; ++p) least_[p] = greatest_[p] = sortable(partOf(&ray, p));
+    }
 
     static RayExtremes ofRun(const Ray3f* rays) noexcept {
         // The widest lanes hold two rays.
         constexpr int together = width > 8 ? 2 : 1;
-        using Several = std::int32_t __attribute__((vector_size(together * sizeof(Ray3f))));
-        Several least = sortable(load<Several>(rays));
-        Several greatest = least;
+        RayExtremes run(rays[0]);
         VOXWALK_UNROLL
-        for (int k = together; k < runLength; k += together) {
-            least = lower(least, sortable(load<Several>(rays + k)));
-            greatest = higher(greatest, sortable(load<Several>(rays + k)));
+        for (int p = 0; p < parts; ++p) {
+            const char* const first = reinterpret_cast<const char*>(rays) + std::size_t(p) * sizeof(Part);
+            Ints least = sortable(load<Ints>(first));
+            Ints greatest = least;
+            VOXWALK_UNROLL
+            for (std::size_t k = together; k < runLength; k += together) {
+                least = lower(least, sortable(load<Ints>(first + k * sizeof(Ray3f))));
+                greatest = higher(greatest, sortable(load<Ints>(first + k * sizeof(Ray3f))));
+            }
+            run.least_[p] = lower(partOf(&least, 0), partOf(&least, together - 1));
+            run.greatest_[p] = higher(partOf(&greatest, 0), partOf(&greatest, together - 1));
         }
-        const auto own = [](const Several& several, int k) { return reinterpret_cast<const Numbers*>(&several) + k; };
-        return RayExtremes(load<Numbers>(own(least, 0)), load<Numbers>(own(greatest, 0)))
-            .with({load<Numbers>(own(least, together - 1)), load<Numbers>(own(greatest, together - 1))});
+        return run;
     }
 
-    [[nodiscard]] RayExtremes with(const RayExtremes& other) const noexcept {
-        return {lower(least_, other.least_), higher(greatest_, other.greatest_)};
+    [[nodiscard]] RayExtremes with(RayExtremes other) const noexcept {
+        VOXWALK_UNROLL
+        for (int p = 0; p < parts; ++p) {
+            other.least_[p] = lower(least_[p], other.least_[p]);
+            other.greatest_[p] = higher(greatest_[p], other.greatest_[p]);
+        }
+        return other;
     }
 
-    /// The bits of floats. A NaN comes outside the infinities.
-    [[nodiscard]] Numbers least() const noexcept { return sortable(least_); }
-    [[nodiscard]] Numbers greatest() const noexcept { return sortable(greatest_); }
+    /// A NaN comes outside the infinities.
+    [[nodiscard]] Numbers least() const noexcept { return numbersOf<false>(least_); }
+    [[nodiscard]] Numbers greatest() const noexcept { return numbersOf<false>(greatest_); }
 
-    [[nodiscard]] Reals finiteLeast() const noexcept { return finite(least_); }
+    [[nodiscard]] Numbers finiteLeast() const noexcept { return numbersOf<true>(least_); }
 
     /// Whether no axis has rays that run forward and rays that run backward.
     [[nodiscard]] bool shareOctant() const noexcept {
-        return isNone(Numbers{0, 0, 0, -1, -1, -1, 0, 0} & (least_ < -1) & (greatest_ > 0));
+        static constexpr std::int32_t isDirection[] = {0, 0, 0, -1, -1, -1, 0, 0};
+        Part isMixed{};
+        VOXWALK_UNROLL
+        for (int p = 0; p < parts; ++p) isMixed |= partOf(isDirection, p) & (least_[p] < -1) & (greatest_[p] > 0);
+        return !isAnySet(isMixed);
     }
 
-    [[nodiscard]] bool differByAtMost(Reals limits) const noexcept {
-        return isNone(finite(greatest_) - finite(least_) > limits);
+    [[nodiscard]] bool differByAtMost(const Numbers& limits) const noexcept {
+        Part isOver{};
+        VOXWALK_UNROLL
+        for (int p = 0; p < parts; ++p) isOver |= finite(greatest_[p]) - finite(least_[p]) > Reals(limits.part[p]);
+        return !isAnySet(isOver);
     }
 
 private:
-    RayExtremes(Numbers least, Numbers greatest) noexcept : least_(least), greatest_(greatest) {}
+    static Part partOf(const void* numbers, int p) noexcept {
+        return load<Part>(static_cast<const char*>(numbers) + std::size_t(p) * sizeof(Part));
+    }
 
     /// Turns a float's bits into an integer that sorts as the float does, and back.
     template <class Vector>
@@ -21379,18 +21691,21 @@ private:
     }
 
     /// As floats whose differences cannot trap.
-    static Reals finite(Numbers numbers) noexcept {
-        const auto most = splat<Numbers>(bitsOfPower(100));
+    static Reals finite(Part numbers) noexcept {
+        const auto most = splat<Part>(bitsOfPower(100));
         return Reals(sortable(higher(lower(numbers, most), ~most)));
     }
 
-    static bool isNone(Numbers mask) noexcept {
-        using Flags = std::int8_t __attribute__((vector_size(8)));
-        return __builtin_bit_cast(std::uint64_t, __builtin_convertvector(mask, Flags)) == 0;
+    template <bool IsMadeFinite>
+    static Numbers numbersOf(const Part (&sorted)[parts]) noexcept {
+        Numbers numbers;
+        VOXWALK_UNROLL
+        for (int p = 0; p < parts; ++p) numbers.part[p] = IsMadeFinite ? Part(finite(sorted[p])) : sortable(sorted[p]);
+        return numbers;
     }
 
-    Numbers least_;
-    Numbers greatest_;
+    Part least_[parts];
+    Part greatest_[parts];
 };
 
 /// Consecutive packets, one for each lane.
@@ -21398,7 +21713,7 @@ class PacketRow {
 public:
     /// Starts at the ray `first`, and stops where a run no longer fits. Spare lanes get rays with no direction.
     PacketRow(const Stream& stream, int first) noexcept {
-        const Reals growthLimits = growthLimitsNear(stream, stream.rays[first]);
+        const Numbers growthLimits = growthLimitsNear(stream, stream.rays[first]);
         for (; count_ < width && first + runLength <= stream.count; ++count_) {
             starts_[count_] = first;
             first += cut(stream.rays + first, lesser(stream.count - first, largestPacket), growthLimits);
@@ -21421,7 +21736,6 @@ public:
 
 private:
     using Numbers = RayExtremes::Numbers;
-    using Reals = RayExtremes::Reals;
 
     /// Fewer rays do not repay a shaft.
     static constexpr int smallestPacket = 4;
@@ -21433,14 +21747,9 @@ private:
     static constexpr float widestGrownStart = 5;
     static constexpr float widestGrownEnd = 3;
 
-    static Reals limitsOf(float origins, float directions) noexcept {
-        constexpr float any = RayExtremes::unlimited;
-        return Reals{origins, origins, origins, directions, directions, directions, any, any};
-    }
-
     /// Guesses that the rays will end about as far away as the middle of the volume.
-    static Reals growthLimitsNear(const Stream& stream, const Ray3f& ray) noexcept {
-        const Reals numbers = RayExtremes(ray).finiteLeast();
+    static Numbers growthLimitsNear(const Stream& stream, const Ray3f& ray) noexcept {
+        const Numbers numbers = RayExtremes(ray).finiteLeast();
         float distance = 128;
         float speed = 0;
         VOXWALK_UNROLL
@@ -21449,12 +21758,12 @@ private:
             distance = greater(distance, __builtin_fabsf(numbers[i] - middle));
             speed = greater(speed, __builtin_fabsf(numbers[3 + i]));
         }
-        return limitsOf(widestGrownStart, widestGrownEnd * speed / distance);
+        return RayExtremes::limitsOf(widestGrownStart, widestGrownEnd * speed / distance);
     }
 
     /// Notes the next packet, and returns its size. One that straddles a jump, such as an outline, ends there.
-    int cut(const Ray3f* rays, int most, Reals growthLimits) noexcept {
-        const Reals limits = limitsOf(widest, RayExtremes::unlimited);
+    int cut(const Ray3f* rays, int most, const Numbers& growthLimits) noexcept {
+        const Numbers limits = RayExtremes::limitsOf(widest, RayExtremes::unlimited);
         RayExtremes extremes = RayExtremes::ofRun(rays);
         int size = runLength;
         const bool shareOctant = extremes.shareOctant();
@@ -22516,7 +22825,7 @@ void startAt(RayFields& rays, const GivenLines<L>& lines, const LaneDoubles& sta
         rays.direction[i] = narrowed(direction);
         const Ints changes = moves & (magnitudeBits(rays.direction[i]) != 0);
         hasNone |= changes & moveOn(origin, start * direction, inEveryLane(corner[i]), allowed);
-        rays.origin[i] = changes ? roundedOrigin(origin, inEveryLane(0)) : rays.origin[i];
+        rays.origin[i] = where(changes, roundedOrigin(origin, inEveryLane(0)), rays.origin[i]);
     }
     VOXWALK_UNROLL
     for (Floats& direction : rays.direction) direction = Floats(Ints(direction) & ~hasNone);
@@ -22545,21 +22854,21 @@ VOXWALK_FLATTEN VOXWALK_NOINLINE void approach(RayFields& rays, const GivenLines
     const auto edge = static_cast<float>(4 * childEdge(root.level));
     Floats time{};
     for (int i = 0; i < 3; ++i) {
-        const Floats ahead = direction[i] < 0 ? rays.origin[i] - edge : -rays.origin[i];
+        const Floats ahead = where(direction[i] < 0, rays.origin[i] - edge, -rays.origin[i]);
         time = higher(time, lower(ahead - gap, splat<Floats>(0x1p33F)) /
                                 higher(magnitudes(direction[i]), splat<Floats>(slowest)));
     }
-    time = isFar ? lower(time, 0x1p33F / higher(fastest, splat<Floats>(slowest))) : Floats{};
+    time = where(isFar, lower(time, 0x1p33F / higher(fastest, splat<Floats>(slowest))), Floats{});
 
     // One coordinate is now at least 256, so the rays' error bounds have 2^-18 of a cell to spare, and a brick's 2^-19.
-    const Floats allowed = time > 0 ? splat<Floats>(0x1p-20F) : splat<Floats>(0x1p-26F);
+    const Floats allowed = where(time > 0, splat<Floats>(0x1p-20F), splat<Floats>(0x1p-26F));
     startAt(rays, lines, lines.start() + inDoubles(time), (time > 0) | lines.startsLate(), allowed, root.corner);
     const Ints misses = isFar & (areFar(rays) | (rays.tMax <= 0));
     for (int i = 0; i < 3; ++i) {
-        rays.origin[i] = misses ? splat<Floats>(-2.5F) : rays.origin[i];
-        rays.direction[i] = misses ? splat<Floats>(-1.0F) : rays.direction[i];
+        rays.origin[i] = where(misses, splat<Floats>(-2.5F), rays.origin[i]);
+        rays.direction[i] = where(misses, splat<Floats>(-1.0F), rays.direction[i]);
     }
-    rays.tMax = misses ? splat<Floats>(1.0F) : rays.tMax;
+    rays.tMax = where(misses, splat<Floats>(1.0F), rays.tMax);
     rays.tMin = Floats(Ints(rays.tMin) | (misses & INT32_MIN));
 }
 
@@ -22847,21 +23156,17 @@ struct LaneChildren {
     Ints high;
 };
 
-/// The low half of each lane, in both halves.
-inline Halves inBothHalves(Ints lanes) noexcept {
-    return Halves(shuffleBytes(Bytes(lanes), Bytes((laneNumbers() & 3) * 0x04040404 + 0x01000100)));
+/// Rearranges the bytes of each lane. Each byte of `order` says where that byte comes from.
+inline Bytes withinLanes(Ints lanes, std::int32_t order) noexcept {
+    return shuffleBytes(Bytes(lanes), Bytes((laneNumbers() & 3) * 0x04040404 + order));
 }
+
+/// The low half of each lane, in both halves.
+inline Halves inBothHalves(Ints lanes) noexcept { return Halves(withinLanes(lanes, 0x01000100)); }
 
 /// `whenLow` in the low half of each lane, and `whenHigh` in the high half.
 inline Halves byHalf(std::uint32_t whenLow, std::uint32_t whenHigh) noexcept {
     return Halves(splat<Words>(whenLow | whenHigh << 16));
-}
-
-/// The entry of a table of four that the low two bits of each lane name.
-template <std::uint32_t... Entries>
-Ints lookUp(Words index) noexcept {
-    static constexpr std::uint32_t table[4] = {Entries...};
-    return Ints(shuffleLanes(Floats(repeatQuad(table)), Ints(index)));
 }
 
 /// Marks four children along a projection's first axis, starting with `bits` and moving them on by `stride`.
@@ -22915,27 +23220,37 @@ inline LaneChildren both(const LaneChildren& a, const LaneChildren& b) noexcept 
 /// In the sign bit, whether each lane's child is one of the set. Only its low six bits count.
 inline Ints isAmong(const LaneChildren& set, Ints child) noexcept {
     const Ints bits = blend(signMasks(Ints(Words(child) << 26)), set.high, set.low);
-    return Ints(Words(bits) << Words(~child & 31));
+    return inSignBit(bits, child);
 }
 
-/// The children within each ray's bounds, of a node that meets them. Its children are 2^shift wide.
-inline LaneChildren childrenInBounds(const LaneBounds& bounds, const Ints (&corner)[3], Words shift) noexcept {
-    Words from[3];
-    Words upTo[3];
+/// Looks up both ends of a range in one of the tables below.
+inline Ints layerEnds(const std::uint8_t* table, Ints range) noexcept {
+    const Bytes index = withinLanes(range, 0x02020000) + Bytes(splat<Ints>(0x0f0b0703));
+    return Ints(shuffleBytes(Bytes(repeatQuad(table)), index));
+}
+
+/// The children within each ray's bounds, of a node that meets them. `edge` is that of the children.
+inline LaneChildren childrenInBounds(const LaneBounds& bounds, const Ints (&corner)[3], Ints edge) noexcept {
+    // The positions of the first and the last child, less 3, in the two halves.
+    const auto step = Shorts(inBothHalves(edge));
+    Ints range[3];
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
-        const auto range = Words(excess(Halves(bounds.cells[i]), inBothHalves(corner[i])));
-        from[i] = range >> shift;
-        upTo[i] = lower(range >> (shift + 16), splat<Words>(3U));
+        const auto cells = Shorts(Halves(bounds.cells[i]) - inBothHalves(corner[i]));
+        range[i] = Ints((cells < step) + (cells < step + step) + (cells < step + step + step));
     }
-    const Ints columns = lookUp<0xffffffff, 0xeeeeeeee, 0xcccccccc, 0x88888888>(from[0]) &
-                         lookUp<0x11111111, 0x33333333, 0x77777777, 0xffffffff>(upTo[0]) &
-                         lookUp<0xffffffff, 0xfff0fff0, 0xff00ff00, 0xf000f000>(from[1]) &
-                         lookUp<0x000f000f, 0x00ff00ff, 0x0fff0fff, 0xffffffff>(upTo[1]);
-    return {columns & lookUp<0xffffffff, 0xffff0000, 0, 0>(from[2]) &
-                lookUp<0x0000ffff, 0xffffffff, 0xffffffff, 0xffffffff>(upTo[2]),
-            columns & lookUp<0xffffffff, 0xffffffff, 0xffffffff, 0xffff0000>(from[2]) &
-                lookUp<0, 0, 0x0000ffff, 0xffffffff>(upTo[2])};
+
+    // By position, the low and the high byte of a layer's children from there on, and then of those up to there.
+    static constexpr std::uint8_t alongX[] = {0xff, 0xee, 0xcc, 0x88, 0xff, 0xee, 0xcc, 0x88,
+                                              0x11, 0x33, 0x77, 0xff, 0x11, 0x33, 0x77, 0xff};
+    static constexpr std::uint8_t alongY[] = {0xff, 0xf0, 0x00, 0x00, 0xff, 0xff, 0xff, 0xf0,
+                                              0x0f, 0xff, 0xff, 0xff, 0x00, 0x00, 0x0f, 0xff};
+    const Ints ends = layerEnds(alongX, range[0]) & layerEnds(alongY, range[1]);
+    const Ints columns = ends & Ints(withinLanes(ends, 0x01000302));
+
+    const auto layers = Bytes(splat<Words>(0x00fffefdU));
+    const auto isOut = Ints((withinLanes(range[2], 0) > layers) | (layers > withinLanes(range[2], 0x02020202)));
+    return {columns & ~Ints(withinLanes(isOut, 0x01010000)), columns & ~Ints(withinLanes(isOut, 0x03030202))};
 }
 
 /// The child that each ray meets first, alone in its set. It halves the set six times, each time keeping the nearer
@@ -23319,8 +23634,7 @@ private:
                                     (bounds.cells[2] >> shift & 3) << 4);
             const auto [occupied, link] = shift == 2 * pool_.root.level ? rootLevel() : levelOf(start.node);
             sinking &= laneBits((occupied.low | occupied.high) != 0);
-            const unsigned isOccupied =
-                laneBits(Ints(Words(child < 32 ? occupied.low : occupied.high) << Words(~child & 31)));
+            const unsigned isOccupied = laneBits(isAmong(occupied, child));
             lanes &= isOccupied | ~sinking;
             sinking &= isOccupied;
             const Ints node = shift == 2 * pool_.root.level && root_.isGathered ? gatheredNodes(child) : link + child;
@@ -23459,16 +23773,15 @@ private:
         if (root_.isGathered) occupied = choose(isAtRoot(edge), rootLevel(), {occupied, Ints{}}).childrenLeft;
         const Ints isSolid = (occupied.low | occupied.high) == 0;
         const LaneChildren crossed = group.at.childrenLeft;
-        const LaneChildren children{isSolid ? crossed.low : crossed.low & occupied.low,
-                                    isSolid ? crossed.high : crossed.high & occupied.high};
-        group.at = {children, isSolid ? group.lanes.start.node | solidMark : load<Ints>(group.fetched.link)};
+        const LaneChildren children{crossed.low & (occupied.low | isSolid), crossed.high & (occupied.high | isSolid)};
+        group.at = {children, where(isSolid, group.lanes.start.node | solidMark, load<Ints>(group.fetched.link))};
         if (readsBounds) group.branchLinks = group.at.link & (edge > 1) & ~(isSolid | isAtRoot(edge));
     }
 
     void keepInBounds(Group& group, bool readsBounds) noexcept {
         const LaneBounds& own = group.lanes.constants.bounds;
-        const Words shift = (Words(toFloats(higher(group.lanes.start.edge, splat<Ints>(1)))) >> 23) - 127;
-        LaneChildren children = both(group.at.childrenLeft, childrenInBounds(own, group.corner, shift));
+        LaneChildren children =
+            both(group.at.childrenLeft, childrenInBounds(own, group.corner, group.lanes.start.edge));
         if (readsBounds) children = bounds_.unlessApart(children, own, group.branchLinks);
         group.at.childrenLeft = children;
     }
@@ -23489,8 +23802,8 @@ private:
         Level at = group.at;
         const Ints mayEnter = signMasks(entersBricks ? -edge : 1 - edge);
         const Ints isThrough = ((at.childrenLeft.low | at.childrenLeft.high) & mayEnter) == 0;
-        const Ints resumed = isThrough ? group.levelsLeft & -group.levelsLeft : Ints{};
-        edge = isThrough ? resumed : edge;
+        const Ints resumed = isThrough & group.levelsLeft & -group.levelsLeft;
+        edge = where(isThrough, resumed, edge);
         VOXWALK_UNROLL
         for (int level = 1; level <= deepestStreamLevel; ++level) {
             if (level > pool_.root.level) break;
@@ -23513,19 +23826,19 @@ private:
             group.above[level - 1] = choose(edge == childEdge(level), rest, group.above[level - 1]);
         }
         const Ints hasRest = (rest.childrenLeft.low | rest.childrenLeft.high) != 0;
-        group.levelsLeft = (hasRest ? group.levelsLeft | edge : group.levelsLeft & ~edge) & goesOn;
+        group.levelsLeft = where(hasRest, group.levelsLeft | edge, group.levelsLeft & ~edge) & goesOn;
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (child >> 2 * i & 3) * edge;
         Ints node = (rest.link & ~solidMark) + (child & ~signMasks(rest.link));
-        if (root_.isGathered) node = isAtRoot(edge) ? gatheredNodes(child) : node;
+        if (root_.isGathered) node = where(isAtRoot(edge), gatheredNodes(child), node);
         group.lanes.start = {node & goesOn, edge >> 2};
         if constexpr (entersBricks) tracer_.arrive(lanesInBricks(edge), group.lanes.constants, group.corner, visited);
     }
 
     static Level choose(Ints mask, const Level& yes, const Level& no) noexcept {
-        return {
-            {mask ? yes.childrenLeft.low : no.childrenLeft.low, mask ? yes.childrenLeft.high : no.childrenLeft.high},
-            mask ? yes.link : no.link};
+        return {{where(mask, yes.childrenLeft.low, no.childrenLeft.low),
+                 where(mask, yes.childrenLeft.high, no.childrenLeft.high)},
+                where(mask, yes.link, no.link)};
     }
 
     Group groups_[laneCount / width];
@@ -23614,51 +23927,86 @@ inline constexpr int runLength = 16;
 /// The least and the greatest of each of the eight numbers of some rays.
 class RayExtremes {
 public:
-    using Numbers = std::int32_t __attribute__((vector_size(sizeof(Ray3f))));
-    using Reals = float __attribute__((vector_size(sizeof(Ray3f))));
+    /// A ray takes two vectors where they have four lanes, and otherwise one of eight.
+    static constexpr int parts = width == 4 ? 2 : 1;
+    using Part = std::int32_t __attribute__((vector_size(sizeof(Ray3f) / parts)));
+    using Reals = float __attribute__((vector_size(sizeof(Part))));
+
+    /// Eight floats, or their bits.
+    struct Numbers {
+        Part part[parts];
+
+        [[nodiscard]] float operator[](int k) const noexcept { return loadAt<float>(part, k); }
+    };
 
     /// Above any difference between numbers, once they are made finite.
     static constexpr float unlimited = 0x1p102F;
 
-    explicit RayExtremes(const Ray3f& ray) noexcept : least_(sortable(load<Numbers>(&ray))), greatest_(least_) {}
+    static Numbers limitsOf(float origins, float directions) noexcept {
+        const float limits[] = {origins, origins, origins, directions, directions, directions, unlimited, unlimited};
+        return load<Numbers>(limits);
+    }
+
+    explicit RayExtremes(const Ray3f& ray) noexcept {
+        VOXWALK_UNROLL
+        for (int p = 0; p < parts; ++p) least_[p] = greatest_[p] = sortable(partOf(&ray, p));
+    }
 
     static RayExtremes ofRun(const Ray3f* rays) noexcept {
         // The widest lanes hold two rays.
         constexpr int together = width > 8 ? 2 : 1;
-        using Several = std::int32_t __attribute__((vector_size(together * sizeof(Ray3f))));
-        Several least = sortable(load<Several>(rays));
-        Several greatest = least;
+        RayExtremes run(rays[0]);
         VOXWALK_UNROLL
-        for (int k = together; k < runLength; k += together) {
-            least = lower(least, sortable(load<Several>(rays + k)));
-            greatest = higher(greatest, sortable(load<Several>(rays + k)));
+        for (int p = 0; p < parts; ++p) {
+            const char* const first = reinterpret_cast<const char*>(rays) + std::size_t(p) * sizeof(Part);
+            Ints least = sortable(load<Ints>(first));
+            Ints greatest = least;
+            VOXWALK_UNROLL
+            for (std::size_t k = together; k < runLength; k += together) {
+                least = lower(least, sortable(load<Ints>(first + k * sizeof(Ray3f))));
+                greatest = higher(greatest, sortable(load<Ints>(first + k * sizeof(Ray3f))));
+            }
+            run.least_[p] = lower(partOf(&least, 0), partOf(&least, together - 1));
+            run.greatest_[p] = higher(partOf(&greatest, 0), partOf(&greatest, together - 1));
         }
-        const auto own = [](const Several& several, int k) { return reinterpret_cast<const Numbers*>(&several) + k; };
-        return RayExtremes(load<Numbers>(own(least, 0)), load<Numbers>(own(greatest, 0)))
-            .with({load<Numbers>(own(least, together - 1)), load<Numbers>(own(greatest, together - 1))});
+        return run;
     }
 
-    [[nodiscard]] RayExtremes with(const RayExtremes& other) const noexcept {
-        return {lower(least_, other.least_), higher(greatest_, other.greatest_)};
+    [[nodiscard]] RayExtremes with(RayExtremes other) const noexcept {
+        VOXWALK_UNROLL
+        for (int p = 0; p < parts; ++p) {
+            other.least_[p] = lower(least_[p], other.least_[p]);
+            other.greatest_[p] = higher(greatest_[p], other.greatest_[p]);
+        }
+        return other;
     }
 
-    /// The bits of floats. A NaN comes outside the infinities.
-    [[nodiscard]] Numbers least() const noexcept { return sortable(least_); }
-    [[nodiscard]] Numbers greatest() const noexcept { return sortable(greatest_); }
+    /// A NaN comes outside the infinities.
+    [[nodiscard]] Numbers least() const noexcept { return numbersOf<false>(least_); }
+    [[nodiscard]] Numbers greatest() const noexcept { return numbersOf<false>(greatest_); }
 
-    [[nodiscard]] Reals finiteLeast() const noexcept { return finite(least_); }
+    [[nodiscard]] Numbers finiteLeast() const noexcept { return numbersOf<true>(least_); }
 
     /// Whether no axis has rays that run forward and rays that run backward.
     [[nodiscard]] bool shareOctant() const noexcept {
-        return isNone(Numbers{0, 0, 0, -1, -1, -1, 0, 0} & (least_ < -1) & (greatest_ > 0));
+        static constexpr std::int32_t isDirection[] = {0, 0, 0, -1, -1, -1, 0, 0};
+        Part isMixed{};
+        VOXWALK_UNROLL
+        for (int p = 0; p < parts; ++p) isMixed |= partOf(isDirection, p) & (least_[p] < -1) & (greatest_[p] > 0);
+        return !isAnySet(isMixed);
     }
 
-    [[nodiscard]] bool differByAtMost(Reals limits) const noexcept {
-        return isNone(finite(greatest_) - finite(least_) > limits);
+    [[nodiscard]] bool differByAtMost(const Numbers& limits) const noexcept {
+        Part isOver{};
+        VOXWALK_UNROLL
+        for (int p = 0; p < parts; ++p) isOver |= finite(greatest_[p]) - finite(least_[p]) > Reals(limits.part[p]);
+        return !isAnySet(isOver);
     }
 
 private:
-    RayExtremes(Numbers least, Numbers greatest) noexcept : least_(least), greatest_(greatest) {}
+    static Part partOf(const void* numbers, int p) noexcept {
+        return load<Part>(static_cast<const char*>(numbers) + std::size_t(p) * sizeof(Part));
+    }
 
     /// Turns a float's bits into an integer that sorts as the float does, and back.
     template <class Vector>
@@ -23667,18 +24015,21 @@ private:
     }
 
     /// As floats whose differences cannot trap.
-    static Reals finite(Numbers numbers) noexcept {
-        const auto most = splat<Numbers>(bitsOfPower(100));
+    static Reals finite(Part numbers) noexcept {
+        const auto most = splat<Part>(bitsOfPower(100));
         return Reals(sortable(higher(lower(numbers, most), ~most)));
     }
 
-    static bool isNone(Numbers mask) noexcept {
-        using Flags = std::int8_t __attribute__((vector_size(8)));
-        return __builtin_bit_cast(std::uint64_t, __builtin_convertvector(mask, Flags)) == 0;
+    template <bool IsMadeFinite>
+    static Numbers numbersOf(const Part (&sorted)[parts]) noexcept {
+        Numbers numbers;
+        VOXWALK_UNROLL
+        for (int p = 0; p < parts; ++p) numbers.part[p] = IsMadeFinite ? Part(finite(sorted[p])) : sortable(sorted[p]);
+        return numbers;
     }
 
-    Numbers least_;
-    Numbers greatest_;
+    Part least_[parts];
+    Part greatest_[parts];
 };
 
 /// Consecutive packets, one for each lane.
@@ -23686,7 +24037,7 @@ class PacketRow {
 public:
     /// Starts at the ray `first`, and stops where a run no longer fits. Spare lanes get rays with no direction.
     PacketRow(const Stream& stream, int first) noexcept {
-        const Reals growthLimits = growthLimitsNear(stream, stream.rays[first]);
+        const Numbers growthLimits = growthLimitsNear(stream, stream.rays[first]);
         for (; count_ < width && first + runLength <= stream.count; ++count_) {
             starts_[count_] = first;
             first += cut(stream.rays + first, lesser(stream.count - first, largestPacket), growthLimits);
@@ -23709,7 +24060,6 @@ public:
 
 private:
     using Numbers = RayExtremes::Numbers;
-    using Reals = RayExtremes::Reals;
 
     /// Fewer rays do not repay a shaft.
     static constexpr int smallestPacket = 4;
@@ -23721,14 +24071,9 @@ private:
     static constexpr float widestGrownStart = 5;
     static constexpr float widestGrownEnd = 3;
 
-    static Reals limitsOf(float origins, float directions) noexcept {
-        constexpr float any = RayExtremes::unlimited;
-        return Reals{origins, origins, origins, directions, directions, directions, any, any};
-    }
-
     /// Guesses that the rays will end about as far away as the middle of the volume.
-    static Reals growthLimitsNear(const Stream& stream, const Ray3f& ray) noexcept {
-        const Reals numbers = RayExtremes(ray).finiteLeast();
+    static Numbers growthLimitsNear(const Stream& stream, const Ray3f& ray) noexcept {
+        const Numbers numbers = RayExtremes(ray).finiteLeast();
         float distance = 128;
         float speed = 0;
         VOXWALK_UNROLL
@@ -23737,12 +24082,12 @@ private:
             distance = greater(distance, __builtin_fabsf(numbers[i] - middle));
             speed = greater(speed, __builtin_fabsf(numbers[3 + i]));
         }
-        return limitsOf(widestGrownStart, widestGrownEnd * speed / distance);
+        return RayExtremes::limitsOf(widestGrownStart, widestGrownEnd * speed / distance);
     }
 
     /// Notes the next packet, and returns its size. One that straddles a jump, such as an outline, ends there.
-    int cut(const Ray3f* rays, int most, Reals growthLimits) noexcept {
-        const Reals limits = limitsOf(widest, RayExtremes::unlimited);
+    int cut(const Ray3f* rays, int most, const Numbers& growthLimits) noexcept {
+        const Numbers limits = RayExtremes::limitsOf(widest, RayExtremes::unlimited);
         RayExtremes extremes = RayExtremes::ofRun(rays);
         int size = runLength;
         const bool shareOctant = extremes.shareOctant();
@@ -24421,6 +24766,7 @@ VOXWALK_END_TARGET
 #undef VOXWALK_LANES
 #endif
 
+#pragma pop_macro("VOXWALK_HOST_DEVICE")
 #undef VOXWALK_KERNELS
 #endif
 // NOLINTEND(readability-duplicate-include)
@@ -24720,26 +25066,37 @@ struct CrossingTable {
     /// The children that lie behind each pattern in each projection.
     std::uint64_t childrenOf[projectionCount][256] = {};
 
-    consteval CrossingTable() {
-        Patterns patterns;
-        for (int slope = 0; slope <= slopes; ++slope) fillRow(slope, patterns);
-    }
-
     /// For a weight on the scale of PackedOffsets.
     [[nodiscard]] VOXWALK_HOST_DEVICE const std::uint8_t* rowOf(std::int32_t weight) const noexcept {
         return patternOf[static_cast<std::uint32_t>(weight) / (2 * PackedOffsets::step)];
     }
+};
+
+/// Fills a CrossingTable a few rows at a time, as MSVC allows a constant only 100,000 steps.
+struct CrossingTableMaker {
+    static constexpr int rowsAtOnce = 8;
+
+    CrossingTable table;
+
+    [[nodiscard]] consteval CrossingTableMaker withRowsFrom(int first) const {
+        CrossingTableMaker next = *this;
+        for (int slope = first; slope < first + rowsAtOnce && slope <= slopes; ++slope) next.fillRow(slope);
+        return next;
+    }
 
 private:
+    static constexpr int steps = CrossingTable::steps;
+    static constexpr int slopes = CrossingTable::slopes;
+
     /// A hash table from a set of squares to its number.
     struct Patterns {
         static constexpr unsigned size = 1021;
         unsigned squares[size] = {};
         std::uint8_t number[size] = {};
         int count = 1;  // the empty pattern is 0
-    };
+    } patterns_;
 
-    consteval void fillRow(int slope, Patterns& patterns) {
+    consteval void fillRow(int slope) {
         // The square i, j is touched where the node's offset is from ((3 - i) a + j b) / 4 to a quarter edge more. In
         // half steps, a quarter edge is `slopes`. The bias has a quarter step more than is counted here. With that,
         // an error of under three quarters of a step lowers an offset by under one half step, or raises it by under
@@ -24756,25 +25113,36 @@ private:
         unsigned squares = 0;
         std::uint8_t number = 0;
         for (int step = 0; step < steps; ++step) {
-            if (changes[step] != 0) number = numberOf(squares ^= changes[step], patterns);
-            patternOf[slope][step] = number;
+            if (changes[step] != 0) number = numberOf(squares ^= changes[step]);
+            table.patternOf[slope][step] = number;
         }
     }
 
-    consteval std::uint8_t numberOf(unsigned squares, Patterns& patterns) {
+    consteval std::uint8_t numberOf(unsigned squares) {
         unsigned slot = squares % Patterns::size;
-        while (patterns.squares[slot] != squares && patterns.squares[slot] != 0) slot = (slot + 1) % Patterns::size;
-        if (patterns.squares[slot] == squares) return patterns.number[slot];
+        while (patterns_.squares[slot] != squares && patterns_.squares[slot] != 0) slot = (slot + 1) % Patterns::size;
+        if (patterns_.squares[slot] == squares) return patterns_.number[slot];
         for (int square = 0; square < 16; ++square) {
             if (!hasBit(squares, square)) continue;
-            childrenOf[0][patterns.count] |= std::uint64_t{0x0001000100010001} << square;
-            childrenOf[1][patterns.count] |= std::uint64_t{0x1111} << (square % 4 + square / 4 * 16);
-            childrenOf[2][patterns.count] |= std::uint64_t{0xf} << 4 * square;
+            table.childrenOf[0][patterns_.count] |= std::uint64_t{0x0001000100010001} << square;
+            table.childrenOf[1][patterns_.count] |= std::uint64_t{0x1111} << (square % 4 + square / 4 * 16);
+            table.childrenOf[2][patterns_.count] |= std::uint64_t{0xf} << 4 * square;
         }
-        patterns.squares[slot] = squares;
-        return patterns.number[slot] = static_cast<std::uint8_t>(patterns.count++);
+        patterns_.squares[slot] = squares;
+        return patterns_.number[slot] = static_cast<std::uint8_t>(patterns_.count++);
     }
 };
+
+template <int Rounds>
+inline constexpr CrossingTableMaker crossingTableAfter =
+    crossingTableAfter<Rounds - 1>.withRowsFrom((Rounds - 1) * CrossingTableMaker::rowsAtOnce);
+
+template <>
+inline constexpr CrossingTableMaker crossingTableAfter<0>{};
+
+consteval CrossingTable crossingTable() {
+    return crossingTableAfter<CrossingTable::slopes / CrossingTableMaker::rowsAtOnce + 1>.table;
+}
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
@@ -24927,7 +25295,7 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// The descent's tables are one object, so that one register reaches them all.
 struct DescentTables {
-    CrossingTable crossings;
+    CrossingTable crossings = crossingTable();
     SubtreeTables subtrees;
 
     consteval DescentTables() = default;
@@ -25165,6 +25533,12 @@ template <Line3 L>
 Outcome descend(Search<L>& search) noexcept {
     return avx2::descend(search);
 }
+#elif VOXWALK_LANES == 4 && defined(VOXWALK_HAS_SSE4)
+// Few processors take this path, so it is not worth its time to compile.
+template <Line3 L>
+Outcome descend(Search<L>& search) noexcept {
+    return portable::descend(search);
+}
 #elif defined(VOXWALK_LANES)
 
 // ==== query/single/mirror.inl ====
@@ -25211,7 +25585,8 @@ private:
     SixteenBytes byteOrder_;
     SixteenBytes fromLow_;
     SixteenBytes fromHigh_;
-    SixteenBytes lowNibbles_ = optBarrier(SixteenBytes{} + 15);  // g++ would build it anew in every step
+    SixteenBytes lowNibbles_ =
+        optBarrier(splat<SixteenBytes>(std::uint8_t{15}));  // g++ would build it anew in every step
 };
 #endif
 
@@ -25720,9 +26095,15 @@ VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE Outcome descend(Search<L>& 
 }
 #undef VOXWALK_LANES
 
-#ifdef VOXWALK_HAS_NEON
+// Device code takes only the copy above, and nvcc cannot have vectors in a function that might be device code.
+#pragma push_macro("VOXWALK_HOST_DEVICE")
+#undef VOXWALK_HOST_DEVICE
+#define VOXWALK_HOST_DEVICE
+
+#ifdef VOXWALK_HAS_VECTOR128
 #define VOXWALK_LANES 4
-namespace voxwalk::detail::inline VOXWALK_BUILD::neon {
+VOXWALK_BEGIN_VECTOR128
+namespace voxwalk::detail::inline VOXWALK_BUILD::vector128 {
 
 // ==== query/single/kernels.inl ====
 // The kernels for one ray, in the order in which they build on each other.
@@ -25733,6 +26114,12 @@ namespace voxwalk::detail::inline VOXWALK_BUILD::neon {
 template <Line3 L>
 Outcome descend(Search<L>& search) noexcept {
     return avx2::descend(search);
+}
+#elif VOXWALK_LANES == 4 && defined(VOXWALK_HAS_SSE4)
+// Few processors take this path, so it is not worth its time to compile.
+template <Line3 L>
+Outcome descend(Search<L>& search) noexcept {
+    return portable::descend(search);
 }
 #elif defined(VOXWALK_LANES)
 
@@ -25780,7 +26167,8 @@ private:
     SixteenBytes byteOrder_;
     SixteenBytes fromLow_;
     SixteenBytes fromHigh_;
-    SixteenBytes lowNibbles_ = optBarrier(SixteenBytes{} + 15);  // g++ would build it anew in every step
+    SixteenBytes lowNibbles_ =
+        optBarrier(splat<SixteenBytes>(std::uint8_t{15}));  // g++ would build it anew in every step
 };
 #endif
 
@@ -26287,6 +26675,7 @@ VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE Outcome descend(Search<L>& 
 #endif
 // clang-format on
 }
+VOXWALK_END_VECTOR128
 #undef VOXWALK_LANES
 #endif
 
@@ -26305,6 +26694,12 @@ template <Line3 L>
 Outcome descend(Search<L>& search) noexcept {
     return avx2::descend(search);
 }
+#elif VOXWALK_LANES == 4 && defined(VOXWALK_HAS_SSE4)
+// Few processors take this path, so it is not worth its time to compile.
+template <Line3 L>
+Outcome descend(Search<L>& search) noexcept {
+    return portable::descend(search);
+}
 #elif defined(VOXWALK_LANES)
 
 // ==== query/single/mirror.inl ====
@@ -26351,7 +26746,8 @@ private:
     SixteenBytes byteOrder_;
     SixteenBytes fromLow_;
     SixteenBytes fromHigh_;
-    SixteenBytes lowNibbles_ = optBarrier(SixteenBytes{} + 15);  // g++ would build it anew in every step
+    SixteenBytes lowNibbles_ =
+        optBarrier(splat<SixteenBytes>(std::uint8_t{15}));  // g++ would build it anew in every step
 };
 #endif
 
@@ -26877,6 +27273,12 @@ template <Line3 L>
 Outcome descend(Search<L>& search) noexcept {
     return avx2::descend(search);
 }
+#elif VOXWALK_LANES == 4 && defined(VOXWALK_HAS_SSE4)
+// Few processors take this path, so it is not worth its time to compile.
+template <Line3 L>
+Outcome descend(Search<L>& search) noexcept {
+    return portable::descend(search);
+}
 #elif defined(VOXWALK_LANES)
 
 // ==== query/single/mirror.inl ====
@@ -26923,7 +27325,8 @@ private:
     SixteenBytes byteOrder_;
     SixteenBytes fromLow_;
     SixteenBytes fromHigh_;
-    SixteenBytes lowNibbles_ = optBarrier(SixteenBytes{} + 15);  // g++ would build it anew in every step
+    SixteenBytes lowNibbles_ =
+        optBarrier(splat<SixteenBytes>(std::uint8_t{15}));  // g++ would build it anew in every step
 };
 #endif
 
@@ -27434,6 +27837,7 @@ VOXWALK_END_TARGET
 #undef VOXWALK_LANES
 #endif
 
+#pragma pop_macro("VOXWALK_HOST_DEVICE")
 #undef VOXWALK_KERNELS
 #endif
 // NOLINTEND(readability-duplicate-include)
@@ -27918,9 +28322,15 @@ inline constexpr TileKernels tileKernels{writeCameraRays, shadeTile, encodeTile}
 }
 #undef VOXWALK_LANES
 
-#ifdef VOXWALK_HAS_NEON
+// Device code takes only the copy above, and nvcc cannot have vectors in a function that might be device code.
+#pragma push_macro("VOXWALK_HOST_DEVICE")
+#undef VOXWALK_HOST_DEVICE
+#define VOXWALK_HOST_DEVICE
+
+#ifdef VOXWALK_HAS_VECTOR128
 #define VOXWALK_LANES 4
-namespace voxwalk::detail::inline VOXWALK_BUILD::neon {
+VOXWALK_BEGIN_VECTOR128
+namespace voxwalk::detail::inline VOXWALK_BUILD::vector128 {
 
 // ==== render/kernels/kernels.inl ====
 // The renderer's kernels, in the order in which they build on each other.
@@ -28323,6 +28733,7 @@ VOXWALK_FLATTEN inline void encodeTile(const ShadeRoom* sums, int count, int sam
 inline constexpr TileKernels tileKernels{writeCameraRays, shadeTile, encodeTile};
 // clang-format on
 }
+VOXWALK_END_VECTOR128
 #undef VOXWALK_LANES
 #endif
 
@@ -29146,6 +29557,7 @@ VOXWALK_END_TARGET
 #undef VOXWALK_LANES
 #endif
 
+#pragma pop_macro("VOXWALK_HOST_DEVICE")
 #undef VOXWALK_KERNELS
 #endif
 // NOLINTEND(readability-duplicate-include)

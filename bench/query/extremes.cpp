@@ -1,6 +1,7 @@
 // The public functions on tiny and huge inputs, each beside the obvious alternative or itself at ten times the size.
 #include <algorithm>
 #include <cmath>
+#include <format>
 #include <functional>
 #include <optional>
 #include <span>
@@ -220,6 +221,29 @@ void compareGrazing(Report& report, int wallLength) {
     report.addWrong(row, std::size_t{!std::ranges::equal(walked, casting.hits, {}, {}, &Casting<>::Hit::cell)});
 }
 
+/// Rays from one corner of a floor, from just above it, that come down near its far edge.
+void compareShallow(Report& report, double height) {
+    std::vector<Volume> floors;
+    std::vector<std::vector<vw::Ray3d>> rays;
+    std::vector<Contender> contenders;
+    std::size_t misses = 0;
+    for (const int bits : {10, 18, 24, 26}) {
+        const int width = 1 << bits;
+        floors.push_back(solid({{0, -width / 64, 0}, {width, 0, width}}));
+        Random random{report.options.seed};
+        for (vw::Ray3d& ray : rays.emplace_back(static_cast<std::size_t>(report.options.scaledCount(1000)))) {
+            ray = {{0.5, height, 0.5}, {random.real(0.9, 0.99) * width, -height, random.real(0, 0.99) * width}};
+        }
+        const auto castAll = [&, k = floors.size() - 1] {
+            for (const vw::Ray3d& ray : rays[k]) misses += std::size_t{!vw::traceCell(floors[k], ray)};
+        };
+        contenders.push_back({"2^" + std::to_string(bits), castAll, rays.back().size()});
+    }
+    const std::string row = std::format("from a height of {}", height);
+    report.compare(row, contenders[0], {contenders.begin() + 1, contenders.end()});
+    report.addWrong(row, misses);
+}
+
 void compareBlockWalk(Report& report, int lineLength, int blockEdge) {
     Random random{report.options.seed};
     std::vector<vw::Ray3f> rays(static_cast<std::size_t>(report.options.scaledCount(500'000 / lineLength)));
@@ -256,6 +280,8 @@ void measure(Report& report) {
     measureBulkCalls(report);
     report.section("Rays that graze a wall: time a ray", 1);
     for (const int wallLength : {1'000, 10'000, 100'000}) compareGrazing(report, wallLength);
+    report.section("Shallow rays over floors of each width: time a ray", 0.2);
+    for (const double height : {1.7, 0.01}) compareShallow(report, height);
     report.section("The blocks on a line: time a line", 1);
     for (const int blockEdge : {16, 256}) {
         for (const int lineLength : {10, 1'000, 10'000}) compareBlockWalk(report, lineLength, blockEdge);

@@ -13,7 +13,7 @@ headers := $(filter-out include/voxwalk/cuda%,$(filter %.hpp,$(library)))
 kernels := $(filter %.inl,$(library))
 flags := -std=c++23 -Iinclude -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror
 
-checks := warnings mixed-march mixed-flags lto tags stray-vectors no-exceptions before-main windows x11 macros alone
+checks := warnings mixed-march mixed-flags lto tags stray-vectors no-exceptions before-main small-stack other-compilers windows x11 macros alone
 .PHONY: all $(checks)
 all: $(checks)
 	@echo "$(words $(checks)) passed, 0 failed"
@@ -84,6 +84,17 @@ no-exceptions: $(out)/O1.o $(out)/newer-O2.o $(out)/main.o
 
 before-main: $(out)/O0.o
 	objdump --section-headers $< | { ! grep -E '\.(init_array|ctors)'; }
+
+$(out)/small_stack.o: $(here)/small_stack.cpp $(here)/tour.hpp $(library)
+	@mkdir -p $(@D)
+	g++ $(flags) -O2 -c $< -o $@
+
+small-stack: $(out)/small_stack.o $(out)/O0.o $(out)/O2.o
+	for build in O0 O2; do g++ $(out)/$$build.o $< -o $(out)/$@; $(out)/$@; done
+
+# As near as we get to two compilers that cannot run here: clang-cl's macros, and MSVC's limit on constexpr steps.
+other-compilers:
+	$(CLANG) $(flags) -fsyntax-only -fconstexpr-steps=100000 $(here)/without_gnuc.cpp
 
 windows:
 	$(MINGW) $(flags) -fsyntax-only -include $(here)/windows.hpp $(here)/tour.cpp

@@ -47,6 +47,21 @@ bool queries(const vw::OctreeVolume<>& volume) {
            vw::occluded(volume, vw::Segment3d{{1, 1, 1}, {2, -5, 3}});
 }
 
+/// The deepest tree, and the calls that take the most stack.
+bool reachesFar(vw::OctreeVolume<> volume) {
+    volume.putCell(vw::Vec3i::all(-vw::indexLimit), red);
+    volume.putCell({9, 9, 9}, red);
+    volume.shrinkToFit();
+    std::array<vw::Ray3f, 100> rays;
+    rays.fill(down);
+    rays[0].origin.y = 1e6f;
+    std::array<bool, rays.size()> flags{};
+    vw::occluded(volume, rays, flags, [](const vw::Visit<float, 3>& visit, vw::Voxel) { return visit.cell.y < -1; });
+    std::stringstream native;
+    vw::save(native, volume);
+    return flags.front() && flags.back() && vw::load(native) == volume;
+}
+
 bool renders(const vw::OctreeVolume<>& volume) {
     std::array<std::uint8_t, 4> direct{};
     std::array<std::uint8_t, 4> progressive{};
@@ -74,5 +89,6 @@ bool savesAndLoads(const vw::OctreeVolume<>& volume) {
 }  // namespace
 
 bool TOUR(vw::OctreeVolume<>& volume) {
-    return edits(volume) && walks() && queries(volume) && sweeps(volume) && renders(volume) && savesAndLoads(volume);
+    return edits(volume) && walks() && queries(volume) && reachesFar(volume) && sweeps(volume) && renders(volume) &&
+           savesAndLoads(volume);
 }

@@ -168,3 +168,25 @@ TEST_CASE("a cell just outside the index range is refused beside one just inside
         }
     }
 }
+
+TEST_CASE("bounds stay tight through every edit but the erasing of single cells") {
+    Random random(31);
+    for (const std::int32_t reach : {10, 70, 100'000}) {
+        vw::OctreeVolume<std::uint32_t> volume;
+        const vw::Box3i middle{vw::Vec3i::all(-10), vw::Vec3i::all(10)};
+        for (int edit = 0; edit < 300; ++edit) {
+            const vw::Box3i box =
+                random.boxIn(random.oneIn(2) ? middle : vw::Box3i{vw::Vec3i::all(-reach), vw::Vec3i::all(reach)}, 24);
+            const vw::Sphere ball{box.min.as<double>(), random.real(1, 9)};
+            const int kind = random.whole(0, 4);
+            if (kind == 0) volume.putCell(box.min, 1);
+            if (kind == 1) volume.fillBox(box, 2);
+            if (kind == 2) volume.eraseBox(box);
+            if (kind == 3) volume.fill(ball, 3);
+            if (kind == 4) volume.erase(ball);
+            const Inspection inspection(volume);
+            REQUIRE(inspection.fault == "");
+            REQUIRE(inspection.areBoundsTight);
+        }
+    }
+}

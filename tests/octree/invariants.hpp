@@ -24,6 +24,7 @@ public:
     Fault fault;
     std::size_t cellsInUse = 0;
     std::size_t voxelBytesInUse = 0;
+    bool areBoundsTight = true;
 
     explicit Inspection(const vw::OctreeVolume<V, Allocator>& volume)
         : tree_(vw::detail::treeOf(volume)), isCellTaken_(volume.poolCells()), isWordTaken_(volume.voxelBytes() / 4) {
@@ -66,9 +67,11 @@ private:
         return level;
     }
 
-    void inspectBranch(const Node& branch, const Place& place, bool couldBeSolid) {
+    /// Returns the bounds that it keeps.
+    vw::Box3i inspectBranch(const Node& branch, const Place& place, bool couldBeSolid) {
         require(place.level > 0, "a brick is a branch");
-        cellsInUse += take(isCellTaken_, branch.link, 64);
+        cellsInUse += take(isCellTaken_, branch.link - vw::detail::boundsEntries, vw::detail::blockEntries);
+        vw::Box3i below;
         const auto childOf = [&](int child) { return tree_.pool[branch.link + std::uint32_t(child)]; };
         for (int child = 0; child < 64 && fault.empty(); ++child) {
             const Node cell = childOf(child);
@@ -76,9 +79,10 @@ private:
             require((cell.occupancy != 0) == vw::detail::hasBit(branch.occupancy, child),
                     "a branch's occupancy disagrees with its children");
             if (cell.form == Form::branch) {
-                inspectBranch(cell, place.child(child), true);
+                below = vw::enclosing(below, inspectBranch(cell, place.child(child), true));
             } else if (cell.form != Form::empty) {
                 inspectLeaf(cell, place.level - 1);
+                below = vw::enclosing(below, cellsOfLeaf(cell, place.child(child)));
             }
             if (cell.form == Form::solid) {
                 require(tree_.pool.occupancy[branch.link + std::uint32_t(child)] == 0, "a solid cell is not marked");
@@ -86,6 +90,27 @@ private:
             couldBeSolid = couldBeSolid && cell.form == Form::solid && voxelOf(cell, 0) == voxelOf(childOf(0), 0);
         }
         require(!couldBeSolid, "equal solid siblings are not merged");
+        return fault.empty() ? inspectBounds(branch.link, below) : below;
+    }
+
+    static vw::Box3i cellsOfLeaf(const Node& leaf, const Place& place) {
+        if (leaf.form == Form::solid) return place.box();
+        vw::Box3i cells;
+        for (const int child : vw::detail::SetBits(leaf.occupancy))
+            cells = vw::enclosing(cells, place.child(child).box());
+        return cells;
+    }
+
+    vw::Box3i inspectBounds(std::uint32_t link, const vw::Box3i& below) {
+        const vw::Box3i kept = tree_.pool.boundsOf(link);
+        require(kept.encloses(below), "a branch's bounds leave something out");
+        areBoundsTight = areBoundsTight && kept == below;
+        for (int i = 0; i < 3; ++i) {
+            const std::uint32_t word = tree_.pool.link[link - 3 + std::uint32_t(i)];
+            require(word % 65536 == std::uint16_t(kept.min[i]) && ~word / 65536 == std::uint16_t(kept.max[i] - 1),
+                    "the two copies of a branch's bounds differ");
+        }
+        return kept;
     }
 
     void inspectLeaf(const Node& leaf, int level) {

@@ -122,6 +122,7 @@ TEST_CASE("shrinkToFit leaves nothing that is not in use") {
     volume.shrinkToFit();
     const Inspection inspection(volume);
     CHECK(inspection.fault == "");
+    CHECK(inspection.areBoundsTight);
     CHECK(volume == before);
     CHECK(volume.memoryBytes() == inspection.cellsInUse * vw::detail::bytesPerNode + inspection.voxelBytesInUse);
     CHECK(volume.memoryBytes() < before.memoryBytes());

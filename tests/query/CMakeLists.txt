@@ -1,4 +1,4 @@
-voxwalk_add_test(query agreement.cpp crossings.cpp packets.cpp scenes.cpp rounded_rays.cpp)
+voxwalk_add_test(query agreement.cpp crossings.cpp packets.cpp scenes.cpp rounded_rays.cpp wide_worlds.cpp)
 target_link_libraries(test-query PRIVATE voxwalk-test-scene)
 set_target_properties(test-query PROPERTIES UNITY_BUILD OFF) # crossings.cpp opens the library's own namespace
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <vector>
 #include <voxwalk/query/batch/kernels.hpp>
 
@@ -21,7 +22,10 @@ void forEachRounded(const std::vector<L>& lines, const vw::Vec3i& corner, Check 
         using namespace vw::detail;
         if (instructionSet() == InstructionSet::portable) return;
         std::vector<vw::Ray3f> rays(lines.size());
-        VOXWALK_DISPATCH(roundToRays(lines.data(), static_cast<int>(lines.size()), corner, rays.data()));
+        std::vector<std::uint16_t> numbers(lines.size());
+        std::iota(numbers.begin(), numbers.end(), 0);  // NOLINT(modernize-use-ranges): libc++ has no ranges::iota
+        const PickedLines<L> picked{lines.data(), numbers.data(), static_cast<int>(lines.size())};
+        VOXWALK_DISPATCH_LANES(roundToRays(picked, {corner, deepestStreamLevel}, rays.data()));
         for (std::size_t i = 0; i < lines.size(); ++i) {
             INFO(lines[i], " became ", rays[i]);
             REQUIRE(check(lines[i], rays[i]));
@@ -52,6 +56,16 @@ bool isNear(float rounded, long double value, int roundings, long double more = 
     return std::abs(rounded - value) <= std::abs(value) * roundings * 0x1p-24L + more;
 }
 
+/// Such a line is moved up to the root, or becomes a miss.
+template <class L>
+bool startsFar(const L& line, const vw::Vec3i& corner) {
+    const auto isFar = [&](int i) {
+        const long double travel = static_cast<long double>(vw::detail::tMinOf(line)) * vw::detail::headOf(line)[i];
+        return std::abs(vw::detail::originOf(line)[i] + travel - corner[i]) > 0x1p15L;
+    };
+    return isFar(0) || isFar(1) || isFar(2);
+}
+
 template <class L>
 bool standsFor(const L& line, const vw::Ray3f& ray, const vw::Vec3i& corner) {
     const long double tMin = vw::detail::tMinOf(line);
@@ -67,7 +81,7 @@ bool standsFor(const L& line, const vw::Ray3f& ray, const vw::Vec3i& corner) {
             !isNear(ray.origin[i], origin + moved - corner[i], roundings, moved != 0 ? 0x1p-26L : 0)) {
             return false;
         }
-        if (std::abs(ray.origin[i]) > 0x1p15F || duration <= 0) continue;  // the kernels hand it back
+        if (duration <= 0) continue;  // the kernels hand it back
         const double cell = moved != 0 ? (*walk.begin()).cell[i] : std::floor(static_cast<double>(origin));
         if (double{std::floor(ray.origin[i])} + corner[i] != cell) return false;
         if (isWhole(ray.origin[i]) != (moved == 0 && cell == origin)) return false;
@@ -93,7 +107,7 @@ TEST_CASE_TEMPLATE("a rounded ray starts in its line's cell, and is within two r
         }
         checkBatch(lines, cubeAt(vw::Vec3i::all(away - 2), 6));
         forEachRounded(lines, corner, [&](const L& line, const vw::Ray3f& ray) {
-            return ray.direction == vw::Vec3f{} || standsFor(line, ray, corner);
+            return ray.direction == vw::Vec3f{} || startsFar(line, corner) || standsFor(line, ray, corner);
         });
     }
 }
@@ -120,4 +134,30 @@ TEST_CASE_TEMPLATE("ordinary lines can all be rounded, and those between cell ce
     checkBatch(centred, cells);
     forEachRounded(general, cells.min, [](const L&, const vw::Ray3f& ray) { return ray.direction != vw::Vec3f{}; });
     forEachRounded(centred, cells.min, [](const L&, const vw::Ray3f& ray) { return isMarkedExact(ray); });
+}
+
+TEST_CASE_TEMPLATE("a line from far away is moved up to the root, and keeps its answer", L, LINE_TYPES) {
+    using T = vw::ScalarOf<L>;
+    Random random(24);
+    const vw::Box3i cells = cubeAt({}, 24);
+    HardLines<L> draw(random, cells);
+    std::vector<L> lines;
+    for (int packet = 0; packet < 200; ++packet) {
+        const T distance = std::ldexp(T{1}, random.whole(18, 28));
+        const auto start = (draw.anyDirection() + vw::PointOf<L>{random.among<T>({-2, 2}), 0, 0}) * distance;
+        const auto corner = random.cellIn(cells).template as<T>();
+        // Some miss a corner by about as much as the move may round.
+        const T spread = random.among<T>({1, 0x1p-12F, 0x1p-21F});
+        for (int i = random.among({1, 16}); i > 0; --i)
+            lines.push_back(lineThrough<L>(start, corner + draw.anyDirection() * spread));
+    }
+    checkBatch(lines, cells);
+    int moved = 0;
+    int all = 0;
+    forEachRounded(lines, {}, [&](const L&, const vw::Ray3f& ray) {
+        moved += int{ray.direction != vw::Vec3f{} && ray.origin.x != -2.5F};
+        ++all;
+        return vw::Box3f{vw::Vec3f::all(-0x1p15F), vw::Vec3f::all(0x1p15F)}.contains(ray.origin);
+    });
+    CHECK(moved >= all * 9 / 10);
 }

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <new>
 #include <vector>
+#include <voxwalk/query/batch/workspace.hpp>
 
 #include "support/scene.hpp"
 
@@ -16,6 +17,7 @@ using Volume = vw::OctreeVolume<std::uint32_t>;
 using Hit = vw::Hit<float, std::uint32_t>;
 
 std::size_t allocations = 0;
+bool isOutOfMemory = false;  // for a batch's workspace
 
 Volume floorOf(std::uint32_t voxel) {
     Volume volume;
@@ -35,6 +37,11 @@ VOXWALK_NOINLINE void* operator new(std::size_t bytes, const std::nothrow_t&) no
     ++allocations;
     return std::malloc(bytes);
 }
+VOXWALK_NOINLINE void* operator new(std::size_t bytes, std::align_val_t alignment, const std::nothrow_t&) noexcept {
+    ++allocations;
+    return isOutOfMemory ? nullptr : std::aligned_alloc(static_cast<std::size_t>(alignment), bytes);
+}
+VOXWALK_NOINLINE void operator delete(void* memory, std::size_t, std::align_val_t) noexcept { std::free(memory); }
 VOXWALK_NOINLINE void operator delete(void* memory) noexcept { std::free(memory); }
 VOXWALK_NOINLINE void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
 
@@ -111,7 +118,7 @@ TEST_CASE("a search that goes on after a cell finds the next one, however deep t
     });
 }
 
-TEST_CASE("queries never allocate") {
+TEST_CASE("queries that run one at a time never allocate") {
     Random random(2);
     Scene scene;
     scene.addNoise(random, {{-20, -20, -20}, {20, 20, 20}}, 50);
@@ -134,4 +141,25 @@ TEST_CASE("queries never allocate") {
     CHECK(before > 0);
     CHECK(after == before);
     CHECK(found > 0);
+}
+
+TEST_CASE("a batch that runs beside another allocates once, and needs no memory to be right") {
+    if (vw::instructionSet() == vw::InstructionSet::portable) return;
+    const Volume volume = floorOf(7);
+    const std::vector<vw::Ray3f> rays(100, {{0.5f, 3, 0.5f}, {0, -1, 0}});
+    std::vector<Hit> hits(rays.size());
+    const auto allocationsOfBatch = [&] {
+        std::ranges::fill(hits, Hit{});
+        const std::size_t before = allocations;
+        vw::traceCells(volume, rays, hits);
+        const std::size_t made = allocations - before;
+        CHECK(std::ranges::count(hits, Hit{{0, -1, 0}, {0, 1, 0}, 3, 7}) == 100);
+        return made;
+    };
+    const vw::detail::Workspace ofAnother;
+    isOutOfMemory = true;
+    CHECK(allocationsOfBatch() == 1);
+    isOutOfMemory = false;
+    CHECK(allocationsOfBatch() == 1);
+    CHECK(allocationsOfBatch() == 0);
 }

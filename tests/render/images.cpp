@@ -40,6 +40,41 @@ TEST_CASE("pixels depend on neither tiles, threads nor batches") {
     });
 }
 
+TEST_CASE("a scene looks the same wherever it stands") {
+    for (const bool isOrthographic : {false, true}) {
+        vw::RenderSettings settings = blockSettings();
+        if (isOrthographic) settings.camera = Camera::orthographic({9.3, 8.1, 13.7}, {0.2, 0.9, 0.1}, {0, 1, 0}, 12);
+        const Picture<> atZero = drawn(blocks(), settings, 50, 37);
+        for (const std::int32_t away : {5'000, 1 << 26, vw::indexLimit - 100}) {
+            const vw::Vec3i offset{away, 77, -away};
+            vw::OctreeVolume<> volume;
+            volume.paste(blocks(), offset);
+            vw::RenderSettings moved = settings;
+            moved.camera.position += offset.as<double>();
+            for (LightSource& light : moved.lights) {
+                if (light.kind == LightSource::Kind::point) light.position += offset.as<double>();
+            }
+            const Picture<> picture = drawn(volume, moved, 50, 37);
+            CHECK(picture.normals == atZero.normals);
+
+            const vw::Renderer renderer(moved);
+            Picture<> single{50, 37};
+            const vw::detail::Frame frame = vw::detail::RendererAccess::frameOf(renderer, single.view());
+            int mostDifference = 0;
+            vw::detail::forEachPoint(frame.image.bounds(), [&](const vw::Vec2i& at) {
+                vw::detail::renderPixel(volume.view(), frame, at.x, at.y, vw::OwnAppearance{});
+                const auto picked = vw::traceCell(volume, renderer.pixelRay(frame.image, at));
+                CHECK(atZero.cells[atZero.index(at.x, at.y)] == (picked ? picked.cell - offset : picked.cell));
+                for (std::size_t c = 0; c < 4; ++c)
+                    mostDifference =
+                        std::max(mostDifference, std::abs(picture.at(at.x, at.y)[c] - atZero.at(at.x, at.y)[c]));
+            });
+            CHECK(mostDifference <= 1);
+            CHECK(single == picture);
+        }
+    }
+}
+
 TEST_CASE("tiles that are skipped as empty hide nothing") {
     std::mt19937 random(11);
     const auto within = [&](double reach) {

@@ -21,7 +21,8 @@ add_test(NAME conformance-sanitized COMMAND test-conformance-sanitized cases.txt
 voxwalk_add_test(octree-sanitized ../octree/edits.cpp ../octree/memory.cpp LIBRARY voxwalk-sanitized)
 
 # The conformance cases take the other line types through the batch kernels.
-voxwalk_add_test(packets-sanitized ../query/packets.cpp ../support/scene.cpp LIBRARY voxwalk-sanitized)
+voxwalk_add_test(packets-sanitized ../query/packets.cpp ../query/wide_worlds.cpp ../support/scene.cpp
+    LIBRARY voxwalk-sanitized)
 set_target_properties(test-packets-sanitized PROPERTIES UNITY_BUILD OFF)
 target_compile_definitions(test-packets-sanitized PRIVATE ONLY_FLOAT_RAYS)
 

@@ -41,7 +41,9 @@ VOXWALK_ALWAYS_INLINE Floats narrowed(Doubles low, Doubles high) noexcept {
 
 VOXWALK_ALWAYS_INLINE Doubles squareRoots(Doubles a) noexcept { return _mm256_sqrt_pd(a); }
 
-VOXWALK_ALWAYS_INLINE Ints inSignBit(Ints bits, Ints position) noexcept { return Ints(Words(bits) << Words(~position & 31)); }
+VOXWALK_ALWAYS_INLINE Ints inSignBit(Ints bits, Ints position) noexcept {
+    return Ints(Words(bits) << Words(~position & 31));
+}
 
 /// An order for `permute`, from a byte for each lane.
 VOXWALK_ALWAYS_INLINE Ints orderAt(const std::uint8_t* order) noexcept {

@@ -52,7 +52,9 @@ VOXWALK_ALWAYS_INLINE Floats narrowed(Doubles low, Doubles high) noexcept {
 VOXWALK_ALWAYS_INLINE Doubles squareRoots(Doubles a) noexcept { return _mm512_sqrt_pd(a); }
 
 /// In the sign bit, the bit at `position`, modulo 32.
-VOXWALK_ALWAYS_INLINE Ints inSignBit(Ints bits, Ints position) noexcept { return Ints(Words(bits) << Words(~position & 31)); }
+VOXWALK_ALWAYS_INLINE Ints inSignBit(Ints bits, Ints position) noexcept {
+    return Ints(Words(bits) << Words(~position & 31));
+}
 
 /// The lanes of `a` that `order` names, modulo the width.
 VOXWALK_ALWAYS_INLINE Ints permute(Ints a, Ints order) noexcept {

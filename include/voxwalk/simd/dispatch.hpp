@@ -36,5 +36,6 @@
     (VOXWALK_IF_AVX512(__VA_ARGS__) VOXWALK_IF_AVX2(__VA_ARGS__) VOXWALK_IF_VECTOR128(__VA_ARGS__) void())
 
 /// Evaluates a call or a name in the namespace of the instruction set that is in use.
-#define VOXWALK_DISPATCH(...) \
-    (VOXWALK_IF_AVX512(__VA_ARGS__) VOXWALK_IF_AVX2(__VA_ARGS__) VOXWALK_IF_VECTOR128(__VA_ARGS__) portable::__VA_ARGS__)
+#define VOXWALK_DISPATCH(...)                                                                      \
+    (VOXWALK_IF_AVX512(__VA_ARGS__) VOXWALK_IF_AVX2(__VA_ARGS__) VOXWALK_IF_VECTOR128(__VA_ARGS__) \
+         portable::__VA_ARGS__)

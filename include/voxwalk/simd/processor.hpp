@@ -35,7 +35,7 @@ inline InstructionSet widestX86Set() noexcept {
     asm volatile("xgetbv" : "=a"(saved) : "c"(0) : "edx");
     const std::uint32_t extended = cpuidLeaf(7).ebx;
     if (!hasAll(saved, 1, 2) || !hasAll(extended, 3, 5, 8)) return InstructionSet::sse4;  // BMI, AVX2, BMI2
-    const bool hasAvx512 = hasAll(saved, 5, 6, 7) && hasAll(extended, 16, 17, 30, 31);  // F, DQ, BW, VL
+    const bool hasAvx512 = hasAll(saved, 5, 6, 7) && hasAll(extended, 16, 17, 30, 31);    // F, DQ, BW, VL
     return hasAvx512 ? InstructionSet::avx512 : InstructionSet::avx2;
 }
 

@@ -87,6 +87,7 @@ VOXWALK_INLINE CellRange cellRange(PerAxis min, PerAxis max) noexcept {
 VOXWALK_INLINE bool areApart(const CellRange& range, const char* box) noexcept {
     const auto min = load<Vec3i>(box);
     const auto max = load<Vec3i>(box + sizeof min);
-    const auto isApartOn = [&](int i) VOXWALK_INLINE_LAMBDA { return range.max[i] <= min[i] || max[i] <= range.min[1 + i]; };
+    const auto isApartOn = [&](int i)
+                               VOXWALK_INLINE_LAMBDA { return range.max[i] <= min[i] || max[i] <= range.min[1 + i]; };
     return isApartOn(0) || isApartOn(1) || isApartOn(2);
 }

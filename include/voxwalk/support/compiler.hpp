@@ -3,7 +3,8 @@
 
 #include "build.hpp"
 
-// Attributes, built-ins, assembly and vector types as g++ has them. clang-cl has them too, but does not define __GNUC__.
+// Attributes, built-ins, assembly and vector types as g++ has them. clang-cl has them too, but does not define
+// __GNUC__.
 #if defined(__GNUC__) || defined(__clang__)
 #define VOXWALK_GNU_EXTENSIONS
 #endif

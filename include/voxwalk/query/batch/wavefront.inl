@@ -269,7 +269,8 @@ private:
 
     void keepInBounds(Group& group, bool readsBounds) noexcept {
         const LaneBounds& own = group.lanes.constants.bounds;
-        LaneChildren children = both(group.at.childrenLeft, childrenInBounds(own, group.corner, group.lanes.start.edge));
+        LaneChildren children =
+            both(group.at.childrenLeft, childrenInBounds(own, group.corner, group.lanes.start.edge));
         if (readsBounds) children = bounds_.unlessApart(children, own, group.branchLinks);
         group.at.childrenLeft = children;
     }
@@ -324,9 +325,9 @@ private:
     }
 
     static Level choose(Ints mask, const Level& yes, const Level& no) noexcept {
-        return {
-            {where(mask, yes.childrenLeft.low, no.childrenLeft.low), where(mask, yes.childrenLeft.high, no.childrenLeft.high)},
-            where(mask, yes.link, no.link)};
+        return {{where(mask, yes.childrenLeft.low, no.childrenLeft.low),
+                 where(mask, yes.childrenLeft.high, no.childrenLeft.high)},
+                where(mask, yes.link, no.link)};
     }
 
     Group groups_[laneCount / width];

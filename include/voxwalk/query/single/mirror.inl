@@ -47,6 +47,7 @@ private:
     SixteenBytes byteOrder_;
     SixteenBytes fromLow_;
     SixteenBytes fromHigh_;
-    SixteenBytes lowNibbles_ = optBarrier(splat<SixteenBytes>(std::uint8_t{15}));  // g++ would build it anew in every step
+    SixteenBytes lowNibbles_ =
+        optBarrier(splat<SixteenBytes>(std::uint8_t{15}));  // g++ would build it anew in every step
 };
 #endif
