@@ -82,10 +82,9 @@ VOXWALK_ALWAYS_INLINE void clearLanes(Vectors& vectors) noexcept {
     }
 }
 
-/// Copies those `lanes` of a struct of vectors into as many `spare` lanes of another, and returns the ones that it
-/// took.
+/// Copies those `lanes` of a struct of vectors into as many `spare` lanes of another.
 template <class Vectors>
-VOXWALK_ALWAYS_INLINE unsigned moveLanes(const Vectors& from, unsigned lanes, Vectors& to, unsigned spare) noexcept {
+VOXWALK_ALWAYS_INLINE void moveLanes(const Vectors& from, unsigned lanes, Vectors& to, unsigned spare) noexcept {
     const Ints rank = spreadingOrder(spare) & (width - 1);
     const unsigned taken = spare & laneBits(rank < __builtin_popcount(lanes));
     const Ints order = permute(packingOrder(lanes), rank);
@@ -93,5 +92,4 @@ VOXWALK_ALWAYS_INLINE unsigned moveLanes(const Vectors& from, unsigned lanes, Ve
         const auto field = load<Ints>(reinterpret_cast<const char*>(&from) + at);
         storeLanes(reinterpret_cast<char*>(&to) + at, taken, permute(field, order));
     }
-    return taken;
 }

@@ -5,7 +5,6 @@
 #include "avx512.hpp"
 #include "instruction_set.hpp"
 #include "per_axis.hpp"
-#include "processor.hpp"
 #include "scalar.hpp"
 #include "vector128.hpp"
 

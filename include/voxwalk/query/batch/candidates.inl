@@ -8,6 +8,7 @@
 #ifndef VOXWALK_LANES  // opened by itself
 #pragma once
 #include "lane_hits.inl"
+#include "wavefront.inl"
 #endif
 
 /// Classifies the unit cell that each ray found, as RayResults::result.
@@ -57,13 +58,16 @@ class Candidates {
 public:
     Candidates(const PoolView& pool, const Stream& stream) noexcept : pool_(pool), stream_(stream) {}
 
-    /// Adds the `cell` of each of `lanes`, which is an offset from the root.
-    void add(unsigned lanes, Ints tag, const Ints (&cell)[3], Ints leaf) {
+    /// Adds the brick of each of `lanes`. Its candidate is the nearest of its children.
+    void add(unsigned lanes, Ints tag, const LaneBricks& bricks) {
         const Ints order = packingOrder(lanes);
         const int count = found_.count;
-        store(found_.ray + count, permute(paired(tag & 0xffff, cell[2]), order));
-        store(found_.result + count, permute(paired(cell[0], cell[1]), order));
-        store(found_.leaf + count, permute(leaf, order));
+        // A corner is a multiple of 4 below 2^14, so it fits between the tag's number and its three directions.
+        store(found_.ray + count, permute(tag | bricks.corner[2] << 14, order));
+        store(found_.result + count, permute(paired(bricks.corner[0], bricks.corner[1]), order));
+        store(found_.leaf + count, permute(bricks.leaf, order));
+        store(found_.cell[0] + count, permute(bricks.children.low, order));
+        store(found_.cell[1] + count, permute(bricks.children.high, order));
         found_.count = count + __builtin_popcount(lanes);
         if (found_.count > RayResults::capacity - width) [[unlikely]] {
             report();
@@ -87,13 +91,14 @@ private:
         const auto entries = [&](const auto* field) { return permute(load<Ints>(field + at), order); };
         const Ints tagAndZ = entries(found_.ray);
         const Ints xAndY = entries(found_.result);
+        const Ints child = numberOf(nearestOf({entries(found_.cell[0]), entries(found_.cell[1])}, tagAndZ));
         const Vec3i& corner = pool_.root.corner;
         store(found_.leaf + at, entries(found_.leaf));
         store(found_.ray + at, tagAndZ & (largestStream - 1));
         store(found_.result + at, (tagAndZ & LaneBounds::onLattice) != 0);
-        store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x);
-        store(found_.cell[1] + at, (xAndY >> 16) + corner.y);
-        store(found_.cell[2] + at, (tagAndZ >> 16) + corner.z);
+        store(found_.cell[0] + at, (xAndY & 0xffff) + (child & 3) + corner.x);
+        store(found_.cell[1] + at, (xAndY >> 16) + (child >> 2 & 3) + corner.y);
+        store(found_.cell[2] + at, (tagAndZ >> 14 & 0x3ffc) + (child >> 4) + corner.z);
     }
 
     void classifyFrom(int at) noexcept {

@@ -1,14 +1,13 @@
 // Rays that have no neighbours to share a descent with: one in each lane of a wavefront.
 //
-// Each goes down the tree until it comes to an occupied unit cell that it may cross. It then gives up its lane, and the
-// cell waits among the Candidates to be classified.
+// Each goes down the tree until it comes to a brick with an occupied cell that it may cross. It then gives up its lane,
+// and the brick waits among the Candidates to be classified.
 
 #ifndef VOXWALK_LANES  // opened by itself
 #pragma once
 #include "../../support/uninitialised.hpp"
 #include "candidates.inl"
 #include "lookahead.hpp"
-#include "wavefront.inl"
 #endif
 
 class IncoherentRays {
@@ -36,10 +35,9 @@ public:
     }
 
 private:
-    /// Each stops at the first occupied unit cell that it may cross.
+    /// Each stops at the first brick that it meets.
     struct Tracer {
         using Constants = LaneRayConstants;
-        static constexpr bool entersBricks = true;
         static constexpr int laneCount = 128;
         static constexpr int queueLength = 304;
 
@@ -50,10 +48,13 @@ private:
             return childrenCrossedByRays(constants.lines, centre, edge);
         }
 
-        void arrive(unsigned lanes, const Constants& constants, const Ints (&cell)[3], Ints leaf) {
+        void meet(unsigned lanes, const Constants& constants, const LaneBricks& bricks) {
             lookahead.advance<width / 4>();
-            candidates.add(lanes, constants.bounds.tag, cell, leaf);
+            candidates.add(lanes, constants.bounds.tag, bricks);
+            bricks.levelsLeft = selectLanes(lanes, Ints{}, bricks.levelsLeft);
         }
+
+        static void walkBricks() noexcept {}
     };
 
     VOXWALK_FLATTEN VOXWALK_NOINLINE LaneStatus precomputeLast(int first, LaneRayConstants& constants) const noexcept {

@@ -13,7 +13,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <new>
-#include <type_traits>
 
 #include "../../simd/dispatch.hpp"
 #include "../../support/uninitialised.hpp"

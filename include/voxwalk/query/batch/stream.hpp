@@ -3,6 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <new>
+#include <span>
+#include <type_traits>
 
 #include "../../geometry/box.hpp"
 #include "../../geometry/line.hpp"
@@ -15,7 +18,7 @@
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// The bytes that the kernels work in.
-inline constexpr std::size_t streamRoom = std::size_t{104} << 10;
+inline constexpr std::size_t streamRoom = std::size_t{108} << 10;
 
 /// Some lines of an array, by their numbers.
 template <Line3 L>

@@ -38,8 +38,14 @@ public:
     VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
         : pool_(pool), descent_(descent), mirror_(descent.childFlip), depth_(descent.depth) {}
 
-    VOXWALK_INLINE void enterRoot() noexcept {
-        enterSubtree(rootIndex, tables().sizeAt[pool_.root.level], cornerOf(pool_.root));
+    /// Enters the root. In a wide world it first enters only the subtree in which the ray starts, where most rays end.
+    VOXWALK_INLINE void enterTop() noexcept {
+        std::uint32_t index = rootIndex;
+        Place place = pool_.root;
+        if (place.level >= Subtree::levels) [[unlikely]] {
+            descent_.owesRoot = !descent_.owesRoot && findHome(index, place);
+        }
+        enterSubtree(index, tables().sizeAt[place.level], cornerOf(place));
     }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
@@ -109,7 +115,30 @@ private:
         return descent_.occupancy[index] != 0 && levelAround(pool_.boundsOf(descent_.links[index])) < Subtree::levels;
     }
 
-    /// A wide world is mostly nodes with one child. So this goes straight to the smallest node that holds the cells.
+    /// Goes down from a narrow node to the smallest that holds its `bounds`. Each on the way has one child.
+    VOXWALK_INLINE Place sink(std::uint32_t& index, int level, const Box3i& bounds) const noexcept {
+        const Place place = placeAround(bounds.min, greater(levelAround(bounds), 1));
+        for (; level > place.level; --level) {
+            index = descent_.links[index] + std::uint32_t(lowestBit(descent_.occupancy[index]));
+        }
+        return place;
+    }
+
+    /// Finds the cells of the lowest subtree that holds the ray's start. False if that is not a branch.
+    VOXWALK_INLINE bool findHome(std::uint32_t& index, Place& place) noexcept {
+        const PerAxis centre = floors(perAxis(descent_.ray.start)) + onEachAxis(0.5);
+        if (isAnyBelow(onEachAxis(indexLimit) - magnitudes(centre), 0)) return false;
+        const Vec3i cell = truncated(mirrored(centre, perAxis(descent_.ray.direction)) - onEachAxis(0.5));
+        const Offset offset = pool_.offsetOf(cell);
+        if (!pool_.reaches(offset)) return false;
+        const std::uint32_t home = pool_.find(offset, Subtree::levels - 1).index;
+        if (pool_.form[home] != Form::branch) return false;
+        descent_.home = subtreeNumberOf(cell);
+        index = home;
+        place = sink(index, Subtree::levels - 1, pool_.boundsOf(descent_.links[home]));
+        return true;
+    }
+
     VOXWALK_INLINE void enterInnerSubtree(std::uint64_t child) noexcept {
         const Subtree& outer = descent_.subtree;
         std::uint32_t index = indexOf(child);
@@ -117,11 +146,11 @@ private:
         PerAxis corner = perAxis(outer.corner) + unpacked(positionOf(child)) * (2 * tables().sizeAt[level].halfEdge);
         if (isNarrow(index)) {
             const char* const bytes = boundsOf(descent_.links[index]);
-            if (areApart(descent_.cells, bytes) || passesBy(descent_.ray, bytes)) return;
             const Box3i bounds = pool_.boundsOf(descent_.links[index]);
-            const Place place = placeAround(bounds.min, greater(levelAround(bounds), 1));
-            for (; level > place.level; --level)
-                index = descent_.links[index] + std::uint32_t(lowestBit(descent_.occupancy[index]));
+            if (subtreeNumberOf(bounds.min) == descent_.home) return;
+            if (areApart(descent_.cells, bytes) || passesBy(descent_.ray, bytes)) return;
+            const Place place = sink(index, level, bounds);
+            level = place.level;
             corner = cornerOf(place);
         }
         const SubtreeSize& size = tables().sizeAt[level];
@@ -313,6 +342,8 @@ VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noex
     descent.links = pool.link;
     descent.childFlip = childFlipOf(negativeAxes(perAxis(descent.ray.direction)));
     descent.depth = 0;
+    descent.owesRoot = false;
+    descent.home = Descent::noHome;
 }
 
 /// Fills in the visit to a cell that is clearly crossed, as far as it is wanted.
@@ -353,8 +384,11 @@ VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE Outcome descend(Search<L>& 
     auto& descent = stateOf<Descent>(search);
     if (isFirst) prepare(descent, search);
     Descender descender(search.tree.pool, descent);
-    if (isFirst) descender.enterRoot();
-    if (!descender.next()) return Outcome::nothing;
+    for (bool isAtTop = isFirst;; isAtTop = true) {
+        if (isAtTop) descender.enterTop();
+        if (descender.next()) break;
+        if (!descent.owesRoot) return Outcome::nothing;
+    }
     if (!descent.found.isClear) return Outcome::inDoubt;
     noteVisit(search, descent.found);
     return Outcome::found;

@@ -118,6 +118,7 @@ struct Descent {
     Detail wanted;
     bool skipsStart;  ///< Whether the cell that it starts in has been found already.
     bool isShallow;   ///< See box_test.inl.
+    bool owesRoot;    ///< Whether it has entered only its home so far.
 
     unsigned childFlip;  ///< XOR this to mirror a child's number.
     const std::uint64_t* occupancy;
@@ -131,6 +132,9 @@ struct Descent {
     NodeStack stack;
     Subtree subtreesAround[Subtree::topHeight];  ///< By the height of the subtree inside.
     Strides strides;
+
+    static constexpr std::uint64_t noHome = ~std::uint64_t{0};
+    std::uint64_t home;  ///< The lowest subtree that it starts in, if it searches that before the root. See subtreeNumberOf.
 
     /// Finds no more cells in the leaf of the last one, which is solid.
     VOXWALK_HOST_DEVICE void leaveLeaf() noexcept {

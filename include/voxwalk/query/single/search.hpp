@@ -53,7 +53,7 @@ struct Search {
     std::uint32_t leaf;
     const void* voxel;
 
-    alignas(16) std::byte state[1152];
+    alignas(16) std::byte state[1168];
 };
 
 }  // namespace voxwalk::detail

@@ -73,6 +73,12 @@ struct SubtreeTables {
     }
 };
 
+/// A number for the subtree of height 0 that holds `cell`.
+VOXWALK_HOST_DEVICE inline std::uint64_t subtreeNumberOf(const Vec3i& cell) noexcept {
+    const auto part = [&](int i) { return std::uint64_t{static_cast<std::uint32_t>(cell[i]) >> Subtree::positionBits} << 20 * i; };
+    return part(0) | part(1) | part(2);
+}
+
 /// The child that holds `position`, where children are 2^shift positions wide. One product gathers its three digits.
 VOXWALK_HOST_DEVICE inline std::uint64_t childHolding(PackedCell position, std::uint64_t shift) noexcept {
     constexpr std::uint64_t digits = 0x000300030003;

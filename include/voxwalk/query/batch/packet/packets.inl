@@ -17,7 +17,6 @@
 class Packets {
 public:
     using Constants = ShaftConstants;
-    static constexpr bool entersBricks = false;
     static constexpr int laneCount = 64;
     static constexpr int queueLength = 48;
 
