@@ -32,6 +32,9 @@ VOXWALK_INLINE PerAxis packedWeights(const RayConstants& ray) noexcept {
 }
 
 /// Goes through the children of one node at a time. Its state stays in registers only if every member is inlined.
+///
+/// `IsWide` says whether the volume has more than one subtree. Most have not, and are spared the checks.
+template <bool IsWide>
 class Descender {
 public:
     /// `descent` has been through `prepare`.
@@ -42,9 +45,7 @@ public:
     VOXWALK_INLINE void enterTop() noexcept {
         std::uint32_t index = rootIndex;
         Place place = pool_.root;
-        if (place.level >= Subtree::levels) [[unlikely]] {
-            descent_.owesRoot = !descent_.owesRoot && findHome(index, place);
-        }
+        if constexpr (IsWide) descent_.owesRoot = !descent_.owesRoot && findHome(index, place);
         enterSubtree(index, tables().sizeAt[place.level], cornerOf(place));
     }
 
@@ -57,7 +58,7 @@ public:
             }
             const std::uint64_t child = static_cast<unsigned>(lowestBit(node_.childrenLeft));
             node_.childrenLeft &= node_.childrenLeft - 1;
-            if (descent_.subtree.height != 0 && (node_.shift == 0 || isNarrow(indexOf(child)))) [[unlikely]] {
+            if (isInOuterSubtree() && (node_.shift == 0 || isNarrow(indexOf(child)))) {
                 enterInnerSubtree(child);
             } else if (node_.shift != 0) {
                 enter(child);
@@ -72,6 +73,8 @@ public:
 private:
     VOXWALK_INLINE static const SubtreeTables& tables() noexcept { return descentTables().subtrees; }
 
+    [[nodiscard]] VOXWALK_INLINE bool isInOuterSubtree() const noexcept { return IsWide && descent_.subtree.height != 0; }
+
     /// Field by field, as a load that does not match an earlier store stalls.
     VOXWALK_INLINE static void copy(Subtree& to, const Subtree& from) noexcept {
         keep(to.corner, perAxis(from.corner));
@@ -85,7 +88,7 @@ private:
 
     /// Goes back to the smallest node that has children left.
     VOXWALK_INLINE void resume() noexcept {
-        while (depth_ <= descent_.subtree.depth) [[unlikely]] {
+        while (IsWide && depth_ <= descent_.subtree.depth) {
             copy(descent_.subtree, descent_.subtreesAround[descent_.subtree.height]);
         }
         node_ = descent_.stack[--depth_];
@@ -214,14 +217,14 @@ private:
             const std::uint64_t ownBit = bitAt(static_cast<int>(own));
             node_.childrenLeft &= childrenFrom(static_cast<int>(own));
             if (node_.shift == 0) {
-                if (descent_.skipsStart && descent_.subtree.height == 0) node_.childrenLeft &= ~ownBit;
+                if (descent_.skipsStart && !isInOuterSubtree()) node_.childrenLeft &= ~ownBit;
                 return;
             }
             if (liesApart(node_)) {
                 node_.childrenLeft = 0;
                 return;
             }
-            if (!findChild(index, own) || (descent_.subtree.height != 0 && isNarrow(index))) return;
+            if (!findChild(index, own) || (isInOuterSubtree() && isNarrow(index))) return;
             node_.childrenLeft &= ~ownBit;
             suspend();
             node_ = placeOf(own);
@@ -311,6 +314,17 @@ private:
     OpenNode node_;
 };
 
+/// Starts or resumes the descent, up to the next occupied unit cell that the line may cross. False if there is none.
+template <bool IsWide>
+VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE bool findCell(const PoolView& pool, Descent& descent, bool isFirst) noexcept {
+    Descender<IsWide> descender(pool, descent);
+    for (bool isAtTop = isFirst;; isAtTop = true) {
+        if (isAtTop) descender.enterTop();
+        if (descender.next()) return true;
+        if (!IsWide || !descent.owesRoot) return false;
+    }
+}
+
 /// Whether the descent can take `line`. Under supercover, the cells of one that lies in a plane form no single chain.
 template <Line3 L>
 VOXWALK_HOST_DEVICE bool suitsDescent(const L& line, Rules rules) noexcept {
@@ -364,7 +378,7 @@ VOXWALK_HOST_DEVICE void noteVisit(Search<L>& search, const FoundCell& found) no
     visit.tExit = rankOf(leaves) < rankOf(tMaxOf(search.line)) ? leaves : tMaxOf(search.line);
 }
 
-/// Starts or resumes the descent, up to the next occupied unit cell that the line may cross.
+/// Takes a search on to its next cell, or as near to that as the descent can.
 template <Line3 L>
 VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE Outcome descend(Search<L>& search) noexcept {
     using Stage = Search<L>::Stage;
@@ -383,12 +397,10 @@ VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE Outcome descend(Search<L>& 
 
     auto& descent = stateOf<Descent>(search);
     if (isFirst) prepare(descent, search);
-    Descender descender(search.tree.pool, descent);
-    for (bool isAtTop = isFirst;; isAtTop = true) {
-        if (isAtTop) descender.enterTop();
-        if (descender.next()) break;
-        if (!descent.owesRoot) return Outcome::nothing;
-    }
+    const PoolView& pool = search.tree.pool;
+    const bool isFound =
+        pool.root.level < Subtree::levels ? findCell<false>(pool, descent, isFirst) : findCell<true>(pool, descent, isFirst);
+    if (!isFound) return Outcome::nothing;
     if (!descent.found.isClear) return Outcome::inDoubt;
     noteVisit(search, descent.found);
     return Outcome::found;
