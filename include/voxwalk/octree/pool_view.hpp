@@ -63,7 +63,7 @@ struct PoolView {
     }
 
     /// A box that holds the cells of the branch with that link, and the bounds of each branch below it. It is the
-    /// smallest such box, except that erasing a single cell may not shrink it.
+    /// smallest such box, except after erasing single cells, or an edit that failed.
     [[nodiscard]] VOXWALK_INLINE Box3i boundsOf(std::uint32_t branchLink) const noexcept {
         Box3i bounds;
         memcpy(static_cast<void*>(&bounds), occupancy + (branchLink - boundsEntries), sizeof bounds);

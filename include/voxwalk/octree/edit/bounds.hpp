@@ -26,9 +26,9 @@ inline Box3i boundsOfLayer(const PoolView& pool, const Node& branch, const Place
 }
 
 /// The smallest box around the bounds of a branch's children. Only the outermost layers are read.
-VOXWALK_FLATTEN VOXWALK_NOINLINE inline Box3i fittedBounds(const PoolView& pool, const Node& branch,
+VOXWALK_NOINLINE inline Box3i fittedBounds(const PoolView& pool, const Node& branch,
                                                            const Place& place) noexcept {
-    if (branch.occupancy == 0) return {};
+    if (branch.occupancy == 0) return noBounds;
     const Box3i range = rangeOf(branch.occupancy);
     Box3i bounds;
     VOXWALK_UNROLL
@@ -73,20 +73,19 @@ private:
 
 /// Makes the bounds of each branch above `level` hold `cells`, which lie in one node of that level.
 template <class Allocator>
-void growBoundsAbove(Storage<Allocator>& storage, const Box3i& cells, int level) noexcept {
+VOXWALK_NOINLINE void growBoundsAbove(Storage<Allocator>& storage, const Box3i& cells, int level) noexcept {
     const PoolView pool = storage.view();
     const Ancestors ancestors(pool, cells.min, level + 1);
     while (++level <= pool.root.level) {
         const std::uint32_t link = pool.link[ancestors[level]];
-        const Box3i bounds = pool.boundsOf(link);
-        if (bounds.encloses(cells)) return;
-        storage.setBounds(link, enclosing(bounds, cells));
+        if (pool.boundsOf(link).encloses(cells)) return;
+        storage.growBounds(link, cells);
     }
 }
 
 /// Fits the bounds of each branch above the one of `level` that holds `cell`, whose own have changed.
 template <class Allocator>
-void fitBoundsAbove(Storage<Allocator>& storage, const Vec3i& cell, int level) noexcept {
+VOXWALK_NOINLINE void fitBoundsAbove(Storage<Allocator>& storage, const Vec3i& cell, int level) noexcept {
     const PoolView pool = storage.view();
     const Ancestors ancestors(pool, cell, level + 1);
     while (++level <= pool.root.level) {

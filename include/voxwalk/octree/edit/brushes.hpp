@@ -1,7 +1,7 @@
 // What each kind of edit does to a cell. The Editor does the rest.
 //
 // A brush has `bounds`; `stroke`, which says what happens to a whole node above the bricks; and `brick`, which
-// returns what a brick becomes: the same leaf, or a new one.
+// returns what a brick becomes: the same leaf, or a new one. One that `fillsBounds` sets every cell of them.
 #pragma once
 
 #include <cstdint>

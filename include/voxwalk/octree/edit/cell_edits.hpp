@@ -62,13 +62,15 @@ private:
 
     VOXWALK_PER_BUILD
     VOXWALK_FLATTEN VOXWALK_NOINLINE bool putElsewhere(Storage<Allocator>& storage, const Vec3i& cell, const V& voxel) {
-        Offset within;
-        if (!findParent(storage.view(), cell, within)) return false;
+        Offset within = withinParent(cell);
+        const bool isInParent = (within.x | within.y | within.z) < parentEdge_;
+        if (!isInParent && !findParent(storage.view(), cell, within)) return false;
         Box3i bounds = storage.view().boundsOf(firstBrick_);
         if (!putInBrick(storage, spotAt(within), voxel)) return false;
         if (!bounds.contains(cell)) {
-            growBoundsAbove(storage, {cell, cell + Vec3i::all(1)}, 0);
-            bounds = storage.view().boundsOf(firstBrick_);
+            const Box3i cells{cell, cell + Vec3i::all(1)};
+            bounds = storage.growBounds(firstBrick_, cells);
+            if (!storage.view().boundsOf(grandparentLink_).contains(cell)) growBoundsAbove(storage, cells, 1);
         }
         boundsCorner_ = bounds.min.as<std::uint32_t>();
         boundsExtent_ = (bounds.max - bounds.min).as<std::uint32_t>();
@@ -99,7 +101,10 @@ private:
     bool findParent(const PoolView& pool, const Vec3i& cell, Offset& within) noexcept {
         const Offset offset = pool.offsetOf(cell);
         if (!pool.reaches(offset)) return false;
-        const std::uint32_t index = pool.find(offset, 1).index;
+        std::uint32_t index = pool.find(offset, 2).index;
+        if (pool.form[index] != Form::branch) return false;
+        const std::uint32_t linkAbove = pool.link[index];
+        if (pool.root.level > 1) index = linkAbove + std::uint32_t(childAt(offset, 2));
         if (pool.form[index] != Form::branch) return false;
         // Of all such branches only the root can reach past the index range, where an edit must be refused.
         if (index == rootIndex && !indexRange().encloses(pool.root.box())) return false;
@@ -108,6 +113,7 @@ private:
         parentEdge_ = 16;
         boundsExtent_ = {};
         parent_ = index;
+        grandparentLink_ = linkAbove;
         firstBrick_ = pool.link[index];
         return true;
     }
@@ -193,6 +199,7 @@ private:
     Offset boundsExtent_;  // of the parent's bounds, or zero if they are not remembered
     std::uint32_t parent_ = 0;
     std::uint32_t firstBrick_ = 0;
+    std::uint32_t grandparentLink_ = 0;  // or the parent's own, if that is the root
 };
 
 }  // namespace voxwalk::detail

@@ -67,18 +67,19 @@ private:
         const PoolView::Found around = pool.enclosing(brush_.bounds, 1);
         if (around.index == rootIndex || pool.form[around.index] != Form::branch) return false;
         const Box3i before = pool.boundsOf(pool.link[around.index]);
+        if (Brush::fillsBounds && !before.encloses(brush_.bounds)) growBoundsAbove(storage_, brush_.bounds, around.level);
         const Node branch = editBranch(around.index, placeAround(brush_.bounds.min, around.level));
         if (branch.occupancy == 0 || leaves_.hasEqualSolidChildren(branch)) return false;
 
         // Nothing can fail from here on, so the bounds above need no undoing.
-        const Box3i after = storage_.view().boundsOf(branch.link);
-        if (after == before) return true;
-        if (after.encloses(before)) {
-            growBoundsAbove(storage_, after, around.level);
-        } else {
+        if (!Brush::fillsBounds && storage_.view().boundsOf(branch.link) != before)
             fitBoundsAbove(storage_, brush_.bounds.min, around.level);
-        }
         return true;
+    }
+
+    /// The part of the brush's bounds that is in a node. The root holds all, and may be too large for a box.
+    [[nodiscard]] Box3i editedIn(const Place& place) const noexcept {
+        return place.level < storage_.root.level ? intersection(brush_.bounds, place.box()) : brush_.bounds;
     }
 
     [[nodiscard]] std::uint64_t childrenToEdit(const Node& node, const Place& place) const noexcept {
@@ -88,6 +89,8 @@ private:
     /// Returns the branch's new occupancy.
     template <Age ChildrenAge>
     VOXWALK_FLATTEN VOXWALK_NOINLINE std::uint64_t editChildren(const Node branch, const Place& place) {
+        // Bounds that are too large do no harm, so these need no undoing.
+        if (Brush::fillsBounds) storage_.growBounds(branch.link, editedIn(place));
         std::uint64_t occupancy = branch.occupancy;
         const SetBits children(childrenToEdit(branch, place));
         const auto note = [&](int child, bool isOccupied) {
@@ -185,18 +188,18 @@ private:
 
     /// Follows the edit of a branch's children.
     template <Age NodeAge>
-    void updateBounds(const Node& branch, const Place& place) {
-        if (!Brush::addsCells && Brush::neverErases) return;
-        const Box3i old = storage_.view().boundsOf(branch.link);
-        const Box3i edited =
-            place.level < storage_.root.level ? intersection(brush_.bounds, place.box()) : brush_.bounds;
-        const Box3i unmoved = Brush::neverErases ? old : Box3i{old.min + Vec3i::all(1), old.max - Vec3i::all(1)};
-        if (unmoved.encloses(edited)) return;
-        const Box3i bounds = Brush::fillsBounds ? enclosing(old, edited) : fittedBounds(storage_.view(), branch, place);
-        if (NodeAge == Age::fresh) return storage_.setBounds(branch.link, bounds);
-        if (bounds == old) return;
-        transaction_.prepare();
-        transaction_.setBounds(branch.link, bounds);
+    void updateBounds([[maybe_unused]] const Node& branch, [[maybe_unused]] const Place& place) {
+        constexpr bool onlyPaints = !Brush::addsCells && Brush::neverErases;
+        if constexpr (!Brush::fillsBounds && !onlyPaints) {
+            const Box3i old = storage_.view().boundsOf(branch.link);
+            const Vec3i skin = Vec3i::all(Brush::neverErases ? 0 : 1);
+            if (Box3i{old.min + skin, old.max - skin}.encloses(editedIn(place))) return;
+            const Box3i bounds = fittedBounds(storage_.view(), branch, place);
+            if (NodeAge == Age::fresh) return storage_.setBounds(branch.link, bounds);
+            if (bounds == old) return;
+            transaction_.prepare();
+            transaction_.setBounds(branch.link, bounds);
+        }
     }
 
     [[nodiscard]] bool isEstimatedTooLarge() const {
