@@ -90,7 +90,7 @@ private:
             couldBeSolid = couldBeSolid && cell.form == Form::solid && voxelOf(cell, 0) == voxelOf(childOf(0), 0);
         }
         require(!couldBeSolid, "equal solid siblings are not merged");
-        return fault.empty() ? inspectBounds(branch.link, below) : below;
+        return fault.empty() && place.level > 1 ? inspectBounds(branch.link, below) : below;
     }
 
     static vw::Box3i cellsOfLeaf(const Node& leaf, const Place& place) {

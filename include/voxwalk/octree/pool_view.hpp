@@ -36,6 +36,9 @@ inline constexpr std::uint32_t rootIndex = 0;
 inline constexpr std::uint32_t boundsEntries = sizeof(Box3i) / sizeof(std::uint64_t);
 inline constexpr std::uint32_t blockEntries = boundsEntries + childCount;
 
+/// Smaller branches keep no bounds. Theirs would gain rays little, and cost edits a quarter of their speed.
+inline constexpr int lowestBoundedLevel = 2;
+
 using Offset = Vec<std::uint32_t, 3>;
 
 /// The first cell of a box on one axis, and above it the complement of the last, each modulo 2^16.
@@ -70,13 +73,14 @@ struct PoolView {
         return bounds;
     }
 
-    /// Those of any node that is not empty.
+    /// A box around the cells of any node that is not empty.
     [[nodiscard]] VOXWALK_INLINE Box3i boundsOf(const Node& node, const Place& place) const noexcept {
-        return node.form == Form::branch ? boundsOf(node.link) : place.boxOfChildren(rangeOf(node.occupancy));
+        const bool isKept = node.form == Form::branch && place.level >= lowestBoundedLevel;
+        return isKept ? boundsOf(node.link) : place.boxOfChildren(rangeOf(node.occupancy));
     }
 
-    /// Those of the root. The pool is not empty.
-    [[nodiscard]] VOXWALK_INLINE Box3i bounds() const noexcept { return boundsOf(link[rootIndex]); }
+    /// The same for the root. The pool is not empty.
+    [[nodiscard]] VOXWALK_INLINE Box3i bounds() const noexcept { return boundsOf((*this)[rootIndex], root); }
 
     /// Where `cell` lies from the root's corner, modulo 2^32.
     [[nodiscard]] VOXWALK_INLINE Offset offsetOf(const Vec3i& cell) const noexcept {

@@ -30,9 +30,6 @@ using Array = std::vector<T, typename std::allocator_traits<Allocator>::template
 inline constexpr std::size_t bytesPerNode = sizeof(std::uint64_t) + sizeof(std::uint32_t) + sizeof(Form);
 inline constexpr std::size_t bytesPerBlock = blockEntries * bytesPerNode;
 
-/// Those of a branch with no cells. They grow into any box.
-inline constexpr Box3i noBounds{Vec3i::all(indexLimit), Vec3i::all(-indexLimit)};
-
 [[noreturn]] VOXWALK_NOINLINE inline void failOverLimit(std::size_t limit) {
     fail(std::length_error(joined("voxwalk: the volume would pass its memory limit of ", limit, " bytes")));
 }
@@ -133,7 +130,8 @@ public:
         return occupancy_[index];
     }
 
-    VOXWALK_ALWAYS_INLINE void setBounds(std::uint32_t link, const Box3i& bounds) noexcept {
+    VOXWALK_PER_BUILD
+    void setBounds(std::uint32_t link, const Box3i& bounds) noexcept {
         std::uint64_t* const whole = &occupancy_[link - boundsEntries];
         std::uint32_t* const shortened = &link_[link - boundsEntries];
         VOXWALK_UNROLL
@@ -142,18 +140,6 @@ public:
             storeAt(whole, 3 + i, bounds.max[i]);
             shortened[i] = shortBounds(bounds, i);
         }
-    }
-
-    /// Makes those bounds hold `cells`, and returns them. It has no branch to mispredict.
-    VOXWALK_ALWAYS_INLINE Box3i growBounds(std::uint32_t link, const Box3i& cells) noexcept {
-        Box3i bounds = view().boundsOf(link);
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            bounds.min[i] = lesser(bounds.min[i], cells.min[i]);
-            bounds.max[i] = greater(bounds.max[i], cells.max[i]);
-        }
-        setBounds(link, bounds);
-        return bounds;
     }
 
     /// Makes sure that the next `count` calls of allocateBlock succeed.
@@ -167,20 +153,18 @@ public:
         reserveNodes(grownCapacity(held, needed, bytesPerNode));
     }
 
-    /// The first of 64 empty nodes, whose bounds are empty.
+    /// The first of 64 empty nodes. The caller sets their bounds.
     VOXWALK_PER_BUILD
     [[nodiscard]] VOXWALK_NOINLINE std::uint32_t allocateBlock() {
         if (freeBlockCount_ > 0) {
             const std::uint32_t first = std::exchange(freeBlock_, link_[freeBlock_]);
             --freeBlockCount_;
             for (std::uint32_t child = 0; child < childCount; ++child) store(first + child, {});
-            setBounds(first, noBounds);
             return first;
         }
         reserveBlocks(1);
         const auto first = greater<std::size_t>(form_.size(), 1) + boundsEntries;
         resizeNodes(first + childCount);
-        setBounds(static_cast<std::uint32_t>(first), noBounds);
         return static_cast<std::uint32_t>(first);
     }
 

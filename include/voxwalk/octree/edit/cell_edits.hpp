@@ -15,15 +15,14 @@ class CellEdits {
 public:
     /// Call after any other change to the storage.
     VOXWALK_PER_BUILD
-    void forget() noexcept {
-        parentEdge_ = 0;
-        boundsExtent_ = {};
-    }
+    void forget() noexcept { parentEdge_ = 0; }
 
     /// The commonest edits are inlined: those that only set a bit, or a bit and a dense slot.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE bool put(Storage<Allocator>& storage, const Vec3i& cell, const V& voxel) {
-        if (!isInParentBounds(cell)) return putElsewhere(storage, cell, voxel);
-        const Spot spot = spotAt(withinParent(cell));
+        const Offset within = withinParent(cell);
+        if ((within.x | within.y | within.z) >= parentEdge_) return putElsewhere(storage, cell, voxel);
+        if (!isInBounds(storage, cell)) growAround(storage, cell);
+        const Spot spot = spotAt(within);
         const Node brick = storage.unlessSolid(spot.index);
         const std::uint64_t children = brick.occupancy | bitAt(spot.child);
         if (children != allChildren && brick.form == Form::dense) {
@@ -53,28 +52,25 @@ private:
         return Offset::from([&](int i) { return optBarrier(static_cast<std::uint32_t>(cell[i]) - parentCorner_[i]); });
     }
 
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isInParentBounds(const Vec3i& cell) const noexcept {
-        const auto isInside = [&](int i) VOXWALK_INLINE_LAMBDA {
-            return static_cast<std::uint32_t>(cell[i]) - boundsCorner_[i] < boundsExtent_[i];
+    VOXWALK_PER_BUILD
+    VOXWALK_FLATTEN VOXWALK_NOINLINE bool putElsewhere(Storage<Allocator>& storage, const Vec3i& cell, const V& voxel) {
+        Offset within;
+        if (!findParent(storage.view(), cell, within)) return false;
+        if (!isInBounds(storage, cell)) growAround(storage, cell);
+        return putInBrick(storage, spotAt(within), voxel);
+    }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isInBounds(const Storage<Allocator>& storage, const Vec3i& cell) const noexcept {
+        const std::uint64_t* const bounds = storage.view().occupancy + boundsLink_ - boundsEntries;
+        const auto holds = [&](int i) VOXWALK_INLINE_LAMBDA {
+            return loadAt<std::int32_t>(bounds, i) <= cell[i] && cell[i] < loadAt<std::int32_t>(bounds, 3 + i);
         };
-        return isInside(0) && isInside(1) && isInside(2);
+        return holds(0) && holds(1) && holds(2);
     }
 
     VOXWALK_PER_BUILD
-    VOXWALK_FLATTEN VOXWALK_NOINLINE bool putElsewhere(Storage<Allocator>& storage, const Vec3i& cell, const V& voxel) {
-        Offset within = withinParent(cell);
-        const bool isInParent = (within.x | within.y | within.z) < parentEdge_;
-        if (!isInParent && !findParent(storage.view(), cell, within)) return false;
-        Box3i bounds = storage.view().boundsOf(firstBrick_);
-        if (!putInBrick(storage, spotAt(within), voxel)) return false;
-        if (!bounds.contains(cell)) {
-            const Box3i cells{cell, cell + Vec3i::all(1)};
-            bounds = storage.growBounds(firstBrick_, cells);
-            if (!storage.view().boundsOf(grandparentLink_).contains(cell)) growBoundsAbove(storage, cells, 1);
-        }
-        boundsCorner_ = bounds.min.as<std::uint32_t>();
-        boundsExtent_ = (bounds.max - bounds.min).as<std::uint32_t>();
-        return true;
+    VOXWALK_NOINLINE static void growAround(Storage<Allocator>& storage, Vec3i cell) noexcept {
+        growBoundsAbove(storage, {cell, cell + Vec3i::all(1)}, 0);
     }
 
     VOXWALK_PER_BUILD
@@ -111,9 +107,8 @@ private:
         within = {offset.x % 16, offset.y % 16, offset.z % 16};
         parentCorner_ = cell.as<std::uint32_t>() - within;
         parentEdge_ = 16;
-        boundsExtent_ = {};
         parent_ = index;
-        grandparentLink_ = linkAbove;
+        boundsLink_ = linkAbove;
         firstBrick_ = pool.link[index];
         return true;
     }
@@ -195,11 +190,9 @@ private:
 
     Offset parentCorner_;
     std::uint32_t parentEdge_ = 0;  // or zero if no parent is remembered
-    Offset boundsCorner_;
-    Offset boundsExtent_;  // of the parent's bounds, or zero if they are not remembered
     std::uint32_t parent_ = 0;
     std::uint32_t firstBrick_ = 0;
-    std::uint32_t grandparentLink_ = 0;  // or the parent's own, if that is the root
+    std::uint32_t boundsLink_ = 0;  // of the branch above the parent, or of the parent if that is the root
 };
 
 }  // namespace voxwalk::detail

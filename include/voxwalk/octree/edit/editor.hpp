@@ -42,6 +42,9 @@ private:
     /// Whether a node was in the tree before this edit. Fresh ones need no undoing: they go when their block does.
     enum class Age : std::uint8_t { old, fresh };
 
+    /// Painting moves no bounds, and those of a filled box are known beforehand.
+    static constexpr bool needsRefitting = !Brush::fillsBounds && (Brush::addsCells || !Brush::neverErases);
+
     Editor(Storage<Allocator>& storage, const Brush& brush) : storage_(storage), brush_(brush) {}
 
     VOXWALK_FLATTEN void run() {
@@ -64,16 +67,21 @@ private:
     /// must: then going over the same cells again from the root changes nothing else.
     bool editBelowRoot() {
         const PoolView pool = storage_.view();
-        const PoolView::Found around = pool.enclosing(brush_.bounds, 1);
+        PoolView::Found around = pool.enclosing(brush_.bounds, lowestBoundedLevel);
+        if (pool.form[around.index] != Form::branch) return false;
+        const std::uint32_t link = pool.link[around.index];
+        if (Brush::fillsBounds && !pool.boundsOf(link).encloses(brush_.bounds))
+            growBoundsAbove(storage_, brush_.bounds, around.level - 1);
+        if (const Offset offset = pool.offsetOf(brush_.bounds.min);
+            around.level == 2 && levelAround(brush_.bounds) < 2 && pool.reaches(offset)) {
+            around = {link + std::uint32_t(childAt(offset, 2)), 1, 0};
+        }
         if (around.index == rootIndex || pool.form[around.index] != Form::branch) return false;
-        const Box3i before = pool.boundsOf(pool.link[around.index]);
-        if (Brush::fillsBounds && !before.encloses(brush_.bounds)) growBoundsAbove(storage_, brush_.bounds, around.level);
         const Node branch = editBranch(around.index, placeAround(brush_.bounds.min, around.level));
         if (branch.occupancy == 0 || leaves_.hasEqualSolidChildren(branch)) return false;
 
         // Nothing can fail from here on, so the bounds above need no undoing.
-        if (!Brush::fillsBounds && storage_.view().boundsOf(branch.link) != before)
-            fitBoundsAbove(storage_, brush_.bounds.min, around.level);
+        if (needsRefitting) refitBoundsAbove(storage_, {brush_.bounds, Brush::neverErases}, around.level);
         return true;
     }
 
@@ -90,7 +98,7 @@ private:
     template <Age ChildrenAge>
     VOXWALK_FLATTEN VOXWALK_NOINLINE std::uint64_t editChildren(const Node branch, const Place& place) {
         // Bounds that are too large do no harm, so these need no undoing.
-        if (Brush::fillsBounds) storage_.growBounds(branch.link, editedIn(place));
+        if (Brush::fillsBounds && place.level >= lowestBoundedLevel) growBounds(storage_, branch.link, editedIn(place));
         std::uint64_t occupancy = branch.occupancy;
         const SetBits children(childrenToEdit(branch, place));
         const auto note = [&](int child, bool isOccupied) {
@@ -156,7 +164,7 @@ private:
         for (const int child : SetBits(leaf.occupancy)) {
             storage_.store(branch.link + std::uint32_t(child), leaves_.make(allChildren, voxel));
         }
-        if (leaf.form == Form::solid) storage_.setBounds(branch.link, place.box());
+        if (place.level >= lowestBoundedLevel) storage_.setBounds(branch.link, leaf.form == Form::solid ? place.box() : noBounds);
         return branch;
     }
 
@@ -188,18 +196,14 @@ private:
 
     /// Follows the edit of a branch's children.
     template <Age NodeAge>
-    void updateBounds([[maybe_unused]] const Node& branch, [[maybe_unused]] const Place& place) {
-        constexpr bool onlyPaints = !Brush::addsCells && Brush::neverErases;
-        if constexpr (!Brush::fillsBounds && !onlyPaints) {
-            const Box3i old = storage_.view().boundsOf(branch.link);
-            const Vec3i skin = Vec3i::all(Brush::neverErases ? 0 : 1);
-            if (Box3i{old.min + skin, old.max - skin}.encloses(editedIn(place))) return;
-            const Box3i bounds = fittedBounds(storage_.view(), branch, place);
-            if (NodeAge == Age::fresh) return storage_.setBounds(branch.link, bounds);
-            if (bounds == old) return;
-            transaction_.prepare();
-            transaction_.setBounds(branch.link, bounds);
-        }
+    void updateBounds(const Node& branch, const Place& place) {
+        if (!needsRefitting || place.level < lowestBoundedLevel) return;
+        const Box3i old = storage_.view().boundsOf(branch.link);
+        const Box3i bounds = refitted(storage_.view(), branch, place, old, {editedIn(place), Brush::neverErases});
+        if (NodeAge == Age::fresh) return storage_.setBounds(branch.link, bounds);
+        if (bounds == old) return;
+        transaction_.prepare();
+        transaction_.setBounds(branch.link, bounds);
     }
 
     [[nodiscard]] bool isEstimatedTooLarge() const {

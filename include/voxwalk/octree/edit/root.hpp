@@ -75,6 +75,7 @@ private:
         while (!fitsUnderRoot(cells, level)) ++level;
         const std::uint32_t block = storage_.allocateBlock();
         storage_.store(rootIndex, {0, block, Form::branch});
+        storage_.setBounds(block, noBounds);
         place_ = rootAround(cells, level);
     }
 
@@ -96,7 +97,7 @@ private:
         for (std::uint32_t child = 0; child < childCount; ++child) storage_.store(root.link + child, {});
         for (const auto& [corner, node] : children) adopt(root, childAt(corner - place.corner, place.level), node);
         storage_.store(rootIndex, root);
-        storage_.setBounds(root.link, fittedBounds(storage_.view(), root, place));
+        fitBounds(storage_, root, place);
         place_ = place;
     }
 
@@ -120,7 +121,7 @@ private:
                 if (childAt(corner - higher.corner, higher.level) != parent) continue;
                 adopt(branch, childAt(corner, place_.level), node);
             }
-            storage_.setBounds(branch.link, fittedBounds(storage_.view(), branch, higher.child(parent)));
+            fitBounds(storage_, branch, higher.child(parent));
             grouped.add(higher.child(parent).corner, branch);
         }
         install(grouped, higher);

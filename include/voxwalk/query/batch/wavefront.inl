@@ -85,7 +85,7 @@ private:
     struct Group : LaneStates {
         LaneChildren nearest;  ///< Of the children left.
         FetchedNodes fetched;
-        Ints branchLinks;   ///< Zero in the lanes that are not at a branch.
+        Ints branchLinks;   ///< Zero in the lanes whose node keeps no bounds.
         unsigned refilled;  ///< The lanes whose corner is not yet set.
     };
 
@@ -169,7 +169,7 @@ private:
     static void keepOccupied(Group& group, bool readsBounds) noexcept {
         const LaneLevel level = group.fetched.levelOf(group.node);
         group.at = {both(group.at.children, level.children), level.link};
-        if (readsBounds) group.branchLinks = higher(level.link, Ints{}) & (group.edge > 1);
+        if (readsBounds) group.branchLinks = higher(level.link, Ints{}) & (group.edge >= childEdge(lowestBoundedLevel));
     }
 
     /// Keeps the children within each ray's bounds, and hands over the bricks that have some.

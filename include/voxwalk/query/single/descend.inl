@@ -100,7 +100,7 @@ private:
         OpenNode inner = placeOf(child);
         open(inner, index);
         if (inner.childrenLeft == 0) return;
-        if (inner.shift != 0 && (liesApart(inner) || (descent_.isShallow && isPassedBy(inner)))) return;
+        if (isLarge(inner) && (liesApart(inner) || (descent_.isShallow && isPassedBy(inner)))) return;
         suspend();
         node_ = inner;
         descent_.found.leaf = index;
@@ -220,7 +220,7 @@ private:
                 if (descent_.skipsStart && !isInOuterSubtree()) node_.childrenLeft &= ~ownBit;
                 return;
             }
-            if (liesApart(node_)) {
+            if (isLarge(node_) && liesApart(node_)) {
                 node_.childrenLeft = 0;
                 return;
             }
@@ -290,7 +290,12 @@ private:
         return reinterpret_cast<const char*>(descent_.occupancy + link) - sizeof(Box3i);
     }
 
-    // These two take an open node that is not a brick. Each is true only if the line meets none of its cells.
+    /// Whether a branch of its size keeps bounds.
+    [[nodiscard]] VOXWALK_INLINE bool isLarge(const OpenNode& node) const noexcept {
+        return node.shift >= 2 * lowestBoundedLevel || isInOuterSubtree();
+    }
+
+    // These two take a large node that is open. Each is true only if the line meets none of its cells.
 
     [[nodiscard]] VOXWALK_INLINE bool liesApart(const OpenNode& node) const noexcept {
         return node.link >= 0 && areApart(descent_.cells, boundsOf(std::uint32_t(node.link)));
