@@ -33,6 +33,7 @@ function(voxwalk_enable_warnings target)
     endif()
 endfunction()
 voxwalk_enable_warnings(voxwalk-compiled)
+target_compile_options(voxwalk-compiled PRIVATE ${VOXWALK_KERNEL_OPTIONS}) # -O0, where they are only linked
 set_target_properties(voxwalk-compiled PROPERTIES CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF)
 
 # voxwalk_add_program(NAME SOURCE... [LIBRARY TARGET]) builds a program on that form of voxwalk, or on voxwalk::compiled.

@@ -1490,6 +1490,9 @@ inline constexpr std::uint32_t rootIndex = 0;
 inline constexpr std::uint32_t boundsEntries = sizeof(Box3i) / sizeof(std::uint64_t);
 inline constexpr std::uint32_t blockEntries = boundsEntries + childCount;
 
+/// Smaller branches keep no bounds. Theirs would gain rays little, and cost edits a quarter of their speed.
+inline constexpr int lowestBoundedLevel = 2;
+
 using Offset = Vec<std::uint32_t, 3>;
 
 /// The first cell of a box on one axis, and above it the complement of the last, each modulo 2^16.
@@ -1517,20 +1520,21 @@ struct PoolView {
     }
 
     /// A box that holds the cells of the branch with that link, and the bounds of each branch below it. It is the
-    /// smallest such box, except that erasing a single cell may not shrink it.
+    /// smallest such box, except after erasing single cells, or an edit that failed.
     [[nodiscard]] VOXWALK_INLINE Box3i boundsOf(std::uint32_t branchLink) const noexcept {
         Box3i bounds;
         memcpy(static_cast<void*>(&bounds), occupancy + (branchLink - boundsEntries), sizeof bounds);
         return bounds;
     }
 
-    /// Those of any node that is not empty.
+    /// A box around the cells of any node that is not empty.
     [[nodiscard]] VOXWALK_INLINE Box3i boundsOf(const Node& node, const Place& place) const noexcept {
-        return node.form == Form::branch ? boundsOf(node.link) : place.boxOfChildren(rangeOf(node.occupancy));
+        const bool isKept = node.form == Form::branch && place.level >= lowestBoundedLevel;
+        return isKept ? boundsOf(node.link) : place.boxOfChildren(rangeOf(node.occupancy));
     }
 
-    /// Those of the root. The pool is not empty.
-    [[nodiscard]] VOXWALK_INLINE Box3i bounds() const noexcept { return boundsOf(link[rootIndex]); }
+    /// The same for the root. The pool is not empty.
+    [[nodiscard]] VOXWALK_INLINE Box3i bounds() const noexcept { return boundsOf((*this)[rootIndex], root); }
 
     /// Where `cell` lies from the root's corner, modulo 2^32.
     [[nodiscard]] VOXWALK_INLINE Offset offsetOf(const Vec3i& cell) const noexcept {
@@ -2251,9 +2255,14 @@ public:
 
     VOXWALK_PER_BUILD
     void setBounds(std::uint32_t link, const Box3i& bounds) noexcept {
-        storeAt(&occupancy_[link - boundsEntries], 0, bounds);
+        std::uint64_t* const whole = &occupancy_[link - boundsEntries];
+        std::uint32_t* const shortened = &link_[link - boundsEntries];
         VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) link_[link - boundsEntries + std::uint32_t(i)] = shortBounds(bounds, i);
+        for (int i = 0; i < 3; ++i) {
+            storeAt(whole, i, bounds.min[i]);
+            storeAt(whole, 3 + i, bounds.max[i]);
+            shortened[i] = shortBounds(bounds, i);
+        }
     }
 
     /// Makes sure that the next `count` calls of allocateBlock succeed.
@@ -2267,14 +2276,13 @@ public:
         reserveNodes(grownCapacity(held, needed, bytesPerNode));
     }
 
-    /// The first of 64 empty nodes, whose bounds are empty.
+    /// The first of 64 empty nodes. The caller sets their bounds.
     VOXWALK_PER_BUILD
     [[nodiscard]] VOXWALK_NOINLINE std::uint32_t allocateBlock() {
         if (freeBlockCount_ > 0) {
             const std::uint32_t first = std::exchange(freeBlock_, link_[freeBlock_]);
             --freeBlockCount_;
             for (std::uint32_t child = 0; child < childCount; ++child) store(first + child, {});
-            setBounds(first, {});
             return first;
         }
         reserveBlocks(1);
@@ -2478,48 +2486,90 @@ private:
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
-/// The bounds of some `children` of a branch, which lie in one layer. Only the two faces along that layer are right.
-inline Box3i boundsOfLayer(const PoolView& pool, const Node& branch, const Place& place,
-                           std::uint64_t children) noexcept {
+/// Those of a branch with no cells.
+inline constexpr Box3i noBounds{Vec3i::all(indexLimit), Vec3i::all(-indexLimit)};
+
+/// One of the six faces of a box.
+struct Face {
+    int axis;
+    bool isHigh;
+
+    [[nodiscard]] std::int32_t of(const Box3i& box) const noexcept { return (isHigh ? box.max : box.min)[axis]; }
+    void set(Box3i& box, std::int32_t plane) const noexcept { (isHigh ? box.max : box.min)[axis] = plane; }
+
+    /// How far the plane `a` lies outside `b`.
+    [[nodiscard]] std::int64_t outward(std::int64_t a, std::int64_t b) const noexcept { return isHigh ? a - b : b - a; }
+
+    /// Those of `children`, which has some, that are in the layer nearest to it.
+    [[nodiscard]] std::uint64_t layerOf(std::uint64_t children) const noexcept {
+        constexpr std::uint64_t firstLayers[] = {0x1111111111111111, 0x000f000f000f000f, 0xffff};
+        return children & firstLayers[axis] << ((of(rangeOf(children)) - int{isHigh}) << 2 * axis);
+    }
+};
+
+/// Where that face of a branch's bounds must lie. Only its outermost layer of children is read.
+inline std::int32_t fittedPlane(const PoolView& pool, const Node& branch, const Place& place, Face face) noexcept {
+    const std::uint64_t layer = face.layerOf(branch.occupancy);
     if (place.level == 1) {
         std::uint64_t cells = 0;
-        for (const int child : SetBits(children)) cells |= pool[branch.link + std::uint32_t(child)].occupancy;
-        return place.child(lowestBit(children)).boxOfChildren(rangeOf(cells));
+        for (const int child : SetBits(layer)) cells |= pool[branch.link + std::uint32_t(child)].occupancy;
+        return face.of(place.child(lowestBit(layer)).boxOfChildren(rangeOf(cells)));
     }
-    Box3i bounds;
-    for (const int child : SetBits(children)) {
-        bounds = enclosing(bounds, pool.boundsOf(pool[branch.link + std::uint32_t(child)], place.child(child)));
+    const std::int32_t limit = face.of(place.child(lowestBit(layer)).box());
+    std::int32_t plane = face.of(noBounds);
+    for (const int child : SetBits(layer)) {
+        const Node node = pool[branch.link + std::uint32_t(child)];
+        const bool hasNoBounds = node.form == Form::branch && place.level <= lowestBoundedLevel;
+        const std::int32_t own = hasNoBounds ? fittedPlane(pool, node, place.child(child), face)
+                                             : face.of(pool.boundsOf(node, place.child(child)));
+        if (face.outward(own, plane) > 0) plane = own;
+        if (plane == limit) break;
     }
-    return bounds;
+    return plane;
 }
 
-/// The smallest box around the bounds of a branch's children. Only the outermost layers are read.
-VOXWALK_FLATTEN VOXWALK_NOINLINE inline Box3i fittedBounds(const PoolView& pool, const Node& branch,
-                                                           const Place& place) noexcept {
-    if (branch.occupancy == 0) return {};
-    const Box3i range = rangeOf(branch.occupancy);
-    Box3i bounds;
+/// Where cells may have changed.
+struct EditedCells {
+    Box3i box = indexRange();
+    bool wereOnlyAdded = false;
+};
+
+/// The `bounds` of a branch, with each face that an edit may have moved put where it now belongs.
+VOXWALK_NOINLINE inline Box3i refitted(const PoolView& pool, const Node& branch, const Place& place, Box3i bounds,
+                                       const EditedCells& edited) noexcept {
+    if (branch.occupancy == 0) return noBounds;
     VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) {
-        const auto layerAt = [&](int position) {
-            Box3i layer{{}, Vec3i::all(4)};
-            layer.max[i] = 1;
-            return boundsOfLayer(pool, branch, place, branch.occupancy & childrenIn(layer) << (position << 2 * i));
-        };
-        bounds.min[i] = layerAt(range.min[i]).min[i];
-        bounds.max[i] = layerAt(range.max[i] - 1).max[i];
+    for (int number = 0; number < 6; ++number) {
+        const Face face{number / 2, number % 2 != 0};
+        if (face.outward(face.of(edited.box), face.of(bounds)) >= int{edited.wereOnlyAdded})
+            face.set(bounds, fittedPlane(pool, branch, place, face));
     }
     return bounds;
 }
 
-/// Fits the bounds of a branch, and of every branch below it.
+/// Gives a branch its bounds. Those below it have theirs.
+template <class Allocator>
+void fitBounds(Storage<Allocator>& storage, const Node& branch, const Place& place) noexcept {
+    storage.setBounds(branch.link, refitted(storage.view(), branch, place, noBounds, {}));
+}
+
+/// The same for a branch and all below it.
 template <class Allocator>
 void fitAllBounds(Storage<Allocator>& storage, const Node& branch, const Place& place) noexcept {
-    for (const int child : SetBits(place.level > 1 ? branch.occupancy : 0)) {
+    for (const int child : SetBits(place.level > lowestBoundedLevel ? branch.occupancy : 0)) {
         const Node node = storage[branch.link + std::uint32_t(child)];
         if (node.form == Form::branch) fitAllBounds(storage, node, place.child(child));
     }
-    storage.setBounds(branch.link, fittedBounds(storage.view(), branch, place));
+    fitBounds(storage, branch, place);
+}
+
+/// Makes the bounds of the branch with that link hold `cells`. False if they did already.
+template <class Allocator>
+bool growBounds(Storage<Allocator>& storage, std::uint32_t link, const Box3i& cells) noexcept {
+    const Box3i bounds = storage.view().boundsOf(link);
+    if (bounds.encloses(cells)) return false;
+    storage.setBounds(link, enclosing(bounds, cells));
+    return true;
 }
 
 /// For each level from the root's down to `lowest`, the branch that holds `cell`. All of them must exist.
@@ -2527,9 +2577,9 @@ class Ancestors {
 public:
     Ancestors(const PoolView& pool, const Vec3i& cell, int lowest) noexcept {
         const Offset offset = pool.offsetOf(cell);
-        index_[pool.root.level] = rootIndex;
+        std::uint32_t index = index_[pool.root.level] = rootIndex;
         for (int level = pool.root.level; level > lowest; --level) {
-            index_[level - 1] = pool.link[index_[level]] + std::uint32_t(childAt(offset, level));
+            index = index_[level - 1] = pool.link[index] + std::uint32_t(childAt(offset, level));
         }
     }
 
@@ -2541,26 +2591,22 @@ private:
 
 /// Makes the bounds of each branch above `level` hold `cells`, which lie in one node of that level.
 template <class Allocator>
-void growBoundsAbove(Storage<Allocator>& storage, const Box3i& cells, int level) noexcept {
+VOXWALK_NOINLINE void growBoundsAbove(Storage<Allocator>& storage, const Box3i& cells, int level) noexcept {
     const PoolView pool = storage.view();
+    level = greater(level, lesser(lowestBoundedLevel, pool.root.level) - 1);
     const Ancestors ancestors(pool, cells.min, level + 1);
-    while (++level <= pool.root.level) {
-        const std::uint32_t link = pool.link[ancestors[level]];
-        const Box3i bounds = pool.boundsOf(link);
-        if (bounds.encloses(cells)) return;
-        storage.setBounds(link, enclosing(bounds, cells));
-    }
+    while (++level <= pool.root.level && growBounds(storage, pool.link[ancestors[level]], cells)) {}
 }
 
-/// Fits the bounds of each branch above the one of `level` that holds `cell`, whose own have changed.
+/// Refits the bounds of each branch above `level`, after an edit within one node of that level.
 template <class Allocator>
-void fitBoundsAbove(Storage<Allocator>& storage, const Vec3i& cell, int level) noexcept {
+void refitBoundsAbove(Storage<Allocator>& storage, const EditedCells& edited, int level) noexcept {
     const PoolView pool = storage.view();
-    const Ancestors ancestors(pool, cell, level + 1);
+    const Ancestors ancestors(pool, edited.box.min, level + 1);
     while (++level <= pool.root.level) {
         const Node branch = pool[ancestors[level]];
-        const Box3i bounds =
-            fittedBounds(pool, branch, level == pool.root.level ? pool.root : placeAround(cell, level));
+        const Place place = level == pool.root.level ? pool.root : placeAround(edited.box.min, level);
+        const Box3i bounds = refitted(pool, branch, place, pool.boundsOf(branch.link), edited);
         if (bounds == pool.boundsOf(branch.link)) return;
         storage.setBounds(branch.link, bounds);
     }
@@ -2845,15 +2891,14 @@ class CellEdits {
 public:
     /// Call after any other change to the storage.
     VOXWALK_PER_BUILD
-    void forget() noexcept {
-        parentEdge_ = 0;
-        boundsExtent_ = {};
-    }
+    void forget() noexcept { parentEdge_ = 0; }
 
     /// The commonest edits are inlined: those that only set a bit, or a bit and a dense slot.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE bool put(Storage<Allocator>& storage, const Vec3i& cell, const V& voxel) {
-        if (!isInParentBounds(cell)) return putElsewhere(storage, cell, voxel);
-        const Spot spot = spotAt(withinParent(cell));
+        const Offset within = withinParent(cell);
+        if ((within.x | within.y | within.z) >= parentEdge_) return putElsewhere(storage, cell, voxel);
+        if (!isInBounds(storage, cell)) growAround(storage, cell);
+        const Spot spot = spotAt(within);
         const Node brick = storage.unlessSolid(spot.index);
         const std::uint64_t children = brick.occupancy | bitAt(spot.child);
         if (children != allChildren && brick.form == Form::dense) {
@@ -2883,26 +2928,26 @@ private:
         return Offset::from([&](int i) { return optBarrier(static_cast<std::uint32_t>(cell[i]) - parentCorner_[i]); });
     }
 
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isInParentBounds(const Vec3i& cell) const noexcept {
-        const auto isInside = [&](int i) VOXWALK_INLINE_LAMBDA {
-            return static_cast<std::uint32_t>(cell[i]) - boundsCorner_[i] < boundsExtent_[i];
-        };
-        return isInside(0) && isInside(1) && isInside(2);
-    }
-
     VOXWALK_PER_BUILD
     VOXWALK_FLATTEN VOXWALK_NOINLINE bool putElsewhere(Storage<Allocator>& storage, const Vec3i& cell, const V& voxel) {
         Offset within;
         if (!findParent(storage.view(), cell, within)) return false;
-        Box3i bounds = storage.view().boundsOf(firstBrick_);
-        if (!putInBrick(storage, spotAt(within), voxel)) return false;
-        if (!bounds.contains(cell)) {
-            growBoundsAbove(storage, {cell, cell + Vec3i::all(1)}, 0);
-            bounds = storage.view().boundsOf(firstBrick_);
-        }
-        boundsCorner_ = bounds.min.as<std::uint32_t>();
-        boundsExtent_ = (bounds.max - bounds.min).as<std::uint32_t>();
-        return true;
+        if (!isInBounds(storage, cell)) growAround(storage, cell);
+        return putInBrick(storage, spotAt(within), voxel);
+    }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isInBounds(const Storage<Allocator>& storage,
+                                                        const Vec3i& cell) const noexcept {
+        const std::uint64_t* const bounds = storage.view().occupancy + boundsLink_ - boundsEntries;
+        const auto holds = [&](int i) VOXWALK_INLINE_LAMBDA {
+            return loadAt<std::int32_t>(bounds, i) <= cell[i] && cell[i] < loadAt<std::int32_t>(bounds, 3 + i);
+        };
+        return holds(0) && holds(1) && holds(2);
+    }
+
+    VOXWALK_PER_BUILD
+    VOXWALK_NOINLINE static void growAround(Storage<Allocator>& storage, Vec3i cell) noexcept {
+        growBoundsAbove(storage, {cell, cell + Vec3i::all(1)}, 0);
     }
 
     VOXWALK_PER_BUILD
@@ -2929,15 +2974,18 @@ private:
     bool findParent(const PoolView& pool, const Vec3i& cell, Offset& within) noexcept {
         const Offset offset = pool.offsetOf(cell);
         if (!pool.reaches(offset)) return false;
-        const std::uint32_t index = pool.find(offset, 1).index;
+        std::uint32_t index = pool.find(offset, 2).index;
+        if (pool.form[index] != Form::branch) return false;
+        const std::uint32_t linkAbove = pool.link[index];
+        if (pool.root.level > 1) index = linkAbove + std::uint32_t(childAt(offset, 2));
         if (pool.form[index] != Form::branch) return false;
         // Of all such branches only the root can reach past the index range, where an edit must be refused.
         if (index == rootIndex && !indexRange().encloses(pool.root.box())) return false;
         within = {offset.x % 16, offset.y % 16, offset.z % 16};
         parentCorner_ = cell.as<std::uint32_t>() - within;
         parentEdge_ = 16;
-        boundsExtent_ = {};
         parent_ = index;
+        boundsLink_ = linkAbove;
         firstBrick_ = pool.link[index];
         return true;
     }
@@ -3019,10 +3067,9 @@ private:
 
     Offset parentCorner_;
     std::uint32_t parentEdge_ = 0;  // or zero if no parent is remembered
-    Offset boundsCorner_;
-    Offset boundsExtent_;  // of the parent's bounds, or zero if they are not remembered
     std::uint32_t parent_ = 0;
     std::uint32_t firstBrick_ = 0;
+    std::uint32_t boundsLink_ = 0;  // of the branch above the parent, or of the parent if that is the root
 };
 
 }  // namespace voxwalk::detail
@@ -3086,7 +3133,7 @@ Storage<Allocator> compacted(const Storage<Allocator>& storage) {
 // What each kind of edit does to a cell. The Editor does the rest.
 //
 // A brush has `bounds`; `stroke`, which says what happens to a whole node above the bricks; and `brick`, which
-// returns what a brick becomes: the same leaf, or a new one.
+// returns what a brick becomes: the same leaf, or a new one. One that `fillsBounds` sets every cell of them.
 
 #include <cstdint>
 #include <optional>
@@ -3417,6 +3464,7 @@ private:
         while (!fitsUnderRoot(cells, level)) ++level;
         const std::uint32_t block = storage_.allocateBlock();
         storage_.store(rootIndex, {0, block, Form::branch});
+        storage_.setBounds(block, noBounds);
         place_ = rootAround(cells, level);
     }
 
@@ -3438,7 +3486,7 @@ private:
         for (std::uint32_t child = 0; child < childCount; ++child) storage_.store(root.link + child, {});
         for (const auto& [corner, node] : children) adopt(root, childAt(corner - place.corner, place.level), node);
         storage_.store(rootIndex, root);
-        storage_.setBounds(root.link, fittedBounds(storage_.view(), root, place));
+        fitBounds(storage_, root, place);
         place_ = place;
     }
 
@@ -3462,7 +3510,7 @@ private:
                 if (childAt(corner - higher.corner, higher.level) != parent) continue;
                 adopt(branch, childAt(corner, place_.level), node);
             }
-            storage_.setBounds(branch.link, fittedBounds(storage_.view(), branch, higher.child(parent)));
+            fitBounds(storage_, branch, higher.child(parent));
             grouped.add(higher.child(parent).corner, branch);
         }
         install(grouped, higher);
@@ -3653,6 +3701,9 @@ private:
     /// Whether a node was in the tree before this edit. Fresh ones need no undoing: they go when their block does.
     enum class Age : std::uint8_t { old, fresh };
 
+    /// Painting moves no bounds, and those of a filled box are known beforehand.
+    static constexpr bool needsRefitting = !Brush::fillsBounds && (Brush::addsCells || !Brush::neverErases);
+
     Editor(Storage<Allocator>& storage, const Brush& brush) : storage_(storage), brush_(brush) {}
 
     VOXWALK_FLATTEN void run() {
@@ -3675,21 +3726,27 @@ private:
     /// must: then going over the same cells again from the root changes nothing else.
     bool editBelowRoot() {
         const PoolView pool = storage_.view();
-        const PoolView::Found around = pool.enclosing(brush_.bounds, 1);
+        PoolView::Found around = pool.enclosing(brush_.bounds, lowestBoundedLevel);
+        if (pool.form[around.index] != Form::branch) return false;
+        const std::uint32_t link = pool.link[around.index];
+        if (Brush::fillsBounds && !pool.boundsOf(link).encloses(brush_.bounds))
+            growBoundsAbove(storage_, brush_.bounds, around.level - 1);
+        if (const Offset offset = pool.offsetOf(brush_.bounds.min);
+            around.level == 2 && levelAround(brush_.bounds) < 2 && pool.reaches(offset)) {
+            around = {link + std::uint32_t(childAt(offset, 2)), 1, 0};
+        }
         if (around.index == rootIndex || pool.form[around.index] != Form::branch) return false;
-        const Box3i before = pool.boundsOf(pool.link[around.index]);
         const Node branch = editBranch(around.index, placeAround(brush_.bounds.min, around.level));
         if (branch.occupancy == 0 || leaves_.hasEqualSolidChildren(branch)) return false;
 
         // Nothing can fail from here on, so the bounds above need no undoing.
-        const Box3i after = storage_.view().boundsOf(branch.link);
-        if (after == before) return true;
-        if (after.encloses(before)) {
-            growBoundsAbove(storage_, after, around.level);
-        } else {
-            fitBoundsAbove(storage_, brush_.bounds.min, around.level);
-        }
+        if (needsRefitting) refitBoundsAbove(storage_, {brush_.bounds, Brush::neverErases}, around.level);
         return true;
+    }
+
+    /// The part of the brush's bounds that is in a node. The root holds all, and may be too large for a box.
+    [[nodiscard]] Box3i editedIn(const Place& place) const noexcept {
+        return place.level < storage_.root.level ? intersection(brush_.bounds, place.box()) : brush_.bounds;
     }
 
     [[nodiscard]] std::uint64_t childrenToEdit(const Node& node, const Place& place) const noexcept {
@@ -3699,6 +3756,8 @@ private:
     /// Returns the branch's new occupancy.
     template <Age ChildrenAge>
     VOXWALK_FLATTEN VOXWALK_NOINLINE std::uint64_t editChildren(const Node branch, const Place& place) {
+        // Bounds that are too large do no harm, so these need no undoing.
+        if (Brush::fillsBounds && place.level >= lowestBoundedLevel) growBounds(storage_, branch.link, editedIn(place));
         std::uint64_t occupancy = branch.occupancy;
         const SetBits children(childrenToEdit(branch, place));
         const auto note = [&](int child, bool isOccupied) {
@@ -3764,7 +3823,8 @@ private:
         for (const int child : SetBits(leaf.occupancy)) {
             storage_.store(branch.link + std::uint32_t(child), leaves_.make(allChildren, voxel));
         }
-        if (leaf.form == Form::solid) storage_.setBounds(branch.link, place.box());
+        if (place.level >= lowestBoundedLevel)
+            storage_.setBounds(branch.link, leaf.form == Form::solid ? place.box() : noBounds);
         return branch;
     }
 
@@ -3797,13 +3857,9 @@ private:
     /// Follows the edit of a branch's children.
     template <Age NodeAge>
     void updateBounds(const Node& branch, const Place& place) {
-        if (!Brush::addsCells && Brush::neverErases) return;
+        if (!needsRefitting || place.level < lowestBoundedLevel) return;
         const Box3i old = storage_.view().boundsOf(branch.link);
-        const Box3i edited =
-            place.level < storage_.root.level ? intersection(brush_.bounds, place.box()) : brush_.bounds;
-        const Box3i unmoved = Brush::neverErases ? old : Box3i{old.min + Vec3i::all(1), old.max - Vec3i::all(1)};
-        if (unmoved.encloses(edited)) return;
-        const Box3i bounds = Brush::fillsBounds ? enclosing(old, edited) : fittedBounds(storage_.view(), branch, place);
+        const Box3i bounds = refitted(storage_.view(), branch, place, old, {editedIn(place), Brush::neverErases});
         if (NodeAge == Age::fresh) return storage_.setBounds(branch.link, bounds);
         if (bounds == old) return;
         transaction_.prepare();
@@ -9240,7 +9296,7 @@ struct Search {
     std::uint32_t leaf;
     const void* voxel;
 
-    alignas(16) std::byte state[1152];
+    alignas(16) std::byte state[1168];
 };
 
 }  // namespace voxwalk::detail
@@ -12347,7 +12403,6 @@ RayTracer(const Vol&, const RenderSettings&, const ImageView&, ToVoxel = {}) -> 
 #include <cstddef>
 #include <cstdint>
 #include <new>
-#include <type_traits>
 
 // ==== simd/dispatch.hpp ====
 // The lane types of every instruction set, and the one choice among them.
@@ -12908,74 +12963,6 @@ VOXWALK_INLINE constexpr PackedCell packedCell(const Vec3i& cell) noexcept {
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
-// ==== simd/processor.hpp ====
-// Asks the processor which instruction sets it has. Compilers have a built-in for this, but clang-cl cannot link it.
-
-#include <cstdint>
-
-#ifdef VOXWALK_HAS_SSE4
-namespace voxwalk::detail::inline VOXWALK_BUILD {
-
-struct CpuidLeaf {
-    std::uint32_t eax;
-    std::uint32_t ebx;
-    std::uint32_t ecx;
-    std::uint32_t edx;
-};
-
-inline CpuidLeaf cpuidLeaf(std::uint32_t number) noexcept {
-    CpuidLeaf leaf{};
-    // Clang may keep a pointer to the stack in rbx.
-    asm("xchgq %%rbx, %q1; cpuid; xchgq %%rbx, %q1"
-        : "=a"(leaf.eax), "=&r"(leaf.ebx), "=c"(leaf.ecx), "=d"(leaf.edx)
-        : "0"(number), "2"(0));
-    return leaf;
-}
-
-/// The widest set whose features, as in target.hpp, the processor has, and whose registers the system saves.
-inline InstructionSet widestX86Set() noexcept {
-    const auto hasAll = [](std::uint32_t bits, auto... positions) { return (((bits >> positions & 1) != 0) && ...); };
-    const std::uint32_t basic = cpuidLeaf(1).ecx;
-    if (!hasAll(basic, 9, 19, 20, 23)) return InstructionSet::portable;  // SSSE3, SSE4.1, SSE4.2, POPCNT
-    if (!hasAll(basic, 12, 27, 28) || cpuidLeaf(0).eax < 7) return InstructionSet::sse4;  // FMA, OSXSAVE, AVX
-
-    std::uint32_t saved = 0;
-    asm volatile("xgetbv" : "=a"(saved) : "c"(0) : "edx");
-    const std::uint32_t extended = cpuidLeaf(7).ebx;
-    if (!hasAll(saved, 1, 2) || !hasAll(extended, 3, 5, 8)) return InstructionSet::sse4;  // BMI, AVX2, BMI2
-    const bool hasAvx512 = hasAll(saved, 5, 6, 7) && hasAll(extended, 16, 17, 30, 31);    // F, DQ, BW, VL
-    return hasAvx512 ? InstructionSet::avx512 : InstructionSet::avx2;
-}
-
-}  // namespace voxwalk::detail::inline VOXWALK_BUILD
-#endif
-
-namespace voxwalk::detail::inline VOXWALK_ENTRIES {
-
-// NOLINTNEXTLINE(misc-definitions-in-headers): it is inline, or else only one source file includes this
-VOXWALK_ENTRY unsigned supportedInstructionSets() noexcept {
-    const auto bitOf = [](InstructionSet set) { return 1U << static_cast<unsigned>(set); };
-    unsigned sets = bitOf(InstructionSet::portable);
-#ifdef VOXWALK_HAS_SIMD128
-    sets |= bitOf(InstructionSet::simd128);
-#endif
-#ifdef VOXWALK_HAS_NEON
-    sets |= bitOf(InstructionSet::neon);
-#endif
-#ifdef VOXWALK_HAS_AVX2
-    sets |= bitOf(InstructionSet::avx2);
-#endif
-#ifdef VOXWALK_HAS_AVX512
-    sets |= bitOf(InstructionSet::avx512);
-#endif
-#ifdef VOXWALK_HAS_SSE4
-    sets = (sets | bitOf(InstructionSet::sse4)) & (2 * bitOf(widestX86Set()) - 1);
-#endif
-    return sets;
-}
-
-}  // namespace voxwalk::detail::inline VOXWALK_ENTRIES
-
 // ==== simd/vector128.hpp ====
 // Four lanes, for SSE4, NEON and WebAssembly's SIMD128. avx512.hpp says what each operation does.
 //
@@ -13409,10 +13396,9 @@ VOXWALK_ALWAYS_INLINE void clearLanes(Vectors& vectors) noexcept {
     }
 }
 
-/// Copies those `lanes` of a struct of vectors into as many `spare` lanes of another, and returns the ones that it
-/// took.
+/// Copies those `lanes` of a struct of vectors into as many `spare` lanes of another.
 template <class Vectors>
-VOXWALK_ALWAYS_INLINE unsigned moveLanes(const Vectors& from, unsigned lanes, Vectors& to, unsigned spare) noexcept {
+VOXWALK_ALWAYS_INLINE void moveLanes(const Vectors& from, unsigned lanes, Vectors& to, unsigned spare) noexcept {
     const Ints rank = spreadingOrder(spare) & (width - 1);
     const unsigned taken = spare & laneBits(rank < __builtin_popcount(lanes));
     const Ints order = permute(packingOrder(lanes), rank);
@@ -13420,7 +13406,6 @@ VOXWALK_ALWAYS_INLINE unsigned moveLanes(const Vectors& from, unsigned lanes, Ve
         const auto field = load<Ints>(reinterpret_cast<const char*>(&from) + at);
         storeLanes(reinterpret_cast<char*>(&to) + at, taken, permute(field, order));
     }
-    return taken;
 }
 
 // ==== simd/lane_queue.inl ====
@@ -13812,10 +13797,9 @@ VOXWALK_ALWAYS_INLINE void clearLanes(Vectors& vectors) noexcept {
     }
 }
 
-/// Copies those `lanes` of a struct of vectors into as many `spare` lanes of another, and returns the ones that it
-/// took.
+/// Copies those `lanes` of a struct of vectors into as many `spare` lanes of another.
 template <class Vectors>
-VOXWALK_ALWAYS_INLINE unsigned moveLanes(const Vectors& from, unsigned lanes, Vectors& to, unsigned spare) noexcept {
+VOXWALK_ALWAYS_INLINE void moveLanes(const Vectors& from, unsigned lanes, Vectors& to, unsigned spare) noexcept {
     const Ints rank = spreadingOrder(spare) & (width - 1);
     const unsigned taken = spare & laneBits(rank < __builtin_popcount(lanes));
     const Ints order = permute(packingOrder(lanes), rank);
@@ -13823,7 +13807,6 @@ VOXWALK_ALWAYS_INLINE unsigned moveLanes(const Vectors& from, unsigned lanes, Ve
         const auto field = load<Ints>(reinterpret_cast<const char*>(&from) + at);
         storeLanes(reinterpret_cast<char*>(&to) + at, taken, permute(field, order));
     }
-    return taken;
 }
 
 // ==== simd/lane_queue.inl ====
@@ -14212,10 +14195,9 @@ VOXWALK_ALWAYS_INLINE void clearLanes(Vectors& vectors) noexcept {
     }
 }
 
-/// Copies those `lanes` of a struct of vectors into as many `spare` lanes of another, and returns the ones that it
-/// took.
+/// Copies those `lanes` of a struct of vectors into as many `spare` lanes of another.
 template <class Vectors>
-VOXWALK_ALWAYS_INLINE unsigned moveLanes(const Vectors& from, unsigned lanes, Vectors& to, unsigned spare) noexcept {
+VOXWALK_ALWAYS_INLINE void moveLanes(const Vectors& from, unsigned lanes, Vectors& to, unsigned spare) noexcept {
     const Ints rank = spreadingOrder(spare) & (width - 1);
     const unsigned taken = spare & laneBits(rank < __builtin_popcount(lanes));
     const Ints order = permute(packingOrder(lanes), rank);
@@ -14223,7 +14205,6 @@ VOXWALK_ALWAYS_INLINE unsigned moveLanes(const Vectors& from, unsigned lanes, Ve
         const auto field = load<Ints>(reinterpret_cast<const char*>(&from) + at);
         storeLanes(reinterpret_cast<char*>(&to) + at, taken, permute(field, order));
     }
-    return taken;
 }
 
 // ==== simd/lane_queue.inl ====
@@ -14612,10 +14593,9 @@ VOXWALK_ALWAYS_INLINE void clearLanes(Vectors& vectors) noexcept {
     }
 }
 
-/// Copies those `lanes` of a struct of vectors into as many `spare` lanes of another, and returns the ones that it
-/// took.
+/// Copies those `lanes` of a struct of vectors into as many `spare` lanes of another.
 template <class Vectors>
-VOXWALK_ALWAYS_INLINE unsigned moveLanes(const Vectors& from, unsigned lanes, Vectors& to, unsigned spare) noexcept {
+VOXWALK_ALWAYS_INLINE void moveLanes(const Vectors& from, unsigned lanes, Vectors& to, unsigned spare) noexcept {
     const Ints rank = spreadingOrder(spare) & (width - 1);
     const unsigned taken = spare & laneBits(rank < __builtin_popcount(lanes));
     const Ints order = permute(packingOrder(lanes), rank);
@@ -14623,7 +14603,6 @@ VOXWALK_ALWAYS_INLINE unsigned moveLanes(const Vectors& from, unsigned lanes, Ve
         const auto field = load<Ints>(reinterpret_cast<const char*>(&from) + at);
         storeLanes(reinterpret_cast<char*>(&to) + at, taken, permute(field, order));
     }
-    return taken;
 }
 
 // ==== simd/lane_queue.inl ====
@@ -15222,6 +15201,9 @@ private:
 
 #include <cstddef>
 #include <cstdint>
+#include <new>
+#include <span>
+#include <type_traits>
 
 // ==== query/batch/local_root.hpp ====
 // The part of a volume that the vector kernels trace at one time.
@@ -15334,7 +15316,7 @@ private:
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// The bytes that the kernels work in.
-inline constexpr std::size_t streamRoom = std::size_t{104} << 10;
+inline constexpr std::size_t streamRoom = std::size_t{108} << 10;
 
 /// Some lines of an array, by their numbers.
 template <Line3 L>
@@ -15394,7 +15376,7 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 /// Borrows a block for as long as it lives. It takes no lock.
 class Workspace {
 public:
-    static constexpr std::size_t size = std::size_t{176} << 10;
+    static constexpr std::size_t size = std::size_t{180} << 10;
 
     Workspace() noexcept {
         if (!isFirstTaken.load(std::memory_order_relaxed) && !isFirstTaken.exchange(true, std::memory_order_acquire)) {
@@ -16358,127 +16340,115 @@ VOXWALK_ALWAYS_INLINE void writeHits(const LaneEntries& entries, Words voxel, Hi
     storeRecords(field, hitOf);
 }
 
-// ==== query/batch/candidates.inl ====
-// Does each ray cross the unit cell that it has come to, and through which face?
+// ==== query/batch/lane_nodes.inl ====
+// Reading a node of the pool in each lane.
 //
-// The descent only finds cells that a ray may cross. They are gathered here, so that they can be classified a full
-// vector at a time. It is the slab test with error bounds: each of the cell's planes gets an earliest and a latest
-// time. The hit is clear if the latest entry comes before the earliest exit, and the face is clear if one axis is
-// entered last whatever the errors. Anything else is reported as in doubt.
+// A solid node has no children in the pool. It is read as if it had all 64, and each were that node again. The local
+// root's children may lie anywhere in the pool, so they are looked up in its table.
 
-/// Classifies the unit cell that each ray found, as RayResults::result.
-inline Ints classify(const LaneRays& rays, const Ints (&cell)[3], Ints isOnLattice) noexcept {
-    Floats earliest[3];
-    Floats latest[3];
-    auto leaves = splat<Floats>(0x1p120F);
-    Floats mayLeave = leaves;
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) {
-        const Floats distance =
-            negatedWhere(rays.isBackward[i], toFloats(cell[i] - rays.isBackward[i]) - rays.origin[i]);
-        const Floats perCell = 1 / higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
-        // With u = 2^-24, the origin is off by 3u of itself. The distance has 3u for up to three sums, 2u for the
-        // direction, 1u for the product, and up to 4u for a reciprocal under -ffast-math. We take 4u and 16u.
-        const Floats slack = 0x1p-22F * rays.farthest + 0x1p-20F * (magnitudes(distance) + 1);
-        earliest[i] = (distance - slack) * perCell;
-        latest[i] = (distance + slack) * perCell;
-        leaves = lower(leaves, (distance + 1 - slack) * perCell);
-        mayLeave = lower(mayLeave, (distance + 1 + slack) * perCell);
-    }
-    // On the lattice, a cell that may be touched is touched, and of those the descent finds only the ones on the walk.
-    const Floats enters = higher(higher(latest[0], latest[1]), higher(latest[2], Floats{}));
-    const Floats mayEnter = higher(higher(earliest[0], earliest[1]), earliest[2]);
-    const Ints isOnLine = isOnLattice ? (mayEnter <= mayLeave) & (leaves > 0) : enters < leaves;
-    const Ints isCrossed = isOnLine & (enters < rays.tMax * (1 - 0x1p-22F));
+/// Some children of a node, and the way to them.
+struct LaneLevel {
+    /// Marks a link that is a solid node's own index.
+    static constexpr std::int32_t solidMark = INT32_MIN;
 
-    // In the sign bit, whether each axis is known to be entered last, and after the start.
-    Ints isLast[3] = {Ints(earliest[0] > 0), Ints(earliest[1] > 0), Ints(earliest[2] > 0)};
-    VOXWALK_UNROLL
-    for (int p = 0; p < projectionCount; ++p) {
-        const int i = firstAxis(p);
-        const int j = secondAxis(p);
-        const auto firstIsLater = Ints(latest[j] - earliest[i]);
-        const auto secondIsLater = Ints(latest[i] - earliest[j]);
-        const Ints isTie = isOnLattice & ~firstIsLater & ~secondIsLater;
-        const Ints firstIsSooner = goesBeforeHigherAxes(rays.isBackward[i]);
-        isLast[i] &= firstIsLater | (isTie & ~firstIsSooner);
-        isLast[j] &= secondIsLater | (isTie & firstIsSooner);
-    }
-    const Ints face =
-        RayResults::crossed - (signMasks(isLast[0]) & 3) - (signMasks(isLast[1]) & 2) + signMasks(isLast[2]);
-    return isCrossed ? face : splat<Ints>(RayResults::inDoubt);
+    LaneChildren children;
+    Ints link;
+};
+
+inline LaneLevel choose(Ints mask, const LaneLevel& yes, const LaneLevel& no) noexcept {
+    return {{mask ? yes.children.low : no.children.low, mask ? yes.children.high : no.children.high},
+            mask ? yes.link : no.link};
 }
 
-class Candidates {
-public:
-    Candidates(const PoolView& pool, const Stream& stream) noexcept : pool_(pool), stream_(stream) {}
+/// Nodes as they lie in the pool.
+struct FetchedNodes {
+    std::uint64_t occupancy[width];
+    std::uint32_t link[width];
 
-    /// Adds the `cell` of each of `lanes`, which is an offset from the root.
-    void add(unsigned lanes, Ints tag, const Ints (&cell)[3], Ints leaf) {
-        const Ints order = packingOrder(lanes);
-        const int count = found_.count;
-        store(found_.ray + count, permute(paired(tag & 0xffff, cell[2]), order));
-        store(found_.result + count, permute(paired(cell[0], cell[1]), order));
-        store(found_.leaf + count, permute(leaf, order));
-        found_.count = count + __builtin_popcount(lanes);
-        if (found_.count > RayResults::capacity - width) [[unlikely]] {
-            report();
+    /// `nodes` are their indices.
+    [[nodiscard]] LaneLevel levelOf(Ints nodes) const noexcept {
+        const Ints low = everyOther<0>(load<Ints>(occupancy), load<Ints>(occupancy + width / 2));
+        const Ints high = everyOther<1>(load<Ints>(occupancy), load<Ints>(occupancy + width / 2));
+        const Ints isSolid = (low | high) == 0;
+        return {{low | isSolid, high | isSolid}, where(isSolid, nodes | LaneLevel::solidMark, load<Ints>(link))};
+    }
+};
+
+/// The node that each ray opens first.
+struct FirstNodes {
+    LaneLevel level;
+    Ints edge;  ///< Of its children.
+};
+
+class LaneNodes {
+public:
+    LaneNodes(const PoolView& pool, const LocalRoot& root) noexcept : pool_(pool), root_(root) {}
+
+    [[nodiscard]] int rootLevel() const noexcept { return pool_.root.level; }
+
+    /// The index of a child of each node, whose children are `edge` wide.
+    [[nodiscard]] Ints childOf(Ints link, Ints child, Ints edge) const noexcept {
+        const Ints nodes = (link & ~LaneLevel::solidMark) + (child & ~signMasks(link));
+        if (!root_.isGathered) return nodes;
+        Ints gathered{};
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < width; ++lane)
+            gathered[lane] = static_cast<std::int32_t>(root_.children[child[lane]]);
+        return where(edge == childEdge(rootLevel()), gathered, nodes);
+    }
+
+    /// A load that misses the cache would hold up all that follows it, and these do not.
+    void request(const Ints& nodes) const noexcept {
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < width; ++lane) {
+            const auto node = static_cast<std::uint32_t>(laneOf(nodes, lane));
+            prefetch(pool_.occupancy + node);
+            prefetch(pool_.link + node);
         }
     }
 
-    VOXWALK_FLATTEN VOXWALK_NOINLINE void report() {
-        if (found_.count == 0) return;
-        // Short loops let the processor work on several vectors at once.
-        for (int at = 0; at < found_.count; at += width) unpack(at);
-        for (int at = 0; at < found_.count; at += width) classifyFrom(at);
-        stream_.writer->write(found_);
-        found_.count = 0;
+    /// Plain loads, which are no slower than gather instructions, and on some processors much faster.
+    void fetch(const Ints& nodes, FetchedNodes& fetched) const noexcept {
+        const std::uint64_t* const occupancies = pool_.occupancy;
+        const std::uint32_t* const links = pool_.link;
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < width; ++lane) {
+            const auto node = static_cast<std::uint32_t>(laneOf(nodes, lane));
+            fetched.occupancy[lane] = occupancies[node];
+            fetched.link[lane] = links[node];
+        }
+    }
+
+    /// Goes down for as long as a ray's bounds lie in one child, but not into a brick. Takes the rays for which that
+    /// child is empty out of `lanes`.
+    VOXWALK_ALWAYS_INLINE FirstNodes smallestAround(unsigned& lanes, const LaneBounds& bounds) const noexcept {
+        Words differing{};
+        VOXWALK_UNROLL
+        for (const Words& range : bounds.cells) differing |= (range ^ range >> 16) & 0xffff;
+        const auto inLanes = [](std::uint64_t bits) { return static_cast<std::int32_t>(bits); };
+        FirstNodes first{{{splat<Ints>(inLanes(root_.occupancy)), splat<Ints>(inLanes(root_.occupancy >> 32))},
+                          splat<Ints>(inLanes(pool_.link[rootIndex]))},
+                         splat<Ints>(childEdge(rootLevel()))};
+        Ints sinks = selectLanes(lanes, splat<Ints>(-1), Ints{});
+        for (int shift = 2 * rootLevel(); shift > 2; shift -= 2) {
+            sinks &= differing >> shift == 0;
+            if (__builtin_popcount(laneBits(sinks)) < width / 4) break;
+            const auto child = Ints((bounds.cells[0] >> shift & 3) | (bounds.cells[1] >> shift & 3) << 2 |
+                                    (bounds.cells[2] >> shift & 3) << 4);
+            const Ints isOccupied = signMasks(isAmong(first.level.children, child));
+            lanes &= ~laneBits(sinks & ~isOccupied);
+            sinks &= isOccupied;
+            const Ints nodes = childOf(first.level.link, child, first.edge) & sinks;
+            FetchedNodes fetched;
+            fetch(nodes, fetched);
+            first = {choose(sinks, fetched.levelOf(nodes), first.level), where(sinks, first.edge >> 2, first.edge)};
+        }
+        return first;
     }
 
 private:
-    /// Gives each field its own array, and leaves a mask of the rays on the lattice as the result.
-    void unpack(int at) noexcept {
-        // Spare lanes repeat the last entry.
-        const Ints order = lower(laneNumbers(), splat<Ints>(found_.count - 1 - at));
-        const auto entries = [&](const auto* field) { return permute(load<Ints>(field + at), order); };
-        const Ints tagAndZ = entries(found_.ray);
-        const Ints xAndY = entries(found_.result);
-        const Vec3i& corner = pool_.root.corner;
-        store(found_.leaf + at, entries(found_.leaf));
-        store(found_.ray + at, tagAndZ & (largestStream - 1));
-        store(found_.result + at, (tagAndZ & LaneBounds::onLattice) != 0);
-        store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x);
-        store(found_.cell[1] + at, (xAndY >> 16) + corner.y);
-        store(found_.cell[2] + at, (tagAndZ >> 16) + corner.z);
-    }
-
-    void classifyFrom(int at) noexcept {
-        const std::int32_t* const numbers = found_.ray + at;
-        const RayFields given = loadFields([&](int lane) { return stream_.rays + numbers[lane]; });
-        if (stream_.readsVoxels) {
-            VOXWALK_UNROLL
-            for (int lane = 0; lane < width; ++lane) prefetch(pool_.form + found_.leaf[at + lane]);
-        }
-        const LaneRays rays = inRootFrame(stream_, given);
-        LaneEntries entries;
-        Ints offset[3];
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            entries.cell[i] = load<Ints>(found_.cell[i] + at);
-            entries.isBackward[i] = rays.isBackward[i];
-            entries.origin[i] = given.origin[i];
-            entries.speed[i] = higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
-            offset[i] = entries.cell[i] - pool_.root.corner[i];
-        }
-        entries.axis = classify(rays, offset, load<Ints>(found_.result + at));
-        store(found_.result + at, entries.axis);
-        if (HitRecord* const hits = stream_.hits)
-            writeHits(entries, Words{}, [&](int lane) { return hits + numbers[lane]; });
-    }
-
     const PoolView& pool_;
-    const Stream& stream_;
-    RayResults found_;  // until they are classified, its fields hold what `add` packs into them
+    const LocalRoot& root_;
 };
 
 // ==== query/batch/branch_bounds.inl ====
@@ -16544,14 +16514,15 @@ private:
 //
 // In every round, each busy lane takes one step:
 //
-//     fetch its node's occupancy, and AND it with the children that the ray may cross
-//     keep those in the box around the ray's cells, and none if that misses the node's bounds
-//     if none is left, pop the deepest node above that has some
-//     move into the nearest child, and keep the rest
+//     move into the nearest child that is left, and keep the rest
+//     fetch that node's occupancy, and AND it with the children that the ray may cross
+//     if it is a brick, hand it over
+//     if there is no child to move into, pop the deepest node above that has some
 //
-// A lane's stack is one entry for each level, chosen by masks. A lane whose ray is done takes the next from a queue in
-// the same round, so the lanes stay full though rays differ in length. Several vectors, called groups, take each stage
-// in turn, so that one's cache misses and long chains overlap another's.
+// A lane's stack is one entry for each level, chosen by masks. A lane whose ray is done takes the next from a queue, so
+// the lanes stay full though rays differ in length. A ray's first node is opened before it joins the queue, where that
+// needs no stack. Several vectors, called groups, take each stage in turn, so that one's cache misses and long chains
+// overlap another's.
 //
 // Single rays and the shafts of packets both descend this way. Below, a "ray" is either.
 
@@ -16563,14 +16534,12 @@ struct LaneBricks {
     Ints& levelsLeft;              ///< A ray goes no further if its lane of this is made zero.
 };
 
-/// `Tracer` says what kind of ray this is, and what becomes of it at the bottom. It has:
+/// `Tracer` says what kind of ray this is, and what becomes of it at a brick. It has:
 ///
 ///     Constants                              a struct of vectors, whose `bounds` are LaneBounds
 ///     laneCount, queueLength                 how many descend at once, and how many may wait
 ///     crossed(constants, centre, edge)       the children that each may cross, given the centre and edge of child 0
-///     entersBricks                           whether each ends at its first unit cell, or passes brick after brick
-///     arrive(lanes, constants, cell, leaf)   if it enters them: takes note of those lanes' unit cells
-///     meet(lanes, constants, bricks)         if not: takes note of those lanes' bricks
+///     meet(lanes, constants, bricks)         takes note of those lanes' bricks
 ///     walkBricks()                           follows every group's meet: the last chance to stop a ray
 template <class Tracer>
 class Wavefront {
@@ -16578,11 +16547,17 @@ public:
     using Constants = Tracer::Constants;
 
     Wavefront(const PoolView& pool, const LocalRoot& root, Tracer& rays) noexcept
-        : pool_(pool), root_(root), tracer_(rays), bounds_(pool) {}
+        : nodes_(pool, root), tracer_(rays), bounds_(pool) {}
 
     void add(unsigned lanes, const Constants& constants) {
-        const Start start = startOf(lanes, constants.bounds);
-        waiting_.add(lanes, {constants, start});
+        const FirstNodes first = nodes_.smallestAround(lanes, constants.bounds);
+        Ints corner[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) corner[i] = lowestCells(constants, i) & -4 * first.edge;
+        const LaneChildren children = both(both(first.level.children, crossed(constants, corner, first.edge)),
+                                           childrenInBounds(constants.bounds, corner, first.edge));
+        waiting_.add(lanes & nonZeroLanes(children.low | children.high),
+                     {constants, {children, first.level.link}, first.edge});
         if (!waiting_.hasRoom()) run(laneCount / 3);
     }
 
@@ -16592,144 +16567,97 @@ public:
 
 private:
     static constexpr int laneCount = Tracer::laneCount;
-    static constexpr bool entersBricks = Tracer::entersBricks;
 
     /// A pool whose root is no deeper mostly stays in the cache.
     static constexpr int deepestCachedLevel = 3;
 
-    /// Marks a link that is a solid node's own index: its children are that node again.
-    static constexpr std::int32_t solidMark = INT32_MIN;
-
-    /// The node that a ray visits first: the smallest that holds all of its bounds.
-    struct Start {
-        Ints node;
-        Ints edge;  ///< Of its children.
-    };
-
+    /// A ray at a node.
     struct Entry {
         Constants constants;
-        Start start;
-    };
-
-    struct Level {
-        LaneChildren childrenLeft;
-        Ints link;
-    };
-
-    struct Fetched {
-        std::uint64_t occupancy[width];
-        std::uint32_t link[width];
-
-        [[nodiscard]] LaneChildren children() const noexcept {
-            const auto first = load<Ints>(occupancy);
-            const auto second = load<Ints>(occupancy + width / 2);
-            return {everyOther<0>(first, second), everyOther<1>(first, second)};
-        }
+        LaneLevel at;  ///< With the children that are left.
+        Ints edge;     ///< Of those children. Zero in an idle lane.
     };
 
     /// What each lane keeps from one round to the next.
-    struct LaneStates {
-        Entry lanes;      ///< Its `start` is the node being visited, with an edge of zero in an idle lane.
-        Ints corner[3];   ///< Of that node.
+    struct LaneStates : Entry {
+        Ints node;
+        Ints corner[3];
         Ints levelsLeft;  ///< The edges of the levels above that have children left, ORed.
-        Level above[deepestStreamLevel];
+        LaneLevel above[deepestStreamLevel];
 
-        [[nodiscard]] unsigned idleLanes() const noexcept { return laneBits(lanes.start.edge - 1); }
+        [[nodiscard]] unsigned idleLanes() const noexcept { return laneBits(this->edge - 1); }
     };
 
     struct Group : LaneStates {
-        Level at;
-        LaneChildren nearest;  ///< Of the children left there.
-        Fetched fetched;
-        Ints branchLinks;   ///< Zero in the lanes that are not at a branch.
+        LaneChildren nearest;  ///< Of the children left.
+        FetchedNodes fetched;
+        Ints branchLinks;   ///< Zero in the lanes whose node keeps no bounds.
         unsigned refilled;  ///< The lanes whose corner is not yet set.
     };
 
-    /// Descends for as long as a ray's bounds lie in one child, and drops those for which that child is empty.
-    VOXWALK_ALWAYS_INLINE Start startOf(unsigned& lanes, const LaneBounds& bounds) const noexcept {
-        Words differing{};
+    static Ints lowestCells(const Constants& constants, int axis) noexcept {
+        return Ints(constants.bounds.cells[axis]) & 0xffff;
+    }
+
+    static LaneChildren crossed(const Constants& constants, const Ints (&corner)[3], Ints wholeEdge) noexcept {
+        const Floats edge = toFloats(higher(wholeEdge, splat<Ints>(1)));  // an idle lane must not overflow
+        Floats centre[3];
         VOXWALK_UNROLL
-        for (const Words& range : bounds.cells) differing |= (range ^ range >> 16) & 0xffff;
-        Start start{Ints{}, splat<Ints>(childEdge(pool_.root.level))};
-        unsigned sinking = lanes;
-        for (int shift = 2 * pool_.root.level; shift > 0; shift -= 2) {
-            sinking &= laneBits(differing >> shift == 0);
-            if (__builtin_popcount(sinking) < width / 4) break;
-            const auto child = Ints((bounds.cells[0] >> shift & 3) | (bounds.cells[1] >> shift & 3) << 2 |
-                                    (bounds.cells[2] >> shift & 3) << 4);
-            const auto [occupied, link] = shift == 2 * pool_.root.level ? rootLevel() : levelOf(start.node);
-            sinking &= laneBits((occupied.low | occupied.high) != 0);
-            const unsigned isOccupied = laneBits(isAmong(occupied, child));
-            lanes &= isOccupied | ~sinking;
-            sinking &= isOccupied;
-            const Ints node = shift == 2 * pool_.root.level && root_.isGathered ? gatheredNodes(child) : link + child;
-            start = {selectLanes(sinking, node, start.node), selectLanes(sinking, start.edge >> 2, start.edge)};
-        }
-        return start;
-    }
-
-    [[nodiscard]] Level rootLevel() const noexcept {
-        const auto lowHalf = [](std::uint64_t bits) { return static_cast<std::int32_t>(bits); };
-        const std::uint64_t children = root_.occupancy;
-        return {{splat<Ints>(lowHalf(children)), splat<Ints>(lowHalf(children >> 32))},
-                splat<Ints>(lowHalf(pool_.link[rootIndex]))};
-    }
-
-    /// The nodes of those children of a gathered root.
-    [[nodiscard]] Ints gatheredNodes(const Ints& children) const noexcept {
-        Ints nodes{};
-        VOXWALK_UNROLL
-        for (int lane = 0; lane < width; ++lane)
-            nodes[lane] = static_cast<std::int32_t>(root_.children[children[lane]]);
-        return nodes;
-    }
-
-    [[nodiscard]] Ints isAtRoot(Ints edge) const noexcept { return edge == childEdge(pool_.root.level); }
-
-    [[nodiscard]] Level levelOf(const Ints& nodes) const noexcept {
-        Fetched fetched;
-        fetch(nodes, fetched);
-        return {fetched.children(), load<Ints>(fetched.link)};
+        for (int i = 0; i < 3; ++i) centre[i] = toFloats(corner[i]) + 0.5F * edge;
+        return Tracer::crossed(constants, centre, edge);
     }
 
     /// Runs until fewer than `reserve` rays wait; if that is none, until all are done.
     VOXWALK_FLATTEN VOXWALK_NOINLINE void run(int reserve) {
-        for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
-            clearLanes<LaneStates>(groups_[groupCount_]);
-            refill(groups_[groupCount_]);
-        }
+        const int wanted = lesser(groupCount_ + (waiting_.count() + width - 1) / width, laneCount / width);
+        for (; groupCount_ < wanted; ++groupCount_) clearLanes<LaneStates>(groups_[groupCount_]);
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
-            Group* const end = groups_ + groupCount_;
-            for (Group* group = groups_; group != end; ++group) {
-                placeNewLanes(*group);
-                cross(*group);
-                fetch(group->lanes.start.node, group->fetched);
+            for (Group& group : groups()) refill(group);
+            for (Group& group : groups()) group.nearest = nearestOf(group.at.children, group.constants.bounds.tag);
+            for (Group& group : groups()) enter(group);
+            if (waiting_.count() == 0) compactGroups();
+            for (Group& group : groups()) {
+                if (nodes_.rootLevel() > deepestCachedLevel) nodes_.request(group.node);
+                group.at.children = crossed(group.constants, group.corner, group.edge);
             }
+            for (Group& group : groups()) nodes_.fetch(group.node, group.fetched);
             const bool readsBounds = bounds_.areWorthReading(groupCount_);
-            for (Group* group = groups_; group != end; ++group) keepOccupied(*group, readsBounds);
-            for (Group* group = groups_; group != end; ++group) {
-                keepInBounds(*group, readsBounds);
-                if constexpr (entersBricks) {
-                    resume(*group);
-                } else {
-                    meet(*group);
-                }
-            }
-            if constexpr (!entersBricks) {
-                tracer_.walkBricks();
-                for (Group* group = groups_; group != end; ++group) resume(*group);
-            }
-            for (Group* group = groups_; group != end; ++group) {
-                group->nearest = nearestOf(group->at.childrenLeft, group->lanes.constants.bounds.tag);
-            }
-            for (Group* group = groups_; group != end; ++group) enter(*group);
-            const bool isEnding = waiting_.count() == 0;
-            for (Group* group = groups_; group != end; ++group) {
-                if (pool_.root.level > deepestCachedLevel) request(group->lanes.start.node);
-                refill(*group);
-            }
-            if (isEnding) compactGroups();
+            for (Group& group : groups()) keepOccupied(group, readsBounds);
+            for (Group& group : groups()) meet(group, readsBounds);
+            tracer_.walkBricks();
+            for (Group& group : groups()) resume(group);
         }
+    }
+
+    std::span<Group> groups() noexcept { return {groups_, static_cast<std::size_t>(groupCount_)}; }
+
+    /// Lanes that stay idle visit the pool's first node, to no effect.
+    void refill(Group& group) noexcept {
+        group.refilled = group.idleLanes();
+        waiting_.moveInto(group.refilled, group);
+    }
+
+    /// Moves each ray into its nearest child, and keeps the rest for later.
+    void enter(Group& group) noexcept {
+        const Ints edge = group.edge;
+        const LaneChildren nearest = group.nearest;
+        const LaneLevel rest{{group.at.children.low ^ nearest.low, group.at.children.high ^ nearest.high},
+                             group.at.link};
+        const Ints child = numberOf(nearest);
+        VOXWALK_UNROLL
+        for (int level = 1; level <= deepestStreamLevel; ++level) {
+            if (level > nodes_.rootLevel()) break;
+            group.above[level - 1] = choose(edge == childEdge(level), rest, group.above[level - 1]);
+        }
+        const Ints isLast = (rest.children.low | rest.children.high) == 0;
+        group.levelsLeft = (group.levelsLeft | edge) & ~(edge & isLast);
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Ints inside = selectLanes(group.refilled, lowestCells(group.constants, i), group.corner[i]);
+            group.corner[i] = (inside & -4 * edge) + (child >> 2 * i & 3) * edge;
+        }
+        group.node = nodes_.childOf(rest.link, child, edge) & signMasks(-edge);
+        group.edge = edge >> 2;
     }
 
     /// A round costs as much for an idle lane as for a busy one, so the last rays move into fewer groups.
@@ -16739,147 +16667,182 @@ private:
             const unsigned busy = allLanes ^ last.idleLanes();
             const unsigned idle = groups_[g].idleLanes();
             if (countBits(busy) > countBits(idle)) continue;
-            groups_[g].refilled &= ~moveLanes<LaneStates>(last, busy, groups_[g], idle);
+            moveLanes<LaneStates>(last, busy, groups_[g], idle);
             --groupCount_;
         }
         if (groupCount_ == 1 && groups_[0].idleLanes() == allLanes) groupCount_ = 0;
     }
 
-    /// Lanes that stay idle visit the root, to no effect.
-    void refill(Group& group) noexcept {
-        group.refilled = group.idleLanes();
-        waiting_.moveInto(group.refilled, group.lanes);
+    static void keepOccupied(Group& group, bool readsBounds) noexcept {
+        const LaneLevel level = group.fetched.levelOf(group.node);
+        group.at = {both(group.at.children, level.children), level.link};
+        if (readsBounds) group.branchLinks = higher(level.link, Ints{}) & (group.edge >= childEdge(lowestBoundedLevel));
     }
 
-    /// This waits for the next round, as a load soon after a masked store stalls until every store before it is done.
-    static void placeNewLanes(Group& group) noexcept {
-        const Ints alignment = -4 * group.lanes.start.edge & 0xffff;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const Ints corner = Ints(group.lanes.constants.bounds.cells[i]) & alignment;
-            group.corner[i] = selectLanes(group.refilled, corner, group.corner[i]);
-        }
-    }
-
-    /// A load that misses the cache would hold up all that follows it, and these do not.
-    void request(const Ints& nodes) const noexcept {
-        VOXWALK_UNROLL
-        for (int lane = 0; lane < width; ++lane) {
-            const auto node = static_cast<std::uint32_t>(laneOf(nodes, lane));
-            prefetch(pool_.occupancy + node);
-            prefetch(pool_.link + node);
-        }
-    }
-
-    /// Plain loads, which are no slower than gather instructions, and on some processors much faster.
-    void fetch(const Ints& nodes, Fetched& fetched) const noexcept {
-        const std::uint64_t* const occupancies = pool_.occupancy;
-        const std::uint32_t* const links = pool_.link;
-        VOXWALK_UNROLL
-        for (int lane = 0; lane < width; ++lane) {
-            const auto node = static_cast<std::uint32_t>(laneOf(nodes, lane));
-            fetched.occupancy[lane] = occupancies[node];
-            fetched.link[lane] = links[node];
-        }
-    }
-
-    static void cross(Group& group) noexcept {
-        const Constants& constants = group.lanes.constants;
-        const Floats edge = toFloats(higher(group.lanes.start.edge, splat<Ints>(1)));  // an idle lane must not overflow
-        Floats centre[3];
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) centre[i] = toFloats(group.corner[i]) + 0.5F * edge;
-        group.at.childrenLeft = Tracer::crossed(constants, centre, edge);
-    }
-
-    void keepOccupied(Group& group, bool readsBounds) const noexcept {
-        const Ints edge = group.lanes.start.edge;
-        LaneChildren occupied = group.fetched.children();
-        if (root_.isGathered) occupied = choose(isAtRoot(edge), rootLevel(), {occupied, Ints{}}).childrenLeft;
-        const Ints isSolid = (occupied.low | occupied.high) == 0;
-        const LaneChildren crossed = group.at.childrenLeft;
-        const LaneChildren children{crossed.low & (occupied.low | isSolid), crossed.high & (occupied.high | isSolid)};
-        group.at = {children, where(isSolid, group.lanes.start.node | solidMark, load<Ints>(group.fetched.link))};
-        if (readsBounds) group.branchLinks = group.at.link & (edge > 1) & ~(isSolid | isAtRoot(edge));
-    }
-
-    void keepInBounds(Group& group, bool readsBounds) noexcept {
-        const LaneBounds& own = group.lanes.constants.bounds;
-        LaneChildren children =
-            both(group.at.childrenLeft, childrenInBounds(own, group.corner, group.lanes.start.edge));
+    /// Keeps the children within each ray's bounds, and hands over the bricks that have some.
+    void meet(Group& group, bool readsBounds) {
+        const LaneBounds& own = group.constants.bounds;
+        LaneChildren children = both(group.at.children, childrenInBounds(own, group.corner, group.edge));
         if (readsBounds) children = bounds_.unlessApart(children, own, group.branchLinks);
-        group.at.childrenLeft = children;
+        group.at.children = children;
+        const unsigned lanes = laneBits(Ints(Words(group.edge) << 31)) & nonZeroLanes(children.low | children.high);
+        tracer_.meet(lanes, group.constants, {group.corner, group.node, children, group.levelsLeft});
     }
 
-    static unsigned lanesInBricks(Ints edge) noexcept { return laneBits(Ints(Words(edge) << 31)); }
-
-    /// Hands over the bricks that have children left.
-    void meet(Group& group) {
-        const Start& visited = group.lanes.start;
-        const LaneChildren children = group.at.childrenLeft;
-        const unsigned lanes = lanesInBricks(visited.edge) & nonZeroLanes(children.low | children.high);
-        tracer_.meet(lanes, group.lanes.constants, {group.corner, visited.node, children, group.levelsLeft});
-    }
-
-    /// A ray with no child to enter goes back to the deepest node above that has some left.
+    /// A ray with no child to enter goes back to the deepest node above that has some left, or is done.
     void resume(Group& group) const noexcept {
-        Ints& edge = group.lanes.start.edge;
-        Level at = group.at;
-        const Ints mayEnter = signMasks(entersBricks ? -edge : 1 - edge);
-        const Ints isThrough = ((at.childrenLeft.low | at.childrenLeft.high) & mayEnter) == 0;
+        LaneLevel at = group.at;
+        const Ints isThrough = ((at.children.low | at.children.high) & signMasks(1 - group.edge)) == 0;
         const Ints resumed = isThrough & group.levelsLeft & -group.levelsLeft;
-        edge = where(isThrough, resumed, edge);
+        group.edge = where(isThrough, resumed, group.edge);
         VOXWALK_UNROLL
         for (int level = 1; level <= deepestStreamLevel; ++level) {
-            if (level > pool_.root.level) break;
+            if (level > nodes_.rootLevel()) break;
             at = choose(resumed == childEdge(level), group.above[level - 1], at);
         }
         group.at = at;
     }
 
-    /// Moves each ray into its nearest child, and keeps the rest for later.
-    void enter(Group& group) {
-        const auto [visited, edge] = group.lanes.start;
-        const Ints goesOn = signMasks(1 - edge);
-        const LaneChildren nearest = group.nearest;
-        const Level rest{{group.at.childrenLeft.low ^ nearest.low, group.at.childrenLeft.high ^ nearest.high},
-                         group.at.link};
-        const Ints child = numberOf(nearest);
-        VOXWALK_UNROLL
-        for (int level = 1; level <= deepestStreamLevel; ++level) {
-            if (level > pool_.root.level) break;
-            group.above[level - 1] = choose(edge == childEdge(level), rest, group.above[level - 1]);
-        }
-        const Ints hasRest = (rest.childrenLeft.low | rest.childrenLeft.high) != 0;
-        group.levelsLeft = where(hasRest, group.levelsLeft | edge, group.levelsLeft & ~edge) & goesOn;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (child >> 2 * i & 3) * edge;
-        Ints node = (rest.link & ~solidMark) + (child & ~signMasks(rest.link));
-        if (root_.isGathered) node = where(isAtRoot(edge), gatheredNodes(child), node);
-        group.lanes.start = {node & goesOn, edge >> 2};
-        if constexpr (entersBricks) tracer_.arrive(lanesInBricks(edge), group.lanes.constants, group.corner, visited);
-    }
-
-    static Level choose(Ints mask, const Level& yes, const Level& no) noexcept {
-        return {{where(mask, yes.childrenLeft.low, no.childrenLeft.low),
-                 where(mask, yes.childrenLeft.high, no.childrenLeft.high)},
-                where(mask, yes.link, no.link)};
-    }
-
     Group groups_[laneCount / width];
-    const PoolView& pool_;
-    const LocalRoot& root_;
+    LaneNodes nodes_;
     Tracer& tracer_;
     BranchBounds bounds_;
     int groupCount_ = 0;
     LaneQueue<Entry, Tracer::queueLength> waiting_;
 };
 
+// ==== query/batch/candidates.inl ====
+// Does each ray cross the unit cell that it has come to, and through which face?
+//
+// The descent only finds cells that a ray may cross. They are gathered here, so that they can be classified a full
+// vector at a time. It is the slab test with error bounds: each of the cell's planes gets an earliest and a latest
+// time. The hit is clear if the latest entry comes before the earliest exit, and the face is clear if one axis is
+// entered last whatever the errors. Anything else is reported as in doubt.
+
+/// Classifies the unit cell that each ray found, as RayResults::result.
+inline Ints classify(const LaneRays& rays, const Ints (&cell)[3], Ints isOnLattice) noexcept {
+    Floats earliest[3];
+    Floats latest[3];
+    auto leaves = splat<Floats>(0x1p120F);
+    Floats mayLeave = leaves;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const Floats distance =
+            negatedWhere(rays.isBackward[i], toFloats(cell[i] - rays.isBackward[i]) - rays.origin[i]);
+        const Floats perCell = 1 / higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
+        // With u = 2^-24, the origin is off by 3u of itself. The distance has 3u for up to three sums, 2u for the
+        // direction, 1u for the product, and up to 4u for a reciprocal under -ffast-math. We take 4u and 16u.
+        const Floats slack = 0x1p-22F * rays.farthest + 0x1p-20F * (magnitudes(distance) + 1);
+        earliest[i] = (distance - slack) * perCell;
+        latest[i] = (distance + slack) * perCell;
+        leaves = lower(leaves, (distance + 1 - slack) * perCell);
+        mayLeave = lower(mayLeave, (distance + 1 + slack) * perCell);
+    }
+    // On the lattice, a cell that may be touched is touched, and of those the descent finds only the ones on the walk.
+    const Floats enters = higher(higher(latest[0], latest[1]), higher(latest[2], Floats{}));
+    const Floats mayEnter = higher(higher(earliest[0], earliest[1]), earliest[2]);
+    const Ints isOnLine = isOnLattice ? (mayEnter <= mayLeave) & (leaves > 0) : enters < leaves;
+    const Ints isCrossed = isOnLine & (enters < rays.tMax * (1 - 0x1p-22F));
+
+    // In the sign bit, whether each axis is known to be entered last, and after the start.
+    Ints isLast[3] = {Ints(earliest[0] > 0), Ints(earliest[1] > 0), Ints(earliest[2] > 0)};
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        const int i = firstAxis(p);
+        const int j = secondAxis(p);
+        const auto firstIsLater = Ints(latest[j] - earliest[i]);
+        const auto secondIsLater = Ints(latest[i] - earliest[j]);
+        const Ints isTie = isOnLattice & ~firstIsLater & ~secondIsLater;
+        const Ints firstIsSooner = goesBeforeHigherAxes(rays.isBackward[i]);
+        isLast[i] &= firstIsLater | (isTie & ~firstIsSooner);
+        isLast[j] &= secondIsLater | (isTie & firstIsSooner);
+    }
+    const Ints face =
+        RayResults::crossed - (signMasks(isLast[0]) & 3) - (signMasks(isLast[1]) & 2) + signMasks(isLast[2]);
+    return isCrossed ? face : splat<Ints>(RayResults::inDoubt);
+}
+
+class Candidates {
+public:
+    Candidates(const PoolView& pool, const Stream& stream) noexcept : pool_(pool), stream_(stream) {}
+
+    /// Adds the brick of each of `lanes`. Its candidate is the nearest of its children.
+    void add(unsigned lanes, Ints tag, const LaneBricks& bricks) {
+        const Ints order = packingOrder(lanes);
+        const int count = found_.count;
+        // A corner is a multiple of 4 below 2^14, so it fits between the tag's number and its three directions.
+        store(found_.ray + count, permute(tag | bricks.corner[2] << 14, order));
+        store(found_.result + count, permute(paired(bricks.corner[0], bricks.corner[1]), order));
+        store(found_.leaf + count, permute(bricks.leaf, order));
+        store(found_.cell[0] + count, permute(bricks.children.low, order));
+        store(found_.cell[1] + count, permute(bricks.children.high, order));
+        found_.count = count + __builtin_popcount(lanes);
+        if (found_.count > RayResults::capacity - width) [[unlikely]] {
+            report();
+        }
+    }
+
+    VOXWALK_FLATTEN VOXWALK_NOINLINE void report() {
+        if (found_.count == 0) return;
+        // Short loops let the processor work on several vectors at once.
+        for (int at = 0; at < found_.count; at += width) unpack(at);
+        for (int at = 0; at < found_.count; at += width) classifyFrom(at);
+        stream_.writer->write(found_);
+        found_.count = 0;
+    }
+
+private:
+    /// Gives each field its own array, and leaves a mask of the rays on the lattice as the result.
+    void unpack(int at) noexcept {
+        // Spare lanes repeat the last entry.
+        const Ints order = lower(laneNumbers(), splat<Ints>(found_.count - 1 - at));
+        const auto entries = [&](const auto* field) { return permute(load<Ints>(field + at), order); };
+        const Ints tagAndZ = entries(found_.ray);
+        const Ints xAndY = entries(found_.result);
+        const Ints child = numberOf(nearestOf({entries(found_.cell[0]), entries(found_.cell[1])}, tagAndZ));
+        const Vec3i& corner = pool_.root.corner;
+        store(found_.leaf + at, entries(found_.leaf));
+        store(found_.ray + at, tagAndZ & (largestStream - 1));
+        store(found_.result + at, (tagAndZ & LaneBounds::onLattice) != 0);
+        store(found_.cell[0] + at, (xAndY & 0xffff) + (child & 3) + corner.x);
+        store(found_.cell[1] + at, (xAndY >> 16) + (child >> 2 & 3) + corner.y);
+        store(found_.cell[2] + at, (tagAndZ >> 14 & 0x3ffc) + (child >> 4) + corner.z);
+    }
+
+    void classifyFrom(int at) noexcept {
+        const std::int32_t* const numbers = found_.ray + at;
+        const RayFields given = loadFields([&](int lane) { return stream_.rays + numbers[lane]; });
+        if (stream_.readsVoxels) {
+            VOXWALK_UNROLL
+            for (int lane = 0; lane < width; ++lane) prefetch(pool_.form + found_.leaf[at + lane]);
+        }
+        const LaneRays rays = inRootFrame(stream_, given);
+        LaneEntries entries;
+        Ints offset[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            entries.cell[i] = load<Ints>(found_.cell[i] + at);
+            entries.isBackward[i] = rays.isBackward[i];
+            entries.origin[i] = given.origin[i];
+            entries.speed[i] = higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
+            offset[i] = entries.cell[i] - pool_.root.corner[i];
+        }
+        entries.axis = classify(rays, offset, load<Ints>(found_.result + at));
+        store(found_.result + at, entries.axis);
+        if (HitRecord* const hits = stream_.hits)
+            writeHits(entries, Words{}, [&](int lane) { return hits + numbers[lane]; });
+    }
+
+    const PoolView& pool_;
+    const Stream& stream_;
+    RayResults found_;  // until they are classified, its fields hold what `add` packs into them
+};
+
 // ==== query/batch/incoherent_rays.inl ====
 // Rays that have no neighbours to share a descent with: one in each lane of a wavefront.
 //
-// Each goes down the tree until it comes to an occupied unit cell that it may cross. It then gives up its lane, and the
-// cell waits among the Candidates to be classified.
+// Each goes down the tree until it comes to a brick with an occupied cell that it may cross. It then gives up its lane,
+// and the brick waits among the Candidates to be classified.
 
 class IncoherentRays {
 public:
@@ -16906,10 +16869,9 @@ public:
     }
 
 private:
-    /// Each stops at the first occupied unit cell that it may cross.
+    /// Each stops at the first brick that it meets.
     struct Tracer {
         using Constants = LaneRayConstants;
-        static constexpr bool entersBricks = true;
         static constexpr int laneCount = 128;
         static constexpr int queueLength = 304;
 
@@ -16920,10 +16882,13 @@ private:
             return childrenCrossedByRays(constants.lines, centre, edge);
         }
 
-        void arrive(unsigned lanes, const Constants& constants, const Ints (&cell)[3], Ints leaf) {
+        void meet(unsigned lanes, const Constants& constants, const LaneBricks& bricks) {
             lookahead.advance<width / 4>();
-            candidates.add(lanes, constants.bounds.tag, cell, leaf);
+            candidates.add(lanes, constants.bounds.tag, bricks);
+            bricks.levelsLeft = selectLanes(lanes, Ints{}, bricks.levelsLeft);
         }
+
+        static void walkBricks() noexcept {}
     };
 
     VOXWALK_FLATTEN VOXWALK_NOINLINE LaneStatus precomputeLast(int first, LaneRayConstants& constants) const noexcept {
@@ -17547,7 +17512,6 @@ private:
 class Packets {
 public:
     using Constants = ShaftConstants;
-    static constexpr bool entersBricks = false;
     static constexpr int laneCount = 64;
     static constexpr int queueLength = 48;
 
@@ -18685,127 +18649,115 @@ VOXWALK_ALWAYS_INLINE void writeHits(const LaneEntries& entries, Words voxel, Hi
     storeRecords(field, hitOf);
 }
 
-// ==== query/batch/candidates.inl ====
-// Does each ray cross the unit cell that it has come to, and through which face?
+// ==== query/batch/lane_nodes.inl ====
+// Reading a node of the pool in each lane.
 //
-// The descent only finds cells that a ray may cross. They are gathered here, so that they can be classified a full
-// vector at a time. It is the slab test with error bounds: each of the cell's planes gets an earliest and a latest
-// time. The hit is clear if the latest entry comes before the earliest exit, and the face is clear if one axis is
-// entered last whatever the errors. Anything else is reported as in doubt.
+// A solid node has no children in the pool. It is read as if it had all 64, and each were that node again. The local
+// root's children may lie anywhere in the pool, so they are looked up in its table.
 
-/// Classifies the unit cell that each ray found, as RayResults::result.
-inline Ints classify(const LaneRays& rays, const Ints (&cell)[3], Ints isOnLattice) noexcept {
-    Floats earliest[3];
-    Floats latest[3];
-    auto leaves = splat<Floats>(0x1p120F);
-    Floats mayLeave = leaves;
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) {
-        const Floats distance =
-            negatedWhere(rays.isBackward[i], toFloats(cell[i] - rays.isBackward[i]) - rays.origin[i]);
-        const Floats perCell = 1 / higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
-        // With u = 2^-24, the origin is off by 3u of itself. The distance has 3u for up to three sums, 2u for the
-        // direction, 1u for the product, and up to 4u for a reciprocal under -ffast-math. We take 4u and 16u.
-        const Floats slack = 0x1p-22F * rays.farthest + 0x1p-20F * (magnitudes(distance) + 1);
-        earliest[i] = (distance - slack) * perCell;
-        latest[i] = (distance + slack) * perCell;
-        leaves = lower(leaves, (distance + 1 - slack) * perCell);
-        mayLeave = lower(mayLeave, (distance + 1 + slack) * perCell);
-    }
-    // On the lattice, a cell that may be touched is touched, and of those the descent finds only the ones on the walk.
-    const Floats enters = higher(higher(latest[0], latest[1]), higher(latest[2], Floats{}));
-    const Floats mayEnter = higher(higher(earliest[0], earliest[1]), earliest[2]);
-    const Ints isOnLine = isOnLattice ? (mayEnter <= mayLeave) & (leaves > 0) : enters < leaves;
-    const Ints isCrossed = isOnLine & (enters < rays.tMax * (1 - 0x1p-22F));
+/// Some children of a node, and the way to them.
+struct LaneLevel {
+    /// Marks a link that is a solid node's own index.
+    static constexpr std::int32_t solidMark = INT32_MIN;
 
-    // In the sign bit, whether each axis is known to be entered last, and after the start.
-    Ints isLast[3] = {Ints(earliest[0] > 0), Ints(earliest[1] > 0), Ints(earliest[2] > 0)};
-    VOXWALK_UNROLL
-    for (int p = 0; p < projectionCount; ++p) {
-        const int i = firstAxis(p);
-        const int j = secondAxis(p);
-        const auto firstIsLater = Ints(latest[j] - earliest[i]);
-        const auto secondIsLater = Ints(latest[i] - earliest[j]);
-        const Ints isTie = isOnLattice & ~firstIsLater & ~secondIsLater;
-        const Ints firstIsSooner = goesBeforeHigherAxes(rays.isBackward[i]);
-        isLast[i] &= firstIsLater | (isTie & ~firstIsSooner);
-        isLast[j] &= secondIsLater | (isTie & firstIsSooner);
-    }
-    const Ints face =
-        RayResults::crossed - (signMasks(isLast[0]) & 3) - (signMasks(isLast[1]) & 2) + signMasks(isLast[2]);
-    return isCrossed ? face : splat<Ints>(RayResults::inDoubt);
+    LaneChildren children;
+    Ints link;
+};
+
+inline LaneLevel choose(Ints mask, const LaneLevel& yes, const LaneLevel& no) noexcept {
+    return {{mask ? yes.children.low : no.children.low, mask ? yes.children.high : no.children.high},
+            mask ? yes.link : no.link};
 }
 
-class Candidates {
-public:
-    Candidates(const PoolView& pool, const Stream& stream) noexcept : pool_(pool), stream_(stream) {}
+/// Nodes as they lie in the pool.
+struct FetchedNodes {
+    std::uint64_t occupancy[width];
+    std::uint32_t link[width];
 
-    /// Adds the `cell` of each of `lanes`, which is an offset from the root.
-    void add(unsigned lanes, Ints tag, const Ints (&cell)[3], Ints leaf) {
-        const Ints order = packingOrder(lanes);
-        const int count = found_.count;
-        store(found_.ray + count, permute(paired(tag & 0xffff, cell[2]), order));
-        store(found_.result + count, permute(paired(cell[0], cell[1]), order));
-        store(found_.leaf + count, permute(leaf, order));
-        found_.count = count + __builtin_popcount(lanes);
-        if (found_.count > RayResults::capacity - width) [[unlikely]] {
-            report();
+    /// `nodes` are their indices.
+    [[nodiscard]] LaneLevel levelOf(Ints nodes) const noexcept {
+        const Ints low = everyOther<0>(load<Ints>(occupancy), load<Ints>(occupancy + width / 2));
+        const Ints high = everyOther<1>(load<Ints>(occupancy), load<Ints>(occupancy + width / 2));
+        const Ints isSolid = (low | high) == 0;
+        return {{low | isSolid, high | isSolid}, where(isSolid, nodes | LaneLevel::solidMark, load<Ints>(link))};
+    }
+};
+
+/// The node that each ray opens first.
+struct FirstNodes {
+    LaneLevel level;
+    Ints edge;  ///< Of its children.
+};
+
+class LaneNodes {
+public:
+    LaneNodes(const PoolView& pool, const LocalRoot& root) noexcept : pool_(pool), root_(root) {}
+
+    [[nodiscard]] int rootLevel() const noexcept { return pool_.root.level; }
+
+    /// The index of a child of each node, whose children are `edge` wide.
+    [[nodiscard]] Ints childOf(Ints link, Ints child, Ints edge) const noexcept {
+        const Ints nodes = (link & ~LaneLevel::solidMark) + (child & ~signMasks(link));
+        if (!root_.isGathered) return nodes;
+        Ints gathered{};
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < width; ++lane)
+            gathered[lane] = static_cast<std::int32_t>(root_.children[child[lane]]);
+        return where(edge == childEdge(rootLevel()), gathered, nodes);
+    }
+
+    /// A load that misses the cache would hold up all that follows it, and these do not.
+    void request(const Ints& nodes) const noexcept {
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < width; ++lane) {
+            const auto node = static_cast<std::uint32_t>(laneOf(nodes, lane));
+            prefetch(pool_.occupancy + node);
+            prefetch(pool_.link + node);
         }
     }
 
-    VOXWALK_FLATTEN VOXWALK_NOINLINE void report() {
-        if (found_.count == 0) return;
-        // Short loops let the processor work on several vectors at once.
-        for (int at = 0; at < found_.count; at += width) unpack(at);
-        for (int at = 0; at < found_.count; at += width) classifyFrom(at);
-        stream_.writer->write(found_);
-        found_.count = 0;
+    /// Plain loads, which are no slower than gather instructions, and on some processors much faster.
+    void fetch(const Ints& nodes, FetchedNodes& fetched) const noexcept {
+        const std::uint64_t* const occupancies = pool_.occupancy;
+        const std::uint32_t* const links = pool_.link;
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < width; ++lane) {
+            const auto node = static_cast<std::uint32_t>(laneOf(nodes, lane));
+            fetched.occupancy[lane] = occupancies[node];
+            fetched.link[lane] = links[node];
+        }
+    }
+
+    /// Goes down for as long as a ray's bounds lie in one child, but not into a brick. Takes the rays for which that
+    /// child is empty out of `lanes`.
+    VOXWALK_ALWAYS_INLINE FirstNodes smallestAround(unsigned& lanes, const LaneBounds& bounds) const noexcept {
+        Words differing{};
+        VOXWALK_UNROLL
+        for (const Words& range : bounds.cells) differing |= (range ^ range >> 16) & 0xffff;
+        const auto inLanes = [](std::uint64_t bits) { return static_cast<std::int32_t>(bits); };
+        FirstNodes first{{{splat<Ints>(inLanes(root_.occupancy)), splat<Ints>(inLanes(root_.occupancy >> 32))},
+                          splat<Ints>(inLanes(pool_.link[rootIndex]))},
+                         splat<Ints>(childEdge(rootLevel()))};
+        Ints sinks = selectLanes(lanes, splat<Ints>(-1), Ints{});
+        for (int shift = 2 * rootLevel(); shift > 2; shift -= 2) {
+            sinks &= differing >> shift == 0;
+            if (__builtin_popcount(laneBits(sinks)) < width / 4) break;
+            const auto child = Ints((bounds.cells[0] >> shift & 3) | (bounds.cells[1] >> shift & 3) << 2 |
+                                    (bounds.cells[2] >> shift & 3) << 4);
+            const Ints isOccupied = signMasks(isAmong(first.level.children, child));
+            lanes &= ~laneBits(sinks & ~isOccupied);
+            sinks &= isOccupied;
+            const Ints nodes = childOf(first.level.link, child, first.edge) & sinks;
+            FetchedNodes fetched;
+            fetch(nodes, fetched);
+            first = {choose(sinks, fetched.levelOf(nodes), first.level), where(sinks, first.edge >> 2, first.edge)};
+        }
+        return first;
     }
 
 private:
-    /// Gives each field its own array, and leaves a mask of the rays on the lattice as the result.
-    void unpack(int at) noexcept {
-        // Spare lanes repeat the last entry.
-        const Ints order = lower(laneNumbers(), splat<Ints>(found_.count - 1 - at));
-        const auto entries = [&](const auto* field) { return permute(load<Ints>(field + at), order); };
-        const Ints tagAndZ = entries(found_.ray);
-        const Ints xAndY = entries(found_.result);
-        const Vec3i& corner = pool_.root.corner;
-        store(found_.leaf + at, entries(found_.leaf));
-        store(found_.ray + at, tagAndZ & (largestStream - 1));
-        store(found_.result + at, (tagAndZ & LaneBounds::onLattice) != 0);
-        store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x);
-        store(found_.cell[1] + at, (xAndY >> 16) + corner.y);
-        store(found_.cell[2] + at, (tagAndZ >> 16) + corner.z);
-    }
-
-    void classifyFrom(int at) noexcept {
-        const std::int32_t* const numbers = found_.ray + at;
-        const RayFields given = loadFields([&](int lane) { return stream_.rays + numbers[lane]; });
-        if (stream_.readsVoxels) {
-            VOXWALK_UNROLL
-            for (int lane = 0; lane < width; ++lane) prefetch(pool_.form + found_.leaf[at + lane]);
-        }
-        const LaneRays rays = inRootFrame(stream_, given);
-        LaneEntries entries;
-        Ints offset[3];
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            entries.cell[i] = load<Ints>(found_.cell[i] + at);
-            entries.isBackward[i] = rays.isBackward[i];
-            entries.origin[i] = given.origin[i];
-            entries.speed[i] = higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
-            offset[i] = entries.cell[i] - pool_.root.corner[i];
-        }
-        entries.axis = classify(rays, offset, load<Ints>(found_.result + at));
-        store(found_.result + at, entries.axis);
-        if (HitRecord* const hits = stream_.hits)
-            writeHits(entries, Words{}, [&](int lane) { return hits + numbers[lane]; });
-    }
-
     const PoolView& pool_;
-    const Stream& stream_;
-    RayResults found_;  // until they are classified, its fields hold what `add` packs into them
+    const LocalRoot& root_;
 };
 
 // ==== query/batch/branch_bounds.inl ====
@@ -18871,14 +18823,15 @@ private:
 //
 // In every round, each busy lane takes one step:
 //
-//     fetch its node's occupancy, and AND it with the children that the ray may cross
-//     keep those in the box around the ray's cells, and none if that misses the node's bounds
-//     if none is left, pop the deepest node above that has some
-//     move into the nearest child, and keep the rest
+//     move into the nearest child that is left, and keep the rest
+//     fetch that node's occupancy, and AND it with the children that the ray may cross
+//     if it is a brick, hand it over
+//     if there is no child to move into, pop the deepest node above that has some
 //
-// A lane's stack is one entry for each level, chosen by masks. A lane whose ray is done takes the next from a queue in
-// the same round, so the lanes stay full though rays differ in length. Several vectors, called groups, take each stage
-// in turn, so that one's cache misses and long chains overlap another's.
+// A lane's stack is one entry for each level, chosen by masks. A lane whose ray is done takes the next from a queue, so
+// the lanes stay full though rays differ in length. A ray's first node is opened before it joins the queue, where that
+// needs no stack. Several vectors, called groups, take each stage in turn, so that one's cache misses and long chains
+// overlap another's.
 //
 // Single rays and the shafts of packets both descend this way. Below, a "ray" is either.
 
@@ -18890,14 +18843,12 @@ struct LaneBricks {
     Ints& levelsLeft;              ///< A ray goes no further if its lane of this is made zero.
 };
 
-/// `Tracer` says what kind of ray this is, and what becomes of it at the bottom. It has:
+/// `Tracer` says what kind of ray this is, and what becomes of it at a brick. It has:
 ///
 ///     Constants                              a struct of vectors, whose `bounds` are LaneBounds
 ///     laneCount, queueLength                 how many descend at once, and how many may wait
 ///     crossed(constants, centre, edge)       the children that each may cross, given the centre and edge of child 0
-///     entersBricks                           whether each ends at its first unit cell, or passes brick after brick
-///     arrive(lanes, constants, cell, leaf)   if it enters them: takes note of those lanes' unit cells
-///     meet(lanes, constants, bricks)         if not: takes note of those lanes' bricks
+///     meet(lanes, constants, bricks)         takes note of those lanes' bricks
 ///     walkBricks()                           follows every group's meet: the last chance to stop a ray
 template <class Tracer>
 class Wavefront {
@@ -18905,11 +18856,17 @@ public:
     using Constants = Tracer::Constants;
 
     Wavefront(const PoolView& pool, const LocalRoot& root, Tracer& rays) noexcept
-        : pool_(pool), root_(root), tracer_(rays), bounds_(pool) {}
+        : nodes_(pool, root), tracer_(rays), bounds_(pool) {}
 
     void add(unsigned lanes, const Constants& constants) {
-        const Start start = startOf(lanes, constants.bounds);
-        waiting_.add(lanes, {constants, start});
+        const FirstNodes first = nodes_.smallestAround(lanes, constants.bounds);
+        Ints corner[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) corner[i] = lowestCells(constants, i) & -4 * first.edge;
+        const LaneChildren children = both(both(first.level.children, crossed(constants, corner, first.edge)),
+                                           childrenInBounds(constants.bounds, corner, first.edge));
+        waiting_.add(lanes & nonZeroLanes(children.low | children.high),
+                     {constants, {children, first.level.link}, first.edge});
         if (!waiting_.hasRoom()) run(laneCount / 3);
     }
 
@@ -18919,144 +18876,97 @@ public:
 
 private:
     static constexpr int laneCount = Tracer::laneCount;
-    static constexpr bool entersBricks = Tracer::entersBricks;
 
     /// A pool whose root is no deeper mostly stays in the cache.
     static constexpr int deepestCachedLevel = 3;
 
-    /// Marks a link that is a solid node's own index: its children are that node again.
-    static constexpr std::int32_t solidMark = INT32_MIN;
-
-    /// The node that a ray visits first: the smallest that holds all of its bounds.
-    struct Start {
-        Ints node;
-        Ints edge;  ///< Of its children.
-    };
-
+    /// A ray at a node.
     struct Entry {
         Constants constants;
-        Start start;
-    };
-
-    struct Level {
-        LaneChildren childrenLeft;
-        Ints link;
-    };
-
-    struct Fetched {
-        std::uint64_t occupancy[width];
-        std::uint32_t link[width];
-
-        [[nodiscard]] LaneChildren children() const noexcept {
-            const auto first = load<Ints>(occupancy);
-            const auto second = load<Ints>(occupancy + width / 2);
-            return {everyOther<0>(first, second), everyOther<1>(first, second)};
-        }
+        LaneLevel at;  ///< With the children that are left.
+        Ints edge;     ///< Of those children. Zero in an idle lane.
     };
 
     /// What each lane keeps from one round to the next.
-    struct LaneStates {
-        Entry lanes;      ///< Its `start` is the node being visited, with an edge of zero in an idle lane.
-        Ints corner[3];   ///< Of that node.
+    struct LaneStates : Entry {
+        Ints node;
+        Ints corner[3];
         Ints levelsLeft;  ///< The edges of the levels above that have children left, ORed.
-        Level above[deepestStreamLevel];
+        LaneLevel above[deepestStreamLevel];
 
-        [[nodiscard]] unsigned idleLanes() const noexcept { return laneBits(lanes.start.edge - 1); }
+        [[nodiscard]] unsigned idleLanes() const noexcept { return laneBits(this->edge - 1); }
     };
 
     struct Group : LaneStates {
-        Level at;
-        LaneChildren nearest;  ///< Of the children left there.
-        Fetched fetched;
-        Ints branchLinks;   ///< Zero in the lanes that are not at a branch.
+        LaneChildren nearest;  ///< Of the children left.
+        FetchedNodes fetched;
+        Ints branchLinks;   ///< Zero in the lanes whose node keeps no bounds.
         unsigned refilled;  ///< The lanes whose corner is not yet set.
     };
 
-    /// Descends for as long as a ray's bounds lie in one child, and drops those for which that child is empty.
-    VOXWALK_ALWAYS_INLINE Start startOf(unsigned& lanes, const LaneBounds& bounds) const noexcept {
-        Words differing{};
+    static Ints lowestCells(const Constants& constants, int axis) noexcept {
+        return Ints(constants.bounds.cells[axis]) & 0xffff;
+    }
+
+    static LaneChildren crossed(const Constants& constants, const Ints (&corner)[3], Ints wholeEdge) noexcept {
+        const Floats edge = toFloats(higher(wholeEdge, splat<Ints>(1)));  // an idle lane must not overflow
+        Floats centre[3];
         VOXWALK_UNROLL
-        for (const Words& range : bounds.cells) differing |= (range ^ range >> 16) & 0xffff;
-        Start start{Ints{}, splat<Ints>(childEdge(pool_.root.level))};
-        unsigned sinking = lanes;
-        for (int shift = 2 * pool_.root.level; shift > 0; shift -= 2) {
-            sinking &= laneBits(differing >> shift == 0);
-            if (__builtin_popcount(sinking) < width / 4) break;
-            const auto child = Ints((bounds.cells[0] >> shift & 3) | (bounds.cells[1] >> shift & 3) << 2 |
-                                    (bounds.cells[2] >> shift & 3) << 4);
-            const auto [occupied, link] = shift == 2 * pool_.root.level ? rootLevel() : levelOf(start.node);
-            sinking &= laneBits((occupied.low | occupied.high) != 0);
-            const unsigned isOccupied = laneBits(isAmong(occupied, child));
-            lanes &= isOccupied | ~sinking;
-            sinking &= isOccupied;
-            const Ints node = shift == 2 * pool_.root.level && root_.isGathered ? gatheredNodes(child) : link + child;
-            start = {selectLanes(sinking, node, start.node), selectLanes(sinking, start.edge >> 2, start.edge)};
-        }
-        return start;
-    }
-
-    [[nodiscard]] Level rootLevel() const noexcept {
-        const auto lowHalf = [](std::uint64_t bits) { return static_cast<std::int32_t>(bits); };
-        const std::uint64_t children = root_.occupancy;
-        return {{splat<Ints>(lowHalf(children)), splat<Ints>(lowHalf(children >> 32))},
-                splat<Ints>(lowHalf(pool_.link[rootIndex]))};
-    }
-
-    /// The nodes of those children of a gathered root.
-    [[nodiscard]] Ints gatheredNodes(const Ints& children) const noexcept {
-        Ints nodes{};
-        VOXWALK_UNROLL
-        for (int lane = 0; lane < width; ++lane)
-            nodes[lane] = static_cast<std::int32_t>(root_.children[children[lane]]);
-        return nodes;
-    }
-
-    [[nodiscard]] Ints isAtRoot(Ints edge) const noexcept { return edge == childEdge(pool_.root.level); }
-
-    [[nodiscard]] Level levelOf(const Ints& nodes) const noexcept {
-        Fetched fetched;
-        fetch(nodes, fetched);
-        return {fetched.children(), load<Ints>(fetched.link)};
+        for (int i = 0; i < 3; ++i) centre[i] = toFloats(corner[i]) + 0.5F * edge;
+        return Tracer::crossed(constants, centre, edge);
     }
 
     /// Runs until fewer than `reserve` rays wait; if that is none, until all are done.
     VOXWALK_FLATTEN VOXWALK_NOINLINE void run(int reserve) {
-        for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
-            clearLanes<LaneStates>(groups_[groupCount_]);
-            refill(groups_[groupCount_]);
-        }
+        const int wanted = lesser(groupCount_ + (waiting_.count() + width - 1) / width, laneCount / width);
+        for (; groupCount_ < wanted; ++groupCount_) clearLanes<LaneStates>(groups_[groupCount_]);
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
-            Group* const end = groups_ + groupCount_;
-            for (Group* group = groups_; group != end; ++group) {
-                placeNewLanes(*group);
-                cross(*group);
-                fetch(group->lanes.start.node, group->fetched);
+            for (Group& group : groups()) refill(group);
+            for (Group& group : groups()) group.nearest = nearestOf(group.at.children, group.constants.bounds.tag);
+            for (Group& group : groups()) enter(group);
+            if (waiting_.count() == 0) compactGroups();
+            for (Group& group : groups()) {
+                if (nodes_.rootLevel() > deepestCachedLevel) nodes_.request(group.node);
+                group.at.children = crossed(group.constants, group.corner, group.edge);
             }
+            for (Group& group : groups()) nodes_.fetch(group.node, group.fetched);
             const bool readsBounds = bounds_.areWorthReading(groupCount_);
-            for (Group* group = groups_; group != end; ++group) keepOccupied(*group, readsBounds);
-            for (Group* group = groups_; group != end; ++group) {
-                keepInBounds(*group, readsBounds);
-                if constexpr (entersBricks) {
-                    resume(*group);
-                } else {
-                    meet(*group);
-                }
-            }
-            if constexpr (!entersBricks) {
-                tracer_.walkBricks();
-                for (Group* group = groups_; group != end; ++group) resume(*group);
-            }
-            for (Group* group = groups_; group != end; ++group) {
-                group->nearest = nearestOf(group->at.childrenLeft, group->lanes.constants.bounds.tag);
-            }
-            for (Group* group = groups_; group != end; ++group) enter(*group);
-            const bool isEnding = waiting_.count() == 0;
-            for (Group* group = groups_; group != end; ++group) {
-                if (pool_.root.level > deepestCachedLevel) request(group->lanes.start.node);
-                refill(*group);
-            }
-            if (isEnding) compactGroups();
+            for (Group& group : groups()) keepOccupied(group, readsBounds);
+            for (Group& group : groups()) meet(group, readsBounds);
+            tracer_.walkBricks();
+            for (Group& group : groups()) resume(group);
         }
+    }
+
+    std::span<Group> groups() noexcept { return {groups_, static_cast<std::size_t>(groupCount_)}; }
+
+    /// Lanes that stay idle visit the pool's first node, to no effect.
+    void refill(Group& group) noexcept {
+        group.refilled = group.idleLanes();
+        waiting_.moveInto(group.refilled, group);
+    }
+
+    /// Moves each ray into its nearest child, and keeps the rest for later.
+    void enter(Group& group) noexcept {
+        const Ints edge = group.edge;
+        const LaneChildren nearest = group.nearest;
+        const LaneLevel rest{{group.at.children.low ^ nearest.low, group.at.children.high ^ nearest.high},
+                             group.at.link};
+        const Ints child = numberOf(nearest);
+        VOXWALK_UNROLL
+        for (int level = 1; level <= deepestStreamLevel; ++level) {
+            if (level > nodes_.rootLevel()) break;
+            group.above[level - 1] = choose(edge == childEdge(level), rest, group.above[level - 1]);
+        }
+        const Ints isLast = (rest.children.low | rest.children.high) == 0;
+        group.levelsLeft = (group.levelsLeft | edge) & ~(edge & isLast);
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Ints inside = selectLanes(group.refilled, lowestCells(group.constants, i), group.corner[i]);
+            group.corner[i] = (inside & -4 * edge) + (child >> 2 * i & 3) * edge;
+        }
+        group.node = nodes_.childOf(rest.link, child, edge) & signMasks(-edge);
+        group.edge = edge >> 2;
     }
 
     /// A round costs as much for an idle lane as for a busy one, so the last rays move into fewer groups.
@@ -19066,147 +18976,182 @@ private:
             const unsigned busy = allLanes ^ last.idleLanes();
             const unsigned idle = groups_[g].idleLanes();
             if (countBits(busy) > countBits(idle)) continue;
-            groups_[g].refilled &= ~moveLanes<LaneStates>(last, busy, groups_[g], idle);
+            moveLanes<LaneStates>(last, busy, groups_[g], idle);
             --groupCount_;
         }
         if (groupCount_ == 1 && groups_[0].idleLanes() == allLanes) groupCount_ = 0;
     }
 
-    /// Lanes that stay idle visit the root, to no effect.
-    void refill(Group& group) noexcept {
-        group.refilled = group.idleLanes();
-        waiting_.moveInto(group.refilled, group.lanes);
+    static void keepOccupied(Group& group, bool readsBounds) noexcept {
+        const LaneLevel level = group.fetched.levelOf(group.node);
+        group.at = {both(group.at.children, level.children), level.link};
+        if (readsBounds) group.branchLinks = higher(level.link, Ints{}) & (group.edge >= childEdge(lowestBoundedLevel));
     }
 
-    /// This waits for the next round, as a load soon after a masked store stalls until every store before it is done.
-    static void placeNewLanes(Group& group) noexcept {
-        const Ints alignment = -4 * group.lanes.start.edge & 0xffff;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const Ints corner = Ints(group.lanes.constants.bounds.cells[i]) & alignment;
-            group.corner[i] = selectLanes(group.refilled, corner, group.corner[i]);
-        }
-    }
-
-    /// A load that misses the cache would hold up all that follows it, and these do not.
-    void request(const Ints& nodes) const noexcept {
-        VOXWALK_UNROLL
-        for (int lane = 0; lane < width; ++lane) {
-            const auto node = static_cast<std::uint32_t>(laneOf(nodes, lane));
-            prefetch(pool_.occupancy + node);
-            prefetch(pool_.link + node);
-        }
-    }
-
-    /// Plain loads, which are no slower than gather instructions, and on some processors much faster.
-    void fetch(const Ints& nodes, Fetched& fetched) const noexcept {
-        const std::uint64_t* const occupancies = pool_.occupancy;
-        const std::uint32_t* const links = pool_.link;
-        VOXWALK_UNROLL
-        for (int lane = 0; lane < width; ++lane) {
-            const auto node = static_cast<std::uint32_t>(laneOf(nodes, lane));
-            fetched.occupancy[lane] = occupancies[node];
-            fetched.link[lane] = links[node];
-        }
-    }
-
-    static void cross(Group& group) noexcept {
-        const Constants& constants = group.lanes.constants;
-        const Floats edge = toFloats(higher(group.lanes.start.edge, splat<Ints>(1)));  // an idle lane must not overflow
-        Floats centre[3];
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) centre[i] = toFloats(group.corner[i]) + 0.5F * edge;
-        group.at.childrenLeft = Tracer::crossed(constants, centre, edge);
-    }
-
-    void keepOccupied(Group& group, bool readsBounds) const noexcept {
-        const Ints edge = group.lanes.start.edge;
-        LaneChildren occupied = group.fetched.children();
-        if (root_.isGathered) occupied = choose(isAtRoot(edge), rootLevel(), {occupied, Ints{}}).childrenLeft;
-        const Ints isSolid = (occupied.low | occupied.high) == 0;
-        const LaneChildren crossed = group.at.childrenLeft;
-        const LaneChildren children{crossed.low & (occupied.low | isSolid), crossed.high & (occupied.high | isSolid)};
-        group.at = {children, where(isSolid, group.lanes.start.node | solidMark, load<Ints>(group.fetched.link))};
-        if (readsBounds) group.branchLinks = group.at.link & (edge > 1) & ~(isSolid | isAtRoot(edge));
-    }
-
-    void keepInBounds(Group& group, bool readsBounds) noexcept {
-        const LaneBounds& own = group.lanes.constants.bounds;
-        LaneChildren children =
-            both(group.at.childrenLeft, childrenInBounds(own, group.corner, group.lanes.start.edge));
+    /// Keeps the children within each ray's bounds, and hands over the bricks that have some.
+    void meet(Group& group, bool readsBounds) {
+        const LaneBounds& own = group.constants.bounds;
+        LaneChildren children = both(group.at.children, childrenInBounds(own, group.corner, group.edge));
         if (readsBounds) children = bounds_.unlessApart(children, own, group.branchLinks);
-        group.at.childrenLeft = children;
+        group.at.children = children;
+        const unsigned lanes = laneBits(Ints(Words(group.edge) << 31)) & nonZeroLanes(children.low | children.high);
+        tracer_.meet(lanes, group.constants, {group.corner, group.node, children, group.levelsLeft});
     }
 
-    static unsigned lanesInBricks(Ints edge) noexcept { return laneBits(Ints(Words(edge) << 31)); }
-
-    /// Hands over the bricks that have children left.
-    void meet(Group& group) {
-        const Start& visited = group.lanes.start;
-        const LaneChildren children = group.at.childrenLeft;
-        const unsigned lanes = lanesInBricks(visited.edge) & nonZeroLanes(children.low | children.high);
-        tracer_.meet(lanes, group.lanes.constants, {group.corner, visited.node, children, group.levelsLeft});
-    }
-
-    /// A ray with no child to enter goes back to the deepest node above that has some left.
+    /// A ray with no child to enter goes back to the deepest node above that has some left, or is done.
     void resume(Group& group) const noexcept {
-        Ints& edge = group.lanes.start.edge;
-        Level at = group.at;
-        const Ints mayEnter = signMasks(entersBricks ? -edge : 1 - edge);
-        const Ints isThrough = ((at.childrenLeft.low | at.childrenLeft.high) & mayEnter) == 0;
+        LaneLevel at = group.at;
+        const Ints isThrough = ((at.children.low | at.children.high) & signMasks(1 - group.edge)) == 0;
         const Ints resumed = isThrough & group.levelsLeft & -group.levelsLeft;
-        edge = where(isThrough, resumed, edge);
+        group.edge = where(isThrough, resumed, group.edge);
         VOXWALK_UNROLL
         for (int level = 1; level <= deepestStreamLevel; ++level) {
-            if (level > pool_.root.level) break;
+            if (level > nodes_.rootLevel()) break;
             at = choose(resumed == childEdge(level), group.above[level - 1], at);
         }
         group.at = at;
     }
 
-    /// Moves each ray into its nearest child, and keeps the rest for later.
-    void enter(Group& group) {
-        const auto [visited, edge] = group.lanes.start;
-        const Ints goesOn = signMasks(1 - edge);
-        const LaneChildren nearest = group.nearest;
-        const Level rest{{group.at.childrenLeft.low ^ nearest.low, group.at.childrenLeft.high ^ nearest.high},
-                         group.at.link};
-        const Ints child = numberOf(nearest);
-        VOXWALK_UNROLL
-        for (int level = 1; level <= deepestStreamLevel; ++level) {
-            if (level > pool_.root.level) break;
-            group.above[level - 1] = choose(edge == childEdge(level), rest, group.above[level - 1]);
-        }
-        const Ints hasRest = (rest.childrenLeft.low | rest.childrenLeft.high) != 0;
-        group.levelsLeft = where(hasRest, group.levelsLeft | edge, group.levelsLeft & ~edge) & goesOn;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (child >> 2 * i & 3) * edge;
-        Ints node = (rest.link & ~solidMark) + (child & ~signMasks(rest.link));
-        if (root_.isGathered) node = where(isAtRoot(edge), gatheredNodes(child), node);
-        group.lanes.start = {node & goesOn, edge >> 2};
-        if constexpr (entersBricks) tracer_.arrive(lanesInBricks(edge), group.lanes.constants, group.corner, visited);
-    }
-
-    static Level choose(Ints mask, const Level& yes, const Level& no) noexcept {
-        return {{where(mask, yes.childrenLeft.low, no.childrenLeft.low),
-                 where(mask, yes.childrenLeft.high, no.childrenLeft.high)},
-                where(mask, yes.link, no.link)};
-    }
-
     Group groups_[laneCount / width];
-    const PoolView& pool_;
-    const LocalRoot& root_;
+    LaneNodes nodes_;
     Tracer& tracer_;
     BranchBounds bounds_;
     int groupCount_ = 0;
     LaneQueue<Entry, Tracer::queueLength> waiting_;
 };
 
+// ==== query/batch/candidates.inl ====
+// Does each ray cross the unit cell that it has come to, and through which face?
+//
+// The descent only finds cells that a ray may cross. They are gathered here, so that they can be classified a full
+// vector at a time. It is the slab test with error bounds: each of the cell's planes gets an earliest and a latest
+// time. The hit is clear if the latest entry comes before the earliest exit, and the face is clear if one axis is
+// entered last whatever the errors. Anything else is reported as in doubt.
+
+/// Classifies the unit cell that each ray found, as RayResults::result.
+inline Ints classify(const LaneRays& rays, const Ints (&cell)[3], Ints isOnLattice) noexcept {
+    Floats earliest[3];
+    Floats latest[3];
+    auto leaves = splat<Floats>(0x1p120F);
+    Floats mayLeave = leaves;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const Floats distance =
+            negatedWhere(rays.isBackward[i], toFloats(cell[i] - rays.isBackward[i]) - rays.origin[i]);
+        const Floats perCell = 1 / higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
+        // With u = 2^-24, the origin is off by 3u of itself. The distance has 3u for up to three sums, 2u for the
+        // direction, 1u for the product, and up to 4u for a reciprocal under -ffast-math. We take 4u and 16u.
+        const Floats slack = 0x1p-22F * rays.farthest + 0x1p-20F * (magnitudes(distance) + 1);
+        earliest[i] = (distance - slack) * perCell;
+        latest[i] = (distance + slack) * perCell;
+        leaves = lower(leaves, (distance + 1 - slack) * perCell);
+        mayLeave = lower(mayLeave, (distance + 1 + slack) * perCell);
+    }
+    // On the lattice, a cell that may be touched is touched, and of those the descent finds only the ones on the walk.
+    const Floats enters = higher(higher(latest[0], latest[1]), higher(latest[2], Floats{}));
+    const Floats mayEnter = higher(higher(earliest[0], earliest[1]), earliest[2]);
+    const Ints isOnLine = isOnLattice ? (mayEnter <= mayLeave) & (leaves > 0) : enters < leaves;
+    const Ints isCrossed = isOnLine & (enters < rays.tMax * (1 - 0x1p-22F));
+
+    // In the sign bit, whether each axis is known to be entered last, and after the start.
+    Ints isLast[3] = {Ints(earliest[0] > 0), Ints(earliest[1] > 0), Ints(earliest[2] > 0)};
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        const int i = firstAxis(p);
+        const int j = secondAxis(p);
+        const auto firstIsLater = Ints(latest[j] - earliest[i]);
+        const auto secondIsLater = Ints(latest[i] - earliest[j]);
+        const Ints isTie = isOnLattice & ~firstIsLater & ~secondIsLater;
+        const Ints firstIsSooner = goesBeforeHigherAxes(rays.isBackward[i]);
+        isLast[i] &= firstIsLater | (isTie & ~firstIsSooner);
+        isLast[j] &= secondIsLater | (isTie & firstIsSooner);
+    }
+    const Ints face =
+        RayResults::crossed - (signMasks(isLast[0]) & 3) - (signMasks(isLast[1]) & 2) + signMasks(isLast[2]);
+    return isCrossed ? face : splat<Ints>(RayResults::inDoubt);
+}
+
+class Candidates {
+public:
+    Candidates(const PoolView& pool, const Stream& stream) noexcept : pool_(pool), stream_(stream) {}
+
+    /// Adds the brick of each of `lanes`. Its candidate is the nearest of its children.
+    void add(unsigned lanes, Ints tag, const LaneBricks& bricks) {
+        const Ints order = packingOrder(lanes);
+        const int count = found_.count;
+        // A corner is a multiple of 4 below 2^14, so it fits between the tag's number and its three directions.
+        store(found_.ray + count, permute(tag | bricks.corner[2] << 14, order));
+        store(found_.result + count, permute(paired(bricks.corner[0], bricks.corner[1]), order));
+        store(found_.leaf + count, permute(bricks.leaf, order));
+        store(found_.cell[0] + count, permute(bricks.children.low, order));
+        store(found_.cell[1] + count, permute(bricks.children.high, order));
+        found_.count = count + __builtin_popcount(lanes);
+        if (found_.count > RayResults::capacity - width) [[unlikely]] {
+            report();
+        }
+    }
+
+    VOXWALK_FLATTEN VOXWALK_NOINLINE void report() {
+        if (found_.count == 0) return;
+        // Short loops let the processor work on several vectors at once.
+        for (int at = 0; at < found_.count; at += width) unpack(at);
+        for (int at = 0; at < found_.count; at += width) classifyFrom(at);
+        stream_.writer->write(found_);
+        found_.count = 0;
+    }
+
+private:
+    /// Gives each field its own array, and leaves a mask of the rays on the lattice as the result.
+    void unpack(int at) noexcept {
+        // Spare lanes repeat the last entry.
+        const Ints order = lower(laneNumbers(), splat<Ints>(found_.count - 1 - at));
+        const auto entries = [&](const auto* field) { return permute(load<Ints>(field + at), order); };
+        const Ints tagAndZ = entries(found_.ray);
+        const Ints xAndY = entries(found_.result);
+        const Ints child = numberOf(nearestOf({entries(found_.cell[0]), entries(found_.cell[1])}, tagAndZ));
+        const Vec3i& corner = pool_.root.corner;
+        store(found_.leaf + at, entries(found_.leaf));
+        store(found_.ray + at, tagAndZ & (largestStream - 1));
+        store(found_.result + at, (tagAndZ & LaneBounds::onLattice) != 0);
+        store(found_.cell[0] + at, (xAndY & 0xffff) + (child & 3) + corner.x);
+        store(found_.cell[1] + at, (xAndY >> 16) + (child >> 2 & 3) + corner.y);
+        store(found_.cell[2] + at, (tagAndZ >> 14 & 0x3ffc) + (child >> 4) + corner.z);
+    }
+
+    void classifyFrom(int at) noexcept {
+        const std::int32_t* const numbers = found_.ray + at;
+        const RayFields given = loadFields([&](int lane) { return stream_.rays + numbers[lane]; });
+        if (stream_.readsVoxels) {
+            VOXWALK_UNROLL
+            for (int lane = 0; lane < width; ++lane) prefetch(pool_.form + found_.leaf[at + lane]);
+        }
+        const LaneRays rays = inRootFrame(stream_, given);
+        LaneEntries entries;
+        Ints offset[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            entries.cell[i] = load<Ints>(found_.cell[i] + at);
+            entries.isBackward[i] = rays.isBackward[i];
+            entries.origin[i] = given.origin[i];
+            entries.speed[i] = higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
+            offset[i] = entries.cell[i] - pool_.root.corner[i];
+        }
+        entries.axis = classify(rays, offset, load<Ints>(found_.result + at));
+        store(found_.result + at, entries.axis);
+        if (HitRecord* const hits = stream_.hits)
+            writeHits(entries, Words{}, [&](int lane) { return hits + numbers[lane]; });
+    }
+
+    const PoolView& pool_;
+    const Stream& stream_;
+    RayResults found_;  // until they are classified, its fields hold what `add` packs into them
+};
+
 // ==== query/batch/incoherent_rays.inl ====
 // Rays that have no neighbours to share a descent with: one in each lane of a wavefront.
 //
-// Each goes down the tree until it comes to an occupied unit cell that it may cross. It then gives up its lane, and the
-// cell waits among the Candidates to be classified.
+// Each goes down the tree until it comes to a brick with an occupied cell that it may cross. It then gives up its lane,
+// and the brick waits among the Candidates to be classified.
 
 class IncoherentRays {
 public:
@@ -19233,10 +19178,9 @@ public:
     }
 
 private:
-    /// Each stops at the first occupied unit cell that it may cross.
+    /// Each stops at the first brick that it meets.
     struct Tracer {
         using Constants = LaneRayConstants;
-        static constexpr bool entersBricks = true;
         static constexpr int laneCount = 128;
         static constexpr int queueLength = 304;
 
@@ -19247,10 +19191,13 @@ private:
             return childrenCrossedByRays(constants.lines, centre, edge);
         }
 
-        void arrive(unsigned lanes, const Constants& constants, const Ints (&cell)[3], Ints leaf) {
+        void meet(unsigned lanes, const Constants& constants, const LaneBricks& bricks) {
             lookahead.advance<width / 4>();
-            candidates.add(lanes, constants.bounds.tag, cell, leaf);
+            candidates.add(lanes, constants.bounds.tag, bricks);
+            bricks.levelsLeft = selectLanes(lanes, Ints{}, bricks.levelsLeft);
         }
+
+        static void walkBricks() noexcept {}
     };
 
     VOXWALK_FLATTEN VOXWALK_NOINLINE LaneStatus precomputeLast(int first, LaneRayConstants& constants) const noexcept {
@@ -19874,7 +19821,6 @@ private:
 class Packets {
 public:
     using Constants = ShaftConstants;
-    static constexpr bool entersBricks = false;
     static constexpr int laneCount = 64;
     static constexpr int queueLength = 48;
 
@@ -21009,127 +20955,115 @@ VOXWALK_ALWAYS_INLINE void writeHits(const LaneEntries& entries, Words voxel, Hi
     storeRecords(field, hitOf);
 }
 
-// ==== query/batch/candidates.inl ====
-// Does each ray cross the unit cell that it has come to, and through which face?
+// ==== query/batch/lane_nodes.inl ====
+// Reading a node of the pool in each lane.
 //
-// The descent only finds cells that a ray may cross. They are gathered here, so that they can be classified a full
-// vector at a time. It is the slab test with error bounds: each of the cell's planes gets an earliest and a latest
-// time. The hit is clear if the latest entry comes before the earliest exit, and the face is clear if one axis is
-// entered last whatever the errors. Anything else is reported as in doubt.
+// A solid node has no children in the pool. It is read as if it had all 64, and each were that node again. The local
+// root's children may lie anywhere in the pool, so they are looked up in its table.
 
-/// Classifies the unit cell that each ray found, as RayResults::result.
-inline Ints classify(const LaneRays& rays, const Ints (&cell)[3], Ints isOnLattice) noexcept {
-    Floats earliest[3];
-    Floats latest[3];
-    auto leaves = splat<Floats>(0x1p120F);
-    Floats mayLeave = leaves;
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) {
-        const Floats distance =
-            negatedWhere(rays.isBackward[i], toFloats(cell[i] - rays.isBackward[i]) - rays.origin[i]);
-        const Floats perCell = 1 / higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
-        // With u = 2^-24, the origin is off by 3u of itself. The distance has 3u for up to three sums, 2u for the
-        // direction, 1u for the product, and up to 4u for a reciprocal under -ffast-math. We take 4u and 16u.
-        const Floats slack = 0x1p-22F * rays.farthest + 0x1p-20F * (magnitudes(distance) + 1);
-        earliest[i] = (distance - slack) * perCell;
-        latest[i] = (distance + slack) * perCell;
-        leaves = lower(leaves, (distance + 1 - slack) * perCell);
-        mayLeave = lower(mayLeave, (distance + 1 + slack) * perCell);
-    }
-    // On the lattice, a cell that may be touched is touched, and of those the descent finds only the ones on the walk.
-    const Floats enters = higher(higher(latest[0], latest[1]), higher(latest[2], Floats{}));
-    const Floats mayEnter = higher(higher(earliest[0], earliest[1]), earliest[2]);
-    const Ints isOnLine = isOnLattice ? (mayEnter <= mayLeave) & (leaves > 0) : enters < leaves;
-    const Ints isCrossed = isOnLine & (enters < rays.tMax * (1 - 0x1p-22F));
+/// Some children of a node, and the way to them.
+struct LaneLevel {
+    /// Marks a link that is a solid node's own index.
+    static constexpr std::int32_t solidMark = INT32_MIN;
 
-    // In the sign bit, whether each axis is known to be entered last, and after the start.
-    Ints isLast[3] = {Ints(earliest[0] > 0), Ints(earliest[1] > 0), Ints(earliest[2] > 0)};
-    VOXWALK_UNROLL
-    for (int p = 0; p < projectionCount; ++p) {
-        const int i = firstAxis(p);
-        const int j = secondAxis(p);
-        const auto firstIsLater = Ints(latest[j] - earliest[i]);
-        const auto secondIsLater = Ints(latest[i] - earliest[j]);
-        const Ints isTie = isOnLattice & ~firstIsLater & ~secondIsLater;
-        const Ints firstIsSooner = goesBeforeHigherAxes(rays.isBackward[i]);
-        isLast[i] &= firstIsLater | (isTie & ~firstIsSooner);
-        isLast[j] &= secondIsLater | (isTie & firstIsSooner);
-    }
-    const Ints face =
-        RayResults::crossed - (signMasks(isLast[0]) & 3) - (signMasks(isLast[1]) & 2) + signMasks(isLast[2]);
-    return isCrossed ? face : splat<Ints>(RayResults::inDoubt);
+    LaneChildren children;
+    Ints link;
+};
+
+inline LaneLevel choose(Ints mask, const LaneLevel& yes, const LaneLevel& no) noexcept {
+    return {{mask ? yes.children.low : no.children.low, mask ? yes.children.high : no.children.high},
+            mask ? yes.link : no.link};
 }
 
-class Candidates {
-public:
-    Candidates(const PoolView& pool, const Stream& stream) noexcept : pool_(pool), stream_(stream) {}
+/// Nodes as they lie in the pool.
+struct FetchedNodes {
+    std::uint64_t occupancy[width];
+    std::uint32_t link[width];
 
-    /// Adds the `cell` of each of `lanes`, which is an offset from the root.
-    void add(unsigned lanes, Ints tag, const Ints (&cell)[3], Ints leaf) {
-        const Ints order = packingOrder(lanes);
-        const int count = found_.count;
-        store(found_.ray + count, permute(paired(tag & 0xffff, cell[2]), order));
-        store(found_.result + count, permute(paired(cell[0], cell[1]), order));
-        store(found_.leaf + count, permute(leaf, order));
-        found_.count = count + __builtin_popcount(lanes);
-        if (found_.count > RayResults::capacity - width) [[unlikely]] {
-            report();
+    /// `nodes` are their indices.
+    [[nodiscard]] LaneLevel levelOf(Ints nodes) const noexcept {
+        const Ints low = everyOther<0>(load<Ints>(occupancy), load<Ints>(occupancy + width / 2));
+        const Ints high = everyOther<1>(load<Ints>(occupancy), load<Ints>(occupancy + width / 2));
+        const Ints isSolid = (low | high) == 0;
+        return {{low | isSolid, high | isSolid}, where(isSolid, nodes | LaneLevel::solidMark, load<Ints>(link))};
+    }
+};
+
+/// The node that each ray opens first.
+struct FirstNodes {
+    LaneLevel level;
+    Ints edge;  ///< Of its children.
+};
+
+class LaneNodes {
+public:
+    LaneNodes(const PoolView& pool, const LocalRoot& root) noexcept : pool_(pool), root_(root) {}
+
+    [[nodiscard]] int rootLevel() const noexcept { return pool_.root.level; }
+
+    /// The index of a child of each node, whose children are `edge` wide.
+    [[nodiscard]] Ints childOf(Ints link, Ints child, Ints edge) const noexcept {
+        const Ints nodes = (link & ~LaneLevel::solidMark) + (child & ~signMasks(link));
+        if (!root_.isGathered) return nodes;
+        Ints gathered{};
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < width; ++lane)
+            gathered[lane] = static_cast<std::int32_t>(root_.children[child[lane]]);
+        return where(edge == childEdge(rootLevel()), gathered, nodes);
+    }
+
+    /// A load that misses the cache would hold up all that follows it, and these do not.
+    void request(const Ints& nodes) const noexcept {
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < width; ++lane) {
+            const auto node = static_cast<std::uint32_t>(laneOf(nodes, lane));
+            prefetch(pool_.occupancy + node);
+            prefetch(pool_.link + node);
         }
     }
 
-    VOXWALK_FLATTEN VOXWALK_NOINLINE void report() {
-        if (found_.count == 0) return;
-        // Short loops let the processor work on several vectors at once.
-        for (int at = 0; at < found_.count; at += width) unpack(at);
-        for (int at = 0; at < found_.count; at += width) classifyFrom(at);
-        stream_.writer->write(found_);
-        found_.count = 0;
+    /// Plain loads, which are no slower than gather instructions, and on some processors much faster.
+    void fetch(const Ints& nodes, FetchedNodes& fetched) const noexcept {
+        const std::uint64_t* const occupancies = pool_.occupancy;
+        const std::uint32_t* const links = pool_.link;
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < width; ++lane) {
+            const auto node = static_cast<std::uint32_t>(laneOf(nodes, lane));
+            fetched.occupancy[lane] = occupancies[node];
+            fetched.link[lane] = links[node];
+        }
+    }
+
+    /// Goes down for as long as a ray's bounds lie in one child, but not into a brick. Takes the rays for which that
+    /// child is empty out of `lanes`.
+    VOXWALK_ALWAYS_INLINE FirstNodes smallestAround(unsigned& lanes, const LaneBounds& bounds) const noexcept {
+        Words differing{};
+        VOXWALK_UNROLL
+        for (const Words& range : bounds.cells) differing |= (range ^ range >> 16) & 0xffff;
+        const auto inLanes = [](std::uint64_t bits) { return static_cast<std::int32_t>(bits); };
+        FirstNodes first{{{splat<Ints>(inLanes(root_.occupancy)), splat<Ints>(inLanes(root_.occupancy >> 32))},
+                          splat<Ints>(inLanes(pool_.link[rootIndex]))},
+                         splat<Ints>(childEdge(rootLevel()))};
+        Ints sinks = selectLanes(lanes, splat<Ints>(-1), Ints{});
+        for (int shift = 2 * rootLevel(); shift > 2; shift -= 2) {
+            sinks &= differing >> shift == 0;
+            if (__builtin_popcount(laneBits(sinks)) < width / 4) break;
+            const auto child = Ints((bounds.cells[0] >> shift & 3) | (bounds.cells[1] >> shift & 3) << 2 |
+                                    (bounds.cells[2] >> shift & 3) << 4);
+            const Ints isOccupied = signMasks(isAmong(first.level.children, child));
+            lanes &= ~laneBits(sinks & ~isOccupied);
+            sinks &= isOccupied;
+            const Ints nodes = childOf(first.level.link, child, first.edge) & sinks;
+            FetchedNodes fetched;
+            fetch(nodes, fetched);
+            first = {choose(sinks, fetched.levelOf(nodes), first.level), where(sinks, first.edge >> 2, first.edge)};
+        }
+        return first;
     }
 
 private:
-    /// Gives each field its own array, and leaves a mask of the rays on the lattice as the result.
-    void unpack(int at) noexcept {
-        // Spare lanes repeat the last entry.
-        const Ints order = lower(laneNumbers(), splat<Ints>(found_.count - 1 - at));
-        const auto entries = [&](const auto* field) { return permute(load<Ints>(field + at), order); };
-        const Ints tagAndZ = entries(found_.ray);
-        const Ints xAndY = entries(found_.result);
-        const Vec3i& corner = pool_.root.corner;
-        store(found_.leaf + at, entries(found_.leaf));
-        store(found_.ray + at, tagAndZ & (largestStream - 1));
-        store(found_.result + at, (tagAndZ & LaneBounds::onLattice) != 0);
-        store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x);
-        store(found_.cell[1] + at, (xAndY >> 16) + corner.y);
-        store(found_.cell[2] + at, (tagAndZ >> 16) + corner.z);
-    }
-
-    void classifyFrom(int at) noexcept {
-        const std::int32_t* const numbers = found_.ray + at;
-        const RayFields given = loadFields([&](int lane) { return stream_.rays + numbers[lane]; });
-        if (stream_.readsVoxels) {
-            VOXWALK_UNROLL
-            for (int lane = 0; lane < width; ++lane) prefetch(pool_.form + found_.leaf[at + lane]);
-        }
-        const LaneRays rays = inRootFrame(stream_, given);
-        LaneEntries entries;
-        Ints offset[3];
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            entries.cell[i] = load<Ints>(found_.cell[i] + at);
-            entries.isBackward[i] = rays.isBackward[i];
-            entries.origin[i] = given.origin[i];
-            entries.speed[i] = higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
-            offset[i] = entries.cell[i] - pool_.root.corner[i];
-        }
-        entries.axis = classify(rays, offset, load<Ints>(found_.result + at));
-        store(found_.result + at, entries.axis);
-        if (HitRecord* const hits = stream_.hits)
-            writeHits(entries, Words{}, [&](int lane) { return hits + numbers[lane]; });
-    }
-
     const PoolView& pool_;
-    const Stream& stream_;
-    RayResults found_;  // until they are classified, its fields hold what `add` packs into them
+    const LocalRoot& root_;
 };
 
 // ==== query/batch/branch_bounds.inl ====
@@ -21195,14 +21129,15 @@ private:
 //
 // In every round, each busy lane takes one step:
 //
-//     fetch its node's occupancy, and AND it with the children that the ray may cross
-//     keep those in the box around the ray's cells, and none if that misses the node's bounds
-//     if none is left, pop the deepest node above that has some
-//     move into the nearest child, and keep the rest
+//     move into the nearest child that is left, and keep the rest
+//     fetch that node's occupancy, and AND it with the children that the ray may cross
+//     if it is a brick, hand it over
+//     if there is no child to move into, pop the deepest node above that has some
 //
-// A lane's stack is one entry for each level, chosen by masks. A lane whose ray is done takes the next from a queue in
-// the same round, so the lanes stay full though rays differ in length. Several vectors, called groups, take each stage
-// in turn, so that one's cache misses and long chains overlap another's.
+// A lane's stack is one entry for each level, chosen by masks. A lane whose ray is done takes the next from a queue, so
+// the lanes stay full though rays differ in length. A ray's first node is opened before it joins the queue, where that
+// needs no stack. Several vectors, called groups, take each stage in turn, so that one's cache misses and long chains
+// overlap another's.
 //
 // Single rays and the shafts of packets both descend this way. Below, a "ray" is either.
 
@@ -21214,14 +21149,12 @@ struct LaneBricks {
     Ints& levelsLeft;              ///< A ray goes no further if its lane of this is made zero.
 };
 
-/// `Tracer` says what kind of ray this is, and what becomes of it at the bottom. It has:
+/// `Tracer` says what kind of ray this is, and what becomes of it at a brick. It has:
 ///
 ///     Constants                              a struct of vectors, whose `bounds` are LaneBounds
 ///     laneCount, queueLength                 how many descend at once, and how many may wait
 ///     crossed(constants, centre, edge)       the children that each may cross, given the centre and edge of child 0
-///     entersBricks                           whether each ends at its first unit cell, or passes brick after brick
-///     arrive(lanes, constants, cell, leaf)   if it enters them: takes note of those lanes' unit cells
-///     meet(lanes, constants, bricks)         if not: takes note of those lanes' bricks
+///     meet(lanes, constants, bricks)         takes note of those lanes' bricks
 ///     walkBricks()                           follows every group's meet: the last chance to stop a ray
 template <class Tracer>
 class Wavefront {
@@ -21229,11 +21162,17 @@ public:
     using Constants = Tracer::Constants;
 
     Wavefront(const PoolView& pool, const LocalRoot& root, Tracer& rays) noexcept
-        : pool_(pool), root_(root), tracer_(rays), bounds_(pool) {}
+        : nodes_(pool, root), tracer_(rays), bounds_(pool) {}
 
     void add(unsigned lanes, const Constants& constants) {
-        const Start start = startOf(lanes, constants.bounds);
-        waiting_.add(lanes, {constants, start});
+        const FirstNodes first = nodes_.smallestAround(lanes, constants.bounds);
+        Ints corner[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) corner[i] = lowestCells(constants, i) & -4 * first.edge;
+        const LaneChildren children = both(both(first.level.children, crossed(constants, corner, first.edge)),
+                                           childrenInBounds(constants.bounds, corner, first.edge));
+        waiting_.add(lanes & nonZeroLanes(children.low | children.high),
+                     {constants, {children, first.level.link}, first.edge});
         if (!waiting_.hasRoom()) run(laneCount / 3);
     }
 
@@ -21243,144 +21182,97 @@ public:
 
 private:
     static constexpr int laneCount = Tracer::laneCount;
-    static constexpr bool entersBricks = Tracer::entersBricks;
 
     /// A pool whose root is no deeper mostly stays in the cache.
     static constexpr int deepestCachedLevel = 3;
 
-    /// Marks a link that is a solid node's own index: its children are that node again.
-    static constexpr std::int32_t solidMark = INT32_MIN;
-
-    /// The node that a ray visits first: the smallest that holds all of its bounds.
-    struct Start {
-        Ints node;
-        Ints edge;  ///< Of its children.
-    };
-
+    /// A ray at a node.
     struct Entry {
         Constants constants;
-        Start start;
-    };
-
-    struct Level {
-        LaneChildren childrenLeft;
-        Ints link;
-    };
-
-    struct Fetched {
-        std::uint64_t occupancy[width];
-        std::uint32_t link[width];
-
-        [[nodiscard]] LaneChildren children() const noexcept {
-            const auto first = load<Ints>(occupancy);
-            const auto second = load<Ints>(occupancy + width / 2);
-            return {everyOther<0>(first, second), everyOther<1>(first, second)};
-        }
+        LaneLevel at;  ///< With the children that are left.
+        Ints edge;     ///< Of those children. Zero in an idle lane.
     };
 
     /// What each lane keeps from one round to the next.
-    struct LaneStates {
-        Entry lanes;      ///< Its `start` is the node being visited, with an edge of zero in an idle lane.
-        Ints corner[3];   ///< Of that node.
+    struct LaneStates : Entry {
+        Ints node;
+        Ints corner[3];
         Ints levelsLeft;  ///< The edges of the levels above that have children left, ORed.
-        Level above[deepestStreamLevel];
+        LaneLevel above[deepestStreamLevel];
 
-        [[nodiscard]] unsigned idleLanes() const noexcept { return laneBits(lanes.start.edge - 1); }
+        [[nodiscard]] unsigned idleLanes() const noexcept { return laneBits(this->edge - 1); }
     };
 
     struct Group : LaneStates {
-        Level at;
-        LaneChildren nearest;  ///< Of the children left there.
-        Fetched fetched;
-        Ints branchLinks;   ///< Zero in the lanes that are not at a branch.
+        LaneChildren nearest;  ///< Of the children left.
+        FetchedNodes fetched;
+        Ints branchLinks;   ///< Zero in the lanes whose node keeps no bounds.
         unsigned refilled;  ///< The lanes whose corner is not yet set.
     };
 
-    /// Descends for as long as a ray's bounds lie in one child, and drops those for which that child is empty.
-    VOXWALK_ALWAYS_INLINE Start startOf(unsigned& lanes, const LaneBounds& bounds) const noexcept {
-        Words differing{};
+    static Ints lowestCells(const Constants& constants, int axis) noexcept {
+        return Ints(constants.bounds.cells[axis]) & 0xffff;
+    }
+
+    static LaneChildren crossed(const Constants& constants, const Ints (&corner)[3], Ints wholeEdge) noexcept {
+        const Floats edge = toFloats(higher(wholeEdge, splat<Ints>(1)));  // an idle lane must not overflow
+        Floats centre[3];
         VOXWALK_UNROLL
-        for (const Words& range : bounds.cells) differing |= (range ^ range >> 16) & 0xffff;
-        Start start{Ints{}, splat<Ints>(childEdge(pool_.root.level))};
-        unsigned sinking = lanes;
-        for (int shift = 2 * pool_.root.level; shift > 0; shift -= 2) {
-            sinking &= laneBits(differing >> shift == 0);
-            if (__builtin_popcount(sinking) < width / 4) break;
-            const auto child = Ints((bounds.cells[0] >> shift & 3) | (bounds.cells[1] >> shift & 3) << 2 |
-                                    (bounds.cells[2] >> shift & 3) << 4);
-            const auto [occupied, link] = shift == 2 * pool_.root.level ? rootLevel() : levelOf(start.node);
-            sinking &= laneBits((occupied.low | occupied.high) != 0);
-            const unsigned isOccupied = laneBits(isAmong(occupied, child));
-            lanes &= isOccupied | ~sinking;
-            sinking &= isOccupied;
-            const Ints node = shift == 2 * pool_.root.level && root_.isGathered ? gatheredNodes(child) : link + child;
-            start = {selectLanes(sinking, node, start.node), selectLanes(sinking, start.edge >> 2, start.edge)};
-        }
-        return start;
-    }
-
-    [[nodiscard]] Level rootLevel() const noexcept {
-        const auto lowHalf = [](std::uint64_t bits) { return static_cast<std::int32_t>(bits); };
-        const std::uint64_t children = root_.occupancy;
-        return {{splat<Ints>(lowHalf(children)), splat<Ints>(lowHalf(children >> 32))},
-                splat<Ints>(lowHalf(pool_.link[rootIndex]))};
-    }
-
-    /// The nodes of those children of a gathered root.
-    [[nodiscard]] Ints gatheredNodes(const Ints& children) const noexcept {
-        Ints nodes{};
-        VOXWALK_UNROLL
-        for (int lane = 0; lane < width; ++lane)
-            nodes[lane] = static_cast<std::int32_t>(root_.children[children[lane]]);
-        return nodes;
-    }
-
-    [[nodiscard]] Ints isAtRoot(Ints edge) const noexcept { return edge == childEdge(pool_.root.level); }
-
-    [[nodiscard]] Level levelOf(const Ints& nodes) const noexcept {
-        Fetched fetched;
-        fetch(nodes, fetched);
-        return {fetched.children(), load<Ints>(fetched.link)};
+        for (int i = 0; i < 3; ++i) centre[i] = toFloats(corner[i]) + 0.5F * edge;
+        return Tracer::crossed(constants, centre, edge);
     }
 
     /// Runs until fewer than `reserve` rays wait; if that is none, until all are done.
     VOXWALK_FLATTEN VOXWALK_NOINLINE void run(int reserve) {
-        for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
-            clearLanes<LaneStates>(groups_[groupCount_]);
-            refill(groups_[groupCount_]);
-        }
+        const int wanted = lesser(groupCount_ + (waiting_.count() + width - 1) / width, laneCount / width);
+        for (; groupCount_ < wanted; ++groupCount_) clearLanes<LaneStates>(groups_[groupCount_]);
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
-            Group* const end = groups_ + groupCount_;
-            for (Group* group = groups_; group != end; ++group) {
-                placeNewLanes(*group);
-                cross(*group);
-                fetch(group->lanes.start.node, group->fetched);
+            for (Group& group : groups()) refill(group);
+            for (Group& group : groups()) group.nearest = nearestOf(group.at.children, group.constants.bounds.tag);
+            for (Group& group : groups()) enter(group);
+            if (waiting_.count() == 0) compactGroups();
+            for (Group& group : groups()) {
+                if (nodes_.rootLevel() > deepestCachedLevel) nodes_.request(group.node);
+                group.at.children = crossed(group.constants, group.corner, group.edge);
             }
+            for (Group& group : groups()) nodes_.fetch(group.node, group.fetched);
             const bool readsBounds = bounds_.areWorthReading(groupCount_);
-            for (Group* group = groups_; group != end; ++group) keepOccupied(*group, readsBounds);
-            for (Group* group = groups_; group != end; ++group) {
-                keepInBounds(*group, readsBounds);
-                if constexpr (entersBricks) {
-                    resume(*group);
-                } else {
-                    meet(*group);
-                }
-            }
-            if constexpr (!entersBricks) {
-                tracer_.walkBricks();
-                for (Group* group = groups_; group != end; ++group) resume(*group);
-            }
-            for (Group* group = groups_; group != end; ++group) {
-                group->nearest = nearestOf(group->at.childrenLeft, group->lanes.constants.bounds.tag);
-            }
-            for (Group* group = groups_; group != end; ++group) enter(*group);
-            const bool isEnding = waiting_.count() == 0;
-            for (Group* group = groups_; group != end; ++group) {
-                if (pool_.root.level > deepestCachedLevel) request(group->lanes.start.node);
-                refill(*group);
-            }
-            if (isEnding) compactGroups();
+            for (Group& group : groups()) keepOccupied(group, readsBounds);
+            for (Group& group : groups()) meet(group, readsBounds);
+            tracer_.walkBricks();
+            for (Group& group : groups()) resume(group);
         }
+    }
+
+    std::span<Group> groups() noexcept { return {groups_, static_cast<std::size_t>(groupCount_)}; }
+
+    /// Lanes that stay idle visit the pool's first node, to no effect.
+    void refill(Group& group) noexcept {
+        group.refilled = group.idleLanes();
+        waiting_.moveInto(group.refilled, group);
+    }
+
+    /// Moves each ray into its nearest child, and keeps the rest for later.
+    void enter(Group& group) noexcept {
+        const Ints edge = group.edge;
+        const LaneChildren nearest = group.nearest;
+        const LaneLevel rest{{group.at.children.low ^ nearest.low, group.at.children.high ^ nearest.high},
+                             group.at.link};
+        const Ints child = numberOf(nearest);
+        VOXWALK_UNROLL
+        for (int level = 1; level <= deepestStreamLevel; ++level) {
+            if (level > nodes_.rootLevel()) break;
+            group.above[level - 1] = choose(edge == childEdge(level), rest, group.above[level - 1]);
+        }
+        const Ints isLast = (rest.children.low | rest.children.high) == 0;
+        group.levelsLeft = (group.levelsLeft | edge) & ~(edge & isLast);
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Ints inside = selectLanes(group.refilled, lowestCells(group.constants, i), group.corner[i]);
+            group.corner[i] = (inside & -4 * edge) + (child >> 2 * i & 3) * edge;
+        }
+        group.node = nodes_.childOf(rest.link, child, edge) & signMasks(-edge);
+        group.edge = edge >> 2;
     }
 
     /// A round costs as much for an idle lane as for a busy one, so the last rays move into fewer groups.
@@ -21390,147 +21282,182 @@ private:
             const unsigned busy = allLanes ^ last.idleLanes();
             const unsigned idle = groups_[g].idleLanes();
             if (countBits(busy) > countBits(idle)) continue;
-            groups_[g].refilled &= ~moveLanes<LaneStates>(last, busy, groups_[g], idle);
+            moveLanes<LaneStates>(last, busy, groups_[g], idle);
             --groupCount_;
         }
         if (groupCount_ == 1 && groups_[0].idleLanes() == allLanes) groupCount_ = 0;
     }
 
-    /// Lanes that stay idle visit the root, to no effect.
-    void refill(Group& group) noexcept {
-        group.refilled = group.idleLanes();
-        waiting_.moveInto(group.refilled, group.lanes);
+    static void keepOccupied(Group& group, bool readsBounds) noexcept {
+        const LaneLevel level = group.fetched.levelOf(group.node);
+        group.at = {both(group.at.children, level.children), level.link};
+        if (readsBounds) group.branchLinks = higher(level.link, Ints{}) & (group.edge >= childEdge(lowestBoundedLevel));
     }
 
-    /// This waits for the next round, as a load soon after a masked store stalls until every store before it is done.
-    static void placeNewLanes(Group& group) noexcept {
-        const Ints alignment = -4 * group.lanes.start.edge & 0xffff;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const Ints corner = Ints(group.lanes.constants.bounds.cells[i]) & alignment;
-            group.corner[i] = selectLanes(group.refilled, corner, group.corner[i]);
-        }
-    }
-
-    /// A load that misses the cache would hold up all that follows it, and these do not.
-    void request(const Ints& nodes) const noexcept {
-        VOXWALK_UNROLL
-        for (int lane = 0; lane < width; ++lane) {
-            const auto node = static_cast<std::uint32_t>(laneOf(nodes, lane));
-            prefetch(pool_.occupancy + node);
-            prefetch(pool_.link + node);
-        }
-    }
-
-    /// Plain loads, which are no slower than gather instructions, and on some processors much faster.
-    void fetch(const Ints& nodes, Fetched& fetched) const noexcept {
-        const std::uint64_t* const occupancies = pool_.occupancy;
-        const std::uint32_t* const links = pool_.link;
-        VOXWALK_UNROLL
-        for (int lane = 0; lane < width; ++lane) {
-            const auto node = static_cast<std::uint32_t>(laneOf(nodes, lane));
-            fetched.occupancy[lane] = occupancies[node];
-            fetched.link[lane] = links[node];
-        }
-    }
-
-    static void cross(Group& group) noexcept {
-        const Constants& constants = group.lanes.constants;
-        const Floats edge = toFloats(higher(group.lanes.start.edge, splat<Ints>(1)));  // an idle lane must not overflow
-        Floats centre[3];
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) centre[i] = toFloats(group.corner[i]) + 0.5F * edge;
-        group.at.childrenLeft = Tracer::crossed(constants, centre, edge);
-    }
-
-    void keepOccupied(Group& group, bool readsBounds) const noexcept {
-        const Ints edge = group.lanes.start.edge;
-        LaneChildren occupied = group.fetched.children();
-        if (root_.isGathered) occupied = choose(isAtRoot(edge), rootLevel(), {occupied, Ints{}}).childrenLeft;
-        const Ints isSolid = (occupied.low | occupied.high) == 0;
-        const LaneChildren crossed = group.at.childrenLeft;
-        const LaneChildren children{crossed.low & (occupied.low | isSolid), crossed.high & (occupied.high | isSolid)};
-        group.at = {children, where(isSolid, group.lanes.start.node | solidMark, load<Ints>(group.fetched.link))};
-        if (readsBounds) group.branchLinks = group.at.link & (edge > 1) & ~(isSolid | isAtRoot(edge));
-    }
-
-    void keepInBounds(Group& group, bool readsBounds) noexcept {
-        const LaneBounds& own = group.lanes.constants.bounds;
-        LaneChildren children =
-            both(group.at.childrenLeft, childrenInBounds(own, group.corner, group.lanes.start.edge));
+    /// Keeps the children within each ray's bounds, and hands over the bricks that have some.
+    void meet(Group& group, bool readsBounds) {
+        const LaneBounds& own = group.constants.bounds;
+        LaneChildren children = both(group.at.children, childrenInBounds(own, group.corner, group.edge));
         if (readsBounds) children = bounds_.unlessApart(children, own, group.branchLinks);
-        group.at.childrenLeft = children;
+        group.at.children = children;
+        const unsigned lanes = laneBits(Ints(Words(group.edge) << 31)) & nonZeroLanes(children.low | children.high);
+        tracer_.meet(lanes, group.constants, {group.corner, group.node, children, group.levelsLeft});
     }
 
-    static unsigned lanesInBricks(Ints edge) noexcept { return laneBits(Ints(Words(edge) << 31)); }
-
-    /// Hands over the bricks that have children left.
-    void meet(Group& group) {
-        const Start& visited = group.lanes.start;
-        const LaneChildren children = group.at.childrenLeft;
-        const unsigned lanes = lanesInBricks(visited.edge) & nonZeroLanes(children.low | children.high);
-        tracer_.meet(lanes, group.lanes.constants, {group.corner, visited.node, children, group.levelsLeft});
-    }
-
-    /// A ray with no child to enter goes back to the deepest node above that has some left.
+    /// A ray with no child to enter goes back to the deepest node above that has some left, or is done.
     void resume(Group& group) const noexcept {
-        Ints& edge = group.lanes.start.edge;
-        Level at = group.at;
-        const Ints mayEnter = signMasks(entersBricks ? -edge : 1 - edge);
-        const Ints isThrough = ((at.childrenLeft.low | at.childrenLeft.high) & mayEnter) == 0;
+        LaneLevel at = group.at;
+        const Ints isThrough = ((at.children.low | at.children.high) & signMasks(1 - group.edge)) == 0;
         const Ints resumed = isThrough & group.levelsLeft & -group.levelsLeft;
-        edge = where(isThrough, resumed, edge);
+        group.edge = where(isThrough, resumed, group.edge);
         VOXWALK_UNROLL
         for (int level = 1; level <= deepestStreamLevel; ++level) {
-            if (level > pool_.root.level) break;
+            if (level > nodes_.rootLevel()) break;
             at = choose(resumed == childEdge(level), group.above[level - 1], at);
         }
         group.at = at;
     }
 
-    /// Moves each ray into its nearest child, and keeps the rest for later.
-    void enter(Group& group) {
-        const auto [visited, edge] = group.lanes.start;
-        const Ints goesOn = signMasks(1 - edge);
-        const LaneChildren nearest = group.nearest;
-        const Level rest{{group.at.childrenLeft.low ^ nearest.low, group.at.childrenLeft.high ^ nearest.high},
-                         group.at.link};
-        const Ints child = numberOf(nearest);
-        VOXWALK_UNROLL
-        for (int level = 1; level <= deepestStreamLevel; ++level) {
-            if (level > pool_.root.level) break;
-            group.above[level - 1] = choose(edge == childEdge(level), rest, group.above[level - 1]);
-        }
-        const Ints hasRest = (rest.childrenLeft.low | rest.childrenLeft.high) != 0;
-        group.levelsLeft = where(hasRest, group.levelsLeft | edge, group.levelsLeft & ~edge) & goesOn;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (child >> 2 * i & 3) * edge;
-        Ints node = (rest.link & ~solidMark) + (child & ~signMasks(rest.link));
-        if (root_.isGathered) node = where(isAtRoot(edge), gatheredNodes(child), node);
-        group.lanes.start = {node & goesOn, edge >> 2};
-        if constexpr (entersBricks) tracer_.arrive(lanesInBricks(edge), group.lanes.constants, group.corner, visited);
-    }
-
-    static Level choose(Ints mask, const Level& yes, const Level& no) noexcept {
-        return {{where(mask, yes.childrenLeft.low, no.childrenLeft.low),
-                 where(mask, yes.childrenLeft.high, no.childrenLeft.high)},
-                where(mask, yes.link, no.link)};
-    }
-
     Group groups_[laneCount / width];
-    const PoolView& pool_;
-    const LocalRoot& root_;
+    LaneNodes nodes_;
     Tracer& tracer_;
     BranchBounds bounds_;
     int groupCount_ = 0;
     LaneQueue<Entry, Tracer::queueLength> waiting_;
 };
 
+// ==== query/batch/candidates.inl ====
+// Does each ray cross the unit cell that it has come to, and through which face?
+//
+// The descent only finds cells that a ray may cross. They are gathered here, so that they can be classified a full
+// vector at a time. It is the slab test with error bounds: each of the cell's planes gets an earliest and a latest
+// time. The hit is clear if the latest entry comes before the earliest exit, and the face is clear if one axis is
+// entered last whatever the errors. Anything else is reported as in doubt.
+
+/// Classifies the unit cell that each ray found, as RayResults::result.
+inline Ints classify(const LaneRays& rays, const Ints (&cell)[3], Ints isOnLattice) noexcept {
+    Floats earliest[3];
+    Floats latest[3];
+    auto leaves = splat<Floats>(0x1p120F);
+    Floats mayLeave = leaves;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const Floats distance =
+            negatedWhere(rays.isBackward[i], toFloats(cell[i] - rays.isBackward[i]) - rays.origin[i]);
+        const Floats perCell = 1 / higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
+        // With u = 2^-24, the origin is off by 3u of itself. The distance has 3u for up to three sums, 2u for the
+        // direction, 1u for the product, and up to 4u for a reciprocal under -ffast-math. We take 4u and 16u.
+        const Floats slack = 0x1p-22F * rays.farthest + 0x1p-20F * (magnitudes(distance) + 1);
+        earliest[i] = (distance - slack) * perCell;
+        latest[i] = (distance + slack) * perCell;
+        leaves = lower(leaves, (distance + 1 - slack) * perCell);
+        mayLeave = lower(mayLeave, (distance + 1 + slack) * perCell);
+    }
+    // On the lattice, a cell that may be touched is touched, and of those the descent finds only the ones on the walk.
+    const Floats enters = higher(higher(latest[0], latest[1]), higher(latest[2], Floats{}));
+    const Floats mayEnter = higher(higher(earliest[0], earliest[1]), earliest[2]);
+    const Ints isOnLine = isOnLattice ? (mayEnter <= mayLeave) & (leaves > 0) : enters < leaves;
+    const Ints isCrossed = isOnLine & (enters < rays.tMax * (1 - 0x1p-22F));
+
+    // In the sign bit, whether each axis is known to be entered last, and after the start.
+    Ints isLast[3] = {Ints(earliest[0] > 0), Ints(earliest[1] > 0), Ints(earliest[2] > 0)};
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        const int i = firstAxis(p);
+        const int j = secondAxis(p);
+        const auto firstIsLater = Ints(latest[j] - earliest[i]);
+        const auto secondIsLater = Ints(latest[i] - earliest[j]);
+        const Ints isTie = isOnLattice & ~firstIsLater & ~secondIsLater;
+        const Ints firstIsSooner = goesBeforeHigherAxes(rays.isBackward[i]);
+        isLast[i] &= firstIsLater | (isTie & ~firstIsSooner);
+        isLast[j] &= secondIsLater | (isTie & firstIsSooner);
+    }
+    const Ints face =
+        RayResults::crossed - (signMasks(isLast[0]) & 3) - (signMasks(isLast[1]) & 2) + signMasks(isLast[2]);
+    return isCrossed ? face : splat<Ints>(RayResults::inDoubt);
+}
+
+class Candidates {
+public:
+    Candidates(const PoolView& pool, const Stream& stream) noexcept : pool_(pool), stream_(stream) {}
+
+    /// Adds the brick of each of `lanes`. Its candidate is the nearest of its children.
+    void add(unsigned lanes, Ints tag, const LaneBricks& bricks) {
+        const Ints order = packingOrder(lanes);
+        const int count = found_.count;
+        // A corner is a multiple of 4 below 2^14, so it fits between the tag's number and its three directions.
+        store(found_.ray + count, permute(tag | bricks.corner[2] << 14, order));
+        store(found_.result + count, permute(paired(bricks.corner[0], bricks.corner[1]), order));
+        store(found_.leaf + count, permute(bricks.leaf, order));
+        store(found_.cell[0] + count, permute(bricks.children.low, order));
+        store(found_.cell[1] + count, permute(bricks.children.high, order));
+        found_.count = count + __builtin_popcount(lanes);
+        if (found_.count > RayResults::capacity - width) [[unlikely]] {
+            report();
+        }
+    }
+
+    VOXWALK_FLATTEN VOXWALK_NOINLINE void report() {
+        if (found_.count == 0) return;
+        // Short loops let the processor work on several vectors at once.
+        for (int at = 0; at < found_.count; at += width) unpack(at);
+        for (int at = 0; at < found_.count; at += width) classifyFrom(at);
+        stream_.writer->write(found_);
+        found_.count = 0;
+    }
+
+private:
+    /// Gives each field its own array, and leaves a mask of the rays on the lattice as the result.
+    void unpack(int at) noexcept {
+        // Spare lanes repeat the last entry.
+        const Ints order = lower(laneNumbers(), splat<Ints>(found_.count - 1 - at));
+        const auto entries = [&](const auto* field) { return permute(load<Ints>(field + at), order); };
+        const Ints tagAndZ = entries(found_.ray);
+        const Ints xAndY = entries(found_.result);
+        const Ints child = numberOf(nearestOf({entries(found_.cell[0]), entries(found_.cell[1])}, tagAndZ));
+        const Vec3i& corner = pool_.root.corner;
+        store(found_.leaf + at, entries(found_.leaf));
+        store(found_.ray + at, tagAndZ & (largestStream - 1));
+        store(found_.result + at, (tagAndZ & LaneBounds::onLattice) != 0);
+        store(found_.cell[0] + at, (xAndY & 0xffff) + (child & 3) + corner.x);
+        store(found_.cell[1] + at, (xAndY >> 16) + (child >> 2 & 3) + corner.y);
+        store(found_.cell[2] + at, (tagAndZ >> 14 & 0x3ffc) + (child >> 4) + corner.z);
+    }
+
+    void classifyFrom(int at) noexcept {
+        const std::int32_t* const numbers = found_.ray + at;
+        const RayFields given = loadFields([&](int lane) { return stream_.rays + numbers[lane]; });
+        if (stream_.readsVoxels) {
+            VOXWALK_UNROLL
+            for (int lane = 0; lane < width; ++lane) prefetch(pool_.form + found_.leaf[at + lane]);
+        }
+        const LaneRays rays = inRootFrame(stream_, given);
+        LaneEntries entries;
+        Ints offset[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            entries.cell[i] = load<Ints>(found_.cell[i] + at);
+            entries.isBackward[i] = rays.isBackward[i];
+            entries.origin[i] = given.origin[i];
+            entries.speed[i] = higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
+            offset[i] = entries.cell[i] - pool_.root.corner[i];
+        }
+        entries.axis = classify(rays, offset, load<Ints>(found_.result + at));
+        store(found_.result + at, entries.axis);
+        if (HitRecord* const hits = stream_.hits)
+            writeHits(entries, Words{}, [&](int lane) { return hits + numbers[lane]; });
+    }
+
+    const PoolView& pool_;
+    const Stream& stream_;
+    RayResults found_;  // until they are classified, its fields hold what `add` packs into them
+};
+
 // ==== query/batch/incoherent_rays.inl ====
 // Rays that have no neighbours to share a descent with: one in each lane of a wavefront.
 //
-// Each goes down the tree until it comes to an occupied unit cell that it may cross. It then gives up its lane, and the
-// cell waits among the Candidates to be classified.
+// Each goes down the tree until it comes to a brick with an occupied cell that it may cross. It then gives up its lane,
+// and the brick waits among the Candidates to be classified.
 
 class IncoherentRays {
 public:
@@ -21557,10 +21484,9 @@ public:
     }
 
 private:
-    /// Each stops at the first occupied unit cell that it may cross.
+    /// Each stops at the first brick that it meets.
     struct Tracer {
         using Constants = LaneRayConstants;
-        static constexpr bool entersBricks = true;
         static constexpr int laneCount = 128;
         static constexpr int queueLength = 304;
 
@@ -21571,10 +21497,13 @@ private:
             return childrenCrossedByRays(constants.lines, centre, edge);
         }
 
-        void arrive(unsigned lanes, const Constants& constants, const Ints (&cell)[3], Ints leaf) {
+        void meet(unsigned lanes, const Constants& constants, const LaneBricks& bricks) {
             lookahead.advance<width / 4>();
-            candidates.add(lanes, constants.bounds.tag, cell, leaf);
+            candidates.add(lanes, constants.bounds.tag, bricks);
+            bricks.levelsLeft = selectLanes(lanes, Ints{}, bricks.levelsLeft);
         }
+
+        static void walkBricks() noexcept {}
     };
 
     VOXWALK_FLATTEN VOXWALK_NOINLINE LaneStatus precomputeLast(int first, LaneRayConstants& constants) const noexcept {
@@ -22198,7 +22127,6 @@ private:
 class Packets {
 public:
     using Constants = ShaftConstants;
-    static constexpr bool entersBricks = false;
     static constexpr int laneCount = 64;
     static constexpr int queueLength = 48;
 
@@ -23333,127 +23261,115 @@ VOXWALK_ALWAYS_INLINE void writeHits(const LaneEntries& entries, Words voxel, Hi
     storeRecords(field, hitOf);
 }
 
-// ==== query/batch/candidates.inl ====
-// Does each ray cross the unit cell that it has come to, and through which face?
+// ==== query/batch/lane_nodes.inl ====
+// Reading a node of the pool in each lane.
 //
-// The descent only finds cells that a ray may cross. They are gathered here, so that they can be classified a full
-// vector at a time. It is the slab test with error bounds: each of the cell's planes gets an earliest and a latest
-// time. The hit is clear if the latest entry comes before the earliest exit, and the face is clear if one axis is
-// entered last whatever the errors. Anything else is reported as in doubt.
+// A solid node has no children in the pool. It is read as if it had all 64, and each were that node again. The local
+// root's children may lie anywhere in the pool, so they are looked up in its table.
 
-/// Classifies the unit cell that each ray found, as RayResults::result.
-inline Ints classify(const LaneRays& rays, const Ints (&cell)[3], Ints isOnLattice) noexcept {
-    Floats earliest[3];
-    Floats latest[3];
-    auto leaves = splat<Floats>(0x1p120F);
-    Floats mayLeave = leaves;
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) {
-        const Floats distance =
-            negatedWhere(rays.isBackward[i], toFloats(cell[i] - rays.isBackward[i]) - rays.origin[i]);
-        const Floats perCell = 1 / higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
-        // With u = 2^-24, the origin is off by 3u of itself. The distance has 3u for up to three sums, 2u for the
-        // direction, 1u for the product, and up to 4u for a reciprocal under -ffast-math. We take 4u and 16u.
-        const Floats slack = 0x1p-22F * rays.farthest + 0x1p-20F * (magnitudes(distance) + 1);
-        earliest[i] = (distance - slack) * perCell;
-        latest[i] = (distance + slack) * perCell;
-        leaves = lower(leaves, (distance + 1 - slack) * perCell);
-        mayLeave = lower(mayLeave, (distance + 1 + slack) * perCell);
-    }
-    // On the lattice, a cell that may be touched is touched, and of those the descent finds only the ones on the walk.
-    const Floats enters = higher(higher(latest[0], latest[1]), higher(latest[2], Floats{}));
-    const Floats mayEnter = higher(higher(earliest[0], earliest[1]), earliest[2]);
-    const Ints isOnLine = isOnLattice ? (mayEnter <= mayLeave) & (leaves > 0) : enters < leaves;
-    const Ints isCrossed = isOnLine & (enters < rays.tMax * (1 - 0x1p-22F));
+/// Some children of a node, and the way to them.
+struct LaneLevel {
+    /// Marks a link that is a solid node's own index.
+    static constexpr std::int32_t solidMark = INT32_MIN;
 
-    // In the sign bit, whether each axis is known to be entered last, and after the start.
-    Ints isLast[3] = {Ints(earliest[0] > 0), Ints(earliest[1] > 0), Ints(earliest[2] > 0)};
-    VOXWALK_UNROLL
-    for (int p = 0; p < projectionCount; ++p) {
-        const int i = firstAxis(p);
-        const int j = secondAxis(p);
-        const auto firstIsLater = Ints(latest[j] - earliest[i]);
-        const auto secondIsLater = Ints(latest[i] - earliest[j]);
-        const Ints isTie = isOnLattice & ~firstIsLater & ~secondIsLater;
-        const Ints firstIsSooner = goesBeforeHigherAxes(rays.isBackward[i]);
-        isLast[i] &= firstIsLater | (isTie & ~firstIsSooner);
-        isLast[j] &= secondIsLater | (isTie & firstIsSooner);
-    }
-    const Ints face =
-        RayResults::crossed - (signMasks(isLast[0]) & 3) - (signMasks(isLast[1]) & 2) + signMasks(isLast[2]);
-    return isCrossed ? face : splat<Ints>(RayResults::inDoubt);
+    LaneChildren children;
+    Ints link;
+};
+
+inline LaneLevel choose(Ints mask, const LaneLevel& yes, const LaneLevel& no) noexcept {
+    return {{mask ? yes.children.low : no.children.low, mask ? yes.children.high : no.children.high},
+            mask ? yes.link : no.link};
 }
 
-class Candidates {
-public:
-    Candidates(const PoolView& pool, const Stream& stream) noexcept : pool_(pool), stream_(stream) {}
+/// Nodes as they lie in the pool.
+struct FetchedNodes {
+    std::uint64_t occupancy[width];
+    std::uint32_t link[width];
 
-    /// Adds the `cell` of each of `lanes`, which is an offset from the root.
-    void add(unsigned lanes, Ints tag, const Ints (&cell)[3], Ints leaf) {
-        const Ints order = packingOrder(lanes);
-        const int count = found_.count;
-        store(found_.ray + count, permute(paired(tag & 0xffff, cell[2]), order));
-        store(found_.result + count, permute(paired(cell[0], cell[1]), order));
-        store(found_.leaf + count, permute(leaf, order));
-        found_.count = count + __builtin_popcount(lanes);
-        if (found_.count > RayResults::capacity - width) [[unlikely]] {
-            report();
+    /// `nodes` are their indices.
+    [[nodiscard]] LaneLevel levelOf(Ints nodes) const noexcept {
+        const Ints low = everyOther<0>(load<Ints>(occupancy), load<Ints>(occupancy + width / 2));
+        const Ints high = everyOther<1>(load<Ints>(occupancy), load<Ints>(occupancy + width / 2));
+        const Ints isSolid = (low | high) == 0;
+        return {{low | isSolid, high | isSolid}, where(isSolid, nodes | LaneLevel::solidMark, load<Ints>(link))};
+    }
+};
+
+/// The node that each ray opens first.
+struct FirstNodes {
+    LaneLevel level;
+    Ints edge;  ///< Of its children.
+};
+
+class LaneNodes {
+public:
+    LaneNodes(const PoolView& pool, const LocalRoot& root) noexcept : pool_(pool), root_(root) {}
+
+    [[nodiscard]] int rootLevel() const noexcept { return pool_.root.level; }
+
+    /// The index of a child of each node, whose children are `edge` wide.
+    [[nodiscard]] Ints childOf(Ints link, Ints child, Ints edge) const noexcept {
+        const Ints nodes = (link & ~LaneLevel::solidMark) + (child & ~signMasks(link));
+        if (!root_.isGathered) return nodes;
+        Ints gathered{};
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < width; ++lane)
+            gathered[lane] = static_cast<std::int32_t>(root_.children[child[lane]]);
+        return where(edge == childEdge(rootLevel()), gathered, nodes);
+    }
+
+    /// A load that misses the cache would hold up all that follows it, and these do not.
+    void request(const Ints& nodes) const noexcept {
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < width; ++lane) {
+            const auto node = static_cast<std::uint32_t>(laneOf(nodes, lane));
+            prefetch(pool_.occupancy + node);
+            prefetch(pool_.link + node);
         }
     }
 
-    VOXWALK_FLATTEN VOXWALK_NOINLINE void report() {
-        if (found_.count == 0) return;
-        // Short loops let the processor work on several vectors at once.
-        for (int at = 0; at < found_.count; at += width) unpack(at);
-        for (int at = 0; at < found_.count; at += width) classifyFrom(at);
-        stream_.writer->write(found_);
-        found_.count = 0;
+    /// Plain loads, which are no slower than gather instructions, and on some processors much faster.
+    void fetch(const Ints& nodes, FetchedNodes& fetched) const noexcept {
+        const std::uint64_t* const occupancies = pool_.occupancy;
+        const std::uint32_t* const links = pool_.link;
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < width; ++lane) {
+            const auto node = static_cast<std::uint32_t>(laneOf(nodes, lane));
+            fetched.occupancy[lane] = occupancies[node];
+            fetched.link[lane] = links[node];
+        }
+    }
+
+    /// Goes down for as long as a ray's bounds lie in one child, but not into a brick. Takes the rays for which that
+    /// child is empty out of `lanes`.
+    VOXWALK_ALWAYS_INLINE FirstNodes smallestAround(unsigned& lanes, const LaneBounds& bounds) const noexcept {
+        Words differing{};
+        VOXWALK_UNROLL
+        for (const Words& range : bounds.cells) differing |= (range ^ range >> 16) & 0xffff;
+        const auto inLanes = [](std::uint64_t bits) { return static_cast<std::int32_t>(bits); };
+        FirstNodes first{{{splat<Ints>(inLanes(root_.occupancy)), splat<Ints>(inLanes(root_.occupancy >> 32))},
+                          splat<Ints>(inLanes(pool_.link[rootIndex]))},
+                         splat<Ints>(childEdge(rootLevel()))};
+        Ints sinks = selectLanes(lanes, splat<Ints>(-1), Ints{});
+        for (int shift = 2 * rootLevel(); shift > 2; shift -= 2) {
+            sinks &= differing >> shift == 0;
+            if (__builtin_popcount(laneBits(sinks)) < width / 4) break;
+            const auto child = Ints((bounds.cells[0] >> shift & 3) | (bounds.cells[1] >> shift & 3) << 2 |
+                                    (bounds.cells[2] >> shift & 3) << 4);
+            const Ints isOccupied = signMasks(isAmong(first.level.children, child));
+            lanes &= ~laneBits(sinks & ~isOccupied);
+            sinks &= isOccupied;
+            const Ints nodes = childOf(first.level.link, child, first.edge) & sinks;
+            FetchedNodes fetched;
+            fetch(nodes, fetched);
+            first = {choose(sinks, fetched.levelOf(nodes), first.level), where(sinks, first.edge >> 2, first.edge)};
+        }
+        return first;
     }
 
 private:
-    /// Gives each field its own array, and leaves a mask of the rays on the lattice as the result.
-    void unpack(int at) noexcept {
-        // Spare lanes repeat the last entry.
-        const Ints order = lower(laneNumbers(), splat<Ints>(found_.count - 1 - at));
-        const auto entries = [&](const auto* field) { return permute(load<Ints>(field + at), order); };
-        const Ints tagAndZ = entries(found_.ray);
-        const Ints xAndY = entries(found_.result);
-        const Vec3i& corner = pool_.root.corner;
-        store(found_.leaf + at, entries(found_.leaf));
-        store(found_.ray + at, tagAndZ & (largestStream - 1));
-        store(found_.result + at, (tagAndZ & LaneBounds::onLattice) != 0);
-        store(found_.cell[0] + at, (xAndY & 0xffff) + corner.x);
-        store(found_.cell[1] + at, (xAndY >> 16) + corner.y);
-        store(found_.cell[2] + at, (tagAndZ >> 16) + corner.z);
-    }
-
-    void classifyFrom(int at) noexcept {
-        const std::int32_t* const numbers = found_.ray + at;
-        const RayFields given = loadFields([&](int lane) { return stream_.rays + numbers[lane]; });
-        if (stream_.readsVoxels) {
-            VOXWALK_UNROLL
-            for (int lane = 0; lane < width; ++lane) prefetch(pool_.form + found_.leaf[at + lane]);
-        }
-        const LaneRays rays = inRootFrame(stream_, given);
-        LaneEntries entries;
-        Ints offset[3];
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            entries.cell[i] = load<Ints>(found_.cell[i] + at);
-            entries.isBackward[i] = rays.isBackward[i];
-            entries.origin[i] = given.origin[i];
-            entries.speed[i] = higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
-            offset[i] = entries.cell[i] - pool_.root.corner[i];
-        }
-        entries.axis = classify(rays, offset, load<Ints>(found_.result + at));
-        store(found_.result + at, entries.axis);
-        if (HitRecord* const hits = stream_.hits)
-            writeHits(entries, Words{}, [&](int lane) { return hits + numbers[lane]; });
-    }
-
     const PoolView& pool_;
-    const Stream& stream_;
-    RayResults found_;  // until they are classified, its fields hold what `add` packs into them
+    const LocalRoot& root_;
 };
 
 // ==== query/batch/branch_bounds.inl ====
@@ -23519,14 +23435,15 @@ private:
 //
 // In every round, each busy lane takes one step:
 //
-//     fetch its node's occupancy, and AND it with the children that the ray may cross
-//     keep those in the box around the ray's cells, and none if that misses the node's bounds
-//     if none is left, pop the deepest node above that has some
-//     move into the nearest child, and keep the rest
+//     move into the nearest child that is left, and keep the rest
+//     fetch that node's occupancy, and AND it with the children that the ray may cross
+//     if it is a brick, hand it over
+//     if there is no child to move into, pop the deepest node above that has some
 //
-// A lane's stack is one entry for each level, chosen by masks. A lane whose ray is done takes the next from a queue in
-// the same round, so the lanes stay full though rays differ in length. Several vectors, called groups, take each stage
-// in turn, so that one's cache misses and long chains overlap another's.
+// A lane's stack is one entry for each level, chosen by masks. A lane whose ray is done takes the next from a queue, so
+// the lanes stay full though rays differ in length. A ray's first node is opened before it joins the queue, where that
+// needs no stack. Several vectors, called groups, take each stage in turn, so that one's cache misses and long chains
+// overlap another's.
 //
 // Single rays and the shafts of packets both descend this way. Below, a "ray" is either.
 
@@ -23538,14 +23455,12 @@ struct LaneBricks {
     Ints& levelsLeft;              ///< A ray goes no further if its lane of this is made zero.
 };
 
-/// `Tracer` says what kind of ray this is, and what becomes of it at the bottom. It has:
+/// `Tracer` says what kind of ray this is, and what becomes of it at a brick. It has:
 ///
 ///     Constants                              a struct of vectors, whose `bounds` are LaneBounds
 ///     laneCount, queueLength                 how many descend at once, and how many may wait
 ///     crossed(constants, centre, edge)       the children that each may cross, given the centre and edge of child 0
-///     entersBricks                           whether each ends at its first unit cell, or passes brick after brick
-///     arrive(lanes, constants, cell, leaf)   if it enters them: takes note of those lanes' unit cells
-///     meet(lanes, constants, bricks)         if not: takes note of those lanes' bricks
+///     meet(lanes, constants, bricks)         takes note of those lanes' bricks
 ///     walkBricks()                           follows every group's meet: the last chance to stop a ray
 template <class Tracer>
 class Wavefront {
@@ -23553,11 +23468,17 @@ public:
     using Constants = Tracer::Constants;
 
     Wavefront(const PoolView& pool, const LocalRoot& root, Tracer& rays) noexcept
-        : pool_(pool), root_(root), tracer_(rays), bounds_(pool) {}
+        : nodes_(pool, root), tracer_(rays), bounds_(pool) {}
 
     void add(unsigned lanes, const Constants& constants) {
-        const Start start = startOf(lanes, constants.bounds);
-        waiting_.add(lanes, {constants, start});
+        const FirstNodes first = nodes_.smallestAround(lanes, constants.bounds);
+        Ints corner[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) corner[i] = lowestCells(constants, i) & -4 * first.edge;
+        const LaneChildren children = both(both(first.level.children, crossed(constants, corner, first.edge)),
+                                           childrenInBounds(constants.bounds, corner, first.edge));
+        waiting_.add(lanes & nonZeroLanes(children.low | children.high),
+                     {constants, {children, first.level.link}, first.edge});
         if (!waiting_.hasRoom()) run(laneCount / 3);
     }
 
@@ -23567,144 +23488,97 @@ public:
 
 private:
     static constexpr int laneCount = Tracer::laneCount;
-    static constexpr bool entersBricks = Tracer::entersBricks;
 
     /// A pool whose root is no deeper mostly stays in the cache.
     static constexpr int deepestCachedLevel = 3;
 
-    /// Marks a link that is a solid node's own index: its children are that node again.
-    static constexpr std::int32_t solidMark = INT32_MIN;
-
-    /// The node that a ray visits first: the smallest that holds all of its bounds.
-    struct Start {
-        Ints node;
-        Ints edge;  ///< Of its children.
-    };
-
+    /// A ray at a node.
     struct Entry {
         Constants constants;
-        Start start;
-    };
-
-    struct Level {
-        LaneChildren childrenLeft;
-        Ints link;
-    };
-
-    struct Fetched {
-        std::uint64_t occupancy[width];
-        std::uint32_t link[width];
-
-        [[nodiscard]] LaneChildren children() const noexcept {
-            const auto first = load<Ints>(occupancy);
-            const auto second = load<Ints>(occupancy + width / 2);
-            return {everyOther<0>(first, second), everyOther<1>(first, second)};
-        }
+        LaneLevel at;  ///< With the children that are left.
+        Ints edge;     ///< Of those children. Zero in an idle lane.
     };
 
     /// What each lane keeps from one round to the next.
-    struct LaneStates {
-        Entry lanes;      ///< Its `start` is the node being visited, with an edge of zero in an idle lane.
-        Ints corner[3];   ///< Of that node.
+    struct LaneStates : Entry {
+        Ints node;
+        Ints corner[3];
         Ints levelsLeft;  ///< The edges of the levels above that have children left, ORed.
-        Level above[deepestStreamLevel];
+        LaneLevel above[deepestStreamLevel];
 
-        [[nodiscard]] unsigned idleLanes() const noexcept { return laneBits(lanes.start.edge - 1); }
+        [[nodiscard]] unsigned idleLanes() const noexcept { return laneBits(this->edge - 1); }
     };
 
     struct Group : LaneStates {
-        Level at;
-        LaneChildren nearest;  ///< Of the children left there.
-        Fetched fetched;
-        Ints branchLinks;   ///< Zero in the lanes that are not at a branch.
+        LaneChildren nearest;  ///< Of the children left.
+        FetchedNodes fetched;
+        Ints branchLinks;   ///< Zero in the lanes whose node keeps no bounds.
         unsigned refilled;  ///< The lanes whose corner is not yet set.
     };
 
-    /// Descends for as long as a ray's bounds lie in one child, and drops those for which that child is empty.
-    VOXWALK_ALWAYS_INLINE Start startOf(unsigned& lanes, const LaneBounds& bounds) const noexcept {
-        Words differing{};
+    static Ints lowestCells(const Constants& constants, int axis) noexcept {
+        return Ints(constants.bounds.cells[axis]) & 0xffff;
+    }
+
+    static LaneChildren crossed(const Constants& constants, const Ints (&corner)[3], Ints wholeEdge) noexcept {
+        const Floats edge = toFloats(higher(wholeEdge, splat<Ints>(1)));  // an idle lane must not overflow
+        Floats centre[3];
         VOXWALK_UNROLL
-        for (const Words& range : bounds.cells) differing |= (range ^ range >> 16) & 0xffff;
-        Start start{Ints{}, splat<Ints>(childEdge(pool_.root.level))};
-        unsigned sinking = lanes;
-        for (int shift = 2 * pool_.root.level; shift > 0; shift -= 2) {
-            sinking &= laneBits(differing >> shift == 0);
-            if (__builtin_popcount(sinking) < width / 4) break;
-            const auto child = Ints((bounds.cells[0] >> shift & 3) | (bounds.cells[1] >> shift & 3) << 2 |
-                                    (bounds.cells[2] >> shift & 3) << 4);
-            const auto [occupied, link] = shift == 2 * pool_.root.level ? rootLevel() : levelOf(start.node);
-            sinking &= laneBits((occupied.low | occupied.high) != 0);
-            const unsigned isOccupied = laneBits(isAmong(occupied, child));
-            lanes &= isOccupied | ~sinking;
-            sinking &= isOccupied;
-            const Ints node = shift == 2 * pool_.root.level && root_.isGathered ? gatheredNodes(child) : link + child;
-            start = {selectLanes(sinking, node, start.node), selectLanes(sinking, start.edge >> 2, start.edge)};
-        }
-        return start;
-    }
-
-    [[nodiscard]] Level rootLevel() const noexcept {
-        const auto lowHalf = [](std::uint64_t bits) { return static_cast<std::int32_t>(bits); };
-        const std::uint64_t children = root_.occupancy;
-        return {{splat<Ints>(lowHalf(children)), splat<Ints>(lowHalf(children >> 32))},
-                splat<Ints>(lowHalf(pool_.link[rootIndex]))};
-    }
-
-    /// The nodes of those children of a gathered root.
-    [[nodiscard]] Ints gatheredNodes(const Ints& children) const noexcept {
-        Ints nodes{};
-        VOXWALK_UNROLL
-        for (int lane = 0; lane < width; ++lane)
-            nodes[lane] = static_cast<std::int32_t>(root_.children[children[lane]]);
-        return nodes;
-    }
-
-    [[nodiscard]] Ints isAtRoot(Ints edge) const noexcept { return edge == childEdge(pool_.root.level); }
-
-    [[nodiscard]] Level levelOf(const Ints& nodes) const noexcept {
-        Fetched fetched;
-        fetch(nodes, fetched);
-        return {fetched.children(), load<Ints>(fetched.link)};
+        for (int i = 0; i < 3; ++i) centre[i] = toFloats(corner[i]) + 0.5F * edge;
+        return Tracer::crossed(constants, centre, edge);
     }
 
     /// Runs until fewer than `reserve` rays wait; if that is none, until all are done.
     VOXWALK_FLATTEN VOXWALK_NOINLINE void run(int reserve) {
-        for (; groupCount_ < laneCount / width && waiting_.count() > 0; ++groupCount_) {
-            clearLanes<LaneStates>(groups_[groupCount_]);
-            refill(groups_[groupCount_]);
-        }
+        const int wanted = lesser(groupCount_ + (waiting_.count() + width - 1) / width, laneCount / width);
+        for (; groupCount_ < wanted; ++groupCount_) clearLanes<LaneStates>(groups_[groupCount_]);
         while (reserve > 0 ? waiting_.count() >= reserve : groupCount_ > 0) {
-            Group* const end = groups_ + groupCount_;
-            for (Group* group = groups_; group != end; ++group) {
-                placeNewLanes(*group);
-                cross(*group);
-                fetch(group->lanes.start.node, group->fetched);
+            for (Group& group : groups()) refill(group);
+            for (Group& group : groups()) group.nearest = nearestOf(group.at.children, group.constants.bounds.tag);
+            for (Group& group : groups()) enter(group);
+            if (waiting_.count() == 0) compactGroups();
+            for (Group& group : groups()) {
+                if (nodes_.rootLevel() > deepestCachedLevel) nodes_.request(group.node);
+                group.at.children = crossed(group.constants, group.corner, group.edge);
             }
+            for (Group& group : groups()) nodes_.fetch(group.node, group.fetched);
             const bool readsBounds = bounds_.areWorthReading(groupCount_);
-            for (Group* group = groups_; group != end; ++group) keepOccupied(*group, readsBounds);
-            for (Group* group = groups_; group != end; ++group) {
-                keepInBounds(*group, readsBounds);
-                if constexpr (entersBricks) {
-                    resume(*group);
-                } else {
-                    meet(*group);
-                }
-            }
-            if constexpr (!entersBricks) {
-                tracer_.walkBricks();
-                for (Group* group = groups_; group != end; ++group) resume(*group);
-            }
-            for (Group* group = groups_; group != end; ++group) {
-                group->nearest = nearestOf(group->at.childrenLeft, group->lanes.constants.bounds.tag);
-            }
-            for (Group* group = groups_; group != end; ++group) enter(*group);
-            const bool isEnding = waiting_.count() == 0;
-            for (Group* group = groups_; group != end; ++group) {
-                if (pool_.root.level > deepestCachedLevel) request(group->lanes.start.node);
-                refill(*group);
-            }
-            if (isEnding) compactGroups();
+            for (Group& group : groups()) keepOccupied(group, readsBounds);
+            for (Group& group : groups()) meet(group, readsBounds);
+            tracer_.walkBricks();
+            for (Group& group : groups()) resume(group);
         }
+    }
+
+    std::span<Group> groups() noexcept { return {groups_, static_cast<std::size_t>(groupCount_)}; }
+
+    /// Lanes that stay idle visit the pool's first node, to no effect.
+    void refill(Group& group) noexcept {
+        group.refilled = group.idleLanes();
+        waiting_.moveInto(group.refilled, group);
+    }
+
+    /// Moves each ray into its nearest child, and keeps the rest for later.
+    void enter(Group& group) noexcept {
+        const Ints edge = group.edge;
+        const LaneChildren nearest = group.nearest;
+        const LaneLevel rest{{group.at.children.low ^ nearest.low, group.at.children.high ^ nearest.high},
+                             group.at.link};
+        const Ints child = numberOf(nearest);
+        VOXWALK_UNROLL
+        for (int level = 1; level <= deepestStreamLevel; ++level) {
+            if (level > nodes_.rootLevel()) break;
+            group.above[level - 1] = choose(edge == childEdge(level), rest, group.above[level - 1]);
+        }
+        const Ints isLast = (rest.children.low | rest.children.high) == 0;
+        group.levelsLeft = (group.levelsLeft | edge) & ~(edge & isLast);
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const Ints inside = selectLanes(group.refilled, lowestCells(group.constants, i), group.corner[i]);
+            group.corner[i] = (inside & -4 * edge) + (child >> 2 * i & 3) * edge;
+        }
+        group.node = nodes_.childOf(rest.link, child, edge) & signMasks(-edge);
+        group.edge = edge >> 2;
     }
 
     /// A round costs as much for an idle lane as for a busy one, so the last rays move into fewer groups.
@@ -23714,147 +23588,182 @@ private:
             const unsigned busy = allLanes ^ last.idleLanes();
             const unsigned idle = groups_[g].idleLanes();
             if (countBits(busy) > countBits(idle)) continue;
-            groups_[g].refilled &= ~moveLanes<LaneStates>(last, busy, groups_[g], idle);
+            moveLanes<LaneStates>(last, busy, groups_[g], idle);
             --groupCount_;
         }
         if (groupCount_ == 1 && groups_[0].idleLanes() == allLanes) groupCount_ = 0;
     }
 
-    /// Lanes that stay idle visit the root, to no effect.
-    void refill(Group& group) noexcept {
-        group.refilled = group.idleLanes();
-        waiting_.moveInto(group.refilled, group.lanes);
+    static void keepOccupied(Group& group, bool readsBounds) noexcept {
+        const LaneLevel level = group.fetched.levelOf(group.node);
+        group.at = {both(group.at.children, level.children), level.link};
+        if (readsBounds) group.branchLinks = higher(level.link, Ints{}) & (group.edge >= childEdge(lowestBoundedLevel));
     }
 
-    /// This waits for the next round, as a load soon after a masked store stalls until every store before it is done.
-    static void placeNewLanes(Group& group) noexcept {
-        const Ints alignment = -4 * group.lanes.start.edge & 0xffff;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const Ints corner = Ints(group.lanes.constants.bounds.cells[i]) & alignment;
-            group.corner[i] = selectLanes(group.refilled, corner, group.corner[i]);
-        }
-    }
-
-    /// A load that misses the cache would hold up all that follows it, and these do not.
-    void request(const Ints& nodes) const noexcept {
-        VOXWALK_UNROLL
-        for (int lane = 0; lane < width; ++lane) {
-            const auto node = static_cast<std::uint32_t>(laneOf(nodes, lane));
-            prefetch(pool_.occupancy + node);
-            prefetch(pool_.link + node);
-        }
-    }
-
-    /// Plain loads, which are no slower than gather instructions, and on some processors much faster.
-    void fetch(const Ints& nodes, Fetched& fetched) const noexcept {
-        const std::uint64_t* const occupancies = pool_.occupancy;
-        const std::uint32_t* const links = pool_.link;
-        VOXWALK_UNROLL
-        for (int lane = 0; lane < width; ++lane) {
-            const auto node = static_cast<std::uint32_t>(laneOf(nodes, lane));
-            fetched.occupancy[lane] = occupancies[node];
-            fetched.link[lane] = links[node];
-        }
-    }
-
-    static void cross(Group& group) noexcept {
-        const Constants& constants = group.lanes.constants;
-        const Floats edge = toFloats(higher(group.lanes.start.edge, splat<Ints>(1)));  // an idle lane must not overflow
-        Floats centre[3];
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) centre[i] = toFloats(group.corner[i]) + 0.5F * edge;
-        group.at.childrenLeft = Tracer::crossed(constants, centre, edge);
-    }
-
-    void keepOccupied(Group& group, bool readsBounds) const noexcept {
-        const Ints edge = group.lanes.start.edge;
-        LaneChildren occupied = group.fetched.children();
-        if (root_.isGathered) occupied = choose(isAtRoot(edge), rootLevel(), {occupied, Ints{}}).childrenLeft;
-        const Ints isSolid = (occupied.low | occupied.high) == 0;
-        const LaneChildren crossed = group.at.childrenLeft;
-        const LaneChildren children{crossed.low & (occupied.low | isSolid), crossed.high & (occupied.high | isSolid)};
-        group.at = {children, where(isSolid, group.lanes.start.node | solidMark, load<Ints>(group.fetched.link))};
-        if (readsBounds) group.branchLinks = group.at.link & (edge > 1) & ~(isSolid | isAtRoot(edge));
-    }
-
-    void keepInBounds(Group& group, bool readsBounds) noexcept {
-        const LaneBounds& own = group.lanes.constants.bounds;
-        LaneChildren children =
-            both(group.at.childrenLeft, childrenInBounds(own, group.corner, group.lanes.start.edge));
+    /// Keeps the children within each ray's bounds, and hands over the bricks that have some.
+    void meet(Group& group, bool readsBounds) {
+        const LaneBounds& own = group.constants.bounds;
+        LaneChildren children = both(group.at.children, childrenInBounds(own, group.corner, group.edge));
         if (readsBounds) children = bounds_.unlessApart(children, own, group.branchLinks);
-        group.at.childrenLeft = children;
+        group.at.children = children;
+        const unsigned lanes = laneBits(Ints(Words(group.edge) << 31)) & nonZeroLanes(children.low | children.high);
+        tracer_.meet(lanes, group.constants, {group.corner, group.node, children, group.levelsLeft});
     }
 
-    static unsigned lanesInBricks(Ints edge) noexcept { return laneBits(Ints(Words(edge) << 31)); }
-
-    /// Hands over the bricks that have children left.
-    void meet(Group& group) {
-        const Start& visited = group.lanes.start;
-        const LaneChildren children = group.at.childrenLeft;
-        const unsigned lanes = lanesInBricks(visited.edge) & nonZeroLanes(children.low | children.high);
-        tracer_.meet(lanes, group.lanes.constants, {group.corner, visited.node, children, group.levelsLeft});
-    }
-
-    /// A ray with no child to enter goes back to the deepest node above that has some left.
+    /// A ray with no child to enter goes back to the deepest node above that has some left, or is done.
     void resume(Group& group) const noexcept {
-        Ints& edge = group.lanes.start.edge;
-        Level at = group.at;
-        const Ints mayEnter = signMasks(entersBricks ? -edge : 1 - edge);
-        const Ints isThrough = ((at.childrenLeft.low | at.childrenLeft.high) & mayEnter) == 0;
+        LaneLevel at = group.at;
+        const Ints isThrough = ((at.children.low | at.children.high) & signMasks(1 - group.edge)) == 0;
         const Ints resumed = isThrough & group.levelsLeft & -group.levelsLeft;
-        edge = where(isThrough, resumed, edge);
+        group.edge = where(isThrough, resumed, group.edge);
         VOXWALK_UNROLL
         for (int level = 1; level <= deepestStreamLevel; ++level) {
-            if (level > pool_.root.level) break;
+            if (level > nodes_.rootLevel()) break;
             at = choose(resumed == childEdge(level), group.above[level - 1], at);
         }
         group.at = at;
     }
 
-    /// Moves each ray into its nearest child, and keeps the rest for later.
-    void enter(Group& group) {
-        const auto [visited, edge] = group.lanes.start;
-        const Ints goesOn = signMasks(1 - edge);
-        const LaneChildren nearest = group.nearest;
-        const Level rest{{group.at.childrenLeft.low ^ nearest.low, group.at.childrenLeft.high ^ nearest.high},
-                         group.at.link};
-        const Ints child = numberOf(nearest);
-        VOXWALK_UNROLL
-        for (int level = 1; level <= deepestStreamLevel; ++level) {
-            if (level > pool_.root.level) break;
-            group.above[level - 1] = choose(edge == childEdge(level), rest, group.above[level - 1]);
-        }
-        const Ints hasRest = (rest.childrenLeft.low | rest.childrenLeft.high) != 0;
-        group.levelsLeft = where(hasRest, group.levelsLeft | edge, group.levelsLeft & ~edge) & goesOn;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) group.corner[i] = (group.corner[i] & -4 * edge) + (child >> 2 * i & 3) * edge;
-        Ints node = (rest.link & ~solidMark) + (child & ~signMasks(rest.link));
-        if (root_.isGathered) node = where(isAtRoot(edge), gatheredNodes(child), node);
-        group.lanes.start = {node & goesOn, edge >> 2};
-        if constexpr (entersBricks) tracer_.arrive(lanesInBricks(edge), group.lanes.constants, group.corner, visited);
-    }
-
-    static Level choose(Ints mask, const Level& yes, const Level& no) noexcept {
-        return {{where(mask, yes.childrenLeft.low, no.childrenLeft.low),
-                 where(mask, yes.childrenLeft.high, no.childrenLeft.high)},
-                where(mask, yes.link, no.link)};
-    }
-
     Group groups_[laneCount / width];
-    const PoolView& pool_;
-    const LocalRoot& root_;
+    LaneNodes nodes_;
     Tracer& tracer_;
     BranchBounds bounds_;
     int groupCount_ = 0;
     LaneQueue<Entry, Tracer::queueLength> waiting_;
 };
 
+// ==== query/batch/candidates.inl ====
+// Does each ray cross the unit cell that it has come to, and through which face?
+//
+// The descent only finds cells that a ray may cross. They are gathered here, so that they can be classified a full
+// vector at a time. It is the slab test with error bounds: each of the cell's planes gets an earliest and a latest
+// time. The hit is clear if the latest entry comes before the earliest exit, and the face is clear if one axis is
+// entered last whatever the errors. Anything else is reported as in doubt.
+
+/// Classifies the unit cell that each ray found, as RayResults::result.
+inline Ints classify(const LaneRays& rays, const Ints (&cell)[3], Ints isOnLattice) noexcept {
+    Floats earliest[3];
+    Floats latest[3];
+    auto leaves = splat<Floats>(0x1p120F);
+    Floats mayLeave = leaves;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const Floats distance =
+            negatedWhere(rays.isBackward[i], toFloats(cell[i] - rays.isBackward[i]) - rays.origin[i]);
+        const Floats perCell = 1 / higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
+        // With u = 2^-24, the origin is off by 3u of itself. The distance has 3u for up to three sums, 2u for the
+        // direction, 1u for the product, and up to 4u for a reciprocal under -ffast-math. We take 4u and 16u.
+        const Floats slack = 0x1p-22F * rays.farthest + 0x1p-20F * (magnitudes(distance) + 1);
+        earliest[i] = (distance - slack) * perCell;
+        latest[i] = (distance + slack) * perCell;
+        leaves = lower(leaves, (distance + 1 - slack) * perCell);
+        mayLeave = lower(mayLeave, (distance + 1 + slack) * perCell);
+    }
+    // On the lattice, a cell that may be touched is touched, and of those the descent finds only the ones on the walk.
+    const Floats enters = higher(higher(latest[0], latest[1]), higher(latest[2], Floats{}));
+    const Floats mayEnter = higher(higher(earliest[0], earliest[1]), earliest[2]);
+    const Ints isOnLine = isOnLattice ? (mayEnter <= mayLeave) & (leaves > 0) : enters < leaves;
+    const Ints isCrossed = isOnLine & (enters < rays.tMax * (1 - 0x1p-22F));
+
+    // In the sign bit, whether each axis is known to be entered last, and after the start.
+    Ints isLast[3] = {Ints(earliest[0] > 0), Ints(earliest[1] > 0), Ints(earliest[2] > 0)};
+    VOXWALK_UNROLL
+    for (int p = 0; p < projectionCount; ++p) {
+        const int i = firstAxis(p);
+        const int j = secondAxis(p);
+        const auto firstIsLater = Ints(latest[j] - earliest[i]);
+        const auto secondIsLater = Ints(latest[i] - earliest[j]);
+        const Ints isTie = isOnLattice & ~firstIsLater & ~secondIsLater;
+        const Ints firstIsSooner = goesBeforeHigherAxes(rays.isBackward[i]);
+        isLast[i] &= firstIsLater | (isTie & ~firstIsSooner);
+        isLast[j] &= secondIsLater | (isTie & firstIsSooner);
+    }
+    const Ints face =
+        RayResults::crossed - (signMasks(isLast[0]) & 3) - (signMasks(isLast[1]) & 2) + signMasks(isLast[2]);
+    return isCrossed ? face : splat<Ints>(RayResults::inDoubt);
+}
+
+class Candidates {
+public:
+    Candidates(const PoolView& pool, const Stream& stream) noexcept : pool_(pool), stream_(stream) {}
+
+    /// Adds the brick of each of `lanes`. Its candidate is the nearest of its children.
+    void add(unsigned lanes, Ints tag, const LaneBricks& bricks) {
+        const Ints order = packingOrder(lanes);
+        const int count = found_.count;
+        // A corner is a multiple of 4 below 2^14, so it fits between the tag's number and its three directions.
+        store(found_.ray + count, permute(tag | bricks.corner[2] << 14, order));
+        store(found_.result + count, permute(paired(bricks.corner[0], bricks.corner[1]), order));
+        store(found_.leaf + count, permute(bricks.leaf, order));
+        store(found_.cell[0] + count, permute(bricks.children.low, order));
+        store(found_.cell[1] + count, permute(bricks.children.high, order));
+        found_.count = count + __builtin_popcount(lanes);
+        if (found_.count > RayResults::capacity - width) [[unlikely]] {
+            report();
+        }
+    }
+
+    VOXWALK_FLATTEN VOXWALK_NOINLINE void report() {
+        if (found_.count == 0) return;
+        // Short loops let the processor work on several vectors at once.
+        for (int at = 0; at < found_.count; at += width) unpack(at);
+        for (int at = 0; at < found_.count; at += width) classifyFrom(at);
+        stream_.writer->write(found_);
+        found_.count = 0;
+    }
+
+private:
+    /// Gives each field its own array, and leaves a mask of the rays on the lattice as the result.
+    void unpack(int at) noexcept {
+        // Spare lanes repeat the last entry.
+        const Ints order = lower(laneNumbers(), splat<Ints>(found_.count - 1 - at));
+        const auto entries = [&](const auto* field) { return permute(load<Ints>(field + at), order); };
+        const Ints tagAndZ = entries(found_.ray);
+        const Ints xAndY = entries(found_.result);
+        const Ints child = numberOf(nearestOf({entries(found_.cell[0]), entries(found_.cell[1])}, tagAndZ));
+        const Vec3i& corner = pool_.root.corner;
+        store(found_.leaf + at, entries(found_.leaf));
+        store(found_.ray + at, tagAndZ & (largestStream - 1));
+        store(found_.result + at, (tagAndZ & LaneBounds::onLattice) != 0);
+        store(found_.cell[0] + at, (xAndY & 0xffff) + (child & 3) + corner.x);
+        store(found_.cell[1] + at, (xAndY >> 16) + (child >> 2 & 3) + corner.y);
+        store(found_.cell[2] + at, (tagAndZ >> 14 & 0x3ffc) + (child >> 4) + corner.z);
+    }
+
+    void classifyFrom(int at) noexcept {
+        const std::int32_t* const numbers = found_.ray + at;
+        const RayFields given = loadFields([&](int lane) { return stream_.rays + numbers[lane]; });
+        if (stream_.readsVoxels) {
+            VOXWALK_UNROLL
+            for (int lane = 0; lane < width; ++lane) prefetch(pool_.form + found_.leaf[at + lane]);
+        }
+        const LaneRays rays = inRootFrame(stream_, given);
+        LaneEntries entries;
+        Ints offset[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            entries.cell[i] = load<Ints>(found_.cell[i] + at);
+            entries.isBackward[i] = rays.isBackward[i];
+            entries.origin[i] = given.origin[i];
+            entries.speed[i] = higher(magnitudes(rays.direction[i]), splat<Floats>(slowest));
+            offset[i] = entries.cell[i] - pool_.root.corner[i];
+        }
+        entries.axis = classify(rays, offset, load<Ints>(found_.result + at));
+        store(found_.result + at, entries.axis);
+        if (HitRecord* const hits = stream_.hits)
+            writeHits(entries, Words{}, [&](int lane) { return hits + numbers[lane]; });
+    }
+
+    const PoolView& pool_;
+    const Stream& stream_;
+    RayResults found_;  // until they are classified, its fields hold what `add` packs into them
+};
+
 // ==== query/batch/incoherent_rays.inl ====
 // Rays that have no neighbours to share a descent with: one in each lane of a wavefront.
 //
-// Each goes down the tree until it comes to an occupied unit cell that it may cross. It then gives up its lane, and the
-// cell waits among the Candidates to be classified.
+// Each goes down the tree until it comes to a brick with an occupied cell that it may cross. It then gives up its lane,
+// and the brick waits among the Candidates to be classified.
 
 class IncoherentRays {
 public:
@@ -23881,10 +23790,9 @@ public:
     }
 
 private:
-    /// Each stops at the first occupied unit cell that it may cross.
+    /// Each stops at the first brick that it meets.
     struct Tracer {
         using Constants = LaneRayConstants;
-        static constexpr bool entersBricks = true;
         static constexpr int laneCount = 128;
         static constexpr int queueLength = 304;
 
@@ -23895,10 +23803,13 @@ private:
             return childrenCrossedByRays(constants.lines, centre, edge);
         }
 
-        void arrive(unsigned lanes, const Constants& constants, const Ints (&cell)[3], Ints leaf) {
+        void meet(unsigned lanes, const Constants& constants, const LaneBricks& bricks) {
             lookahead.advance<width / 4>();
-            candidates.add(lanes, constants.bounds.tag, cell, leaf);
+            candidates.add(lanes, constants.bounds.tag, bricks);
+            bricks.levelsLeft = selectLanes(lanes, Ints{}, bricks.levelsLeft);
         }
+
+        static void walkBricks() noexcept {}
     };
 
     VOXWALK_FLATTEN VOXWALK_NOINLINE LaneStatus precomputeLast(int first, LaneRayConstants& constants) const noexcept {
@@ -24522,7 +24433,6 @@ private:
 class Packets {
 public:
     using Constants = ShaftConstants;
-    static constexpr bool entersBricks = false;
     static constexpr int laneCount = 64;
     static constexpr int queueLength = 48;
 
@@ -25272,6 +25182,14 @@ struct SubtreeTables {
     }
 };
 
+/// A number for the subtree of height 0 that holds `cell`.
+VOXWALK_HOST_DEVICE inline std::uint64_t subtreeNumberOf(const Vec3i& cell) noexcept {
+    const auto part = [&](int i) {
+        return std::uint64_t{static_cast<std::uint32_t>(cell[i]) >> Subtree::positionBits} << 20 * i;
+    };
+    return part(0) | part(1) | part(2);
+}
+
 /// The child that holds `position`, where children are 2^shift positions wide. One product gathers its three digits.
 VOXWALK_HOST_DEVICE inline std::uint64_t childHolding(PackedCell position, std::uint64_t shift) noexcept {
     constexpr std::uint64_t digits = 0x000300030003;
@@ -25398,6 +25316,7 @@ struct Descent {
     Detail wanted;
     bool skipsStart;  ///< Whether the cell that it starts in has been found already.
     bool isShallow;   ///< See box_test.inl.
+    bool owesRoot;    ///< Whether it has entered only its home so far.
 
     unsigned childFlip;  ///< XOR this to mirror a child's number.
     const std::uint64_t* occupancy;
@@ -25411,6 +25330,10 @@ struct Descent {
     NodeStack stack;
     Subtree subtreesAround[Subtree::topHeight];  ///< By the height of the subtree inside.
     Strides strides;
+
+    static constexpr std::uint64_t noHome = ~std::uint64_t{0};
+    std::uint64_t
+        home;  ///< The lowest subtree that it starts in, if it searches that before the root. See subtreeNumberOf.
 
     /// Finds no more cells in the leaf of the last one, which is solid.
     VOXWALK_HOST_DEVICE void leaveLeaf() noexcept {
@@ -25763,14 +25686,21 @@ VOXWALK_INLINE PerAxis packedWeights(const RayConstants& ray) noexcept {
 }
 
 /// Goes through the children of one node at a time. Its state stays in registers only if every member is inlined.
+///
+/// `IsWide` says whether the volume has more than one subtree. Most have not, and are spared the checks.
+template <bool IsWide>
 class Descender {
 public:
     /// `descent` has been through `prepare`.
     VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
         : pool_(pool), descent_(descent), mirror_(descent.childFlip), depth_(descent.depth) {}
 
-    VOXWALK_INLINE void enterRoot() noexcept {
-        enterSubtree(rootIndex, tables().sizeAt[pool_.root.level], cornerOf(pool_.root));
+    /// Enters the root. In a wide world it first enters only the subtree in which the ray starts, where most rays end.
+    VOXWALK_INLINE void enterTop() noexcept {
+        std::uint32_t index = rootIndex;
+        Place place = pool_.root;
+        if constexpr (IsWide) descent_.owesRoot = !descent_.owesRoot && findHome(index, place);
+        enterSubtree(index, tables().sizeAt[place.level], cornerOf(place));
     }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
@@ -25782,7 +25712,7 @@ public:
             }
             const std::uint64_t child = static_cast<unsigned>(lowestBit(node_.childrenLeft));
             node_.childrenLeft &= node_.childrenLeft - 1;
-            if (descent_.subtree.height != 0 && (node_.shift == 0 || isNarrow(indexOf(child)))) [[unlikely]] {
+            if (isInOuterSubtree() && (node_.shift == 0 || isNarrow(indexOf(child)))) {
                 enterInnerSubtree(child);
             } else if (node_.shift != 0) {
                 enter(child);
@@ -25797,6 +25727,10 @@ public:
 private:
     VOXWALK_INLINE static const SubtreeTables& tables() noexcept { return descentTables().subtrees; }
 
+    [[nodiscard]] VOXWALK_INLINE bool isInOuterSubtree() const noexcept {
+        return IsWide && descent_.subtree.height != 0;
+    }
+
     /// Field by field, as a load that does not match an earlier store stalls.
     VOXWALK_INLINE static void copy(Subtree& to, const Subtree& from) noexcept {
         keep(to.corner, perAxis(from.corner));
@@ -25810,7 +25744,7 @@ private:
 
     /// Goes back to the smallest node that has children left.
     VOXWALK_INLINE void resume() noexcept {
-        while (depth_ <= descent_.subtree.depth) [[unlikely]] {
+        while (IsWide && depth_ <= descent_.subtree.depth) {
             copy(descent_.subtree, descent_.subtreesAround[descent_.subtree.height]);
         }
         node_ = descent_.stack[--depth_];
@@ -25822,7 +25756,7 @@ private:
         OpenNode inner = placeOf(child);
         open(inner, index);
         if (inner.childrenLeft == 0) return;
-        if (inner.shift != 0 && (liesApart(inner) || (descent_.isShallow && isPassedBy(inner)))) return;
+        if (isLarge(inner) && (liesApart(inner) || (descent_.isShallow && isPassedBy(inner)))) return;
         suspend();
         node_ = inner;
         descent_.found.leaf = index;
@@ -25840,7 +25774,30 @@ private:
         return descent_.occupancy[index] != 0 && levelAround(pool_.boundsOf(descent_.links[index])) < Subtree::levels;
     }
 
-    /// A wide world is mostly nodes with one child. So this goes straight to the smallest node that holds the cells.
+    /// Goes down from a narrow node to the smallest that holds its `bounds`. Each on the way has one child.
+    VOXWALK_INLINE Place sink(std::uint32_t& index, int level, const Box3i& bounds) const noexcept {
+        const Place place = placeAround(bounds.min, greater(levelAround(bounds), 1));
+        for (; level > place.level; --level) {
+            index = descent_.links[index] + std::uint32_t(lowestBit(descent_.occupancy[index]));
+        }
+        return place;
+    }
+
+    /// Finds the cells of the lowest subtree that holds the ray's start. False if that is not a branch.
+    VOXWALK_INLINE bool findHome(std::uint32_t& index, Place& place) noexcept {
+        const PerAxis centre = floors(perAxis(descent_.ray.start)) + onEachAxis(0.5);
+        if (isAnyBelow(onEachAxis(indexLimit) - magnitudes(centre), 0)) return false;
+        const Vec3i cell = truncated(mirrored(centre, perAxis(descent_.ray.direction)) - onEachAxis(0.5));
+        const Offset offset = pool_.offsetOf(cell);
+        if (!pool_.reaches(offset)) return false;
+        const std::uint32_t home = pool_.find(offset, Subtree::levels - 1).index;
+        if (pool_.form[home] != Form::branch) return false;
+        descent_.home = subtreeNumberOf(cell);
+        index = home;
+        place = sink(index, Subtree::levels - 1, pool_.boundsOf(descent_.links[home]));
+        return true;
+    }
+
     VOXWALK_INLINE void enterInnerSubtree(std::uint64_t child) noexcept {
         const Subtree& outer = descent_.subtree;
         std::uint32_t index = indexOf(child);
@@ -25848,11 +25805,11 @@ private:
         PerAxis corner = perAxis(outer.corner) + unpacked(positionOf(child)) * (2 * tables().sizeAt[level].halfEdge);
         if (isNarrow(index)) {
             const char* const bytes = boundsOf(descent_.links[index]);
-            if (areApart(descent_.cells, bytes) || passesBy(descent_.ray, bytes)) return;
             const Box3i bounds = pool_.boundsOf(descent_.links[index]);
-            const Place place = placeAround(bounds.min, greater(levelAround(bounds), 1));
-            for (; level > place.level; --level)
-                index = descent_.links[index] + std::uint32_t(lowestBit(descent_.occupancy[index]));
+            if (subtreeNumberOf(bounds.min) == descent_.home) return;
+            if (areApart(descent_.cells, bytes) || passesBy(descent_.ray, bytes)) return;
+            const Place place = sink(index, level, bounds);
+            level = place.level;
             corner = cornerOf(place);
         }
         const SubtreeSize& size = tables().sizeAt[level];
@@ -25916,14 +25873,14 @@ private:
             const std::uint64_t ownBit = bitAt(static_cast<int>(own));
             node_.childrenLeft &= childrenFrom(static_cast<int>(own));
             if (node_.shift == 0) {
-                if (descent_.skipsStart && descent_.subtree.height == 0) node_.childrenLeft &= ~ownBit;
+                if (descent_.skipsStart && !isInOuterSubtree()) node_.childrenLeft &= ~ownBit;
                 return;
             }
-            if (liesApart(node_)) {
+            if (isLarge(node_) && liesApart(node_)) {
                 node_.childrenLeft = 0;
                 return;
             }
-            if (!findChild(index, own) || (descent_.subtree.height != 0 && isNarrow(index))) return;
+            if (!findChild(index, own) || (isInOuterSubtree() && isNarrow(index))) return;
             node_.childrenLeft &= ~ownBit;
             suspend();
             node_ = placeOf(own);
@@ -25989,7 +25946,12 @@ private:
         return reinterpret_cast<const char*>(descent_.occupancy + link) - sizeof(Box3i);
     }
 
-    // These two take an open node that is not a brick. Each is true only if the line meets none of its cells.
+    /// Whether a branch of its size keeps bounds.
+    [[nodiscard]] VOXWALK_INLINE bool isLarge(const OpenNode& node) const noexcept {
+        return node.shift >= 2 * lowestBoundedLevel || isInOuterSubtree();
+    }
+
+    // These two take a large node that is open. Each is true only if the line meets none of its cells.
 
     [[nodiscard]] VOXWALK_INLINE bool liesApart(const OpenNode& node) const noexcept {
         return node.link >= 0 && areApart(descent_.cells, boundsOf(std::uint32_t(node.link)));
@@ -26012,6 +25974,18 @@ private:
     std::uint64_t depth_;
     OpenNode node_;
 };
+
+/// Starts or resumes the descent, up to the next occupied unit cell that the line may cross. False if there is none.
+template <bool IsWide>
+VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE bool findCell(const PoolView& pool, Descent& descent,
+                                                                   bool isFirst) noexcept {
+    Descender<IsWide> descender(pool, descent);
+    for (bool isAtTop = isFirst;; isAtTop = true) {
+        if (isAtTop) descender.enterTop();
+        if (descender.next()) return true;
+        if (!IsWide || !descent.owesRoot) return false;
+    }
+}
 
 /// Whether the descent can take `line`. Under supercover, the cells of one that lies in a plane form no single chain.
 template <Line3 L>
@@ -26044,6 +26018,8 @@ VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noex
     descent.links = pool.link;
     descent.childFlip = childFlipOf(negativeAxes(perAxis(descent.ray.direction)));
     descent.depth = 0;
+    descent.owesRoot = false;
+    descent.home = Descent::noHome;
 }
 
 /// Fills in the visit to a cell that is clearly crossed, as far as it is wanted.
@@ -26064,7 +26040,7 @@ VOXWALK_HOST_DEVICE void noteVisit(Search<L>& search, const FoundCell& found) no
     visit.tExit = rankOf(leaves) < rankOf(tMaxOf(search.line)) ? leaves : tMaxOf(search.line);
 }
 
-/// Starts or resumes the descent, up to the next occupied unit cell that the line may cross.
+/// Takes a search on to its next cell, or as near to that as the descent can.
 template <Line3 L>
 VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE Outcome descend(Search<L>& search) noexcept {
     using Stage = Search<L>::Stage;
@@ -26083,9 +26059,10 @@ VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE Outcome descend(Search<L>& 
 
     auto& descent = stateOf<Descent>(search);
     if (isFirst) prepare(descent, search);
-    Descender descender(search.tree.pool, descent);
-    if (isFirst) descender.enterRoot();
-    if (!descender.next()) return Outcome::nothing;
+    const PoolView& pool = search.tree.pool;
+    const bool isFound = pool.root.level < Subtree::levels ? findCell<false>(pool, descent, isFirst)
+                                                           : findCell<true>(pool, descent, isFirst);
+    if (!isFound) return Outcome::nothing;
     if (!descent.found.isClear) return Outcome::inDoubt;
     noteVisit(search, descent.found);
     return Outcome::found;
@@ -26345,14 +26322,21 @@ VOXWALK_INLINE PerAxis packedWeights(const RayConstants& ray) noexcept {
 }
 
 /// Goes through the children of one node at a time. Its state stays in registers only if every member is inlined.
+///
+/// `IsWide` says whether the volume has more than one subtree. Most have not, and are spared the checks.
+template <bool IsWide>
 class Descender {
 public:
     /// `descent` has been through `prepare`.
     VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
         : pool_(pool), descent_(descent), mirror_(descent.childFlip), depth_(descent.depth) {}
 
-    VOXWALK_INLINE void enterRoot() noexcept {
-        enterSubtree(rootIndex, tables().sizeAt[pool_.root.level], cornerOf(pool_.root));
+    /// Enters the root. In a wide world it first enters only the subtree in which the ray starts, where most rays end.
+    VOXWALK_INLINE void enterTop() noexcept {
+        std::uint32_t index = rootIndex;
+        Place place = pool_.root;
+        if constexpr (IsWide) descent_.owesRoot = !descent_.owesRoot && findHome(index, place);
+        enterSubtree(index, tables().sizeAt[place.level], cornerOf(place));
     }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
@@ -26364,7 +26348,7 @@ public:
             }
             const std::uint64_t child = static_cast<unsigned>(lowestBit(node_.childrenLeft));
             node_.childrenLeft &= node_.childrenLeft - 1;
-            if (descent_.subtree.height != 0 && (node_.shift == 0 || isNarrow(indexOf(child)))) [[unlikely]] {
+            if (isInOuterSubtree() && (node_.shift == 0 || isNarrow(indexOf(child)))) {
                 enterInnerSubtree(child);
             } else if (node_.shift != 0) {
                 enter(child);
@@ -26379,6 +26363,10 @@ public:
 private:
     VOXWALK_INLINE static const SubtreeTables& tables() noexcept { return descentTables().subtrees; }
 
+    [[nodiscard]] VOXWALK_INLINE bool isInOuterSubtree() const noexcept {
+        return IsWide && descent_.subtree.height != 0;
+    }
+
     /// Field by field, as a load that does not match an earlier store stalls.
     VOXWALK_INLINE static void copy(Subtree& to, const Subtree& from) noexcept {
         keep(to.corner, perAxis(from.corner));
@@ -26392,7 +26380,7 @@ private:
 
     /// Goes back to the smallest node that has children left.
     VOXWALK_INLINE void resume() noexcept {
-        while (depth_ <= descent_.subtree.depth) [[unlikely]] {
+        while (IsWide && depth_ <= descent_.subtree.depth) {
             copy(descent_.subtree, descent_.subtreesAround[descent_.subtree.height]);
         }
         node_ = descent_.stack[--depth_];
@@ -26404,7 +26392,7 @@ private:
         OpenNode inner = placeOf(child);
         open(inner, index);
         if (inner.childrenLeft == 0) return;
-        if (inner.shift != 0 && (liesApart(inner) || (descent_.isShallow && isPassedBy(inner)))) return;
+        if (isLarge(inner) && (liesApart(inner) || (descent_.isShallow && isPassedBy(inner)))) return;
         suspend();
         node_ = inner;
         descent_.found.leaf = index;
@@ -26422,7 +26410,30 @@ private:
         return descent_.occupancy[index] != 0 && levelAround(pool_.boundsOf(descent_.links[index])) < Subtree::levels;
     }
 
-    /// A wide world is mostly nodes with one child. So this goes straight to the smallest node that holds the cells.
+    /// Goes down from a narrow node to the smallest that holds its `bounds`. Each on the way has one child.
+    VOXWALK_INLINE Place sink(std::uint32_t& index, int level, const Box3i& bounds) const noexcept {
+        const Place place = placeAround(bounds.min, greater(levelAround(bounds), 1));
+        for (; level > place.level; --level) {
+            index = descent_.links[index] + std::uint32_t(lowestBit(descent_.occupancy[index]));
+        }
+        return place;
+    }
+
+    /// Finds the cells of the lowest subtree that holds the ray's start. False if that is not a branch.
+    VOXWALK_INLINE bool findHome(std::uint32_t& index, Place& place) noexcept {
+        const PerAxis centre = floors(perAxis(descent_.ray.start)) + onEachAxis(0.5);
+        if (isAnyBelow(onEachAxis(indexLimit) - magnitudes(centre), 0)) return false;
+        const Vec3i cell = truncated(mirrored(centre, perAxis(descent_.ray.direction)) - onEachAxis(0.5));
+        const Offset offset = pool_.offsetOf(cell);
+        if (!pool_.reaches(offset)) return false;
+        const std::uint32_t home = pool_.find(offset, Subtree::levels - 1).index;
+        if (pool_.form[home] != Form::branch) return false;
+        descent_.home = subtreeNumberOf(cell);
+        index = home;
+        place = sink(index, Subtree::levels - 1, pool_.boundsOf(descent_.links[home]));
+        return true;
+    }
+
     VOXWALK_INLINE void enterInnerSubtree(std::uint64_t child) noexcept {
         const Subtree& outer = descent_.subtree;
         std::uint32_t index = indexOf(child);
@@ -26430,11 +26441,11 @@ private:
         PerAxis corner = perAxis(outer.corner) + unpacked(positionOf(child)) * (2 * tables().sizeAt[level].halfEdge);
         if (isNarrow(index)) {
             const char* const bytes = boundsOf(descent_.links[index]);
-            if (areApart(descent_.cells, bytes) || passesBy(descent_.ray, bytes)) return;
             const Box3i bounds = pool_.boundsOf(descent_.links[index]);
-            const Place place = placeAround(bounds.min, greater(levelAround(bounds), 1));
-            for (; level > place.level; --level)
-                index = descent_.links[index] + std::uint32_t(lowestBit(descent_.occupancy[index]));
+            if (subtreeNumberOf(bounds.min) == descent_.home) return;
+            if (areApart(descent_.cells, bytes) || passesBy(descent_.ray, bytes)) return;
+            const Place place = sink(index, level, bounds);
+            level = place.level;
             corner = cornerOf(place);
         }
         const SubtreeSize& size = tables().sizeAt[level];
@@ -26498,14 +26509,14 @@ private:
             const std::uint64_t ownBit = bitAt(static_cast<int>(own));
             node_.childrenLeft &= childrenFrom(static_cast<int>(own));
             if (node_.shift == 0) {
-                if (descent_.skipsStart && descent_.subtree.height == 0) node_.childrenLeft &= ~ownBit;
+                if (descent_.skipsStart && !isInOuterSubtree()) node_.childrenLeft &= ~ownBit;
                 return;
             }
-            if (liesApart(node_)) {
+            if (isLarge(node_) && liesApart(node_)) {
                 node_.childrenLeft = 0;
                 return;
             }
-            if (!findChild(index, own) || (descent_.subtree.height != 0 && isNarrow(index))) return;
+            if (!findChild(index, own) || (isInOuterSubtree() && isNarrow(index))) return;
             node_.childrenLeft &= ~ownBit;
             suspend();
             node_ = placeOf(own);
@@ -26571,7 +26582,12 @@ private:
         return reinterpret_cast<const char*>(descent_.occupancy + link) - sizeof(Box3i);
     }
 
-    // These two take an open node that is not a brick. Each is true only if the line meets none of its cells.
+    /// Whether a branch of its size keeps bounds.
+    [[nodiscard]] VOXWALK_INLINE bool isLarge(const OpenNode& node) const noexcept {
+        return node.shift >= 2 * lowestBoundedLevel || isInOuterSubtree();
+    }
+
+    // These two take a large node that is open. Each is true only if the line meets none of its cells.
 
     [[nodiscard]] VOXWALK_INLINE bool liesApart(const OpenNode& node) const noexcept {
         return node.link >= 0 && areApart(descent_.cells, boundsOf(std::uint32_t(node.link)));
@@ -26594,6 +26610,18 @@ private:
     std::uint64_t depth_;
     OpenNode node_;
 };
+
+/// Starts or resumes the descent, up to the next occupied unit cell that the line may cross. False if there is none.
+template <bool IsWide>
+VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE bool findCell(const PoolView& pool, Descent& descent,
+                                                                   bool isFirst) noexcept {
+    Descender<IsWide> descender(pool, descent);
+    for (bool isAtTop = isFirst;; isAtTop = true) {
+        if (isAtTop) descender.enterTop();
+        if (descender.next()) return true;
+        if (!IsWide || !descent.owesRoot) return false;
+    }
+}
 
 /// Whether the descent can take `line`. Under supercover, the cells of one that lies in a plane form no single chain.
 template <Line3 L>
@@ -26626,6 +26654,8 @@ VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noex
     descent.links = pool.link;
     descent.childFlip = childFlipOf(negativeAxes(perAxis(descent.ray.direction)));
     descent.depth = 0;
+    descent.owesRoot = false;
+    descent.home = Descent::noHome;
 }
 
 /// Fills in the visit to a cell that is clearly crossed, as far as it is wanted.
@@ -26646,7 +26676,7 @@ VOXWALK_HOST_DEVICE void noteVisit(Search<L>& search, const FoundCell& found) no
     visit.tExit = rankOf(leaves) < rankOf(tMaxOf(search.line)) ? leaves : tMaxOf(search.line);
 }
 
-/// Starts or resumes the descent, up to the next occupied unit cell that the line may cross.
+/// Takes a search on to its next cell, or as near to that as the descent can.
 template <Line3 L>
 VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE Outcome descend(Search<L>& search) noexcept {
     using Stage = Search<L>::Stage;
@@ -26665,9 +26695,10 @@ VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE Outcome descend(Search<L>& 
 
     auto& descent = stateOf<Descent>(search);
     if (isFirst) prepare(descent, search);
-    Descender descender(search.tree.pool, descent);
-    if (isFirst) descender.enterRoot();
-    if (!descender.next()) return Outcome::nothing;
+    const PoolView& pool = search.tree.pool;
+    const bool isFound = pool.root.level < Subtree::levels ? findCell<false>(pool, descent, isFirst)
+                                                           : findCell<true>(pool, descent, isFirst);
+    if (!isFound) return Outcome::nothing;
     if (!descent.found.isClear) return Outcome::inDoubt;
     noteVisit(search, descent.found);
     return Outcome::found;
@@ -26924,14 +26955,21 @@ VOXWALK_INLINE PerAxis packedWeights(const RayConstants& ray) noexcept {
 }
 
 /// Goes through the children of one node at a time. Its state stays in registers only if every member is inlined.
+///
+/// `IsWide` says whether the volume has more than one subtree. Most have not, and are spared the checks.
+template <bool IsWide>
 class Descender {
 public:
     /// `descent` has been through `prepare`.
     VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
         : pool_(pool), descent_(descent), mirror_(descent.childFlip), depth_(descent.depth) {}
 
-    VOXWALK_INLINE void enterRoot() noexcept {
-        enterSubtree(rootIndex, tables().sizeAt[pool_.root.level], cornerOf(pool_.root));
+    /// Enters the root. In a wide world it first enters only the subtree in which the ray starts, where most rays end.
+    VOXWALK_INLINE void enterTop() noexcept {
+        std::uint32_t index = rootIndex;
+        Place place = pool_.root;
+        if constexpr (IsWide) descent_.owesRoot = !descent_.owesRoot && findHome(index, place);
+        enterSubtree(index, tables().sizeAt[place.level], cornerOf(place));
     }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
@@ -26943,7 +26981,7 @@ public:
             }
             const std::uint64_t child = static_cast<unsigned>(lowestBit(node_.childrenLeft));
             node_.childrenLeft &= node_.childrenLeft - 1;
-            if (descent_.subtree.height != 0 && (node_.shift == 0 || isNarrow(indexOf(child)))) [[unlikely]] {
+            if (isInOuterSubtree() && (node_.shift == 0 || isNarrow(indexOf(child)))) {
                 enterInnerSubtree(child);
             } else if (node_.shift != 0) {
                 enter(child);
@@ -26958,6 +26996,10 @@ public:
 private:
     VOXWALK_INLINE static const SubtreeTables& tables() noexcept { return descentTables().subtrees; }
 
+    [[nodiscard]] VOXWALK_INLINE bool isInOuterSubtree() const noexcept {
+        return IsWide && descent_.subtree.height != 0;
+    }
+
     /// Field by field, as a load that does not match an earlier store stalls.
     VOXWALK_INLINE static void copy(Subtree& to, const Subtree& from) noexcept {
         keep(to.corner, perAxis(from.corner));
@@ -26971,7 +27013,7 @@ private:
 
     /// Goes back to the smallest node that has children left.
     VOXWALK_INLINE void resume() noexcept {
-        while (depth_ <= descent_.subtree.depth) [[unlikely]] {
+        while (IsWide && depth_ <= descent_.subtree.depth) {
             copy(descent_.subtree, descent_.subtreesAround[descent_.subtree.height]);
         }
         node_ = descent_.stack[--depth_];
@@ -26983,7 +27025,7 @@ private:
         OpenNode inner = placeOf(child);
         open(inner, index);
         if (inner.childrenLeft == 0) return;
-        if (inner.shift != 0 && (liesApart(inner) || (descent_.isShallow && isPassedBy(inner)))) return;
+        if (isLarge(inner) && (liesApart(inner) || (descent_.isShallow && isPassedBy(inner)))) return;
         suspend();
         node_ = inner;
         descent_.found.leaf = index;
@@ -27001,7 +27043,30 @@ private:
         return descent_.occupancy[index] != 0 && levelAround(pool_.boundsOf(descent_.links[index])) < Subtree::levels;
     }
 
-    /// A wide world is mostly nodes with one child. So this goes straight to the smallest node that holds the cells.
+    /// Goes down from a narrow node to the smallest that holds its `bounds`. Each on the way has one child.
+    VOXWALK_INLINE Place sink(std::uint32_t& index, int level, const Box3i& bounds) const noexcept {
+        const Place place = placeAround(bounds.min, greater(levelAround(bounds), 1));
+        for (; level > place.level; --level) {
+            index = descent_.links[index] + std::uint32_t(lowestBit(descent_.occupancy[index]));
+        }
+        return place;
+    }
+
+    /// Finds the cells of the lowest subtree that holds the ray's start. False if that is not a branch.
+    VOXWALK_INLINE bool findHome(std::uint32_t& index, Place& place) noexcept {
+        const PerAxis centre = floors(perAxis(descent_.ray.start)) + onEachAxis(0.5);
+        if (isAnyBelow(onEachAxis(indexLimit) - magnitudes(centre), 0)) return false;
+        const Vec3i cell = truncated(mirrored(centre, perAxis(descent_.ray.direction)) - onEachAxis(0.5));
+        const Offset offset = pool_.offsetOf(cell);
+        if (!pool_.reaches(offset)) return false;
+        const std::uint32_t home = pool_.find(offset, Subtree::levels - 1).index;
+        if (pool_.form[home] != Form::branch) return false;
+        descent_.home = subtreeNumberOf(cell);
+        index = home;
+        place = sink(index, Subtree::levels - 1, pool_.boundsOf(descent_.links[home]));
+        return true;
+    }
+
     VOXWALK_INLINE void enterInnerSubtree(std::uint64_t child) noexcept {
         const Subtree& outer = descent_.subtree;
         std::uint32_t index = indexOf(child);
@@ -27009,11 +27074,11 @@ private:
         PerAxis corner = perAxis(outer.corner) + unpacked(positionOf(child)) * (2 * tables().sizeAt[level].halfEdge);
         if (isNarrow(index)) {
             const char* const bytes = boundsOf(descent_.links[index]);
-            if (areApart(descent_.cells, bytes) || passesBy(descent_.ray, bytes)) return;
             const Box3i bounds = pool_.boundsOf(descent_.links[index]);
-            const Place place = placeAround(bounds.min, greater(levelAround(bounds), 1));
-            for (; level > place.level; --level)
-                index = descent_.links[index] + std::uint32_t(lowestBit(descent_.occupancy[index]));
+            if (subtreeNumberOf(bounds.min) == descent_.home) return;
+            if (areApart(descent_.cells, bytes) || passesBy(descent_.ray, bytes)) return;
+            const Place place = sink(index, level, bounds);
+            level = place.level;
             corner = cornerOf(place);
         }
         const SubtreeSize& size = tables().sizeAt[level];
@@ -27077,14 +27142,14 @@ private:
             const std::uint64_t ownBit = bitAt(static_cast<int>(own));
             node_.childrenLeft &= childrenFrom(static_cast<int>(own));
             if (node_.shift == 0) {
-                if (descent_.skipsStart && descent_.subtree.height == 0) node_.childrenLeft &= ~ownBit;
+                if (descent_.skipsStart && !isInOuterSubtree()) node_.childrenLeft &= ~ownBit;
                 return;
             }
-            if (liesApart(node_)) {
+            if (isLarge(node_) && liesApart(node_)) {
                 node_.childrenLeft = 0;
                 return;
             }
-            if (!findChild(index, own) || (descent_.subtree.height != 0 && isNarrow(index))) return;
+            if (!findChild(index, own) || (isInOuterSubtree() && isNarrow(index))) return;
             node_.childrenLeft &= ~ownBit;
             suspend();
             node_ = placeOf(own);
@@ -27150,7 +27215,12 @@ private:
         return reinterpret_cast<const char*>(descent_.occupancy + link) - sizeof(Box3i);
     }
 
-    // These two take an open node that is not a brick. Each is true only if the line meets none of its cells.
+    /// Whether a branch of its size keeps bounds.
+    [[nodiscard]] VOXWALK_INLINE bool isLarge(const OpenNode& node) const noexcept {
+        return node.shift >= 2 * lowestBoundedLevel || isInOuterSubtree();
+    }
+
+    // These two take a large node that is open. Each is true only if the line meets none of its cells.
 
     [[nodiscard]] VOXWALK_INLINE bool liesApart(const OpenNode& node) const noexcept {
         return node.link >= 0 && areApart(descent_.cells, boundsOf(std::uint32_t(node.link)));
@@ -27173,6 +27243,18 @@ private:
     std::uint64_t depth_;
     OpenNode node_;
 };
+
+/// Starts or resumes the descent, up to the next occupied unit cell that the line may cross. False if there is none.
+template <bool IsWide>
+VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE bool findCell(const PoolView& pool, Descent& descent,
+                                                                   bool isFirst) noexcept {
+    Descender<IsWide> descender(pool, descent);
+    for (bool isAtTop = isFirst;; isAtTop = true) {
+        if (isAtTop) descender.enterTop();
+        if (descender.next()) return true;
+        if (!IsWide || !descent.owesRoot) return false;
+    }
+}
 
 /// Whether the descent can take `line`. Under supercover, the cells of one that lies in a plane form no single chain.
 template <Line3 L>
@@ -27205,6 +27287,8 @@ VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noex
     descent.links = pool.link;
     descent.childFlip = childFlipOf(negativeAxes(perAxis(descent.ray.direction)));
     descent.depth = 0;
+    descent.owesRoot = false;
+    descent.home = Descent::noHome;
 }
 
 /// Fills in the visit to a cell that is clearly crossed, as far as it is wanted.
@@ -27225,7 +27309,7 @@ VOXWALK_HOST_DEVICE void noteVisit(Search<L>& search, const FoundCell& found) no
     visit.tExit = rankOf(leaves) < rankOf(tMaxOf(search.line)) ? leaves : tMaxOf(search.line);
 }
 
-/// Starts or resumes the descent, up to the next occupied unit cell that the line may cross.
+/// Takes a search on to its next cell, or as near to that as the descent can.
 template <Line3 L>
 VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE Outcome descend(Search<L>& search) noexcept {
     using Stage = Search<L>::Stage;
@@ -27244,9 +27328,10 @@ VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE Outcome descend(Search<L>& 
 
     auto& descent = stateOf<Descent>(search);
     if (isFirst) prepare(descent, search);
-    Descender descender(search.tree.pool, descent);
-    if (isFirst) descender.enterRoot();
-    if (!descender.next()) return Outcome::nothing;
+    const PoolView& pool = search.tree.pool;
+    const bool isFound = pool.root.level < Subtree::levels ? findCell<false>(pool, descent, isFirst)
+                                                           : findCell<true>(pool, descent, isFirst);
+    if (!isFound) return Outcome::nothing;
     if (!descent.found.isClear) return Outcome::inDoubt;
     noteVisit(search, descent.found);
     return Outcome::found;
@@ -27503,14 +27588,21 @@ VOXWALK_INLINE PerAxis packedWeights(const RayConstants& ray) noexcept {
 }
 
 /// Goes through the children of one node at a time. Its state stays in registers only if every member is inlined.
+///
+/// `IsWide` says whether the volume has more than one subtree. Most have not, and are spared the checks.
+template <bool IsWide>
 class Descender {
 public:
     /// `descent` has been through `prepare`.
     VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
         : pool_(pool), descent_(descent), mirror_(descent.childFlip), depth_(descent.depth) {}
 
-    VOXWALK_INLINE void enterRoot() noexcept {
-        enterSubtree(rootIndex, tables().sizeAt[pool_.root.level], cornerOf(pool_.root));
+    /// Enters the root. In a wide world it first enters only the subtree in which the ray starts, where most rays end.
+    VOXWALK_INLINE void enterTop() noexcept {
+        std::uint32_t index = rootIndex;
+        Place place = pool_.root;
+        if constexpr (IsWide) descent_.owesRoot = !descent_.owesRoot && findHome(index, place);
+        enterSubtree(index, tables().sizeAt[place.level], cornerOf(place));
     }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
@@ -27522,7 +27614,7 @@ public:
             }
             const std::uint64_t child = static_cast<unsigned>(lowestBit(node_.childrenLeft));
             node_.childrenLeft &= node_.childrenLeft - 1;
-            if (descent_.subtree.height != 0 && (node_.shift == 0 || isNarrow(indexOf(child)))) [[unlikely]] {
+            if (isInOuterSubtree() && (node_.shift == 0 || isNarrow(indexOf(child)))) {
                 enterInnerSubtree(child);
             } else if (node_.shift != 0) {
                 enter(child);
@@ -27537,6 +27629,10 @@ public:
 private:
     VOXWALK_INLINE static const SubtreeTables& tables() noexcept { return descentTables().subtrees; }
 
+    [[nodiscard]] VOXWALK_INLINE bool isInOuterSubtree() const noexcept {
+        return IsWide && descent_.subtree.height != 0;
+    }
+
     /// Field by field, as a load that does not match an earlier store stalls.
     VOXWALK_INLINE static void copy(Subtree& to, const Subtree& from) noexcept {
         keep(to.corner, perAxis(from.corner));
@@ -27550,7 +27646,7 @@ private:
 
     /// Goes back to the smallest node that has children left.
     VOXWALK_INLINE void resume() noexcept {
-        while (depth_ <= descent_.subtree.depth) [[unlikely]] {
+        while (IsWide && depth_ <= descent_.subtree.depth) {
             copy(descent_.subtree, descent_.subtreesAround[descent_.subtree.height]);
         }
         node_ = descent_.stack[--depth_];
@@ -27562,7 +27658,7 @@ private:
         OpenNode inner = placeOf(child);
         open(inner, index);
         if (inner.childrenLeft == 0) return;
-        if (inner.shift != 0 && (liesApart(inner) || (descent_.isShallow && isPassedBy(inner)))) return;
+        if (isLarge(inner) && (liesApart(inner) || (descent_.isShallow && isPassedBy(inner)))) return;
         suspend();
         node_ = inner;
         descent_.found.leaf = index;
@@ -27580,7 +27676,30 @@ private:
         return descent_.occupancy[index] != 0 && levelAround(pool_.boundsOf(descent_.links[index])) < Subtree::levels;
     }
 
-    /// A wide world is mostly nodes with one child. So this goes straight to the smallest node that holds the cells.
+    /// Goes down from a narrow node to the smallest that holds its `bounds`. Each on the way has one child.
+    VOXWALK_INLINE Place sink(std::uint32_t& index, int level, const Box3i& bounds) const noexcept {
+        const Place place = placeAround(bounds.min, greater(levelAround(bounds), 1));
+        for (; level > place.level; --level) {
+            index = descent_.links[index] + std::uint32_t(lowestBit(descent_.occupancy[index]));
+        }
+        return place;
+    }
+
+    /// Finds the cells of the lowest subtree that holds the ray's start. False if that is not a branch.
+    VOXWALK_INLINE bool findHome(std::uint32_t& index, Place& place) noexcept {
+        const PerAxis centre = floors(perAxis(descent_.ray.start)) + onEachAxis(0.5);
+        if (isAnyBelow(onEachAxis(indexLimit) - magnitudes(centre), 0)) return false;
+        const Vec3i cell = truncated(mirrored(centre, perAxis(descent_.ray.direction)) - onEachAxis(0.5));
+        const Offset offset = pool_.offsetOf(cell);
+        if (!pool_.reaches(offset)) return false;
+        const std::uint32_t home = pool_.find(offset, Subtree::levels - 1).index;
+        if (pool_.form[home] != Form::branch) return false;
+        descent_.home = subtreeNumberOf(cell);
+        index = home;
+        place = sink(index, Subtree::levels - 1, pool_.boundsOf(descent_.links[home]));
+        return true;
+    }
+
     VOXWALK_INLINE void enterInnerSubtree(std::uint64_t child) noexcept {
         const Subtree& outer = descent_.subtree;
         std::uint32_t index = indexOf(child);
@@ -27588,11 +27707,11 @@ private:
         PerAxis corner = perAxis(outer.corner) + unpacked(positionOf(child)) * (2 * tables().sizeAt[level].halfEdge);
         if (isNarrow(index)) {
             const char* const bytes = boundsOf(descent_.links[index]);
-            if (areApart(descent_.cells, bytes) || passesBy(descent_.ray, bytes)) return;
             const Box3i bounds = pool_.boundsOf(descent_.links[index]);
-            const Place place = placeAround(bounds.min, greater(levelAround(bounds), 1));
-            for (; level > place.level; --level)
-                index = descent_.links[index] + std::uint32_t(lowestBit(descent_.occupancy[index]));
+            if (subtreeNumberOf(bounds.min) == descent_.home) return;
+            if (areApart(descent_.cells, bytes) || passesBy(descent_.ray, bytes)) return;
+            const Place place = sink(index, level, bounds);
+            level = place.level;
             corner = cornerOf(place);
         }
         const SubtreeSize& size = tables().sizeAt[level];
@@ -27656,14 +27775,14 @@ private:
             const std::uint64_t ownBit = bitAt(static_cast<int>(own));
             node_.childrenLeft &= childrenFrom(static_cast<int>(own));
             if (node_.shift == 0) {
-                if (descent_.skipsStart && descent_.subtree.height == 0) node_.childrenLeft &= ~ownBit;
+                if (descent_.skipsStart && !isInOuterSubtree()) node_.childrenLeft &= ~ownBit;
                 return;
             }
-            if (liesApart(node_)) {
+            if (isLarge(node_) && liesApart(node_)) {
                 node_.childrenLeft = 0;
                 return;
             }
-            if (!findChild(index, own) || (descent_.subtree.height != 0 && isNarrow(index))) return;
+            if (!findChild(index, own) || (isInOuterSubtree() && isNarrow(index))) return;
             node_.childrenLeft &= ~ownBit;
             suspend();
             node_ = placeOf(own);
@@ -27729,7 +27848,12 @@ private:
         return reinterpret_cast<const char*>(descent_.occupancy + link) - sizeof(Box3i);
     }
 
-    // These two take an open node that is not a brick. Each is true only if the line meets none of its cells.
+    /// Whether a branch of its size keeps bounds.
+    [[nodiscard]] VOXWALK_INLINE bool isLarge(const OpenNode& node) const noexcept {
+        return node.shift >= 2 * lowestBoundedLevel || isInOuterSubtree();
+    }
+
+    // These two take a large node that is open. Each is true only if the line meets none of its cells.
 
     [[nodiscard]] VOXWALK_INLINE bool liesApart(const OpenNode& node) const noexcept {
         return node.link >= 0 && areApart(descent_.cells, boundsOf(std::uint32_t(node.link)));
@@ -27752,6 +27876,18 @@ private:
     std::uint64_t depth_;
     OpenNode node_;
 };
+
+/// Starts or resumes the descent, up to the next occupied unit cell that the line may cross. False if there is none.
+template <bool IsWide>
+VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE bool findCell(const PoolView& pool, Descent& descent,
+                                                                   bool isFirst) noexcept {
+    Descender<IsWide> descender(pool, descent);
+    for (bool isAtTop = isFirst;; isAtTop = true) {
+        if (isAtTop) descender.enterTop();
+        if (descender.next()) return true;
+        if (!IsWide || !descent.owesRoot) return false;
+    }
+}
 
 /// Whether the descent can take `line`. Under supercover, the cells of one that lies in a plane form no single chain.
 template <Line3 L>
@@ -27784,6 +27920,8 @@ VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noex
     descent.links = pool.link;
     descent.childFlip = childFlipOf(negativeAxes(perAxis(descent.ray.direction)));
     descent.depth = 0;
+    descent.owesRoot = false;
+    descent.home = Descent::noHome;
 }
 
 /// Fills in the visit to a cell that is clearly crossed, as far as it is wanted.
@@ -27804,7 +27942,7 @@ VOXWALK_HOST_DEVICE void noteVisit(Search<L>& search, const FoundCell& found) no
     visit.tExit = rankOf(leaves) < rankOf(tMaxOf(search.line)) ? leaves : tMaxOf(search.line);
 }
 
-/// Starts or resumes the descent, up to the next occupied unit cell that the line may cross.
+/// Takes a search on to its next cell, or as near to that as the descent can.
 template <Line3 L>
 VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE Outcome descend(Search<L>& search) noexcept {
     using Stage = Search<L>::Stage;
@@ -27823,9 +27961,10 @@ VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE Outcome descend(Search<L>& 
 
     auto& descent = stateOf<Descent>(search);
     if (isFirst) prepare(descent, search);
-    Descender descender(search.tree.pool, descent);
-    if (isFirst) descender.enterRoot();
-    if (!descender.next()) return Outcome::nothing;
+    const PoolView& pool = search.tree.pool;
+    const bool isFound = pool.root.level < Subtree::levels ? findCell<false>(pool, descent, isFirst)
+                                                           : findCell<true>(pool, descent, isFirst);
+    if (!isFound) return Outcome::nothing;
     if (!descent.found.isClear) return Outcome::inDoubt;
     noteVisit(search, descent.found);
     return Outcome::found;
@@ -29566,6 +29705,74 @@ namespace voxwalk::detail::inline VOXWALK_ENTRIES {
 
 // NOLINTNEXTLINE(misc-definitions-in-headers): it is inline, or else only one source file includes this
 VOXWALK_ENTRY const TileKernels& chosenTileKernels() noexcept { return VOXWALK_DISPATCH(tileKernels); }
+
+}  // namespace voxwalk::detail::inline VOXWALK_ENTRIES
+
+// ==== simd/processor.hpp ====
+// Asks the processor which instruction sets it has. Compilers have a built-in for this, but clang-cl cannot link it.
+
+#include <cstdint>
+
+#ifdef VOXWALK_HAS_SSE4
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+struct CpuidLeaf {
+    std::uint32_t eax;
+    std::uint32_t ebx;
+    std::uint32_t ecx;
+    std::uint32_t edx;
+};
+
+inline CpuidLeaf cpuidLeaf(std::uint32_t number) noexcept {
+    CpuidLeaf leaf{};
+    // Clang may keep a pointer to the stack in rbx.
+    asm("xchgq %%rbx, %q1; cpuid; xchgq %%rbx, %q1"
+        : "=a"(leaf.eax), "=&r"(leaf.ebx), "=c"(leaf.ecx), "=d"(leaf.edx)
+        : "0"(number), "2"(0));
+    return leaf;
+}
+
+/// The widest set whose features, as in target.hpp, the processor has, and whose registers the system saves.
+inline InstructionSet widestX86Set() noexcept {
+    const auto hasAll = [](std::uint32_t bits, auto... positions) { return (((bits >> positions & 1) != 0) && ...); };
+    const std::uint32_t basic = cpuidLeaf(1).ecx;
+    if (!hasAll(basic, 9, 19, 20, 23)) return InstructionSet::portable;  // SSSE3, SSE4.1, SSE4.2, POPCNT
+    if (!hasAll(basic, 12, 27, 28) || cpuidLeaf(0).eax < 7) return InstructionSet::sse4;  // FMA, OSXSAVE, AVX
+
+    std::uint32_t saved = 0;
+    asm volatile("xgetbv" : "=a"(saved) : "c"(0) : "edx");
+    const std::uint32_t extended = cpuidLeaf(7).ebx;
+    if (!hasAll(saved, 1, 2) || !hasAll(extended, 3, 5, 8)) return InstructionSet::sse4;  // BMI, AVX2, BMI2
+    const bool hasAvx512 = hasAll(saved, 5, 6, 7) && hasAll(extended, 16, 17, 30, 31);    // F, DQ, BW, VL
+    return hasAvx512 ? InstructionSet::avx512 : InstructionSet::avx2;
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+#endif
+
+namespace voxwalk::detail::inline VOXWALK_ENTRIES {
+
+// NOLINTNEXTLINE(misc-definitions-in-headers): it is inline, or else only one source file includes this
+VOXWALK_ENTRY unsigned supportedInstructionSets() noexcept {
+    const auto bitOf = [](InstructionSet set) { return 1U << static_cast<unsigned>(set); };
+    unsigned sets = bitOf(InstructionSet::portable);
+#ifdef VOXWALK_HAS_SIMD128
+    sets |= bitOf(InstructionSet::simd128);
+#endif
+#ifdef VOXWALK_HAS_NEON
+    sets |= bitOf(InstructionSet::neon);
+#endif
+#ifdef VOXWALK_HAS_AVX2
+    sets |= bitOf(InstructionSet::avx2);
+#endif
+#ifdef VOXWALK_HAS_AVX512
+    sets |= bitOf(InstructionSet::avx512);
+#endif
+#ifdef VOXWALK_HAS_SSE4
+    sets = (sets | bitOf(InstructionSet::sse4)) & (2 * bitOf(widestX86Set()) - 1);
+#endif
+    return sets;
+}
 
 }  // namespace voxwalk::detail::inline VOXWALK_ENTRIES
 

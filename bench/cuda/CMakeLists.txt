@@ -4,4 +4,5 @@ endif()
 
 voxwalk_add_benchmark(cuda device_bench.cu nano_grid.cpp)
 target_link_libraries(bench-cuda PRIVATE bench-report)
+target_compile_definitions(bench-cuda PRIVATE VOXWALK_NO_SIMD) # the host only checks the answers
 target_include_directories(bench-cuda SYSTEM PRIVATE ${NANOVDB_HEADERS})

@@ -29,6 +29,9 @@ mkdir ../vcpkg/ports && cp -r "$VCPKG_ROOT"/ports/vcpkg-cmake* ../vcpkg/ports
 export VCPKG_ROOT="$PWD/../vcpkg"
 """
 
+# A route proves that the files arrive. The vector kernels would take most of its time, and the tests cover those.
+PORTABLE = "export CXXFLAGS=-DVOXWALK_NO_SIMD\n"
+
 
 def code_of(section: str, language: str) -> str:
     return "".join(block.code for block in BLOCKS if (block.section, block.language) == (section, language))
@@ -45,7 +48,7 @@ def follow(route: str, folder: Path) -> None:
     if lines := code_of(route, "cmake"):
         (app / "CMakeLists.txt").write_text(code_of("", "cmake") + lines + "include(expectations.cmake)\n")
         program = "build/app"
-    shell(ISOLATE + commands + program, app)
+    shell(ISOLATE + PORTABLE + commands + program, app)
 
 
 if __name__ == "__main__":

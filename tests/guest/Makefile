@@ -18,13 +18,14 @@ checks := warnings mixed-march mixed-flags lto tags stray-vectors no-exceptions 
 all: $(checks)
 	@echo "$(words $(checks)) passed, 0 failed"
 
-# The builds of the tour, by name.
+# The builds of the tour, by name. Those that only differ in flags leave out some kernels, to save time.
+fewer := -DVOXWALK_NO_AVX512
 O0 := -O0
-O1 := -O1 -fno-exceptions -fno-rtti
+O1 := -O1 -fno-exceptions -fno-rtti $(fewer)
 O2 := -O2
 O3 := -O3 -include $(here)/x11.hpp
-newer-O0 := -O0 -march=x86-64-v3 -DTOUR=newerTour
-newer-O2 := -O2 -march=x86-64-v3 -DTOUR=newerTour
+newer-O0 := -O0 -march=x86-64-v3 -DTOUR=newerTour $(fewer)
+newer-O2 := -O2 -march=x86-64-v3 -DTOUR=newerTour $(fewer)
 
 $(out)/%.o: $(here)/tour.cpp $(wildcard $(here)/*.hpp) $(library)
 	@mkdir -p $(@D)

@@ -8,7 +8,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS OFF) # the sources are linted once
 
 # A null pointer still crashes, and there are no virtual functions.
 set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize=null,vptr -fno-sanitize-recover=all)
-add_library(voxwalk-sanitized STATIC $<TARGET_PROPERTY:voxwalk-compiled,SOURCES>)
+add_library(voxwalk-sanitized STATIC ${PROJECT_BINARY_DIR}/voxwalk_kernels.cpp)
 target_link_libraries(voxwalk-sanitized PUBLIC voxwalk::voxwalk)
 target_compile_definitions(voxwalk-sanitized PUBLIC VOXWALK_SEPARATE_KERNELS)
 target_compile_options(voxwalk-sanitized PUBLIC ${sanitizers} -UNDEBUG -Og)

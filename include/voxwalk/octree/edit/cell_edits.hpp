@@ -60,7 +60,8 @@ private:
         return putInBrick(storage, spotAt(within), voxel);
     }
 
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isInBounds(const Storage<Allocator>& storage, const Vec3i& cell) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isInBounds(const Storage<Allocator>& storage,
+                                                        const Vec3i& cell) const noexcept {
         const std::uint64_t* const bounds = storage.view().occupancy + boundsLink_ - boundsEntries;
         const auto holds = [&](int i) VOXWALK_INLINE_LAMBDA {
             return loadAt<std::int32_t>(bounds, i) <= cell[i] && cell[i] < loadAt<std::int32_t>(bounds, 3 + i);

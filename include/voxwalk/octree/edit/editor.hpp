@@ -164,7 +164,8 @@ private:
         for (const int child : SetBits(leaf.occupancy)) {
             storage_.store(branch.link + std::uint32_t(child), leaves_.make(allChildren, voxel));
         }
-        if (place.level >= lowestBoundedLevel) storage_.setBounds(branch.link, leaf.form == Form::solid ? place.box() : noBounds);
+        if (place.level >= lowestBoundedLevel)
+            storage_.setBounds(branch.link, leaf.form == Form::solid ? place.box() : noBounds);
         return branch;
     }
 

@@ -54,7 +54,8 @@ public:
         if (!root_.isGathered) return nodes;
         Ints gathered{};
         VOXWALK_UNROLL
-        for (int lane = 0; lane < width; ++lane) gathered[lane] = static_cast<std::int32_t>(root_.children[child[lane]]);
+        for (int lane = 0; lane < width; ++lane)
+            gathered[lane] = static_cast<std::int32_t>(root_.children[child[lane]]);
         return where(edge == childEdge(rootLevel()), gathered, nodes);
     }
 

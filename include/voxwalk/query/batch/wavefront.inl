@@ -51,7 +51,8 @@ public:
         for (int i = 0; i < 3; ++i) corner[i] = lowestCells(constants, i) & -4 * first.edge;
         const LaneChildren children = both(both(first.level.children, crossed(constants, corner, first.edge)),
                                            childrenInBounds(constants.bounds, corner, first.edge));
-        waiting_.add(lanes & nonZeroLanes(children.low | children.high), {constants, {children, first.level.link}, first.edge});
+        waiting_.add(lanes & nonZeroLanes(children.low | children.high),
+                     {constants, {children, first.level.link}, first.edge});
         if (!waiting_.hasRoom()) run(laneCount / 3);
     }
 
@@ -135,7 +136,8 @@ private:
     void enter(Group& group) noexcept {
         const Ints edge = group.edge;
         const LaneChildren nearest = group.nearest;
-        const LaneLevel rest{{group.at.children.low ^ nearest.low, group.at.children.high ^ nearest.high}, group.at.link};
+        const LaneLevel rest{{group.at.children.low ^ nearest.low, group.at.children.high ^ nearest.high},
+                             group.at.link};
         const Ints child = numberOf(nearest);
         VOXWALK_UNROLL
         for (int level = 1; level <= deepestStreamLevel; ++level) {

@@ -73,7 +73,9 @@ public:
 private:
     VOXWALK_INLINE static const SubtreeTables& tables() noexcept { return descentTables().subtrees; }
 
-    [[nodiscard]] VOXWALK_INLINE bool isInOuterSubtree() const noexcept { return IsWide && descent_.subtree.height != 0; }
+    [[nodiscard]] VOXWALK_INLINE bool isInOuterSubtree() const noexcept {
+        return IsWide && descent_.subtree.height != 0;
+    }
 
     /// Field by field, as a load that does not match an earlier store stalls.
     VOXWALK_INLINE static void copy(Subtree& to, const Subtree& from) noexcept {
@@ -321,7 +323,8 @@ private:
 
 /// Starts or resumes the descent, up to the next occupied unit cell that the line may cross. False if there is none.
 template <bool IsWide>
-VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE bool findCell(const PoolView& pool, Descent& descent, bool isFirst) noexcept {
+VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE bool findCell(const PoolView& pool, Descent& descent,
+                                                                   bool isFirst) noexcept {
     Descender<IsWide> descender(pool, descent);
     for (bool isAtTop = isFirst;; isAtTop = true) {
         if (isAtTop) descender.enterTop();
@@ -403,8 +406,8 @@ VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE Outcome descend(Search<L>& 
     auto& descent = stateOf<Descent>(search);
     if (isFirst) prepare(descent, search);
     const PoolView& pool = search.tree.pool;
-    const bool isFound =
-        pool.root.level < Subtree::levels ? findCell<false>(pool, descent, isFirst) : findCell<true>(pool, descent, isFirst);
+    const bool isFound = pool.root.level < Subtree::levels ? findCell<false>(pool, descent, isFirst)
+                                                           : findCell<true>(pool, descent, isFirst);
     if (!isFound) return Outcome::nothing;
     if (!descent.found.isClear) return Outcome::inDoubt;
     noteVisit(search, descent.found);

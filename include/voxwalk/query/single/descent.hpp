@@ -134,7 +134,8 @@ struct Descent {
     Strides strides;
 
     static constexpr std::uint64_t noHome = ~std::uint64_t{0};
-    std::uint64_t home;  ///< The lowest subtree that it starts in, if it searches that before the root. See subtreeNumberOf.
+    std::uint64_t
+        home;  ///< The lowest subtree that it starts in, if it searches that before the root. See subtreeNumberOf.
 
     /// Finds no more cells in the leaf of the last one, which is solid.
     VOXWALK_HOST_DEVICE void leaveLeaf() noexcept {

@@ -75,7 +75,9 @@ struct SubtreeTables {
 
 /// A number for the subtree of height 0 that holds `cell`.
 VOXWALK_HOST_DEVICE inline std::uint64_t subtreeNumberOf(const Vec3i& cell) noexcept {
-    const auto part = [&](int i) { return std::uint64_t{static_cast<std::uint32_t>(cell[i]) >> Subtree::positionBits} << 20 * i; };
+    const auto part = [&](int i) {
+        return std::uint64_t{static_cast<std::uint32_t>(cell[i]) >> Subtree::positionBits} << 20 * i;
+    };
     return part(0) | part(1) | part(2);
 }
 
