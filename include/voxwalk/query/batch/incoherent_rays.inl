@@ -38,8 +38,8 @@ private:
     /// Each stops at the first brick that it meets.
     struct Tracer {
         using Constants = LaneRayConstants;
-        static constexpr int laneCount = 128;
-        static constexpr int queueLength = 304;
+        static constexpr int laneCount = 64;
+        static constexpr int queueLength = 208;
 
         Candidates candidates;
         Lookahead& lookahead;
