@@ -44,9 +44,15 @@ public:
     /// Enters the root. In a wide world it first enters only the subtree in which the ray starts, where most rays end.
     VOXWALK_INLINE void enterTop() noexcept {
         std::uint32_t index = rootIndex;
-        Place place = pool_.root;
-        if constexpr (IsWide) descent_.owesRoot = !descent_.owesRoot && findHome(index, place);
-        enterSubtree(index, tables().sizeAt[place.level], cornerOf(place));
+        int level = pool_.root.level;
+        PerAxis corner;
+        if constexpr (IsWide) descent_.owesRoot = !descent_.owesRoot && findHome(index, corner);
+        if (IsWide && descent_.owesRoot) {
+            level = Subtree::levels - 1;
+        } else {
+            corner = cornerOf(pool_.root);
+        }
+        enterSubtree(index, tables().sizeAt[level], corner);
     }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
@@ -129,18 +135,18 @@ private:
         return place;
     }
 
-    /// Finds the cells of the lowest subtree that holds the ray's start. False if that is not a branch.
-    VOXWALK_INLINE bool findHome(std::uint32_t& index, Place& place) noexcept {
-        const PerAxis centre = floors(perAxis(descent_.ray.start)) + onEachAxis(0.5);
-        if (isAnyBelow(onEachAxis(indexLimit) - magnitudes(centre), 0)) return false;
-        const Vec3i cell = truncated(mirrored(centre, perAxis(descent_.ray.direction)) - onEachAxis(0.5));
+    /// Finds the lowest subtree that holds the ray's start. False if that is not a branch.
+    VOXWALK_INLINE bool findHome(std::uint32_t& index, PerAxis& corner) noexcept {
+        constexpr double edge = 1 << Subtree::positionBits;
+        corner = floors(perAxis(descent_.ray.start) * (1 / edge)) * edge;
+        if (isAnyBelow(onEachAxis(indexLimit) - magnitudes(corner + onEachAxis(1)), 0)) return false;
+        const Vec3i cell = truncated(mirrored(corner + onEachAxis(1), perAxis(descent_.ray.direction)));
         const Offset offset = pool_.offsetOf(cell);
         if (!pool_.reaches(offset)) return false;
         const std::uint32_t home = pool_.find(offset, Subtree::levels - 1).index;
         if (pool_.form[home] != Form::branch) return false;
         descent_.home = subtreeNumberOf(cell);
         index = home;
-        place = sink(index, Subtree::levels - 1, pool_.boundsOf(descent_.links[home]));
         return true;
     }
 
@@ -212,6 +218,13 @@ private:
                 if (!findChild(index, own)) return;
                 node_ = placeOf(own);
             }
+        }
+        // Nor do those whose only child holds the start.
+        while (IsWide && node_.shift >= 2 * lowestBoundedLevel) {
+            const std::uint64_t own = childHolding(first, node_.shift);
+            if (descent_.occupancy[index] != bitAt(static_cast<int>(own ^ descent_.childFlip))) break;
+            findChild(index, own);
+            node_ = placeOf(own);
         }
         for (;;) {
             openHere(index);
