@@ -15698,6 +15698,106 @@ public:
     }
 };
 
+// ==== query/batch/obstacles.inl ====
+// Which lines may meet the cells that lie outside a local root?
+//
+// It is the slab test, against each of the root's obstacles. No time has to be compared with a hit's. A line's
+// coordinates only rise or only fall, so it meets an obstacle before the root's region if it moves from that obstacle's
+// side toward the region, and otherwise after.
+
+/// With u = 2^-24, a plane and an origin are each off by 2u of themselves. Their distance is at most the sum of the
+/// two, and costs 1u, the direction 2u, its reciprocal up to 4u, the product 1u and a line's end 1u. That is 11u of
+/// each, and we take 16u. One more cell covers a direction that was raised to `slowest`.
+inline constexpr float obstacleSlack = 0x1p-20F;
+
+/// Tests lines against the obstacles of a local root.
+class Obstacles {
+public:
+    explicit Obstacles(const LocalRoot& root) noexcept {
+        for (int side = 0; side < 6; ++side) {
+            const ObstacleSide& beyond = root.obstacles[side / 2][side % 2];
+            for (int k = 0; k < beyond.count; ++k) {
+                Obstacle& obstacle = obstacles_[count_++];
+                obstacle.axis = side / 2;
+                obstacle.isBelow = side % 2 - 1;
+                for (int i = 0; i < 3; ++i) {
+                    const std::int64_t corner = root.place.corner[i];
+                    obstacle.min[i] = widened(beyond.boxes[k].min[i] - corner, -1);
+                    obstacle.max[i] = widened(beyond.boxes[k].max[i] - corner, 1);
+                }
+            }
+        }
+    }
+
+    /// Sets one of `obstructions` for each lane. The `lines` are measured from the root's corner, and may have any
+    /// tMin. An extreme one has been replaced by a harmless one, and is left in doubt whatever this says.
+    void test(const RayFields& lines, Obstruction* obstructions) const noexcept {
+        Floats originForMin[3];
+        Floats originForMax[3];
+        Floats inverse[3];
+        Ints isBackward[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            isBackward[i] = signMasks(Ints(lines.direction[i]));
+            inverse[i] =
+                negatedWhere(isBackward[i], 1 / higher(magnitudes(lines.direction[i]), splat<Floats>(slowest)));
+            originForMin[i] = lines.origin[i] + obstacleSlack * magnitudes(lines.origin[i]);
+            originForMax[i] = lines.origin[i] - obstacleSlack * magnitudes(lines.origin[i]);
+        }
+        Ints meets{};
+        Ints meetsBefore{};
+        for (const Obstacle& obstacle : std::span(obstacles_, count_)) {
+            Floats enters = lines.tMin;
+            Floats leaves = lines.tMax;
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) {
+                const Floats atMin = (obstacle.min[i] - originForMin[i]) * inverse[i];
+                const Floats atMax = (obstacle.max[i] - originForMax[i]) * inverse[i];
+                enters = higher(enters, lower(atMin, atMax));
+                leaves = lower(leaves, higher(atMin, atMax));
+            }
+            const Ints isMet = enters <= leaves;
+            meets |= isMet;
+            meetsBefore |= isMet & (isBackward[obstacle.axis] ^ obstacle.isBelow);
+        }
+        std::memset(obstructions, 0, width);
+        for (const int lane : SetBits(laneBits(meets))) {
+            obstructions[lane] = meetsBefore[lane] != 0 ? Obstruction::before : Obstruction::after;
+        }
+    }
+
+private:
+    struct Obstacle {
+        float min[3];
+        float max[3];
+        int axis;
+        std::int32_t isBelow;  ///< A mask.
+    };
+
+    static float widened(std::int64_t plane, float outward) noexcept {
+        const auto rounded = static_cast<float>(plane);
+        return rounded + outward * (1 + obstacleSlack * __builtin_fabsf(rounded));
+    }
+
+    Obstacle obstacles_[6 * ObstacleSide::capacity];
+    std::size_t count_ = 0;
+};
+
+/// Sets one of `obstructions` for each ray of a stream that needs no rounding. It has at least `width` rays.
+VOXWALK_FLATTEN inline void findObstructions(const Stream& stream, Obstruction* obstructions) noexcept {
+    const Obstacles obstacles(*stream.root);
+    for (int done = 0; done < stream.count; done += width) {
+        const int first = lesser(done, stream.count - width);
+        RayFields rays = loadFields([&](int lane) { return stream.rays + first + lane; });
+        dropExtremes(stream, rays);
+        rays.tMin = Floats{};
+        rays.tMax = Floats(lower(Ints(rays.tMax), splat<Ints>(bitsOfPower(100))));
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) rays.origin[i] -= stream.corner[i];
+        obstacles.test(rays, obstructions + first);
+    }
+}
+
 // ==== query/batch/rounding/given_lines.inl ====
 // The caller's lines across the lanes, whatever their type, as doubles.
 //
@@ -15897,18 +15997,25 @@ Ints areExact(const RayFields& rays, const GivenLines<L>& lines, const Vec3i& co
     return errors == 0;
 }
 
-/// Where a line cannot be rounded, its ray gets no direction, and the kernels leave it in doubt.
+/// The numbers of `lines` as floats, from `corner`.
 template <Line3 L>
-RayFields roundedRaysFor(GivenLines<L> lines, const Place& root) noexcept {
-    lines.dropExtremes();
+RayFields narrowedLines(const GivenLines<L>& lines, const Vec3i& corner) noexcept {
     RayFields rays;
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
-        rays.origin[i] = roundedOrigin(lines.origin(i), inEveryLane(root.corner[i]));
+        rays.origin[i] = roundedOrigin(lines.origin(i), inEveryLane(corner[i]));
         rays.direction[i] = narrowed(lines.direction(i));
     }
-    rays.tMin = Floats{};
+    rays.tMin = narrowed(lines.start());
     rays.tMax = narrowed(lines.end());
+    return rays;
+}
+
+/// Makes those `rays` start at zero, and near the root. Where a line cannot be rounded so, its ray gets no direction,
+/// and the kernels leave it in doubt.
+template <Line3 L>
+RayFields roundedRaysFor(const GivenLines<L>& lines, RayFields rays, const Place& root) noexcept {
+    rays.tMin = Floats{};
     if (RayLine<L> && laneBits(lines.startsLate()) != 0) {
         startAt(rays, lines, lines.start(), lines.startsLate(), splat<Floats>(0x1p-26F), root.corner);
     }
@@ -15925,120 +16032,23 @@ RayFields roundedRaysFor(GivenLines<L> lines, const Place& root) noexcept {
     return rays;
 }
 
-/// There are at least `width` lines.
+/// There are at least `width` lines. Under a gathered root, it also sets one of `obstructions` for each.
 template <Line3 L>
-VOXWALK_FLATTEN void roundToRays(const PickedLines<L> lines, const Place root, Ray3f* rays) noexcept {
+VOXWALK_FLATTEN void roundToRays(const PickedLines<L> lines, const LocalRoot& root, Ray3f* rays,
+                                 Obstruction* obstructions) noexcept {
+    const Obstacles obstacles(root);
+    const Place place = root.place;
     const int last = lines.count - width;
     for (int done = 0; done < lines.count; done += width) {
         const int first = lesser(done, last);
         const auto* const later = reinterpret_cast<const char*>(lines[lesser(first + 64, last)]);
         VOXWALK_UNROLL
         for (std::size_t byte = 0; byte < width * sizeof(L); byte += 64) prefetch(later + byte);
-        storeFields(roundedRaysFor(GivenLines<L>(lines, first), root), rays + first);
-    }
-}
-
-// ==== query/batch/obstacles.inl ====
-// Which lines may meet the cells that lie outside a local root?
-//
-// It is the slab test, against each of the root's obstacles. No time has to be compared with a hit's. A line's
-// coordinates only rise or only fall, so it meets an obstacle before the root's region if it moves from that obstacle's
-// side toward the region, and otherwise after.
-
-/// Lines in floats, from the root's corner.
-class SlabLines {
-public:
-    /// An extreme line may get any answer, as the kernels leave it in doubt.
-    template <Line3 L>
-    SlabLines(GivenLines<L> lines, const Vec3i& corner) noexcept {
-        lines.dropExtremes();
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const Floats origin = narrowed(lines.origin(i) - inEveryLane(corner[i]));
-            const Floats direction = narrowed(lines.direction(i));
-            isBackward_[i] = signMasks(Ints(direction));
-            inverse_[i] = negatedWhere(isBackward_[i], 1 / higher(magnitudes(direction), splat<Floats>(slowest)));
-            originForMin_[i] = origin + slack * magnitudes(origin);
-            originForMax_[i] = origin - slack * magnitudes(origin);
-        }
-        start_ = narrowed(lines.start());
-        end_ = narrowed(lines.end());
-    }
-
-    /// A face, moved out by its share of the slack.
-    static float widened(std::int64_t plane, float outward) noexcept {
-        const auto rounded = static_cast<float>(plane);
-        return rounded + outward * (1 + slack * __builtin_fabsf(rounded));
-    }
-
-    [[nodiscard]] Ints mayMeet(const Box3f& box) const noexcept {
-        Floats enters = start_;
-        Floats leaves = end_;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const Floats atMin = (box.min[i] - originForMin_[i]) * inverse_[i];
-            const Floats atMax = (box.max[i] - originForMax_[i]) * inverse_[i];
-            enters = higher(enters, lower(atMin, atMax));
-            leaves = lower(leaves, higher(atMin, atMax));
-        }
-        return enters <= leaves;
-    }
-
-    [[nodiscard]] Ints isBackward(int axis) const noexcept { return isBackward_[axis]; }
-
-private:
-    // With u = 2^-24, a plane and an origin are each off by 2u of themselves. Their distance is at most the sum of the
-    // two, and costs 1u, the direction 2u, its reciprocal up to 4u, the product 1u and a line's end 1u. That is 11u of
-    // each, and we take 16u. One more cell covers a direction that was raised to `slowest`.
-    static constexpr float slack = 0x1p-20F;
-
-    Floats originForMin_[3];
-    Floats originForMax_[3];
-    Floats inverse_[3];
-    Ints isBackward_[3];
-    Floats start_;
-    Floats end_;
-};
-
-/// Sets one of `obstructions` for each line. There are at least `width` lines.
-template <Line3 L>
-VOXWALK_FLATTEN void findObstructions(const PickedLines<L> lines, const LocalRoot& root,
-                                      Obstruction* obstructions) noexcept {
-    struct Obstacle {
-        Box3f box;
-        int axis;
-        std::int32_t isBelow;
-    };
-    Uninitialised<Obstacle, 6 * ObstacleSide::capacity> obstacles;
-    int count = 0;
-    for (int side = 0; side < 6; ++side) {
-        const ObstacleSide& beyond = root.obstacles[side / 2][side % 2];
-        for (int k = 0; k < beyond.count; ++k, ++count) {
-            Obstacle& obstacle = obstacles.values[count];
-            obstacle.axis = side / 2;
-            obstacle.isBelow = side % 2 - 1;
-            for (int i = 0; i < 3; ++i) {
-                const std::int64_t corner = root.place.corner[i];
-                obstacle.box.min[i] = SlabLines::widened(beyond.boxes[k].min[i] - corner, -1);
-                obstacle.box.max[i] = SlabLines::widened(beyond.boxes[k].max[i] - corner, 1);
-            }
-        }
-    }
-    for (int done = 0; done < lines.count; done += width) {
-        const int first = lesser(done, lines.count - width);
-        const SlabLines slabs(GivenLines<L>(lines, first), root.place.corner);
-        Ints meets{};
-        Ints meetsBefore{};
-        for (int k = 0; k < count; ++k) {
-            const Obstacle& obstacle = obstacles.values[k];
-            const Ints isMet = slabs.mayMeet(obstacle.box);
-            meets |= isMet;
-            meetsBefore |= isMet & (slabs.isBackward(obstacle.axis) ^ obstacle.isBelow);
-        }
-        std::memset(obstructions + first, 0, width);
-        for (const int lane : SetBits(laneBits(meets))) {
-            obstructions[first + lane] = meetsBefore[lane] != 0 ? Obstruction::before : Obstruction::after;
-        }
+        GivenLines<L> given(lines, first);
+        given.dropExtremes();
+        const RayFields whole = narrowedLines(given, place.corner);
+        if (root.isGathered) obstacles.test(whole, obstructions + first);
+        storeFields(roundedRaysFor(given, whole, place), rays + first);
     }
 }
 
@@ -16872,8 +16882,8 @@ private:
     /// Each stops at the first brick that it meets.
     struct Tracer {
         using Constants = LaneRayConstants;
-        static constexpr int laneCount = 128;
-        static constexpr int queueLength = 304;
+        static constexpr int laneCount = 64;
+        static constexpr int queueLength = 208;
 
         Candidates candidates;
         Lookahead& lookahead;
@@ -18007,6 +18017,106 @@ public:
     }
 };
 
+// ==== query/batch/obstacles.inl ====
+// Which lines may meet the cells that lie outside a local root?
+//
+// It is the slab test, against each of the root's obstacles. No time has to be compared with a hit's. A line's
+// coordinates only rise or only fall, so it meets an obstacle before the root's region if it moves from that obstacle's
+// side toward the region, and otherwise after.
+
+/// With u = 2^-24, a plane and an origin are each off by 2u of themselves. Their distance is at most the sum of the
+/// two, and costs 1u, the direction 2u, its reciprocal up to 4u, the product 1u and a line's end 1u. That is 11u of
+/// each, and we take 16u. One more cell covers a direction that was raised to `slowest`.
+inline constexpr float obstacleSlack = 0x1p-20F;
+
+/// Tests lines against the obstacles of a local root.
+class Obstacles {
+public:
+    explicit Obstacles(const LocalRoot& root) noexcept {
+        for (int side = 0; side < 6; ++side) {
+            const ObstacleSide& beyond = root.obstacles[side / 2][side % 2];
+            for (int k = 0; k < beyond.count; ++k) {
+                Obstacle& obstacle = obstacles_[count_++];
+                obstacle.axis = side / 2;
+                obstacle.isBelow = side % 2 - 1;
+                for (int i = 0; i < 3; ++i) {
+                    const std::int64_t corner = root.place.corner[i];
+                    obstacle.min[i] = widened(beyond.boxes[k].min[i] - corner, -1);
+                    obstacle.max[i] = widened(beyond.boxes[k].max[i] - corner, 1);
+                }
+            }
+        }
+    }
+
+    /// Sets one of `obstructions` for each lane. The `lines` are measured from the root's corner, and may have any
+    /// tMin. An extreme one has been replaced by a harmless one, and is left in doubt whatever this says.
+    void test(const RayFields& lines, Obstruction* obstructions) const noexcept {
+        Floats originForMin[3];
+        Floats originForMax[3];
+        Floats inverse[3];
+        Ints isBackward[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            isBackward[i] = signMasks(Ints(lines.direction[i]));
+            inverse[i] =
+                negatedWhere(isBackward[i], 1 / higher(magnitudes(lines.direction[i]), splat<Floats>(slowest)));
+            originForMin[i] = lines.origin[i] + obstacleSlack * magnitudes(lines.origin[i]);
+            originForMax[i] = lines.origin[i] - obstacleSlack * magnitudes(lines.origin[i]);
+        }
+        Ints meets{};
+        Ints meetsBefore{};
+        for (const Obstacle& obstacle : std::span(obstacles_, count_)) {
+            Floats enters = lines.tMin;
+            Floats leaves = lines.tMax;
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) {
+                const Floats atMin = (obstacle.min[i] - originForMin[i]) * inverse[i];
+                const Floats atMax = (obstacle.max[i] - originForMax[i]) * inverse[i];
+                enters = higher(enters, lower(atMin, atMax));
+                leaves = lower(leaves, higher(atMin, atMax));
+            }
+            const Ints isMet = enters <= leaves;
+            meets |= isMet;
+            meetsBefore |= isMet & (isBackward[obstacle.axis] ^ obstacle.isBelow);
+        }
+        std::memset(obstructions, 0, width);
+        for (const int lane : SetBits(laneBits(meets))) {
+            obstructions[lane] = meetsBefore[lane] != 0 ? Obstruction::before : Obstruction::after;
+        }
+    }
+
+private:
+    struct Obstacle {
+        float min[3];
+        float max[3];
+        int axis;
+        std::int32_t isBelow;  ///< A mask.
+    };
+
+    static float widened(std::int64_t plane, float outward) noexcept {
+        const auto rounded = static_cast<float>(plane);
+        return rounded + outward * (1 + obstacleSlack * __builtin_fabsf(rounded));
+    }
+
+    Obstacle obstacles_[6 * ObstacleSide::capacity];
+    std::size_t count_ = 0;
+};
+
+/// Sets one of `obstructions` for each ray of a stream that needs no rounding. It has at least `width` rays.
+VOXWALK_FLATTEN inline void findObstructions(const Stream& stream, Obstruction* obstructions) noexcept {
+    const Obstacles obstacles(*stream.root);
+    for (int done = 0; done < stream.count; done += width) {
+        const int first = lesser(done, stream.count - width);
+        RayFields rays = loadFields([&](int lane) { return stream.rays + first + lane; });
+        dropExtremes(stream, rays);
+        rays.tMin = Floats{};
+        rays.tMax = Floats(lower(Ints(rays.tMax), splat<Ints>(bitsOfPower(100))));
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) rays.origin[i] -= stream.corner[i];
+        obstacles.test(rays, obstructions + first);
+    }
+}
+
 // ==== query/batch/rounding/given_lines.inl ====
 // The caller's lines across the lanes, whatever their type, as doubles.
 //
@@ -18206,18 +18316,25 @@ Ints areExact(const RayFields& rays, const GivenLines<L>& lines, const Vec3i& co
     return errors == 0;
 }
 
-/// Where a line cannot be rounded, its ray gets no direction, and the kernels leave it in doubt.
+/// The numbers of `lines` as floats, from `corner`.
 template <Line3 L>
-RayFields roundedRaysFor(GivenLines<L> lines, const Place& root) noexcept {
-    lines.dropExtremes();
+RayFields narrowedLines(const GivenLines<L>& lines, const Vec3i& corner) noexcept {
     RayFields rays;
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
-        rays.origin[i] = roundedOrigin(lines.origin(i), inEveryLane(root.corner[i]));
+        rays.origin[i] = roundedOrigin(lines.origin(i), inEveryLane(corner[i]));
         rays.direction[i] = narrowed(lines.direction(i));
     }
-    rays.tMin = Floats{};
+    rays.tMin = narrowed(lines.start());
     rays.tMax = narrowed(lines.end());
+    return rays;
+}
+
+/// Makes those `rays` start at zero, and near the root. Where a line cannot be rounded so, its ray gets no direction,
+/// and the kernels leave it in doubt.
+template <Line3 L>
+RayFields roundedRaysFor(const GivenLines<L>& lines, RayFields rays, const Place& root) noexcept {
+    rays.tMin = Floats{};
     if (RayLine<L> && laneBits(lines.startsLate()) != 0) {
         startAt(rays, lines, lines.start(), lines.startsLate(), splat<Floats>(0x1p-26F), root.corner);
     }
@@ -18234,120 +18351,23 @@ RayFields roundedRaysFor(GivenLines<L> lines, const Place& root) noexcept {
     return rays;
 }
 
-/// There are at least `width` lines.
+/// There are at least `width` lines. Under a gathered root, it also sets one of `obstructions` for each.
 template <Line3 L>
-VOXWALK_FLATTEN void roundToRays(const PickedLines<L> lines, const Place root, Ray3f* rays) noexcept {
+VOXWALK_FLATTEN void roundToRays(const PickedLines<L> lines, const LocalRoot& root, Ray3f* rays,
+                                 Obstruction* obstructions) noexcept {
+    const Obstacles obstacles(root);
+    const Place place = root.place;
     const int last = lines.count - width;
     for (int done = 0; done < lines.count; done += width) {
         const int first = lesser(done, last);
         const auto* const later = reinterpret_cast<const char*>(lines[lesser(first + 64, last)]);
         VOXWALK_UNROLL
         for (std::size_t byte = 0; byte < width * sizeof(L); byte += 64) prefetch(later + byte);
-        storeFields(roundedRaysFor(GivenLines<L>(lines, first), root), rays + first);
-    }
-}
-
-// ==== query/batch/obstacles.inl ====
-// Which lines may meet the cells that lie outside a local root?
-//
-// It is the slab test, against each of the root's obstacles. No time has to be compared with a hit's. A line's
-// coordinates only rise or only fall, so it meets an obstacle before the root's region if it moves from that obstacle's
-// side toward the region, and otherwise after.
-
-/// Lines in floats, from the root's corner.
-class SlabLines {
-public:
-    /// An extreme line may get any answer, as the kernels leave it in doubt.
-    template <Line3 L>
-    SlabLines(GivenLines<L> lines, const Vec3i& corner) noexcept {
-        lines.dropExtremes();
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const Floats origin = narrowed(lines.origin(i) - inEveryLane(corner[i]));
-            const Floats direction = narrowed(lines.direction(i));
-            isBackward_[i] = signMasks(Ints(direction));
-            inverse_[i] = negatedWhere(isBackward_[i], 1 / higher(magnitudes(direction), splat<Floats>(slowest)));
-            originForMin_[i] = origin + slack * magnitudes(origin);
-            originForMax_[i] = origin - slack * magnitudes(origin);
-        }
-        start_ = narrowed(lines.start());
-        end_ = narrowed(lines.end());
-    }
-
-    /// A face, moved out by its share of the slack.
-    static float widened(std::int64_t plane, float outward) noexcept {
-        const auto rounded = static_cast<float>(plane);
-        return rounded + outward * (1 + slack * __builtin_fabsf(rounded));
-    }
-
-    [[nodiscard]] Ints mayMeet(const Box3f& box) const noexcept {
-        Floats enters = start_;
-        Floats leaves = end_;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const Floats atMin = (box.min[i] - originForMin_[i]) * inverse_[i];
-            const Floats atMax = (box.max[i] - originForMax_[i]) * inverse_[i];
-            enters = higher(enters, lower(atMin, atMax));
-            leaves = lower(leaves, higher(atMin, atMax));
-        }
-        return enters <= leaves;
-    }
-
-    [[nodiscard]] Ints isBackward(int axis) const noexcept { return isBackward_[axis]; }
-
-private:
-    // With u = 2^-24, a plane and an origin are each off by 2u of themselves. Their distance is at most the sum of the
-    // two, and costs 1u, the direction 2u, its reciprocal up to 4u, the product 1u and a line's end 1u. That is 11u of
-    // each, and we take 16u. One more cell covers a direction that was raised to `slowest`.
-    static constexpr float slack = 0x1p-20F;
-
-    Floats originForMin_[3];
-    Floats originForMax_[3];
-    Floats inverse_[3];
-    Ints isBackward_[3];
-    Floats start_;
-    Floats end_;
-};
-
-/// Sets one of `obstructions` for each line. There are at least `width` lines.
-template <Line3 L>
-VOXWALK_FLATTEN void findObstructions(const PickedLines<L> lines, const LocalRoot& root,
-                                      Obstruction* obstructions) noexcept {
-    struct Obstacle {
-        Box3f box;
-        int axis;
-        std::int32_t isBelow;
-    };
-    Uninitialised<Obstacle, 6 * ObstacleSide::capacity> obstacles;
-    int count = 0;
-    for (int side = 0; side < 6; ++side) {
-        const ObstacleSide& beyond = root.obstacles[side / 2][side % 2];
-        for (int k = 0; k < beyond.count; ++k, ++count) {
-            Obstacle& obstacle = obstacles.values[count];
-            obstacle.axis = side / 2;
-            obstacle.isBelow = side % 2 - 1;
-            for (int i = 0; i < 3; ++i) {
-                const std::int64_t corner = root.place.corner[i];
-                obstacle.box.min[i] = SlabLines::widened(beyond.boxes[k].min[i] - corner, -1);
-                obstacle.box.max[i] = SlabLines::widened(beyond.boxes[k].max[i] - corner, 1);
-            }
-        }
-    }
-    for (int done = 0; done < lines.count; done += width) {
-        const int first = lesser(done, lines.count - width);
-        const SlabLines slabs(GivenLines<L>(lines, first), root.place.corner);
-        Ints meets{};
-        Ints meetsBefore{};
-        for (int k = 0; k < count; ++k) {
-            const Obstacle& obstacle = obstacles.values[k];
-            const Ints isMet = slabs.mayMeet(obstacle.box);
-            meets |= isMet;
-            meetsBefore |= isMet & (slabs.isBackward(obstacle.axis) ^ obstacle.isBelow);
-        }
-        std::memset(obstructions + first, 0, width);
-        for (const int lane : SetBits(laneBits(meets))) {
-            obstructions[first + lane] = meetsBefore[lane] != 0 ? Obstruction::before : Obstruction::after;
-        }
+        GivenLines<L> given(lines, first);
+        given.dropExtremes();
+        const RayFields whole = narrowedLines(given, place.corner);
+        if (root.isGathered) obstacles.test(whole, obstructions + first);
+        storeFields(roundedRaysFor(given, whole, place), rays + first);
     }
 }
 
@@ -19181,8 +19201,8 @@ private:
     /// Each stops at the first brick that it meets.
     struct Tracer {
         using Constants = LaneRayConstants;
-        static constexpr int laneCount = 128;
-        static constexpr int queueLength = 304;
+        static constexpr int laneCount = 64;
+        static constexpr int queueLength = 208;
 
         Candidates candidates;
         Lookahead& lookahead;
@@ -20313,6 +20333,106 @@ public:
     }
 };
 
+// ==== query/batch/obstacles.inl ====
+// Which lines may meet the cells that lie outside a local root?
+//
+// It is the slab test, against each of the root's obstacles. No time has to be compared with a hit's. A line's
+// coordinates only rise or only fall, so it meets an obstacle before the root's region if it moves from that obstacle's
+// side toward the region, and otherwise after.
+
+/// With u = 2^-24, a plane and an origin are each off by 2u of themselves. Their distance is at most the sum of the
+/// two, and costs 1u, the direction 2u, its reciprocal up to 4u, the product 1u and a line's end 1u. That is 11u of
+/// each, and we take 16u. One more cell covers a direction that was raised to `slowest`.
+inline constexpr float obstacleSlack = 0x1p-20F;
+
+/// Tests lines against the obstacles of a local root.
+class Obstacles {
+public:
+    explicit Obstacles(const LocalRoot& root) noexcept {
+        for (int side = 0; side < 6; ++side) {
+            const ObstacleSide& beyond = root.obstacles[side / 2][side % 2];
+            for (int k = 0; k < beyond.count; ++k) {
+                Obstacle& obstacle = obstacles_[count_++];
+                obstacle.axis = side / 2;
+                obstacle.isBelow = side % 2 - 1;
+                for (int i = 0; i < 3; ++i) {
+                    const std::int64_t corner = root.place.corner[i];
+                    obstacle.min[i] = widened(beyond.boxes[k].min[i] - corner, -1);
+                    obstacle.max[i] = widened(beyond.boxes[k].max[i] - corner, 1);
+                }
+            }
+        }
+    }
+
+    /// Sets one of `obstructions` for each lane. The `lines` are measured from the root's corner, and may have any
+    /// tMin. An extreme one has been replaced by a harmless one, and is left in doubt whatever this says.
+    void test(const RayFields& lines, Obstruction* obstructions) const noexcept {
+        Floats originForMin[3];
+        Floats originForMax[3];
+        Floats inverse[3];
+        Ints isBackward[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            isBackward[i] = signMasks(Ints(lines.direction[i]));
+            inverse[i] =
+                negatedWhere(isBackward[i], 1 / higher(magnitudes(lines.direction[i]), splat<Floats>(slowest)));
+            originForMin[i] = lines.origin[i] + obstacleSlack * magnitudes(lines.origin[i]);
+            originForMax[i] = lines.origin[i] - obstacleSlack * magnitudes(lines.origin[i]);
+        }
+        Ints meets{};
+        Ints meetsBefore{};
+        for (const Obstacle& obstacle : std::span(obstacles_, count_)) {
+            Floats enters = lines.tMin;
+            Floats leaves = lines.tMax;
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) {
+                const Floats atMin = (obstacle.min[i] - originForMin[i]) * inverse[i];
+                const Floats atMax = (obstacle.max[i] - originForMax[i]) * inverse[i];
+                enters = higher(enters, lower(atMin, atMax));
+                leaves = lower(leaves, higher(atMin, atMax));
+            }
+            const Ints isMet = enters <= leaves;
+            meets |= isMet;
+            meetsBefore |= isMet & (isBackward[obstacle.axis] ^ obstacle.isBelow);
+        }
+        std::memset(obstructions, 0, width);
+        for (const int lane : SetBits(laneBits(meets))) {
+            obstructions[lane] = meetsBefore[lane] != 0 ? Obstruction::before : Obstruction::after;
+        }
+    }
+
+private:
+    struct Obstacle {
+        float min[3];
+        float max[3];
+        int axis;
+        std::int32_t isBelow;  ///< A mask.
+    };
+
+    static float widened(std::int64_t plane, float outward) noexcept {
+        const auto rounded = static_cast<float>(plane);
+        return rounded + outward * (1 + obstacleSlack * __builtin_fabsf(rounded));
+    }
+
+    Obstacle obstacles_[6 * ObstacleSide::capacity];
+    std::size_t count_ = 0;
+};
+
+/// Sets one of `obstructions` for each ray of a stream that needs no rounding. It has at least `width` rays.
+VOXWALK_FLATTEN inline void findObstructions(const Stream& stream, Obstruction* obstructions) noexcept {
+    const Obstacles obstacles(*stream.root);
+    for (int done = 0; done < stream.count; done += width) {
+        const int first = lesser(done, stream.count - width);
+        RayFields rays = loadFields([&](int lane) { return stream.rays + first + lane; });
+        dropExtremes(stream, rays);
+        rays.tMin = Floats{};
+        rays.tMax = Floats(lower(Ints(rays.tMax), splat<Ints>(bitsOfPower(100))));
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) rays.origin[i] -= stream.corner[i];
+        obstacles.test(rays, obstructions + first);
+    }
+}
+
 // ==== query/batch/rounding/given_lines.inl ====
 // The caller's lines across the lanes, whatever their type, as doubles.
 //
@@ -20512,18 +20632,25 @@ Ints areExact(const RayFields& rays, const GivenLines<L>& lines, const Vec3i& co
     return errors == 0;
 }
 
-/// Where a line cannot be rounded, its ray gets no direction, and the kernels leave it in doubt.
+/// The numbers of `lines` as floats, from `corner`.
 template <Line3 L>
-RayFields roundedRaysFor(GivenLines<L> lines, const Place& root) noexcept {
-    lines.dropExtremes();
+RayFields narrowedLines(const GivenLines<L>& lines, const Vec3i& corner) noexcept {
     RayFields rays;
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
-        rays.origin[i] = roundedOrigin(lines.origin(i), inEveryLane(root.corner[i]));
+        rays.origin[i] = roundedOrigin(lines.origin(i), inEveryLane(corner[i]));
         rays.direction[i] = narrowed(lines.direction(i));
     }
-    rays.tMin = Floats{};
+    rays.tMin = narrowed(lines.start());
     rays.tMax = narrowed(lines.end());
+    return rays;
+}
+
+/// Makes those `rays` start at zero, and near the root. Where a line cannot be rounded so, its ray gets no direction,
+/// and the kernels leave it in doubt.
+template <Line3 L>
+RayFields roundedRaysFor(const GivenLines<L>& lines, RayFields rays, const Place& root) noexcept {
+    rays.tMin = Floats{};
     if (RayLine<L> && laneBits(lines.startsLate()) != 0) {
         startAt(rays, lines, lines.start(), lines.startsLate(), splat<Floats>(0x1p-26F), root.corner);
     }
@@ -20540,120 +20667,23 @@ RayFields roundedRaysFor(GivenLines<L> lines, const Place& root) noexcept {
     return rays;
 }
 
-/// There are at least `width` lines.
+/// There are at least `width` lines. Under a gathered root, it also sets one of `obstructions` for each.
 template <Line3 L>
-VOXWALK_FLATTEN void roundToRays(const PickedLines<L> lines, const Place root, Ray3f* rays) noexcept {
+VOXWALK_FLATTEN void roundToRays(const PickedLines<L> lines, const LocalRoot& root, Ray3f* rays,
+                                 Obstruction* obstructions) noexcept {
+    const Obstacles obstacles(root);
+    const Place place = root.place;
     const int last = lines.count - width;
     for (int done = 0; done < lines.count; done += width) {
         const int first = lesser(done, last);
         const auto* const later = reinterpret_cast<const char*>(lines[lesser(first + 64, last)]);
         VOXWALK_UNROLL
         for (std::size_t byte = 0; byte < width * sizeof(L); byte += 64) prefetch(later + byte);
-        storeFields(roundedRaysFor(GivenLines<L>(lines, first), root), rays + first);
-    }
-}
-
-// ==== query/batch/obstacles.inl ====
-// Which lines may meet the cells that lie outside a local root?
-//
-// It is the slab test, against each of the root's obstacles. No time has to be compared with a hit's. A line's
-// coordinates only rise or only fall, so it meets an obstacle before the root's region if it moves from that obstacle's
-// side toward the region, and otherwise after.
-
-/// Lines in floats, from the root's corner.
-class SlabLines {
-public:
-    /// An extreme line may get any answer, as the kernels leave it in doubt.
-    template <Line3 L>
-    SlabLines(GivenLines<L> lines, const Vec3i& corner) noexcept {
-        lines.dropExtremes();
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const Floats origin = narrowed(lines.origin(i) - inEveryLane(corner[i]));
-            const Floats direction = narrowed(lines.direction(i));
-            isBackward_[i] = signMasks(Ints(direction));
-            inverse_[i] = negatedWhere(isBackward_[i], 1 / higher(magnitudes(direction), splat<Floats>(slowest)));
-            originForMin_[i] = origin + slack * magnitudes(origin);
-            originForMax_[i] = origin - slack * magnitudes(origin);
-        }
-        start_ = narrowed(lines.start());
-        end_ = narrowed(lines.end());
-    }
-
-    /// A face, moved out by its share of the slack.
-    static float widened(std::int64_t plane, float outward) noexcept {
-        const auto rounded = static_cast<float>(plane);
-        return rounded + outward * (1 + slack * __builtin_fabsf(rounded));
-    }
-
-    [[nodiscard]] Ints mayMeet(const Box3f& box) const noexcept {
-        Floats enters = start_;
-        Floats leaves = end_;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const Floats atMin = (box.min[i] - originForMin_[i]) * inverse_[i];
-            const Floats atMax = (box.max[i] - originForMax_[i]) * inverse_[i];
-            enters = higher(enters, lower(atMin, atMax));
-            leaves = lower(leaves, higher(atMin, atMax));
-        }
-        return enters <= leaves;
-    }
-
-    [[nodiscard]] Ints isBackward(int axis) const noexcept { return isBackward_[axis]; }
-
-private:
-    // With u = 2^-24, a plane and an origin are each off by 2u of themselves. Their distance is at most the sum of the
-    // two, and costs 1u, the direction 2u, its reciprocal up to 4u, the product 1u and a line's end 1u. That is 11u of
-    // each, and we take 16u. One more cell covers a direction that was raised to `slowest`.
-    static constexpr float slack = 0x1p-20F;
-
-    Floats originForMin_[3];
-    Floats originForMax_[3];
-    Floats inverse_[3];
-    Ints isBackward_[3];
-    Floats start_;
-    Floats end_;
-};
-
-/// Sets one of `obstructions` for each line. There are at least `width` lines.
-template <Line3 L>
-VOXWALK_FLATTEN void findObstructions(const PickedLines<L> lines, const LocalRoot& root,
-                                      Obstruction* obstructions) noexcept {
-    struct Obstacle {
-        Box3f box;
-        int axis;
-        std::int32_t isBelow;
-    };
-    Uninitialised<Obstacle, 6 * ObstacleSide::capacity> obstacles;
-    int count = 0;
-    for (int side = 0; side < 6; ++side) {
-        const ObstacleSide& beyond = root.obstacles[side / 2][side % 2];
-        for (int k = 0; k < beyond.count; ++k, ++count) {
-            Obstacle& obstacle = obstacles.values[count];
-            obstacle.axis = side / 2;
-            obstacle.isBelow = side % 2 - 1;
-            for (int i = 0; i < 3; ++i) {
-                const std::int64_t corner = root.place.corner[i];
-                obstacle.box.min[i] = SlabLines::widened(beyond.boxes[k].min[i] - corner, -1);
-                obstacle.box.max[i] = SlabLines::widened(beyond.boxes[k].max[i] - corner, 1);
-            }
-        }
-    }
-    for (int done = 0; done < lines.count; done += width) {
-        const int first = lesser(done, lines.count - width);
-        const SlabLines slabs(GivenLines<L>(lines, first), root.place.corner);
-        Ints meets{};
-        Ints meetsBefore{};
-        for (int k = 0; k < count; ++k) {
-            const Obstacle& obstacle = obstacles.values[k];
-            const Ints isMet = slabs.mayMeet(obstacle.box);
-            meets |= isMet;
-            meetsBefore |= isMet & (slabs.isBackward(obstacle.axis) ^ obstacle.isBelow);
-        }
-        std::memset(obstructions + first, 0, width);
-        for (const int lane : SetBits(laneBits(meets))) {
-            obstructions[first + lane] = meetsBefore[lane] != 0 ? Obstruction::before : Obstruction::after;
-        }
+        GivenLines<L> given(lines, first);
+        given.dropExtremes();
+        const RayFields whole = narrowedLines(given, place.corner);
+        if (root.isGathered) obstacles.test(whole, obstructions + first);
+        storeFields(roundedRaysFor(given, whole, place), rays + first);
     }
 }
 
@@ -21487,8 +21517,8 @@ private:
     /// Each stops at the first brick that it meets.
     struct Tracer {
         using Constants = LaneRayConstants;
-        static constexpr int laneCount = 128;
-        static constexpr int queueLength = 304;
+        static constexpr int laneCount = 64;
+        static constexpr int queueLength = 208;
 
         Candidates candidates;
         Lookahead& lookahead;
@@ -22619,6 +22649,106 @@ public:
     }
 };
 
+// ==== query/batch/obstacles.inl ====
+// Which lines may meet the cells that lie outside a local root?
+//
+// It is the slab test, against each of the root's obstacles. No time has to be compared with a hit's. A line's
+// coordinates only rise or only fall, so it meets an obstacle before the root's region if it moves from that obstacle's
+// side toward the region, and otherwise after.
+
+/// With u = 2^-24, a plane and an origin are each off by 2u of themselves. Their distance is at most the sum of the
+/// two, and costs 1u, the direction 2u, its reciprocal up to 4u, the product 1u and a line's end 1u. That is 11u of
+/// each, and we take 16u. One more cell covers a direction that was raised to `slowest`.
+inline constexpr float obstacleSlack = 0x1p-20F;
+
+/// Tests lines against the obstacles of a local root.
+class Obstacles {
+public:
+    explicit Obstacles(const LocalRoot& root) noexcept {
+        for (int side = 0; side < 6; ++side) {
+            const ObstacleSide& beyond = root.obstacles[side / 2][side % 2];
+            for (int k = 0; k < beyond.count; ++k) {
+                Obstacle& obstacle = obstacles_[count_++];
+                obstacle.axis = side / 2;
+                obstacle.isBelow = side % 2 - 1;
+                for (int i = 0; i < 3; ++i) {
+                    const std::int64_t corner = root.place.corner[i];
+                    obstacle.min[i] = widened(beyond.boxes[k].min[i] - corner, -1);
+                    obstacle.max[i] = widened(beyond.boxes[k].max[i] - corner, 1);
+                }
+            }
+        }
+    }
+
+    /// Sets one of `obstructions` for each lane. The `lines` are measured from the root's corner, and may have any
+    /// tMin. An extreme one has been replaced by a harmless one, and is left in doubt whatever this says.
+    void test(const RayFields& lines, Obstruction* obstructions) const noexcept {
+        Floats originForMin[3];
+        Floats originForMax[3];
+        Floats inverse[3];
+        Ints isBackward[3];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            isBackward[i] = signMasks(Ints(lines.direction[i]));
+            inverse[i] =
+                negatedWhere(isBackward[i], 1 / higher(magnitudes(lines.direction[i]), splat<Floats>(slowest)));
+            originForMin[i] = lines.origin[i] + obstacleSlack * magnitudes(lines.origin[i]);
+            originForMax[i] = lines.origin[i] - obstacleSlack * magnitudes(lines.origin[i]);
+        }
+        Ints meets{};
+        Ints meetsBefore{};
+        for (const Obstacle& obstacle : std::span(obstacles_, count_)) {
+            Floats enters = lines.tMin;
+            Floats leaves = lines.tMax;
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) {
+                const Floats atMin = (obstacle.min[i] - originForMin[i]) * inverse[i];
+                const Floats atMax = (obstacle.max[i] - originForMax[i]) * inverse[i];
+                enters = higher(enters, lower(atMin, atMax));
+                leaves = lower(leaves, higher(atMin, atMax));
+            }
+            const Ints isMet = enters <= leaves;
+            meets |= isMet;
+            meetsBefore |= isMet & (isBackward[obstacle.axis] ^ obstacle.isBelow);
+        }
+        std::memset(obstructions, 0, width);
+        for (const int lane : SetBits(laneBits(meets))) {
+            obstructions[lane] = meetsBefore[lane] != 0 ? Obstruction::before : Obstruction::after;
+        }
+    }
+
+private:
+    struct Obstacle {
+        float min[3];
+        float max[3];
+        int axis;
+        std::int32_t isBelow;  ///< A mask.
+    };
+
+    static float widened(std::int64_t plane, float outward) noexcept {
+        const auto rounded = static_cast<float>(plane);
+        return rounded + outward * (1 + obstacleSlack * __builtin_fabsf(rounded));
+    }
+
+    Obstacle obstacles_[6 * ObstacleSide::capacity];
+    std::size_t count_ = 0;
+};
+
+/// Sets one of `obstructions` for each ray of a stream that needs no rounding. It has at least `width` rays.
+VOXWALK_FLATTEN inline void findObstructions(const Stream& stream, Obstruction* obstructions) noexcept {
+    const Obstacles obstacles(*stream.root);
+    for (int done = 0; done < stream.count; done += width) {
+        const int first = lesser(done, stream.count - width);
+        RayFields rays = loadFields([&](int lane) { return stream.rays + first + lane; });
+        dropExtremes(stream, rays);
+        rays.tMin = Floats{};
+        rays.tMax = Floats(lower(Ints(rays.tMax), splat<Ints>(bitsOfPower(100))));
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) rays.origin[i] -= stream.corner[i];
+        obstacles.test(rays, obstructions + first);
+    }
+}
+
 // ==== query/batch/rounding/given_lines.inl ====
 // The caller's lines across the lanes, whatever their type, as doubles.
 //
@@ -22818,18 +22948,25 @@ Ints areExact(const RayFields& rays, const GivenLines<L>& lines, const Vec3i& co
     return errors == 0;
 }
 
-/// Where a line cannot be rounded, its ray gets no direction, and the kernels leave it in doubt.
+/// The numbers of `lines` as floats, from `corner`.
 template <Line3 L>
-RayFields roundedRaysFor(GivenLines<L> lines, const Place& root) noexcept {
-    lines.dropExtremes();
+RayFields narrowedLines(const GivenLines<L>& lines, const Vec3i& corner) noexcept {
     RayFields rays;
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
-        rays.origin[i] = roundedOrigin(lines.origin(i), inEveryLane(root.corner[i]));
+        rays.origin[i] = roundedOrigin(lines.origin(i), inEveryLane(corner[i]));
         rays.direction[i] = narrowed(lines.direction(i));
     }
-    rays.tMin = Floats{};
+    rays.tMin = narrowed(lines.start());
     rays.tMax = narrowed(lines.end());
+    return rays;
+}
+
+/// Makes those `rays` start at zero, and near the root. Where a line cannot be rounded so, its ray gets no direction,
+/// and the kernels leave it in doubt.
+template <Line3 L>
+RayFields roundedRaysFor(const GivenLines<L>& lines, RayFields rays, const Place& root) noexcept {
+    rays.tMin = Floats{};
     if (RayLine<L> && laneBits(lines.startsLate()) != 0) {
         startAt(rays, lines, lines.start(), lines.startsLate(), splat<Floats>(0x1p-26F), root.corner);
     }
@@ -22846,120 +22983,23 @@ RayFields roundedRaysFor(GivenLines<L> lines, const Place& root) noexcept {
     return rays;
 }
 
-/// There are at least `width` lines.
+/// There are at least `width` lines. Under a gathered root, it also sets one of `obstructions` for each.
 template <Line3 L>
-VOXWALK_FLATTEN void roundToRays(const PickedLines<L> lines, const Place root, Ray3f* rays) noexcept {
+VOXWALK_FLATTEN void roundToRays(const PickedLines<L> lines, const LocalRoot& root, Ray3f* rays,
+                                 Obstruction* obstructions) noexcept {
+    const Obstacles obstacles(root);
+    const Place place = root.place;
     const int last = lines.count - width;
     for (int done = 0; done < lines.count; done += width) {
         const int first = lesser(done, last);
         const auto* const later = reinterpret_cast<const char*>(lines[lesser(first + 64, last)]);
         VOXWALK_UNROLL
         for (std::size_t byte = 0; byte < width * sizeof(L); byte += 64) prefetch(later + byte);
-        storeFields(roundedRaysFor(GivenLines<L>(lines, first), root), rays + first);
-    }
-}
-
-// ==== query/batch/obstacles.inl ====
-// Which lines may meet the cells that lie outside a local root?
-//
-// It is the slab test, against each of the root's obstacles. No time has to be compared with a hit's. A line's
-// coordinates only rise or only fall, so it meets an obstacle before the root's region if it moves from that obstacle's
-// side toward the region, and otherwise after.
-
-/// Lines in floats, from the root's corner.
-class SlabLines {
-public:
-    /// An extreme line may get any answer, as the kernels leave it in doubt.
-    template <Line3 L>
-    SlabLines(GivenLines<L> lines, const Vec3i& corner) noexcept {
-        lines.dropExtremes();
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const Floats origin = narrowed(lines.origin(i) - inEveryLane(corner[i]));
-            const Floats direction = narrowed(lines.direction(i));
-            isBackward_[i] = signMasks(Ints(direction));
-            inverse_[i] = negatedWhere(isBackward_[i], 1 / higher(magnitudes(direction), splat<Floats>(slowest)));
-            originForMin_[i] = origin + slack * magnitudes(origin);
-            originForMax_[i] = origin - slack * magnitudes(origin);
-        }
-        start_ = narrowed(lines.start());
-        end_ = narrowed(lines.end());
-    }
-
-    /// A face, moved out by its share of the slack.
-    static float widened(std::int64_t plane, float outward) noexcept {
-        const auto rounded = static_cast<float>(plane);
-        return rounded + outward * (1 + slack * __builtin_fabsf(rounded));
-    }
-
-    [[nodiscard]] Ints mayMeet(const Box3f& box) const noexcept {
-        Floats enters = start_;
-        Floats leaves = end_;
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const Floats atMin = (box.min[i] - originForMin_[i]) * inverse_[i];
-            const Floats atMax = (box.max[i] - originForMax_[i]) * inverse_[i];
-            enters = higher(enters, lower(atMin, atMax));
-            leaves = lower(leaves, higher(atMin, atMax));
-        }
-        return enters <= leaves;
-    }
-
-    [[nodiscard]] Ints isBackward(int axis) const noexcept { return isBackward_[axis]; }
-
-private:
-    // With u = 2^-24, a plane and an origin are each off by 2u of themselves. Their distance is at most the sum of the
-    // two, and costs 1u, the direction 2u, its reciprocal up to 4u, the product 1u and a line's end 1u. That is 11u of
-    // each, and we take 16u. One more cell covers a direction that was raised to `slowest`.
-    static constexpr float slack = 0x1p-20F;
-
-    Floats originForMin_[3];
-    Floats originForMax_[3];
-    Floats inverse_[3];
-    Ints isBackward_[3];
-    Floats start_;
-    Floats end_;
-};
-
-/// Sets one of `obstructions` for each line. There are at least `width` lines.
-template <Line3 L>
-VOXWALK_FLATTEN void findObstructions(const PickedLines<L> lines, const LocalRoot& root,
-                                      Obstruction* obstructions) noexcept {
-    struct Obstacle {
-        Box3f box;
-        int axis;
-        std::int32_t isBelow;
-    };
-    Uninitialised<Obstacle, 6 * ObstacleSide::capacity> obstacles;
-    int count = 0;
-    for (int side = 0; side < 6; ++side) {
-        const ObstacleSide& beyond = root.obstacles[side / 2][side % 2];
-        for (int k = 0; k < beyond.count; ++k, ++count) {
-            Obstacle& obstacle = obstacles.values[count];
-            obstacle.axis = side / 2;
-            obstacle.isBelow = side % 2 - 1;
-            for (int i = 0; i < 3; ++i) {
-                const std::int64_t corner = root.place.corner[i];
-                obstacle.box.min[i] = SlabLines::widened(beyond.boxes[k].min[i] - corner, -1);
-                obstacle.box.max[i] = SlabLines::widened(beyond.boxes[k].max[i] - corner, 1);
-            }
-        }
-    }
-    for (int done = 0; done < lines.count; done += width) {
-        const int first = lesser(done, lines.count - width);
-        const SlabLines slabs(GivenLines<L>(lines, first), root.place.corner);
-        Ints meets{};
-        Ints meetsBefore{};
-        for (int k = 0; k < count; ++k) {
-            const Obstacle& obstacle = obstacles.values[k];
-            const Ints isMet = slabs.mayMeet(obstacle.box);
-            meets |= isMet;
-            meetsBefore |= isMet & (slabs.isBackward(obstacle.axis) ^ obstacle.isBelow);
-        }
-        std::memset(obstructions + first, 0, width);
-        for (const int lane : SetBits(laneBits(meets))) {
-            obstructions[first + lane] = meetsBefore[lane] != 0 ? Obstruction::before : Obstruction::after;
-        }
+        GivenLines<L> given(lines, first);
+        given.dropExtremes();
+        const RayFields whole = narrowedLines(given, place.corner);
+        if (root.isGathered) obstacles.test(whole, obstructions + first);
+        storeFields(roundedRaysFor(given, whole, place), rays + first);
     }
 }
 
@@ -23793,8 +23833,8 @@ private:
     /// Each stops at the first brick that it meets.
     struct Tracer {
         using Constants = LaneRayConstants;
-        static constexpr int laneCount = 128;
-        static constexpr int queueLength = 304;
+        static constexpr int laneCount = 64;
+        static constexpr int queueLength = 208;
 
         Candidates candidates;
         Lookahead& lookahead;
@@ -24799,7 +24839,7 @@ private:
     VOXWALK_NOINLINE void traceUnder(const LocalRoot& root, PickedLines<L>& lines, bool areRays) noexcept {
         const Ray3f* rays = room_->rays.values;
         if constexpr (std::same_as<L, Ray3f>) rays = areRays ? lines_ : rays;
-        if (!areRays) VOXWALK_DISPATCH_LANES(roundToRays(lines, root.place, room_->rays.values));
+        if (!areRays) VOXWALK_DISPATCH_LANES(roundToRays(lines, root, room_->rays.values, room_->obstructions));
 
         const bool areInARow = areRays || lines.numbers[lines.count - 1] == lines.count - 1;
         AnswerWriter writer(tree_, lines_, areInARow ? nullptr : lines.numbers, lines.count, answers_, rays);
@@ -24820,15 +24860,14 @@ private:
                                              .writer = &writer,
                                              .room = room_->forKernels};
         [[maybe_unused]] Lookahead lookahead(lines_, sizeof(L), answers_);
+        if (areRays && root.isGathered) VOXWALK_DISPATCH_LANES(findObstructions(stream, room_->obstructions));
         VOXWALK_DISPATCH_LANES(traceStream(pool, stream, lookahead));
         writer.forEachInDoubt([&](int ray) { traceSingly(areInARow ? std::size_t(ray) : lines.numbers[ray]); });
-        lines.count = root.isGathered ? keepObstructed(root, lines, writer) : 0;
+        lines.count = root.isGathered ? keepObstructed(lines, writer) : 0;
     }
 
     /// Keeps the numbers of the lines whose answers an obstacle may change, and returns how many those are.
-    int keepObstructed([[maybe_unused]] const LocalRoot& root, const PickedLines<L>& lines,
-                       const AnswerWriter& writer) noexcept {
-        VOXWALK_DISPATCH_LANES(findObstructions(lines, root, room_->obstructions));
+    int keepObstructed(const PickedLines<L>& lines, const AnswerWriter& writer) noexcept {
         int kept = 0;
         for (int k = 0; k < lines.count; ++k) {
             const Obstruction obstruction = room_->obstructions[k];
@@ -25127,6 +25166,7 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 struct Subtree {
     static constexpr int levels = 7;
     static constexpr int positionBits = 2 * levels;
+    static constexpr double edge = 1 << positionBits;  ///< Of one of height 0.
     static constexpr int topHeight = topLevel / levels;
 
     static constexpr PackedCell beyond = ~PackedCell{0};
@@ -25577,43 +25617,6 @@ VOXWALK_HOST_DEVICE inline PerAxis offsetsOfPoint(const RayConstants& ray, PerAx
            (perAxis(ray.tieBias) - secondOfPairs(apart));
 }
 
-// ==== query/single/box_test.inl ====
-// Does the ray come near a box at all? The descent asks this of the box around a node's cells, before it goes in.
-//
-// There are two tests. The quick one compares the box with the box around the ray's own cells. It has no margin, so a
-// ray that starts on a wall and leaves it skips the whole wall. The other is the test of projection.hpp, for a box in
-// place of a cube. Its margin does not grow with the node, as the table's does, so a ray that passes just above a wide
-// floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
-
-/// The box that holds the ray's cells, as far as they are in the index range.
-VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
-    const PerAxis start = mirrored(perAxis(ray.start), perAxis(ray.direction));
-    const PerAxis end = mirrored(perAxis(ray.end), perAxis(ray.direction));
-    const auto cellAt = [](PerAxis point) VOXWALK_INLINE_LAMBDA {
-        return floors(higher(lower(point, onEachAxis(indexLimit)), onEachAxis(-indexLimit)));
-    };
-    return cellRange(cellAt(lower(start, end)), -cellAt(-higher(start, end)));
-}
-
-/// Whether it has a slope below 1/63 in some view.
-VOXWALK_INLINE bool isShallow(const RayConstants& ray) noexcept {
-    return isAnyBelow(lower(perAxis(ray.weight), onEachAxis(1) - perAxis(ray.weight)), 0x1p-6);
-}
-
-/// True only if the line passes by the box with that centre, which is mirrored, and those half extents. The reach is
-/// below 2^30, and off by 6u of that, which with the offset's 12u * 2^33 is still within the margin.
-VOXWALK_INLINE bool passesBy(const RayConstants& ray, PerAxis centre, PerAxis half) noexcept {
-    const PerAxis reach = (firstOfPairs(half) - secondOfPairs(half)) * perAxis(ray.weight) + secondOfPairs(half);
-    const PerAxis offsets = offsetsOfPoint(ray, centre) - perAxis(ray.tieBias);
-    return isAnyBelow(reach - magnitudes(offsets), -RayConstants::margin);
-}
-
-/// The same for the Box3i whose bytes are there.
-VOXWALK_INLINE bool passesBy(const RayConstants& ray, const char* box) noexcept {
-    const PerAxis half = (maxOfBoxAt(box) - minOfBoxAt(box)) * 0.5;
-    return passesBy(ray, mirrored(minOfBoxAt(box) + half, perAxis(ray.direction)), half);
-}
-
 // ==== query/single/classify.inl ====
 // Does the ray cross the unit cell that its descent has come to, and through which faces?
 //
@@ -25658,6 +25661,54 @@ VOXWALK_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail
     return true;
 }
 
+// ==== query/single/box_test.inl ====
+// Does the ray come near a box at all? The descent asks this of the box around a node's cells, before it goes in.
+//
+// There are two tests. The quick one compares the box with the box around the ray's own cells. It has no margin, so a
+// ray that starts on a wall and leaves it skips the whole wall. The other is the test of projection.hpp, for a box in
+// place of a cube. Its margin does not grow with the node, as the table's does, so a ray that passes just above a wide
+// floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
+
+/// The box that holds the ray's cells, as far as they are in the index range.
+VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
+    const PerAxis start = mirrored(perAxis(ray.start), perAxis(ray.direction));
+    const PerAxis end = mirrored(perAxis(ray.end), perAxis(ray.direction));
+    const auto cellAt = [](PerAxis point) VOXWALK_INLINE_LAMBDA {
+        return floors(higher(lower(point, onEachAxis(indexLimit)), onEachAxis(-indexLimit)));
+    };
+    return cellRange(cellAt(lower(start, end)), -cellAt(-higher(start, end)));
+}
+
+/// Whether it has a slope below 1/63 in some view.
+VOXWALK_INLINE bool isShallow(const RayConstants& ray) noexcept {
+    return isAnyBelow(lower(perAxis(ray.weight), onEachAxis(1) - perAxis(ray.weight)), 0x1p-6);
+}
+
+/// True only if the line passes by the box with that centre, which is mirrored, and those half extents. The reach is
+/// below 2^30, and off by 6u of that, which with the offset's 12u * 2^33 is still within the margin.
+VOXWALK_INLINE bool passesBy(const RayConstants& ray, PerAxis centre, PerAxis half) noexcept {
+    const PerAxis reach = (firstOfPairs(half) - secondOfPairs(half)) * perAxis(ray.weight) + secondOfPairs(half);
+    const PerAxis offsets = offsetsOfPoint(ray, centre) - perAxis(ray.tieBias);
+    return isAnyBelow(reach - magnitudes(offsets), -RayConstants::margin);
+}
+
+/// The same for the Box3i whose bytes are there.
+VOXWALK_INLINE bool passesBy(const RayConstants& ray, const char* box) noexcept {
+    const PerAxis half = (maxOfBoxAt(box) - minOfBoxAt(box)) * 0.5;
+    return passesBy(ray, mirrored(minOfBoxAt(box) + half, perAxis(ray.direction)), half);
+}
+
+/// True only if the ray ends, or is past the Box3i whose bytes are there, before it crosses a plane through `corner`,
+/// which is mirrored. A cell is given up on each side of the comparison, which is far more than any error.
+VOXWALK_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxis corner) noexcept {
+    const PerAxis direction = perAxis(ray.direction);
+    const PerAxis last =
+        lower(higher(mirrored(minOfBoxAt(box), direction), mirrored(maxOfBoxAt(box), direction)), perAxis(ray.end));
+    const PerAxis beyond = higher(last - corner, onEachAxis(0));
+    const PerAxis planes = whereZero(beyond, last + onEachAxis(1), corner - onEachAxis(1));
+    return hasBit(negativeAxes(last + onEachAxis(0.5) - planes), firstCrossed(offsetsOfPoint(ray, planes)));
+}
+
 // ==== query/single/descend.inl ====
 // One ray's way down the tree, nearest child first.
 //
@@ -25698,9 +25749,21 @@ public:
     /// Enters the root. In a wide world it first enters only the subtree in which the ray starts, where most rays end.
     VOXWALK_INLINE void enterTop() noexcept {
         std::uint32_t index = rootIndex;
-        Place place = pool_.root;
-        if constexpr (IsWide) descent_.owesRoot = !descent_.owesRoot && findHome(index, place);
-        enterSubtree(index, tables().sizeAt[place.level], cornerOf(place));
+        int level = pool_.root.level;
+        PerAxis corner;
+        if constexpr (IsWide) {
+            const bool hasSearchedHome = descent_.owesRoot;
+            descent_.owesRoot = !hasSearchedHome && findHome(index, corner);
+            if (hasSearchedHome && leavesFirst(descent_.ray, boundsOf(descent_.links[rootIndex]),
+                                               homeCorner() + onEachAxis(Subtree::edge)))
+                return;
+        }
+        if (IsWide && descent_.owesRoot) {
+            level = Subtree::levels - 1;
+        } else {
+            corner = cornerOf(pool_.root);
+        }
+        enterSubtree(index, tables().sizeAt[level], corner);
     }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
@@ -25783,18 +25846,22 @@ private:
         return place;
     }
 
-    /// Finds the cells of the lowest subtree that holds the ray's start. False if that is not a branch.
-    VOXWALK_INLINE bool findHome(std::uint32_t& index, Place& place) noexcept {
-        const PerAxis centre = floors(perAxis(descent_.ray.start)) + onEachAxis(0.5);
-        if (isAnyBelow(onEachAxis(indexLimit) - magnitudes(centre), 0)) return false;
-        const Vec3i cell = truncated(mirrored(centre, perAxis(descent_.ray.direction)) - onEachAxis(0.5));
+    /// That of the lowest subtree that holds the ray's start, which is called its home.
+    [[nodiscard]] VOXWALK_INLINE PerAxis homeCorner() const noexcept {
+        return floors(perAxis(descent_.ray.start) * (1 / Subtree::edge)) * Subtree::edge;
+    }
+
+    /// Finds the home's node. False if that is not a branch.
+    VOXWALK_INLINE bool findHome(std::uint32_t& index, PerAxis& corner) noexcept {
+        corner = homeCorner();
+        if (isAnyBelow(onEachAxis(indexLimit) - magnitudes(corner + onEachAxis(1)), 0)) return false;
+        const Vec3i cell = truncated(mirrored(corner + onEachAxis(1), perAxis(descent_.ray.direction)));
         const Offset offset = pool_.offsetOf(cell);
         if (!pool_.reaches(offset)) return false;
         const std::uint32_t home = pool_.find(offset, Subtree::levels - 1).index;
         if (pool_.form[home] != Form::branch) return false;
         descent_.home = subtreeNumberOf(cell);
         index = home;
-        place = sink(index, Subtree::levels - 1, pool_.boundsOf(descent_.links[home]));
         return true;
     }
 
@@ -25866,6 +25933,13 @@ private:
                 if (!findChild(index, own)) return;
                 node_ = placeOf(own);
             }
+        }
+        // Nor do those whose only child holds the start.
+        while (IsWide && node_.shift >= 2 * lowestBoundedLevel) {
+            const std::uint64_t own = childHolding(first, node_.shift);
+            if (descent_.occupancy[index] != bitAt(static_cast<int>(own ^ descent_.childFlip))) break;
+            findChild(index, own);
+            node_ = placeOf(own);
         }
         for (;;) {
             openHere(index);
@@ -26213,43 +26287,6 @@ VOXWALK_HOST_DEVICE inline PerAxis offsetsOfPoint(const RayConstants& ray, PerAx
            (perAxis(ray.tieBias) - secondOfPairs(apart));
 }
 
-// ==== query/single/box_test.inl ====
-// Does the ray come near a box at all? The descent asks this of the box around a node's cells, before it goes in.
-//
-// There are two tests. The quick one compares the box with the box around the ray's own cells. It has no margin, so a
-// ray that starts on a wall and leaves it skips the whole wall. The other is the test of projection.hpp, for a box in
-// place of a cube. Its margin does not grow with the node, as the table's does, so a ray that passes just above a wide
-// floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
-
-/// The box that holds the ray's cells, as far as they are in the index range.
-VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
-    const PerAxis start = mirrored(perAxis(ray.start), perAxis(ray.direction));
-    const PerAxis end = mirrored(perAxis(ray.end), perAxis(ray.direction));
-    const auto cellAt = [](PerAxis point) VOXWALK_INLINE_LAMBDA {
-        return floors(higher(lower(point, onEachAxis(indexLimit)), onEachAxis(-indexLimit)));
-    };
-    return cellRange(cellAt(lower(start, end)), -cellAt(-higher(start, end)));
-}
-
-/// Whether it has a slope below 1/63 in some view.
-VOXWALK_INLINE bool isShallow(const RayConstants& ray) noexcept {
-    return isAnyBelow(lower(perAxis(ray.weight), onEachAxis(1) - perAxis(ray.weight)), 0x1p-6);
-}
-
-/// True only if the line passes by the box with that centre, which is mirrored, and those half extents. The reach is
-/// below 2^30, and off by 6u of that, which with the offset's 12u * 2^33 is still within the margin.
-VOXWALK_INLINE bool passesBy(const RayConstants& ray, PerAxis centre, PerAxis half) noexcept {
-    const PerAxis reach = (firstOfPairs(half) - secondOfPairs(half)) * perAxis(ray.weight) + secondOfPairs(half);
-    const PerAxis offsets = offsetsOfPoint(ray, centre) - perAxis(ray.tieBias);
-    return isAnyBelow(reach - magnitudes(offsets), -RayConstants::margin);
-}
-
-/// The same for the Box3i whose bytes are there.
-VOXWALK_INLINE bool passesBy(const RayConstants& ray, const char* box) noexcept {
-    const PerAxis half = (maxOfBoxAt(box) - minOfBoxAt(box)) * 0.5;
-    return passesBy(ray, mirrored(minOfBoxAt(box) + half, perAxis(ray.direction)), half);
-}
-
 // ==== query/single/classify.inl ====
 // Does the ray cross the unit cell that its descent has come to, and through which faces?
 //
@@ -26294,6 +26331,54 @@ VOXWALK_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail
     return true;
 }
 
+// ==== query/single/box_test.inl ====
+// Does the ray come near a box at all? The descent asks this of the box around a node's cells, before it goes in.
+//
+// There are two tests. The quick one compares the box with the box around the ray's own cells. It has no margin, so a
+// ray that starts on a wall and leaves it skips the whole wall. The other is the test of projection.hpp, for a box in
+// place of a cube. Its margin does not grow with the node, as the table's does, so a ray that passes just above a wide
+// floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
+
+/// The box that holds the ray's cells, as far as they are in the index range.
+VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
+    const PerAxis start = mirrored(perAxis(ray.start), perAxis(ray.direction));
+    const PerAxis end = mirrored(perAxis(ray.end), perAxis(ray.direction));
+    const auto cellAt = [](PerAxis point) VOXWALK_INLINE_LAMBDA {
+        return floors(higher(lower(point, onEachAxis(indexLimit)), onEachAxis(-indexLimit)));
+    };
+    return cellRange(cellAt(lower(start, end)), -cellAt(-higher(start, end)));
+}
+
+/// Whether it has a slope below 1/63 in some view.
+VOXWALK_INLINE bool isShallow(const RayConstants& ray) noexcept {
+    return isAnyBelow(lower(perAxis(ray.weight), onEachAxis(1) - perAxis(ray.weight)), 0x1p-6);
+}
+
+/// True only if the line passes by the box with that centre, which is mirrored, and those half extents. The reach is
+/// below 2^30, and off by 6u of that, which with the offset's 12u * 2^33 is still within the margin.
+VOXWALK_INLINE bool passesBy(const RayConstants& ray, PerAxis centre, PerAxis half) noexcept {
+    const PerAxis reach = (firstOfPairs(half) - secondOfPairs(half)) * perAxis(ray.weight) + secondOfPairs(half);
+    const PerAxis offsets = offsetsOfPoint(ray, centre) - perAxis(ray.tieBias);
+    return isAnyBelow(reach - magnitudes(offsets), -RayConstants::margin);
+}
+
+/// The same for the Box3i whose bytes are there.
+VOXWALK_INLINE bool passesBy(const RayConstants& ray, const char* box) noexcept {
+    const PerAxis half = (maxOfBoxAt(box) - minOfBoxAt(box)) * 0.5;
+    return passesBy(ray, mirrored(minOfBoxAt(box) + half, perAxis(ray.direction)), half);
+}
+
+/// True only if the ray ends, or is past the Box3i whose bytes are there, before it crosses a plane through `corner`,
+/// which is mirrored. A cell is given up on each side of the comparison, which is far more than any error.
+VOXWALK_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxis corner) noexcept {
+    const PerAxis direction = perAxis(ray.direction);
+    const PerAxis last =
+        lower(higher(mirrored(minOfBoxAt(box), direction), mirrored(maxOfBoxAt(box), direction)), perAxis(ray.end));
+    const PerAxis beyond = higher(last - corner, onEachAxis(0));
+    const PerAxis planes = whereZero(beyond, last + onEachAxis(1), corner - onEachAxis(1));
+    return hasBit(negativeAxes(last + onEachAxis(0.5) - planes), firstCrossed(offsetsOfPoint(ray, planes)));
+}
+
 // ==== query/single/descend.inl ====
 // One ray's way down the tree, nearest child first.
 //
@@ -26334,9 +26419,21 @@ public:
     /// Enters the root. In a wide world it first enters only the subtree in which the ray starts, where most rays end.
     VOXWALK_INLINE void enterTop() noexcept {
         std::uint32_t index = rootIndex;
-        Place place = pool_.root;
-        if constexpr (IsWide) descent_.owesRoot = !descent_.owesRoot && findHome(index, place);
-        enterSubtree(index, tables().sizeAt[place.level], cornerOf(place));
+        int level = pool_.root.level;
+        PerAxis corner;
+        if constexpr (IsWide) {
+            const bool hasSearchedHome = descent_.owesRoot;
+            descent_.owesRoot = !hasSearchedHome && findHome(index, corner);
+            if (hasSearchedHome && leavesFirst(descent_.ray, boundsOf(descent_.links[rootIndex]),
+                                               homeCorner() + onEachAxis(Subtree::edge)))
+                return;
+        }
+        if (IsWide && descent_.owesRoot) {
+            level = Subtree::levels - 1;
+        } else {
+            corner = cornerOf(pool_.root);
+        }
+        enterSubtree(index, tables().sizeAt[level], corner);
     }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
@@ -26419,18 +26516,22 @@ private:
         return place;
     }
 
-    /// Finds the cells of the lowest subtree that holds the ray's start. False if that is not a branch.
-    VOXWALK_INLINE bool findHome(std::uint32_t& index, Place& place) noexcept {
-        const PerAxis centre = floors(perAxis(descent_.ray.start)) + onEachAxis(0.5);
-        if (isAnyBelow(onEachAxis(indexLimit) - magnitudes(centre), 0)) return false;
-        const Vec3i cell = truncated(mirrored(centre, perAxis(descent_.ray.direction)) - onEachAxis(0.5));
+    /// That of the lowest subtree that holds the ray's start, which is called its home.
+    [[nodiscard]] VOXWALK_INLINE PerAxis homeCorner() const noexcept {
+        return floors(perAxis(descent_.ray.start) * (1 / Subtree::edge)) * Subtree::edge;
+    }
+
+    /// Finds the home's node. False if that is not a branch.
+    VOXWALK_INLINE bool findHome(std::uint32_t& index, PerAxis& corner) noexcept {
+        corner = homeCorner();
+        if (isAnyBelow(onEachAxis(indexLimit) - magnitudes(corner + onEachAxis(1)), 0)) return false;
+        const Vec3i cell = truncated(mirrored(corner + onEachAxis(1), perAxis(descent_.ray.direction)));
         const Offset offset = pool_.offsetOf(cell);
         if (!pool_.reaches(offset)) return false;
         const std::uint32_t home = pool_.find(offset, Subtree::levels - 1).index;
         if (pool_.form[home] != Form::branch) return false;
         descent_.home = subtreeNumberOf(cell);
         index = home;
-        place = sink(index, Subtree::levels - 1, pool_.boundsOf(descent_.links[home]));
         return true;
     }
 
@@ -26502,6 +26603,13 @@ private:
                 if (!findChild(index, own)) return;
                 node_ = placeOf(own);
             }
+        }
+        // Nor do those whose only child holds the start.
+        while (IsWide && node_.shift >= 2 * lowestBoundedLevel) {
+            const std::uint64_t own = childHolding(first, node_.shift);
+            if (descent_.occupancy[index] != bitAt(static_cast<int>(own ^ descent_.childFlip))) break;
+            findChild(index, own);
+            node_ = placeOf(own);
         }
         for (;;) {
             openHere(index);
@@ -26846,43 +26954,6 @@ VOXWALK_HOST_DEVICE inline PerAxis offsetsOfPoint(const RayConstants& ray, PerAx
            (perAxis(ray.tieBias) - secondOfPairs(apart));
 }
 
-// ==== query/single/box_test.inl ====
-// Does the ray come near a box at all? The descent asks this of the box around a node's cells, before it goes in.
-//
-// There are two tests. The quick one compares the box with the box around the ray's own cells. It has no margin, so a
-// ray that starts on a wall and leaves it skips the whole wall. The other is the test of projection.hpp, for a box in
-// place of a cube. Its margin does not grow with the node, as the table's does, so a ray that passes just above a wide
-// floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
-
-/// The box that holds the ray's cells, as far as they are in the index range.
-VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
-    const PerAxis start = mirrored(perAxis(ray.start), perAxis(ray.direction));
-    const PerAxis end = mirrored(perAxis(ray.end), perAxis(ray.direction));
-    const auto cellAt = [](PerAxis point) VOXWALK_INLINE_LAMBDA {
-        return floors(higher(lower(point, onEachAxis(indexLimit)), onEachAxis(-indexLimit)));
-    };
-    return cellRange(cellAt(lower(start, end)), -cellAt(-higher(start, end)));
-}
-
-/// Whether it has a slope below 1/63 in some view.
-VOXWALK_INLINE bool isShallow(const RayConstants& ray) noexcept {
-    return isAnyBelow(lower(perAxis(ray.weight), onEachAxis(1) - perAxis(ray.weight)), 0x1p-6);
-}
-
-/// True only if the line passes by the box with that centre, which is mirrored, and those half extents. The reach is
-/// below 2^30, and off by 6u of that, which with the offset's 12u * 2^33 is still within the margin.
-VOXWALK_INLINE bool passesBy(const RayConstants& ray, PerAxis centre, PerAxis half) noexcept {
-    const PerAxis reach = (firstOfPairs(half) - secondOfPairs(half)) * perAxis(ray.weight) + secondOfPairs(half);
-    const PerAxis offsets = offsetsOfPoint(ray, centre) - perAxis(ray.tieBias);
-    return isAnyBelow(reach - magnitudes(offsets), -RayConstants::margin);
-}
-
-/// The same for the Box3i whose bytes are there.
-VOXWALK_INLINE bool passesBy(const RayConstants& ray, const char* box) noexcept {
-    const PerAxis half = (maxOfBoxAt(box) - minOfBoxAt(box)) * 0.5;
-    return passesBy(ray, mirrored(minOfBoxAt(box) + half, perAxis(ray.direction)), half);
-}
-
 // ==== query/single/classify.inl ====
 // Does the ray cross the unit cell that its descent has come to, and through which faces?
 //
@@ -26927,6 +26998,54 @@ VOXWALK_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail
     return true;
 }
 
+// ==== query/single/box_test.inl ====
+// Does the ray come near a box at all? The descent asks this of the box around a node's cells, before it goes in.
+//
+// There are two tests. The quick one compares the box with the box around the ray's own cells. It has no margin, so a
+// ray that starts on a wall and leaves it skips the whole wall. The other is the test of projection.hpp, for a box in
+// place of a cube. Its margin does not grow with the node, as the table's does, so a ray that passes just above a wide
+// floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
+
+/// The box that holds the ray's cells, as far as they are in the index range.
+VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
+    const PerAxis start = mirrored(perAxis(ray.start), perAxis(ray.direction));
+    const PerAxis end = mirrored(perAxis(ray.end), perAxis(ray.direction));
+    const auto cellAt = [](PerAxis point) VOXWALK_INLINE_LAMBDA {
+        return floors(higher(lower(point, onEachAxis(indexLimit)), onEachAxis(-indexLimit)));
+    };
+    return cellRange(cellAt(lower(start, end)), -cellAt(-higher(start, end)));
+}
+
+/// Whether it has a slope below 1/63 in some view.
+VOXWALK_INLINE bool isShallow(const RayConstants& ray) noexcept {
+    return isAnyBelow(lower(perAxis(ray.weight), onEachAxis(1) - perAxis(ray.weight)), 0x1p-6);
+}
+
+/// True only if the line passes by the box with that centre, which is mirrored, and those half extents. The reach is
+/// below 2^30, and off by 6u of that, which with the offset's 12u * 2^33 is still within the margin.
+VOXWALK_INLINE bool passesBy(const RayConstants& ray, PerAxis centre, PerAxis half) noexcept {
+    const PerAxis reach = (firstOfPairs(half) - secondOfPairs(half)) * perAxis(ray.weight) + secondOfPairs(half);
+    const PerAxis offsets = offsetsOfPoint(ray, centre) - perAxis(ray.tieBias);
+    return isAnyBelow(reach - magnitudes(offsets), -RayConstants::margin);
+}
+
+/// The same for the Box3i whose bytes are there.
+VOXWALK_INLINE bool passesBy(const RayConstants& ray, const char* box) noexcept {
+    const PerAxis half = (maxOfBoxAt(box) - minOfBoxAt(box)) * 0.5;
+    return passesBy(ray, mirrored(minOfBoxAt(box) + half, perAxis(ray.direction)), half);
+}
+
+/// True only if the ray ends, or is past the Box3i whose bytes are there, before it crosses a plane through `corner`,
+/// which is mirrored. A cell is given up on each side of the comparison, which is far more than any error.
+VOXWALK_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxis corner) noexcept {
+    const PerAxis direction = perAxis(ray.direction);
+    const PerAxis last =
+        lower(higher(mirrored(minOfBoxAt(box), direction), mirrored(maxOfBoxAt(box), direction)), perAxis(ray.end));
+    const PerAxis beyond = higher(last - corner, onEachAxis(0));
+    const PerAxis planes = whereZero(beyond, last + onEachAxis(1), corner - onEachAxis(1));
+    return hasBit(negativeAxes(last + onEachAxis(0.5) - planes), firstCrossed(offsetsOfPoint(ray, planes)));
+}
+
 // ==== query/single/descend.inl ====
 // One ray's way down the tree, nearest child first.
 //
@@ -26967,9 +27086,21 @@ public:
     /// Enters the root. In a wide world it first enters only the subtree in which the ray starts, where most rays end.
     VOXWALK_INLINE void enterTop() noexcept {
         std::uint32_t index = rootIndex;
-        Place place = pool_.root;
-        if constexpr (IsWide) descent_.owesRoot = !descent_.owesRoot && findHome(index, place);
-        enterSubtree(index, tables().sizeAt[place.level], cornerOf(place));
+        int level = pool_.root.level;
+        PerAxis corner;
+        if constexpr (IsWide) {
+            const bool hasSearchedHome = descent_.owesRoot;
+            descent_.owesRoot = !hasSearchedHome && findHome(index, corner);
+            if (hasSearchedHome && leavesFirst(descent_.ray, boundsOf(descent_.links[rootIndex]),
+                                               homeCorner() + onEachAxis(Subtree::edge)))
+                return;
+        }
+        if (IsWide && descent_.owesRoot) {
+            level = Subtree::levels - 1;
+        } else {
+            corner = cornerOf(pool_.root);
+        }
+        enterSubtree(index, tables().sizeAt[level], corner);
     }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
@@ -27052,18 +27183,22 @@ private:
         return place;
     }
 
-    /// Finds the cells of the lowest subtree that holds the ray's start. False if that is not a branch.
-    VOXWALK_INLINE bool findHome(std::uint32_t& index, Place& place) noexcept {
-        const PerAxis centre = floors(perAxis(descent_.ray.start)) + onEachAxis(0.5);
-        if (isAnyBelow(onEachAxis(indexLimit) - magnitudes(centre), 0)) return false;
-        const Vec3i cell = truncated(mirrored(centre, perAxis(descent_.ray.direction)) - onEachAxis(0.5));
+    /// That of the lowest subtree that holds the ray's start, which is called its home.
+    [[nodiscard]] VOXWALK_INLINE PerAxis homeCorner() const noexcept {
+        return floors(perAxis(descent_.ray.start) * (1 / Subtree::edge)) * Subtree::edge;
+    }
+
+    /// Finds the home's node. False if that is not a branch.
+    VOXWALK_INLINE bool findHome(std::uint32_t& index, PerAxis& corner) noexcept {
+        corner = homeCorner();
+        if (isAnyBelow(onEachAxis(indexLimit) - magnitudes(corner + onEachAxis(1)), 0)) return false;
+        const Vec3i cell = truncated(mirrored(corner + onEachAxis(1), perAxis(descent_.ray.direction)));
         const Offset offset = pool_.offsetOf(cell);
         if (!pool_.reaches(offset)) return false;
         const std::uint32_t home = pool_.find(offset, Subtree::levels - 1).index;
         if (pool_.form[home] != Form::branch) return false;
         descent_.home = subtreeNumberOf(cell);
         index = home;
-        place = sink(index, Subtree::levels - 1, pool_.boundsOf(descent_.links[home]));
         return true;
     }
 
@@ -27135,6 +27270,13 @@ private:
                 if (!findChild(index, own)) return;
                 node_ = placeOf(own);
             }
+        }
+        // Nor do those whose only child holds the start.
+        while (IsWide && node_.shift >= 2 * lowestBoundedLevel) {
+            const std::uint64_t own = childHolding(first, node_.shift);
+            if (descent_.occupancy[index] != bitAt(static_cast<int>(own ^ descent_.childFlip))) break;
+            findChild(index, own);
+            node_ = placeOf(own);
         }
         for (;;) {
             openHere(index);
@@ -27479,43 +27621,6 @@ VOXWALK_HOST_DEVICE inline PerAxis offsetsOfPoint(const RayConstants& ray, PerAx
            (perAxis(ray.tieBias) - secondOfPairs(apart));
 }
 
-// ==== query/single/box_test.inl ====
-// Does the ray come near a box at all? The descent asks this of the box around a node's cells, before it goes in.
-//
-// There are two tests. The quick one compares the box with the box around the ray's own cells. It has no margin, so a
-// ray that starts on a wall and leaves it skips the whole wall. The other is the test of projection.hpp, for a box in
-// place of a cube. Its margin does not grow with the node, as the table's does, so a ray that passes just above a wide
-// floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
-
-/// The box that holds the ray's cells, as far as they are in the index range.
-VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
-    const PerAxis start = mirrored(perAxis(ray.start), perAxis(ray.direction));
-    const PerAxis end = mirrored(perAxis(ray.end), perAxis(ray.direction));
-    const auto cellAt = [](PerAxis point) VOXWALK_INLINE_LAMBDA {
-        return floors(higher(lower(point, onEachAxis(indexLimit)), onEachAxis(-indexLimit)));
-    };
-    return cellRange(cellAt(lower(start, end)), -cellAt(-higher(start, end)));
-}
-
-/// Whether it has a slope below 1/63 in some view.
-VOXWALK_INLINE bool isShallow(const RayConstants& ray) noexcept {
-    return isAnyBelow(lower(perAxis(ray.weight), onEachAxis(1) - perAxis(ray.weight)), 0x1p-6);
-}
-
-/// True only if the line passes by the box with that centre, which is mirrored, and those half extents. The reach is
-/// below 2^30, and off by 6u of that, which with the offset's 12u * 2^33 is still within the margin.
-VOXWALK_INLINE bool passesBy(const RayConstants& ray, PerAxis centre, PerAxis half) noexcept {
-    const PerAxis reach = (firstOfPairs(half) - secondOfPairs(half)) * perAxis(ray.weight) + secondOfPairs(half);
-    const PerAxis offsets = offsetsOfPoint(ray, centre) - perAxis(ray.tieBias);
-    return isAnyBelow(reach - magnitudes(offsets), -RayConstants::margin);
-}
-
-/// The same for the Box3i whose bytes are there.
-VOXWALK_INLINE bool passesBy(const RayConstants& ray, const char* box) noexcept {
-    const PerAxis half = (maxOfBoxAt(box) - minOfBoxAt(box)) * 0.5;
-    return passesBy(ray, mirrored(minOfBoxAt(box) + half, perAxis(ray.direction)), half);
-}
-
 // ==== query/single/classify.inl ====
 // Does the ray cross the unit cell that its descent has come to, and through which faces?
 //
@@ -27560,6 +27665,54 @@ VOXWALK_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail
     return true;
 }
 
+// ==== query/single/box_test.inl ====
+// Does the ray come near a box at all? The descent asks this of the box around a node's cells, before it goes in.
+//
+// There are two tests. The quick one compares the box with the box around the ray's own cells. It has no margin, so a
+// ray that starts on a wall and leaves it skips the whole wall. The other is the test of projection.hpp, for a box in
+// place of a cube. Its margin does not grow with the node, as the table's does, so a ray that passes just above a wide
+// floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
+
+/// The box that holds the ray's cells, as far as they are in the index range.
+VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
+    const PerAxis start = mirrored(perAxis(ray.start), perAxis(ray.direction));
+    const PerAxis end = mirrored(perAxis(ray.end), perAxis(ray.direction));
+    const auto cellAt = [](PerAxis point) VOXWALK_INLINE_LAMBDA {
+        return floors(higher(lower(point, onEachAxis(indexLimit)), onEachAxis(-indexLimit)));
+    };
+    return cellRange(cellAt(lower(start, end)), -cellAt(-higher(start, end)));
+}
+
+/// Whether it has a slope below 1/63 in some view.
+VOXWALK_INLINE bool isShallow(const RayConstants& ray) noexcept {
+    return isAnyBelow(lower(perAxis(ray.weight), onEachAxis(1) - perAxis(ray.weight)), 0x1p-6);
+}
+
+/// True only if the line passes by the box with that centre, which is mirrored, and those half extents. The reach is
+/// below 2^30, and off by 6u of that, which with the offset's 12u * 2^33 is still within the margin.
+VOXWALK_INLINE bool passesBy(const RayConstants& ray, PerAxis centre, PerAxis half) noexcept {
+    const PerAxis reach = (firstOfPairs(half) - secondOfPairs(half)) * perAxis(ray.weight) + secondOfPairs(half);
+    const PerAxis offsets = offsetsOfPoint(ray, centre) - perAxis(ray.tieBias);
+    return isAnyBelow(reach - magnitudes(offsets), -RayConstants::margin);
+}
+
+/// The same for the Box3i whose bytes are there.
+VOXWALK_INLINE bool passesBy(const RayConstants& ray, const char* box) noexcept {
+    const PerAxis half = (maxOfBoxAt(box) - minOfBoxAt(box)) * 0.5;
+    return passesBy(ray, mirrored(minOfBoxAt(box) + half, perAxis(ray.direction)), half);
+}
+
+/// True only if the ray ends, or is past the Box3i whose bytes are there, before it crosses a plane through `corner`,
+/// which is mirrored. A cell is given up on each side of the comparison, which is far more than any error.
+VOXWALK_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxis corner) noexcept {
+    const PerAxis direction = perAxis(ray.direction);
+    const PerAxis last =
+        lower(higher(mirrored(minOfBoxAt(box), direction), mirrored(maxOfBoxAt(box), direction)), perAxis(ray.end));
+    const PerAxis beyond = higher(last - corner, onEachAxis(0));
+    const PerAxis planes = whereZero(beyond, last + onEachAxis(1), corner - onEachAxis(1));
+    return hasBit(negativeAxes(last + onEachAxis(0.5) - planes), firstCrossed(offsetsOfPoint(ray, planes)));
+}
+
 // ==== query/single/descend.inl ====
 // One ray's way down the tree, nearest child first.
 //
@@ -27600,9 +27753,21 @@ public:
     /// Enters the root. In a wide world it first enters only the subtree in which the ray starts, where most rays end.
     VOXWALK_INLINE void enterTop() noexcept {
         std::uint32_t index = rootIndex;
-        Place place = pool_.root;
-        if constexpr (IsWide) descent_.owesRoot = !descent_.owesRoot && findHome(index, place);
-        enterSubtree(index, tables().sizeAt[place.level], cornerOf(place));
+        int level = pool_.root.level;
+        PerAxis corner;
+        if constexpr (IsWide) {
+            const bool hasSearchedHome = descent_.owesRoot;
+            descent_.owesRoot = !hasSearchedHome && findHome(index, corner);
+            if (hasSearchedHome && leavesFirst(descent_.ray, boundsOf(descent_.links[rootIndex]),
+                                               homeCorner() + onEachAxis(Subtree::edge)))
+                return;
+        }
+        if (IsWide && descent_.owesRoot) {
+            level = Subtree::levels - 1;
+        } else {
+            corner = cornerOf(pool_.root);
+        }
+        enterSubtree(index, tables().sizeAt[level], corner);
     }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
@@ -27685,18 +27850,22 @@ private:
         return place;
     }
 
-    /// Finds the cells of the lowest subtree that holds the ray's start. False if that is not a branch.
-    VOXWALK_INLINE bool findHome(std::uint32_t& index, Place& place) noexcept {
-        const PerAxis centre = floors(perAxis(descent_.ray.start)) + onEachAxis(0.5);
-        if (isAnyBelow(onEachAxis(indexLimit) - magnitudes(centre), 0)) return false;
-        const Vec3i cell = truncated(mirrored(centre, perAxis(descent_.ray.direction)) - onEachAxis(0.5));
+    /// That of the lowest subtree that holds the ray's start, which is called its home.
+    [[nodiscard]] VOXWALK_INLINE PerAxis homeCorner() const noexcept {
+        return floors(perAxis(descent_.ray.start) * (1 / Subtree::edge)) * Subtree::edge;
+    }
+
+    /// Finds the home's node. False if that is not a branch.
+    VOXWALK_INLINE bool findHome(std::uint32_t& index, PerAxis& corner) noexcept {
+        corner = homeCorner();
+        if (isAnyBelow(onEachAxis(indexLimit) - magnitudes(corner + onEachAxis(1)), 0)) return false;
+        const Vec3i cell = truncated(mirrored(corner + onEachAxis(1), perAxis(descent_.ray.direction)));
         const Offset offset = pool_.offsetOf(cell);
         if (!pool_.reaches(offset)) return false;
         const std::uint32_t home = pool_.find(offset, Subtree::levels - 1).index;
         if (pool_.form[home] != Form::branch) return false;
         descent_.home = subtreeNumberOf(cell);
         index = home;
-        place = sink(index, Subtree::levels - 1, pool_.boundsOf(descent_.links[home]));
         return true;
     }
 
@@ -27768,6 +27937,13 @@ private:
                 if (!findChild(index, own)) return;
                 node_ = placeOf(own);
             }
+        }
+        // Nor do those whose only child holds the start.
+        while (IsWide && node_.shift >= 2 * lowestBoundedLevel) {
+            const std::uint64_t own = childHolding(first, node_.shift);
+            if (descent_.occupancy[index] != bitAt(static_cast<int>(own ^ descent_.childFlip))) break;
+            findChild(index, own);
+            node_ = placeOf(own);
         }
         for (;;) {
             openHere(index);

@@ -25,7 +25,11 @@ void forEachRounded(const std::vector<L>& lines, const vw::Vec3i& corner, Check 
         std::vector<std::uint16_t> numbers(lines.size());
         std::iota(numbers.begin(), numbers.end(), 0);  // NOLINT(modernize-use-ranges): libc++ has no ranges::iota
         const PickedLines<L> picked{lines.data(), numbers.data(), static_cast<int>(lines.size())};
-        VOXWALK_DISPATCH_LANES(roundToRays(picked, {corner, deepestStreamLevel}, rays.data()));
+        OctreeVolume<int> anyVolume;
+        anyVolume.putCell({}, 1);
+        LocalRoot root(treeOf(anyVolume).pool);
+        root.place = {corner, deepestStreamLevel};
+        VOXWALK_DISPATCH_LANES(roundToRays(picked, root, rays.data(), nullptr));
         for (std::size_t i = 0; i < lines.size(); ++i) {
             INFO(lines[i], " became ", rays[i]);
             REQUIRE(check(lines[i], rays[i]));

@@ -144,7 +144,7 @@ private:
     VOXWALK_NOINLINE void traceUnder(const LocalRoot& root, PickedLines<L>& lines, bool areRays) noexcept {
         const Ray3f* rays = room_->rays.values;
         if constexpr (std::same_as<L, Ray3f>) rays = areRays ? lines_ : rays;
-        if (!areRays) VOXWALK_DISPATCH_LANES(roundToRays(lines, root.place, room_->rays.values));
+        if (!areRays) VOXWALK_DISPATCH_LANES(roundToRays(lines, root, room_->rays.values, room_->obstructions));
 
         const bool areInARow = areRays || lines.numbers[lines.count - 1] == lines.count - 1;
         AnswerWriter writer(tree_, lines_, areInARow ? nullptr : lines.numbers, lines.count, answers_, rays);
@@ -165,15 +165,14 @@ private:
                                              .writer = &writer,
                                              .room = room_->forKernels};
         [[maybe_unused]] Lookahead lookahead(lines_, sizeof(L), answers_);
+        if (areRays && root.isGathered) VOXWALK_DISPATCH_LANES(findObstructions(stream, room_->obstructions));
         VOXWALK_DISPATCH_LANES(traceStream(pool, stream, lookahead));
         writer.forEachInDoubt([&](int ray) { traceSingly(areInARow ? std::size_t(ray) : lines.numbers[ray]); });
-        lines.count = root.isGathered ? keepObstructed(root, lines, writer) : 0;
+        lines.count = root.isGathered ? keepObstructed(lines, writer) : 0;
     }
 
     /// Keeps the numbers of the lines whose answers an obstacle may change, and returns how many those are.
-    int keepObstructed([[maybe_unused]] const LocalRoot& root, const PickedLines<L>& lines,
-                       const AnswerWriter& writer) noexcept {
-        VOXWALK_DISPATCH_LANES(findObstructions(lines, root, room_->obstructions));
+    int keepObstructed(const PickedLines<L>& lines, const AnswerWriter& writer) noexcept {
         int kept = 0;
         for (int k = 0; k < lines.count; ++k) {
             const Obstruction obstruction = room_->obstructions[k];

@@ -7,7 +7,7 @@
 
 #ifndef VOXWALK_LANES  // opened by itself
 #pragma once
-#include "precompute.inl"
+#include "classify.inl"
 #endif
 
 /// The box that holds the ray's cells, as far as they are in the index range.
@@ -37,4 +37,15 @@ VOXWALK_INLINE bool passesBy(const RayConstants& ray, PerAxis centre, PerAxis ha
 VOXWALK_INLINE bool passesBy(const RayConstants& ray, const char* box) noexcept {
     const PerAxis half = (maxOfBoxAt(box) - minOfBoxAt(box)) * 0.5;
     return passesBy(ray, mirrored(minOfBoxAt(box) + half, perAxis(ray.direction)), half);
+}
+
+/// True only if the ray ends, or is past the Box3i whose bytes are there, before it crosses a plane through `corner`,
+/// which is mirrored. A cell is given up on each side of the comparison, which is far more than any error.
+VOXWALK_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxis corner) noexcept {
+    const PerAxis direction = perAxis(ray.direction);
+    const PerAxis last =
+        lower(higher(mirrored(minOfBoxAt(box), direction), mirrored(maxOfBoxAt(box), direction)), perAxis(ray.end));
+    const PerAxis beyond = higher(last - corner, onEachAxis(0));
+    const PerAxis planes = whereZero(beyond, last + onEachAxis(1), corner - onEachAxis(1));
+    return hasBit(negativeAxes(last + onEachAxis(0.5) - planes), firstCrossed(offsetsOfPoint(ray, planes)));
 }

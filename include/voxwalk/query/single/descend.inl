@@ -19,7 +19,6 @@
 #ifndef VOXWALK_LANES  // opened by itself
 #pragma once
 #include "box_test.inl"
-#include "classify.inl"
 #include "mirror.inl"
 #endif
 
@@ -46,7 +45,13 @@ public:
         std::uint32_t index = rootIndex;
         int level = pool_.root.level;
         PerAxis corner;
-        if constexpr (IsWide) descent_.owesRoot = !descent_.owesRoot && findHome(index, corner);
+        if constexpr (IsWide) {
+            const bool hasSearchedHome = descent_.owesRoot;
+            descent_.owesRoot = !hasSearchedHome && findHome(index, corner);
+            if (hasSearchedHome && leavesFirst(descent_.ray, boundsOf(descent_.links[rootIndex]),
+                                               homeCorner() + onEachAxis(Subtree::edge)))
+                return;
+        }
         if (IsWide && descent_.owesRoot) {
             level = Subtree::levels - 1;
         } else {
@@ -135,10 +140,14 @@ private:
         return place;
     }
 
-    /// Finds the lowest subtree that holds the ray's start. False if that is not a branch.
+    /// That of the lowest subtree that holds the ray's start, which is called its home.
+    [[nodiscard]] VOXWALK_INLINE PerAxis homeCorner() const noexcept {
+        return floors(perAxis(descent_.ray.start) * (1 / Subtree::edge)) * Subtree::edge;
+    }
+
+    /// Finds the home's node. False if that is not a branch.
     VOXWALK_INLINE bool findHome(std::uint32_t& index, PerAxis& corner) noexcept {
-        constexpr double edge = 1 << Subtree::positionBits;
-        corner = floors(perAxis(descent_.ray.start) * (1 / edge)) * edge;
+        corner = homeCorner();
         if (isAnyBelow(onEachAxis(indexLimit) - magnitudes(corner + onEachAxis(1)), 0)) return false;
         const Vec3i cell = truncated(mirrored(corner + onEachAxis(1), perAxis(descent_.ray.direction)));
         const Offset offset = pool_.offsetOf(cell);

@@ -16,8 +16,8 @@ Outcome descend(Search<L>& search) noexcept {
 #elif defined(VOXWALK_LANES)
 #include "mirror.inl"
 #include "precompute.inl"
-#include "box_test.inl"
 #include "classify.inl"
+#include "box_test.inl"
 #include "descend.inl"
 #endif
 // clang-format on

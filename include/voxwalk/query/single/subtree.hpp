@@ -18,6 +18,7 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 struct Subtree {
     static constexpr int levels = 7;
     static constexpr int positionBits = 2 * levels;
+    static constexpr double edge = 1 << positionBits;  ///< Of one of height 0.
     static constexpr int topHeight = topLevel / levels;
 
     static constexpr PackedCell beyond = ~PackedCell{0};

@@ -9,6 +9,7 @@
 #ifndef VOXWALK_LANES  // opened by itself
 #pragma once
 #include "../lattice.inl"
+#include "../obstacles.inl"
 #include "given_lines.inl"
 #endif
 
@@ -117,18 +118,25 @@ Ints areExact(const RayFields& rays, const GivenLines<L>& lines, const Vec3i& co
     return errors == 0;
 }
 
-/// Where a line cannot be rounded, its ray gets no direction, and the kernels leave it in doubt.
+/// The numbers of `lines` as floats, from `corner`.
 template <Line3 L>
-RayFields roundedRaysFor(GivenLines<L> lines, const Place& root) noexcept {
-    lines.dropExtremes();
+RayFields narrowedLines(const GivenLines<L>& lines, const Vec3i& corner) noexcept {
     RayFields rays;
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) {
-        rays.origin[i] = roundedOrigin(lines.origin(i), inEveryLane(root.corner[i]));
+        rays.origin[i] = roundedOrigin(lines.origin(i), inEveryLane(corner[i]));
         rays.direction[i] = narrowed(lines.direction(i));
     }
-    rays.tMin = Floats{};
+    rays.tMin = narrowed(lines.start());
     rays.tMax = narrowed(lines.end());
+    return rays;
+}
+
+/// Makes those `rays` start at zero, and near the root. Where a line cannot be rounded so, its ray gets no direction,
+/// and the kernels leave it in doubt.
+template <Line3 L>
+RayFields roundedRaysFor(const GivenLines<L>& lines, RayFields rays, const Place& root) noexcept {
+    rays.tMin = Floats{};
     if (RayLine<L> && laneBits(lines.startsLate()) != 0) {
         startAt(rays, lines, lines.start(), lines.startsLate(), splat<Floats>(0x1p-26F), root.corner);
     }
@@ -145,15 +153,22 @@ RayFields roundedRaysFor(GivenLines<L> lines, const Place& root) noexcept {
     return rays;
 }
 
-/// There are at least `width` lines.
+/// There are at least `width` lines. Under a gathered root, it also sets one of `obstructions` for each.
 template <Line3 L>
-VOXWALK_FLATTEN void roundToRays(const PickedLines<L> lines, const Place root, Ray3f* rays) noexcept {
+VOXWALK_FLATTEN void roundToRays(const PickedLines<L> lines, const LocalRoot& root, Ray3f* rays,
+                                 Obstruction* obstructions) noexcept {
+    const Obstacles obstacles(root);
+    const Place place = root.place;
     const int last = lines.count - width;
     for (int done = 0; done < lines.count; done += width) {
         const int first = lesser(done, last);
         const auto* const later = reinterpret_cast<const char*>(lines[lesser(first + 64, last)]);
         VOXWALK_UNROLL
         for (std::size_t byte = 0; byte < width * sizeof(L); byte += 64) prefetch(later + byte);
-        storeFields(roundedRaysFor(GivenLines<L>(lines, first), root), rays + first);
+        GivenLines<L> given(lines, first);
+        given.dropExtremes();
+        const RayFields whole = narrowedLines(given, place.corner);
+        if (root.isGathered) obstacles.test(whole, obstructions + first);
+        storeFields(roundedRaysFor(given, whole, place), rays + first);
     }
 }
