@@ -215,7 +215,13 @@ struct Build;
 #endif
 
 #ifdef VOXWALK_GNU_EXTENSIONS
+// Unoptimised, Clang keeps the temporaries of every inlined call apart, and a deep edit would outgrow a small stack. A
+// private copy serves as well to keep the code of different builds apart.
+#if defined(__clang__) && !defined(__OPTIMIZE__) && !defined(__CUDACC__)
+#define VOXWALK_ALWAYS_INLINE __attribute__((internal_linkage)) inline
+#else
 #define VOXWALK_ALWAYS_INLINE __attribute__((always_inline)) inline
+#endif
 #define VOXWALK_INLINE_LAMBDA __attribute__((always_inline))
 #define VOXWALK_NOINLINE __attribute__((noinline))
 #define VOXWALK_PURE __attribute__((pure))
@@ -227,8 +233,10 @@ struct Build;
 #endif
 
 // Inlines all that a kernel calls, so its helpers need no attribute. Clang inlines only its direct calls: the few
-// deeper helpers that it would leave out are forced. Under a sanitizer, flattening only makes the build slow.
-#if defined(VOXWALK_GNU_EXTENSIONS) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+// deeper helpers that it would leave out are forced. Under a sanitizer, flattening only makes the build slow,
+// and unoptimised it only makes the frames large.
+#if defined(VOXWALK_GNU_EXTENSIONS) && defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__) && \
+    !defined(__SANITIZE_THREAD__)
 #define VOXWALK_FLATTEN __attribute__((flatten))
 #else
 #define VOXWALK_FLATTEN
@@ -2565,7 +2573,7 @@ void fitAllBounds(Storage<Allocator>& storage, const Node& branch, const Place& 
 
 /// Makes the bounds of the branch with that link hold `cells`. False if they did already.
 template <class Allocator>
-bool growBounds(Storage<Allocator>& storage, std::uint32_t link, const Box3i& cells) noexcept {
+bool extendBounds(Storage<Allocator>& storage, std::uint32_t link, const Box3i& cells) noexcept {
     const Box3i bounds = storage.view().boundsOf(link);
     if (bounds.encloses(cells)) return false;
     storage.setBounds(link, enclosing(bounds, cells));
@@ -2591,11 +2599,11 @@ private:
 
 /// Makes the bounds of each branch above `level` hold `cells`, which lie in one node of that level.
 template <class Allocator>
-VOXWALK_NOINLINE void growBoundsAbove(Storage<Allocator>& storage, const Box3i& cells, int level) noexcept {
+VOXWALK_NOINLINE void extendBoundsAbove(Storage<Allocator>& storage, const Box3i& cells, int level) noexcept {
     const PoolView pool = storage.view();
     level = greater(level, lesser(lowestBoundedLevel, pool.root.level) - 1);
     const Ancestors ancestors(pool, cells.min, level + 1);
-    while (++level <= pool.root.level && growBounds(storage, pool.link[ancestors[level]], cells)) {}
+    while (++level <= pool.root.level && extendBounds(storage, pool.link[ancestors[level]], cells)) {}
 }
 
 /// Refits the bounds of each branch above `level`, after an edit within one node of that level.
@@ -2897,7 +2905,7 @@ public:
     [[nodiscard]] VOXWALK_ALWAYS_INLINE bool put(Storage<Allocator>& storage, const Vec3i& cell, const V& voxel) {
         const Offset within = withinParent(cell);
         if ((within.x | within.y | within.z) >= parentEdge_) return putElsewhere(storage, cell, voxel);
-        if (!isInBounds(storage, cell)) growAround(storage, cell);
+        if (!isInBounds(storage, cell)) extendBoundsTo(storage, cell);
         const Spot spot = spotAt(within);
         const Node brick = storage.unlessSolid(spot.index);
         const std::uint64_t children = brick.occupancy | bitAt(spot.child);
@@ -2932,7 +2940,7 @@ private:
     VOXWALK_FLATTEN VOXWALK_NOINLINE bool putElsewhere(Storage<Allocator>& storage, const Vec3i& cell, const V& voxel) {
         Offset within;
         if (!findParent(storage.view(), cell, within)) return false;
-        if (!isInBounds(storage, cell)) growAround(storage, cell);
+        if (!isInBounds(storage, cell)) extendBoundsTo(storage, cell);
         return putInBrick(storage, spotAt(within), voxel);
     }
 
@@ -2946,8 +2954,8 @@ private:
     }
 
     VOXWALK_PER_BUILD
-    VOXWALK_NOINLINE static void growAround(Storage<Allocator>& storage, Vec3i cell) noexcept {
-        growBoundsAbove(storage, {cell, cell + Vec3i::all(1)}, 0);
+    VOXWALK_NOINLINE static void extendBoundsTo(Storage<Allocator>& storage, Vec3i cell) noexcept {
+        extendBoundsAbove(storage, {cell, cell + Vec3i::all(1)}, 0);
     }
 
     VOXWALK_PER_BUILD
@@ -3730,7 +3738,7 @@ private:
         if (pool.form[around.index] != Form::branch) return false;
         const std::uint32_t link = pool.link[around.index];
         if (Brush::fillsBounds && !pool.boundsOf(link).encloses(brush_.bounds))
-            growBoundsAbove(storage_, brush_.bounds, around.level - 1);
+            extendBoundsAbove(storage_, brush_.bounds, around.level - 1);
         if (const Offset offset = pool.offsetOf(brush_.bounds.min);
             around.level == 2 && levelAround(brush_.bounds) < 2 && pool.reaches(offset)) {
             around = {link + std::uint32_t(childAt(offset, 2)), 1, 0};
@@ -3757,7 +3765,8 @@ private:
     template <Age ChildrenAge>
     VOXWALK_FLATTEN VOXWALK_NOINLINE std::uint64_t editChildren(const Node branch, const Place& place) {
         // Bounds that are too large do no harm, so these need no undoing.
-        if (Brush::fillsBounds && place.level >= lowestBoundedLevel) growBounds(storage_, branch.link, editedIn(place));
+        if (Brush::fillsBounds && place.level >= lowestBoundedLevel)
+            extendBounds(storage_, branch.link, editedIn(place));
         std::uint64_t occupancy = branch.occupancy;
         const SetBits children(childrenToEdit(branch, place));
         const auto note = [&](int child, bool isOccupied) {
@@ -5159,7 +5168,7 @@ public:
         for (const int child : SetBits(occupied)) {
             const Place inner = place.child(child);
             if (inner.level < volume_.pool.root.level) {
-                writeNode(volume_.pool.at(inner));
+                writeNodeAt(inner);
             } else {
                 append(out_, Tag::branch);
                 writeAbovePool(inner, allChildren);
@@ -5171,6 +5180,9 @@ private:
     using Bytes = std::array<char, sizeof(V)>;
 
     static bool isSame(const Bytes& a, const Bytes& b) noexcept { return std::memcmp(&a, &b, sizeof(V)) == 0; }
+
+    /// By itself, so that an unoptimised build does not repeat its large frame on every level.
+    void writeNodeAt(const Place& place) { writeNode(volume_.pool.at(place)); }
 
     void writeNode(const Node& node) {
         if (node.form == Form::branch) {
@@ -9270,13 +9282,13 @@ struct Search {
         : tree(searched), line(along), rules(givenRules), wanted(wantedDetail) {}
 
     /// Makes it begin after `cell`, an occupied cell of the walk. Not under supercover.
-    VOXWALK_HOST_DEVICE void startAfter(const Vec3i& cell) noexcept {
+    VOXWALK_INLINE void startAfter(const Vec3i& cell) noexcept {
         visit.cell = cell;
         hasFound = true;
     }
 
     /// Makes it find no more cells in the current leaf, which is solid and ends at `last`. Not under supercover.
-    VOXWALK_HOST_DEVICE void leaveLeafAt(const Vec3i& last) noexcept {
+    VOXWALK_INLINE void leaveLeafAt(const Vec3i& last) noexcept {
         visit.cell = last;
         leavesLeaf = true;
     }
@@ -13240,6 +13252,13 @@ VOXWALK_END_VECTOR128
 // NOLINTBEGIN(readability-duplicate-include)
 #ifdef VOXWALK_KERNELS
 
+// Unoptimised, each inlined call keeps its own temporaries in the caller's frame, which would outgrow a small stack.
+#pragma push_macro("VOXWALK_ALWAYS_INLINE")
+#if !defined(__OPTIMIZE__) && !defined(__CUDA_ARCH__)
+#undef VOXWALK_ALWAYS_INLINE
+#define VOXWALK_ALWAYS_INLINE inline
+#endif
+
 #define VOXWALK_LANES 1
 namespace voxwalk::detail::inline VOXWALK_BUILD::portable {
 
@@ -14834,6 +14853,7 @@ VOXWALK_END_TARGET
 #endif
 
 #pragma pop_macro("VOXWALK_HOST_DEVICE")
+#pragma pop_macro("VOXWALK_ALWAYS_INLINE")
 #undef VOXWALK_KERNELS
 #endif
 // NOLINTEND(readability-duplicate-include)
@@ -15196,6 +15216,12 @@ private:
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
+// ==== query/batch/samples.hpp ====
+// Guesses about many lines from a few of them. A wrong guess costs time, and changes no answer.
+
+#include <concepts>
+#include <cstdint>
+
 // ==== query/batch/stream.hpp ====
 // What goes into the vector kernels: a stream of float rays. They know neither the line type nor the voxel type.
 
@@ -15316,7 +15342,7 @@ private:
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// The bytes that the kernels work in.
-inline constexpr std::size_t streamRoom = std::size_t{108} << 10;
+inline constexpr std::size_t streamRoom = std::size_t{96} << 10;
 
 /// Some lines of an array, by their numbers.
 template <Line3 L>
@@ -15338,7 +15364,8 @@ enum class Obstruction : std::uint8_t {
 /// Rays for the kernels. Rays with any tMin but zero are left in doubt.
 ///
 /// One whose tMin is -0 may stand for a line from which it differs by two roundings in each number, so long as its
-/// origin has the same floor and is whole only if the line's is. Any other may differ by one rounding of tMax.
+/// origin has the same floor and is whole only if the line's is. One that starts 256 cells or more from
+/// the corner may also be 2^-20 of a cell off. Any other may differ by one rounding of tMax.
 struct Stream {
     const Ray3f* rays;
     int count;
@@ -15360,6 +15387,51 @@ struct Stream {
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+inline constexpr int sampleCount = 8;
+
+/// Whether the kernels can take `lines` as they are, under a root with that corner. They leave in doubt any that starts
+/// late or far away.
+template <Line3 L>
+bool needNoRounding(const L* lines, int count, const Vec3i& corner) noexcept {
+    constexpr std::int32_t exactInFloat = 1 << 23;
+    if (!std::same_as<L, Ray3f> || !Box3i{Vec3i::all(-exactInFloat), Vec3i::all(exactInFloat)}.contains(corner))
+        return false;
+    for (int k = 0; k < sampleCount; ++k) {
+        const L& line = lines[k * count / sampleCount];
+        if (magnitudeBits(tMinOf(line)) != 0) return false;
+        for (int i = 0; i < 3; ++i) {
+            if (isFinite(originOf(line)[i]) && magnitudeOf(double{originOf(line)[i]} - corner[i]) > 0x1p15)
+                return false;
+        }
+    }
+    return true;
+}
+
+/// Roughly the cell in which the middle line starts.
+template <Line3 L>
+Vec3i startOfSome(const PickedLines<L>& lines) noexcept {
+    const L& line = *lines[lines.count / 2];
+    if (!isInFastRange(line)) return {};
+    return Vec3i::from([&](int i) {
+        const double start = originOf(line)[i] + double{tMinOf(line)} * headOf(line)[i];
+        return static_cast<std::int32_t>(clamped<double>(start, -indexLimit, indexLimit - 1));
+    });
+}
+
+/// A cell that one of them hits, or else a start.
+template <Line3 L>
+Vec3i hitOfSome(const Tree& tree, const PickedLines<L>& lines, Rules rules) noexcept {
+    for (int k = 0; k < sampleCount; ++k) {
+        Search<L> search(tree, *lines[k * lines.count / sampleCount], rules, Detail::cell);
+        if (findNext(search)) return search.visit.cell;
+    }
+    return startOfSome(lines);
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
 // ==== query/batch/workspace.hpp ====
 // The memory that a batch works in. It is more than a fibre's stack can spare.
 //
@@ -15376,7 +15448,7 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 /// Borrows a block for as long as it lives. It takes no lock.
 class Workspace {
 public:
-    static constexpr std::size_t size = std::size_t{180} << 10;
+    static constexpr std::size_t size = std::size_t{168} << 10;
 
     Workspace() noexcept {
         if (!isFirstTaken.load(std::memory_order_relaxed) && !isFirstTaken.exchange(true, std::memory_order_acquire)) {
@@ -15450,6 +15522,13 @@ private:
 // the flags of the build. VOXWALK_LANES is the number of lanes. VOXWALK_DISPATCH, in dispatch.hpp, picks a copy.
 // NOLINTBEGIN(readability-duplicate-include)
 #ifdef VOXWALK_KERNELS
+
+// Unoptimised, each inlined call keeps its own temporaries in the caller's frame, which would outgrow a small stack.
+#pragma push_macro("VOXWALK_ALWAYS_INLINE")
+#if !defined(__OPTIMIZE__) && !defined(__CUDA_ARCH__)
+#undef VOXWALK_ALWAYS_INLINE
+#define VOXWALK_ALWAYS_INLINE inline
+#endif
 
 #define VOXWALK_LANES 1
 namespace voxwalk::detail::inline VOXWALK_BUILD::portable {
@@ -24717,6 +24796,7 @@ VOXWALK_END_TARGET
 #endif
 
 #pragma pop_macro("VOXWALK_HOST_DEVICE")
+#pragma pop_macro("VOXWALK_ALWAYS_INLINE")
 #undef VOXWALK_KERNELS
 #endif
 // NOLINTEND(readability-duplicate-include)
@@ -24741,9 +24821,6 @@ private:
 
     /// How many lines are rounded, or sorted among local roots, at a time.
     static constexpr int chunk = 2048;
-
-    /// How many lines stand for a stream where a guess will do.
-    static constexpr int samples = 8;
 
     struct Room {
         alignas(64) std::byte forKernels[streamRoom];
@@ -24777,7 +24854,7 @@ private:
 
     int traceUnderOwnRoot() noexcept {
         const LocalRoot root(tree_.pool);
-        const bool areRays = needNoRounding(upTo(largestStream), root.place.corner);
+        const bool areRays = needNoRounding(lines_, upTo(largestStream), root.place.corner);
         PickedLines<L> lines = areRays ? PickedLines<L>{lines_, nullptr, upTo(largestStream)} : pickNext();
         const int count = lines.count;
         traceUnder(root, lines, areRays);
@@ -24792,47 +24869,12 @@ private:
         const int count = left.count;
         for (int turn = 0, failures = 0; left.count >= smallestStream && failures < 2; ++turn) {
             const int before = left.count;
-            const LocalRoot root(tree_.pool, turn % 2 == 0 ? startOfSome(left) : hitOfSome(left));
-            traceUnder(root, left, before == count && needNoRounding(count, root.place.corner));
+            const LocalRoot root(tree_.pool, turn % 2 == 0 ? startOfSome(left) : hitOfSome(tree_, left, rules_));
+            traceUnder(root, left, before == count && needNoRounding(lines_, count, root.place.corner));
             failures = (before - left.count) * linesPerAnswer < before ? failures + 1 : 0;
         }
         for (int k = 0; k < left.count; ++k) traceSingly(left.numbers[k]);
         return count;
-    }
-
-    /// The cell in which the middle one starts, roughly.
-    static Vec3i startOfSome(const PickedLines<L>& lines) noexcept {
-        const L& line = *lines[lines.count / 2];
-        if (!isInFastRange(line)) return {};
-        return Vec3i::from([&](int i) {
-            const double start = originOf(line)[i] + double{tMinOf(line)} * headOf(line)[i];
-            return static_cast<std::int32_t>(clamped<double>(start, -indexLimit, indexLimit - 1));
-        });
-    }
-
-    [[nodiscard]] Vec3i hitOfSome(const PickedLines<L>& lines) const noexcept {
-        for (int k = 0; k < samples; ++k) {
-            Search<L> search(tree_, *lines[k * lines.count / samples], rules_, Detail::cell);
-            if (findNext(search)) return search.visit.cell;
-        }
-        return startOfSome(lines);
-    }
-
-    /// Whether the kernels can take the next lines as they are. Those that start late or far away get the right answer
-    /// either way, so a sample will do.
-    [[nodiscard]] bool needNoRounding(int count, const Vec3i& corner) const noexcept {
-        constexpr std::int32_t exactInFloat = 1 << 23;
-        bool areSuited =
-            std::same_as<L, Ray3f> && Box3i{Vec3i::all(-exactInFloat), Vec3i::all(exactInFloat)}.contains(corner);
-        for (int k = 0; k < samples && areSuited; ++k) {
-            const L& line = lines_[k * count / samples];
-            areSuited = magnitudeBits(tMinOf(line)) == 0;
-            for (int i = 0; i < 3; ++i) {
-                areSuited = areSuited && isFinite(originOf(line)[i]) &&
-                            magnitudeOf(double{originOf(line)[i]} - corner[i]) <= 0x1p15;
-            }
-        }
-        return areSuited;
     }
 
     /// Answers what it can of `lines`, and leaves the others in it.
@@ -24905,7 +24947,7 @@ void traceLines(const Tree& tree, const L* lines, std::size_t count, Rules rules
 // ==== query/single/kernels.hpp ====
 // The way of one ray: a fast descent that is right or says that it is in doubt, and exact arithmetic behind it.
 //
-//     findNext -> descend: the next occupied cell that the line may cross     (descend.inl)
+//     findNext -> descend: the next occupied cell that the line may cross     (descender.inl)
 //                   |- clearly crossed    that is the answer, as nearly always
 //                   |- in doubt           the exact predicate decides; if it says no, descend again
 //                   '- cannot take it     the exact walk goes on from the last cell found     (exact_search.hpp)
@@ -24913,7 +24955,7 @@ void traceLines(const Tree& tree, const L* lines, std::size_t count, Rules rules
 #include <new>
 
 // ==== query/single/descent.hpp ====
-// What one line's search through the octree keeps between the cells that it finds. descend.inl moves it on.
+// What one line's search through the octree keeps between the cells that it finds. descender.inl moves it on.
 
 #include <cstdint>
 
@@ -25483,6 +25525,13 @@ private:
 // NOLINTBEGIN(readability-duplicate-include)
 #ifdef VOXWALK_KERNELS
 
+// Unoptimised, each inlined call keeps its own temporaries in the caller's frame, which would outgrow a small stack.
+#pragma push_macro("VOXWALK_ALWAYS_INLINE")
+#if !defined(__OPTIMIZE__) && !defined(__CUDA_ARCH__)
+#undef VOXWALK_ALWAYS_INLINE
+#define VOXWALK_ALWAYS_INLINE inline
+#endif
+
 #define VOXWALK_LANES 1
 namespace voxwalk::detail::inline VOXWALK_BUILD::portable {
 
@@ -25664,10 +25713,10 @@ VOXWALK_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail
 // ==== query/single/box_test.inl ====
 // Does the ray come near a box at all? The descent asks this of the box around a node's cells, before it goes in.
 //
-// There are two tests. The quick one compares the box with the box around the ray's own cells. It has no margin, so a
-// ray that starts on a wall and leaves it skips the whole wall. The other is the test of projection.hpp, for a box in
-// place of a cube. Its margin does not grow with the node, as the table's does, so a ray that passes just above a wide
-// floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
+// A node gets up to two tests. The quick one compares the box with the box around the ray's own cells. It has no
+// margin, so a ray that starts on a wall and leaves it skips the whole wall. The other is the test of projection.hpp,
+// for a box in place of a cube. Its margin does not grow with the node, as the table's does, so a ray that passes just
+// above a wide floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
 
 /// The box that holds the ray's cells, as far as they are in the index range.
 VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
@@ -25709,7 +25758,7 @@ VOXWALK_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxi
     return hasBit(negativeAxes(last + onEachAxis(0.5) - planes), firstCrossed(offsetsOfPoint(ray, planes)));
 }
 
-// ==== query/single/descend.inl ====
+// ==== query/single/descender.inl ====
 // One ray's way down the tree, nearest child first.
 //
 // The ray is mirrored to run forward on every axis. A node's children are numbered x + 4y + 16z, so the ray then meets
@@ -25727,6 +25776,11 @@ VOXWALK_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxi
 // Nodes lie in an array, the pool, and a branch's link is the index of its first child there. Levels count up from the
 // bricks, whose children are unit cells. A solid node is full, and has no children in the pool. It is treated as if all
 // 64 were itself again.
+//
+// A wide volume is subtrees within subtrees (subtree.hpp), and mostly chains of nodes with one child. Two short cuts
+// keep those from costing much. The ray first searches only the lowest subtree that holds its start, here called its
+// home, where most rays end. And from any other node whose cells all lie in one such subtree, it goes straight to
+// those.
 
 /// Rounds to the nearest whole numbers. None is negative.
 VOXWALK_INLINE Vec3i nearestWholes(PerAxis a) noexcept { return truncated(a + onEachAxis(0.5)); }
@@ -25746,7 +25800,7 @@ public:
     VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
         : pool_(pool), descent_(descent), mirror_(descent.childFlip), depth_(descent.depth) {}
 
-    /// Enters the root. In a wide world it first enters only the subtree in which the ray starts, where most rays end.
+    /// Enters the root, or the home if it has one that it has not searched.
     VOXWALK_INLINE void enterTop() noexcept {
         std::uint32_t index = rootIndex;
         int level = pool_.root.level;
@@ -25846,7 +25900,6 @@ private:
         return place;
     }
 
-    /// That of the lowest subtree that holds the ray's start, which is called its home.
     [[nodiscard]] VOXWALK_INLINE PerAxis homeCorner() const noexcept {
         return floors(perAxis(descent_.ray.start) * (1 / Subtree::edge)) * Subtree::edge;
     }
@@ -26060,6 +26113,9 @@ VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE bool findCell(const PoolVie
         if (!IsWide || !descent.owesRoot) return false;
     }
 }
+
+// ==== query/single/descend.inl ====
+// One step of a Search: it gets the line ready, lets the Descender find a cell, and fills in the visit to that.
 
 /// Whether the descent can take `line`. Under supercover, the cells of one that lies in a plane form no single chain.
 template <Line3 L>
@@ -26334,10 +26390,10 @@ VOXWALK_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail
 // ==== query/single/box_test.inl ====
 // Does the ray come near a box at all? The descent asks this of the box around a node's cells, before it goes in.
 //
-// There are two tests. The quick one compares the box with the box around the ray's own cells. It has no margin, so a
-// ray that starts on a wall and leaves it skips the whole wall. The other is the test of projection.hpp, for a box in
-// place of a cube. Its margin does not grow with the node, as the table's does, so a ray that passes just above a wide
-// floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
+// A node gets up to two tests. The quick one compares the box with the box around the ray's own cells. It has no
+// margin, so a ray that starts on a wall and leaves it skips the whole wall. The other is the test of projection.hpp,
+// for a box in place of a cube. Its margin does not grow with the node, as the table's does, so a ray that passes just
+// above a wide floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
 
 /// The box that holds the ray's cells, as far as they are in the index range.
 VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
@@ -26379,7 +26435,7 @@ VOXWALK_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxi
     return hasBit(negativeAxes(last + onEachAxis(0.5) - planes), firstCrossed(offsetsOfPoint(ray, planes)));
 }
 
-// ==== query/single/descend.inl ====
+// ==== query/single/descender.inl ====
 // One ray's way down the tree, nearest child first.
 //
 // The ray is mirrored to run forward on every axis. A node's children are numbered x + 4y + 16z, so the ray then meets
@@ -26397,6 +26453,11 @@ VOXWALK_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxi
 // Nodes lie in an array, the pool, and a branch's link is the index of its first child there. Levels count up from the
 // bricks, whose children are unit cells. A solid node is full, and has no children in the pool. It is treated as if all
 // 64 were itself again.
+//
+// A wide volume is subtrees within subtrees (subtree.hpp), and mostly chains of nodes with one child. Two short cuts
+// keep those from costing much. The ray first searches only the lowest subtree that holds its start, here called its
+// home, where most rays end. And from any other node whose cells all lie in one such subtree, it goes straight to
+// those.
 
 /// Rounds to the nearest whole numbers. None is negative.
 VOXWALK_INLINE Vec3i nearestWholes(PerAxis a) noexcept { return truncated(a + onEachAxis(0.5)); }
@@ -26416,7 +26477,7 @@ public:
     VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
         : pool_(pool), descent_(descent), mirror_(descent.childFlip), depth_(descent.depth) {}
 
-    /// Enters the root. In a wide world it first enters only the subtree in which the ray starts, where most rays end.
+    /// Enters the root, or the home if it has one that it has not searched.
     VOXWALK_INLINE void enterTop() noexcept {
         std::uint32_t index = rootIndex;
         int level = pool_.root.level;
@@ -26516,7 +26577,6 @@ private:
         return place;
     }
 
-    /// That of the lowest subtree that holds the ray's start, which is called its home.
     [[nodiscard]] VOXWALK_INLINE PerAxis homeCorner() const noexcept {
         return floors(perAxis(descent_.ray.start) * (1 / Subtree::edge)) * Subtree::edge;
     }
@@ -26730,6 +26790,9 @@ VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE bool findCell(const PoolVie
         if (!IsWide || !descent.owesRoot) return false;
     }
 }
+
+// ==== query/single/descend.inl ====
+// One step of a Search: it gets the line ready, lets the Descender find a cell, and fills in the visit to that.
 
 /// Whether the descent can take `line`. Under supercover, the cells of one that lies in a plane form no single chain.
 template <Line3 L>
@@ -27001,10 +27064,10 @@ VOXWALK_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail
 // ==== query/single/box_test.inl ====
 // Does the ray come near a box at all? The descent asks this of the box around a node's cells, before it goes in.
 //
-// There are two tests. The quick one compares the box with the box around the ray's own cells. It has no margin, so a
-// ray that starts on a wall and leaves it skips the whole wall. The other is the test of projection.hpp, for a box in
-// place of a cube. Its margin does not grow with the node, as the table's does, so a ray that passes just above a wide
-// floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
+// A node gets up to two tests. The quick one compares the box with the box around the ray's own cells. It has no
+// margin, so a ray that starts on a wall and leaves it skips the whole wall. The other is the test of projection.hpp,
+// for a box in place of a cube. Its margin does not grow with the node, as the table's does, so a ray that passes just
+// above a wide floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
 
 /// The box that holds the ray's cells, as far as they are in the index range.
 VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
@@ -27046,7 +27109,7 @@ VOXWALK_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxi
     return hasBit(negativeAxes(last + onEachAxis(0.5) - planes), firstCrossed(offsetsOfPoint(ray, planes)));
 }
 
-// ==== query/single/descend.inl ====
+// ==== query/single/descender.inl ====
 // One ray's way down the tree, nearest child first.
 //
 // The ray is mirrored to run forward on every axis. A node's children are numbered x + 4y + 16z, so the ray then meets
@@ -27064,6 +27127,11 @@ VOXWALK_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxi
 // Nodes lie in an array, the pool, and a branch's link is the index of its first child there. Levels count up from the
 // bricks, whose children are unit cells. A solid node is full, and has no children in the pool. It is treated as if all
 // 64 were itself again.
+//
+// A wide volume is subtrees within subtrees (subtree.hpp), and mostly chains of nodes with one child. Two short cuts
+// keep those from costing much. The ray first searches only the lowest subtree that holds its start, here called its
+// home, where most rays end. And from any other node whose cells all lie in one such subtree, it goes straight to
+// those.
 
 /// Rounds to the nearest whole numbers. None is negative.
 VOXWALK_INLINE Vec3i nearestWholes(PerAxis a) noexcept { return truncated(a + onEachAxis(0.5)); }
@@ -27083,7 +27151,7 @@ public:
     VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
         : pool_(pool), descent_(descent), mirror_(descent.childFlip), depth_(descent.depth) {}
 
-    /// Enters the root. In a wide world it first enters only the subtree in which the ray starts, where most rays end.
+    /// Enters the root, or the home if it has one that it has not searched.
     VOXWALK_INLINE void enterTop() noexcept {
         std::uint32_t index = rootIndex;
         int level = pool_.root.level;
@@ -27183,7 +27251,6 @@ private:
         return place;
     }
 
-    /// That of the lowest subtree that holds the ray's start, which is called its home.
     [[nodiscard]] VOXWALK_INLINE PerAxis homeCorner() const noexcept {
         return floors(perAxis(descent_.ray.start) * (1 / Subtree::edge)) * Subtree::edge;
     }
@@ -27397,6 +27464,9 @@ VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE bool findCell(const PoolVie
         if (!IsWide || !descent.owesRoot) return false;
     }
 }
+
+// ==== query/single/descend.inl ====
+// One step of a Search: it gets the line ready, lets the Descender find a cell, and fills in the visit to that.
 
 /// Whether the descent can take `line`. Under supercover, the cells of one that lies in a plane form no single chain.
 template <Line3 L>
@@ -27668,10 +27738,10 @@ VOXWALK_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail
 // ==== query/single/box_test.inl ====
 // Does the ray come near a box at all? The descent asks this of the box around a node's cells, before it goes in.
 //
-// There are two tests. The quick one compares the box with the box around the ray's own cells. It has no margin, so a
-// ray that starts on a wall and leaves it skips the whole wall. The other is the test of projection.hpp, for a box in
-// place of a cube. Its margin does not grow with the node, as the table's does, so a ray that passes just above a wide
-// floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
+// A node gets up to two tests. The quick one compares the box with the box around the ray's own cells. It has no
+// margin, so a ray that starts on a wall and leaves it skips the whole wall. The other is the test of projection.hpp,
+// for a box in place of a cube. Its margin does not grow with the node, as the table's does, so a ray that passes just
+// above a wide floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
 
 /// The box that holds the ray's cells, as far as they are in the index range.
 VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
@@ -27713,7 +27783,7 @@ VOXWALK_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxi
     return hasBit(negativeAxes(last + onEachAxis(0.5) - planes), firstCrossed(offsetsOfPoint(ray, planes)));
 }
 
-// ==== query/single/descend.inl ====
+// ==== query/single/descender.inl ====
 // One ray's way down the tree, nearest child first.
 //
 // The ray is mirrored to run forward on every axis. A node's children are numbered x + 4y + 16z, so the ray then meets
@@ -27731,6 +27801,11 @@ VOXWALK_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxi
 // Nodes lie in an array, the pool, and a branch's link is the index of its first child there. Levels count up from the
 // bricks, whose children are unit cells. A solid node is full, and has no children in the pool. It is treated as if all
 // 64 were itself again.
+//
+// A wide volume is subtrees within subtrees (subtree.hpp), and mostly chains of nodes with one child. Two short cuts
+// keep those from costing much. The ray first searches only the lowest subtree that holds its start, here called its
+// home, where most rays end. And from any other node whose cells all lie in one such subtree, it goes straight to
+// those.
 
 /// Rounds to the nearest whole numbers. None is negative.
 VOXWALK_INLINE Vec3i nearestWholes(PerAxis a) noexcept { return truncated(a + onEachAxis(0.5)); }
@@ -27750,7 +27825,7 @@ public:
     VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
         : pool_(pool), descent_(descent), mirror_(descent.childFlip), depth_(descent.depth) {}
 
-    /// Enters the root. In a wide world it first enters only the subtree in which the ray starts, where most rays end.
+    /// Enters the root, or the home if it has one that it has not searched.
     VOXWALK_INLINE void enterTop() noexcept {
         std::uint32_t index = rootIndex;
         int level = pool_.root.level;
@@ -27850,7 +27925,6 @@ private:
         return place;
     }
 
-    /// That of the lowest subtree that holds the ray's start, which is called its home.
     [[nodiscard]] VOXWALK_INLINE PerAxis homeCorner() const noexcept {
         return floors(perAxis(descent_.ray.start) * (1 / Subtree::edge)) * Subtree::edge;
     }
@@ -28065,6 +28139,9 @@ VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE bool findCell(const PoolVie
     }
 }
 
+// ==== query/single/descend.inl ====
+// One step of a Search: it gets the line ready, lets the Descender find a cell, and fills in the visit to that.
+
 /// Whether the descent can take `line`. Under supercover, the cells of one that lies in a plane form no single chain.
 template <Line3 L>
 VOXWALK_HOST_DEVICE bool suitsDescent(const L& line, Rules rules) noexcept {
@@ -28153,6 +28230,7 @@ VOXWALK_END_TARGET
 #endif
 
 #pragma pop_macro("VOXWALK_HOST_DEVICE")
+#pragma pop_macro("VOXWALK_ALWAYS_INLINE")
 #undef VOXWALK_KERNELS
 #endif
 // NOLINTEND(readability-duplicate-include)
@@ -28231,6 +28309,13 @@ VOXWALK_HOST_DEVICE bool findNext(Search<L>& search) noexcept {
 // NOLINTBEGIN(readability-duplicate-include)
 #ifdef VOXWALK_KERNELS
 
+// Unoptimised, each inlined call keeps its own temporaries in the caller's frame, which would outgrow a small stack.
+#pragma push_macro("VOXWALK_ALWAYS_INLINE")
+#if !defined(__OPTIMIZE__) && !defined(__CUDA_ARCH__)
+#undef VOXWALK_ALWAYS_INLINE
+#define VOXWALK_ALWAYS_INLINE inline
+#endif
+
 #define VOXWALK_LANES 1
 namespace voxwalk::detail::inline VOXWALK_BUILD::portable {
 
@@ -29873,6 +29958,7 @@ VOXWALK_END_TARGET
 #endif
 
 #pragma pop_macro("VOXWALK_HOST_DEVICE")
+#pragma pop_macro("VOXWALK_ALWAYS_INLINE")
 #undef VOXWALK_KERNELS
 #endif
 // NOLINTEND(readability-duplicate-include)

@@ -36,8 +36,7 @@ $(out)/main.o: $(here)/main.cpp $(here)/tour.hpp $(library)
 	g++ $(flags) -O2 -c $< -o $@
 
 # Clang's warnings do not depend on the optimisation level.
-warnings: $(addprefix $(out)/,O3.o O2.o O1.o O0.o)
-	$(CLANG) $(flags) -fsyntax-only $(here)/tour.cpp
+warnings: $(addprefix $(out)/,O3.o O2.o O1.o O0.o clang-O0.o)
 	$(CLANG) $(flags) -fsyntax-only -fno-exceptions -fno-rtti $(here)/tour.cpp
 
 # The linker keeps the first copy of a function that two files share, so the newer file goes first. The last run is on
@@ -90,8 +89,12 @@ $(out)/small_stack.o: $(here)/small_stack.cpp $(here)/tour.hpp $(library)
 	@mkdir -p $(@D)
 	g++ $(flags) -O2 -c $< -o $@
 
-small-stack: $(out)/small_stack.o $(out)/O0.o $(out)/O2.o
-	for build in O0 O2; do g++ $(out)/$$build.o $< -o $(out)/$@; $(out)/$@; done
+$(out)/clang-O0.o: $(here)/tour.cpp $(wildcard $(here)/*.hpp) $(library)
+	@mkdir -p $(@D)
+	$(CLANG) $(flags) -c $< -o $@
+
+small-stack: $(out)/small_stack.o $(addprefix $(out)/,O0.o O2.o clang-O0.o)
+	for build in O0 O2 clang-O0; do g++ $(out)/$$build.o $< -o $(out)/$@; $(out)/$@; done
 
 # As near as we get to two compilers that cannot run here: clang-cl's macros, and MSVC's limit on constexpr steps.
 other-compilers:

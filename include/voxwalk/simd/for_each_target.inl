@@ -5,6 +5,13 @@
 // NOLINTBEGIN(readability-duplicate-include)
 #ifdef VOXWALK_KERNELS
 
+// Unoptimised, each inlined call keeps its own temporaries in the caller's frame, which would outgrow a small stack.
+#pragma push_macro("VOXWALK_ALWAYS_INLINE")
+#if !defined(__OPTIMIZE__) && !defined(__CUDA_ARCH__)
+#undef VOXWALK_ALWAYS_INLINE
+#define VOXWALK_ALWAYS_INLINE inline
+#endif
+
 #define VOXWALK_LANES 1
 namespace voxwalk::detail::inline VOXWALK_BUILD::portable {
 #include VOXWALK_KERNELS
@@ -47,6 +54,7 @@ VOXWALK_END_TARGET
 #endif
 
 #pragma pop_macro("VOXWALK_HOST_DEVICE")
+#pragma pop_macro("VOXWALK_ALWAYS_INLINE")
 #undef VOXWALK_KERNELS
 #endif
 // NOLINTEND(readability-duplicate-include)

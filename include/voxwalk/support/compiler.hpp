@@ -23,7 +23,13 @@
 #endif
 
 #ifdef VOXWALK_GNU_EXTENSIONS
+// Unoptimised, Clang keeps the temporaries of every inlined call apart, and a deep edit would outgrow a small stack. A
+// private copy serves as well to keep the code of different builds apart.
+#if defined(__clang__) && !defined(__OPTIMIZE__) && !defined(__CUDACC__)
+#define VOXWALK_ALWAYS_INLINE __attribute__((internal_linkage)) inline
+#else
 #define VOXWALK_ALWAYS_INLINE __attribute__((always_inline)) inline
+#endif
 #define VOXWALK_INLINE_LAMBDA __attribute__((always_inline))
 #define VOXWALK_NOINLINE __attribute__((noinline))
 #define VOXWALK_PURE __attribute__((pure))
@@ -35,8 +41,10 @@
 #endif
 
 // Inlines all that a kernel calls, so its helpers need no attribute. Clang inlines only its direct calls: the few
-// deeper helpers that it would leave out are forced. Under a sanitizer, flattening only makes the build slow.
-#if defined(VOXWALK_GNU_EXTENSIONS) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+// deeper helpers that it would leave out are forced. Under a sanitizer, flattening only makes the build slow,
+// and unoptimised it only makes the frames large.
+#if defined(VOXWALK_GNU_EXTENSIONS) && defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__) && \
+    !defined(__SANITIZE_THREAD__)
 #define VOXWALK_FLATTEN __attribute__((flatten))
 #else
 #define VOXWALK_FLATTEN

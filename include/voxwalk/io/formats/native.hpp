@@ -61,7 +61,7 @@ public:
         for (const int child : SetBits(occupied)) {
             const Place inner = place.child(child);
             if (inner.level < volume_.pool.root.level) {
-                writeNode(volume_.pool.at(inner));
+                writeNodeAt(inner);
             } else {
                 append(out_, Tag::branch);
                 writeAbovePool(inner, allChildren);
@@ -73,6 +73,9 @@ private:
     using Bytes = std::array<char, sizeof(V)>;
 
     static bool isSame(const Bytes& a, const Bytes& b) noexcept { return std::memcmp(&a, &b, sizeof(V)) == 0; }
+
+    /// By itself, so that an unoptimised build does not repeat its large frame on every level.
+    void writeNodeAt(const Place& place) { writeNode(volume_.pool.at(place)); }
 
     void writeNode(const Node& node) {
         if (node.form == Form::branch) {

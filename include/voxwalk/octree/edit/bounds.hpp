@@ -89,7 +89,7 @@ void fitAllBounds(Storage<Allocator>& storage, const Node& branch, const Place& 
 
 /// Makes the bounds of the branch with that link hold `cells`. False if they did already.
 template <class Allocator>
-bool growBounds(Storage<Allocator>& storage, std::uint32_t link, const Box3i& cells) noexcept {
+bool extendBounds(Storage<Allocator>& storage, std::uint32_t link, const Box3i& cells) noexcept {
     const Box3i bounds = storage.view().boundsOf(link);
     if (bounds.encloses(cells)) return false;
     storage.setBounds(link, enclosing(bounds, cells));
@@ -115,11 +115,11 @@ private:
 
 /// Makes the bounds of each branch above `level` hold `cells`, which lie in one node of that level.
 template <class Allocator>
-VOXWALK_NOINLINE void growBoundsAbove(Storage<Allocator>& storage, const Box3i& cells, int level) noexcept {
+VOXWALK_NOINLINE void extendBoundsAbove(Storage<Allocator>& storage, const Box3i& cells, int level) noexcept {
     const PoolView pool = storage.view();
     level = greater(level, lesser(lowestBoundedLevel, pool.root.level) - 1);
     const Ancestors ancestors(pool, cells.min, level + 1);
-    while (++level <= pool.root.level && growBounds(storage, pool.link[ancestors[level]], cells)) {}
+    while (++level <= pool.root.level && extendBounds(storage, pool.link[ancestors[level]], cells)) {}
 }
 
 /// Refits the bounds of each branch above `level`, after an edit within one node of that level.

@@ -21,7 +21,7 @@ public:
     [[nodiscard]] VOXWALK_ALWAYS_INLINE bool put(Storage<Allocator>& storage, const Vec3i& cell, const V& voxel) {
         const Offset within = withinParent(cell);
         if ((within.x | within.y | within.z) >= parentEdge_) return putElsewhere(storage, cell, voxel);
-        if (!isInBounds(storage, cell)) growAround(storage, cell);
+        if (!isInBounds(storage, cell)) extendBoundsTo(storage, cell);
         const Spot spot = spotAt(within);
         const Node brick = storage.unlessSolid(spot.index);
         const std::uint64_t children = brick.occupancy | bitAt(spot.child);
@@ -56,7 +56,7 @@ private:
     VOXWALK_FLATTEN VOXWALK_NOINLINE bool putElsewhere(Storage<Allocator>& storage, const Vec3i& cell, const V& voxel) {
         Offset within;
         if (!findParent(storage.view(), cell, within)) return false;
-        if (!isInBounds(storage, cell)) growAround(storage, cell);
+        if (!isInBounds(storage, cell)) extendBoundsTo(storage, cell);
         return putInBrick(storage, spotAt(within), voxel);
     }
 
@@ -70,8 +70,8 @@ private:
     }
 
     VOXWALK_PER_BUILD
-    VOXWALK_NOINLINE static void growAround(Storage<Allocator>& storage, Vec3i cell) noexcept {
-        growBoundsAbove(storage, {cell, cell + Vec3i::all(1)}, 0);
+    VOXWALK_NOINLINE static void extendBoundsTo(Storage<Allocator>& storage, Vec3i cell) noexcept {
+        extendBoundsAbove(storage, {cell, cell + Vec3i::all(1)}, 0);
     }
 
     VOXWALK_PER_BUILD

@@ -71,7 +71,7 @@ private:
         if (pool.form[around.index] != Form::branch) return false;
         const std::uint32_t link = pool.link[around.index];
         if (Brush::fillsBounds && !pool.boundsOf(link).encloses(brush_.bounds))
-            growBoundsAbove(storage_, brush_.bounds, around.level - 1);
+            extendBoundsAbove(storage_, brush_.bounds, around.level - 1);
         if (const Offset offset = pool.offsetOf(brush_.bounds.min);
             around.level == 2 && levelAround(brush_.bounds) < 2 && pool.reaches(offset)) {
             around = {link + std::uint32_t(childAt(offset, 2)), 1, 0};
@@ -98,7 +98,8 @@ private:
     template <Age ChildrenAge>
     VOXWALK_FLATTEN VOXWALK_NOINLINE std::uint64_t editChildren(const Node branch, const Place& place) {
         // Bounds that are too large do no harm, so these need no undoing.
-        if (Brush::fillsBounds && place.level >= lowestBoundedLevel) growBounds(storage_, branch.link, editedIn(place));
+        if (Brush::fillsBounds && place.level >= lowestBoundedLevel)
+            extendBounds(storage_, branch.link, editedIn(place));
         std::uint64_t occupancy = branch.occupancy;
         const SetBits children(childrenToEdit(branch, place));
         const auto note = [&](int child, bool isOccupied) {

@@ -20,6 +20,7 @@
 #include "answer_writer.hpp"
 #include "batch.hpp"
 #include "lookahead.hpp"
+#include "samples.hpp"
 #include "stream.hpp"
 #include "workspace.hpp"
 
@@ -46,9 +47,6 @@ private:
 
     /// How many lines are rounded, or sorted among local roots, at a time.
     static constexpr int chunk = 2048;
-
-    /// How many lines stand for a stream where a guess will do.
-    static constexpr int samples = 8;
 
     struct Room {
         alignas(64) std::byte forKernels[streamRoom];
@@ -82,7 +80,7 @@ private:
 
     int traceUnderOwnRoot() noexcept {
         const LocalRoot root(tree_.pool);
-        const bool areRays = needNoRounding(upTo(largestStream), root.place.corner);
+        const bool areRays = needNoRounding(lines_, upTo(largestStream), root.place.corner);
         PickedLines<L> lines = areRays ? PickedLines<L>{lines_, nullptr, upTo(largestStream)} : pickNext();
         const int count = lines.count;
         traceUnder(root, lines, areRays);
@@ -97,47 +95,12 @@ private:
         const int count = left.count;
         for (int turn = 0, failures = 0; left.count >= smallestStream && failures < 2; ++turn) {
             const int before = left.count;
-            const LocalRoot root(tree_.pool, turn % 2 == 0 ? startOfSome(left) : hitOfSome(left));
-            traceUnder(root, left, before == count && needNoRounding(count, root.place.corner));
+            const LocalRoot root(tree_.pool, turn % 2 == 0 ? startOfSome(left) : hitOfSome(tree_, left, rules_));
+            traceUnder(root, left, before == count && needNoRounding(lines_, count, root.place.corner));
             failures = (before - left.count) * linesPerAnswer < before ? failures + 1 : 0;
         }
         for (int k = 0; k < left.count; ++k) traceSingly(left.numbers[k]);
         return count;
-    }
-
-    /// The cell in which the middle one starts, roughly.
-    static Vec3i startOfSome(const PickedLines<L>& lines) noexcept {
-        const L& line = *lines[lines.count / 2];
-        if (!isInFastRange(line)) return {};
-        return Vec3i::from([&](int i) {
-            const double start = originOf(line)[i] + double{tMinOf(line)} * headOf(line)[i];
-            return static_cast<std::int32_t>(clamped<double>(start, -indexLimit, indexLimit - 1));
-        });
-    }
-
-    [[nodiscard]] Vec3i hitOfSome(const PickedLines<L>& lines) const noexcept {
-        for (int k = 0; k < samples; ++k) {
-            Search<L> search(tree_, *lines[k * lines.count / samples], rules_, Detail::cell);
-            if (findNext(search)) return search.visit.cell;
-        }
-        return startOfSome(lines);
-    }
-
-    /// Whether the kernels can take the next lines as they are. Those that start late or far away get the right answer
-    /// either way, so a sample will do.
-    [[nodiscard]] bool needNoRounding(int count, const Vec3i& corner) const noexcept {
-        constexpr std::int32_t exactInFloat = 1 << 23;
-        bool areSuited =
-            std::same_as<L, Ray3f> && Box3i{Vec3i::all(-exactInFloat), Vec3i::all(exactInFloat)}.contains(corner);
-        for (int k = 0; k < samples && areSuited; ++k) {
-            const L& line = lines_[k * count / samples];
-            areSuited = magnitudeBits(tMinOf(line)) == 0;
-            for (int i = 0; i < 3; ++i) {
-                areSuited = areSuited && isFinite(originOf(line)[i]) &&
-                            magnitudeOf(double{originOf(line)[i]} - corner[i]) <= 0x1p15;
-            }
-        }
-        return areSuited;
     }
 
     /// Answers what it can of `lines`, and leaves the others in it.

@@ -18,7 +18,7 @@
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// The bytes that the kernels work in.
-inline constexpr std::size_t streamRoom = std::size_t{108} << 10;
+inline constexpr std::size_t streamRoom = std::size_t{96} << 10;
 
 /// Some lines of an array, by their numbers.
 template <Line3 L>
@@ -40,7 +40,8 @@ enum class Obstruction : std::uint8_t {
 /// Rays for the kernels. Rays with any tMin but zero are left in doubt.
 ///
 /// One whose tMin is -0 may stand for a line from which it differs by two roundings in each number, so long as its
-/// origin has the same floor and is whole only if the line's is. Any other may differ by one rounding of tMax.
+/// origin has the same floor and is whole only if the line's is. One that starts 256 cells or more from
+/// the corner may also be 2^-20 of a cell off. Any other may differ by one rounding of tMax.
 struct Stream {
     const Ray3f* rays;
     int count;

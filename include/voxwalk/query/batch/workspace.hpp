@@ -16,7 +16,7 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 /// Borrows a block for as long as it lives. It takes no lock.
 class Workspace {
 public:
-    static constexpr std::size_t size = std::size_t{180} << 10;
+    static constexpr std::size_t size = std::size_t{168} << 10;
 
     Workspace() noexcept {
         if (!isFirstTaken.load(std::memory_order_relaxed) && !isFirstTaken.exchange(true, std::memory_order_acquire)) {

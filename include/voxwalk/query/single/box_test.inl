@@ -1,9 +1,9 @@
 // Does the ray come near a box at all? The descent asks this of the box around a node's cells, before it goes in.
 //
-// There are two tests. The quick one compares the box with the box around the ray's own cells. It has no margin, so a
-// ray that starts on a wall and leaves it skips the whole wall. The other is the test of projection.hpp, for a box in
-// place of a cube. Its margin does not grow with the node, as the table's does, so a ray that passes just above a wide
-// floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
+// A node gets up to two tests. The quick one compares the box with the box around the ray's own cells. It has no
+// margin, so a ray that starts on a wall and leaves it skips the whole wall. The other is the test of projection.hpp,
+// for a box in place of a cube. Its margin does not grow with the node, as the table's does, so a ray that passes just
+// above a wide floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
 
 #ifndef VOXWALK_LANES  // opened by itself
 #pragma once

@@ -1,4 +1,4 @@
-// What one line's search through the octree keeps between the cells that it finds. descend.inl moves it on.
+// What one line's search through the octree keeps between the cells that it finds. descender.inl moves it on.
 #pragma once
 
 #include <cstdint>

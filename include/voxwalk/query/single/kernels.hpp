@@ -1,6 +1,6 @@
 // The way of one ray: a fast descent that is right or says that it is in doubt, and exact arithmetic behind it.
 //
-//     findNext -> descend: the next occupied cell that the line may cross     (descend.inl)
+//     findNext -> descend: the next occupied cell that the line may cross     (descender.inl)
 //                   |- clearly crossed    that is the answer, as nearly always
 //                   |- in doubt           the exact predicate decides; if it says no, descend again
 //                   '- cannot take it     the exact walk goes on from the last cell found     (exact_search.hpp)

@@ -18,6 +18,7 @@ Outcome descend(Search<L>& search) noexcept {
 #include "precompute.inl"
 #include "classify.inl"
 #include "box_test.inl"
+#include "descender.inl"
 #include "descend.inl"
 #endif
 // clang-format on

@@ -27,13 +27,13 @@ struct Search {
         : tree(searched), line(along), rules(givenRules), wanted(wantedDetail) {}
 
     /// Makes it begin after `cell`, an occupied cell of the walk. Not under supercover.
-    VOXWALK_HOST_DEVICE void startAfter(const Vec3i& cell) noexcept {
+    VOXWALK_INLINE void startAfter(const Vec3i& cell) noexcept {
         visit.cell = cell;
         hasFound = true;
     }
 
     /// Makes it find no more cells in the current leaf, which is solid and ends at `last`. Not under supercover.
-    VOXWALK_HOST_DEVICE void leaveLeafAt(const Vec3i& last) noexcept {
+    VOXWALK_INLINE void leaveLeafAt(const Vec3i& last) noexcept {
         visit.cell = last;
         leavesLeaf = true;
     }
