@@ -156,6 +156,35 @@ void measureLinesAndRules(Report& report, const World& world) {
     }
 }
 
+void measureWideWorlds(Report& report, const World& world) {
+    report.section(world.scene.name + ": a wide world beside the scene alone", 0.7);
+    Random random{report.options.seed};
+    Volume withStrays = world.volume;
+    const vw::Box3i plain{{-3'000'000, 0, -3'000'000}, {3'000'000, 200, 3'000'000}};
+    for (int i = 0; i < 8; ++i) withStrays.putCell(cellOf(random.pointIn(plain)), {});
+
+    constexpr int islandCount = 4;
+    const auto islandAt = [](int k) { return vw::Vec3i{k % 2, 0, k / 2} * 100'000; };
+    Volume islands;
+    for (int k = 0; k < islandCount; ++k) islands.paste(world.volume, islandAt(k));
+    const auto toAnyIsland = [&](const vw::Ray3f& ray) {
+        const vw::Vec3d offset = islandAt(random.whole(0, islandCount)).as<double>();
+        return vw::Ray3d{ray.origin.as<double>() + offset, ray.direction.as<double>(), 0, ray.tMax};
+    };
+    const auto fromAfar = [](const vw::Ray3f& ray) {
+        const vw::Vec3d direction = normalize(ray.direction.as<double>());
+        return vw::Ray3d{ray.origin.as<double>() - direction * 1e5, direction, 1e5, 1e5 + ray.tMax * length(ray.direction)};
+    };
+    for (const RaySet& set : world.typicalSets()) {
+        const auto compare = [&](const char* name, const auto& other) {
+            compareBothWays(report, name, set.name, world.casting(set), other);
+        };
+        compare("stray cells", Casting(withStrays, set.rays, set.anyHit));
+        compare("from afar", Casting(world.volume, changed(set, fromAfar), set.anyHit));
+        compare("shuffled islands", Casting(islands, changed(set, toAnyIsland), set.anyHit));
+    }
+}
+
 void measureQuestions(Report& report, const World& world) {
     report.section(world.scene.name + ": any hit beside the closest hit", 1);
     for (const char* name : {"shadow", "sight"}) {

@@ -55,7 +55,7 @@ namespace voxwalk::inline VOXWALK_BUILD {
 /// The first cell of `walk(line, rules)` that is occupied and that `filter` accepts, with its normal and its tEnter.
 ///
 /// `volume` is a Volume, `line` a Line3 and `filter` a CellFilter. An invalid line misses. The cost does not grow with
-/// the number of empty cells crossed. Like every query, it never allocates, locks or starts a thread, and throws only
+/// the number of empty cells crossed. It never allocates, locks or starts a thread, and throws only
 /// what the filter throws.
 VOXWALK_MAY_CALL_HOST
 template <class Vol, class L, class Filter = AcceptAll>

@@ -180,7 +180,7 @@ namespace voxwalk::inline VOXWALK_BUILD {
 /// `lines` is a LineRange, and `hits` an array, vector or span of Hit. Throws std::invalid_argument, and sets none, if
 /// there are fewer hits than lines. It runs on the calling thread, and takes the lines in no fixed order. It is fastest
 /// with a few thousand lines or more, and where runs of 16 to 64 are neighbours, as the pixels of a 4 x 4 or an 8 x 8
-/// square are.
+/// square are. It allocates only while more batches run at once than ever before.
 template <class Vol, class Lines, class Hits, class Filter = AcceptAll>
 std::size_t traceCells(const Vol& volume, const Lines& lines, Hits&& hits, Rules rules = {}, Filter filter = {}) {
     return detail::traceBatch<detail::Detail::entry>(volume, lines, hits, rules, filter);
