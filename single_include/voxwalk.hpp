@@ -9364,7 +9364,7 @@ namespace voxwalk::inline VOXWALK_BUILD {
 /// The first cell of `walk(line, rules)` that is occupied and that `filter` accepts, with its normal and its tEnter.
 ///
 /// `volume` is a Volume, `line` a Line3 and `filter` a CellFilter. An invalid line misses. The cost does not grow with
-/// the number of empty cells crossed. Like every query, it never allocates, locks or starts a thread, and throws only
+/// the number of empty cells crossed. It never allocates, locks or starts a thread, and throws only
 /// what the filter throws.
 VOXWALK_MAY_CALL_HOST
 template <class Vol, class L, class Filter = AcceptAll>
@@ -10144,7 +10144,7 @@ namespace voxwalk::inline VOXWALK_BUILD {
 /// `lines` is a LineRange, and `hits` an array, vector or span of Hit. Throws std::invalid_argument, and sets none, if
 /// there are fewer hits than lines. It runs on the calling thread, and takes the lines in no fixed order. It is fastest
 /// with a few thousand lines or more, and where runs of 16 to 64 are neighbours, as the pixels of a 4 x 4 or an 8 x 8
-/// square are.
+/// square are. It allocates only while more batches run at once than ever before.
 template <class Vol, class Lines, class Hits, class Filter = AcceptAll>
 std::size_t traceCells(const Vol& volume, const Lines& lines, Hits&& hits, Rules rules = {}, Filter filter = {}) {
     return detail::traceBatch<detail::Detail::entry>(volume, lines, hits, rules, filter);

@@ -173,7 +173,8 @@ void measureWideWorlds(Report& report, const World& world) {
     };
     const auto fromAfar = [](const vw::Ray3f& ray) {
         const vw::Vec3d direction = normalize(ray.direction.as<double>());
-        return vw::Ray3d{ray.origin.as<double>() - direction * 1e5, direction, 1e5, 1e5 + ray.tMax * length(ray.direction)};
+        return vw::Ray3d{ray.origin.as<double>() - direction * 1e5, direction, 1e5,
+                         1e5 + ray.tMax * length(ray.direction)};
     };
     for (const RaySet& set : world.typicalSets()) {
         const auto compare = [&](const char* name, const auto& other) {
