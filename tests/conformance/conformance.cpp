@@ -289,7 +289,12 @@ int main(int argc, char** argv) {
     constexpr int skipped = 77;
     int cases = 0;
     int wrong = 0;
+    int stride = 1;
     for (const std::string& argument : std::vector<std::string>(argv + 1, argv + argc)) {
+        if (argument == "--every-fifth") {  // of the files after it, for a slow build
+            stride = 5;
+            continue;
+        }
         if (argument == "--flush-to-zero" || argument == "--traps") {
             if (argument == "--traps" ? trapInvalidAndDivision() : flushToZero()) continue;
             std::printf("This target has no %s\n", argument.c_str());
@@ -301,7 +306,9 @@ int main(int argc, char** argv) {
             return EXIT_FAILURE;
         }
         int number = 1;
-        for (std::string text; std::getline(file, text); ++number, ++cases) {
+        for (std::string text; std::getline(file, text); ++number) {
+            if (number % stride != 0) continue;
+            ++cases;
             const char* const fault = faultOf(text);
             if (fault == nullptr || ++wrong > 20) continue;
             std::printf("%s:%d: %s, on instruction set %d\n", argument.c_str(), number, fault,

@@ -21,9 +21,9 @@ all: $(checks)
 # The builds of the tour, by name. Those that only differ in flags leave out some kernels, to save time.
 fewer := -DVOXWALK_NO_AVX512
 O0 := -O0
-O1 := -O1 -fno-exceptions -fno-rtti $(fewer)
+O1 := -O1 -fno-exceptions -fno-rtti -DVOXWALK_NO_SIMD
 O2 := -O2
-O3 := -O3 -include $(here)/x11.hpp
+O3 := -O3 -include $(here)/x11.hpp $(fewer)
 newer-O0 := -O0 -march=x86-64-v3 -DTOUR=newerTour $(fewer)
 newer-O2 := -O2 -march=x86-64-v3 -DTOUR=newerTour $(fewer)
 
@@ -73,8 +73,8 @@ tags: $(out)/newer-O0.o $(out)/O0.o
 	nm --defined-only --format=just-symbols $^ | grep -E '^_ZNK?7voxwalk' | sort | uniq -d | c++filt | \
 	    { ! grep -vP '\b(\w+)(<.*>)?::(~?\1|operator=)\(|^[^(]*$$'; }
 
-# Only the kernels that are chosen at run time may have AVX instructions.
-stray-vectors: $(out)/O0.o $(out)/O2.o
+# Only the kernels that are chosen at run time may have AVX instructions. objdump reads a program far faster than an object.
+stray-vectors: $(out)/O0-on-small-stack $(out)/O2-on-small-stack
 	objdump --disassemble --demangle --no-show-raw-insn $^ | \
 	    awk '/>:$$/ { name = $$0 } /\tv[a-z0-9]+ .*%[xyz]mm/ && name !~ /::avx(2|512)::/ { print name; bad = 1 } END { exit bad }'
 
@@ -93,8 +93,11 @@ $(out)/clang-O0.o: $(here)/tour.cpp $(wildcard $(here)/*.hpp) $(library)
 	@mkdir -p $(@D)
 	$(CLANG) $(flags) -c $< -o $@
 
-small-stack: $(out)/small_stack.o $(addprefix $(out)/,O0.o O2.o clang-O0.o)
-	for build in O0 O2 clang-O0; do g++ $(out)/$$build.o $< -o $(out)/$@; $(out)/$@; done
+$(out)/%-on-small-stack: $(out)/%.o $(out)/small_stack.o
+	g++ $^ -o $@
+
+small-stack: $(addsuffix -on-small-stack,$(addprefix $(out)/,O0 O2 clang-O0))
+	for program in $^; do $$program; done
 
 # As near as we get to two compilers that cannot run here: clang-cl's macros, and MSVC's limit on constexpr steps.
 other-compilers:

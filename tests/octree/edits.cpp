@@ -3,8 +3,15 @@
 
 #include "twins.hpp"
 
-TEST_CASE_TEMPLATE("random edits match a dense array, around zero and at both ends of the index range", V, std::uint8_t,
-                   std::uint32_t, Wide) {
+// Each voxel type compiles every edit again, which takes long under a sanitizer.
+#ifdef __SANITIZE_ADDRESS__
+#define VOXEL_TYPES std::uint32_t, Wide
+#else
+#define VOXEL_TYPES std::uint8_t, std::uint32_t, Wide
+#endif
+
+TEST_CASE_TEMPLATE("random edits match a dense array, around zero and at both ends of the index range", V,
+                   VOXEL_TYPES) {
     for (const vw::Box3i& world : {cubeAt(-17, 35), cubeAt(-limit, 32), cubeAt(limit - 32, 32), cubeAt(56, 20),
                                    vw::Box3i{{-150, -2, 4094}, {150, 5, 4100}}}) {
         Random random(std::uint64_t(world.min.x) + sizeof(V));

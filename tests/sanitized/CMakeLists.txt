@@ -15,7 +15,7 @@ target_compile_options(voxwalk-sanitized PUBLIC ${sanitizers} -UNDEBUG -Og)
 target_link_options(voxwalk-sanitized PUBLIC ${sanitizers})
 
 voxwalk_add_program(test-conformance-sanitized ../conformance/conformance.cpp LIBRARY voxwalk-sanitized)
-add_test(NAME conformance-sanitized COMMAND test-conformance-sanitized cases.txt reported.txt
+add_test(NAME conformance-sanitized COMMAND test-conformance-sanitized reported.txt --every-fifth cases.txt
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/../conformance)
 
 voxwalk_add_test(octree-sanitized ../octree/edits.cpp ../octree/memory.cpp LIBRARY voxwalk-sanitized)

@@ -81,6 +81,9 @@ public:
 
     Fault run() {
         onEveryInstructionSet([&] {
+            // These two sets have no code of their own for single rays.
+            checksSingles_ =
+                vw::instructionSet() != vw::InstructionSet::sse4 && vw::instructionSet() != vw::InstructionSet::avx512;
             compareFirstHits("", [](const Meeting<T>&) { return true; });
             compareFirstHits(
                 " with a filter of cells", [](const Meeting<T>& at) { return CellFilter{}(at.visit.cell, at.voxel); },
@@ -88,7 +91,7 @@ public:
             compareFirstHits(
                 " with a filter of visits", [](const Meeting<T>& at) { return VisitFilter<T>{}(at.visit, at.voxel); },
                 VisitFilter<T>{});
-            for (std::size_t i = 0; i < lines_.size(); ++i) {
+            for (std::size_t i = 0; checksSingles_ && i < lines_.size(); ++i) {
                 compareAllHits(i);
                 compareRuns(i);
             }
@@ -129,10 +132,11 @@ private:
             const auto compareFlag = [&](const char* query, int flag) {
                 if (flag != int{static_cast<bool>(expected)}) report(i, query, how, " gave ", flag, " for ", expected);
             };
-            compareHit("traceCell", vw::traceCell(volume_, lines_[i], rules_, filter...));
             compareHit("traceCells", hits[i + 1]);
-            compareFlag("occluded", vw::occluded(volume_, lines_[i], rules_, filter...));
             compareFlag("a batch of occluded", flags[i + 1]);
+            if (!checksSingles_) continue;
+            compareHit("traceCell", vw::traceCell(volume_, lines_[i], rules_, filter...));
+            compareFlag("occluded", vw::occluded(volume_, lines_[i], rules_, filter...));
         }
     }
 
@@ -188,6 +192,7 @@ private:
     const std::vector<L>& lines_;
     vw::Rules rules_;
     std::vector<std::vector<Meeting<T>>> meetings_;
+    bool checksSingles_ = true;
     Fault fault_;
 };
 
