@@ -2603,7 +2603,9 @@ VOXWALK_NOINLINE void extendBoundsAbove(Storage<Allocator>& storage, const Box3i
     const PoolView pool = storage.view();
     level = greater(level, lesser(lowestBoundedLevel, pool.root.level) - 1);
     const Ancestors ancestors(pool, cells.min, level + 1);
-    while (++level <= pool.root.level && extendBounds(storage, pool.link[ancestors[level]], cells)) {}
+    while (++level <= pool.root.level) {
+        if (!extendBounds(storage, pool.link[ancestors[level]], cells)) return;
+    }
 }
 
 /// Refits the bounds of each branch above `level`, after an edit within one node of that level.
@@ -15219,7 +15221,6 @@ private:
 // ==== query/batch/samples.hpp ====
 // Guesses about many lines from a few of them. A wrong guess costs time, and changes no answer.
 
-#include <concepts>
 #include <cstdint>
 
 // ==== query/batch/stream.hpp ====
@@ -15393,20 +15394,22 @@ inline constexpr int sampleCount = 8;
 
 /// Whether the kernels can take `lines` as they are, under a root with that corner. They leave in doubt any that starts
 /// late or far away.
-template <Line3 L>
-bool needNoRounding(const L* lines, int count, const Vec3i& corner) noexcept {
+inline bool needNoRounding(const Ray3f* lines, int count, const Vec3i& corner) noexcept {
     constexpr std::int32_t exactInFloat = 1 << 23;
-    if (!std::same_as<L, Ray3f> || !Box3i{Vec3i::all(-exactInFloat), Vec3i::all(exactInFloat)}.contains(corner))
-        return false;
+    if (!Box3i{Vec3i::all(-exactInFloat), Vec3i::all(exactInFloat)}.contains(corner)) return false;
     for (int k = 0; k < sampleCount; ++k) {
-        const L& line = lines[k * count / sampleCount];
-        if (magnitudeBits(tMinOf(line)) != 0) return false;
+        const Ray3f& line = lines[k * count / sampleCount];
+        if (magnitudeBits(line.tMin) != 0) return false;
         for (int i = 0; i < 3; ++i) {
-            if (isFinite(originOf(line)[i]) && magnitudeOf(double{originOf(line)[i]} - corner[i]) > 0x1p15)
-                return false;
+            if (isFinite(line.origin[i]) && magnitudeOf(double{line.origin[i]} - corner[i]) > 0x1p15) return false;
         }
     }
     return true;
+}
+
+template <Line3 L>
+bool needNoRounding(const L*, int, const Vec3i&) noexcept {
+    return false;
 }
 
 /// Roughly the cell in which the middle line starts.

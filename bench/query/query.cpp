@@ -271,8 +271,8 @@ void measureGrowth(Report& report, const World& world) {
 void measure(Report& report) {
     for (const std::string& name : report.options.scenes) {
         const World world = makeWorld(name, report.options, report.options.scale);
-        for (const auto part : {measureBatchSizes, measureTies, measureLinesAndRules, measureQuestions, measureAllHits,
-                                measureThreads, measureGrowth}) {
+        for (const auto part : {measureBatchSizes, measureTies, measureLinesAndRules, measureWideWorlds,
+                                measureQuestions, measureAllHits, measureThreads, measureGrowth}) {
             part(report, world);
         }
     }

@@ -8,5 +8,6 @@
 #undef __GNUC__  // NOLINT(bugprone-reserved-identifier)
 
 #include <voxwalk/octree.hpp>
+#include <voxwalk/simd/dispatch.hpp>
 
 static_assert(voxwalk::detail::vector128::width == 4 && voxwalk::detail::avx2::width == 8);

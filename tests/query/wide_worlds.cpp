@@ -42,6 +42,7 @@ TEST_CASE("a cell far from the rest still stops the rays that meet it first, or 
     volume.putCell({500'000, 3, 3}, 3);
     volume.putCell({500'000, 5, 5}, 4);
     std::vector<vw::Ray3f> rays;
+    rays.reserve(64);
     for (int i = 0; i < 64; ++i)
         rays.push_back({vw::Vec3i{-600'000, i % 8, i / 8}.as<float>() + vw::Vec3f::all(0.5F), {1, 0, 0}});
     onEveryInstructionSet([&] {

@@ -119,7 +119,9 @@ VOXWALK_NOINLINE void extendBoundsAbove(Storage<Allocator>& storage, const Box3i
     const PoolView pool = storage.view();
     level = greater(level, lesser(lowestBoundedLevel, pool.root.level) - 1);
     const Ancestors ancestors(pool, cells.min, level + 1);
-    while (++level <= pool.root.level && extendBounds(storage, pool.link[ancestors[level]], cells)) {}
+    while (++level <= pool.root.level) {
+        if (!extendBounds(storage, pool.link[ancestors[level]], cells)) return;
+    }
 }
 
 /// Refits the bounds of each branch above `level`, after an edit within one node of that level.

@@ -1,7 +1,6 @@
 // Guesses about many lines from a few of them. A wrong guess costs time, and changes no answer.
 #pragma once
 
-#include <concepts>
 #include <cstdint>
 
 #include "../../walk/fast_range.hpp"
@@ -14,20 +13,22 @@ inline constexpr int sampleCount = 8;
 
 /// Whether the kernels can take `lines` as they are, under a root with that corner. They leave in doubt any that starts
 /// late or far away.
-template <Line3 L>
-bool needNoRounding(const L* lines, int count, const Vec3i& corner) noexcept {
+inline bool needNoRounding(const Ray3f* lines, int count, const Vec3i& corner) noexcept {
     constexpr std::int32_t exactInFloat = 1 << 23;
-    if (!std::same_as<L, Ray3f> || !Box3i{Vec3i::all(-exactInFloat), Vec3i::all(exactInFloat)}.contains(corner))
-        return false;
+    if (!Box3i{Vec3i::all(-exactInFloat), Vec3i::all(exactInFloat)}.contains(corner)) return false;
     for (int k = 0; k < sampleCount; ++k) {
-        const L& line = lines[k * count / sampleCount];
-        if (magnitudeBits(tMinOf(line)) != 0) return false;
+        const Ray3f& line = lines[k * count / sampleCount];
+        if (magnitudeBits(line.tMin) != 0) return false;
         for (int i = 0; i < 3; ++i) {
-            if (isFinite(originOf(line)[i]) && magnitudeOf(double{originOf(line)[i]} - corner[i]) > 0x1p15)
-                return false;
+            if (isFinite(line.origin[i]) && magnitudeOf(double{line.origin[i]} - corner[i]) > 0x1p15) return false;
         }
     }
     return true;
+}
+
+template <Line3 L>
+bool needNoRounding(const L*, int, const Vec3i&) noexcept {
+    return false;
 }
 
 /// Roughly the cell in which the middle line starts.
