@@ -43,10 +43,25 @@ VOXWALK_HOST_DEVICE VOXWALK_NOINLINE bool findNextByWalking(Search<L>& search) n
     return true;
 }
 
+/// Whether it nears some plane so slowly that it stays within the descent's margin of that for more than `cells`.
+template <Line3 L>
+VOXWALK_HOST_DEVICE bool glidesFor(const L& line, int cells) noexcept {
+    double slowest = 0;
+    double fastest = 0;
+    for (int i = 0; i < 3; ++i) {
+        const double direction = directionIn<L>(onAxis(originOf(line), i), onAxis(headOf(line), i));
+        const double speed = greater(direction, -direction);
+        if (speed != 0 && (fastest == 0 || speed < slowest)) slowest = speed;
+        fastest = greater(fastest, speed);
+    }
+    return slowest * cells < fastest * RayConstants::margin;
+}
+
 /// Goes on from a descent that did not end in a clear answer.
 template <Line3 L>
 VOXWALK_HOST_DEVICE VOXWALK_NOINLINE bool findNextExactly(Search<L>& search, Outcome outcome) noexcept {
     // A line that glides along a wall is in doubt about every cell of it, and the walker passes those more quickly.
+    // Any line may be refused a few at a corner or at its start.
     constexpr int mostRefusals = 8;
 
     // The cells of a supercover tie have an order that the descent does not know.
@@ -58,6 +73,7 @@ VOXWALK_HOST_DEVICE VOXWALK_NOINLINE bool findNextExactly(Search<L>& search, Out
             noteFound(search, found.leaf);
             return true;
         }
+        if (refusals > 0 && glidesFor(search.line, mostRefusals)) break;
         outcome = VOXWALK_DISPATCH(descend(search));
     }
     return outcome >= Outcome::inDoubt ? findNextByWalking(search) : outcome == Outcome::found;
