@@ -28271,7 +28271,7 @@ VOXWALK_HOST_DEVICE bool glidesFor(const L& line, int cells) noexcept {
     double fastest = 0;
     for (int i = 0; i < 3; ++i) {
         const double direction = directionIn<L>(onAxis(originOf(line), i), onAxis(headOf(line), i));
-        const double speed = greater(direction, -direction);
+        const double speed = magnitudeOf(direction);
         if (speed != 0 && (fastest == 0 || speed < slowest)) slowest = speed;
         fastest = greater(fastest, speed);
     }
