@@ -323,6 +323,7 @@ enum class Axis : std::uint8_t {
 
 #include <cstdio>
 #include <cstdlib>
+#include <exception>
 #include <stdexcept>
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
@@ -338,17 +339,19 @@ template <class Error>
 #endif
 }
 
-/// Runs `work`, which can be done without.
+/// Runs `work`, and returns what it threw, if anything.
 template <class Work>
-void ignoringFailure(Work work) noexcept {
+std::exception_ptr errorOf(Work work) noexcept {
 #ifdef VOXWALK_HAS_EXCEPTIONS
     try {
         work();
-    } catch (...) {  // NOLINT(bugprone-empty-catch): an allocator may throw anything
+    } catch (...) {
+        return std::current_exception();
     }
 #else
     work();
 #endif
+    return nullptr;
 }
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
@@ -1195,109 +1198,52 @@ using Grid3d = Grid<double, 3>;  ///< A `double` grid in 3D.
 #include <span>
 #include <utility>
 
-// ==== octree/cursor.hpp ====
-// Fast reads of neighbouring cells.
-
-#include <cstdint>
-#include <optional>
-
-// ==== octree/volume_view.hpp ====
-// Everything that reads a volume.
-
-#include <algorithm>
-#include <concepts>
-#include <cstdint>
-#include <optional>
-#include <span>
-
-// ==== octree/dense_layout.hpp ====
-// Dense arrays of voxels, with x fastest and z slowest.
-
-#include <cstddef>
-#include <cstdint>
-#include <stdexcept>
-#include <string>
+// ==== support/on_exit.hpp ====
+// Work that is done however a scope is left.
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
-/// Where the cells of a box lie in a dense array.
-class DenseLayout {
+template <class Work>
+class OnExit {
 public:
-    DenseLayout(const Box3i& box, std::size_t size) : first_(box.min), extent_(box.extent()) {
-        const Vec3d edges = extent_.as<double>();
-        if ((box.empty() ? 0 : edges.x * edges.y * edges.z) != static_cast<double>(size)) {
-            fail(std::invalid_argument(joined("voxwalk: an array of ", size, " voxels is not the size of its box")));
-        }
-    }
-
-    [[nodiscard]] std::size_t indexOf(const Vec3i& cell) const noexcept {
-        const Vec<std::int64_t, 3> at = cell.as<std::int64_t>() - first_;
-        return static_cast<std::size_t>(at.x + extent_.x * (at.y + extent_.y * at.z));
-    }
+    explicit OnExit(Work work) noexcept : work_(work) {}
+    OnExit(const OnExit&) = delete;
+    OnExit& operator=(const OnExit&) = delete;
+    ~OnExit() { work_(); }
 
 private:
-    Vec<std::int64_t, 3> first_;
-    Vec<std::int64_t, 3> extent_;
+    Work work_;
 };
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
-// ==== octree/edit_stamp.hpp ====
-// Lets debug builds notice that a view is older than its volume's last edit.
-//
-// A view cannot ask its volume, which may have moved or gone. So each edit posts the volume's new stamp in a table, and
-// a view looks there. Volumes that share a slot, and files built with NDEBUG, can only make it miss a fault.
+// ==== octree/borrowed.hpp ====
+// Reading a volume, a snapshot or a view for the length of one call.
+
+// ==== octree/snapshot.hpp ====
+// A volume as it was.
 
 #include <atomic>
-#include <cassert>
+#include <utility>
+
+// ==== octree/memory/history.hpp ====
+// What a volume and its snapshots have in common: the versions, and the arrays that outlive a move or the volume.
+//
+// Its lock is held for a few instructions at a time, and never during an edit or a query.
+
+#include <atomic>
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <utility>
+
+// ==== octree/memory/buffer.hpp ====
+// One allocation, and the pool's four arrays.
+
+#include <array>
+#include <cstddef>
 #include <cstdint>
-
-namespace voxwalk::detail {
-
-inline constinit std::atomic<std::uint64_t> latestStamps[1024] = {};
-inline constinit std::atomic<std::uint64_t> volumesStamped = 0;
-
-/// A number for the volume in the high bits, and a count of its edits in the low ones. Zero is never stale.
-class EditStamp {
-public:
-    /// Makes every earlier copy stale.
-    VOXWALK_ALWAYS_INLINE void advance() noexcept {
-#ifndef NDEBUG
-        if (value_ == 0) {
-            // The address tells apart the tables of shared libraries.
-            const std::uint64_t number = ++volumesStamped + reinterpret_cast<std::uintptr_t>(latestStamps);
-            value_ = (number * 0x9e3779b97f4a7c15 >> editBits | 1) << editBits;
-        }
-        ++value_;
-        slot().store(value_, std::memory_order_relaxed);
-#endif
-    }
-
-    VOXWALK_INLINE void assertFresh() const noexcept {
-#if !defined(NDEBUG) && !defined(__CUDA_ARCH__)
-        const std::uint64_t latest = slot().load(std::memory_order_relaxed);
-        assert((latest <= value_ || latest >> editBits != value_ >> editBits) &&
-               "voxwalk: the volume was edited from inside a visitor, or after this view or cursor was made");
-#endif
-    }
-
-private:
-    static constexpr int editBits = 24;
-
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::atomic<std::uint64_t>& slot() const noexcept {
-        return latestStamps[value_ >> 54];
-    }
-
-    std::uint64_t value_ = 0;
-};
-
-}  // namespace voxwalk::detail
-
-// ==== octree/reading.hpp ====
-// Reading a whole tree or a region of it.
-
-#include <cstdint>
-#include <type_traits>
+#include <memory>
 
 // ==== octree/tree.hpp ====
 // All of a volume as the library reads it: the pool and the voxel records.
@@ -1308,6 +1254,7 @@ private:
 // ==== octree/pool_view.hpp ====
 // The pool as queries see it: plain pointers, and no voxel type.
 
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
 
@@ -1317,7 +1264,9 @@ private:
 // The pool keeps every second level of the octree, which makes it a 64-tree. At level L a child is 4^L unit cells wide.
 // A node of level 0, a brick, has unit cells as its children.
 
+#include <bit>
 #include <cstdint>
+#include <cstring>
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
@@ -1375,6 +1324,23 @@ inline constexpr ChildCorners childCorners;
 VOXWALK_INLINE std::uint64_t childrenFrom(int child) noexcept { return childCorners.from[child]; }
 VOXWALK_INLINE std::uint64_t childrenUpTo(int child) noexcept { return childCorners.upTo[child]; }
 #endif
+
+/// The children for which `holds(child)` is true. A test that has no branch becomes a few vector instructions.
+template <class Holds>
+std::uint64_t childrenWhere(Holds holds) noexcept {
+    std::uint8_t flags[childCount];
+    for (int child = 0; child < childCount; ++child) flags[child] = holds(child) ? 1 : 0;
+    std::uint64_t children = 0;
+    for (int first = 0; first < childCount; first += 8) {
+        // The product gathers the low bits of eight bytes in its top byte.
+        constexpr std::uint64_t gather =
+            std::endian::native == std::endian::little ? 0x0102040810204080 : 0x8040201008040201;
+        std::uint64_t bytes = 0;
+        std::memcpy(&bytes, flags + first, sizeof bytes);
+        children |= (bytes * gather >> 56) << first;
+    }
+    return children;
+}
 
 /// The smallest range of positions that holds `children`, which is not empty.
 VOXWALK_INLINE Box3i rangeOf(std::uint64_t children) noexcept {
@@ -1492,11 +1458,26 @@ struct Node {
     VOXWALK_ALWAYS_INLINE friend bool operator==(const Node&, const Node&) = default;
 };
 
-inline constexpr std::uint32_t rootIndex = 0;
+inline constexpr std::size_t bytesPerNode = sizeof(std::uint64_t) + sizeof(std::uint32_t) + sizeof(Form);
 
 /// A branch's children are a block of 64 entries. This many before them are not nodes, but hold its bounds.
 inline constexpr std::uint32_t boundsEntries = sizeof(Box3i) / sizeof(std::uint64_t);
-inline constexpr std::uint32_t blockEntries = boundsEntries + childCount;
+
+/// The entry before those holds the branch itself if it is a root, as no other block can.
+inline constexpr std::uint32_t headerEntries = 1 + boundsEntries;
+inline constexpr std::uint32_t blockEntries = headerEntries + childCount;
+
+/// The first entries of the pool stay empty, so that idle vector lanes can read them while another thread edits.
+inline constexpr std::uint32_t idleEntries = 4;
+
+/// No block or record starts here.
+inline constexpr std::uint32_t noLink = 0;
+
+/// What tells apart the trees in one pool. The default is that of an empty tree.
+struct PoolRoot {
+    Place place;
+    std::uint32_t index = 0;
+};
 
 /// Smaller branches keep no bounds. Theirs would gain rays little, and cost edits a quarter of their speed.
 inline constexpr int lowestBoundedLevel = 2;
@@ -1520,6 +1501,7 @@ struct PoolView {
     /// The root is a branch whose corner is aligned only to its children, so it can straddle any plane. Every
     /// other node is aligned to its own size. Level 0 means that the pool is empty.
     Place root;
+    std::uint32_t rootIndex = 0;
 
     [[nodiscard]] VOXWALK_INLINE bool empty() const noexcept { return root.level == 0; }
 
@@ -1596,15 +1578,22 @@ struct PoolView {
     }
 
     /// The node at `place`, which is aligned to its size, or the leaf that holds it. A place larger than the root's
-    /// children that meets an occupied one gives a branch with no link.
+    /// children that meets an occupied one gives a branch with no link, some of whose children may prove empty.
     [[nodiscard]] VOXWALK_INLINE Node at(const Place& place) const noexcept {
         if (empty()) return {};
         if (place.level >= root.level) {
-            const std::uint64_t children = root.childrenMeeting(place.box()) & occupancy[rootIndex];
-            return {children, 0, children == 0 ? Form::empty : Form::branch};
+            if ((root.childrenMeeting(place.box()) & occupancy[rootIndex]) == 0) return {};
+            return {place.childrenMeeting(looseBounds()), noLink, Form::branch};
         }
         const Offset offset = offsetOf(place.corner);
         return reaches(offset) ? (*this)[find(offset, place.level).index] : Node{};
+    }
+
+    /// A child of `node`, which lies at `place`, above the bricks, and may have come from `at`. A leaf is its own
+    /// child.
+    [[nodiscard]] VOXWALK_INLINE Node childOf(const Node& node, const Place& place, int child) const noexcept {
+        if (node.form != Form::branch) return node;
+        return node.link != noLink ? (*this)[node.link + std::uint32_t(child)] : at(place.child(child));
     }
 
     /// The cells of the root's occupied children: a loose bound that costs nothing. The pool is not empty.
@@ -1648,6 +1637,23 @@ VOXWALK_INLINE constexpr int slotCount(Form form) noexcept {
     return form == Form::packed4 || form == Form::palette4 ? 4 : 16;
 }
 
+template <class V>
+VOXWALK_INLINE constexpr std::size_t recordWords(Form form) noexcept {
+    const std::size_t bytes = 8 * std::size_t(maskCount(form)) + std::size_t(slotCount(form)) * sizeof(V);
+    return (bytes + sizeof(Word) - 1) / sizeof(Word);
+}
+
+/// Whether a node of that form links to a block or a record.
+template <class V>
+VOXWALK_INLINE constexpr bool ownsMemory(Form form) noexcept {
+    return fitsInLink<V> ? form == Form::branch || !hasOneVoxel(form) : form != Form::empty;
+}
+
+template <class V>
+VOXWALK_INLINE constexpr bool ownsMemory(const Node& node) noexcept {
+    return ownsMemory<V>(node.form);
+}
+
 /// The `index`th `T` from `start`, which need not be aligned for it.
 template <class T>
 VOXWALK_INLINE T loadAt(const void* start, int index) noexcept {
@@ -1659,6 +1665,13 @@ VOXWALK_INLINE T loadAt(const void* start, int index) noexcept {
 template <class T>
 VOXWALK_INLINE void storeAt(void* start, int index, const T& value) noexcept {
     memcpy(static_cast<char*>(start) + std::size_t(index) * sizeof(T), &value, sizeof(T));
+}
+
+/// Those of the block at `link`. It reads every form, as a branch's occupancy is stale while it is being edited.
+template <class V>
+std::uint64_t childrenOwningMemory(const PoolView& pool, std::uint32_t link) noexcept {
+    const Form* const forms = pool.form + link;
+    return childrenWhere([&](int child) { return ownsMemory<V>(forms[child]); });
 }
 
 /// The voxels of a record, which come after its masks.
@@ -1764,6 +1777,491 @@ struct TreeOf : Tree {
 
 }  // namespace voxwalk::detail
 
+namespace voxwalk::detail {
+
+/// Plain memory from an allocator. Copying a Buffer copies only its address.
+struct Buffer {
+    using Unit = std::uint64_t;
+
+    std::byte* data = nullptr;
+    std::size_t capacity = 0;  ///< In bytes.
+
+    /// The heap that a buffer of that capacity takes: whole units, and one before them for `readers`.
+    VOXWALK_ALWAYS_INLINE static constexpr std::size_t heapFor(std::size_t capacity) noexcept {
+        return capacity == 0 ? 0 : ((capacity - 1) / sizeof(Unit) + 2) * sizeof(Unit);
+    }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::size_t heapBytes() const noexcept { return heapFor(capacity); }
+
+    /// How many snapshots hold its address. Their History's lock guards it.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Unit& readers() const noexcept { return as<Unit>()[-1]; }
+
+    template <class T>
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE T* as() const noexcept {
+        return static_cast<T*>(static_cast<void*>(data));
+    }
+};
+
+/// The pool's three parallel arrays, and the voxel records.
+struct PoolBuffers : std::array<Buffer, 4> {
+    enum Name : std::uint8_t { occupancies, links, forms, records };
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PoolView view(const PoolRoot& root) const noexcept {
+        return {(*this)[occupancies].as<std::uint64_t>(), (*this)[links].as<std::uint32_t>(), (*this)[forms].as<Form>(),
+                root.place, root.index};
+    }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Word* recordWords() const noexcept { return (*this)[records].as<Word>(); }
+};
+
+}  // namespace voxwalk::detail
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+template <class Allocator, class T>
+using AllocatorOf = std::allocator_traits<Allocator>::template rebind_alloc<T>;
+
+/// Room for `count` of T. Throws what the allocator throws.
+template <class T, class Allocator>
+T* allocateFrom(const Allocator& allocator, std::size_t count) {
+    AllocatorOf<Allocator, T> rebound(allocator);
+    return std::to_address(std::allocator_traits<decltype(rebound)>::allocate(rebound, count));
+}
+
+template <class T, class Allocator>
+void deallocateTo(const Allocator& allocator, T* memory, std::size_t count) noexcept {
+    AllocatorOf<Allocator, T> rebound(allocator);
+    using Traits = std::allocator_traits<decltype(rebound)>;
+    Traits::deallocate(rebound, std::pointer_traits<typename Traits::pointer>::pointer_to(*memory), count);
+}
+
+template <class Allocator>
+Buffer allocateBuffer(const Allocator& allocator, std::size_t capacity) {
+    if (capacity == 0) return {};
+    auto* const units = allocateFrom<Buffer::Unit>(allocator, Buffer::heapFor(capacity) / sizeof(Buffer::Unit));
+    units[0] = 0;
+    return {reinterpret_cast<std::byte*>(units + 1), capacity};
+}
+
+template <class Allocator>
+void freeBuffer(const Allocator& allocator, const Buffer& buffer) noexcept {
+    if (buffer.data != nullptr) deallocateTo(allocator, &buffer.readers(), buffer.heapBytes() / sizeof(Buffer::Unit));
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+// ==== octree/memory/versions.hpp ====
+// Which versions of a volume share memory with which.
+//
+// A snapshot is a root that stays while the volume goes on. An edit copies a block before it first writes to it, so two
+// versions share all that no edit between them reached. Each version is the child of the one that it was edited from,
+// and going back to an older one starts a fork:
+//
+//     empty --- a --- b --- c
+//                      `--- d --- the volume
+//
+// A block or a record never changes its place in space, and never returns to a version that has lost it. So the
+// versions that have it are connected, and it belongs to one of them alone just when none of that one's neighbours has
+// the same link at the same place. That takes no reference counts. A dropped version frees what it has alone, and its
+// parent adopts its child. One with several children still connects them, and waits until all but one have gone.
+
+#include <cstddef>
+
+namespace voxwalk::detail {
+
+struct Version {
+    PoolRoot root;
+
+    // These belong to the History's lock.
+    std::size_t snapshots = 0;
+    bool isQueued = false;
+    Version* nextQueued = nullptr;
+
+    // The rest changes in edits, and when a snapshot is taken.
+    bool isDropped = false;
+    Version* parent = nullptr;
+    Version* firstChild = nullptr;
+    Version* previousSibling = nullptr;
+    Version* nextSibling = nullptr;
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool canGo() const noexcept {
+        return isDropped && (firstChild == nullptr || firstChild->nextSibling == nullptr);
+    }
+
+    VOXWALK_PER_BUILD
+    void detach() noexcept {
+        if (parent == nullptr) return;
+        (previousSibling != nullptr ? previousSibling->nextSibling : parent->firstChild) = nextSibling;
+        if (nextSibling != nullptr) nextSibling->previousSibling = previousSibling;
+        parent = previousSibling = nextSibling = nullptr;
+    }
+
+    VOXWALK_PER_BUILD
+    void moveUnder(Version& newParent) noexcept {
+        detach();
+        parent = &newParent;
+        nextSibling = newParent.firstChild;
+        if (nextSibling != nullptr) nextSibling->previousSibling = this;
+        newParent.firstChild = this;
+    }
+};
+
+}  // namespace voxwalk::detail
+
+namespace voxwalk::detail {
+
+/// It destroys itself when the volume and the last snapshot have both let go.
+class History {
+public:
+    History(const History&) = delete;
+    History& operator=(const History&) = delete;
+
+    /// The heap that it holds beyond the volume's arrays.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::size_t heapBytes() const noexcept { return heapBytes_; }
+
+    // For snapshots, on any thread.
+
+    /// The version with `root`, which is the volume's, held once more. Calls `onNew` if it had none yet.
+    template <class OnNew, class = Build>
+    Version& record(const PoolRoot& root, OnNew onNew) {
+        const std::scoped_lock lock(mutex_);
+        if (base().root.index != root.index) {
+            Version& version = *std::construct_at(allocateVersion(), Version{root});
+            heapBytes_ += sizeof(Version);
+            version.moveUnder(base());
+            volume_.moveUnder(version);
+            onNew();
+        }
+        base().isDropped = false;
+        ++base().snapshots;
+        ++snapshots_;
+        return base();
+    }
+
+    VOXWALK_PER_BUILD
+    void hold(Version& version) noexcept {
+        const std::scoped_lock lock(mutex_);
+        ++version.snapshots;
+        ++snapshots_;
+    }
+
+    /// Only the volume may free blocks, so a version that no one holds waits for its next edit.
+    VOXWALK_PER_BUILD
+    void drop(Version& version) noexcept {
+        std::unique_lock lock(mutex_);
+        if (--version.snapshots == 0 && !std::exchange(version.isQueued, true))
+            version.nextQueued = queue_.exchange(&version, std::memory_order_relaxed);
+        const bool isLast = --snapshots_ == 0 && !hasVolume_;
+        lock.unlock();
+        if (isLast) destroyAll();
+    }
+
+    /// Sets `pinned` to today's arrays, which then stay until `unpin`. Does nothing if `isPinned` already.
+    VOXWALK_PER_BUILD
+    VOXWALK_NOINLINE void pin(PoolBuffers& pinned, std::atomic<bool>& isPinned) noexcept {
+        const std::scoped_lock lock(mutex_);
+        if (isPinned) return;
+        pinned = buffers_;
+        for (const Buffer& buffer : pinned) {
+            if (buffer.data != nullptr) ++buffer.readers();
+        }
+        isPinned = true;
+    }
+
+    VOXWALK_PER_BUILD
+    void unpin(const PoolBuffers& pinned) noexcept {
+        for (std::size_t i = 0; i < pinned.size(); ++i) {
+            std::unique_lock lock(mutex_);
+            if (pinned[i].data == nullptr || --pinned[i].readers() > 0 || pinned[i].data == buffers_[i].data) continue;
+            lock.unlock();
+            deallocate(pinned[i]);
+            heapBytes_ -= pinned[i].heapBytes();
+        }
+    }
+
+    // For the volume.
+
+    /// The version that the volume was edited from.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Version& base() const noexcept { return *volume_.parent; }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool hasDropped() const noexcept {
+        return queue_.load(std::memory_order_relaxed) != nullptr;
+    }
+
+    VOXWALK_PER_BUILD
+    [[nodiscard]] bool hasSnapshots() noexcept {
+        const std::scoped_lock lock(mutex_);
+        return snapshots_ > 0;
+    }
+
+    VOXWALK_PER_BUILD
+    [[nodiscard]] bool isPinned(const Buffer& buffer) noexcept {
+        const std::scoped_lock lock(mutex_);
+        return buffer.data != nullptr && buffer.readers() > 0;
+    }
+
+    /// Array `i` has moved to `buffer`. Returns whether snapshots still read the old one: the last of them frees it.
+    VOXWALK_PER_BUILD
+    [[nodiscard]] bool takesOver(std::size_t i, const Buffer& buffer) noexcept {
+        const std::scoped_lock lock(mutex_);
+        const Buffer old = std::exchange(buffers_[i], buffer);
+        const bool isRead = old.data != nullptr && old.readers() > 0;
+        if (isRead) heapBytes_ += old.heapBytes();
+        return isRead;
+    }
+
+    /// Removes the dropped versions that can go. For each, `release(own, parent, child)` is given three roots, and
+    /// frees what only the first has. `root` is the volume's.
+    template <class Release, class = Build>
+    void collect(const PoolRoot& root, Release release) noexcept {
+        volume_.root = root;
+        while (Version* const version = nextDropped()) removeFrom(*version, release);
+    }
+
+    /// Makes `version` the base. The volume has freed what it had alone.
+    template <class Release, class = Build>
+    void rebase(Version& version, Release release) noexcept {
+        Version& former = base();
+        volume_.root = version.root;
+        volume_.moveUnder(version);
+        removeFrom(former, release);
+    }
+
+    /// The volume lets go. Returns whether snapshots remain: the arrays are then theirs.
+    VOXWALK_PER_BUILD
+    [[nodiscard]] bool leave() noexcept {
+        std::unique_lock lock(mutex_);
+        hasVolume_ = false;
+        if (snapshots_ > 0) return true;
+        lock.unlock();
+        buffers_ = {};
+        destroyAll();
+        return false;
+    }
+
+protected:
+    VOXWALK_ALWAYS_INLINE History(const PoolBuffers& buffers, std::size_t ownBytes) noexcept
+        : heapBytes_(ownBytes), buffers_(buffers) {
+        volume_.moveUnder(empty_);
+    }
+    VOXWALK_ALWAYS_INLINE ~History() = default;
+
+private:
+    // A snapshot's type does not name the allocator.
+    virtual Version* allocateVersion() = 0;
+    virtual void deallocate(Version* version) noexcept = 0;
+    virtual void deallocate(const Buffer& buffer) noexcept = 0;
+    virtual void destroy() noexcept = 0;
+
+    VOXWALK_PER_BUILD
+    Version* nextDropped() noexcept {
+        const std::scoped_lock lock(mutex_);
+        while (Version* const version = queue_.load(std::memory_order_relaxed)) {
+            queue_.store(version->nextQueued, std::memory_order_relaxed);
+            version->isQueued = false;
+            version->isDropped = version->snapshots == 0;  // `record` may have handed it out again
+            if (version->isDropped) return version;
+        }
+        return nullptr;
+    }
+
+    /// Removes `first` if it can go, and then each parent that was waiting for that.
+    template <class Release, class = Build>
+    void removeFrom(Version& first, Release release) noexcept {
+        for (Version* version = &first; version->canGo();) {
+            Version& parent = *version->parent;
+            Version* const child = version->firstChild;
+            release(version->root, parent.root, child != nullptr ? child->root : PoolRoot{});
+            if (child != nullptr) child->moveUnder(parent);
+            version->detach();
+            deallocate(std::exchange(version, &parent));
+            heapBytes_ -= sizeof(Version);
+        }
+    }
+
+    VOXWALK_PER_BUILD
+    VOXWALK_NOINLINE void destroyAll() noexcept {
+        volume_.detach();
+        while (Version* const version = empty_.firstChild) {
+            while (version->firstChild != nullptr) version->firstChild->moveUnder(empty_);
+            version->detach();
+            deallocate(version);
+        }
+        for (const Buffer& buffer : buffers_) deallocate(buffer);
+        destroy();
+    }
+
+    std::mutex mutex_;
+    std::atomic<Version*> queue_ = nullptr;
+    std::atomic<std::size_t> heapBytes_;
+    std::size_t snapshots_ = 0;
+    bool hasVolume_ = true;
+    PoolBuffers buffers_;
+    Version empty_;
+    Version volume_;
+};
+
+}  // namespace voxwalk::detail
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// A History that takes its memory from an allocator.
+template <class Allocator>
+class HistoryIn final : public History {
+public:
+    static History* make(const Allocator& allocator, const PoolBuffers& buffers) {
+        return std::construct_at(allocateFrom<HistoryIn>(allocator, 1), allocator, buffers);
+    }
+
+    HistoryIn(const Allocator& allocator, const PoolBuffers& buffers) noexcept
+        : History(buffers, sizeof(HistoryIn)), allocator_(allocator) {}
+
+private:
+    Version* allocateVersion() override { return allocateFrom<Version>(allocator_, 1); }
+    void deallocate(Version* version) noexcept override { deallocateTo(allocator_, version, 1); }
+    void deallocate(const Buffer& buffer) noexcept override { freeBuffer(allocator_, buffer); }
+
+    void destroy() noexcept override {
+        const Allocator allocator = allocator_;
+        std::destroy_at(this);
+        deallocateTo(allocator, this, 1);
+    }
+
+    Allocator allocator_;
+};
+
+/// The most that taking a snapshot allocates.
+template <class Allocator>
+inline constexpr std::size_t historyBytes = sizeof(HistoryIn<Allocator>) + sizeof(Version);
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+// ==== octree/readable.hpp ====
+// The reading calls of the types that own their cells.
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+// ==== octree/cursor.hpp ====
+// Fast reads of neighbouring cells.
+
+#include <cstdint>
+#include <optional>
+
+// ==== octree/volume_view.hpp ====
+// Everything that reads a volume.
+
+#include <algorithm>
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+// ==== octree/dense_layout.hpp ====
+// Dense arrays of voxels, with x fastest and z slowest.
+
+#include <cstddef>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// Rounded, as it may pass 2^64.
+inline double cellCountOf(const Box3i& box) noexcept {
+    const Vec3d edges = box.extent().as<double>();
+    return box.empty() ? 0 : edges.x * edges.y * edges.z;
+}
+
+/// Where the cells of a box lie in a dense array.
+class DenseLayout {
+public:
+    DenseLayout(const Box3i& box, std::size_t size) : first_(box.min), extent_(box.extent()) {
+        if (cellCountOf(box) != static_cast<double>(size)) {
+            fail(std::invalid_argument(joined("voxwalk: an array of ", size, " voxels is not the size of its box")));
+        }
+    }
+
+    [[nodiscard]] std::size_t indexOf(const Vec3i& cell) const noexcept {
+        const Vec<std::int64_t, 3> at = cell.as<std::int64_t>() - first_;
+        return static_cast<std::size_t>(at.x + extent_.x * (at.y + extent_.y * at.z));
+    }
+
+private:
+    Vec<std::int64_t, 3> first_;
+    Vec<std::int64_t, 3> extent_;
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+// ==== octree/differences.hpp ====
+// Where two trees differ.
+//
+// Both are descended together, place by place. In one pool, equal links mean the same subtree, which is skipped. So
+// between two versions of a volume the descent reaches only what the edits between them reached.
+
+#include <cstdint>
+#include <cstring>
+
+// ==== octree/reading.hpp ====
+// Reading a whole tree or a region of it.
+
+#include <cstdint>
+#include <type_traits>
+
+// ==== octree/edit_stamp.hpp ====
+// Lets debug builds notice that a view is older than its volume's last edit.
+//
+// A view cannot ask its volume, which may have moved or gone. So each edit posts the volume's new stamp in a table, and
+// a view looks there. Volumes that share a slot, and files built with NDEBUG, can only make it miss a fault.
+
+#include <atomic>
+#include <cassert>
+#include <cstdint>
+
+namespace voxwalk::detail {
+
+inline constinit std::atomic<std::uint64_t> latestStamps[1024] = {};
+inline constinit std::atomic<std::uint64_t> volumesStamped = 0;
+
+/// A number for the volume in the high bits, and a count of its edits in the low ones. Zero is never stale.
+class EditStamp {
+public:
+    /// Makes every earlier copy stale.
+    VOXWALK_ALWAYS_INLINE void advance() noexcept {
+#ifndef NDEBUG
+        if (value_ == 0) {
+            // The address tells apart the tables of shared libraries.
+            const std::uint64_t number = ++volumesStamped + reinterpret_cast<std::uintptr_t>(latestStamps);
+            value_ = (number * 0x9e3779b97f4a7c15 >> editBits | 1) << editBits;
+        }
+        ++value_;
+        slot().store(value_, std::memory_order_relaxed);
+#endif
+    }
+
+    VOXWALK_INLINE void assertFresh() const noexcept {
+#if !defined(NDEBUG) && !defined(__CUDA_ARCH__)
+        const std::uint64_t latest = slot().load(std::memory_order_relaxed);
+        assert((latest <= value_ || latest >> editBits != value_ >> editBits) &&
+               "voxwalk: the volume was edited from inside a visitor, or after this view or cursor was made");
+#endif
+    }
+
+private:
+    static constexpr int editBits = 24;
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::atomic<std::uint64_t>& slot() const noexcept {
+        return latestStamps[value_ >> 54];
+    }
+
+    std::uint64_t value_ = 0;
+};
+
+}  // namespace voxwalk::detail
+
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// Calls `visit`, which returns nothing, or false to stop. Returns whether to go on.
@@ -1808,7 +2306,7 @@ bool visitLeavesOf(const PoolView& pool, std::uint32_t branch, const Place& plac
 template <class Visit>
 bool forEachLeaf(const PoolView& pool, const Box3i& cells, Visit visit) {
     const Box3i inRange = intersection(cells, indexRange());
-    return pool.empty() || inRange.empty() || visitLeavesOf(pool, rootIndex, pool.root, inRange, visit);
+    return pool.empty() || inRange.empty() || visitLeavesOf(pool, pool.rootIndex, pool.root, inRange, visit);
 }
 
 /// Calls `visit(box, voxel)` for each solid cell, cut to `cells`, and for each unit cell of the other bricks.
@@ -1873,38 +2371,123 @@ inline void growBounds(const PoolView& pool, std::uint32_t index, const Place& p
 
 inline Box3i tightBounds(const PoolView& pool) noexcept {
     Box3i bounds;
-    if (!pool.empty()) growBounds(pool, rootIndex, pool.root, bounds);
+    if (!pool.empty()) growBounds(pool, pool.rootIndex, pool.root, bounds);
     return bounds;
 }
 
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// Whether two leaves hold the same voxels in `children`, which both have.
 template <class V>
-bool holdTheSame(const TreeOf<V>& a, const Node& inA, const TreeOf<V>& b, const Node& inB) noexcept {
-    if (inA.occupancy != inB.occupancy || (inA.form == Form::branch) != (inB.form == Form::branch)) return false;
-    if (inA.form == Form::branch) {
-        for (const int child : SetBits(inA.occupancy)) {
-            const auto number = std::uint32_t(child);
-            if (!holdTheSame(a, a.pool[inA.link + number], b, b.pool[inB.link + number])) return false;
-        }
+bool haveSameVoxels(std::uint64_t children, const Word* recordsOfA, const Node& a, const Word* recordsOfB,
+                    const Node& b) noexcept {
+    if (children == 0) return true;
+    if (hasOneVoxel(a.form) && hasOneVoxel(b.form))
+        return soleVoxel<V>(recordsOfA, a.link) == soleVoxel<V>(recordsOfB, b.link);
+    if (a.form == b.form &&
+        std::memcmp(recordsOfA + a.link, recordsOfB + b.link, recordWords<V>(a.form) * sizeof(Word)) == 0) {
         return true;
     }
-    const bool isOneEach = hasOneVoxel(inA.form) && hasOneVoxel(inB.form);
-    for (const int child : SetBits(isOneEach ? inA.occupancy & (~inA.occupancy + 1) : inA.occupancy)) {
-        if (!(voxelOf<V>(a.records, inA, child) == voxelOf<V>(b.records, inB, child))) return false;
+    for (const int child : SetBits(children)) {
+        if (!(voxelOf<V>(recordsOfA, a, child) == voxelOf<V>(recordsOfB, b, child))) return false;
     }
     return true;
 }
 
-/// Trees are minimal, so equal volumes have the same cells. Only the corners of their roots can differ.
+/// Two trees, and whether their links are into the same pool, though its arrays may have moved in between.
 template <class V>
-bool holdTheSame(const TreeOf<V>& a, const TreeOf<V>& b) noexcept {
-    if (a.pool.root.level != b.pool.root.level) return false;
-    if (a.pool.empty()) return true;
-    if (countBits(a.pool.occupancy[rootIndex]) != countBits(b.pool.occupancy[rootIndex])) return false;
-    for (const int child : SetBits(a.pool.occupancy[rootIndex])) {
-        const Place place = a.pool.root.child(child);
-        if (!holdTheSame(a, a.pool.at(place), b, b.pool.at(place))) return false;
+struct TreePair {
+    TreeOf<V> a;
+    TreeOf<V> b;
+    bool sharePool = a.pool.form == b.pool.form;
+};
+
+template <class V, class Visit>
+class Differences {
+public:
+    Differences(const TreePair<V>& trees, Visit& visit) noexcept : trees_(trees), visit_(visit) {}
+
+    /// The roots may lie anywhere, so the descents start at aligned nodes: the children of the higher one, and
+    /// whichever others of their size the lower one reaches.
+    bool visitAll() {
+        const bool isAHigher = trees_.a.pool.root.level >= trees_.b.pool.root.level;
+        const PoolView& higher = isAHigher ? trees_.a.pool : trees_.b.pool;
+        const PoolView& lower = isAHigher ? trees_.b.pool : trees_.a.pool;
+        if (higher.empty()) return true;
+        for (const int child : SetBits(higher.occupancy[higher.rootIndex])) {
+            if (!visitAt(higher.root.child(child))) return false;
+        }
+        if (lower.empty()) return true;
+        const Place around = rootAround(lower.looseBounds(), higher.root.level);
+        for (const int child : SetBits(around.childrenKnownToMeet(lower.looseBounds()))) {
+            if (higher.at(around.child(child)).form == Form::empty && !visitAt(around.child(child))) return false;
+        }
+        return true;
     }
-    return true;
+
+private:
+    bool visitAt(const Place& place) {
+        const Node a = trees_.a.pool.at(place);
+        const Node b = trees_.b.pool.at(place);
+        return areIdentical(a, b) || visitNodes(a, b, place);
+    }
+
+    [[nodiscard]] bool areIdentical(const Node& a, const Node& b) const noexcept {
+        return a == b && (!ownsMemory<V>(a) || (trees_.sharePool && a.link != noLink));
+    }
+
+    bool visitNodes(const Node& a, const Node& b, const Place& place) {
+        if (a.form != Form::branch && b.form != Form::branch) {
+            const std::uint64_t children = childrenThatMayDiffer(a, b);
+            return children == 0 || goesOn(visit_, place.boxOfChildren(rangeOf(children)));
+        }
+        for (const int child : SetBits(childrenToCompare(a, b))) {
+            const Node inA = trees_.a.pool.childOf(a, place, child);
+            const Node inB = trees_.b.pool.childOf(b, place, child);
+            if (!areIdentical(inA, inB) && !visitNodes(inA, inB, place.child(child))) return false;
+        }
+        return true;
+    }
+
+    /// In two copies of a block most entries are still the same.
+    [[nodiscard]] std::uint64_t childrenToCompare(const Node& a, const Node& b) const noexcept {
+        const bool areBlocks = a.form == b.form && a.link != noLink && b.link != noLink;
+        if (!areBlocks || !trees_.sharePool) return a.occupancy | b.occupancy;
+        const PoolView& inA = trees_.a.pool;
+        const PoolView& inB = trees_.b.pool;
+        return childrenWhere([&](int child) {
+            const std::size_t i = std::size_t{a.link} + std::size_t(child);
+            const std::size_t k = std::size_t{b.link} + std::size_t(child);
+            const std::uint64_t bits = inA.occupancy[i] ^ inB.occupancy[k];
+            return (std::uint32_t(bits) | std::uint32_t(bits >> 32) | (inA.link[i] ^ inB.link[k]) |
+                    std::uint32_t(inA.form[i] != inB.form[k])) != 0;
+        });
+    }
+
+    /// None if the leaves are equal. Finding just which cells of mixed bricks differ would cost as much as the edit
+    /// did.
+    [[nodiscard]] std::uint64_t childrenThatMayDiffer(const Node& a, const Node& b) const noexcept {
+        const std::uint64_t inBoth = a.occupancy & b.occupancy;
+        const bool isCheap = a.occupancy == b.occupancy || (hasOneVoxel(a.form) && hasOneVoxel(b.form));
+        const bool agree = isCheap && haveSameVoxels<V>(inBoth, trees_.a.records, a, trees_.b.records, b);
+        return agree ? a.occupancy ^ b.occupancy : a.occupancy | b.occupancy;
+    }
+
+    const TreePair<V>& trees_;
+    Visit& visit_;
+};
+
+/// Calls `visit(box)` with disjoint boxes that cover the cells that differ. Returns false if it stopped the visit.
+template <class V, class Visit>
+bool forEachDifference(const TreePair<V>& trees, Visit visit) {
+    return Differences<V, Visit>(trees, visit).visitAll();
+}
+
+template <class V>
+bool holdTheSame(const TreePair<V>& trees) noexcept {
+    return forEachDifference(trees, [](const Box3i&) { return false; });
 }
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
@@ -1948,8 +2531,8 @@ class Cursor;
 
 namespace voxwalk {
 
-/// A trivially copyable, read-only view of an OctreeVolume or of its copy on a GPU. It does all that a const volume
-/// does, and every query takes one in place of the volume. The default view is empty.
+/// A trivially copyable, read-only view of an OctreeVolume, a Snapshot or a copy on a GPU. It does all that a const
+/// volume does, and every query takes one in place of the volume. The default view is empty.
 ///
 /// An edit to the volume invalidates it. Debug builds assert on using it then.
 template <VoxelType V = Voxel>
@@ -2025,7 +2608,7 @@ public:
 
     /// Whether both hold the same voxels in the same cells.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE bool operator==(const VolumeView& other) const noexcept {
-        return detail::holdTheSame(tree(), other.tree());
+        return detail::holdTheSame<V>({tree(), other.tree()});
     }
 
 private:
@@ -2040,7 +2623,7 @@ private:
     detail::EditStamp stamp_;
 };
 
-/// An OctreeVolume or a VolumeView.
+/// An OctreeVolume, a Snapshot or a VolumeView.
 template <class T>
 concept Volume = requires(const T& volume) {
     { volume.view() } -> std::convertible_to<VolumeView<typename T::VoxelT>>;
@@ -2101,7 +2684,7 @@ public:
         stamp_.assertFresh();
         const detail::Offset offset = volume_.pool.offsetOf(cell);
         if (((offset.x ^ region_.x) | (offset.y ^ region_.y) | (offset.z ^ region_.z)) >= 16) moveTo(offset);
-        if (first_ == detail::rootIndex) return std::nullopt;
+        if (first_ == detail::noLink) return std::nullopt;
         const auto brick = static_cast<std::uint32_t>(detail::childAt(offset, 1)) & brickMask_;
         const detail::Node leaf = volume_.pool[first_ + brick];
         const int child = detail::childAt(offset, 0);
@@ -2112,7 +2695,7 @@ public:
 private:
     VOXWALK_ALWAYS_INLINE void moveTo(const detail::Offset& offset) noexcept {
         region_ = offset;
-        first_ = detail::rootIndex;
+        first_ = detail::noLink;
         if (!volume_.pool.reaches(offset)) return;
         const std::uint32_t index = volume_.pool.find(offset, 1).index;
         const bool isBranch = volume_.pool.form[index] == detail::Form::branch;
@@ -2123,11 +2706,205 @@ private:
     detail::TreeOf<V> volume_;
     detail::EditStamp stamp_;
     detail::Offset region_;
-    std::uint32_t first_ = detail::rootIndex;  // the region's first brick, its one leaf, or rootIndex for nothing
+    std::uint32_t first_ = detail::noLink;  // the region's first brick, its one leaf, or noLink for nothing
     std::uint32_t brickMask_ = 0;
 };
 
 }  // namespace voxwalk::inline VOXWALK_BUILD
+
+namespace voxwalk {
+
+/// Gives `Owner`, an OctreeVolume or a Snapshot, all the calls of its view.
+template <class Owner, VoxelType V>
+class Readable {
+public:
+    using VoxelT = V;  ///< The voxel type.
+
+    /// @name Reading
+    /// @{
+
+    /// As in VolumeView.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::optional<V> getCell(const Vec3i& cell) const noexcept {
+        return shown().getCell(cell);
+    }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Cursor<V> cursor() const noexcept { return shown().cursor(); }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool empty() const noexcept { return shown().empty(); }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint64_t cellCount() const noexcept { return shown().cellCount(); }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Box3i bounds() const noexcept { return shown().bounds(); }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE int depth() const noexcept { return shown().depth(); }
+    template <std::invocable<Vec3i, const V&> Visit>
+    VOXWALK_ALWAYS_INLINE void forEachCell(const Box3i& box, Visit&& visit) const {
+        shown().forEachCell(box, visit);
+    }
+    template <std::invocable<Vec3i, const V&> Visit>
+    VOXWALK_ALWAYS_INLINE void forEachCell(Visit&& visit) const {
+        shown().forEachCell(visit);
+    }
+    template <std::invocable<Box3i, const V&> Visit>
+    VOXWALK_ALWAYS_INLINE void forEachRegion(const Box3i& box, Visit&& visit) const {
+        shown().forEachRegion(box, visit);
+    }
+    template <std::invocable<Box3i, const V&> Visit>
+    VOXWALK_ALWAYS_INLINE void forEachRegion(Visit&& visit) const {
+        shown().forEachRegion(visit);
+    }
+    VOXWALK_ALWAYS_INLINE void copyTo(const Box3i& box, std::span<V> voxels, const V& background) const {
+        shown().copyTo(box, voxels, background);
+    }
+    /// @}
+
+private:
+    friend Owner;
+    Readable() = default;
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE VolumeView<V> shown() const noexcept {
+        return static_cast<const Owner&>(*this).view();
+    }
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk::detail {
+struct SnapshotAccess;
+}
+
+namespace voxwalk {
+
+/// What a volume held when OctreeVolume::snapshot was called. Whatever reads a volume reads this.
+///
+/// It may be read, copied and dropped on any thread while the volume is edited, cleared or destroyed. The volume's
+/// allocator must outlive it, and be safe to call from all those threads. It shares its memory with the volume, and
+/// copying it takes constant time.
+template <VoxelType V = Voxel>
+class Snapshot : public Readable<Snapshot<V>, V> {
+public:
+    /// That of an empty volume.
+    Snapshot() = default;
+
+    /// The same cells.
+    VOXWALK_ALWAYS_INLINE Snapshot(const Snapshot& other) noexcept
+        : Readable<Snapshot, V>(), history_(other.history_), version_(other.version_), root_(other.root_) {
+        if (history_ != nullptr) history_->hold(*version_);
+    }
+
+    /// Takes the cells of `other`, and leaves it empty. Views of it stay valid.
+    VOXWALK_ALWAYS_INLINE Snapshot(Snapshot&& other) noexcept { swap(other); }
+
+    /// Drops its own cells, and shows those of `other`.
+    VOXWALK_ALWAYS_INLINE Snapshot& operator=(Snapshot other) noexcept {
+        swap(other);
+        return *this;
+    }
+
+    VOXWALK_ALWAYS_INLINE ~Snapshot() {
+        if (history_ == nullptr) return;
+        if (isPinned_) history_->unpin(pinned_);
+        history_->drop(*version_);
+    }
+
+    /// A view for queries, which is valid until this object is dropped.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE VolumeView<V> view() const noexcept {
+        if (!isPinned_.load(std::memory_order_acquire) && history_ != nullptr) [[unlikely]] {
+            history_->pin(pinned_, isPinned_);
+        }
+        return detail::Access::viewOf<V>({pinned_.view(root_), pinned_.recordWords()});
+    }
+
+private:
+    friend struct detail::SnapshotAccess;
+
+    VOXWALK_ALWAYS_INLINE void swap(Snapshot& other) noexcept {
+        std::swap(history_, other.history_);
+        std::swap(version_, other.version_);
+        std::swap(root_, other.root_);
+        std::swap(pinned_, other.pinned_);
+        isPinned_ = other.isPinned_.exchange(isPinned_);
+    }
+
+    detail::History* history_ = nullptr;
+    detail::Version* version_ = nullptr;
+    detail::PoolRoot root_;
+
+    // Its cells keep their links when the arrays move. It takes their address only when it is first read, so that a
+    // snapshot which is kept for undo does not keep arrays that the volume has outgrown.
+    mutable std::atomic<bool> isPinned_ = false;
+    mutable detail::PoolBuffers pinned_{};
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk::detail {
+
+/// The library's way into a snapshot.
+struct SnapshotAccess {
+    /// `version` has been held for it.
+    template <class V>
+    VOXWALK_ALWAYS_INLINE static Snapshot<V> make(History& history, Version& version) noexcept {
+        Snapshot<V> snapshot;
+        snapshot.history_ = &history;
+        snapshot.version_ = &version;
+        snapshot.root_ = version.root;
+        return snapshot;
+    }
+
+    template <class V>
+    VOXWALK_ALWAYS_INLINE static const History* historyOf(const Snapshot<V>& snapshot) noexcept {
+        return snapshot.history_;
+    }
+
+    template <class V>
+    VOXWALK_ALWAYS_INLINE static Version& versionOf(const Snapshot<V>& snapshot) noexcept {
+        return *snapshot.version_;
+    }
+};
+
+}  // namespace voxwalk::detail
+
+namespace voxwalk::detail {
+
+/// The library's way into a volume.
+struct VolumeAccess {
+    template <class Vol>
+    VOXWALK_ALWAYS_INLINE static auto storageOf(Vol& volume) noexcept -> decltype((volume.storage_)) {
+        return volume.storage_;
+    }
+
+    /// Gives a volume a finished tree.
+    template <class Vol, class Storage>
+    VOXWALK_ALWAYS_INLINE static void give(Vol& volume, Storage& storage) noexcept {
+        volume.take(storage);
+    }
+};
+
+}  // namespace voxwalk::detail
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+template <class V>
+class Borrowed {
+    Snapshot<V> copy_;  // so that the caller's snapshot is not pinned to today's arrays
+
+public:
+    TreeOf<V> tree;
+    EditStamp stamp;
+    const History* history = nullptr;  ///< Null if it has none, or is a view.
+
+    explicit Borrowed(const Snapshot<V>& snapshot) noexcept
+        : copy_(snapshot), tree(treeOf(copy_)), history(SnapshotAccess::historyOf(snapshot)) {}
+
+    template <Volume Vol>
+    explicit Borrowed(const Vol& volume) noexcept : tree(treeOf(volume)), stamp(Access::stampOf<V>(volume.view())) {
+        if constexpr (requires { VolumeAccess::storageOf(volume); })
+            history = VolumeAccess::storageOf(volume).heap().history();
+    }
+
+    /// Whether its links mean the same in `pool`, which has that history.
+    [[nodiscard]] bool sharesPool(const PoolView& pool, const History* other) const noexcept {
+        return tree.pool.form == pool.form || (history != nullptr && history == other);
+    }
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
 // ==== octree/edit/cell_edits.hpp ====
 // Edits of one cell that stay within a brick and its parent. Nearly all do, and they need no transaction.
@@ -2135,16 +2912,43 @@ private:
 #include <cstdint>
 
 // ==== octree/storage.hpp ====
-// The memory of a volume: the pool's parallel arrays, the voxel records, and their free lists.
+// Blocks and records, handed out from the pool's arrays.
 
 #include <array>
 #include <cassert>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
-#include <string>
+#include <cstring>
 #include <utility>
-#include <vector>
+
+// ==== octree/memory/arrays.hpp ====
+// The pool's flat arrays, which grow without a stall and within the memory limit.
+//
+// Rays want one flat array, and copying a large one takes many frames. So when the last 1/32 of an array comes into
+// use, a larger one is allocated, and each edit copies 32 times as much as it added. The copy is thus complete before
+// the old array is full. Until then all reads go to the old array, and a write to the part that has been copied goes to
+// both.
+//
+//     in use:  |################################------|..|      # copied      . the last 1/32
+//     larger:  |################################                           |
+//
+// The limit counts both arrays. Where it leaves no room to move early, an array moves all at once when it is full.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <utility>
+
+// ==== octree/memory/heap.hpp ====
+// A volume's allocator and its limit. A request that cannot be met is noted, not thrown, so that an edit can be undone
+// in a build without exceptions.
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <stdexcept>
+#include <utility>
 
 namespace voxwalk {
 
@@ -2153,17 +2957,440 @@ inline constexpr std::size_t defaultMemoryLimit = std::size_t{1} << (sizeof(std:
 
 }  // namespace voxwalk
 
+namespace voxwalk::detail {
+
+/// Why a request for memory was refused.
+enum class Shortage : std::uint8_t { none, limit, indices, allocator };
+
+template <class Allocator>
+class Heap {
+public:
+    std::size_t limit = defaultMemoryLimit;
+
+    /// Once it is set, no more memory is handed out until `forgive` or `failForShortage`.
+    Shortage shortage = Shortage::none;
+
+    VOXWALK_ALWAYS_INLINE explicit Heap(const Allocator& allocator) noexcept : allocator_(allocator) {}
+
+    VOXWALK_ALWAYS_INLINE Heap(Heap&& other) noexcept
+        : limit(other.limit),
+          allocator_(other.allocator_),
+          held_(std::exchange(other.held_, 0)),
+          history_(other.history_.exchange(nullptr, std::memory_order_relaxed)) {}
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE const Allocator& allocator() const noexcept { return allocator_; }
+
+    /// Null unless a snapshot has been taken, and some may remain.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE History* history() const noexcept {
+        return history_.load(std::memory_order_acquire);
+    }
+
+    /// The history, made if need be. Several threads may call it at once.
+    VOXWALK_PER_BUILD
+    History& startHistory(const PoolBuffers& buffers) const {
+        History* present = history();
+        if (present != nullptr) return *present;
+        History* const made = HistoryIn<Allocator>::make(allocator_, buffers);
+        if (history_.compare_exchange_strong(present, made)) return *made;
+        static_cast<void>(made->leave());
+        return *present;
+    }
+
+    /// Returns whether snapshots remain, which then own the arrays.
+    VOXWALK_PER_BUILD
+    bool leaveHistory() noexcept { return history() != nullptr && history_.exchange(nullptr)->leave(); }
+
+    VOXWALK_PER_BUILD
+    [[nodiscard]] std::size_t bytes() const noexcept {
+        return held_ + (history() != nullptr ? history()->heapBytes() : 0);
+    }
+
+    /// The largest buffer that fits under the limit.
+    VOXWALK_PER_BUILD
+    [[nodiscard]] std::size_t room() const noexcept {
+        const std::size_t units = (limit - lesser(bytes(), limit)) / sizeof(Buffer::Unit);
+        return (greater<std::size_t>(units, 1) - 1) * sizeof(Buffer::Unit);
+    }
+
+    /// Runs `work`, which takes so many bytes from the allocator. False, with `shortage` set, if it cannot have them.
+    template <class Work, class = Build>
+    bool attempt(std::size_t bytes, Work work) noexcept {
+        if (shortage == Shortage::none && bytes > room()) shortage = Shortage::limit;
+        if (shortage != Shortage::none) return false;
+        allocatorError_ = errorOf(work);
+        if (allocatorError_) shortage = Shortage::allocator;
+        return shortage == Shortage::none;
+    }
+
+    /// A buffer of that capacity, unless it sets `shortage`.
+    VOXWALK_PER_BUILD
+    VOXWALK_NOINLINE Buffer allocate(std::size_t capacity) noexcept {
+        Buffer buffer;
+        attempt(capacity, [&] { buffer = allocateBuffer(allocator_, capacity); });
+        held_ += buffer.heapBytes();
+        return buffer;
+    }
+
+    VOXWALK_PER_BUILD
+    void deallocate(const Buffer& buffer) noexcept {
+        held_ -= buffer.heapBytes();
+        freeBuffer(allocator_, buffer);
+    }
+
+    /// Frees array `i`, which has moved from `old` to `buffer`, or leaves that to the snapshots that read it.
+    VOXWALK_PER_BUILD
+    void retire(std::size_t i, const Buffer& old, const Buffer& buffer) noexcept {
+        held_ -= old.heapBytes();
+        if (history() == nullptr || !history()->takesOver(i, buffer)) freeBuffer(allocator_, old);
+    }
+
+    /// Runs `work`, whose requests can be done without, and leaves `shortage` as it was.
+    template <class Work, class = Build>
+    void optionally(Work work) noexcept {
+        const Shortage earlier = std::exchange(shortage, Shortage::none);
+        std::exception_ptr earlierError = std::exchange(allocatorError_, nullptr);
+        work();
+        shortage = earlier;
+        allocatorError_ = std::move(earlierError);
+    }
+
+    VOXWALK_ALWAYS_INLINE void forgive() noexcept {
+        shortage = Shortage::none;
+        allocatorError_ = nullptr;
+    }
+
+    /// Throws what the allocator threw, or std::length_error.
+    VOXWALK_PER_BUILD
+    [[noreturn]] VOXWALK_NOINLINE void failForShortage() {
+        const Shortage cause = std::exchange(shortage, Shortage::none);
+        if (cause == Shortage::allocator) std::rethrow_exception(std::exchange(allocatorError_, nullptr));
+        if (cause == Shortage::indices) fail(std::length_error("voxwalk: the volume has run out of pool indices"));
+        fail(std::length_error(joined("voxwalk: the volume would pass its memory limit of ", limit, " bytes")));
+    }
+
+private:
+    Allocator allocator_;
+    std::size_t held_ = 0;
+    mutable std::atomic<History*> history_ = nullptr;
+    std::exception_ptr allocatorError_;
+};
+
+}  // namespace voxwalk::detail
+
+namespace voxwalk::detail {
+
+/// A number of nodes and of record words.
+struct PoolSize {
+    std::size_t nodes = 0;
+    std::size_t words = 0;
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::size_t bytes() const noexcept {
+        return nodes * bytesPerNode + words * sizeof(Word);
+    }
+};
+
+template <class Allocator>
+class Arrays {
+public:
+    static constexpr std::size_t count = PoolBuffers{}.size();
+
+    /// The traversals keep a mark in the top bit of an index.
+    static constexpr std::size_t indexCount = 0x7fffffff;
+
+    Heap<Allocator> heap;
+    PoolSize used;
+
+    VOXWALK_ALWAYS_INLINE explicit Arrays(const Allocator& allocator) noexcept : heap(allocator) {}
+
+    VOXWALK_ALWAYS_INLINE Arrays(Arrays&& other) noexcept
+        : heap(std::move(other.heap)),
+          used(std::exchange(other.used, {})),
+          buffers_(std::exchange(other.buffers_, {})),
+          moves_(std::exchange(other.moves_, {})) {
+        refresh();
+        other.refresh();
+    }
+
+    VOXWALK_ALWAYS_INLINE ~Arrays() { deallocateAll(); }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE const PoolBuffers& buffers() const noexcept { return buffers_; }
+
+    /// What fits without growing.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE const PoolSize& capacity() const noexcept { return capacity_; }
+
+    /// Whether keepMoving has work.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isMoveDue() const noexcept {
+        return used.nodes > movePoint_.nodes || used.words > movePoint_.words;
+    }
+
+    /// Follows each write to nodes.
+    VOXWALK_ALWAYS_INLINE void wroteNodes(std::size_t first, std::size_t nodes) noexcept {
+        if (isMoving_) [[unlikely]] {
+            repeatWrite(0, PoolBuffers::records, first, nodes);
+        }
+    }
+
+    /// Follows each write to records.
+    VOXWALK_ALWAYS_INLINE void wroteWords(std::size_t first, std::size_t words) noexcept {
+        if (isMoving_) [[unlikely]] {
+            repeatWrite(PoolBuffers::records, count, first, words);
+        }
+    }
+
+    /// Does the copying that is owed for an edit, before which `before` was in use.
+    VOXWALK_PER_BUILD
+    VOXWALK_NOINLINE void keepMoving(const PoolSize& before) noexcept {
+        for (std::size_t i = 0; i < count; ++i) {
+            const std::size_t bytes = bytesOf(i, used);
+            const std::size_t point = movePointOf(i);
+            if (bytes <= point || (moves_[i].target.data == nullptr && !startMove(i))) continue;
+            const std::size_t owed = lesser(bytes - lesser(point, bytesOf(i, before)), bytes / pace + 1) * pace;
+            moveUpTo(i, greater(owed, moves_[i].copied + smallestStep));
+        }
+        refresh();
+    }
+
+    /// Grows the arrays to hold `needed`. False, with the heap's shortage set, if they cannot.
+    VOXWALK_PER_BUILD
+    [[nodiscard]] VOXWALK_NOINLINE bool grow(const PoolSize& needed) noexcept {
+        for (std::size_t i = 0; i < count && hasIndicesFor(needed); ++i) {
+            const std::size_t bytes = bytesOf(i, needed);
+            if (bytes > buffers_[i].capacity) finishMove(i);
+            if (bytes <= buffers_[i].capacity) continue;
+            if (bytes > heap.room()) trim(needed, Headroom::none);
+            relocate(i, greater(bytes, lesser(grownCapacity(i, needed), heap.room())));
+        }
+        refresh();
+        return heap.shortage == Shortage::none;
+    }
+
+    /// Grows the arrays so that none moves until more than `size` is in use. Sets the heap's shortage if they cannot.
+    VOXWALK_PER_BUILD
+    VOXWALK_NOINLINE void reserve(const PoolSize& size) noexcept {
+        if (!hasIndicesFor(size)) return;
+        const double all = static_cast<double>(heap.bytes()) + totalBytesOf(size);
+        const bool hasRoomToSpare = all + all / headroom < static_cast<double>(heap.limit);
+        for (std::size_t i = 0; i < count; ++i) {
+            const std::size_t bytes = greater(bytesOf(i, size), bytesOf(i, used));
+            if (bytes > movePointOf(i)) finishMove(i);
+            if (bytes > (hasRoomToSpare ? movePointOf(i) : buffers_[i].capacity))
+                relocate(i, hasRoomToSpare ? withHeadroom(i, bytes) : bytes);
+        }
+        refresh();
+    }
+
+    /// Gives back the spare capacity, except for what lets a large array move in time.
+    VOXWALK_PER_BUILD
+    void shrinkToFit() noexcept { trim(used, Headroom::kept); }
+
+    /// What each array can hold, or will when its move is complete.
+    using Capacities = std::array<std::size_t, count>;
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Capacities capacities() const noexcept {
+        Capacities all;
+        VOXWALK_UNROLL
+        for (std::size_t i = 0; i < count; ++i) all[i] = greater(buffers_[i].capacity, moves_[i].target.capacity);
+        return all;
+    }
+
+    /// Gives back what the arrays have grown by since they had `earlier`. What is in use must fit that.
+    VOXWALK_PER_BUILD
+    VOXWALK_NOINLINE void shrinkTo(const Capacities& earlier) noexcept {
+        // The first round may have had no room for a copy until a later array shrank.
+        for (int round = 0; round < 2; ++round) {
+            for (std::size_t i = 0; i < count; ++i) shrink(i, earlier[i]);
+        }
+        refresh();
+    }
+
+    /// Copies all that is in use in `other`. Sets the heap's shortage if it cannot.
+    VOXWALK_PER_BUILD
+    void assign(const Arrays& other) noexcept {
+        reserve(other.used);
+        if (heap.shortage != Shortage::none) return;
+        used = other.used;
+        for (std::size_t i = 0; i < count; ++i) copyBytes(buffers_[i], other.buffers_[i], 0, bytesOf(i, used));
+    }
+
+    /// Forgets what is in use, and keeps the larger array of each move.
+    VOXWALK_PER_BUILD
+    void clear() noexcept {
+        used = {};
+        for (std::size_t i = 0; i < count; ++i) finishMove(i);
+        refresh();
+    }
+
+private:
+    static constexpr std::size_t pace = 32;
+
+    /// A large array that is made to fit has this fraction to spare: half for edits, and half in which to move.
+    static constexpr std::size_t headroom = pace / 2;
+
+    /// Smaller arrays move all at once.
+    static constexpr std::size_t largeBytes = 1 << 17;
+
+    /// So that edits which add nothing finish a move too.
+    static constexpr std::size_t smallestStep = 1 << 12;
+
+    enum class Headroom : std::uint8_t { none, kept };
+
+    struct Move {
+        Buffer target;
+        std::size_t copied = 0;
+        bool isRefused = false;
+    };
+
+    VOXWALK_ALWAYS_INLINE static constexpr std::size_t elementBytes(std::size_t i) noexcept {
+        return i == PoolBuffers::occupancies ? sizeof(std::uint64_t)
+               : i == PoolBuffers::forms     ? sizeof(Form)
+                                             : sizeof(Word);
+    }
+
+    VOXWALK_ALWAYS_INLINE static std::size_t bytesOf(std::size_t i, const PoolSize& size) noexcept {
+        return (i == PoolBuffers::records ? size.words : size.nodes) * elementBytes(i);
+    }
+
+    VOXWALK_ALWAYS_INLINE static double totalBytesOf(const PoolSize& size) noexcept {
+        return static_cast<double>(size.nodes) * bytesPerNode + static_cast<double>(size.words) * sizeof(Word);
+    }
+
+    /// The largest array, of those that indices can reach and a size can count with room to spare.
+    VOXWALK_ALWAYS_INLINE static std::size_t largestBytes(std::size_t i) noexcept {
+        return lesser(indexCount, SIZE_MAX / 2 / elementBytes(i)) * elementBytes(i);
+    }
+
+    VOXWALK_ALWAYS_INLINE static std::size_t withHeadroom(std::size_t i, std::size_t bytes) noexcept {
+        return bytes < largeBytes ? bytes : lesser(bytes + bytes / headroom, largestBytes(i));
+    }
+
+    VOXWALK_ALWAYS_INLINE static void copyBytes(const Buffer& to, const Buffer& from, std::size_t first,
+                                                std::size_t end) noexcept {
+        if (first < end) std::memcpy(to.data + first, from.data + first, end - first);
+    }
+
+    VOXWALK_PER_BUILD
+    bool hasIndicesFor(const PoolSize& size) noexcept {
+        const bool fits = size.nodes <= largestBytes(PoolBuffers::occupancies) / sizeof(std::uint64_t) &&
+                          size.words <= largestBytes(PoolBuffers::records) / sizeof(Word);
+        if (heap.shortage == Shortage::none && !fits) heap.shortage = Shortage::indices;
+        return heap.shortage == Shortage::none;
+    }
+
+    /// An array moves once more bytes than this are in use.
+    VOXWALK_PER_BUILD
+    [[nodiscard]] std::size_t movePointOf(std::size_t i) const noexcept {
+        const std::size_t bytes = buffers_[i].capacity;
+        return bytes < largeBytes || moves_[i].isRefused ? bytes : bytes - bytes / pace;
+    }
+
+    VOXWALK_PER_BUILD
+    void refresh() noexcept {
+        capacity_ = movePoint_ = {indexCount, indexCount};
+        isMoving_ = false;
+        for (std::size_t i = 0; i < count; ++i) {
+            const auto lower = [i](PoolSize& size, std::size_t bytes) {
+                std::size_t& elements = i == PoolBuffers::records ? size.words : size.nodes;
+                elements = lesser(elements, bytes / elementBytes(i));
+            };
+            lower(capacity_, buffers_[i].capacity);
+            lower(movePoint_, movePointOf(i));
+            isMoving_ = isMoving_ || moves_[i].target.data != nullptr;
+        }
+    }
+
+    /// Half as much again. Each array has a share of the limit, in proportion to its use, and a move from c to 1.5c
+    /// takes 2.5c of it. If the next one would not fit, this is the last, and takes all of the share that the old array
+    /// leaves.
+    VOXWALK_PER_BUILD
+    [[nodiscard]] std::size_t grownCapacity(std::size_t i, const PoolSize& needed) const noexcept {
+        const auto held = static_cast<double>(buffers_[i].capacity);
+        const auto bytes = static_cast<double>(bytesOf(i, needed));
+        const double share = static_cast<double>(heap.limit) * bytes / totalBytesOf(needed);
+        const double usual = greater(1.5 * held, bytes);
+        const double wanted = 2.5 * usual > share ? greater(usual, share - held) : usual;
+        return static_cast<std::size_t>(lesser(wanted, static_cast<double>(largestBytes(i))));
+    }
+
+    VOXWALK_PER_BUILD
+    bool startMove(std::size_t i) noexcept {
+        const std::size_t bytes = grownCapacity(i, used);
+        if (bytes > buffers_[i].capacity) heap.optionally([&] { moves_[i].target = heap.allocate(bytes); });
+        moves_[i].isRefused = moves_[i].target.data == nullptr;
+        return !moves_[i].isRefused;
+    }
+
+    /// Copies as far as `end`, and changes to the new array if that is all.
+    VOXWALK_PER_BUILD
+    void moveUpTo(std::size_t i, std::size_t end) noexcept {
+        Move& move = moves_[i];
+        end = lesser(end, bytesOf(i, used));
+        copyBytes(move.target, buffers_[i], std::exchange(move.copied, end), end);
+        if (end < bytesOf(i, used)) return;
+        heap.retire(i, std::exchange(buffers_[i], move.target), move.target);
+        move = {};
+    }
+
+    VOXWALK_PER_BUILD
+    void finishMove(std::size_t i) noexcept {
+        if (moves_[i].target.data != nullptr) moveUpTo(i, SIZE_MAX);
+    }
+
+    /// Moves an array all at once, unless the heap refuses.
+    VOXWALK_PER_BUILD
+    void relocate(std::size_t i, std::size_t bytes) noexcept {
+        moves_[i].target = heap.allocate(bytes);
+        if (heap.shortage == Shortage::none) moveUpTo(i, SIZE_MAX);
+    }
+
+    /// Makes an array no larger than `bytes`, if there is room for the copy and the old one can then be freed.
+    VOXWALK_PER_BUILD
+    void shrink(std::size_t i, std::size_t bytes) noexcept {
+        if (moves_[i].target.capacity > bytes) heap.deallocate(std::exchange(moves_[i], {}).target);
+        if (buffers_[i].capacity <= bytes || (heap.history() != nullptr && heap.history()->isPinned(buffers_[i])))
+            return;
+        heap.optionally([&] { relocate(i, bytes); });
+    }
+
+    /// Shrinks the arrays to what `size` needs. The small ones go first, as their spare memory may let the others move.
+    VOXWALK_PER_BUILD
+    void trim(const PoolSize& size, Headroom spare) noexcept {
+        for (const std::size_t i :
+             {PoolBuffers::forms, PoolBuffers::links, PoolBuffers::occupancies, PoolBuffers::records}) {
+            const std::size_t bytes = bytesOf(i, size);
+            if (bytes > buffers_[i].capacity) finishMove(i);
+            shrink(i, spare == Headroom::kept ? withHeadroom(i, bytes) : bytes);
+        }
+        refresh();
+    }
+
+    VOXWALK_PER_BUILD
+    VOXWALK_NOINLINE void repeatWrite(std::size_t firstArray, std::size_t endArray, std::size_t first,
+                                      std::size_t elements) noexcept {
+        for (std::size_t i = firstArray; i < endArray; ++i) {
+            const std::size_t end = lesser((first + elements) * elementBytes(i), moves_[i].copied);
+            copyBytes(moves_[i].target, buffers_[i], first * elementBytes(i), end);
+        }
+    }
+
+    VOXWALK_PER_BUILD
+    void deallocateAll() noexcept {
+        for (const Move& move : moves_) heap.deallocate(move.target);
+        if (heap.leaveHistory()) return;
+        for (const Buffer& buffer : buffers_) heap.deallocate(buffer);
+    }
+
+    PoolBuffers buffers_;
+    bool isMoving_ = false;
+    PoolSize capacity_;
+    PoolSize movePoint_;
+    std::array<Move, count> moves_;
+};
+
+}  // namespace voxwalk::detail
+
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
-template <class T, class Allocator>
-using Array = std::vector<T, typename std::allocator_traits<Allocator>::template rebind_alloc<T>>;
-
-inline constexpr std::size_t bytesPerNode = sizeof(std::uint64_t) + sizeof(std::uint32_t) + sizeof(Form);
 inline constexpr std::size_t bytesPerBlock = blockEntries * bytesPerNode;
-
-[[noreturn]] VOXWALK_NOINLINE inline void failOverLimit(std::size_t limit) {
-    fail(std::length_error(joined("voxwalk: the volume would pass its memory limit of ", limit, " bytes")));
-}
 
 inline bool isWellFormedLeaf(const Node& leaf) noexcept {
     if (leaf.form == Form::empty) return leaf.occupancy == 0;
@@ -2184,302 +3411,263 @@ inline bool matchesChildren(const PoolView& pool, std::uint64_t occupancy, std::
 
 namespace voxwalk::detail {
 
-/// Hands out blocks of 64 sibling nodes, and records. A call that fails changes nothing that is in use.
+/// Hands out blocks of 64 sibling nodes, and records. Where it cannot, it returns `noLink`, and `isShort` holds.
 ///
-/// At the limit, one array gives up its spare capacity for the other. So any allocation may move both.
+/// At the limit, one array gives up its spare capacity for another. So any allocation may move all of them.
 template <class Allocator>
 class Storage {
 public:
-    Place root;
-    std::size_t limit = defaultMemoryLimit;
+    Arrays<Allocator> arrays;
+    PoolRoot root;
 
+    VOXWALK_ALWAYS_INLINE explicit Storage(const Allocator& allocator) noexcept : arrays(allocator) {}
+
+    VOXWALK_ALWAYS_INLINE Storage(Storage&& other) noexcept
+        : arrays(std::move(other.arrays)), root(std::exchange(other.root, {})), free_(std::exchange(other.free_, {})) {}
+
+    /// Makes this empty storage a copy of one that has no history.
     VOXWALK_PER_BUILD
-    explicit Storage(const Allocator& allocator)
-        : occupancy_(allocator), link_(allocator), form_(allocator), records_(allocator) {}
-
-    /// A copy with no spare capacity.
-    VOXWALK_PER_BUILD
-    Storage(const Storage& other, const Allocator& allocator, std::size_t memoryLimit)
-        : root(other.root),
-          limit(memoryLimit),
-          occupancy_(other.occupancy_, allocator),
-          link_(other.link_, allocator),
-          form_(other.form_, allocator),
-          records_(other.records(), other.records() + other.recordsInUse_, allocator),
-          recordsInUse_(other.recordsInUse_),
-          freeBlock_(other.freeBlock_),
-          freeBlockCount_(other.freeBlockCount_),
-          freeRecords_(other.freeRecords_) {}
-
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE Allocator allocator() const noexcept {
-        return Allocator(form_.get_allocator());
-    }
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE PoolView view() const noexcept {
-        return {occupancy_.data(), link_.data(), form_.data(), root};
-    }
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::size_t nodeCount() const noexcept { return form_.size(); }
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::size_t nodesInUse() const noexcept {
-        return form_.size() - freeBlockCount_ * blockEntries;
-    }
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::size_t recordWords() const noexcept { return recordsInUse_; }
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE Word* records() noexcept { return records_.data(); }
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE const Word* records() const noexcept { return records_.data(); }
-
-    VOXWALK_PER_BUILD
-    [[nodiscard]] std::size_t memoryBytes() const noexcept {
-        return occupancy_.capacity() * sizeof(std::uint64_t) + link_.capacity() * sizeof(std::uint32_t) +
-               form_.capacity() * sizeof(Form) + records_.capacity() * sizeof(Word);
+    void assign(const Storage& other) noexcept {
+        arrays.assign(other.arrays);
+        root = other.root;
+        free_ = other.free_;
     }
 
-    /// How many more blocks could be handed out within the limit.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Heap<Allocator>& heap() noexcept { return arrays.heap; }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE const Heap<Allocator>& heap() const noexcept { return arrays.heap; }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isShort() const noexcept { return heap().shortage != Shortage::none; }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PoolView view() const noexcept { return view(root); }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PoolView view(const PoolRoot& from) const noexcept {
+        return arrays.buffers().view(from);
+    }
+
+    /// Whoever writes to them calls `arrays.wroteWords`.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Word* records() noexcept { return arrays.buffers().recordWords(); }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE const Word* records() const noexcept { return arrays.buffers().recordWords(); }
+
+    /// Whether the tree is still that of a snapshot.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isRootShared() const noexcept {
+        const History* const history = heap().history();
+        return history != nullptr && !view().empty() && history->base().root.index == root.index;
+    }
+
+    /// How many more blocks could be handed out within the limit, at most.
     VOXWALK_PER_BUILD
     [[nodiscard]] std::size_t blocksLeft() const noexcept {
-        const std::size_t held = form_.size() * bytesPerNode + recordsInUse_ * sizeof(Word);
-        return freeBlockCount_ + (limit - lesser(held, limit)) / bytesPerBlock;
+        return free_.blockCount + (heap().limit - lesser(arrays.used.bytes(), heap().limit)) / bytesPerBlock;
     }
 
     [[nodiscard]] VOXWALK_ALWAYS_INLINE Node operator[](std::uint32_t index) const noexcept { return view()[index]; }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Node rootNode() const noexcept { return view()[root.index]; }
 
     /// The same, but with an occupancy of zero for a solid node.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE Node unlessSolid(std::uint32_t index) const noexcept {
-        return {occupancy_[index], link_[index], form_[index]};
+        return {occupancies()[index], links()[index], forms()[index]};
     }
 
     VOXWALK_PER_BUILD
     void store(std::uint32_t index, const Node& node) noexcept {
-        assert(index < form_.size() && "voxwalk: a node lies outside the pool");
-        assert((node.form == Form::branch ? std::size_t{node.link} + childCount <= form_.size()
+        assert(index < arrays.used.nodes && "voxwalk: a node lies outside the pool");
+        assert((node.form == Form::branch ? std::size_t{node.link} + childCount <= arrays.used.nodes
                                           : isWellFormedLeaf(node)) &&
                "voxwalk: a node's form, link and occupancy disagree");
-        occupancy_[index] = node.form == Form::solid ? 0 : node.occupancy;
-        link_[index] = node.link;
-        form_[index] = node.form;
+        occupancies()[index] = node.form == Form::solid ? 0 : node.occupancy;
+        links()[index] = node.link;
+        forms()[index] = node.form;
+        arrays.wroteNodes(index, 1);
     }
 
-    /// The occupancy of a node that is not solid.
+    /// Makes `branch` the root.
+    VOXWALK_PER_BUILD
+    void storeRoot(const Node& branch, const Place& place) noexcept {
+        root = {place, branch.link - headerEntries};
+        store(root.index, branch);
+    }
+
+    /// The occupancy of a node that is not solid. Whoever writes to it calls `arrays.wroteNodes`, unless no move is
+    /// due.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint64_t& occupancy(std::uint32_t index) noexcept {
-        return occupancy_[index];
+        return occupancies()[index];
+    }
+
+    VOXWALK_ALWAYS_INLINE void setOccupancy(std::uint32_t index, std::uint64_t children) noexcept {
+        occupancies()[index] = children;
+        arrays.wroteNodes(index, 1);
+    }
+
+    VOXWALK_ALWAYS_INLINE void setLink(std::uint32_t index, std::uint32_t link) noexcept {
+        links()[index] = link;
+        arrays.wroteNodes(index, 1);
     }
 
     VOXWALK_PER_BUILD
     void setBounds(std::uint32_t link, const Box3i& bounds) noexcept {
-        std::uint64_t* const whole = &occupancy_[link - boundsEntries];
-        std::uint32_t* const shortened = &link_[link - boundsEntries];
+        std::uint64_t* const whole = occupancies() + (link - boundsEntries);
+        std::uint32_t* const shortened = links() + (link - boundsEntries);
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
             storeAt(whole, i, bounds.min[i]);
             storeAt(whole, 3 + i, bounds.max[i]);
             shortened[i] = shortBounds(bounds, i);
         }
+        arrays.wroteNodes(link - boundsEntries, boundsEntries);
     }
 
-    /// Makes sure that the next `count` calls of allocateBlock succeed.
+    /// Whether the next `count` blocks can be handed out.
     VOXWALK_PER_BUILD
-    void reserveBlocks(std::size_t count) {
-        if (count <= freeBlockCount_) return;
-        const std::size_t needed = greater<std::size_t>(form_.size(), 1) + (count - freeBlockCount_) * blockEntries;
-        const std::size_t held = nodeCapacity();
-        if (needed <= held) return;
-        if (needed - held > roomFor(bytesPerNode)) shrinkRecords(recordsInUse_);
-        reserveNodes(grownCapacity(held, needed, bytesPerNode));
+    [[nodiscard]] bool reserveBlocks(std::size_t count) noexcept {
+        if (count <= free_.blockCount) return true;
+        const std::size_t nodes = endOfBlocks() + (count - free_.blockCount) * blockEntries;
+        return nodes <= arrays.capacity().nodes || arrays.grow({nodes, arrays.used.words});
     }
 
     /// The first of 64 empty nodes. The caller sets their bounds.
     VOXWALK_PER_BUILD
-    [[nodiscard]] VOXWALK_NOINLINE std::uint32_t allocateBlock() {
-        if (freeBlockCount_ > 0) {
-            const std::uint32_t first = std::exchange(freeBlock_, link_[freeBlock_]);
-            --freeBlockCount_;
-            for (std::uint32_t child = 0; child < childCount; ++child) store(first + child, {});
-            return first;
-        }
-        reserveBlocks(1);
-        const auto first = greater<std::size_t>(form_.size(), 1) + boundsEntries;
-        resizeNodes(first + childCount);
-        return static_cast<std::uint32_t>(first);
+    [[nodiscard]] VOXWALK_NOINLINE std::uint32_t allocateBlock() noexcept {
+        const std::uint32_t first = takeBlock();
+        if (first != noLink) clearNodes(first - headerEntries, blockEntries);
+        return first;
+    }
+
+    /// A block with the same bounds and nodes as the one at `link`.
+    VOXWALK_PER_BUILD
+    [[nodiscard]] std::uint32_t copyBlock(std::uint32_t link) noexcept {
+        return reserveBlocks(1) ? copyBlock(view(), link) : noLink;  // once the arrays have moved
+    }
+
+    /// The same from another pool.
+    VOXWALK_PER_BUILD
+    [[nodiscard]] VOXWALK_NOINLINE std::uint32_t copyBlock(const PoolView& source, std::uint32_t link) noexcept {
+        const std::uint32_t first = takeBlock();
+        if (first == noLink) return first;
+        const auto copy = [&](auto* to, const auto* from) {
+            std::memcpy(to + (first - headerEntries), from + (link - headerEntries), blockEntries * sizeof *to);
+        };
+        copy(occupancies(), source.occupancy);
+        copy(links(), source.link);
+        copy(forms(), source.form);
+        arrays.wroteNodes(first - headerEntries, blockEntries);
+        return first;
     }
 
     VOXWALK_PER_BUILD
     void freeBlock(std::uint32_t first) noexcept {
-        link_[first] = std::exchange(freeBlock_, first);
-        ++freeBlockCount_;
+        setLink(first, std::exchange(free_.block, first));
+        ++free_.blockCount;
     }
 
     /// The link of a record of `words` words, which is the size of every record of that form.
     VOXWALK_PER_BUILD
-    [[nodiscard]] std::uint32_t allocateRecord(Form form, std::size_t words) {
-        std::uint32_t& free = freeRecords_[static_cast<std::size_t>(form)];
-        if (free != 0) {
-            const std::uint32_t link = free - 1;
-            free = records_[link];
-            return link;
-        }
-        if (recordsInUse_ + words > records_.size()) extendRecords(words);
-        return static_cast<std::uint32_t>(std::exchange(recordsInUse_, recordsInUse_ + words));
+    [[nodiscard]] std::uint32_t allocateRecord(Form form, std::size_t words) noexcept {
+        std::uint32_t& next = free_.records[static_cast<std::size_t>(form)];
+        return next != noLink ? std::exchange(next, records()[next]) : appendRecord(words);
     }
 
     VOXWALK_PER_BUILD
     void freeRecord(Form form, std::uint32_t link) noexcept {
-        records_[link] = std::exchange(freeRecords_[static_cast<std::size_t>(form)], link + 1);
-    }
-
-    /// Makes room for that many nodes and record words in all.
-    VOXWALK_PER_BUILD
-    void reserve(std::size_t nodes, std::size_t words) {
-        nodes = greater(nodes, form_.capacity());
-        words = greater(words, records_.capacity());
-        if (nodes > limit / bytesPerNode || words > (limit - nodes * bytesPerNode) / sizeof(Word)) failOverLimit(limit);
-        requireIndices(greater(nodes, words));
-        reserveNodes(nodes);
-        records_.reserve(words);
+        records()[link] = std::exchange(free_.records[static_cast<std::size_t>(form)], link);
+        arrays.wroteWords(link, 1);
     }
 
     /// How much of each array is in use, and how much is held.
     struct Extent {
-        std::size_t nodes;
-        std::size_t words;
-        std::size_t nodeCapacity;
-        std::size_t wordCapacity;
+        PoolSize used;
+        Arrays<Allocator>::Capacities capacities;
     };
 
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE Extent extent() const noexcept {
-        return {form_.size(), recordsInUse_, form_.capacity(), records_.capacity()};
-    }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Extent extent() const noexcept { return {arrays.used, arrays.capacities()}; }
 
     /// Gives back all the memory that was taken since `earlier`. Every block and record beyond it must be free again.
     VOXWALK_PER_BUILD
     VOXWALK_NOINLINE void shrinkTo(const Extent& earlier) noexcept {
-        if (form_.size() > earlier.nodes) dropBlocksFrom(earlier.nodes);
-        if (recordsInUse_ > earlier.words) dropRecordsFrom(earlier.words);
-        shrinkNodes(earlier.nodeCapacity);
-        shrinkRecords(earlier.wordCapacity);
+        if (arrays.used.nodes > earlier.used.nodes) dropBlocksFrom(earlier.used.nodes);
+        if (arrays.used.words > earlier.used.words) dropRecordsFrom(earlier.used.words);
+        arrays.shrinkTo(earlier.capacities);
     }
 
-    /// Forgets every node and keeps the memory.
+    /// Forgets every node and keeps the memory. There must be no history.
     VOXWALK_PER_BUILD
     void clear() noexcept {
-        occupancy_.clear();
-        link_.clear();
-        form_.clear();
-        records_.clear();
-        recordsInUse_ = 0;
-        freeRecords_ = {};
-        freeBlockCount_ = 0;
+        arrays.clear();
+        free_ = {};
         root = {};
     }
 
 private:
-    // The traversals keep a mark in the top bit of an index.
-    static constexpr std::size_t indexCount = 0x7fffffff;
+    /// A free block or record holds the link of the next one.
+    struct FreeLists {
+        std::uint32_t block = noLink;
+        std::size_t blockCount = 0;
+        std::array<std::uint32_t, static_cast<std::size_t>(Form::dense) + 1> records{};
+    };
 
-    VOXWALK_PER_BUILD
-    static void requireIndices(std::size_t count) {
-        if (count > indexCount) fail(std::length_error("voxwalk: the volume has run out of pool indices"));
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint64_t* occupancies() const noexcept {
+        return arrays.buffers()[PoolBuffers::occupancies].template as<std::uint64_t>();
+    }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint32_t* links() const noexcept {
+        return arrays.buffers()[PoolBuffers::links].template as<std::uint32_t>();
+    }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Form* forms() const noexcept {
+        return arrays.buffers()[PoolBuffers::forms].template as<Form>();
     }
 
-    VOXWALK_PER_BUILD
-    [[nodiscard]] std::size_t nodeCapacity() const noexcept {
-        return lesser(lesser(occupancy_.capacity(), link_.capacity()), form_.capacity());
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::size_t endOfBlocks() const noexcept {
+        return greater<std::size_t>(arrays.used.nodes, idleEntries);
     }
 
-    /// How many more things of that size fit under the limit.
+    VOXWALK_ALWAYS_INLINE void clearNodes(std::size_t first, std::size_t count) noexcept {
+        std::memset(occupancies() + first, 0, count * sizeof(std::uint64_t));
+        std::memset(links() + first, 0, count * sizeof(std::uint32_t));
+        std::memset(forms() + first, 0, count * sizeof(Form));
+        arrays.wroteNodes(first, count);
+    }
+
+    /// A block whose entries are still to be written.
     VOXWALK_PER_BUILD
-    [[nodiscard]] std::size_t roomFor(std::size_t bytesEach) const noexcept {
-        return (limit - lesser(memoryBytes(), limit)) / bytesEach;
+    [[nodiscard]] std::uint32_t takeBlock() noexcept {
+        if (!reserveBlocks(1)) return noLink;
+        if (free_.blockCount > 0) {
+            --free_.blockCount;
+            return std::exchange(free_.block, links()[free_.block]);
+        }
+        if (arrays.used.nodes == 0) clearNodes(0, idleEntries);
+        arrays.used.nodes = endOfBlocks() + blockEntries;
+        return static_cast<std::uint32_t>(arrays.used.nodes - childCount);
+    }
+
+    /// Slots that are not in use are copied and compared along with the rest, so they get a value too.
+    VOXWALK_PER_BUILD
+    [[nodiscard]] VOXWALK_NOINLINE std::uint32_t appendRecord(std::size_t words) noexcept {
+        const std::size_t link = greater<std::size_t>(arrays.used.words, noLink + 1);
+        if (link + words > arrays.capacity().words && !arrays.grow({arrays.used.nodes, link + words})) return noLink;
+        std::memset(records() + arrays.used.words, 0, (link + words - arrays.used.words) * sizeof(Word));
+        arrays.used.words = link + words;
+        return static_cast<std::uint32_t>(link);
     }
 
     VOXWALK_PER_BUILD
     void dropBlocksFrom(std::size_t end) noexcept {
-        std::uint32_t block = freeBlock_;
-        for (std::size_t left = std::exchange(freeBlockCount_, 0); left > 0; --left) {
-            const std::uint32_t first = std::exchange(block, link_[block]);
+        std::uint32_t block = free_.block;
+        for (std::size_t left = std::exchange(free_.blockCount, 0); left > 0; --left) {
+            const std::uint32_t first = std::exchange(block, links()[block]);
             if (first < end) freeBlock(first);
         }
-        resizeNodes(end);
+        arrays.used.nodes = end;
     }
 
     VOXWALK_PER_BUILD
     void dropRecordsFrom(std::size_t end) noexcept {
-        for (std::uint32_t& list : freeRecords_) {
-            for (std::uint32_t* next = &list; *next != 0;) {
-                if (*next > end) {
-                    *next = records_[*next - 1];
-                } else {
-                    next = &records_[*next - 1];
-                }
+        for (std::size_t form = 0; form < free_.records.size(); ++form) {
+            for (std::uint32_t record = std::exchange(free_.records[form], noLink); record != noLink;) {
+                const std::uint32_t link = std::exchange(record, records()[record]);
+                if (link < end) freeRecord(static_cast<Form>(form), link);
             }
         }
-        recordsInUse_ = end;
+        arrays.used.words = end;
     }
 
-    // The smallest array goes first, so that its old memory can help to move the next.
-    VOXWALK_PER_BUILD
-    VOXWALK_NOINLINE void shrinkNodes(std::size_t capacity) noexcept {
-        shrink(form_, form_.size(), capacity);
-        shrink(link_, link_.size(), capacity);
-        shrink(occupancy_, occupancy_.size(), capacity);
-    }
-
-    VOXWALK_PER_BUILD
-    VOXWALK_NOINLINE void shrinkRecords(std::size_t capacity) noexcept { shrink(records_, recordsInUse_, capacity); }
-
-    /// Moves the first `count` elements to an array of that capacity, if it is smaller. Where the allocator cannot
-    /// spare even that, the array stays as it is.
-    template <class T, class = Build>
-    static void shrink(Array<T, Allocator>& array, std::size_t count, std::size_t capacity) noexcept {
-        if (array.capacity() <= capacity) return;
-        ignoringFailure([&] {
-            Array<T, Allocator> smaller(array.get_allocator());
-            smaller.reserve(capacity);
-            smaller.assign(array.data(), array.data() + count);
-            array.swap(smaller);
-        });
-    }
-
-    VOXWALK_PER_BUILD
-    void resizeNodes(std::size_t nodes) {
-        occupancy_.resize(nodes);
-        link_.resize(nodes);
-        form_.resize(nodes);
-    }
-
-    /// A few records at a time, as resizing costs more than the record does.
-    VOXWALK_PER_BUILD
-    VOXWALK_NOINLINE void extendRecords(std::size_t words) {
-        const std::size_t needed = recordsInUse_ + words;
-        if (const std::size_t held = records_.capacity(); needed > held) {
-            if (needed - held > roomFor(sizeof(Word))) shrinkNodes(form_.size());
-            records_.reserve(grownCapacity(held, needed, sizeof(Word)));
-        }
-        records_.resize(lesser(needed + 1024, records_.capacity()));
-    }
-
-    VOXWALK_PER_BUILD
-    void reserveNodes(std::size_t nodes) {
-        occupancy_.reserve(nodes);
-        link_.reserve(nodes);
-        form_.reserve(nodes);
-    }
-
-    /// Half as much again, but near the limit only half of what is left, so that the other array can grow too.
-    VOXWALK_PER_BUILD
-    [[nodiscard]] std::size_t grownCapacity(std::size_t held, std::size_t needed, std::size_t bytesEach) const {
-        requireIndices(needed);
-        const std::size_t room = roomFor(bytesEach);
-        if (needed - held > room) failOverLimit(limit);
-        return clamped(held + lesser(held, room) / 2, needed, indexCount);
-    }
-
-    Array<std::uint64_t, Allocator> occupancy_;
-    Array<std::uint32_t, Allocator> link_;
-    Array<Form, Allocator> form_;
-    Array<Word, Allocator> records_;
-    std::size_t recordsInUse_ = 0;
-
-    // A free block or record holds the next one's position. Record positions are offset by 1, so that 0 ends a list.
-    std::uint32_t freeBlock_ = 0;
-    std::size_t freeBlockCount_ = 0;
-    std::array<std::uint32_t, static_cast<std::size_t>(Form::dense) + 1> freeRecords_{};
+    FreeLists free_;
 };
 
 }  // namespace voxwalk::detail
@@ -2585,7 +3773,7 @@ class Ancestors {
 public:
     Ancestors(const PoolView& pool, const Vec3i& cell, int lowest) noexcept {
         const Offset offset = pool.offsetOf(cell);
-        std::uint32_t index = index_[pool.root.level] = rootIndex;
+        std::uint32_t index = index_[pool.root.level] = pool.rootIndex;
         for (int level = pool.root.level; level > lowest; --level) {
             index = index_[level - 1] = pool.link[index] + std::uint32_t(childAt(offset, level));
         }
@@ -2629,6 +3817,8 @@ void refitBoundsAbove(Storage<Allocator>& storage, const EditedCells& edited, in
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <optional>
 #include <span>
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
@@ -2640,11 +3830,28 @@ struct Brick {
     V voxels[childCount];  ///< Only those of occupied children have a meaning.
 };
 
-/// The leaves of voxel type `V` in a Storage. Each leaf owns its record.
+/// A brick that is being changed cell by cell.
+template <class V>
+struct BrickEdit {
+    Brick<V> brick;
+    bool hasChanged = false;
+
+    void set(int child, const std::optional<V>& voxel) noexcept {
+        const bool wasOccupied = hasBit(brick.occupancy, child);
+        hasChanged =
+            hasChanged || wasOccupied != voxel.has_value() || (wasOccupied && !(brick.voxels[child] == *voxel));
+        brick.occupancy = (brick.occupancy & ~bitAt(child)) | std::uint64_t{voxel.has_value()} << child;
+        brick.voxels[child] = voxel.value_or(V{});
+    }
+};
+
+/// The leaves of voxel type `V` in a Storage. Each leaf owns its record. If memory is short, a new leaf is empty.
 template <class V, class Allocator>
 class Leaves {
 public:
     explicit Leaves(Storage<Allocator>& storage) noexcept : storage_(storage) {}
+
+    [[nodiscard]] const Word* records() const noexcept { return storage_.records(); }
 
     [[nodiscard]] V voxel(const Node& leaf, int child = 0) const noexcept {
         return voxelOf<V>(storage_.records(), leaf, child);
@@ -2675,9 +3882,12 @@ public:
     [[nodiscard]] Node make(std::uint64_t children, const V& value) {
         if (children == 0) return {};
         Node leaf{children, 0, children == allChildren ? Form::solid : Form::uniform};
-        if constexpr (!fitsInLink<V>) leaf.link = allocate(Form::uniform);
-        storeAt(fitsInLink<V> ? &leaf.link : record(leaf), 0, value);
-        return leaf;
+        if constexpr (fitsInLink<V>) {
+            storeAt(&leaf.link, 0, value);
+            return leaf;
+        } else {
+            return withRecord(leaf.occupancy, leaf.form, [&](const Node& made) { storeAt(record(made), 0, value); });
+        }
     }
 
     /// A new leaf with the contents of `brick`.
@@ -2687,21 +3897,34 @@ public:
         if (palette.size == 1) return make(brick.occupancy, palette.voxels[0]);
 
         const Form form = smallestForm(countBits(brick.occupancy), palette.size);
-        const Node leaf{brick.occupancy, allocate(form), form};
+        return withRecord(brick.occupancy, form, [&](const Node& leaf) {
+            if (planeCount(form) > 0) {
+                for (int plane = 0; plane < planeCount(form); ++plane)
+                    storeAt(record(leaf), plane, palette.planes[plane]);
+                for (int slot = 0; slot < slotCount(form); ++slot) {
+                    storeAt(slots(leaf), slot, palette.voxels[slot < palette.size ? slot : 0]);
+                }
+            } else {
+                if (isPacked(form)) storeAt(record(leaf), 0, brick.occupancy);
+                int slot = 0;
+                for (const int child : SetBits(brick.occupancy)) {
+                    storeAt(slots(leaf), form == Form::dense ? child : slot++, brick.voxels[child]);
+                }
+            }
+        });
+    }
 
-        if (planeCount(form) > 0) {
-            for (int plane = 0; plane < planeCount(form); ++plane) storeAt(record(leaf), plane, palette.planes[plane]);
-            for (int slot = 0; slot < slotCount(form); ++slot) {
-                storeAt(slots(leaf), slot, palette.voxels[slot < palette.size ? slot : 0]);
-            }
-        } else {
-            if (isPacked(form)) storeAt(record(leaf), 0, brick.occupancy);
-            int slot = 0;
-            for (const int child : SetBits(brick.occupancy)) {
-                storeAt(slots(leaf), form == Form::dense ? child : slot++, brick.voxels[child]);
-            }
-        }
-        return leaf;
+    /// `leaf` itself, or a new one, with the contents of `edit`.
+    [[nodiscard]] Node edited(const Node& leaf, const BrickEdit<V>& edit) {
+        return edit.hasChanged ? make(edit.brick) : leaf;
+    }
+
+    /// A new leaf like one of another pool.
+    [[nodiscard]] Node copy(const Word* records, const Node& leaf) {
+        if (!ownsMemory<V>(leaf)) return leaf;
+        return withRecord(leaf.occupancy, leaf.form, [&](const Node& made) {
+            std::memcpy(record(made), records + leaf.link, recordWords<V>(leaf.form) * sizeof(Word));
+        });
     }
 
     [[nodiscard]] Brick<V> expand(const Node& leaf) const noexcept { return expand(storage_.records(), leaf); }
@@ -2721,11 +3944,7 @@ public:
     }
 
     void release(const Node& leaf) noexcept {
-        if (!hasOneVoxel(leaf.form)) {
-            storage_.freeRecord(leaf.form, leaf.link);
-        } else if (!fitsInLink<V> && leaf.form != Form::empty) {
-            storage_.freeRecord(Form::uniform, leaf.link);
-        }
+        if (ownsMemory<V>(leaf)) storage_.freeRecord(recordForm(leaf.form), leaf.link);
     }
 
     /// A leaf like `leaf` with `value` in `children`. It is `leaf` itself or a new one: no record is changed.
@@ -2764,7 +3983,7 @@ public:
     }
 
     /// Puts `value` in one child of a leaf that has several voxels, by changing its record. False, with nothing
-    /// changed, if it has no room, or if it becomes solid.
+    /// changed, if it has no room, or if it becomes solid. No move may be due, and the record must not be shared.
     [[nodiscard]] bool putInPlace(const Node& leaf, int child, const V& value) noexcept {
         if (isPacked(leaf.form)) {
             const std::uint64_t children = packedChildren(record(leaf));
@@ -2783,11 +4002,6 @@ public:
         if (leaf.form != Form::dense) return putInPalette(leaf, child, value);
         storeAt(record(leaf), child, value);
         return true;
-    }
-
-    static constexpr std::size_t recordWords(Form form) noexcept {
-        const std::size_t bytes = 8 * std::size_t(maskCount(form)) + std::size_t(slotCount(form)) * sizeof(V);
-        return (bytes + sizeof(Word) - 1) / sizeof(Word);
     }
 
 private:
@@ -2813,12 +4027,24 @@ private:
         Form best = Form::dense;
         for (const Form form : {Form::packed4, Form::packed16, Form::palette4, Form::palette16}) {
             const bool fits = (isPacked(form) ? occupied : different) <= slotCount(form);
-            if (fits && recordWords(form) < recordWords(best)) best = form;
+            if (fits && recordWords<V>(form) < recordWords<V>(best)) best = form;
         }
         return best;
     }
 
-    [[nodiscard]] std::uint32_t allocate(Form form) { return storage_.allocateRecord(form, recordWords(form)); }
+    /// A solid leaf's record is like a uniform one's.
+    static Form recordForm(Form form) noexcept { return greater(form, Form::uniform); }
+
+    /// A leaf with a new record, which `write(leaf)` fills.
+    template <class Write>
+    [[nodiscard]] Node withRecord(std::uint64_t occupancy, Form form, Write write) {
+        const Node leaf{occupancy, storage_.allocateRecord(recordForm(form), recordWords<V>(form)), form};
+        if (leaf.link == noLink) return {};
+        write(leaf);
+        storage_.arrays.wroteWords(leaf.link, recordWords<V>(form));
+        return leaf;
+    }
+
     [[nodiscard]] Word* record(const Node& leaf) noexcept { return storage_.records() + leaf.link; }
     [[nodiscard]] Word* slots(const Node& leaf) noexcept { return slotsOf(record(leaf), leaf.form); }
 
@@ -2831,6 +4057,7 @@ private:
 
     [[nodiscard]] VOXWALK_FLATTEN VOXWALK_NOINLINE Node withMixed(const Node& leaf, std::uint64_t children,
                                                                   const V& value) {
+        if ((children & ~leaf.occupancy) == 0 && allEqual(leaf, children, value)) return leaf;
         Brick<V> brick = expand(leaf);
         brick.occupancy |= children;
         for (const int child : SetBits(children)) brick.voxels[child] = value;
@@ -2847,16 +4074,16 @@ private:
     /// A new packed or dense leaf with the `Count` cells of `leaf`, and one more.
     template <int Count>
     [[nodiscard]] Node grown(const Node& leaf, Form form, int child, const V& value) {
-        const Node larger{leaf.occupancy | bitAt(child), allocate(form), form};
-        const int slot = form == Form::dense ? child : packedSlot(leaf.occupancy, child);
-        std::uint64_t children = leaf.occupancy;
-        for (int i = 0; i < Count; ++i, children &= children - 1) {
-            storeAt(slots(larger), form == Form::dense ? lowestBit(children) : i + int{i >= slot},
-                    Count == 1 ? voxel(leaf) : loadAt<V>(slots(leaf), i));
-        }
-        storeAt(slots(larger), slot, value);
-        if (isPacked(form)) storeAt(record(larger), 0, larger.occupancy);
-        return larger;
+        return withRecord(leaf.occupancy | bitAt(child), form, [&](const Node& larger) {
+            const int slot = form == Form::dense ? child : packedSlot(leaf.occupancy, child);
+            std::uint64_t children = leaf.occupancy;
+            for (int i = 0; i < Count; ++i, children &= children - 1) {
+                storeAt(slots(larger), form == Form::dense ? lowestBit(children) : i + int{i >= slot},
+                        Count == 1 ? voxel(leaf) : loadAt<V>(slots(leaf), i));
+            }
+            storeAt(slots(larger), slot, value);
+            if (isPacked(form)) storeAt(record(larger), 0, larger.occupancy);
+        });
     }
 
     /// Whether any two are equal, of `value` and the voxels of a packed leaf that is full. If not, no palette can help.
@@ -2893,15 +4120,162 @@ private:
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
+// ==== octree/edit/sharing.hpp ====
+// Copying what a snapshot still sees, and freeing only what none does. memory/versions.hpp has the idea.
+
+#include <cstdint>
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// Whether two nodes at the same place in one pool have the same block or record.
+template <class V>
+bool shareMemory(const Node& a, const Node& b) noexcept {
+    return a.link == b.link && ownsMemory<V>(a) && ownsMemory<V>(b) &&
+           (a.form == Form::branch) == (b.form == Form::branch);
+}
+
+/// What the tree of a Storage shares with its base: the version that it was edited from.
+template <class V, class Allocator>
+class Sharing {
+public:
+    explicit Sharing(Storage<Allocator>& storage) noexcept : storage_(storage) {}
+
+    /// Whether the block or record of `node`, which is not the root, must stay as it is.
+    [[nodiscard]] bool isShared(const Node& node, const Place& place) const noexcept {
+        return storage_.heap().history() != nullptr && baseHas(node, place);
+    }
+
+    /// A branch like `branch` with a block of its own, and the same children. Empty if memory is short.
+    [[nodiscard]] Node copyOf(const Node& branch) noexcept {
+        const std::uint32_t block = storage_.copyBlock(branch.link);
+        return block != noLink ? Node{branch.occupancy, block, Form::branch} : Node{};
+    }
+
+    /// Frees all that `node` alone owns. It is not the root.
+    void release(const Node& node, const Place& place) noexcept {
+        if (!ownsMemory<V>(node)) return;
+        if (storage_.heap().history() == nullptr) return releaseAll(node);
+        releaseUnlessInBase(node, place);
+    }
+
+    /// Frees all that `node` owns, none of which is shared.
+    void releaseAll(const Node& node) noexcept {
+        if (node.form == Form::branch) return releaseBlock(node.link);
+        Leaves<V, Allocator>(storage_).release(node);
+    }
+
+    /// Frees what the tree has alone, and makes it the tree under `root`. There must be a history.
+    VOXWALK_NOINLINE void changeRoot(const PoolRoot& root) noexcept {
+        releaseTree(storage_.root, base().root, {});
+        storage_.root = root;
+    }
+
+    /// Drops every change since the base.
+    void revert() noexcept { changeRoot(base().root); }
+
+    /// Makes the tree that of a version in its history.
+    void restore(Version& version) noexcept {
+        changeRoot(version.root);
+        storage_.heap().history()->rebase(version, treeReleaser());
+    }
+
+    void clear() noexcept {
+        History* const history = storage_.heap().history();
+        if (history != nullptr && history->hasSnapshots()) return changeRoot({});
+        storage_.heap().leaveHistory();
+        storage_.clear();
+    }
+
+    /// Frees what only dropped snapshots had. Not during an edit, which may have to put old nodes back.
+    void collect() noexcept {
+        if (storage_.heap().history() != nullptr) collectDropped();
+    }
+
+private:
+    /// What another tree has at the same place as a node.
+    struct Counterpart {
+        const PoolView& pool;
+        Node node;
+
+        /// For the root of a tree, which may lie anywhere.
+        static Counterpart atRoot(const PoolView& pool, const Place& place) noexcept {
+            if (pool.empty()) return {pool, {}};
+            const bool isInSamePlace = pool.root.level == place.level && pool.root.corner == place.corner;
+            return {pool, isInSamePlace ? pool[pool.rootIndex] : Node{allChildren, noLink, Form::branch}};
+        }
+
+        [[nodiscard]] Counterpart child(const Place& place, int number) const noexcept {
+            return {pool, pool.childOf(node, place, number)};
+        }
+    };
+
+    [[nodiscard]] Version& base() const noexcept { return storage_.heap().history()->base(); }
+
+    [[nodiscard]] VOXWALK_NOINLINE bool baseHas(const Node& node, const Place& place) const noexcept {
+        return shareMemory<V>(node, storage_.view(base().root).at(place));
+    }
+
+    [[nodiscard]] auto treeReleaser() noexcept {
+        return [this](const PoolRoot& own, const PoolRoot& a, const PoolRoot& b) { releaseTree(own, a, b); };
+    }
+
+    VOXWALK_NOINLINE void collectDropped() noexcept {
+        History& history = *storage_.heap().history();
+        const bool areAllDropped = !history.hasSnapshots();  // asked first, as more may be dropped meanwhile
+        history.collect(storage_.root, treeReleaser());
+        if (areAllDropped) storage_.heap().leaveHistory();
+    }
+
+    /// Frees what the tree under `own` has, and neither of two others.
+    VOXWALK_NOINLINE void releaseTree(const PoolRoot& own, const PoolRoot& a, const PoolRoot& b) noexcept {
+        if (own.place.level == 0 || own.index == a.index || own.index == b.index) return;
+        const PoolView first = storage_.view(a);
+        const PoolView second = storage_.view(b);
+        releaseUnlessIn(storage_[own.index], own.place, Counterpart::atRoot(first, own.place),
+                        Counterpart::atRoot(second, own.place));
+    }
+
+    VOXWALK_NOINLINE void releaseUnlessInBase(const Node& node, const Place& place) noexcept {
+        const PoolView pool = storage_.view(base().root);
+        const Counterpart inBase{pool, pool.at(place)};
+        if (!shareMemory<V>(node, inBase.node)) releaseUnlessIn(node, place, inBase, {pool, {}});
+    }
+
+    /// `node` itself is not shared, but what lies below it may be.
+    VOXWALK_NOINLINE void releaseUnlessIn(const Node& node, const Place& place, const Counterpart& a,
+                                          const Counterpart& b) noexcept {
+        if (node.form != Form::branch || (a.node.form != Form::branch && b.node.form != Form::branch))
+            return releaseAll(node);
+        for (const int number : SetBits(childrenOwningMemory<V>(storage_.view(), node.link))) {
+            const Node child = storage_[node.link + std::uint32_t(number)];
+            const Counterpart inA = a.child(place, number);
+            if (shareMemory<V>(child, inA.node)) continue;
+            const Counterpart inB = b.child(place, number);
+            if (!shareMemory<V>(child, inB.node)) releaseUnlessIn(child, place.child(number), inA, inB);
+        }
+        storage_.freeBlock(node.link);
+    }
+
+    VOXWALK_NOINLINE void releaseBlock(std::uint32_t first) noexcept {
+        for (const int child : SetBits(childrenOwningMemory<V>(storage_.view(), first)))
+            releaseAll(storage_[first + std::uint32_t(child)]);
+        storage_.freeBlock(first);
+    }
+
+    Storage<Allocator>& storage_;
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
 namespace voxwalk::detail {
 
-/// Each edit returns false, having changed nothing, if it may change the tree above the brick's parent.
+/// Each edit returns false, having changed nothing, if it may change the tree above the brick's parent, or what a
+/// snapshot shares. It also leaves to the Editor the moving of arrays, dropped snapshots, and a shortage of memory.
 template <class V, class Allocator>
 class CellEdits {
 public:
-    /// Call after any other change to the storage.
-    VOXWALK_PER_BUILD
-    void forget() noexcept { parentEdge_ = 0; }
+    /// Call after any other change to the storage, and when a snapshot is taken.
+    VOXWALK_ALWAYS_INLINE void forget() noexcept { parentEdge_ = 0; }
 
     /// The commonest edits are inlined: those that only set a bit, or a bit and a dense slot.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE bool put(Storage<Allocator>& storage, const Vec3i& cell, const V& voxel) {
@@ -2911,7 +4285,7 @@ public:
         const Spot spot = spotAt(within);
         const Node brick = storage.unlessSolid(spot.index);
         const std::uint64_t children = brick.occupancy | bitAt(spot.child);
-        if (children != allChildren && brick.form == Form::dense) {
+        if (children != allChildren && brick.form == formInPlace_) {
             storeAt(storage.records() + brick.link, spot.child, voxel);
         } else if (children == allChildren || brick.form != Form::uniform ||
                    !(soleVoxel<V>(storage.records(), brick.link) == voxel)) {
@@ -2941,7 +4315,7 @@ private:
     VOXWALK_PER_BUILD
     VOXWALK_FLATTEN VOXWALK_NOINLINE bool putElsewhere(Storage<Allocator>& storage, const Vec3i& cell, const V& voxel) {
         Offset within;
-        if (!findParent(storage.view(), cell, within)) return false;
+        if (!findParent(storage, cell, within)) return false;
         if (!isInBounds(storage, cell)) extendBoundsTo(storage, cell);
         return putInBrick(storage, spotAt(within), voxel);
     }
@@ -2963,7 +4337,7 @@ private:
     VOXWALK_PER_BUILD
     VOXWALK_FLATTEN VOXWALK_NOINLINE bool eraseElsewhere(Storage<Allocator>& storage, const Vec3i& cell) {
         Offset within;
-        if (!findParent(storage.view(), cell, within)) return false;
+        if (!findParent(storage, cell, within)) return false;
         // If this is the brick's last cell, the other arrays are wanted too, and their misses can overlap.
         const Spot spot = spotAt(within);
         prefetch(storage.view().link + spot.index);
@@ -2972,7 +4346,7 @@ private:
     }
 
     /// A brick keeps its form and its record until its last cell goes.
-    VOXWALK_ALWAYS_INLINE bool eraseAt(Storage<Allocator>& storage, Spot spot) const {
+    VOXWALK_ALWAYS_INLINE bool eraseAt(Storage<Allocator>& storage, Spot spot) {
         const std::uint64_t kept = storage.occupancy(spot.index) & ~bitAt(spot.child);
         if (kept == 0) return eraseFromBrick(storage, spot);
         storage.occupancy(spot.index) = kept;
@@ -2981,22 +4355,50 @@ private:
 
     /// Finds the parent of the cell's brick, if that is a branch. Edits come in runs, so it is remembered.
     VOXWALK_PER_BUILD
-    bool findParent(const PoolView& pool, const Vec3i& cell, Offset& within) noexcept {
+    bool findParent(Storage<Allocator>& storage, const Vec3i& cell, Offset& within) noexcept {
+        const PoolView pool = storage.view();
         const Offset offset = pool.offsetOf(cell);
-        if (!pool.reaches(offset)) return false;
+        if (!pool.reaches(offset) || storage.arrays.isMoveDue()) return false;
         std::uint32_t index = pool.find(offset, 2).index;
         if (pool.form[index] != Form::branch) return false;
         const std::uint32_t linkAbove = pool.link[index];
         if (pool.root.level > 1) index = linkAbove + std::uint32_t(childAt(offset, 2));
         if (pool.form[index] != Form::branch) return false;
         // Of all such branches only the root can reach past the index range, where an edit must be refused.
-        if (index == rootIndex && !indexRange().encloses(pool.root.box())) return false;
+        if (index == pool.rootIndex && !indexRange().encloses(pool.root.box())) return false;
         within = {offset.x % 16, offset.y % 16, offset.z % 16};
         parentCorner_ = cell.as<std::uint32_t>() - within;
         parentEdge_ = 16;
         parent_ = index;
         boundsLink_ = linkAbove;
         firstBrick_ = pool.link[index];
+        formInPlace_ = Form::dense;
+        return storage.heap().history() == nullptr || isParentOwned(storage);
+    }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Place parentPlace() const noexcept {
+        return {parentCorner_.as<std::int32_t>(), 1};
+    }
+
+    /// Whether the parent's block may be written although there are snapshots. Its bricks' records may still be shared.
+    VOXWALK_PER_BUILD
+    VOXWALK_NOINLINE bool isParentOwned(Storage<Allocator>& storage) noexcept {
+        const Sharing<V, Allocator> sharing(storage);
+        const bool isShared =
+            parent_ == storage.root.index ? storage.isRootShared() : sharing.isShared(storage[parent_], parentPlace());
+        if (isShared || storage.heap().history()->hasDropped()) forget();
+        formInPlace_ = Form::branch;
+        ownedRecords_ = 0;
+        return parentEdge_ != 0;
+    }
+
+    /// Whether the brick's record, if it has one, may be written or freed.
+    VOXWALK_PER_BUILD
+    bool isOwned(Storage<Allocator>& storage, Spot spot, const Node& brick) noexcept {
+        if (formInPlace_ == Form::dense || (ownedRecords_ & bitInParent(spot)) != 0) return true;
+        const Place place = parentPlace().child(static_cast<int>(spot.index - firstBrick_));
+        if (Sharing<V, Allocator>(storage).isShared(brick, place)) return false;
+        ownedRecords_ |= bitInParent(spot);
         return true;
     }
 
@@ -3011,8 +4413,9 @@ private:
                                                       128, 129, 130, 131, 192, 193, 194, 195};
 
     VOXWALK_PER_BUILD
-    VOXWALK_FLATTEN VOXWALK_NOINLINE bool putInBrick(Storage<Allocator>& storage, Spot spot, const V voxel) const {
+    VOXWALK_FLATTEN VOXWALK_NOINLINE bool putInBrick(Storage<Allocator>& storage, Spot spot, const V voxel) {
         const Node brick = storage[spot.index];
+        if (!isOwned(storage, spot, brick)) return false;
         Leaves<V, Allocator> leaves(storage);
         if (!hasOneVoxel(brick.form) && leaves.putInPlace(brick, spot.child, voxel)) {
             storage.occupancy(spot.index) = brick.occupancy | bitAt(spot.child);
@@ -3025,23 +4428,23 @@ private:
         }
         if (isFilled && areOthersSolid(storage.view(), spot.index)) return false;
         const auto formForPair = [&] { return hasDenseNeighbours(storage.view()) ? Form::dense : Form::packed4; };
-        replace(storage, spot.index, brick, leaves.withOne(brick, spot.child, voxel, formForPair));
+        if (!replace(storage, spot.index, brick, leaves.withOne(brick, spot.child, voxel, formForPair))) return false;
         storage.occupancy(parent_) |= bitInParent(spot);
         return true;
     }
 
     /// For a brick that is empty or solid, or has one cell.
     VOXWALK_PER_BUILD
-    VOXWALK_FLATTEN VOXWALK_NOINLINE bool eraseFromBrick(Storage<Allocator>& storage, Spot spot) const {
+    VOXWALK_FLATTEN VOXWALK_NOINLINE bool eraseFromBrick(Storage<Allocator>& storage, Spot spot) {
         const Node brick = storage[spot.index];
         if (!hasBit(brick.occupancy, spot.child)) return true;
+        if (!isOwned(storage, spot, brick)) return false;
         if (brick.occupancy == bitAt(spot.child)) {
             // The parent goes with its last brick, and a root of level 2 may shrink with any.
-            if (storage.occupancy(parent_) == bitInParent(spot) || storage.root.level == 2) return false;
+            if (storage.occupancy(parent_) == bitInParent(spot) || storage.root.place.level == 2) return false;
             storage.occupancy(parent_) &= ~bitInParent(spot);
         }
-        replace(storage, spot.index, brick, Leaves<V, Allocator>(storage).without(brick, bitAt(spot.child)));
-        return true;
+        return replace(storage, spot.index, brick, Leaves<V, Allocator>(storage).without(brick, bitAt(spot.child)));
     }
 
     VOXWALK_PER_BUILD
@@ -3069,10 +4472,16 @@ private:
     }
 
     VOXWALK_PER_BUILD
-    static void replace(Storage<Allocator>& storage, std::uint32_t index, const Node& old, const Node& leaf) noexcept {
-        if (leaf == old) return;
+    bool replace(Storage<Allocator>& storage, std::uint32_t index, const Node& old, const Node& leaf) noexcept {
+        if (storage.isShort()) {
+            storage.heap().forgive();
+            return false;
+        }
+        if (storage.arrays.isMoveDue()) forget();
+        if (leaf == old) return true;
         Leaves<V, Allocator>(storage).release(old);
         storage.store(index, leaf);
+        return true;
     }
 
     Offset parentCorner_;
@@ -3080,54 +4489,71 @@ private:
     std::uint32_t parent_ = 0;
     std::uint32_t firstBrick_ = 0;
     std::uint32_t boundsLink_ = 0;  // of the branch above the parent, or of the parent if that is the root
+
+    // With snapshots, each record is looked up in the base before it is written. The inlined edit then matches no
+    // brick.
+    Form formInPlace_ = Form::dense;
+    std::uint64_t ownedRecords_ = 0;
 };
 
 }  // namespace voxwalk::detail
 
-// ==== octree/edit/compaction.hpp ====
-// Copying a tree into fresh storage with no gaps.
+// ==== octree/edit/copying.hpp ====
+// Copying subtrees from one pool to another.
 
 #include <cstddef>
 #include <cstdint>
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
-template <class V, class Allocator>
-Node copyNode(const TreeOf<V>& source, const Node& node, Storage<Allocator>& target) {
-    Leaves<V, Allocator> leaves(target);
-    if (node.form != Form::branch) {
-        return hasOneVoxel(node.form) ? leaves.make(node.occupancy, soleVoxel<V>(source.records, node.link))
-                                      : leaves.make(leaves.expand(source.records, node));
-    }
-    const std::uint32_t block = target.allocateBlock();
-    for (const int child : SetBits(node.occupancy)) {
-        const auto number = std::uint32_t(child);
-        target.store(block + number, copyNode(source, source.pool[node.link + number], target));
+/// A copy of `node` and all below it, in depth-first order. `copyLeaf` copies a leaf that has a record.
+/// If memory is short, the copy lacks some of its nodes, and is good only for releasing.
+template <class V, class Allocator, class CopyLeaf>
+Node copySubtree(const TreeOf<V>& source, const Node& node, Storage<Allocator>& target, CopyLeaf copyLeaf) noexcept {
+    if (node.form != Form::branch) return copyLeaf(node);
+    const std::uint32_t block = target.isShort() ? noLink : target.copyBlock(source.pool, node.link);
+    if (block == noLink) return {};
+    for (const int child : SetBits(childrenOwningMemory<V>(source.pool, node.link))) {
+        const Node original = source.pool[node.link + std::uint32_t(child)];
+        target.store(block + std::uint32_t(child), original.form == Form::branch
+                                                       ? copySubtree(source, original, target, copyLeaf)
+                                                       : copyLeaf(original));
     }
     return {node.occupancy, block, Form::branch};
 }
 
-template <class V, class Allocator>
-std::size_t recordWordsInUse(const PoolView& pool) noexcept {
-    std::size_t words = 0;
-    forEachLeaf(pool, indexRange(), [&](const Node& leaf, const Place&) {
-        if (!fitsInLink<V> || !hasOneVoxel(leaf.form)) words += Leaves<V, Allocator>::recordWords(leaf.form);
-    });
-    return words;
+/// The most that a copy of a branch takes.
+template <class V>
+void addSizeOf(const PoolView& pool, std::uint32_t link, PoolSize& size) noexcept {
+    size.nodes += blockEntries;
+    for (const int child : SetBits(childrenOwningMemory<V>(pool, link))) {
+        const Node node = pool[link + std::uint32_t(child)];
+        if (node.form == Form::branch) {
+            addSizeOf<V>(pool, node.link, size);
+        } else {
+            size.words += recordWords<V>(node.form);
+        }
+    }
 }
 
-/// The same tree in depth-first order, with each brick in its smallest form and no spare capacity.
+/// Gives `target`, which is empty, the tree of `source` with no gaps, each brick in its smallest form and all bounds
+/// tight. If memory is short, `target` is good only for destroying.
 template <class V, class Allocator>
-Storage<Allocator> compacted(const Storage<Allocator>& storage) {
-    Storage<Allocator> packed(storage.allocator());
-    packed.limit = ~std::size_t{0};
-    if (const TreeOf<V> source{storage.view(), storage.records()}; !source.pool.empty()) {
-        packed.reserve(storage.nodesInUse(), recordWordsInUse<V, Allocator>(source.pool));
-        packed.store(rootIndex, copyNode(source, source.pool[rootIndex], packed));
-        packed.root = storage.root;
-        fitAllBounds(packed, packed[rootIndex], packed.root);
-    }
-    return Storage<Allocator>(packed, storage.allocator(), storage.limit);
+void copyCompactly(const TreeOf<V>& source, Storage<Allocator>& target) noexcept {
+    if (source.pool.empty()) return;
+    const Node root = source.pool[source.pool.rootIndex];
+    PoolSize size{idleEntries, 0};
+    addSizeOf<V>(source.pool, root.link, size);
+    target.arrays.reserve({size.nodes, size.words > 0 ? size.words + noLink + 1 : 0});
+
+    Leaves<V, Allocator> leaves(target);
+    const Node copy = copySubtree(source, root, target, [&](const Node& leaf) {
+        return hasOneVoxel(leaf.form) ? leaves.copy(source.records, leaf)
+                                      : leaves.make(leaves.expand(source.records, leaf));
+    });
+    if (target.isShort()) return;
+    target.storeRoot(copy, source.pool.root);
+    fitAllBounds(target, copy, source.pool.root);
 }
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
@@ -3136,14 +4562,17 @@ Storage<Allocator> compacted(const Storage<Allocator>& storage) {
 // The one descent that carries out every edit of a region.
 
 #include <cassert>
+#include <cstddef>
 #include <cstdint>
-#include <string>
+#include <optional>
+#include <utility>
 
 // ==== octree/edit/brushes.hpp ====
 // What each kind of edit does to a cell. The Editor does the rest.
 //
 // A brush has `bounds`; `stroke`, which says what happens to a whole node above the bricks; and `brick`, which
-// returns what a brick becomes: the same leaf, or a new one. One that `fillsBounds` sets every cell of them.
+// returns what a brick becomes: the same leaf, or a new one. One that `fillsBounds` sets every cell of them. One whose
+// stroke may be to copy has `subtree`, which returns the copy.
 
 #include <cstdint>
 #include <optional>
@@ -3175,14 +4604,18 @@ struct Sphere {
     Vec3d centre;       ///< In cell space: the centre of cell (0, 0, 0) is (0.5, 0.5, 0.5).
     double radius = 0;  ///< A negative one holds no cell.
 
+    /// Whether its centre and its radius are.
+    VOXWALK_PER_BUILD
+    [[nodiscard]] bool isFinite() const noexcept {
+        return detail::isFinite(radius) && detail::isFinite(centre.x) && detail::isFinite(centre.y) &&
+               detail::isFinite(centre.z);
+    }
+
     /// A box around its cells, which reaches past the index range if they may. Throws std::invalid_argument for a NaN
     /// or an infinity.
     VOXWALK_PER_BUILD
     [[nodiscard]] Box3i bounds() const {
-        if (!detail::isFinite(radius) || !detail::isFinite(centre.x) || !detail::isFinite(centre.y) ||
-            !detail::isFinite(centre.z)) {
-            detail::fail(std::invalid_argument("voxwalk: a sphere's centre and radius must be finite"));
-        }
+        if (!isFinite()) detail::fail(std::invalid_argument("voxwalk: a sphere's centre and radius must be finite"));
         if (radius < 0) return {};
         const auto cellAt = [](double at) {
             return static_cast<std::int32_t>(detail::floorOf(detail::clamped(at, -1.5 * indexLimit, 1.5 * indexLimit)));
@@ -3267,13 +4700,18 @@ std::uint64_t cellsInShape(const S& shape, const Place& brick, std::uint64_t can
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
-enum class Action : std::uint8_t { keep, erase, fill, descend };
+enum class Action : std::uint8_t { keep, erase, fill, copy, descend };
 
 template <class V>
 struct Stroke {
     Action action;
     V voxel{};  ///< What to fill with.
 };
+
+template <class Brush>
+std::uint64_t childrenToEdit(const Brush& brush, const Node& node, const Place& place) noexcept {
+    return place.childrenMeeting(brush.bounds) & (Brush::addsCells ? allChildren : node.occupancy);
+}
 
 enum class ShapeEdit : std::uint8_t { fill, erase, paint };
 
@@ -3330,73 +4768,72 @@ struct FunctionBrush {
 
     template <class Leaves>
     [[nodiscard]] Node brick(Leaves& leaves, const Node& leaf, const Place& place) const {
-        const std::uint64_t cells = place.childrenKnownToMeet(bounds);
-        Brick<V> contents = leaves.expand(leaf);
-        contents.occupancy &= ~cells;
-        for (const int child : SetBits(cells)) {
-            const std::optional<V> voxel = source(place.corner + childPosition(child));
-            contents.occupancy |= std::uint64_t{voxel.has_value()} << child;
-            contents.voxels[child] = voxel.value_or(V{});
-        }
-        return leaves.make(contents);
+        BrickEdit<V> edit{leaves.expand(leaf)};
+        for (const int child : SetBits(place.childrenKnownToMeet(bounds)))
+            edit.set(child, source(place.corner + childPosition(child)));
+        return leaves.edited(leaf, edit);
     }
 };
 
-/// Copies the occupied cells of another volume, moved by `offset`.
-template <class V>
-struct PasteBrush {
-    static constexpr bool addsCells = true;
-    static constexpr bool neverErases = true;
-    static constexpr bool fillsBounds = false;
-    static constexpr bool followsSurface = true;
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
-    TreeOf<V> source;
-    Vec3i offset;
-    Box3i bounds;  ///< The source's bounds, moved.
+// ==== octree/edit/estimate.hpp ====
+// Telling beforehand that an edit cannot fit, so that it is refused at once.
 
-    /// A cell draws on up to eight of the source's cells of its size. Only where they agree is it settled at once.
-    template <class Leaves>
-    [[nodiscard]] Stroke<V> stroke(const Leaves&, const Node&, const Place& place) const noexcept {
-        const Box3i target = intersection(place.box(), bounds);
-        const Box3i drawnOn{target.min - offset, target.max - offset};
-        const std::int32_t edge = childEdge(place.level + 1);
-        bool isEmpty = true;
-        bool isSolid = target == place.box();
-        std::optional<V> voxel;
-        for (int octant = 0; octant < 8; ++octant) {
-            const Vec3i corner = Vec3i::from(
-                [&](int i) { return ((octant >> i & 1) != 0 ? drawnOn.max[i] - 1 : drawnOn.min[i]) & -edge; });
-            const Node node = source.pool.at({corner, place.level});
-            const bool hasChildren = place.level < source.pool.root.level;
-            const std::uint64_t drawn =
-                hasChildren ? Place{corner, place.level}.childrenKnownToMeet(drawnOn) : allChildren;
-            isEmpty = isEmpty && (node.occupancy & drawn) == 0;
-            isSolid = isSolid && node.form == Form::solid;
-            if (!isSolid) continue;
-            const V here = soleVoxel<V>(source.records, node.link);
-            isSolid = voxel.value_or(here) == here;
-            voxel = here;
-        }
-        if (isSolid) return {Action::fill, voxel.value_or(V{})};
-        return {isEmpty ? Action::keep : Action::descend};
+#include <cstdint>
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// Knuth's estimate of the blocks that a brush needs. It shares some paths out among the children that the edit would
+/// descend into. Where those are too many, a random few stand for all.
+template <class V, class Allocator, class Brush>
+class BlockEstimate {
+public:
+    /// The root holds the brush's bounds.
+    static bool isTooLarge(Storage<Allocator>& storage, const Brush& brush) {
+        // No block is under 16 cells wide, and those above the lowest are fewer than the lowest.
+        const Vec3d span = brush.bounds.extent().template as<double>() * (1.0 / 16) + Vec3d::all(2);
+        const auto blocksLeft = static_cast<double>(storage.blocksLeft());
+        if (2 * span.x * span.y * span.z <= blocksLeft) return false;
+        constexpr int paths = 64;
+        return BlockEstimate(storage, brush).blocksBelow(storage.rootNode(), storage.root.place, paths) > blocksLeft;
     }
 
-    template <class Leaves>
-    [[nodiscard]] Node brick(Leaves& leaves, const Node& leaf, const Place& place) const {
-        const Stroke<V> whole = stroke(leaves, leaf, place);
-        if (whole.action == Action::keep) return leaf;
-        if (whole.action == Action::fill) return leaves.with(leaf, allChildren, whole.voxel);
+private:
+    BlockEstimate(Storage<Allocator>& storage, const Brush& brush) noexcept
+        : pool_(storage.view()), leaves_(storage), brush_(brush) {}
 
-        Cursor<V> cursor(Access::viewOf(source));
-        Brick<V> contents = leaves.expand(leaf);
-        for (const int child : SetBits(place.childrenKnownToMeet(bounds))) {
-            if (const std::optional<V> voxel = cursor.getCell(place.corner + childPosition(child) - offset)) {
-                contents.occupancy |= bitAt(child);
-                contents.voxels[child] = *voxel;
-            }
+    [[nodiscard]] VOXWALK_NOINLINE double blocksBelow(const Node& node, const Place& place, int paths) {
+        std::uint64_t open = place.level > 1 ? childrenToDescend(node, place) : 0;
+        const int openCount = countBits(open);
+        const int followed = lesser(openCount, paths);
+        double blocks = 0;
+        for (int left = openCount; left > openCount - followed; --left) {
+            random_ = random_ * 6364136223846793005 + 1442695040888963407;
+            std::uint64_t rest = open;
+            for (auto skip = (random_ >> 32) % std::uint64_t(left); skip > 0; --skip) rest &= rest - 1;
+            const int child = lowestBit(rest);
+            open &= ~bitAt(child);
+            const Node below = pool_.childOf(node, place, child);
+            const double own = below.form == Form::branch ? 0 : 1;
+            blocks += (own + blocksBelow(below, place.child(child), paths / followed)) * openCount / followed;
         }
-        return leaves.make(contents);
+        return blocks;
     }
+
+    [[nodiscard]] std::uint64_t childrenToDescend(const Node& node, const Place& place) const {
+        std::uint64_t children = 0;
+        for (const int child : SetBits(childrenToEdit(brush_, node, place))) {
+            const Action action = brush_.stroke(leaves_, pool_.childOf(node, place, child), place.child(child)).action;
+            children |= std::uint64_t{action == Action::descend} << child;
+        }
+        return children;
+    }
+
+    PoolView pool_;
+    Leaves<V, Allocator> leaves_;
+    const Brush& brush_;
+    std::uint64_t random_ = 1;
 };
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
@@ -3413,10 +4850,19 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 template <class V, class Allocator>
 class Root {
 public:
-    explicit Root(Storage<Allocator>& storage) noexcept : storage_(storage), place_(storage.root) {}
+    explicit Root(Storage<Allocator>& storage) noexcept : storage_(storage), place_(storage.root.place) {}
+
+    /// Gives a root that a snapshot shares a block of its own, as all the calls below need. False if memory is short.
+    VOXWALK_NOINLINE bool unshare() noexcept {
+        const Node root = sharing_.copyOf(storage_.rootNode());
+        if (root.form == Form::empty) return false;
+        storage_.storeRoot(root, place_);
+        return true;
+    }
 
     /// Makes the root hold `cells`, a box in the index range that is not empty. An empty pool gets a root
-    /// node with no occupied child, which fit() takes away again. Returns whether it changed.
+    /// node with no occupied child, which fit() takes away again. Returns whether it had to change,
+    /// which it cannot if memory is short.
     bool growToHold(const Box3i& cells) {
         const PoolView pool = storage_.view();
         const Vec3i& corner = place_.corner;
@@ -3433,17 +4879,17 @@ public:
     /// Whether fit() can have work after cells were only added or painted: a lone solid child may have been broken, or
     /// all the children may have become one solid.
     [[nodiscard]] bool mayChangeWithoutErasing() const noexcept {
-        const std::uint64_t children = storage_[rootIndex].occupancy;
+        const std::uint64_t children = storage_.rootNode().occupancy;
         return children == allChildren || (children & (children - 1)) == 0;
     }
 
     /// Gives the root the lowest level that holds everything with no solid node broken. Needs no memory.
     VOXWALK_NOINLINE void fit() noexcept {
         if (storage_.view().empty()) return;
-        if (storage_[rootIndex].occupancy == 0) return storage_.clear();
+        if (storage_.rootNode().occupancy == 0) return sharing_.clear();
         while (place_.level > 1 && lower()) {}
         if (rootAround(storage_.view().looseBounds(), place_.level + 1).corner == place_.corner &&
-            leaves_.hasEqualSolidChildren(storage_[rootIndex])) {
+            leaves_.hasEqualSolidChildren(storage_.rootNode())) {
             raiseSolid();
         }
     }
@@ -3465,7 +4911,9 @@ private:
 
     VOXWALK_NOINLINE void grow(const Box3i& cells) {
         const auto wanted = [&] { return enclosing(cells, storage_.view().looseBounds()); };
-        while (!fitsUnderRoot(wanted(), place_.level)) raise();
+        while (!fitsUnderRoot(wanted(), place_.level)) {
+            if (!raise()) return;
+        }
         install(takeChildren(), rootAround(wanted(), place_.level));
     }
 
@@ -3473,9 +4921,9 @@ private:
         int level = 1;
         while (!fitsUnderRoot(cells, level)) ++level;
         const std::uint32_t block = storage_.allocateBlock();
-        storage_.store(rootIndex, {0, block, Form::branch});
+        if (block == noLink) return;
+        storage_.storeRoot({0, block, Form::branch}, rootAround(cells, level));
         storage_.setBounds(block, noBounds);
-        place_ = rootAround(cells, level);
     }
 
     void addChildren(Children& children, const Node& branch, const Place& place) const noexcept {
@@ -3486,18 +4934,17 @@ private:
 
     [[nodiscard]] Children takeChildren() const noexcept {
         Children children;
-        addChildren(children, storage_[rootIndex], place_);
+        addChildren(children, storage_.rootNode(), place_);
         return children;
     }
 
     /// Makes `children` all that the root has, and moves it to `place`.
     void install(const Children& children, const Place& place) noexcept {
-        Node root{0, storage_[rootIndex].link, Form::branch};
+        Node root{0, storage_.rootNode().link, Form::branch};
         for (std::uint32_t child = 0; child < childCount; ++child) storage_.store(root.link + child, {});
         for (const auto& [corner, node] : children) adopt(root, childAt(corner - place.corner, place.level), node);
-        storage_.store(rootIndex, root);
+        storage_.storeRoot(root, place);
         fitBounds(storage_, root, place);
-        place_ = place;
     }
 
     void adopt(Node& branch, int child, const Node& node) noexcept {
@@ -3506,12 +4953,12 @@ private:
     }
 
     /// Goes up a level. The old root straddled up to eight aligned cells, which become the new one's children.
-    void raise() {
+    bool raise() noexcept {
         const Place higher = rootAround(storage_.view().looseBounds(), place_.level + 1);
         const Children children = takeChildren();
         std::uint64_t parents = 0;
         for (const auto& child : children) parents |= bitAt(childAt(child.corner - higher.corner, higher.level));
-        storage_.reserveBlocks(std::size_t(countBits(parents)));
+        if (!storage_.reserveBlocks(std::size_t(countBits(parents)))) return false;
 
         Children grouped;
         for (const int parent : SetBits(parents)) {
@@ -3524,20 +4971,23 @@ private:
             grouped.add(higher.child(parent).corner, branch);
         }
         install(grouped, higher);
+        return true;
     }
 
     /// Goes up a level where the root is aligned and its children are one solid cube.
     VOXWALK_NOINLINE void raiseSolid() noexcept {
-        const std::uint32_t first = storage_[rootIndex].link;
-        for (std::uint32_t child = 1; child < childCount; ++child) leaves_.release(storage_[first + child]);
+        // A shared record must keep its place. The child that the edit changed has one of its own.
         Children cube;
-        cube.add(place_.corner, storage_[first]);
+        for (const auto& [corner, node] : takeChildren()) {
+            if (sharing_.isShared(node, {corner, place_.level - 1})) continue;
+            cube.count == 0 ? cube.add(place_.corner, node) : leaves_.release(node);
+        }
         install(cube, {place_.corner, place_.level + 1});
     }
 
     /// Goes down a level, if the children of the children fit in one node.
     bool lower() noexcept {
-        const Node root = storage_[rootIndex];
+        const Node root = storage_.rootNode();
         Box3i occupied;
         for (const int child : SetBits(root.occupancy)) {
             const Node node = storage_[root.link + std::uint32_t(child)];
@@ -3547,15 +4997,16 @@ private:
         Children children;
         for (const auto& [corner, branch] : takeChildren()) {
             addChildren(children, branch, {corner, place_.level - 1});
-            storage_.freeBlock(branch.link);
+            if (!sharing_.isShared(branch, {corner, place_.level - 1})) storage_.freeBlock(branch.link);
         }
         install(children, rootAround(occupied, place_.level - 1));
         return true;
     }
 
     Storage<Allocator>& storage_;
-    Place& place_;
+    const Place& place_;
     Leaves<V, Allocator> leaves_{storage_};
+    Sharing<V, Allocator> sharing_{storage_};
 };
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
@@ -3563,19 +5014,19 @@ private:
 // ==== octree/edit/transaction.hpp ====
 // All-or-nothing changes to the pool.
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <new>
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// Remembers the nodes that an edit overwrites. Until commit() they keep their blocks and records, so that an edit
-/// that throws can put them back. It then also gives back the memory that it took.
+/// that fails can put them back. It then also gives back the memory that it took.
 template <class V, class Allocator>
 class Transaction {
 public:
-    explicit Transaction(Storage<Allocator>& storage)
-        : storage_(storage), before_(storage.extent()), overflow_(storage.allocator()) {}
+    explicit Transaction(Storage<Allocator>& storage) noexcept
+        : storage_(storage), before_(storage.extent()), wasRootShared_(storage.isRootShared()) {}
     Transaction(const Transaction&) = delete;
     Transaction& operator=(const Transaction&) = delete;
 
@@ -3583,44 +5034,43 @@ public:
         if (!isCommitted_) undo();
     }
 
-    /// Makes sure that the next change cannot fail, so that a node made for it is not lost.
-    void prepare() {
-        if (next_ == end_) [[unlikely]] {
-            overflow();
-        }
-    }
+    [[nodiscard]] const PoolSize& usedBefore() const noexcept { return before_.used; }
 
-    /// Overwrites `old`, the node at `index`, with `node`, which shares nothing with it. Call prepare() first.
-    void replace(std::uint32_t index, const Node& old, const Node& node) noexcept {
-        *next_++ = {Change::replaced, old.form, index, {old.occupancy, old.link}};
-        hasAnyToRelease_ |= !(fitsInLink<V> && old.form != Form::branch && hasOneVoxel(old.form));
+    /// Whether the tree was that of a snapshot, and so needs a root of its own.
+    [[nodiscard]] bool wasRootShared() const noexcept { return wasRootShared_; }
+
+    /// Makes room to note one change, so that a node made for it is not lost. False if memory is short.
+    [[nodiscard]] bool prepare() noexcept { return next_ != page_->entries + Page::capacity || addPage(); }
+
+    /// Overwrites `old`, the node at `index`, with `node`, which shares nothing with it that a snapshot does not.
+    void replace(std::uint32_t index, const Place& place, const Node& old, const Node& node) noexcept {
+        Entry& entry = note(Change::replaced, index, old);
+        if (ownsMemory<V>(old) || ownsMemory<V>(node)) entry.setPlace(place);
+        hasAnyToRelease_ |= ownsMemory<V>(old);
         storage_.store(index, node);
     }
 
-    /// Changes the occupancy of `branch`, the node at `index`. Call prepare() first.
+    /// Undoes the last change, which was a `replace`.
+    void takeBack() noexcept { undo(*--next_); }
+
+    /// Changes the occupancy of `branch`, the node at `index`.
     void setOccupancy(std::uint32_t index, const Node& branch, std::uint64_t occupancy) noexcept {
-        *next_++ = {Change::occupancy, branch.form, index, {branch.occupancy, branch.link}};
-        storage_.occupancy(index) = occupancy;
+        note(Change::occupancy, index, branch);
+        storage_.setOccupancy(index, occupancy);
     }
 
-    /// Changes the bounds of the branch with that link. Call prepare() first.
+    /// Changes the bounds of the branch with that link.
     void setBounds(std::uint32_t link, const Box3i& bounds) noexcept {
-        Entry& entry = *next_++ = {Change::bounds, Form::branch, link, {}};
+        Entry& entry = *next_++;
+        entry.change = Change::bounds;
+        entry.index = link;
         storeAt(entry.old, 0, storage_.view().boundsOf(link));
         storage_.setBounds(link, bounds);
     }
 
     void commit() noexcept {
-        for (const Entry* done = first_; hasAnyToRelease_ && done != next_; ++done) {
-            if (done->change == Change::replaced) release(done->node());
-        }
+        if (hasAnyToRelease_ || page_ != &firstPage_) releaseReplaced();
         isCommitted_ = true;
-    }
-
-    /// Frees all that `node` owns.
-    void release(const Node& node) noexcept {
-        if (node.form == Form::branch) return releaseBlock(node.link);
-        Leaves<V, Allocator>(storage_).release(node);
     }
 
 private:
@@ -3630,81 +5080,108 @@ private:
     struct Entry {
         Change change;
         Form form;
+        std::uint8_t level;
         std::uint32_t index;
-        std::uint64_t old[boundsEntries];  ///< The bounds, or the node's occupancy and link.
+        std::uint32_t old[6];  ///< The bounds, or the node's occupancy, its link and its corner.
 
-        [[nodiscard]] Node node() const noexcept { return {old[0], static_cast<std::uint32_t>(old[1]), form}; }
+        [[nodiscard]] Node node() const noexcept { return {loadAt<std::uint64_t>(old, 0), old[2], form}; }
+        [[nodiscard]] Place place() const noexcept { return {loadAt<Vec3i>(old, 1), level}; }
+
+        void setPlace(const Place& place) noexcept {
+            storeAt(old, 1, place.corner);
+            level = static_cast<std::uint8_t>(place.level);
+        }
     };
 
-    /// Small edits need no heap.
-    static constexpr std::size_t localCount = 256;
+    /// The first is on the stack, so that small edits need no heap.
+    struct Page {
+        static constexpr std::size_t capacity = 256;
+
+        Page* previous = nullptr;
+        Entry entries[capacity];
+    };
+
+    Entry& note(Change change, std::uint32_t index, const Node& old) noexcept {
+        Entry& entry = *next_++;
+        entry.change = change;
+        entry.form = old.form;
+        entry.index = index;
+        storeAt(entry.old, 0, old.occupancy);
+        entry.old[2] = old.link;
+        return entry;
+    }
+
+    VOXWALK_NOINLINE bool addPage() noexcept {
+        const Buffer buffer = storage_.heap().allocate(sizeof(Page));
+        if (buffer.data == nullptr) return false;
+        Page* const page = ::new (static_cast<void*>(buffer.data)) Page;
+        page->previous = std::exchange(page_, page);
+        next_ = page->entries;
+        return true;
+    }
+
+    /// Visits the entries, last first, and frees their pages.
+    template <class Visit>
+    void drain(Visit visit) noexcept {
+        for (;;) {
+            while (next_ != page_->entries) visit(*--next_);
+            if (page_ == &firstPage_) return;
+            Page* const done = std::exchange(page_, page_->previous);
+            storage_.heap().deallocate({reinterpret_cast<std::byte*>(done), sizeof(Page)});
+            next_ = page_->entries + Page::capacity;
+        }
+    }
+
+    void release(const Node& node, const Entry& entry) noexcept {
+        if (ownsMemory<V>(node)) sharing_.release(node, entry.place());
+    }
+
+    VOXWALK_NOINLINE void releaseReplaced() noexcept {
+        drain([&](const Entry& entry) {
+            if (entry.change == Change::replaced) release(entry.node(), entry);
+        });
+    }
+
+    VOXWALK_NOINLINE void undo(const Entry& entry) noexcept {
+        if (entry.change == Change::bounds) return storage_.setBounds(entry.index, loadAt<Box3i>(entry.old, 0));
+        if (entry.change == Change::replaced) release(storage_[entry.index], entry);
+        storage_.store(entry.index, entry.node());
+    }
 
     VOXWALK_NOINLINE void undo() noexcept {
-        while (next_ != first_) {
-            const Entry& undone = *--next_;
-            if (undone.change == Change::replaced) release(storage_[undone.index]);
-            if (undone.change == Change::bounds) {
-                storage_.setBounds(undone.index, loadAt<Box3i>(undone.old, 0));
-            } else {
-                storage_.store(undone.index, undone.node());
-            }
+        drain([&](const Entry& entry) { undo(entry); });
+        if (wasRootShared_) {
+            sharing_.revert();
+        } else {
+            Root<V, Allocator>(storage_).fit();
         }
-        Root<V, Allocator>(storage_).fit();
-        Array<Entry, Allocator>(storage_.allocator()).swap(overflow_);  // first, as shrinking needs some memory
         storage_.shrinkTo(before_);
     }
 
-    VOXWALK_NOINLINE void overflow() {
-        const auto count = static_cast<std::size_t>(next_ - first_);
-        overflow_.resize(2 * count);
-        if (first_ == local_) std::copy(first_, next_, overflow_.begin());
-        first_ = overflow_.data();
-        next_ = first_ + count;
-        end_ = next_ + count;
-    }
-
-    // Every child, as the occupancy of a branch is stale while it is being edited.
-    VOXWALK_NOINLINE void releaseBlock(std::uint32_t first) noexcept {
-        for (std::uint32_t child = 0; child < childCount; ++child) release(storage_[first + child]);
-        storage_.freeBlock(first);
-    }
-
     Storage<Allocator>& storage_;
+    Sharing<V, Allocator> sharing_{storage_};
     Storage<Allocator>::Extent before_;
+    bool wasRootShared_;
     bool hasAnyToRelease_ = false;
     bool isCommitted_ = false;
-    Entry local_[localCount];
-    Array<Entry, Allocator> overflow_;
-    Entry* first_ = local_;
-    Entry* next_ = local_;
-    Entry* end_ = local_ + localCount;
+    Page firstPage_;
+    Page* page_ = &firstPage_;
+    Entry* next_ = firstPage_.entries;
 };
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
-[[noreturn]] VOXWALK_NOINLINE inline void failOutsideIndexRange(const Vec<std::int64_t, 3>& cell) {
-    fail(std::out_of_range(joined("voxwalk: the edit reaches cell (", cell.x, ", ", cell.y, ", ", cell.z,
-                                  "), outside the index range [-2^30, 2^30)")));
-}
-
-/// Throws unless `cells`, which is not empty, lies in the index range.
-inline void requireInIndexRange(const Box<std::int64_t, 3>& cells) {
-    const Box<std::int64_t, 3> range{indexRange().min, indexRange().max};
-    if (!range.contains(cells.min)) failOutsideIndexRange(cells.min);
-    if (!range.encloses(cells)) failOutsideIndexRange(cells.max - Vec<std::int64_t, 3>::all(1));
-}
-
-/// Applies a brush to a Storage, and leaves the tree minimal. If anything throws, the volume holds what it held.
+/// Applies a brush to a Storage, and leaves the tree minimal. If memory is short, or the brush throws, the volume holds
+/// what it held.
 template <class V, class Allocator, class Brush>
 class Editor {
 public:
+    /// The brush's bounds are in the index range, and not empty.
     static void apply(Storage<Allocator>& storage, const Brush& brush) {
-        if (brush.bounds.empty()) return;
-        requireInIndexRange({brush.bounds.min, brush.bounds.max});
-        if (!Brush::addsCells && storage.view().empty()) return;
-        Editor(storage, brush).run();
+        Sharing<V, Allocator>(storage).collect();
+        if (Brush::addsCells || !storage.view().empty()) Editor(storage, brush).run();
     }
 
 private:
@@ -3717,18 +5194,30 @@ private:
     Editor(Storage<Allocator>& storage, const Brush& brush) : storage_(storage), brush_(brush) {}
 
     VOXWALK_FLATTEN void run() {
+        if (transaction_.wasRootShared() && !root_.unshare()) return;
         const bool hasGrown = Brush::addsCells && root_.growToHold(brush_.bounds);
-        if (Brush::followsSurface && isEstimatedTooLarge()) failOverLimit(storage_.limit);
-        if (!Brush::followsSurface || !editBelowRoot()) editBranch(rootIndex, storage_.root);
+        if (storage_.isShort()) return;
+        if (Brush::followsSurface && BlockEstimate<V, Allocator, Brush>::isTooLarge(storage_, brush_)) {
+            storage_.heap().shortage = Shortage::limit;
+            return;
+        }
+        if (!Brush::followsSurface || !editBelowRoot()) editBranch(storage_.root.index, storage_.root.place);
+        if (storage_.isShort()) return;
+
         transaction_.commit();
-        if (hasGrown || !Brush::neverErases || root_.mayChangeWithoutErasing()) root_.fit();
+        if (transaction_.wasRootShared() && changes_ == 0) {
+            sharing_.revert();
+        } else if (hasGrown || !Brush::neverErases || root_.mayChangeWithoutErasing()) {
+            root_.fit();
+        }
+        if (storage_.arrays.isMoveDue()) storage_.arrays.keepMoving(transaction_.usedBefore());
     }
 
-    /// Edits the children of a branch, and returns it as it then is.
+    /// Edits the children of a branch that is not shared, and returns it as it then is.
     Node editBranch(std::uint32_t index, const Place& place) {
         const Node branch = storage_[index];
-        setOccupancy<Age::old>(index, branch, editChildren<Age::old>(branch, place));
-        updateBounds<Age::old>(storage_[index], place);
+        const std::uint64_t occupancy = editChildren<Age::old>(branch, place);
+        if (!storage_.isShort()) update<Age::old>(index, branch, occupancy, place);
         return storage_[index];
     }
 
@@ -3739,14 +5228,19 @@ private:
         PoolView::Found around = pool.enclosing(brush_.bounds, lowestBoundedLevel);
         if (pool.form[around.index] != Form::branch) return false;
         const std::uint32_t link = pool.link[around.index];
-        if (Brush::fillsBounds && !pool.boundsOf(link).encloses(brush_.bounds))
-            extendBoundsAbove(storage_, brush_.bounds, around.level - 1);
+        const int boundedLevel = around.level;
         if (const Offset offset = pool.offsetOf(brush_.bounds.min);
             around.level == 2 && levelAround(brush_.bounds) < 2 && pool.reaches(offset)) {
             around = {link + std::uint32_t(childAt(offset, 2)), 1, 0};
         }
-        if (around.index == rootIndex || pool.form[around.index] != Form::branch) return false;
-        const Node branch = editBranch(around.index, placeAround(brush_.bounds.min, around.level));
+        if (around.index == pool.rootIndex || pool.form[around.index] != Form::branch) return false;
+        const Place place = placeAround(brush_.bounds.min, around.level);
+        if (sharing_.isShared(pool[around.index], place)) return false;
+        if (Brush::fillsBounds && !pool.boundsOf(link).encloses(brush_.bounds))
+            extendBoundsAbove(storage_, brush_.bounds, boundedLevel - 1);
+
+        const Node branch = editBranch(around.index, place);
+        if (storage_.isShort()) return true;
         if (branch.occupancy == 0 || leaves_.hasEqualSolidChildren(branch)) return false;
 
         // Nothing can fail from here on, so the bounds above need no undoing.
@@ -3756,34 +5250,32 @@ private:
 
     /// The part of the brush's bounds that is in a node. The root holds all, and may be too large for a box.
     [[nodiscard]] Box3i editedIn(const Place& place) const noexcept {
-        return place.level < storage_.root.level ? intersection(brush_.bounds, place.box()) : brush_.bounds;
+        return place.level < storage_.root.place.level ? intersection(brush_.bounds, place.box()) : brush_.bounds;
     }
 
-    [[nodiscard]] std::uint64_t childrenToEdit(const Node& node, const Place& place) const noexcept {
-        return place.childrenMeeting(brush_.bounds) & (Brush::addsCells ? allChildren : node.occupancy);
-    }
-
-    /// Returns the branch's new occupancy.
+    /// Returns the branch's new occupancy, which means nothing if memory is short.
     template <Age ChildrenAge>
     VOXWALK_FLATTEN VOXWALK_NOINLINE std::uint64_t editChildren(const Node branch, const Place& place) {
         // Bounds that are too large do no harm, so these need no undoing.
         if (Brush::fillsBounds && place.level >= lowestBoundedLevel)
             extendBounds(storage_, branch.link, editedIn(place));
         std::uint64_t occupancy = branch.occupancy;
-        const SetBits children(childrenToEdit(branch, place));
+        const SetBits children(childrenToEdit(brush_, branch, place));
         const auto note = [&](int child, bool isOccupied) {
             occupancy = (occupancy & ~bitAt(child)) | std::uint64_t{isOccupied} << child;
         };
         if (place.level > 1) {
-            for (const int child : children)
+            for (const int child : children) {
                 note(child, editNode<ChildrenAge>(branch.link + std::uint32_t(child), place.child(child)));
+                if (storage_.isShort()) break;
+            }
         } else {
             const Place parent{place.corner, 1};
             const Brush brush = brush_;  // a copy, which the pool's stores cannot change
             for (const int child : children)
                 note(child, editBrick<ChildrenAge>(brush, branch.link + std::uint32_t(child), parent.child(child)));
         }
-        assert(matchesChildren(storage_.view(), occupancy, branch.link) &&
+        assert((storage_.isShort() || matchesChildren(storage_.view(), occupancy, branch.link)) &&
                "voxwalk: a branch's occupancy disagrees with its children");
         return occupancy;
     }
@@ -3792,7 +5284,7 @@ private:
     template <Age NodeAge>
     bool editBrick(const Brush& brush, std::uint32_t index, const Place& place) {
         const Node old = storage_[index];
-        return replace<NodeAge>(index, old, [&] { return brush.brick(leaves_, old, place); }).occupancy != 0;
+        return change<NodeAge>(index, place, old, [&] { return brush.brick(leaves_, old, place); }).occupancy != 0;
     }
 
     /// Returns whether the node now holds anything.
@@ -3801,158 +5293,306 @@ private:
         Node node = storage_[index];
         Stroke<V> stroke = brush_.stroke(leaves_, node, place);
         if (stroke.action == Action::keep) return node.form != Form::empty;
+        if constexpr (requires { brush_.subtree(storage_, place); }) {
+            if (stroke.action == Action::copy)
+                return change<NodeAge>(index, place, node, [&] { return brush_.subtree(storage_, place); }) != Node{};
+        }
 
         if (stroke.action == Action::descend) {
             std::uint64_t occupancy = 0;
-            if (node.form == Form::branch) {
+            if (node.form == Form::branch && !sharing_.isShared(node, place)) {
                 occupancy = editChildren<NodeAge>(node, place);
+            } else if (const std::optional<std::uint64_t> children = editInNewBlock<NodeAge>(index, node, place)) {
+                occupancy = *children;
             } else {
-                node = splitLeaf<NodeAge>(index, node, place);
-                occupancy = editChildren<Age::fresh>(node, place);
+                return node.form != Form::empty;
             }
+            if (storage_.isShort()) return true;
             if (occupancy == 0) {
                 stroke = {Action::erase};
             } else if (leaves_.hasEqualSolidChildren({occupancy, node.link, Form::branch})) {
                 stroke = {Action::fill, leaves_.voxel(storage_[node.link])};
             } else {
-                setOccupancy<NodeAge>(index, node, occupancy);
-                updateBounds<NodeAge>({occupancy, node.link, Form::branch}, place);
+                update<NodeAge>(index, node, occupancy, place);
                 return true;
             }
         }
         const bool isFilled = stroke.action == Action::fill;
-        replace<NodeAge>(index, node, [&] { return leaves_.make(isFilled ? allChildren : 0, stroke.voxel); });
+        change<NodeAge>(index, place, node, [&] { return leaves_.make(isFilled ? allChildren : 0, stroke.voxel); });
         return isFilled;
     }
 
-    /// Turns a solid or empty node into a branch whose children are all like it.
+    /// Edits the children of a leaf, or of a branch that a snapshot shares, and returns its new occupancy. `node`
+    /// becomes the branch that holds them. Where none changes, it stays as it was, and there is no result.
     template <Age NodeAge>
-    VOXWALK_NOINLINE Node splitLeaf(std::uint32_t index, const Node& leaf, const Place& place) {
-        const V voxel = leaf.form == Form::solid ? leaves_.voxel(leaf) : V{};
-        const Node branch =
-            replace<NodeAge>(index, leaf, [&] { return Node{leaf.occupancy, storage_.allocateBlock(), Form::branch}; });
-        for (const int child : SetBits(leaf.occupancy)) {
-            storage_.store(branch.link + std::uint32_t(child), leaves_.make(allChildren, voxel));
+    VOXWALK_NOINLINE std::optional<std::uint64_t> editInNewBlock(std::uint32_t index, Node& node, const Place& place) {
+        if (NodeAge == Age::old && !transaction_.prepare()) return std::nullopt;
+        const Node branch = node.form == Form::branch ? sharing_.copyOf(node) : split(node, place);
+        if (branch.form == Form::empty) return std::nullopt;
+        NodeAge == Age::old ? transaction_.replace(index, place, node, branch) : storage_.store(index, branch);
+
+        // No transaction holds on to a fresh node, so it is released here, even if the brush throws.
+        Node replaced = NodeAge == Age::fresh ? node : Node{};
+        const OnExit releases([&] { sharing_.release(replaced, place); });
+        const std::size_t changesBefore = changes_;
+        const std::uint64_t occupancy = storage_.isShort() ? 0 : editChildren<Age::fresh>(branch, place);
+        if (changes_ != changesBefore) {
+            node = branch;
+            return occupancy;
         }
+        if (NodeAge == Age::old) {
+            transaction_.takeBack();
+        } else {
+            storage_.store(index, std::exchange(replaced, branch));
+        }
+        return std::nullopt;
+    }
+
+    /// A branch whose children are all like `leaf`, which is solid or empty. Empty if there is no block for it.
+    Node split(const Node& leaf, const Place& place) noexcept {
+        const std::uint32_t block = storage_.allocateBlock();
+        if (block == noLink) return {};
+        const V voxel = leaf.form == Form::solid ? leaves_.voxel(leaf) : V{};
+        for (const int child : SetBits(leaf.occupancy))
+            storage_.store(block + std::uint32_t(child), leaves_.make(allChildren, voxel));
         if (place.level >= lowestBoundedLevel)
-            storage_.setBounds(branch.link, leaf.form == Form::solid ? place.box() : noBounds);
-        return branch;
+            storage_.setBounds(block, leaf.form == Form::solid ? place.box() : noBounds);
+        return {leaf.occupancy, block, Form::branch};
     }
 
     /// Overwrites `old`, the node at `index`, with what `make` returns.
     template <Age NodeAge, class Make>
-    Node replace(std::uint32_t index, const Node& old, Make make) {
-        if (NodeAge == Age::old) transaction_.prepare();
+    Node change(std::uint32_t index, const Place& place, const Node& old, Make make) {
+        if (NodeAge == Age::old && !transaction_.prepare()) return old;
         const Node node = make();
         if (node == old) return node;
+        ++changes_;
         if (NodeAge == Age::old) {
-            transaction_.replace(index, old, node);
+            transaction_.replace(index, place, old, node);
         } else {
-            transaction_.release(old);
+            sharing_.release(old, place);
             storage_.store(index, node);
         }
         return node;
     }
 
+    /// Gives a branch the occupancy and the bounds that follow from the edit of its children.
     template <Age NodeAge>
-    void setOccupancy(std::uint32_t index, const Node& branch, std::uint64_t occupancy) {
-        if (occupancy == branch.occupancy) return;
-        if (NodeAge == Age::old) {
-            transaction_.prepare();
+    void update(std::uint32_t index, const Node& branch, std::uint64_t occupancy, const Place& place) {
+        if (NodeAge == Age::fresh) {
+            storage_.setOccupancy(index, occupancy);
+        } else if (occupancy != branch.occupancy && transaction_.prepare()) {
             transaction_.setOccupancy(index, branch, occupancy);
-        } else {
-            storage_.occupancy(index) = occupancy;
         }
-    }
-
-    /// Follows the edit of a branch's children.
-    template <Age NodeAge>
-    void updateBounds(const Node& branch, const Place& place) {
         if (!needsRefitting || place.level < lowestBoundedLevel) return;
         const Box3i old = storage_.view().boundsOf(branch.link);
-        const Box3i bounds = refitted(storage_.view(), branch, place, old, {editedIn(place), Brush::neverErases});
-        if (NodeAge == Age::fresh) return storage_.setBounds(branch.link, bounds);
-        if (bounds == old) return;
-        transaction_.prepare();
-        transaction_.setBounds(branch.link, bounds);
-    }
-
-    [[nodiscard]] bool isEstimatedTooLarge() const {
-        // No block is under 16 cells wide, and those above the lowest are fewer than the lowest.
-        const Vec3d span = brush_.bounds.extent().template as<double>() * (1.0 / 16) + Vec3d::all(2);
-        const auto blocksLeft = static_cast<double>(storage_.blocksLeft());
-        if (2 * span.x * span.y * span.z <= blocksLeft) return false;
-        constexpr int paths = 64;
-        std::uint64_t random = 1;
-        return estimatedBlocks(storage_[rootIndex], storage_.root, paths, random) > blocksLeft;
-    }
-
-    /// Knuth's estimate of the blocks that the edit needs below `node`. It shares some paths out among the children
-    /// that it would descend into. Where those are too many, a random few stand for all.
-    [[nodiscard]] VOXWALK_NOINLINE double estimatedBlocks(const Node& node, const Place& place, int paths,
-                                                          std::uint64_t& random) const {
-        std::uint64_t open = place.level > 1 ? childrenToDescend(node, place) : 0;
-        const int openCount = countBits(open);
-        const int followed = lesser(openCount, paths);
-        double blocks = 0;
-        for (int left = openCount; left > openCount - followed; --left) {
-            random = random * 6364136223846793005 + 1442695040888963407;
-            std::uint64_t rest = open;
-            for (auto skip = (random >> 32) % std::uint64_t(left); skip > 0; --skip) rest &= rest - 1;
-            const int child = lowestBit(rest);
-            open &= ~bitAt(child);
-            const Node below = childOf(node, child);
-            const double own = below.form == Form::branch ? 0 : 1;
-            blocks +=
-                (own + estimatedBlocks(below, place.child(child), paths / followed, random)) * openCount / followed;
+        const Box3i bounds = refitted(storage_.view(), {occupancy, branch.link, Form::branch}, place, old,
+                                      {editedIn(place), Brush::neverErases});
+        if (NodeAge == Age::fresh) {
+            storage_.setBounds(branch.link, bounds);
+        } else if (bounds != old && transaction_.prepare()) {
+            transaction_.setBounds(branch.link, bounds);
         }
-        return blocks;
-    }
-
-    [[nodiscard]] Node childOf(const Node& node, int child) const noexcept {
-        return node.form == Form::branch ? storage_[node.link + std::uint32_t(child)] : node;
-    }
-
-    [[nodiscard]] std::uint64_t childrenToDescend(const Node& node, const Place& place) const {
-        std::uint64_t children = 0;
-        for (const int child : SetBits(childrenToEdit(node, place))) {
-            const Action action = brush_.stroke(leaves_, childOf(node, child), place.child(child)).action;
-            children |= std::uint64_t{action == Action::descend} << child;
-        }
-        return children;
     }
 
     Storage<Allocator>& storage_;
     const Brush& brush_;
+    std::size_t changes_ = 0;
     Leaves<V, Allocator> leaves_{storage_};
+    Sharing<V, Allocator> sharing_{storage_};
     Root<V, Allocator> root_{storage_};
     Transaction<V, Allocator> transaction_{storage_};
 };
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
-namespace voxwalk::detail {
-struct Adoption;
+// ==== octree/edit/status.hpp ====
+// Why an edit is refused.
+
+#include <cstdint>
+#include <stdexcept>
+
+namespace voxwalk {
+
+/// What OctreeVolume::tryEdit reports in place of an exception.
+enum class EditStatus : std::uint8_t {
+    done,             ///< No edit was refused.
+    outOfMemory,      ///< One would have passed the memory limit, or the allocator threw.
+    outOfRange,       ///< One reached outside the index range, or `generate` was given 2^40 cells or more.
+    invalidArgument,  ///< An array was not the size of its box, or a Sphere was not finite.
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+using WideBox = Box<std::int64_t, 3>;
+
+inline bool isInIndexRange(const WideBox& cells) noexcept {
+    return WideBox{indexRange().min, indexRange().max}.encloses(cells);
 }
+
+/// `cells` is not empty.
+[[noreturn]] VOXWALK_NOINLINE inline void failOutsideIndexRange(const WideBox& cells) {
+    const bool startsInside = WideBox{indexRange().min, indexRange().max}.contains(cells.min);
+    const Vec<std::int64_t, 3> cell = startsInside ? cells.max - Vec<std::int64_t, 3>::all(1) : cells.min;
+    fail(std::out_of_range(joined("voxwalk: the edit reaches cell (", cell.x, ", ", cell.y, ", ", cell.z,
+                                  "), outside the index range [-2^30, 2^30)")));
+}
+
+/// A source that is called for this many cells takes hours, however little it puts in them.
+inline constexpr double generatedCellLimit = 0x1p40;
+
+[[noreturn]] VOXWALK_NOINLINE inline void failOverGeneratedLimit() {
+    fail(std::length_error("voxwalk: generate takes a box of fewer than 2^40 cells"));
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+// ==== octree/edit/volume_brushes.hpp ====
+// The brushes that take their cells from another volume.
+
+#include <cstdint>
+#include <optional>
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// Copies the occupied cells of another volume, moved by `offset`.
+template <class V>
+struct PasteBrush {
+    static constexpr bool addsCells = true;
+    static constexpr bool neverErases = true;
+    static constexpr bool fillsBounds = false;
+    static constexpr bool followsSurface = true;
+
+    TreeOf<V> source;
+    Vec3i offset;
+    Box3i bounds;  ///< The source's bounds, moved.
+
+    /// A node draws on up to eight of the source's nodes of its size. Only where they agree is it settled at once.
+    template <class Leaves>
+    [[nodiscard]] Stroke<V> stroke(const Leaves& leaves, const Node& old, const Place& place) const noexcept {
+        const Box3i target = intersection(place.box(), bounds);
+        const Box3i drawnOn{target.min - offset, target.max - offset};
+        if (old.form == Form::solid && holdsNothingBut(leaves.voxel(old), drawnOn)) return {Action::keep};
+
+        const std::int32_t edge = childEdge(place.level + 1);
+        bool isEmpty = true;
+        bool isSolid = target == place.box();
+        std::optional<V> voxel;
+        for (int octant = 0; octant < 8; ++octant) {
+            const Vec3i corner = Vec3i::from(
+                [&](int i) { return ((octant >> i & 1) != 0 ? drawnOn.max[i] - 1 : drawnOn.min[i]) & -edge; });
+            const Node node = source.pool.at({corner, place.level});
+            isEmpty = isEmpty && (node.occupancy & Place{corner, place.level}.childrenKnownToMeet(drawnOn)) == 0;
+            isSolid = isSolid && node.form == Form::solid;
+            if (!isSolid) continue;
+            const V here = soleVoxel<V>(source.records, node.link);
+            isSolid = voxel.value_or(here) == here;
+            voxel = here;
+        }
+        if (isSolid) return {Action::fill, voxel.value_or(V{})};
+        return {isEmpty ? Action::keep : Action::descend};
+    }
+
+    template <class Leaves>
+    [[nodiscard]] Node brick(Leaves& leaves, const Node& leaf, const Place& place) const {
+        const Stroke<V> whole = stroke(leaves, leaf, place);
+        if (whole.action == Action::keep) return leaf;
+        if (whole.action == Action::fill) return leaves.with(leaf, allChildren, whole.voxel);
+
+        Cursor<V> cursor(Access::viewOf(source));
+        BrickEdit<V> edit{leaves.expand(leaf)};
+        for (const int child : SetBits(place.childrenKnownToMeet(bounds))) {
+            if (const std::optional<V> voxel = cursor.getCell(place.corner + childPosition(child) - offset))
+                edit.set(child, voxel);
+        }
+        return leaves.edited(leaf, edit);
+    }
+
+private:
+    /// False proves nothing, as a brick of several voxels is not read.
+    [[nodiscard]] bool holdsNothingBut(const V& voxel, const Box3i& cells) const noexcept {
+        return forEachLeaf(source.pool, cells, [&](const Node& leaf, const Place&) {
+            return hasOneVoxel(leaf.form) && soleVoxel<V>(source.records, leaf.link) == voxel;
+        });
+    }
+};
+
+/// Makes a box hold what another volume holds there. Nodes of the two lie in the same places, so whole ones are copied.
+template <class V>
+struct ReplaceBrush {
+    static constexpr bool addsCells = true;
+    static constexpr bool neverErases = false;
+    static constexpr bool fillsBounds = false;
+    static constexpr bool followsSurface = true;
+
+    TreeOf<V> source;
+    bool sharesPool;  ///< Whether the source is a version of the volume that is edited.
+    Box3i box;
+    Box3i bounds;  ///< The part of the box where either volume has cells.
+
+    template <class Leaves>
+    [[nodiscard]] Stroke<V> stroke(const Leaves& leaves, const Node& old, const Place& place) const noexcept {
+        const Node wanted = source.pool.at(place);
+        const bool isInside = box.encloses(place.box());
+        if (wanted.form == Form::branch) {
+            if (sharesPool && wanted == old) return {Action::keep};
+            // A branch that is there already is compared, so that what is equal takes no new memory.
+            return {isInside && wanted.link != noLink && old.form != Form::branch ? Action::copy : Action::descend};
+        }
+        if (wanted.form == Form::empty)
+            return {old.form == Form::empty ? Action::keep : isInside ? Action::erase : Action::descend};
+        const V voxel = soleVoxel<V>(source.records, wanted.link);
+        return {leaves.holdsOnly(old, voxel) ? Action::keep : isInside ? Action::fill : Action::descend, voxel};
+    }
+
+    template <class Allocator>
+    [[nodiscard]] Node subtree(Storage<Allocator>& storage, const Place& place) const noexcept {
+        Leaves<V, Allocator> leaves(storage);
+        return copySubtree(source, source.pool.at(place), storage,
+                           [&](const Node& leaf) { return leaves.copy(source.records, leaf); });
+    }
+
+    template <class Leaves>
+    [[nodiscard]] Node brick(Leaves& leaves, const Node& leaf, const Place& place) const {
+        const Node wanted = source.pool.at(place);
+        const std::uint64_t occupied = leaf.occupancy | wanted.occupancy;
+        const std::uint64_t cells = place.childrenKnownToMeet(bounds) & occupied;
+        if (cells == 0) return leaf;
+        if (cells == occupied) {
+            const bool isSame = leaf.occupancy == wanted.occupancy &&
+                                haveSameVoxels<V>(cells, leaves.records(), leaf, source.records, wanted);
+            return isSame ? leaf : leaves.copy(source.records, wanted);
+        }
+        BrickEdit<V> edit{leaves.expand(leaf)};
+        for (const int child : SetBits(cells)) {
+            edit.set(child, hasBit(wanted.occupancy, child) ? std::optional(voxelOf<V>(source.records, wanted, child))
+                                                            : std::nullopt);
+        }
+        return leaves.edited(leaf, edit);
+    }
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
 namespace voxwalk {
 
 /// A sparse volume of voxels that grows in any direction, stored as an octree in a flat pool.
 ///
 /// There is no build step: after each edit the tree is minimal, and the next query sees the change. Any number of
-/// threads may read a volume that no one is editing.
+/// threads may read a volume that no one is editing, and a snapshot at any time.
 ///
 /// An edit that fails leaves the contents as they were, and gives back the memory that it took. It throws
 /// std::out_of_range if it reaches outside the index range, std::length_error if it would pass the memory limit, and
-/// whatever the allocator or a callback throws.
+/// whatever the allocator or a callback throws. tryEdit reports these without an exception.
 template <VoxelType V = Voxel, class Allocator = std::allocator<std::byte>>
-class OctreeVolume {
+class OctreeVolume : public Readable<OctreeVolume<V, Allocator>, V> {
     using Traits = std::allocator_traits<Allocator>;
     static constexpr bool canAlwaysTakeMemory =
         Traits::is_always_equal::value || Traits::propagate_on_container_move_assignment::value;
 
 public:
-    using VoxelT = V;                  ///< The voxel type.
     using allocator_type = Allocator;  ///< Lets std::pmr containers hand down their memory resource.
 
     /// An empty volume, which holds no memory.
@@ -3967,15 +5607,22 @@ public:
 
     /// A copy that takes all its memory from `allocator`.
     VOXWALK_PER_BUILD
-    OctreeVolume(const OctreeVolume& other, const Allocator& allocator)
-        : storage_(other.storage_, allocator, other.storage_.limit) {
+    OctreeVolume(const OctreeVolume& other, const Allocator& allocator) : storage_(allocator) {
+        setMemoryLimit(detail::greater(other.memoryLimit(), other.memoryBytes()));
+        if (other.storage_.heap().history() == nullptr) {
+            storage_.assign(other.storage_);
+        } else {
+            detail::copyCompactly(detail::treeOf(other), storage_);
+        }
+        if (storage_.isShort()) refuseForShortage();
+        setMemoryLimit(other.memoryLimit());
         stamp_.advance();
     }
 
     /// Takes the contents of `other`, and leaves it empty. Views of it now show this volume.
     VOXWALK_ALWAYS_INLINE OctreeVolume(OctreeVolume&& other) noexcept
         : storage_(std::move(other.storage_)), stamp_(std::exchange(other.stamp_, {})) {
-        other.clear();
+        other.startEdit();
     }
 
     /// The same into memory from `allocator`. Copies the contents if that cannot free the memory of `other`.
@@ -4005,7 +5652,7 @@ public:
 
     /// Where its memory comes from.
     // NOLINTNEXTLINE(readability-identifier-naming): the standard's name
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE Allocator get_allocator() const noexcept { return storage_.allocator(); }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Allocator get_allocator() const noexcept { return storage_.heap().allocator(); }
 
     /// Sets one cell.
     VOXWALK_ALWAYS_INLINE void putCell(const Vec3i& cell, const V& voxel) {
@@ -4038,26 +5685,30 @@ public:
     /// Sets every cell of `shape`: a Sphere, or one of your own.
     template <Shape S, class = detail::Build>
     void fill(const S& shape, const V& voxel) {
-        apply(detail::ShapeBrush<detail::ShapeEdit::fill, V, S>{shape, voxel});
+        editShape<detail::ShapeEdit::fill>(shape, voxel);
     }
 
     /// Empties every cell of `shape`.
     template <Shape S, class = detail::Build>
     void erase(const S& shape) {
-        apply(detail::ShapeBrush<detail::ShapeEdit::erase, V, S>{shape, V{}});
+        editShape<detail::ShapeEdit::erase>(shape, V{});
     }
 
     /// Sets the cells of `shape` that are occupied.
     template <Shape S, class = detail::Build>
     void paint(const S& shape, const V& voxel) {
-        apply(detail::ShapeBrush<detail::ShapeEdit::paint, V, S>{shape, voxel});
+        editShape<detail::ShapeEdit::paint>(shape, voxel);
     }
 
     /// Sets each cell of `box` to `source(cell)`, and empties it where that is std::nullopt. `source` is called once
-    /// a cell, in no fixed order, and must not use this volume.
+    /// a cell, in no fixed order, and must not use this volume. A box of 2^40 cells or more is refused.
     template <class Source, class = detail::Build>
         requires std::convertible_to<std::invoke_result_t<Source&, Vec3i>, std::optional<V>>
     void generate(const Box3i& box, Source source) {
+        if (detail::cellCountOf(box) >= detail::generatedCellLimit) {
+            if (admits({box.min, box.max}) && !reports(EditStatus::outOfRange)) detail::failOverGeneratedLimit();
+            return;
+        }
         auto checked = [&](const Vec3i& cell) {
             const detail::EditStamp before = stamp_;
             const std::optional<V> voxel = source(cell);
@@ -4071,6 +5722,8 @@ public:
     /// its cell. Throws std::invalid_argument unless the array is the size of the box.
     VOXWALK_PER_BUILD
     void copyFrom(const Box3i& box, std::span<const V> voxels, const std::optional<V>& background) {
+        if (detail::cellCountOf(box) != static_cast<double>(voxels.size()) && reports(EditStatus::invalidArgument))
+            return;
         const detail::DenseLayout layout(box, voxels.size());
         generate(box, [&](const Vec3i& cell) {
             const V& voxel = voxels[layout.indexOf(cell)];
@@ -4082,20 +5735,66 @@ public:
     template <Volume Source, class = detail::Build>
         requires std::same_as<VoxelOf<Source>, V>
     void paste(const Source& source, const Vec3i& offset = {}) {
-        const detail::TreeOf<V> from = detail::treeOf(source);
-        if (from.pool.empty()) return;
-        if (from.pool.form == storage_.view().form) return paste(OctreeVolume(*this, get_allocator()), offset);
-        const Box3i cells = detail::tightBounds(from.pool);
+        const detail::Borrowed<V> from(source);
+        if (from.tree.pool.empty()) return;
+        if (isItself(from.tree.pool)) return pasteItself(offset);
+        const Box3i cells = detail::tightBounds(from.tree.pool);
         const Vec<std::int64_t, 3> by = offset;
-        detail::requireInIndexRange({by + cells.min, by + cells.max});
-        apply(detail::PasteBrush<V>{from, offset, {cells.min + offset, cells.max + offset}});
+        if (admits({by + cells.min, by + cells.max}))
+            apply(detail::PasteBrush<V>{from.tree, offset, {cells.min + offset, cells.max + offset}});
+    }
+
+    /// Makes `box` hold what `source` holds there, empty cells included. Whole nodes are copied as they are, so it is
+    /// fastest where the box's faces lie on multiples of 16. The box may reach outside the index range.
+    template <Volume Source, class = detail::Build>
+        requires std::same_as<VoxelOf<Source>, V>
+    void replace(const Box3i& box, const Source& source) {
+        const detail::Borrowed<V> from(source);
+        const detail::PoolView pool = storage_.view();
+        if (isItself(from.tree.pool)) return;
+        const auto partIn = [&](const detail::PoolView& p) {
+            return p.empty() ? Box3i{} : intersection(box, p.bounds());
+        };
+        apply(detail::ReplaceBrush<V>{from.tree, from.sharesPool(pool, storage_.heap().history()), box,
+                                      enclosing(partIn(pool), partIn(from.tree.pool))});
+    }
+
+    /// A new volume with the cells of `box`, at the same coordinates. Its allocator is chosen as a copy's is.
+    VOXWALK_PER_BUILD
+    [[nodiscard]] OctreeVolume extract(const Box3i& box) const {
+        OctreeVolume chunk(Traits::select_on_container_copy_construction(get_allocator()));
+        chunk.setMemoryLimit(detail::greater(memoryLimit(), defaultMemoryLimit));
+        chunk.replace(box, *this);
+        return chunk;
+    }
+
+    /// Makes it hold what `snapshot` holds. For one of its own snapshots this cannot fail, and costs only freeing
+    /// the edits since the last snapshot. Any other is compared and copied, as by `replace`.
+    VOXWALK_PER_BUILD
+    void restore(const Snapshot<V>& snapshot) {
+        const detail::History* const history = detail::SnapshotAccess::historyOf(snapshot);
+        if (history == nullptr) return clear();
+        if (history != storage_.heap().history()) return replace(indexRange(), snapshot);
+        startEdit();
+        sharing().restore(detail::SnapshotAccess::versionOf(snapshot));
+        sharing().collect();
     }
 
     /// Empties the volume, and keeps its memory for reuse.
     VOXWALK_PER_BUILD
     void clear() noexcept {
-        storage_.clear();
         startEdit();
+        sharing().clear();
+    }
+
+    /// Calls `edits()`, in which an edit of this volume that is refused does not throw or abort, but only changes
+    /// nothing. Returns why the first was refused. It is the way to meet the memory limit without exceptions.
+    template <std::invocable Edits, class = detail::Build>
+    [[nodiscard]] EditStatus tryEdit(Edits&& edits) {
+        EditStatus status = EditStatus::done;
+        const detail::OnExit ends([this, outer = std::exchange(status_, &status)] { status_ = outer; });
+        edits();
+        return status;
     }
 
     /// A view for queries. An edit invalidates it.
@@ -4103,106 +5802,148 @@ public:
         return detail::Access::viewOf<V>({storage_.view(), storage_.records()}, stamp_);
     }
 
-    /// @name Reading
-    /// @{
-
-    /// As in VolumeView.
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::optional<V> getCell(const Vec3i& cell) const noexcept {
-        return view().getCell(cell);
-    }
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE Cursor<V> cursor() const noexcept { return view().cursor(); }
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool empty() const noexcept { return view().empty(); }
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint64_t cellCount() const noexcept { return view().cellCount(); }
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE Box3i bounds() const noexcept { return view().bounds(); }
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE int depth() const noexcept { return view().depth(); }
-    template <std::invocable<Vec3i, const V&> Visit>
-    VOXWALK_ALWAYS_INLINE void forEachCell(const Box3i& box, Visit&& visit) const {
-        view().forEachCell(box, visit);
-    }
-    template <std::invocable<Vec3i, const V&> Visit>
-    VOXWALK_ALWAYS_INLINE void forEachCell(Visit&& visit) const {
-        view().forEachCell(visit);
-    }
-    template <std::invocable<Box3i, const V&> Visit>
-    VOXWALK_ALWAYS_INLINE void forEachRegion(const Box3i& box, Visit&& visit) const {
-        view().forEachRegion(box, visit);
-    }
-    template <std::invocable<Box3i, const V&> Visit>
-    VOXWALK_ALWAYS_INLINE void forEachRegion(Visit&& visit) const {
-        view().forEachRegion(visit);
-    }
-    VOXWALK_ALWAYS_INLINE void copyTo(const Box3i& box, std::span<V> voxels, const V& background) const {
-        view().copyTo(box, voxels, background);
-    }
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool operator==(const OctreeVolume& other) const noexcept {
-        return view() == other.view();
-    }
-    /// @}
-
-    /// The heap bytes that it holds, spare capacity included.
+    /// What it holds now, for reading on any thread while it goes on, or for `restore`. Takes constant time. Later
+    /// edits copy the nodes that they change. It counts as reading, and throws only what the allocator throws.
     VOXWALK_PER_BUILD
-    [[nodiscard]] std::size_t memoryBytes() const noexcept { return storage_.memoryBytes(); }
+    [[nodiscard]] Snapshot<V> snapshot() const {
+        if (this->empty()) return {};
+        detail::History& history = storage_.heap().startHistory(storage_.arrays.buffers());
+        detail::Version& version = history.record(storage_.root, [this] { cellEdits_.forget(); });
+        return detail::SnapshotAccess::make<V>(history, version);
+    }
 
-    /// The most that memoryBytes may grow to.
+    /// The heap bytes that it holds, spare capacity and its snapshots included.
     VOXWALK_PER_BUILD
-    [[nodiscard]] std::size_t memoryLimit() const noexcept { return storage_.limit; }
+    [[nodiscard]] std::size_t memoryBytes() const noexcept { return storage_.heap().bytes(); }
+
+    /// The most that memoryBytes may grow to, even for a moment within an edit.
+    VOXWALK_PER_BUILD
+    [[nodiscard]] std::size_t memoryLimit() const noexcept { return storage_.heap().limit; }
 
     /// Sets that limit. Memory that is held already stays.
     VOXWALK_PER_BUILD
-    void setMemoryLimit(std::size_t bytes) noexcept { storage_.limit = bytes; }
+    void setMemoryLimit(std::size_t bytes) noexcept { storage_.heap().limit = bytes; }
 
     /// The entries of the pool, free ones included: what reserve needs to build this volume again.
     VOXWALK_PER_BUILD
-    [[nodiscard]] std::size_t poolCells() const noexcept { return storage_.nodeCount(); }
+    [[nodiscard]] std::size_t poolCells() const noexcept { return storage_.arrays.used.nodes; }
 
     /// The bytes of voxels kept outside the pool, free ones included: what reserve needs to build this volume again.
     VOXWALK_PER_BUILD
-    [[nodiscard]] std::size_t voxelBytes() const noexcept { return storage_.recordWords() * sizeof(detail::Word); }
+    [[nodiscard]] std::size_t voxelBytes() const noexcept { return storage_.arrays.used.words * sizeof(detail::Word); }
 
     /// Makes room, so that the volume does not grow its memory until poolCells or voxelBytes pass these figures.
     VOXWALK_PER_BUILD
     void reserve(std::size_t cells, std::size_t bytes = 0) {
-        detail::Transaction<V, Allocator> allOrNothing(storage_);
         startEdit();
-        storage_.reserve(cells, bytes / sizeof(detail::Word) + std::size_t{bytes % sizeof(detail::Word) != 0});
-        allOrNothing.commit();
+        const auto before = storage_.extent();
+        storage_.arrays.reserve({cells, bytes / sizeof(detail::Word) + std::size_t{bytes % sizeof(detail::Word) != 0}});
+        if (!storage_.isShort()) return;
+        storage_.shrinkTo(before);
+        refuseForShortage();
     }
 
-    /// Gives back all spare memory, and puts the pool in depth-first order. Makes two copies while it works.
+    /// Gives back spare memory, and puts the pool in depth-first order. That takes a second copy, so where snapshots
+    /// share the pool, or the memory limit has no room, it gives back only the spare capacity at the pool's end.
     VOXWALK_PER_BUILD
-    void shrinkToFit() { take(detail::compacted<V>(storage_)); }
+    void shrinkToFit() noexcept {
+        startEdit();
+        sharing().collect();
+        if (detail::History* const history = storage_.heap().history();
+            history == nullptr || !history->hasSnapshots()) {
+            detail::Storage<Allocator> compact(get_allocator());
+            compact.heap().limit = storage_.heap().room();
+            detail::copyCompactly(detail::treeOf(*this), compact);
+            compact.heap().limit = memoryLimit();
+            if (!compact.isShort()) take(compact);
+        }
+        storage_.arrays.shrinkToFit();
+    }
 
 private:
-    friend struct detail::Adoption;
+    friend struct detail::VolumeAccess;
+
+    VOXWALK_PER_BUILD
+    [[nodiscard]] detail::Sharing<V, Allocator> sharing() noexcept { return detail::Sharing<V, Allocator>(storage_); }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isItself(const detail::PoolView& pool) const noexcept {
+        return pool.form == storage_.view().form && pool.rootIndex == storage_.root.index && !storage_.isRootShared();
+    }
+
+    /// The snapshot keeps the source as it is, for the price of the nodes that change.
+    VOXWALK_PER_BUILD
+    VOXWALK_NOINLINE void pasteItself(const Vec3i& offset) {
+        sharing().collect();
+        // A failed edit cannot shrink arrays that the snapshot reads. Where it added nothing, this does.
+        const detail::OnExit givesBack([this, before = storage_.extent()] {
+            sharing().collect();
+            if (storage_.arrays.used.bytes() == before.used.bytes()) storage_.shrinkTo(before);
+        });
+        Snapshot<V> source;
+        if (storage_.heap().attempt(detail::historyBytes<Allocator>, [&] { source = snapshot(); }))
+            return paste(source, offset);
+        refuseForShortage();
+    }
 
     template <detail::ShapeEdit Kind, class = detail::Build>
     VOXWALK_NOINLINE void editCell(Vec3i cell, V voxel) {
-        if (!indexRange().contains(cell)) detail::failOutsideIndexRange(cell);
-        editBox<Kind>({cell, cell + Vec3i::all(1)}, voxel);
+        const Vec<std::int64_t, 3> low = cell;
+        if (admits({low, low + Vec<std::int64_t, 3>::all(1)})) editBox<Kind>({cell, cell + Vec3i::all(1)}, voxel);
     }
 
     template <detail::ShapeEdit Kind, class = detail::Build>
     VOXWALK_NOINLINE void editBox(const Box3i& box, const V& voxel) {
-        apply(detail::ShapeBrush<Kind, V, detail::BoxShape>{detail::BoxShape{box}, voxel});
+        editShape<Kind>(detail::BoxShape{box}, voxel);
+    }
+
+    template <detail::ShapeEdit Kind, class S, class = detail::Build>
+    void editShape(const S& shape, const V& voxel) {
+        if constexpr (std::same_as<S, Sphere>) {
+            if (!shape.isFinite() && reports(EditStatus::invalidArgument)) return;
+        }
+        apply(detail::ShapeBrush<Kind, V, S>{shape, voxel});
     }
 
     template <class Brush, class = detail::Build>
     void apply(const Brush& brush) {
         startEdit();
+        if (brush.bounds.empty() || !admits({brush.bounds.min, brush.bounds.max})) return;
         detail::Editor<V, Allocator, Brush>::apply(storage_, brush);
+        if (storage_.isShort()) refuseForShortage();
+    }
+
+    /// Within tryEdit, notes a refusal. If it returns false, the caller fails.
+    VOXWALK_ALWAYS_INLINE bool reports(EditStatus refusal) noexcept {
+        if (status_ != nullptr && *status_ == EditStatus::done) *status_ = refusal;
+        return status_ != nullptr;
+    }
+
+    /// Refuses an edit of `cells` unless they are in the index range.
+    VOXWALK_PER_BUILD
+    bool admits(const detail::WideBox& cells) {
+        if (detail::isInIndexRange(cells)) return true;
+        if (!reports(EditStatus::outOfRange)) detail::failOutsideIndexRange(cells);
+        return false;
     }
 
     VOXWALK_PER_BUILD
-    void take(detail::Storage<Allocator>&& storage) {
-        storage_ = std::move(storage);
-        startEdit();
+    VOXWALK_NOINLINE void refuseForShortage() {
+        if (!reports(EditStatus::outOfMemory)) storage_.heap().failForShortage();
+        storage_.heap().forgive();
     }
 
-    /// Takes the allocator of `other` too, which assigning the arrays might not.
+    /// Takes the allocator of `storage` too.
+    VOXWALK_PER_BUILD
+    void take(detail::Storage<Allocator>& storage) noexcept {
+        startEdit();
+        std::destroy_at(&storage_);
+        std::construct_at(&storage_, std::move(storage));
+    }
+
     VOXWALK_PER_BUILD
     void become(OctreeVolume&& other) noexcept {
-        std::destroy_at(this);
-        std::construct_at(this, std::move(other));
+        take(other.storage_);
+        stamp_ = std::exchange(other.stamp_, {});
     }
 
     VOXWALK_ALWAYS_INLINE void startEdit() noexcept {
@@ -4211,23 +5952,12 @@ private:
     }
 
     detail::Storage<Allocator> storage_;
-    detail::CellEdits<V, Allocator> cellEdits_;
+    mutable detail::CellEdits<V, Allocator> cellEdits_;
     detail::EditStamp stamp_;
+    EditStatus* status_ = nullptr;  // of the tryEdit that is running
 };
 
 }  // namespace voxwalk
-
-namespace voxwalk::detail {
-
-/// The library's way to give a volume a finished tree.
-struct Adoption {
-    template <class V, class Allocator>
-    VOXWALK_ALWAYS_INLINE static void give(OctreeVolume<V, Allocator>& volume, Storage<Allocator>&& storage) {
-        volume.take(std::move(storage));
-    }
-};
-
-}  // namespace voxwalk::detail
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
@@ -4242,12 +5972,8 @@ struct PendingChildren {
     }
 };
 
-/// A memory limit under which a volume that holds no more than `budget` can always take one more cell, even one that
-/// needs a block on every level. So a caller who watches the budget never meets an exception.
-template <class V>
-constexpr std::size_t limitAbove(std::size_t budget) noexcept {
-    return budget + 256 * bytesPerBlock + 2 * childCount * sizeof(V);
-}
+/// A memory limit under which a volume can come to use `budget` bytes, though an array that grows is held twice.
+constexpr std::size_t limitAbove(std::size_t budget) noexcept { return 2 * lesser(budget, SIZE_MAX / 4) + (1 << 16); }
 
 /// Makes cells, each of which must become a child of exactly one later node, and leaves the tree minimal.
 /// Once it is over its budget of bytes, every node that it makes is empty.
@@ -4256,14 +5982,18 @@ class Builder {
 public:
     Builder(std::size_t budget, const Allocator& allocator)
         : budget_(lesser(budget, defaultMemoryLimit)), storage_(allocator) {
-        storage_.limit = limitAbove<V>(budget_);
+        storage_.heap().limit = limitAbove(budget_);
     }
 
     Builder(const Builder&) = delete;
     Builder& operator=(const Builder&) = delete;
     ~Builder() = default;
 
-    [[nodiscard]] bool isOverBudget() const noexcept { return storage_.memoryBytes() > budget_; }
+    /// Throws what the allocator threw, if it did.
+    [[nodiscard]] bool isOverBudget() {
+        if (storage_.heap().shortage == Shortage::allocator) storage_.heap().failForShortage();
+        return storage_.isShort() || storage_.arrays.used.bytes() > budget_;
+    }
 
     /// A brick with `voxel` in each of `children`. With all children, it is a solid node of any level.
     [[nodiscard]] Node leaf(std::uint64_t children, const V& voxel) {
@@ -4281,19 +6011,20 @@ public:
         return children.cells[0];
     }
 
-    /// The volume whose root has `children` and lies at `place`, which is aligned to those children.
+    /// The volume whose root has `children` and lies at `place`, which is aligned to those children. It is empty
+    /// if the builder is then over its budget.
     [[nodiscard]] OctreeVolume<V, Allocator> finish(const PendingChildren& children, const Place& place) {
-        OctreeVolume<V, Allocator> volume(storage_.allocator());
+        OctreeVolume<V, Allocator> volume(storage_.heap().allocator());
         const Node top = branch(children);
-        if (top.form == Form::empty) return volume;
-        storage_.store(rootIndex, top);
-        storage_.root = place;
+        if (isOverBudget() || top.form == Form::empty) return volume;
+        storage_.storeRoot(top, place);
         fitAllBounds(storage_, top, place);
         root_.fit();
-        storage_.limit = defaultMemoryLimit;
-        Adoption::give(volume, std::move(storage_));
+        storage_.heap().limit = defaultMemoryLimit;
+        storage_.arrays.keepMoving({});
+        VolumeAccess::give(volume, storage_);
         // The levels that fit() took away left free blocks, which only a small volume notices.
-        if (volume.poolCells() < 256 * childCount) volume.shrinkToFit();
+        if (volume.poolCells() < 256 * childCount || volume.memoryBytes() > budget_) volume.shrinkToFit();
         return volume;
     }
 
@@ -4301,6 +6032,7 @@ private:
     [[nodiscard]] Node branch(const PendingChildren& children) {
         if (children.occupancy == 0 || isOverBudget()) return {};
         const std::uint32_t block = storage_.allocateBlock();
+        if (block == noLink) return {};
         for (const int child : SetBits(children.occupancy))
             storage_.store(block + std::uint32_t(child), children.cells[child]);
         return {children.occupancy, block, Form::branch};
@@ -4535,8 +6267,8 @@ inline std::string pastLimit(const std::string& field, std::uint64_t limit) {
 template <class V, class Allocator>
 void finishWithin(const LoadLimits& limits, Builder<V, Allocator>& builder, const PendingChildren& children,
                   const Place& place, Input& input, OctreeVolume<V, Allocator>& volume) {
-    if (builder.isOverBudget()) input.refuse(pastLimit("memoryBytes", limits.memoryBytes));
     if (input.ok()) volume = builder.finish(children, place);
+    if (builder.isOverBudget()) input.refuse(pastLimit("memoryBytes", limits.memoryBytes));
 }
 
 /// Whether Grid3d accepts these, with room to spare. It would throw where a reader has to return an error.
@@ -5729,7 +7461,7 @@ class Placer {
 public:
     Placer(const Document& document, const LoadLimits& limits, Input& input, OctreeVolume<Voxel, Allocator>& volume)
         : document_(document), budget_(lesser(limits.memoryBytes, defaultMemoryLimit)), input_(input), volume_(volume) {
-        volume_.setMemoryLimit(limitAbove<Voxel>(budget_));
+        volume_.setMemoryLimit(limitAbove(budget_));
     }
 
     void placeNode(std::int32_t id, const Transform& parent) {
@@ -5758,7 +7490,8 @@ public:
             const Point cell = transform({byte(0), byte(1), byte(2)});
             if (!range.contains(cell)) return input_.refuse("a model lies outside the index range", model.offset);
             volume_.putCell(cell.as<std::int32_t>(), document_.palette[byte(3)]);
-            if (volume_.memoryBytes() > budget_) return input_.refuse(pastLimit("memoryBytes", budget_), model.offset);
+            if (VolumeAccess::storageOf(volume_).arrays.used.bytes() > budget_)
+                return input_.refuse(pastLimit("memoryBytes", budget_), model.offset);
         }
     }
 
@@ -7622,7 +9355,7 @@ public:
         // Most boxes are small, and one straight descent reaches the smallest node that holds all of one.
         const PoolView::Found around = pool_.enclosing(cells);
         const std::uint32_t index = around.index;
-        if (index == rootIndex) return !forEachLeaf(pool_, cells, isClear);
+        if (index == pool_.rootIndex) return !forEachLeaf(pool_, cells, isClear);
         const Place holder = placeAround(cells.min, around.level);
         if (pool_.form[index] == Form::branch) return !visitLeavesOf(pool_, index, holder, cells, isClear);
         return !isClear(pool_[index], holder);
@@ -10176,6 +11909,50 @@ std::size_t occluded(const Vol& volume, const Lines& lines, Flags&& flags, Filte
 /// @file
 /// The OctreeVolume and single rays: the part of octree.hpp that is quickest to compile.
 
+// ==== octree/changes.hpp ====
+// Comparing two volumes.
+
+#include <concepts>
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+template <class A, class B>
+concept SameVoxels = std::same_as<VoxelOf<A>, VoxelOf<B>>;
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::inline VOXWALK_BUILD {
+
+/// Calls `visit(box)` with disjoint boxes that cover every cell in which `before` and `after` differ, in no fixed
+/// order. Each box has a cell that differs, and one that is wider than 4 cells has no other kind.
+///
+/// `visit` may return false to stop, and must edit neither volume. For a volume and its snapshots it takes time in
+/// proportion to the edits between the two. Unrelated volumes are read whole.
+template <Volume Before, Volume After, std::invocable<const Box3i&> Visit>
+    requires detail::SameVoxels<Before, After>
+void forEachChange(const Before& before, const After& after, Visit&& visit) {
+    const detail::Borrowed<VoxelOf<Before>> a(before);
+    const detail::Borrowed<VoxelOf<After>> b(after);
+    detail::ReadOnly<Visit> checked{visit, a.stamp};
+    detail::forEachDifference(detail::TreePair{a.tree, b.tree, a.sharesPool(b.tree.pool, b.history)},
+                              detail::ReadOnly<decltype(checked)>{checked, b.stamp});
+}
+
+}  // namespace voxwalk::inline VOXWALK_BUILD
+
+namespace voxwalk {
+
+/// Whether two volumes, snapshots or views hold the same voxels in the same cells. Costs no more than forEachChange.
+template <Volume A, Volume B>
+    requires detail::SameVoxels<A, B>
+[[nodiscard]] VOXWALK_ALWAYS_INLINE bool operator==(const A& a, const B& b) noexcept {
+    bool areEqual = true;
+    forEachChange(a, b, [&](const Box3i&) { return areEqual = false; });
+    return areEqual;
+}
+
+}  // namespace voxwalk
+
 // ==== simd/instruction_set.hpp ====
 // Which vector instructions the queries use.
 
@@ -11762,7 +13539,7 @@ public:
     /// False only if no ray of the tile hits a cell. Gives up, with true, long before it costs as much as the rays.
     [[nodiscard]] bool maySee(const PoolView& pool) const noexcept {
         int testsLeft = 256;
-        return !pool.empty() && maySee(pool, rootIndex, pool.root, testsLeft);
+        return !pool.empty() && maySee(pool, pool.rootIndex, pool.root, testsLeft);
     }
 
 private:
@@ -12259,8 +14036,8 @@ concept StopToken = requires(const T& token) {
 /// Draws an image in passes: coarse blocks first, then pixels, then one more sample at a time. The final image is that
 /// of Renderer::render, byte for byte.
 ///
-/// It starts no thread. One thread calls run, and any others call progress and show. The volume and the image's buffers
-/// must outlive it, and the volume must not be edited until it has run for the last time.
+/// It starts no thread. One thread calls run, and any others call progress and show. The image's buffers must outlive
+/// it. It draws a snapshot, so the volume may be edited or destroyed meanwhile. Only a VolumeView has to stay valid.
 template <VoxelType V = Voxel, VoxelAppearance<V> ToVoxel = OwnAppearance>
 class RayTracer {
 public:
@@ -12269,7 +14046,8 @@ public:
     RayTracer(const Vol& volume, const RenderSettings& settings, const ImageView& image, ToVoxel toVoxel = {})
         : renderer_(settings),
           final_(detail::RendererAccess::frameOf(renderer_, image)),
-          sampler_(volume.view(), toVoxel, Vec2i::all(detail::tileEdge)) {
+          snapshot_(snapshotOf(volume)),
+          sampler_(viewOf(volume), toVoxel, Vec2i::all(detail::tileEdge)) {
         for (const int coarse : {16, 4}) {
             if (coarse > settings.camera.magnification) previews_.push_back(coarse);
         }
@@ -12319,6 +14097,26 @@ public:
     }
 
 private:
+    /// An empty one for a view.
+    template <class Vol>
+    static Snapshot<V> snapshotOf(const Vol& volume) {
+        if constexpr (std::same_as<Vol, Snapshot<V>>) {
+            return volume;
+        } else if constexpr (requires {
+                                 { volume.snapshot() } -> std::same_as<Snapshot<V>>;
+                             }) {
+            return volume.snapshot();
+        } else {
+            return {};
+        }
+    }
+
+    template <class Vol>
+    [[nodiscard]] VolumeView<V> viewOf(const Vol& volume) const noexcept {
+        const VolumeView<V> given = volume.view();
+        return snapshot_.empty() && !given.empty() ? given : snapshot_.view();
+    }
+
     [[nodiscard]] int previewCount() const noexcept { return static_cast<int>(previews_.size()); }
     [[nodiscard]] int passCount() const noexcept { return previewCount() + final_.samples; }
 
@@ -12370,6 +14168,7 @@ private:
 
     Renderer renderer_;
     detail::Frame final_;
+    Snapshot<V> snapshot_;
     detail::TileSampler<V, ToVoxel> sampler_;
     std::vector<int> previews_;            ///< The magnifications of the first passes.
     std::vector<detail::ShadeRoom> sums_;  ///< Tile after tile.
@@ -15285,13 +17084,13 @@ public:
 
     /// The root of a pool that is not empty, and no deeper than deepestStreamLevel.
     explicit LocalRoot(const PoolView& pool) noexcept
-        : place(pool.root), bounds(pool.bounds()), occupancy(pool.occupancy[rootIndex]) {}
+        : place(pool.root), bounds(pool.bounds()), occupancy(pool.occupancy[pool.rootIndex]) {}
 
     /// The nodes of a deeper pool that are around `cell`, which is in the index range.
     LocalRoot(const PoolView& pool, const Vec3i& cell) noexcept : isGathered(true), children{} {
         constexpr std::int32_t edge = childEdge(deepestStreamLevel);
         const Box3i middle = placeAround(cell, deepestStreamLevel - 1).box();
-        survey(pool, pool[rootIndex], pool.root, {middle.min - Vec3i::all(edge), middle.max + Vec3i::all(edge)});
+        survey(pool, pool[pool.rootIndex], pool.root, {middle.min - Vec3i::all(edge), middle.max + Vec3i::all(edge)});
 
         const Box3i held = bounds.empty() ? Box3i{cell, cell + Vec3i::all(1)} : bounds;
         int level = 1;
@@ -16519,7 +18318,7 @@ public:
         for (const Words& range : bounds.cells) differing |= (range ^ range >> 16) & 0xffff;
         const auto inLanes = [](std::uint64_t bits) { return static_cast<std::int32_t>(bits); };
         FirstNodes first{{{splat<Ints>(inLanes(root_.occupancy)), splat<Ints>(inLanes(root_.occupancy >> 32))},
-                          splat<Ints>(inLanes(pool_.link[rootIndex]))},
+                          splat<Ints>(inLanes(pool_.link[pool_.rootIndex]))},
                          splat<Ints>(childEdge(rootLevel()))};
         Ints sinks = selectLanes(lanes, splat<Ints>(-1), Ints{});
         for (int shift = 2 * rootLevel(); shift > 2; shift -= 2) {
@@ -18838,7 +20637,7 @@ public:
         for (const Words& range : bounds.cells) differing |= (range ^ range >> 16) & 0xffff;
         const auto inLanes = [](std::uint64_t bits) { return static_cast<std::int32_t>(bits); };
         FirstNodes first{{{splat<Ints>(inLanes(root_.occupancy)), splat<Ints>(inLanes(root_.occupancy >> 32))},
-                          splat<Ints>(inLanes(pool_.link[rootIndex]))},
+                          splat<Ints>(inLanes(pool_.link[pool_.rootIndex]))},
                          splat<Ints>(childEdge(rootLevel()))};
         Ints sinks = selectLanes(lanes, splat<Ints>(-1), Ints{});
         for (int shift = 2 * rootLevel(); shift > 2; shift -= 2) {
@@ -21154,7 +22953,7 @@ public:
         for (const Words& range : bounds.cells) differing |= (range ^ range >> 16) & 0xffff;
         const auto inLanes = [](std::uint64_t bits) { return static_cast<std::int32_t>(bits); };
         FirstNodes first{{{splat<Ints>(inLanes(root_.occupancy)), splat<Ints>(inLanes(root_.occupancy >> 32))},
-                          splat<Ints>(inLanes(pool_.link[rootIndex]))},
+                          splat<Ints>(inLanes(pool_.link[pool_.rootIndex]))},
                          splat<Ints>(childEdge(rootLevel()))};
         Ints sinks = selectLanes(lanes, splat<Ints>(-1), Ints{});
         for (int shift = 2 * rootLevel(); shift > 2; shift -= 2) {
@@ -23470,7 +25269,7 @@ public:
         for (const Words& range : bounds.cells) differing |= (range ^ range >> 16) & 0xffff;
         const auto inLanes = [](std::uint64_t bits) { return static_cast<std::int32_t>(bits); };
         FirstNodes first{{{splat<Ints>(inLanes(root_.occupancy)), splat<Ints>(inLanes(root_.occupancy >> 32))},
-                          splat<Ints>(inLanes(pool_.link[rootIndex]))},
+                          splat<Ints>(inLanes(pool_.link[pool_.rootIndex]))},
                          splat<Ints>(childEdge(rootLevel()))};
         Ints sinks = selectLanes(lanes, splat<Ints>(-1), Ints{});
         for (int shift = 2 * rootLevel(); shift > 2; shift -= 2) {
@@ -25805,13 +27604,13 @@ public:
 
     /// Enters the root, or the home if it has one that it has not searched.
     VOXWALK_INLINE void enterTop() noexcept {
-        std::uint32_t index = rootIndex;
+        std::uint32_t index = pool_.rootIndex;
         int level = pool_.root.level;
         PerAxis corner;
         if constexpr (IsWide) {
             const bool hasSearchedHome = descent_.owesRoot;
             descent_.owesRoot = !hasSearchedHome && findHome(index, corner);
-            if (hasSearchedHome && leavesFirst(descent_.ray, boundsOf(descent_.links[rootIndex]),
+            if (hasSearchedHome && leavesFirst(descent_.ray, boundsOf(descent_.links[pool_.rootIndex]),
                                                homeCorner() + onEachAxis(Subtree::edge)))
                 return;
         }
@@ -26482,13 +28281,13 @@ public:
 
     /// Enters the root, or the home if it has one that it has not searched.
     VOXWALK_INLINE void enterTop() noexcept {
-        std::uint32_t index = rootIndex;
+        std::uint32_t index = pool_.rootIndex;
         int level = pool_.root.level;
         PerAxis corner;
         if constexpr (IsWide) {
             const bool hasSearchedHome = descent_.owesRoot;
             descent_.owesRoot = !hasSearchedHome && findHome(index, corner);
-            if (hasSearchedHome && leavesFirst(descent_.ray, boundsOf(descent_.links[rootIndex]),
+            if (hasSearchedHome && leavesFirst(descent_.ray, boundsOf(descent_.links[pool_.rootIndex]),
                                                homeCorner() + onEachAxis(Subtree::edge)))
                 return;
         }
@@ -27156,13 +28955,13 @@ public:
 
     /// Enters the root, or the home if it has one that it has not searched.
     VOXWALK_INLINE void enterTop() noexcept {
-        std::uint32_t index = rootIndex;
+        std::uint32_t index = pool_.rootIndex;
         int level = pool_.root.level;
         PerAxis corner;
         if constexpr (IsWide) {
             const bool hasSearchedHome = descent_.owesRoot;
             descent_.owesRoot = !hasSearchedHome && findHome(index, corner);
-            if (hasSearchedHome && leavesFirst(descent_.ray, boundsOf(descent_.links[rootIndex]),
+            if (hasSearchedHome && leavesFirst(descent_.ray, boundsOf(descent_.links[pool_.rootIndex]),
                                                homeCorner() + onEachAxis(Subtree::edge)))
                 return;
         }
@@ -27830,13 +29629,13 @@ public:
 
     /// Enters the root, or the home if it has one that it has not searched.
     VOXWALK_INLINE void enterTop() noexcept {
-        std::uint32_t index = rootIndex;
+        std::uint32_t index = pool_.rootIndex;
         int level = pool_.root.level;
         PerAxis corner;
         if constexpr (IsWide) {
             const bool hasSearchedHome = descent_.owesRoot;
             descent_.owesRoot = !hasSearchedHome && findHome(index, corner);
-            if (hasSearchedHome && leavesFirst(descent_.ray, boundsOf(descent_.links[rootIndex]),
+            if (hasSearchedHome && leavesFirst(descent_.ray, boundsOf(descent_.links[pool_.rootIndex]),
                                                homeCorner() + onEachAxis(Subtree::edge)))
                 return;
         }

@@ -12,5 +12,6 @@
 #include "cuda/device_renderer.hpp"
 #include "cuda/device_volume.hpp"
 #include "cuda/launches.hpp"
+#include "octree/changes.hpp"
 #include "query/all_hits.hpp"
 #include "walk/range.hpp"

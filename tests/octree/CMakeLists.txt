@@ -1,1 +1,1 @@
-voxwalk_add_test(octree edits.cpp memory.cpp)
+voxwalk_add_test(octree edits.cpp memory.cpp growth.cpp snapshots.cpp)

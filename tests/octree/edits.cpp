@@ -23,6 +23,7 @@ TEST_CASE_TEMPLATE("random edits match a dense array, around zero and at both en
             if (step % 10 == 0) twins.check();
             if (step % 100 == 0) twins.checkEqualToRebuilt();
         }
+        CHECK(faultOfMemory(twins.volume) == "");
     }
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "support/printing.hpp"
@@ -30,8 +31,8 @@ public:
         : tree_(vw::detail::treeOf(volume)), isCellTaken_(volume.poolCells()), isWordTaken_(volume.voxelBytes() / 4) {
         if (tree_.pool.empty()) return;
         const Place place = tree_.pool.root;
-        const Node root = tree_.pool[vw::detail::rootIndex];
-        cellsInUse = take(isCellTaken_, vw::detail::rootIndex, 1);
+        const Node root = tree_.pool[tree_.pool.rootIndex];
+        cellsInUse = take(isCellTaken_, 0, vw::detail::idleEntries);
         require(root.form == Form::branch && root.occupancy != 0, "the root is not an occupied branch");
         bool isAligned = true;
         for (int i = 0; i < 3; ++i) {
@@ -40,6 +41,27 @@ public:
         }
         inspectBranch(root, place, isAligned);
         require(place.level == lowestLevelFor(volume.bounds()), "the root is not at its lowest level");
+    }
+
+    /// Whether each block and record is either in the tree or on a free list. It empties those lists. The volume is the
+    /// one that was inspected, or a copy, and has no history.
+    void accountForTheRest(vw::OctreeVolume<V, Allocator>& volume) {
+        auto& storage = vw::detail::VolumeAccess::storageOf(volume);
+        for (auto link = storage.allocateBlock(); link < isCellTaken_.size() && fault.empty();
+             link = storage.allocateBlock())
+            take(isCellTaken_, link - vw::detail::headerEntries, vw::detail::blockEntries);
+        for (const Form form :
+             {Form::uniform, Form::packed4, Form::packed16, Form::palette4, Form::palette16, Form::dense}) {
+            const std::size_t words = vw::detail::recordWords<V>(form);
+            for (auto link = storage.allocateRecord(form, words); link < isWordTaken_.size() && fault.empty();
+                 link = storage.allocateRecord(form, words))
+                take(isWordTaken_, link, words);
+        }
+        const auto areAllTaken = [](const std::vector<bool>& isTaken, std::ptrdiff_t reserved) {
+            return isTaken.empty() || std::all_of(isTaken.begin() + reserved, isTaken.end(), std::identity());
+        };
+        require(areAllTaken(isCellTaken_, vw::detail::idleEntries), "a block is lost");
+        require(areAllTaken(isWordTaken_, 1), "a record is lost");
     }
 
 private:
@@ -70,7 +92,7 @@ private:
     /// Returns the bounds that it keeps.
     vw::Box3i inspectBranch(const Node& branch, const Place& place, bool couldBeSolid) {
         require(place.level > 0, "a brick is a branch");
-        cellsInUse += take(isCellTaken_, branch.link - vw::detail::boundsEntries, vw::detail::blockEntries);
+        cellsInUse += take(isCellTaken_, branch.link - vw::detail::headerEntries, vw::detail::blockEntries);
         vw::Box3i below;
         const auto childOf = [&](int child) { return tree_.pool[branch.link + std::uint32_t(child)]; };
         for (int child = 0; child < 64 && fault.empty(); ++child) {
@@ -119,7 +141,7 @@ private:
         require(leaf.form != Form::uniform || leaf.occupancy != vw::detail::allChildren, "a full brick is not solid");
         const bool hasOneVoxel = vw::detail::hasOneVoxel(leaf.form);
         if (!hasOneVoxel || sizeof(V) > 4) {
-            const std::size_t words = vw::detail::Leaves<V, Allocator>::recordWords(leaf.form);
+            const std::size_t words = vw::detail::recordWords<V>(leaf.form);
             voxelBytesInUse += 4 * take(isWordTaken_, leaf.link, words);
         }
         if (hasOneVoxel || !fault.empty()) return;
@@ -145,6 +167,17 @@ private:
 template <class V, class Allocator>
 Fault faultOfTree(const vw::OctreeVolume<V, Allocator>& volume) {
     return Inspection(volume).fault;
+}
+
+/// The same for a volume whose snapshots have all been dropped, which must also have lost none of its memory.
+template <class V, class Allocator>
+Fault faultOfMemory(vw::OctreeVolume<V, Allocator>& volume) {
+    vw::detail::Sharing<V, Allocator>(vw::detail::VolumeAccess::storageOf(volume)).collect();
+    Inspection inspection(volume);
+    vw::OctreeVolume<V, Allocator> copy = volume;
+    copy.setMemoryLimit(SIZE_MAX);
+    inspection.accountForTheRest(copy);
+    return inspection.fault;
 }
 
 }  // namespace testing

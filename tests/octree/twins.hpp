@@ -4,6 +4,7 @@
 #include <doctest/doctest.h>
 #include <voxwalk/voxwalk.hpp>
 
+#include <algorithm>
 #include <array>
 #include <functional>
 #include <limits>
@@ -55,6 +56,7 @@ struct Ledger {
     int allocations = 0;
     int failingAllocation = -1;
     std::size_t budget = SIZE_MAX;
+    std::size_t peakBytes = 0;
 };
 
 /// Counts what it holds, and refuses one allocation, or any past a budget.
@@ -71,6 +73,7 @@ struct Counting {
         if (ledger->allocations++ == ledger->failingAllocation) throw std::bad_alloc();
         if (count * sizeof(T) > ledger->budget - ledger->bytesHeld) throw std::bad_alloc();
         ledger->bytesHeld += count * sizeof(T);
+        ledger->peakBytes = std::max(ledger->peakBytes, ledger->bytesHeld);
         return std::allocator<T>().allocate(count);
     }
     void deallocate(T* memory, std::size_t count) {
@@ -113,7 +116,7 @@ public:
         const int kinds = random.among({1, 1, 2, 4, 15, 200});
         const V voxel = voxelNumber<V>(random.whole(1, kinds));
         const int action = random.whole(0, 2);
-        switch (random.whole(0, 7)) {
+        switch (random.whole(0, 8)) {
             case 0:
             case 1:
                 action == 0   ? volume.fillBox(box, voxel)
@@ -132,6 +135,8 @@ public:
             case 5:
                 return paste(random, box);
             case 6:
+                return replace(random, box);
+            case 7:
                 if (random.oneIn(10)) return volume.shrinkToFit();
                 if (random.oneIn(5)) return keepOnly(box);
                 [[fallthrough]];
@@ -161,6 +166,52 @@ public:
         checkRays();
     }
 
+    /// A snapshot, and what it must hold.
+    struct Saved {
+        vw::Snapshot<V> snapshot;
+        std::vector<Cell> dense;
+    };
+
+    [[nodiscard]] Saved save() const { return {volume.snapshot(), dense_}; }
+
+    void restore(const Saved& saved) {
+        volume.restore(saved.snapshot);
+        dense_ = saved.dense;
+    }
+
+    void clear() {
+        volume.clear();
+        std::ranges::fill(dense_, Cell());
+    }
+
+    void check(const Saved& saved) const {
+        int wrong = 0;
+        auto cursor = saved.snapshot.cursor();
+        forEachIn(world_,
+                  [&](const vw::Vec3i& cell) { wrong += int{cursor.getCell(cell) != saved.dense[indexOf(cell)]}; });
+        REQUIRE(wrong == 0);
+    }
+
+    /// Holds forEachChange, from a snapshot to the volume, to all that it promises.
+    void checkChangesSince(const Saved& saved) const {
+        std::vector<bool> isCovered(dense_.size());
+        int wrong = 0;
+        vw::forEachChange(saved.snapshot, volume, [&](const vw::Box3i& box) {
+            REQUIRE(world_.encloses(box));
+            std::size_t changed = 0;
+            forEachIn(box, [&](const vw::Vec3i& cell) {
+                const std::size_t i = indexOf(cell);
+                wrong += int{isCovered[i]};
+                isCovered[i] = true;
+                changed += std::size_t{saved.dense[i] != dense_[i]};
+            });
+            wrong += int{changed == 0 || (sizeOf(box) > 64 && changed != sizeOf(box))};
+        });
+        for (std::size_t i = 0; i < dense_.size(); ++i) wrong += int{!isCovered[i] && saved.dense[i] != dense_[i]};
+        REQUIRE(wrong == 0);
+        CHECK((saved.snapshot == volume) == (saved.dense == dense_));
+    }
+
     void checkEqualToRebuilt() {
         Ledger other;
         CountedVolume<V> rebuilt{Counting<std::byte>(other)};
@@ -175,10 +226,12 @@ private:
         return static_cast<std::size_t>(box.extent().x * box.extent().y * box.extent().z);
     }
 
-    Cell& at(const vw::Vec3i& cell) {
+    [[nodiscard]] std::size_t indexOf(const vw::Vec3i& cell) const {
         const vw::Vec3i offset = cell - world_.min;
-        return dense_[std::size_t(offset.x + world_.extent().x * (offset.y + world_.extent().y * offset.z))];
+        return std::size_t(offset.x + world_.extent().x * (offset.y + world_.extent().y * offset.z));
     }
+
+    Cell& at(const vw::Vec3i& cell) { return dense_[indexOf(cell)]; }
 
     vw::Box3i alignedBox(Random& random) const {
         const std::int32_t edge = random.among({4, 16});
@@ -231,6 +284,21 @@ private:
             random.cellIn(vw::Box3i{world_.min - box.min, world_.max - box.max + vw::Vec3i::all(1)});
         volume.paste(piece, offset);
         piece.forEachCell([&](const vw::Vec3i& cell, const V& voxel) { at(cell + offset) = voxel; });
+    }
+
+    /// Takes a part of the volume out, changes it, and puts another part back.
+    void replace(Random& random, const vw::Box3i& box) {
+        const vw::Box3i taken = random.oneIn(2) ? box : random.boxIn(world_, 40);
+        vw::OctreeVolume<V> chunk;
+        chunk.replace(taken, volume);
+        forEachIn(world_, [&](const vw::Vec3i& cell) {
+            if (chunk.getCell(cell) != (taken.contains(cell) ? at(cell) : std::nullopt))
+                FAIL("the chunk is wrong at ", cell);
+        });
+        chunk.fillBox(random.oneIn(2) ? alignedBox(random) : random.boxIn(world_, 30), voxelNumber<V>(1));
+        chunk.generate(random.boxIn(box, 9), [&](const vw::Vec3i&) { return voxelNumber<V>(random.whole(1, 5)); });
+        volume.replace(box, chunk);
+        forEachIn(box, [&](const vw::Vec3i& cell) { at(cell) = chunk.getCell(cell); });
     }
 
     /// Shrinks the root.

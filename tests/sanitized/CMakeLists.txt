@@ -18,7 +18,7 @@ voxwalk_add_program(test-conformance-sanitized ../conformance/conformance.cpp LI
 add_test(NAME conformance-sanitized COMMAND test-conformance-sanitized reported.txt --every-fifth cases.txt
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/../conformance)
 
-voxwalk_add_test(octree-sanitized ../octree/edits.cpp ../octree/memory.cpp LIBRARY voxwalk-sanitized)
+voxwalk_add_test(octree-sanitized ../octree/edits.cpp ../octree/memory.cpp ../octree/growth.cpp ../octree/snapshots.cpp LIBRARY voxwalk-sanitized)
 
 # The conformance cases take the other line types through the batch kernels.
 voxwalk_add_test(packets-sanitized ../query/packets.cpp ../query/wide_worlds.cpp ../support/scene.cpp

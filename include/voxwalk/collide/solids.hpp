@@ -46,7 +46,7 @@ public:
         // Most boxes are small, and one straight descent reaches the smallest node that holds all of one.
         const PoolView::Found around = pool_.enclosing(cells);
         const std::uint32_t index = around.index;
-        if (index == rootIndex) return !forEachLeaf(pool_, cells, isClear);
+        if (index == pool_.rootIndex) return !forEachLeaf(pool_, cells, isClear);
         const Place holder = placeAround(cells.min, around.level);
         if (pool_.form[index] == Form::branch) return !visitLeavesOf(pool_, index, holder, cells, isClear);
         return !isClear(pool_[index], holder);

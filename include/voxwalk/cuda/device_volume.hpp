@@ -23,6 +23,12 @@ public:
         update(volume, stream);
     }
 
+    /// The same for a snapshot.
+    explicit DeviceVolume(const Snapshot<V>& snapshot, cudaStream_t stream = nullptr) {
+        check(cudaFree(nullptr), "starting CUDA");
+        update(snapshot, stream);
+    }
+
     /// Makes it equal to `volume` for work that follows on `stream`, and returns how many bytes it sent: only the pages
     /// of 2 KB that changed. Finding them reads the whole pool. `volume` may be edited as soon as this returns.
     ///
@@ -37,14 +43,23 @@ public:
         bytes += link_.update(source.pool.link, cells, stream);
         bytes += form_.update(source.pool.form, cells, stream);
         bytes += records_.update(source.records, volume.voxelBytes() / sizeof(detail::Word), stream);
-        root_ = source.pool.root;
+        root_ = {source.pool.root, source.pool.rootIndex};
         return bytes;
+    }
+
+    /// The same for a snapshot. The rest of its pool may be changing, so its cells go by way of one more host copy.
+    std::size_t update(const Snapshot<V>& snapshot, cudaStream_t stream = nullptr) {
+        root_ = {};
+        staged_.setMemoryLimit(SIZE_MAX);
+        staged_.restore(snapshot);
+        return update(staged_, stream);
     }
 
     /// The view to pass to kernels, by value. It points to device memory, so host code cannot query it.
     [[nodiscard]] VolumeView<V> view() const noexcept {
         if (occupancy_.data() == nullptr) return {};
-        return detail::Access::viewOf<V>({{occupancy_.data(), link_.data(), form_.data(), root_}, records_.data()});
+        const detail::PoolView pool{occupancy_.data(), link_.data(), form_.data(), root_.place, root_.index};
+        return detail::Access::viewOf<V>({pool, records_.data()});
     }
 
     /// The device memory that it holds.
@@ -57,7 +72,8 @@ private:
     detail::MirroredArray<std::uint32_t> link_;
     detail::MirroredArray<detail::Form> form_;
     detail::MirroredArray<detail::Word> records_;
-    detail::Place root_;
+    detail::PoolRoot root_;
+    OctreeVolume<V> staged_;
 };
 
 }  // namespace voxwalk::cuda

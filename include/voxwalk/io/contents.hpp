@@ -56,8 +56,8 @@ inline std::string pastLimit(const std::string& field, std::uint64_t limit) {
 template <class V, class Allocator>
 void finishWithin(const LoadLimits& limits, Builder<V, Allocator>& builder, const PendingChildren& children,
                   const Place& place, Input& input, OctreeVolume<V, Allocator>& volume) {
-    if (builder.isOverBudget()) input.refuse(pastLimit("memoryBytes", limits.memoryBytes));
     if (input.ok()) volume = builder.finish(children, place);
+    if (builder.isOverBudget()) input.refuse(pastLimit("memoryBytes", limits.memoryBytes));
 }
 
 /// Whether Grid3d accepts these, with room to spare. It would throw where a reader has to return an error.

@@ -8,18 +8,6 @@
 
 #include "volume.hpp"
 
-namespace voxwalk::detail {
-
-/// The library's way to give a volume a finished tree.
-struct Adoption {
-    template <class V, class Allocator>
-    VOXWALK_ALWAYS_INLINE static void give(OctreeVolume<V, Allocator>& volume, Storage<Allocator>&& storage) {
-        volume.take(std::move(storage));
-    }
-};
-
-}  // namespace voxwalk::detail
-
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// The children of a branch that is still to be made.
@@ -33,12 +21,8 @@ struct PendingChildren {
     }
 };
 
-/// A memory limit under which a volume that holds no more than `budget` can always take one more cell, even one that
-/// needs a block on every level. So a caller who watches the budget never meets an exception.
-template <class V>
-constexpr std::size_t limitAbove(std::size_t budget) noexcept {
-    return budget + 256 * bytesPerBlock + 2 * childCount * sizeof(V);
-}
+/// A memory limit under which a volume can come to use `budget` bytes, though an array that grows is held twice.
+constexpr std::size_t limitAbove(std::size_t budget) noexcept { return 2 * lesser(budget, SIZE_MAX / 4) + (1 << 16); }
 
 /// Makes cells, each of which must become a child of exactly one later node, and leaves the tree minimal.
 /// Once it is over its budget of bytes, every node that it makes is empty.
@@ -47,14 +31,18 @@ class Builder {
 public:
     Builder(std::size_t budget, const Allocator& allocator)
         : budget_(lesser(budget, defaultMemoryLimit)), storage_(allocator) {
-        storage_.limit = limitAbove<V>(budget_);
+        storage_.heap().limit = limitAbove(budget_);
     }
 
     Builder(const Builder&) = delete;
     Builder& operator=(const Builder&) = delete;
     ~Builder() = default;
 
-    [[nodiscard]] bool isOverBudget() const noexcept { return storage_.memoryBytes() > budget_; }
+    /// Throws what the allocator threw, if it did.
+    [[nodiscard]] bool isOverBudget() {
+        if (storage_.heap().shortage == Shortage::allocator) storage_.heap().failForShortage();
+        return storage_.isShort() || storage_.arrays.used.bytes() > budget_;
+    }
 
     /// A brick with `voxel` in each of `children`. With all children, it is a solid node of any level.
     [[nodiscard]] Node leaf(std::uint64_t children, const V& voxel) {
@@ -72,19 +60,20 @@ public:
         return children.cells[0];
     }
 
-    /// The volume whose root has `children` and lies at `place`, which is aligned to those children.
+    /// The volume whose root has `children` and lies at `place`, which is aligned to those children. It is empty
+    /// if the builder is then over its budget.
     [[nodiscard]] OctreeVolume<V, Allocator> finish(const PendingChildren& children, const Place& place) {
-        OctreeVolume<V, Allocator> volume(storage_.allocator());
+        OctreeVolume<V, Allocator> volume(storage_.heap().allocator());
         const Node top = branch(children);
-        if (top.form == Form::empty) return volume;
-        storage_.store(rootIndex, top);
-        storage_.root = place;
+        if (isOverBudget() || top.form == Form::empty) return volume;
+        storage_.storeRoot(top, place);
         fitAllBounds(storage_, top, place);
         root_.fit();
-        storage_.limit = defaultMemoryLimit;
-        Adoption::give(volume, std::move(storage_));
+        storage_.heap().limit = defaultMemoryLimit;
+        storage_.arrays.keepMoving({});
+        VolumeAccess::give(volume, storage_);
         // The levels that fit() took away left free blocks, which only a small volume notices.
-        if (volume.poolCells() < 256 * childCount) volume.shrinkToFit();
+        if (volume.poolCells() < 256 * childCount || volume.memoryBytes() > budget_) volume.shrinkToFit();
         return volume;
     }
 
@@ -92,6 +81,7 @@ private:
     [[nodiscard]] Node branch(const PendingChildren& children) {
         if (children.occupancy == 0 || isOverBudget()) return {};
         const std::uint32_t block = storage_.allocateBlock();
+        if (block == noLink) return {};
         for (const int child : SetBits(children.occupancy))
             storage_.store(block + std::uint32_t(child), children.cells[child]);
         return {children.occupancy, block, Form::branch};

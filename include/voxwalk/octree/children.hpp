@@ -4,7 +4,9 @@
 // A node of level 0, a brick, has unit cells as its children.
 #pragma once
 
+#include <bit>
 #include <cstdint>
+#include <cstring>
 
 #include "../geometry/box.hpp"
 #include "../support/integers.hpp"
@@ -65,6 +67,23 @@ inline constexpr ChildCorners childCorners;
 VOXWALK_INLINE std::uint64_t childrenFrom(int child) noexcept { return childCorners.from[child]; }
 VOXWALK_INLINE std::uint64_t childrenUpTo(int child) noexcept { return childCorners.upTo[child]; }
 #endif
+
+/// The children for which `holds(child)` is true. A test that has no branch becomes a few vector instructions.
+template <class Holds>
+std::uint64_t childrenWhere(Holds holds) noexcept {
+    std::uint8_t flags[childCount];
+    for (int child = 0; child < childCount; ++child) flags[child] = holds(child) ? 1 : 0;
+    std::uint64_t children = 0;
+    for (int first = 0; first < childCount; first += 8) {
+        // The product gathers the low bits of eight bytes in its top byte.
+        constexpr std::uint64_t gather =
+            std::endian::native == std::endian::little ? 0x0102040810204080 : 0x8040201008040201;
+        std::uint64_t bytes = 0;
+        std::memcpy(&bytes, flags + first, sizeof bytes);
+        children |= (bytes * gather >> 56) << first;
+    }
+    return children;
+}
 
 /// The smallest range of positions that holds `children`, which is not empty.
 VOXWALK_INLINE Box3i rangeOf(std::uint64_t children) noexcept {

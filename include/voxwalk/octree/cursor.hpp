@@ -24,7 +24,7 @@ public:
         stamp_.assertFresh();
         const detail::Offset offset = volume_.pool.offsetOf(cell);
         if (((offset.x ^ region_.x) | (offset.y ^ region_.y) | (offset.z ^ region_.z)) >= 16) moveTo(offset);
-        if (first_ == detail::rootIndex) return std::nullopt;
+        if (first_ == detail::noLink) return std::nullopt;
         const auto brick = static_cast<std::uint32_t>(detail::childAt(offset, 1)) & brickMask_;
         const detail::Node leaf = volume_.pool[first_ + brick];
         const int child = detail::childAt(offset, 0);
@@ -35,7 +35,7 @@ public:
 private:
     VOXWALK_ALWAYS_INLINE void moveTo(const detail::Offset& offset) noexcept {
         region_ = offset;
-        first_ = detail::rootIndex;
+        first_ = detail::noLink;
         if (!volume_.pool.reaches(offset)) return;
         const std::uint32_t index = volume_.pool.find(offset, 1).index;
         const bool isBranch = volume_.pool.form[index] == detail::Form::branch;
@@ -46,7 +46,7 @@ private:
     detail::TreeOf<V> volume_;
     detail::EditStamp stamp_;
     detail::Offset region_;
-    std::uint32_t first_ = detail::rootIndex;  // the region's first brick, its one leaf, or rootIndex for nothing
+    std::uint32_t first_ = detail::noLink;  // the region's first brick, its one leaf, or noLink for nothing
     std::uint32_t brickMask_ = 0;
 };
 

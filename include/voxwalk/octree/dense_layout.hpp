@@ -12,12 +12,17 @@
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
+/// Rounded, as it may pass 2^64.
+inline double cellCountOf(const Box3i& box) noexcept {
+    const Vec3d edges = box.extent().as<double>();
+    return box.empty() ? 0 : edges.x * edges.y * edges.z;
+}
+
 /// Where the cells of a box lie in a dense array.
 class DenseLayout {
 public:
     DenseLayout(const Box3i& box, std::size_t size) : first_(box.min), extent_(box.extent()) {
-        const Vec3d edges = extent_.as<double>();
-        if ((box.empty() ? 0 : edges.x * edges.y * edges.z) != static_cast<double>(size)) {
+        if (cellCountOf(box) != static_cast<double>(size)) {
             fail(std::invalid_argument(joined("voxwalk: an array of ", size, " voxels is not the size of its box")));
         }
     }

@@ -1,6 +1,7 @@
 // The pool as queries see it: plain pointers, and no voxel type.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
 
@@ -30,11 +31,26 @@ struct Node {
     VOXWALK_ALWAYS_INLINE friend bool operator==(const Node&, const Node&) = default;
 };
 
-inline constexpr std::uint32_t rootIndex = 0;
+inline constexpr std::size_t bytesPerNode = sizeof(std::uint64_t) + sizeof(std::uint32_t) + sizeof(Form);
 
 /// A branch's children are a block of 64 entries. This many before them are not nodes, but hold its bounds.
 inline constexpr std::uint32_t boundsEntries = sizeof(Box3i) / sizeof(std::uint64_t);
-inline constexpr std::uint32_t blockEntries = boundsEntries + childCount;
+
+/// The entry before those holds the branch itself if it is a root, as no other block can.
+inline constexpr std::uint32_t headerEntries = 1 + boundsEntries;
+inline constexpr std::uint32_t blockEntries = headerEntries + childCount;
+
+/// The first entries of the pool stay empty, so that idle vector lanes can read them while another thread edits.
+inline constexpr std::uint32_t idleEntries = 4;
+
+/// No block or record starts here.
+inline constexpr std::uint32_t noLink = 0;
+
+/// What tells apart the trees in one pool. The default is that of an empty tree.
+struct PoolRoot {
+    Place place;
+    std::uint32_t index = 0;
+};
 
 /// Smaller branches keep no bounds. Theirs would gain rays little, and cost edits a quarter of their speed.
 inline constexpr int lowestBoundedLevel = 2;
@@ -58,6 +74,7 @@ struct PoolView {
     /// The root is a branch whose corner is aligned only to its children, so it can straddle any plane. Every
     /// other node is aligned to its own size. Level 0 means that the pool is empty.
     Place root;
+    std::uint32_t rootIndex = 0;
 
     [[nodiscard]] VOXWALK_INLINE bool empty() const noexcept { return root.level == 0; }
 
@@ -134,15 +151,22 @@ struct PoolView {
     }
 
     /// The node at `place`, which is aligned to its size, or the leaf that holds it. A place larger than the root's
-    /// children that meets an occupied one gives a branch with no link.
+    /// children that meets an occupied one gives a branch with no link, some of whose children may prove empty.
     [[nodiscard]] VOXWALK_INLINE Node at(const Place& place) const noexcept {
         if (empty()) return {};
         if (place.level >= root.level) {
-            const std::uint64_t children = root.childrenMeeting(place.box()) & occupancy[rootIndex];
-            return {children, 0, children == 0 ? Form::empty : Form::branch};
+            if ((root.childrenMeeting(place.box()) & occupancy[rootIndex]) == 0) return {};
+            return {place.childrenMeeting(looseBounds()), noLink, Form::branch};
         }
         const Offset offset = offsetOf(place.corner);
         return reaches(offset) ? (*this)[find(offset, place.level).index] : Node{};
+    }
+
+    /// A child of `node`, which lies at `place`, above the bricks, and may have come from `at`. A leaf is its own
+    /// child.
+    [[nodiscard]] VOXWALK_INLINE Node childOf(const Node& node, const Place& place, int child) const noexcept {
+        if (node.form != Form::branch) return node;
+        return node.link != noLink ? (*this)[node.link + std::uint32_t(child)] : at(place.child(child));
     }
 
     /// The cells of the root's occupied children: a loose bound that costs nothing. The pool is not empty.

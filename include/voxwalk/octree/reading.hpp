@@ -51,7 +51,7 @@ bool visitLeavesOf(const PoolView& pool, std::uint32_t branch, const Place& plac
 template <class Visit>
 bool forEachLeaf(const PoolView& pool, const Box3i& cells, Visit visit) {
     const Box3i inRange = intersection(cells, indexRange());
-    return pool.empty() || inRange.empty() || visitLeavesOf(pool, rootIndex, pool.root, inRange, visit);
+    return pool.empty() || inRange.empty() || visitLeavesOf(pool, pool.rootIndex, pool.root, inRange, visit);
 }
 
 /// Calls `visit(box, voxel)` for each solid cell, cut to `cells`, and for each unit cell of the other bricks.
@@ -116,38 +116,8 @@ inline void growBounds(const PoolView& pool, std::uint32_t index, const Place& p
 
 inline Box3i tightBounds(const PoolView& pool) noexcept {
     Box3i bounds;
-    if (!pool.empty()) growBounds(pool, rootIndex, pool.root, bounds);
+    if (!pool.empty()) growBounds(pool, pool.rootIndex, pool.root, bounds);
     return bounds;
-}
-
-template <class V>
-bool holdTheSame(const TreeOf<V>& a, const Node& inA, const TreeOf<V>& b, const Node& inB) noexcept {
-    if (inA.occupancy != inB.occupancy || (inA.form == Form::branch) != (inB.form == Form::branch)) return false;
-    if (inA.form == Form::branch) {
-        for (const int child : SetBits(inA.occupancy)) {
-            const auto number = std::uint32_t(child);
-            if (!holdTheSame(a, a.pool[inA.link + number], b, b.pool[inB.link + number])) return false;
-        }
-        return true;
-    }
-    const bool isOneEach = hasOneVoxel(inA.form) && hasOneVoxel(inB.form);
-    for (const int child : SetBits(isOneEach ? inA.occupancy & (~inA.occupancy + 1) : inA.occupancy)) {
-        if (!(voxelOf<V>(a.records, inA, child) == voxelOf<V>(b.records, inB, child))) return false;
-    }
-    return true;
-}
-
-/// Trees are minimal, so equal volumes have the same cells. Only the corners of their roots can differ.
-template <class V>
-bool holdTheSame(const TreeOf<V>& a, const TreeOf<V>& b) noexcept {
-    if (a.pool.root.level != b.pool.root.level) return false;
-    if (a.pool.empty()) return true;
-    if (countBits(a.pool.occupancy[rootIndex]) != countBits(b.pool.occupancy[rootIndex])) return false;
-    for (const int child : SetBits(a.pool.occupancy[rootIndex])) {
-        const Place place = a.pool.root.child(child);
-        if (!holdTheSame(a, a.pool.at(place), b, b.pool.at(place))) return false;
-    }
-    return true;
 }
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -1,38 +1,20 @@
-// The memory of a volume: the pool's parallel arrays, the voxel records, and their free lists.
+// Blocks and records, handed out from the pool's arrays.
 #pragma once
 
 #include <array>
 #include <cassert>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
-#include <string>
+#include <cstring>
 #include <utility>
-#include <vector>
 
-#include "../support/failure.hpp"
-#include "../support/joined.hpp"
+#include "memory/arrays.hpp"
 #include "pool_view.hpp"
 #include "voxel_records.hpp"
 
-namespace voxwalk {
-
-/// The most memory that a volume takes unless told otherwise: 16 GiB, or 2 GiB where pointers have 32 bits.
-inline constexpr std::size_t defaultMemoryLimit = std::size_t{1} << (sizeof(std::size_t) > 4 ? 34 : 31);
-
-}  // namespace voxwalk
-
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
-template <class T, class Allocator>
-using Array = std::vector<T, typename std::allocator_traits<Allocator>::template rebind_alloc<T>>;
-
-inline constexpr std::size_t bytesPerNode = sizeof(std::uint64_t) + sizeof(std::uint32_t) + sizeof(Form);
 inline constexpr std::size_t bytesPerBlock = blockEntries * bytesPerNode;
-
-[[noreturn]] VOXWALK_NOINLINE inline void failOverLimit(std::size_t limit) {
-    fail(std::length_error(joined("voxwalk: the volume would pass its memory limit of ", limit, " bytes")));
-}
 
 inline bool isWellFormedLeaf(const Node& leaf) noexcept {
     if (leaf.form == Form::empty) return leaf.occupancy == 0;
@@ -53,302 +35,263 @@ inline bool matchesChildren(const PoolView& pool, std::uint64_t occupancy, std::
 
 namespace voxwalk::detail {
 
-/// Hands out blocks of 64 sibling nodes, and records. A call that fails changes nothing that is in use.
+/// Hands out blocks of 64 sibling nodes, and records. Where it cannot, it returns `noLink`, and `isShort` holds.
 ///
-/// At the limit, one array gives up its spare capacity for the other. So any allocation may move both.
+/// At the limit, one array gives up its spare capacity for another. So any allocation may move all of them.
 template <class Allocator>
 class Storage {
 public:
-    Place root;
-    std::size_t limit = defaultMemoryLimit;
+    Arrays<Allocator> arrays;
+    PoolRoot root;
 
+    VOXWALK_ALWAYS_INLINE explicit Storage(const Allocator& allocator) noexcept : arrays(allocator) {}
+
+    VOXWALK_ALWAYS_INLINE Storage(Storage&& other) noexcept
+        : arrays(std::move(other.arrays)), root(std::exchange(other.root, {})), free_(std::exchange(other.free_, {})) {}
+
+    /// Makes this empty storage a copy of one that has no history.
     VOXWALK_PER_BUILD
-    explicit Storage(const Allocator& allocator)
-        : occupancy_(allocator), link_(allocator), form_(allocator), records_(allocator) {}
-
-    /// A copy with no spare capacity.
-    VOXWALK_PER_BUILD
-    Storage(const Storage& other, const Allocator& allocator, std::size_t memoryLimit)
-        : root(other.root),
-          limit(memoryLimit),
-          occupancy_(other.occupancy_, allocator),
-          link_(other.link_, allocator),
-          form_(other.form_, allocator),
-          records_(other.records(), other.records() + other.recordsInUse_, allocator),
-          recordsInUse_(other.recordsInUse_),
-          freeBlock_(other.freeBlock_),
-          freeBlockCount_(other.freeBlockCount_),
-          freeRecords_(other.freeRecords_) {}
-
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE Allocator allocator() const noexcept {
-        return Allocator(form_.get_allocator());
-    }
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE PoolView view() const noexcept {
-        return {occupancy_.data(), link_.data(), form_.data(), root};
-    }
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::size_t nodeCount() const noexcept { return form_.size(); }
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::size_t nodesInUse() const noexcept {
-        return form_.size() - freeBlockCount_ * blockEntries;
-    }
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::size_t recordWords() const noexcept { return recordsInUse_; }
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE Word* records() noexcept { return records_.data(); }
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE const Word* records() const noexcept { return records_.data(); }
-
-    VOXWALK_PER_BUILD
-    [[nodiscard]] std::size_t memoryBytes() const noexcept {
-        return occupancy_.capacity() * sizeof(std::uint64_t) + link_.capacity() * sizeof(std::uint32_t) +
-               form_.capacity() * sizeof(Form) + records_.capacity() * sizeof(Word);
+    void assign(const Storage& other) noexcept {
+        arrays.assign(other.arrays);
+        root = other.root;
+        free_ = other.free_;
     }
 
-    /// How many more blocks could be handed out within the limit.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Heap<Allocator>& heap() noexcept { return arrays.heap; }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE const Heap<Allocator>& heap() const noexcept { return arrays.heap; }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isShort() const noexcept { return heap().shortage != Shortage::none; }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PoolView view() const noexcept { return view(root); }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PoolView view(const PoolRoot& from) const noexcept {
+        return arrays.buffers().view(from);
+    }
+
+    /// Whoever writes to them calls `arrays.wroteWords`.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Word* records() noexcept { return arrays.buffers().recordWords(); }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE const Word* records() const noexcept { return arrays.buffers().recordWords(); }
+
+    /// Whether the tree is still that of a snapshot.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isRootShared() const noexcept {
+        const History* const history = heap().history();
+        return history != nullptr && !view().empty() && history->base().root.index == root.index;
+    }
+
+    /// How many more blocks could be handed out within the limit, at most.
     VOXWALK_PER_BUILD
     [[nodiscard]] std::size_t blocksLeft() const noexcept {
-        const std::size_t held = form_.size() * bytesPerNode + recordsInUse_ * sizeof(Word);
-        return freeBlockCount_ + (limit - lesser(held, limit)) / bytesPerBlock;
+        return free_.blockCount + (heap().limit - lesser(arrays.used.bytes(), heap().limit)) / bytesPerBlock;
     }
 
     [[nodiscard]] VOXWALK_ALWAYS_INLINE Node operator[](std::uint32_t index) const noexcept { return view()[index]; }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Node rootNode() const noexcept { return view()[root.index]; }
 
     /// The same, but with an occupancy of zero for a solid node.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE Node unlessSolid(std::uint32_t index) const noexcept {
-        return {occupancy_[index], link_[index], form_[index]};
+        return {occupancies()[index], links()[index], forms()[index]};
     }
 
     VOXWALK_PER_BUILD
     void store(std::uint32_t index, const Node& node) noexcept {
-        assert(index < form_.size() && "voxwalk: a node lies outside the pool");
-        assert((node.form == Form::branch ? std::size_t{node.link} + childCount <= form_.size()
+        assert(index < arrays.used.nodes && "voxwalk: a node lies outside the pool");
+        assert((node.form == Form::branch ? std::size_t{node.link} + childCount <= arrays.used.nodes
                                           : isWellFormedLeaf(node)) &&
                "voxwalk: a node's form, link and occupancy disagree");
-        occupancy_[index] = node.form == Form::solid ? 0 : node.occupancy;
-        link_[index] = node.link;
-        form_[index] = node.form;
+        occupancies()[index] = node.form == Form::solid ? 0 : node.occupancy;
+        links()[index] = node.link;
+        forms()[index] = node.form;
+        arrays.wroteNodes(index, 1);
     }
 
-    /// The occupancy of a node that is not solid.
+    /// Makes `branch` the root.
+    VOXWALK_PER_BUILD
+    void storeRoot(const Node& branch, const Place& place) noexcept {
+        root = {place, branch.link - headerEntries};
+        store(root.index, branch);
+    }
+
+    /// The occupancy of a node that is not solid. Whoever writes to it calls `arrays.wroteNodes`, unless no move is
+    /// due.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint64_t& occupancy(std::uint32_t index) noexcept {
-        return occupancy_[index];
+        return occupancies()[index];
+    }
+
+    VOXWALK_ALWAYS_INLINE void setOccupancy(std::uint32_t index, std::uint64_t children) noexcept {
+        occupancies()[index] = children;
+        arrays.wroteNodes(index, 1);
+    }
+
+    VOXWALK_ALWAYS_INLINE void setLink(std::uint32_t index, std::uint32_t link) noexcept {
+        links()[index] = link;
+        arrays.wroteNodes(index, 1);
     }
 
     VOXWALK_PER_BUILD
     void setBounds(std::uint32_t link, const Box3i& bounds) noexcept {
-        std::uint64_t* const whole = &occupancy_[link - boundsEntries];
-        std::uint32_t* const shortened = &link_[link - boundsEntries];
+        std::uint64_t* const whole = occupancies() + (link - boundsEntries);
+        std::uint32_t* const shortened = links() + (link - boundsEntries);
         VOXWALK_UNROLL
         for (int i = 0; i < 3; ++i) {
             storeAt(whole, i, bounds.min[i]);
             storeAt(whole, 3 + i, bounds.max[i]);
             shortened[i] = shortBounds(bounds, i);
         }
+        arrays.wroteNodes(link - boundsEntries, boundsEntries);
     }
 
-    /// Makes sure that the next `count` calls of allocateBlock succeed.
+    /// Whether the next `count` blocks can be handed out.
     VOXWALK_PER_BUILD
-    void reserveBlocks(std::size_t count) {
-        if (count <= freeBlockCount_) return;
-        const std::size_t needed = greater<std::size_t>(form_.size(), 1) + (count - freeBlockCount_) * blockEntries;
-        const std::size_t held = nodeCapacity();
-        if (needed <= held) return;
-        if (needed - held > roomFor(bytesPerNode)) shrinkRecords(recordsInUse_);
-        reserveNodes(grownCapacity(held, needed, bytesPerNode));
+    [[nodiscard]] bool reserveBlocks(std::size_t count) noexcept {
+        if (count <= free_.blockCount) return true;
+        const std::size_t nodes = endOfBlocks() + (count - free_.blockCount) * blockEntries;
+        return nodes <= arrays.capacity().nodes || arrays.grow({nodes, arrays.used.words});
     }
 
     /// The first of 64 empty nodes. The caller sets their bounds.
     VOXWALK_PER_BUILD
-    [[nodiscard]] VOXWALK_NOINLINE std::uint32_t allocateBlock() {
-        if (freeBlockCount_ > 0) {
-            const std::uint32_t first = std::exchange(freeBlock_, link_[freeBlock_]);
-            --freeBlockCount_;
-            for (std::uint32_t child = 0; child < childCount; ++child) store(first + child, {});
-            return first;
-        }
-        reserveBlocks(1);
-        const auto first = greater<std::size_t>(form_.size(), 1) + boundsEntries;
-        resizeNodes(first + childCount);
-        return static_cast<std::uint32_t>(first);
+    [[nodiscard]] VOXWALK_NOINLINE std::uint32_t allocateBlock() noexcept {
+        const std::uint32_t first = takeBlock();
+        if (first != noLink) clearNodes(first - headerEntries, blockEntries);
+        return first;
+    }
+
+    /// A block with the same bounds and nodes as the one at `link`.
+    VOXWALK_PER_BUILD
+    [[nodiscard]] std::uint32_t copyBlock(std::uint32_t link) noexcept {
+        return reserveBlocks(1) ? copyBlock(view(), link) : noLink;  // once the arrays have moved
+    }
+
+    /// The same from another pool.
+    VOXWALK_PER_BUILD
+    [[nodiscard]] VOXWALK_NOINLINE std::uint32_t copyBlock(const PoolView& source, std::uint32_t link) noexcept {
+        const std::uint32_t first = takeBlock();
+        if (first == noLink) return first;
+        const auto copy = [&](auto* to, const auto* from) {
+            std::memcpy(to + (first - headerEntries), from + (link - headerEntries), blockEntries * sizeof *to);
+        };
+        copy(occupancies(), source.occupancy);
+        copy(links(), source.link);
+        copy(forms(), source.form);
+        arrays.wroteNodes(first - headerEntries, blockEntries);
+        return first;
     }
 
     VOXWALK_PER_BUILD
     void freeBlock(std::uint32_t first) noexcept {
-        link_[first] = std::exchange(freeBlock_, first);
-        ++freeBlockCount_;
+        setLink(first, std::exchange(free_.block, first));
+        ++free_.blockCount;
     }
 
     /// The link of a record of `words` words, which is the size of every record of that form.
     VOXWALK_PER_BUILD
-    [[nodiscard]] std::uint32_t allocateRecord(Form form, std::size_t words) {
-        std::uint32_t& free = freeRecords_[static_cast<std::size_t>(form)];
-        if (free != 0) {
-            const std::uint32_t link = free - 1;
-            free = records_[link];
-            return link;
-        }
-        if (recordsInUse_ + words > records_.size()) extendRecords(words);
-        return static_cast<std::uint32_t>(std::exchange(recordsInUse_, recordsInUse_ + words));
+    [[nodiscard]] std::uint32_t allocateRecord(Form form, std::size_t words) noexcept {
+        std::uint32_t& next = free_.records[static_cast<std::size_t>(form)];
+        return next != noLink ? std::exchange(next, records()[next]) : appendRecord(words);
     }
 
     VOXWALK_PER_BUILD
     void freeRecord(Form form, std::uint32_t link) noexcept {
-        records_[link] = std::exchange(freeRecords_[static_cast<std::size_t>(form)], link + 1);
-    }
-
-    /// Makes room for that many nodes and record words in all.
-    VOXWALK_PER_BUILD
-    void reserve(std::size_t nodes, std::size_t words) {
-        nodes = greater(nodes, form_.capacity());
-        words = greater(words, records_.capacity());
-        if (nodes > limit / bytesPerNode || words > (limit - nodes * bytesPerNode) / sizeof(Word)) failOverLimit(limit);
-        requireIndices(greater(nodes, words));
-        reserveNodes(nodes);
-        records_.reserve(words);
+        records()[link] = std::exchange(free_.records[static_cast<std::size_t>(form)], link);
+        arrays.wroteWords(link, 1);
     }
 
     /// How much of each array is in use, and how much is held.
     struct Extent {
-        std::size_t nodes;
-        std::size_t words;
-        std::size_t nodeCapacity;
-        std::size_t wordCapacity;
+        PoolSize used;
+        Arrays<Allocator>::Capacities capacities;
     };
 
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE Extent extent() const noexcept {
-        return {form_.size(), recordsInUse_, form_.capacity(), records_.capacity()};
-    }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Extent extent() const noexcept { return {arrays.used, arrays.capacities()}; }
 
     /// Gives back all the memory that was taken since `earlier`. Every block and record beyond it must be free again.
     VOXWALK_PER_BUILD
     VOXWALK_NOINLINE void shrinkTo(const Extent& earlier) noexcept {
-        if (form_.size() > earlier.nodes) dropBlocksFrom(earlier.nodes);
-        if (recordsInUse_ > earlier.words) dropRecordsFrom(earlier.words);
-        shrinkNodes(earlier.nodeCapacity);
-        shrinkRecords(earlier.wordCapacity);
+        if (arrays.used.nodes > earlier.used.nodes) dropBlocksFrom(earlier.used.nodes);
+        if (arrays.used.words > earlier.used.words) dropRecordsFrom(earlier.used.words);
+        arrays.shrinkTo(earlier.capacities);
     }
 
-    /// Forgets every node and keeps the memory.
+    /// Forgets every node and keeps the memory. There must be no history.
     VOXWALK_PER_BUILD
     void clear() noexcept {
-        occupancy_.clear();
-        link_.clear();
-        form_.clear();
-        records_.clear();
-        recordsInUse_ = 0;
-        freeRecords_ = {};
-        freeBlockCount_ = 0;
+        arrays.clear();
+        free_ = {};
         root = {};
     }
 
 private:
-    // The traversals keep a mark in the top bit of an index.
-    static constexpr std::size_t indexCount = 0x7fffffff;
+    /// A free block or record holds the link of the next one.
+    struct FreeLists {
+        std::uint32_t block = noLink;
+        std::size_t blockCount = 0;
+        std::array<std::uint32_t, static_cast<std::size_t>(Form::dense) + 1> records{};
+    };
 
-    VOXWALK_PER_BUILD
-    static void requireIndices(std::size_t count) {
-        if (count > indexCount) fail(std::length_error("voxwalk: the volume has run out of pool indices"));
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint64_t* occupancies() const noexcept {
+        return arrays.buffers()[PoolBuffers::occupancies].template as<std::uint64_t>();
+    }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint32_t* links() const noexcept {
+        return arrays.buffers()[PoolBuffers::links].template as<std::uint32_t>();
+    }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Form* forms() const noexcept {
+        return arrays.buffers()[PoolBuffers::forms].template as<Form>();
     }
 
-    VOXWALK_PER_BUILD
-    [[nodiscard]] std::size_t nodeCapacity() const noexcept {
-        return lesser(lesser(occupancy_.capacity(), link_.capacity()), form_.capacity());
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::size_t endOfBlocks() const noexcept {
+        return greater<std::size_t>(arrays.used.nodes, idleEntries);
     }
 
-    /// How many more things of that size fit under the limit.
+    VOXWALK_ALWAYS_INLINE void clearNodes(std::size_t first, std::size_t count) noexcept {
+        std::memset(occupancies() + first, 0, count * sizeof(std::uint64_t));
+        std::memset(links() + first, 0, count * sizeof(std::uint32_t));
+        std::memset(forms() + first, 0, count * sizeof(Form));
+        arrays.wroteNodes(first, count);
+    }
+
+    /// A block whose entries are still to be written.
     VOXWALK_PER_BUILD
-    [[nodiscard]] std::size_t roomFor(std::size_t bytesEach) const noexcept {
-        return (limit - lesser(memoryBytes(), limit)) / bytesEach;
+    [[nodiscard]] std::uint32_t takeBlock() noexcept {
+        if (!reserveBlocks(1)) return noLink;
+        if (free_.blockCount > 0) {
+            --free_.blockCount;
+            return std::exchange(free_.block, links()[free_.block]);
+        }
+        if (arrays.used.nodes == 0) clearNodes(0, idleEntries);
+        arrays.used.nodes = endOfBlocks() + blockEntries;
+        return static_cast<std::uint32_t>(arrays.used.nodes - childCount);
+    }
+
+    /// Slots that are not in use are copied and compared along with the rest, so they get a value too.
+    VOXWALK_PER_BUILD
+    [[nodiscard]] VOXWALK_NOINLINE std::uint32_t appendRecord(std::size_t words) noexcept {
+        const std::size_t link = greater<std::size_t>(arrays.used.words, noLink + 1);
+        if (link + words > arrays.capacity().words && !arrays.grow({arrays.used.nodes, link + words})) return noLink;
+        std::memset(records() + arrays.used.words, 0, (link + words - arrays.used.words) * sizeof(Word));
+        arrays.used.words = link + words;
+        return static_cast<std::uint32_t>(link);
     }
 
     VOXWALK_PER_BUILD
     void dropBlocksFrom(std::size_t end) noexcept {
-        std::uint32_t block = freeBlock_;
-        for (std::size_t left = std::exchange(freeBlockCount_, 0); left > 0; --left) {
-            const std::uint32_t first = std::exchange(block, link_[block]);
+        std::uint32_t block = free_.block;
+        for (std::size_t left = std::exchange(free_.blockCount, 0); left > 0; --left) {
+            const std::uint32_t first = std::exchange(block, links()[block]);
             if (first < end) freeBlock(first);
         }
-        resizeNodes(end);
+        arrays.used.nodes = end;
     }
 
     VOXWALK_PER_BUILD
     void dropRecordsFrom(std::size_t end) noexcept {
-        for (std::uint32_t& list : freeRecords_) {
-            for (std::uint32_t* next = &list; *next != 0;) {
-                if (*next > end) {
-                    *next = records_[*next - 1];
-                } else {
-                    next = &records_[*next - 1];
-                }
+        for (std::size_t form = 0; form < free_.records.size(); ++form) {
+            for (std::uint32_t record = std::exchange(free_.records[form], noLink); record != noLink;) {
+                const std::uint32_t link = std::exchange(record, records()[record]);
+                if (link < end) freeRecord(static_cast<Form>(form), link);
             }
         }
-        recordsInUse_ = end;
+        arrays.used.words = end;
     }
 
-    // The smallest array goes first, so that its old memory can help to move the next.
-    VOXWALK_PER_BUILD
-    VOXWALK_NOINLINE void shrinkNodes(std::size_t capacity) noexcept {
-        shrink(form_, form_.size(), capacity);
-        shrink(link_, link_.size(), capacity);
-        shrink(occupancy_, occupancy_.size(), capacity);
-    }
-
-    VOXWALK_PER_BUILD
-    VOXWALK_NOINLINE void shrinkRecords(std::size_t capacity) noexcept { shrink(records_, recordsInUse_, capacity); }
-
-    /// Moves the first `count` elements to an array of that capacity, if it is smaller. Where the allocator cannot
-    /// spare even that, the array stays as it is.
-    template <class T, class = Build>
-    static void shrink(Array<T, Allocator>& array, std::size_t count, std::size_t capacity) noexcept {
-        if (array.capacity() <= capacity) return;
-        ignoringFailure([&] {
-            Array<T, Allocator> smaller(array.get_allocator());
-            smaller.reserve(capacity);
-            smaller.assign(array.data(), array.data() + count);
-            array.swap(smaller);
-        });
-    }
-
-    VOXWALK_PER_BUILD
-    void resizeNodes(std::size_t nodes) {
-        occupancy_.resize(nodes);
-        link_.resize(nodes);
-        form_.resize(nodes);
-    }
-
-    /// A few records at a time, as resizing costs more than the record does.
-    VOXWALK_PER_BUILD
-    VOXWALK_NOINLINE void extendRecords(std::size_t words) {
-        const std::size_t needed = recordsInUse_ + words;
-        if (const std::size_t held = records_.capacity(); needed > held) {
-            if (needed - held > roomFor(sizeof(Word))) shrinkNodes(form_.size());
-            records_.reserve(grownCapacity(held, needed, sizeof(Word)));
-        }
-        records_.resize(lesser(needed + 1024, records_.capacity()));
-    }
-
-    VOXWALK_PER_BUILD
-    void reserveNodes(std::size_t nodes) {
-        occupancy_.reserve(nodes);
-        link_.reserve(nodes);
-        form_.reserve(nodes);
-    }
-
-    /// Half as much again, but near the limit only half of what is left, so that the other array can grow too.
-    VOXWALK_PER_BUILD
-    [[nodiscard]] std::size_t grownCapacity(std::size_t held, std::size_t needed, std::size_t bytesEach) const {
-        requireIndices(needed);
-        const std::size_t room = roomFor(bytesEach);
-        if (needed - held > room) failOverLimit(limit);
-        return clamped(held + lesser(held, room) / 2, needed, indexCount);
-    }
-
-    Array<std::uint64_t, Allocator> occupancy_;
-    Array<std::uint32_t, Allocator> link_;
-    Array<Form, Allocator> form_;
-    Array<Word, Allocator> records_;
-    std::size_t recordsInUse_ = 0;
-
-    // A free block or record holds the next one's position. Record positions are offset by 1, so that 0 ends a list.
-    std::uint32_t freeBlock_ = 0;
-    std::size_t freeBlockCount_ = 0;
-    std::array<std::uint32_t, static_cast<std::size_t>(Form::dense) + 1> freeRecords_{};
+    FreeLists free_;
 };
 
 }  // namespace voxwalk::detail

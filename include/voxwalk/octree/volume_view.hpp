@@ -8,6 +8,7 @@
 #include <span>
 
 #include "dense_layout.hpp"
+#include "differences.hpp"
 #include "edit_stamp.hpp"
 #include "reading.hpp"
 #include "tree.hpp"
@@ -24,8 +25,8 @@ class Cursor;
 
 namespace voxwalk {
 
-/// A trivially copyable, read-only view of an OctreeVolume or of its copy on a GPU. It does all that a const volume
-/// does, and every query takes one in place of the volume. The default view is empty.
+/// A trivially copyable, read-only view of an OctreeVolume, a Snapshot or a copy on a GPU. It does all that a const
+/// volume does, and every query takes one in place of the volume. The default view is empty.
 ///
 /// An edit to the volume invalidates it. Debug builds assert on using it then.
 template <VoxelType V = Voxel>
@@ -101,7 +102,7 @@ public:
 
     /// Whether both hold the same voxels in the same cells.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE bool operator==(const VolumeView& other) const noexcept {
-        return detail::holdTheSame(tree(), other.tree());
+        return detail::holdTheSame<V>({tree(), other.tree()});
     }
 
 private:
@@ -116,7 +117,7 @@ private:
     detail::EditStamp stamp_;
 };
 
-/// An OctreeVolume or a VolumeView.
+/// An OctreeVolume, a Snapshot or a VolumeView.
 template <class T>
 concept Volume = requires(const T& volume) {
     { volume.view() } -> std::convertible_to<VolumeView<typename T::VoxelT>>;

@@ -33,6 +33,23 @@ VOXWALK_INLINE constexpr int slotCount(Form form) noexcept {
     return form == Form::packed4 || form == Form::palette4 ? 4 : 16;
 }
 
+template <class V>
+VOXWALK_INLINE constexpr std::size_t recordWords(Form form) noexcept {
+    const std::size_t bytes = 8 * std::size_t(maskCount(form)) + std::size_t(slotCount(form)) * sizeof(V);
+    return (bytes + sizeof(Word) - 1) / sizeof(Word);
+}
+
+/// Whether a node of that form links to a block or a record.
+template <class V>
+VOXWALK_INLINE constexpr bool ownsMemory(Form form) noexcept {
+    return fitsInLink<V> ? form == Form::branch || !hasOneVoxel(form) : form != Form::empty;
+}
+
+template <class V>
+VOXWALK_INLINE constexpr bool ownsMemory(const Node& node) noexcept {
+    return ownsMemory<V>(node.form);
+}
+
 /// The `index`th `T` from `start`, which need not be aligned for it.
 template <class T>
 VOXWALK_INLINE T loadAt(const void* start, int index) noexcept {
@@ -44,6 +61,13 @@ VOXWALK_INLINE T loadAt(const void* start, int index) noexcept {
 template <class T>
 VOXWALK_INLINE void storeAt(void* start, int index, const T& value) noexcept {
     memcpy(static_cast<char*>(start) + std::size_t(index) * sizeof(T), &value, sizeof(T));
+}
+
+/// Those of the block at `link`. It reads every form, as a branch's occupancy is stale while it is being edited.
+template <class V>
+std::uint64_t childrenOwningMemory(const PoolView& pool, std::uint32_t link) noexcept {
+    const Form* const forms = pool.form + link;
+    return childrenWhere([&](int child) { return ownsMemory<V>(forms[child]); });
 }
 
 /// The voxels of a record, which come after its masks.

@@ -47,7 +47,7 @@ public:
     /// False only if no ray of the tile hits a cell. Gives up, with true, long before it costs as much as the rays.
     [[nodiscard]] bool maySee(const PoolView& pool) const noexcept {
         int testsLeft = 256;
-        return !pool.empty() && maySee(pool, rootIndex, pool.root, testsLeft);
+        return !pool.empty() && maySee(pool, pool.rootIndex, pool.root, testsLeft);
     }
 
 private:

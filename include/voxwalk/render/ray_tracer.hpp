@@ -32,8 +32,8 @@ concept StopToken = requires(const T& token) {
 /// Draws an image in passes: coarse blocks first, then pixels, then one more sample at a time. The final image is that
 /// of Renderer::render, byte for byte.
 ///
-/// It starts no thread. One thread calls run, and any others call progress and show. The volume and the image's buffers
-/// must outlive it, and the volume must not be edited until it has run for the last time.
+/// It starts no thread. One thread calls run, and any others call progress and show. The image's buffers must outlive
+/// it. It draws a snapshot, so the volume may be edited or destroyed meanwhile. Only a VolumeView has to stay valid.
 template <VoxelType V = Voxel, VoxelAppearance<V> ToVoxel = OwnAppearance>
 class RayTracer {
 public:
@@ -42,7 +42,8 @@ public:
     RayTracer(const Vol& volume, const RenderSettings& settings, const ImageView& image, ToVoxel toVoxel = {})
         : renderer_(settings),
           final_(detail::RendererAccess::frameOf(renderer_, image)),
-          sampler_(volume.view(), toVoxel, Vec2i::all(detail::tileEdge)) {
+          snapshot_(snapshotOf(volume)),
+          sampler_(viewOf(volume), toVoxel, Vec2i::all(detail::tileEdge)) {
         for (const int coarse : {16, 4}) {
             if (coarse > settings.camera.magnification) previews_.push_back(coarse);
         }
@@ -92,6 +93,26 @@ public:
     }
 
 private:
+    /// An empty one for a view.
+    template <class Vol>
+    static Snapshot<V> snapshotOf(const Vol& volume) {
+        if constexpr (std::same_as<Vol, Snapshot<V>>) {
+            return volume;
+        } else if constexpr (requires {
+                                 { volume.snapshot() } -> std::same_as<Snapshot<V>>;
+                             }) {
+            return volume.snapshot();
+        } else {
+            return {};
+        }
+    }
+
+    template <class Vol>
+    [[nodiscard]] VolumeView<V> viewOf(const Vol& volume) const noexcept {
+        const VolumeView<V> given = volume.view();
+        return snapshot_.empty() && !given.empty() ? given : snapshot_.view();
+    }
+
     [[nodiscard]] int previewCount() const noexcept { return static_cast<int>(previews_.size()); }
     [[nodiscard]] int passCount() const noexcept { return previewCount() + final_.samples; }
 
@@ -143,6 +164,7 @@ private:
 
     Renderer renderer_;
     detail::Frame final_;
+    Snapshot<V> snapshot_;
     detail::TileSampler<V, ToVoxel> sampler_;
     std::vector<int> previews_;            ///< The magnifications of the first passes.
     std::vector<detail::ShadeRoom> sums_;  ///< Tile after tile.

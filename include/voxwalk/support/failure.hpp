@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <exception>
 #include <stdexcept>
 
 #include "compiler.hpp"
@@ -20,17 +21,19 @@ template <class Error>
 #endif
 }
 
-/// Runs `work`, which can be done without.
+/// Runs `work`, and returns what it threw, if anything.
 template <class Work>
-void ignoringFailure(Work work) noexcept {
+std::exception_ptr errorOf(Work work) noexcept {
 #ifdef VOXWALK_HAS_EXCEPTIONS
     try {
         work();
-    } catch (...) {  // NOLINT(bugprone-empty-catch): an allocator may throw anything
+    } catch (...) {
+        return std::current_exception();
     }
 #else
     work();
 #endif
+    return nullptr;
 }
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD

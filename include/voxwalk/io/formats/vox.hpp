@@ -95,7 +95,7 @@ class Placer {
 public:
     Placer(const Document& document, const LoadLimits& limits, Input& input, OctreeVolume<Voxel, Allocator>& volume)
         : document_(document), budget_(lesser(limits.memoryBytes, defaultMemoryLimit)), input_(input), volume_(volume) {
-        volume_.setMemoryLimit(limitAbove<Voxel>(budget_));
+        volume_.setMemoryLimit(limitAbove(budget_));
     }
 
     void placeNode(std::int32_t id, const Transform& parent) {
@@ -124,7 +124,8 @@ public:
             const Point cell = transform({byte(0), byte(1), byte(2)});
             if (!range.contains(cell)) return input_.refuse("a model lies outside the index range", model.offset);
             volume_.putCell(cell.as<std::int32_t>(), document_.palette[byte(3)]);
-            if (volume_.memoryBytes() > budget_) return input_.refuse(pastLimit("memoryBytes", budget_), model.offset);
+            if (VolumeAccess::storageOf(volume_).arrays.used.bytes() > budget_)
+                return input_.refuse(pastLimit("memoryBytes", budget_), model.offset);
         }
     }
 

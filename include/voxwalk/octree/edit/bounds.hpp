@@ -101,7 +101,7 @@ class Ancestors {
 public:
     Ancestors(const PoolView& pool, const Vec3i& cell, int lowest) noexcept {
         const Offset offset = pool.offsetOf(cell);
-        std::uint32_t index = index_[pool.root.level] = rootIndex;
+        std::uint32_t index = index_[pool.root.level] = pool.rootIndex;
         for (int level = pool.root.level; level > lowest; --level) {
             index = index_[level - 1] = pool.link[index] + std::uint32_t(childAt(offset, level));
         }

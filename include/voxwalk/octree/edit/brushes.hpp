@@ -1,26 +1,30 @@
 // What each kind of edit does to a cell. The Editor does the rest.
 //
 // A brush has `bounds`; `stroke`, which says what happens to a whole node above the bricks; and `brick`, which
-// returns what a brick becomes: the same leaf, or a new one. One that `fillsBounds` sets every cell of them.
+// returns what a brick becomes: the same leaf, or a new one. One that `fillsBounds` sets every cell of them. One whose
+// stroke may be to copy has `subtree`, which returns the copy.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 
-#include "../cursor.hpp"
-#include "../volume_view.hpp"
 #include "leaves.hpp"
 #include "shapes.hpp"
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
-enum class Action : std::uint8_t { keep, erase, fill, descend };
+enum class Action : std::uint8_t { keep, erase, fill, copy, descend };
 
 template <class V>
 struct Stroke {
     Action action;
     V voxel{};  ///< What to fill with.
 };
+
+template <class Brush>
+std::uint64_t childrenToEdit(const Brush& brush, const Node& node, const Place& place) noexcept {
+    return place.childrenMeeting(brush.bounds) & (Brush::addsCells ? allChildren : node.occupancy);
+}
 
 enum class ShapeEdit : std::uint8_t { fill, erase, paint };
 
@@ -77,72 +81,10 @@ struct FunctionBrush {
 
     template <class Leaves>
     [[nodiscard]] Node brick(Leaves& leaves, const Node& leaf, const Place& place) const {
-        const std::uint64_t cells = place.childrenKnownToMeet(bounds);
-        Brick<V> contents = leaves.expand(leaf);
-        contents.occupancy &= ~cells;
-        for (const int child : SetBits(cells)) {
-            const std::optional<V> voxel = source(place.corner + childPosition(child));
-            contents.occupancy |= std::uint64_t{voxel.has_value()} << child;
-            contents.voxels[child] = voxel.value_or(V{});
-        }
-        return leaves.make(contents);
-    }
-};
-
-/// Copies the occupied cells of another volume, moved by `offset`.
-template <class V>
-struct PasteBrush {
-    static constexpr bool addsCells = true;
-    static constexpr bool neverErases = true;
-    static constexpr bool fillsBounds = false;
-    static constexpr bool followsSurface = true;
-
-    TreeOf<V> source;
-    Vec3i offset;
-    Box3i bounds;  ///< The source's bounds, moved.
-
-    /// A cell draws on up to eight of the source's cells of its size. Only where they agree is it settled at once.
-    template <class Leaves>
-    [[nodiscard]] Stroke<V> stroke(const Leaves&, const Node&, const Place& place) const noexcept {
-        const Box3i target = intersection(place.box(), bounds);
-        const Box3i drawnOn{target.min - offset, target.max - offset};
-        const std::int32_t edge = childEdge(place.level + 1);
-        bool isEmpty = true;
-        bool isSolid = target == place.box();
-        std::optional<V> voxel;
-        for (int octant = 0; octant < 8; ++octant) {
-            const Vec3i corner = Vec3i::from(
-                [&](int i) { return ((octant >> i & 1) != 0 ? drawnOn.max[i] - 1 : drawnOn.min[i]) & -edge; });
-            const Node node = source.pool.at({corner, place.level});
-            const bool hasChildren = place.level < source.pool.root.level;
-            const std::uint64_t drawn =
-                hasChildren ? Place{corner, place.level}.childrenKnownToMeet(drawnOn) : allChildren;
-            isEmpty = isEmpty && (node.occupancy & drawn) == 0;
-            isSolid = isSolid && node.form == Form::solid;
-            if (!isSolid) continue;
-            const V here = soleVoxel<V>(source.records, node.link);
-            isSolid = voxel.value_or(here) == here;
-            voxel = here;
-        }
-        if (isSolid) return {Action::fill, voxel.value_or(V{})};
-        return {isEmpty ? Action::keep : Action::descend};
-    }
-
-    template <class Leaves>
-    [[nodiscard]] Node brick(Leaves& leaves, const Node& leaf, const Place& place) const {
-        const Stroke<V> whole = stroke(leaves, leaf, place);
-        if (whole.action == Action::keep) return leaf;
-        if (whole.action == Action::fill) return leaves.with(leaf, allChildren, whole.voxel);
-
-        Cursor<V> cursor(Access::viewOf(source));
-        Brick<V> contents = leaves.expand(leaf);
-        for (const int child : SetBits(place.childrenKnownToMeet(bounds))) {
-            if (const std::optional<V> voxel = cursor.getCell(place.corner + childPosition(child) - offset)) {
-                contents.occupancy |= bitAt(child);
-                contents.voxels[child] = *voxel;
-            }
-        }
-        return leaves.make(contents);
+        BrickEdit<V> edit{leaves.expand(leaf)};
+        for (const int child : SetBits(place.childrenKnownToMeet(bounds)))
+            edit.set(child, source(place.corner + childPosition(child)));
+        return leaves.edited(leaf, edit);
     }
 };
 

@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <optional>
 #include <span>
 
 #include "../storage.hpp"
@@ -17,11 +19,28 @@ struct Brick {
     V voxels[childCount];  ///< Only those of occupied children have a meaning.
 };
 
-/// The leaves of voxel type `V` in a Storage. Each leaf owns its record.
+/// A brick that is being changed cell by cell.
+template <class V>
+struct BrickEdit {
+    Brick<V> brick;
+    bool hasChanged = false;
+
+    void set(int child, const std::optional<V>& voxel) noexcept {
+        const bool wasOccupied = hasBit(brick.occupancy, child);
+        hasChanged =
+            hasChanged || wasOccupied != voxel.has_value() || (wasOccupied && !(brick.voxels[child] == *voxel));
+        brick.occupancy = (brick.occupancy & ~bitAt(child)) | std::uint64_t{voxel.has_value()} << child;
+        brick.voxels[child] = voxel.value_or(V{});
+    }
+};
+
+/// The leaves of voxel type `V` in a Storage. Each leaf owns its record. If memory is short, a new leaf is empty.
 template <class V, class Allocator>
 class Leaves {
 public:
     explicit Leaves(Storage<Allocator>& storage) noexcept : storage_(storage) {}
+
+    [[nodiscard]] const Word* records() const noexcept { return storage_.records(); }
 
     [[nodiscard]] V voxel(const Node& leaf, int child = 0) const noexcept {
         return voxelOf<V>(storage_.records(), leaf, child);
@@ -52,9 +71,12 @@ public:
     [[nodiscard]] Node make(std::uint64_t children, const V& value) {
         if (children == 0) return {};
         Node leaf{children, 0, children == allChildren ? Form::solid : Form::uniform};
-        if constexpr (!fitsInLink<V>) leaf.link = allocate(Form::uniform);
-        storeAt(fitsInLink<V> ? &leaf.link : record(leaf), 0, value);
-        return leaf;
+        if constexpr (fitsInLink<V>) {
+            storeAt(&leaf.link, 0, value);
+            return leaf;
+        } else {
+            return withRecord(leaf.occupancy, leaf.form, [&](const Node& made) { storeAt(record(made), 0, value); });
+        }
     }
 
     /// A new leaf with the contents of `brick`.
@@ -64,21 +86,34 @@ public:
         if (palette.size == 1) return make(brick.occupancy, palette.voxels[0]);
 
         const Form form = smallestForm(countBits(brick.occupancy), palette.size);
-        const Node leaf{brick.occupancy, allocate(form), form};
+        return withRecord(brick.occupancy, form, [&](const Node& leaf) {
+            if (planeCount(form) > 0) {
+                for (int plane = 0; plane < planeCount(form); ++plane)
+                    storeAt(record(leaf), plane, palette.planes[plane]);
+                for (int slot = 0; slot < slotCount(form); ++slot) {
+                    storeAt(slots(leaf), slot, palette.voxels[slot < palette.size ? slot : 0]);
+                }
+            } else {
+                if (isPacked(form)) storeAt(record(leaf), 0, brick.occupancy);
+                int slot = 0;
+                for (const int child : SetBits(brick.occupancy)) {
+                    storeAt(slots(leaf), form == Form::dense ? child : slot++, brick.voxels[child]);
+                }
+            }
+        });
+    }
 
-        if (planeCount(form) > 0) {
-            for (int plane = 0; plane < planeCount(form); ++plane) storeAt(record(leaf), plane, palette.planes[plane]);
-            for (int slot = 0; slot < slotCount(form); ++slot) {
-                storeAt(slots(leaf), slot, palette.voxels[slot < palette.size ? slot : 0]);
-            }
-        } else {
-            if (isPacked(form)) storeAt(record(leaf), 0, brick.occupancy);
-            int slot = 0;
-            for (const int child : SetBits(brick.occupancy)) {
-                storeAt(slots(leaf), form == Form::dense ? child : slot++, brick.voxels[child]);
-            }
-        }
-        return leaf;
+    /// `leaf` itself, or a new one, with the contents of `edit`.
+    [[nodiscard]] Node edited(const Node& leaf, const BrickEdit<V>& edit) {
+        return edit.hasChanged ? make(edit.brick) : leaf;
+    }
+
+    /// A new leaf like one of another pool.
+    [[nodiscard]] Node copy(const Word* records, const Node& leaf) {
+        if (!ownsMemory<V>(leaf)) return leaf;
+        return withRecord(leaf.occupancy, leaf.form, [&](const Node& made) {
+            std::memcpy(record(made), records + leaf.link, recordWords<V>(leaf.form) * sizeof(Word));
+        });
     }
 
     [[nodiscard]] Brick<V> expand(const Node& leaf) const noexcept { return expand(storage_.records(), leaf); }
@@ -98,11 +133,7 @@ public:
     }
 
     void release(const Node& leaf) noexcept {
-        if (!hasOneVoxel(leaf.form)) {
-            storage_.freeRecord(leaf.form, leaf.link);
-        } else if (!fitsInLink<V> && leaf.form != Form::empty) {
-            storage_.freeRecord(Form::uniform, leaf.link);
-        }
+        if (ownsMemory<V>(leaf)) storage_.freeRecord(recordForm(leaf.form), leaf.link);
     }
 
     /// A leaf like `leaf` with `value` in `children`. It is `leaf` itself or a new one: no record is changed.
@@ -141,7 +172,7 @@ public:
     }
 
     /// Puts `value` in one child of a leaf that has several voxels, by changing its record. False, with nothing
-    /// changed, if it has no room, or if it becomes solid.
+    /// changed, if it has no room, or if it becomes solid. No move may be due, and the record must not be shared.
     [[nodiscard]] bool putInPlace(const Node& leaf, int child, const V& value) noexcept {
         if (isPacked(leaf.form)) {
             const std::uint64_t children = packedChildren(record(leaf));
@@ -160,11 +191,6 @@ public:
         if (leaf.form != Form::dense) return putInPalette(leaf, child, value);
         storeAt(record(leaf), child, value);
         return true;
-    }
-
-    static constexpr std::size_t recordWords(Form form) noexcept {
-        const std::size_t bytes = 8 * std::size_t(maskCount(form)) + std::size_t(slotCount(form)) * sizeof(V);
-        return (bytes + sizeof(Word) - 1) / sizeof(Word);
     }
 
 private:
@@ -190,12 +216,24 @@ private:
         Form best = Form::dense;
         for (const Form form : {Form::packed4, Form::packed16, Form::palette4, Form::palette16}) {
             const bool fits = (isPacked(form) ? occupied : different) <= slotCount(form);
-            if (fits && recordWords(form) < recordWords(best)) best = form;
+            if (fits && recordWords<V>(form) < recordWords<V>(best)) best = form;
         }
         return best;
     }
 
-    [[nodiscard]] std::uint32_t allocate(Form form) { return storage_.allocateRecord(form, recordWords(form)); }
+    /// A solid leaf's record is like a uniform one's.
+    static Form recordForm(Form form) noexcept { return greater(form, Form::uniform); }
+
+    /// A leaf with a new record, which `write(leaf)` fills.
+    template <class Write>
+    [[nodiscard]] Node withRecord(std::uint64_t occupancy, Form form, Write write) {
+        const Node leaf{occupancy, storage_.allocateRecord(recordForm(form), recordWords<V>(form)), form};
+        if (leaf.link == noLink) return {};
+        write(leaf);
+        storage_.arrays.wroteWords(leaf.link, recordWords<V>(form));
+        return leaf;
+    }
+
     [[nodiscard]] Word* record(const Node& leaf) noexcept { return storage_.records() + leaf.link; }
     [[nodiscard]] Word* slots(const Node& leaf) noexcept { return slotsOf(record(leaf), leaf.form); }
 
@@ -208,6 +246,7 @@ private:
 
     [[nodiscard]] VOXWALK_FLATTEN VOXWALK_NOINLINE Node withMixed(const Node& leaf, std::uint64_t children,
                                                                   const V& value) {
+        if ((children & ~leaf.occupancy) == 0 && allEqual(leaf, children, value)) return leaf;
         Brick<V> brick = expand(leaf);
         brick.occupancy |= children;
         for (const int child : SetBits(children)) brick.voxels[child] = value;
@@ -224,16 +263,16 @@ private:
     /// A new packed or dense leaf with the `Count` cells of `leaf`, and one more.
     template <int Count>
     [[nodiscard]] Node grown(const Node& leaf, Form form, int child, const V& value) {
-        const Node larger{leaf.occupancy | bitAt(child), allocate(form), form};
-        const int slot = form == Form::dense ? child : packedSlot(leaf.occupancy, child);
-        std::uint64_t children = leaf.occupancy;
-        for (int i = 0; i < Count; ++i, children &= children - 1) {
-            storeAt(slots(larger), form == Form::dense ? lowestBit(children) : i + int{i >= slot},
-                    Count == 1 ? voxel(leaf) : loadAt<V>(slots(leaf), i));
-        }
-        storeAt(slots(larger), slot, value);
-        if (isPacked(form)) storeAt(record(larger), 0, larger.occupancy);
-        return larger;
+        return withRecord(leaf.occupancy | bitAt(child), form, [&](const Node& larger) {
+            const int slot = form == Form::dense ? child : packedSlot(leaf.occupancy, child);
+            std::uint64_t children = leaf.occupancy;
+            for (int i = 0; i < Count; ++i, children &= children - 1) {
+                storeAt(slots(larger), form == Form::dense ? lowestBit(children) : i + int{i >= slot},
+                        Count == 1 ? voxel(leaf) : loadAt<V>(slots(leaf), i));
+            }
+            storeAt(slots(larger), slot, value);
+            if (isPacked(form)) storeAt(record(larger), 0, larger.occupancy);
+        });
     }
 
     /// Whether any two are equal, of `value` and the voxels of a packed leaf that is full. If not, no palette can help.

@@ -7,6 +7,7 @@
 #include "../storage.hpp"
 #include "bounds.hpp"
 #include "leaves.hpp"
+#include "sharing.hpp"
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
@@ -14,10 +15,19 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 template <class V, class Allocator>
 class Root {
 public:
-    explicit Root(Storage<Allocator>& storage) noexcept : storage_(storage), place_(storage.root) {}
+    explicit Root(Storage<Allocator>& storage) noexcept : storage_(storage), place_(storage.root.place) {}
+
+    /// Gives a root that a snapshot shares a block of its own, as all the calls below need. False if memory is short.
+    VOXWALK_NOINLINE bool unshare() noexcept {
+        const Node root = sharing_.copyOf(storage_.rootNode());
+        if (root.form == Form::empty) return false;
+        storage_.storeRoot(root, place_);
+        return true;
+    }
 
     /// Makes the root hold `cells`, a box in the index range that is not empty. An empty pool gets a root
-    /// node with no occupied child, which fit() takes away again. Returns whether it changed.
+    /// node with no occupied child, which fit() takes away again. Returns whether it had to change,
+    /// which it cannot if memory is short.
     bool growToHold(const Box3i& cells) {
         const PoolView pool = storage_.view();
         const Vec3i& corner = place_.corner;
@@ -34,17 +44,17 @@ public:
     /// Whether fit() can have work after cells were only added or painted: a lone solid child may have been broken, or
     /// all the children may have become one solid.
     [[nodiscard]] bool mayChangeWithoutErasing() const noexcept {
-        const std::uint64_t children = storage_[rootIndex].occupancy;
+        const std::uint64_t children = storage_.rootNode().occupancy;
         return children == allChildren || (children & (children - 1)) == 0;
     }
 
     /// Gives the root the lowest level that holds everything with no solid node broken. Needs no memory.
     VOXWALK_NOINLINE void fit() noexcept {
         if (storage_.view().empty()) return;
-        if (storage_[rootIndex].occupancy == 0) return storage_.clear();
+        if (storage_.rootNode().occupancy == 0) return sharing_.clear();
         while (place_.level > 1 && lower()) {}
         if (rootAround(storage_.view().looseBounds(), place_.level + 1).corner == place_.corner &&
-            leaves_.hasEqualSolidChildren(storage_[rootIndex])) {
+            leaves_.hasEqualSolidChildren(storage_.rootNode())) {
             raiseSolid();
         }
     }
@@ -66,7 +76,9 @@ private:
 
     VOXWALK_NOINLINE void grow(const Box3i& cells) {
         const auto wanted = [&] { return enclosing(cells, storage_.view().looseBounds()); };
-        while (!fitsUnderRoot(wanted(), place_.level)) raise();
+        while (!fitsUnderRoot(wanted(), place_.level)) {
+            if (!raise()) return;
+        }
         install(takeChildren(), rootAround(wanted(), place_.level));
     }
 
@@ -74,9 +86,9 @@ private:
         int level = 1;
         while (!fitsUnderRoot(cells, level)) ++level;
         const std::uint32_t block = storage_.allocateBlock();
-        storage_.store(rootIndex, {0, block, Form::branch});
+        if (block == noLink) return;
+        storage_.storeRoot({0, block, Form::branch}, rootAround(cells, level));
         storage_.setBounds(block, noBounds);
-        place_ = rootAround(cells, level);
     }
 
     void addChildren(Children& children, const Node& branch, const Place& place) const noexcept {
@@ -87,18 +99,17 @@ private:
 
     [[nodiscard]] Children takeChildren() const noexcept {
         Children children;
-        addChildren(children, storage_[rootIndex], place_);
+        addChildren(children, storage_.rootNode(), place_);
         return children;
     }
 
     /// Makes `children` all that the root has, and moves it to `place`.
     void install(const Children& children, const Place& place) noexcept {
-        Node root{0, storage_[rootIndex].link, Form::branch};
+        Node root{0, storage_.rootNode().link, Form::branch};
         for (std::uint32_t child = 0; child < childCount; ++child) storage_.store(root.link + child, {});
         for (const auto& [corner, node] : children) adopt(root, childAt(corner - place.corner, place.level), node);
-        storage_.store(rootIndex, root);
+        storage_.storeRoot(root, place);
         fitBounds(storage_, root, place);
-        place_ = place;
     }
 
     void adopt(Node& branch, int child, const Node& node) noexcept {
@@ -107,12 +118,12 @@ private:
     }
 
     /// Goes up a level. The old root straddled up to eight aligned cells, which become the new one's children.
-    void raise() {
+    bool raise() noexcept {
         const Place higher = rootAround(storage_.view().looseBounds(), place_.level + 1);
         const Children children = takeChildren();
         std::uint64_t parents = 0;
         for (const auto& child : children) parents |= bitAt(childAt(child.corner - higher.corner, higher.level));
-        storage_.reserveBlocks(std::size_t(countBits(parents)));
+        if (!storage_.reserveBlocks(std::size_t(countBits(parents)))) return false;
 
         Children grouped;
         for (const int parent : SetBits(parents)) {
@@ -125,20 +136,23 @@ private:
             grouped.add(higher.child(parent).corner, branch);
         }
         install(grouped, higher);
+        return true;
     }
 
     /// Goes up a level where the root is aligned and its children are one solid cube.
     VOXWALK_NOINLINE void raiseSolid() noexcept {
-        const std::uint32_t first = storage_[rootIndex].link;
-        for (std::uint32_t child = 1; child < childCount; ++child) leaves_.release(storage_[first + child]);
+        // A shared record must keep its place. The child that the edit changed has one of its own.
         Children cube;
-        cube.add(place_.corner, storage_[first]);
+        for (const auto& [corner, node] : takeChildren()) {
+            if (sharing_.isShared(node, {corner, place_.level - 1})) continue;
+            cube.count == 0 ? cube.add(place_.corner, node) : leaves_.release(node);
+        }
         install(cube, {place_.corner, place_.level + 1});
     }
 
     /// Goes down a level, if the children of the children fit in one node.
     bool lower() noexcept {
-        const Node root = storage_[rootIndex];
+        const Node root = storage_.rootNode();
         Box3i occupied;
         for (const int child : SetBits(root.occupancy)) {
             const Node node = storage_[root.link + std::uint32_t(child)];
@@ -148,15 +162,16 @@ private:
         Children children;
         for (const auto& [corner, branch] : takeChildren()) {
             addChildren(children, branch, {corner, place_.level - 1});
-            storage_.freeBlock(branch.link);
+            if (!sharing_.isShared(branch, {corner, place_.level - 1})) storage_.freeBlock(branch.link);
         }
         install(children, rootAround(occupied, place_.level - 1));
         return true;
     }
 
     Storage<Allocator>& storage_;
-    Place& place_;
+    const Place& place_;
     Leaves<V, Allocator> leaves_{storage_};
+    Sharing<V, Allocator> sharing_{storage_};
 };
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD

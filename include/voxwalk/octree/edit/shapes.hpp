@@ -30,14 +30,18 @@ struct Sphere {
     Vec3d centre;       ///< In cell space: the centre of cell (0, 0, 0) is (0.5, 0.5, 0.5).
     double radius = 0;  ///< A negative one holds no cell.
 
+    /// Whether its centre and its radius are.
+    VOXWALK_PER_BUILD
+    [[nodiscard]] bool isFinite() const noexcept {
+        return detail::isFinite(radius) && detail::isFinite(centre.x) && detail::isFinite(centre.y) &&
+               detail::isFinite(centre.z);
+    }
+
     /// A box around its cells, which reaches past the index range if they may. Throws std::invalid_argument for a NaN
     /// or an infinity.
     VOXWALK_PER_BUILD
     [[nodiscard]] Box3i bounds() const {
-        if (!detail::isFinite(radius) || !detail::isFinite(centre.x) || !detail::isFinite(centre.y) ||
-            !detail::isFinite(centre.z)) {
-            detail::fail(std::invalid_argument("voxwalk: a sphere's centre and radius must be finite"));
-        }
+        if (!isFinite()) detail::fail(std::invalid_argument("voxwalk: a sphere's centre and radius must be finite"));
         if (radius < 0) return {};
         const auto cellAt = [](double at) {
             return static_cast<std::int32_t>(detail::floorOf(detail::clamped(at, -1.5 * indexLimit, 1.5 * indexLimit)));

@@ -1,23 +1,23 @@
 // All-or-nothing changes to the pool.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <new>
 
 #include "../storage.hpp"
-#include "leaves.hpp"
 #include "root.hpp"
+#include "sharing.hpp"
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// Remembers the nodes that an edit overwrites. Until commit() they keep their blocks and records, so that an edit
-/// that throws can put them back. It then also gives back the memory that it took.
+/// that fails can put them back. It then also gives back the memory that it took.
 template <class V, class Allocator>
 class Transaction {
 public:
-    explicit Transaction(Storage<Allocator>& storage)
-        : storage_(storage), before_(storage.extent()), overflow_(storage.allocator()) {}
+    explicit Transaction(Storage<Allocator>& storage) noexcept
+        : storage_(storage), before_(storage.extent()), wasRootShared_(storage.isRootShared()) {}
     Transaction(const Transaction&) = delete;
     Transaction& operator=(const Transaction&) = delete;
 
@@ -25,44 +25,43 @@ public:
         if (!isCommitted_) undo();
     }
 
-    /// Makes sure that the next change cannot fail, so that a node made for it is not lost.
-    void prepare() {
-        if (next_ == end_) [[unlikely]] {
-            overflow();
-        }
-    }
+    [[nodiscard]] const PoolSize& usedBefore() const noexcept { return before_.used; }
 
-    /// Overwrites `old`, the node at `index`, with `node`, which shares nothing with it. Call prepare() first.
-    void replace(std::uint32_t index, const Node& old, const Node& node) noexcept {
-        *next_++ = {Change::replaced, old.form, index, {old.occupancy, old.link}};
-        hasAnyToRelease_ |= !(fitsInLink<V> && old.form != Form::branch && hasOneVoxel(old.form));
+    /// Whether the tree was that of a snapshot, and so needs a root of its own.
+    [[nodiscard]] bool wasRootShared() const noexcept { return wasRootShared_; }
+
+    /// Makes room to note one change, so that a node made for it is not lost. False if memory is short.
+    [[nodiscard]] bool prepare() noexcept { return next_ != page_->entries + Page::capacity || addPage(); }
+
+    /// Overwrites `old`, the node at `index`, with `node`, which shares nothing with it that a snapshot does not.
+    void replace(std::uint32_t index, const Place& place, const Node& old, const Node& node) noexcept {
+        Entry& entry = note(Change::replaced, index, old);
+        if (ownsMemory<V>(old) || ownsMemory<V>(node)) entry.setPlace(place);
+        hasAnyToRelease_ |= ownsMemory<V>(old);
         storage_.store(index, node);
     }
 
-    /// Changes the occupancy of `branch`, the node at `index`. Call prepare() first.
+    /// Undoes the last change, which was a `replace`.
+    void takeBack() noexcept { undo(*--next_); }
+
+    /// Changes the occupancy of `branch`, the node at `index`.
     void setOccupancy(std::uint32_t index, const Node& branch, std::uint64_t occupancy) noexcept {
-        *next_++ = {Change::occupancy, branch.form, index, {branch.occupancy, branch.link}};
-        storage_.occupancy(index) = occupancy;
+        note(Change::occupancy, index, branch);
+        storage_.setOccupancy(index, occupancy);
     }
 
-    /// Changes the bounds of the branch with that link. Call prepare() first.
+    /// Changes the bounds of the branch with that link.
     void setBounds(std::uint32_t link, const Box3i& bounds) noexcept {
-        Entry& entry = *next_++ = {Change::bounds, Form::branch, link, {}};
+        Entry& entry = *next_++;
+        entry.change = Change::bounds;
+        entry.index = link;
         storeAt(entry.old, 0, storage_.view().boundsOf(link));
         storage_.setBounds(link, bounds);
     }
 
     void commit() noexcept {
-        for (const Entry* done = first_; hasAnyToRelease_ && done != next_; ++done) {
-            if (done->change == Change::replaced) release(done->node());
-        }
+        if (hasAnyToRelease_ || page_ != &firstPage_) releaseReplaced();
         isCommitted_ = true;
-    }
-
-    /// Frees all that `node` owns.
-    void release(const Node& node) noexcept {
-        if (node.form == Form::branch) return releaseBlock(node.link);
-        Leaves<V, Allocator>(storage_).release(node);
     }
 
 private:
@@ -72,54 +71,93 @@ private:
     struct Entry {
         Change change;
         Form form;
+        std::uint8_t level;
         std::uint32_t index;
-        std::uint64_t old[boundsEntries];  ///< The bounds, or the node's occupancy and link.
+        std::uint32_t old[6];  ///< The bounds, or the node's occupancy, its link and its corner.
 
-        [[nodiscard]] Node node() const noexcept { return {old[0], static_cast<std::uint32_t>(old[1]), form}; }
+        [[nodiscard]] Node node() const noexcept { return {loadAt<std::uint64_t>(old, 0), old[2], form}; }
+        [[nodiscard]] Place place() const noexcept { return {loadAt<Vec3i>(old, 1), level}; }
+
+        void setPlace(const Place& place) noexcept {
+            storeAt(old, 1, place.corner);
+            level = static_cast<std::uint8_t>(place.level);
+        }
     };
 
-    /// Small edits need no heap.
-    static constexpr std::size_t localCount = 256;
+    /// The first is on the stack, so that small edits need no heap.
+    struct Page {
+        static constexpr std::size_t capacity = 256;
+
+        Page* previous = nullptr;
+        Entry entries[capacity];
+    };
+
+    Entry& note(Change change, std::uint32_t index, const Node& old) noexcept {
+        Entry& entry = *next_++;
+        entry.change = change;
+        entry.form = old.form;
+        entry.index = index;
+        storeAt(entry.old, 0, old.occupancy);
+        entry.old[2] = old.link;
+        return entry;
+    }
+
+    VOXWALK_NOINLINE bool addPage() noexcept {
+        const Buffer buffer = storage_.heap().allocate(sizeof(Page));
+        if (buffer.data == nullptr) return false;
+        Page* const page = ::new (static_cast<void*>(buffer.data)) Page;
+        page->previous = std::exchange(page_, page);
+        next_ = page->entries;
+        return true;
+    }
+
+    /// Visits the entries, last first, and frees their pages.
+    template <class Visit>
+    void drain(Visit visit) noexcept {
+        for (;;) {
+            while (next_ != page_->entries) visit(*--next_);
+            if (page_ == &firstPage_) return;
+            Page* const done = std::exchange(page_, page_->previous);
+            storage_.heap().deallocate({reinterpret_cast<std::byte*>(done), sizeof(Page)});
+            next_ = page_->entries + Page::capacity;
+        }
+    }
+
+    void release(const Node& node, const Entry& entry) noexcept {
+        if (ownsMemory<V>(node)) sharing_.release(node, entry.place());
+    }
+
+    VOXWALK_NOINLINE void releaseReplaced() noexcept {
+        drain([&](const Entry& entry) {
+            if (entry.change == Change::replaced) release(entry.node(), entry);
+        });
+    }
+
+    VOXWALK_NOINLINE void undo(const Entry& entry) noexcept {
+        if (entry.change == Change::bounds) return storage_.setBounds(entry.index, loadAt<Box3i>(entry.old, 0));
+        if (entry.change == Change::replaced) release(storage_[entry.index], entry);
+        storage_.store(entry.index, entry.node());
+    }
 
     VOXWALK_NOINLINE void undo() noexcept {
-        while (next_ != first_) {
-            const Entry& undone = *--next_;
-            if (undone.change == Change::replaced) release(storage_[undone.index]);
-            if (undone.change == Change::bounds) {
-                storage_.setBounds(undone.index, loadAt<Box3i>(undone.old, 0));
-            } else {
-                storage_.store(undone.index, undone.node());
-            }
+        drain([&](const Entry& entry) { undo(entry); });
+        if (wasRootShared_) {
+            sharing_.revert();
+        } else {
+            Root<V, Allocator>(storage_).fit();
         }
-        Root<V, Allocator>(storage_).fit();
-        Array<Entry, Allocator>(storage_.allocator()).swap(overflow_);  // first, as shrinking needs some memory
         storage_.shrinkTo(before_);
     }
 
-    VOXWALK_NOINLINE void overflow() {
-        const auto count = static_cast<std::size_t>(next_ - first_);
-        overflow_.resize(2 * count);
-        if (first_ == local_) std::copy(first_, next_, overflow_.begin());
-        first_ = overflow_.data();
-        next_ = first_ + count;
-        end_ = next_ + count;
-    }
-
-    // Every child, as the occupancy of a branch is stale while it is being edited.
-    VOXWALK_NOINLINE void releaseBlock(std::uint32_t first) noexcept {
-        for (std::uint32_t child = 0; child < childCount; ++child) release(storage_[first + child]);
-        storage_.freeBlock(first);
-    }
-
     Storage<Allocator>& storage_;
+    Sharing<V, Allocator> sharing_{storage_};
     Storage<Allocator>::Extent before_;
+    bool wasRootShared_;
     bool hasAnyToRelease_ = false;
     bool isCommitted_ = false;
-    Entry local_[localCount];
-    Array<Entry, Allocator> overflow_;
-    Entry* first_ = local_;
-    Entry* next_ = local_;
-    Entry* end_ = local_ + localCount;
+    Page firstPage_;
+    Page* page_ = &firstPage_;
+    Entry* next_ = firstPage_.entries;
 };
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -89,7 +89,7 @@ public:
         for (const Words& range : bounds.cells) differing |= (range ^ range >> 16) & 0xffff;
         const auto inLanes = [](std::uint64_t bits) { return static_cast<std::int32_t>(bits); };
         FirstNodes first{{{splat<Ints>(inLanes(root_.occupancy)), splat<Ints>(inLanes(root_.occupancy >> 32))},
-                          splat<Ints>(inLanes(pool_.link[rootIndex]))},
+                          splat<Ints>(inLanes(pool_.link[pool_.rootIndex]))},
                          splat<Ints>(childEdge(rootLevel()))};
         Ints sinks = selectLanes(lanes, splat<Ints>(-1), Ints{});
         for (int shift = 2 * rootLevel(); shift > 2; shift -= 2) {

@@ -53,13 +53,13 @@ public:
 
     /// The root of a pool that is not empty, and no deeper than deepestStreamLevel.
     explicit LocalRoot(const PoolView& pool) noexcept
-        : place(pool.root), bounds(pool.bounds()), occupancy(pool.occupancy[rootIndex]) {}
+        : place(pool.root), bounds(pool.bounds()), occupancy(pool.occupancy[pool.rootIndex]) {}
 
     /// The nodes of a deeper pool that are around `cell`, which is in the index range.
     LocalRoot(const PoolView& pool, const Vec3i& cell) noexcept : isGathered(true), children{} {
         constexpr std::int32_t edge = childEdge(deepestStreamLevel);
         const Box3i middle = placeAround(cell, deepestStreamLevel - 1).box();
-        survey(pool, pool[rootIndex], pool.root, {middle.min - Vec3i::all(edge), middle.max + Vec3i::all(edge)});
+        survey(pool, pool[pool.rootIndex], pool.root, {middle.min - Vec3i::all(edge), middle.max + Vec3i::all(edge)});
 
         const Box3i held = bounds.empty() ? Box3i{cell, cell + Vec3i::all(1)} : bounds;
         int level = 1;

@@ -47,13 +47,13 @@ public:
 
     /// Enters the root, or the home if it has one that it has not searched.
     VOXWALK_INLINE void enterTop() noexcept {
-        std::uint32_t index = rootIndex;
+        std::uint32_t index = pool_.rootIndex;
         int level = pool_.root.level;
         PerAxis corner;
         if constexpr (IsWide) {
             const bool hasSearchedHome = descent_.owesRoot;
             descent_.owesRoot = !hasSearchedHome && findHome(index, corner);
-            if (hasSearchedHome && leavesFirst(descent_.ray, boundsOf(descent_.links[rootIndex]),
+            if (hasSearchedHome && leavesFirst(descent_.ray, boundsOf(descent_.links[pool_.rootIndex]),
                                                homeCorner() + onEachAxis(Subtree::edge)))
                 return;
         }

@@ -1,0 +1,51 @@
+// Reading a volume, a snapshot or a view for the length of one call.
+#pragma once
+
+#include "snapshot.hpp"
+#include "volume_view.hpp"
+
+namespace voxwalk::detail {
+
+/// The library's way into a volume.
+struct VolumeAccess {
+    template <class Vol>
+    VOXWALK_ALWAYS_INLINE static auto storageOf(Vol& volume) noexcept -> decltype((volume.storage_)) {
+        return volume.storage_;
+    }
+
+    /// Gives a volume a finished tree.
+    template <class Vol, class Storage>
+    VOXWALK_ALWAYS_INLINE static void give(Vol& volume, Storage& storage) noexcept {
+        volume.take(storage);
+    }
+};
+
+}  // namespace voxwalk::detail
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+template <class V>
+class Borrowed {
+    Snapshot<V> copy_;  // so that the caller's snapshot is not pinned to today's arrays
+
+public:
+    TreeOf<V> tree;
+    EditStamp stamp;
+    const History* history = nullptr;  ///< Null if it has none, or is a view.
+
+    explicit Borrowed(const Snapshot<V>& snapshot) noexcept
+        : copy_(snapshot), tree(treeOf(copy_)), history(SnapshotAccess::historyOf(snapshot)) {}
+
+    template <Volume Vol>
+    explicit Borrowed(const Vol& volume) noexcept : tree(treeOf(volume)), stamp(Access::stampOf<V>(volume.view())) {
+        if constexpr (requires { VolumeAccess::storageOf(volume); })
+            history = VolumeAccess::storageOf(volume).heap().history();
+    }
+
+    /// Whether its links mean the same in `pool`, which has that history.
+    [[nodiscard]] bool sharesPool(const PoolView& pool, const History* other) const noexcept {
+        return tree.pool.form == pool.form || (history != nullptr && history == other);
+    }
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
