@@ -1455,6 +1455,10 @@ struct Node {
     std::uint32_t link = 0;
     Form form = Form::empty;
 
+    // GCC zeroes three bytes of padding on the stack and reloads them as four, which stalls an edit at every brick.
+    std::uint8_t unusedByte = 0;
+    std::uint16_t unusedHalf = 0;
+
     VOXWALK_ALWAYS_INLINE friend bool operator==(const Node&, const Node&) = default;
 };
 
@@ -3089,6 +3093,12 @@ struct PoolSize {
     }
 };
 
+/// How many times larger an array becomes.
+inline constexpr double usualGrowth = 1.5;
+
+/// Edits that copy whole subtrees fill the arrays as fast as a move does, so moving would be most of their time.
+inline constexpr double streamingGrowth = 2;
+
 template <class Allocator>
 class Arrays {
 public:
@@ -3099,12 +3109,14 @@ public:
 
     Heap<Allocator> heap;
     PoolSize used;
+    std::size_t clearedWords = 0;  ///< The records have been written as far as this, which may be past those in use.
 
     VOXWALK_ALWAYS_INLINE explicit Arrays(const Allocator& allocator) noexcept : heap(allocator) {}
 
     VOXWALK_ALWAYS_INLINE Arrays(Arrays&& other) noexcept
         : heap(std::move(other.heap)),
           used(std::exchange(other.used, {})),
+          clearedWords(std::exchange(other.clearedWords, 0)),
           buffers_(std::exchange(other.buffers_, {})),
           moves_(std::exchange(other.moves_, {})) {
         refresh();
@@ -3139,11 +3151,11 @@ public:
 
     /// Does the copying that is owed for an edit, before which `before` was in use.
     VOXWALK_PER_BUILD
-    VOXWALK_NOINLINE void keepMoving(const PoolSize& before) noexcept {
+    VOXWALK_NOINLINE void keepMoving(const PoolSize& before, double growth = usualGrowth) noexcept {
         for (std::size_t i = 0; i < count; ++i) {
             const std::size_t bytes = bytesOf(i, used);
             const std::size_t point = movePointOf(i);
-            if (bytes <= point || (moves_[i].target.data == nullptr && !startMove(i))) continue;
+            if (bytes <= point || (moves_[i].target.data == nullptr && !startMove(i, growth))) continue;
             const std::size_t owed = lesser(bytes - lesser(point, bytesOf(i, before)), bytes / pace + 1) * pace;
             moveUpTo(i, greater(owed, moves_[i].copied + smallestStep));
         }
@@ -3158,7 +3170,7 @@ public:
             if (bytes > buffers_[i].capacity) finishMove(i);
             if (bytes <= buffers_[i].capacity) continue;
             if (bytes > heap.room()) trim(needed, Headroom::none);
-            relocate(i, greater(bytes, lesser(grownCapacity(i, needed), heap.room())));
+            relocate(i, greater(bytes, lesser(grownCapacity(i, needed, usualGrowth), heap.room())));
         }
         refresh();
         return heap.shortage == Shortage::none;
@@ -3230,7 +3242,7 @@ private:
     static constexpr std::size_t largeBytes = 1 << 17;
 
     /// So that edits which add nothing finish a move too.
-    static constexpr std::size_t smallestStep = 1 << 12;
+    static constexpr std::size_t smallestStep = 1 << 15;
 
     enum class Headroom : std::uint8_t { none, kept };
 
@@ -3298,22 +3310,21 @@ private:
         }
     }
 
-    /// Half as much again. Each array has a share of the limit, in proportion to its use, and a move from c to 1.5c
-    /// takes 2.5c of it. If the next one would not fit, this is the last, and takes all of the share that the old array
-    /// leaves.
+    /// Each array has a share of the limit, in proportion to its use, and a move needs room in it for both copies. If
+    /// the next move would not fit, this is the last, and takes all of the share that the old copy leaves.
     VOXWALK_PER_BUILD
-    [[nodiscard]] std::size_t grownCapacity(std::size_t i, const PoolSize& needed) const noexcept {
+    [[nodiscard]] std::size_t grownCapacity(std::size_t i, const PoolSize& needed, double growth) const noexcept {
         const auto held = static_cast<double>(buffers_[i].capacity);
         const auto bytes = static_cast<double>(bytesOf(i, needed));
         const double share = static_cast<double>(heap.limit) * bytes / totalBytesOf(needed);
-        const double usual = greater(1.5 * held, bytes);
-        const double wanted = 2.5 * usual > share ? greater(usual, share - held) : usual;
+        const double usual = greater(growth * held, bytes);
+        const double wanted = (1 + growth) * usual > share ? greater(usual, share - held) : usual;
         return static_cast<std::size_t>(lesser(wanted, static_cast<double>(largestBytes(i))));
     }
 
     VOXWALK_PER_BUILD
-    bool startMove(std::size_t i) noexcept {
-        const std::size_t bytes = grownCapacity(i, used);
+    bool startMove(std::size_t i, double growth) noexcept {
+        const std::size_t bytes = grownCapacity(i, used, growth);
         if (bytes > buffers_[i].capacity) heap.optionally([&] { moves_[i].target = heap.allocate(bytes); });
         moves_[i].isRefused = moves_[i].target.data == nullptr;
         return !moves_[i].isRefused;
@@ -3328,6 +3339,7 @@ private:
         if (end < bytesOf(i, used)) return;
         heap.retire(i, std::exchange(buffers_[i], move.target), move.target);
         move = {};
+        clearedWords = 0;
     }
 
     VOXWALK_PER_BUILD
@@ -3561,7 +3573,11 @@ public:
     VOXWALK_PER_BUILD
     [[nodiscard]] std::uint32_t allocateRecord(Form form, std::size_t words) noexcept {
         std::uint32_t& next = free_.records[static_cast<std::size_t>(form)];
-        return next != noLink ? std::exchange(next, records()[next]) : appendRecord(words);
+        if (next != noLink) return std::exchange(next, records()[next]);
+        const std::size_t link = greater<std::size_t>(arrays.used.words, noLink + 1);
+        if (link + words > arrays.clearedWords && !clearMoreWords(link + words)) return noLink;
+        arrays.used.words = link + words;
+        return static_cast<std::uint32_t>(link);
     }
 
     VOXWALK_PER_BUILD
@@ -3636,14 +3652,14 @@ private:
         return static_cast<std::uint32_t>(arrays.used.nodes - childCount);
     }
 
-    /// Slots that are not in use are copied and compared along with the rest, so they get a value too.
+    /// Slots that are not in use are copied and compared along with the rest, so they get a value too. That is
+    /// done for many records at once, as the call costs more than a record does.
     VOXWALK_PER_BUILD
-    [[nodiscard]] VOXWALK_NOINLINE std::uint32_t appendRecord(std::size_t words) noexcept {
-        const std::size_t link = greater<std::size_t>(arrays.used.words, noLink + 1);
-        if (link + words > arrays.capacity().words && !arrays.grow({arrays.used.nodes, link + words})) return noLink;
-        std::memset(records() + arrays.used.words, 0, (link + words - arrays.used.words) * sizeof(Word));
-        arrays.used.words = link + words;
-        return static_cast<std::uint32_t>(link);
+    [[nodiscard]] VOXWALK_NOINLINE bool clearMoreWords(std::size_t end) noexcept {
+        if (end > arrays.capacity().words && !arrays.grow({arrays.used.nodes, end})) return false;
+        const std::size_t cleared = arrays.clearedWords = lesser(end + 1024, arrays.capacity().words);
+        std::memset(records() + arrays.used.words, 0, (cleared - arrays.used.words) * sizeof(Word));
+        return true;
     }
 
     VOXWALK_PER_BUILD
@@ -5040,13 +5056,15 @@ public:
     [[nodiscard]] bool wasRootShared() const noexcept { return wasRootShared_; }
 
     /// Makes room to note one change, so that a node made for it is not lost. False if memory is short.
-    [[nodiscard]] bool prepare() noexcept { return next_ != page_->entries + Page::capacity || addPage(); }
+    [[nodiscard]] bool prepare() noexcept { return next_ != end_ || addPage(); }
 
     /// Overwrites `old`, the node at `index`, with `node`, which shares nothing with it that a snapshot does not.
     void replace(std::uint32_t index, const Place& place, const Node& old, const Node& node) noexcept {
         Entry& entry = note(Change::replaced, index, old);
-        if (ownsMemory<V>(old) || ownsMemory<V>(node)) entry.setPlace(place);
-        hasAnyToRelease_ |= ownsMemory<V>(old);
+        if (ownsMemory<V>(old) || ownsMemory<V>(node)) {
+            entry.setPlace(place);
+            hasAnyToRelease_ |= ownsMemory<V>(old);
+        }
         storage_.store(index, node);
     }
 
@@ -5117,6 +5135,7 @@ private:
         Page* const page = ::new (static_cast<void*>(buffer.data)) Page;
         page->previous = std::exchange(page_, page);
         next_ = page->entries;
+        end_ = next_ + Page::capacity;
         return true;
     }
 
@@ -5167,6 +5186,7 @@ private:
     Page firstPage_;
     Page* page_ = &firstPage_;
     Entry* next_ = firstPage_.entries;
+    Entry* end_ = next_ + Page::capacity;
 };
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
@@ -5191,6 +5211,9 @@ private:
     /// Painting moves no bounds, and those of a filled box are known beforehand.
     static constexpr bool needsRefitting = !Brush::fillsBounds && (Brush::addsCells || !Brush::neverErases);
 
+    static constexpr bool copiesSubtrees =
+        requires(const Brush& brush, Storage<Allocator>& storage) { brush.subtree(storage, Place{}); };
+
     Editor(Storage<Allocator>& storage, const Brush& brush) : storage_(storage), brush_(brush) {}
 
     VOXWALK_FLATTEN void run() {
@@ -5210,7 +5233,8 @@ private:
         } else if (hasGrown || !Brush::neverErases || root_.mayChangeWithoutErasing()) {
             root_.fit();
         }
-        if (storage_.arrays.isMoveDue()) storage_.arrays.keepMoving(transaction_.usedBefore());
+        if (storage_.arrays.isMoveDue())
+            storage_.arrays.keepMoving(transaction_.usedBefore(), copiesSubtrees ? streamingGrowth : usualGrowth);
     }
 
     /// Edits the children of a branch that is not shared, and returns it as it then is.
@@ -5284,7 +5308,7 @@ private:
     template <Age NodeAge>
     bool editBrick(const Brush& brush, std::uint32_t index, const Place& place) {
         const Node old = storage_[index];
-        return change<NodeAge>(index, place, old, [&] { return brush.brick(leaves_, old, place); }).occupancy != 0;
+        return change<NodeAge>(index, place, old, [&] { return brush.brick(leaves_, old, place); });
     }
 
     /// Returns whether the node now holds anything.
@@ -5293,9 +5317,9 @@ private:
         Node node = storage_[index];
         Stroke<V> stroke = brush_.stroke(leaves_, node, place);
         if (stroke.action == Action::keep) return node.form != Form::empty;
-        if constexpr (requires { brush_.subtree(storage_, place); }) {
+        if constexpr (copiesSubtrees) {
             if (stroke.action == Action::copy)
-                return change<NodeAge>(index, place, node, [&] { return brush_.subtree(storage_, place); }) != Node{};
+                return change<NodeAge>(index, place, node, [&] { return brush_.subtree(storage_, place); });
         }
 
         if (stroke.action == Action::descend) {
@@ -5317,9 +5341,8 @@ private:
                 return true;
             }
         }
-        const bool isFilled = stroke.action == Action::fill;
-        change<NodeAge>(index, place, node, [&] { return leaves_.make(isFilled ? allChildren : 0, stroke.voxel); });
-        return isFilled;
+        const std::uint64_t filled = stroke.action == Action::fill ? allChildren : 0;
+        return change<NodeAge>(index, place, node, [&] { return leaves_.make(filled, stroke.voxel); });
     }
 
     /// Edits the children of a leaf, or of a branch that a snapshot shares, and returns its new occupancy. `node`
@@ -5360,12 +5383,12 @@ private:
         return {leaf.occupancy, block, Form::branch};
     }
 
-    /// Overwrites `old`, the node at `index`, with what `make` returns.
+    /// Overwrites `old`, the node at `index`, with what `make` returns. Returns whether that holds anything.
     template <Age NodeAge, class Make>
-    Node change(std::uint32_t index, const Place& place, const Node& old, Make make) {
-        if (NodeAge == Age::old && !transaction_.prepare()) return old;
+    bool change(std::uint32_t index, const Place& place, const Node& old, Make make) {
+        if (NodeAge == Age::old && !transaction_.prepare()) return false;
         const Node node = make();
-        if (node == old) return node;
+        if (node == old) return node.occupancy != 0;
         ++changes_;
         if (NodeAge == Age::old) {
             transaction_.replace(index, place, old, node);
@@ -5373,7 +5396,7 @@ private:
             sharing_.release(old, place);
             storage_.store(index, node);
         }
-        return node;
+        return node.occupancy != 0;
     }
 
     /// Gives a branch the occupancy and the bounds that follow from the edit of its children.

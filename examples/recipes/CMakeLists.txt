@@ -1,4 +1,4 @@
-set(recipes picking sight field_of_view player ct moving_objects)
+set(recipes picking sight field_of_view player ct moving_objects streaming replication)
 
 # The demo builds without Eigen; the tests need it.
 find_package(Eigen3 QUIET NO_MODULE)

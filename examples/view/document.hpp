@@ -1,4 +1,4 @@
-// The stage that is being edited, and where it is saved.
+// The stage that is being edited, its history, and where it is saved.
 #pragma once
 
 #include <CLI/CLI.hpp>
@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 #include <voxwalk/io.hpp>
 
 #include "../render/stage.hpp"
@@ -28,16 +29,22 @@ public:
 
     /// Sets the cell, or empties it.
     void edit(const vw::Vec3i& cell, const std::optional<vw::Voxel>& voxel) {
+        const std::optional<vw::Voxel> old = stage.volume.getCell(cell);
+        if (old == voxel) return;
+        undone_.clear();
+        done_.push_back(present());
         if (voxel) {
             stage.volume.putCell(cell, *voxel);
         } else {
             stage.volume.eraseCell(cell);
         }
-        isModified_ = true;
-        cellCount_ = stage.volume.cellCount();
+        cellCount_ = cellCount_ + (voxel ? 1 : 0) - (old ? 1 : 0);
     }
 
-    [[nodiscard]] bool isModified() const { return isModified_; }
+    void undo() { step(done_, undone_); }
+    void redo() { step(undone_, done_); }
+
+    [[nodiscard]] bool isModified() const { return stage.volume != saved_; }
     [[nodiscard]] std::uint64_t cellCount() const { return cellCount_; }
 
     /// Where `save` will write.
@@ -50,6 +57,22 @@ public:
     vw::FileResult<std::filesystem::path> saveCopy() { return saveAs(unusedPath(path())); }
 
 private:
+    struct State {
+        vw::Snapshot<> cells;
+        std::uint64_t cellCount;
+    };
+
+    [[nodiscard]] State present() const { return {stage.volume.snapshot(), cellCount_}; }
+
+    /// Goes to the last state of `from`, and keeps the present one in `to`.
+    void step(std::vector<State>& from, std::vector<State>& to) {
+        if (from.empty()) return;
+        to.push_back(present());
+        stage.volume.restore(from.back().cells);
+        cellCount_ = from.back().cellCount;
+        from.pop_back();
+    }
+
     /// NAME.vxw beside `model`, or else the first of NAME-2.vxw, NAME-3.vxw and so on that is free.
     static std::filesystem::path unusedPath(const std::filesystem::path& model) {
         for (int number = 1;; ++number) {
@@ -61,7 +84,7 @@ private:
 
     vw::FileResult<std::filesystem::path> saveAs(const std::filesystem::path& path) {
         return vw::trySave(path, stage.volume, {stage.settings.grid, stage.up}).transform([&](std::size_t) {
-            isModified_ = false;
+            saved_ = stage.volume.snapshot();
             path_ = path;
             return path;
         });
@@ -70,7 +93,9 @@ private:
     std::filesystem::path source_;
     std::optional<std::filesystem::path> path_;
     std::uint64_t cellCount_ = stage.volume.cellCount();
-    bool isModified_ = false;
+    vw::Snapshot<> saved_ = stage.volume.snapshot();
+    std::vector<State> done_;
+    std::vector<State> undone_;
 };
 
 }  // namespace example

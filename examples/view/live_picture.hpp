@@ -18,7 +18,7 @@ class LivePicture {
 public:
     ~LivePicture() { stop_.request_stop(); }  // and then `drawing_` waits
 
-    /// Draws `stage` over the last picture. Its volume must not be edited until `stop`.
+    /// Draws `stage`, as it is now, over the last picture.
     void start(const Stage& stage, const vw::Vec2i& size) {
         stop();
         pixels_.resize(static_cast<std::size_t>(size.x) * static_cast<std::size_t>(size.y));
@@ -26,12 +26,6 @@ public:
         tracer_.emplace(stage.volume, stage.settings, image_);
         stop_ = {};
         drawing_ = onNewThread([this, token = stop_.get_token()] { tracer_->run(token); });
-    }
-
-    /// Throws whatever the drawing threw.
-    void stop() {
-        stop_.request_stop();
-        if (drawing_.valid()) drawing_.get();
     }
 
     /// Throws whatever the drawing has thrown so far.
@@ -43,6 +37,12 @@ public:
     [[nodiscard]] const vw::ImageView& image() const { return image_; }
 
 private:
+    /// Throws whatever the drawing threw.
+    void stop() {
+        stop_.request_stop();
+        if (drawing_.valid()) drawing_.get();
+    }
+
     std::vector<std::uint32_t> pixels_;
     vw::ImageView image_;
     std::optional<vw::RayTracer<>> tracer_;

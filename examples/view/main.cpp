@@ -30,6 +30,7 @@ constexpr const char* controls = R"(Controls:
   Left click       Remove a block
   Right click      Place a block
   L                Move a lamp to what is under the pointer
+  Ctrl+Z, Ctrl+Y   Undo, redo
   Ctrl+S           Save
   Escape           Quit, after asking about unsaved edits)";
 
@@ -91,7 +92,12 @@ private:
     void press(const SDL_Keysym& key) {
         if (key.sym == SDLK_ESCAPE) close();
         if (key.sym == SDLK_l) moveLamp();
-        if (key.sym == SDLK_s && (key.mod & commandKeys) != 0) save();
+        if ((key.mod & commandKeys) == 0) return;
+        if (key.sym == SDLK_s) save();
+        if (key.sym == SDLK_z || key.sym == SDLK_y) {
+            key.sym == SDLK_z && (key.mod & KMOD_SHIFT) == 0 ? document_.undo() : document_.redo();
+            hasChanged_ = true;
+        }
     }
 
     void save() {
@@ -150,7 +156,6 @@ private:
     void click(const SDL_MouseButtonEvent& button) {
         const auto hit = pick({button.x, button.y});
         if (!hit) return;
-        picture_.stop();
         if (button.button == SDL_BUTTON_LEFT) document_.edit(hit.cell, std::nullopt);
         if (button.button == SDL_BUTTON_RIGHT) document_.edit(hit.cell + hit.normal, vw::Voxel{255, 150, 40, 90});
         hasChanged_ = true;

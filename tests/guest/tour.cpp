@@ -30,6 +30,17 @@ bool edits(vw::OctreeVolume<>& volume) {
     return volume.cellCount() == 512 && volume.getCell({7, -1, 7}) == red;
 }
 
+/// In the build without exceptions too.
+bool undoesAndRefuses(vw::OctreeVolume<> volume) {
+    const vw::Snapshot<> before = volume.snapshot();
+    volume.replace({{0, -9, 0}, {9, 9, 9}}, volume.extract({{0, -1, 0}, {1, 0, 1}}));
+    const bool hasChanged = volume != before;
+    volume.restore(before);
+    volume.setMemoryLimit(volume.memoryBytes());
+    const vw::EditStatus status = volume.tryEdit([&] { volume.fillBox({{1, 1, 1}, {99, 99, 99}}, red); });
+    return hasChanged && status == vw::EditStatus::outOfMemory && volume == before;
+}
+
 bool walks() {
     const vw::Grid3d grid{{0, 0, 0}, 0.5};
     std::array<vw::Vec3i, 4> cells;
@@ -89,6 +100,6 @@ bool savesAndLoads(const vw::OctreeVolume<>& volume) {
 }  // namespace
 
 bool TOUR(vw::OctreeVolume<>& volume) {
-    return edits(volume) && walks() && queries(volume) && reachesFar(volume) && sweeps(volume) && renders(volume) &&
-           savesAndLoads(volume);
+    return edits(volume) && undoesAndRefuses(volume) && walks() && queries(volume) && reachesFar(volume) &&
+           sweeps(volume) && renders(volume) && savesAndLoads(volume);
 }

@@ -26,6 +26,18 @@ TEST_CASE("a RayTracer that is stopped after every tile goes from coarse to the 
     });
 }
 
+TEST_CASE("a RayTracer draws its volume as it was, though that is edited and destroyed") {
+    vw::OctreeVolume<> volume = blocks();
+    Picture<LinearRgba> picture{70, 37};
+    vw::RayTracer tracer(volume, blockSettings(), picture.view());
+    CHECK_FALSE(tracer.run(StopAfter{1}));
+    volume.paintBox(vw::indexRange(), {1, 2, 3});
+    CHECK_FALSE(tracer.run(StopAfter{1}));
+    volume = {};
+    CHECK(tracer.run(StopAfter{never}));
+    CHECK(picture == drawn<LinearRgba>(blocks(), blockSettings(), 70, 37));
+}
+
 TEST_CASE("a RayTracer reports at the caller's interval, and once at the end") {
     const vw::OctreeVolume<> volume = blocks();
     const auto reportsAt = [&](std::chrono::hours interval) {

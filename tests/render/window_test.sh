@@ -71,6 +71,12 @@ settle place
 xdotool click 1
 settle remove
 [ "$(cells)" -eq "$before" ] || fail "a left click removes no block"
+xdotool key ctrl+z
+settle undo
+[ "$(cells)" -eq $((before + 1)) ] || fail "undo does not bring the block back"
+xdotool key ctrl+y
+settle redo
+[ "$(cells)" -eq "$before" ] || fail "redo does not remove it again"
 xdotool key l
 settle lamp
 xdotool mousedown 1 mousemove_relative 30 5 mousemove_relative 40 5 mouseup 1

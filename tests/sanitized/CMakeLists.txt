@@ -30,3 +30,9 @@ voxwalk_add_test(render-sanitized ../render/images.cpp ../render/lighting.cpp ..
     LIBRARY voxwalk-sanitized)
 target_link_libraries(test-render-sanitized PRIVATE glm::glm voxwalk-stb)
 target_compile_definitions(test-render-sanitized PRIVATE GOLDEN_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/../render/golden")
+
+# The widest lanes come from the same source as the others, and would only add to the time of the build.
+voxwalk_add_test(threads-sanitized threads.cpp LIBRARY voxwalk::voxwalk)
+target_compile_options(test-threads-sanitized PRIVATE -fsanitize=thread -Og)
+target_compile_definitions(test-threads-sanitized PRIVATE VOXWALK_NO_AVX512)
+target_link_options(test-threads-sanitized PRIVATE -fsanitize=thread)

@@ -28,6 +28,10 @@ struct Node {
     std::uint32_t link = 0;
     Form form = Form::empty;
 
+    // GCC zeroes three bytes of padding on the stack and reloads them as four, which stalls an edit at every brick.
+    std::uint8_t unusedByte = 0;
+    std::uint16_t unusedHalf = 0;
+
     VOXWALK_ALWAYS_INLINE friend bool operator==(const Node&, const Node&) = default;
 };
 

@@ -185,7 +185,11 @@ public:
     VOXWALK_PER_BUILD
     [[nodiscard]] std::uint32_t allocateRecord(Form form, std::size_t words) noexcept {
         std::uint32_t& next = free_.records[static_cast<std::size_t>(form)];
-        return next != noLink ? std::exchange(next, records()[next]) : appendRecord(words);
+        if (next != noLink) return std::exchange(next, records()[next]);
+        const std::size_t link = greater<std::size_t>(arrays.used.words, noLink + 1);
+        if (link + words > arrays.clearedWords && !clearMoreWords(link + words)) return noLink;
+        arrays.used.words = link + words;
+        return static_cast<std::uint32_t>(link);
     }
 
     VOXWALK_PER_BUILD
@@ -260,14 +264,14 @@ private:
         return static_cast<std::uint32_t>(arrays.used.nodes - childCount);
     }
 
-    /// Slots that are not in use are copied and compared along with the rest, so they get a value too.
+    /// Slots that are not in use are copied and compared along with the rest, so they get a value too. That is
+    /// done for many records at once, as the call costs more than a record does.
     VOXWALK_PER_BUILD
-    [[nodiscard]] VOXWALK_NOINLINE std::uint32_t appendRecord(std::size_t words) noexcept {
-        const std::size_t link = greater<std::size_t>(arrays.used.words, noLink + 1);
-        if (link + words > arrays.capacity().words && !arrays.grow({arrays.used.nodes, link + words})) return noLink;
-        std::memset(records() + arrays.used.words, 0, (link + words - arrays.used.words) * sizeof(Word));
-        arrays.used.words = link + words;
-        return static_cast<std::uint32_t>(link);
+    [[nodiscard]] VOXWALK_NOINLINE bool clearMoreWords(std::size_t end) noexcept {
+        if (end > arrays.capacity().words && !arrays.grow({arrays.used.nodes, end})) return false;
+        const std::size_t cleared = arrays.clearedWords = lesser(end + 1024, arrays.capacity().words);
+        std::memset(records() + arrays.used.words, 0, (cleared - arrays.used.words) * sizeof(Word));
+        return true;
     }
 
     VOXWALK_PER_BUILD

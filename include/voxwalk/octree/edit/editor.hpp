@@ -36,6 +36,9 @@ private:
     /// Painting moves no bounds, and those of a filled box are known beforehand.
     static constexpr bool needsRefitting = !Brush::fillsBounds && (Brush::addsCells || !Brush::neverErases);
 
+    static constexpr bool copiesSubtrees =
+        requires(const Brush& brush, Storage<Allocator>& storage) { brush.subtree(storage, Place{}); };
+
     Editor(Storage<Allocator>& storage, const Brush& brush) : storage_(storage), brush_(brush) {}
 
     VOXWALK_FLATTEN void run() {
@@ -55,7 +58,8 @@ private:
         } else if (hasGrown || !Brush::neverErases || root_.mayChangeWithoutErasing()) {
             root_.fit();
         }
-        if (storage_.arrays.isMoveDue()) storage_.arrays.keepMoving(transaction_.usedBefore());
+        if (storage_.arrays.isMoveDue())
+            storage_.arrays.keepMoving(transaction_.usedBefore(), copiesSubtrees ? streamingGrowth : usualGrowth);
     }
 
     /// Edits the children of a branch that is not shared, and returns it as it then is.
@@ -129,7 +133,7 @@ private:
     template <Age NodeAge>
     bool editBrick(const Brush& brush, std::uint32_t index, const Place& place) {
         const Node old = storage_[index];
-        return change<NodeAge>(index, place, old, [&] { return brush.brick(leaves_, old, place); }).occupancy != 0;
+        return change<NodeAge>(index, place, old, [&] { return brush.brick(leaves_, old, place); });
     }
 
     /// Returns whether the node now holds anything.
@@ -138,9 +142,9 @@ private:
         Node node = storage_[index];
         Stroke<V> stroke = brush_.stroke(leaves_, node, place);
         if (stroke.action == Action::keep) return node.form != Form::empty;
-        if constexpr (requires { brush_.subtree(storage_, place); }) {
+        if constexpr (copiesSubtrees) {
             if (stroke.action == Action::copy)
-                return change<NodeAge>(index, place, node, [&] { return brush_.subtree(storage_, place); }) != Node{};
+                return change<NodeAge>(index, place, node, [&] { return brush_.subtree(storage_, place); });
         }
 
         if (stroke.action == Action::descend) {
@@ -162,9 +166,8 @@ private:
                 return true;
             }
         }
-        const bool isFilled = stroke.action == Action::fill;
-        change<NodeAge>(index, place, node, [&] { return leaves_.make(isFilled ? allChildren : 0, stroke.voxel); });
-        return isFilled;
+        const std::uint64_t filled = stroke.action == Action::fill ? allChildren : 0;
+        return change<NodeAge>(index, place, node, [&] { return leaves_.make(filled, stroke.voxel); });
     }
 
     /// Edits the children of a leaf, or of a branch that a snapshot shares, and returns its new occupancy. `node`
@@ -205,12 +208,12 @@ private:
         return {leaf.occupancy, block, Form::branch};
     }
 
-    /// Overwrites `old`, the node at `index`, with what `make` returns.
+    /// Overwrites `old`, the node at `index`, with what `make` returns. Returns whether that holds anything.
     template <Age NodeAge, class Make>
-    Node change(std::uint32_t index, const Place& place, const Node& old, Make make) {
-        if (NodeAge == Age::old && !transaction_.prepare()) return old;
+    bool change(std::uint32_t index, const Place& place, const Node& old, Make make) {
+        if (NodeAge == Age::old && !transaction_.prepare()) return false;
         const Node node = make();
-        if (node == old) return node;
+        if (node == old) return node.occupancy != 0;
         ++changes_;
         if (NodeAge == Age::old) {
             transaction_.replace(index, place, old, node);
@@ -218,7 +221,7 @@ private:
             sharing_.release(old, place);
             storage_.store(index, node);
         }
-        return node;
+        return node.occupancy != 0;
     }
 
     /// Gives a branch the occupancy and the bounds that follow from the edit of its children.

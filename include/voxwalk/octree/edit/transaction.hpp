@@ -31,13 +31,15 @@ public:
     [[nodiscard]] bool wasRootShared() const noexcept { return wasRootShared_; }
 
     /// Makes room to note one change, so that a node made for it is not lost. False if memory is short.
-    [[nodiscard]] bool prepare() noexcept { return next_ != page_->entries + Page::capacity || addPage(); }
+    [[nodiscard]] bool prepare() noexcept { return next_ != end_ || addPage(); }
 
     /// Overwrites `old`, the node at `index`, with `node`, which shares nothing with it that a snapshot does not.
     void replace(std::uint32_t index, const Place& place, const Node& old, const Node& node) noexcept {
         Entry& entry = note(Change::replaced, index, old);
-        if (ownsMemory<V>(old) || ownsMemory<V>(node)) entry.setPlace(place);
-        hasAnyToRelease_ |= ownsMemory<V>(old);
+        if (ownsMemory<V>(old) || ownsMemory<V>(node)) {
+            entry.setPlace(place);
+            hasAnyToRelease_ |= ownsMemory<V>(old);
+        }
         storage_.store(index, node);
     }
 
@@ -108,6 +110,7 @@ private:
         Page* const page = ::new (static_cast<void*>(buffer.data)) Page;
         page->previous = std::exchange(page_, page);
         next_ = page->entries;
+        end_ = next_ + Page::capacity;
         return true;
     }
 
@@ -158,6 +161,7 @@ private:
     Page firstPage_;
     Page* page_ = &firstPage_;
     Entry* next_ = firstPage_.entries;
+    Entry* end_ = next_ + Page::capacity;
 };
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -31,6 +31,12 @@ struct PoolSize {
     }
 };
 
+/// How many times larger an array becomes.
+inline constexpr double usualGrowth = 1.5;
+
+/// Edits that copy whole subtrees fill the arrays as fast as a move does, so moving would be most of their time.
+inline constexpr double streamingGrowth = 2;
+
 template <class Allocator>
 class Arrays {
 public:
@@ -41,12 +47,14 @@ public:
 
     Heap<Allocator> heap;
     PoolSize used;
+    std::size_t clearedWords = 0;  ///< The records have been written as far as this, which may be past those in use.
 
     VOXWALK_ALWAYS_INLINE explicit Arrays(const Allocator& allocator) noexcept : heap(allocator) {}
 
     VOXWALK_ALWAYS_INLINE Arrays(Arrays&& other) noexcept
         : heap(std::move(other.heap)),
           used(std::exchange(other.used, {})),
+          clearedWords(std::exchange(other.clearedWords, 0)),
           buffers_(std::exchange(other.buffers_, {})),
           moves_(std::exchange(other.moves_, {})) {
         refresh();
@@ -81,11 +89,11 @@ public:
 
     /// Does the copying that is owed for an edit, before which `before` was in use.
     VOXWALK_PER_BUILD
-    VOXWALK_NOINLINE void keepMoving(const PoolSize& before) noexcept {
+    VOXWALK_NOINLINE void keepMoving(const PoolSize& before, double growth = usualGrowth) noexcept {
         for (std::size_t i = 0; i < count; ++i) {
             const std::size_t bytes = bytesOf(i, used);
             const std::size_t point = movePointOf(i);
-            if (bytes <= point || (moves_[i].target.data == nullptr && !startMove(i))) continue;
+            if (bytes <= point || (moves_[i].target.data == nullptr && !startMove(i, growth))) continue;
             const std::size_t owed = lesser(bytes - lesser(point, bytesOf(i, before)), bytes / pace + 1) * pace;
             moveUpTo(i, greater(owed, moves_[i].copied + smallestStep));
         }
@@ -100,7 +108,7 @@ public:
             if (bytes > buffers_[i].capacity) finishMove(i);
             if (bytes <= buffers_[i].capacity) continue;
             if (bytes > heap.room()) trim(needed, Headroom::none);
-            relocate(i, greater(bytes, lesser(grownCapacity(i, needed), heap.room())));
+            relocate(i, greater(bytes, lesser(grownCapacity(i, needed, usualGrowth), heap.room())));
         }
         refresh();
         return heap.shortage == Shortage::none;
@@ -172,7 +180,7 @@ private:
     static constexpr std::size_t largeBytes = 1 << 17;
 
     /// So that edits which add nothing finish a move too.
-    static constexpr std::size_t smallestStep = 1 << 12;
+    static constexpr std::size_t smallestStep = 1 << 15;
 
     enum class Headroom : std::uint8_t { none, kept };
 
@@ -240,22 +248,21 @@ private:
         }
     }
 
-    /// Half as much again. Each array has a share of the limit, in proportion to its use, and a move from c to 1.5c
-    /// takes 2.5c of it. If the next one would not fit, this is the last, and takes all of the share that the old array
-    /// leaves.
+    /// Each array has a share of the limit, in proportion to its use, and a move needs room in it for both copies. If
+    /// the next move would not fit, this is the last, and takes all of the share that the old copy leaves.
     VOXWALK_PER_BUILD
-    [[nodiscard]] std::size_t grownCapacity(std::size_t i, const PoolSize& needed) const noexcept {
+    [[nodiscard]] std::size_t grownCapacity(std::size_t i, const PoolSize& needed, double growth) const noexcept {
         const auto held = static_cast<double>(buffers_[i].capacity);
         const auto bytes = static_cast<double>(bytesOf(i, needed));
         const double share = static_cast<double>(heap.limit) * bytes / totalBytesOf(needed);
-        const double usual = greater(1.5 * held, bytes);
-        const double wanted = 2.5 * usual > share ? greater(usual, share - held) : usual;
+        const double usual = greater(growth * held, bytes);
+        const double wanted = (1 + growth) * usual > share ? greater(usual, share - held) : usual;
         return static_cast<std::size_t>(lesser(wanted, static_cast<double>(largestBytes(i))));
     }
 
     VOXWALK_PER_BUILD
-    bool startMove(std::size_t i) noexcept {
-        const std::size_t bytes = grownCapacity(i, used);
+    bool startMove(std::size_t i, double growth) noexcept {
+        const std::size_t bytes = grownCapacity(i, used, growth);
         if (bytes > buffers_[i].capacity) heap.optionally([&] { moves_[i].target = heap.allocate(bytes); });
         moves_[i].isRefused = moves_[i].target.data == nullptr;
         return !moves_[i].isRefused;
@@ -270,6 +277,7 @@ private:
         if (end < bytesOf(i, used)) return;
         heap.retire(i, std::exchange(buffers_[i], move.target), move.target);
         move = {};
+        clearedWords = 0;
     }
 
     VOXWALK_PER_BUILD
