@@ -37,7 +37,7 @@ struct Twins {
         Twins after;
         const auto copyOurs = [&] {
             after.ours = ours;
-            // A copy has no spare room, unlike a volume in use, so its first edit would move the whole pool.
+            // A copy has little spare room, unlike a volume in use.
             after.ours.reserve(ours.poolCells() * 3 / 2, ours.voxelBytes() * 3 / 2);
         };
         report.compare(row, {"OpenVDB", [&] { theirEdit(after.theirs); }, items, [&] { after.theirs = theirs; }},

@@ -43,7 +43,7 @@ template <class Vol, class L, class Filter = AcceptAll>
 VOXWALK_HOST_DEVICE consteval bool areQueryArguments() {
     constexpr bool isVolume = Volume<Vol>;
     constexpr bool isLine = Line3<L>;
-    static_assert(isVolume, "voxwalk: the volume must be an OctreeVolume or a VolumeView");
+    static_assert(isVolume, "voxwalk: the volume must be an OctreeVolume, a Snapshot or a VolumeView");
     static_assert(isLine, "voxwalk: the line must be a Ray3f, Ray3d, Segment3f or Segment3d");
     if constexpr (isVolume && isLine) {
         constexpr bool isFilter = CellFilter<Filter, ScalarOf<L>, VoxelOf<Vol>>;
