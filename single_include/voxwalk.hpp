@@ -1220,6 +1220,8 @@ private:
 // ==== octree/borrowed.hpp ====
 // Reading a volume, a snapshot or a view for the length of one call.
 
+#include <concepts>
+
 // ==== octree/snapshot.hpp ====
 // A volume as it was.
 
@@ -2883,6 +2885,20 @@ struct VolumeAccess {
 }  // namespace voxwalk::detail
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// The cells of a volume or a snapshot, to keep. A view has no way to give them, and gives an empty one.
+template <Volume Vol, class Kept = Snapshot<VoxelOf<Vol>>>
+Kept snapshotOf(const Vol& volume) {
+    if constexpr (std::same_as<Vol, Kept>) {
+        return volume;
+    } else if constexpr (requires {
+                             { volume.snapshot() } -> std::same_as<Kept>;
+                         }) {
+        return volume.snapshot();
+    } else {
+        return {};
+    }
+}
 
 template <class V>
 class Borrowed {
@@ -10983,7 +10999,7 @@ template <class Vol, class L, class Filter = AcceptAll>
 VOXWALK_HOST_DEVICE consteval bool areQueryArguments() {
     constexpr bool isVolume = Volume<Vol>;
     constexpr bool isLine = Line3<L>;
-    static_assert(isVolume, "voxwalk: the volume must be an OctreeVolume or a VolumeView");
+    static_assert(isVolume, "voxwalk: the volume must be an OctreeVolume, a Snapshot or a VolumeView");
     static_assert(isLine, "voxwalk: the line must be a Ray3f, Ray3d, Segment3f or Segment3d");
     if constexpr (isVolume && isLine) {
         constexpr bool isFilter = CellFilter<Filter, ScalarOf<L>, VoxelOf<Vol>>;
@@ -14069,7 +14085,7 @@ public:
     RayTracer(const Vol& volume, const RenderSettings& settings, const ImageView& image, ToVoxel toVoxel = {})
         : renderer_(settings),
           final_(detail::RendererAccess::frameOf(renderer_, image)),
-          snapshot_(snapshotOf(volume)),
+          snapshot_(detail::snapshotOf(volume)),
           sampler_(viewOf(volume), toVoxel, Vec2i::all(detail::tileEdge)) {
         for (const int coarse : {16, 4}) {
             if (coarse > settings.camera.magnification) previews_.push_back(coarse);
@@ -14120,20 +14136,6 @@ public:
     }
 
 private:
-    /// An empty one for a view.
-    template <class Vol>
-    static Snapshot<V> snapshotOf(const Vol& volume) {
-        if constexpr (std::same_as<Vol, Snapshot<V>>) {
-            return volume;
-        } else if constexpr (requires {
-                                 { volume.snapshot() } -> std::same_as<Snapshot<V>>;
-                             }) {
-            return volume.snapshot();
-        } else {
-            return {};
-        }
-    }
-
     template <class Vol>
     [[nodiscard]] VolumeView<V> viewOf(const Vol& volume) const noexcept {
         const VolumeView<V> given = volume.view();

@@ -54,9 +54,10 @@ void measureStreaming(Report& report, const Volume& terrain) {
     const auto streamIn = [&] {
         for (const auto& [box, chunk] : chunks) world.replace(box, chunk);
     };
-    report.compare("chunk",
-                   {"dense copy", [&] { dense.assign(chunks.size(), denseChunk); }, chunks.size(), [&] { dense.clear(); }},
-                   {{"replace", streamIn, chunks.size(), [&] { world = {}; }}});
+    report.compare(
+        "chunk",
+        {"dense copy", [&] { dense.assign(chunks.size(), denseChunk); }, chunks.size(), [&] { dense.clear(); }},
+        {{"replace", streamIn, chunks.size(), [&] { world = {}; }}});
     report.addWrong("chunk", std::size_t{world.extract(chunks.back().first) != chunks.back().second});
 
     double longest = HUGE_VAL;
@@ -100,7 +101,8 @@ void measureHistory(Report& report, const Volume& terrain) {
     const auto undoEach = [&] {
         for (std::size_t i = history.size(); i-- > 1;) world.restore(history[i - 1]);
     };
-    report.compare("step", plain, {{"forEachChange", compareEach, craters.size()}, {"restore", undoEach, craters.size()}});
+    report.compare("step", plain,
+                   {{"forEachChange", compareEach, craters.size()}, {"restore", undoEach, craters.size()}});
 }
 
 void measure(Report& report) {

@@ -25,6 +25,23 @@ struct Frame {
     std::vector<Hit> hits;
 };
 
+class Mailbox {
+public:
+    void post(const Frame& frame) {
+        const std::scoped_lock lock(mutex_);
+        latest_ = frame;
+    }
+
+    Frame latest() {
+        const std::scoped_lock lock(mutex_);
+        return latest_;
+    }
+
+private:
+    std::mutex mutex_;
+    Frame latest_;
+};
+
 /// A fan, which goes as packets, and then scattered rays.
 std::vector<vw::Ray3f> makeRays() {
     std::vector<vw::Ray3f> rays;
@@ -51,15 +68,15 @@ bool readsRight(const Frame& frame, const Snapshot& earlier, const std::vector<v
 TEST_CASE(
     "snapshots are read, copied and dropped on other threads while their volume is edited, and after it is gone") {
     const std::vector<vw::Ray3f> rays = makeRays();
-    std::mutex mailbox;
-    Frame latest{{}, std::vector<Hit>(rays.size())};
+    Mailbox mailbox;
+    mailbox.post({{}, std::vector<Hit>(rays.size())});
     std::atomic<int> reads = 0;
     std::atomic<int> wrong = 0;
     const auto read = [&](const std::stop_token& stop) {
         Snapshot earlier;
         for (bool isLast = false; !isLast; ++reads) {
             isLast = stop.stop_requested();
-            const Frame frame = (std::scoped_lock(mailbox), latest);
+            const Frame frame = mailbox.latest();
             wrong += int{!readsRight(frame, earlier, rays)};
             earlier = frame.cells;
         }
@@ -81,7 +98,7 @@ TEST_CASE(
 
             Frame frame{world.snapshot(), std::vector<Hit>(rays.size())};
             vw::traceCells(world, rays, frame.hits);
-            std::scoped_lock(mailbox), latest = frame;
+            mailbox.post(frame);
             while (reads < step / 8) std::this_thread::yield();
         }
     }

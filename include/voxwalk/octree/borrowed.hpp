@@ -1,6 +1,8 @@
 // Reading a volume, a snapshot or a view for the length of one call.
 #pragma once
 
+#include <concepts>
+
 #include "snapshot.hpp"
 #include "volume_view.hpp"
 
@@ -23,6 +25,20 @@ struct VolumeAccess {
 }  // namespace voxwalk::detail
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// The cells of a volume or a snapshot, to keep. A view has no way to give them, and gives an empty one.
+template <Volume Vol, class Kept = Snapshot<VoxelOf<Vol>>>
+Kept snapshotOf(const Vol& volume) {
+    if constexpr (std::same_as<Vol, Kept>) {
+        return volume;
+    } else if constexpr (requires {
+                             { volume.snapshot() } -> std::same_as<Kept>;
+                         }) {
+        return volume.snapshot();
+    } else {
+        return {};
+    }
+}
 
 template <class V>
 class Borrowed {

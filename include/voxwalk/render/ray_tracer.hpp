@@ -7,6 +7,7 @@
 #include <mutex>
 #include <vector>
 
+#include "../octree/borrowed.hpp"
 #include "renderer.hpp"
 
 namespace voxwalk {
@@ -42,7 +43,7 @@ public:
     RayTracer(const Vol& volume, const RenderSettings& settings, const ImageView& image, ToVoxel toVoxel = {})
         : renderer_(settings),
           final_(detail::RendererAccess::frameOf(renderer_, image)),
-          snapshot_(snapshotOf(volume)),
+          snapshot_(detail::snapshotOf(volume)),
           sampler_(viewOf(volume), toVoxel, Vec2i::all(detail::tileEdge)) {
         for (const int coarse : {16, 4}) {
             if (coarse > settings.camera.magnification) previews_.push_back(coarse);
@@ -93,20 +94,6 @@ public:
     }
 
 private:
-    /// An empty one for a view.
-    template <class Vol>
-    static Snapshot<V> snapshotOf(const Vol& volume) {
-        if constexpr (std::same_as<Vol, Snapshot<V>>) {
-            return volume;
-        } else if constexpr (requires {
-                                 { volume.snapshot() } -> std::same_as<Snapshot<V>>;
-                             }) {
-            return volume.snapshot();
-        } else {
-            return {};
-        }
-    }
-
     template <class Vol>
     [[nodiscard]] VolumeView<V> viewOf(const Vol& volume) const noexcept {
         const VolumeView<V> given = volume.view();
