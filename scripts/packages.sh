@@ -85,7 +85,7 @@ need_embree() {
 download_folder=${XDG_CACHE_HOME:-$HOME/.cache}/voxwalk
 build_packages=(ninja-build)
 test_packages=("${build_packages[@]}" doctest-dev libcli11-dev libstb-dev libsdl2-dev libglm-dev libeigen3-dev python3
-    xvfb xauth xdotool x11-apps libgmp-dev strace)
+    xvfb xauth xdotool x11-apps libgmp-dev strace libvulkan-dev mesa-vulkan-drivers glslang-tools)
 bench_packages=("${build_packages[@]}" libbenchmark-dev libopenvdb-dev libnanovdb-dev liboctomap-dev libboost-dev
     libtbb-dev libeigen3-dev libcli11-dev)
 

@@ -11087,6 +11087,26 @@ struct Search {
 
 }  // namespace voxwalk::detail
 
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// What the kernel of the search's stage has put in its `state`.
+template <class State, Line3 L>
+VOXWALK_HOST_DEVICE State& stateOf(Search<L>& search) noexcept {
+    static_assert(sizeof(State) <= sizeof search.state && alignof(State) <= 16);
+    return *__builtin_launder(reinterpret_cast<State*>(search.state));
+}
+
+/// Completes the search's result, whose `visit` is set.
+template <Line3 L>
+VOXWALK_HOST_DEVICE void noteFound(Search<L>& search, std::uint32_t leaf) noexcept {
+    search.hasFound = true;
+    search.leavesLeaf = false;
+    search.leaf = leaf;
+    if (search.wanted != Detail::existence) search.voxel = search.tree.voxelsOf(leaf)[childAt(search.visit.cell, 0)];
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
 namespace voxwalk::detail::inline VOXWALK_ENTRIES {
 
 /// Finds the next occupied cell. Once it has returned false, it must not be called again.
@@ -11683,13 +11703,13 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// One component of a line's direction, as the contract has it for times.
 template <Line L>
-VOXWALK_INLINE double directionIn(double origin, double head) noexcept {
+VOXWALK_ALWAYS_INLINE double directionIn(double origin, double head) noexcept {
     return RayLine<L> ? head : optBarrier(head - origin);
 }
 
 /// A component of `v`, read by its address, as operator[] would branch on the axis.
 template <class T>
-VOXWALK_INLINE T onAxis(const Vec<T, 3>& v, int axis) noexcept {
+VOXWALK_ALWAYS_INLINE T onAxis(const Vec<T, 3>& v, int axis) noexcept {
     return loadAt<T>(&v, axis);
 }
 
@@ -11698,20 +11718,20 @@ VOXWALK_INLINE T onAxis(const Vec<T, 3>& v, int axis) noexcept {
 template <Line3 L>
 class Interval {
 public:
-    VOXWALK_INLINE Interval(const L& line, int axis, std::int32_t index) noexcept
+    VOXWALK_ALWAYS_INLINE Interval(const L& line, int axis, std::int32_t index) noexcept
         : origin_(onAxis(originOf(line), axis)),
           direction_(directionIn<L>(origin_, onAxis(headOf(line), axis))),
           isBackward_(static_cast<std::int32_t>(bitsOf(direction_) >> 63)),
           index_(index) {}
 
-    [[nodiscard]] VOXWALK_INLINE ScalarOf<L> enters() const noexcept { return timeAt(index_ + isBackward_); }
-    [[nodiscard]] VOXWALK_INLINE ScalarOf<L> leaves() const noexcept { return timeAt(index_ + 1 - isBackward_); }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE ScalarOf<L> enters() const noexcept { return timeAt(index_ + isBackward_); }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE ScalarOf<L> leaves() const noexcept { return timeAt(index_ + 1 - isBackward_); }
 
     /// The component on that axis of the normal of the face entered.
-    [[nodiscard]] VOXWALK_INLINE std::int32_t facing() const noexcept { return 2 * isBackward_ - 1; }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::int32_t facing() const noexcept { return 2 * isBackward_ - 1; }
 
 private:
-    [[nodiscard]] VOXWALK_INLINE ScalarOf<L> timeAt(std::int32_t plane) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE ScalarOf<L> timeAt(std::int32_t plane) const noexcept {
         return planeTime<ScalarOf<L>>(plane, origin_, direction_);
     }
 
@@ -12546,9 +12566,7 @@ template <Line L>
 /// The ray tracer: cameras, lights, the Renderer that draws any rectangle of an image, and the progressive RayTracer.
 
 // ==== render/pixel.hpp ====
-// Draws one pixel with single rays, as a GPU thread does.
-
-#include <cstdint>
+// The steps of drawing for one lane, which any processor and a GPU can run.
 
 // ==== simd/scalar.hpp ====
 // One lane, in standard C++, with the operations that the renderer needs. avx512.hpp says what each does.
@@ -13272,44 +13290,6 @@ VOXWALK_HOST_DEVICE inline Ray3f rayThrough(const Lens& lens, const Vec2i& block
 template <class V, class ToVoxel>
 VOXWALK_HOST_DEVICE Hit<float, Voxel> appearanceOf(const Hit<float, V>& hit, const ToVoxel& toVoxel) {
     return {hit.cell, hit.normal, hit.t, hit ? Voxel(toVoxel(hit.voxel)) : Voxel{}};
-}
-
-/// Traces a camera ray, and leaves it as surfacesOf takes it.
-template <class V>
-VOXWALK_HOST_DEVICE Hit<float, V> look(const VolumeView<V>& volume, const Anchors& anchors, Ray3f& ray) {
-    const Ray3d traced = fromAnchor(ray, anchors.eye);
-    Ray3f atHit = ray;
-    const Hit<float, V> hit = toAnchor(traced, traceCell(volume, traced), anchors.surfaces, atHit);
-    if (!anchors.areZero()) ray = atHit;
-    return hit;
-}
-
-/// Writes the pixel at `x, y`, which is inside `frame.image`, with the same bytes as Renderer::render.
-template <class V, class ToVoxel>
-VOXWALK_HOST_DEVICE void renderPixel(const VolumeView<V>& volume, const Frame& frame, int x, int y,
-                                     const ToVoxel& toVoxel) {
-    const Vec2i block = Vec2i{x, y} / frame.lens.magnification;
-    const Anchors anchors(frame.lens, Access::treeOf(volume).pool);
-    portable::Shades total{};
-    for (int sample = 0; sample < frame.samples; ++sample) {
-        Ray3f ray = rayThrough(frame.lens, block, sample);
-        const Hit<float, V> hit = look(volume, anchors, ray);
-        if (sample == 0) writeGeometry(frame.image, {x, y}, hit);
-        if (frame.image.pixels == nullptr) return;
-        const Hit<float, Voxel> seen = appearanceOf(hit, toVoxel);
-        portable::Surfaces surface = portable::surfacesOf(&ray, &seen, frame.ambient, anchors.surfaces);
-        for (int lamp = 0; hit && lamp < frame.lampCount; ++lamp) {
-            const auto [shadow, share] =
-                portable::shadowRays(frame, lamp, surface, anchors.surfaces, {block.x, block.y}, sample);
-            shadow.storeFrom(&ray);
-            if (!(share > 0)) continue;
-            portable::takeLight(surface, frame.lamps[lamp], share, occluded(volume, fromAnchor(ray, anchors.surfaces)));
-        }
-        total = total + portable::shadesOf(frame, surface);
-    }
-    std::uint8_t pixel[pixelStep(PixelFormat::rgbaFloat)];
-    portable::encode(portable::meanOf(total, frame.samples), frame.image.format, pixel);
-    memcpy(addressOf(frame.image, {x, y}), pixel, static_cast<std::size_t>(frame.image.bytesPerPixel()));
 }
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
@@ -14213,6 +14193,362 @@ RayTracer(const Vol&, const RenderSettings&, const ImageView&, ToVoxel = {}) -> 
 
 }  // namespace voxwalk::inline VOXWALK_BUILD
 
+// ==== shader.hpp ====
+/// @file
+/// ShaderVolume, which packs a volume for the shaders in voxwalk/shaders.
+
+// ==== shaders/shader_volume.hpp ====
+// A volume in one storage buffer.
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+// ==== shaders/packer.hpp ====
+// Keeping the words of a ShaderVolume equal to a tree that changes. docs/shaders.md has the layout.
+//
+// The tree is compared with the one that was packed last, place by place, as in octree/differences.hpp. A node whose
+// children are the same set keeps its array of them, so an edit seldom rewrites more than its bricks.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+// ==== shaders/word_heap.hpp ====
+// One array of words that hands out runs of them, and notes which were written.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <stdexcept>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+namespace voxwalk {
+
+/// Consecutive words of a ShaderVolume.
+struct WordRange {
+    std::uint32_t first = 0;  ///< The index of the first.
+    std::uint32_t count = 0;  ///< How many there are.
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+class WordHeap {
+public:
+    /// Its first `reserved` words are taken.
+    WordHeap(std::uint32_t reserved, std::size_t byteLimit) : byteLimit_(byteLimit) { allocate(reserved); }
+
+    [[nodiscard]] std::span<const std::uint32_t> words() const noexcept { return words_; }
+    [[nodiscard]] std::size_t byteLimit() const noexcept { return byteLimit_; }
+
+    /// A run is reused only for one of the same length, so edits can leave many that no one wants.
+    [[nodiscard]] std::size_t freeWords() const noexcept { return freeWords_; }
+
+    /// Throws std::length_error if it would pass the limit.
+    std::uint32_t allocate(std::uint32_t count) {
+        if (const auto runs = free_.find(count); runs != free_.end() && !runs->second.empty()) {
+            const std::uint32_t first = runs->second.back();
+            runs->second.pop_back();
+            freeWords_ -= count;
+            return first;
+        }
+        const std::size_t first = words_.size();
+        if (first + count > byteLimit_ / sizeof(std::uint32_t))
+            fail(std::length_error(
+                joined("voxwalk: the volume does not fit in a shader buffer of ", byteLimit_, " bytes")));
+        words_.resize(first + count);
+        return static_cast<std::uint32_t>(first);
+    }
+
+    void deallocate(std::uint32_t first, std::uint32_t count) {
+        free_[count].push_back(first);
+        freeWords_ += count;
+    }
+
+    /// `value` is whole words.
+    template <class T>
+    void write(std::uint32_t first, const T& value) {
+        if (std::memcmp(&words_[first], &value, sizeof(T)) == 0) return;
+        std::memcpy(&words_[first], &value, sizeof(T));
+        if (first < knownWords_) append(written_, {first, sizeof(T) / sizeof(std::uint32_t)});
+    }
+
+    /// The words that are new or different since the last call, in order.
+    std::vector<WordRange> takeChanges() {
+        const auto size = static_cast<std::uint32_t>(words_.size());
+        if (size > knownWords_) written_.push_back({knownWords_, size - knownWords_});
+        std::ranges::sort(written_, {}, &WordRange::first);
+        std::vector<WordRange> merged;
+        for (const WordRange& range : written_) append(merged, range);
+        written_.clear();
+        knownWords_ = size;
+        return merged;
+    }
+
+private:
+    /// Sending so many words that have not changed costs less than one more copy does.
+    static constexpr std::uint32_t shortGap = 16;
+
+    static void append(std::vector<WordRange>& ranges, const WordRange& range) {
+        if (ranges.empty() || range.first < ranges.back().first ||
+            range.first > ranges.back().first + ranges.back().count + shortGap)
+            return ranges.push_back(range);
+        ranges.back().count = greater(ranges.back().count, range.first + range.count - ranges.back().first);
+    }
+
+    std::size_t byteLimit_;
+    std::vector<std::uint32_t> words_;
+    std::unordered_map<std::uint32_t, std::vector<std::uint32_t>> free_;  // by length
+    std::size_t freeWords_ = 0;
+    std::vector<WordRange> written_;
+    std::uint32_t knownWords_ = 0;
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+template <class V>
+class Packer {
+public:
+    static constexpr std::uint32_t voxelWords = (sizeof(V) + sizeof(Word) - 1) / sizeof(Word);
+    static constexpr std::uint32_t headerWords = 14;
+
+    /// `heap` holds the first of `trees`, and is to hold the second.
+    Packer(WordHeap& heap, const TreePair<V>& trees) noexcept : heap_(heap), trees_(trees) {}
+
+    void run() {
+        const PoolView& before = trees_.a.pool;
+        const PoolView& after = trees_.b.pool;
+        if (!before.empty()) {
+            keptLevel_ = lesser(before.root.level, after.root.level) - 1;
+            takeApart(read(rootAddress), before.root);
+        }
+        const Packed root = after.empty() ? Packed{} : assemble(after[after.rootIndex], after.root);
+        for (const Part& part : parts_) release(part.packed, part.place.level);
+
+        const Box3i bounds = after.empty() ? Box3i{} : after.bounds();
+        const std::array<Word, 2> sizes{voxelWords, static_cast<Word>(after.root.level)};
+        heap_.write(0, sizes);
+        heap_.write(2, after.root.corner);
+        heap_.write(5, bounds);
+        heap_.write(rootAddress, root);
+    }
+
+private:
+    static constexpr std::uint32_t nodeWords = 3;
+    static constexpr std::uint32_t rootAddress = headerWords - nodeWords;
+    static constexpr Word oneVoxelMark = 0x80000000;
+
+    struct Packed {
+        Word low = 0;
+        Word high = 0;
+        Word link = 0;
+
+        Packed() = default;
+        Packed(std::uint64_t children, Word address) noexcept
+            : low(static_cast<Word>(children)), high(static_cast<Word>(children >> 32)), link(address) {}
+
+        /// None for a solid node.
+        [[nodiscard]] std::uint64_t children() const noexcept { return std::uint64_t{high} << 32 | low; }
+        [[nodiscard]] std::uint32_t count() const noexcept { return static_cast<std::uint32_t>(countBits(children())); }
+        [[nodiscard]] std::uint32_t addressOf(int child) const noexcept {
+            return link + nodeWords * static_cast<std::uint32_t>(packedSlot(children(), child));
+        }
+    };
+
+    /// A subtree of the old tree that the new one may have too.
+    struct Part {
+        Place place;
+        Packed packed;
+    };
+
+    [[nodiscard]] Packed read(std::uint32_t address) const noexcept {
+        return loadAt<Packed>(heap_.words().data() + address, 0);
+    }
+
+    /// The root may have moved or changed its size, so all above the nodes of `keptLevel_` is made anew.
+    void takeApart(const Packed& node, const Place& place) {
+        const PoolView& after = trees_.b.pool;
+        for (const int child : SetBits(node.children())) {
+            const Part part{place.child(child), read(node.addressOf(child))};
+            if (after.at(part.place).form == Form::empty ||
+                (part.place.level > keptLevel_ && part.packed.count() == 0)) {
+                release(part.packed, part.place.level);
+            } else if (part.place.level > keptLevel_) {
+                takeApart(part.packed, part.place);
+            } else {
+                parts_.push_back(part);
+            }
+        }
+        heap_.deallocate(node.link, nodeWords * node.count());
+    }
+
+    Packed assemble(const Node& node, const Place& place) {
+        if (place.level > keptLevel_ && node.form == Form::branch) {
+            return branchOf(node, [&](int child, const Node& below) { return assemble(below, place.child(child)); });
+        }
+        const auto part = std::ranges::find_if(parts_, [&](const Part& old) {
+            return old.place.level == place.level && old.place.corner == place.corner;
+        });
+        if (part == parts_.end()) return pack(node);
+        const Packed old = part->packed;
+        parts_.erase(part);
+        return update(old, trees_.a.pool.at(place), node, place.level);
+    }
+
+    /// What `packed`, which stands for `before`, becomes to stand for `after`. Neither is empty.
+    Packed update(const Packed& packed, const Node& before, const Node& after, int level) {
+        if (trees_.sharePool && before == after) return packed;
+        if (before.form != Form::branch || after.form != Form::branch) {
+            const bool areLeavesAlike =
+                before.form != Form::branch && after.form != Form::branch && before.occupancy == after.occupancy;
+            if (areLeavesAlike && haveSameVoxels<V>(after.occupancy, trees_.a.records, before, trees_.b.records, after))
+                return packed;
+            release(packed, level);
+            return pack(after);
+        }
+        const auto updated = [&](int child, const Node& below) {
+            if (!hasBit(before.occupancy, child)) return pack(below);
+            return update(read(packed.addressOf(child)), trees_.a.pool[before.link + std::uint32_t(child)], below,
+                          level - 1);
+        };
+        if (before.occupancy == after.occupancy) {
+            for (const int child : SetBits(after.occupancy))
+                heap_.write(packed.addressOf(child), updated(child, trees_.b.pool[after.link + std::uint32_t(child)]));
+            return packed;
+        }
+        for (const int child : SetBits(before.occupancy & ~after.occupancy))
+            release(read(packed.addressOf(child)), level - 1);
+        const Packed branch = branchOf(after, updated);
+        heap_.deallocate(packed.link, nodeWords * packed.count());
+        return branch;
+    }
+
+    /// A branch with a new array, which `packChild(number, node)` fills.
+    template <class PackChild>
+    Packed branchOf(const Node& node, PackChild packChild) {
+        const Packed branch(node.occupancy,
+                            heap_.allocate(nodeWords * static_cast<std::uint32_t>(countBits(node.occupancy))));
+        for (const int child : SetBits(node.occupancy))
+            heap_.write(branch.addressOf(child), packChild(child, trees_.b.pool[node.link + std::uint32_t(child)]));
+        return branch;
+    }
+
+    Packed pack(const Node& node) {
+        if (node.form == Form::branch) return branchOf(node, [&](int, const Node& below) { return pack(below); });
+        if (node.form == Form::solid && voxelWords == 1) return {0, wordsOf(node, 0)[0]};
+
+        const std::uint64_t stored = hasOneVoxel(node.form) ? bitAt(lowestBit(node.occupancy)) : node.occupancy;
+        const std::uint32_t first = heap_.allocate(voxelWords * static_cast<std::uint32_t>(countBits(stored)));
+        std::uint32_t address = first;
+        for (const int child : SetBits(stored))
+            heap_.write(std::exchange(address, address + voxelWords), wordsOf(node, child));
+        if (node.form == Form::solid) return {0, first};
+        return {node.occupancy, node.form == Form::uniform ? first | oneVoxelMark : first};
+    }
+
+    [[nodiscard]] std::array<Word, voxelWords> wordsOf(const Node& leaf, int child) const noexcept {
+        std::array<Word, voxelWords> words{};
+        storeAt(words.data(), 0, voxelOf<V>(trees_.b.records, leaf, child));
+        return words;
+    }
+
+    void release(const Packed& node, int level) {
+        if (node.count() == 0) {
+            if (voxelWords > 1) heap_.deallocate(node.link, voxelWords);
+        } else if (level == 0) {
+            heap_.deallocate(node.link & ~oneVoxelMark,
+                             node.link >= oneVoxelMark ? voxelWords : voxelWords * node.count());
+        } else {
+            for (const int child : SetBits(node.children())) release(read(node.addressOf(child)), level - 1);
+            heap_.deallocate(node.link, nodeWords * node.count());
+        }
+    }
+
+    WordHeap& heap_;
+    const TreePair<V>& trees_;
+    int keptLevel_ = topLevel;
+    std::vector<Part> parts_;
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::inline VOXWALK_BUILD {
+
+/// The words that voxwalk.glsl and voxwalk.hlsl read, kept up to date with a volume.
+///
+/// It holds a snapshot of what it packed last, so the volume's allocator must outlive it.
+template <VoxelType V = Voxel>
+class ShaderVolume {
+public:
+    /// The most that shaders can address, as their byte offsets have 32 bits.
+    static constexpr std::size_t largestBytes = 0xfffffffc;
+
+    /// Packs a volume, a snapshot or a view. Throws std::length_error if that takes more than `byteLimit`: pass your
+    /// device's largest storage buffer.
+    template <Volume Vol>
+        requires std::same_as<VoxelOf<Vol>, V>
+    explicit ShaderVolume(const Vol& volume, std::size_t byteLimit = largestBytes)
+        : heap_(detail::Packer<V>::headerWords, detail::lesser(byteLimit, largestBytes)) {
+        static_cast<void>(update(volume));
+    }
+
+    /// What goes into the storage buffer. An update invalidates the span, and may make it longer.
+    [[nodiscard]] std::span<const std::uint32_t> words() const noexcept { return heap_.words(); }
+
+    /// Makes it hold `volume`, and returns the ranges of `words()` to upload again, in order.
+    ///
+    /// For the same volume or one of its snapshots, that takes time in proportion to the edits in between. A view, or a
+    /// buffer that has become half gaps, is packed anew. If it throws, as the constructor does, leave the device's
+    /// buffer as it is: the next update gives all the words.
+    template <Volume Vol>
+        requires std::same_as<VoxelOf<Vol>, V>
+    [[nodiscard]] std::vector<WordRange> update(const Vol& volume) {
+        Snapshot<V> next = detail::snapshotOf(volume);
+        const detail::Borrowed<V> after(volume);
+        if (!std::exchange(canUpdate_, false) || isWasteful()) {
+            heap_ = detail::WordHeap(detail::Packer<V>::headerWords, heap_.byteLimit());
+            packed_ = {};
+        }
+        const detail::Borrowed<V> before(packed_);
+        const bool sharePool = before.sharesPool(after.tree.pool, after.history);
+        detail::Packer<V>(heap_, {before.tree, after.tree, sharePool}).run();
+        std::vector<WordRange> changes = heap_.takeChanges();
+        packed_ = std::move(next);
+        canUpdate_ = !packed_.empty();
+        return changes;
+    }
+
+private:
+    [[nodiscard]] bool isWasteful() const noexcept {
+        constexpr std::size_t fewWords = 1 << 16;
+        return heap_.freeWords() > detail::greater(words().size() / 2, fewWords);
+    }
+
+    detail::WordHeap heap_;
+    Snapshot<V> packed_;
+    bool canUpdate_ = false;
+};
+
+/// Takes the voxel type from the volume.
+template <Volume Vol>
+ShaderVolume(const Vol&, std::size_t = 0) -> ShaderVolume<VoxelOf<Vol>>;
+
+}  // namespace voxwalk::inline VOXWALK_BUILD
+
 // ==== voxwalk.hpp ====
 /// @file
 /// The walker, the volume, its queries and the renderer. Files and CUDA have headers of their own.
@@ -14794,7 +15130,7 @@ struct alignas(16) CellRange {
 /// x, y, z and z again, in 16 bits each.
 using PackedCell = std::uint64_t;
 
-VOXWALK_INLINE constexpr PackedCell packedCell(const Vec3i& cell) noexcept {
+VOXWALK_ALWAYS_INLINE constexpr PackedCell packedCell(const Vec3i& cell) noexcept {
     const auto wide = cell.as<std::uint32_t>().as<std::uint64_t>();
     return wide.x | wide.y << 16 | wide.z << 32 | wide.z << 48;
 }
@@ -15390,84 +15726,88 @@ VOXWALK_ALWAYS_INLINE bool areApart(const CellRange& range, const char* box) noe
 
 using PerAxis = Vec3d;
 
-VOXWALK_INLINE PerAxis onEachAxis(double value) noexcept { return {value, value, value}; }
+VOXWALK_ALWAYS_INLINE PerAxis onEachAxis(double value) noexcept { return {value, value, value}; }
 
 template <class T>
-VOXWALK_INLINE PerAxis perAxis(const Vec<T, 3>& v) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis perAxis(const Vec<T, 3>& v) noexcept {
     return v.template as<double>();
 }
 
 /// The corners of the Box3i whose bytes are there.
-VOXWALK_INLINE PerAxis minOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box)); }
-VOXWALK_INLINE PerAxis maxOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box + sizeof(Vec3i))); }
+VOXWALK_ALWAYS_INLINE PerAxis minOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box)); }
+VOXWALK_ALWAYS_INLINE PerAxis maxOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box + sizeof(Vec3i))); }
 
-VOXWALK_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept { return {kept.lane[0], kept.lane[1], kept.lane[2]}; }
+VOXWALK_ALWAYS_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept {
+    return {kept.lane[0], kept.lane[1], kept.lane[2]};
+}
 
-VOXWALK_INLINE void keep(KeptPerAxis& kept, PerAxis a) noexcept {
+VOXWALK_ALWAYS_INLINE void keep(KeptPerAxis& kept, PerAxis a) noexcept {
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) kept.lane[i] = a[i];
 }
 
 /// Cut off to whole numbers, which must fit. The barrier keeps the conversion behind the test that says so.
-VOXWALK_INLINE Vec3i truncated(PerAxis a) noexcept {
+VOXWALK_ALWAYS_INLINE Vec3i truncated(PerAxis a) noexcept {
     return Vec3i::from([&](int i) { return static_cast<std::int32_t>(optBarrier(a[i])); });
 }
 
 /// The same, packed, and back.
-VOXWALK_INLINE PackedCell packedTruncated(PerAxis a) noexcept { return packedCell(truncated(a)); }
+VOXWALK_ALWAYS_INLINE PackedCell packedTruncated(PerAxis a) noexcept { return packedCell(truncated(a)); }
 
-VOXWALK_INLINE PerAxis unpacked(PackedCell cell) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis unpacked(PackedCell cell) noexcept {
     return PerAxis::from([&](int i) { return static_cast<double>(static_cast<std::uint16_t>(cell >> 16 * i)); });
 }
 
-VOXWALK_INLINE PerAxis lower(PerAxis a, PerAxis b) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis lower(PerAxis a, PerAxis b) noexcept {
     return PerAxis::from([&](int i) { return lesser(a[i], b[i]); });
 }
 
-VOXWALK_INLINE PerAxis higher(PerAxis a, PerAxis b) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis higher(PerAxis a, PerAxis b) noexcept {
     return PerAxis::from([&](int i) { return greater(a[i], b[i]); });
 }
 
-VOXWALK_INLINE PerAxis magnitudes(PerAxis a) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis magnitudes(PerAxis a) noexcept {
     return PerAxis::from([&](int i) { return magnitudeOf(a[i]); });
 }
 
 /// For magnitudes below 2^62.
-VOXWALK_INLINE PerAxis floors(PerAxis a) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis floors(PerAxis a) noexcept {
     return PerAxis::from([&](int i) { return static_cast<double>(floorOf(a[i])); });
 }
 
 /// `a`, negated on the axes where `by` is negative.
-VOXWALK_INLINE PerAxis mirrored(PerAxis a, PerAxis by) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis mirrored(PerAxis a, PerAxis by) noexcept {
     return PerAxis::from([&](int i) { return a[i] * signOf(by[i]); });
 }
 
 /// A bit for each axis that is negative. Here and in `mirrored`, a zero may count as either.
-VOXWALK_INLINE unsigned negativeAxes(PerAxis a) noexcept {
+VOXWALK_ALWAYS_INLINE unsigned negativeAxes(PerAxis a) noexcept {
     return static_cast<unsigned>(bitsOf(a.x) >> 63 | bitsOf(a.y) >> 63 << 1 | bitsOf(a.z) >> 63 << 2);
 }
 
-VOXWALK_INLINE bool isAnyBelow(PerAxis a, double limit) noexcept { return lesser(lesser(a.x, a.y), a.z) < limit; }
-VOXWALK_INLINE bool isAnyEqual(PerAxis a, PerAxis b) noexcept { return a.x == b.x || a.y == b.y || a.z == b.z; }
+VOXWALK_ALWAYS_INLINE bool isAnyBelow(PerAxis a, double limit) noexcept {
+    return lesser(lesser(a.x, a.y), a.z) < limit;
+}
+VOXWALK_ALWAYS_INLINE bool isAnyEqual(PerAxis a, PerAxis b) noexcept { return a.x == b.x || a.y == b.y || a.z == b.z; }
 
 /// `yes` on the axes where `test` is zero, and `no` on the others.
-VOXWALK_INLINE PerAxis whereZero(PerAxis test, PerAxis yes, PerAxis no) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis whereZero(PerAxis test, PerAxis yes, PerAxis no) noexcept {
     return PerAxis::from([&](int i) { return test[i] == 0 ? yes[i] : no[i]; });
 }
 
 /// The first and the second number of the pairs xy, xz and yz.
-VOXWALK_INLINE PerAxis firstOfPairs(PerAxis a) noexcept { return {a.x, a.x, a.y}; }
-VOXWALK_INLINE PerAxis secondOfPairs(PerAxis a) noexcept { return {a.y, a.z, a.z}; }
+VOXWALK_ALWAYS_INLINE PerAxis firstOfPairs(PerAxis a) noexcept { return {a.x, a.x, a.y}; }
+VOXWALK_ALWAYS_INLINE PerAxis secondOfPairs(PerAxis a) noexcept { return {a.y, a.z, a.z}; }
 
 /// From its corners, which are whole.
-VOXWALK_INLINE CellRange cellRange(PerAxis min, PerAxis max) noexcept {
+VOXWALK_ALWAYS_INLINE CellRange cellRange(PerAxis min, PerAxis max) noexcept {
     const Vec3i low = truncated(min);
     const Vec3i high = truncated(max);
     return {{0, low.x, low.y, low.z}, {high.x, high.y, high.z, 0}};
 }
 
 /// Whether it has no cell in common with the Box3i whose bytes are there.
-VOXWALK_INLINE bool areApart(const CellRange& range, const char* box) noexcept {
+VOXWALK_ALWAYS_INLINE bool areApart(const CellRange& range, const char* box) noexcept {
     const auto min = load<Vec3i>(box);
     const auto max = load<Vec3i>(box + sizeof min);
     const auto isApartOn = [&](int i)
@@ -15791,84 +16131,88 @@ VOXWALK_ALWAYS_INLINE bool areApart(const CellRange& range, const char* box) noe
 
 using PerAxis = Vec3d;
 
-VOXWALK_INLINE PerAxis onEachAxis(double value) noexcept { return {value, value, value}; }
+VOXWALK_ALWAYS_INLINE PerAxis onEachAxis(double value) noexcept { return {value, value, value}; }
 
 template <class T>
-VOXWALK_INLINE PerAxis perAxis(const Vec<T, 3>& v) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis perAxis(const Vec<T, 3>& v) noexcept {
     return v.template as<double>();
 }
 
 /// The corners of the Box3i whose bytes are there.
-VOXWALK_INLINE PerAxis minOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box)); }
-VOXWALK_INLINE PerAxis maxOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box + sizeof(Vec3i))); }
+VOXWALK_ALWAYS_INLINE PerAxis minOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box)); }
+VOXWALK_ALWAYS_INLINE PerAxis maxOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box + sizeof(Vec3i))); }
 
-VOXWALK_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept { return {kept.lane[0], kept.lane[1], kept.lane[2]}; }
+VOXWALK_ALWAYS_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept {
+    return {kept.lane[0], kept.lane[1], kept.lane[2]};
+}
 
-VOXWALK_INLINE void keep(KeptPerAxis& kept, PerAxis a) noexcept {
+VOXWALK_ALWAYS_INLINE void keep(KeptPerAxis& kept, PerAxis a) noexcept {
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) kept.lane[i] = a[i];
 }
 
 /// Cut off to whole numbers, which must fit. The barrier keeps the conversion behind the test that says so.
-VOXWALK_INLINE Vec3i truncated(PerAxis a) noexcept {
+VOXWALK_ALWAYS_INLINE Vec3i truncated(PerAxis a) noexcept {
     return Vec3i::from([&](int i) { return static_cast<std::int32_t>(optBarrier(a[i])); });
 }
 
 /// The same, packed, and back.
-VOXWALK_INLINE PackedCell packedTruncated(PerAxis a) noexcept { return packedCell(truncated(a)); }
+VOXWALK_ALWAYS_INLINE PackedCell packedTruncated(PerAxis a) noexcept { return packedCell(truncated(a)); }
 
-VOXWALK_INLINE PerAxis unpacked(PackedCell cell) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis unpacked(PackedCell cell) noexcept {
     return PerAxis::from([&](int i) { return static_cast<double>(static_cast<std::uint16_t>(cell >> 16 * i)); });
 }
 
-VOXWALK_INLINE PerAxis lower(PerAxis a, PerAxis b) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis lower(PerAxis a, PerAxis b) noexcept {
     return PerAxis::from([&](int i) { return lesser(a[i], b[i]); });
 }
 
-VOXWALK_INLINE PerAxis higher(PerAxis a, PerAxis b) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis higher(PerAxis a, PerAxis b) noexcept {
     return PerAxis::from([&](int i) { return greater(a[i], b[i]); });
 }
 
-VOXWALK_INLINE PerAxis magnitudes(PerAxis a) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis magnitudes(PerAxis a) noexcept {
     return PerAxis::from([&](int i) { return magnitudeOf(a[i]); });
 }
 
 /// For magnitudes below 2^62.
-VOXWALK_INLINE PerAxis floors(PerAxis a) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis floors(PerAxis a) noexcept {
     return PerAxis::from([&](int i) { return static_cast<double>(floorOf(a[i])); });
 }
 
 /// `a`, negated on the axes where `by` is negative.
-VOXWALK_INLINE PerAxis mirrored(PerAxis a, PerAxis by) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis mirrored(PerAxis a, PerAxis by) noexcept {
     return PerAxis::from([&](int i) { return a[i] * signOf(by[i]); });
 }
 
 /// A bit for each axis that is negative. Here and in `mirrored`, a zero may count as either.
-VOXWALK_INLINE unsigned negativeAxes(PerAxis a) noexcept {
+VOXWALK_ALWAYS_INLINE unsigned negativeAxes(PerAxis a) noexcept {
     return static_cast<unsigned>(bitsOf(a.x) >> 63 | bitsOf(a.y) >> 63 << 1 | bitsOf(a.z) >> 63 << 2);
 }
 
-VOXWALK_INLINE bool isAnyBelow(PerAxis a, double limit) noexcept { return lesser(lesser(a.x, a.y), a.z) < limit; }
-VOXWALK_INLINE bool isAnyEqual(PerAxis a, PerAxis b) noexcept { return a.x == b.x || a.y == b.y || a.z == b.z; }
+VOXWALK_ALWAYS_INLINE bool isAnyBelow(PerAxis a, double limit) noexcept {
+    return lesser(lesser(a.x, a.y), a.z) < limit;
+}
+VOXWALK_ALWAYS_INLINE bool isAnyEqual(PerAxis a, PerAxis b) noexcept { return a.x == b.x || a.y == b.y || a.z == b.z; }
 
 /// `yes` on the axes where `test` is zero, and `no` on the others.
-VOXWALK_INLINE PerAxis whereZero(PerAxis test, PerAxis yes, PerAxis no) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis whereZero(PerAxis test, PerAxis yes, PerAxis no) noexcept {
     return PerAxis::from([&](int i) { return test[i] == 0 ? yes[i] : no[i]; });
 }
 
 /// The first and the second number of the pairs xy, xz and yz.
-VOXWALK_INLINE PerAxis firstOfPairs(PerAxis a) noexcept { return {a.x, a.x, a.y}; }
-VOXWALK_INLINE PerAxis secondOfPairs(PerAxis a) noexcept { return {a.y, a.z, a.z}; }
+VOXWALK_ALWAYS_INLINE PerAxis firstOfPairs(PerAxis a) noexcept { return {a.x, a.x, a.y}; }
+VOXWALK_ALWAYS_INLINE PerAxis secondOfPairs(PerAxis a) noexcept { return {a.y, a.z, a.z}; }
 
 /// From its corners, which are whole.
-VOXWALK_INLINE CellRange cellRange(PerAxis min, PerAxis max) noexcept {
+VOXWALK_ALWAYS_INLINE CellRange cellRange(PerAxis min, PerAxis max) noexcept {
     const Vec3i low = truncated(min);
     const Vec3i high = truncated(max);
     return {{0, low.x, low.y, low.z}, {high.x, high.y, high.z, 0}};
 }
 
 /// Whether it has no cell in common with the Box3i whose bytes are there.
-VOXWALK_INLINE bool areApart(const CellRange& range, const char* box) noexcept {
+VOXWALK_ALWAYS_INLINE bool areApart(const CellRange& range, const char* box) noexcept {
     const auto min = load<Vec3i>(box);
     const auto max = load<Vec3i>(box + sizeof min);
     const auto isApartOn = [&](int i)
@@ -16189,84 +16533,88 @@ VOXWALK_ALWAYS_INLINE bool areApart(const CellRange& range, const char* box) noe
 
 using PerAxis = Vec3d;
 
-VOXWALK_INLINE PerAxis onEachAxis(double value) noexcept { return {value, value, value}; }
+VOXWALK_ALWAYS_INLINE PerAxis onEachAxis(double value) noexcept { return {value, value, value}; }
 
 template <class T>
-VOXWALK_INLINE PerAxis perAxis(const Vec<T, 3>& v) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis perAxis(const Vec<T, 3>& v) noexcept {
     return v.template as<double>();
 }
 
 /// The corners of the Box3i whose bytes are there.
-VOXWALK_INLINE PerAxis minOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box)); }
-VOXWALK_INLINE PerAxis maxOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box + sizeof(Vec3i))); }
+VOXWALK_ALWAYS_INLINE PerAxis minOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box)); }
+VOXWALK_ALWAYS_INLINE PerAxis maxOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box + sizeof(Vec3i))); }
 
-VOXWALK_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept { return {kept.lane[0], kept.lane[1], kept.lane[2]}; }
+VOXWALK_ALWAYS_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept {
+    return {kept.lane[0], kept.lane[1], kept.lane[2]};
+}
 
-VOXWALK_INLINE void keep(KeptPerAxis& kept, PerAxis a) noexcept {
+VOXWALK_ALWAYS_INLINE void keep(KeptPerAxis& kept, PerAxis a) noexcept {
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) kept.lane[i] = a[i];
 }
 
 /// Cut off to whole numbers, which must fit. The barrier keeps the conversion behind the test that says so.
-VOXWALK_INLINE Vec3i truncated(PerAxis a) noexcept {
+VOXWALK_ALWAYS_INLINE Vec3i truncated(PerAxis a) noexcept {
     return Vec3i::from([&](int i) { return static_cast<std::int32_t>(optBarrier(a[i])); });
 }
 
 /// The same, packed, and back.
-VOXWALK_INLINE PackedCell packedTruncated(PerAxis a) noexcept { return packedCell(truncated(a)); }
+VOXWALK_ALWAYS_INLINE PackedCell packedTruncated(PerAxis a) noexcept { return packedCell(truncated(a)); }
 
-VOXWALK_INLINE PerAxis unpacked(PackedCell cell) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis unpacked(PackedCell cell) noexcept {
     return PerAxis::from([&](int i) { return static_cast<double>(static_cast<std::uint16_t>(cell >> 16 * i)); });
 }
 
-VOXWALK_INLINE PerAxis lower(PerAxis a, PerAxis b) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis lower(PerAxis a, PerAxis b) noexcept {
     return PerAxis::from([&](int i) { return lesser(a[i], b[i]); });
 }
 
-VOXWALK_INLINE PerAxis higher(PerAxis a, PerAxis b) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis higher(PerAxis a, PerAxis b) noexcept {
     return PerAxis::from([&](int i) { return greater(a[i], b[i]); });
 }
 
-VOXWALK_INLINE PerAxis magnitudes(PerAxis a) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis magnitudes(PerAxis a) noexcept {
     return PerAxis::from([&](int i) { return magnitudeOf(a[i]); });
 }
 
 /// For magnitudes below 2^62.
-VOXWALK_INLINE PerAxis floors(PerAxis a) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis floors(PerAxis a) noexcept {
     return PerAxis::from([&](int i) { return static_cast<double>(floorOf(a[i])); });
 }
 
 /// `a`, negated on the axes where `by` is negative.
-VOXWALK_INLINE PerAxis mirrored(PerAxis a, PerAxis by) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis mirrored(PerAxis a, PerAxis by) noexcept {
     return PerAxis::from([&](int i) { return a[i] * signOf(by[i]); });
 }
 
 /// A bit for each axis that is negative. Here and in `mirrored`, a zero may count as either.
-VOXWALK_INLINE unsigned negativeAxes(PerAxis a) noexcept {
+VOXWALK_ALWAYS_INLINE unsigned negativeAxes(PerAxis a) noexcept {
     return static_cast<unsigned>(bitsOf(a.x) >> 63 | bitsOf(a.y) >> 63 << 1 | bitsOf(a.z) >> 63 << 2);
 }
 
-VOXWALK_INLINE bool isAnyBelow(PerAxis a, double limit) noexcept { return lesser(lesser(a.x, a.y), a.z) < limit; }
-VOXWALK_INLINE bool isAnyEqual(PerAxis a, PerAxis b) noexcept { return a.x == b.x || a.y == b.y || a.z == b.z; }
+VOXWALK_ALWAYS_INLINE bool isAnyBelow(PerAxis a, double limit) noexcept {
+    return lesser(lesser(a.x, a.y), a.z) < limit;
+}
+VOXWALK_ALWAYS_INLINE bool isAnyEqual(PerAxis a, PerAxis b) noexcept { return a.x == b.x || a.y == b.y || a.z == b.z; }
 
 /// `yes` on the axes where `test` is zero, and `no` on the others.
-VOXWALK_INLINE PerAxis whereZero(PerAxis test, PerAxis yes, PerAxis no) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis whereZero(PerAxis test, PerAxis yes, PerAxis no) noexcept {
     return PerAxis::from([&](int i) { return test[i] == 0 ? yes[i] : no[i]; });
 }
 
 /// The first and the second number of the pairs xy, xz and yz.
-VOXWALK_INLINE PerAxis firstOfPairs(PerAxis a) noexcept { return {a.x, a.x, a.y}; }
-VOXWALK_INLINE PerAxis secondOfPairs(PerAxis a) noexcept { return {a.y, a.z, a.z}; }
+VOXWALK_ALWAYS_INLINE PerAxis firstOfPairs(PerAxis a) noexcept { return {a.x, a.x, a.y}; }
+VOXWALK_ALWAYS_INLINE PerAxis secondOfPairs(PerAxis a) noexcept { return {a.y, a.z, a.z}; }
 
 /// From its corners, which are whole.
-VOXWALK_INLINE CellRange cellRange(PerAxis min, PerAxis max) noexcept {
+VOXWALK_ALWAYS_INLINE CellRange cellRange(PerAxis min, PerAxis max) noexcept {
     const Vec3i low = truncated(min);
     const Vec3i high = truncated(max);
     return {{0, low.x, low.y, low.z}, {high.x, high.y, high.z, 0}};
 }
 
 /// Whether it has no cell in common with the Box3i whose bytes are there.
-VOXWALK_INLINE bool areApart(const CellRange& range, const char* box) noexcept {
+VOXWALK_ALWAYS_INLINE bool areApart(const CellRange& range, const char* box) noexcept {
     const auto min = load<Vec3i>(box);
     const auto max = load<Vec3i>(box + sizeof min);
     const auto isApartOn = [&](int i)
@@ -16587,84 +16935,88 @@ VOXWALK_ALWAYS_INLINE bool areApart(const CellRange& range, const char* box) noe
 
 using PerAxis = Vec3d;
 
-VOXWALK_INLINE PerAxis onEachAxis(double value) noexcept { return {value, value, value}; }
+VOXWALK_ALWAYS_INLINE PerAxis onEachAxis(double value) noexcept { return {value, value, value}; }
 
 template <class T>
-VOXWALK_INLINE PerAxis perAxis(const Vec<T, 3>& v) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis perAxis(const Vec<T, 3>& v) noexcept {
     return v.template as<double>();
 }
 
 /// The corners of the Box3i whose bytes are there.
-VOXWALK_INLINE PerAxis minOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box)); }
-VOXWALK_INLINE PerAxis maxOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box + sizeof(Vec3i))); }
+VOXWALK_ALWAYS_INLINE PerAxis minOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box)); }
+VOXWALK_ALWAYS_INLINE PerAxis maxOfBoxAt(const char* box) noexcept { return perAxis(load<Vec3i>(box + sizeof(Vec3i))); }
 
-VOXWALK_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept { return {kept.lane[0], kept.lane[1], kept.lane[2]}; }
+VOXWALK_ALWAYS_INLINE PerAxis perAxis(const KeptPerAxis& kept) noexcept {
+    return {kept.lane[0], kept.lane[1], kept.lane[2]};
+}
 
-VOXWALK_INLINE void keep(KeptPerAxis& kept, PerAxis a) noexcept {
+VOXWALK_ALWAYS_INLINE void keep(KeptPerAxis& kept, PerAxis a) noexcept {
     VOXWALK_UNROLL
     for (int i = 0; i < 3; ++i) kept.lane[i] = a[i];
 }
 
 /// Cut off to whole numbers, which must fit. The barrier keeps the conversion behind the test that says so.
-VOXWALK_INLINE Vec3i truncated(PerAxis a) noexcept {
+VOXWALK_ALWAYS_INLINE Vec3i truncated(PerAxis a) noexcept {
     return Vec3i::from([&](int i) { return static_cast<std::int32_t>(optBarrier(a[i])); });
 }
 
 /// The same, packed, and back.
-VOXWALK_INLINE PackedCell packedTruncated(PerAxis a) noexcept { return packedCell(truncated(a)); }
+VOXWALK_ALWAYS_INLINE PackedCell packedTruncated(PerAxis a) noexcept { return packedCell(truncated(a)); }
 
-VOXWALK_INLINE PerAxis unpacked(PackedCell cell) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis unpacked(PackedCell cell) noexcept {
     return PerAxis::from([&](int i) { return static_cast<double>(static_cast<std::uint16_t>(cell >> 16 * i)); });
 }
 
-VOXWALK_INLINE PerAxis lower(PerAxis a, PerAxis b) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis lower(PerAxis a, PerAxis b) noexcept {
     return PerAxis::from([&](int i) { return lesser(a[i], b[i]); });
 }
 
-VOXWALK_INLINE PerAxis higher(PerAxis a, PerAxis b) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis higher(PerAxis a, PerAxis b) noexcept {
     return PerAxis::from([&](int i) { return greater(a[i], b[i]); });
 }
 
-VOXWALK_INLINE PerAxis magnitudes(PerAxis a) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis magnitudes(PerAxis a) noexcept {
     return PerAxis::from([&](int i) { return magnitudeOf(a[i]); });
 }
 
 /// For magnitudes below 2^62.
-VOXWALK_INLINE PerAxis floors(PerAxis a) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis floors(PerAxis a) noexcept {
     return PerAxis::from([&](int i) { return static_cast<double>(floorOf(a[i])); });
 }
 
 /// `a`, negated on the axes where `by` is negative.
-VOXWALK_INLINE PerAxis mirrored(PerAxis a, PerAxis by) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis mirrored(PerAxis a, PerAxis by) noexcept {
     return PerAxis::from([&](int i) { return a[i] * signOf(by[i]); });
 }
 
 /// A bit for each axis that is negative. Here and in `mirrored`, a zero may count as either.
-VOXWALK_INLINE unsigned negativeAxes(PerAxis a) noexcept {
+VOXWALK_ALWAYS_INLINE unsigned negativeAxes(PerAxis a) noexcept {
     return static_cast<unsigned>(bitsOf(a.x) >> 63 | bitsOf(a.y) >> 63 << 1 | bitsOf(a.z) >> 63 << 2);
 }
 
-VOXWALK_INLINE bool isAnyBelow(PerAxis a, double limit) noexcept { return lesser(lesser(a.x, a.y), a.z) < limit; }
-VOXWALK_INLINE bool isAnyEqual(PerAxis a, PerAxis b) noexcept { return a.x == b.x || a.y == b.y || a.z == b.z; }
+VOXWALK_ALWAYS_INLINE bool isAnyBelow(PerAxis a, double limit) noexcept {
+    return lesser(lesser(a.x, a.y), a.z) < limit;
+}
+VOXWALK_ALWAYS_INLINE bool isAnyEqual(PerAxis a, PerAxis b) noexcept { return a.x == b.x || a.y == b.y || a.z == b.z; }
 
 /// `yes` on the axes where `test` is zero, and `no` on the others.
-VOXWALK_INLINE PerAxis whereZero(PerAxis test, PerAxis yes, PerAxis no) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis whereZero(PerAxis test, PerAxis yes, PerAxis no) noexcept {
     return PerAxis::from([&](int i) { return test[i] == 0 ? yes[i] : no[i]; });
 }
 
 /// The first and the second number of the pairs xy, xz and yz.
-VOXWALK_INLINE PerAxis firstOfPairs(PerAxis a) noexcept { return {a.x, a.x, a.y}; }
-VOXWALK_INLINE PerAxis secondOfPairs(PerAxis a) noexcept { return {a.y, a.z, a.z}; }
+VOXWALK_ALWAYS_INLINE PerAxis firstOfPairs(PerAxis a) noexcept { return {a.x, a.x, a.y}; }
+VOXWALK_ALWAYS_INLINE PerAxis secondOfPairs(PerAxis a) noexcept { return {a.y, a.z, a.z}; }
 
 /// From its corners, which are whole.
-VOXWALK_INLINE CellRange cellRange(PerAxis min, PerAxis max) noexcept {
+VOXWALK_ALWAYS_INLINE CellRange cellRange(PerAxis min, PerAxis max) noexcept {
     const Vec3i low = truncated(min);
     const Vec3i high = truncated(max);
     return {{0, low.x, low.y, low.z}, {high.x, high.y, high.z, 0}};
 }
 
 /// Whether it has no cell in common with the Box3i whose bytes are there.
-VOXWALK_INLINE bool areApart(const CellRange& range, const char* box) noexcept {
+VOXWALK_ALWAYS_INLINE bool areApart(const CellRange& range, const char* box) noexcept {
     const auto min = load<Vec3i>(box);
     const auto max = load<Vec3i>(box + sizeof min);
     const auto isApartOn = [&](int i)
@@ -16733,8 +17085,8 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// The projections are xy, xz and yz.
 inline constexpr int projectionCount = 3;
-VOXWALK_INLINE constexpr int firstAxis(int projection) noexcept { return projection / 2; }
-VOXWALK_INLINE constexpr int secondAxis(int projection) noexcept { return projection == 0 ? 1 : 2; }
+VOXWALK_ALWAYS_INLINE constexpr int firstAxis(int projection) noexcept { return projection / 2; }
+VOXWALK_ALWAYS_INLINE constexpr int secondAxis(int projection) noexcept { return projection == 0 ? 1 : 2; }
 
 /// The window's width, which is a little more than a child's.
 inline constexpr std::int32_t window = 1 << 14;
@@ -26778,6 +27130,8 @@ void traceLines(const Tree& tree, const L* lines, std::size_t count, Rules rules
 //                   |- clearly crossed    that is the answer, as nearly always
 //                   |- in doubt           the exact predicate decides; if it says no, descend again
 //                   '- cannot take it     the exact walk goes on from the last cell found     (exact_search.hpp)
+//
+// A GPU has only the exact walk, as the descent needs too many registers. Float rays have their own way in shaders/.
 
 #include <new>
 
@@ -26826,12 +27180,12 @@ struct PackedOffsets {
     static constexpr int bias = (limit - edge) / 2 + step / 4;
 
     /// None of `values` is negative.
-    VOXWALK_HOST_DEVICE static constexpr std::uint64_t of(const Vec3i& values) noexcept {
+    static constexpr std::uint64_t of(const Vec3i& values) noexcept {
         const auto wide = values.as<std::uint32_t>().as<std::uint64_t>();
         return (wide.x << 1) + (wide.y << 22) + (wide.z << 43);
     }
 
-    VOXWALK_HOST_DEVICE static constexpr std::uint8_t stepOf(std::uint64_t offsets, int projection) noexcept {
+    static constexpr std::uint8_t stepOf(std::uint64_t offsets, int projection) noexcept {
         return static_cast<std::uint8_t>(offsets >> (14 + 21 * projection));
     }
 };
@@ -26841,7 +27195,7 @@ struct PackedOffsets {
 class Strides {
 public:
     /// `a` has the weights, on the scale of PackedOffsets.
-    VOXWALK_HOST_DEVICE void set(const Vec3i& a) noexcept {
+    void set(const Vec3i& a) noexcept {
         using Packed = PackedOffsets;
         const std::uint64_t alongX = Packed::of({a.x, a.y, 0});
         const std::uint64_t alongY = Packed::of({a.x, 0, a.z}) - Packed::of({Packed::edge, 0, 0});
@@ -26853,7 +27207,7 @@ public:
         perLayer_ = optBarrier(alongZ - 4 * alongY);
     }
 
-    [[nodiscard]] VOXWALK_HOST_DEVICE std::uint64_t ofChild(std::uint64_t child, std::uint64_t offsets) const noexcept {
+    [[nodiscard]] std::uint64_t ofChild(std::uint64_t child, std::uint64_t offsets) const noexcept {
         // Grouped so that the fewest sums wait for `child`.
         return optBarrier(optBarrier(4 * offsets + ofFirstChild_) + child * perChild_) +
                optBarrier(child / 4 * perRow_ + child / 16 * perLayer_);
@@ -26885,7 +27239,7 @@ struct CrossingTable {
     std::uint64_t childrenOf[projectionCount][256] = {};
 
     /// For a weight on the scale of PackedOffsets.
-    [[nodiscard]] VOXWALK_HOST_DEVICE const std::uint8_t* rowOf(std::int32_t weight) const noexcept {
+    [[nodiscard]] const std::uint8_t* rowOf(std::int32_t weight) const noexcept {
         return patternOf[static_cast<std::uint32_t>(weight) / (2 * PackedOffsets::step)];
     }
 };
@@ -26998,7 +27352,7 @@ struct RayConstants {
 /// small bias settles every tie as the default rule does, and changes nothing else. Any other line that moves on
 /// either axis gets zero.
 template <Line3 L>
-VOXWALK_HOST_DEVICE VOXWALK_NOINLINE double tieBiasOfDiagonal(const L& line, int i, int j) noexcept {
+VOXWALK_NOINLINE double tieBiasOfDiagonal(const L& line, int i, int j) noexcept {
     const auto mirrored = [&line](int axis, double& origin, double& direction) {
         const double from = onAxis(originOf(line), axis);
         const double head = onAxis(headOf(line), axis);
@@ -27045,7 +27399,7 @@ struct Subtree {
     PackedCell last;  ///< No position of the walk is higher on any axis. `beyond` if the line leaves before it ends.
     int height;
 
-    [[nodiscard]] VOXWALK_HOST_DEVICE bool endsInside() const noexcept { return last != beyond; }
+    [[nodiscard]] bool endsInside() const noexcept { return last != beyond; }
 };
 
 /// What the level of a subtree's node decides.
@@ -27092,7 +27446,7 @@ struct SubtreeTables {
 };
 
 /// A number for the subtree of height 0 that holds `cell`.
-VOXWALK_HOST_DEVICE inline std::uint64_t subtreeNumberOf(const Vec3i& cell) noexcept {
+inline std::uint64_t subtreeNumberOf(const Vec3i& cell) noexcept {
     const auto part = [&](int i) {
         return std::uint64_t{static_cast<std::uint32_t>(cell[i]) >> Subtree::positionBits} << 20 * i;
     };
@@ -27100,18 +27454,18 @@ VOXWALK_HOST_DEVICE inline std::uint64_t subtreeNumberOf(const Vec3i& cell) noex
 }
 
 /// The child that holds `position`, where children are 2^shift positions wide. One product gathers its three digits.
-VOXWALK_HOST_DEVICE inline std::uint64_t childHolding(PackedCell position, std::uint64_t shift) noexcept {
+inline std::uint64_t childHolding(PackedCell position, std::uint64_t shift) noexcept {
     constexpr std::uint64_t digits = 0x000300030003;
     return (position >> shift & digits) * (bitAt(58) + bitAt(60 - 16) + bitAt(62 - 32)) >> 58;
 }
 
 /// x + y + z, where none is negative.
-VOXWALK_HOST_DEVICE inline std::uint64_t sumOfAxes(PackedCell cell) noexcept {
+inline std::uint64_t sumOfAxes(PackedCell cell) noexcept {
     return cell * optBarrier(bitAt(48) + bitAt(32) + bitAt(16)) >> 48;
 }
 
 /// The bits in which two positions differ, on any axis.
-VOXWALK_HOST_DEVICE inline std::uint64_t differingBits(PackedCell a, PackedCell b) noexcept {
+inline std::uint64_t differingBits(PackedCell a, PackedCell b) noexcept {
     const PackedCell bits = a ^ b;
     return static_cast<std::uint16_t>(bits | bits >> 16 | bits >> 32);
 }
@@ -27128,18 +27482,7 @@ struct DescentTables {
     consteval DescentTables() = default;
 };
 
-inline constexpr DescentTables hostDescentTables;
-#ifdef __CUDACC__
-static __device__ constexpr DescentTables deviceDescentTables = hostDescentTables;
-#endif
-
-VOXWALK_HOST_DEVICE inline const DescentTables& descentTables() noexcept {
-#ifdef __CUDA_ARCH__
-    return deviceDescentTables;
-#else
-    return hostDescentTables;
-#endif
-}
+inline constexpr DescentTables descentTables;
 
 /// For XORing the number of each bit of a 64-bit word with a constant.
 struct MirrorTables {
@@ -27160,7 +27503,7 @@ struct MirrorTables {
 inline constexpr MirrorTables mirrorTables;
 
 /// What to XOR a child's number with to mirror it on `axes`, a bit for each. Each byte is the answer for one set.
-VOXWALK_HOST_DEVICE inline unsigned childFlipOf(unsigned axes) noexcept { return 0x3f3c33300f0c0300 >> 8 * axes & 63; }
+inline unsigned childFlipOf(unsigned axes) noexcept { return 0x3f3c33300f0c0300 >> 8 * axes & 63; }
 
 /// How a descent ends.
 enum class Outcome : std::uint8_t {
@@ -27179,7 +27522,7 @@ struct FoundCell {
     bool isClear;  ///< It is on the walk, and those of the axes that are wanted are right.
 
     /// Axis by axis, as one wide load would stall on the three stores that have just been made.
-    [[nodiscard]] VOXWALK_HOST_DEVICE Vec3i index() const noexcept {
+    [[nodiscard]] Vec3i index() const noexcept {
         return Vec3i::from([this](int i) { return optBarrier(cell[i]); });
     }
 };
@@ -27197,7 +27540,7 @@ struct OpenNode {
 class NodeStack {
 public:
     /// Adds `node` if it has children left, with no branch.
-    VOXWALK_HOST_DEVICE void push(std::uint64_t& depth, const OpenNode& node) noexcept {
+    void push(std::uint64_t& depth, const OpenNode& node) noexcept {
         childrenLeft_[depth] = node.childrenLeft;
         offsets_[depth] = node.offsets;
         position_[depth] = node.position;
@@ -27206,7 +27549,7 @@ public:
         depth += std::uint64_t{node.childrenLeft != 0};
     }
 
-    [[nodiscard]] VOXWALK_HOST_DEVICE OpenNode operator[](std::uint64_t depth) const noexcept {
+    [[nodiscard]] OpenNode operator[](std::uint64_t depth) const noexcept {
         return {childrenLeft_[depth], offsets_[depth], position_[depth], shift_[depth], link_[depth]};
     }
 
@@ -27245,26 +27588,10 @@ struct Descent {
         home;  ///< The lowest subtree that it starts in, if it searches that before the root. See subtreeNumberOf.
 
     /// Finds no more cells in the leaf of the last one, which is solid.
-    VOXWALK_HOST_DEVICE void leaveLeaf() noexcept {
+    void leaveLeaf() noexcept {
         while (depth != 0 && stack[depth - 1].link < 0) --depth;
     }
 };
-
-/// What the kernel of the search's stage has put in its `state`.
-template <class State, Line3 L>
-VOXWALK_HOST_DEVICE State& stateOf(Search<L>& search) noexcept {
-    static_assert(sizeof(State) <= sizeof search.state && alignof(State) <= 16);
-    return *__builtin_launder(reinterpret_cast<State*>(search.state));
-}
-
-/// Completes the search's result, whose `visit` is set.
-template <Line3 L>
-VOXWALK_HOST_DEVICE void noteFound(Search<L>& search, std::uint32_t leaf) noexcept {
-    search.hasFound = true;
-    search.leavesLeaf = false;
-    search.leaf = leaf;
-    if (search.wanted != Detail::existence) search.voxel = search.tree.voxelsOf(leaf)[childAt(search.visit.cell, 0)];
-}
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
@@ -27390,9 +27717,9 @@ Outcome descend(Search<L>& search) noexcept {
 #if VOXWALK_LANES == 1
 class Mirror {
 public:
-    VOXWALK_HOST_DEVICE explicit Mirror(unsigned childFlip) noexcept : childFlip_(childFlip) {}
+    explicit Mirror(unsigned childFlip) noexcept : childFlip_(childFlip) {}
 
-    VOXWALK_HOST_DEVICE std::uint64_t operator()(std::uint64_t children) const noexcept {
+    std::uint64_t operator()(std::uint64_t children) const noexcept {
         VOXWALK_UNROLL
         for (unsigned size = 1; size < childCount; size *= 2) {
             const std::uint64_t lowGroups = allChildren / ((std::uint64_t{1} << size) + 1);
@@ -27408,12 +27735,12 @@ private:
 #else
 class Mirror {
 public:
-    VOXWALK_HOST_DEVICE explicit Mirror(unsigned childFlip) noexcept
+    explicit Mirror(unsigned childFlip) noexcept
         : byteOrder_(load<SixteenBytes>(mirrorTables.byteOrder[childFlip / 8])),
           fromLow_(load<SixteenBytes>(mirrorTables.fromNibble[childFlip % 8])),
           fromHigh_(load<SixteenBytes>(mirrorTables.fromNibble[(childFlip % 8) ^ 4])) {}
 
-    VOXWALK_HOST_DEVICE std::uint64_t operator()(std::uint64_t children) const noexcept {
+    std::uint64_t operator()(std::uint64_t children) const noexcept {
         using Longs = std::uint64_t __attribute__((vector_size(16)));
         const SixteenBytes bytes = shuffleSixteen(SixteenBytes(Longs{children, 0}), byteOrder_);
         return Longs(shuffleSixteen(fromLow_, bytes & lowNibbles_) |
@@ -27435,13 +27762,13 @@ private:
 // The ray is mirrored to run forward. Each of the three views gets a weight, which is the ray's slope there, and the
 // ray's two ends become points. All of it is in doubles, the three axes side by side.
 
-VOXWALK_HOST_DEVICE inline PerAxis pointAt(PerAxis origin, PerAxis speed, double t) noexcept {
+inline PerAxis pointAt(PerAxis origin, PerAxis speed, double t) noexcept {
     return lower(origin + speed * t, onEachAxis(RayConstants::farthest));
 }
 
 /// An end that is given as a point is exact, so under `open` a plane there is left out.
 template <Line3 L>
-VOXWALK_HOST_DEVICE void precompute(RayConstants& ray, const L& line, Rules rules) noexcept {
+void precompute(RayConstants& ray, const L& line, Rules rules) noexcept {
     PerAxis from = perAxis(originOf(line));
     PerAxis head = perAxis(headOf(line));
     PerAxis direction = RayLine<L> ? head : head - from;
@@ -27481,13 +27808,13 @@ VOXWALK_HOST_DEVICE void precompute(RayConstants& ray, const L& line, Rules rule
 }
 
 /// Makes the ray start in `cell`, which is on its walk.
-VOXWALK_INLINE void startIn(RayConstants& ray, const Vec3i& cell) noexcept {
+VOXWALK_ALWAYS_INLINE void startIn(RayConstants& ray, const Vec3i& cell) noexcept {
     keep(ray.start, mirrored(perAxis(cell) + onEachAxis(0.5), perAxis(ray.direction)));
 }
 
 /// The offsets of a point, as in projection.hpp. Each is positive where the line reaches the point on the projection's
 /// first axis later than on its second.
-VOXWALK_HOST_DEVICE inline PerAxis offsetsOfPoint(const RayConstants& ray, PerAxis point) noexcept {
+inline PerAxis offsetsOfPoint(const RayConstants& ray, PerAxis point) noexcept {
     const PerAxis apart = point - perAxis(ray.origin);
     return (firstOfPairs(apart) + secondOfPairs(apart)) * perAxis(ray.weight) +
            (perAxis(ray.tieBias) - secondOfPairs(apart));
@@ -27503,11 +27830,12 @@ VOXWALK_HOST_DEVICE inline PerAxis offsetsOfPoint(const RayConstants& ray, PerAx
 
 // The order in which the line crosses the three planes through a corner. Each digit is the axis for one set of negative
 // offsets, the last digit for none. Two sets cannot occur.
-VOXWALK_INLINE int firstCrossed(PerAxis offsets) noexcept { return 0x01010022 >> 4 * negativeAxes(offsets) & 3; }
-VOXWALK_INLINE int lastCrossed(PerAxis offsets) noexcept { return 0x22001010 >> 4 * negativeAxes(offsets) & 3; }
+VOXWALK_ALWAYS_INLINE int firstCrossed(PerAxis offsets) noexcept { return 0x01010022 >> 4 * negativeAxes(offsets) & 3; }
+VOXWALK_ALWAYS_INLINE int lastCrossed(PerAxis offsets) noexcept { return 0x22001010 >> 4 * negativeAxes(offsets) & 3; }
 
 /// False if the line clearly misses the cell at `corner`, which is mirrored. Otherwise sets all of `found` but `leaf`.
-VOXWALK_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail wanted, FoundCell& found) noexcept {
+VOXWALK_ALWAYS_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail wanted,
+                                        FoundCell& found) noexcept {
     const PerAxis half = onEachAxis(0.5);
     const PerAxis ofNearCorner = offsetsOfPoint(ray, corner);
     const PerAxis ofCentre = ofNearCorner + (perAxis(ray.weight) - half);
@@ -27546,7 +27874,7 @@ VOXWALK_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail
 // above a wide floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
 
 /// The box that holds the ray's cells, as far as they are in the index range.
-VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
+VOXWALK_ALWAYS_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
     const PerAxis start = mirrored(perAxis(ray.start), perAxis(ray.direction));
     const PerAxis end = mirrored(perAxis(ray.end), perAxis(ray.direction));
     const auto cellAt = [](PerAxis point) VOXWALK_INLINE_LAMBDA {
@@ -27556,27 +27884,27 @@ VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
 }
 
 /// Whether it has a slope below 1/63 in some view.
-VOXWALK_INLINE bool isShallow(const RayConstants& ray) noexcept {
+VOXWALK_ALWAYS_INLINE bool isShallow(const RayConstants& ray) noexcept {
     return isAnyBelow(lower(perAxis(ray.weight), onEachAxis(1) - perAxis(ray.weight)), 0x1p-6);
 }
 
 /// True only if the line passes by the box with that centre, which is mirrored, and those half extents. The reach is
 /// below 2^30, and off by 6u of that, which with the offset's 12u * 2^33 is still within the margin.
-VOXWALK_INLINE bool passesBy(const RayConstants& ray, PerAxis centre, PerAxis half) noexcept {
+VOXWALK_ALWAYS_INLINE bool passesBy(const RayConstants& ray, PerAxis centre, PerAxis half) noexcept {
     const PerAxis reach = (firstOfPairs(half) - secondOfPairs(half)) * perAxis(ray.weight) + secondOfPairs(half);
     const PerAxis offsets = offsetsOfPoint(ray, centre) - perAxis(ray.tieBias);
     return isAnyBelow(reach - magnitudes(offsets), -RayConstants::margin);
 }
 
 /// The same for the Box3i whose bytes are there.
-VOXWALK_INLINE bool passesBy(const RayConstants& ray, const char* box) noexcept {
+VOXWALK_ALWAYS_INLINE bool passesBy(const RayConstants& ray, const char* box) noexcept {
     const PerAxis half = (maxOfBoxAt(box) - minOfBoxAt(box)) * 0.5;
     return passesBy(ray, mirrored(minOfBoxAt(box) + half, perAxis(ray.direction)), half);
 }
 
 /// True only if the ray ends, or is past the Box3i whose bytes are there, before it crosses a plane through `corner`,
 /// which is mirrored. A cell is given up on each side of the comparison, which is far more than any error.
-VOXWALK_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxis corner) noexcept {
+VOXWALK_ALWAYS_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxis corner) noexcept {
     const PerAxis direction = perAxis(ray.direction);
     const PerAxis last =
         lower(higher(mirrored(minOfBoxAt(box), direction), mirrored(maxOfBoxAt(box), direction)), perAxis(ray.end));
@@ -27610,10 +27938,10 @@ VOXWALK_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxi
 // those.
 
 /// Rounds to the nearest whole numbers. None is negative.
-VOXWALK_INLINE Vec3i nearestWholes(PerAxis a) noexcept { return truncated(a + onEachAxis(0.5)); }
+VOXWALK_ALWAYS_INLINE Vec3i nearestWholes(PerAxis a) noexcept { return truncated(a + onEachAxis(0.5)); }
 
 /// The ray's weights, on the scale of PackedOffsets.
-VOXWALK_INLINE PerAxis packedWeights(const RayConstants& ray) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis packedWeights(const RayConstants& ray) noexcept {
     return perAxis(ray.weight) * double{PackedOffsets::edge};
 }
 
@@ -27624,14 +27952,14 @@ template <bool IsWide>
 class Descender {
 public:
     /// `descent` has been through `prepare`.
-    VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
+    VOXWALK_ALWAYS_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
         : pool_(pool), descent_(descent), mirror_(descent.childFlip), depth_(descent.depth) {}
 
     /// Enters the root, or the home if it has one that it has not searched.
-    VOXWALK_INLINE void enterTop() noexcept {
+    VOXWALK_ALWAYS_INLINE void enterTop() noexcept {
         std::uint32_t index = pool_.rootIndex;
         int level = pool_.root.level;
-        PerAxis corner;
+        PerAxis corner{};
         if constexpr (IsWide) {
             const bool hasSearchedHome = descent_.owesRoot;
             descent_.owesRoot = !hasSearchedHome && findHome(index, corner);
@@ -27648,7 +27976,7 @@ public:
     }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
-    VOXWALK_INLINE bool next() noexcept {
+    VOXWALK_ALWAYS_INLINE bool next() noexcept {
         for (;;) {
             if (node_.childrenLeft == 0) {
                 if (depth_ == 0) return false;
@@ -27669,14 +27997,14 @@ public:
     }
 
 private:
-    VOXWALK_INLINE static const SubtreeTables& tables() noexcept { return descentTables().subtrees; }
+    VOXWALK_ALWAYS_INLINE static const SubtreeTables& tables() noexcept { return descentTables.subtrees; }
 
-    [[nodiscard]] VOXWALK_INLINE bool isInOuterSubtree() const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isInOuterSubtree() const noexcept {
         return IsWide && descent_.subtree.height != 0;
     }
 
     /// Field by field, as a load that does not match an earlier store stalls.
-    VOXWALK_INLINE static void copy(Subtree& to, const Subtree& from) noexcept {
+    VOXWALK_ALWAYS_INLINE static void copy(Subtree& to, const Subtree& from) noexcept {
         keep(to.corner, perAxis(from.corner));
         to.depth = optBarrier(from.depth);
         to.last = optBarrier(from.last);
@@ -27684,10 +28012,10 @@ private:
     }
 
     /// Keeps the children that are left for later.
-    VOXWALK_INLINE void suspend() noexcept { descent_.stack.push(depth_, node_); }
+    VOXWALK_ALWAYS_INLINE void suspend() noexcept { descent_.stack.push(depth_, node_); }
 
     /// Goes back to the smallest node that has children left.
-    VOXWALK_INLINE void resume() noexcept {
+    VOXWALK_ALWAYS_INLINE void resume() noexcept {
         while (IsWide && depth_ <= descent_.subtree.depth) {
             copy(descent_.subtree, descent_.subtreesAround[descent_.subtree.height]);
         }
@@ -27695,7 +28023,7 @@ private:
     }
 
     /// Opens a child, and moves into it unless the line misses all that it holds, which is the usual case.
-    VOXWALK_INLINE void enter(std::uint64_t child) noexcept {
+    VOXWALK_ALWAYS_INLINE void enter(std::uint64_t child) noexcept {
         const std::uint32_t index = indexOf(child);
         OpenNode inner = placeOf(child);
         open(inner, index);
@@ -27707,19 +28035,19 @@ private:
     }
 
     /// Classifies a child of a brick, which is a unit cell. False if the line clearly misses it.
-    VOXWALK_INLINE bool mayCross(std::uint64_t child) noexcept {
+    VOXWALK_ALWAYS_INLINE bool mayCross(std::uint64_t child) noexcept {
         prefetch(pool_.form + descent_.found.leaf);  // the caller branches on it to read the voxel
         const PerAxis corner = perAxis(descent_.subtree.corner) + unpacked(positionOf(child));
         return classifyCell(descent_.ray, corner, descent_.wanted, descent_.found);
     }
 
     /// Whether a node of an outer subtree has all its cells in one subtree of the lowest height.
-    [[nodiscard]] VOXWALK_INLINE bool isNarrow(std::uint32_t index) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isNarrow(std::uint32_t index) const noexcept {
         return descent_.occupancy[index] != 0 && levelAround(pool_.boundsOf(descent_.links[index])) < Subtree::levels;
     }
 
     /// Goes down from a narrow node to the smallest that holds its `bounds`. Each on the way has one child.
-    VOXWALK_INLINE Place sink(std::uint32_t& index, int level, const Box3i& bounds) const noexcept {
+    VOXWALK_ALWAYS_INLINE Place sink(std::uint32_t& index, int level, const Box3i& bounds) const noexcept {
         const Place place = placeAround(bounds.min, greater(levelAround(bounds), 1));
         for (; level > place.level; --level) {
             index = descent_.links[index] + std::uint32_t(lowestBit(descent_.occupancy[index]));
@@ -27727,12 +28055,12 @@ private:
         return place;
     }
 
-    [[nodiscard]] VOXWALK_INLINE PerAxis homeCorner() const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PerAxis homeCorner() const noexcept {
         return floors(perAxis(descent_.ray.start) * (1 / Subtree::edge)) * Subtree::edge;
     }
 
     /// Finds the home's node. False if that is not a branch.
-    VOXWALK_INLINE bool findHome(std::uint32_t& index, PerAxis& corner) noexcept {
+    VOXWALK_ALWAYS_INLINE bool findHome(std::uint32_t& index, PerAxis& corner) noexcept {
         corner = homeCorner();
         if (isAnyBelow(onEachAxis(indexLimit) - magnitudes(corner + onEachAxis(1)), 0)) return false;
         const Vec3i cell = truncated(mirrored(corner + onEachAxis(1), perAxis(descent_.ray.direction)));
@@ -27745,7 +28073,7 @@ private:
         return true;
     }
 
-    VOXWALK_INLINE void enterInnerSubtree(std::uint64_t child) noexcept {
+    VOXWALK_ALWAYS_INLINE void enterInnerSubtree(std::uint64_t child) noexcept {
         const Subtree& outer = descent_.subtree;
         std::uint32_t index = indexOf(child);
         int level = levelOf(node_) - 1;
@@ -27765,18 +28093,18 @@ private:
         enterSubtree(index, size, corner);
     }
 
-    [[nodiscard]] VOXWALK_INLINE int levelOf(const OpenNode& node) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE int levelOf(const OpenNode& node) const noexcept {
         return static_cast<int>(node.shift / 2) + Subtree::levels * descent_.subtree.height;
     }
 
     /// The corner that is lowest once it is mirrored.
-    [[nodiscard]] VOXWALK_INLINE PerAxis cornerOf(const Place& place) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PerAxis cornerOf(const Place& place) const noexcept {
         const PerAxis half = onEachAxis(tables().sizeAt[place.level].halfEdge);
         return mirrored(perAxis(place.corner) + half, perAxis(descent_.ray.direction)) - half;
     }
 
     /// Works out the offsets of a subtree's top node, and opens it. It has no children left if the line misses it.
-    VOXWALK_INLINE void enterSubtree(std::uint32_t index, const SubtreeSize& size, PerAxis corner) noexcept {
+    VOXWALK_ALWAYS_INLINE void enterSubtree(std::uint32_t index, const SubtreeSize& size, PerAxis corner) noexcept {
         const RayConstants& ray = descent_.ray;
         Subtree& subtree = descent_.subtree;
         subtree.height = size.height;
@@ -27804,7 +28132,7 @@ private:
 
     /// For a ray that starts inside the subtree, at `first`. Opens each node that holds that position, from the top
     /// down. The position alone says which child is next, so the loads of all levels can be under way at once.
-    VOXWALK_INLINE void openAround(PackedCell first, std::uint32_t index) noexcept {
+    VOXWALK_ALWAYS_INLINE void openAround(PackedCell first, std::uint32_t index) noexcept {
         // While both ends are in the same child no other can be crossed, so those nodes need no mask.
         if (descent_.subtree.endsInside()) {
             const std::uint64_t differing = differingBits(first, descent_.subtree.last);
@@ -27841,13 +28169,13 @@ private:
         }
     }
 
-    VOXWALK_INLINE void openHere(std::uint32_t index) noexcept {
+    VOXWALK_ALWAYS_INLINE void openHere(std::uint32_t index) noexcept {
         descent_.found.leaf = index;
         open(node_, index);
     }
 
     /// Moves `index` on to a child of that node, or leaves it at a solid one. False if the child is empty.
-    VOXWALK_INLINE bool findChild(std::uint32_t& index, std::uint64_t mirroredChild) const noexcept {
+    VOXWALK_ALWAYS_INLINE bool findChild(std::uint32_t& index, std::uint64_t mirroredChild) const noexcept {
         const std::uint32_t child = static_cast<std::uint32_t>(mirroredChild) ^ descent_.childFlip;
         const std::uint64_t occupancy = descent_.occupancy[index];
         if (!hasBit(occupancy, static_cast<int>(child))) return occupancy == 0;
@@ -27856,7 +28184,7 @@ private:
     }
 
     /// The node that is or holds an occupied child.
-    [[nodiscard]] VOXWALK_INLINE std::uint32_t indexOf(std::uint64_t child) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint32_t indexOf(std::uint64_t child) const noexcept {
         if (node_.link < 0) [[unlikely]] {
             memoryOptBarrier();  // keeps this a branch
             return static_cast<std::uint32_t>(~node_.link);
@@ -27864,12 +28192,12 @@ private:
         return static_cast<std::uint32_t>(node_.link) + (static_cast<std::uint32_t>(child) ^ descent_.childFlip);
     }
 
-    [[nodiscard]] VOXWALK_INLINE PackedCell positionOf(std::uint64_t child) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PackedCell positionOf(std::uint64_t child) const noexcept {
         return 4 * node_.position + tables().positionOf[child];
     }
 
     /// Where a child lies, and the line's offsets from it. It is not yet opened.
-    [[nodiscard]] VOXWALK_INLINE OpenNode placeOf(std::uint64_t child) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE OpenNode placeOf(std::uint64_t child) const noexcept {
         memoryOptBarrier();  // the line's numbers would take the nodes' registers
         return {.offsets = descent_.strides.ofChild(child, node_.offsets),
                 .position = positionOf(child),
@@ -27877,7 +28205,7 @@ private:
     }
 
     /// Reads a node, and keeps the children that are occupied, may be crossed, and are not past the line's end.
-    VOXWALK_INLINE void open(OpenNode& node, std::uint32_t index) const noexcept {
+    VOXWALK_ALWAYS_INLINE void open(OpenNode& node, std::uint32_t index) const noexcept {
         node.childrenLeft = crossed(node, 0) & crossed(node, 1) & crossed(node, 2);
         if (descent_.subtree.endsInside()) {
             // Along the line, x + y + z only grows. A node that is past the end on some axis may get any children.
@@ -27896,30 +28224,30 @@ private:
     }
 
     /// The bytes of the bounds of the branch with that link.
-    [[nodiscard]] VOXWALK_INLINE const char* boundsOf(std::uint32_t link) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE const char* boundsOf(std::uint32_t link) const noexcept {
         return reinterpret_cast<const char*>(descent_.occupancy + link) - sizeof(Box3i);
     }
 
     /// Whether a branch of its size keeps bounds.
-    [[nodiscard]] VOXWALK_INLINE bool isLarge(const OpenNode& node) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isLarge(const OpenNode& node) const noexcept {
         return node.shift >= 2 * lowestBoundedLevel || isInOuterSubtree();
     }
 
     // These two take a large node that is open. Each is true only if the line meets none of its cells.
 
-    [[nodiscard]] VOXWALK_INLINE bool liesApart(const OpenNode& node) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool liesApart(const OpenNode& node) const noexcept {
         return node.link >= 0 && areApart(descent_.cells, boundsOf(std::uint32_t(node.link)));
     }
 
-    [[nodiscard]] VOXWALK_INLINE bool isPassedBy(const OpenNode& node) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isPassedBy(const OpenNode& node) const noexcept {
         if (node.link >= 0) return passesBy(descent_.ray, boundsOf(std::uint32_t(node.link)));
         const double half = tables().sizeAt[levelOf(node)].halfEdge;
         const PerAxis corner = perAxis(descent_.subtree.corner) + unpacked(node.position) * (2 * half);
         return passesBy(descent_.ray, corner + onEachAxis(half), onEachAxis(half));
     }
 
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const OpenNode& node, int p) const noexcept {
-        return descentTables().crossings.childrenOf[p][descent_.patterns[p][PackedOffsets::stepOf(node.offsets, p)]];
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint64_t crossed(const OpenNode& node, int p) const noexcept {
+        return descentTables.crossings.childrenOf[p][descent_.patterns[p][PackedOffsets::stepOf(node.offsets, p)]];
     }
 
     const PoolView& pool_;
@@ -27931,8 +28259,7 @@ private:
 
 /// Starts or resumes the descent, up to the next occupied unit cell that the line may cross. False if there is none.
 template <bool IsWide>
-VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE bool findCell(const PoolView& pool, Descent& descent,
-                                                                   bool isFirst) noexcept {
+VOXWALK_FLATTEN VOXWALK_NOINLINE bool findCell(const PoolView& pool, Descent& descent, bool isFirst) noexcept {
     Descender<IsWide> descender(pool, descent);
     for (bool isAtTop = isFirst;; isAtTop = true) {
         if (isAtTop) descender.enterTop();
@@ -27946,7 +28273,7 @@ VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE bool findCell(const PoolVie
 
 /// Whether the descent can take `line`. Under supercover, the cells of one that lies in a plane form no single chain.
 template <Line3 L>
-VOXWALK_HOST_DEVICE bool suitsDescent(const L& line, Rules rules) noexcept {
+bool suitsDescent(const L& line, Rules rules) noexcept {
     const auto liesInPlane = [&](int i) {
         const double from = originOf(line)[i];
         return directionIn<L>(from, headOf(line)[i]) == 0 && isWhole(from);
@@ -27956,7 +28283,7 @@ VOXWALK_HOST_DEVICE bool suitsDescent(const L& line, Rules rules) noexcept {
 }
 
 template <Line3 L>
-VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noexcept {
+void prepare(Descent& descent, const Search<L>& search) noexcept {
     const PoolView& pool = search.tree.pool;
     descent.wanted = search.wanted;
     descent.skipsStart = search.hasFound;
@@ -27968,7 +28295,7 @@ VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noex
     descent.isShallow = isShallow(descent.ray);
     const Vec3i weights = nearestWholes(packedWeights(descent.ray));
     VOXWALK_UNROLL
-    for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.rowOf(weights[p]);
+    for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables.crossings.rowOf(weights[p]);
     descent.strides.set(weights);
     descent.occupancy = pool.occupancy;
     memoryOptBarrier();  // one wide load of both pointers would stall on the two stores that the caller has just made
@@ -27981,7 +28308,7 @@ VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noex
 
 /// Fills in the visit to a cell that is clearly crossed, as far as it is wanted.
 template <Line3 L>
-VOXWALK_HOST_DEVICE void noteVisit(Search<L>& search, const FoundCell& found) noexcept {
+void noteVisit(Search<L>& search, const FoundCell& found) noexcept {
     VisitOf<L>& visit = search.visit;
     visit.cell = found.index();
     noteFound(search, found.leaf);
@@ -27999,7 +28326,7 @@ VOXWALK_HOST_DEVICE void noteVisit(Search<L>& search, const FoundCell& found) no
 
 /// Takes a search on to its next cell, or as near to that as the descent can.
 template <Line3 L>
-VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE Outcome descend(Search<L>& search) noexcept {
+VOXWALK_FLATTEN VOXWALK_NOINLINE Outcome descend(Search<L>& search) noexcept {
     using Stage = Search<L>::Stage;
     const bool isFirst = search.stage == Stage::notStarted;
     if (isFirst) {
@@ -28067,9 +28394,9 @@ Outcome descend(Search<L>& search) noexcept {
 #if VOXWALK_LANES == 1
 class Mirror {
 public:
-    VOXWALK_HOST_DEVICE explicit Mirror(unsigned childFlip) noexcept : childFlip_(childFlip) {}
+    explicit Mirror(unsigned childFlip) noexcept : childFlip_(childFlip) {}
 
-    VOXWALK_HOST_DEVICE std::uint64_t operator()(std::uint64_t children) const noexcept {
+    std::uint64_t operator()(std::uint64_t children) const noexcept {
         VOXWALK_UNROLL
         for (unsigned size = 1; size < childCount; size *= 2) {
             const std::uint64_t lowGroups = allChildren / ((std::uint64_t{1} << size) + 1);
@@ -28085,12 +28412,12 @@ private:
 #else
 class Mirror {
 public:
-    VOXWALK_HOST_DEVICE explicit Mirror(unsigned childFlip) noexcept
+    explicit Mirror(unsigned childFlip) noexcept
         : byteOrder_(load<SixteenBytes>(mirrorTables.byteOrder[childFlip / 8])),
           fromLow_(load<SixteenBytes>(mirrorTables.fromNibble[childFlip % 8])),
           fromHigh_(load<SixteenBytes>(mirrorTables.fromNibble[(childFlip % 8) ^ 4])) {}
 
-    VOXWALK_HOST_DEVICE std::uint64_t operator()(std::uint64_t children) const noexcept {
+    std::uint64_t operator()(std::uint64_t children) const noexcept {
         using Longs = std::uint64_t __attribute__((vector_size(16)));
         const SixteenBytes bytes = shuffleSixteen(SixteenBytes(Longs{children, 0}), byteOrder_);
         return Longs(shuffleSixteen(fromLow_, bytes & lowNibbles_) |
@@ -28112,13 +28439,13 @@ private:
 // The ray is mirrored to run forward. Each of the three views gets a weight, which is the ray's slope there, and the
 // ray's two ends become points. All of it is in doubles, the three axes side by side.
 
-VOXWALK_HOST_DEVICE inline PerAxis pointAt(PerAxis origin, PerAxis speed, double t) noexcept {
+inline PerAxis pointAt(PerAxis origin, PerAxis speed, double t) noexcept {
     return lower(origin + speed * t, onEachAxis(RayConstants::farthest));
 }
 
 /// An end that is given as a point is exact, so under `open` a plane there is left out.
 template <Line3 L>
-VOXWALK_HOST_DEVICE void precompute(RayConstants& ray, const L& line, Rules rules) noexcept {
+void precompute(RayConstants& ray, const L& line, Rules rules) noexcept {
     PerAxis from = perAxis(originOf(line));
     PerAxis head = perAxis(headOf(line));
     PerAxis direction = RayLine<L> ? head : head - from;
@@ -28158,13 +28485,13 @@ VOXWALK_HOST_DEVICE void precompute(RayConstants& ray, const L& line, Rules rule
 }
 
 /// Makes the ray start in `cell`, which is on its walk.
-VOXWALK_INLINE void startIn(RayConstants& ray, const Vec3i& cell) noexcept {
+VOXWALK_ALWAYS_INLINE void startIn(RayConstants& ray, const Vec3i& cell) noexcept {
     keep(ray.start, mirrored(perAxis(cell) + onEachAxis(0.5), perAxis(ray.direction)));
 }
 
 /// The offsets of a point, as in projection.hpp. Each is positive where the line reaches the point on the projection's
 /// first axis later than on its second.
-VOXWALK_HOST_DEVICE inline PerAxis offsetsOfPoint(const RayConstants& ray, PerAxis point) noexcept {
+inline PerAxis offsetsOfPoint(const RayConstants& ray, PerAxis point) noexcept {
     const PerAxis apart = point - perAxis(ray.origin);
     return (firstOfPairs(apart) + secondOfPairs(apart)) * perAxis(ray.weight) +
            (perAxis(ray.tieBias) - secondOfPairs(apart));
@@ -28180,11 +28507,12 @@ VOXWALK_HOST_DEVICE inline PerAxis offsetsOfPoint(const RayConstants& ray, PerAx
 
 // The order in which the line crosses the three planes through a corner. Each digit is the axis for one set of negative
 // offsets, the last digit for none. Two sets cannot occur.
-VOXWALK_INLINE int firstCrossed(PerAxis offsets) noexcept { return 0x01010022 >> 4 * negativeAxes(offsets) & 3; }
-VOXWALK_INLINE int lastCrossed(PerAxis offsets) noexcept { return 0x22001010 >> 4 * negativeAxes(offsets) & 3; }
+VOXWALK_ALWAYS_INLINE int firstCrossed(PerAxis offsets) noexcept { return 0x01010022 >> 4 * negativeAxes(offsets) & 3; }
+VOXWALK_ALWAYS_INLINE int lastCrossed(PerAxis offsets) noexcept { return 0x22001010 >> 4 * negativeAxes(offsets) & 3; }
 
 /// False if the line clearly misses the cell at `corner`, which is mirrored. Otherwise sets all of `found` but `leaf`.
-VOXWALK_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail wanted, FoundCell& found) noexcept {
+VOXWALK_ALWAYS_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail wanted,
+                                        FoundCell& found) noexcept {
     const PerAxis half = onEachAxis(0.5);
     const PerAxis ofNearCorner = offsetsOfPoint(ray, corner);
     const PerAxis ofCentre = ofNearCorner + (perAxis(ray.weight) - half);
@@ -28223,7 +28551,7 @@ VOXWALK_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail
 // above a wide floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
 
 /// The box that holds the ray's cells, as far as they are in the index range.
-VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
+VOXWALK_ALWAYS_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
     const PerAxis start = mirrored(perAxis(ray.start), perAxis(ray.direction));
     const PerAxis end = mirrored(perAxis(ray.end), perAxis(ray.direction));
     const auto cellAt = [](PerAxis point) VOXWALK_INLINE_LAMBDA {
@@ -28233,27 +28561,27 @@ VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
 }
 
 /// Whether it has a slope below 1/63 in some view.
-VOXWALK_INLINE bool isShallow(const RayConstants& ray) noexcept {
+VOXWALK_ALWAYS_INLINE bool isShallow(const RayConstants& ray) noexcept {
     return isAnyBelow(lower(perAxis(ray.weight), onEachAxis(1) - perAxis(ray.weight)), 0x1p-6);
 }
 
 /// True only if the line passes by the box with that centre, which is mirrored, and those half extents. The reach is
 /// below 2^30, and off by 6u of that, which with the offset's 12u * 2^33 is still within the margin.
-VOXWALK_INLINE bool passesBy(const RayConstants& ray, PerAxis centre, PerAxis half) noexcept {
+VOXWALK_ALWAYS_INLINE bool passesBy(const RayConstants& ray, PerAxis centre, PerAxis half) noexcept {
     const PerAxis reach = (firstOfPairs(half) - secondOfPairs(half)) * perAxis(ray.weight) + secondOfPairs(half);
     const PerAxis offsets = offsetsOfPoint(ray, centre) - perAxis(ray.tieBias);
     return isAnyBelow(reach - magnitudes(offsets), -RayConstants::margin);
 }
 
 /// The same for the Box3i whose bytes are there.
-VOXWALK_INLINE bool passesBy(const RayConstants& ray, const char* box) noexcept {
+VOXWALK_ALWAYS_INLINE bool passesBy(const RayConstants& ray, const char* box) noexcept {
     const PerAxis half = (maxOfBoxAt(box) - minOfBoxAt(box)) * 0.5;
     return passesBy(ray, mirrored(minOfBoxAt(box) + half, perAxis(ray.direction)), half);
 }
 
 /// True only if the ray ends, or is past the Box3i whose bytes are there, before it crosses a plane through `corner`,
 /// which is mirrored. A cell is given up on each side of the comparison, which is far more than any error.
-VOXWALK_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxis corner) noexcept {
+VOXWALK_ALWAYS_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxis corner) noexcept {
     const PerAxis direction = perAxis(ray.direction);
     const PerAxis last =
         lower(higher(mirrored(minOfBoxAt(box), direction), mirrored(maxOfBoxAt(box), direction)), perAxis(ray.end));
@@ -28287,10 +28615,10 @@ VOXWALK_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxi
 // those.
 
 /// Rounds to the nearest whole numbers. None is negative.
-VOXWALK_INLINE Vec3i nearestWholes(PerAxis a) noexcept { return truncated(a + onEachAxis(0.5)); }
+VOXWALK_ALWAYS_INLINE Vec3i nearestWholes(PerAxis a) noexcept { return truncated(a + onEachAxis(0.5)); }
 
 /// The ray's weights, on the scale of PackedOffsets.
-VOXWALK_INLINE PerAxis packedWeights(const RayConstants& ray) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis packedWeights(const RayConstants& ray) noexcept {
     return perAxis(ray.weight) * double{PackedOffsets::edge};
 }
 
@@ -28301,14 +28629,14 @@ template <bool IsWide>
 class Descender {
 public:
     /// `descent` has been through `prepare`.
-    VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
+    VOXWALK_ALWAYS_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
         : pool_(pool), descent_(descent), mirror_(descent.childFlip), depth_(descent.depth) {}
 
     /// Enters the root, or the home if it has one that it has not searched.
-    VOXWALK_INLINE void enterTop() noexcept {
+    VOXWALK_ALWAYS_INLINE void enterTop() noexcept {
         std::uint32_t index = pool_.rootIndex;
         int level = pool_.root.level;
-        PerAxis corner;
+        PerAxis corner{};
         if constexpr (IsWide) {
             const bool hasSearchedHome = descent_.owesRoot;
             descent_.owesRoot = !hasSearchedHome && findHome(index, corner);
@@ -28325,7 +28653,7 @@ public:
     }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
-    VOXWALK_INLINE bool next() noexcept {
+    VOXWALK_ALWAYS_INLINE bool next() noexcept {
         for (;;) {
             if (node_.childrenLeft == 0) {
                 if (depth_ == 0) return false;
@@ -28346,14 +28674,14 @@ public:
     }
 
 private:
-    VOXWALK_INLINE static const SubtreeTables& tables() noexcept { return descentTables().subtrees; }
+    VOXWALK_ALWAYS_INLINE static const SubtreeTables& tables() noexcept { return descentTables.subtrees; }
 
-    [[nodiscard]] VOXWALK_INLINE bool isInOuterSubtree() const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isInOuterSubtree() const noexcept {
         return IsWide && descent_.subtree.height != 0;
     }
 
     /// Field by field, as a load that does not match an earlier store stalls.
-    VOXWALK_INLINE static void copy(Subtree& to, const Subtree& from) noexcept {
+    VOXWALK_ALWAYS_INLINE static void copy(Subtree& to, const Subtree& from) noexcept {
         keep(to.corner, perAxis(from.corner));
         to.depth = optBarrier(from.depth);
         to.last = optBarrier(from.last);
@@ -28361,10 +28689,10 @@ private:
     }
 
     /// Keeps the children that are left for later.
-    VOXWALK_INLINE void suspend() noexcept { descent_.stack.push(depth_, node_); }
+    VOXWALK_ALWAYS_INLINE void suspend() noexcept { descent_.stack.push(depth_, node_); }
 
     /// Goes back to the smallest node that has children left.
-    VOXWALK_INLINE void resume() noexcept {
+    VOXWALK_ALWAYS_INLINE void resume() noexcept {
         while (IsWide && depth_ <= descent_.subtree.depth) {
             copy(descent_.subtree, descent_.subtreesAround[descent_.subtree.height]);
         }
@@ -28372,7 +28700,7 @@ private:
     }
 
     /// Opens a child, and moves into it unless the line misses all that it holds, which is the usual case.
-    VOXWALK_INLINE void enter(std::uint64_t child) noexcept {
+    VOXWALK_ALWAYS_INLINE void enter(std::uint64_t child) noexcept {
         const std::uint32_t index = indexOf(child);
         OpenNode inner = placeOf(child);
         open(inner, index);
@@ -28384,19 +28712,19 @@ private:
     }
 
     /// Classifies a child of a brick, which is a unit cell. False if the line clearly misses it.
-    VOXWALK_INLINE bool mayCross(std::uint64_t child) noexcept {
+    VOXWALK_ALWAYS_INLINE bool mayCross(std::uint64_t child) noexcept {
         prefetch(pool_.form + descent_.found.leaf);  // the caller branches on it to read the voxel
         const PerAxis corner = perAxis(descent_.subtree.corner) + unpacked(positionOf(child));
         return classifyCell(descent_.ray, corner, descent_.wanted, descent_.found);
     }
 
     /// Whether a node of an outer subtree has all its cells in one subtree of the lowest height.
-    [[nodiscard]] VOXWALK_INLINE bool isNarrow(std::uint32_t index) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isNarrow(std::uint32_t index) const noexcept {
         return descent_.occupancy[index] != 0 && levelAround(pool_.boundsOf(descent_.links[index])) < Subtree::levels;
     }
 
     /// Goes down from a narrow node to the smallest that holds its `bounds`. Each on the way has one child.
-    VOXWALK_INLINE Place sink(std::uint32_t& index, int level, const Box3i& bounds) const noexcept {
+    VOXWALK_ALWAYS_INLINE Place sink(std::uint32_t& index, int level, const Box3i& bounds) const noexcept {
         const Place place = placeAround(bounds.min, greater(levelAround(bounds), 1));
         for (; level > place.level; --level) {
             index = descent_.links[index] + std::uint32_t(lowestBit(descent_.occupancy[index]));
@@ -28404,12 +28732,12 @@ private:
         return place;
     }
 
-    [[nodiscard]] VOXWALK_INLINE PerAxis homeCorner() const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PerAxis homeCorner() const noexcept {
         return floors(perAxis(descent_.ray.start) * (1 / Subtree::edge)) * Subtree::edge;
     }
 
     /// Finds the home's node. False if that is not a branch.
-    VOXWALK_INLINE bool findHome(std::uint32_t& index, PerAxis& corner) noexcept {
+    VOXWALK_ALWAYS_INLINE bool findHome(std::uint32_t& index, PerAxis& corner) noexcept {
         corner = homeCorner();
         if (isAnyBelow(onEachAxis(indexLimit) - magnitudes(corner + onEachAxis(1)), 0)) return false;
         const Vec3i cell = truncated(mirrored(corner + onEachAxis(1), perAxis(descent_.ray.direction)));
@@ -28422,7 +28750,7 @@ private:
         return true;
     }
 
-    VOXWALK_INLINE void enterInnerSubtree(std::uint64_t child) noexcept {
+    VOXWALK_ALWAYS_INLINE void enterInnerSubtree(std::uint64_t child) noexcept {
         const Subtree& outer = descent_.subtree;
         std::uint32_t index = indexOf(child);
         int level = levelOf(node_) - 1;
@@ -28442,18 +28770,18 @@ private:
         enterSubtree(index, size, corner);
     }
 
-    [[nodiscard]] VOXWALK_INLINE int levelOf(const OpenNode& node) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE int levelOf(const OpenNode& node) const noexcept {
         return static_cast<int>(node.shift / 2) + Subtree::levels * descent_.subtree.height;
     }
 
     /// The corner that is lowest once it is mirrored.
-    [[nodiscard]] VOXWALK_INLINE PerAxis cornerOf(const Place& place) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PerAxis cornerOf(const Place& place) const noexcept {
         const PerAxis half = onEachAxis(tables().sizeAt[place.level].halfEdge);
         return mirrored(perAxis(place.corner) + half, perAxis(descent_.ray.direction)) - half;
     }
 
     /// Works out the offsets of a subtree's top node, and opens it. It has no children left if the line misses it.
-    VOXWALK_INLINE void enterSubtree(std::uint32_t index, const SubtreeSize& size, PerAxis corner) noexcept {
+    VOXWALK_ALWAYS_INLINE void enterSubtree(std::uint32_t index, const SubtreeSize& size, PerAxis corner) noexcept {
         const RayConstants& ray = descent_.ray;
         Subtree& subtree = descent_.subtree;
         subtree.height = size.height;
@@ -28481,7 +28809,7 @@ private:
 
     /// For a ray that starts inside the subtree, at `first`. Opens each node that holds that position, from the top
     /// down. The position alone says which child is next, so the loads of all levels can be under way at once.
-    VOXWALK_INLINE void openAround(PackedCell first, std::uint32_t index) noexcept {
+    VOXWALK_ALWAYS_INLINE void openAround(PackedCell first, std::uint32_t index) noexcept {
         // While both ends are in the same child no other can be crossed, so those nodes need no mask.
         if (descent_.subtree.endsInside()) {
             const std::uint64_t differing = differingBits(first, descent_.subtree.last);
@@ -28518,13 +28846,13 @@ private:
         }
     }
 
-    VOXWALK_INLINE void openHere(std::uint32_t index) noexcept {
+    VOXWALK_ALWAYS_INLINE void openHere(std::uint32_t index) noexcept {
         descent_.found.leaf = index;
         open(node_, index);
     }
 
     /// Moves `index` on to a child of that node, or leaves it at a solid one. False if the child is empty.
-    VOXWALK_INLINE bool findChild(std::uint32_t& index, std::uint64_t mirroredChild) const noexcept {
+    VOXWALK_ALWAYS_INLINE bool findChild(std::uint32_t& index, std::uint64_t mirroredChild) const noexcept {
         const std::uint32_t child = static_cast<std::uint32_t>(mirroredChild) ^ descent_.childFlip;
         const std::uint64_t occupancy = descent_.occupancy[index];
         if (!hasBit(occupancy, static_cast<int>(child))) return occupancy == 0;
@@ -28533,7 +28861,7 @@ private:
     }
 
     /// The node that is or holds an occupied child.
-    [[nodiscard]] VOXWALK_INLINE std::uint32_t indexOf(std::uint64_t child) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint32_t indexOf(std::uint64_t child) const noexcept {
         if (node_.link < 0) [[unlikely]] {
             memoryOptBarrier();  // keeps this a branch
             return static_cast<std::uint32_t>(~node_.link);
@@ -28541,12 +28869,12 @@ private:
         return static_cast<std::uint32_t>(node_.link) + (static_cast<std::uint32_t>(child) ^ descent_.childFlip);
     }
 
-    [[nodiscard]] VOXWALK_INLINE PackedCell positionOf(std::uint64_t child) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PackedCell positionOf(std::uint64_t child) const noexcept {
         return 4 * node_.position + tables().positionOf[child];
     }
 
     /// Where a child lies, and the line's offsets from it. It is not yet opened.
-    [[nodiscard]] VOXWALK_INLINE OpenNode placeOf(std::uint64_t child) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE OpenNode placeOf(std::uint64_t child) const noexcept {
         memoryOptBarrier();  // the line's numbers would take the nodes' registers
         return {.offsets = descent_.strides.ofChild(child, node_.offsets),
                 .position = positionOf(child),
@@ -28554,7 +28882,7 @@ private:
     }
 
     /// Reads a node, and keeps the children that are occupied, may be crossed, and are not past the line's end.
-    VOXWALK_INLINE void open(OpenNode& node, std::uint32_t index) const noexcept {
+    VOXWALK_ALWAYS_INLINE void open(OpenNode& node, std::uint32_t index) const noexcept {
         node.childrenLeft = crossed(node, 0) & crossed(node, 1) & crossed(node, 2);
         if (descent_.subtree.endsInside()) {
             // Along the line, x + y + z only grows. A node that is past the end on some axis may get any children.
@@ -28573,30 +28901,30 @@ private:
     }
 
     /// The bytes of the bounds of the branch with that link.
-    [[nodiscard]] VOXWALK_INLINE const char* boundsOf(std::uint32_t link) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE const char* boundsOf(std::uint32_t link) const noexcept {
         return reinterpret_cast<const char*>(descent_.occupancy + link) - sizeof(Box3i);
     }
 
     /// Whether a branch of its size keeps bounds.
-    [[nodiscard]] VOXWALK_INLINE bool isLarge(const OpenNode& node) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isLarge(const OpenNode& node) const noexcept {
         return node.shift >= 2 * lowestBoundedLevel || isInOuterSubtree();
     }
 
     // These two take a large node that is open. Each is true only if the line meets none of its cells.
 
-    [[nodiscard]] VOXWALK_INLINE bool liesApart(const OpenNode& node) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool liesApart(const OpenNode& node) const noexcept {
         return node.link >= 0 && areApart(descent_.cells, boundsOf(std::uint32_t(node.link)));
     }
 
-    [[nodiscard]] VOXWALK_INLINE bool isPassedBy(const OpenNode& node) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isPassedBy(const OpenNode& node) const noexcept {
         if (node.link >= 0) return passesBy(descent_.ray, boundsOf(std::uint32_t(node.link)));
         const double half = tables().sizeAt[levelOf(node)].halfEdge;
         const PerAxis corner = perAxis(descent_.subtree.corner) + unpacked(node.position) * (2 * half);
         return passesBy(descent_.ray, corner + onEachAxis(half), onEachAxis(half));
     }
 
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const OpenNode& node, int p) const noexcept {
-        return descentTables().crossings.childrenOf[p][descent_.patterns[p][PackedOffsets::stepOf(node.offsets, p)]];
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint64_t crossed(const OpenNode& node, int p) const noexcept {
+        return descentTables.crossings.childrenOf[p][descent_.patterns[p][PackedOffsets::stepOf(node.offsets, p)]];
     }
 
     const PoolView& pool_;
@@ -28608,8 +28936,7 @@ private:
 
 /// Starts or resumes the descent, up to the next occupied unit cell that the line may cross. False if there is none.
 template <bool IsWide>
-VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE bool findCell(const PoolView& pool, Descent& descent,
-                                                                   bool isFirst) noexcept {
+VOXWALK_FLATTEN VOXWALK_NOINLINE bool findCell(const PoolView& pool, Descent& descent, bool isFirst) noexcept {
     Descender<IsWide> descender(pool, descent);
     for (bool isAtTop = isFirst;; isAtTop = true) {
         if (isAtTop) descender.enterTop();
@@ -28623,7 +28950,7 @@ VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE bool findCell(const PoolVie
 
 /// Whether the descent can take `line`. Under supercover, the cells of one that lies in a plane form no single chain.
 template <Line3 L>
-VOXWALK_HOST_DEVICE bool suitsDescent(const L& line, Rules rules) noexcept {
+bool suitsDescent(const L& line, Rules rules) noexcept {
     const auto liesInPlane = [&](int i) {
         const double from = originOf(line)[i];
         return directionIn<L>(from, headOf(line)[i]) == 0 && isWhole(from);
@@ -28633,7 +28960,7 @@ VOXWALK_HOST_DEVICE bool suitsDescent(const L& line, Rules rules) noexcept {
 }
 
 template <Line3 L>
-VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noexcept {
+void prepare(Descent& descent, const Search<L>& search) noexcept {
     const PoolView& pool = search.tree.pool;
     descent.wanted = search.wanted;
     descent.skipsStart = search.hasFound;
@@ -28645,7 +28972,7 @@ VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noex
     descent.isShallow = isShallow(descent.ray);
     const Vec3i weights = nearestWholes(packedWeights(descent.ray));
     VOXWALK_UNROLL
-    for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.rowOf(weights[p]);
+    for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables.crossings.rowOf(weights[p]);
     descent.strides.set(weights);
     descent.occupancy = pool.occupancy;
     memoryOptBarrier();  // one wide load of both pointers would stall on the two stores that the caller has just made
@@ -28658,7 +28985,7 @@ VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noex
 
 /// Fills in the visit to a cell that is clearly crossed, as far as it is wanted.
 template <Line3 L>
-VOXWALK_HOST_DEVICE void noteVisit(Search<L>& search, const FoundCell& found) noexcept {
+void noteVisit(Search<L>& search, const FoundCell& found) noexcept {
     VisitOf<L>& visit = search.visit;
     visit.cell = found.index();
     noteFound(search, found.leaf);
@@ -28676,7 +29003,7 @@ VOXWALK_HOST_DEVICE void noteVisit(Search<L>& search, const FoundCell& found) no
 
 /// Takes a search on to its next cell, or as near to that as the descent can.
 template <Line3 L>
-VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE Outcome descend(Search<L>& search) noexcept {
+VOXWALK_FLATTEN VOXWALK_NOINLINE Outcome descend(Search<L>& search) noexcept {
     using Stage = Search<L>::Stage;
     const bool isFirst = search.stage == Stage::notStarted;
     if (isFirst) {
@@ -28741,9 +29068,9 @@ Outcome descend(Search<L>& search) noexcept {
 #if VOXWALK_LANES == 1
 class Mirror {
 public:
-    VOXWALK_HOST_DEVICE explicit Mirror(unsigned childFlip) noexcept : childFlip_(childFlip) {}
+    explicit Mirror(unsigned childFlip) noexcept : childFlip_(childFlip) {}
 
-    VOXWALK_HOST_DEVICE std::uint64_t operator()(std::uint64_t children) const noexcept {
+    std::uint64_t operator()(std::uint64_t children) const noexcept {
         VOXWALK_UNROLL
         for (unsigned size = 1; size < childCount; size *= 2) {
             const std::uint64_t lowGroups = allChildren / ((std::uint64_t{1} << size) + 1);
@@ -28759,12 +29086,12 @@ private:
 #else
 class Mirror {
 public:
-    VOXWALK_HOST_DEVICE explicit Mirror(unsigned childFlip) noexcept
+    explicit Mirror(unsigned childFlip) noexcept
         : byteOrder_(load<SixteenBytes>(mirrorTables.byteOrder[childFlip / 8])),
           fromLow_(load<SixteenBytes>(mirrorTables.fromNibble[childFlip % 8])),
           fromHigh_(load<SixteenBytes>(mirrorTables.fromNibble[(childFlip % 8) ^ 4])) {}
 
-    VOXWALK_HOST_DEVICE std::uint64_t operator()(std::uint64_t children) const noexcept {
+    std::uint64_t operator()(std::uint64_t children) const noexcept {
         using Longs = std::uint64_t __attribute__((vector_size(16)));
         const SixteenBytes bytes = shuffleSixteen(SixteenBytes(Longs{children, 0}), byteOrder_);
         return Longs(shuffleSixteen(fromLow_, bytes & lowNibbles_) |
@@ -28786,13 +29113,13 @@ private:
 // The ray is mirrored to run forward. Each of the three views gets a weight, which is the ray's slope there, and the
 // ray's two ends become points. All of it is in doubles, the three axes side by side.
 
-VOXWALK_HOST_DEVICE inline PerAxis pointAt(PerAxis origin, PerAxis speed, double t) noexcept {
+inline PerAxis pointAt(PerAxis origin, PerAxis speed, double t) noexcept {
     return lower(origin + speed * t, onEachAxis(RayConstants::farthest));
 }
 
 /// An end that is given as a point is exact, so under `open` a plane there is left out.
 template <Line3 L>
-VOXWALK_HOST_DEVICE void precompute(RayConstants& ray, const L& line, Rules rules) noexcept {
+void precompute(RayConstants& ray, const L& line, Rules rules) noexcept {
     PerAxis from = perAxis(originOf(line));
     PerAxis head = perAxis(headOf(line));
     PerAxis direction = RayLine<L> ? head : head - from;
@@ -28832,13 +29159,13 @@ VOXWALK_HOST_DEVICE void precompute(RayConstants& ray, const L& line, Rules rule
 }
 
 /// Makes the ray start in `cell`, which is on its walk.
-VOXWALK_INLINE void startIn(RayConstants& ray, const Vec3i& cell) noexcept {
+VOXWALK_ALWAYS_INLINE void startIn(RayConstants& ray, const Vec3i& cell) noexcept {
     keep(ray.start, mirrored(perAxis(cell) + onEachAxis(0.5), perAxis(ray.direction)));
 }
 
 /// The offsets of a point, as in projection.hpp. Each is positive where the line reaches the point on the projection's
 /// first axis later than on its second.
-VOXWALK_HOST_DEVICE inline PerAxis offsetsOfPoint(const RayConstants& ray, PerAxis point) noexcept {
+inline PerAxis offsetsOfPoint(const RayConstants& ray, PerAxis point) noexcept {
     const PerAxis apart = point - perAxis(ray.origin);
     return (firstOfPairs(apart) + secondOfPairs(apart)) * perAxis(ray.weight) +
            (perAxis(ray.tieBias) - secondOfPairs(apart));
@@ -28854,11 +29181,12 @@ VOXWALK_HOST_DEVICE inline PerAxis offsetsOfPoint(const RayConstants& ray, PerAx
 
 // The order in which the line crosses the three planes through a corner. Each digit is the axis for one set of negative
 // offsets, the last digit for none. Two sets cannot occur.
-VOXWALK_INLINE int firstCrossed(PerAxis offsets) noexcept { return 0x01010022 >> 4 * negativeAxes(offsets) & 3; }
-VOXWALK_INLINE int lastCrossed(PerAxis offsets) noexcept { return 0x22001010 >> 4 * negativeAxes(offsets) & 3; }
+VOXWALK_ALWAYS_INLINE int firstCrossed(PerAxis offsets) noexcept { return 0x01010022 >> 4 * negativeAxes(offsets) & 3; }
+VOXWALK_ALWAYS_INLINE int lastCrossed(PerAxis offsets) noexcept { return 0x22001010 >> 4 * negativeAxes(offsets) & 3; }
 
 /// False if the line clearly misses the cell at `corner`, which is mirrored. Otherwise sets all of `found` but `leaf`.
-VOXWALK_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail wanted, FoundCell& found) noexcept {
+VOXWALK_ALWAYS_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail wanted,
+                                        FoundCell& found) noexcept {
     const PerAxis half = onEachAxis(0.5);
     const PerAxis ofNearCorner = offsetsOfPoint(ray, corner);
     const PerAxis ofCentre = ofNearCorner + (perAxis(ray.weight) - half);
@@ -28897,7 +29225,7 @@ VOXWALK_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail
 // above a wide floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
 
 /// The box that holds the ray's cells, as far as they are in the index range.
-VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
+VOXWALK_ALWAYS_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
     const PerAxis start = mirrored(perAxis(ray.start), perAxis(ray.direction));
     const PerAxis end = mirrored(perAxis(ray.end), perAxis(ray.direction));
     const auto cellAt = [](PerAxis point) VOXWALK_INLINE_LAMBDA {
@@ -28907,27 +29235,27 @@ VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
 }
 
 /// Whether it has a slope below 1/63 in some view.
-VOXWALK_INLINE bool isShallow(const RayConstants& ray) noexcept {
+VOXWALK_ALWAYS_INLINE bool isShallow(const RayConstants& ray) noexcept {
     return isAnyBelow(lower(perAxis(ray.weight), onEachAxis(1) - perAxis(ray.weight)), 0x1p-6);
 }
 
 /// True only if the line passes by the box with that centre, which is mirrored, and those half extents. The reach is
 /// below 2^30, and off by 6u of that, which with the offset's 12u * 2^33 is still within the margin.
-VOXWALK_INLINE bool passesBy(const RayConstants& ray, PerAxis centre, PerAxis half) noexcept {
+VOXWALK_ALWAYS_INLINE bool passesBy(const RayConstants& ray, PerAxis centre, PerAxis half) noexcept {
     const PerAxis reach = (firstOfPairs(half) - secondOfPairs(half)) * perAxis(ray.weight) + secondOfPairs(half);
     const PerAxis offsets = offsetsOfPoint(ray, centre) - perAxis(ray.tieBias);
     return isAnyBelow(reach - magnitudes(offsets), -RayConstants::margin);
 }
 
 /// The same for the Box3i whose bytes are there.
-VOXWALK_INLINE bool passesBy(const RayConstants& ray, const char* box) noexcept {
+VOXWALK_ALWAYS_INLINE bool passesBy(const RayConstants& ray, const char* box) noexcept {
     const PerAxis half = (maxOfBoxAt(box) - minOfBoxAt(box)) * 0.5;
     return passesBy(ray, mirrored(minOfBoxAt(box) + half, perAxis(ray.direction)), half);
 }
 
 /// True only if the ray ends, or is past the Box3i whose bytes are there, before it crosses a plane through `corner`,
 /// which is mirrored. A cell is given up on each side of the comparison, which is far more than any error.
-VOXWALK_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxis corner) noexcept {
+VOXWALK_ALWAYS_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxis corner) noexcept {
     const PerAxis direction = perAxis(ray.direction);
     const PerAxis last =
         lower(higher(mirrored(minOfBoxAt(box), direction), mirrored(maxOfBoxAt(box), direction)), perAxis(ray.end));
@@ -28961,10 +29289,10 @@ VOXWALK_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxi
 // those.
 
 /// Rounds to the nearest whole numbers. None is negative.
-VOXWALK_INLINE Vec3i nearestWholes(PerAxis a) noexcept { return truncated(a + onEachAxis(0.5)); }
+VOXWALK_ALWAYS_INLINE Vec3i nearestWholes(PerAxis a) noexcept { return truncated(a + onEachAxis(0.5)); }
 
 /// The ray's weights, on the scale of PackedOffsets.
-VOXWALK_INLINE PerAxis packedWeights(const RayConstants& ray) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis packedWeights(const RayConstants& ray) noexcept {
     return perAxis(ray.weight) * double{PackedOffsets::edge};
 }
 
@@ -28975,14 +29303,14 @@ template <bool IsWide>
 class Descender {
 public:
     /// `descent` has been through `prepare`.
-    VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
+    VOXWALK_ALWAYS_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
         : pool_(pool), descent_(descent), mirror_(descent.childFlip), depth_(descent.depth) {}
 
     /// Enters the root, or the home if it has one that it has not searched.
-    VOXWALK_INLINE void enterTop() noexcept {
+    VOXWALK_ALWAYS_INLINE void enterTop() noexcept {
         std::uint32_t index = pool_.rootIndex;
         int level = pool_.root.level;
-        PerAxis corner;
+        PerAxis corner{};
         if constexpr (IsWide) {
             const bool hasSearchedHome = descent_.owesRoot;
             descent_.owesRoot = !hasSearchedHome && findHome(index, corner);
@@ -28999,7 +29327,7 @@ public:
     }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
-    VOXWALK_INLINE bool next() noexcept {
+    VOXWALK_ALWAYS_INLINE bool next() noexcept {
         for (;;) {
             if (node_.childrenLeft == 0) {
                 if (depth_ == 0) return false;
@@ -29020,14 +29348,14 @@ public:
     }
 
 private:
-    VOXWALK_INLINE static const SubtreeTables& tables() noexcept { return descentTables().subtrees; }
+    VOXWALK_ALWAYS_INLINE static const SubtreeTables& tables() noexcept { return descentTables.subtrees; }
 
-    [[nodiscard]] VOXWALK_INLINE bool isInOuterSubtree() const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isInOuterSubtree() const noexcept {
         return IsWide && descent_.subtree.height != 0;
     }
 
     /// Field by field, as a load that does not match an earlier store stalls.
-    VOXWALK_INLINE static void copy(Subtree& to, const Subtree& from) noexcept {
+    VOXWALK_ALWAYS_INLINE static void copy(Subtree& to, const Subtree& from) noexcept {
         keep(to.corner, perAxis(from.corner));
         to.depth = optBarrier(from.depth);
         to.last = optBarrier(from.last);
@@ -29035,10 +29363,10 @@ private:
     }
 
     /// Keeps the children that are left for later.
-    VOXWALK_INLINE void suspend() noexcept { descent_.stack.push(depth_, node_); }
+    VOXWALK_ALWAYS_INLINE void suspend() noexcept { descent_.stack.push(depth_, node_); }
 
     /// Goes back to the smallest node that has children left.
-    VOXWALK_INLINE void resume() noexcept {
+    VOXWALK_ALWAYS_INLINE void resume() noexcept {
         while (IsWide && depth_ <= descent_.subtree.depth) {
             copy(descent_.subtree, descent_.subtreesAround[descent_.subtree.height]);
         }
@@ -29046,7 +29374,7 @@ private:
     }
 
     /// Opens a child, and moves into it unless the line misses all that it holds, which is the usual case.
-    VOXWALK_INLINE void enter(std::uint64_t child) noexcept {
+    VOXWALK_ALWAYS_INLINE void enter(std::uint64_t child) noexcept {
         const std::uint32_t index = indexOf(child);
         OpenNode inner = placeOf(child);
         open(inner, index);
@@ -29058,19 +29386,19 @@ private:
     }
 
     /// Classifies a child of a brick, which is a unit cell. False if the line clearly misses it.
-    VOXWALK_INLINE bool mayCross(std::uint64_t child) noexcept {
+    VOXWALK_ALWAYS_INLINE bool mayCross(std::uint64_t child) noexcept {
         prefetch(pool_.form + descent_.found.leaf);  // the caller branches on it to read the voxel
         const PerAxis corner = perAxis(descent_.subtree.corner) + unpacked(positionOf(child));
         return classifyCell(descent_.ray, corner, descent_.wanted, descent_.found);
     }
 
     /// Whether a node of an outer subtree has all its cells in one subtree of the lowest height.
-    [[nodiscard]] VOXWALK_INLINE bool isNarrow(std::uint32_t index) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isNarrow(std::uint32_t index) const noexcept {
         return descent_.occupancy[index] != 0 && levelAround(pool_.boundsOf(descent_.links[index])) < Subtree::levels;
     }
 
     /// Goes down from a narrow node to the smallest that holds its `bounds`. Each on the way has one child.
-    VOXWALK_INLINE Place sink(std::uint32_t& index, int level, const Box3i& bounds) const noexcept {
+    VOXWALK_ALWAYS_INLINE Place sink(std::uint32_t& index, int level, const Box3i& bounds) const noexcept {
         const Place place = placeAround(bounds.min, greater(levelAround(bounds), 1));
         for (; level > place.level; --level) {
             index = descent_.links[index] + std::uint32_t(lowestBit(descent_.occupancy[index]));
@@ -29078,12 +29406,12 @@ private:
         return place;
     }
 
-    [[nodiscard]] VOXWALK_INLINE PerAxis homeCorner() const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PerAxis homeCorner() const noexcept {
         return floors(perAxis(descent_.ray.start) * (1 / Subtree::edge)) * Subtree::edge;
     }
 
     /// Finds the home's node. False if that is not a branch.
-    VOXWALK_INLINE bool findHome(std::uint32_t& index, PerAxis& corner) noexcept {
+    VOXWALK_ALWAYS_INLINE bool findHome(std::uint32_t& index, PerAxis& corner) noexcept {
         corner = homeCorner();
         if (isAnyBelow(onEachAxis(indexLimit) - magnitudes(corner + onEachAxis(1)), 0)) return false;
         const Vec3i cell = truncated(mirrored(corner + onEachAxis(1), perAxis(descent_.ray.direction)));
@@ -29096,7 +29424,7 @@ private:
         return true;
     }
 
-    VOXWALK_INLINE void enterInnerSubtree(std::uint64_t child) noexcept {
+    VOXWALK_ALWAYS_INLINE void enterInnerSubtree(std::uint64_t child) noexcept {
         const Subtree& outer = descent_.subtree;
         std::uint32_t index = indexOf(child);
         int level = levelOf(node_) - 1;
@@ -29116,18 +29444,18 @@ private:
         enterSubtree(index, size, corner);
     }
 
-    [[nodiscard]] VOXWALK_INLINE int levelOf(const OpenNode& node) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE int levelOf(const OpenNode& node) const noexcept {
         return static_cast<int>(node.shift / 2) + Subtree::levels * descent_.subtree.height;
     }
 
     /// The corner that is lowest once it is mirrored.
-    [[nodiscard]] VOXWALK_INLINE PerAxis cornerOf(const Place& place) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PerAxis cornerOf(const Place& place) const noexcept {
         const PerAxis half = onEachAxis(tables().sizeAt[place.level].halfEdge);
         return mirrored(perAxis(place.corner) + half, perAxis(descent_.ray.direction)) - half;
     }
 
     /// Works out the offsets of a subtree's top node, and opens it. It has no children left if the line misses it.
-    VOXWALK_INLINE void enterSubtree(std::uint32_t index, const SubtreeSize& size, PerAxis corner) noexcept {
+    VOXWALK_ALWAYS_INLINE void enterSubtree(std::uint32_t index, const SubtreeSize& size, PerAxis corner) noexcept {
         const RayConstants& ray = descent_.ray;
         Subtree& subtree = descent_.subtree;
         subtree.height = size.height;
@@ -29155,7 +29483,7 @@ private:
 
     /// For a ray that starts inside the subtree, at `first`. Opens each node that holds that position, from the top
     /// down. The position alone says which child is next, so the loads of all levels can be under way at once.
-    VOXWALK_INLINE void openAround(PackedCell first, std::uint32_t index) noexcept {
+    VOXWALK_ALWAYS_INLINE void openAround(PackedCell first, std::uint32_t index) noexcept {
         // While both ends are in the same child no other can be crossed, so those nodes need no mask.
         if (descent_.subtree.endsInside()) {
             const std::uint64_t differing = differingBits(first, descent_.subtree.last);
@@ -29192,13 +29520,13 @@ private:
         }
     }
 
-    VOXWALK_INLINE void openHere(std::uint32_t index) noexcept {
+    VOXWALK_ALWAYS_INLINE void openHere(std::uint32_t index) noexcept {
         descent_.found.leaf = index;
         open(node_, index);
     }
 
     /// Moves `index` on to a child of that node, or leaves it at a solid one. False if the child is empty.
-    VOXWALK_INLINE bool findChild(std::uint32_t& index, std::uint64_t mirroredChild) const noexcept {
+    VOXWALK_ALWAYS_INLINE bool findChild(std::uint32_t& index, std::uint64_t mirroredChild) const noexcept {
         const std::uint32_t child = static_cast<std::uint32_t>(mirroredChild) ^ descent_.childFlip;
         const std::uint64_t occupancy = descent_.occupancy[index];
         if (!hasBit(occupancy, static_cast<int>(child))) return occupancy == 0;
@@ -29207,7 +29535,7 @@ private:
     }
 
     /// The node that is or holds an occupied child.
-    [[nodiscard]] VOXWALK_INLINE std::uint32_t indexOf(std::uint64_t child) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint32_t indexOf(std::uint64_t child) const noexcept {
         if (node_.link < 0) [[unlikely]] {
             memoryOptBarrier();  // keeps this a branch
             return static_cast<std::uint32_t>(~node_.link);
@@ -29215,12 +29543,12 @@ private:
         return static_cast<std::uint32_t>(node_.link) + (static_cast<std::uint32_t>(child) ^ descent_.childFlip);
     }
 
-    [[nodiscard]] VOXWALK_INLINE PackedCell positionOf(std::uint64_t child) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PackedCell positionOf(std::uint64_t child) const noexcept {
         return 4 * node_.position + tables().positionOf[child];
     }
 
     /// Where a child lies, and the line's offsets from it. It is not yet opened.
-    [[nodiscard]] VOXWALK_INLINE OpenNode placeOf(std::uint64_t child) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE OpenNode placeOf(std::uint64_t child) const noexcept {
         memoryOptBarrier();  // the line's numbers would take the nodes' registers
         return {.offsets = descent_.strides.ofChild(child, node_.offsets),
                 .position = positionOf(child),
@@ -29228,7 +29556,7 @@ private:
     }
 
     /// Reads a node, and keeps the children that are occupied, may be crossed, and are not past the line's end.
-    VOXWALK_INLINE void open(OpenNode& node, std::uint32_t index) const noexcept {
+    VOXWALK_ALWAYS_INLINE void open(OpenNode& node, std::uint32_t index) const noexcept {
         node.childrenLeft = crossed(node, 0) & crossed(node, 1) & crossed(node, 2);
         if (descent_.subtree.endsInside()) {
             // Along the line, x + y + z only grows. A node that is past the end on some axis may get any children.
@@ -29247,30 +29575,30 @@ private:
     }
 
     /// The bytes of the bounds of the branch with that link.
-    [[nodiscard]] VOXWALK_INLINE const char* boundsOf(std::uint32_t link) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE const char* boundsOf(std::uint32_t link) const noexcept {
         return reinterpret_cast<const char*>(descent_.occupancy + link) - sizeof(Box3i);
     }
 
     /// Whether a branch of its size keeps bounds.
-    [[nodiscard]] VOXWALK_INLINE bool isLarge(const OpenNode& node) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isLarge(const OpenNode& node) const noexcept {
         return node.shift >= 2 * lowestBoundedLevel || isInOuterSubtree();
     }
 
     // These two take a large node that is open. Each is true only if the line meets none of its cells.
 
-    [[nodiscard]] VOXWALK_INLINE bool liesApart(const OpenNode& node) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool liesApart(const OpenNode& node) const noexcept {
         return node.link >= 0 && areApart(descent_.cells, boundsOf(std::uint32_t(node.link)));
     }
 
-    [[nodiscard]] VOXWALK_INLINE bool isPassedBy(const OpenNode& node) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isPassedBy(const OpenNode& node) const noexcept {
         if (node.link >= 0) return passesBy(descent_.ray, boundsOf(std::uint32_t(node.link)));
         const double half = tables().sizeAt[levelOf(node)].halfEdge;
         const PerAxis corner = perAxis(descent_.subtree.corner) + unpacked(node.position) * (2 * half);
         return passesBy(descent_.ray, corner + onEachAxis(half), onEachAxis(half));
     }
 
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const OpenNode& node, int p) const noexcept {
-        return descentTables().crossings.childrenOf[p][descent_.patterns[p][PackedOffsets::stepOf(node.offsets, p)]];
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint64_t crossed(const OpenNode& node, int p) const noexcept {
+        return descentTables.crossings.childrenOf[p][descent_.patterns[p][PackedOffsets::stepOf(node.offsets, p)]];
     }
 
     const PoolView& pool_;
@@ -29282,8 +29610,7 @@ private:
 
 /// Starts or resumes the descent, up to the next occupied unit cell that the line may cross. False if there is none.
 template <bool IsWide>
-VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE bool findCell(const PoolView& pool, Descent& descent,
-                                                                   bool isFirst) noexcept {
+VOXWALK_FLATTEN VOXWALK_NOINLINE bool findCell(const PoolView& pool, Descent& descent, bool isFirst) noexcept {
     Descender<IsWide> descender(pool, descent);
     for (bool isAtTop = isFirst;; isAtTop = true) {
         if (isAtTop) descender.enterTop();
@@ -29297,7 +29624,7 @@ VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE bool findCell(const PoolVie
 
 /// Whether the descent can take `line`. Under supercover, the cells of one that lies in a plane form no single chain.
 template <Line3 L>
-VOXWALK_HOST_DEVICE bool suitsDescent(const L& line, Rules rules) noexcept {
+bool suitsDescent(const L& line, Rules rules) noexcept {
     const auto liesInPlane = [&](int i) {
         const double from = originOf(line)[i];
         return directionIn<L>(from, headOf(line)[i]) == 0 && isWhole(from);
@@ -29307,7 +29634,7 @@ VOXWALK_HOST_DEVICE bool suitsDescent(const L& line, Rules rules) noexcept {
 }
 
 template <Line3 L>
-VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noexcept {
+void prepare(Descent& descent, const Search<L>& search) noexcept {
     const PoolView& pool = search.tree.pool;
     descent.wanted = search.wanted;
     descent.skipsStart = search.hasFound;
@@ -29319,7 +29646,7 @@ VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noex
     descent.isShallow = isShallow(descent.ray);
     const Vec3i weights = nearestWholes(packedWeights(descent.ray));
     VOXWALK_UNROLL
-    for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.rowOf(weights[p]);
+    for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables.crossings.rowOf(weights[p]);
     descent.strides.set(weights);
     descent.occupancy = pool.occupancy;
     memoryOptBarrier();  // one wide load of both pointers would stall on the two stores that the caller has just made
@@ -29332,7 +29659,7 @@ VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noex
 
 /// Fills in the visit to a cell that is clearly crossed, as far as it is wanted.
 template <Line3 L>
-VOXWALK_HOST_DEVICE void noteVisit(Search<L>& search, const FoundCell& found) noexcept {
+void noteVisit(Search<L>& search, const FoundCell& found) noexcept {
     VisitOf<L>& visit = search.visit;
     visit.cell = found.index();
     noteFound(search, found.leaf);
@@ -29350,7 +29677,7 @@ VOXWALK_HOST_DEVICE void noteVisit(Search<L>& search, const FoundCell& found) no
 
 /// Takes a search on to its next cell, or as near to that as the descent can.
 template <Line3 L>
-VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE Outcome descend(Search<L>& search) noexcept {
+VOXWALK_FLATTEN VOXWALK_NOINLINE Outcome descend(Search<L>& search) noexcept {
     using Stage = Search<L>::Stage;
     const bool isFirst = search.stage == Stage::notStarted;
     if (isFirst) {
@@ -29415,9 +29742,9 @@ Outcome descend(Search<L>& search) noexcept {
 #if VOXWALK_LANES == 1
 class Mirror {
 public:
-    VOXWALK_HOST_DEVICE explicit Mirror(unsigned childFlip) noexcept : childFlip_(childFlip) {}
+    explicit Mirror(unsigned childFlip) noexcept : childFlip_(childFlip) {}
 
-    VOXWALK_HOST_DEVICE std::uint64_t operator()(std::uint64_t children) const noexcept {
+    std::uint64_t operator()(std::uint64_t children) const noexcept {
         VOXWALK_UNROLL
         for (unsigned size = 1; size < childCount; size *= 2) {
             const std::uint64_t lowGroups = allChildren / ((std::uint64_t{1} << size) + 1);
@@ -29433,12 +29760,12 @@ private:
 #else
 class Mirror {
 public:
-    VOXWALK_HOST_DEVICE explicit Mirror(unsigned childFlip) noexcept
+    explicit Mirror(unsigned childFlip) noexcept
         : byteOrder_(load<SixteenBytes>(mirrorTables.byteOrder[childFlip / 8])),
           fromLow_(load<SixteenBytes>(mirrorTables.fromNibble[childFlip % 8])),
           fromHigh_(load<SixteenBytes>(mirrorTables.fromNibble[(childFlip % 8) ^ 4])) {}
 
-    VOXWALK_HOST_DEVICE std::uint64_t operator()(std::uint64_t children) const noexcept {
+    std::uint64_t operator()(std::uint64_t children) const noexcept {
         using Longs = std::uint64_t __attribute__((vector_size(16)));
         const SixteenBytes bytes = shuffleSixteen(SixteenBytes(Longs{children, 0}), byteOrder_);
         return Longs(shuffleSixteen(fromLow_, bytes & lowNibbles_) |
@@ -29460,13 +29787,13 @@ private:
 // The ray is mirrored to run forward. Each of the three views gets a weight, which is the ray's slope there, and the
 // ray's two ends become points. All of it is in doubles, the three axes side by side.
 
-VOXWALK_HOST_DEVICE inline PerAxis pointAt(PerAxis origin, PerAxis speed, double t) noexcept {
+inline PerAxis pointAt(PerAxis origin, PerAxis speed, double t) noexcept {
     return lower(origin + speed * t, onEachAxis(RayConstants::farthest));
 }
 
 /// An end that is given as a point is exact, so under `open` a plane there is left out.
 template <Line3 L>
-VOXWALK_HOST_DEVICE void precompute(RayConstants& ray, const L& line, Rules rules) noexcept {
+void precompute(RayConstants& ray, const L& line, Rules rules) noexcept {
     PerAxis from = perAxis(originOf(line));
     PerAxis head = perAxis(headOf(line));
     PerAxis direction = RayLine<L> ? head : head - from;
@@ -29506,13 +29833,13 @@ VOXWALK_HOST_DEVICE void precompute(RayConstants& ray, const L& line, Rules rule
 }
 
 /// Makes the ray start in `cell`, which is on its walk.
-VOXWALK_INLINE void startIn(RayConstants& ray, const Vec3i& cell) noexcept {
+VOXWALK_ALWAYS_INLINE void startIn(RayConstants& ray, const Vec3i& cell) noexcept {
     keep(ray.start, mirrored(perAxis(cell) + onEachAxis(0.5), perAxis(ray.direction)));
 }
 
 /// The offsets of a point, as in projection.hpp. Each is positive where the line reaches the point on the projection's
 /// first axis later than on its second.
-VOXWALK_HOST_DEVICE inline PerAxis offsetsOfPoint(const RayConstants& ray, PerAxis point) noexcept {
+inline PerAxis offsetsOfPoint(const RayConstants& ray, PerAxis point) noexcept {
     const PerAxis apart = point - perAxis(ray.origin);
     return (firstOfPairs(apart) + secondOfPairs(apart)) * perAxis(ray.weight) +
            (perAxis(ray.tieBias) - secondOfPairs(apart));
@@ -29528,11 +29855,12 @@ VOXWALK_HOST_DEVICE inline PerAxis offsetsOfPoint(const RayConstants& ray, PerAx
 
 // The order in which the line crosses the three planes through a corner. Each digit is the axis for one set of negative
 // offsets, the last digit for none. Two sets cannot occur.
-VOXWALK_INLINE int firstCrossed(PerAxis offsets) noexcept { return 0x01010022 >> 4 * negativeAxes(offsets) & 3; }
-VOXWALK_INLINE int lastCrossed(PerAxis offsets) noexcept { return 0x22001010 >> 4 * negativeAxes(offsets) & 3; }
+VOXWALK_ALWAYS_INLINE int firstCrossed(PerAxis offsets) noexcept { return 0x01010022 >> 4 * negativeAxes(offsets) & 3; }
+VOXWALK_ALWAYS_INLINE int lastCrossed(PerAxis offsets) noexcept { return 0x22001010 >> 4 * negativeAxes(offsets) & 3; }
 
 /// False if the line clearly misses the cell at `corner`, which is mirrored. Otherwise sets all of `found` but `leaf`.
-VOXWALK_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail wanted, FoundCell& found) noexcept {
+VOXWALK_ALWAYS_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail wanted,
+                                        FoundCell& found) noexcept {
     const PerAxis half = onEachAxis(0.5);
     const PerAxis ofNearCorner = offsetsOfPoint(ray, corner);
     const PerAxis ofCentre = ofNearCorner + (perAxis(ray.weight) - half);
@@ -29571,7 +29899,7 @@ VOXWALK_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail
 // above a wide floor skips that too. Only such shallow rays stay near a face for long enough to repay it.
 
 /// The box that holds the ray's cells, as far as they are in the index range.
-VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
+VOXWALK_ALWAYS_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
     const PerAxis start = mirrored(perAxis(ray.start), perAxis(ray.direction));
     const PerAxis end = mirrored(perAxis(ray.end), perAxis(ray.direction));
     const auto cellAt = [](PerAxis point) VOXWALK_INLINE_LAMBDA {
@@ -29581,27 +29909,27 @@ VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
 }
 
 /// Whether it has a slope below 1/63 in some view.
-VOXWALK_INLINE bool isShallow(const RayConstants& ray) noexcept {
+VOXWALK_ALWAYS_INLINE bool isShallow(const RayConstants& ray) noexcept {
     return isAnyBelow(lower(perAxis(ray.weight), onEachAxis(1) - perAxis(ray.weight)), 0x1p-6);
 }
 
 /// True only if the line passes by the box with that centre, which is mirrored, and those half extents. The reach is
 /// below 2^30, and off by 6u of that, which with the offset's 12u * 2^33 is still within the margin.
-VOXWALK_INLINE bool passesBy(const RayConstants& ray, PerAxis centre, PerAxis half) noexcept {
+VOXWALK_ALWAYS_INLINE bool passesBy(const RayConstants& ray, PerAxis centre, PerAxis half) noexcept {
     const PerAxis reach = (firstOfPairs(half) - secondOfPairs(half)) * perAxis(ray.weight) + secondOfPairs(half);
     const PerAxis offsets = offsetsOfPoint(ray, centre) - perAxis(ray.tieBias);
     return isAnyBelow(reach - magnitudes(offsets), -RayConstants::margin);
 }
 
 /// The same for the Box3i whose bytes are there.
-VOXWALK_INLINE bool passesBy(const RayConstants& ray, const char* box) noexcept {
+VOXWALK_ALWAYS_INLINE bool passesBy(const RayConstants& ray, const char* box) noexcept {
     const PerAxis half = (maxOfBoxAt(box) - minOfBoxAt(box)) * 0.5;
     return passesBy(ray, mirrored(minOfBoxAt(box) + half, perAxis(ray.direction)), half);
 }
 
 /// True only if the ray ends, or is past the Box3i whose bytes are there, before it crosses a plane through `corner`,
 /// which is mirrored. A cell is given up on each side of the comparison, which is far more than any error.
-VOXWALK_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxis corner) noexcept {
+VOXWALK_ALWAYS_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxis corner) noexcept {
     const PerAxis direction = perAxis(ray.direction);
     const PerAxis last =
         lower(higher(mirrored(minOfBoxAt(box), direction), mirrored(maxOfBoxAt(box), direction)), perAxis(ray.end));
@@ -29635,10 +29963,10 @@ VOXWALK_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxi
 // those.
 
 /// Rounds to the nearest whole numbers. None is negative.
-VOXWALK_INLINE Vec3i nearestWholes(PerAxis a) noexcept { return truncated(a + onEachAxis(0.5)); }
+VOXWALK_ALWAYS_INLINE Vec3i nearestWholes(PerAxis a) noexcept { return truncated(a + onEachAxis(0.5)); }
 
 /// The ray's weights, on the scale of PackedOffsets.
-VOXWALK_INLINE PerAxis packedWeights(const RayConstants& ray) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis packedWeights(const RayConstants& ray) noexcept {
     return perAxis(ray.weight) * double{PackedOffsets::edge};
 }
 
@@ -29649,14 +29977,14 @@ template <bool IsWide>
 class Descender {
 public:
     /// `descent` has been through `prepare`.
-    VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
+    VOXWALK_ALWAYS_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
         : pool_(pool), descent_(descent), mirror_(descent.childFlip), depth_(descent.depth) {}
 
     /// Enters the root, or the home if it has one that it has not searched.
-    VOXWALK_INLINE void enterTop() noexcept {
+    VOXWALK_ALWAYS_INLINE void enterTop() noexcept {
         std::uint32_t index = pool_.rootIndex;
         int level = pool_.root.level;
-        PerAxis corner;
+        PerAxis corner{};
         if constexpr (IsWide) {
             const bool hasSearchedHome = descent_.owesRoot;
             descent_.owesRoot = !hasSearchedHome && findHome(index, corner);
@@ -29673,7 +30001,7 @@ public:
     }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
-    VOXWALK_INLINE bool next() noexcept {
+    VOXWALK_ALWAYS_INLINE bool next() noexcept {
         for (;;) {
             if (node_.childrenLeft == 0) {
                 if (depth_ == 0) return false;
@@ -29694,14 +30022,14 @@ public:
     }
 
 private:
-    VOXWALK_INLINE static const SubtreeTables& tables() noexcept { return descentTables().subtrees; }
+    VOXWALK_ALWAYS_INLINE static const SubtreeTables& tables() noexcept { return descentTables.subtrees; }
 
-    [[nodiscard]] VOXWALK_INLINE bool isInOuterSubtree() const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isInOuterSubtree() const noexcept {
         return IsWide && descent_.subtree.height != 0;
     }
 
     /// Field by field, as a load that does not match an earlier store stalls.
-    VOXWALK_INLINE static void copy(Subtree& to, const Subtree& from) noexcept {
+    VOXWALK_ALWAYS_INLINE static void copy(Subtree& to, const Subtree& from) noexcept {
         keep(to.corner, perAxis(from.corner));
         to.depth = optBarrier(from.depth);
         to.last = optBarrier(from.last);
@@ -29709,10 +30037,10 @@ private:
     }
 
     /// Keeps the children that are left for later.
-    VOXWALK_INLINE void suspend() noexcept { descent_.stack.push(depth_, node_); }
+    VOXWALK_ALWAYS_INLINE void suspend() noexcept { descent_.stack.push(depth_, node_); }
 
     /// Goes back to the smallest node that has children left.
-    VOXWALK_INLINE void resume() noexcept {
+    VOXWALK_ALWAYS_INLINE void resume() noexcept {
         while (IsWide && depth_ <= descent_.subtree.depth) {
             copy(descent_.subtree, descent_.subtreesAround[descent_.subtree.height]);
         }
@@ -29720,7 +30048,7 @@ private:
     }
 
     /// Opens a child, and moves into it unless the line misses all that it holds, which is the usual case.
-    VOXWALK_INLINE void enter(std::uint64_t child) noexcept {
+    VOXWALK_ALWAYS_INLINE void enter(std::uint64_t child) noexcept {
         const std::uint32_t index = indexOf(child);
         OpenNode inner = placeOf(child);
         open(inner, index);
@@ -29732,19 +30060,19 @@ private:
     }
 
     /// Classifies a child of a brick, which is a unit cell. False if the line clearly misses it.
-    VOXWALK_INLINE bool mayCross(std::uint64_t child) noexcept {
+    VOXWALK_ALWAYS_INLINE bool mayCross(std::uint64_t child) noexcept {
         prefetch(pool_.form + descent_.found.leaf);  // the caller branches on it to read the voxel
         const PerAxis corner = perAxis(descent_.subtree.corner) + unpacked(positionOf(child));
         return classifyCell(descent_.ray, corner, descent_.wanted, descent_.found);
     }
 
     /// Whether a node of an outer subtree has all its cells in one subtree of the lowest height.
-    [[nodiscard]] VOXWALK_INLINE bool isNarrow(std::uint32_t index) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isNarrow(std::uint32_t index) const noexcept {
         return descent_.occupancy[index] != 0 && levelAround(pool_.boundsOf(descent_.links[index])) < Subtree::levels;
     }
 
     /// Goes down from a narrow node to the smallest that holds its `bounds`. Each on the way has one child.
-    VOXWALK_INLINE Place sink(std::uint32_t& index, int level, const Box3i& bounds) const noexcept {
+    VOXWALK_ALWAYS_INLINE Place sink(std::uint32_t& index, int level, const Box3i& bounds) const noexcept {
         const Place place = placeAround(bounds.min, greater(levelAround(bounds), 1));
         for (; level > place.level; --level) {
             index = descent_.links[index] + std::uint32_t(lowestBit(descent_.occupancy[index]));
@@ -29752,12 +30080,12 @@ private:
         return place;
     }
 
-    [[nodiscard]] VOXWALK_INLINE PerAxis homeCorner() const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PerAxis homeCorner() const noexcept {
         return floors(perAxis(descent_.ray.start) * (1 / Subtree::edge)) * Subtree::edge;
     }
 
     /// Finds the home's node. False if that is not a branch.
-    VOXWALK_INLINE bool findHome(std::uint32_t& index, PerAxis& corner) noexcept {
+    VOXWALK_ALWAYS_INLINE bool findHome(std::uint32_t& index, PerAxis& corner) noexcept {
         corner = homeCorner();
         if (isAnyBelow(onEachAxis(indexLimit) - magnitudes(corner + onEachAxis(1)), 0)) return false;
         const Vec3i cell = truncated(mirrored(corner + onEachAxis(1), perAxis(descent_.ray.direction)));
@@ -29770,7 +30098,7 @@ private:
         return true;
     }
 
-    VOXWALK_INLINE void enterInnerSubtree(std::uint64_t child) noexcept {
+    VOXWALK_ALWAYS_INLINE void enterInnerSubtree(std::uint64_t child) noexcept {
         const Subtree& outer = descent_.subtree;
         std::uint32_t index = indexOf(child);
         int level = levelOf(node_) - 1;
@@ -29790,18 +30118,18 @@ private:
         enterSubtree(index, size, corner);
     }
 
-    [[nodiscard]] VOXWALK_INLINE int levelOf(const OpenNode& node) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE int levelOf(const OpenNode& node) const noexcept {
         return static_cast<int>(node.shift / 2) + Subtree::levels * descent_.subtree.height;
     }
 
     /// The corner that is lowest once it is mirrored.
-    [[nodiscard]] VOXWALK_INLINE PerAxis cornerOf(const Place& place) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PerAxis cornerOf(const Place& place) const noexcept {
         const PerAxis half = onEachAxis(tables().sizeAt[place.level].halfEdge);
         return mirrored(perAxis(place.corner) + half, perAxis(descent_.ray.direction)) - half;
     }
 
     /// Works out the offsets of a subtree's top node, and opens it. It has no children left if the line misses it.
-    VOXWALK_INLINE void enterSubtree(std::uint32_t index, const SubtreeSize& size, PerAxis corner) noexcept {
+    VOXWALK_ALWAYS_INLINE void enterSubtree(std::uint32_t index, const SubtreeSize& size, PerAxis corner) noexcept {
         const RayConstants& ray = descent_.ray;
         Subtree& subtree = descent_.subtree;
         subtree.height = size.height;
@@ -29829,7 +30157,7 @@ private:
 
     /// For a ray that starts inside the subtree, at `first`. Opens each node that holds that position, from the top
     /// down. The position alone says which child is next, so the loads of all levels can be under way at once.
-    VOXWALK_INLINE void openAround(PackedCell first, std::uint32_t index) noexcept {
+    VOXWALK_ALWAYS_INLINE void openAround(PackedCell first, std::uint32_t index) noexcept {
         // While both ends are in the same child no other can be crossed, so those nodes need no mask.
         if (descent_.subtree.endsInside()) {
             const std::uint64_t differing = differingBits(first, descent_.subtree.last);
@@ -29866,13 +30194,13 @@ private:
         }
     }
 
-    VOXWALK_INLINE void openHere(std::uint32_t index) noexcept {
+    VOXWALK_ALWAYS_INLINE void openHere(std::uint32_t index) noexcept {
         descent_.found.leaf = index;
         open(node_, index);
     }
 
     /// Moves `index` on to a child of that node, or leaves it at a solid one. False if the child is empty.
-    VOXWALK_INLINE bool findChild(std::uint32_t& index, std::uint64_t mirroredChild) const noexcept {
+    VOXWALK_ALWAYS_INLINE bool findChild(std::uint32_t& index, std::uint64_t mirroredChild) const noexcept {
         const std::uint32_t child = static_cast<std::uint32_t>(mirroredChild) ^ descent_.childFlip;
         const std::uint64_t occupancy = descent_.occupancy[index];
         if (!hasBit(occupancy, static_cast<int>(child))) return occupancy == 0;
@@ -29881,7 +30209,7 @@ private:
     }
 
     /// The node that is or holds an occupied child.
-    [[nodiscard]] VOXWALK_INLINE std::uint32_t indexOf(std::uint64_t child) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint32_t indexOf(std::uint64_t child) const noexcept {
         if (node_.link < 0) [[unlikely]] {
             memoryOptBarrier();  // keeps this a branch
             return static_cast<std::uint32_t>(~node_.link);
@@ -29889,12 +30217,12 @@ private:
         return static_cast<std::uint32_t>(node_.link) + (static_cast<std::uint32_t>(child) ^ descent_.childFlip);
     }
 
-    [[nodiscard]] VOXWALK_INLINE PackedCell positionOf(std::uint64_t child) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PackedCell positionOf(std::uint64_t child) const noexcept {
         return 4 * node_.position + tables().positionOf[child];
     }
 
     /// Where a child lies, and the line's offsets from it. It is not yet opened.
-    [[nodiscard]] VOXWALK_INLINE OpenNode placeOf(std::uint64_t child) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE OpenNode placeOf(std::uint64_t child) const noexcept {
         memoryOptBarrier();  // the line's numbers would take the nodes' registers
         return {.offsets = descent_.strides.ofChild(child, node_.offsets),
                 .position = positionOf(child),
@@ -29902,7 +30230,7 @@ private:
     }
 
     /// Reads a node, and keeps the children that are occupied, may be crossed, and are not past the line's end.
-    VOXWALK_INLINE void open(OpenNode& node, std::uint32_t index) const noexcept {
+    VOXWALK_ALWAYS_INLINE void open(OpenNode& node, std::uint32_t index) const noexcept {
         node.childrenLeft = crossed(node, 0) & crossed(node, 1) & crossed(node, 2);
         if (descent_.subtree.endsInside()) {
             // Along the line, x + y + z only grows. A node that is past the end on some axis may get any children.
@@ -29921,30 +30249,30 @@ private:
     }
 
     /// The bytes of the bounds of the branch with that link.
-    [[nodiscard]] VOXWALK_INLINE const char* boundsOf(std::uint32_t link) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE const char* boundsOf(std::uint32_t link) const noexcept {
         return reinterpret_cast<const char*>(descent_.occupancy + link) - sizeof(Box3i);
     }
 
     /// Whether a branch of its size keeps bounds.
-    [[nodiscard]] VOXWALK_INLINE bool isLarge(const OpenNode& node) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isLarge(const OpenNode& node) const noexcept {
         return node.shift >= 2 * lowestBoundedLevel || isInOuterSubtree();
     }
 
     // These two take a large node that is open. Each is true only if the line meets none of its cells.
 
-    [[nodiscard]] VOXWALK_INLINE bool liesApart(const OpenNode& node) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool liesApart(const OpenNode& node) const noexcept {
         return node.link >= 0 && areApart(descent_.cells, boundsOf(std::uint32_t(node.link)));
     }
 
-    [[nodiscard]] VOXWALK_INLINE bool isPassedBy(const OpenNode& node) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isPassedBy(const OpenNode& node) const noexcept {
         if (node.link >= 0) return passesBy(descent_.ray, boundsOf(std::uint32_t(node.link)));
         const double half = tables().sizeAt[levelOf(node)].halfEdge;
         const PerAxis corner = perAxis(descent_.subtree.corner) + unpacked(node.position) * (2 * half);
         return passesBy(descent_.ray, corner + onEachAxis(half), onEachAxis(half));
     }
 
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const OpenNode& node, int p) const noexcept {
-        return descentTables().crossings.childrenOf[p][descent_.patterns[p][PackedOffsets::stepOf(node.offsets, p)]];
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint64_t crossed(const OpenNode& node, int p) const noexcept {
+        return descentTables.crossings.childrenOf[p][descent_.patterns[p][PackedOffsets::stepOf(node.offsets, p)]];
     }
 
     const PoolView& pool_;
@@ -29956,8 +30284,7 @@ private:
 
 /// Starts or resumes the descent, up to the next occupied unit cell that the line may cross. False if there is none.
 template <bool IsWide>
-VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE bool findCell(const PoolView& pool, Descent& descent,
-                                                                   bool isFirst) noexcept {
+VOXWALK_FLATTEN VOXWALK_NOINLINE bool findCell(const PoolView& pool, Descent& descent, bool isFirst) noexcept {
     Descender<IsWide> descender(pool, descent);
     for (bool isAtTop = isFirst;; isAtTop = true) {
         if (isAtTop) descender.enterTop();
@@ -29971,7 +30298,7 @@ VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE bool findCell(const PoolVie
 
 /// Whether the descent can take `line`. Under supercover, the cells of one that lies in a plane form no single chain.
 template <Line3 L>
-VOXWALK_HOST_DEVICE bool suitsDescent(const L& line, Rules rules) noexcept {
+bool suitsDescent(const L& line, Rules rules) noexcept {
     const auto liesInPlane = [&](int i) {
         const double from = originOf(line)[i];
         return directionIn<L>(from, headOf(line)[i]) == 0 && isWhole(from);
@@ -29981,7 +30308,7 @@ VOXWALK_HOST_DEVICE bool suitsDescent(const L& line, Rules rules) noexcept {
 }
 
 template <Line3 L>
-VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noexcept {
+void prepare(Descent& descent, const Search<L>& search) noexcept {
     const PoolView& pool = search.tree.pool;
     descent.wanted = search.wanted;
     descent.skipsStart = search.hasFound;
@@ -29993,7 +30320,7 @@ VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noex
     descent.isShallow = isShallow(descent.ray);
     const Vec3i weights = nearestWholes(packedWeights(descent.ray));
     VOXWALK_UNROLL
-    for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.rowOf(weights[p]);
+    for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables.crossings.rowOf(weights[p]);
     descent.strides.set(weights);
     descent.occupancy = pool.occupancy;
     memoryOptBarrier();  // one wide load of both pointers would stall on the two stores that the caller has just made
@@ -30006,7 +30333,7 @@ VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noex
 
 /// Fills in the visit to a cell that is clearly crossed, as far as it is wanted.
 template <Line3 L>
-VOXWALK_HOST_DEVICE void noteVisit(Search<L>& search, const FoundCell& found) noexcept {
+void noteVisit(Search<L>& search, const FoundCell& found) noexcept {
     VisitOf<L>& visit = search.visit;
     visit.cell = found.index();
     noteFound(search, found.leaf);
@@ -30024,7 +30351,7 @@ VOXWALK_HOST_DEVICE void noteVisit(Search<L>& search, const FoundCell& found) no
 
 /// Takes a search on to its next cell, or as near to that as the descent can.
 template <Line3 L>
-VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE Outcome descend(Search<L>& search) noexcept {
+VOXWALK_FLATTEN VOXWALK_NOINLINE Outcome descend(Search<L>& search) noexcept {
     using Stage = Search<L>::Stage;
     const bool isFirst = search.stage == Stage::notStarted;
     if (isFirst) {
@@ -30090,7 +30417,7 @@ VOXWALK_HOST_DEVICE VOXWALK_NOINLINE bool findNextByWalking(Search<L>& search) n
 
 /// Whether it nears some plane so slowly that it stays within the descent's margin of that for more than `cells`.
 template <Line3 L>
-VOXWALK_HOST_DEVICE bool glidesFor(const L& line, int cells) noexcept {
+bool glidesFor(const L& line, int cells) noexcept {
     double slowest = 0;
     double fastest = 0;
     for (int i = 0; i < 3; ++i) {
@@ -30104,7 +30431,7 @@ VOXWALK_HOST_DEVICE bool glidesFor(const L& line, int cells) noexcept {
 
 /// Goes on from a descent that did not end in a clear answer.
 template <Line3 L>
-VOXWALK_HOST_DEVICE VOXWALK_NOINLINE bool findNextExactly(Search<L>& search, Outcome outcome) noexcept {
+VOXWALK_NOINLINE bool findNextExactly(Search<L>& search, Outcome outcome) noexcept {
     // A line that glides along a wall is in doubt about every cell of it, and the walker passes those more quickly.
     // Any line may be refused a few at a corner or at its start.
     constexpr int mostRefusals = 8;
@@ -30130,11 +30457,15 @@ namespace voxwalk::detail::inline VOXWALK_ENTRIES {
 
 template <Line3 L>
 VOXWALK_HOST_DEVICE bool findNext(Search<L>& search) noexcept {
+#ifdef __CUDA_ARCH__
+    return !search.tree.pool.empty() && findNextByWalking(search);
+#else
     const Outcome outcome = VOXWALK_DISPATCH(descend(search));
     if (outcome >= Outcome::inDoubt) [[unlikely]] {
         return findNextExactly(search, outcome);
     }
     return outcome == Outcome::found;
+#endif
 }
 
 }  // namespace voxwalk::detail::inline VOXWALK_ENTRIES

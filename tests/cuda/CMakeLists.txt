@@ -17,3 +17,8 @@ add_device_test(cuda-fast-math --use_fast_math -DVOXWALK_TEST_FAST_MATH)
 voxwalk_add_program(test-cuda-host-lanes host_lanes.cu LIBRARY voxwalk::voxwalk)
 target_compile_options(test-cuda-host-lanes PRIVATE -Xcompiler=-O0)
 add_test(NAME cuda-host-lanes COMMAND test-cuda-host-lanes)
+
+add_library(test-cuda-registers OBJECT registers.cu)
+target_link_libraries(test-cuda-registers PRIVATE voxwalk::voxwalk)
+target_compile_options(test-cuda-registers PRIVATE -Xptxas=--verbose,--warn-on-spills,--warning-as-error -DVOXWALK_NO_SIMD)
+set_target_properties(test-cuda-registers PROPERTIES CUDA_ARCHITECTURES 90-real)

@@ -8,12 +8,11 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <fstream>
-#include <sstream>
 #include <string>
 #include <vector>
 #include <voxwalk/cuda.hpp>
 
+#include "../support/cases.hpp"
 #include "../support/lines.hpp"
 
 namespace vw = voxwalk;
@@ -21,6 +20,7 @@ namespace vw = voxwalk;
 namespace {
 
 using testing::Random;
+using testing::Walked;
 using vw::cuda::DeviceArray;
 using vw::cuda::DeviceVolume;
 using Volume = vw::OctreeVolume<>;
@@ -58,13 +58,6 @@ struct Digest {
         add(promisedBits(visit.tEnter));
         add(promisedBits(visit.tExit));
     }
-};
-
-template <class L>
-struct Walked {
-    L line;
-    vw::Box3i bounds;
-    vw::Rules rules;
 };
 
 /// Every visit of the walk, and every occupied one, as a user's own kernel would get them.
@@ -134,37 +127,12 @@ Volume clutter(Random& random, const vw::Box3i& within) {
     return volume;
 }
 
-/// The cases of one line type, without the cells that they expect: the host's conformance test checks those.
-template <class L>
-std::vector<Walked<L>> readCases() {
-    using T = vw::ScalarOf<L>;
-    std::vector<Walked<L>> cases;
-    for (const std::string& path : caseFiles) {
-        std::ifstream file(path);
-        for (std::string text; std::getline(file, text);) {
-            std::istringstream in(text);
-            std::string word[13];
-            for (std::string& each : word) in >> each;
-            if ((word[1] == "ray") != vw::RayLine<L> || (word[2] == "f32") != std::same_as<T, float>) continue;
-            const auto real = [&](int i) { return static_cast<T>(std::strtod(word[5 + i].c_str(), nullptr)); };
-            Walked<L> given{{{real(0), real(1), real(2)}, {real(3), real(4), real(5)}}, {}, {}};
-            if constexpr (vw::RayLine<L>) given.line = {given.line.origin, given.line.direction, real(6), real(7)};
-            if (word[3] != "faceConnected")
-                given.rules.ties = word[3] == "diagonal" ? vw::Ties::diagonal : vw::Ties::supercover;
-            if (word[4] == "closed") given.rules.ends = vw::Ends::closed;
-            for (vw::Vec3i* corner : {&given.bounds.min, &given.bounds.max}) in >> corner->x >> corner->y >> corner->z;
-            cases.push_back(given);
-        }
-    }
-    return cases;
-}
-
 }  // namespace
 
 #define VOXWALK_LINE_TYPES vw::Ray3f, vw::Ray3d, vw::Segment3f, vw::Segment3d
 
 TEST_CASE_TEMPLATE("the conformance cases have the host's cells, normals and times", L, VOXWALK_LINE_TYPES) {
-    const std::vector<Walked<L>> cases = readCases<L>();
+    const std::vector<Walked<L>> cases = testing::readCases<L>(caseFiles);
     REQUIRE(cases.size() > 100);
     Random random(1);
     Volume volume;
@@ -222,7 +190,7 @@ TEST_CASE("an update sends only what changed, and the next batch on its stream s
         volume.erase(vw::Sphere{hard.anywhere(), 60});
         if (round == 3) volume.putCell({5000, 0, 0}, {9, 9, 9});
         if (round == 9) volume.shrinkToFit();
-        copy.update(volume, stream);
+        round % 2 == 0 ? copy.update(volume, stream) : copy.update(volume.snapshot(), stream);
         CHECK(compareBatches(volume, copy, rays, {}, stream).different == 0);
     }
     cudaStreamDestroy(stream);
@@ -246,6 +214,15 @@ TEST_CASE("a filter lets a ray through, and an empty volume or batch is harmless
     CHECK(!hit.toHost()[0]);
     vw::cuda::traceCells(copy, ray.data(), hit.data(), 1, nullptr, {}, OnlyBright{});
     CHECK(hit.toHost()[0] == vw::Hit<float, vw::Voxel>{{7, 0, 0}, {-1, 0, 0}, 6.5F, {200, 0, 0}});
+}
+
+TEST_CASE("a launch is not blamed for the caller's earlier error") {
+    const DeviceVolume copy{Volume()};
+    const DeviceArray<vw::Ray3f> ray(std::vector{vw::Ray3f{}});
+    const DeviceArray<std::uint8_t> flag(1);
+    REQUIRE(cudaSetDevice(-1) != cudaSuccess);
+    CHECK_NOTHROW(vw::cuda::occluded(copy, ray.data(), flag.data(), 1));
+    CHECK(cudaGetLastError() == cudaErrorInvalidDevice);
 }
 
 TEST_CASE("an allocation that cannot succeed gives CUDA's reason") {

@@ -1,4 +1,4 @@
-# Included by the user's project after it has taken voxwalk in: it must have gained nothing but headers and C++23.
+# Included by the user's project after it has taken voxwalk in: it must have gained only headers, shaders and C++23.
 
 function(expect_empty what)
     if(ARGN)
@@ -26,3 +26,8 @@ if(voxwalk_SOURCE_DIR)
         expect_empty(${property} ${value})
     endforeach()
 endif()
+
+# The shaders lie beside the headers, as docs/shaders.md says.
+set(folder "$<LIST:GET,$<TARGET_PROPERTY:voxwalk::voxwalk,INTERFACE_INCLUDE_DIRECTORIES>,0>/voxwalk/shaders")
+add_custom_target(shaders ALL VERBATIM
+    COMMAND ${CMAKE_COMMAND} -E md5sum ${folder}/voxwalk.glsl ${folder}/voxwalk.hlsl ${folder}/search.inc)

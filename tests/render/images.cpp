@@ -1,5 +1,6 @@
 // Cameras, pixel formats and tiles: what may not change a picture.
 #include <doctest/doctest.h>
+#include <voxwalk/render/whole_pixel.hpp>
 
 #include <glm/ext/matrix_clip_space.hpp>
 #include <glm/ext/matrix_transform.hpp>

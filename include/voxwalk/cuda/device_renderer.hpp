@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <span>
 
-#include "../render/pixel.hpp"
 #include "../render/renderer.hpp"
+#include "../render/whole_pixel.hpp"
 #include "launches.hpp"
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
@@ -44,10 +44,8 @@ public:
         frame.lamps = lamps_.data();
         const unsigned across = (static_cast<unsigned>(image.width) - 1) / blockWidth + 1;
         const std::size_t blocks = std::size_t{across} * ((static_cast<unsigned>(image.height) - 1) / blockHeight + 1);
-        check(blocks >> 31 == 0 ? cudaSuccess : cudaErrorInvalidConfiguration, "drawing so large an image");
-        detail::renderEach<<<static_cast<unsigned>(blocks), dim3(blockWidth, blockHeight), 0, stream>>>(
-            volume.view(), frame, across, toVoxel);
-        check(cudaGetLastError(), "launching the renderer");
+        detail::launch("launching the renderer", detail::renderEach<V, ToVoxel>, detail::blocksFor(blocks, 1),
+                       dim3(blockWidth, blockHeight), stream, volume.view(), frame, across, toVoxel);
     }
 
 private:

@@ -1,15 +1,27 @@
 // A volume's copy on a GPU.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
-#include <cstdint>
+#include <utility>
 
 #include "../octree/volume.hpp"
-#include "mirrored_array.hpp"
+#include "device_pool.hpp"
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// An OctreeVolume or a Snapshot of voxels `V`.
+template <class T, class V>
+concept HasVersions =
+    std::same_as<T, Snapshot<V>> || std::same_as<decltype(std::declval<const T&>().snapshot()), Snapshot<V>>;
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
 namespace voxwalk::cuda {
 
-/// Owns a copy of an OctreeVolume on the current device, and one on the host to compare with. Its members throw Error.
+/// Owns a copy of an OctreeVolume or a Snapshot on the current device. Its members throw Error.
+///
+/// It holds a snapshot of what it sent last, so the volume's allocator must outlive it.
 template <VoxelType V = Voxel>
 class DeviceVolume {
 public:
@@ -17,63 +29,53 @@ public:
     DeviceVolume() = default;
 
     /// A copy of `volume`, ready for work that follows on `stream`.
-    template <class Allocator>
-    explicit DeviceVolume(const OctreeVolume<V, Allocator>& volume, cudaStream_t stream = nullptr) {
+    template <detail::HasVersions<V> Vol>
+    explicit DeviceVolume(const Vol& volume, cudaStream_t stream = nullptr) {
         check(cudaFree(nullptr), "starting CUDA");
         update(volume, stream);
     }
 
-    /// The same for a snapshot.
-    explicit DeviceVolume(const Snapshot<V>& snapshot, cudaStream_t stream = nullptr) {
-        check(cudaFree(nullptr), "starting CUDA");
-        update(snapshot, stream);
-    }
-
-    /// Makes it equal to `volume` for work that follows on `stream`, and returns how many bytes it sent: only the pages
-    /// of 2 KB that changed. Finding them reads the whole pool. `volume` may be edited as soon as this returns.
+    /// Makes it equal to `volume` for work that follows on `stream`, and returns how many bytes it sent. For the same
+    /// volume or one of its snapshots, those and its time follow the edits in between. `volume` may be edited as soon
+    /// as this returns.
     ///
     /// It invalidates every view, and no other stream may be using one. If it throws, the copy is empty until an update
     /// succeeds.
-    template <class Allocator>
-    std::size_t update(const OctreeVolume<V, Allocator>& volume, cudaStream_t stream = nullptr) {
-        const detail::TreeOf<V> source = detail::treeOf(volume);
-        const std::size_t cells = volume.poolCells();
+    template <detail::HasVersions<V> Vol>
+    std::size_t update(const Vol& volume, cudaStream_t stream = nullptr) {
         root_ = {};
-        std::size_t bytes = occupancy_.update(source.pool.occupancy, cells, stream);
-        bytes += link_.update(source.pool.link, cells, stream);
-        bytes += form_.update(source.pool.form, cells, stream);
-        bytes += records_.update(source.records, volume.voxelBytes() / sizeof(detail::Word), stream);
-        root_ = {source.pool.root, source.pool.rootIndex};
+        const detail::Borrowed<V> before(std::exchange(sent_, {}));
+        Snapshot<V> next = detail::snapshotOf(volume);
+        const detail::Borrowed<V> after(next);
+        detail::Patch patch = detail::PatchMaker<V>::between(
+            {before.tree, after.tree, before.sharesPool(after.tree.pool, after.history)});
+        const std::size_t bytes = patch.words.size() * sizeof(detail::Word);
+        pool_.apply(std::move(patch), stream);
+        pool_.dropLargePatch();
+        sent_ = std::move(next);
+        root_ = {after.tree.pool.root, after.tree.pool.rootIndex};
         return bytes;
-    }
-
-    /// The same for a snapshot. The rest of its pool may be changing, so its cells go by way of one more host copy.
-    std::size_t update(const Snapshot<V>& snapshot, cudaStream_t stream = nullptr) {
-        root_ = {};
-        staged_.setMemoryLimit(SIZE_MAX);
-        staged_.restore(snapshot);
-        return update(staged_, stream);
     }
 
     /// The view to pass to kernels, by value. It points to device memory, so host code cannot query it.
     [[nodiscard]] VolumeView<V> view() const noexcept {
-        if (occupancy_.data() == nullptr) return {};
-        const detail::PoolView pool{occupancy_.data(), link_.data(), form_.data(), root_.place, root_.index};
-        return detail::Access::viewOf<V>({pool, records_.data()});
+        const detail::PoolTarget arrays = pool_.arrays();
+        if (arrays.occupancy == nullptr) return {};
+        return detail::Access::viewOf<V>(
+            {{arrays.occupancy, arrays.link, arrays.form, root_.place, root_.index}, arrays.records});
     }
 
     /// The device memory that it holds.
-    [[nodiscard]] std::size_t memoryBytes() const noexcept {
-        return occupancy_.deviceBytes() + link_.deviceBytes() + form_.deviceBytes() + records_.deviceBytes();
-    }
+    [[nodiscard]] std::size_t memoryBytes() const noexcept { return pool_.deviceBytes(); }
 
 private:
-    detail::MirroredArray<std::uint64_t> occupancy_;
-    detail::MirroredArray<std::uint32_t> link_;
-    detail::MirroredArray<detail::Form> form_;
-    detail::MirroredArray<detail::Word> records_;
+    detail::DevicePool pool_;
     detail::PoolRoot root_;
-    OctreeVolume<V> staged_;
+    Snapshot<V> sent_;
 };
+
+/// Takes the voxel type from the volume.
+template <Volume Vol>
+DeviceVolume(const Vol&, cudaStream_t = nullptr) -> DeviceVolume<VoxelOf<Vol>>;
 
 }  // namespace voxwalk::cuda

@@ -11,13 +11,13 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// One component of a line's direction, as the contract has it for times.
 template <Line L>
-VOXWALK_INLINE double directionIn(double origin, double head) noexcept {
+VOXWALK_ALWAYS_INLINE double directionIn(double origin, double head) noexcept {
     return RayLine<L> ? head : optBarrier(head - origin);
 }
 
 /// A component of `v`, read by its address, as operator[] would branch on the axis.
 template <class T>
-VOXWALK_INLINE T onAxis(const Vec<T, 3>& v, int axis) noexcept {
+VOXWALK_ALWAYS_INLINE T onAxis(const Vec<T, 3>& v, int axis) noexcept {
     return loadAt<T>(&v, axis);
 }
 
@@ -26,20 +26,20 @@ VOXWALK_INLINE T onAxis(const Vec<T, 3>& v, int axis) noexcept {
 template <Line3 L>
 class Interval {
 public:
-    VOXWALK_INLINE Interval(const L& line, int axis, std::int32_t index) noexcept
+    VOXWALK_ALWAYS_INLINE Interval(const L& line, int axis, std::int32_t index) noexcept
         : origin_(onAxis(originOf(line), axis)),
           direction_(directionIn<L>(origin_, onAxis(headOf(line), axis))),
           isBackward_(static_cast<std::int32_t>(bitsOf(direction_) >> 63)),
           index_(index) {}
 
-    [[nodiscard]] VOXWALK_INLINE ScalarOf<L> enters() const noexcept { return timeAt(index_ + isBackward_); }
-    [[nodiscard]] VOXWALK_INLINE ScalarOf<L> leaves() const noexcept { return timeAt(index_ + 1 - isBackward_); }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE ScalarOf<L> enters() const noexcept { return timeAt(index_ + isBackward_); }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE ScalarOf<L> leaves() const noexcept { return timeAt(index_ + 1 - isBackward_); }
 
     /// The component on that axis of the normal of the face entered.
-    [[nodiscard]] VOXWALK_INLINE std::int32_t facing() const noexcept { return 2 * isBackward_ - 1; }
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::int32_t facing() const noexcept { return 2 * isBackward_ - 1; }
 
 private:
-    [[nodiscard]] VOXWALK_INLINE ScalarOf<L> timeAt(std::int32_t plane) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE ScalarOf<L> timeAt(std::int32_t plane) const noexcept {
         return planeTime<ScalarOf<L>>(plane, origin_, direction_);
     }
 

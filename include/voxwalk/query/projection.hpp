@@ -21,8 +21,8 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// The projections are xy, xz and yz.
 inline constexpr int projectionCount = 3;
-VOXWALK_INLINE constexpr int firstAxis(int projection) noexcept { return projection / 2; }
-VOXWALK_INLINE constexpr int secondAxis(int projection) noexcept { return projection == 0 ? 1 : 2; }
+VOXWALK_ALWAYS_INLINE constexpr int firstAxis(int projection) noexcept { return projection / 2; }
+VOXWALK_ALWAYS_INLINE constexpr int secondAxis(int projection) noexcept { return projection == 0 ? 1 : 2; }
 
 /// The window's width, which is a little more than a child's.
 inline constexpr std::int32_t window = 1 << 14;

@@ -22,7 +22,7 @@ struct alignas(16) CellRange {
 /// x, y, z and z again, in 16 bits each.
 using PackedCell = std::uint64_t;
 
-VOXWALK_INLINE constexpr PackedCell packedCell(const Vec3i& cell) noexcept {
+VOXWALK_ALWAYS_INLINE constexpr PackedCell packedCell(const Vec3i& cell) noexcept {
     const auto wide = cell.as<std::uint32_t>().as<std::uint64_t>();
     return wide.x | wide.y << 16 | wide.z << 32 | wide.z << 48;
 }

@@ -11,7 +11,7 @@
 #endif
 
 /// The box that holds the ray's cells, as far as they are in the index range.
-VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
+VOXWALK_ALWAYS_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
     const PerAxis start = mirrored(perAxis(ray.start), perAxis(ray.direction));
     const PerAxis end = mirrored(perAxis(ray.end), perAxis(ray.direction));
     const auto cellAt = [](PerAxis point) VOXWALK_INLINE_LAMBDA {
@@ -21,27 +21,27 @@ VOXWALK_INLINE CellRange cellRangeOf(const RayConstants& ray) noexcept {
 }
 
 /// Whether it has a slope below 1/63 in some view.
-VOXWALK_INLINE bool isShallow(const RayConstants& ray) noexcept {
+VOXWALK_ALWAYS_INLINE bool isShallow(const RayConstants& ray) noexcept {
     return isAnyBelow(lower(perAxis(ray.weight), onEachAxis(1) - perAxis(ray.weight)), 0x1p-6);
 }
 
 /// True only if the line passes by the box with that centre, which is mirrored, and those half extents. The reach is
 /// below 2^30, and off by 6u of that, which with the offset's 12u * 2^33 is still within the margin.
-VOXWALK_INLINE bool passesBy(const RayConstants& ray, PerAxis centre, PerAxis half) noexcept {
+VOXWALK_ALWAYS_INLINE bool passesBy(const RayConstants& ray, PerAxis centre, PerAxis half) noexcept {
     const PerAxis reach = (firstOfPairs(half) - secondOfPairs(half)) * perAxis(ray.weight) + secondOfPairs(half);
     const PerAxis offsets = offsetsOfPoint(ray, centre) - perAxis(ray.tieBias);
     return isAnyBelow(reach - magnitudes(offsets), -RayConstants::margin);
 }
 
 /// The same for the Box3i whose bytes are there.
-VOXWALK_INLINE bool passesBy(const RayConstants& ray, const char* box) noexcept {
+VOXWALK_ALWAYS_INLINE bool passesBy(const RayConstants& ray, const char* box) noexcept {
     const PerAxis half = (maxOfBoxAt(box) - minOfBoxAt(box)) * 0.5;
     return passesBy(ray, mirrored(minOfBoxAt(box) + half, perAxis(ray.direction)), half);
 }
 
 /// True only if the ray ends, or is past the Box3i whose bytes are there, before it crosses a plane through `corner`,
 /// which is mirrored. A cell is given up on each side of the comparison, which is far more than any error.
-VOXWALK_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxis corner) noexcept {
+VOXWALK_ALWAYS_INLINE bool leavesFirst(const RayConstants& ray, const char* box, PerAxis corner) noexcept {
     const PerAxis direction = perAxis(ray.direction);
     const PerAxis last =
         lower(higher(mirrored(minOfBoxAt(box), direction), mirrored(maxOfBoxAt(box), direction)), perAxis(ray.end));

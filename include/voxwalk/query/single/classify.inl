@@ -12,11 +12,12 @@
 
 // The order in which the line crosses the three planes through a corner. Each digit is the axis for one set of negative
 // offsets, the last digit for none. Two sets cannot occur.
-VOXWALK_INLINE int firstCrossed(PerAxis offsets) noexcept { return 0x01010022 >> 4 * negativeAxes(offsets) & 3; }
-VOXWALK_INLINE int lastCrossed(PerAxis offsets) noexcept { return 0x22001010 >> 4 * negativeAxes(offsets) & 3; }
+VOXWALK_ALWAYS_INLINE int firstCrossed(PerAxis offsets) noexcept { return 0x01010022 >> 4 * negativeAxes(offsets) & 3; }
+VOXWALK_ALWAYS_INLINE int lastCrossed(PerAxis offsets) noexcept { return 0x22001010 >> 4 * negativeAxes(offsets) & 3; }
 
 /// False if the line clearly misses the cell at `corner`, which is mirrored. Otherwise sets all of `found` but `leaf`.
-VOXWALK_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail wanted, FoundCell& found) noexcept {
+VOXWALK_ALWAYS_INLINE bool classifyCell(const RayConstants& ray, PerAxis corner, Detail wanted,
+                                        FoundCell& found) noexcept {
     const PerAxis half = onEachAxis(0.5);
     const PerAxis ofNearCorner = offsetsOfPoint(ray, corner);
     const PerAxis ofCentre = ofNearCorner + (perAxis(ray.weight) - half);

@@ -29,7 +29,7 @@ struct CrossingTable {
     std::uint64_t childrenOf[projectionCount][256] = {};
 
     /// For a weight on the scale of PackedOffsets.
-    [[nodiscard]] VOXWALK_HOST_DEVICE const std::uint8_t* rowOf(std::int32_t weight) const noexcept {
+    [[nodiscard]] const std::uint8_t* rowOf(std::int32_t weight) const noexcept {
         return patternOf[static_cast<std::uint32_t>(weight) / (2 * PackedOffsets::step)];
     }
 };

@@ -7,7 +7,7 @@
 
 /// Whether the descent can take `line`. Under supercover, the cells of one that lies in a plane form no single chain.
 template <Line3 L>
-VOXWALK_HOST_DEVICE bool suitsDescent(const L& line, Rules rules) noexcept {
+bool suitsDescent(const L& line, Rules rules) noexcept {
     const auto liesInPlane = [&](int i) {
         const double from = originOf(line)[i];
         return directionIn<L>(from, headOf(line)[i]) == 0 && isWhole(from);
@@ -17,7 +17,7 @@ VOXWALK_HOST_DEVICE bool suitsDescent(const L& line, Rules rules) noexcept {
 }
 
 template <Line3 L>
-VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noexcept {
+void prepare(Descent& descent, const Search<L>& search) noexcept {
     const PoolView& pool = search.tree.pool;
     descent.wanted = search.wanted;
     descent.skipsStart = search.hasFound;
@@ -29,7 +29,7 @@ VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noex
     descent.isShallow = isShallow(descent.ray);
     const Vec3i weights = nearestWholes(packedWeights(descent.ray));
     VOXWALK_UNROLL
-    for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables().crossings.rowOf(weights[p]);
+    for (int p = 0; p < projectionCount; ++p) descent.patterns[p] = descentTables.crossings.rowOf(weights[p]);
     descent.strides.set(weights);
     descent.occupancy = pool.occupancy;
     memoryOptBarrier();  // one wide load of both pointers would stall on the two stores that the caller has just made
@@ -42,7 +42,7 @@ VOXWALK_HOST_DEVICE void prepare(Descent& descent, const Search<L>& search) noex
 
 /// Fills in the visit to a cell that is clearly crossed, as far as it is wanted.
 template <Line3 L>
-VOXWALK_HOST_DEVICE void noteVisit(Search<L>& search, const FoundCell& found) noexcept {
+void noteVisit(Search<L>& search, const FoundCell& found) noexcept {
     VisitOf<L>& visit = search.visit;
     visit.cell = found.index();
     noteFound(search, found.leaf);
@@ -60,7 +60,7 @@ VOXWALK_HOST_DEVICE void noteVisit(Search<L>& search, const FoundCell& found) no
 
 /// Takes a search on to its next cell, or as near to that as the descent can.
 template <Line3 L>
-VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE Outcome descend(Search<L>& search) noexcept {
+VOXWALK_FLATTEN VOXWALK_NOINLINE Outcome descend(Search<L>& search) noexcept {
     using Stage = Search<L>::Stage;
     const bool isFirst = search.stage == Stage::notStarted;
     if (isFirst) {

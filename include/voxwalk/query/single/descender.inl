@@ -28,10 +28,10 @@
 #endif
 
 /// Rounds to the nearest whole numbers. None is negative.
-VOXWALK_INLINE Vec3i nearestWholes(PerAxis a) noexcept { return truncated(a + onEachAxis(0.5)); }
+VOXWALK_ALWAYS_INLINE Vec3i nearestWholes(PerAxis a) noexcept { return truncated(a + onEachAxis(0.5)); }
 
 /// The ray's weights, on the scale of PackedOffsets.
-VOXWALK_INLINE PerAxis packedWeights(const RayConstants& ray) noexcept {
+VOXWALK_ALWAYS_INLINE PerAxis packedWeights(const RayConstants& ray) noexcept {
     return perAxis(ray.weight) * double{PackedOffsets::edge};
 }
 
@@ -42,14 +42,14 @@ template <bool IsWide>
 class Descender {
 public:
     /// `descent` has been through `prepare`.
-    VOXWALK_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
+    VOXWALK_ALWAYS_INLINE Descender(const PoolView& pool, Descent& descent) noexcept
         : pool_(pool), descent_(descent), mirror_(descent.childFlip), depth_(descent.depth) {}
 
     /// Enters the root, or the home if it has one that it has not searched.
-    VOXWALK_INLINE void enterTop() noexcept {
+    VOXWALK_ALWAYS_INLINE void enterTop() noexcept {
         std::uint32_t index = pool_.rootIndex;
         int level = pool_.root.level;
-        PerAxis corner;
+        PerAxis corner{};
         if constexpr (IsWide) {
             const bool hasSearchedHome = descent_.owesRoot;
             descent_.owesRoot = !hasSearchedHome && findHome(index, corner);
@@ -66,7 +66,7 @@ public:
     }
 
     /// Finds the next occupied unit cell that the line may cross. False if there is none.
-    VOXWALK_INLINE bool next() noexcept {
+    VOXWALK_ALWAYS_INLINE bool next() noexcept {
         for (;;) {
             if (node_.childrenLeft == 0) {
                 if (depth_ == 0) return false;
@@ -87,14 +87,14 @@ public:
     }
 
 private:
-    VOXWALK_INLINE static const SubtreeTables& tables() noexcept { return descentTables().subtrees; }
+    VOXWALK_ALWAYS_INLINE static const SubtreeTables& tables() noexcept { return descentTables.subtrees; }
 
-    [[nodiscard]] VOXWALK_INLINE bool isInOuterSubtree() const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isInOuterSubtree() const noexcept {
         return IsWide && descent_.subtree.height != 0;
     }
 
     /// Field by field, as a load that does not match an earlier store stalls.
-    VOXWALK_INLINE static void copy(Subtree& to, const Subtree& from) noexcept {
+    VOXWALK_ALWAYS_INLINE static void copy(Subtree& to, const Subtree& from) noexcept {
         keep(to.corner, perAxis(from.corner));
         to.depth = optBarrier(from.depth);
         to.last = optBarrier(from.last);
@@ -102,10 +102,10 @@ private:
     }
 
     /// Keeps the children that are left for later.
-    VOXWALK_INLINE void suspend() noexcept { descent_.stack.push(depth_, node_); }
+    VOXWALK_ALWAYS_INLINE void suspend() noexcept { descent_.stack.push(depth_, node_); }
 
     /// Goes back to the smallest node that has children left.
-    VOXWALK_INLINE void resume() noexcept {
+    VOXWALK_ALWAYS_INLINE void resume() noexcept {
         while (IsWide && depth_ <= descent_.subtree.depth) {
             copy(descent_.subtree, descent_.subtreesAround[descent_.subtree.height]);
         }
@@ -113,7 +113,7 @@ private:
     }
 
     /// Opens a child, and moves into it unless the line misses all that it holds, which is the usual case.
-    VOXWALK_INLINE void enter(std::uint64_t child) noexcept {
+    VOXWALK_ALWAYS_INLINE void enter(std::uint64_t child) noexcept {
         const std::uint32_t index = indexOf(child);
         OpenNode inner = placeOf(child);
         open(inner, index);
@@ -125,19 +125,19 @@ private:
     }
 
     /// Classifies a child of a brick, which is a unit cell. False if the line clearly misses it.
-    VOXWALK_INLINE bool mayCross(std::uint64_t child) noexcept {
+    VOXWALK_ALWAYS_INLINE bool mayCross(std::uint64_t child) noexcept {
         prefetch(pool_.form + descent_.found.leaf);  // the caller branches on it to read the voxel
         const PerAxis corner = perAxis(descent_.subtree.corner) + unpacked(positionOf(child));
         return classifyCell(descent_.ray, corner, descent_.wanted, descent_.found);
     }
 
     /// Whether a node of an outer subtree has all its cells in one subtree of the lowest height.
-    [[nodiscard]] VOXWALK_INLINE bool isNarrow(std::uint32_t index) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isNarrow(std::uint32_t index) const noexcept {
         return descent_.occupancy[index] != 0 && levelAround(pool_.boundsOf(descent_.links[index])) < Subtree::levels;
     }
 
     /// Goes down from a narrow node to the smallest that holds its `bounds`. Each on the way has one child.
-    VOXWALK_INLINE Place sink(std::uint32_t& index, int level, const Box3i& bounds) const noexcept {
+    VOXWALK_ALWAYS_INLINE Place sink(std::uint32_t& index, int level, const Box3i& bounds) const noexcept {
         const Place place = placeAround(bounds.min, greater(levelAround(bounds), 1));
         for (; level > place.level; --level) {
             index = descent_.links[index] + std::uint32_t(lowestBit(descent_.occupancy[index]));
@@ -145,12 +145,12 @@ private:
         return place;
     }
 
-    [[nodiscard]] VOXWALK_INLINE PerAxis homeCorner() const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PerAxis homeCorner() const noexcept {
         return floors(perAxis(descent_.ray.start) * (1 / Subtree::edge)) * Subtree::edge;
     }
 
     /// Finds the home's node. False if that is not a branch.
-    VOXWALK_INLINE bool findHome(std::uint32_t& index, PerAxis& corner) noexcept {
+    VOXWALK_ALWAYS_INLINE bool findHome(std::uint32_t& index, PerAxis& corner) noexcept {
         corner = homeCorner();
         if (isAnyBelow(onEachAxis(indexLimit) - magnitudes(corner + onEachAxis(1)), 0)) return false;
         const Vec3i cell = truncated(mirrored(corner + onEachAxis(1), perAxis(descent_.ray.direction)));
@@ -163,7 +163,7 @@ private:
         return true;
     }
 
-    VOXWALK_INLINE void enterInnerSubtree(std::uint64_t child) noexcept {
+    VOXWALK_ALWAYS_INLINE void enterInnerSubtree(std::uint64_t child) noexcept {
         const Subtree& outer = descent_.subtree;
         std::uint32_t index = indexOf(child);
         int level = levelOf(node_) - 1;
@@ -183,18 +183,18 @@ private:
         enterSubtree(index, size, corner);
     }
 
-    [[nodiscard]] VOXWALK_INLINE int levelOf(const OpenNode& node) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE int levelOf(const OpenNode& node) const noexcept {
         return static_cast<int>(node.shift / 2) + Subtree::levels * descent_.subtree.height;
     }
 
     /// The corner that is lowest once it is mirrored.
-    [[nodiscard]] VOXWALK_INLINE PerAxis cornerOf(const Place& place) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PerAxis cornerOf(const Place& place) const noexcept {
         const PerAxis half = onEachAxis(tables().sizeAt[place.level].halfEdge);
         return mirrored(perAxis(place.corner) + half, perAxis(descent_.ray.direction)) - half;
     }
 
     /// Works out the offsets of a subtree's top node, and opens it. It has no children left if the line misses it.
-    VOXWALK_INLINE void enterSubtree(std::uint32_t index, const SubtreeSize& size, PerAxis corner) noexcept {
+    VOXWALK_ALWAYS_INLINE void enterSubtree(std::uint32_t index, const SubtreeSize& size, PerAxis corner) noexcept {
         const RayConstants& ray = descent_.ray;
         Subtree& subtree = descent_.subtree;
         subtree.height = size.height;
@@ -222,7 +222,7 @@ private:
 
     /// For a ray that starts inside the subtree, at `first`. Opens each node that holds that position, from the top
     /// down. The position alone says which child is next, so the loads of all levels can be under way at once.
-    VOXWALK_INLINE void openAround(PackedCell first, std::uint32_t index) noexcept {
+    VOXWALK_ALWAYS_INLINE void openAround(PackedCell first, std::uint32_t index) noexcept {
         // While both ends are in the same child no other can be crossed, so those nodes need no mask.
         if (descent_.subtree.endsInside()) {
             const std::uint64_t differing = differingBits(first, descent_.subtree.last);
@@ -259,13 +259,13 @@ private:
         }
     }
 
-    VOXWALK_INLINE void openHere(std::uint32_t index) noexcept {
+    VOXWALK_ALWAYS_INLINE void openHere(std::uint32_t index) noexcept {
         descent_.found.leaf = index;
         open(node_, index);
     }
 
     /// Moves `index` on to a child of that node, or leaves it at a solid one. False if the child is empty.
-    VOXWALK_INLINE bool findChild(std::uint32_t& index, std::uint64_t mirroredChild) const noexcept {
+    VOXWALK_ALWAYS_INLINE bool findChild(std::uint32_t& index, std::uint64_t mirroredChild) const noexcept {
         const std::uint32_t child = static_cast<std::uint32_t>(mirroredChild) ^ descent_.childFlip;
         const std::uint64_t occupancy = descent_.occupancy[index];
         if (!hasBit(occupancy, static_cast<int>(child))) return occupancy == 0;
@@ -274,7 +274,7 @@ private:
     }
 
     /// The node that is or holds an occupied child.
-    [[nodiscard]] VOXWALK_INLINE std::uint32_t indexOf(std::uint64_t child) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint32_t indexOf(std::uint64_t child) const noexcept {
         if (node_.link < 0) [[unlikely]] {
             memoryOptBarrier();  // keeps this a branch
             return static_cast<std::uint32_t>(~node_.link);
@@ -282,12 +282,12 @@ private:
         return static_cast<std::uint32_t>(node_.link) + (static_cast<std::uint32_t>(child) ^ descent_.childFlip);
     }
 
-    [[nodiscard]] VOXWALK_INLINE PackedCell positionOf(std::uint64_t child) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PackedCell positionOf(std::uint64_t child) const noexcept {
         return 4 * node_.position + tables().positionOf[child];
     }
 
     /// Where a child lies, and the line's offsets from it. It is not yet opened.
-    [[nodiscard]] VOXWALK_INLINE OpenNode placeOf(std::uint64_t child) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE OpenNode placeOf(std::uint64_t child) const noexcept {
         memoryOptBarrier();  // the line's numbers would take the nodes' registers
         return {.offsets = descent_.strides.ofChild(child, node_.offsets),
                 .position = positionOf(child),
@@ -295,7 +295,7 @@ private:
     }
 
     /// Reads a node, and keeps the children that are occupied, may be crossed, and are not past the line's end.
-    VOXWALK_INLINE void open(OpenNode& node, std::uint32_t index) const noexcept {
+    VOXWALK_ALWAYS_INLINE void open(OpenNode& node, std::uint32_t index) const noexcept {
         node.childrenLeft = crossed(node, 0) & crossed(node, 1) & crossed(node, 2);
         if (descent_.subtree.endsInside()) {
             // Along the line, x + y + z only grows. A node that is past the end on some axis may get any children.
@@ -314,30 +314,30 @@ private:
     }
 
     /// The bytes of the bounds of the branch with that link.
-    [[nodiscard]] VOXWALK_INLINE const char* boundsOf(std::uint32_t link) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE const char* boundsOf(std::uint32_t link) const noexcept {
         return reinterpret_cast<const char*>(descent_.occupancy + link) - sizeof(Box3i);
     }
 
     /// Whether a branch of its size keeps bounds.
-    [[nodiscard]] VOXWALK_INLINE bool isLarge(const OpenNode& node) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isLarge(const OpenNode& node) const noexcept {
         return node.shift >= 2 * lowestBoundedLevel || isInOuterSubtree();
     }
 
     // These two take a large node that is open. Each is true only if the line meets none of its cells.
 
-    [[nodiscard]] VOXWALK_INLINE bool liesApart(const OpenNode& node) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool liesApart(const OpenNode& node) const noexcept {
         return node.link >= 0 && areApart(descent_.cells, boundsOf(std::uint32_t(node.link)));
     }
 
-    [[nodiscard]] VOXWALK_INLINE bool isPassedBy(const OpenNode& node) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isPassedBy(const OpenNode& node) const noexcept {
         if (node.link >= 0) return passesBy(descent_.ray, boundsOf(std::uint32_t(node.link)));
         const double half = tables().sizeAt[levelOf(node)].halfEdge;
         const PerAxis corner = perAxis(descent_.subtree.corner) + unpacked(node.position) * (2 * half);
         return passesBy(descent_.ray, corner + onEachAxis(half), onEachAxis(half));
     }
 
-    [[nodiscard]] VOXWALK_INLINE std::uint64_t crossed(const OpenNode& node, int p) const noexcept {
-        return descentTables().crossings.childrenOf[p][descent_.patterns[p][PackedOffsets::stepOf(node.offsets, p)]];
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint64_t crossed(const OpenNode& node, int p) const noexcept {
+        return descentTables.crossings.childrenOf[p][descent_.patterns[p][PackedOffsets::stepOf(node.offsets, p)]];
     }
 
     const PoolView& pool_;
@@ -349,8 +349,7 @@ private:
 
 /// Starts or resumes the descent, up to the next occupied unit cell that the line may cross. False if there is none.
 template <bool IsWide>
-VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE bool findCell(const PoolView& pool, Descent& descent,
-                                                                   bool isFirst) noexcept {
+VOXWALK_FLATTEN VOXWALK_NOINLINE bool findCell(const PoolView& pool, Descent& descent, bool isFirst) noexcept {
     Descender<IsWide> descender(pool, descent);
     for (bool isAtTop = isFirst;; isAtTop = true) {
         if (isAtTop) descender.enterTop();

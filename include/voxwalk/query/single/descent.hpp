@@ -21,18 +21,7 @@ struct DescentTables {
     consteval DescentTables() = default;
 };
 
-inline constexpr DescentTables hostDescentTables;
-#ifdef __CUDACC__
-static __device__ constexpr DescentTables deviceDescentTables = hostDescentTables;
-#endif
-
-VOXWALK_HOST_DEVICE inline const DescentTables& descentTables() noexcept {
-#ifdef __CUDA_ARCH__
-    return deviceDescentTables;
-#else
-    return hostDescentTables;
-#endif
-}
+inline constexpr DescentTables descentTables;
 
 /// For XORing the number of each bit of a 64-bit word with a constant.
 struct MirrorTables {
@@ -53,7 +42,7 @@ struct MirrorTables {
 inline constexpr MirrorTables mirrorTables;
 
 /// What to XOR a child's number with to mirror it on `axes`, a bit for each. Each byte is the answer for one set.
-VOXWALK_HOST_DEVICE inline unsigned childFlipOf(unsigned axes) noexcept { return 0x3f3c33300f0c0300 >> 8 * axes & 63; }
+inline unsigned childFlipOf(unsigned axes) noexcept { return 0x3f3c33300f0c0300 >> 8 * axes & 63; }
 
 /// How a descent ends.
 enum class Outcome : std::uint8_t {
@@ -72,7 +61,7 @@ struct FoundCell {
     bool isClear;  ///< It is on the walk, and those of the axes that are wanted are right.
 
     /// Axis by axis, as one wide load would stall on the three stores that have just been made.
-    [[nodiscard]] VOXWALK_HOST_DEVICE Vec3i index() const noexcept {
+    [[nodiscard]] Vec3i index() const noexcept {
         return Vec3i::from([this](int i) { return optBarrier(cell[i]); });
     }
 };
@@ -90,7 +79,7 @@ struct OpenNode {
 class NodeStack {
 public:
     /// Adds `node` if it has children left, with no branch.
-    VOXWALK_HOST_DEVICE void push(std::uint64_t& depth, const OpenNode& node) noexcept {
+    void push(std::uint64_t& depth, const OpenNode& node) noexcept {
         childrenLeft_[depth] = node.childrenLeft;
         offsets_[depth] = node.offsets;
         position_[depth] = node.position;
@@ -99,7 +88,7 @@ public:
         depth += std::uint64_t{node.childrenLeft != 0};
     }
 
-    [[nodiscard]] VOXWALK_HOST_DEVICE OpenNode operator[](std::uint64_t depth) const noexcept {
+    [[nodiscard]] OpenNode operator[](std::uint64_t depth) const noexcept {
         return {childrenLeft_[depth], offsets_[depth], position_[depth], shift_[depth], link_[depth]};
     }
 
@@ -138,25 +127,9 @@ struct Descent {
         home;  ///< The lowest subtree that it starts in, if it searches that before the root. See subtreeNumberOf.
 
     /// Finds no more cells in the leaf of the last one, which is solid.
-    VOXWALK_HOST_DEVICE void leaveLeaf() noexcept {
+    void leaveLeaf() noexcept {
         while (depth != 0 && stack[depth - 1].link < 0) --depth;
     }
 };
-
-/// What the kernel of the search's stage has put in its `state`.
-template <class State, Line3 L>
-VOXWALK_HOST_DEVICE State& stateOf(Search<L>& search) noexcept {
-    static_assert(sizeof(State) <= sizeof search.state && alignof(State) <= 16);
-    return *__builtin_launder(reinterpret_cast<State*>(search.state));
-}
-
-/// Completes the search's result, whose `visit` is set.
-template <Line3 L>
-VOXWALK_HOST_DEVICE void noteFound(Search<L>& search, std::uint32_t leaf) noexcept {
-    search.hasFound = true;
-    search.leavesLeaf = false;
-    search.leaf = leaf;
-    if (search.wanted != Detail::existence) search.voxel = search.tree.voxelsOf(leaf)[childAt(search.visit.cell, 0)];
-}
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -4,6 +4,8 @@
 //                   |- clearly crossed    that is the answer, as nearly always
 //                   |- in doubt           the exact predicate decides; if it says no, descend again
 //                   '- cannot take it     the exact walk goes on from the last cell found     (exact_search.hpp)
+//
+// A GPU has only the exact walk, as the descent needs too many registers. Float rays have their own way in shaders/.
 #pragma once
 
 #include <new>
@@ -45,7 +47,7 @@ VOXWALK_HOST_DEVICE VOXWALK_NOINLINE bool findNextByWalking(Search<L>& search) n
 
 /// Whether it nears some plane so slowly that it stays within the descent's margin of that for more than `cells`.
 template <Line3 L>
-VOXWALK_HOST_DEVICE bool glidesFor(const L& line, int cells) noexcept {
+bool glidesFor(const L& line, int cells) noexcept {
     double slowest = 0;
     double fastest = 0;
     for (int i = 0; i < 3; ++i) {
@@ -59,7 +61,7 @@ VOXWALK_HOST_DEVICE bool glidesFor(const L& line, int cells) noexcept {
 
 /// Goes on from a descent that did not end in a clear answer.
 template <Line3 L>
-VOXWALK_HOST_DEVICE VOXWALK_NOINLINE bool findNextExactly(Search<L>& search, Outcome outcome) noexcept {
+VOXWALK_NOINLINE bool findNextExactly(Search<L>& search, Outcome outcome) noexcept {
     // A line that glides along a wall is in doubt about every cell of it, and the walker passes those more quickly.
     // Any line may be refused a few at a corner or at its start.
     constexpr int mostRefusals = 8;
@@ -85,11 +87,15 @@ namespace voxwalk::detail::inline VOXWALK_ENTRIES {
 
 template <Line3 L>
 VOXWALK_HOST_DEVICE bool findNext(Search<L>& search) noexcept {
+#ifdef __CUDA_ARCH__
+    return !search.tree.pool.empty() && findNextByWalking(search);
+#else
     const Outcome outcome = VOXWALK_DISPATCH(descend(search));
     if (outcome >= Outcome::inDoubt) [[unlikely]] {
         return findNextExactly(search, outcome);
     }
     return outcome == Outcome::found;
+#endif
 }
 
 }  // namespace voxwalk::detail::inline VOXWALK_ENTRIES

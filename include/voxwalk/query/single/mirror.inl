@@ -13,9 +13,9 @@
 #if VOXWALK_LANES == 1
 class Mirror {
 public:
-    VOXWALK_HOST_DEVICE explicit Mirror(unsigned childFlip) noexcept : childFlip_(childFlip) {}
+    explicit Mirror(unsigned childFlip) noexcept : childFlip_(childFlip) {}
 
-    VOXWALK_HOST_DEVICE std::uint64_t operator()(std::uint64_t children) const noexcept {
+    std::uint64_t operator()(std::uint64_t children) const noexcept {
         VOXWALK_UNROLL
         for (unsigned size = 1; size < childCount; size *= 2) {
             const std::uint64_t lowGroups = allChildren / ((std::uint64_t{1} << size) + 1);
@@ -31,12 +31,12 @@ private:
 #else
 class Mirror {
 public:
-    VOXWALK_HOST_DEVICE explicit Mirror(unsigned childFlip) noexcept
+    explicit Mirror(unsigned childFlip) noexcept
         : byteOrder_(load<SixteenBytes>(mirrorTables.byteOrder[childFlip / 8])),
           fromLow_(load<SixteenBytes>(mirrorTables.fromNibble[childFlip % 8])),
           fromHigh_(load<SixteenBytes>(mirrorTables.fromNibble[(childFlip % 8) ^ 4])) {}
 
-    VOXWALK_HOST_DEVICE std::uint64_t operator()(std::uint64_t children) const noexcept {
+    std::uint64_t operator()(std::uint64_t children) const noexcept {
         using Longs = std::uint64_t __attribute__((vector_size(16)));
         const SixteenBytes bytes = shuffleSixteen(SixteenBytes(Longs{children, 0}), byteOrder_);
         return Longs(shuffleSixteen(fromLow_, bytes & lowNibbles_) |

@@ -31,12 +31,12 @@ struct PackedOffsets {
     static constexpr int bias = (limit - edge) / 2 + step / 4;
 
     /// None of `values` is negative.
-    VOXWALK_HOST_DEVICE static constexpr std::uint64_t of(const Vec3i& values) noexcept {
+    static constexpr std::uint64_t of(const Vec3i& values) noexcept {
         const auto wide = values.as<std::uint32_t>().as<std::uint64_t>();
         return (wide.x << 1) + (wide.y << 22) + (wide.z << 43);
     }
 
-    VOXWALK_HOST_DEVICE static constexpr std::uint8_t stepOf(std::uint64_t offsets, int projection) noexcept {
+    static constexpr std::uint8_t stepOf(std::uint64_t offsets, int projection) noexcept {
         return static_cast<std::uint8_t>(offsets >> (14 + 21 * projection));
     }
 };
@@ -46,7 +46,7 @@ struct PackedOffsets {
 class Strides {
 public:
     /// `a` has the weights, on the scale of PackedOffsets.
-    VOXWALK_HOST_DEVICE void set(const Vec3i& a) noexcept {
+    void set(const Vec3i& a) noexcept {
         using Packed = PackedOffsets;
         const std::uint64_t alongX = Packed::of({a.x, a.y, 0});
         const std::uint64_t alongY = Packed::of({a.x, 0, a.z}) - Packed::of({Packed::edge, 0, 0});
@@ -58,7 +58,7 @@ public:
         perLayer_ = optBarrier(alongZ - 4 * alongY);
     }
 
-    [[nodiscard]] VOXWALK_HOST_DEVICE std::uint64_t ofChild(std::uint64_t child, std::uint64_t offsets) const noexcept {
+    [[nodiscard]] std::uint64_t ofChild(std::uint64_t child, std::uint64_t offsets) const noexcept {
         // Grouped so that the fewest sums wait for `child`.
         return optBarrier(optBarrier(4 * offsets + ofFirstChild_) + child * perChild_) +
                optBarrier(child / 4 * perRow_ + child / 16 * perLayer_);

@@ -9,13 +9,13 @@
 #include "descent.hpp"
 #endif
 
-VOXWALK_HOST_DEVICE inline PerAxis pointAt(PerAxis origin, PerAxis speed, double t) noexcept {
+inline PerAxis pointAt(PerAxis origin, PerAxis speed, double t) noexcept {
     return lower(origin + speed * t, onEachAxis(RayConstants::farthest));
 }
 
 /// An end that is given as a point is exact, so under `open` a plane there is left out.
 template <Line3 L>
-VOXWALK_HOST_DEVICE void precompute(RayConstants& ray, const L& line, Rules rules) noexcept {
+void precompute(RayConstants& ray, const L& line, Rules rules) noexcept {
     PerAxis from = perAxis(originOf(line));
     PerAxis head = perAxis(headOf(line));
     PerAxis direction = RayLine<L> ? head : head - from;
@@ -55,13 +55,13 @@ VOXWALK_HOST_DEVICE void precompute(RayConstants& ray, const L& line, Rules rule
 }
 
 /// Makes the ray start in `cell`, which is on its walk.
-VOXWALK_INLINE void startIn(RayConstants& ray, const Vec3i& cell) noexcept {
+VOXWALK_ALWAYS_INLINE void startIn(RayConstants& ray, const Vec3i& cell) noexcept {
     keep(ray.start, mirrored(perAxis(cell) + onEachAxis(0.5), perAxis(ray.direction)));
 }
 
 /// The offsets of a point, as in projection.hpp. Each is positive where the line reaches the point on the projection's
 /// first axis later than on its second.
-VOXWALK_HOST_DEVICE inline PerAxis offsetsOfPoint(const RayConstants& ray, PerAxis point) noexcept {
+inline PerAxis offsetsOfPoint(const RayConstants& ray, PerAxis point) noexcept {
     const PerAxis apart = point - perAxis(ray.origin);
     return (firstOfPairs(apart) + secondOfPairs(apart)) * perAxis(ray.weight) +
            (perAxis(ray.tieBias) - secondOfPairs(apart));

@@ -37,7 +37,7 @@ struct RayConstants {
 /// small bias settles every tie as the default rule does, and changes nothing else. Any other line that moves on
 /// either axis gets zero.
 template <Line3 L>
-VOXWALK_HOST_DEVICE VOXWALK_NOINLINE double tieBiasOfDiagonal(const L& line, int i, int j) noexcept {
+VOXWALK_NOINLINE double tieBiasOfDiagonal(const L& line, int i, int j) noexcept {
     const auto mirrored = [&line](int axis, double& origin, double& direction) {
         const double from = onAxis(originOf(line), axis);
         const double head = onAxis(headOf(line), axis);

@@ -58,6 +58,26 @@ struct Search {
 
 }  // namespace voxwalk::detail
 
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// What the kernel of the search's stage has put in its `state`.
+template <class State, Line3 L>
+VOXWALK_HOST_DEVICE State& stateOf(Search<L>& search) noexcept {
+    static_assert(sizeof(State) <= sizeof search.state && alignof(State) <= 16);
+    return *__builtin_launder(reinterpret_cast<State*>(search.state));
+}
+
+/// Completes the search's result, whose `visit` is set.
+template <Line3 L>
+VOXWALK_HOST_DEVICE void noteFound(Search<L>& search, std::uint32_t leaf) noexcept {
+    search.hasFound = true;
+    search.leavesLeaf = false;
+    search.leaf = leaf;
+    if (search.wanted != Detail::existence) search.voxel = search.tree.voxelsOf(leaf)[childAt(search.visit.cell, 0)];
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
 namespace voxwalk::detail::inline VOXWALK_ENTRIES {
 
 /// Finds the next occupied cell. Once it has returned false, it must not be called again.

@@ -28,7 +28,7 @@ struct Subtree {
     PackedCell last;  ///< No position of the walk is higher on any axis. `beyond` if the line leaves before it ends.
     int height;
 
-    [[nodiscard]] VOXWALK_HOST_DEVICE bool endsInside() const noexcept { return last != beyond; }
+    [[nodiscard]] bool endsInside() const noexcept { return last != beyond; }
 };
 
 /// What the level of a subtree's node decides.
@@ -75,7 +75,7 @@ struct SubtreeTables {
 };
 
 /// A number for the subtree of height 0 that holds `cell`.
-VOXWALK_HOST_DEVICE inline std::uint64_t subtreeNumberOf(const Vec3i& cell) noexcept {
+inline std::uint64_t subtreeNumberOf(const Vec3i& cell) noexcept {
     const auto part = [&](int i) {
         return std::uint64_t{static_cast<std::uint32_t>(cell[i]) >> Subtree::positionBits} << 20 * i;
     };
@@ -83,18 +83,18 @@ VOXWALK_HOST_DEVICE inline std::uint64_t subtreeNumberOf(const Vec3i& cell) noex
 }
 
 /// The child that holds `position`, where children are 2^shift positions wide. One product gathers its three digits.
-VOXWALK_HOST_DEVICE inline std::uint64_t childHolding(PackedCell position, std::uint64_t shift) noexcept {
+inline std::uint64_t childHolding(PackedCell position, std::uint64_t shift) noexcept {
     constexpr std::uint64_t digits = 0x000300030003;
     return (position >> shift & digits) * (bitAt(58) + bitAt(60 - 16) + bitAt(62 - 32)) >> 58;
 }
 
 /// x + y + z, where none is negative.
-VOXWALK_HOST_DEVICE inline std::uint64_t sumOfAxes(PackedCell cell) noexcept {
+inline std::uint64_t sumOfAxes(PackedCell cell) noexcept {
     return cell * optBarrier(bitAt(48) + bitAt(32) + bitAt(16)) >> 48;
 }
 
 /// The bits in which two positions differ, on any axis.
-VOXWALK_HOST_DEVICE inline std::uint64_t differingBits(PackedCell a, PackedCell b) noexcept {
+inline std::uint64_t differingBits(PackedCell a, PackedCell b) noexcept {
     const PackedCell bits = a ^ b;
     return static_cast<std::uint16_t>(bits | bits >> 16 | bits >> 32);
 }
