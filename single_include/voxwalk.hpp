@@ -2918,6 +2918,8 @@ public:
             history = VolumeAccess::storageOf(volume).heap().history();
     }
 
+    [[nodiscard]] bool isSnapshot() const noexcept { return !copy_.empty(); }
+
     /// Whether its links mean the same in `pool`, which has that history.
     [[nodiscard]] bool sharesPool(const PoolView& pool, const History* other) const noexcept {
         return tree.pool.form == pool.form || (history != nullptr && history == other);
@@ -5776,7 +5778,7 @@ public:
     void paste(const Source& source, const Vec3i& offset = {}) {
         const detail::Borrowed<V> from(source);
         if (from.tree.pool.empty()) return;
-        if (isItself(from.tree.pool)) return pasteItself(offset);
+        if (isItself(from)) return pasteItself(offset);
         const Box3i cells = detail::tightBounds(from.tree.pool);
         const Vec<std::int64_t, 3> by = offset;
         if (admits({by + cells.min, by + cells.max}))
@@ -5790,7 +5792,7 @@ public:
     void replace(const Box3i& box, const Source& source) {
         const detail::Borrowed<V> from(source);
         const detail::PoolView pool = storage_.view();
-        if (isItself(from.tree.pool)) return;
+        if (isItself(from)) return;
         const auto partIn = [&](const detail::PoolView& p) {
             return p.empty() ? Box3i{} : intersection(box, p.bounds());
         };
@@ -5798,10 +5800,10 @@ public:
                                       enclosing(partIn(pool), partIn(from.tree.pool))});
     }
 
-    /// A new volume with the cells of `box`, at the same coordinates. Its allocator is chosen as a copy's is.
+    /// A new volume with the cells of `box`, at the same coordinates and with the same allocator.
     VOXWALK_PER_BUILD
     [[nodiscard]] OctreeVolume extract(const Box3i& box) const {
-        OctreeVolume chunk(Traits::select_on_container_copy_construction(get_allocator()));
+        OctreeVolume chunk(get_allocator());
         chunk.setMemoryLimit(detail::greater(memoryLimit(), defaultMemoryLimit));
         chunk.replace(box, *this);
         return chunk;
@@ -5905,8 +5907,11 @@ private:
     VOXWALK_PER_BUILD
     [[nodiscard]] detail::Sharing<V, Allocator> sharing() noexcept { return detail::Sharing<V, Allocator>(storage_); }
 
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isItself(const detail::PoolView& pool) const noexcept {
-        return pool.form == storage_.view().form && pool.rootIndex == storage_.root.index && !storage_.isRootShared();
+    /// Whether an edit would change `source` too, or move its arrays.
+    template <class Source, class = detail::Build>
+    [[nodiscard]] bool isItself(const Source& source) const noexcept {
+        const detail::PoolView& pool = source.tree.pool;
+        return !source.isSnapshot() && pool.form == storage_.view().form && pool.rootIndex == storage_.root.index;
     }
 
     /// The snapshot keeps the source as it is, for the price of the nodes that change.
@@ -7555,6 +7560,7 @@ void read(Input& input, const LoadLimits& limits, FileContents<Voxel, Allocator>
         if (input.ok()) placer.placeModel(document.models[0], {});
     }
     contents.volume.setMemoryLimit(defaultMemoryLimit);
+    if (input.ok() && contents.volume.memoryBytes() > limits.memoryBytes) contents.volume.shrinkToFit();
     contents.up = Axis::z;
 }
 

@@ -6,9 +6,9 @@
 #include <voxwalk/cuda.hpp>
 
 #include "common/nano.hpp"
+#include "common/nano_grid.hpp"
 #include "common/rays.hpp"
 #include "common/report.hpp"
-#include "nano_grid.hpp"
 
 namespace bench {
 namespace {

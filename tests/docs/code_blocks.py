@@ -13,7 +13,8 @@ from pathlib import Path
 from pages import ROOT, Block, Check, blocks_of, for_single_header, run_checks, shell
 
 # What the blocks may assume. nvcc takes only C++20, so the cuda blocks get neither files nor <print>.
-HEADERS = """voxwalk/voxwalk.hpp algorithm array cassert chrono cmath cstddef cstdint cstdio fstream limits map memory
+HEADERS = """voxwalk/voxwalk.hpp voxwalk/shader.hpp
+    algorithm array cassert chrono cmath cstddef cstdint cstdio fstream limits map memory
     optional random ranges span sstream string thread unordered_map unordered_set vector""".split()
 INCLUDE = shlex.quote(f"-I{ROOT / 'include'}")
 KERNELS = "-DVOXWALK_SEPARATE_KERNELS " + shlex.quote(str(ROOT / "build" / "test" / "libvoxwalk-compiled.a"))

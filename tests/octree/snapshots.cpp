@@ -140,6 +140,24 @@ TEST_CASE("a snapshot follows its volume through a move, and restores into any o
     CHECK(copy.empty());
 }
 
+TEST_CASE("a volume is its own source safely, whether its last snapshot is kept or has just been dropped") {
+    for (const bool isKept : {false, true}) {
+        Volume volume;
+        speckle(volume, cubeAt(0, 20));
+        volume.shrinkToFit();  // so that the arrays have to move
+        const Volume original = volume;
+        Volume expected = original;
+        expected.paste(original, {7, 3, 0});
+
+        vw::Snapshot<std::uint32_t> last = volume.snapshot();
+        if (!isKept) last = {};
+        volume.replace(cubeAt(3, 9), volume);
+        volume.paste(volume.view(), {7, 3, 0});
+        CHECK(volume == expected);
+        CHECK((!isKept || last == original));
+    }
+}
+
 TEST_CASE("history takes memory only for what changed, even as the volume grows, and gives it back") {
     Ledger ledger;
     CountedVolume<std::uint32_t> world{Counting<std::byte>(ledger)};

@@ -58,6 +58,8 @@ public:
             history = VolumeAccess::storageOf(volume).heap().history();
     }
 
+    [[nodiscard]] bool isSnapshot() const noexcept { return !copy_.empty(); }
+
     /// Whether its links mean the same in `pool`, which has that history.
     [[nodiscard]] bool sharesPool(const PoolView& pool, const History* other) const noexcept {
         return tree.pool.form == pool.form || (history != nullptr && history == other);

@@ -181,7 +181,7 @@ public:
     void paste(const Source& source, const Vec3i& offset = {}) {
         const detail::Borrowed<V> from(source);
         if (from.tree.pool.empty()) return;
-        if (isItself(from.tree.pool)) return pasteItself(offset);
+        if (isItself(from)) return pasteItself(offset);
         const Box3i cells = detail::tightBounds(from.tree.pool);
         const Vec<std::int64_t, 3> by = offset;
         if (admits({by + cells.min, by + cells.max}))
@@ -195,7 +195,7 @@ public:
     void replace(const Box3i& box, const Source& source) {
         const detail::Borrowed<V> from(source);
         const detail::PoolView pool = storage_.view();
-        if (isItself(from.tree.pool)) return;
+        if (isItself(from)) return;
         const auto partIn = [&](const detail::PoolView& p) {
             return p.empty() ? Box3i{} : intersection(box, p.bounds());
         };
@@ -203,10 +203,10 @@ public:
                                       enclosing(partIn(pool), partIn(from.tree.pool))});
     }
 
-    /// A new volume with the cells of `box`, at the same coordinates. Its allocator is chosen as a copy's is.
+    /// A new volume with the cells of `box`, at the same coordinates and with the same allocator.
     VOXWALK_PER_BUILD
     [[nodiscard]] OctreeVolume extract(const Box3i& box) const {
-        OctreeVolume chunk(Traits::select_on_container_copy_construction(get_allocator()));
+        OctreeVolume chunk(get_allocator());
         chunk.setMemoryLimit(detail::greater(memoryLimit(), defaultMemoryLimit));
         chunk.replace(box, *this);
         return chunk;
@@ -310,8 +310,11 @@ private:
     VOXWALK_PER_BUILD
     [[nodiscard]] detail::Sharing<V, Allocator> sharing() noexcept { return detail::Sharing<V, Allocator>(storage_); }
 
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isItself(const detail::PoolView& pool) const noexcept {
-        return pool.form == storage_.view().form && pool.rootIndex == storage_.root.index && !storage_.isRootShared();
+    /// Whether an edit would change `source` too, or move its arrays.
+    template <class Source, class = detail::Build>
+    [[nodiscard]] bool isItself(const Source& source) const noexcept {
+        const detail::PoolView& pool = source.tree.pool;
+        return !source.isSnapshot() && pool.form == storage_.view().form && pool.rootIndex == storage_.root.index;
     }
 
     /// The snapshot keeps the source as it is, for the price of the nodes that change.

@@ -78,6 +78,8 @@ private:
     // clang-format off
 #include "order.inc"
 #include "walk.inc"
+#include "start.inc"
+#include "visit.inc"
 #include "node.inc"
 #include "search.inc"
     // clang-format on

@@ -1,4 +1,4 @@
-// The next occupied cell of a ray: one flat loop, with no stack in memory.
+// The next occupied cell of a ray: one flat loop.
 //
 // Each round looks at the node that holds the ray's cell. If the child there is empty, the node's mask shows how large
 // a box around it is empty too, and the ray leaps out of that box. If the child that it is then in holds something, the
@@ -129,8 +129,7 @@ VOXWALK_FUNCTION uint vwBitsChanged(VwAxis axis, uint bias) {
     return (uint(axis.plane - 1) + bias) ^ (uint(axis.cell) + bias);
 }
 
-/// Leaves the walk's box. Returns whether the ray is still in the same node, and otherwise goes up to one that holds
-/// it.
+/// Leaves the walk's box. Returns whether the ray is still in the same node. If not, it goes up to one that holds it.
 VOXWALK_FUNCTION bool vwLeap(VOXWALK_INOUT(VwSearch) search) {
     vwLeaveBox(search.walk);
     uint changed = vwBitsChanged(search.walk.x, search.biasX) | vwBitsChanged(search.walk.y, search.biasY) |

@@ -16,6 +16,8 @@ uint vwCountBits(uint bits) { return uint(bitCount(bits)); }
 
 #include "order.inc"
 #include "walk.inc"
+#include "start.inc"
+#include "visit.inc"
 #include "node.inc"
 #include "packed.inc"
 #include "search.inc"

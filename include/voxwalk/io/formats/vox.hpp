@@ -150,6 +150,7 @@ void read(Input& input, const LoadLimits& limits, FileContents<Voxel, Allocator>
         if (input.ok()) placer.placeModel(document.models[0], {});
     }
     contents.volume.setMemoryLimit(defaultMemoryLimit);
+    if (input.ok() && contents.volume.memoryBytes() > limits.memoryBytes) contents.volume.shrinkToFit();
     contents.up = Axis::z;
 }
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "common/scenes.hpp"
+#include "scenes.hpp"
 
 namespace bench {
 

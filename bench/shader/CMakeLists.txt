@@ -1,0 +1,10 @@
+include(${PROJECT_SOURCE_DIR}/cmake/Vulkan.cmake)
+if(NOT TARGET voxwalk-vulkan OR NOT NANOVDB_HEADERS)
+    return()
+endif()
+
+voxwalk_add_benchmark(shader shader.cpp ../common/nano_grid.cpp)
+target_link_libraries(bench-shader PRIVATE bench-report voxwalk-vulkan)
+target_include_directories(bench-shader SYSTEM PRIVATE ${NANOVDB_HEADERS})
+voxwalk_add_shader(bench-shader voxwalk voxwalk.comp)
+voxwalk_add_shader(bench-shader nano nano.comp -I${NANOVDB_HEADERS}/nanovdb)
