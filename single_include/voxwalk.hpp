@@ -1804,7 +1804,7 @@ struct Buffer {
 
     template <class T>
     [[nodiscard]] VOXWALK_ALWAYS_INLINE T* as() const noexcept {
-        return static_cast<T*>(static_cast<void*>(data));
+        return reinterpret_cast<T*>(data);
     }
 };
 
@@ -2726,38 +2726,54 @@ class Readable {
 public:
     using VoxelT = V;  ///< The voxel type.
 
-    /// @name Reading
-    /// @{
-
-    /// As in VolumeView.
+    /// See VolumeView::getCell.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE std::optional<V> getCell(const Vec3i& cell) const noexcept {
         return shown().getCell(cell);
     }
+
+    /// See VolumeView::cursor.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE Cursor<V> cursor() const noexcept { return shown().cursor(); }
+
+    /// See VolumeView::empty.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE bool empty() const noexcept { return shown().empty(); }
+
+    /// See VolumeView::cellCount.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint64_t cellCount() const noexcept { return shown().cellCount(); }
+
+    /// See VolumeView::bounds.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE Box3i bounds() const noexcept { return shown().bounds(); }
+
+    /// See VolumeView::depth.
     [[nodiscard]] VOXWALK_ALWAYS_INLINE int depth() const noexcept { return shown().depth(); }
+
+    /// See VolumeView::forEachCell.
     template <std::invocable<Vec3i, const V&> Visit>
     VOXWALK_ALWAYS_INLINE void forEachCell(const Box3i& box, Visit&& visit) const {
         shown().forEachCell(box, visit);
     }
+
+    /// See VolumeView::forEachCell.
     template <std::invocable<Vec3i, const V&> Visit>
     VOXWALK_ALWAYS_INLINE void forEachCell(Visit&& visit) const {
         shown().forEachCell(visit);
     }
+
+    /// See VolumeView::forEachRegion.
     template <std::invocable<Box3i, const V&> Visit>
     VOXWALK_ALWAYS_INLINE void forEachRegion(const Box3i& box, Visit&& visit) const {
         shown().forEachRegion(box, visit);
     }
+
+    /// See VolumeView::forEachRegion.
     template <std::invocable<Box3i, const V&> Visit>
     VOXWALK_ALWAYS_INLINE void forEachRegion(Visit&& visit) const {
         shown().forEachRegion(visit);
     }
+
+    /// See VolumeView::copyTo.
     VOXWALK_ALWAYS_INLINE void copyTo(const Box3i& box, std::span<V> voxels, const V& background) const {
         shown().copyTo(box, voxels, background);
     }
-    /// @}
 
 private:
     friend Owner;
@@ -3592,7 +3608,7 @@ public:
     [[nodiscard]] std::uint32_t allocateRecord(Form form, std::size_t words) noexcept {
         std::uint32_t& next = free_.records[static_cast<std::size_t>(form)];
         if (next != noLink) return std::exchange(next, records()[next]);
-        const std::size_t link = greater<std::size_t>(arrays.used.words, noLink + 1);
+        const auto link = greater<std::size_t>(arrays.used.words, noLink + 1);
         if (link + words > arrays.clearedWords && !clearMoreWords(link + words)) return noLink;
         arrays.used.words = link + words;
         return static_cast<std::uint32_t>(link);
@@ -5076,14 +5092,14 @@ public:
     /// Makes room to note one change, so that a node made for it is not lost. False if memory is short.
     [[nodiscard]] bool prepare() noexcept { return next_ != end_ || addPage(); }
 
-    /// Overwrites `old`, the node at `index`, with `node`, which shares nothing with it that a snapshot does not.
-    void replace(std::uint32_t index, const Place& place, const Node& old, const Node& node) noexcept {
+    /// Overwrites `old`, the node at `index`, with `made`, which shares nothing with it that a snapshot does not.
+    void replace(std::uint32_t index, const Place& place, const Node& old, const Node& made) noexcept {
         Entry& entry = note(Change::replaced, index, old);
-        if (ownsMemory<V>(old) || ownsMemory<V>(node)) {
+        if (ownsMemory<V>(old) || ownsMemory<V>(made)) {
             entry.setPlace(place);
             hasAnyToRelease_ |= ownsMemory<V>(old);
         }
-        storage_.store(index, node);
+        storage_.store(index, made);
     }
 
     /// Undoes the last change, which was a `replace`.

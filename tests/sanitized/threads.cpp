@@ -45,6 +45,7 @@ private:
 /// A fan, which goes as packets, and then scattered rays.
 std::vector<vw::Ray3f> makeRays() {
     std::vector<vw::Ray3f> rays;
+    rays.reserve(256);
     testing::Random random(1);
     const auto any = [&](double reach) { return static_cast<float>(random.real(-reach, reach)); };
     for (int i = 0; i < 128; ++i) rays.push_back({{0, 90, 0}, {static_cast<float>(i) / 256, -1, 0.1F}});

@@ -186,7 +186,7 @@ public:
     [[nodiscard]] std::uint32_t allocateRecord(Form form, std::size_t words) noexcept {
         std::uint32_t& next = free_.records[static_cast<std::size_t>(form)];
         if (next != noLink) return std::exchange(next, records()[next]);
-        const std::size_t link = greater<std::size_t>(arrays.used.words, noLink + 1);
+        const auto link = greater<std::size_t>(arrays.used.words, noLink + 1);
         if (link + words > arrays.clearedWords && !clearMoreWords(link + words)) return noLink;
         arrays.used.words = link + words;
         return static_cast<std::uint32_t>(link);

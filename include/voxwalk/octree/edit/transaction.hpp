@@ -33,14 +33,14 @@ public:
     /// Makes room to note one change, so that a node made for it is not lost. False if memory is short.
     [[nodiscard]] bool prepare() noexcept { return next_ != end_ || addPage(); }
 
-    /// Overwrites `old`, the node at `index`, with `node`, which shares nothing with it that a snapshot does not.
-    void replace(std::uint32_t index, const Place& place, const Node& old, const Node& node) noexcept {
+    /// Overwrites `old`, the node at `index`, with `made`, which shares nothing with it that a snapshot does not.
+    void replace(std::uint32_t index, const Place& place, const Node& old, const Node& made) noexcept {
         Entry& entry = note(Change::replaced, index, old);
-        if (ownsMemory<V>(old) || ownsMemory<V>(node)) {
+        if (ownsMemory<V>(old) || ownsMemory<V>(made)) {
             entry.setPlace(place);
             hasAnyToRelease_ |= ownsMemory<V>(old);
         }
-        storage_.store(index, node);
+        storage_.store(index, made);
     }
 
     /// Undoes the last change, which was a `replace`.

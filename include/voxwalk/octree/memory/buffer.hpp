@@ -29,7 +29,7 @@ struct Buffer {
 
     template <class T>
     [[nodiscard]] VOXWALK_ALWAYS_INLINE T* as() const noexcept {
-        return static_cast<T*>(static_cast<void*>(data));
+        return reinterpret_cast<T*>(data);
     }
 };
 
