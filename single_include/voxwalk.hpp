@@ -1595,13 +1595,6 @@ struct PoolView {
         return reaches(offset) ? (*this)[find(offset, place.level).index] : Node{};
     }
 
-    /// A child of `node`, which lies at `place`, above the bricks, and may have come from `at`. A leaf is its own
-    /// child.
-    [[nodiscard]] VOXWALK_INLINE Node childOf(const Node& node, const Place& place, int child) const noexcept {
-        if (node.form != Form::branch) return node;
-        return node.link != noLink ? (*this)[node.link + std::uint32_t(child)] : at(place.child(child));
-    }
-
     /// The cells of the root's occupied children: a loose bound that costs nothing. The pool is not empty.
     [[nodiscard]] VOXWALK_INLINE Box3i looseBounds() const noexcept {
         return root.boxOfChildren(rangeOf(occupancy[rootIndex]));
@@ -1609,6 +1602,17 @@ struct PoolView {
 };
 
 }  // namespace voxwalk::detail
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// A child of `node`, which lies at `place`, above the bricks, and may have come from `at`. A leaf is its own child.
+/// Inlining is not forced, so that recursive callers keep small frames in an unoptimised build.
+inline Node childOf(const PoolView& pool, const Node& node, const Place& place, int child) noexcept {
+    if (node.form != Form::branch) return node;
+    return node.link != noLink ? pool[node.link + std::uint32_t(child)] : pool.at(place.child(child));
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
 // ==== octree/voxel_records.hpp ====
 // How a leaf's voxels are laid out, and how one is read.
@@ -2450,8 +2454,8 @@ private:
             return children == 0 || goesOn(visit_, place.boxOfChildren(rangeOf(children)));
         }
         for (const int child : SetBits(childrenToCompare(a, b))) {
-            const Node inA = trees_.a.pool.childOf(a, place, child);
-            const Node inB = trees_.b.pool.childOf(b, place, child);
+            const Node inA = childOf(trees_.a.pool, a, place, child);
+            const Node inB = childOf(trees_.b.pool, b, place, child);
             if (!areIdentical(inA, inB) && !visitNodes(inA, inB, place.child(child))) return false;
         }
         return true;
@@ -3016,6 +3020,8 @@ public:
           held_(std::exchange(other.held_, 0)),
           history_(other.history_.exchange(nullptr, std::memory_order_relaxed)) {}
 
+    VOXWALK_ALWAYS_INLINE ~Heap() = default;
+
     [[nodiscard]] VOXWALK_ALWAYS_INLINE const Allocator& allocator() const noexcept { return allocator_; }
 
     /// Null unless a snapshot has been taken, and some may remain.
@@ -3470,6 +3476,8 @@ public:
 
     VOXWALK_ALWAYS_INLINE Storage(Storage&& other) noexcept
         : arrays(std::move(other.arrays)), root(std::exchange(other.root, {})), free_(std::exchange(other.free_, {})) {}
+
+    VOXWALK_ALWAYS_INLINE ~Storage() = default;
 
     /// Makes this empty storage a copy of one that has no history.
     VOXWALK_PER_BUILD
@@ -4255,7 +4263,7 @@ private:
         }
 
         [[nodiscard]] Counterpart child(const Place& place, int number) const noexcept {
-            return {pool, pool.childOf(node, place, number)};
+            return {pool, childOf(pool, node, place, number)};
         }
     };
 
@@ -4864,7 +4872,7 @@ private:
             for (auto skip = (random_ >> 32) % std::uint64_t(left); skip > 0; --skip) rest &= rest - 1;
             const int child = lowestBit(rest);
             open &= ~bitAt(child);
-            const Node below = pool_.childOf(node, place, child);
+            const Node below = childOf(pool_, node, place, child);
             const double own = below.form == Form::branch ? 0 : 1;
             blocks += (own + blocksBelow(below, place.child(child), paths / followed)) * openCount / followed;
         }
@@ -4874,7 +4882,7 @@ private:
     [[nodiscard]] std::uint64_t childrenToDescend(const Node& node, const Place& place) const {
         std::uint64_t children = 0;
         for (const int child : SetBits(childrenToEdit(brush_, node, place))) {
-            const Action action = brush_.stroke(leaves_, pool_.childOf(node, place, child), place.child(child)).action;
+            const Action action = brush_.stroke(leaves_, childOf(pool_, node, place, child), place.child(child)).action;
             children |= std::uint64_t{action == Action::descend} << child;
         }
         return children;
@@ -14401,12 +14409,13 @@ private:
         return loadAt<Packed>(heap_.words().data() + address, 0);
     }
 
+    static Node nodeAt(const Tree& tree, const Place& place) noexcept { return tree.pool.at(place); }
+
     /// The root may have moved or changed its size, so all above the nodes of `keptLevel_` is made anew.
     void takeApart(const Packed& node, const Place& place) {
-        const PoolView& after = trees_.b.pool;
         for (const int child : SetBits(node.children())) {
             const Part part{place.child(child), read(node.addressOf(child))};
-            if (after.at(part.place).form == Form::empty ||
+            if (nodeAt(trees_.b, part.place).form == Form::empty ||
                 (part.place.level > keptLevel_ && part.packed.count() == 0)) {
                 release(part.packed, part.place.level);
             } else if (part.place.level > keptLevel_) {
@@ -14428,7 +14437,7 @@ private:
         if (part == parts_.end()) return pack(node);
         const Packed old = part->packed;
         parts_.erase(part);
-        return update(old, trees_.a.pool.at(place), node, place.level);
+        return update(old, nodeAt(trees_.a, place), node, place.level);
     }
 
     /// What `packed`, which stands for `before`, becomes to stand for `after`. Neither is empty.

@@ -8,6 +8,7 @@
 #include <sstream>
 #include <stop_token>
 #include <voxwalk/io.hpp>
+#include <voxwalk/shader.hpp>
 #include <voxwalk/voxwalk.hpp>
 
 #ifndef TOUR
@@ -63,6 +64,11 @@ bool reachesFar(vw::OctreeVolume<> volume) {
     volume.putCell(vw::Vec3i::all(-vw::indexLimit), red);
     volume.putCell({9, 9, 9}, red);
     volume.shrinkToFit();
+    vw::ShaderVolume packed(volume);
+    const vw::Snapshot<> before = volume.snapshot();
+    volume.replace(vw::indexRange(), volume.extract({{0, 0, 0}, {10, 10, 10}}));
+    const bool hasChanged = !packed.update(volume).empty();
+    volume.restore(before);
     std::array<vw::Ray3f, 100> rays;
     rays.fill(down);
     rays[0].origin.y = 1e6f;
@@ -70,7 +76,7 @@ bool reachesFar(vw::OctreeVolume<> volume) {
     vw::occluded(volume, rays, flags, [](const vw::Visit<float, 3>& visit, vw::Voxel) { return visit.cell.y < -1; });
     std::stringstream native;
     vw::save(native, volume);
-    return flags.front() && flags.back() && vw::load(native) == volume;
+    return hasChanged && flags.front() && flags.back() && vw::load(native) == volume;
 }
 
 bool renders(const vw::OctreeVolume<>& volume) {

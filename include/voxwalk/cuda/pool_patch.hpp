@@ -80,7 +80,7 @@ private:
 
         for (const int number : SetBits(childrenOwningMemory<V>(pool, branch.link))) {
             const Node child = pool[branch.link + std::uint32_t(number)];
-            const Node old = trees_.a.pool.childOf(before, place, number);
+            const Node old = childOf(trees_.a.pool, before, place, number);
             if (shareMemory<V>(child, old)) continue;
             child.form == Form::branch ? addBranch(child, place.child(number), old) : addRecord(child);
         }

@@ -77,8 +77,8 @@ private:
             return children == 0 || goesOn(visit_, place.boxOfChildren(rangeOf(children)));
         }
         for (const int child : SetBits(childrenToCompare(a, b))) {
-            const Node inA = trees_.a.pool.childOf(a, place, child);
-            const Node inB = trees_.b.pool.childOf(b, place, child);
+            const Node inA = childOf(trees_.a.pool, a, place, child);
+            const Node inB = childOf(trees_.b.pool, b, place, child);
             if (!areIdentical(inA, inB) && !visitNodes(inA, inB, place.child(child))) return false;
         }
         return true;

@@ -166,13 +166,6 @@ struct PoolView {
         return reaches(offset) ? (*this)[find(offset, place.level).index] : Node{};
     }
 
-    /// A child of `node`, which lies at `place`, above the bricks, and may have come from `at`. A leaf is its own
-    /// child.
-    [[nodiscard]] VOXWALK_INLINE Node childOf(const Node& node, const Place& place, int child) const noexcept {
-        if (node.form != Form::branch) return node;
-        return node.link != noLink ? (*this)[node.link + std::uint32_t(child)] : at(place.child(child));
-    }
-
     /// The cells of the root's occupied children: a loose bound that costs nothing. The pool is not empty.
     [[nodiscard]] VOXWALK_INLINE Box3i looseBounds() const noexcept {
         return root.boxOfChildren(rangeOf(occupancy[rootIndex]));
@@ -180,3 +173,14 @@ struct PoolView {
 };
 
 }  // namespace voxwalk::detail
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// A child of `node`, which lies at `place`, above the bricks, and may have come from `at`. A leaf is its own child.
+/// Inlining is not forced, so that recursive callers keep small frames in an unoptimised build.
+inline Node childOf(const PoolView& pool, const Node& node, const Place& place, int child) noexcept {
+    if (node.form != Form::branch) return node;
+    return node.link != noLink ? pool[node.link + std::uint32_t(child)] : pool.at(place.child(child));
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD

@@ -49,6 +49,8 @@ public:
     VOXWALK_ALWAYS_INLINE Storage(Storage&& other) noexcept
         : arrays(std::move(other.arrays)), root(std::exchange(other.root, {})), free_(std::exchange(other.free_, {})) {}
 
+    VOXWALK_ALWAYS_INLINE ~Storage() = default;
+
     /// Makes this empty storage a copy of one that has no history.
     VOXWALK_PER_BUILD
     void assign(const Storage& other) noexcept {

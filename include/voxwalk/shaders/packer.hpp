@@ -75,12 +75,13 @@ private:
         return loadAt<Packed>(heap_.words().data() + address, 0);
     }
 
+    static Node nodeAt(const Tree& tree, const Place& place) noexcept { return tree.pool.at(place); }
+
     /// The root may have moved or changed its size, so all above the nodes of `keptLevel_` is made anew.
     void takeApart(const Packed& node, const Place& place) {
-        const PoolView& after = trees_.b.pool;
         for (const int child : SetBits(node.children())) {
             const Part part{place.child(child), read(node.addressOf(child))};
-            if (after.at(part.place).form == Form::empty ||
+            if (nodeAt(trees_.b, part.place).form == Form::empty ||
                 (part.place.level > keptLevel_ && part.packed.count() == 0)) {
                 release(part.packed, part.place.level);
             } else if (part.place.level > keptLevel_) {
@@ -102,7 +103,7 @@ private:
         if (part == parts_.end()) return pack(node);
         const Packed old = part->packed;
         parts_.erase(part);
-        return update(old, trees_.a.pool.at(place), node, place.level);
+        return update(old, nodeAt(trees_.a, place), node, place.level);
     }
 
     /// What `packed`, which stands for `before`, becomes to stand for `after`. Neither is empty.

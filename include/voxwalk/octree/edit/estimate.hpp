@@ -39,7 +39,7 @@ private:
             for (auto skip = (random_ >> 32) % std::uint64_t(left); skip > 0; --skip) rest &= rest - 1;
             const int child = lowestBit(rest);
             open &= ~bitAt(child);
-            const Node below = pool_.childOf(node, place, child);
+            const Node below = childOf(pool_, node, place, child);
             const double own = below.form == Form::branch ? 0 : 1;
             blocks += (own + blocksBelow(below, place.child(child), paths / followed)) * openCount / followed;
         }
@@ -49,7 +49,7 @@ private:
     [[nodiscard]] std::uint64_t childrenToDescend(const Node& node, const Place& place) const {
         std::uint64_t children = 0;
         for (const int child : SetBits(childrenToEdit(brush_, node, place))) {
-            const Action action = brush_.stroke(leaves_, pool_.childOf(node, place, child), place.child(child)).action;
+            const Action action = brush_.stroke(leaves_, childOf(pool_, node, place, child), place.child(child)).action;
             children |= std::uint64_t{action == Action::descend} << child;
         }
         return children;

@@ -86,7 +86,7 @@ private:
         }
 
         [[nodiscard]] Counterpart child(const Place& place, int number) const noexcept {
-            return {pool, pool.childOf(node, place, number)};
+            return {pool, childOf(pool, node, place, number)};
         }
     };
 

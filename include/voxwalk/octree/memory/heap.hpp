@@ -42,6 +42,8 @@ public:
           held_(std::exchange(other.held_, 0)),
           history_(other.history_.exchange(nullptr, std::memory_order_relaxed)) {}
 
+    VOXWALK_ALWAYS_INLINE ~Heap() = default;
+
     [[nodiscard]] VOXWALK_ALWAYS_INLINE const Allocator& allocator() const noexcept { return allocator_; }
 
     /// Null unless a snapshot has been taken, and some may remain.
