@@ -46,7 +46,7 @@ std::int32_t nearest(double value) { return static_cast<std::int32_t>(std::lroun
 
 /// Whether the table lets in every child of `path`, for a line whose offsets from the last are `offsets`.
 bool letsIn(const Path& path, const vw::Vec3d& weights, const vw::Vec3d& offsets) {
-    const CrossingTable& table = descentTables().crossings;
+    const CrossingTable& table = descentTables.crossings;
     const auto rounded = vw::Vec3i::from([&](int p) { return nearest(weights[p]); });
     Strides strides;
     strides.set(rounded);
