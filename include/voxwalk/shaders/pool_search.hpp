@@ -33,7 +33,7 @@ public:
     VOXWALK_INLINE Hit<float, V> hit() noexcept {
         const VwWalk& walk = search_.walk;
         float t = vwFloatOf(walk.tMin) + 0.0F;
-        if (walk.face != vwNoAxis) {
+        if (walk.hasLeapt) {
             t = greater(greater(t, entryTimeOn(walk.x, t)), greater(entryTimeOn(walk.y, t), entryTimeOn(walk.z, t)));
             t = lesser(t, vwFloatOf(walk.tMax) + 0.0F);
         }
@@ -73,7 +73,7 @@ private:
 #endif
 #define VOXWALK_FLOAT3 Vec3f
 #define VOXWALK_INT3 Vec3i
-#define VOXWALK_ROUND_LIMIT 0xffffffffU  // a pool is never damaged
+#define VOXWALK_ROUND_LIMIT 0  // a pool is never damaged
 
     // clang-format off
 #include "order.inc"

@@ -4,6 +4,7 @@
 // a box around it is empty too, and the ray leaps out of that box. If the child that it is then in holds something, the
 // next round looks at that. So the threads of a warp do the same work in each round, however deep each of them is.
 
+// Zero means no limit.
 #ifndef VOXWALK_ROUND_LIMIT
 #define VOXWALK_ROUND_LIMIT 0x100000u
 #endif
@@ -47,7 +48,7 @@ VOXWALK_FUNCTION bool vwStartSearch(VOXWALK_INOUT(VwSearch) search, VwRay ray) {
     search.biasX = vwBiasOf(search.walk.x, tree.corner.x);
     search.biasY = vwBiasOf(search.walk.y, tree.corner.y);
     search.biasZ = vwBiasOf(search.walk.z, tree.corner.z);
-    search.roundsLeft = VOXWALK_ROUND_LIMIT;
+    search.roundsLeft = max(uint(VOXWALK_ROUND_LIMIT), 1u);
     return meetsTree;
 }
 
@@ -177,7 +178,7 @@ VOXWALK_FUNCTION bool vwFindOccupied(VOXWALK_INOUT(VwSearch) search) {
         }
         isFound = vwIsSolid(search.node) || (isOccupied && search.shift == 0);
         if (isOccupied && !isFound) vwDescend(search);
-        search.roundsLeft -= 1u;
+        search.roundsLeft -= min(uint(VOXWALK_ROUND_LIMIT), 1u);
         goesOn = !isFound && !hasEnded && search.roundsLeft != 0u;
     }
     return isFound && vwIsReached(search.walk);

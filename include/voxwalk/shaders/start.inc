@@ -77,7 +77,7 @@ VOXWALK_FUNCTION bool vwStart(VOXWALK_INOUT(VwWalk) walk, VwRay ray, VOXWALK_INT
     walk.z = vwMirrored(ray.origin.z, ray.direction.z);
     walk.tMin = vwBitsOf(ray.tMin);
     walk.tMax = vwBitsOf(ray.tMax);
-    walk.face = vwNoAxis;
+    walk.hasLeapt = false;
     uint fastest = max(max(walk.x.speed, walk.y.speed), walk.z.speed);
     uint farthest = max(max(vwMagnitudeOf(walk.x.origin), vwMagnitudeOf(walk.y.origin)), vwMagnitudeOf(walk.z.origin));
     int from = vwRankOf(walk.tMin);
@@ -101,7 +101,7 @@ VOXWALK_FUNCTION bool vwStart(VOXWALK_INOUT(VwWalk) walk, VwRay ray, VOXWALK_INT
         walk.x = vwAxisAt(walk.x, firstX, walk.tMin, walk.isInFastRange);
         walk.y = vwAxisAt(walk.y, firstY, walk.tMin, walk.isInFastRange);
         walk.z = vwAxisAt(walk.z, firstZ, walk.tMin, walk.isInFastRange);
-        vwResolve(walk);
+        vwResolve(walk, vwNoAxis);
         vwSettle(walk);
     }
     if (to != infinity) {

@@ -6,24 +6,27 @@ VOXWALK_FUNCTION VOXWALK_INT3 vwCellOf(VwWalk walk) {
     return VOXWALK_INT3(vwIndexOf(walk.x), vwIndexOf(walk.y), vwIndexOf(walk.z));
 }
 
+/// The axis of the last plane crossed, or vwNoAxis in the first cell.
+VOXWALK_FUNCTION int vwFaceOf(VwWalk walk) { return walk.hasLeapt ? vwAxisAtPlane(walk) : vwNoAxis; }
+
 /// Whether the ray enters its cell before tMax.
 VOXWALK_FUNCTION bool vwIsReached(VwWalk walk) {
-    bool isReached = walk.face == vwNoAxis || walk.tMax == vwInfinity;
+    bool isReached = !walk.hasLeapt || walk.tMax == vwInfinity;
     if (!isReached) {
         // The estimate is off by 11u of itself, and by less than 2^-66 where a denormal is flushed.
-        VwAxis axis = vwAxisOf(walk, walk.face);
+        VwAxis axis = vwAxisOf(walk, vwFaceOf(walk));
         float time = vwEstimatedTime(axis, axis.cell);
         float latest = time + (abs(time) * (16.0f / 16777216.0f) + vwFloatOf(vwPowerOfTwo(-64)));
         isReached = walk.isInFastRange && latest < vwFloatOf(walk.tMax);
         if (!isReached)
-            isReached = vwIsBefore(vwCrossingOf(axis, walk.face, axis.cell), vwCrossingAt(walk.tMax, vwTurnOfEnd));
+            isReached = vwIsBefore(vwCrossingOf(axis, vwFaceOf(walk), axis.cell), vwCrossingAt(walk.tMax, vwTurnOfEnd));
     }
     return isReached;
 }
 
 /// The first cell has the normal of the last plane that is crossed exactly at tMin, if there is one.
 VOXWALK_FUNCTION VOXWALK_INT3 vwNormalOf(VwWalk walk) {
-    int face = walk.face;
+    int face = vwFaceOf(walk);
     if (face == vwNoAxis && !walk.isPoint) {
         int lastTurn = -1;
         for (int number = 0; number < 3; ++number) {
@@ -44,9 +47,9 @@ VOXWALK_FUNCTION VOXWALK_INT3 vwNormalOf(VwWalk walk) {
 /// zero.
 VOXWALK_FUNCTION float vwEntryTimeOf(VwWalk walk) {
     int rank = vwRankOf(walk.tMin);
-    if (walk.face != vwNoAxis) {
+    if (walk.hasLeapt) {
         // The exponents are kept apart, so that nothing overflows or is flushed on the way.
-        VwAxis axis = vwAxisOf(walk, walk.face);
+        VwAxis axis = vwAxisOf(walk, vwFaceOf(walk));
         uint cells = axis.cell + axis.home == 0 ? axis.origin ^ vwSignBit : vwBitsOf(vwDistanceTo(axis, axis.cell));
         uint ratio = vwBitsOf(float(vwMantissaOf(cells)) / float(vwMantissaOf(axis.speed)));
         int exponent = int(ratio >> 23) + vwExponentOf(cells) - vwExponentOf(axis.speed);

@@ -1,4 +1,4 @@
-// voxwalk for GLSL 4.30 or ESSL 3.20. Before including it, define VOXWALK_WORD(i) as word i of a ShaderVolume.
+// voxwalk for GLSL 4.30, or ESSL 3.20 with highp. First define VOXWALK_WORD(i) as word i of a ShaderVolume.
 #ifndef VOXWALK_GLSL
 #define VOXWALK_GLSL
 

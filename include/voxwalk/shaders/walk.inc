@@ -45,8 +45,8 @@ struct VwWalk {
     /// Whether it is also like a ray between cell centres or corners, which ties all the time but has short numbers.
     bool isOnLattice;
 
-    /// The axis of the last plane crossed, or vwNoAxis in the first cell.
-    int face;
+    /// Whether it has left its first cell.
+    bool hasLeapt;
 };
 
 VOXWALK_FUNCTION VwAxis vwAxisOf(VwWalk walk, int number) {
@@ -102,8 +102,8 @@ VOXWALK_FUNCTION void vwNarrow(VOXWALK_INOUT(VwAxis) axis, VwRange range) {
     axis.highest = isNear ? clamp(vwSmallInt(range.high), lowest, axis.highest) : axis.highest;
 }
 
-/// Makes `highest` the exact cell at tMin if there is no `walk.face`, and otherwise at the first of the far planes.
-VOXWALK_FUNCTION void vwResolve(VOXWALK_INOUT(VwWalk) walk) {
+/// Makes `highest` the exact cell at the first of the far planes, which may be that of `face`. With no face, at tMin.
+VOXWALK_FUNCTION void vwResolve(VOXWALK_INOUT(VwWalk) walk, int face) {
     // An array that is indexed lies in memory, which leaves this rare path the registers that it needs.
     VwAxis axes[3];
     axes[0] = walk.x;
@@ -115,17 +115,17 @@ VOXWALK_FUNCTION void vwResolve(VOXWALK_INOUT(VwWalk) walk) {
         bool isBisecting = stage >= 3;
         int number = isBisecting ? stage - 3 : stage;
         VwAxis axis = axes[number];
-        if (number != walk.face && (isBisecting ? axis.cell < axis.highest : axis.highest == axis.plane)) {
+        if (number != face && (isBisecting ? axis.cell < axis.highest : axis.highest == axis.plane)) {
             int plane = isBisecting ? axis.highest - int((uint(axis.highest) - uint(axis.cell)) >> 1) : axis.plane;
             VwCrossing now = vwCrossingAt(walk.tMin, walk.isPoint ? vwTurnOfPoint : vwTurnOfStart);
-            if (walk.face != vwNoAxis) now = vwCrossingOf(axes[walk.face], walk.face, axes[walk.face].plane);
+            if (face != vwNoAxis) now = vwCrossingOf(axes[face], face, axes[face].plane);
             if (!vwIsBefore(vwCrossingOf(axis, number, plane), now)) {
                 axes[number].highest = plane - 1;
             } else if (isBisecting) {
                 axes[number].cell = plane;
             } else {
-                axes[walk.face].highest -= 1;
-                walk.face = number;
+                axes[face].highest -= 1;
+                face = number;
             }
         } else {
             ++stage;
@@ -196,10 +196,9 @@ VOXWALK_FUNCTION void vwLeaveBox(VOXWALK_INOUT(VwWalk) walk) {
         vwOpenRange(walk.x, x, walk.isInFastRange);
         vwOpenRange(walk.y, y, walk.isInFastRange);
         vwOpenRange(walk.z, z, walk.isInFastRange);
-        walk.face = vwAxisAtPlane(walk);
-        vwResolve(walk);
+        vwResolve(walk, vwAxisAtPlane(walk));
     }
-    walk.face = vwAxisAtPlane(walk);
+    walk.hasLeapt = true;
     vwSettle(walk);
 }
 
