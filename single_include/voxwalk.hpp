@@ -552,7 +552,7 @@ VOXWALK_INLINE T optBarrier(T value) noexcept {
     return value;
 }
 
-// <cmath> has these two, but is slow to compile.
+// <cmath> has these, but is slow to compile.
 
 VOXWALK_INLINE double magnitudeOf(double value) noexcept {
 #ifdef VOXWALK_GNU_EXTENSIONS
@@ -562,12 +562,28 @@ VOXWALK_INLINE double magnitudeOf(double value) noexcept {
 #endif
 }
 
+VOXWALK_INLINE float magnitudeOf(float value) noexcept {
+#ifdef VOXWALK_GNU_EXTENSIONS
+    return __builtin_fabsf(value);
+#else
+    return __builtin_bit_cast(float, magnitudeBits(value));
+#endif
+}
+
 /// 1 or -1, by the sign bit.
 VOXWALK_INLINE double signOf(double value) noexcept {
 #ifdef VOXWALK_GNU_EXTENSIONS
     return __builtin_copysign(1, value);
 #else
     return bitsOf(value) >> 63 != 0 ? -1 : 1;
+#endif
+}
+
+VOXWALK_INLINE float signOf(float value) noexcept {
+#ifdef VOXWALK_GNU_EXTENSIONS
+    return __builtin_copysignf(1, value);
+#else
+    return bitsOf(value) >> 31 != 0 ? -1.0F : 1.0F;
 #endif
 }
 
@@ -1053,22 +1069,43 @@ template <Line L>
 
 }  // namespace voxwalk::inline VOXWALK_BUILD
 
+// ==== geometry/transform.hpp ====
+// What may stand after the volume in a query, to say where its cells lie in the world.
+
+#include <concepts>
+
 namespace voxwalk {
 
-/// Places the cells in the world: cell 0 starts at an origin, and cells have a size on each axis.
+template <class T, int N>
+class Grid;
+
+template <class T>
+class Placement;
+
+/// A three-dimensional Grid, or a Placement.
+template <class X>
+concept Transform = std::same_as<X, Grid<typename X::Scalar, 3>> || std::same_as<X, Placement<typename X::Scalar>>;
+
+}  // namespace voxwalk
+
+namespace voxwalk {
+
+/// Places the cells in the world: cell 0 starts at an origin, and cells have a size on each axis. Where
+/// that is negative, indices rise as the world's coordinate falls.
 ///
 /// Conversions keep `t`. Each operation in them is rounded in `T` and never fused, so they give the same numbers
 /// everywhere, and queries are exact for those numbers.
 template <class T, int N>
 class Grid {
 public:
+    using Scalar = T;                   ///< `float` or `double`.
     using Point = Vec<T, N>;            ///< A point or direction, in either space.
     using Cell = Vec<std::int32_t, N>;  ///< A cell index.
 
     /// Unit cells from the world's origin.
     constexpr Grid() = default;
 
-    /// Throws std::invalid_argument unless the origin is finite and each size and its inverse are positive and normal.
+    /// Throws std::invalid_argument unless the origin is finite and each size and its inverse are normal numbers.
     VOXWALK_PER_BUILD
     Grid(const Point& origin, const Point& cellSize) : origin_(origin), cellSize_(cellSize) {
         for (int i = 0; i < N; ++i) {
@@ -1077,10 +1114,11 @@ public:
             }
             const int exponent = detail::exponentOf(cellSize[i]);
             constexpr int bias = detail::FloatFormat<T>::bias;
-            if (detail::rankOf(cellSize[i]) < 0 || exponent <= -bias || exponent >= bias - 1) {
-                detail::fail(std::invalid_argument("voxwalk: a grid's cell size must be positive and finite"));
+            if (exponent <= -bias || exponent >= bias - 1) {
+                detail::fail(std::invalid_argument("voxwalk: a grid's cell size must be finite and not zero"));
             }
             cellsPerUnit_[i] = detail::optBarrier(1 / detail::optBarrier(cellSize[i]));
+            leastClearance_[i] = clearancePerCell * (1 + detail::magnitudeOf(origin[i] * cellsPerUnit_[i]));
         }
     }
 
@@ -1088,7 +1126,7 @@ public:
     VOXWALK_PER_BUILD
     Grid(const Point& origin, T cellSize) : Grid(origin, Point::all(cellSize)) {}
 
-    /// The lowest corner of cell 0, in the world.
+    /// Where cell space's origin, a corner of cell 0, is in the world.
     [[nodiscard]] VOXWALK_INLINE const Point& origin() const noexcept { return origin_; }
 
     /// The size of a cell, in the world.
@@ -1097,11 +1135,13 @@ public:
     /// A world point in cell space: `(point - origin) * (1 / cellSize)`, but never across a plane as toWorld places it.
     ///
     /// So a corner that went through toWorld comes back exactly, wherever a cell is wider than two ulps of the corner
-    /// and of its distance from the origin. The result never decreases as the point increases.
+    /// and of its distance from the origin. The result is monotonic in the point.
     [[nodiscard]] VOXWALK_INLINE Point toCells(const Point& point) const noexcept {
         const Point rounded =
             directionToCells(Point::from([&](int i) { return detail::optBarrier(point[i] - origin_[i]); }));
-        return Point::from([&](int i) { return keptBetweenPlanes(i, point[i], rounded[i]); });
+        return Point::from([&](int i) VOXWALK_INLINE_LAMBDA {
+            return isClearOfPlanes(i, rounded[i]) ? rounded[i] : keptBetweenPlanes(i, point[i], rounded[i]);
+        });
     }
 
     /// A world direction in cell space: `direction * (1 / cellSize)`.
@@ -1123,6 +1163,11 @@ public:
     /// A point of cell space in the world.
     [[nodiscard]] VOXWALK_INLINE Point toWorld(const Point& point) const noexcept {
         return Point::from([&](int i) { return toWorld(i, point[i]); });
+    }
+
+    /// The normal of a cell's face in the world: turned round on an axis whose cell size is negative.
+    [[nodiscard]] VOXWALK_INLINE Point normalToWorld(const Cell& normal) const noexcept {
+        return Point::from([&](int i) { return static_cast<T>(cellSize_[i] < 0 ? -normal[i] : normal[i]); });
     }
 
     /// The centre of `cell` in the world.
@@ -1154,8 +1199,22 @@ private:
         return detail::optBarrier(origin_[axis] + detail::optBarrier(inCells * cellSize_[axis]));
     }
 
+    // With u the unit roundoff of T, the rounded conversion c of a point is off by 3u |c|. The plane k is placed to
+    // within u (2 |k| + |origin / cellSize|) cells, and for the two planes beside the point |k| <= |c| + 1. So where c
+    // is further from a whole number than 8u (|c| + |origin / cellSize| + 1), it lies between the same planes as the
+    // point.
+    static constexpr T clearancePerCell = detail::powerOfTwo<T>(2 - detail::FloatFormat<T>::fractionBits);
+
+    [[nodiscard]] VOXWALK_INLINE bool isClearOfPlanes(int axis, const T& inCells) const noexcept {
+        constexpr T rounder = 3 * detail::powerOfTwo<T>(detail::FloatFormat<T>::fractionBits - 1);
+        if (detail::exponentOf(inCells) >= detail::FloatFormat<T>::fractionBits - 1) return false;
+        const T nearest = detail::optBarrier(detail::optBarrier(inCells + rounder) - rounder);
+        return detail::magnitudeOf(inCells - nearest) >
+               clearancePerCell * detail::magnitudeOf(inCells) + leastClearance_[axis];
+    }
+
     /// `inCells`, the rounded conversion of `inWorld`, clamped to the planes that `inWorld` lies between in the world.
-    /// Both it and those planes rise with `inWorld`, so the result does too.
+    /// Both it and those planes are monotonic in `inWorld`, so the result is too.
     [[nodiscard]] VOXWALK_INLINE T keptBetweenPlanes(int axis, const T& inWorld, T inCells) const noexcept {
         // In doubles, as a float's own roundings may add up to half a cell.
         const double estimate = detail::optBarrier(double{inWorld} - origin_[axis]) / cellSize_[axis];
@@ -1163,13 +1222,15 @@ private:
 
         const auto nearest = static_cast<T>(detail::floorOf(detail::optBarrier(estimate) + 0.5));
         const T plane = toWorld(axis, nearest);
-        return detail::clamped(inCells, inWorld < plane ? nearest - 1 : nearest,
-                               inWorld > plane ? nearest + 1 : nearest);
+        const bool isMirrored = cellSize_[axis] < 0;
+        return detail::clamped(inCells, (isMirrored ? inWorld > plane : inWorld < plane) ? nearest - 1 : nearest,
+                               (isMirrored ? inWorld < plane : inWorld > plane) ? nearest + 1 : nearest);
     }
 
     Point origin_;
     Point cellSize_ = Point::all(1);
     Point cellsPerUnit_ = Point::all(1);
+    Point leastClearance_ = Point::all(clearancePerCell);
 };
 
 using Grid2f = Grid<float, 2>;   ///< A `float` grid in 2D.
@@ -6342,7 +6403,8 @@ void finishWithin(const LoadLimits& limits, Builder<V, Allocator>& builder, cons
 /// Whether Grid3d accepts these, with room to spare. It would throw where a reader has to return an error.
 inline bool isUsableGrid(const Vec3d& origin, const Vec3d& cellSize) noexcept {
     const auto isUsable = [&](int i) {
-        return isFinite(origin[i]) && rankOf(cellSize[i]) >= rankOf(1e-300) && rankOf(cellSize[i]) <= rankOf(1e300);
+        const std::uint64_t size = magnitudeBits(cellSize[i]);
+        return isFinite(origin[i]) && size >= bitsOf(1e-300) && size <= bitsOf(1e300);
     };
     return isUsable(0) && isUsable(1) && isUsable(2);
 }
@@ -6449,7 +6511,7 @@ inline Header readHeader(Input& input) {
     if (!input.ok()) return header;
 
     if (hasScale) header.cellSize = scale / longest;
-    if (!isUsableGrid(header.origin, Vec3d::all(header.cellSize)))
+    if (!isUsableGrid(header.origin, Vec3d::all(header.cellSize)) || header.cellSize < 0)
         input.refuse("the header's \"scale\" is not positive");
     while (childEdge(header.level + 1) < longest) ++header.level;
     return header;
@@ -6609,7 +6671,8 @@ inline Header readHeader(Input& input) {
         });
     }
     if (header.nodeCount < 0) input.refuse("the header has no \"size\"");
-    if (!isUsableGrid({}, Vec3d::all(header.resolution))) input.refuse("the header has no positive \"res\"");
+    if (!isUsableGrid({}, Vec3d::all(header.resolution)) || header.resolution < 0)
+        input.refuse("the header has no positive \"res\"");
     return header;
 }
 
@@ -8392,7 +8455,7 @@ template <class Target, Volume Source>
     return detail::writeTo(target, [&](std::string& bytes) -> FileResult<std::size_t> {
         if (detail::hasForeignName(target)) return detail::refusal("save writes .vxw files; for .vox, call saveVox");
         if (!detail::isUsableGrid(options.grid.origin(), options.grid.cellSize())) {
-            return detail::refusal("the grid's cell size is not between 1e-300 and 1e300");
+            return detail::refusal("the grid's cell size is not between 1e-300 and 1e300 in magnitude");
         }
         bytes = detail::native::write(detail::treeOf(volume), options.grid, options.up);
         return bytes.size();
@@ -8453,10 +8516,39 @@ template <class Target, class Allocator>
 /// @file
 /// The editable OctreeVolume and the queries on it.
 
-// ==== collide/sweep.hpp ====
-// Moving a box until it meets something solid, and sliding along what it meets.
+// ==== collide/character.hpp ====
+// What a character controller needs: sliding along walls, climbing steps, and getting out of a block.
+
+#include <concepts>
+#include <optional>
+#include <type_traits>
+
+// ==== collide/colliders.hpp ====
+// The two ways in which a box meets cells, behind the one interface that sliding and pushing out are written for.
+//
+//     sweep(box, motion)              the box, moved until a solid cell stops it
+//     overlaps(box)                   whether it is in one
+//     leave(box, axis, sign)          moves it that way until it is out of some solid cell; false if it is in none
+//     cellSize()                      the least width of a cell
+//
+// An AlignedCollider works in cell space, and is exact. A TurnedCollider works in the world, where a Placement has
+// turned the cells against the box. A Grid turns nothing, so its queries convert the box and use the first.
 
 #include <cstdint>
+
+// ==== geometry/placement.hpp ====
+// Where a volume lies in the world.
+
+#include <stdexcept>
+
+// ==== geometry/rotation.hpp ====
+// Rotations in three dimensions.
+
+#include <cmath>
+#include <stdexcept>
+
+// ==== geometry/length.hpp ====
+// The length of a vector, and its direction.
 
 // ==== geometry/unfused.hpp ====
 // Arithmetic that rounds after every operation, so that results do not depend on the compiler, its flags or the device.
@@ -8539,6 +8631,338 @@ inline Vec2d pointOnCircle(double radians) noexcept {
 }
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// A power of two by which to multiply `v`, so that its squares neither overflow nor vanish.
+template <int N>
+VOXWALK_INLINE double safeScaleFor(const Vec<double, N>& v) noexcept {
+    const int exponent = greater(greater(exponentOf(v.x), exponentOf(v.y)), exponentOf(v[N - 1]));
+    return exponent > 400 ? 0x1p-600 : exponent < -400 ? 0x1p600 : 1;
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk {
+
+/// The length of `v`. It overflows only if that length does, and is the same on every platform.
+template <detail::Real T, int N>
+[[nodiscard]] VOXWALK_INLINE T length(const Vec<T, N>& v) noexcept {
+    const double scale = detail::safeScaleFor(v.template as<double>());
+    const Vec<double, N> scaled = v.template as<double>() * scale;
+    return static_cast<T>(detail::squareRoot(detail::unfusedDot(scaled, scaled)) / scale);
+}
+
+/// `v` at a length of one, however short or long it is. A zero vector stays zero.
+template <detail::Real T, int N>
+[[nodiscard]] VOXWALK_INLINE Vec<T, N> normalize(const Vec<T, N>& v) noexcept {
+    const Vec<double, N> scaled = v.template as<double>() * detail::safeScaleFor(v.template as<double>());
+    const double size = detail::squareRoot(detail::unfusedDot(scaled, scaled));
+    const double inverse = detail::magnitudeBits(size) == 0 ? 0 : detail::over(1.0, size);
+    return Vec<T, N>::from([&](int i) { return static_cast<T>(detail::times(scaled[i], inverse)); });
+}
+
+}  // namespace voxwalk
+
+namespace voxwalk {
+
+/// A rotation in three dimensions. The default one turns nothing.
+///
+/// Each operation is rounded on its own, so every compiler and processor gives the same numbers.
+template <class T>
+class Rotation {
+public:
+    constexpr Rotation() = default;
+
+    /// The rotation of the quaternion w + xi + yj + zk, of any length. Throws std::invalid_argument if that length is
+    /// zero or not finite.
+    VOXWALK_PER_BUILD
+    [[nodiscard]] static Rotation fromQuaternion(double w, double x, double y, double z) {
+        using detail::plus, detail::times, detail::unfusedCross;
+        const Vec3d vector{x, y, z};
+        const double scale = detail::over(2.0, requireLength(plus(times(w, w), detail::unfusedDot(vector, vector))));
+        Rotation rotation;
+        for (Vec<T, 3>& turned : rotation.axes_) {
+            const Vec3d axis = turned;
+            const Vec3d across = unfusedCross(vector, axis);
+            const Vec3d change = plus(times(across, w), unfusedCross(vector, across));
+            turned = plus(axis, times(change, scale)).template as<T>();
+        }
+        return rotation;
+    }
+
+    /// The same from glm's or Eigen's quaternion, or any other with `w, x, y, z` as fields or as functions.
+    template <class Quaternion>
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE static Rotation fromQuaternion(const Quaternion& q) {
+        if constexpr (requires { q.w(); }) {
+            return fromQuaternion(q.w(), q.x(), q.y(), q.z());
+        } else {
+            return fromQuaternion(q.w, q.x, q.y, q.z);
+        }
+    }
+
+    /// The rotation in the upper left 3 x 3 of glm's or Eigen's matrix, which multiplies column vectors. Throws
+    /// std::invalid_argument if that scales, shears or mirrors, by more than a thousandth.
+    template <class Matrix, class = detail::Build>
+    [[nodiscard]] static Rotation fromMatrix(const Matrix& matrix) {
+        Rotation rotation;
+        for (int column = 0; column < 3; ++column) {
+            rotation.axes_[column] = Vec<T, 3>::from([&](int row) {
+                if constexpr (requires { typename Matrix::col_type; }) {
+                    return static_cast<T>(matrix[column][row]);
+                } else {
+                    return static_cast<T>(matrix(row, column));
+                }
+            });
+        }
+        const auto [x, y, z] = rotation.axes_;
+        const T error =
+            length(cross(x, y) - z) + length(cross(y, z) - x) + length(cross(z, x) - y) + std::abs(length(x) - 1);
+        if (!detail::isFinite(error) || error > T(0.001)) {
+            detail::fail(std::invalid_argument("voxwalk: the matrix is not a rotation: it scales, shears or mirrors"));
+        }
+        return rotation;
+    }
+
+    /// A turn about `axis`, of any length, by the right-hand rule. Throws as fromQuaternion does.
+    VOXWALK_PER_BUILD
+    [[nodiscard]] static Rotation about(const Vec3d& axis, double radians) {
+        requireLength(detail::unfusedDot(axis, axis));
+        const Vec2d half = detail::pointOnCircle(radians / 2);
+        const Vec3d vector = detail::times(normalize(axis), half.y);
+        return fromQuaternion(half.x, vector.x, vector.y, vector.z);
+    }
+
+    /// Where it takes the unit vector of an axis, from 0 to 2: a column of its matrix.
+    [[nodiscard]] VOXWALK_INLINE const Vec<T, 3>& axis(int index) const noexcept { return axes_[index]; }
+
+    /// `vector`, turned.
+    [[nodiscard]] VOXWALK_INLINE Vec<T, 3> apply(const Vec<T, 3>& vector) const noexcept {
+        return Vec<T, 3>::from(
+            [&](int i) { return detail::unfusedDot<T, 3>({axes_[0][i], axes_[1][i], axes_[2][i]}, vector); });
+    }
+
+    /// `vector`, turned back.
+    [[nodiscard]] VOXWALK_INLINE Vec<T, 3> undo(const Vec<T, 3>& vector) const noexcept {
+        return Vec<T, 3>::from([&](int i) { return detail::unfusedDot(axes_[i], vector); });
+    }
+
+private:
+    VOXWALK_PER_BUILD
+    static double requireLength(const double& squared) {
+        if (!detail::isFinite(squared) || detail::exponentOf(squared) < -1000) {
+            detail::fail(
+                std::invalid_argument("voxwalk: a rotation must be finite, and its axis or quaternion not zero"));
+        }
+        return squared;
+    }
+
+    Vec<T, 3> axes_[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+};
+
+using Rotation3f = Rotation<float>;   ///< A `float` rotation.
+using Rotation3d = Rotation<double>;  ///< A `double` rotation.
+
+}  // namespace voxwalk
+
+namespace voxwalk {
+
+/// Where a volume lies in the world: its cells are scaled, then rotated about cell space's origin, then translated.
+///
+/// Conversions keep `t`. They are rounded in `T`, and queries are exact for the converted line.
+template <class T>
+class Placement {
+public:
+    using Scalar = T;         ///< `float` or `double`.
+    using Point = Vec<T, 3>;  ///< A point or direction, in either space.
+
+    /// Cell space is the world.
+    constexpr Placement() = default;
+
+    /// `scale` is the size of a cell on each of the volume's own axes, and mirrors those on which it is negative.
+    /// Throws std::invalid_argument unless it is finite and not zero, and the translation finite.
+    VOXWALK_PER_BUILD
+    Placement(const Rotation<T>& rotation, const Point& scale, const Point& translation)
+        : rotation_(rotation),
+          scale_(scale),
+          cellsPerUnit_(Grid<T, 3>({}, scale).directionToCells(Point::all(1))),
+          translation_(translation) {
+        if (!isValid(Ray<T, 3>{translation, {}})) {
+            detail::fail(std::invalid_argument("voxwalk: a placement's translation must be finite"));
+        }
+    }
+
+    /// The same scale on every axis.
+    VOXWALK_PER_BUILD
+    Placement(const Rotation<T>& rotation, T scale, const Point& translation)
+        : Placement(rotation, Point::all(scale), translation) {}
+
+    /// How it is turned.
+    [[nodiscard]] VOXWALK_INLINE const Rotation<T>& rotation() const noexcept { return rotation_; }
+
+    /// Its scale.
+    [[nodiscard]] VOXWALK_INLINE const Point& cellSize() const noexcept { return scale_; }
+
+    /// Where cell space's origin is in the world.
+    [[nodiscard]] VOXWALK_INLINE const Point& translation() const noexcept { return translation_; }
+
+    /// A world point in cell space.
+    [[nodiscard]] VOXWALK_INLINE Point toCells(const Point& point) const noexcept {
+        return directionToCells(detail::minus(point, translation_));
+    }
+
+    /// A world direction in cell space.
+    [[nodiscard]] VOXWALK_INLINE Point directionToCells(const Point& direction) const noexcept {
+        return detail::times(rotation_.undo(direction), cellsPerUnit_);
+    }
+
+    /// A world ray in cell space, with the same times. An invalid one stays as it is.
+    [[nodiscard]] VOXWALK_INLINE Ray<T, 3> toCells(const Ray<T, 3>& ray) const noexcept {
+        return isValid(ray) ? Ray<T, 3>{toCells(ray.origin), directionToCells(ray.direction), ray.tMin, ray.tMax} : ray;
+    }
+
+    /// A world segment in cell space. An invalid one stays as it is.
+    [[nodiscard]] VOXWALK_INLINE Segment<T, 3> toCells(const Segment<T, 3>& segment) const noexcept {
+        return isValid(segment) ? Segment<T, 3>{toCells(segment.from), toCells(segment.to)} : segment;
+    }
+
+    /// A point of cell space in the world.
+    [[nodiscard]] VOXWALK_INLINE Point toWorld(const Point& point) const noexcept {
+        return detail::plus(translation_, rotation_.apply(detail::times(point, scale_)));
+    }
+
+    /// The normal of a cell's face in the world, of length one. A zero normal stays zero.
+    [[nodiscard]] VOXWALK_INLINE Point normalToWorld(const Vec3i& normal) const noexcept {
+        return rotation_.apply(
+            Point::from([&](int i) { return static_cast<T>(scale_[i] < 0 ? -normal[i] : normal[i]); }));
+    }
+
+    /// The world box around `cells`, such as a volume's bounds: what BinnedObjects takes.
+    VOXWALK_PER_BUILD
+    [[nodiscard]] Box<T, 3> boundsInWorld(const Box3i& cells) const noexcept {
+        Box<T, 3> bounds{Point::all(0), Point::all(0)};
+        for (int corner = 0; corner < 8; ++corner) {
+            const Vec3i at = Vec3i::from([&](int i) { return (corner >> i & 1) != 0 ? cells.max[i] : cells.min[i]; });
+            const Point point = toWorld(at.as<T>());
+            for (int i = 0; i < 3; ++i) {
+                bounds.min[i] = corner == 0 ? point[i] : detail::lesser(bounds.min[i], point[i]);
+                bounds.max[i] = corner == 0 ? point[i] : detail::greater(bounds.max[i], point[i]);
+            }
+        }
+        return bounds;
+    }
+
+private:
+    Rotation<T> rotation_;
+    Point scale_ = Point::all(1);
+    Point cellsPerUnit_ = Point::all(1);
+    Point translation_;
+};
+
+using Placement3f = Placement<float>;   ///< A `float` placement.
+using Placement3d = Placement<double>;  ///< A `double` placement.
+
+}  // namespace voxwalk
+
+// ==== collide/span.hpp ====
+// Rounding a moved box, one axis at a time, so that it keeps its size and enters no cell that the exact box is not in.
+
+#include <cstdint>
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// A box's two faces on one axis.
+struct Span {
+    double back;
+    double front;
+};
+
+/// `span`, mirrored if `flip` is -1. It works on bits, as the sign of a motion is too random to branch on.
+VOXWALK_ALWAYS_INLINE Span flipped(const Span& span, std::int64_t flip) noexcept {
+    const std::uint64_t swapAndNegate =
+        (bitsOf(span.back) ^ bitsOf(span.front) ^ FloatFormat<double>::sign) & std::uint64_t(flip);
+    return {__builtin_bit_cast(double, bitsOf(span.back) ^ swapAndNegate),
+            __builtin_bit_cast(double, bitsOf(span.front) ^ swapAndNegate)};
+}
+
+/// `span` with each face rounded to T, and inward of the planes `low` and `high` if those are in the index range.
+template <Real T>
+Span roundedInward(const Span& span, std::int32_t low, std::int32_t high) noexcept {
+    const auto notPast = [](double face, std::int32_t plane) -> double {
+        const auto largest = static_cast<double>(withRank<T>(rankOf(infinity<T>) - 1));
+        const double limit = plane > indexLimit ? largest : plane;
+        const auto rounded = static_cast<T>(clamped(face, -largest, limit));
+        return rounded > limit ? withRank<T>(rankOf(rounded) - 1) : rounded;
+    };
+    return {-notPast(-span.back, -low), notPast(span.front, high)};
+}
+
+/// Counts in the spacing of T at the distance of `low` and `high`, every multiple of which between them is a T. The
+/// width is rounded down to it, and is then a multiple of every finer spacing too. So it changes again only at a new
+/// greatest distance, and in all by less than one spacing there.
+template <Real T>
+VOXWALK_NOINLINE Span roundedRigidly(Span wanted, double width, std::int32_t low, std::int32_t high) noexcept {
+    const int exponent = highestBit(static_cast<std::uint32_t>(greater(~low, high - 1) | 1));
+    const int bits = FloatFormat<T>::fractionBits - exponent;
+    const bool holdsEveryPlane = bits >= 0 && -indexLimit <= low && high <= indexLimit;
+    if (!holdsEveryPlane) return roundedInward<T>(wanted, low, high);
+
+    const auto perCell = powerOfTwo<double>(bits);
+    const auto spacing = powerOfTwo<double>(-bits);
+    const std::int64_t steps = greater(static_cast<std::int64_t>(width * perCell), std::int64_t{1});
+    const double front = clamped<double>(wanted.front, low, high) * perCell;
+    const auto whole = static_cast<std::int64_t>(front);
+    const std::int64_t nearest = whole + static_cast<std::int64_t>(2 * (front - static_cast<double>(whole)));
+    const std::int64_t at = greater(nearest, (std::int64_t{low} << bits) + steps);
+    return {static_cast<double>(at - steps) * spacing, static_cast<double>(at) * spacing};
+}
+
+/// Two values of T near `wanted`, which are `width` apart and between the planes `low` and `high`.
+///
+/// Rounding each face by itself nearly always gives that. Were it trusted, the width would wander, until the box no
+/// longer fitted a gap of its own size.
+template <Real T>
+VOXWALK_ALWAYS_INLINE Span roundedSpan(const Span& wanted, double width, std::int32_t low, std::int32_t high) noexcept {
+    const double back = optBarrier(static_cast<T>(wanted.back));
+    const double front = optBarrier(static_cast<T>(wanted.front));
+    if (low <= back && front <= high && optBarrier(front) - back == width) [[likely]] {
+        return {back, front};
+    }
+    return roundedRigidly<T>(wanted, width, low, high);
+}
+
+/// Puts the faces of `box` on one axis near `low` and `high`. The one further from zero is taken as it is, and the
+/// other follows at the box's width. That difference is exact once the width is a multiple of their spacing, so it does
+/// not drift.
+template <Real T>
+VOXWALK_ALWAYS_INLINE void moveRigidly(Box<T, 3>& box, int axis, T low, T high) noexcept {
+    const T width = optBarrier(box.max[axis] - box.min[axis]);
+    const bool isHighFurther = high > -low;
+    box.min[axis] = isHighFurther ? high - width : low;
+    box.max[axis] = isHighFurther ? high : low + width;
+}
+
+/// Adds `motion` to a `box` in the fast range, if that keeps its size. Rounding is monotonic, so it crosses no plane.
+template <Real T>
+VOXWALK_ALWAYS_INLINE bool movesRigidly(Box<T, 3>& box, const Vec<T, 3>& motion) noexcept {
+    Box<T, 3> moved;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        moved.min[i] = optBarrier(box.min[i] + motion[i]);
+        moved.max[i] = optBarrier(box.max[i] + motion[i]);
+        if (optBarrier(double{moved.max[i]} - moved.min[i]) != optBarrier(double{box.max[i]} - box.min[i]))
+            return false;
+    }
+    box = moved;
+    return true;
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+// ==== collide/sweeper.hpp ====
+// Moving a box in cell space until it meets something solid.
+
+#include <cstdint>
 
 // ==== collide/box_path.hpp ====
 // The cells that a moving box overlaps at each instant, and where it comes to rest. It knows nothing of what is solid.
@@ -9375,766 +9799,23 @@ private:
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
 // ==== collide/overlap.hpp ====
-// Whether a box at rest meets anything solid.
+// The cells that a box at rest overlaps.
 
 #include <cstdint>
 
 // ==== collide/solids.hpp ====
 // What boxes collide with: the occupied cells of a volume, or the caller's own.
 //
-// Both kinds answer two questions about a box of cells in the index range. `find` says whether a cell of it is solid,
+// All kinds answer two questions about a box of cells in the index range. `find` says whether a cell of it is solid,
 // and stores one that is. `mayHold` errs toward yes, and costs little however large the box is.
 
 #include <concepts>
 #include <cstdint>
 
-namespace voxwalk {
-
-/// A function that says whether a cell is solid.
-template <class F>
-concept SolidTest = std::predicate<const F&, Vec3i>;
-
-/// A SolidTest that is asked only about cells in `bounds`. No cell outside them is solid.
-template <SolidTest F>
-struct BoundedSolids {
-    Box3i bounds;  ///< The cells that may be solid.
-    F isSolid;     ///< Says which of them are.
-};
-
-/// Deduces the function's type.
-template <class F>
-BoundedSolids(Box3i, F) -> BoundedSolids<F>;
-
-}  // namespace voxwalk
-
-namespace voxwalk::detail::inline VOXWALK_BUILD {
-
-class PoolSolids {
-public:
-    explicit PoolSolids(const PoolView& pool) noexcept : pool_(pool) {}
-
-    [[nodiscard]] VOXWALK_FLATTEN VOXWALK_NOINLINE bool find(const Box3i& cells, Vec3i& found) const noexcept {
-        if (cells.empty()) return false;
-        auto isClear = [&](const Node& leaf, const Place& place) {
-            const std::uint64_t children = leaf.occupancy == 0 ? 0 : leaf.occupancy & place.childrenMeeting(cells);
-            if (children != 0) found = intersection(place.child(lowestBit(children)).box(), cells).min;
-            return children == 0;
-        };
-
-        // Most boxes are small, and one straight descent reaches the smallest node that holds all of one.
-        const PoolView::Found around = pool_.enclosing(cells);
-        const std::uint32_t index = around.index;
-        if (index == pool_.rootIndex) return !forEachLeaf(pool_, cells, isClear);
-        const Place holder = placeAround(cells.min, around.level);
-        if (pool_.form[index] == Form::branch) return !visitLeavesOf(pool_, index, holder, cells, isClear);
-        return !isClear(pool_[index], holder);
-    }
-
-    [[nodiscard]] bool mayHold(const Box3i& cells) const noexcept {
-        Vec3i found;
-        return find(cells, found);
-    }
-
-private:
-    PoolView pool_;
-};
-
-template <SolidTest F>
-class TestedSolids {
-public:
-    TestedSolids(const Box3i& bounds, const F& isSolid) noexcept : bounds_(bounds), isSolid_(&isSolid) {}
-
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool find(const Box3i& cells, Vec3i& found) const {
-        const Box3i asked = intersection(cells, bounds_);
-        if (asked.empty()) return false;
-        for (std::int32_t z = asked.min.z; z < asked.max.z; ++z) {
-            for (std::int32_t y = asked.min.y; y < asked.max.y; ++y) {
-                for (std::int32_t x = asked.min.x; x < asked.max.x; ++x) {
-                    if (!(*isSolid_)(Vec3i{x, y, z})) continue;
-                    found = {x, y, z};
-                    return true;
-                }
-            }
-        }
-        return false;
-    }
-
-    [[nodiscard]] bool mayHold(const Box3i& cells) const noexcept { return !intersection(cells, bounds_).empty(); }
-
-private:
-    Box3i bounds_;
-    const F* isSolid_;
-};
-
-template <Volume V>
-PoolSolids solidsOf(const V& volume) noexcept {
-    return PoolSolids(treeOf(volume).pool);
-}
-
-template <SolidTest F>
-TestedSolids<F> solidsOf(const F& isSolid) noexcept {
-    return {indexRange(), isSolid};
-}
-
-template <SolidTest F>
-TestedSolids<F> solidsOf(const BoundedSolids<F>& solids) noexcept {
-    return {solids.bounds, solids.isSolid};
-}
-
-}  // namespace voxwalk::detail::inline VOXWALK_BUILD
-
-namespace voxwalk::inline VOXWALK_BUILD {
-
-/// What a box can collide with: an OctreeVolume, a VolumeView, a SolidTest or BoundedSolids.
-template <class W>
-concept World = requires(const W& world) { detail::solidsOf(world); };
-
-}  // namespace voxwalk::inline VOXWALK_BUILD
-
-namespace voxwalk::detail::inline VOXWALK_BUILD {
-
-/// Whether `box` is finite and has an interior.
-template <Real T>
-VOXWALK_INLINE bool isSolidBox(const Box<T, 3>& box) noexcept {
-    const auto spans = [&](int i) {
-        const std::int64_t endless = rankOf(infinity<T>);
-        const std::int64_t low = rankOf(box.min[i]);
-        const std::int64_t high = rankOf(box.max[i]);
-        return -endless < low && low < high && high < endless;
-    };
-    return spans(0) && spans(1) && spans(2);
-}
-
-/// The least whole number that is not below a position.
-VOXWALK_INLINE std::int32_t ceilingOf(const Position& position) noexcept { return position.cell(false) + 1; }
-
-}  // namespace voxwalk::detail::inline VOXWALK_BUILD
-
-namespace voxwalk::inline VOXWALK_BUILD {
-
-/// The cells of the index range that `box` overlaps: those whose interiors meet its own. Touching is not overlapping.
-///
-/// A box that is empty, flat or not finite overlaps none.
-template <detail::Real T>
-[[nodiscard]] Box3i overlappedCells(const Box<T, 3>& box) noexcept {
-    if (!detail::isSolidBox(box)) return {};
-    const auto positionOf = [](const T& face) { return detail::positionOf(detail::widened(face), false); };
-    const Box3i cells{Vec3i::from([&](int i) { return positionOf(box.min[i]).floor; }),
-                      Vec3i::from([&](int i) { return detail::ceilingOf(positionOf(box.max[i])); })};
-    return intersection(cells, indexRange());
-}
-
-/// Whether `box` overlaps a solid cell of `world`. In a volume, empty space costs nothing.
-template <World W, detail::Real T>
-[[nodiscard]] bool overlaps(const W& world, const Box<T, 3>& box) {
-    Vec3i found;
-    return detail::solidsOf(world).find(overlappedCells(box), found);
-}
-
-}  // namespace voxwalk::inline VOXWALK_BUILD
-
-// ==== collide/span.hpp ====
-// Rounding a moved box, one axis at a time, so that it keeps its size and enters no cell that the exact box is not in.
-
-#include <cstdint>
-
-namespace voxwalk::detail::inline VOXWALK_BUILD {
-
-/// A box's two faces on one axis.
-struct Span {
-    double back;
-    double front;
-};
-
-/// `span`, mirrored if `flip` is -1. It works on bits, as the sign of a motion is too random to branch on.
-VOXWALK_ALWAYS_INLINE Span flipped(const Span& span, std::int64_t flip) noexcept {
-    const std::uint64_t swapAndNegate =
-        (bitsOf(span.back) ^ bitsOf(span.front) ^ FloatFormat<double>::sign) & std::uint64_t(flip);
-    return {__builtin_bit_cast(double, bitsOf(span.back) ^ swapAndNegate),
-            __builtin_bit_cast(double, bitsOf(span.front) ^ swapAndNegate)};
-}
-
-/// `span` with each face rounded to T, and inward of the planes `low` and `high` if those are in the index range.
-template <Real T>
-Span roundedInward(const Span& span, std::int32_t low, std::int32_t high) noexcept {
-    const auto notPast = [](double face, std::int32_t plane) -> double {
-        const auto largest = static_cast<double>(withRank<T>(rankOf(infinity<T>) - 1));
-        const double limit = plane > indexLimit ? largest : plane;
-        const auto rounded = static_cast<T>(clamped(face, -largest, limit));
-        return rounded > limit ? withRank<T>(rankOf(rounded) - 1) : rounded;
-    };
-    return {-notPast(-span.back, -low), notPast(span.front, high)};
-}
-
-/// Counts in the spacing of T at the distance of `low` and `high`, every multiple of which between them is a T. The
-/// width is rounded down to it, and is then a multiple of every finer spacing too. So it changes again only at a new
-/// greatest distance, and in all by less than one spacing there.
-template <Real T>
-VOXWALK_NOINLINE Span roundedRigidly(Span wanted, double width, std::int32_t low, std::int32_t high) noexcept {
-    const int exponent = highestBit(static_cast<std::uint32_t>(greater(~low, high - 1) | 1));
-    const int bits = FloatFormat<T>::fractionBits - exponent;
-    const bool holdsEveryPlane = bits >= 0 && -indexLimit <= low && high <= indexLimit;
-    if (!holdsEveryPlane) return roundedInward<T>(wanted, low, high);
-
-    const auto perCell = powerOfTwo<double>(bits);
-    const auto spacing = powerOfTwo<double>(-bits);
-    const std::int64_t steps = greater(static_cast<std::int64_t>(width * perCell), std::int64_t{1});
-    const double front = clamped<double>(wanted.front, low, high) * perCell;
-    const auto whole = static_cast<std::int64_t>(front);
-    const std::int64_t nearest = whole + static_cast<std::int64_t>(2 * (front - static_cast<double>(whole)));
-    const std::int64_t at = greater(nearest, (std::int64_t{low} << bits) + steps);
-    return {static_cast<double>(at - steps) * spacing, static_cast<double>(at) * spacing};
-}
-
-/// Two values of T near `wanted`, which are `width` apart and between the planes `low` and `high`.
-///
-/// Rounding each face by itself nearly always gives that. Were it trusted, the width would wander, until the box no
-/// longer fitted a gap of its own size.
-template <Real T>
-VOXWALK_ALWAYS_INLINE Span roundedSpan(const Span& wanted, double width, std::int32_t low, std::int32_t high) noexcept {
-    const double back = optBarrier(static_cast<T>(wanted.back));
-    const double front = optBarrier(static_cast<T>(wanted.front));
-    if (low <= back && front <= high && optBarrier(front) - back == width) [[likely]] {
-        return {back, front};
-    }
-    return roundedRigidly<T>(wanted, width, low, high);
-}
-
-/// Adds `motion` to a `box` in the fast range, if that keeps its size. Rounding is monotonic, so it crosses no plane.
-template <Real T>
-VOXWALK_ALWAYS_INLINE bool movesRigidly(Box<T, 3>& box, const Vec<T, 3>& motion) noexcept {
-    Box<T, 3> moved;
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) {
-        moved.min[i] = optBarrier(box.min[i] + motion[i]);
-        moved.max[i] = optBarrier(box.max[i] + motion[i]);
-        if (optBarrier(double{moved.max[i]} - moved.min[i]) != optBarrier(double{box.max[i]} - box.min[i]))
-            return false;
-    }
-    box = moved;
-    return true;
-}
-
-}  // namespace voxwalk::detail::inline VOXWALK_BUILD
-
-namespace voxwalk::detail::inline VOXWALK_BUILD {
-
-/// Whether each number is in the fast range, which for boxes ends at 2^22 in floats and 2^28 in doubles. So sums stay
-/// within the index range and where T holds every plane.
-template <Real T>
-VOXWALK_ALWAYS_INLINE bool areInFastRange(const Box<T, 3>& box, const Vec<T, 3>& motion) noexcept {
-    constexpr int limit = std::same_as<T, float> ? 22 : 28;
-    const auto isAxisInRange = [&](int i) {
-        return isInFastRange<limit>(box.min[i]) && isInFastRange<limit>(box.max[i]) && isInFastRange<limit>(motion[i]);
-    };
-    return isAxisInRange(0) && isAxisInRange(1) && isAxisInRange(2);
-}
-
-/// A solid box with a finite motion, mirrored to move forward on every axis, as a MirroredLine is.
-///
-/// Its two corners are then rays. The leading one enters layers of cells, and the trailing one leaves them. Boxes of
-/// cells here are mirrored too, and stop just outside the index range. `IsInFastRange` promises areInFastRange.
-template <Real T, bool IsInFastRange>
-class BoxPath {
-public:
-    VOXWALK_ALWAYS_INLINE BoxPath(const Box<T, 3>& box, const Vec<T, 3>& motion) noexcept {
-        const auto wide = [](const T& value) { return IsInFastRange ? static_cast<double>(value) : widened(value); };
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            const double low = wide(box.min[i]);
-            const double high = wide(box.max[i]);
-            flip_[i] = -static_cast<std::int32_t>(bitsOf(motion[i]) / FloatFormat<T>::sign);
-            sign_[i] = signOf(wide(motion[i]));
-            const Span span = mirrored({low, high}, i);
-            trailing_[i] = span.back;
-            leading_[i] = span.front;
-            speed_[i] = magnitudeOf(wide(motion[i]));
-        }
-        if constexpr (!IsInFastRange) {
-            isInSafeRange_ =
-                MirroredLine<3>(rayOf(trailing_)).isInSafeRange && MirroredLine<3>(rayOf(leading_)).isInSafeRange;
-        }
-    }
-
-    /// The cells of the index range that the mirrored `cells` stand for.
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE Box3i unmirrored(const Box3i& cells) const noexcept {
-        return IsInFastRange ? flipped(cells, flip_) : mirroredBox(cells, flip_);
-    }
-
-    /// The outward normal of a cell that is entered on all of `axes` at once: the face that a ray would enter by.
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE Vec3i normalOf(Axes axes) const noexcept {
-        if ((axes & (axes - 1)) != 0) [[unlikely]] {
-            axes = lastOfTie(axes, axisIf(0, flip_.x != 0) | axisIf(1, flip_.y != 0) | axisIf(2, flip_.z != 0));
-        }
-        return detail::normalOf(axes, flip_);
-    }
-
-    /// When the leading face of a moving axis reaches `plane`.
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE Instant entering(int axis, std::int32_t plane) const noexcept {
-        return {static_cast<double>(plane), leading_[axis], speed_[axis], 0};
-    }
-
-    /// When the trailing face does.
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE Instant leaving(int axis, std::int32_t plane) const noexcept {
-        return {static_cast<double>(plane), trailing_[axis], speed_[axis], 0};
-    }
-
-    /// The sign of a - b.
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE int order(const Instant& a, const Instant& b) const noexcept {
-        return compare(a, b, isInSafeRange());
-    }
-
-    /// Those of `axes`, which all move, whose leading faces reach their `planes` first.
-    [[nodiscard]] VOXWALK_FLATTEN VOXWALK_NOINLINE Axes soonest(Axes axes, Vec3i planes) const noexcept {
-        return lineOf(leading_).soonest(axes, planes);
-    }
-
-    /// The cells that it overlaps before it moves.
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE Box3i firstCells() const noexcept {
-        return {Vec3i::from([this](int i) { return cellOf(trailing_[i]); }),
-                Vec3i::from([this](int i) { return -cellOf(-leading_[i]); })};
-    }
-
-    /// The cells that it overlaps after the whole motion.
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE Box3i lastCells() const noexcept {
-        if constexpr (IsInFastRange) {
-            // Rounding is monotonic, so a rounded sum has the floor of the exact one, unless it lands on a plane.
-            Box3i cells;
-            double clearance = 0;  // negative if in doubt
-            VOXWALK_UNROLL
-            for (int i = 0; i < 3; ++i) {
-                const double back = optBarrier(trailing_[i] + speed_[i]);
-                const double front = optBarrier(leading_[i] + speed_[i]);
-                cells.min[i] = cellOf(back);
-                cells.max[i] = -cellOf(-front);
-                const double room = lesser(back - cells.min[i], cells.max[i] - front);
-                // Any room or speed but zero is more than 2^-200.
-                clearance = lesser(optBarrier(room) - optBarrier(lesser(speed_[i], optBarrier(0x1p-200))), clearance);
-            }
-            if (clearance >= 0) return cells;
-        }
-        return cellsAt(instantAt(1));
-    }
-
-    /// The cells that it overlaps at `when`.
-    [[nodiscard]] VOXWALK_NOINLINE Box3i cellsAt(const Instant& when) const noexcept {
-        const MirroredLine<3> back = lineOf(trailing_);
-        const MirroredLine<3> front = lineOf(leading_);
-        Box3i cells = firstCells();
-        for (const int axis : SetBits(front.moving)) {
-            cells.min[axis] = positionAt(back, axis, when).floor;
-            cells.max[axis] = ceilingOf(positionAt(front, axis, when));
-        }
-        return cells;
-    }
-
-    /// The moving axes on which it starts with its leading face on the far side of `first`, its firstCells.
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE Axes touching(const Box3i& first) const noexcept {
-        const auto touches = [&](int i) {
-            // In the fast range, the test need not wait for `first`.
-            const bool isOnPlane = IsInFastRange ? isWhole(-leading_[i])
-                                                 : rankOf(leading_[i]) == rankOf(static_cast<double>(first.max[i]));
-            return axisIf(i, isOnPlane) & axisIf(i, moves(i));
-        };
-        return touches(0) | touches(1) | touches(2);
-    }
-
-    /// The rounded time of `entering(axis, plane)`.
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE double timeOf(int axis, std::int32_t plane) const noexcept {
-        if (!isInSafeRange()) return Clock<Ray3d>(rayOf(leading_)).atPlane(axis, plane);
-        return (plane - leading_[axis]) / speed_[axis];
-    }
-
-    /// Moves `box`, the one that it was made from, to about the time `t`, where the exact box overlaps `cells` and has
-    /// its leading faces on their far side on the axes `flush`. The result overlaps no other cell.
-    VOXWALK_ALWAYS_INLINE void place(Box<T, 3>& box, double t, const Box3i& cells, Axes flush) const noexcept {
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            if (!IsInFastRange && !moves(i)) continue;  // in the fast range, such an axis comes out as it was
-            const double travel = optBarrier(t * speed_[i]);
-            const double width = optBarrier(leading_[i] - trailing_[i]);
-            const Span wanted = hasBit(flush, i) ? Span{cells.max[i] - width, static_cast<double>(cells.max[i])}
-                                                 : Span{trailing_[i] + travel, leading_[i] + travel};
-            const Span span = mirrored(roundedSpan<T>(wanted, width, cells.min[i], cells.max[i]), i);
-            box.min[i] = static_cast<T>(span.back + 0.0);  // never -0
-            box.max[i] = static_cast<T>(span.front + 0.0);
-        }
-    }
-
-private:
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isInSafeRange() const noexcept { return IsInFastRange || isInSafeRange_; }
-
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool moves(int axis) const noexcept { return bitsOf(speed_[axis]) != 0; }
-
-    /// Products are quickest, but would flush a denormal.
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE Span mirrored(const Span& span, int axis) const noexcept {
-        if constexpr (!IsInFastRange) return flipped(span, flip_[axis]);
-        const double a = optBarrier(span.back * sign_[axis]);
-        const double b = optBarrier(span.front * sign_[axis]);
-        return {optBarrier(lesser(a, b)), optBarrier(greater(a, b))};
-    }
-
-    VOXWALK_ALWAYS_INLINE static std::int32_t cellOf(double coordinate) noexcept {
-        return IsInFastRange ? static_cast<std::int32_t>(floorOf(coordinate)) : positionOf(coordinate, false).floor;
-    }
-
-    [[nodiscard]] Ray3d rayOf(const double (&corner)[3]) const noexcept { return {corner, speed_}; }
-
-    /// A corner's line. It is asked about the other corner's instants, so it is in the safe range only if both are.
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE MirroredLine<3> lineOf(const double (&corner)[3]) const noexcept {
-        if constexpr (IsInFastRange) return {rayOf(corner), FastRange{}};
-        MirroredLine<3> line(rayOf(corner));
-        line.isInSafeRange = isInSafeRange();
-        return line;
-    }
-
-    double trailing_[3];
-    double leading_[3];
-    double speed_[3];
-    double sign_[3];
-    Vec3i flip_;
-    bool isInSafeRange_ = true;
-};
-
-}  // namespace voxwalk::detail::inline VOXWALK_BUILD
-
-// ==== collide/contact.hpp ====
-// Putting a box back on the faces that rounding has pushed it into.
-//
-// A box that is kept in metres, or as a centre and a half-size, is rounded again on every tick. Where it rested on a
-// floor it may then be a hair inside, and a cell that it starts in would not stop it. So a sweep first looks at each
-// face that reaches only a hair into its outermost layer of cells. If that layer holds a solid, the face goes back.
-//
-// A box that is a hair into the floor may also be a hair past the joint between two floor cells. The cell beyond that
-// joint is in the layers of both faces, and only one of them has to go back. So the shallow layers are first all taken
-// off, and then put on again one at a time, the deepest first. A cell that several share falls to the shallowest.
-
-#include <cstdint>
-
-namespace voxwalk::detail::inline VOXWALK_BUILD {
-
-/// A face that is less than this far into a cell was put there by rounding: 1/256, or from four to eight ulps.
-template <Real T>
-VOXWALK_ALWAYS_INLINE double contactTolerance(double face) noexcept {
-    return greater(0x1p-8, magnitudeOf(face) * powerOfTwo<double>(2 - FloatFormat<T>::fractionBits));
-}
-
-/// Whether any face of a box in the fast range is within the tolerance past a plane. Seldom is one.
-template <Real T>
-VOXWALK_ALWAYS_INLINE bool hasShallowFace(const Box<T, 3>& box) noexcept {
-    bool isAnyShallow = false;
-    const auto look = [&](double face) VOXWALK_INLINE_LAMBDA {
-        const double depth = face - static_cast<double>(floorOf(face));
-        isAnyShallow |= lesser(depth, contactTolerance<T>(face) - depth) > 0;
-    };
-    VOXWALK_UNROLL
-    for (int i = 0; i < 3; ++i) {
-        look(-double{box.min[i]});
-        look(double{box.max[i]});
-    }
-    return isAnyShallow;
-}
-
-/// One of the six faces of a box. Its numbers are mirrored so that the face is at the front.
-struct BoxFace {
-    int axis = 0;
-    std::int32_t flip = 0;   ///< -1 for the face at `min`, and 0 for the one at `max`.
-    std::int32_t plane = 0;  ///< The last one that it has passed.
-    double depth = 0;        ///< How far past that it is.
-
-    template <Real T>
-    [[nodiscard]] Span spanOf(const Box<T, 3>& box) const noexcept {
-        return flipped({widened(box.min[axis]), widened(box.max[axis])}, flip);
-    }
-
-    /// Moves that side of `cells` outward by so many layers.
-    void extend(Box3i& cells, std::int32_t layers) const noexcept {
-        if (flip != 0) {
-            cells.min[axis] -= layers;
-        } else {
-            cells.max[axis] += layers;
-        }
-    }
-
-    /// The layer just outside that side of `cells`.
-    [[nodiscard]] Box3i layerBeyond(Box3i cells) const noexcept {
-        cells.min[axis] = flip != 0 ? cells.min[axis] - 1 : cells.max[axis];
-        cells.max[axis] = cells.min[axis] + 1;
-        return cells;
-    }
-};
-
-/// The faces of a solid box that are within the tolerance past a plane, the deepest first.
-class ShallowFaces {
-public:
-    template <Real T>
-    explicit ShallowFaces(const Box<T, 3>& box) noexcept {
-        for (int axis = 0; axis < 3; ++axis) {
-            for (BoxFace face : {BoxFace{axis, -1}, BoxFace{axis, 0}}) {
-                const auto [back, front] = face.spanOf(box);
-                const auto [plane, isOnPlane] = positionOf(front, false);
-                if (isOnPlane || plane < -indexLimit || plane >= indexLimit) continue;
-                face.plane = plane;
-                face.depth = front - plane;
-                // Most of the box is on the near side of the plane, so that it always keeps a layer.
-                if (face.depth < contactTolerance<T>(front) && face.depth < plane - back) insert(face);
-            }
-        }
-    }
-
-    [[nodiscard]] const BoxFace* begin() const noexcept { return faces_; }
-    [[nodiscard]] const BoxFace* end() const noexcept { return faces_ + count_; }
-
-private:
-    void insert(const BoxFace& face) noexcept {
-        int at = count_++;
-        for (; at > 0 && faces_[at - 1].depth < face.depth; --at) faces_[at] = faces_[at - 1];
-        faces_[at] = face;
-    }
-
-    BoxFace faces_[6];
-    int count_ = 0;
-};
-
-/// Moves `box` back until `face` lies on its plane. The opposite face follows, but enters no
-/// new cell: a box that was rounded to more than its gap shrinks to fit.
-template <Real T>
-void putBack(Box<T, 3>& box, const BoxFace& face) noexcept {
-    const Span span = face.spanOf(box);
-    const std::int32_t low = positionOf(span.back, false).floor;
-    const std::int32_t high = face.plane;
-    double width = optBarrier(span.front - span.back);
-    if (low >= -indexLimit) width = lesser(width, static_cast<double>(high) - low);
-    const Span moved = flipped(roundedSpan<T>({high - width, static_cast<double>(high)}, width, low, high), face.flip);
-    box.min[face.axis] = static_cast<T>(moved.back + 0.0);  // never -0
-    box.max[face.axis] = static_cast<T>(moved.front + 0.0);
-}
-
-/// Puts each face of a solid `box` that is within the tolerance inside one of `solids` back on that solid's face.
-template <Real T, class Solids>
-VOXWALK_NOINLINE void restoreContacts(const Solids& solids, Box<T, 3>& box) {
-    const ShallowFaces faces(box);
-    Box3i cells = overlappedCells(box);
-    for (const BoxFace& face : faces) face.extend(cells, -1);
-    for (const BoxFace& face : faces) {
-        if (Vec3i solid; solids.find(face.layerBeyond(cells), solid)) {
-            putBack(box, face);
-        } else {
-            face.extend(cells, 1);
-        }
-    }
-}
-
-}  // namespace voxwalk::detail::inline VOXWALK_BUILD
-
-namespace voxwalk {
-
-/// Where a sweep ended. It is true if a cell stopped the box.
-template <class T>
-struct SweepResult {
-    Box<T, 3> box;  ///< The box after the move, whether it was stopped or not.
-    Vec3i cell;     ///< The cell that stopped it; any one of them, if several did at once.
-    Vec3i normal;   ///< The outward normal of the face that it rests on. Zero if nothing stopped it.
-    T t = 0;        ///< The fraction of the motion that it moved.
-
-    /// Whether a cell stopped it.
-    VOXWALK_INLINE constexpr explicit operator bool() const noexcept { return normal != Vec3i{}; }
-};
-
-/// Where a move-and-slide ended.
-template <class T>
-struct SlideResult {
-    Box<T, 3> box;  ///< The box after the move.
-    Vec3i normal;   ///< The sum of the normals that stopped it, at most one an axis. With y up, `y == 1` is a floor.
-};
-
-}  // namespace voxwalk
-
-namespace voxwalk::detail::inline VOXWALK_BUILD {
-
-/// Looks for the first solid cell on a BoxPath. A stretch of the path is given by the cells overlapped at its two ends.
-template <Real T, bool IsInFastRange, class Solids>
-class Sweeper {
-public:
-    VOXWALK_ALWAYS_INLINE Sweeper(const Solids& solids, const Box<T, 3>& box, const Vec<T, 3>& motion) noexcept
-        : solids_(solids), path_(box, motion) {}
-
-    /// Takes a result that holds the box at the start.
-    VOXWALK_ALWAYS_INLINE void run(const Vec<T, 3>& motion, SweepResult<T>& result) const {
-        Box3i first = path_.firstCells();
-        // A box that rests on something is stopped here, before any time has to be compared.
-        if (const Axes touching = path_.touching(first); touching != 0 && !enter(first, touching, result)) return;
-        const Box3i last = path_.lastCells();
-        // One branch where == would take three. The copies for `search` let the originals stay in registers.
-        const bool entersNothing =
-            ((first.max.x ^ last.max.x) | (first.max.y ^ last.max.y) | (first.max.z ^ last.max.z)) == 0;
-        if (!entersNothing &&
-            (isShort(first, last) ? stepThrough(first, last, result) : search(Box3i(first), Box3i(last), result)))
-            return;
-        result.t = 1;
-        if (!IsInFastRange || !movesRigidly(result.box, motion)) path_.place(result.box, 1, last, 0);
-    }
-
-private:
-    /// Up to this many layers on each axis, stepping through them costs less than trying to skip them.
-    static constexpr std::int64_t shortStretch = 4;
-
-    VOXWALK_ALWAYS_INLINE static bool isShort(const Box3i& from, const Box3i& to) noexcept {
-        const auto isNear = [&](int i) {
-            return to.min[i] <= from.min[i] + shortStretch && to.max[i] <= from.max[i] + shortStretch;
-        };
-        return isNear(0) && isNear(1) && isNear(2);
-    }
-
-    /// Halves a stretch until it is clear or short. Returns whether the box stops in it.
-    VOXWALK_NOINLINE bool search(const Box3i& from, const Box3i& to, SweepResult<T>& result) const {
-        if (!mayStop(from, to)) return false;
-        if (isShort(from, to)) return stepThrough(from, to, result);
-        const Box3i middle = path_.cellsAt(halfway(from, to));
-        return search(from, middle, result) || search(middle, to, result);
-    }
-
-    /// Whether anything may be solid in the bounds of a stretch, leaving out the cells overlapped at its start.
-    [[nodiscard]] bool mayStop(const Box3i& from, const Box3i& to) const {
-        for (int i = 0; i < 3; ++i) {
-            Box3i ahead{from.min, to.max};
-            ahead.min[i] = from.max[i];
-            if (solids_.mayHold(path_.unmirrored(ahead))) return true;
-        }
-        return false;
-    }
-
-    /// When the face with the most planes to cross has crossed half of them. One that is outside the index range has
-    /// none, so it is not always a leading one.
-    [[nodiscard]] Instant halfway(const Box3i& from, const Box3i& to) const noexcept {
-        const auto entered = Box3i{from.max, to.max}.extent();
-        const auto left = Box3i{from.min, to.min}.extent();
-        int axis = 0;
-        for (int i = 1; i < 3; ++i) {
-            if (greater(entered[i], left[i]) > greater(entered[axis], left[axis])) axis = i;
-        }
-        return entered[axis] >= left[axis]
-                   ? path_.entering(axis, from.max[axis] + static_cast<std::int32_t>(entered[axis] / 2))
-                   : path_.leaving(axis, from.min[axis] + static_cast<std::int32_t>(left[axis] / 2));
-    }
-
-    /// Enters the layers of a short stretch in their exact order. Returns whether the box stops in it.
-    VOXWALK_ALWAYS_INLINE bool stepThrough(Box3i cells, const Box3i& to, SweepResult<T>& result) const {
-        for (Axes tied = nextAxes(cells, to); tied != 0; tied = nextAxes(cells, to)) {
-            const int axis = lowestBit(tied);
-            const std::int32_t plane = cells.max[axis];
-            leaveLayers(cells, to, path_.entering(axis, plane));
-            if (enter(cells, tied, result)) continue;
-            const double t = path_.timeOf(axis, plane);
-            result.t = static_cast<T>(t);
-            path_.place(result.box, t, cells, tied);
-            return true;
-        }
-        return false;
-    }
-
-    /// The axes on which the next layer is entered, or none at the end of the stretch.
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE Axes nextAxes(const Box3i& cells, const Box3i& to) const noexcept {
-        const auto isAhead = [&](int i) { return axisIf(i, cells.max[i] < to.max[i]); };
-        const Axes ahead = isAhead(0) | isAhead(1) | isAhead(2);
-        return (ahead & (ahead - 1)) == 0 ? ahead : path_.soonest(ahead, cells.max);
-    }
-
-    /// Drops the layers that the trailing faces have left by `when`.
-    VOXWALK_ALWAYS_INLINE void leaveLayers(Box3i& cells, const Box3i& to, const Instant& when) const noexcept {
-        VOXWALK_UNROLL
-        for (int i = 0; i < 3; ++i) {
-            std::int32_t& low = cells.min[i];
-            while (low < to.min[i] && path_.order(path_.leaving(i, low + 1), when) <= 0) ++low;
-        }
-    }
-
-    /// Adds a layer to `cells` on each of the `tied` axes. If a solid cell is in the way, notes it and returns false.
-    ///
-    /// Subsets of the axes come in rising order, and so a face before its edges: a box that slides is stopped by the
-    /// floor under it, never by the joint ahead.
-    VOXWALK_ALWAYS_INLINE bool enter(Box3i& cells, Axes tied, SweepResult<T>& result) const {
-        const auto grown = [&](Axes axes) {
-            return Vec3i::from([&](int i) { return cells.max[i] + std::int32_t{hasBit(axes, i)}; });
-        };
-        for (Axes axes = tied & (0 - tied); axes != 0; axes = (axes - tied) & tied) {
-            const Vec3i low = Vec3i::from([&](int i) { return hasBit(axes, i) ? cells.max[i] : cells.min[i]; });
-            if (solids_.find(path_.unmirrored({low, grown(axes)}), result.cell)) {
-                result.normal = path_.normalOf(axes);
-                return false;
-            }
-        }
-        cells.max = grown(tied);
-        return true;
-    }
-
-    const Solids& solids_;
-    BoxPath<T, IsInFastRange> path_;
-};
-
-template <Real T, class Solids>
-VOXWALK_NOINLINE void sweepAnyNumbers(const Solids& solids, const Vec<T, 3>& motion, SweepResult<T>& result) {
-    if (!isSolidBox(result.box) || !isValid(Ray<T, 3>{{}, motion})) return;
-    restoreContacts(solids, result.box);
-    Sweeper<T, false, Solids>(solids, result.box, motion).run(motion, result);
-}
-
-}  // namespace voxwalk::detail::inline VOXWALK_BUILD
-
-namespace voxwalk::inline VOXWALK_BUILD {
-
-/// Moves `box` along `motion`, and stops it at the first solid cell of `world` that it would newly overlap.
-///
-/// A stopped box lies exactly on that cell's face. Stopped or not, the box returned overlaps nothing new and keeps its
-/// size, but for one rounding down to the precision of its coordinates.
-///
-/// First, a face that is inside a solid by less than 1/256 of a cell, or by a few ulps if that is more, is put back on
-/// the solid's face. So a box may be stored in any form. Other cells that it overlaps at the start do not stop it.
-///
-/// A box that is empty, flat or not finite stays where it is, with `t == 0`; so does one whose motion is not finite.
-/// In a volume it skips empty space. A SolidTest is asked only about cells that the box overlaps on its way.
-template <World W, detail::Real T>
-[[nodiscard]] VOXWALK_FLATTEN SweepResult<T> sweep(const W& world, const Box<T, 3>& box,
-                                                   const std::type_identity_t<Vec<T, 3>>& motion) {
-    SweepResult<T> result{box, {}, {}};
-    const auto solids = detail::solidsOf(world);
-    if (!detail::areInFastRange(box, motion)) [[unlikely]] {
-        detail::sweepAnyNumbers(solids, motion, result);
-    } else if (!box.empty()) {
-        if (detail::hasShallowFace(box)) [[unlikely]] {
-            detail::restoreContacts(solids, result.box);
-        }
-        detail::Sweeper<T, true, decltype(solids)>(solids, result.box, motion).run(motion, result);
-    }
-    return result;
-}
-
-/// Moves `box` along `motion`. Where a face stops it, the rest of the motion goes on along that face.
-///
-/// It is up to three sweeps, and keeps their promises.
-template <World W, detail::Real T>
-[[nodiscard]] SlideResult<T> moveAndSlide(const W& world, const Box<T, 3>& box,
-                                          std::type_identity_t<Vec<T, 3>> motion) {
-    SlideResult<T> result{box, {}};
-    for (;;) {
-        const SweepResult<T> moved = sweep(world, result.box, motion);
-        result = {moved.box, result.normal + moved.normal};
-        if (!moved) return result;
-        motion =
-            Vec<T, 3>::from([&](int i) { return moved.normal[i] != 0 ? 0 : detail::times(motion[i], 1 - moved.t); });
-    }
-}
-
-}  // namespace voxwalk::inline VOXWALK_BUILD
-
-// ==== query/all_hits.hpp ====
-// Every occupied cell along a line, one by one or in runs.
+// ==== query/filter.hpp ====
+// Filters, and the checks on a query's arguments.
 
 #include <concepts>
-#include <cstdint>
-
-// ==== walk/one_cell.hpp ====
-// Whether a walk has one given cell, without walking to it.
 
 // ==== walk/walker.hpp ====
 // The Amanatides-Woo walk as an object that you step yourself.
@@ -10851,78 +10532,6 @@ private:
 
 }  // namespace voxwalk::inline VOXWALK_BUILD
 
-namespace voxwalk::detail::inline VOXWALK_BUILD {
-
-/// The cells that the walk of `line` can reach from `cell` on, `cell` included.
-template <Line3 L>
-VOXWALK_INLINE Box3i cellsOnward(const L& line, const Vec3i& cell) noexcept {
-    const MirroredLine<3> mirrored(line);
-    return {Vec3i::from([&](int i) { return mirrored.flip[i] != 0 ? -indexLimit : cell[i]; }),
-            Vec3i::from([&](int i) { return mirrored.flip[i] != 0 ? cell[i] + 1 : indexLimit; })};
-}
-
-template <Line L>
-struct FoundVisit {
-    VisitOf<L> visit;
-    bool exists = false;
-};
-
-template <Line L>
-VOXWALK_HOST_DEVICE VOXWALK_NOINLINE FoundVisit<L> visitByWalking(L line, Rules rules, CellOf<L> cell) noexcept {
-    const Walker<L> walker(line, {cell, cell + CellOf<L>::all(1)}, rules);
-    return walker.done() ? FoundVisit<L>{} : FoundVisit<L>{walker.visit(), true};
-}
-
-/// The visit of the walk to `cell`, which is in the index range.
-///
-/// Lines between cell centres ask this often, so the default rule has a short cut: a cell is on the walk if the last of
-/// the crossings into it comes before the first of those out of it.
-template <Line L>
-VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE FoundVisit<L> findVisit(L given, Rules rules,
-                                                                             CellOf<L> cell) noexcept {
-    if (rules.ties != Ties::faceConnected || !isInFastRange(given)) return visitByWalking(given, rules, cell);
-    using Cell = CellOf<L>;
-    const MirroredLine<L::dimensions> line(given, FastRange{});
-    const EndCells<L::dimensions> ends(line, rules);
-    const Cell nearPlanes = Cell::from([&](int i) { return cell[i] ^ line.flip[i]; });
-    const Cell farPlanes = nearPlanes + Cell::all(1);
-    Axes entering = 0;
-    Axes leaving = 0;
-    VOXWALK_UNROLL
-    for (int i = 0; i < L::dimensions; ++i) {
-        if (nearPlanes[i] < ends.first[i] || nearPlanes[i] > ends.last[i]) return {};
-        entering |= axisIf(i, nearPlanes[i] > ends.first[i]);
-        leaving |= axisIf(i, nearPlanes[i] < ends.last[i]);
-    }
-    const Axes entry =
-        entering == 0 ? ends.startFace : lastOfTie(line.soonest(entering, nearPlanes, -1), line.backward);
-    const Axes exit = leaving == 0 ? 0 : firstOfTie(line.soonest(leaving, farPlanes), line.backward);
-    if (entering != 0 && leaving != 0) {
-        const int in = lowestBit(entry);
-        const int out = lowestBit(exit);
-        const int order = line.order(line.crossing(in, nearPlanes[in]), line.crossing(out, farPlanes[out]));
-        if (order > 0 || (order == 0 && firstOfTie(entry | exit, line.backward) == exit)) return {};
-    }
-    const Clock<L> clock(given, line);
-    const ScalarOf<L> tEnter = clock.enter(nearPlanes);
-    const ScalarOf<L> tExit =
-        exit == 0 ? clock.tMax() : clock.later(tEnter, clock.atPlane(lowestBit(exit), farPlanes[lowestBit(exit)]));
-    return {{cell, normalOf(entry, line.flip), tEnter, tExit}, true};
-}
-
-}  // namespace voxwalk::detail::inline VOXWALK_BUILD
-
-// ==== query/trace.hpp ====
-// Closest hit and any hit, for one line.
-
-#include <concepts>
-#include <ranges>
-
-// ==== query/filter.hpp ====
-// Filters, and the checks on a query's arguments.
-
-#include <concepts>
-
 // ==== query/hit.hpp ====
 // What a query returns.
 
@@ -10959,14 +10568,24 @@ struct Hit {
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
-/// `coordinate`, moved strictly inside `cell` by one ulp and at least 2^-24.
+/// What to add to a plane, or take from it, to move by one ulp and at least 2^-24. With u the unit roundoff, the gap
+/// from a number to its neighbour is from u to 2u of its size. So this is over half of the gap, and under one and a
+/// half.
 template <Real T>
-VOXWALK_INLINE T strictlyInside(T coordinate, std::int32_t cell) noexcept {
-    constexpr T least = 0x1p-24F;
-    const auto low = static_cast<T>(cell);
-    const auto high = static_cast<T>(cell + 1);
-    return clamped(coordinate, greater(withRank<T>(rankOf(low) + 1), low + least),
-                   lesser(withRank<T>(rankOf(high) - 1), high - least));
+VOXWALK_INLINE T stepOffPlane(T plane) noexcept {
+    constexpr T roundoff = powerOfTwo<T>(-1 - FloatFormat<T>::fractionBits);
+    return greater<T>(optBarrier(magnitudeOf(plane) * (roundoff * (1 + 2 * roundoff))), 0x1p-24F);
+}
+
+/// `coordinate`, put on the side of `cell` that `normal` points to, or else strictly inside it. It has no branch, as
+/// the face that a ray hits cannot be foreseen.
+template <Real T>
+VOXWALK_INLINE T ontoFace(T coordinate, std::int32_t cell, std::int32_t normal) noexcept {
+    const auto low = static_cast<T>(cell + ((normal + 1) >> 1));
+    const auto high = static_cast<T>(cell + 1 + (normal >> 1));
+    const auto inward = static_cast<T>(~normal & 1);
+    return clamped(coordinate, low + optBarrier(inward * stepOffPlane(low)),
+                   high - optBarrier(inward * stepOffPlane(high)));
 }
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
@@ -10986,8 +10605,7 @@ template <Line3 L, class V>
         // A zero direction goes with any time, even an infinite one. Halves keep a segment's length finite.
         const T t = detail::rankOf(head) == 0 && RayLine<L> ? T{0} : hit.t;
         const T travel = RayLine<L> ? t * head : 2 * detail::optBarrier(t * (head / 2 - origin / 2));
-        const T inside = detail::strictlyInside(origin + detail::optBarrier(travel), hit.cell[i]);
-        return hit.normal[i] == 0 ? inside : static_cast<T>(hit.cell[i] + std::int32_t{hit.normal[i] > 0});
+        return detail::ontoFace(origin + detail::optBarrier(travel), hit.cell[i], hit.normal[i]);
     });
 }
 
@@ -11060,6 +10678,1543 @@ template <class Vol, class L>
 using HitOf = Hit<typename detail::QueryTypes<Vol, L>::Scalar, typename detail::QueryTypes<Vol, L>::VoxelT>;
 
 }  // namespace voxwalk::inline VOXWALK_BUILD
+
+namespace voxwalk {
+
+/// A function that says whether a cell is solid.
+template <class F>
+concept SolidTest = std::predicate<const F&, Vec3i>;
+
+/// A SolidTest that is asked only about cells in `bounds`. No cell outside them is solid.
+template <SolidTest F>
+struct BoundedSolids {
+    Box3i bounds;  ///< The cells that may be solid.
+    F isSolid;     ///< Says which of them are.
+};
+
+/// Deduces the function's type.
+template <class F>
+BoundedSolids(Box3i, F) -> BoundedSolids<F>;
+
+}  // namespace voxwalk
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// As forEachLeaf, for `cells` that are in the index range.
+template <class Visit>
+VOXWALK_ALWAYS_INLINE bool forEachLeafAround(const PoolView& pool, const Box3i& cells, Visit visit) {
+    if (cells.empty()) return true;
+    // Most boxes are small, and one straight descent reaches the smallest node that holds all of one.
+    const PoolView::Found around = pool.enclosing(cells);
+    const std::uint32_t index = around.index;
+    if (index == pool.rootIndex) return forEachLeaf(pool, cells, visit);
+    const Place holder = placeAround(cells.min, around.level);
+    if (pool.form[index] == Form::branch) return visitLeavesOf(pool, index, holder, cells, visit);
+    return visit(pool[index], holder);
+}
+
+class PoolSolids {
+public:
+    explicit PoolSolids(const PoolView& pool) noexcept : pool_(pool) {}
+
+    [[nodiscard]] VOXWALK_FLATTEN VOXWALK_NOINLINE bool find(const Box3i& cells, Vec3i& found) const noexcept {
+        return !forEachLeafAround(pool_, cells, [&](const Node& leaf, const Place& place) {
+            const std::uint64_t children = leaf.occupancy == 0 ? 0 : leaf.occupancy & place.childrenMeeting(cells);
+            if (children != 0) found = intersection(place.child(lowestBit(children)).box(), cells).min;
+            return children == 0;
+        });
+    }
+
+    [[nodiscard]] bool mayHold(const Box3i& cells) const noexcept {
+        Vec3i found;
+        return find(cells, found);
+    }
+
+private:
+    PoolView pool_;
+};
+
+template <SolidTest F>
+class TestedSolids {
+public:
+    TestedSolids(const Box3i& bounds, const F& isSolid) noexcept : bounds_(bounds), isSolid_(&isSolid) {}
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool find(const Box3i& cells, Vec3i& found) const {
+        const Box3i asked = intersection(cells, bounds_);
+        if (asked.empty()) return false;
+        for (std::int32_t z = asked.min.z; z < asked.max.z; ++z) {
+            for (std::int32_t y = asked.min.y; y < asked.max.y; ++y) {
+                for (std::int32_t x = asked.min.x; x < asked.max.x; ++x) {
+                    if (!(*isSolid_)(Vec3i{x, y, z})) continue;
+                    found = {x, y, z};
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    [[nodiscard]] bool mayHold(const Box3i& cells) const noexcept { return !intersection(cells, bounds_).empty(); }
+
+private:
+    Box3i bounds_;
+    const F* isSolid_;
+};
+
+/// The occupied cells that a filter accepts. Only empty space is skipped, as the filter may depend on the cell.
+template <class V, class Filter>
+class FilteredSolids {
+public:
+    FilteredSolids(const TreeOf<V>& tree, Filter& filter) noexcept : tree_(tree), filter_(&filter) {}
+
+    [[nodiscard]] VOXWALK_FLATTEN VOXWALK_NOINLINE bool find(const Box3i& cells, Vec3i& found) const {
+        return !forEachLeafAround(tree_.pool, cells, [&](const Node& leaf, const Place& place) {
+            if (leaf.form == Form::solid) {
+                const V voxel = soleVoxel<V>(tree_.records, leaf.link);
+                const auto isSolid = [&](const Vec3i& cell) -> bool { return (*filter_)(Vec3i(cell), voxel); };
+                return !TestedSolids(place.box(), isSolid).find(cells, found);
+            }
+            for (const int child : SetBits(leaf.occupancy == 0 ? 0 : leaf.occupancy & place.childrenMeeting(cells))) {
+                const Vec3i cell = place.corner + childPosition(child);
+                if (!(*filter_)(Vec3i(cell), voxelOf<V>(tree_.records, leaf, child))) continue;
+                found = cell;
+                return false;
+            }
+            return true;
+        });
+    }
+
+    [[nodiscard]] bool mayHold(const Box3i& cells) const noexcept { return PoolSolids(tree_.pool).mayHold(cells); }
+
+private:
+    TreeOf<V> tree_;
+    Filter* filter_;
+};
+
+template <Volume V>
+PoolSolids solidsOf(const V& volume) noexcept {
+    return PoolSolids(treeOf(volume).pool);
+}
+
+template <SolidTest F>
+TestedSolids<F> solidsOf(const F& isSolid) noexcept {
+    return {indexRange(), isSolid};
+}
+
+template <SolidTest F>
+TestedSolids<F> solidsOf(const BoundedSolids<F>& solids) noexcept {
+    return {solids.bounds, solids.isSolid};
+}
+
+template <class W, class Filter>
+auto solidsOf(const W& world, Filter& filter) noexcept {
+    if constexpr (std::same_as<Filter, AcceptAll>) {
+        return solidsOf(world);
+    } else {
+        static_assert(Volume<W>, "voxwalk: only a volume takes a filter");
+        static_assert(std::predicate<Filter&, Vec3i, const VoxelOf<W>&>,
+                      "voxwalk: the filter must be callable as bool(Vec3i, voxel)");
+        return FilteredSolids<VoxelOf<W>, Filter>(treeOf(world), filter);
+    }
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::inline VOXWALK_BUILD {
+
+/// What a box can collide with: an OctreeVolume, a VolumeView, a SolidTest or BoundedSolids.
+template <class W>
+concept World = requires(const W& world) { detail::solidsOf(world); };
+
+}  // namespace voxwalk::inline VOXWALK_BUILD
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// Whether `box` is finite and has an interior.
+template <Real T>
+VOXWALK_INLINE bool isSolidBox(const Box<T, 3>& box) noexcept {
+    const auto spans = [&](int i) {
+        const std::int64_t endless = rankOf(infinity<T>);
+        const std::int64_t low = rankOf(box.min[i]);
+        const std::int64_t high = rankOf(box.max[i]);
+        return -endless < low && low < high && high < endless;
+    };
+    return spans(0) && spans(1) && spans(2);
+}
+
+/// The least whole number that is not below a position.
+VOXWALK_INLINE std::int32_t ceilingOf(const Position& position) noexcept { return position.cell(false) + 1; }
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::inline VOXWALK_BUILD {
+
+/// The cells of the index range that `box` overlaps: those whose interiors meet its own. Touching is not overlapping.
+///
+/// A box that is empty, flat or not finite overlaps none.
+template <detail::Real T>
+[[nodiscard]] Box3i overlappedCells(const Box<T, 3>& box) noexcept {
+    if (!detail::isSolidBox(box)) return {};
+    const auto positionOf = [](const T& face) { return detail::positionOf(detail::widened(face), false); };
+    const Box3i cells{Vec3i::from([&](int i) { return positionOf(box.min[i]).floor; }),
+                      Vec3i::from([&](int i) { return detail::ceilingOf(positionOf(box.max[i])); })};
+    return intersection(cells, indexRange());
+}
+
+}  // namespace voxwalk::inline VOXWALK_BUILD
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// Whether each number is in the fast range, which for boxes ends at 2^22 in floats and 2^28 in doubles. So sums stay
+/// within the index range and where T holds every plane.
+template <Real T>
+VOXWALK_ALWAYS_INLINE bool areInFastRange(const Box<T, 3>& box, const Vec<T, 3>& motion) noexcept {
+    constexpr int limit = std::same_as<T, float> ? 22 : 28;
+    const auto isAxisInRange = [&](int i) {
+        return isInFastRange<limit>(box.min[i]) && isInFastRange<limit>(box.max[i]) && isInFastRange<limit>(motion[i]);
+    };
+    return isAxisInRange(0) && isAxisInRange(1) && isAxisInRange(2);
+}
+
+/// A solid box with a finite motion, mirrored to move forward on every axis, as a MirroredLine is.
+///
+/// Its two corners are then rays. The leading one enters layers of cells, and the trailing one leaves them. Boxes of
+/// cells here are mirrored too, and stop just outside the index range. `IsInFastRange` promises areInFastRange.
+template <Real T, bool IsInFastRange>
+class BoxPath {
+public:
+    VOXWALK_ALWAYS_INLINE BoxPath(const Box<T, 3>& box, const Vec<T, 3>& motion) noexcept {
+        const auto wide = [](const T& value) { return IsInFastRange ? static_cast<double>(value) : widened(value); };
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            const double low = wide(box.min[i]);
+            const double high = wide(box.max[i]);
+            flip_[i] = -static_cast<std::int32_t>(bitsOf(motion[i]) / FloatFormat<T>::sign);
+            sign_[i] = signOf(wide(motion[i]));
+            const Span span = mirrored({low, high}, i);
+            trailing_[i] = span.back;
+            leading_[i] = span.front;
+            speed_[i] = magnitudeOf(wide(motion[i]));
+        }
+        if constexpr (!IsInFastRange) {
+            isInSafeRange_ =
+                MirroredLine<3>(rayOf(trailing_)).isInSafeRange && MirroredLine<3>(rayOf(leading_)).isInSafeRange;
+        }
+    }
+
+    /// The cells of the index range that the mirrored `cells` stand for.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Box3i unmirrored(const Box3i& cells) const noexcept {
+        return IsInFastRange ? flipped(cells, flip_) : mirroredBox(cells, flip_);
+    }
+
+    /// The outward normal of a cell that is entered on all of `axes` at once: the face that a ray would enter by.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Vec3i normalOf(Axes axes) const noexcept {
+        if ((axes & (axes - 1)) != 0) [[unlikely]] {
+            axes = lastOfTie(axes, axisIf(0, flip_.x != 0) | axisIf(1, flip_.y != 0) | axisIf(2, flip_.z != 0));
+        }
+        return detail::normalOf(axes, flip_);
+    }
+
+    /// When the leading face of a moving axis reaches `plane`.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Instant entering(int axis, std::int32_t plane) const noexcept {
+        return {static_cast<double>(plane), leading_[axis], speed_[axis], 0};
+    }
+
+    /// When the trailing face does.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Instant leaving(int axis, std::int32_t plane) const noexcept {
+        return {static_cast<double>(plane), trailing_[axis], speed_[axis], 0};
+    }
+
+    /// The sign of a - b.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE int order(const Instant& a, const Instant& b) const noexcept {
+        return compare(a, b, isInSafeRange());
+    }
+
+    /// Those of `axes`, which all move, whose leading faces reach their `planes` first.
+    [[nodiscard]] VOXWALK_FLATTEN VOXWALK_NOINLINE Axes soonest(Axes axes, Vec3i planes) const noexcept {
+        return lineOf(leading_).soonest(axes, planes);
+    }
+
+    /// The cells that it overlaps before it moves.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Box3i firstCells() const noexcept {
+        return {Vec3i::from([this](int i) { return cellOf(trailing_[i]); }),
+                Vec3i::from([this](int i) { return -cellOf(-leading_[i]); })};
+    }
+
+    /// The cells that it overlaps after the whole motion.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Box3i lastCells() const noexcept {
+        if constexpr (IsInFastRange) {
+            // Rounding is monotonic, so a rounded sum has the floor of the exact one, unless it lands on a plane.
+            Box3i cells;
+            double clearance = 0;  // negative if in doubt
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) {
+                const double back = optBarrier(trailing_[i] + speed_[i]);
+                const double front = optBarrier(leading_[i] + speed_[i]);
+                cells.min[i] = cellOf(back);
+                cells.max[i] = -cellOf(-front);
+                const double room = lesser(back - cells.min[i], cells.max[i] - front);
+                // Any room or speed but zero is more than 2^-200.
+                clearance = lesser(optBarrier(room) - optBarrier(lesser(speed_[i], optBarrier(0x1p-200))), clearance);
+            }
+            if (clearance >= 0) return cells;
+        }
+        return cellsAt(instantAt(1));
+    }
+
+    /// The cells that it overlaps at `when`.
+    [[nodiscard]] VOXWALK_NOINLINE Box3i cellsAt(const Instant& when) const noexcept {
+        const MirroredLine<3> back = lineOf(trailing_);
+        const MirroredLine<3> front = lineOf(leading_);
+        Box3i cells = firstCells();
+        for (const int axis : SetBits(front.moving)) {
+            cells.min[axis] = positionAt(back, axis, when).floor;
+            cells.max[axis] = ceilingOf(positionAt(front, axis, when));
+        }
+        return cells;
+    }
+
+    /// The moving axes on which it starts with its leading face on the far side of `first`, its firstCells.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Axes touching(const Box3i& first) const noexcept {
+        const auto touches = [&](int i) {
+            // In the fast range, the test need not wait for `first`.
+            const bool isOnPlane = IsInFastRange ? isWhole(-leading_[i])
+                                                 : rankOf(leading_[i]) == rankOf(static_cast<double>(first.max[i]));
+            return axisIf(i, isOnPlane) & axisIf(i, moves(i));
+        };
+        return touches(0) | touches(1) | touches(2);
+    }
+
+    /// The rounded time of `entering(axis, plane)`.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE double timeOf(int axis, std::int32_t plane) const noexcept {
+        if (!isInSafeRange()) return Clock<Ray3d>(rayOf(leading_)).atPlane(axis, plane);
+        return (plane - leading_[axis]) / speed_[axis];
+    }
+
+    /// Moves `box`, the one that it was made from, to about the time `t`, where the exact box overlaps `cells` and has
+    /// its leading faces on their far side on the axes `flush`. The result overlaps no other cell.
+    VOXWALK_ALWAYS_INLINE void place(Box<T, 3>& box, double t, const Box3i& cells, Axes flush) const noexcept {
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            if (!IsInFastRange && !moves(i)) continue;  // in the fast range, such an axis comes out as it was
+            const double travel = optBarrier(t * speed_[i]);
+            const double width = optBarrier(leading_[i] - trailing_[i]);
+            const Span wanted = hasBit(flush, i) ? Span{cells.max[i] - width, static_cast<double>(cells.max[i])}
+                                                 : Span{trailing_[i] + travel, leading_[i] + travel};
+            const Span span = mirrored(roundedSpan<T>(wanted, width, cells.min[i], cells.max[i]), i);
+            box.min[i] = static_cast<T>(span.back + 0.0);  // never -0
+            box.max[i] = static_cast<T>(span.front + 0.0);
+        }
+    }
+
+private:
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool isInSafeRange() const noexcept { return IsInFastRange || isInSafeRange_; }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE bool moves(int axis) const noexcept { return bitsOf(speed_[axis]) != 0; }
+
+    /// Products are quickest, but would flush a denormal.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Span mirrored(const Span& span, int axis) const noexcept {
+        if constexpr (!IsInFastRange) return flipped(span, flip_[axis]);
+        const double a = optBarrier(span.back * sign_[axis]);
+        const double b = optBarrier(span.front * sign_[axis]);
+        return {optBarrier(lesser(a, b)), optBarrier(greater(a, b))};
+    }
+
+    VOXWALK_ALWAYS_INLINE static std::int32_t cellOf(double coordinate) noexcept {
+        return IsInFastRange ? static_cast<std::int32_t>(floorOf(coordinate)) : positionOf(coordinate, false).floor;
+    }
+
+    [[nodiscard]] Ray3d rayOf(const double (&corner)[3]) const noexcept { return {corner, speed_}; }
+
+    /// A corner's line. It is asked about the other corner's instants, so it is in the safe range only if both are.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE MirroredLine<3> lineOf(const double (&corner)[3]) const noexcept {
+        if constexpr (IsInFastRange) return {rayOf(corner), FastRange{}};
+        MirroredLine<3> line(rayOf(corner));
+        line.isInSafeRange = isInSafeRange();
+        return line;
+    }
+
+    double trailing_[3];
+    double leading_[3];
+    double speed_[3];
+    double sign_[3];
+    Vec3i flip_;
+    bool isInSafeRange_ = true;
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+// ==== collide/contact.hpp ====
+// Putting a box back on the faces that rounding has pushed it into.
+//
+// A box that is kept in metres, or as a centre and a half-size, is rounded again on every tick. Where it rested on a
+// floor it may then be a hair inside, and a cell that it starts in would not stop it. So a sweep first looks at each
+// face that reaches only a hair into its outermost layer of cells. If that layer holds a solid, the face goes back.
+//
+// A box that is a hair into the floor may also be a hair past the joint between two floor cells. The cell beyond that
+// joint is in the layers of both faces, and only one of them has to go back. So the shallow layers are first all taken
+// off, and then put on again one at a time, the deepest first. A cell that several share falls to the shallowest.
+
+#include <cstdint>
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// A face that is less than this far into a cell was put there by rounding: 1/256, or from four to eight ulps.
+template <Real T>
+VOXWALK_ALWAYS_INLINE double contactTolerance(double face) noexcept {
+    return greater(0x1p-8, magnitudeOf(face) * powerOfTwo<double>(2 - FloatFormat<T>::fractionBits));
+}
+
+/// Whether any face of a box in the fast range is within the tolerance past a plane. Seldom is one.
+template <Real T>
+VOXWALK_ALWAYS_INLINE bool hasShallowFace(const Box<T, 3>& box) noexcept {
+    bool isAnyShallow = false;
+    const auto look = [&](double face) VOXWALK_INLINE_LAMBDA {
+        const double depth = face - static_cast<double>(floorOf(face));
+        isAnyShallow |= lesser(depth, contactTolerance<T>(face) - depth) > 0;
+    };
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        look(-double{box.min[i]});
+        look(double{box.max[i]});
+    }
+    return isAnyShallow;
+}
+
+/// One of the six faces of a box. Its numbers are mirrored so that the face is at the front.
+struct BoxFace {
+    int axis = 0;
+    std::int32_t flip = 0;   ///< -1 for the face at `min`, and 0 for the one at `max`.
+    std::int32_t plane = 0;  ///< The last one that it has passed.
+    double depth = 0;        ///< How far past that it is.
+
+    template <Real T>
+    [[nodiscard]] Span spanOf(const Box<T, 3>& box) const noexcept {
+        return flipped({widened(box.min[axis]), widened(box.max[axis])}, flip);
+    }
+
+    /// Moves that side of `cells` outward by so many layers.
+    void extend(Box3i& cells, std::int32_t layers) const noexcept {
+        if (flip != 0) {
+            cells.min[axis] -= layers;
+        } else {
+            cells.max[axis] += layers;
+        }
+    }
+
+    /// The layer just outside that side of `cells`.
+    [[nodiscard]] Box3i layerBeyond(Box3i cells) const noexcept {
+        cells.min[axis] = flip != 0 ? cells.min[axis] - 1 : cells.max[axis];
+        cells.max[axis] = cells.min[axis] + 1;
+        return cells;
+    }
+};
+
+/// The faces of a solid box that are within the tolerance past a plane, the deepest first.
+class ShallowFaces {
+public:
+    template <Real T>
+    explicit ShallowFaces(const Box<T, 3>& box) noexcept {
+        for (int axis = 0; axis < 3; ++axis) {
+            for (BoxFace face : {BoxFace{axis, -1}, BoxFace{axis, 0}}) {
+                const auto [back, front] = face.spanOf(box);
+                const auto [plane, isOnPlane] = positionOf(front, false);
+                if (isOnPlane || plane < -indexLimit || plane >= indexLimit) continue;
+                face.plane = plane;
+                face.depth = front - plane;
+                // Most of the box is on the near side of the plane, so that it always keeps a layer.
+                if (face.depth < contactTolerance<T>(front) && face.depth < plane - back) insert(face);
+            }
+        }
+    }
+
+    [[nodiscard]] const BoxFace* begin() const noexcept { return faces_; }
+    [[nodiscard]] const BoxFace* end() const noexcept { return faces_ + count_; }
+
+private:
+    void insert(const BoxFace& face) noexcept {
+        int at = count_++;
+        for (; at > 0 && faces_[at - 1].depth < face.depth; --at) faces_[at] = faces_[at - 1];
+        faces_[at] = face;
+    }
+
+    BoxFace faces_[6];
+    int count_ = 0;
+};
+
+/// Moves `box` back until `face` lies on its plane. The opposite face follows, but enters no
+/// new cell: a box that was rounded to more than its gap shrinks to fit.
+template <Real T>
+void putBack(Box<T, 3>& box, const BoxFace& face) noexcept {
+    const Span span = face.spanOf(box);
+    const std::int32_t low = positionOf(span.back, false).floor;
+    const std::int32_t high = face.plane;
+    double width = optBarrier(span.front - span.back);
+    if (low >= -indexLimit) width = lesser(width, static_cast<double>(high) - low);
+    const Span moved = flipped(roundedSpan<T>({high - width, static_cast<double>(high)}, width, low, high), face.flip);
+    box.min[face.axis] = static_cast<T>(moved.back + 0.0);  // never -0
+    box.max[face.axis] = static_cast<T>(moved.front + 0.0);
+}
+
+/// Puts each face of a solid `box` that is within the tolerance inside one of `solids` back on that solid's face.
+template <Real T, class Solids>
+VOXWALK_NOINLINE void restoreContacts(const Solids& solids, Box<T, 3>& box) {
+    const ShallowFaces faces(box);
+    Box3i cells = overlappedCells(box);
+    for (const BoxFace& face : faces) face.extend(cells, -1);
+    for (const BoxFace& face : faces) {
+        if (Vec3i solid; solids.find(face.layerBeyond(cells), solid)) {
+            putBack(box, face);
+        } else {
+            face.extend(cells, 1);
+        }
+    }
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+// ==== collide/results.hpp ====
+// What the queries on moving boxes return.
+
+namespace voxwalk {
+
+/// Where a sweep ended. It is true if a cell stopped the box. Through a Placement, `Normal` is a unit vector of `T`.
+template <class T, class Normal = Vec3i>
+struct SweepResult {
+    Box<T, 3> box;  ///< The box after the move, whether it was stopped or not.
+    Vec3i cell;     ///< The cell that stopped it; any one of them, if several did at once.
+    Normal
+        normal;  ///< The outward normal of the face that it rests on, in the box's space. Zero if nothing stopped it.
+    T t = 0;     ///< The fraction of the motion that it moved.
+
+    /// Whether a cell stopped it.
+    VOXWALK_INLINE constexpr explicit operator bool() const noexcept { return normal != Normal{}; }
+};
+
+/// Where a move-and-slide ended.
+template <class T, class Normal = Vec3i>
+struct SlideResult {
+    Box<T, 3> box;  ///< The box after the move.
+    Normal normal;  ///< The sum of the normals that stopped it, at most three. With y up, `y == 1` is a level floor.
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// Looks for the first solid cell on a BoxPath. A stretch of the path is given by the cells overlapped at its two ends.
+template <Real T, bool IsInFastRange, class Solids>
+class Sweeper {
+public:
+    VOXWALK_ALWAYS_INLINE Sweeper(const Solids& solids, const Box<T, 3>& box, const Vec<T, 3>& motion) noexcept
+        : solids_(solids), path_(box, motion) {}
+
+    /// Takes a result that holds the box at the start.
+    VOXWALK_ALWAYS_INLINE void run(const Vec<T, 3>& motion, SweepResult<T>& result) const {
+        Box3i first = path_.firstCells();
+        // A box that rests on something is stopped here, before any time has to be compared.
+        if (const Axes touching = path_.touching(first); touching != 0 && !enter(first, touching, result)) return;
+        const Box3i last = path_.lastCells();
+        // One branch where == would take three. The copies for `search` let the originals stay in registers.
+        const bool entersNothing =
+            ((first.max.x ^ last.max.x) | (first.max.y ^ last.max.y) | (first.max.z ^ last.max.z)) == 0;
+        if (!entersNothing &&
+            (isShort(first, last) ? stepThrough(first, last, result) : search(Box3i(first), Box3i(last), result)))
+            return;
+        result.t = 1;
+        if (!IsInFastRange || !movesRigidly(result.box, motion)) path_.place(result.box, 1, last, 0);
+    }
+
+private:
+    /// Up to this many layers on each axis, stepping through them costs less than trying to skip them.
+    static constexpr std::int64_t shortStretch = 4;
+
+    VOXWALK_ALWAYS_INLINE static bool isShort(const Box3i& from, const Box3i& to) noexcept {
+        const auto isNear = [&](int i) {
+            return to.min[i] <= from.min[i] + shortStretch && to.max[i] <= from.max[i] + shortStretch;
+        };
+        return isNear(0) && isNear(1) && isNear(2);
+    }
+
+    /// Halves a stretch until it is clear or short. Returns whether the box stops in it.
+    VOXWALK_NOINLINE bool search(const Box3i& from, const Box3i& to, SweepResult<T>& result) const {
+        if (!mayStop(from, to)) return false;
+        if (isShort(from, to)) return stepThrough(from, to, result);
+        const Box3i middle = path_.cellsAt(halfway(from, to));
+        return search(from, middle, result) || search(middle, to, result);
+    }
+
+    /// Whether anything may be solid in the bounds of a stretch, leaving out the cells overlapped at its start.
+    [[nodiscard]] bool mayStop(const Box3i& from, const Box3i& to) const {
+        for (int i = 0; i < 3; ++i) {
+            Box3i ahead{from.min, to.max};
+            ahead.min[i] = from.max[i];
+            if (solids_.mayHold(path_.unmirrored(ahead))) return true;
+        }
+        return false;
+    }
+
+    /// When the face with the most planes to cross has crossed half of them. One that is outside the index range has
+    /// none, so it is not always a leading one.
+    [[nodiscard]] Instant halfway(const Box3i& from, const Box3i& to) const noexcept {
+        const auto entered = Box3i{from.max, to.max}.extent();
+        const auto left = Box3i{from.min, to.min}.extent();
+        int axis = 0;
+        for (int i = 1; i < 3; ++i) {
+            if (greater(entered[i], left[i]) > greater(entered[axis], left[axis])) axis = i;
+        }
+        return entered[axis] >= left[axis]
+                   ? path_.entering(axis, from.max[axis] + static_cast<std::int32_t>(entered[axis] / 2))
+                   : path_.leaving(axis, from.min[axis] + static_cast<std::int32_t>(left[axis] / 2));
+    }
+
+    /// Enters the layers of a short stretch in their exact order. Returns whether the box stops in it.
+    VOXWALK_ALWAYS_INLINE bool stepThrough(Box3i cells, const Box3i& to, SweepResult<T>& result) const {
+        for (Axes tied = nextAxes(cells, to); tied != 0; tied = nextAxes(cells, to)) {
+            const int axis = lowestBit(tied);
+            const std::int32_t plane = cells.max[axis];
+            leaveLayers(cells, to, path_.entering(axis, plane));
+            if (enter(cells, tied, result)) continue;
+            const double t = path_.timeOf(axis, plane);
+            result.t = static_cast<T>(t);
+            path_.place(result.box, t, cells, tied);
+            return true;
+        }
+        return false;
+    }
+
+    /// The axes on which the next layer is entered, or none at the end of the stretch.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Axes nextAxes(const Box3i& cells, const Box3i& to) const noexcept {
+        const auto isAhead = [&](int i) { return axisIf(i, cells.max[i] < to.max[i]); };
+        const Axes ahead = isAhead(0) | isAhead(1) | isAhead(2);
+        return (ahead & (ahead - 1)) == 0 ? ahead : path_.soonest(ahead, cells.max);
+    }
+
+    /// Drops the layers that the trailing faces have left by `when`.
+    VOXWALK_ALWAYS_INLINE void leaveLayers(Box3i& cells, const Box3i& to, const Instant& when) const noexcept {
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            std::int32_t& low = cells.min[i];
+            while (low < to.min[i] && path_.order(path_.leaving(i, low + 1), when) <= 0) ++low;
+        }
+    }
+
+    /// Adds a layer to `cells` on each of the `tied` axes. If a solid cell is in the way, notes it and returns false.
+    ///
+    /// Subsets of the axes come in rising order, and so a face before its edges: a box that slides is stopped by the
+    /// floor under it, never by the joint ahead.
+    VOXWALK_ALWAYS_INLINE bool enter(Box3i& cells, Axes tied, SweepResult<T>& result) const {
+        const auto grown = [&](Axes axes) {
+            return Vec3i::from([&](int i) { return cells.max[i] + std::int32_t{hasBit(axes, i)}; });
+        };
+        for (Axes axes = tied & (0 - tied); axes != 0; axes = (axes - tied) & tied) {
+            const Vec3i low = Vec3i::from([&](int i) { return hasBit(axes, i) ? cells.max[i] : cells.min[i]; });
+            if (solids_.find(path_.unmirrored({low, grown(axes)}), result.cell)) {
+                result.normal = path_.normalOf(axes);
+                return false;
+            }
+        }
+        cells.max = grown(tied);
+        return true;
+    }
+
+    const Solids& solids_;
+    BoxPath<T, IsInFastRange> path_;
+};
+
+template <Real T, class Solids>
+VOXWALK_NOINLINE void sweepAnyNumbers(const Solids& solids, const Vec<T, 3>& motion, SweepResult<T>& result) {
+    if (!isSolidBox(result.box) || !isValid(Ray<T, 3>{{}, motion})) return;
+    restoreContacts(solids, result.box);
+    Sweeper<T, false, Solids>(solids, result.box, motion).run(motion, result);
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+// ==== collide/turned_collider.hpp ====
+// A box that moves among cells which are turned against it.
+//
+// In cell space the box is a parallelepiped. It is clear of a box of cells exactly if one of 15 axes separates them:
+// the three face normals of each, and the nine cross products of their edges. On each axis the two overlap for an
+// interval of the motion, and they meet where all those intervals do. The same test serves a box of any number of
+// cells, so the search halves such boxes, nearer half first, and drops those that are missed or hold nothing.
+//
+// A turned face cannot be met exactly in floating point. So all of this is in doubles, with a *slack* that covers the
+// rounding of the caller's box, and a depth within the slack counts as touching.
+
+#include <cstdint>
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// A box and its motion in cell space, projected on each separating axis.
+class ProjectedBox {
+public:
+    /// How it meets a box of cells that is thinner by some inset on every side.
+    struct Meeting {
+        double enter = -0x1p100;  ///< When it is first inside on every axis, as a fraction of the motion.
+        double leave = 0x1p100;
+        double touch = 0;        ///< When it reaches the side that it enters by, with no inset.
+        double depth = 0x1p100;  ///< How far inside it starts, with no inset. Negative if it starts outside.
+        Vec3d entryNormal;       ///< Of the side that it enters by.
+        Vec3d exitNormal;        ///< Of the side that it starts nearest to.
+    };
+
+    /// `half` are the vectors from the box's centre to three of its faces.
+    ProjectedBox(const Vec3d& centre, const Vec3d (&half)[3], const Vec3d& motion) noexcept
+        : centre_(centre), motion_(motion), reach_(sizes(half[0]) + sizes(half[1]) + sizes(half[2])) {
+        const Vec3d unit[] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+        const auto add = [&](const Vec3d& along) {
+            if (along == Vec3d{}) return;
+            const Vec3d normal = normalize(along);
+            double radius = 0;
+            for (const Vec3d& edge : half) radius += magnitudeOf(unfusedDot(normal, edge));
+            axes_[count_++] = {normal, radius, unfusedDot(normal, motion)};
+        };
+        for (const Vec3d& face : unit) add(face);
+        for (int i = 0; i < 3; ++i) add(unfusedCross(half[i], half[(i + 1) % 3]));
+        for (const Vec3d& cellEdge : unit) {
+            for (const Vec3d& edge : half) add(unfusedCross(cellEdge, edge));
+        }
+    }
+
+    [[nodiscard]] const Vec3d& motion() const noexcept { return motion_; }
+
+    /// The cells around all of its way.
+    [[nodiscard]] Box3i bounds() const noexcept {
+        const auto lowest = [&](int i) { return centre_[i] - reach_[i] + lesser(motion_[i], 0.0); };
+        const auto highest = [&](int i) { return centre_[i] + reach_[i] + greater(motion_[i], 0.0); };
+        return overlappedCells(Box3d{Vec3d::from(lowest), Vec3d::from(highest)});
+    }
+
+    /// It does not meet them if `enter >= leave`.
+    [[nodiscard]] Meeting meet(const Box3i& cells, double inset) const noexcept {
+        const Vec3d half = cells.extent().as<double>() / 2;
+        const Vec3d apart = centre_ - (cells.min.as<double>() + half);
+        Meeting meeting;
+        for (int k = 0; k < count_ && meeting.enter < meeting.leave; ++k) {
+            const auto& [normal, radius, speed] = axes_[k];
+            const double reach = radius + unfusedDot(sizes(normal), half);
+            const double offset = unfusedDot(normal, apart);
+            if (const double depth = reach - magnitudeOf(offset); depth < meeting.depth) {
+                meeting.depth = depth;
+                meeting.exitNormal = normal * signOf(offset);
+            }
+            if (magnitudeOf(speed) < 0x1p-200) {
+                if (magnitudeOf(offset) >= reach - inset) meeting.leave = meeting.enter;
+                continue;
+            }
+            const double behind = -offset * signOf(speed);
+            meeting.leave = lesser(meeting.leave, over(behind + (reach - inset), magnitudeOf(speed)));
+            if (const double enter = over(behind - (reach - inset), magnitudeOf(speed)); enter > meeting.enter) {
+                meeting.enter = enter;
+                meeting.touch = over(behind - reach, magnitudeOf(speed));
+                meeting.entryNormal = normal * -signOf(speed);
+            }
+        }
+        return meeting;
+    }
+
+private:
+    struct SeparatingAxis {
+        Vec3d normal;
+        double radius;  ///< Of the box.
+        double speed;
+    };
+
+    Vec3d centre_;
+    Vec3d motion_;
+    Vec3d reach_;
+    SeparatingAxis axes_[15];
+    int count_ = 0;
+};
+
+template <Real T, class Solids>
+class TurnedCollider {
+    using Meeting = ProjectedBox::Meeting;
+
+public:
+    using Normal = Vec<T, 3>;
+
+    TurnedCollider(const Solids& solids, const Placement<T>& placement) noexcept
+        : solids_(solids), translation_(placement.translation()) {
+        for (int i = 0; i < 3; ++i) {
+            toCells_[i] = placement.directionToCells(Vec<T, 3>::from([i](int k) { return T(k == i); }));
+        }
+        const Vec3d size = sizes(placement.cellSize());
+        cellSize_ = lesser(lesser(size.x, size.y), size.z);
+    }
+
+    [[nodiscard]] SweepResult<T, Normal> sweep(const Box<T, 3>& box, const Vec<T, 3>& motion) const {
+        SweepResult<T, Normal> result{box, {}, {}};
+        if (!isWithinReach(box, motion)) return result;
+        const double slack = slackAt(box);
+        restoreContacts(result.box, slack);
+
+        // Half of the slack is far more than a slide gains in depth, so the joints in a floor do not stop it.
+        const ProjectedBox moving = project(result.box, motion);
+        double limit = 1;
+        double t = 1;
+        search(moving, moving.bounds(), slack / 2, limit, [&](const Vec3i& cell, const Meeting& meeting) {
+            const bool startsInside = meeting.depth > slack / 2;
+            const bool sinks = unfusedDot(meeting.exitNormal, moving.motion()) < -slack / 2;
+            if (startsInside && (meeting.depth > toleranceFor(slack) || !sinks)) return;
+            limit = startsInside ? -0x1p100 : meeting.enter;
+            t = startsInside ? 0 : greater(meeting.touch, 0.0);
+            result.cell = cell;
+            result.normal =
+                normalize(normalInWorld(startsInside ? meeting.exitNormal : meeting.entryNormal)).template as<T>();
+        });
+        result.t = static_cast<T>(t);
+        shift(result.box, times(Vec3d(motion), t));
+        return result;
+    }
+
+    [[nodiscard]] bool overlaps(const Box<T, 3>& box) const {
+        Vec3i solid;
+        return findOverlap(box, solid);
+    }
+
+    bool leave(Box<T, 3>& box, int axis, int sign) const {
+        Vec3i solid;
+        if (!findOverlap(box, solid)) return false;
+        const Vec3d direction = Vec3d::from([&](int i) { return i == axis ? sign * cellSize_ : 0; });
+        shift(box, direction * project(box, direction).meet({solid, solid + Vec3i::all(1)}, 0).leave);
+        return true;
+    }
+
+    [[nodiscard]] T cellSize() const noexcept { return static_cast<T>(cellSize_); }
+
+private:
+    /// Whether it is a solid box, and nothing that is worked out from it in doubles can overflow.
+    [[nodiscard]] bool isWithinReach(const Box<T, 3>& box, const Vec<T, 3>& motion) const noexcept {
+        const auto isNear = [&](const Vec3d& v) {
+            return greater(greater(exponentOf(v.x), exponentOf(v.y)), exponentOf(v.z)) - exponentOf(cellSize_) < 200;
+        };
+        return isSolidBox(box) && isValid(Ray<T, 3>{{}, motion}) && isNear(box.min) && isNear(box.max) &&
+               isNear(motion) && isNear(translation_);
+    }
+
+    /// In cells. A stored face is off by up to u = 2^-24 or 2^-53 of its distance from zero on each axis, which is
+    /// under 2u along any normal, and a move rounds twice. That is an eighth of this.
+    [[nodiscard]] double slackAt(const Box<T, 3>& box) const noexcept {
+        double farthest = 0;
+        for (int i = 0; i < 3; ++i) {
+            farthest = greater(farthest, greater<double>(-box.min[i], box.max[i]) + magnitudeOf(translation_[i]));
+        }
+        return over(farthest, cellSize_) * powerOfTwo<double>(4 - FloatFormat<T>::fractionBits);
+    }
+
+    /// As in contact.hpp, a box that is less deep than this was put there by rounding.
+    static double toleranceFor(double slack) noexcept { return greater(0x1p-8, 2 * slack); }
+
+    [[nodiscard]] Vec3d directionToCells(const Vec3d& v) const noexcept {
+        return plus(plus(times(toCells_[0], v.x), times(toCells_[1], v.y)), times(toCells_[2], v.z));
+    }
+
+    /// The gradient in the world of the distance in cells along `normal`.
+    [[nodiscard]] Vec3d normalInWorld(const Vec3d& normal) const noexcept {
+        return Vec3d::from([&](int i) { return unfusedDot(toCells_[i], normal); });
+    }
+
+    [[nodiscard]] ProjectedBox project(const Box<T, 3>& box, const Vec3d& motion) const noexcept {
+        const Vec3d half = times(minus(Vec3d(box.max), Vec3d(box.min)), 0.5);
+        return {directionToCells(plus(minus(Vec3d(box.min), translation_), half)),
+                {times(toCells_[0], half.x), times(toCells_[1], half.y), times(toCells_[2], half.z)},
+                directionToCells(motion)};
+    }
+
+    static void shift(Box<T, 3>& box, const Vec3d& offset) noexcept {
+        for (int i = 0; i < 3; ++i) {
+            if (offset[i] == 0) continue;
+            moveRigidly(box, i, static_cast<T>(box.min[i] + offset[i]), static_cast<T>(box.max[i] + offset[i]));
+        }
+    }
+
+    /// Calls `visit(cell, meeting)` for each solid cell that the box enters before `limit`, which `visit` may lower.
+    template <class Visit>
+    void search(const ProjectedBox& box, const Box3i& cells, double inset, const double& limit,
+                const Visit& visit) const {
+        if (cells.empty() || !solids_.mayHold(cells)) return;
+        const Meeting meeting = box.meet(cells, inset);
+        if (meeting.enter >= lesser(meeting.leave, limit) || meeting.leave <= 0) return;
+        const auto extent = cells.extent();
+        const int axis = extent.x >= greater(extent.y, extent.z) ? 0 : extent.y >= extent.z ? 1 : 2;
+        if (extent[axis] == 1) {
+            if (Vec3i solid; solids_.find(cells, solid)) visit(solid, meeting);
+            return;
+        }
+        Box3i halves[] = {cells, cells};
+        halves[0].max[axis] = halves[1].min[axis] = cells.min[axis] + static_cast<std::int32_t>(extent[axis] / 2);
+        const int nearer = box.motion()[axis] < 0 ? 1 : 0;
+        search(box, halves[nearer], inset, limit, visit);
+        search(box, halves[1 - nearer], inset, limit, visit);
+    }
+
+    bool findOverlap(const Box<T, 3>& box, Vec3i& found) const {
+        if (!isWithinReach(box, {})) return false;
+        const ProjectedBox resting = project(box, {});
+        double limit = 1;
+        search(resting, resting.bounds(), slackAt(box), limit, [&](const Vec3i& cell, const Meeting&) {
+            found = cell;
+            limit = -0x1p100;
+        });
+        return limit < 0;
+    }
+
+    /// Moves the box out of the cells that rounding has pushed it into, the deepest first. A corner has three sides.
+    void restoreContacts(Box<T, 3>& box, double slack) const {
+        for (int side = 0; side < 3; ++side) {
+            const ProjectedBox resting = project(box, {});
+            double depth = 0;
+            Vec3d normal;
+            search(resting, resting.bounds(), slack / 4, 1.0, [&](const Vec3i&, const Meeting& meeting) {
+                if (meeting.depth <= depth || meeting.depth > toleranceFor(slack)) return;
+                depth = meeting.depth;
+                normal = normalInWorld(meeting.exitNormal);
+            });
+            if (depth == 0) return;
+            shift(box, times(normal, over(depth, unfusedDot(normal, normal))));
+        }
+    }
+
+    Solids solids_;
+    Vec3d translation_;
+    Vec3d toCells_[3];  // what each axis of the world is in cell space
+    double cellSize_ = 0;
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+template <Real T, class Solids>
+class AlignedCollider {
+public:
+    using Normal = Vec3i;
+
+    explicit AlignedCollider(const Solids& solids) noexcept : solids_(solids) {}
+
+    [[nodiscard]] VOXWALK_FLATTEN SweepResult<T> sweep(const Box<T, 3>& box, const Vec<T, 3>& motion) const {
+        SweepResult<T> result{box, {}, {}};
+        if (!areInFastRange(box, motion)) [[unlikely]] {
+            sweepAnyNumbers(solids_, motion, result);
+        } else if (!box.empty()) {
+            if (hasShallowFace(box)) [[unlikely]] {
+                restoreContacts(solids_, result.box);
+            }
+            Sweeper<T, true, Solids>(solids_, result.box, motion).run(motion, result);
+        }
+        return result;
+    }
+
+    [[nodiscard]] bool overlaps(const Box<T, 3>& box) const {
+        Vec3i solid;
+        return solids_.find(overlappedCells(box), solid);
+    }
+
+    bool leave(Box<T, 3>& box, int axis, int sign) const {
+        Vec3i solid;
+        if (!solids_.find(overlappedCells(box), solid)) return false;
+        // Mirrored to move forward, the back face goes to the far side of the cell.
+        const std::int32_t flip = sign < 0 ? -1 : 0;
+        const Span span = flipped({widened(box.min[axis]), widened(box.max[axis])}, flip);
+        const std::int32_t plane = (solid[axis] ^ flip) + 1;
+        const double width = optBarrier(span.front - span.back);
+        const std::int32_t high = ceilingOf(positionOf(plane + width, false));
+        const Span moved =
+            flipped(roundedSpan<T>({static_cast<double>(plane), plane + width}, width, plane, high), flip);
+        box.min[axis] = static_cast<T>(moved.back + 0.0);  // never -0
+        box.max[axis] = static_cast<T>(moved.front + 0.0);
+        return true;
+    }
+
+    [[nodiscard]] static T cellSize() noexcept { return 1; }
+
+private:
+    Solids solids_;
+};
+
+/// Where a query with no transform works: in the caller's own numbers.
+template <Real T>
+struct CellSpace {
+    template <class Solids>
+    static AlignedCollider<T, Solids> colliderOf(const Solids& solids) noexcept {
+        return AlignedCollider<T, Solids>(solids);
+    }
+    static const Box<T, 3>& boxIn(const Box<T, 3>& box) noexcept { return box; }
+    static const Vec<T, 3>& motionIn(const Vec<T, 3>& motion) noexcept { return motion; }
+    static const Box<T, 3>& boxOut(const Box<T, 3>& moved, const Box<T, 3>& /*given*/,
+                                   const Box<T, 3>& /*start*/) noexcept {
+        return moved;
+    }
+    template <class Normal>
+    static Normal normalOut(const Normal& normal) noexcept {
+        return normal;
+    }
+    /// How far the caller's units move for one of the collider's, on each axis.
+    static Vec<T, 3> scale() noexcept { return Vec<T, 3>::all(1); }
+};
+
+/// So does one with a Placement.
+template <Real T>
+struct PlacedSpace : CellSpace<T> {
+    const Placement<T>& placement;
+
+    template <class Solids>
+    [[nodiscard]] TurnedCollider<T, Solids> colliderOf(const Solids& solids) const noexcept {
+        return {solids, placement};
+    }
+};
+
+/// One with a Grid works in cell space. Grid::toCells takes no face across a plane, so contacts survive both ways.
+template <Real T>
+struct GridSpace : CellSpace<T> {
+    const Grid<T, 3>& grid;
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Box<T, 3> boxIn(const Box<T, 3>& box) const noexcept {
+        if (!isSolidBox(box)) return {};
+        const Vec<T, 3> a = grid.toCells(box.min);
+        const Vec<T, 3> b = grid.toCells(box.max);
+        Box<T, 3> cells;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            cells.min[i] = lesser(a[i], b[i]);
+            cells.max[i] = greater(a[i], b[i]);
+            fitToPlanes(i, cells.min[i], cells.max[i]);
+        }
+        return cells;
+    }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Vec<T, 3> motionIn(const Vec<T, 3>& motion) const noexcept {
+        return grid.directionToCells(motion);
+    }
+
+    /// The box that was `given`, and so at `start` in cell space, where it has been `moved` to.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Box<T, 3> boxOut(const Box<T, 3>& moved, Box<T, 3> given,
+                                                         const Box<T, 3>& start) const noexcept {
+        VOXWALK_UNROLL
+        for (int i = 0; i < 3; ++i) {
+            if (bitsOf(moved.min[i]) != bitsOf(start.min[i]) || bitsOf(moved.max[i]) != bitsOf(start.max[i]))
+                place(given, i, moved.min[i], moved.max[i]);
+        }
+        return given;
+    }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Vec3i normalOut(const Vec3i& normal) const noexcept {
+        return Vec3i::from([&](int i) { return grid.cellSize()[i] < 0 ? -normal[i] : normal[i]; });
+    }
+
+    [[nodiscard]] Vec<T, 3> scale() const noexcept { return grid.cellSize(); }
+
+private:
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE T toWorld(int axis, T inCells) const noexcept {
+        return grid.toWorld(Vec<T, 3>::all(inCells))[axis];
+    }
+
+    /// The planes are rounded in the world, so a box that stands on one and is a whole number of cells wide may reach a
+    /// few ulps past another. Putting that face back lets it through a gap of its own size.
+    VOXWALK_ALWAYS_INLINE void fitToPlanes(int axis, T& low, T& high) const noexcept {
+        if (greater(exponentOf(low), exponentOf(high)) >= 30) return;
+        const double width = double{high} - low;
+        const auto whole = static_cast<double>(static_cast<std::int64_t>(width));
+        if (width - whole >= 0x1p-8 || whole == 0) [[likely]] {
+            return;
+        }
+        const double farthest = greater(-low, high) + magnitudeOf(grid.origin()[axis] / grid.cellSize()[axis]);
+        if (width - whole > farthest * powerOfTwo<double>(2 - FloatFormat<T>::fractionBits)) return;
+        if (isWhole(low)) {
+            high = static_cast<T>(low + whole);
+        } else if (isWhole(high)) {
+            low = static_cast<T>(high - whole);
+        }
+    }
+
+    /// Moves `box` on one axis to where `low` and `high` are in cell space, and into no cell that those do not reach.
+    VOXWALK_ALWAYS_INLINE void place(Box<T, 3>& box, int axis, T low, T high) const noexcept {
+        const auto planeBelow = [](T face) { return static_cast<T>(floorOf(withinReach(face))); };
+        const bool isMirrored = grid.cellSize()[axis] < 0;
+        const T first = toWorld(axis, isMirrored ? high : low);
+        const T last = toWorld(axis, isMirrored ? low : high);
+        const T firstLimit = lesser(toWorld(axis, isMirrored ? -planeBelow(-high) : planeBelow(low)), first);
+        const T lastLimit = greater(toWorld(axis, isMirrored ? planeBelow(low) : -planeBelow(-high)), last);
+        const T width = optBarrier(box.max[axis] - box.min[axis]);
+        moveRigidly(box, axis, first, last);
+        // A face on a plane stays there. The box shrinks only if its cells are too narrow for it, by rounding.
+        if (last == lastLimit || box.max[axis] > lastLimit) {
+            box.max[axis] = lastLimit;
+            box.min[axis] = greater<T>(lastLimit - width, firstLimit);
+        }
+        if (first == firstLimit || box.min[axis] < firstLimit) {
+            box.min[axis] = firstLimit;
+            box.max[axis] = last == lastLimit ? last : lesser<T>(firstLimit + width, lastLimit);
+        }
+    }
+};
+
+template <Real T>
+GridSpace<T> spaceOf(const Grid<T, 3>& grid) noexcept {
+    return {{}, grid};
+}
+
+template <Real T>
+PlacedSpace<T> spaceOf(const Placement<T>& placement) noexcept {
+    return {{}, placement};
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk {
+
+/// How moveAndSlide climbs.
+struct SlideOptions {
+    /// The highest step that a box on the ground goes up by itself, in the box's units. None unless it is positive.
+    double stepHeight = 0;
+    Axis up = Axis::y;  ///< The axis whose positive direction is up.
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// `motion`, less its part along a unit `normal`.
+template <Real T>
+Vec<T, 3> alongPlane(const Vec<T, 3>& motion, const Vec<T, 3>& normal) noexcept {
+    return minus(motion, times(normal, unfusedDot(motion, normal)));
+}
+
+/// Sweeps on along each face met. Two faces leave only the crease between them, and three nothing.
+template <class Collider, Real T>
+SlideResult<T, typename Collider::Normal> slide(const Collider& collider, const Box<T, 3>& box, Vec<T, 3> motion) {
+    SlideResult<T, typename Collider::Normal> result{box, {}};
+    Vec<T, 3> lastNormal;
+    for (int faces = 0; faces < 3; ++faces) {
+        const auto moved = collider.sweep(result.box, motion);
+        result = {moved.box, result.normal + moved.normal};
+        if (!moved) break;
+        const Vec<T, 3> normal = moved.normal.template as<T>();
+        motion = alongPlane(times(motion, 1 - moved.t), normal);
+        if (unfusedDot(motion, lastNormal) < 0) motion = alongPlane(motion, normalize(alongPlane(lastNormal, normal)));
+        lastNormal = normal;
+    }
+    return result;
+}
+
+/// The same, but a box on the ground that meets a wall also tries going up by at most `height`, across and down again.
+/// `up` is a unit vector along an axis.
+template <class Collider, Real T>
+SlideResult<T, typename Collider::Normal> slideOrStep(const Collider& collider, const Box<T, 3>& box,
+                                                      const Vec<T, 3>& motion, const Vec<T, 3>& up, T height) {
+    auto best = slide(collider, box, motion);
+    const auto isLevel = [&](const auto& normal) { return alongPlane(normal.template as<T>(), up) == Vec<T, 3>{}; };
+    if (rankOf(height) <= 0 || isNan(height) || isLevel(best.normal) || unfusedDot(motion, up) > 0) return best;
+
+    // Both the ground and a step's top may be off by the tolerance of a contact.
+    const T cell = collider.cellSize();
+    constexpr T tolerance = 0x1p-8;
+    const auto ground = collider.sweep(box, up * -cell);
+    if (!ground || ground.t > tolerance) return best;
+
+    const auto progressOf = [&](const Box<T, 3>& moved) {
+        const Vec<T, 3> across = alongPlane(minus(moved.min, box.min), up);
+        return unfusedDot(across, across);
+    };
+    // A lintel may stop a box that is lifted by more than the step needs. So lower lifts are tried too, of whole cells.
+    constexpr T mostLowerLifts = 64;
+    for (T lift = lesser(over(height, cell), T{indexLimit}) + tolerance; lift > tolerance;) {
+        const auto raised = collider.sweep(ground.box, up * times(lift, cell));
+        lift = times(lift, raised.t);
+        const auto across = slide(collider, raised.box, alongPlane(motion, up));
+        const T drop = plus(times(lift + tolerance, cell), -unfusedDot(motion, up));
+        const auto landed = collider.sweep(across.box, up * -drop);
+        if (progressOf(landed.box) > progressOf(best.box)) best = {landed.box, across.normal + landed.normal};
+        if (isLevel(across.normal)) break;
+        lift = lesser(static_cast<T>(-floorOf(-lift) - 1), mostLowerLifts);
+    }
+    return best;
+}
+
+template <class Space, class Solids, Real T>
+auto slideIn(const Space& space, const Solids& solids, const Box<T, 3>& box, const Vec<T, 3>& motion,
+             const SlideOptions& options) {
+    const int axis = static_cast<int>(options.up);
+    const double scale = space.scale()[axis];
+    const auto up = Vec<T, 3>::from([&](int i) { return static_cast<T>(i == axis ? signOf(scale) : 0); });
+    const Box<T, 3>& start = space.boxIn(box);
+    auto result = slideOrStep(space.colliderOf(solids), start, space.motionIn(motion), up,
+                              static_cast<T>(over(options.stepHeight, magnitudeOf(scale))));
+    result.box = space.boxOut(result.box, box, start);
+    result.normal = space.normalOut(result.normal);
+    return result;
+}
+
+/// Follows all six ways out at once, always the one that is shortest so far.
+template <class Space, class Solids, Real T>
+std::optional<Box<T, 3>> pushOutIn(const Space& space, const Solids& solids, const Box<T, 3>& box,
+                                   const T& maxDistance) {
+    struct Way {
+        int axis;
+        int sign;
+        Box<T, 3> box{};
+        double distance = 0;
+    };
+    const auto collider = space.colliderOf(solids);
+    const Box<T, 3>& start = space.boxIn(box);
+    if (!collider.overlaps(start)) return box;
+    if (isNan(maxDistance)) return std::nullopt;
+
+    Way ways[] = {{1, 1}, {0, 1}, {0, -1}, {2, 1}, {2, -1}, {1, -1}};
+    for (Way& way : ways) way.box = start;
+    for (;;) {
+        Way* shortest = ways;
+        for (Way& way : ways) shortest = way.distance < shortest->distance ? &way : shortest;
+        if (shortest->distance > maxDistance) return std::nullopt;
+        const int axis = shortest->axis;
+        const double scale = space.scale()[axis];
+        if (!collider.leave(shortest->box, axis, scale < 0 ? -shortest->sign : shortest->sign))
+            return space.boxOut(shortest->box, box, start);
+        const double distance = magnitudeOf(times(double{shortest->box.min[axis]} - start.min[axis], scale));
+        if (distance <= shortest->distance) return std::nullopt;  // its numbers are too coarse to move by a cell
+        shortest->distance = distance;
+    }
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::inline VOXWALK_BUILD {
+
+/// Moves `box` along `motion`. Where a face stops it, the rest of the motion goes on along that face.
+///
+/// It is made of sweeps, and keeps their promises. With a step height, a box that starts on the ground and is not
+/// moving up climbs any step that gets it further, and is set down on it.
+template <World W, detail::Real T, class Filter = AcceptAll>
+[[nodiscard]] SlideResult<T> moveAndSlide(const W& world, const Box<T, 3>& box,
+                                          const std::type_identity_t<Vec<T, 3>>& motion,
+                                          const SlideOptions& options = {}, Filter filter = {}) {
+    return detail::slideIn(detail::CellSpace<T>{}, detail::solidsOf(world, filter), box, motion, options);
+}
+
+/// The same with no steps.
+template <Volume Vol, detail::Real T, std::predicate<Vec3i, const VoxelOf<Vol>&> Filter>
+[[nodiscard]] SlideResult<T> moveAndSlide(const Vol& world, const Box<T, 3>& box,
+                                          const std::type_identity_t<Vec<T, 3>>& motion, Filter filter) {
+    return moveAndSlide(world, box, motion, {}, filter);
+}
+
+/// The same for a box and a motion in the world, where the cells lie at `transform`. Returns a SlideResult.
+template <World W, Transform X, class Filter = AcceptAll>
+[[nodiscard]] auto moveAndSlide(const W& world, const X& transform, const Box<typename X::Scalar, 3>& box,
+                                const Vec<typename X::Scalar, 3>& motion, const SlideOptions& options = {},
+                                Filter filter = {}) {
+    return detail::slideIn(detail::spaceOf(transform), detail::solidsOf(world, filter), box, motion, options);
+}
+
+/// The same with no steps.
+template <Volume Vol, Transform X, std::predicate<Vec3i, const VoxelOf<Vol>&> Filter>
+[[nodiscard]] auto moveAndSlide(const Vol& world, const X& transform, const Box<typename X::Scalar, 3>& box,
+                                const Vec<typename X::Scalar, 3>& motion, Filter filter) {
+    return moveAndSlide(world, transform, box, motion, {}, filter);
+}
+
+/// `box`, moved along one axis by the least distance at which it overlaps nothing solid; or nothing, if that is more
+/// than `maxDistance`. Of equal ways it takes the first of +y, +x, -x, +z, -z and -y.
+///
+/// A box that is free comes back as it is. Takes time in proportion to the distance, in cells.
+template <World W, detail::Real T, class Filter = AcceptAll>
+[[nodiscard]] std::optional<Box<T, 3>> pushOut(const W& world, const Box<T, 3>& box,
+                                               std::type_identity_t<T> maxDistance, Filter filter = {}) {
+    return detail::pushOutIn(detail::CellSpace<T>{}, detail::solidsOf(world, filter), box, maxDistance);
+}
+
+/// The same for a box and a distance in the world, where the cells lie at `transform`.
+template <World W, Transform X, class Filter = AcceptAll>
+[[nodiscard]] std::optional<Box<typename X::Scalar, 3>> pushOut(const W& world, const X& transform,
+                                                                const Box<typename X::Scalar, 3>& box,
+                                                                typename X::Scalar maxDistance, Filter filter = {}) {
+    return detail::pushOutIn(detail::spaceOf(transform), detail::solidsOf(world, filter), box, maxDistance);
+}
+
+}  // namespace voxwalk::inline VOXWALK_BUILD
+
+// ==== collide/nearest.hpp ====
+// The occupied cell that is nearest to a point.
+//
+// Branch and bound: no cell of a node is nearer than the node's own box. So the children of a node are searched nearest
+// first, and those that are no nearer than the best cell so far are dropped.
+
+#include <cstdint>
+
+namespace voxwalk {
+
+/// What nearestCell finds. It is false if no cell is near enough, as the default one is.
+template <class T, class V>
+struct NearestCell {
+    Vec3i cell{Hit<T, V>::missed, 0, 0};  ///< The cell.
+    Vec<T, 3> point;                      ///< The point of its closed cube that is nearest.
+    T distance = detail::infinity<T>;     ///< How far away that is: zero inside the cell.
+    V voxel{};                            ///< What the cell holds.
+
+    /// Whether there is a cell.
+    VOXWALK_INLINE constexpr explicit operator bool() const noexcept { return cell.x != Hit<T, V>::missed; }
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+template <class V, class Filter>
+class NearestSearch {
+public:
+    /// `point` is in cell space, where a cell is `size` wide. A cell must be nearer than the root of `limit`.
+    NearestSearch(const TreeOf<V>& tree, const Vec3d& point, const Vec3d& size, double limit, Filter& filter) noexcept
+        : tree_(tree), point_(point), size_(size), filter_(filter), squared_(limit) {}
+
+    NearestCell<double, V> run() {
+        if (!tree_.pool.empty()) search(tree_.pool[tree_.pool.rootIndex], tree_.pool.root);
+        return best_;
+    }
+
+private:
+    /// A distance on one axis, squared. The gap is exact or rounded once, so a node is never further than its cells.
+    [[nodiscard]] double squaredGap(int axis, double low, double high) const noexcept {
+        const double gap = times(greater(greater(low - point_[axis], point_[axis] - high), 0.0), size_[axis]);
+        return times(gap, gap);
+    }
+
+    void search(const Node& node, const Place& place) {
+        double gaps[3][4];
+        const double edge = childEdge(place.level);
+        Box3i near{Vec3i::all(4), {}};
+        for (int i = 0; i < 3; ++i) {
+            for (int k = 0; k < 4; ++k) {
+                gaps[i][k] = squaredGap(i, place.corner[i] + k * edge, place.corner[i] + (k + 1) * edge);
+                if (gaps[i][k] >= squared_) continue;
+                near.min[i] = lesser(near.min[i], k);
+                near.max[i] = k + 1;
+            }
+        }
+        if (near.empty()) return;
+
+        for (std::uint64_t left = node.occupancy & childrenIn(near); left != 0;) {
+            int nearest = -1;
+            double least = squared_;
+            for (const int child : SetBits(left)) {
+                const Vec3i at = childPosition(child);
+                const double squared = plus(plus(gaps[0][at.x], gaps[1][at.y]), gaps[2][at.z]);
+                left &= ~(std::uint64_t{squared >= squared_} << child);
+                nearest = squared < least ? child : nearest;
+                least = lesser(squared, least);
+            }
+            if (nearest < 0) return;
+            left &= ~bitAt(nearest);
+            if (place.level > 0) {
+                search(childOf(tree_.pool, node, place, nearest), place.child(nearest));
+            } else {
+                offer(place.corner + childPosition(nearest), voxelOf<V>(tree_.records, node, nearest), least);
+            }
+        }
+    }
+
+    void offer(const Vec3i& cell, const V& voxel, double squared) {
+        if (!filter_(Vec3i(cell), voxel)) return;
+        squared_ = squared;
+        best_ = {cell, Vec3d::from([&](int i) { return clamped<double>(point_[i], cell[i], cell[i] + 1); }),
+                 squareRoot(squared), voxel};
+    }
+
+    const TreeOf<V>& tree_;
+    Vec3d point_;
+    Vec3d size_;
+    Filter& filter_;
+    double squared_;
+    NearestCell<double, V> best_;
+};
+
+/// The result's point is in cell space, and its distance in the units of `cellSize`.
+template <Volume Vol, Real T, class Filter>
+NearestCell<T, VoxelOf<Vol>> findNearest(const Vol& volume, const Vec<T, 3>& point, const Vec<T, 3>& cellSize,
+                                         const T& maxDistance, Filter& filter) {
+    static_assert(std::predicate<Filter&, Vec3i, const VoxelOf<Vol>&>,
+                  "voxwalk: the filter must be callable as bool(Vec3i, voxel)");
+    if (!isValid(Ray<T, 3>{point, {}}) || isNan(maxDistance) || rankOf(maxDistance) < 0) return {};
+    // Lengths are scaled by a power of two so that their squares neither overflow nor vanish.
+    const Vec3d size = sizes(cellSize);
+    const double scale = safeScaleFor(size) * lesser(safeScaleFor(Vec3d(point)), 1.0);
+    // The search's limit is a little wide, and the distance that is returned is then held to the caller's.
+    const double reach = isFinite(maxDistance) ? lesser(maxDistance * scale, 0x1p500) * (1 + 0x1p-20) : 0x1p500;
+    const auto tree = treeOf(volume);
+    const auto found = NearestSearch(tree, Vec3d(point), size * scale, reach * reach + 0x1p-1000, filter).run();
+    if (!found) return {};
+    const auto distance = static_cast<T>(found.distance / scale);
+    if (rankOf(distance) > rankOf(maxDistance)) return {};
+    return {found.cell, found.point.template as<T>(), distance, found.voxel};
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::inline VOXWALK_BUILD {
+
+/// The occupied cell whose cube is nearest to `point`, if one is within `maxDistance` and `filter(cell, voxel)` is
+/// true.
+///
+/// Distances are worked out in doubles. Of equally near cells it gives any one. A point that is not finite has none.
+/// Empty space costs nothing, so `maxDistance` may be infinite.
+template <Volume Vol, class Filter = AcceptAll>
+[[nodiscard]] NearestCell<double, VoxelOf<Vol>> nearestCell(const Vol& volume, const Vec3d& point, double maxDistance,
+                                                            Filter filter = {}) {
+    return detail::findNearest(volume, point, Vec3d::all(1), maxDistance, filter);
+}
+
+/// The same in the world, where the cells lie at `transform`.
+template <Volume Vol, Transform X, class Filter = AcceptAll>
+[[nodiscard]] NearestCell<typename X::Scalar, VoxelOf<Vol>> nearestCell(const Vol& volume, const X& transform,
+                                                                        const Vec<typename X::Scalar, 3>& point,
+                                                                        typename X::Scalar maxDistance,
+                                                                        Filter filter = {}) {
+    if (!isValid(Ray<typename X::Scalar, 3>{point, {}})) return {};
+    auto found = detail::findNearest(volume, transform.toCells(point), transform.cellSize(), maxDistance, filter);
+    if (found) found.point = transform.toWorld(found.point);
+    return found;
+}
+
+}  // namespace voxwalk::inline VOXWALK_BUILD
+
+// ==== collide/sweep.hpp ====
+// Whether a box meets anything solid, where it is or on its way.
+
+#include <type_traits>
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+template <class Space, class Solids, Real T>
+VOXWALK_ALWAYS_INLINE auto sweepIn(const Space& space, const Solids& solids, const Box<T, 3>& box,
+                                   const Vec<T, 3>& motion) {
+    const Box<T, 3>& start = space.boxIn(box);
+    auto result = space.colliderOf(solids).sweep(start, space.motionIn(motion));
+    result.box = space.boxOut(result.box, box, start);
+    result.normal = space.normalOut(result.normal);
+    return result;
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::inline VOXWALK_BUILD {
+
+/// Whether `box` overlaps a solid cell of `world`. In a volume, empty space costs nothing.
+///
+/// Here and in the other queries on boxes, a volume may have a `filter(cell, voxel)`, which is true for what is solid.
+template <World W, detail::Real T, class Filter = AcceptAll>
+[[nodiscard]] bool overlaps(const W& world, const Box<T, 3>& box, Filter filter = {}) {
+    return detail::CellSpace<T>::colliderOf(detail::solidsOf(world, filter)).overlaps(box);
+}
+
+/// The same for a box in the world, where the cells lie at `transform`.
+template <World W, Transform X, class Filter = AcceptAll>
+[[nodiscard]] bool overlaps(const W& world, const X& transform, const Box<typename X::Scalar, 3>& box,
+                            Filter filter = {}) {
+    const auto space = detail::spaceOf(transform);
+    return space.colliderOf(detail::solidsOf(world, filter)).overlaps(space.boxIn(box));
+}
+
+/// Moves `box` along `motion`, and stops it at the first solid cell of `world` that it would newly overlap.
+///
+/// A stopped box lies exactly on that cell's face. Stopped or not, the box returned overlaps nothing new and keeps its
+/// size, but for one rounding down to the precision of its coordinates.
+///
+/// First, a face that is inside a solid by less than 1/256 of a cell, or by a few ulps if that is more, is put back on
+/// the solid's face. So a box may be stored in any form. Other cells that it overlaps at the start do not stop it.
+///
+/// A box that is empty, flat or not finite stays where it is, with `t == 0`; so does one whose motion is not finite.
+/// In a volume it skips empty space. A SolidTest is asked only about cells that the box overlaps on its way.
+template <World W, detail::Real T, class Filter = AcceptAll>
+[[nodiscard]] VOXWALK_FLATTEN SweepResult<T> sweep(const W& world, const Box<T, 3>& box,
+                                                   const std::type_identity_t<Vec<T, 3>>& motion, Filter filter = {}) {
+    return detail::CellSpace<T>::colliderOf(detail::solidsOf(world, filter)).sweep(box, motion);
+}
+
+/// The same for a box and a motion in the world, where the cells lie at `transform`. Returns a SweepResult.
+template <World W, Transform X, class Filter = AcceptAll>
+[[nodiscard]] auto sweep(const W& world, const X& transform, const Box<typename X::Scalar, 3>& box,
+                         const Vec<typename X::Scalar, 3>& motion, Filter filter = {}) {
+    return detail::sweepIn(detail::spaceOf(transform), detail::solidsOf(world, filter), box, motion);
+}
+
+}  // namespace voxwalk::inline VOXWALK_BUILD
+
+// ==== query/all_hits.hpp ====
+// Every occupied cell along a line, one by one or in runs.
+
+#include <concepts>
+#include <cstdint>
+
+// ==== walk/one_cell.hpp ====
+// Whether a walk has one given cell, without walking to it.
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// The cells that the walk of `line` can reach from `cell` on, `cell` included.
+template <Line3 L>
+VOXWALK_INLINE Box3i cellsOnward(const L& line, const Vec3i& cell) noexcept {
+    const MirroredLine<3> mirrored(line);
+    return {Vec3i::from([&](int i) { return mirrored.flip[i] != 0 ? -indexLimit : cell[i]; }),
+            Vec3i::from([&](int i) { return mirrored.flip[i] != 0 ? cell[i] + 1 : indexLimit; })};
+}
+
+template <Line L>
+struct FoundVisit {
+    VisitOf<L> visit;
+    bool exists = false;
+};
+
+template <Line L>
+VOXWALK_HOST_DEVICE VOXWALK_NOINLINE FoundVisit<L> visitByWalking(L line, Rules rules, CellOf<L> cell) noexcept {
+    const Walker<L> walker(line, {cell, cell + CellOf<L>::all(1)}, rules);
+    return walker.done() ? FoundVisit<L>{} : FoundVisit<L>{walker.visit(), true};
+}
+
+/// The visit of the walk to `cell`, which is in the index range.
+///
+/// Lines between cell centres ask this often, so the default rule has a short cut: a cell is on the walk if the last of
+/// the crossings into it comes before the first of those out of it.
+template <Line L>
+VOXWALK_HOST_DEVICE VOXWALK_FLATTEN VOXWALK_NOINLINE FoundVisit<L> findVisit(L given, Rules rules,
+                                                                             CellOf<L> cell) noexcept {
+    if (rules.ties != Ties::faceConnected || !isInFastRange(given)) return visitByWalking(given, rules, cell);
+    using Cell = CellOf<L>;
+    const MirroredLine<L::dimensions> line(given, FastRange{});
+    const EndCells<L::dimensions> ends(line, rules);
+    const Cell nearPlanes = Cell::from([&](int i) { return cell[i] ^ line.flip[i]; });
+    const Cell farPlanes = nearPlanes + Cell::all(1);
+    Axes entering = 0;
+    Axes leaving = 0;
+    VOXWALK_UNROLL
+    for (int i = 0; i < L::dimensions; ++i) {
+        if (nearPlanes[i] < ends.first[i] || nearPlanes[i] > ends.last[i]) return {};
+        entering |= axisIf(i, nearPlanes[i] > ends.first[i]);
+        leaving |= axisIf(i, nearPlanes[i] < ends.last[i]);
+    }
+    const Axes entry =
+        entering == 0 ? ends.startFace : lastOfTie(line.soonest(entering, nearPlanes, -1), line.backward);
+    const Axes exit = leaving == 0 ? 0 : firstOfTie(line.soonest(leaving, farPlanes), line.backward);
+    if (entering != 0 && leaving != 0) {
+        const int in = lowestBit(entry);
+        const int out = lowestBit(exit);
+        const int order = line.order(line.crossing(in, nearPlanes[in]), line.crossing(out, farPlanes[out]));
+        if (order > 0 || (order == 0 && firstOfTie(entry | exit, line.backward) == exit)) return {};
+    }
+    const Clock<L> clock(given, line);
+    const ScalarOf<L> tEnter = clock.enter(nearPlanes);
+    const ScalarOf<L> tExit =
+        exit == 0 ? clock.tMax() : clock.later(tEnter, clock.atPlane(lowestBit(exit), farPlanes[lowestBit(exit)]));
+    return {{cell, normalOf(entry, line.flip), tEnter, tExit}, true};
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+// ==== query/trace.hpp ====
+// Closest hit and any hit, for one line.
+
+#include <concepts>
+#include <ranges>
 
 // ==== query/single/search.hpp ====
 // The occupied cells of one line's walk, nearest first, one call at a time.
@@ -11207,7 +12362,7 @@ template <class Vol, class L, class Filter = AcceptAll>
 /// The same under the default rules.
 VOXWALK_MAY_CALL_HOST
 template <class Vol, class L, detail::NotRules Filter>
-    requires(!Line3<Filter>)  // that is a call with a Placement
+    requires(!Transform<L>)
 [[nodiscard]] VOXWALK_INLINE HitOf<Vol, L> traceCell(const Vol& volume, const L& line, Filter filter) {
     return traceCell(volume, line, Rules{}, static_cast<Filter&&>(filter));
 }
@@ -11231,7 +12386,7 @@ template <class Vol, class L, class Filter = AcceptAll>
 /// The same under the default rules.
 VOXWALK_MAY_CALL_HOST
 template <class Vol, class L, detail::NotRules Filter>
-    requires(!std::ranges::range<const L>)
+    requires(!std::ranges::range<const L> && !Transform<L>)
 [[nodiscard]] VOXWALK_INLINE bool occluded(const Vol& volume, const L& line, Filter filter) {
     return occluded(volume, line, Rules{}, static_cast<Filter&&>(filter));
 }
@@ -11373,280 +12528,93 @@ VOXWALK_HOST_DEVICE void forEachRun(const Vol& volume, const L& line, Visitor&& 
 }  // namespace voxwalk::inline VOXWALK_BUILD
 
 // ==== query/placed.hpp ====
-// Tracing a volume that is placed in the world by a rotation, a scale and a translation.
+// The ray queries in world units. Each converts its lines to cell space, and its answers back.
 
-#include <concepts>
+#include <cstddef>
+#include <new>
+#include <span>
 #include <utility>
 
-// ==== geometry/placement.hpp ====
-// Where a volume lies in the world.
+// ==== query/batch/workspace.hpp ====
+// The memory that a batch works in. It is more than a fibre's stack can spare.
+//
+// One block is static, so a program that traces one batch at a time never allocates. Each further batch that runs at
+// the same time allocates a block, which is kept for the next.
 
-#include <stdexcept>
-
-// ==== geometry/rotation.hpp ====
-// Rotations in three dimensions.
-
-#include <cmath>
-#include <stdexcept>
-
-// ==== geometry/length.hpp ====
-// The length of a vector, and its direction.
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <new>
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
-/// A power of two by which to multiply `v`, so that its squares neither overflow nor vanish.
-template <int N>
-VOXWALK_INLINE double safeScaleFor(const Vec<double, N>& v) noexcept {
-    const int exponent = greater(greater(exponentOf(v.x), exponentOf(v.y)), exponentOf(v[N - 1]));
-    return exponent > 400 ? 0x1p-600 : exponent < -400 ? 0x1p600 : 1;
-}
-
-}  // namespace voxwalk::detail::inline VOXWALK_BUILD
-
-namespace voxwalk {
-
-/// The length of `v`. It overflows only if that length does, and is the same on every platform.
-template <detail::Real T, int N>
-[[nodiscard]] VOXWALK_INLINE T length(const Vec<T, N>& v) noexcept {
-    const double scale = detail::safeScaleFor(v.template as<double>());
-    const Vec<double, N> scaled = v.template as<double>() * scale;
-    return static_cast<T>(detail::squareRoot(detail::unfusedDot(scaled, scaled)) / scale);
-}
-
-/// `v` at a length of one, however short or long it is. A zero vector stays zero.
-template <detail::Real T, int N>
-[[nodiscard]] VOXWALK_INLINE Vec<T, N> normalize(const Vec<T, N>& v) noexcept {
-    const Vec<double, N> scaled = v.template as<double>() * detail::safeScaleFor(v.template as<double>());
-    const double size = detail::squareRoot(detail::unfusedDot(scaled, scaled));
-    const double inverse = detail::magnitudeBits(size) == 0 ? 0 : detail::over(1.0, size);
-    return Vec<T, N>::from([&](int i) { return static_cast<T>(detail::times(scaled[i], inverse)); });
-}
-
-}  // namespace voxwalk
-
-namespace voxwalk {
-
-/// A rotation in three dimensions. The default one turns nothing.
-///
-/// Each operation is rounded on its own, so every compiler and processor gives the same numbers.
-template <class T>
-class Rotation {
+/// Borrows a block for as long as it lives. It takes no lock.
+class Workspace {
 public:
-    constexpr Rotation() = default;
+    static constexpr std::size_t size = std::size_t{168} << 10;
 
-    /// The rotation of the quaternion w + xi + yj + zk, of any length. Throws std::invalid_argument if that length is
-    /// zero or not finite.
-    VOXWALK_PER_BUILD
-    [[nodiscard]] static Rotation fromQuaternion(double w, double x, double y, double z) {
-        using detail::plus, detail::times, detail::unfusedCross;
-        const Vec3d vector{x, y, z};
-        const double scale = detail::over(2.0, requireLength(plus(times(w, w), detail::unfusedDot(vector, vector))));
-        Rotation rotation;
-        for (Vec<T, 3>& turned : rotation.axes_) {
-            const Vec3d axis = turned;
-            const Vec3d across = unfusedCross(vector, axis);
-            const Vec3d change = plus(times(across, w), unfusedCross(vector, across));
-            turned = plus(axis, times(change, scale)).template as<T>();
+    Workspace() noexcept {
+        if (!isFirstTaken.load(std::memory_order_relaxed) && !isFirstTaken.exchange(true, std::memory_order_acquire)) {
+            block_ = &first;
+            return;
         }
-        return rotation;
-    }
-
-    /// The same from glm's or Eigen's quaternion, or any other with `w, x, y, z` as fields or as functions.
-    template <class Quaternion>
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE static Rotation fromQuaternion(const Quaternion& q) {
-        if constexpr (requires { q.w(); }) {
-            return fromQuaternion(q.w(), q.x(), q.y(), q.z());
-        } else {
-            return fromQuaternion(q.w, q.x, q.y, q.z);
+        for (std::size_t k = 0; k < slotCount && block_ == nullptr; ++k) {
+            if (slot(k).load(std::memory_order_relaxed) != nullptr)
+                block_ = slot(k).exchange(nullptr, std::memory_order_acquire);
         }
+        if (block_ == nullptr) block_ = new (std::nothrow) Block;
     }
 
-    /// The rotation in the upper left 3 x 3 of glm's or Eigen's matrix, which multiplies column vectors. Throws
-    /// std::invalid_argument if that scales, shears or mirrors, by more than a thousandth.
-    template <class Matrix, class = detail::Build>
-    [[nodiscard]] static Rotation fromMatrix(const Matrix& matrix) {
-        Rotation rotation;
-        for (int column = 0; column < 3; ++column) {
-            rotation.axes_[column] = Vec<T, 3>::from([&](int row) {
-                if constexpr (requires { typename Matrix::col_type; }) {
-                    return static_cast<T>(matrix[column][row]);
-                } else {
-                    return static_cast<T>(matrix(row, column));
-                }
-            });
+    Workspace(const Workspace&) = delete;
+    Workspace& operator=(const Workspace&) = delete;
+
+    ~Workspace() {
+        if (block_ == &first) {
+            isFirstTaken.store(false, std::memory_order_release);
+            return;
         }
-        const auto [x, y, z] = rotation.axes_;
-        const T error =
-            length(cross(x, y) - z) + length(cross(y, z) - x) + length(cross(z, x) - y) + std::abs(length(x) - 1);
-        if (!detail::isFinite(error) || error > T(0.001)) {
-            detail::fail(std::invalid_argument("voxwalk: the matrix is not a rotation: it scales, shears or mirrors"));
-        }
-        return rotation;
-    }
-
-    /// A turn about `axis`, of any length, by the right-hand rule. Throws as fromQuaternion does.
-    VOXWALK_PER_BUILD
-    [[nodiscard]] static Rotation about(const Vec3d& axis, double radians) {
-        requireLength(detail::unfusedDot(axis, axis));
-        const Vec2d half = detail::pointOnCircle(radians / 2);
-        const Vec3d vector = detail::times(normalize(axis), half.y);
-        return fromQuaternion(half.x, vector.x, vector.y, vector.z);
-    }
-
-    /// `vector`, turned.
-    [[nodiscard]] VOXWALK_INLINE Vec<T, 3> apply(const Vec<T, 3>& vector) const noexcept {
-        return Vec<T, 3>::from(
-            [&](int i) { return detail::unfusedDot<T, 3>({axes_[0][i], axes_[1][i], axes_[2][i]}, vector); });
-    }
-
-    /// `vector`, turned back.
-    [[nodiscard]] VOXWALK_INLINE Vec<T, 3> undo(const Vec<T, 3>& vector) const noexcept {
-        return Vec<T, 3>::from([&](int i) { return detail::unfusedDot(axes_[i], vector); });
-    }
-
-private:
-    VOXWALK_PER_BUILD
-    static double requireLength(const double& squared) {
-        if (!detail::isFinite(squared) || detail::exponentOf(squared) < -1000) {
-            detail::fail(
-                std::invalid_argument("voxwalk: a rotation must be finite, and its axis or quaternion not zero"));
-        }
-        return squared;
-    }
-
-    Vec<T, 3> axes_[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
-};
-
-using Rotation3f = Rotation<float>;   ///< A `float` rotation.
-using Rotation3d = Rotation<double>;  ///< A `double` rotation.
-
-}  // namespace voxwalk
-
-namespace voxwalk {
-
-/// Where a volume lies in the world: its cells are scaled, then rotated about cell space's origin, then translated.
-///
-/// Conversions keep `t`. They are rounded in `T`, and queries are exact for the converted line.
-template <class T>
-class Placement {
-public:
-    using Point = Vec<T, 3>;  ///< A point or direction, in either space.
-
-    /// Cell space is the world.
-    constexpr Placement() = default;
-
-    /// `scale` is the size of a cell on each of the volume's own axes. Throws std::invalid_argument unless it is
-    /// positive and finite, and the translation finite.
-    VOXWALK_PER_BUILD
-    Placement(const Rotation<T>& rotation, const Point& scale, const Point& translation)
-        : rotation_(rotation), scaling_({}, scale), translation_(translation) {
-        if (!isValid(Ray<T, 3>{translation, {}})) {
-            detail::fail(std::invalid_argument("voxwalk: a placement's translation must be finite"));
-        }
-    }
-
-    /// The same scale on every axis.
-    VOXWALK_PER_BUILD
-    Placement(const Rotation<T>& rotation, T scale, const Point& translation)
-        : Placement(rotation, Point::all(scale), translation) {}
-
-    /// A world point in cell space.
-    [[nodiscard]] VOXWALK_INLINE Point toCells(const Point& point) const noexcept {
-        return directionToCells(detail::minus(point, translation_));
-    }
-
-    /// A world direction in cell space.
-    [[nodiscard]] VOXWALK_INLINE Point directionToCells(const Point& direction) const noexcept {
-        return scaling_.directionToCells(rotation_.undo(direction));
-    }
-
-    /// A world ray in cell space, with the same times. An invalid one stays as it is.
-    [[nodiscard]] VOXWALK_INLINE Ray<T, 3> toCells(const Ray<T, 3>& ray) const noexcept {
-        return isValid(ray) ? Ray<T, 3>{toCells(ray.origin), directionToCells(ray.direction), ray.tMin, ray.tMax} : ray;
-    }
-
-    /// A world segment in cell space. An invalid one stays as it is.
-    [[nodiscard]] VOXWALK_INLINE Segment<T, 3> toCells(const Segment<T, 3>& segment) const noexcept {
-        return isValid(segment) ? Segment<T, 3>{toCells(segment.from), toCells(segment.to)} : segment;
-    }
-
-    /// A point of cell space in the world.
-    [[nodiscard]] VOXWALK_INLINE Point toWorld(const Point& point) const noexcept {
-        return detail::plus(translation_, rotation_.apply(scaling_.toWorld(point)));
-    }
-
-    /// The normal of a cell's face in the world, of length one. A zero normal stays zero.
-    [[nodiscard]] VOXWALK_INLINE Point normalToWorld(const Vec3i& normal) const noexcept {
-        return rotation_.apply(normal.as<T>());
-    }
-
-    /// The world box around `cells`, such as a volume's bounds: what BinnedObjects takes.
-    VOXWALK_PER_BUILD
-    [[nodiscard]] Box<T, 3> boundsInWorld(const Box3i& cells) const noexcept {
-        Box<T, 3> bounds{Point::all(0), Point::all(0)};
-        for (int corner = 0; corner < 8; ++corner) {
-            const Vec3i at = Vec3i::from([&](int i) { return (corner >> i & 1) != 0 ? cells.max[i] : cells.min[i]; });
-            const Point point = toWorld(at.as<T>());
-            for (int i = 0; i < 3; ++i) {
-                bounds.min[i] = corner == 0 ? point[i] : detail::lesser(bounds.min[i], point[i]);
-                bounds.max[i] = corner == 0 ? point[i] : detail::greater(bounds.max[i], point[i]);
+        for (std::size_t k = 0; k < slotCount; ++k) {
+            Block* none = nullptr;
+            if (slot(k).load(std::memory_order_relaxed) == nullptr &&
+                slot(k).compare_exchange_strong(none, block_, std::memory_order_release)) {
+                return;
             }
         }
-        return bounds;
+        delete block_;
     }
 
+    /// Aligned for any vector, or null if there is no memory.
+    [[nodiscard]] void* data() const noexcept { return block_; }
+
 private:
-    Rotation<T> rotation_;
-    Grid<T, 3> scaling_;
-    Point translation_;
+    static constexpr std::size_t slotCount = 256;
+
+    struct alignas(64) Block {
+        std::byte bytes[size];
+    };
+
+    struct Spares {
+        std::atomic<Block*> slots[slotCount];
+
+        ~Spares() {
+            for (std::atomic<Block*>& spare : slots) delete spare.exchange(nullptr);
+        }
+    };
+
+    /// Each stack starts at a slot of its own, so a thread mostly gets back the block that is in its cache.
+    [[nodiscard]] std::atomic<Block*>& slot(std::size_t k) const noexcept {
+        static Spares spares;
+        const auto stack = static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(this) >> 16);
+        return spares.slots[((stack * 0x9e3779b9U >> 24) + k) % slotCount];
+    }
+
+    static inline Block first;
+    static inline std::atomic<bool> isFirstTaken;
+
+    Block* block_ = nullptr;
 };
 
-using Placement3f = Placement<float>;   ///< A `float` placement.
-using Placement3d = Placement<double>;  ///< A `double` placement.
-
-}  // namespace voxwalk
-
-namespace voxwalk {
-
-/// The first occupied cell of a placed volume. It is false for a miss, as the default one is.
-template <class T, class V>
-struct PlacedHit {
-    Hit<T, V> local;   ///< The cell, its face and its voxel, in the volume's own space.
-    Vec<T, 3> point;   ///< Where the line enters the cell, in the world.
-    Vec<T, 3> normal;  ///< That face's unit normal in the world. Zero if the line starts inside.
-    T t = 0;           ///< When the world line enters the cell.
-
-    /// Whether anything was hit.
-    VOXWALK_INLINE constexpr explicit operator bool() const noexcept { return static_cast<bool>(local); }
-};
-
-}  // namespace voxwalk
-
-namespace voxwalk::inline VOXWALK_BUILD {
-
-/// The first occupied cell that the world line `line` meets in `volume`, which lies at `placement`.
-///
-/// Rules and the filter are those of traceCell, and apply in cell space. The world point is rounded, so start a
-/// secondary ray into the same volume from `hitPoint(placement.toCells(line), hit.local)`.
-template <Volume V, class T, Line3 L, class Filter = AcceptAll>
-[[nodiscard]] PlacedHit<T, VoxelOf<V>> traceCell(const V& volume, const Placement<T>& placement, const L& line,
-                                                 Rules rules = {}, Filter filter = {}) {
-    static_assert(std::same_as<T, ScalarOf<L>>,
-                  "voxwalk: the placement and the line must both be float or both double");
-    const L inCells = placement.toCells(line);
-    const auto hit = traceCell(volume, inCells, rules, std::move(filter));
-    if (!hit) return {};
-    return {hit, placement.toWorld(hitPoint(inCells, hit)), placement.normalToWorld(hit.normal), hit.t};
-}
-
-/// The same under the default rules.
-template <Volume V, class T, Line3 L, detail::NotRules Filter>
-[[nodiscard]] PlacedHit<T, VoxelOf<V>> traceCell(const V& volume, const Placement<T>& placement, const L& line,
-                                                 Filter filter) {
-    return traceCell(volume, placement, line, Rules{}, std::move(filter));
-}
-
-}  // namespace voxwalk::inline VOXWALK_BUILD
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
 // ==== query/trace_batch.hpp ====
 // Closest hit and any hit, for batches of lines.
@@ -11857,6 +12825,14 @@ consteval bool areBatchArguments() {
         std::invalid_argument(joined("voxwalk: a batch of ", lines, " lines has room for only ", answers, " answers")));
 }
 
+/// `lines` as a span. Throws unless `output` has an answer for each.
+template <LineRange Lines, class Output>
+std::span<const std::ranges::range_value_t<Lines>> checkedLines(const Lines& lines, Output& output) {
+    const std::size_t count = std::ranges::size(lines);
+    if (const std::size_t room = std::ranges::size(output); room < count) failTooFewAnswers(count, room);
+    return {std::ranges::data(lines), count};
+}
+
 /// What a filter needs of a hit.
 template <class V>
 struct CellAndVoxel {
@@ -11940,11 +12916,8 @@ std::size_t traceBatch(const Vol& volume, const Lines& given, Output& output, Ru
         using V = VoxelOf<Vol>;
         using Answer = std::ranges::range_value_t<Output>;
         const VolumeView<V> view = volume.view();
-        const std::span<const std::ranges::range_value_t<Lines>> lines(std::ranges::data(given),
-                                                                       std::ranges::size(given));
+        const auto lines = checkedLines(given, output);
         Answer* const answers = std::ranges::data(output);
-        if (const std::size_t room = std::ranges::size(output); room < lines.size())
-            failTooFewAnswers(lines.size(), room);
 
         if constexpr (!std::same_as<Filter, AcceptAll>) {
             traceFiltered(view, lines, answers, rules, filter);
@@ -11976,6 +12949,7 @@ std::size_t traceCells(const Vol& volume, const Lines& lines, Hits&& hits, Rules
 
 /// The same under the default rules.
 template <class Vol, class Lines, class Hits, detail::NotRules Filter>
+    requires(!Transform<Lines>)
 std::size_t traceCells(const Vol& volume, const Lines& lines, Hits&& hits, Filter filter) {
     return detail::traceBatch<detail::Detail::entry>(volume, lines, hits, {}, filter);
 }
@@ -11990,6 +12964,214 @@ std::size_t occluded(const Vol& volume, const Lines& lines, Flags&& flags, Rules
 template <class Vol, std::ranges::range Lines, class Flags, detail::NotRules Filter>
 std::size_t occluded(const Vol& volume, const Lines& lines, Flags&& flags, Filter filter) {
     return detail::traceBatch<detail::Detail::existence>(volume, lines, flags, {}, filter);
+}
+
+}  // namespace voxwalk::inline VOXWALK_BUILD
+
+namespace voxwalk {
+
+/// The first occupied cell of a volume at a Grid or a Placement. It is false for a miss, as the default one is.
+template <class T, class V>
+struct PlacedHit {
+    Hit<T, V> local;   ///< The cell, its face and its voxel, in the volume's own space.
+    Vec<T, 3> point;   ///< Where the line enters the cell, in the world.
+    Vec<T, 3> normal;  ///< That face's unit normal in the world. Zero if the line starts inside.
+    T t = 0;           ///< When the world line enters the cell.
+
+    /// Whether anything was hit.
+    VOXWALK_INLINE constexpr explicit operator bool() const noexcept { return static_cast<bool>(local); }
+
+    /// Compares every field. All misses are equal.
+    VOXWALK_INLINE friend constexpr bool operator==(const PlacedHit& a, const PlacedHit& b) {
+        return a.local == b.local && a.point == b.point && a.normal == b.normal && a.t == b.t;
+    }
+};
+
+/// A Visit, or a Run, in a volume at a Grid or a Placement.
+template <class T, class Local = Visit<T, 3>>
+struct PlacedVisit {
+    Local local;       ///< The same in the volume's own space.
+    Vec<T, 3> point;   ///< Where the line enters it, in the world.
+    Vec<T, 3> normal;  ///< That face's unit normal in the world. Zero if the line starts inside.
+    T tEnter = 0;      ///< When the world line enters it.
+    T tExit = 0;       ///< When the world line leaves it, or ends.
+};
+
+/// What forEachRun gives in world units.
+template <class T>
+using PlacedRun = PlacedVisit<T, Run<T>>;
+
+}  // namespace voxwalk
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+template <Transform X, class L>
+VOXWALK_INLINE L lineInCells(const X& transform, const L& line) noexcept {
+    static_assert(Line3<L>, "voxwalk: the line must be a Ray3f, Ray3d, Segment3f or Segment3d");
+    static_assert(std::same_as<typename X::Scalar, ScalarOf<L>>,
+                  "voxwalk: the grid or placement and the line must both be float or both double");
+    return transform.toCells(line);
+}
+
+/// The hit of a line that is already `inCells`, in the world.
+template <Transform X, Line3 L, class V>
+VOXWALK_INLINE PlacedHit<ScalarOf<L>, V> hitInWorld(const X& transform, const L& inCells,
+                                                    const Hit<ScalarOf<L>, V>& hit) noexcept {
+    if (!hit) return {};
+    return {hit, transform.toWorld(hitPoint(inCells, hit)), transform.normalToWorld(hit.normal), hit.t};
+}
+
+/// The same for a Visit or a Run that starts in `cell`.
+template <Transform X, Line3 L, class Local>
+PlacedVisit<ScalarOf<L>, Local> visitInWorld(const X& transform, const L& inCells, const Vec3i& cell,
+                                             const Local& local) noexcept {
+    const auto entry = hitInWorld(transform, inCells, Hit<ScalarOf<L>, bool>{cell, local.normal, local.tEnter});
+    return {local, entry.point, entry.normal, local.tEnter, local.tExit};
+}
+
+/// Converts `lines` to cell space as many at a time as a workspace holds, and traces those as a batch.
+template <Detail Wanted, class V, Transform X, Line3 L, class Answer, class Filter>
+void tracePlaced(const VolumeView<V>& volume, const X& givenTransform, std::span<const L> lines, Answer* answers,
+                 Rules rules, Filter& filter) {
+    using LocalHit = Hit<ScalarOf<L>, V>;
+    constexpr bool convertsHits = std::same_as<Answer, PlacedHit<ScalarOf<L>, V>>;
+    constexpr std::size_t most = Workspace::size / (sizeof(L) + (convertsHits ? sizeof(LocalHit) : 0)) / 64 * 64;
+    const X transform = givenTransform;  // a copy, which no store to a line can change
+
+    const auto traceSome = [&](std::size_t first, std::span<L> inCells, LocalHit* hits) {
+        for (std::size_t i = 0; i < inCells.size(); ++i) inCells[i] = lineInCells(transform, lines[first + i]);
+        if constexpr (convertsHits) {
+            std::span<LocalHit> found(hits, inCells.size());
+            traceBatch<Wanted>(volume, inCells, found, rules, filter);
+            for (std::size_t i = 0; i < inCells.size(); ++i)
+                answers[first + i] = hitInWorld(transform, inCells[i], hits[i]);
+        } else {
+            std::span<Answer> found(answers + first, inCells.size());
+            traceBatch<Wanted>(volume, inCells, found, rules, filter);
+        }
+    };
+
+    const Workspace workspace;
+    L* room = static_cast<L*>(workspace.data());
+    L oneLine;
+    LocalHit oneHit;
+    const bool hasRoom = room != nullptr && most != 0;
+    const std::size_t step = hasRoom ? most : 1;
+    for (std::size_t first = 0; first < lines.size(); first += step) {
+        traceSome(first, {hasRoom ? room : &oneLine, lesser(step, lines.size() - first)},
+                  hasRoom ? reinterpret_cast<LocalHit*>(room + most) : &oneHit);
+    }
+}
+
+template <Detail Wanted, class Vol, Transform X, class Lines, class Output, class Filter>
+std::size_t tracePlacedBatch(const Vol& volume, const X& transform, const Lines& lines, Output& output, Rules rules,
+                             Filter& filter) {
+    using Local = HitOf<Vol, std::ranges::range_value_t<Lines>>;
+    constexpr bool takesPlacedHits = RangeToFill<Output&, PlacedHit<decltype(Local::t), decltype(Local::voxel)>>;
+    if constexpr (areBatchArguments<Wanted, Vol, Lines, std::conditional_t<takesPlacedHits, std::span<Local>, Output&>,
+                                    Filter>()) {
+        tracePlaced<Wanted, VoxelOf<Vol>>(volume.view(), transform, checkedLines(lines, output),
+                                          std::ranges::data(output), rules, filter);
+    }
+    return std::ranges::size(lines);
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::inline VOXWALK_BUILD {
+
+/// The first occupied cell that the world line `line` meets in `volume`, which lies at `transform`.
+///
+/// Rules and the filter are those of traceCell, and apply in cell space. The world point is rounded, so start a
+/// secondary ray into the same volume from `hitPoint(transform.toCells(line), hit.local)`.
+VOXWALK_MAY_CALL_HOST
+template <Volume Vol, Transform X, class L, class Filter = AcceptAll>
+[[nodiscard]] VOXWALK_INLINE PlacedHit<typename X::Scalar, VoxelOf<Vol>> traceCell(const Vol& volume,
+                                                                                   const X& transform, const L& line,
+                                                                                   Rules rules = {},
+                                                                                   Filter filter = {}) {
+    const L inCells = detail::lineInCells(transform, line);
+    return detail::hitInWorld(transform, inCells, traceCell(volume, inCells, rules, static_cast<Filter&&>(filter)));
+}
+
+/// The same under the default rules.
+template <Volume Vol, Transform X, class L, detail::NotRules Filter>
+[[nodiscard]] auto traceCell(const Vol& volume, const X& transform, const L& line, Filter filter) {
+    return traceCell(volume, transform, line, Rules{}, std::move(filter));
+}
+
+/// Whether that would hit.
+VOXWALK_MAY_CALL_HOST
+template <Volume Vol, Transform X, class L, class Filter = AcceptAll>
+    requires(!std::ranges::range<const L>)
+[[nodiscard]] VOXWALK_INLINE bool occluded(const Vol& volume, const X& transform, const L& line, Rules rules = {},
+                                           Filter filter = {}) {
+    return occluded(volume, detail::lineInCells(transform, line), rules, static_cast<Filter&&>(filter));
+}
+
+/// The same under the default rules.
+template <Volume Vol, Transform X, class L, detail::NotRules Filter>
+    requires(!std::ranges::range<const L>)
+[[nodiscard]] bool occluded(const Vol& volume, const X& transform, const L& line, Filter filter) {
+    return occluded(volume, transform, line, Rules{}, std::move(filter));
+}
+
+/// traceCells for lines in the world. `hits` are PlacedHits, or plain Hits, which are quicker and have the same `t`.
+///
+/// It borrows a second block of memory beside the batch's own.
+template <Volume Vol, Transform X, std::ranges::range Lines, class Hits, class Filter = AcceptAll>
+std::size_t traceCells(const Vol& volume, const X& transform, const Lines& lines, Hits&& hits, Rules rules = {},
+                       Filter filter = {}) {
+    return detail::tracePlacedBatch<detail::Detail::entry>(volume, transform, lines, hits, rules, filter);
+}
+
+/// The same under the default rules.
+template <Volume Vol, Transform X, std::ranges::range Lines, class Hits, detail::NotRules Filter>
+std::size_t traceCells(const Vol& volume, const X& transform, const Lines& lines, Hits&& hits, Filter filter) {
+    return detail::tracePlacedBatch<detail::Detail::entry>(volume, transform, lines, hits, {}, filter);
+}
+
+/// Sets each of `flags` to whether that line in the world is occluded.
+template <Volume Vol, Transform X, std::ranges::range Lines, class Flags, class Filter = AcceptAll>
+std::size_t occluded(const Vol& volume, const X& transform, const Lines& lines, Flags&& flags, Rules rules = {},
+                     Filter filter = {}) {
+    return detail::tracePlacedBatch<detail::Detail::existence>(volume, transform, lines, flags, rules, filter);
+}
+
+/// The same under the default rules.
+template <Volume Vol, Transform X, std::ranges::range Lines, class Flags, detail::NotRules Filter>
+std::size_t occluded(const Vol& volume, const X& transform, const Lines& lines, Flags&& flags, Filter filter) {
+    return detail::tracePlacedBatch<detail::Detail::existence>(volume, transform, lines, flags, {}, filter);
+}
+
+/// forEachHit for a line in the world. The visitor takes a PlacedVisit and the voxel.
+template <Volume Vol, Transform X, class L, class Visitor>
+void forEachHit(const Vol& volume, const X& transform, const L& line, Rules rules, Visitor&& visitor) {
+    const L inCells = detail::lineInCells(transform, line);
+    forEachHit(volume, inCells, rules, [&](const VisitOf<L>& visit, const VoxelOf<Vol>& voxel) {
+        return visitor(detail::visitInWorld(transform, inCells, visit.cell, visit), voxel);
+    });
+}
+
+/// The same under the default rules.
+template <Volume Vol, Transform X, Line3 L, class Visitor>
+void forEachHit(const Vol& volume, const X& transform, const L& line, Visitor&& visitor) {
+    forEachHit(volume, transform, line, Rules{}, visitor);
+}
+
+/// forEachRun for a line in the world. The visitor takes a PlacedRun and the voxel.
+template <Volume Vol, Transform X, class L, class Visitor>
+void forEachRun(const Vol& volume, const X& transform, const L& line, Rules rules, Visitor&& visitor) {
+    const L inCells = detail::lineInCells(transform, line);
+    forEachRun(volume, inCells, rules, [&](const Run<ScalarOf<L>>& run, const VoxelOf<Vol>& voxel) {
+        return visitor(detail::visitInWorld(transform, inCells, run.first, run), voxel);
+    });
+}
+
+/// The same under the default rules.
+template <Volume Vol, Transform X, Line3 L, class Visitor>
+void forEachRun(const Vol& volume, const X& transform, const L& line, Visitor&& visitor) {
+    forEachRun(volume, transform, line, Rules{}, visitor);
 }
 
 }  // namespace voxwalk::inline VOXWALK_BUILD
@@ -12144,13 +13326,324 @@ inline bool useInstructionSet(InstructionSet set) noexcept {
 /// @file
 /// Walking a line through a grid that you store yourself.
 
-// ==== walk/binned.hpp ====
-// Finding which of many objects a line meets, through a grid of bins.
+// ==== bvh/binned.hpp ====
+// Finding which of many objects a line meets, by their bounding boxes.
 
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
+
+// ==== bvh/traversal.hpp ====
+// A line's way through a bounding volume hierarchy: its constants for the slab test, and the children still to visit.
+//
+// The test must pass every box in which a *rounded* copy of the line may hit something. Each such error is a small
+// multiple of u (|origin| + |point hit|), in the largest coordinate of each. So the caller widens every box by
+// `marginAt` its own distance from zero, and the line is thickened here by that at its origin's.
+
+#include <cstdint>
+
+// ==== bvh/bvh.hpp ====
+// A bounding volume hierarchy over boxes, with several children a node, built from the top down.
+//
+// A set of boxes is split where the surface area heuristic is least, among a few bins of their centres along the widest
+// axis (Wald, 2007). The bins are laid out afresh for each set, so a stray box is cut off at once and costs the rest
+// nothing. A node splits its costliest part again until it has all its children.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace voxwalk::detail {
+
+/// A child is a node's index, or this bit with the number that the builder's caller gave a leaf.
+inline constexpr std::uint32_t bvhLeafBit = 1U << 31;
+
+/// The most boxes that a hierarchy takes.
+inline constexpr std::size_t bvhBoxLimit = std::size_t{1} << 26;
+
+/// Below this depth sets are halved by count, so that even a node of four children ends within 13 more levels.
+inline constexpr int bvhHeuristicDepth = 12;
+inline constexpr int bvhDepthLimit = bvhHeuristicDepth + 14;
+
+/// The boxes of its children, side by side. A missing child is 0, and its box is inverted.
+template <class T, int N, int Width>
+struct alignas(32) BvhNode {
+    T planes[N][2][Width];  ///< By axis, the low ones and then the high ones.
+    std::uint32_t child[Width];
+};
+
+/// A closed box, whose corners are below 2^101, and what it stands for.
+template <class T, int N>
+struct BvhItem {
+    Box<T, N> box;
+    std::uint32_t index;
+};
+
+}  // namespace voxwalk::detail
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// `MakeLeaf` takes a span of up to `LeafSize` items, and returns a number for them.
+template <class T, int N, int Width, int LeafSize, class MakeLeaf>
+class BvhBuilder {
+    using Item = BvhItem<T, N>;
+    using Bounds = Box<T, N>;
+
+public:
+    BvhBuilder(std::vector<BvhNode<T, N, Width>>& nodes, MakeLeaf makeLeaf) : nodes_(nodes), makeLeaf_(makeLeaf) {}
+
+    /// Reorders `items`. The root is node 0, even if there are none.
+    void build(std::span<Item> items) { addNode(partOf(items), 0); }
+
+private:
+    static constexpr int binCount = 16;
+    static constexpr T far = 0x1p102;
+    static constexpr Bounds nothing{Vec<T, N>::all(far), Vec<T, N>::all(-far)};
+
+    struct Part {
+        std::span<Item> items;
+        Bounds bounds = nothing;
+    };
+
+    VOXWALK_ALWAYS_INLINE static void grow(Bounds& bounds, const Bounds& by) noexcept {
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) {
+            bounds.min[i] = lesser(bounds.min[i], by.min[i]);
+            bounds.max[i] = greater(bounds.max[i], by.max[i]);
+        }
+    }
+
+    /// In proportion to the chance that a line meets it.
+    VOXWALK_ALWAYS_INLINE static double areaOf(const Bounds& bounds) noexcept {
+        const auto edges = bounds.extent().template as<double>();
+        return N == 2 ? edges.x + edges.y : edges.x * edges.y + (edges.x + edges.y) * edges[N - 1];
+    }
+
+    static Part partOf(std::span<Item> items) noexcept {
+        Part part{items};
+        for (const Item& item : items) grow(part.bounds, item.box);
+        return part;
+    }
+
+    std::uint32_t addNode(const Part& whole, int depth) {
+        const bool usesHeuristic = depth < bvhHeuristicDepth;
+        const auto sizeOf = [&](const Part& part) {
+            if (part.items.size() <= LeafSize) return -1.0;
+            return static_cast<double>(part.items.size()) * (usesHeuristic ? areaOf(part.bounds) : 1);
+        };
+        Part parts[Width] = {whole};
+        for (int count = 1; count < Width; ++count) {
+            Part& largest = *std::ranges::max_element(parts, parts + count, {}, sizeOf);
+            if (largest.items.size() <= LeafSize) break;
+            split(largest, parts[count], usesHeuristic);
+        }
+
+        const std::size_t index = nodes_.size();
+        nodes_.emplace_back();
+        for (int k = 0; k < Width; ++k) {
+            const auto& [items, bounds] = parts[k];
+            const std::uint32_t child = items.size() > LeafSize ? addNode(parts[k], depth + 1)
+                                        : items.empty()         ? 0
+                                                                : bvhLeafBit | makeLeaf_(items);
+            nodes_[index].child[k] = child;
+            for (int i = 0; i < N; ++i) {
+                nodes_[index].planes[i][0][k] = bounds.min[i];
+                nodes_[index].planes[i][1][k] = bounds.max[i];
+            }
+        }
+        return static_cast<std::uint32_t>(index);
+    }
+
+    /// Moves some items of `first`, but not all, to `second`.
+    VOXWALK_NOINLINE static void split(Part& first, Part& second, bool usesHeuristic) {
+        const std::span<Item> items = first.items;
+        Bounds centres = nothing;  // doubled
+        for (const Item& item : items) grow(centres, {item.box.min + item.box.max, item.box.min + item.box.max});
+        int axis = 0;
+        for (int i = 1; i < N; ++i) axis = centres.extent()[i] > centres.extent()[axis] ? i : axis;
+        // By address, as operator[] would branch on the axis.
+        const auto centreOf = [axis](const Item& item) { return (&item.box.min.x)[axis] + (&item.box.max.x)[axis]; };
+
+        if (!usesHeuristic || centres.extent()[axis] < T(0x1p-100)) {
+            const std::size_t half = items.size() / 2;
+            std::ranges::nth_element(items, items.begin() + std::ptrdiff_t(half), {}, centreOf);
+            first = partOf(items.first(half));
+            second = partOf(items.subspan(half));
+            return;
+        }
+
+        // The lowest centre is in the first bin and the highest in the last, so no cut leaves a side empty.
+        const T scale = (binCount - T(0.5)) / centres.extent()[axis];
+        const T lowest = centres.min[axis];
+        const auto binOf = [&](const Item& item) {
+            return static_cast<int>(optBarrier(optBarrier(centreOf(item)) - lowest) * scale);
+        };
+        struct Bin {
+            Bounds bounds = nothing;
+            std::size_t count = 0;
+
+            void add(const Bin& other) noexcept {
+                grow(bounds, other.bounds);
+                count += other.count;
+            }
+            [[nodiscard]] double cost() const noexcept {
+                const std::size_t leaves = (count + LeafSize - 1) / LeafSize;
+                return areaOf(bounds) * static_cast<double>(leaves);
+            }
+        };
+        Bin bins[binCount];
+        for (const Item& item : items) bins[binOf(item)].add({item.box, 1});
+
+        Bin from[binCount];  // each bin with all those after it
+        from[binCount - 1] = bins[binCount - 1];
+        for (int k = binCount - 2; k > 0; --k) (from[k] = from[k + 1]).add(bins[k]);
+        Bin before;
+        Bin bestBefore;
+        int cut = 0;
+        double leastCost = 0;
+        for (int k = 1; k < binCount; ++k) {
+            if (bins[k - 1].count == 0) continue;
+            before.add(bins[k - 1]);
+            if (const double cost = before.cost() + from[k].cost(); cut == 0 || cost < leastCost) {
+                leastCost = cost;
+                cut = k;
+                bestBefore = before;
+            }
+        }
+
+        // Swapping every item spares a branch that cannot be foreseen.
+        Item* end = items.data();
+        for (Item& item : items) {
+            const bool goesFirst = binOf(item) < cut;
+            std::swap(item, *end);
+            end += goesFirst;
+        }
+        first = {items.first(bestBefore.count), bestBefore.bounds};
+        second = {items.subspan(bestBefore.count), from[cut].bounds};
+    }
+
+    std::vector<BvhNode<T, N, Width>>& nodes_;
+    MakeLeaf makeLeaf_;
+};
+
+template <int LeafSize, class T, int N, int Width, class MakeLeaf>
+void buildBvh(std::vector<BvhNode<T, N, Width>>& nodes, std::vector<BvhItem<T, N>>& items, MakeLeaf makeLeaf) {
+    BvhBuilder<T, N, Width, LeafSize, MakeLeaf>(nodes, makeLeaf).build(items);
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::detail {
+
+template <class T, int N>
+struct SlabRay {
+    /// Beyond 2 to this power and its inverse, a number may make a time overflow or vanish.
+    static constexpr int exponentLimit = sizeof(T) == 4 ? 30 : 300;
+
+    T origin[N];
+    T direction[N];
+    T inverse[N];
+    T nearOffset[N];  ///< A near plane is reached at `plane * inverse - nearOffset`, with the margin taken off.
+    T farOffset[N];   ///< The same for a far one, with the margin added.
+    int nearSide[N];  ///< 1 where it runs backward, and else 0.
+    T margin;
+    T leastSpeed;  ///< Slower axes are given this speed, which moves a point by under u of its travel.
+    T tMin;
+    T tMax;
+};
+
+/// Up to `Capacity` numbered boxes, each with the time at which a line enters it. The next to visit is the last.
+template <class T, int Capacity>
+struct BoxStack {
+    int size;
+    T t[Capacity];
+    std::uint32_t number[Capacity];
+
+    VOXWALK_ALWAYS_INLINE void push(T time, std::uint32_t box) noexcept {
+        t[size] = time;
+        number[size++] = box;
+    }
+
+    /// Puts those from the position `first` on in order, the nearest last.
+    VOXWALK_ALWAYS_INLINE void sortFrom(int first) noexcept {
+        for (int next = first + 1; next < size; ++next) {
+            const T time = t[next];
+            const std::uint32_t box = number[next];
+            int at = next;
+            for (; at > first && t[at - 1] < time; --at) {
+                t[at] = t[at - 1];
+                number[at] = number[at - 1];
+            }
+            t[at] = time;
+            number[at] = box;
+        }
+    }
+
+    /// Takes the next that is entered by `limit`. False if there is none.
+    VOXWALK_ALWAYS_INLINE bool pop(T limit, std::uint32_t& box) noexcept {
+        while (size > 0) {
+            box = number[--size];
+            if (t[size] <= limit) return true;
+        }
+        return false;
+    }
+};
+
+}  // namespace voxwalk::detail
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+template <Real T, int N>
+VOXWALK_ALWAYS_INLINE T largestMagnitude(const Vec<T, N>& v) noexcept {
+    return greater(greater(magnitudeOf(v.x), magnitudeOf(v.y)), magnitudeOf(v[N - 1]));
+}
+
+/// 64u of a distance from zero, for the unit roundoff u of `Given`. scene/placed_boxes.hpp counts the roundings.
+template <Real Given, Real T>
+VOXWALK_ALWAYS_INLINE T marginAt(T distance) noexcept {
+    return distance * powerOfTwo<T>(5 - FloatFormat<Given>::fractionBits);
+}
+
+/// Sets `ray` for a valid line, which may have a `radius`. False if its numbers are so extreme that every box must
+/// pass.
+template <Real T, int N, Line L>
+VOXWALK_ALWAYS_INLINE bool precompute(SlabRay<T, N>& ray, const L& line, T radius = 0) noexcept {
+    constexpr int limit = SlabRay<T, N>::exponentLimit;
+    constexpr T latest = powerOfTwo<T>(FloatFormat<T>::bias);
+    const Vec<T, N> origin = originOf(line);
+    const Vec<T, N> head = headOf(line);
+    if (exponentOf(greater(largestMagnitude(origin), largestMagnitude(head))) >= limit) return false;
+
+    Vec<T, N> direction = RayLine<L> ? head : head - origin;
+    ray.tMin = clamped<T>(tMinOf(line), -latest, latest);
+    ray.tMax = clamped<T>(tMaxOf(line), -latest, latest);
+    if (exponentOf(largestMagnitude(direction)) < -limit) [[unlikely]] {
+        for (int i = 0; i < N; ++i) {
+            if (rankOf(headOf(line)[i]) != (RayLine<L> ? 0 : rankOf(originOf(line)[i]))) return false;
+        }
+        // A line at rest is its origin at any time.
+        direction = Vec<T, N>::all(1);
+        ray.tMin = ray.tMax = 0;
+    }
+    ray.margin = radius + marginAt<ScalarOf<L>>(largestMagnitude(origin));
+    ray.leastSpeed = largestMagnitude(direction) * powerOfTwo<T>(-1 - FloatFormat<T>::fractionBits);
+    VOXWALK_UNROLL
+    for (int i = 0; i < N; ++i) {
+        const T sign = signOf(direction[i]);
+        ray.origin[i] = origin[i];
+        ray.direction[i] = direction[i];
+        ray.inverse[i] = sign / greater(magnitudeOf(direction[i]), ray.leastSpeed);
+        ray.nearOffset[i] = optBarrier(origin[i] + sign * ray.margin) * ray.inverse[i];
+        ray.farOffset[i] = optBarrier(origin[i] - sign * ray.margin) * ray.inverse[i];
+        ray.nearSide[i] = static_cast<int>(bitsOf(direction[i]) / FloatFormat<T>::sign);
+    }
+    return true;
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
 namespace voxwalk {
 
@@ -12164,20 +13657,17 @@ struct BinnedHit {
     VOXWALK_ALWAYS_INLINE explicit operator bool() const { return static_cast<bool>(hit); }
 };
 
-/// Objects sorted into the bins of a grid by their bounding boxes, so that a line is tested only against those near it.
+/// Objects sorted by their bounding boxes into bins within bins, so that a line is tested only against those near it.
 ///
 /// A query tests each object at most once, and keeps no state: any number of threads may run one. When objects move,
-/// make a new one. It picks a bin size that keeps its memory in proportion to the number of objects.
+/// make a new one. Its memory is in proportion to the number of objects, however they are spread.
 template <class T, int N>
 class BinnedObjects {
     using Point = Vec<T, N>;
-    using Wide = Vec<double, N>;
-    using Cell = Vec<std::int32_t, N>;
-    using Cells = Box<std::int32_t, N>;
 
 public:
     /// The most objects that it takes.
-    static constexpr std::size_t objectLimit = std::size_t{1} << 26;
+    static constexpr std::size_t objectLimit = detail::bvhBoxLimit;
 
     /// No objects.
     BinnedObjects() = default;
@@ -12189,19 +13679,11 @@ public:
     VOXWALK_PER_BUILD
     explicit BinnedObjects(std::span<const Box<T, N>> boxes) {
         if (boxes.size() > objectLimit) detail::fail(std::length_error("voxwalk: more than 2^26 objects to bin"));
-        if (boxes.empty()) return;
-        chooseGrid(boxes);
-        spans_.reserve(boxes.size());
-        for (const Box<T, N>& box : boxes) spans_.push_back(cellsOf(grid_, box));
-
-        // A counting sort. Each bin's mark starts at its end, and moves to its start as the bin fills.
-        starts_.resize(static_cast<std::size_t>(countOf(bins_)) + 1);
-        for (const Cells& span : spans_) forEachBin(span, [this](std::size_t bin) { ++starts_[bin]; });
-        for (std::size_t bin = 1; bin < starts_.size(); ++bin) starts_[bin] += starts_[bin - 1];
-        objects_.resize(starts_.back());
-        for (auto object = static_cast<std::uint32_t>(spans_.size()); object-- > 0;) {
-            forEachBin(spans_[object], [&](std::size_t bin) { objects_[--starts_[bin]] = object; });
-        }
+        std::vector<detail::BvhItem<T, N>> items;
+        items.reserve(boxes.size());
+        for (const Box<T, N>& box : boxes) items.push_back({widened(box), static_cast<std::uint32_t>(items.size())});
+        detail::buildBvh<1>(nodes_, items, [](auto leaf) { return leaf[0].index; });
+        count_ = boxes.size();
     }
 
     /// The hit with the least `t` among `test(object)` for the objects near `line`; of equal ones, the first object's.
@@ -12212,13 +13694,15 @@ public:
         requires std::same_as<PointOf<L>, Point>
     [[nodiscard]] auto nearest(const L& line, Test test) const {
         BinnedHit<decltype(test(std::size_t{}))> best;
+        double limit = latest;
         const auto keepNearer = [&](std::size_t object) {
             const auto hit = test(object);
-            if (!hit || (best && timeOf(hit) > timeOf(best.hit))) return;
+            if (!hit || (best && timeOf(hit) > timeOf(best.hit))) return true;
             if (!best || timeOf(hit) < timeOf(best.hit) || object < best.object) best = {object, hit};
+            limit = static_cast<double>(timeOf(hit));
+            return true;
         };
-        // A hit beyond the current bin is kept, but a later bin may still hold a nearer one.
-        search(line, keepNearer, [&](double tExit) { return best && timeOf(best.hit) < tExit; });
+        search(line, limit, keepNearer);
         return best;
     }
 
@@ -12226,22 +13710,13 @@ public:
     template <Line L, class Test, class = detail::Build>
         requires std::same_as<PointOf<L>, Point>
     [[nodiscard]] bool any(const L& line, Test test) const {
-        bool isFound = false;
-        const auto look = [&](std::size_t object) { isFound = isFound || static_cast<bool>(test(object)); };
-        search(line, look, [&](double) { return isFound; });
-        return isFound;
+        return !search(line, latest, [&](std::size_t object) { return !static_cast<bool>(test(object)); });
     }
 
 private:
-    // Converting a point to bins takes two roundings of u = 2^-53, and a direction one. So within d bins of the grid's
-    // corner, a box's face is off by under 2ud, and a point of a line that starts that near by under 4ud. A box is
-    // binned with a margin that covers both up to d = 2^40, and leaves nearly all of itself for the test's rounding.
-    static constexpr double margin = 1.0 / 64;
-    static constexpr int reachExponent = 40;
-    static constexpr int mostHalvings = 16;
-
-    static constexpr double binsPerObject = 8;
-    static constexpr double entriesPerObject = 12;
+    static constexpr int width = 4;
+    static constexpr double latest = 0x1p1023;
+    using Stack = detail::BoxStack<double, width * detail::bvhDepthLimit>;
 
     template <class H>
     VOXWALK_ALWAYS_INLINE static auto timeOf(const H& hit) {
@@ -12252,116 +13727,68 @@ private:
         }
     }
 
-    VOXWALK_ALWAYS_INLINE static double countOf(const Cells& cells) noexcept {
-        const Wide edges = cells.extent().template as<double>();
-        return edges.x * edges.y * (N == 3 ? edges[N - 1] : 1);
-    }
-
-    /// Grid::toCells would move a point by up to the rounding of a plane in the world, which the margin does not cover.
-    VOXWALK_ALWAYS_INLINE static Wide toBins(const Grid<double, N>& grid, const Wide& point) noexcept {
-        return grid.directionToCells(
-            Wide::from([&](int i) { return detail::optBarrier(point[i] - grid.origin()[i]); }));
-    }
-
-    VOXWALK_ALWAYS_INLINE static Cells cellsOf(const Grid<double, N>& grid, const Box<T, N>& box) noexcept {
-        const auto floorOf = [](double at) { return static_cast<std::int32_t>(detail::floorOf(at)); };
-        const Wide low = toBins(grid, box.min);
-        const Wide high = toBins(grid, box.max);
-        return {Cell::from([&](int i) { return floorOf(low[i] - margin); }),
-                Cell::from([&](int i) { return floorOf(high[i] + margin) + 1; })};
-    }
-
+    /// With room for the rounding of the line, and a share of its own size for that of the caller's test.
     VOXWALK_PER_BUILD
-    static Box<T, N> around(std::span<const Box<T, N>> boxes) {
-        Box<T, N> all = boxes.front();
-        for (const Box<T, N>& box : boxes) {
+    static Box<T, N> widened(const Box<T, N>& box) {
+        for (int i = 0; i < N; ++i) {
+            if (detail::exponentOf(box.min[i]) >= 100 || detail::exponentOf(box.max[i]) >= 100 ||
+                box.min[i] > box.max[i])
+                detail::fail(std::invalid_argument("voxwalk: a box to bin is inverted, not finite or past 2^100"));
+        }
+        const T distance = detail::greater(detail::largestMagnitude(box.min), detail::largestMagnitude(box.max));
+        const T size = detail::largestMagnitude(box.extent());
+        const Point margin = Point::all(detail::marginAt<T>(distance) + size / 256 + T(0x1p-120));
+        return {box.min - margin, box.max + margin};
+    }
+
+    /// Calls `visit(object)` for each object whose box `line` enters by `limit`, until that returns false.
+    template <Line L, class Visit, class = detail::Build>
+    bool search(const L& line, const double& limit, const Visit& visit) const {
+        if (count_ == 0 || !isValid(line)) return true;
+        detail::SlabRay<double, N> ray;
+        if (!detail::precompute(ray, line)) [[unlikely]] {
+            for (std::size_t object = 0; object < count_; ++object) {
+                if (!visit(object)) return false;
+            }
+            return true;
+        }
+        Stack stack;
+        stack.size = 0;
+        stack.push(ray.tMin, 0);
+        for (std::uint32_t child = 0; stack.pop(detail::greater(limit, ray.tMin), child);) {
+            if ((child & detail::bvhLeafBit) == 0) {
+                open(nodes_[child], ray, stack);
+            } else if (!visit(child ^ detail::bvhLeafBit)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    VOXWALK_ALWAYS_INLINE static void open(const detail::BvhNode<T, N, width>& node,
+                                           const detail::SlabRay<double, N>& ray, Stack& stack) noexcept {
+        double enter[width];
+        unsigned met = 0;
+        VOXWALK_UNROLL
+        for (int k = 0; k < width; ++k) {
+            enter[k] = ray.tMin;
+            double leave = ray.tMax;
+            VOXWALK_UNROLL
             for (int i = 0; i < N; ++i) {
-                if (detail::exponentOf(box.min[i]) >= 100 || detail::exponentOf(box.max[i]) >= 100 ||
-                    box.min[i] > box.max[i]) {
-                    detail::fail(std::invalid_argument("voxwalk: a box to bin is inverted, not finite or past 2^100"));
-                }
-                all.min[i] = detail::lesser(all.min[i], box.min[i]);
-                all.max[i] = detail::greater(all.max[i], box.max[i]);
+                enter[k] =
+                    detail::greater(enter[k], node.planes[i][ray.nearSide[i]][k] * ray.inverse[i] - ray.nearOffset[i]);
+                leave =
+                    detail::lesser(leave, node.planes[i][1 - ray.nearSide[i]][k] * ray.inverse[i] - ray.farOffset[i]);
             }
+            met |= (unsigned{enter[k] <= leave} & unsigned{node.child[k] != 0}) << k;
         }
-        return all;
+        const int first = stack.size;
+        for (const int k : detail::SetBits(met)) stack.push(enter[k], node.child[k]);
+        stack.sortFrom(first);
     }
 
-    /// Starts with one bin around everything, and halves its size for as long as bins and their entries stay few.
-    VOXWALK_PER_BUILD
-    void chooseGrid(std::span<const Box<T, N>> boxes) {
-        const Box<T, N> all = around(boxes);
-        const auto count = static_cast<double>(boxes.size());
-        double size = 0x1p-100;
-        for (int i = 0; i < N; ++i) size = detail::greater(size, 2.0 * all.extent()[i]);
-        for (int halvings = 0; halvings <= mostHalvings; ++halvings, size /= 2) {
-            // A shift by part of a bin keeps objects that lie on a floor out of the bins below it.
-            const Grid<double, N> grid(Wide(all.min) - Wide::all(size / 4), size);
-            double entries = 0;
-            for (const Box<T, N>& box : boxes) entries += countOf(cellsOf(grid, box));
-            const Cells bins = cellsOf(grid, all);
-            if (halvings > 0 && (countOf(bins) > binsPerObject * count || entries > entriesPerObject * count)) return;
-            grid_ = grid;
-            bins_ = bins;
-        }
-    }
-
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::size_t indexOf(const Cell& bin) const noexcept {
-        const Cell at = bin - bins_.min;
-        const Cell edges = bins_.max - bins_.min;
-        const std::int32_t index = at.x + edges.x * (at.y + (N == 3 ? edges.y * at[N - 1] : 0));
-        return static_cast<std::size_t>(index);
-    }
-
-    template <class Visit, class = detail::Build>
-    void forEachBin(const Cells& span, Visit visit) const {
-        for (Cell bin = span.min; bin[N - 1] < span.max[N - 1];) {
-            visit(indexOf(bin));
-            for (int i = 0; ++bin[i] == span.max[i] && i < N - 1; ++i) bin[i] = span.min[i];
-        }
-    }
-
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE Ray<double, N> toBins(const Ray<T, N>& ray) const noexcept {
-        return {toBins(grid_, ray.origin), grid_.directionToCells(ray.direction), ray.tMin, ray.tMax};
-    }
-
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE Segment<double, N> toBins(const Segment<T, N>& segment) const noexcept {
-        return {toBins(grid_, segment.from), toBins(grid_, segment.to)};
-    }
-
-    /// Whether the margin covers the rounding of a line that was converted to bins.
-    template <Line L>
-    VOXWALK_ALWAYS_INLINE static bool isWithinReach(const L& line) noexcept {
-        const auto isNear = [&](int i) { return detail::exponentOf(detail::originOf(line)[i]) < reachExponent; };
-        return isValid(line) && isNear(0) && isNear(1) && isNear(N - 1);
-    }
-
-    /// Calls `visit(object)` once for each object near `line`, until `isSettled(tExit)` after some bin.
-    template <Line L, class Visit, class IsSettled, class = detail::Build>
-    void search(const L& line, const Visit& visit, const IsSettled& isSettled) const {
-        if (objects_.empty() || !isValid(line)) return;
-        const auto inBins = toBins(line);
-        if (!isWithinReach(inBins)) [[unlikely]] {
-            for (std::size_t object = 0; object < spans_.size(); ++object) visit(object);
-            return;
-        }
-        // A line never comes back to a box of bins. So an object is new exactly if the last bin was not one of its own.
-        Cell last = bins_.max;
-        for (Walker walker(inBins, bins_); !walker.done(); walker.advance()) {
-            const std::size_t bin = indexOf(walker.cell());
-            for (std::uint32_t entry = starts_[bin]; entry < starts_[bin + 1]; ++entry) {
-                if (!spans_[objects_[entry]].contains(last)) visit(objects_[entry]);
-            }
-            if (isSettled(walker.visit().tExit)) return;
-            last = walker.cell();
-        }
-    }
-
-    Grid<double, N> grid_;
-    Cells bins_;
-    std::vector<Cells> spans_;            // each object's bins
-    std::vector<std::uint32_t> starts_;   // where each bin's objects start, and at last where they all end
-    std::vector<std::uint32_t> objects_;  // bin by bin
+    std::vector<detail::BvhNode<T, N, width>> nodes_;
+    std::size_t count_ = 0;
 };
 
 using BinnedObjects2f = BinnedObjects<float, 2>;   ///< Objects with `float` boxes in 2D.
@@ -12599,7 +14026,7 @@ template <Line L>
 // The steps of drawing for one lane, which any processor and a GPU can run.
 
 // ==== simd/scalar.hpp ====
-// One lane, in standard C++, with the operations that the renderer needs. avx512.hpp says what each does.
+// One lane, in standard C++, with the operations that the renderer and scenes need. avx512.hpp says what each does.
 //
 // A comparison gives a bool here, and a cast converts. So code for this lane type too chooses only with `? :`, and
 // casts only between Ints and Words.
@@ -12633,10 +14060,14 @@ VOXWALK_INLINE void store(void* to, Vector vector) noexcept {
     memcpy(to, &vector, sizeof vector);
 }
 
+VOXWALK_INLINE Ints laneNumbers() noexcept { return 0; }
 VOXWALK_INLINE Floats toFloats(Ints a) noexcept { return static_cast<Floats>(a); }
 VOXWALK_INLINE Ints truncated(Floats a) noexcept { return static_cast<Ints>(a); }
 VOXWALK_INLINE Floats lower(Floats a, Floats b) noexcept { return a < b ? a : b; }
 VOXWALK_INLINE Floats higher(Floats a, Floats b) noexcept { return a > b ? a : b; }
+VOXWALK_INLINE Ints higher(Ints a, Ints b) noexcept { return a > b ? a : b; }
+VOXWALK_INLINE Floats magnitudes(Floats a) noexcept { return magnitudeOf(a); }
+VOXWALK_INLINE Floats where(bool holds, Floats yes, Floats no) noexcept { return holds ? yes : no; }
 VOXWALK_INLINE Floats quotients(Floats a, Floats b) noexcept { return optBarrier(a / optBarrier(b)); }
 VOXWALK_INLINE Floats squareRoots(Floats a) noexcept { return optBarrier(std::sqrt(a)); }
 
@@ -12874,7 +14305,7 @@ struct Frame {
     Colour ambient;  ///< The part that nothing blocks.
     Colour background;
     float backgroundAlpha = 1;
-    Vec3f cellSize;
+    Vec3f cellSize;  ///< Without its signs.
 };
 
 }  // namespace voxwalk::detail
@@ -12956,9 +14387,15 @@ struct TileWork {
     const Hit<float, Voxel>* hits;
     SurfaceRoom* surfaces;
     std::int32_t* isBlocked;
-    const Tree* tree;
-    Vec3i anchor;    ///< That of the surfaces.
-    Ray3d* farRays;  ///< Room for the rays in doubles, unless the anchor is zero.
+    Vec3i anchor;  ///< That of the surfaces.
+
+    /// Null if faces are those of cells. Otherwise each of `rays` has become a face's point, with its normal as the
+    /// direction, and this gets the block that each shadow ray comes from.
+    std::int32_t* sources;
+
+    /// Sets `isBlocked` for the first `count` rays.
+    void (*castShadowRays)(const TileWork& work, std::size_t count);
+    void* caster;  ///< For that function.
 };
 
 struct TileKernels {
@@ -12974,17 +14411,6 @@ struct TileKernels {
 };
 
 }  // namespace voxwalk::detail
-
-namespace voxwalk::detail::inline VOXWALK_BUILD {
-
-/// Sets `isBlocked` for the first `count` rays.
-VOXWALK_NOINLINE inline void castShadowRays(const TileWork& work, std::size_t count) noexcept {
-    if (work.anchor == Vec3i{}) return traceLines(*work.tree, work.rays, count, {}, flagAnswers(work.isBlocked));
-    for (std::size_t i = 0; i < count; ++i) work.farRays[i] = fromAnchor(work.rays[i], work.anchor);
-    traceLines(*work.tree, work.farRays, count, {}, flagAnswers(work.isBlocked));
-}
-
-}  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
 namespace voxwalk::detail::inline VOXWALK_ENTRIES {
 
@@ -13139,8 +14565,15 @@ VOXWALK_HOST_DEVICE inline Triple evenDirections(const SquarePoints& points) noe
     return pointsOnSphere(sum(product(points.x, -2.0F), 1.0F), points.y);
 }
 
-/// Maps the unit square to the directions that leave a face, as densely as light from there counts.
-VOXWALK_HOST_DEVICE inline Triple diffuseDirections(const SquarePoints& points, const Triple& normal) noexcept {
+/// Maps the unit square to the directions that leave a face, as densely as light from there counts. Unless
+/// the face `isTurned`, its normal lies along an axis.
+VOXWALK_HOST_DEVICE inline Triple diffuseDirections(const SquarePoints& points, const Triple& normal,
+                                                    bool isTurned) noexcept {
+    if (isTurned) {
+        // A sphere that rests on the face is seen from its foot with just that density.
+        const Triple along = normal + evenDirections(points);
+        return along * quotients(inAllLanes(1), squareRoots(higher(dot(along, along), inAllLanes(1e-20F))));
+    }
     const Triple v = pointsOnSphere(squareRoots(sum(-points.x, 1.0F)), points.y);
     const Triple tangent{normal.z, normal.x, normal.y};
     const Triple bitangent{normal.y, normal.z, normal.x};
@@ -13191,8 +14624,7 @@ VOXWALK_HOST_DEVICE inline Ints byteOf(Words bytes, int index) noexcept {
     return Ints(bytes >> shiftOfByte(index) & 255U);
 }
 
-/// What to add to a plane, or take from it, to move by one ulp and at least 2^-24. The gap from a whole number to its
-/// neighbour is from 2^-24 to 2^-23 of its size, so this is over half of the gap and under one and a half.
+/// stepOffPlane, in lanes.
 VOXWALK_HOST_DEVICE inline Floats stepInside(Floats plane) noexcept {
     const Floats step = product(plane, 0x1.000002p-24F);
     return higher(higher(step, -step), inAllLanes(0x1p-24F));
@@ -13231,6 +14663,14 @@ VOXWALK_HOST_DEVICE inline Surfaces surfacesOf(const Ray3f* rays, const Hit<floa
         load<Ints>(hit) == Hit<float, Voxel>::missed ? Words{} : voxel | 255U << shiftOfByte(3)};
 }
 
+/// Takes each lane's point and normal from the origin and the direction of its `face`.
+VOXWALK_HOST_DEVICE inline void takeTurnedFaces(Surfaces& surfaces, const Ray3f* faces) noexcept {
+    Floats face[8];
+    loadRecords(face, [faces](int lane) { return faces + lane; });
+    surfaces.point = {face[0], face[1], face[2]};
+    surfaces.normal = {face[3], face[4], face[5]};
+}
+
 struct ShadowRays {
     RayRecords rays;
 
@@ -13240,13 +14680,15 @@ struct ShadowRays {
 };
 
 VOXWALK_HOST_DEVICE inline ShadowRays shadowRays(const Frame& frame, int lampIndex, const Surfaces& surfaces,
-                                                 const Vec3i& anchor, const Blocks& blocks, int sample) noexcept {
+                                                 const Vec3i& anchor, const Blocks& blocks, int sample,
+                                                 bool areFacesTurned = false) noexcept {
     const Lamp& lamp = frame.lamps[lampIndex];
     Triple toward = inAllLanes(lamp.positionFrom(anchor));
     if (lamp.hasSize) {
         const SquarePoints points = pointsForLamp(blocks, lampIndex, sample);
-        const Triple scatter =
-            lamp.kind == Lamp::Kind::ambient ? diffuseDirections(points, surfaces.normal) : evenDirections(points);
+        const Triple scatter = lamp.kind == Lamp::Kind::ambient
+                                   ? diffuseDirections(points, surfaces.normal, areFacesTurned)
+                                   : evenDirections(points);
         toward = toward + scatter * inAllLanes(lamp.spread);
     }
     if (lamp.kind == Lamp::Kind::point) toward = toward - surfaces.point;
@@ -13533,6 +14975,35 @@ struct RenderSettings {
 
 }  // namespace voxwalk
 
+namespace voxwalk::inline VOXWALK_BUILD {
+
+/// `settings` for a volume that lies at `grid`.
+template <class T>
+[[nodiscard]] RenderSettings settingsFor(const Grid<T, 3>& grid, RenderSettings settings) {
+    settings.grid = {grid.origin(), Vec3d(grid.cellSize())};
+    return settings;
+}
+
+/// `settings` for a volume that lies at `placement`. The camera and the lights are moved and turned the opposite way.
+template <class T>
+[[nodiscard]] RenderSettings settingsFor(const Placement<T>& placement, RenderSettings settings) {
+    const auto turnedBack = [&](const Vec3d& v) {
+        return Vec3d::from([&](int i) { return detail::unfusedDot(Vec3d(placement.rotation().axis(i)), v); });
+    };
+    const Vec3d translation = placement.translation();
+    settings.camera.position = turnedBack(settings.camera.position - translation);
+    settings.camera.forward = turnedBack(settings.camera.forward);
+    settings.camera.up = turnedBack(settings.camera.up);
+    for (LightSource& light : settings.lights) {
+        light.position =
+            turnedBack(light.kind == LightSource::Kind::point ? light.position - translation : light.position);
+    }
+    settings.grid = {{}, Vec3d(placement.cellSize())};
+    return settings;
+}
+
+}  // namespace voxwalk::inline VOXWALK_BUILD
+
 // ==== render/tile.hpp ====
 // Takes samples of a tile of the image, through the batch queries and the renderer's kernels.
 
@@ -13541,6 +15012,43 @@ struct RenderSettings {
 #include <cstdint>
 #include <span>
 #include <vector>
+
+// ==== render/casters.hpp ====
+// What casts a tile's rays: into a volume, or into a scene. The rest of the renderer is the same for both.
+//
+//     moveTo(lens, tile, capacity)    gets ready for that many rays; false if the tile plainly shows nothing
+//     look(rays, hits)                traces camera rays, and leaves them as the shading takes them
+//     shade(rays, isBlocked)          traces shadow rays
+//     anchor(), sources()             see TileWork
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+// ==== scene/declaration.hpp ====
+// The names by which the renderer draws a scene, without making those who have none compile it.
+
+#include <cstddef>
+
+namespace voxwalk {
+
+template <VoxelType V = Voxel>
+class Scene;
+
+template <class V>
+struct SceneHit;
+
+}  // namespace voxwalk
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// Traces a batch. `toCells(number, line, object, placement)` converts the line of that number for an object.
+template <class V, class Lines, class Output, class Filter, class ToCells>
+std::size_t traceSceneBatch(const Scene<V>& scene, const Lines& given, Output& output, Rules rules, Filter& filter,
+                            const ToCells& toCells);
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
 // ==== render/frustum.hpp ====
 // Proves that a tile shows nothing but background, which in a picture of one model is most of them.
@@ -13623,6 +15131,120 @@ private:
     Vec3d eye_;  // from the anchor
     Side sides_[4];
 };
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+template <class V>
+class VolumeCaster {
+public:
+    using VoxelT = V;
+
+    explicit VolumeCaster(const VolumeView<V>& volume) noexcept : volume_(volume) {}
+
+    bool moveTo(const Lens& lens, const Box2i& tile, std::size_t capacity) {
+        const PoolView& pool = Access::treeOf(volume_).pool;
+        anchors_ = Anchors(lens, pool);
+        if (!anchors_.areZero()) {
+            farRays_.resize(capacity);
+            farHits_.resize(capacity);
+        }
+        return Frustum(lens, tile).maySee(pool);
+    }
+
+    void look(std::span<Ray3f> rays, std::span<Hit<float, V>> hits) {
+        if (anchors_.areZero()) {
+            traceCells(volume_, rays, hits);
+            return;
+        }
+        traceCells(volume_, inDoubles(rays, anchors_.eye), farHits_);
+        for (std::size_t i = 0; i < rays.size(); ++i)
+            hits[i] = toAnchor(farRays_[i], farHits_[i], anchors_.surfaces, rays[i]);
+    }
+
+    void shade(std::span<const Ray3f> rays, std::int32_t* isBlocked) {
+        const Tree& tree = Access::treeOf(volume_);
+        if (anchor() == Vec3i{}) return traceLines(tree, rays.data(), rays.size(), {}, flagAnswers(isBlocked));
+        traceLines(tree, inDoubles(rays, anchor()).data(), rays.size(), {}, flagAnswers(isBlocked));
+    }
+
+    [[nodiscard]] Vec3i anchor() const noexcept { return anchors_.surfaces; }
+    [[nodiscard]] static std::int32_t* sources() noexcept { return nullptr; }
+
+private:
+    std::span<const Ray3d> inDoubles(std::span<const Ray3f> rays, const Vec3i& from) noexcept {
+        for (std::size_t i = 0; i < rays.size(); ++i) farRays_[i] = fromAnchor(rays[i], from);
+        return {farRays_.data(), rays.size()};
+    }
+
+    VolumeView<V> volume_;
+    Anchors anchors_;
+    std::vector<Ray3d> farRays_;
+    std::vector<Hit<double, V>> farHits_;
+};
+
+/// A point in the world is rounded, and may lie under the face that it is on. So a shadow ray enters its own object
+/// from the exact point in cell space, and needs no bias there either.
+template <class V>
+class SceneCaster {
+public:
+    using VoxelT = V;
+
+    explicit SceneCaster(const Scene<V>& scene) noexcept : scene_(&scene) {}
+
+    bool moveTo(const Lens& lens, const Box2i& /*tile*/, std::size_t capacity) {
+        eye_ = lens.anchor.as<float>();
+        seen_.resize(capacity);
+        starts_.resize(capacity);
+        sources_.resize(capacity);
+        return true;
+    }
+
+    void look(std::span<Ray3f> rays, std::span<Hit<float, V>> hits) {
+        for (Ray3f& ray : rays) ray.origin += eye_;
+        traceCells(*scene_, rays, seen_);
+        for (std::size_t i = 0; i < rays.size(); ++i) {
+            const SceneHit<V>& seen = seen_[i];
+            hits[i] = seen.local;
+            if (seen) starts_[i] = hitPoint(scene_->objects()[seen.object].placement.toCells(rays[i]), seen.local);
+            rays[i] = {seen.point, seen.normal};
+        }
+    }
+
+    void shade(std::span<const Ray3f> rays, std::int32_t* isBlocked) {
+        const auto toCells = [this](std::size_t number, const Ray3f& ray, std::size_t object,
+                                    const Placement3f& placement) {
+            Ray3f inCells = placement.toCells(ray);
+            const auto source = static_cast<std::size_t>(sources_[number]);
+            if (seen_[source].object == object) inCells.origin = starts_[source];
+            return inCells;
+        };
+        std::span flags(isBlocked, rays.size());
+        AcceptAll filter;
+        traceSceneBatch(*scene_, rays, flags, {}, filter, toCells);
+    }
+
+    [[nodiscard]] static Vec3i anchor() noexcept { return {}; }
+    [[nodiscard]] std::int32_t* sources() noexcept { return sources_.data(); }
+
+private:
+    const Scene<V>* scene_;
+    Vec3f eye_;  // what camera rays are measured from
+    std::vector<SceneHit<V>> seen_;
+    std::vector<Vec3f> starts_;  // each hit's point in its object's cell space
+    std::vector<std::int32_t> sources_;
+};
+
+template <Volume Vol>
+VolumeCaster<VoxelOf<Vol>> casterOf(const Vol& volume) noexcept {
+    return VolumeCaster<VoxelOf<Vol>>(volume.view());
+}
+
+template <class V>
+SceneCaster<V> casterOf(const Scene<V>& scene) noexcept {
+    return SceneCaster<V>(scene);
+}
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
@@ -13759,12 +15381,14 @@ struct OwnAppearance {
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// Holds the rays of one tile, and is reused for the next.
-template <class V, class ToVoxel>
+template <class Caster, class ToVoxel>
 class TileSampler {
+    using V = Caster::VoxelT;
+
 public:
     /// For tiles of up to `size` blocks.
-    TileSampler(const VolumeView<V>& volume, const ToVoxel& toVoxel, const Vec2i& size)
-        : volume_(volume),
+    TileSampler(const Caster& caster, const ToVoxel& toVoxel, const Vec2i& size)
+        : caster_(caster),
           toVoxel_(toVoxel),
           order_(paddedCount(size)),
           rays_(paddedCount(size)),
@@ -13775,13 +15399,8 @@ public:
           pixels_(rays_.size() * pixelStep(PixelFormat::rgbaFloat)) {}
 
     void moveTo(const Lens& lens, const Box2i& tile) {
-        anchors_ = Anchors(lens, Access::treeOf(volume_).pool);
-        if (!anchors_.areZero()) {
-            farRays_.resize(rays_.size());
-            farHits_.resize(rays_.size());
-        }
         order_.moveTo(tile);
-        isClear_ = !Frustum(lens, tile).maySee(Access::treeOf(volume_).pool);
+        isClear_ = !caster_.moveTo(lens, tile, rays_.size());
     }
 
     /// How many ShadeRooms the sums of this tile take.
@@ -13794,11 +15413,7 @@ public:
             hits_[0] = {};
             return;
         }
-        if (anchors_.areZero()) {
-            traceCells(volume_, std::span<const Ray3f>(rays_.data(), count()), hits_);
-        } else {
-            lookInDoubles();
-        }
+        caster_.look(std::span(rays_).first(count()), hits_);
         raysCast_ += count();
     }
 
@@ -13843,13 +15458,6 @@ private:
     /// Where every ray would miss, one block stands for all.
     [[nodiscard]] std::size_t count() const noexcept { return isClear_ ? 1 : order_.count(); }
 
-    void lookInDoubles() {
-        for (std::size_t i = 0; i < count(); ++i) farRays_[i] = fromAnchor(rays_[i], anchors_.eye);
-        traceCells(volume_, std::span<const Ray3d>(farRays_.data(), count()), farHits_);
-        for (std::size_t i = 0; i < count(); ++i)
-            hits_[i] = toAnchor(farRays_[i], farHits_[i], anchors_.surfaces, rays_[i]);
-    }
-
     [[nodiscard]] TileWork work() noexcept {
         const Hit<float, Voxel>* seen = appearances_.data();
         if constexpr (showsItself) seen = hits_.data();
@@ -13861,22 +15469,23 @@ private:
                 .hits = seen,
                 .surfaces = surfaces_.data(),
                 .isBlocked = isBlocked_.data(),
-                .tree = &Access::treeOf(volume_),
-                .anchor = anchors_.surfaces,
-                .farRays = farRays_.data()};
+                .anchor = caster_.anchor(),
+                .sources = isClear_ ? nullptr : caster_.sources(),
+                .castShadowRays =
+                    [](const TileWork& shadows, std::size_t rayCount) {
+                        static_cast<Caster*>(shadows.caster)->shade({shadows.rays, rayCount}, shadows.isBlocked);
+                    },
+                .caster = &caster_};
     }
 
-    VolumeView<V> volume_;
+    Caster caster_;
     ToVoxel toVoxel_;
     const TileKernels* kernels_ = &chosenTileKernels();  // chosen once, as each lays the sums out in its own way
     TileOrder order_;
-    Anchors anchors_;
     bool isClear_ = false;  // whether it is plain that the tile shows only background
     std::uint64_t raysCast_ = 0;
     std::vector<Ray3f> rays_;
     std::vector<Hit<float, V>> hits_;
-    std::vector<Ray3d> farRays_;
-    std::vector<Hit<double, V>> farHits_;
     std::vector<Hit<float, Voxel>> appearances_;
     std::vector<SurfaceRoom> surfaces_;
     std::vector<std::int32_t> isBlocked_;
@@ -13895,6 +15504,10 @@ namespace voxwalk::inline VOXWALK_BUILD {
 template <class F, class V>
 concept VoxelAppearance = std::copy_constructible<F> && std::is_invocable_r_v<Voxel, const F&, const V&>;
 
+/// What can be drawn: a Volume or a Scene.
+template <class T>
+concept Drawable = requires(const T& subject) { detail::casterOf(subject); };
+
 /// Settings that are checked and ready to draw with. Cheap enough to make for every frame.
 class Renderer {
 public:
@@ -13910,7 +15523,7 @@ public:
         check(settings);
         for (const LightSource& light : settings.lights) addLamp(light);
         if (settings.occlusionDistance > 0 && ambient_ != Colour{}) {
-            lamps_.push_back({Lamp::Kind::ambient, true, {}, inCells({1, 1, 1}), ambient_, settings.occlusionDistance});
+            lamps_.push_back({Lamp::Kind::ambient, true, {}, spreadOf(1), ambient_, settings.occlusionDistance});
             ambient_ = {};
         }
     }
@@ -13921,7 +15534,7 @@ public:
     /// Any number of threads may draw disjoint rectangles at once, and no pixel depends on how the image was divided.
     /// Rectangles of 4,096 pixels or more, with sides that are multiples of 8, are fastest. Allocates up to 1.2 MB for
     /// the call. Throws std::invalid_argument if the image's size or pitch is impossible.
-    template <Volume Vol, VoxelAppearance<VoxelOf<Vol>> ToVoxel = OwnAppearance>
+    template <Drawable Vol, VoxelAppearance<typename Vol::VoxelT> ToVoxel = OwnAppearance>
     // NOLINTNEXTLINE(modernize-use-nodiscard): the count is a by-product
     std::uint64_t render(const Vol& volume, const ImageView& image, const Box2i& rectangle,
                          ToVoxel toVoxel = {}) const {
@@ -13930,7 +15543,7 @@ public:
         if (area.empty()) return 0;
         const Box2i blocks = detail::blocksOver(area, camera_.magnification);
         const Vec2i tileSize = detail::tileSizeFor(blocks);
-        detail::TileSampler<VoxelOf<Vol>, ToVoxel> sampler(volume.view(), toVoxel, tileSize);
+        detail::TileSampler sampler(detail::casterOf(volume), toVoxel, tileSize);
         std::vector<detail::ShadeRoom> sums(detail::paddedCount(tileSize) / detail::widestLanes);
 
         detail::forEachRectangle(blocks, tileSize, [&](const Box2i& tile) {
@@ -13967,7 +15580,7 @@ private:
                 .ambient = ambient_,
                 .background = isClear ? Colour{} : background_,
                 .backgroundAlpha = isClear ? 0.0F : 1.0F,
-                .cellSize = grid_.cellSize().as<float>()};
+                .cellSize = detail::sizes(grid_.cellSize()).as<float>()};
     }
 
     static void check(const RenderSettings& settings) {
@@ -13998,7 +15611,7 @@ private:
                        "voxwalk: a light's colour, brightness and radius must be finite and not negative");
         Lamp lamp{.hasSize = light.radius > 0,
                   .position = {},
-                  .spread = inCells(Vec3d::all(light.radius)),
+                  .spread = spreadOf(light.radius),
                   .colour = colour,
                   .reach = detail::infinity<float>};
         if (light.kind == LightSource::Kind::point) {
@@ -14018,6 +15631,11 @@ private:
 
     [[nodiscard]] Vec3f inCells(const Vec3d& direction) const noexcept {
         return grid_.directionToCells(direction).as<float>();
+    }
+
+    /// A length in the world, in cells on each axis.
+    [[nodiscard]] Vec3f spreadOf(double length) const noexcept {
+        return detail::sizes(grid_.directionToCells(Vec3d::all(length))).as<float>();
     }
 
     [[nodiscard]] detail::Lens lensFor(const ImageView& image) const noexcept {
@@ -14046,9 +15664,16 @@ private:
 };
 
 /// Draws all of `image` on the calling thread. Throws as Renderer does.
-template <Volume Vol, VoxelAppearance<VoxelOf<Vol>> ToVoxel = OwnAppearance>
+template <Drawable Vol, VoxelAppearance<typename Vol::VoxelT> ToVoxel = OwnAppearance>
 void render(const Vol& volume, const RenderSettings& settings, const ImageView& image, ToVoxel toVoxel = {}) {
     Renderer(settings).render(volume, image, image.bounds(), toVoxel);
+}
+
+/// The same for a volume that lies at `transform`, whatever `settings.grid` says.
+template <Volume Vol, Transform X, VoxelAppearance<VoxelOf<Vol>> ToVoxel = OwnAppearance>
+void render(const Vol& volume, const X& transform, const RenderSettings& settings, const ImageView& image,
+            ToVoxel toVoxel = {}) {
+    render(volume, settingsFor(transform, settings), image, toVoxel);
 }
 
 }  // namespace voxwalk::inline VOXWALK_BUILD
@@ -14086,17 +15711,18 @@ concept StopToken = requires(const T& token) {
 /// of Renderer::render, byte for byte.
 ///
 /// It starts no thread. One thread calls run, and any others call progress and show. The image's buffers must outlive
-/// it. It draws a snapshot, so the volume may be edited or destroyed meanwhile. Only a VolumeView has to stay valid.
-template <VoxelType V = Voxel, VoxelAppearance<V> ToVoxel = OwnAppearance>
+/// it. It draws a snapshot, so the volume may be edited or destroyed meanwhile. Only a VolumeView or a Scene has to
+/// stay valid.
+template <VoxelType V = Voxel, VoxelAppearance<V> ToVoxel = OwnAppearance, class Caster = detail::VolumeCaster<V>>
 class RayTracer {
 public:
     /// Draws nothing yet. Throws as Renderer does. While it runs, it holds 16 bytes a pixel.
-    template <Volume Vol>
+    template <Drawable Vol>
     RayTracer(const Vol& volume, const RenderSettings& settings, const ImageView& image, ToVoxel toVoxel = {})
         : renderer_(settings),
           final_(detail::RendererAccess::frameOf(renderer_, image)),
-          snapshot_(detail::snapshotOf(volume)),
-          sampler_(viewOf(volume), toVoxel, Vec2i::all(detail::tileEdge)) {
+          snapshot_(keep(volume)),
+          sampler_(casterOf(volume), toVoxel, Vec2i::all(detail::tileEdge)) {
         for (const int coarse : {16, 4}) {
             if (coarse > settings.camera.magnification) previews_.push_back(coarse);
         }
@@ -14147,9 +15773,20 @@ public:
 
 private:
     template <class Vol>
-    [[nodiscard]] VolumeView<V> viewOf(const Vol& volume) const noexcept {
-        const VolumeView<V> given = volume.view();
-        return snapshot_.empty() && !given.empty() ? given : snapshot_.view();
+    [[nodiscard]] static Snapshot<V> keep([[maybe_unused]] const Vol& volume) {
+        if constexpr (Volume<Vol>) {
+            return detail::snapshotOf(volume);
+        } else {
+            return {};
+        }
+    }
+
+    template <class Vol>
+    [[nodiscard]] Caster casterOf(const Vol& volume) const {
+        if constexpr (Volume<Vol>) {
+            if (!snapshot_.empty()) return detail::casterOf(snapshot_);
+        }
+        return detail::casterOf(volume);
     }
 
     [[nodiscard]] int previewCount() const noexcept { return static_cast<int>(previews_.size()); }
@@ -14204,7 +15841,7 @@ private:
     Renderer renderer_;
     detail::Frame final_;
     Snapshot<V> snapshot_;
-    detail::TileSampler<V, ToVoxel> sampler_;
+    detail::TileSampler<Caster, ToVoxel> sampler_;
     std::vector<int> previews_;            ///< The magnifications of the first passes.
     std::vector<detail::ShadeRoom> sums_;  ///< Tile after tile.
     std::size_t sumsPassed_ = 0;           ///< Those of the tiles before the next.
@@ -14218,8 +15855,848 @@ private:
 };
 
 /// Takes the voxel type from the volume.
-template <Volume Vol, class ToVoxel = OwnAppearance>
-RayTracer(const Vol&, const RenderSettings&, const ImageView&, ToVoxel = {}) -> RayTracer<VoxelOf<Vol>, ToVoxel>;
+template <Drawable Vol, class ToVoxel = OwnAppearance>
+RayTracer(const Vol& volume, const RenderSettings&, const ImageView&, ToVoxel = {})
+    -> RayTracer<typename Vol::VoxelT, ToVoxel, decltype(detail::casterOf(volume))>;
+
+}  // namespace voxwalk::inline VOXWALK_BUILD
+
+// ==== scene.hpp ====
+/// @file
+/// A Scene of thousands of placed volumes, and the ray queries on it.
+
+// ==== scene/batch.hpp ====
+// Closest hit and any hit in a scene, for batches of lines.
+//
+// Each line first gets a list of the objects whose boxes it meets. The batch then goes in rounds. In each, every line
+// that is not yet settled takes its next object, and is converted to that one's cell space. Those lines are sorted by
+// the volume that their objects show, and each volume traces its share as one batch, in vector lanes.
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+// ==== scene/trace.hpp ====
+// Closest hit and any hit in a scene, for one line.
+
+#include <concepts>
+#include <cstddef>
+
+// ==== scene/scene.hpp ====
+// A scene: placed volumes under a bounding volume hierarchy.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+// ==== scene/hierarchy.hpp ====
+// Making the boxes of placed_boxes.hpp from a scene's objects, and finding those near a box.
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+// ==== scene/placed_boxes.hpp ====
+// The boxes around a scene's objects, as its kernels read them. They know no voxel type.
+//
+// The hierarchy has upright boxes. Those are loose around a turned object, so a leaf keeps each of its objects' own
+// boxes: three slabs, along the axes of its rotation. A line is tested against a whole leaf at once, one object a lane.
+//
+// An object is traced with the line rounded to its cell space, and no box may lose a hit of that line. With u = 2^-24,
+// let m be the sum of the largest coordinates of the origin, the point hit and the translation. A dot product with an
+// axis is at most sqrt(3) times a largest coordinate. Converting the origin rounds six times, and the direction five,
+// so the point is off by 19u m across a slab, or 21u m for a segment, and by under 37u m along an axis of the world.
+// The test of a slab adds 11u m for its own dot products and 11u m for the times, and its planes are rounded once. The
+// margin of 64u m covers each sum.
+
+#include <cstdint>
+
+namespace voxwalk::detail {
+
+inline constexpr int sceneWidth = 8;
+
+using SceneNode = BvhNode<float, 3, sceneWidth>;
+
+struct alignas(32) SceneLeaf {
+    float axes[3][3][sceneWidth];    ///< By slab, the components of its normal.
+    float planes[3][2][sceneWidth];  ///< By slab, its two ends along that.
+    std::uint32_t object[sceneWidth];
+    unsigned lanes;  ///< A bit for each object that there is.
+};
+
+struct PlacedBoxes {
+    const SceneNode* nodes;
+    const SceneLeaf* leaves;
+    Box3f bounds;
+    float typicalSize;  ///< Of an object.
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint32_t objectOf(std::uint32_t found) const noexcept {
+        return leaves[found / sceneWidth].object[found % sceneWidth];
+    }
+};
+
+/// One line's way through the boxes. See object_search.inl.
+struct ObjectSearch {
+    /// How many nodes are opened in a round.
+    static constexpr int beam = 4;
+    /// The most objects that a caller may ask for.
+    static constexpr int mostWanted = 24;
+
+    SlabRay<float, 3> ray;
+    /// What is left of each round's nodes lies deeper than the round before, so there are no more rounds than levels.
+    BoxStack<float, beam * sceneWidth * bvhDepthLimit + sceneWidth> nodes;
+    /// Objects, by their leaf's number times sceneWidth plus their lane.
+    BoxStack<float, mostWanted + beam * sceneWidth * sceneWidth + sceneWidth> found;
+
+    /// After `ray` is set.
+    VOXWALK_ALWAYS_INLINE void start() noexcept {
+        found.size = nodes.size = 0;
+        nodes.push(ray.tMin, 0);
+    }
+};
+
+/// An object whose box a ray meets.
+struct Candidate {
+    float t;  ///< It has no hit before this.
+    std::uint32_t object;
+};
+
+/// The objects to trace for one ray of a batch, roughly nearest first: a range of an array of Candidates.
+struct CandidateList {
+    /// The most that a list has.
+    static constexpr int longest = ObjectSearch::mostWanted;
+
+    std::uint32_t first;
+    std::uint32_t end;
+    float tRest;  ///< No object that is left out has a hit before this.
+};
+
+/// A time after every other. Code that is built with -ffast-math cannot compare with infinity.
+inline constexpr float never = 0x1p127F;
+
+}  // namespace voxwalk::detail
+
+namespace voxwalk::detail::inline VOXWALK_ENTRIES {
+
+/// Fills `search.found` with some more of the objects whose boxes are entered by the ray's tMax, which may have been
+/// lowered. False if there are none.
+VOXWALK_ENTRY bool findObjects(const PlacedBoxes& boxes, ObjectSearch& search) noexcept;
+
+/// Sets a list for each ray. `candidates` has room for the longest lists.
+VOXWALK_ENTRY void listCandidates(const PlacedBoxes& boxes, const Ray3f* rays, int count, CandidateList* lists,
+                                  Candidate* candidates) noexcept;
+
+}  // namespace voxwalk::detail::inline VOXWALK_ENTRIES
+
+namespace voxwalk::detail {
+
+struct Hierarchy {
+    std::vector<SceneNode> nodes;
+    std::vector<SceneLeaf> leaves;
+    /// Objects so far, large or small that the slab test could overflow. Every line is traced through them.
+    std::vector<std::uint32_t> extremes;
+    std::vector<Box3f> boxes;  ///< Each object's upright box, which is inverted if it has no cells.
+    /// For each object, a number below `modelCount` that it shares with those that show the same volume.
+    std::vector<std::uint32_t> models;
+    std::uint32_t modelCount = 0;
+    Box3f bounds;
+    float typicalSize = 0;
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE PlacedBoxes view() const noexcept {
+        return {nodes.data(), leaves.data(), bounds, typicalSize};
+    }
+};
+
+}  // namespace voxwalk::detail
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+class HierarchyBuilder {
+public:
+    HierarchyBuilder(Hierarchy& hierarchy, std::size_t count)
+        : hierarchy_(hierarchy), known_(std::size_t{4} << highestBit(count | 1)) {
+        hierarchy.boxes.reserve(count);
+        hierarchy.models.reserve(count);
+        slabs_.reserve(count);
+        items_.reserve(count);
+    }
+
+    void add(const PoolView& pool, const Placement3f& placement) {
+        const auto index = static_cast<std::uint32_t>(slabs_.size());
+        requireFinite(index, placement);
+        const Model model = modelOf(pool);
+        hierarchy_.models.push_back(model.number);
+        Slabs& slabs = slabs_.emplace_back();
+        Box3f& box = hierarchy_.boxes.emplace_back(Vec3f::all(1), Vec3f{});
+        if (pool.empty()) return;
+
+        const Box3i cells = model.cells;
+        const Vec3d scale = placement.cellSize();
+        const Vec3d translation = placement.translation();
+        Vec3d axes[3];
+        for (int i = 0; i < 3; ++i) {
+            slabs.axes[i] = placement.rotation().axis(i);
+            axes[i] = slabs.axes[i];
+        }
+        const Vec3d middle = (cells.min.as<double>() + cells.max.as<double>()) / 2 * scale;
+        const Vec3d half = cells.extent().as<double>() / 2 * sizes(scale);
+
+        // A rotation that came from a matrix may be a little skew, so the edges are those of the slabs' own box.
+        Vec3d centre = translation;
+        Vec3d reach;
+        const double perVolume = 1 / dot(axes[0], cross(axes[1], axes[2]));
+        for (int i = 0; i < 3; ++i) {
+            const Vec3d edge = cross(axes[(i + 1) % 3], axes[(i + 2) % 3]) * perVolume;
+            centre += edge * middle[i];
+            reach += sizes(edge) * half[i];
+        }
+        const double distance = largestMagnitude(sizes(centre) + reach) + largestMagnitude(translation);
+        if (exponentOf(distance) >= FloatFormat<float>::bias) refuse(index, "puts cells beyond the range of float");
+        const double margin = marginAt<float>(distance);
+        box = {(centre - reach - Vec3d::all(margin)).as<float>(), (centre + reach + Vec3d::all(margin)).as<float>()};
+        hierarchy_.bounds = enclosing(hierarchy_.bounds, box);
+
+        constexpr int limit = SlabRay<float, 3>::exponentLimit;
+        const auto isModerate = [](double size) { return -limit <= exponentOf(size) && exponentOf(size) < limit; };
+        if (exponentOf(distance) >= 2 * limit || !isModerate(scale.x) || !isModerate(scale.y) || !isModerate(scale.z))
+            return hierarchy_.extremes.push_back(index);
+        for (int i = 0; i < 3; ++i) {
+            const double along = dot(axes[i], translation) + middle[i];
+            slabs.low[i] = static_cast<float>(along - (half[i] + margin));
+            slabs.high[i] = static_cast<float>(along + (half[i] + margin));
+        }
+        items_.push_back({box, index});
+        sizeExponents_ += exponentOf(largestMagnitude(half)) + 1;
+    }
+
+    void finish() {
+        if (!items_.empty())
+            hierarchy_.typicalSize = powerOfTwo<float>(static_cast<int>(sizeExponents_ / std::ssize(items_)));
+        hierarchy_.leaves.reserve(items_.size() / 4);
+        buildBvh<sceneWidth>(hierarchy_.nodes, items_,
+                             [this](std::span<const BvhItem<float, 3>> items) { return addLeaf(items); });
+    }
+
+private:
+    struct Slabs {
+        Vec3f axes[3];
+        Vec3f low;
+        Vec3f high;
+    };
+
+    struct Model {
+        const std::uint64_t* root = nullptr;
+        std::uint32_t number = 0;
+        Box3i cells;
+    };
+
+    [[noreturn]] static void refuse(std::uint32_t index, const char* reason) {
+        fail(std::invalid_argument(joined("voxwalk: the placement of object ", index, " ", reason)));
+    }
+
+    /// A Placement checks itself when it is made, but one may have come as bytes from a file or a network.
+    static void requireFinite(std::uint32_t index, const Placement3f& placement) {
+        float numbers[sizeof placement / sizeof(float)];
+        std::memcpy(numbers, static_cast<const void*>(&placement), sizeof numbers);
+        bool areFinite = true;
+        for (const float& number : numbers) areFinite &= isFinite(number);
+        if (!areFinite) refuse(index, "is not finite");
+    }
+
+    /// Volumes are the same if their roots are, which an open hash table finds out.
+    Model modelOf(const PoolView& pool) noexcept {
+        if (pool.empty()) return {};
+        const std::uint64_t* const root = pool.occupancy + pool.rootIndex;
+        for (std::uint64_t slot = reinterpret_cast<std::uintptr_t>(root) * 0x9e3779b97f4a7c15 >> 32;; ++slot) {
+            Model& known = known_[slot & (known_.size() - 1)];
+            if (known.root == nullptr) {
+                // A small root keeps no bounds, but has few nodes to read.
+                known = {root, hierarchy_.modelCount++,
+                         pool.root.level < lowestBoundedLevel ? tightBounds(pool) : pool.bounds()};
+            }
+            if (known.root == root) return known;
+        }
+    }
+
+    std::uint32_t addLeaf(std::span<const BvhItem<float, 3>> items) {
+        SceneLeaf& leaf = hierarchy_.leaves.emplace_back();
+        for (std::size_t k = 0; k < items.size(); ++k) {
+            const Slabs& slabs = slabs_[items[k].index];
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) {
+                VOXWALK_UNROLL
+                for (int j = 0; j < 3; ++j) leaf.axes[i][j][k] = slabs.axes[i][j];
+                leaf.planes[i][0][k] = slabs.low[i];
+                leaf.planes[i][1][k] = slabs.high[i];
+            }
+            leaf.object[k] = items[k].index;
+        }
+        leaf.lanes = (1U << items.size()) - 1;
+        return static_cast<std::uint32_t>(hierarchy_.leaves.size() - 1);
+    }
+
+    Hierarchy& hierarchy_;
+    std::vector<Model> known_;
+    std::vector<Slabs> slabs_;
+    std::vector<BvhItem<float, 3>> items_;
+    std::int64_t sizeExponents_ = 0;  // their sum, for a geometric mean
+};
+
+/// Whether two closed boxes have a point in common. An inverted one has none.
+inline bool touch(const Box3f& a, const Box3f& b) noexcept {
+    const Box3f common = intersection(a, b);
+    return common.min.x <= common.max.x && common.min.y <= common.max.y && common.min.z <= common.max.z;
+}
+
+template <class Visit>
+bool visitObjectsUnder(const Hierarchy& hierarchy, std::uint32_t child, const Box3f& box, const Visit& visit) {
+    if ((child & bvhLeafBit) != 0) {
+        const SceneLeaf& leaf = hierarchy.leaves[child ^ bvhLeafBit];
+        for (const int k : SetBits(leaf.lanes)) {
+            if (!visit(leaf.object[k])) return false;
+        }
+        return true;
+    }
+    const SceneNode& node = hierarchy.nodes[child];
+    for (int k = 0; k < sceneWidth; ++k) {
+        const auto corner = [&](int side) { return Vec3f::from([&](int i) { return node.planes[i][side][k]; }); };
+        if (touch(box, {corner(0), corner(1)}) && !visitObjectsUnder(hierarchy, node.child[k], box, visit))
+            return false;
+    }
+    return true;
+}
+
+template <class Visit>
+void forEachObjectNear(const Hierarchy& hierarchy, const Box3f& box, Visit& visit) {
+    for (int i = 0; i < 3; ++i) {
+        if (isNan(box.min[i]) || isNan(box.max[i])) return;
+    }
+    const auto offer = [&](std::size_t object) {
+        return !touch(box, hierarchy.boxes[object]) || goesOn(visit, object);
+    };
+    for (const std::uint32_t object : hierarchy.extremes) {
+        if (!offer(object)) return;
+    }
+    if (!hierarchy.nodes.empty()) visitObjectsUnder(hierarchy, 0, box, offer);
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::detail {
+struct SceneAccess;
+}
+
+namespace voxwalk {
+
+/// A volume at a place in the world. Any number of objects may show one volume.
+template <VoxelType V = Voxel>
+struct Object {
+    VolumeView<V> volume{};   ///< Its cells. The caller keeps the volume alive, and unedited.
+    Placement3f placement{};  ///< Where they lie.
+};
+
+/// Thousands of objects, which queries take as one. It does not change: when objects move, make another.
+///
+/// Any number of threads may query it.
+template <VoxelType V>
+class Scene {
+public:
+    using VoxelT = V;  ///< The voxel type.
+
+    /// The most objects that it takes.
+    static constexpr std::size_t objectLimit = detail::bvhBoxLimit;
+
+    /// No objects.
+    Scene() = default;
+
+    /// Copies the objects, but not their volumes. Takes time in proportion to n log n for n objects.
+    ///
+    /// Throws std::invalid_argument, with the object's index, if its placement is not finite or puts a cell beyond the
+    /// range of `float`. Throws std::length_error for more than objectLimit of them.
+    VOXWALK_PER_BUILD
+    explicit Scene(std::span<const Object<V>> objects) {
+        if (objects.size() > objectLimit)
+            detail::fail(std::length_error("voxwalk: a scene has more than 2^26 objects"));
+        objects_.assign(objects.begin(), objects.end());
+        detail::HierarchyBuilder builder(hierarchy_, objects.size());
+        for (const Object<V>& object : objects)
+            builder.add(detail::Access::treeOf(object.volume).pool, object.placement);
+        builder.finish();
+    }
+
+    /// The objects, in the order given.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::span<const Object<V>> objects() const noexcept { return objects_; }
+
+    /// A box in the world around all the objects; all zeros if they have no cells.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE const Box3f& bounds() const noexcept { return hierarchy_.bounds; }
+
+    /// Calls `visit(index)` once for each object whose upright bounds touch the closed `box`, in no fixed order.
+    /// It may return false to stop.
+    ///
+    /// This is a broad phase. Ask `overlaps(object.volume, object.placement, box)` whether the box is in a cell.
+    template <std::invocable<std::size_t> Visit, class = detail::Build>
+    void forEachObjectNear(const Box3f& box, Visit&& visit) const {
+        detail::forEachObjectNear(hierarchy_, box, visit);
+    }
+
+private:
+    friend struct detail::SceneAccess;
+
+    std::vector<Object<V>> objects_;
+    detail::Hierarchy hierarchy_;
+};
+
+/// Takes the voxel type from an array, vector or span of objects.
+template <std::ranges::contiguous_range Objects>
+Scene(const Objects&) -> Scene<typename decltype(std::ranges::range_value_t<Objects>::volume)::VoxelT>;
+
+}  // namespace voxwalk
+
+namespace voxwalk::detail {
+
+/// The library's way into a scene.
+struct SceneAccess {
+    template <class V>
+    VOXWALK_ALWAYS_INLINE static const Hierarchy& hierarchyOf(const Scene<V>& scene) noexcept {
+        return scene.hierarchy_;
+    }
+};
+
+}  // namespace voxwalk::detail
+
+namespace voxwalk {
+
+/// The first occupied cell of a scene. It is false for a miss, as the default one is.
+template <class V>
+struct SceneHit : PlacedHit<float, V> {
+    std::size_t object = 0;  ///< The index of the object that was hit.
+
+    /// Compares every field. All misses are equal.
+    VOXWALK_INLINE friend constexpr bool operator==(const SceneHit& a, const SceneHit& b) {
+        return a.object == b.object && static_cast<const PlacedHit<float, V>&>(a) == b;
+    }
+};
+
+/// Says what stops a line in a scene: `filter(object)` for whole objects, or else `filter(object, cell, voxel)` or
+/// `filter(object, visit, voxel)`, which are a CellFilter in that object's own space.
+///
+/// Objects come in no fixed order, and it may be asked about one that lies behind the answer.
+template <class F, class V>
+concept SceneFilter =
+    std::same_as<F, AcceptAll> || std::predicate<F&, std::size_t> || std::predicate<F&, std::size_t, Vec3i, const V&> ||
+    std::predicate<F&, std::size_t, const Visit<float, 3>&, const V&>;
+
+}  // namespace voxwalk
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+template <class V, class L, class Filter>
+consteval bool areSceneArguments() {
+    constexpr bool isLine = std::same_as<L, Ray3f> || std::same_as<L, Segment3f>;
+    constexpr bool isFilter = SceneFilter<Filter, V>;
+    static_assert(isLine, "voxwalk: a scene's lines must be Ray3f or Segment3f");
+    static_assert(isFilter,
+                  "voxwalk: a scene's filter must be callable as bool(object), bool(object, Vec3i, voxel) or "
+                  "bool(object, Visit, voxel)");
+    return isLine && isFilter;
+}
+
+template <class Filter>
+bool admits(Filter& filter, std::size_t object) {
+    if constexpr (std::predicate<Filter&, std::size_t>) {
+        return filter(object);
+    } else {
+        return true;
+    }
+}
+
+/// The CellFilter that a SceneFilter is for one object.
+template <class V, class Filter>
+auto cellFilterOf(Filter& filter, std::size_t object) noexcept {
+    if constexpr (std::same_as<Filter, AcceptAll> || std::predicate<Filter&, std::size_t>) {
+        return AcceptAll{};
+    } else if constexpr (std::predicate<Filter&, std::size_t, Vec3i, const V&>) {
+        return [&filter, object](const Vec3i& cell, const V& voxel) -> bool { return filter(object, cell, voxel); };
+    } else {
+        return [&filter, object](const Visit<float, 3>& visit, const V& voxel) -> bool {
+            return filter(object, visit, voxel);
+        };
+    }
+}
+
+/// Calls `visit(object)` for each object whose box `line` enters by `limit`, until that returns false.
+template <Line3 L, class Visit>
+VOXWALK_ALWAYS_INLINE void forEachObjectAlong(const Hierarchy& hierarchy, const L& line, const float& limit,
+                                              Visit visit) {
+    if (hierarchy.modelCount == 0 || !isValid(line)) return;
+    ObjectSearch search;
+    if (!precompute(search.ray, line)) [[unlikely]] {
+        for (std::size_t object = 0; object < hierarchy.boxes.size() && visit(object); ++object) {}
+        return;
+    }
+    for (const std::size_t object : hierarchy.extremes) {
+        if (!visit(object)) return;
+    }
+    const PlacedBoxes boxes = hierarchy.view();
+    SlabRay<float, 3>& ray = search.ray;
+    search.start();
+    while (search.nodes.size != 0 && findObjects(boxes, search)) {
+        for (std::uint32_t found = 0; search.found.pop(ray.tMax, found);) {
+            if (!visit(std::size_t{boxes.objectOf(found)})) return;
+            ray.tMax = lesser(greater(limit, ray.tMin), ray.tMax);
+        }
+    }
+}
+
+/// The nearest of the hits on some objects, in its own object's space.
+template <class V>
+struct NearestHit {
+    Hit<float, V> hit{.cell = {Hit<float, V>::missed, 0, 0}, .normal = {}, .t = never};
+    std::size_t object = 0;
+
+    void offer(const Hit<float, V>& other, std::size_t otherObject) noexcept {
+        if (other && (!hit || other.t < hit.t || (other.t == hit.t && otherObject < object)))
+            *this = {other, otherObject};
+    }
+
+    /// Ends a ray a little after the hit so far, which changes no hit that could replace it. A hit's time is its exact
+    /// one to within 2u, where u = 2^-24. A filter that reads visits would see the new end.
+    template <class CellFilter, Line3 L>
+    void shorten(L& inCells) const noexcept {
+        if constexpr (RayLine<L> && !readsVisits<CellFilter, V>) {
+            if (hit) inCells.tMax = lesser(inCells.tMax, greater(hit.t * (1 + 0x1p-20F), 0x1p-59F));
+        }
+    }
+
+    template <Line3 L>
+    [[nodiscard]] SceneHit<V> inWorld(const Scene<V>& scene, const L& line) const noexcept {
+        if (!hit) return {};
+        const Placement3f& placement = scene.objects()[object].placement;
+        return {hitInWorld(placement, placement.toCells(line), hit), object};
+    }
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::inline VOXWALK_BUILD {
+
+/// The hit with the least `t` among those of `traceCell(object.volume, object.placement, line)` for all the objects of
+/// `scene`; of equal ones, that of the lowest index.
+///
+/// `line` is a Ray3f or a Segment3f, and `filter` a SceneFilter. It never allocates.
+template <class V, class L, class Filter = AcceptAll>
+[[nodiscard]] SceneHit<V> traceCell(const Scene<V>& scene, const L& line, Rules rules = {}, Filter filter = {}) {
+    if constexpr (detail::areSceneArguments<V, L, Filter>()) {
+        detail::NearestHit<V> nearest;
+        detail::forEachObjectAlong(detail::SceneAccess::hierarchyOf(scene), line, nearest.hit.t,
+                                   [&](std::size_t index) {
+                                       if (!detail::admits(filter, index)) return true;
+                                       const Object<V>& object = scene.objects()[index];
+                                       const auto cellFilter = detail::cellFilterOf<V>(filter, index);
+                                       L inCells = object.placement.toCells(line);
+                                       nearest.template shorten<decltype(cellFilter)>(inCells);
+                                       nearest.offer(traceCell(object.volume, inCells, rules, cellFilter), index);
+                                       return true;
+                                   });
+        return nearest.inWorld(scene, line);
+    } else {
+        return {};
+    }
+}
+
+/// The same under the default rules.
+template <class V, class L, detail::NotRules Filter>
+    requires(!Transform<L>)
+[[nodiscard]] SceneHit<V> traceCell(const Scene<V>& scene, const L& line, Filter filter) {
+    return traceCell(scene, line, Rules{}, std::move(filter));
+}
+
+/// Whether that would hit.
+template <class V, class L, class Filter = AcceptAll>
+    requires(!std::ranges::range<const L>)
+[[nodiscard]] bool occluded(const Scene<V>& scene, const L& line, Rules rules = {}, Filter filter = {}) {
+    bool isHit = false;
+    if constexpr (detail::areSceneArguments<V, L, Filter>()) {
+        detail::forEachObjectAlong(
+            detail::SceneAccess::hierarchyOf(scene), line, detail::never, [&](std::size_t index) {
+                const Object<V>& object = scene.objects()[index];
+                isHit = detail::admits(filter, index) &&
+                        occluded(object.volume, object.placement, line, rules, detail::cellFilterOf<V>(filter, index));
+                return !isHit;
+            });
+    }
+    return isHit;
+}
+
+/// The same under the default rules.
+template <class V, class L, detail::NotRules Filter>
+    requires(!std::ranges::range<const L> && !Transform<L>)
+[[nodiscard]] bool occluded(const Scene<V>& scene, const L& line, Filter filter) {
+    return occluded(scene, line, Rules{}, std::move(filter));
+}
+
+}  // namespace voxwalk::inline VOXWALK_BUILD
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// Converts a line of a batch, given its number, to an object's cell space.
+struct ByPlacement {
+    template <Line3 L>
+    L operator()(std::size_t /*number*/, const L& line, std::size_t /*object*/,
+                 const Placement3f& placement) const noexcept {
+        return placement.toCells(line);
+    }
+};
+
+/// `Answer` is a SceneHit or a flag.
+template <class V, Line3 L, class Answer, class Filter, class ToCells>
+class SceneBatch {
+    static constexpr bool areFlags = std::integral<Answer>;
+    using CellFilter = decltype(cellFilterOf<V>(std::declval<Filter&>(), 0));
+    static constexpr bool isFiltered = !std::same_as<CellFilter, AcceptAll>;
+    using LocalAnswer = std::conditional_t<areFlags && !isFiltered, std::uint8_t, Hit<float, V>>;
+
+public:
+    SceneBatch(const Scene<V>& scene, std::size_t lineCount, Rules rules, Filter& filter, const ToCells& toCells)
+        : scene_(scene),
+          hierarchy_(SceneAccess::hierarchyOf(scene)),
+          rules_(rules),
+          filter_(filter),
+          toCells_(toCells),
+          capacity_(lesser(lineCount, chunk)),
+          lists_(capacity_),
+          candidates_(std::make_unique_for_overwrite<Candidate[]>(capacity_ * CandidateList::longest)),
+          nearest_(capacity_),
+          pending_(capacity_),
+          sorted_(capacity_),
+          inCells_(capacity_),
+          found_(capacity_),
+          shares_(hierarchy_.modelCount) {}
+
+    void trace(std::span<const L> lines, Answer* answers) {
+        for (first_ = 0; first_ < lines.size(); first_ += capacity_) {
+            lines_ = lines.subspan(first_, lesser(capacity_, lines.size() - first_));
+            list();
+            while (pickNextObjects()) traceRound();
+            for (std::uint32_t line = 0; line < lines_.size(); ++line) answers[first_ + line] = finish(line);
+        }
+    }
+
+private:
+    /// Enough to give each of a few volumes a good batch, and few enough to stay in the cache.
+    static constexpr std::size_t chunk = 4096;
+
+    /// A line, and the candidate that it is to be traced through.
+    struct Pending {
+        std::uint32_t line;
+        std::uint32_t candidate;
+    };
+
+    void list() {
+        const Ray3f* rays = nullptr;
+        if constexpr (RayLine<L>) {
+            rays = lines_.data();
+        } else {
+            asRays_.clear();
+            // One whose length overflows gets an extreme ray, and so its own search.
+            for (const L& line : lines_) {
+                const bool isModerate =
+                    isValid(line) && largestMagnitude(line.to) < 0x1p100F && largestMagnitude(line.from) < 0x1p100F;
+                asRays_.push_back(isModerate ? Ray3f{line.from, line.to - line.from, 0, 1}
+                                             : Ray3f{Vec3f::all(0x1p100F), {}});
+            }
+            rays = asRays_.data();
+        }
+        listCandidates(hierarchy_.view(), rays, static_cast<int>(lines_.size()), lists_.data(), candidates_.get());
+        pendingCount_ = lines_.size();
+        for (std::uint32_t line = 0; line < lines_.size(); ++line) {
+            nearest_[line] = {};
+            pending_[line] = {line, lists_[line].first};
+        }
+    }
+
+    /// The latest time at which an object's box may be entered and still matter. A line at rest enters all at zero.
+    [[nodiscard]] float limitOf(std::uint32_t line) const noexcept {
+        const auto& hit = nearest_[line].hit;
+        return areFlags && hit ? -never : greater(hit.t, 0.0F);
+    }
+
+    /// Moves each line on to its next candidate that matters, and counts the lines for each volume. False if none is
+    /// left.
+    bool pickNextObjects() {
+        std::size_t kept = 0;
+        models_.clear();
+        for (std::size_t k = 0; k < pendingCount_; ++k) {
+            auto [line, candidate] = pending_[k];
+            const float limit = limitOf(line);
+            const auto matters = [&](const Candidate& next) { return next.t <= limit && admits(filter_, next.object); };
+            while (candidate < lists_[line].end && !matters(candidates_[candidate])) ++candidate;
+            if (candidate == lists_[line].end) continue;
+            pending_[kept++] = {line, candidate};
+            const std::uint32_t model = hierarchy_.models[candidates_[candidate].object];
+            if (shares_[model]++ == 0) models_.push_back(model);
+        }
+        pendingCount_ = kept;
+        return kept != 0;
+    }
+
+    void traceRound() {
+        // A counting sort, which keeps neighbouring lines together.
+        std::uint32_t start = 0;
+        for (const std::uint32_t model : models_) start += std::exchange(shares_[model], start);
+        for (Pending& pending : std::span(pending_).first(pendingCount_)) {
+            const std::uint32_t object = candidates_[pending.candidate++].object;
+            const std::uint32_t at = shares_[hierarchy_.models[object]]++;
+            sorted_[at] = {pending.line, object};
+            inCells_[at] = inCells(pending.line, object);
+        }
+
+        start = 0;
+        for (const std::uint32_t model : models_) {
+            const std::uint32_t end = std::exchange(shares_[model], 0);
+            const VolumeView<V>& volume = scene_.objects()[sorted_[start].object].volume;
+            const auto share = std::span<const L>(inCells_).subspan(start, end - start);
+            if constexpr (std::integral<LocalAnswer>) {
+                traceLines(Access::treeOf(volume), share.data(), share.size(), rules_, flagAnswers(&found_[start]));
+            } else {
+                traceInto(volume, share, rules_, &found_[start]);
+            }
+            for (; start < end; ++start) take(volume, start);
+        }
+    }
+
+    [[nodiscard]] L inCells(std::uint32_t line, std::size_t object) const noexcept {
+        L converted = toCells_(first_ + line, lines_[line], object, scene_.objects()[object].placement);
+        nearest_[line].template shorten<CellFilter>(converted);
+        return converted;
+    }
+
+    /// Notes what the kernels found for a line of the round. If the filter refuses that, the line goes on singly.
+    void take(const VolumeView<V>& volume, std::uint32_t at) {
+        const auto [line, object] = sorted_[at];
+        LocalAnswer& found = found_[at];
+        if constexpr (std::integral<LocalAnswer>) {
+            nearest_[line].hit.cell.x = found != 0 ? 0 : Hit<float, V>::missed;
+        } else {
+            if constexpr (isFiltered) {
+                CellFilter filter = cellFilterOf<V>(filter_, object);
+                if (found && !accepts<V>(filter, inCells_[at], rules_, found))
+                    found = answerOf<LocalAnswer>(volume, inCells_[at], rules_, filter, found.cell);
+            }
+            nearest_[line].offer(found, object);
+        }
+    }
+
+    /// The answer of a line, whose list may have left out an object that matters.
+    Answer finish(std::uint32_t line) {
+        const CandidateList& list = lists_[line];
+        const bool isListShort = list.tRest != never && list.tRest <= limitOf(line);
+        if ((isListShort || !hierarchy_.extremes.empty()) && !(areFlags && nearest_[line].hit)) [[unlikely]] {
+            traceUnlisted(line);
+        }
+        if constexpr (areFlags) {
+            return static_cast<bool>(nearest_[line].hit);
+        } else {
+            return nearest_[line].inWorld(scene_, lines_[line]);
+        }
+    }
+
+    VOXWALK_NOINLINE void traceUnlisted(std::uint32_t line) {
+        const std::span listed(candidates_.get() + lists_[line].first, candidates_.get() + lists_[line].end);
+        NearestHit<V>& nearest = nearest_[line];
+        forEachObjectAlong(hierarchy_, lines_[line], nearest.hit.t, [&](std::size_t object) {
+            if (std::ranges::count(listed, object, &Candidate::object) != 0 || !admits(filter_, object)) return true;
+            const VolumeView<V>& volume = scene_.objects()[object].volume;
+            nearest.offer(traceCell(volume, inCells(line, object), rules_, cellFilterOf<V>(filter_, object)), object);
+            return !(areFlags && nearest.hit);
+        });
+    }
+
+    struct Sorted {
+        std::uint32_t line;
+        std::uint32_t object;
+    };
+
+    const Scene<V>& scene_;
+    const Hierarchy& hierarchy_;
+    Rules rules_;
+    Filter& filter_;
+    const ToCells& toCells_;
+    std::size_t capacity_;
+
+    std::size_t first_ = 0;
+    std::span<const L> lines_;  // of the chunk
+    std::vector<Ray3f> asRays_;
+    std::vector<CandidateList> lists_;
+    std::unique_ptr<Candidate[]> candidates_;
+    std::vector<NearestHit<V>> nearest_;
+
+    std::vector<Pending> pending_;
+    std::size_t pendingCount_ = 0;
+    std::vector<Sorted> sorted_;
+    std::vector<L> inCells_;
+    std::vector<LocalAnswer> found_;
+    std::vector<std::uint32_t> models_;  // those of the round
+    std::vector<std::uint32_t> shares_;  // by model: how many lines it has, and then where its next one goes
+};
+
+template <class V, class Lines, class Output, class Filter, class ToCells>
+std::size_t traceSceneBatch(const Scene<V>& scene, const Lines& given, Output& output, Rules rules, Filter& filter,
+                            const ToCells& toCells) {
+    static_assert(LineRange<Lines>, "voxwalk: the lines must be an array, vector or span of Ray3f or Segment3f");
+    using L = std::ranges::range_value_t<Lines>;
+    using Answer = std::ranges::range_value_t<Output>;
+    const auto lines = checkedLines(given, output);
+    if constexpr (areSceneArguments<V, L, Filter>()) {
+        if (SceneAccess::hierarchyOf(scene).modelCount == 0) {
+            std::ranges::fill(std::span(std::ranges::data(output), lines.size()), Answer{});
+        } else {
+            SceneBatch<V, L, Answer, Filter, ToCells>(scene, lines.size(), rules, filter, toCells)
+                .trace(lines, std::ranges::data(output));
+        }
+    }
+    return lines.size();
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::inline VOXWALK_BUILD {
+
+/// Sets one of `hits`, which are SceneHits, for each of `lines` to what traceCell returns for it in `scene`, bit for
+/// bit.
+///
+/// Otherwise it is like traceCells in a volume, but that it allocates up to 1.4 MB for the call.
+template <class V, class Lines, class Hits, class Filter = AcceptAll>
+std::size_t traceCells(const Scene<V>& scene, const Lines& lines, Hits&& hits, Rules rules = {}, Filter filter = {}) {
+    static_assert(RangeToFill<Hits&, SceneHit<V>>,
+                  "voxwalk: the hits must be a writable array, vector or span of SceneHit");
+    return detail::traceSceneBatch(scene, lines, hits, rules, filter, detail::ByPlacement{});
+}
+
+/// The same under the default rules.
+template <class V, class Lines, class Hits, detail::NotRules Filter>
+    requires(!Transform<Lines>)
+std::size_t traceCells(const Scene<V>& scene, const Lines& lines, Hits&& hits, Filter filter) {
+    return traceCells(scene, lines, hits, Rules{}, std::move(filter));
+}
+
+/// Sets each of `flags`, a FlagRange, to 1 if that line is occluded in `scene` and to 0 if not.
+template <class V, std::ranges::range Lines, class Flags, class Filter = AcceptAll>
+std::size_t occluded(const Scene<V>& scene, const Lines& lines, Flags&& flags, Rules rules = {}, Filter filter = {}) {
+    static_assert(FlagRange<Flags&>,
+                  "voxwalk: the flags must be a writable array, vector or span of integers, and not vector<bool>");
+    return detail::traceSceneBatch(scene, lines, flags, rules, filter, detail::ByPlacement{});
+}
+
+/// The same under the default rules.
+template <class V, std::ranges::range Lines, class Flags, detail::NotRules Filter>
+std::size_t occluded(const Scene<V>& scene, const Lines& lines, Flags&& flags, Filter filter) {
+    return occluded(scene, lines, flags, Rules{}, std::move(filter));
+}
 
 }  // namespace voxwalk::inline VOXWALK_BUILD
 
@@ -17639,87 +20116,6 @@ Vec3i hitOfSome(const Tree& tree, const PickedLines<L>& lines, Rules rules) noex
     }
     return startOfSome(lines);
 }
-
-}  // namespace voxwalk::detail::inline VOXWALK_BUILD
-
-// ==== query/batch/workspace.hpp ====
-// The memory that a batch works in. It is more than a fibre's stack can spare.
-//
-// One block is static, so a program that traces one batch at a time never allocates. Each further batch that runs at
-// the same time allocates a block, which is kept for the next.
-
-#include <atomic>
-#include <cstddef>
-#include <cstdint>
-#include <new>
-
-namespace voxwalk::detail::inline VOXWALK_BUILD {
-
-/// Borrows a block for as long as it lives. It takes no lock.
-class Workspace {
-public:
-    static constexpr std::size_t size = std::size_t{168} << 10;
-
-    Workspace() noexcept {
-        if (!isFirstTaken.load(std::memory_order_relaxed) && !isFirstTaken.exchange(true, std::memory_order_acquire)) {
-            block_ = &first;
-            return;
-        }
-        for (std::size_t k = 0; k < slotCount && block_ == nullptr; ++k) {
-            if (slot(k).load(std::memory_order_relaxed) != nullptr)
-                block_ = slot(k).exchange(nullptr, std::memory_order_acquire);
-        }
-        if (block_ == nullptr) block_ = new (std::nothrow) Block;
-    }
-
-    Workspace(const Workspace&) = delete;
-    Workspace& operator=(const Workspace&) = delete;
-
-    ~Workspace() {
-        if (block_ == &first) {
-            isFirstTaken.store(false, std::memory_order_release);
-            return;
-        }
-        for (std::size_t k = 0; k < slotCount; ++k) {
-            Block* none = nullptr;
-            if (slot(k).load(std::memory_order_relaxed) == nullptr &&
-                slot(k).compare_exchange_strong(none, block_, std::memory_order_release)) {
-                return;
-            }
-        }
-        delete block_;
-    }
-
-    /// Aligned for any vector, or null if there is no memory.
-    [[nodiscard]] void* data() const noexcept { return block_; }
-
-private:
-    static constexpr std::size_t slotCount = 256;
-
-    struct alignas(64) Block {
-        std::byte bytes[size];
-    };
-
-    struct Spares {
-        std::atomic<Block*> slots[slotCount];
-
-        ~Spares() {
-            for (std::atomic<Block*>& spare : slots) delete spare.exchange(nullptr);
-        }
-    };
-
-    /// Each stack starts at a slot of its own, so a thread mostly gets back the block that is in its cache.
-    [[nodiscard]] std::atomic<Block*>& slot(std::size_t k) const noexcept {
-        static Spares spares;
-        const auto stack = static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(this) >> 16);
-        return spares.slots[((stack * 0x9e3779b9U >> 24) + k) % slotCount];
-    }
-
-    static inline Block first;
-    static inline std::atomic<bool> isFirstTaken;
-
-    Block* block_ = nullptr;
-};
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
@@ -30673,8 +33069,15 @@ VOXWALK_HOST_DEVICE inline Triple evenDirections(const SquarePoints& points) noe
     return pointsOnSphere(sum(product(points.x, -2.0F), 1.0F), points.y);
 }
 
-/// Maps the unit square to the directions that leave a face, as densely as light from there counts.
-VOXWALK_HOST_DEVICE inline Triple diffuseDirections(const SquarePoints& points, const Triple& normal) noexcept {
+/// Maps the unit square to the directions that leave a face, as densely as light from there counts. Unless
+/// the face `isTurned`, its normal lies along an axis.
+VOXWALK_HOST_DEVICE inline Triple diffuseDirections(const SquarePoints& points, const Triple& normal,
+                                                    bool isTurned) noexcept {
+    if (isTurned) {
+        // A sphere that rests on the face is seen from its foot with just that density.
+        const Triple along = normal + evenDirections(points);
+        return along * quotients(inAllLanes(1), squareRoots(higher(dot(along, along), inAllLanes(1e-20F))));
+    }
     const Triple v = pointsOnSphere(squareRoots(sum(-points.x, 1.0F)), points.y);
     const Triple tangent{normal.z, normal.x, normal.y};
     const Triple bitangent{normal.y, normal.z, normal.x};
@@ -30725,8 +33128,7 @@ VOXWALK_HOST_DEVICE inline Ints byteOf(Words bytes, int index) noexcept {
     return Ints(bytes >> shiftOfByte(index) & 255U);
 }
 
-/// What to add to a plane, or take from it, to move by one ulp and at least 2^-24. The gap from a whole number to its
-/// neighbour is from 2^-24 to 2^-23 of its size, so this is over half of the gap and under one and a half.
+/// stepOffPlane, in lanes.
 VOXWALK_HOST_DEVICE inline Floats stepInside(Floats plane) noexcept {
     const Floats step = product(plane, 0x1.000002p-24F);
     return higher(higher(step, -step), inAllLanes(0x1p-24F));
@@ -30765,6 +33167,14 @@ VOXWALK_HOST_DEVICE inline Surfaces surfacesOf(const Ray3f* rays, const Hit<floa
         load<Ints>(hit) == Hit<float, Voxel>::missed ? Words{} : voxel | 255U << shiftOfByte(3)};
 }
 
+/// Takes each lane's point and normal from the origin and the direction of its `face`.
+VOXWALK_HOST_DEVICE inline void takeTurnedFaces(Surfaces& surfaces, const Ray3f* faces) noexcept {
+    Floats face[8];
+    loadRecords(face, [faces](int lane) { return faces + lane; });
+    surfaces.point = {face[0], face[1], face[2]};
+    surfaces.normal = {face[3], face[4], face[5]};
+}
+
 struct ShadowRays {
     RayRecords rays;
 
@@ -30774,13 +33184,15 @@ struct ShadowRays {
 };
 
 VOXWALK_HOST_DEVICE inline ShadowRays shadowRays(const Frame& frame, int lampIndex, const Surfaces& surfaces,
-                                                 const Vec3i& anchor, const Blocks& blocks, int sample) noexcept {
+                                                 const Vec3i& anchor, const Blocks& blocks, int sample,
+                                                 bool areFacesTurned = false) noexcept {
     const Lamp& lamp = frame.lamps[lampIndex];
     Triple toward = inAllLanes(lamp.positionFrom(anchor));
     if (lamp.hasSize) {
         const SquarePoints points = pointsForLamp(blocks, lampIndex, sample);
-        const Triple scatter =
-            lamp.kind == Lamp::Kind::ambient ? diffuseDirections(points, surfaces.normal) : evenDirections(points);
+        const Triple scatter = lamp.kind == Lamp::Kind::ambient
+                                   ? diffuseDirections(points, surfaces.normal, areFacesTurned)
+                                   : evenDirections(points);
         toward = toward + scatter * inAllLanes(lamp.spread);
     }
     if (lamp.kind == Lamp::Kind::point) toward = toward - surfaces.point;
@@ -30875,16 +33287,21 @@ inline int shineLamp(const Frame frame, const TileWork work, int lamp, int sampl
     int rayCount = 0;
     for (int i = 0; i < work.count; i += width) {
         LitSurfaces& lit = points[i / width];
-        ShadowRays shadows = shadowRays(frame, lamp, lit.surfaces, work.anchor, blocksFrom(work, i), sample);
+        ShadowRays shadows =
+            shadowRays(frame, lamp, lit.surfaces, work.anchor, blocksFrom(work, i), sample, work.sources != nullptr);
         lit.share = shadows.share;
         const unsigned lanes = lit.casting(work.count - i);
         if (lanes == 0) continue;
         VOXWALK_UNROLL
         for (int f = 0; f < 6; ++f) shadows.rays.field[f] = packed(lanes, shadows.rays.field[f]);
         shadows.rays.storeFrom(work.rays + rayCount);
+        if (work.sources != nullptr) {
+            const Ints blocks = laneNumbers() + i;
+            store(work.sources + rayCount, packed(lanes, load<Floats>(&blocks)));
+        }
         rayCount += countBits(lanes);
     }
-    castShadowRays(work, static_cast<std::size_t>(rayCount));
+    work.castShadowRays(work, static_cast<std::size_t>(rayCount));
 
     const std::int32_t* isBlocked = work.isBlocked;
     for (int i = 0; i < work.count; i += width) {
@@ -30903,6 +33320,7 @@ VOXWALK_FLATTEN inline std::uint64_t shadeTile(const Frame& givenFrame, const Ti
     auto* const points = reinterpret_cast<LitSurfaces*>(work.surfaces);
     for (int i = 0; i < work.count; i += width) {
         points[i / width].surfaces = surfacesOf(work.rays + i, work.hits + i, frame.ambient, work.anchor);
+        if (work.sources != nullptr) takeTurnedFaces(points[i / width].surfaces, work.rays + i);
     }
     std::uint64_t rayCount = 0;
     for (int lamp = 0; lamp < frame.lampCount; ++lamp) rayCount += unsigned(shineLamp(frame, work, lamp, sample));
@@ -31086,8 +33504,15 @@ VOXWALK_HOST_DEVICE inline Triple evenDirections(const SquarePoints& points) noe
     return pointsOnSphere(sum(product(points.x, -2.0F), 1.0F), points.y);
 }
 
-/// Maps the unit square to the directions that leave a face, as densely as light from there counts.
-VOXWALK_HOST_DEVICE inline Triple diffuseDirections(const SquarePoints& points, const Triple& normal) noexcept {
+/// Maps the unit square to the directions that leave a face, as densely as light from there counts. Unless
+/// the face `isTurned`, its normal lies along an axis.
+VOXWALK_HOST_DEVICE inline Triple diffuseDirections(const SquarePoints& points, const Triple& normal,
+                                                    bool isTurned) noexcept {
+    if (isTurned) {
+        // A sphere that rests on the face is seen from its foot with just that density.
+        const Triple along = normal + evenDirections(points);
+        return along * quotients(inAllLanes(1), squareRoots(higher(dot(along, along), inAllLanes(1e-20F))));
+    }
     const Triple v = pointsOnSphere(squareRoots(sum(-points.x, 1.0F)), points.y);
     const Triple tangent{normal.z, normal.x, normal.y};
     const Triple bitangent{normal.y, normal.z, normal.x};
@@ -31138,8 +33563,7 @@ VOXWALK_HOST_DEVICE inline Ints byteOf(Words bytes, int index) noexcept {
     return Ints(bytes >> shiftOfByte(index) & 255U);
 }
 
-/// What to add to a plane, or take from it, to move by one ulp and at least 2^-24. The gap from a whole number to its
-/// neighbour is from 2^-24 to 2^-23 of its size, so this is over half of the gap and under one and a half.
+/// stepOffPlane, in lanes.
 VOXWALK_HOST_DEVICE inline Floats stepInside(Floats plane) noexcept {
     const Floats step = product(plane, 0x1.000002p-24F);
     return higher(higher(step, -step), inAllLanes(0x1p-24F));
@@ -31178,6 +33602,14 @@ VOXWALK_HOST_DEVICE inline Surfaces surfacesOf(const Ray3f* rays, const Hit<floa
         load<Ints>(hit) == Hit<float, Voxel>::missed ? Words{} : voxel | 255U << shiftOfByte(3)};
 }
 
+/// Takes each lane's point and normal from the origin and the direction of its `face`.
+VOXWALK_HOST_DEVICE inline void takeTurnedFaces(Surfaces& surfaces, const Ray3f* faces) noexcept {
+    Floats face[8];
+    loadRecords(face, [faces](int lane) { return faces + lane; });
+    surfaces.point = {face[0], face[1], face[2]};
+    surfaces.normal = {face[3], face[4], face[5]};
+}
+
 struct ShadowRays {
     RayRecords rays;
 
@@ -31187,13 +33619,15 @@ struct ShadowRays {
 };
 
 VOXWALK_HOST_DEVICE inline ShadowRays shadowRays(const Frame& frame, int lampIndex, const Surfaces& surfaces,
-                                                 const Vec3i& anchor, const Blocks& blocks, int sample) noexcept {
+                                                 const Vec3i& anchor, const Blocks& blocks, int sample,
+                                                 bool areFacesTurned = false) noexcept {
     const Lamp& lamp = frame.lamps[lampIndex];
     Triple toward = inAllLanes(lamp.positionFrom(anchor));
     if (lamp.hasSize) {
         const SquarePoints points = pointsForLamp(blocks, lampIndex, sample);
-        const Triple scatter =
-            lamp.kind == Lamp::Kind::ambient ? diffuseDirections(points, surfaces.normal) : evenDirections(points);
+        const Triple scatter = lamp.kind == Lamp::Kind::ambient
+                                   ? diffuseDirections(points, surfaces.normal, areFacesTurned)
+                                   : evenDirections(points);
         toward = toward + scatter * inAllLanes(lamp.spread);
     }
     if (lamp.kind == Lamp::Kind::point) toward = toward - surfaces.point;
@@ -31288,16 +33722,21 @@ inline int shineLamp(const Frame frame, const TileWork work, int lamp, int sampl
     int rayCount = 0;
     for (int i = 0; i < work.count; i += width) {
         LitSurfaces& lit = points[i / width];
-        ShadowRays shadows = shadowRays(frame, lamp, lit.surfaces, work.anchor, blocksFrom(work, i), sample);
+        ShadowRays shadows =
+            shadowRays(frame, lamp, lit.surfaces, work.anchor, blocksFrom(work, i), sample, work.sources != nullptr);
         lit.share = shadows.share;
         const unsigned lanes = lit.casting(work.count - i);
         if (lanes == 0) continue;
         VOXWALK_UNROLL
         for (int f = 0; f < 6; ++f) shadows.rays.field[f] = packed(lanes, shadows.rays.field[f]);
         shadows.rays.storeFrom(work.rays + rayCount);
+        if (work.sources != nullptr) {
+            const Ints blocks = laneNumbers() + i;
+            store(work.sources + rayCount, packed(lanes, load<Floats>(&blocks)));
+        }
         rayCount += countBits(lanes);
     }
-    castShadowRays(work, static_cast<std::size_t>(rayCount));
+    work.castShadowRays(work, static_cast<std::size_t>(rayCount));
 
     const std::int32_t* isBlocked = work.isBlocked;
     for (int i = 0; i < work.count; i += width) {
@@ -31316,6 +33755,7 @@ VOXWALK_FLATTEN inline std::uint64_t shadeTile(const Frame& givenFrame, const Ti
     auto* const points = reinterpret_cast<LitSurfaces*>(work.surfaces);
     for (int i = 0; i < work.count; i += width) {
         points[i / width].surfaces = surfacesOf(work.rays + i, work.hits + i, frame.ambient, work.anchor);
+        if (work.sources != nullptr) takeTurnedFaces(points[i / width].surfaces, work.rays + i);
     }
     std::uint64_t rayCount = 0;
     for (int lamp = 0; lamp < frame.lampCount; ++lamp) rayCount += unsigned(shineLamp(frame, work, lamp, sample));
@@ -31496,8 +33936,15 @@ VOXWALK_HOST_DEVICE inline Triple evenDirections(const SquarePoints& points) noe
     return pointsOnSphere(sum(product(points.x, -2.0F), 1.0F), points.y);
 }
 
-/// Maps the unit square to the directions that leave a face, as densely as light from there counts.
-VOXWALK_HOST_DEVICE inline Triple diffuseDirections(const SquarePoints& points, const Triple& normal) noexcept {
+/// Maps the unit square to the directions that leave a face, as densely as light from there counts. Unless
+/// the face `isTurned`, its normal lies along an axis.
+VOXWALK_HOST_DEVICE inline Triple diffuseDirections(const SquarePoints& points, const Triple& normal,
+                                                    bool isTurned) noexcept {
+    if (isTurned) {
+        // A sphere that rests on the face is seen from its foot with just that density.
+        const Triple along = normal + evenDirections(points);
+        return along * quotients(inAllLanes(1), squareRoots(higher(dot(along, along), inAllLanes(1e-20F))));
+    }
     const Triple v = pointsOnSphere(squareRoots(sum(-points.x, 1.0F)), points.y);
     const Triple tangent{normal.z, normal.x, normal.y};
     const Triple bitangent{normal.y, normal.z, normal.x};
@@ -31548,8 +33995,7 @@ VOXWALK_HOST_DEVICE inline Ints byteOf(Words bytes, int index) noexcept {
     return Ints(bytes >> shiftOfByte(index) & 255U);
 }
 
-/// What to add to a plane, or take from it, to move by one ulp and at least 2^-24. The gap from a whole number to its
-/// neighbour is from 2^-24 to 2^-23 of its size, so this is over half of the gap and under one and a half.
+/// stepOffPlane, in lanes.
 VOXWALK_HOST_DEVICE inline Floats stepInside(Floats plane) noexcept {
     const Floats step = product(plane, 0x1.000002p-24F);
     return higher(higher(step, -step), inAllLanes(0x1p-24F));
@@ -31588,6 +34034,14 @@ VOXWALK_HOST_DEVICE inline Surfaces surfacesOf(const Ray3f* rays, const Hit<floa
         load<Ints>(hit) == Hit<float, Voxel>::missed ? Words{} : voxel | 255U << shiftOfByte(3)};
 }
 
+/// Takes each lane's point and normal from the origin and the direction of its `face`.
+VOXWALK_HOST_DEVICE inline void takeTurnedFaces(Surfaces& surfaces, const Ray3f* faces) noexcept {
+    Floats face[8];
+    loadRecords(face, [faces](int lane) { return faces + lane; });
+    surfaces.point = {face[0], face[1], face[2]};
+    surfaces.normal = {face[3], face[4], face[5]};
+}
+
 struct ShadowRays {
     RayRecords rays;
 
@@ -31597,13 +34051,15 @@ struct ShadowRays {
 };
 
 VOXWALK_HOST_DEVICE inline ShadowRays shadowRays(const Frame& frame, int lampIndex, const Surfaces& surfaces,
-                                                 const Vec3i& anchor, const Blocks& blocks, int sample) noexcept {
+                                                 const Vec3i& anchor, const Blocks& blocks, int sample,
+                                                 bool areFacesTurned = false) noexcept {
     const Lamp& lamp = frame.lamps[lampIndex];
     Triple toward = inAllLanes(lamp.positionFrom(anchor));
     if (lamp.hasSize) {
         const SquarePoints points = pointsForLamp(blocks, lampIndex, sample);
-        const Triple scatter =
-            lamp.kind == Lamp::Kind::ambient ? diffuseDirections(points, surfaces.normal) : evenDirections(points);
+        const Triple scatter = lamp.kind == Lamp::Kind::ambient
+                                   ? diffuseDirections(points, surfaces.normal, areFacesTurned)
+                                   : evenDirections(points);
         toward = toward + scatter * inAllLanes(lamp.spread);
     }
     if (lamp.kind == Lamp::Kind::point) toward = toward - surfaces.point;
@@ -31698,16 +34154,21 @@ inline int shineLamp(const Frame frame, const TileWork work, int lamp, int sampl
     int rayCount = 0;
     for (int i = 0; i < work.count; i += width) {
         LitSurfaces& lit = points[i / width];
-        ShadowRays shadows = shadowRays(frame, lamp, lit.surfaces, work.anchor, blocksFrom(work, i), sample);
+        ShadowRays shadows =
+            shadowRays(frame, lamp, lit.surfaces, work.anchor, blocksFrom(work, i), sample, work.sources != nullptr);
         lit.share = shadows.share;
         const unsigned lanes = lit.casting(work.count - i);
         if (lanes == 0) continue;
         VOXWALK_UNROLL
         for (int f = 0; f < 6; ++f) shadows.rays.field[f] = packed(lanes, shadows.rays.field[f]);
         shadows.rays.storeFrom(work.rays + rayCount);
+        if (work.sources != nullptr) {
+            const Ints blocks = laneNumbers() + i;
+            store(work.sources + rayCount, packed(lanes, load<Floats>(&blocks)));
+        }
         rayCount += countBits(lanes);
     }
-    castShadowRays(work, static_cast<std::size_t>(rayCount));
+    work.castShadowRays(work, static_cast<std::size_t>(rayCount));
 
     const std::int32_t* isBlocked = work.isBlocked;
     for (int i = 0; i < work.count; i += width) {
@@ -31726,6 +34187,7 @@ VOXWALK_FLATTEN inline std::uint64_t shadeTile(const Frame& givenFrame, const Ti
     auto* const points = reinterpret_cast<LitSurfaces*>(work.surfaces);
     for (int i = 0; i < work.count; i += width) {
         points[i / width].surfaces = surfacesOf(work.rays + i, work.hits + i, frame.ambient, work.anchor);
+        if (work.sources != nullptr) takeTurnedFaces(points[i / width].surfaces, work.rays + i);
     }
     std::uint64_t rayCount = 0;
     for (int lamp = 0; lamp < frame.lampCount; ++lamp) rayCount += unsigned(shineLamp(frame, work, lamp, sample));
@@ -31906,8 +34368,15 @@ VOXWALK_HOST_DEVICE inline Triple evenDirections(const SquarePoints& points) noe
     return pointsOnSphere(sum(product(points.x, -2.0F), 1.0F), points.y);
 }
 
-/// Maps the unit square to the directions that leave a face, as densely as light from there counts.
-VOXWALK_HOST_DEVICE inline Triple diffuseDirections(const SquarePoints& points, const Triple& normal) noexcept {
+/// Maps the unit square to the directions that leave a face, as densely as light from there counts. Unless
+/// the face `isTurned`, its normal lies along an axis.
+VOXWALK_HOST_DEVICE inline Triple diffuseDirections(const SquarePoints& points, const Triple& normal,
+                                                    bool isTurned) noexcept {
+    if (isTurned) {
+        // A sphere that rests on the face is seen from its foot with just that density.
+        const Triple along = normal + evenDirections(points);
+        return along * quotients(inAllLanes(1), squareRoots(higher(dot(along, along), inAllLanes(1e-20F))));
+    }
     const Triple v = pointsOnSphere(squareRoots(sum(-points.x, 1.0F)), points.y);
     const Triple tangent{normal.z, normal.x, normal.y};
     const Triple bitangent{normal.y, normal.z, normal.x};
@@ -31958,8 +34427,7 @@ VOXWALK_HOST_DEVICE inline Ints byteOf(Words bytes, int index) noexcept {
     return Ints(bytes >> shiftOfByte(index) & 255U);
 }
 
-/// What to add to a plane, or take from it, to move by one ulp and at least 2^-24. The gap from a whole number to its
-/// neighbour is from 2^-24 to 2^-23 of its size, so this is over half of the gap and under one and a half.
+/// stepOffPlane, in lanes.
 VOXWALK_HOST_DEVICE inline Floats stepInside(Floats plane) noexcept {
     const Floats step = product(plane, 0x1.000002p-24F);
     return higher(higher(step, -step), inAllLanes(0x1p-24F));
@@ -31998,6 +34466,14 @@ VOXWALK_HOST_DEVICE inline Surfaces surfacesOf(const Ray3f* rays, const Hit<floa
         load<Ints>(hit) == Hit<float, Voxel>::missed ? Words{} : voxel | 255U << shiftOfByte(3)};
 }
 
+/// Takes each lane's point and normal from the origin and the direction of its `face`.
+VOXWALK_HOST_DEVICE inline void takeTurnedFaces(Surfaces& surfaces, const Ray3f* faces) noexcept {
+    Floats face[8];
+    loadRecords(face, [faces](int lane) { return faces + lane; });
+    surfaces.point = {face[0], face[1], face[2]};
+    surfaces.normal = {face[3], face[4], face[5]};
+}
+
 struct ShadowRays {
     RayRecords rays;
 
@@ -32007,13 +34483,15 @@ struct ShadowRays {
 };
 
 VOXWALK_HOST_DEVICE inline ShadowRays shadowRays(const Frame& frame, int lampIndex, const Surfaces& surfaces,
-                                                 const Vec3i& anchor, const Blocks& blocks, int sample) noexcept {
+                                                 const Vec3i& anchor, const Blocks& blocks, int sample,
+                                                 bool areFacesTurned = false) noexcept {
     const Lamp& lamp = frame.lamps[lampIndex];
     Triple toward = inAllLanes(lamp.positionFrom(anchor));
     if (lamp.hasSize) {
         const SquarePoints points = pointsForLamp(blocks, lampIndex, sample);
-        const Triple scatter =
-            lamp.kind == Lamp::Kind::ambient ? diffuseDirections(points, surfaces.normal) : evenDirections(points);
+        const Triple scatter = lamp.kind == Lamp::Kind::ambient
+                                   ? diffuseDirections(points, surfaces.normal, areFacesTurned)
+                                   : evenDirections(points);
         toward = toward + scatter * inAllLanes(lamp.spread);
     }
     if (lamp.kind == Lamp::Kind::point) toward = toward - surfaces.point;
@@ -32108,16 +34586,21 @@ inline int shineLamp(const Frame frame, const TileWork work, int lamp, int sampl
     int rayCount = 0;
     for (int i = 0; i < work.count; i += width) {
         LitSurfaces& lit = points[i / width];
-        ShadowRays shadows = shadowRays(frame, lamp, lit.surfaces, work.anchor, blocksFrom(work, i), sample);
+        ShadowRays shadows =
+            shadowRays(frame, lamp, lit.surfaces, work.anchor, blocksFrom(work, i), sample, work.sources != nullptr);
         lit.share = shadows.share;
         const unsigned lanes = lit.casting(work.count - i);
         if (lanes == 0) continue;
         VOXWALK_UNROLL
         for (int f = 0; f < 6; ++f) shadows.rays.field[f] = packed(lanes, shadows.rays.field[f]);
         shadows.rays.storeFrom(work.rays + rayCount);
+        if (work.sources != nullptr) {
+            const Ints blocks = laneNumbers() + i;
+            store(work.sources + rayCount, packed(lanes, load<Floats>(&blocks)));
+        }
         rayCount += countBits(lanes);
     }
-    castShadowRays(work, static_cast<std::size_t>(rayCount));
+    work.castShadowRays(work, static_cast<std::size_t>(rayCount));
 
     const std::int32_t* isBlocked = work.isBlocked;
     for (int i = 0; i < work.count; i += width) {
@@ -32136,6 +34619,7 @@ VOXWALK_FLATTEN inline std::uint64_t shadeTile(const Frame& givenFrame, const Ti
     auto* const points = reinterpret_cast<LitSurfaces*>(work.surfaces);
     for (int i = 0; i < work.count; i += width) {
         points[i / width].surfaces = surfacesOf(work.rays + i, work.hits + i, frame.ambient, work.anchor);
+        if (work.sources != nullptr) takeTurnedFaces(points[i / width].surfaces, work.rays + i);
     }
     std::uint64_t rayCount = 0;
     for (int lamp = 0; lamp < frame.lampCount; ++lamp) rayCount += unsigned(shineLamp(frame, work, lamp, sample));
@@ -32172,6 +34656,1296 @@ namespace voxwalk::detail::inline VOXWALK_ENTRIES {
 
 // NOLINTNEXTLINE(misc-definitions-in-headers): it is inline, or else only one source file includes this
 VOXWALK_ENTRY const TileKernels& chosenTileKernels() noexcept { return VOXWALK_DISPATCH(tileKernels); }
+
+}  // namespace voxwalk::detail::inline VOXWALK_ENTRIES
+
+// ==== scene/kernels.hpp ====
+// Compiles a scene's kernels for each instruction set.
+
+#define VOXWALK_KERNELS "../scene/kernels.inl"
+
+// ==== simd/for_each_target.inl ====
+// Compiles the file VOXWALK_KERNELS, named from this folder, once for each instruction set.
+//
+// Each copy goes into that set's namespace, where it finds the set's lane types, and is compiled for that set whatever
+// the flags of the build. VOXWALK_LANES is the number of lanes. VOXWALK_DISPATCH, in dispatch.hpp, picks a copy.
+// NOLINTBEGIN(readability-duplicate-include)
+#ifdef VOXWALK_KERNELS
+
+// Unoptimised, each inlined call keeps its own temporaries in the caller's frame, which would outgrow a small stack.
+#pragma push_macro("VOXWALK_ALWAYS_INLINE")
+#if !defined(__OPTIMIZE__) && !defined(__CUDA_ARCH__)
+#undef VOXWALK_ALWAYS_INLINE
+#define VOXWALK_ALWAYS_INLINE inline
+#endif
+
+#define VOXWALK_LANES 1
+namespace voxwalk::detail::inline VOXWALK_BUILD::portable {
+
+// ==== scene/kernels.inl ====
+// A scene's kernels, in the order in which they build on each other.
+// clang-format off
+#if VOXWALK_LANES == 16
+
+// A node has only eight children.
+using avx2::findSomeObjects;
+using avx2::listAll;
+
+#elif defined(VOXWALK_LANES)
+
+// ==== scene/object_search.inl ====
+// One line's way through a scene's hierarchy. The slab test takes a node's children, or a leaf's objects, one a lane.
+//
+// Going from node to node would wait for each test, and branch on its result. So the search goes in rounds. Each takes
+// the few nearest nodes off the stack, tests them all, and then all the leaves that those gave. Nothing in a round
+// waits for anything else, and what passes is packed onto its stack with no branch.
+
+/// The times between which lines are in boxes, one pair a lane.
+struct LaneSpans {
+    Floats enter;
+    Floats leave;
+
+    [[nodiscard]] unsigned met() const noexcept { return laneBits(enter <= leave); }
+};
+
+/// What the test of a turned slab needs of a SlabRay, in each lane.
+struct SlabRays {
+    Floats origin[3];
+    Floats direction[3];
+    Floats margin;
+    Floats leastSpeed;
+    LaneSpans times;
+};
+
+/// Tests lines against objects of `leaf`. `read(row)` gives, in each lane, its object's number from a row of the leaf.
+template <class Read>
+VOXWALK_ALWAYS_INLINE LaneSpans spansInObjects(const SceneLeaf& leaf, const SlabRays& rays, Read read) noexcept {
+    LaneSpans spans = rays.times;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const Floats normal[] = {read(leaf.axes[i][0]), read(leaf.axes[i][1]), read(leaf.axes[i][2])};
+        const Floats origin = normal[0] * rays.origin[0] + normal[1] * rays.origin[1] + normal[2] * rays.origin[2];
+        const Floats speed =
+            normal[0] * rays.direction[0] + normal[1] * rays.direction[1] + normal[2] * rays.direction[2];
+        const Floats inverse = 1 / where(magnitudes(speed) < rays.leastSpeed, rays.leastSpeed, speed);
+        const Floats a = (read(leaf.planes[i][0]) - (origin + rays.margin)) * inverse;
+        const Floats b = (read(leaf.planes[i][1]) - (origin - rays.margin)) * inverse;
+        spans = {higher(spans.enter, lower(a, b)), lower(spans.leave, higher(a, b))};
+    }
+    return spans;
+}
+
+/// Pushes those `lanes` onto a BoxStack, whose size the caller keeps in a register.
+template <class Stack>
+VOXWALK_ALWAYS_INLINE void pushLanes(Stack& stack, int& size, unsigned lanes, Floats times, Words numbers) noexcept {
+    store(stack.t + size, packed(lanes, times));
+    store(stack.number + size, packed(lanes, load<Floats>(&numbers)));
+    size += countBits(lanes);
+}
+
+using LeafStack = BoxStack<float, ObjectSearch::beam * sceneWidth + sceneWidth>;
+
+/// Opens the nearest nodes, and leaves their children on the search's stack or in `leaves`.
+VOXWALK_ALWAYS_INLINE void openNodes(const SceneNode* nodes, ObjectSearch& search, LeafStack& leaves) noexcept {
+    const SlabRay<float, 3> ray = search.ray;  // a copy, which no vector store can change
+    auto& stack = search.nodes;
+    const SceneNode* opened[ObjectSearch::beam];
+    int count = 0;
+    int size = stack.size;
+    while (count < ObjectSearch::beam && size > 0) {
+        opened[count] = nodes + stack.number[--size];
+        count += int{stack.t[size] <= ray.tMax};
+    }
+
+    const int first = size;
+    int leafCount = 0;
+    while (count > 0) {
+        const SceneNode& node = *opened[--count];
+        for (int k = 0; k < sceneWidth; k += width) {
+            LaneSpans spans{splat<Floats>(ray.tMin), splat<Floats>(ray.tMax)};
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) {
+                const auto near = load<Floats>(node.planes[i][ray.nearSide[i]] + k);
+                const auto far = load<Floats>(node.planes[i][ray.nearSide[i] ^ 1] + k);
+                spans = {higher(spans.enter, near * ray.inverse[i] - ray.nearOffset[i]),
+                         lower(spans.leave, far * ray.inverse[i] - ray.farOffset[i])};
+            }
+            const auto children = load<Words>(node.child + k);
+            const unsigned met = spans.met();
+            const unsigned areLeaves = laneBits(Ints(children) < 0);
+            pushLanes(stack, size, met & ~areLeaves, spans.enter, children);
+            store(leaves.number + leafCount, packed(met & areLeaves, load<Floats>(&children)));
+            leafCount += countBits(met & areLeaves);
+        }
+    }
+    leaves.size = leafCount;
+    stack.size = size;
+    if (size - first > ObjectSearch::beam) stack.sortFrom(first);
+}
+
+VOXWALK_ALWAYS_INLINE void openLeaves(const SceneLeaf* all, const LeafStack& leaves, ObjectSearch& search) noexcept {
+    const SlabRay<float, 3>& ray = search.ray;
+    const auto inLanes = [](float value) VOXWALK_INLINE_LAMBDA { return splat<Floats>(value); };
+    const SlabRays rays{{inLanes(ray.origin[0]), inLanes(ray.origin[1]), inLanes(ray.origin[2])},
+                        {inLanes(ray.direction[0]), inLanes(ray.direction[1]), inLanes(ray.direction[2])},
+                        inLanes(ray.margin),
+                        inLanes(ray.leastSpeed),
+                        {inLanes(ray.tMin), inLanes(ray.tMax)}};
+    int size = search.found.size;
+    for (int n = 0; n < leaves.size; ++n) {
+        const std::uint32_t number = leaves.number[n] ^ bvhLeafBit;
+        const SceneLeaf& leaf = all[number];
+        for (int k = 0; k < sceneWidth; k += width) {
+            const LaneSpans spans = spansInObjects(
+                leaf, rays, [k](const float* row) VOXWALK_INLINE_LAMBDA { return load<Floats>(row + k); });
+            pushLanes(search.found, size, spans.met() & leaf.lanes >> k, spans.enter,
+                      Words(laneNumbers() + k) + number * sceneWidth);
+        }
+    }
+    search.found.size = size;
+}
+
+/// Goes on until it has found `wanted` objects or more, or has no nodes left.
+VOXWALK_FLATTEN VOXWALK_NOINLINE inline void searchFor(int wanted, const PlacedBoxes& boxes,
+                                                       ObjectSearch& search) noexcept {
+    while (search.nodes.size != 0 && search.found.size < wanted) {
+        LeafStack leaves;
+        openNodes(boxes.nodes, search, leaves);
+        if (leaves.size != 0) openLeaves(boxes.leaves, leaves, search);
+    }
+    search.found.sortFrom(0);
+}
+
+/// The first object found is often not the nearest, and tracing one in vain costs more than a round.
+inline bool findSomeObjects(const PlacedBoxes& boxes, ObjectSearch& search) noexcept {
+    searchFor(3, boxes, search);
+    return search.found.size != 0;
+}
+
+// ==== scene/candidate_lists.inl ====
+// Which objects each ray of a batch has to be traced through.
+//
+// A run of neighbouring rays goes through the hierarchy once, as one ray that is thick enough to hold them all. Each
+// object that this finds is then tested against the whole run, one ray a lane. Any other ray goes through by itself.
+
+class CandidateLister {
+public:
+    static constexpr int runLength = 16;
+
+    CandidateLister(const PlacedBoxes& boxes, Candidate* candidates) noexcept
+        : boxes_(boxes), candidates_(candidates) {}
+
+    /// Lists the nearest few. A ray that needs more, or is extreme, is left to its caller's own search.
+    CandidateList listFor(const Ray3f& ray) noexcept {
+        constexpr int wanted = 6;
+        CandidateList list{size_, size_, never};
+        if (!isValid(ray)) return list;
+        if (!precompute(search_.ray, ray)) return {size_, size_, -never};
+        search_.start();
+        searchFor(wanted, boxes_, search_);
+
+        auto& found = search_.found;
+        for (int left = lesser(found.size, CandidateList::longest); left > 0; --left) {
+            --found.size;
+            candidates_[size_++] = {found.t[found.size], boxes_.objectOf(found.number[found.size])};
+        }
+        list.end = size_;
+        if (found.size > 0) list.tRest = found.t[found.size - 1];
+        for (int k = 0; k < search_.nodes.size; ++k) list.tRest = lesser(list.tRest, search_.nodes.t[k]);
+        return list;
+    }
+
+    /// Lists all the candidates of a run. False, with nothing listed, if its rays are not neighbours or have too many.
+    bool listForRun(const Ray3f* rays, CandidateList* lists) noexcept {
+        SlabRays lanes[runLength / width];
+        if (!aimShaft(rays, lanes)) return false;
+        search_.start();
+        searchFor(CandidateList::longest, boxes_, search_);
+        const auto& found = search_.found;
+        if (found.size >= CandidateList::longest) return false;
+
+        // Each ray has room for them all, and keeps those that it meets.
+        const auto room = static_cast<std::uint32_t>(found.size);
+        for (std::uint32_t r = 0; r < runLength; ++r) lists[r] = {size_ + r * room, size_ + r * room, never};
+        size_ += runLength * room;
+        for (int n = found.size; n-- > 0;) {
+            const SceneLeaf& leaf = boxes_.leaves[found.number[n] / sceneWidth];
+            const std::uint32_t slot = found.number[n] % sceneWidth;
+            float times[runLength];
+            unsigned met = 0;
+            for (int k = 0; k < runLength; k += width) {
+                const LaneSpans spans =
+                    spansInObjects(leaf, lanes[k / width],
+                                   [slot](const float* row) VOXWALK_INLINE_LAMBDA { return splat<Floats>(row[slot]); });
+                store(times + k, spans.enter);
+                met |= spans.met() << k;
+            }
+            for (const int r : SetBits(met)) candidates_[lists[r].end++] = {times[r], leaf.object[slot]};
+        }
+        return true;
+    }
+
+private:
+    /// A shaft may be this thick, in objects of the typical size.
+    static constexpr float thickest = 2;
+
+    /// Whether the lanes' rays have times that are not negative, and numbers that `precompute` would take.
+    static bool areModerate(const Floats (&field)[8]) noexcept {
+        constexpr int limit = SlabRay<float, 3>::exponentLimit;
+        const auto bits = [&](int f) VOXWALK_INLINE_LAMBDA { return load<Ints>(field + f); };
+        const auto largest = [&](int f) VOXWALK_INLINE_LAMBDA {
+            return higher(higher(bits(f) & INT32_MAX, bits(f + 1) & INT32_MAX), bits(f + 2) & INT32_MAX);
+        };
+        constexpr std::int32_t tiny = (127 - limit) << 23;
+        constexpr std::int32_t huge = (127 + limit) << 23;
+        const unsigned areOutside = laneBits(largest(0) >= huge) | laneBits(largest(3) >= huge) |
+                                    laneBits(largest(3) < tiny) | laneBits(Words(bits(6)) >= std::uint32_t{huge}) |
+                                    laneBits(Words(bits(7)) > FloatFormat<float>::infinity);
+        return areOutside == 0;
+    }
+
+    static float highestOf(Floats lanes) noexcept {
+        float values[width];
+        store(values, lanes);
+        float highest = values[0];
+        for (const float value : values) highest = greater(highest, value);
+        return highest;
+    }
+
+    /// Loads the run into `lanes`, and makes the search's ray a shaft around it. False if that would be too thick.
+    bool aimShaft(const Ray3f* rays, SlabRays* lanes) noexcept {
+        Floats latest{};
+        for (int k = 0; k < runLength; k += width) {
+            Floats field[8];
+            loadRecords(field, [&](int lane) VOXWALK_INLINE_LAMBDA { return rays + k + lane; });
+            if (!areModerate(field)) return false;
+            Floats distance{};
+            Floats speed{};
+            Floats span{};
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) {
+                distance = higher(distance, magnitudes(field[i]));
+                speed = higher(speed, magnitudes(field[3 + i]));
+                span = higher(span, higher(boxes_.bounds.max[i] - field[i], field[i] - boxes_.bounds.min[i]));
+            }
+            const Floats margin = distance * marginAt<float>(1.0F);
+            // By this time it has left the scene on its fastest axis.
+            const Floats tMax = lower(field[7], (lower(span, splat<Floats>(0x1p62F)) + margin) * 1.01F / speed);
+            lanes[k / width] = {{field[0], field[1], field[2]},
+                                {field[3], field[4], field[5]},
+                                margin,
+                                speed * 0x1p-24F,
+                                {field[6], tMax}};
+            latest = higher(latest, tMax);
+        }
+
+        // Two rays are furthest apart at one of their ends. A sum of coordinates bounds that along any normal.
+        const Ray3f& first = rays[0];
+        const Ray3f& last = rays[runLength - 1];
+        const auto between = [](const Vec3f& a, const Vec3f& b) {
+            return Vec3f{(a.x + b.x) / 2, (a.y + b.y) / 2, (a.z + b.z) / 2};
+        };
+        const Ray3f middle{between(first.origin, last.origin), between(first.direction, last.direction), 0,
+                           highestOf(latest)};
+        if (middle.tMax > 0x1p60F || largestMagnitude(middle.direction) < 0x1p-20F) return false;
+        Floats radius{};
+        for (int k = 0; k < runLength; k += width) {
+            const SlabRays& some = lanes[k / width];
+            Floats atStart = some.margin;
+            Floats atEnd = some.margin;
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) {
+                const Floats apart = some.origin[i] - middle.origin[i];
+                atStart += magnitudes(apart);
+                atEnd += magnitudes(apart + (some.direction[i] - middle.direction[i]) * some.times.leave);
+            }
+            radius = higher(radius, higher(atStart, atEnd));
+        }
+        // The hundredth covers a skew rotation, and the roundings above, which are a few u of the radius.
+        const float margin = highestOf(radius) * 1.01F;
+        return margin <= thickest * boxes_.typicalSize && precompute(search_.ray, middle, margin);
+    }
+
+    const PlacedBoxes& boxes_;
+    Candidate* candidates_;
+    std::uint32_t size_ = 0;
+    ObjectSearch search_;
+};
+
+VOXWALK_FLATTEN inline void listAll(const PlacedBoxes& boxes, const Ray3f* rays, int count, CandidateList* lists,
+                                    Candidate* candidates) noexcept {
+    CandidateLister lister(boxes, candidates);
+    for (int first = 0; first < count; first += CandidateLister::runLength) {
+        const int end = lesser(first + CandidateLister::runLength, count);
+        if (end - first == CandidateLister::runLength && lister.listForRun(rays + first, lists + first)) continue;
+        for (int r = first; r < end; ++r) lists[r] = lister.listFor(rays[r]);
+    }
+}
+
+#endif
+// clang-format on
+}
+#undef VOXWALK_LANES
+
+// Device code takes only the copy above, and nvcc cannot have vectors in a function that might be device code.
+#pragma push_macro("VOXWALK_HOST_DEVICE")
+#undef VOXWALK_HOST_DEVICE
+#define VOXWALK_HOST_DEVICE
+
+#ifdef VOXWALK_HAS_VECTOR128
+#define VOXWALK_LANES 4
+VOXWALK_BEGIN_VECTOR128
+namespace voxwalk::detail::inline VOXWALK_BUILD::vector128 {
+
+// ==== scene/kernels.inl ====
+// A scene's kernels, in the order in which they build on each other.
+// clang-format off
+#if VOXWALK_LANES == 16
+
+// A node has only eight children.
+using avx2::findSomeObjects;
+using avx2::listAll;
+
+#elif defined(VOXWALK_LANES)
+
+// ==== scene/object_search.inl ====
+// One line's way through a scene's hierarchy. The slab test takes a node's children, or a leaf's objects, one a lane.
+//
+// Going from node to node would wait for each test, and branch on its result. So the search goes in rounds. Each takes
+// the few nearest nodes off the stack, tests them all, and then all the leaves that those gave. Nothing in a round
+// waits for anything else, and what passes is packed onto its stack with no branch.
+
+/// The times between which lines are in boxes, one pair a lane.
+struct LaneSpans {
+    Floats enter;
+    Floats leave;
+
+    [[nodiscard]] unsigned met() const noexcept { return laneBits(enter <= leave); }
+};
+
+/// What the test of a turned slab needs of a SlabRay, in each lane.
+struct SlabRays {
+    Floats origin[3];
+    Floats direction[3];
+    Floats margin;
+    Floats leastSpeed;
+    LaneSpans times;
+};
+
+/// Tests lines against objects of `leaf`. `read(row)` gives, in each lane, its object's number from a row of the leaf.
+template <class Read>
+VOXWALK_ALWAYS_INLINE LaneSpans spansInObjects(const SceneLeaf& leaf, const SlabRays& rays, Read read) noexcept {
+    LaneSpans spans = rays.times;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const Floats normal[] = {read(leaf.axes[i][0]), read(leaf.axes[i][1]), read(leaf.axes[i][2])};
+        const Floats origin = normal[0] * rays.origin[0] + normal[1] * rays.origin[1] + normal[2] * rays.origin[2];
+        const Floats speed =
+            normal[0] * rays.direction[0] + normal[1] * rays.direction[1] + normal[2] * rays.direction[2];
+        const Floats inverse = 1 / where(magnitudes(speed) < rays.leastSpeed, rays.leastSpeed, speed);
+        const Floats a = (read(leaf.planes[i][0]) - (origin + rays.margin)) * inverse;
+        const Floats b = (read(leaf.planes[i][1]) - (origin - rays.margin)) * inverse;
+        spans = {higher(spans.enter, lower(a, b)), lower(spans.leave, higher(a, b))};
+    }
+    return spans;
+}
+
+/// Pushes those `lanes` onto a BoxStack, whose size the caller keeps in a register.
+template <class Stack>
+VOXWALK_ALWAYS_INLINE void pushLanes(Stack& stack, int& size, unsigned lanes, Floats times, Words numbers) noexcept {
+    store(stack.t + size, packed(lanes, times));
+    store(stack.number + size, packed(lanes, load<Floats>(&numbers)));
+    size += countBits(lanes);
+}
+
+using LeafStack = BoxStack<float, ObjectSearch::beam * sceneWidth + sceneWidth>;
+
+/// Opens the nearest nodes, and leaves their children on the search's stack or in `leaves`.
+VOXWALK_ALWAYS_INLINE void openNodes(const SceneNode* nodes, ObjectSearch& search, LeafStack& leaves) noexcept {
+    const SlabRay<float, 3> ray = search.ray;  // a copy, which no vector store can change
+    auto& stack = search.nodes;
+    const SceneNode* opened[ObjectSearch::beam];
+    int count = 0;
+    int size = stack.size;
+    while (count < ObjectSearch::beam && size > 0) {
+        opened[count] = nodes + stack.number[--size];
+        count += int{stack.t[size] <= ray.tMax};
+    }
+
+    const int first = size;
+    int leafCount = 0;
+    while (count > 0) {
+        const SceneNode& node = *opened[--count];
+        for (int k = 0; k < sceneWidth; k += width) {
+            LaneSpans spans{splat<Floats>(ray.tMin), splat<Floats>(ray.tMax)};
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) {
+                const auto near = load<Floats>(node.planes[i][ray.nearSide[i]] + k);
+                const auto far = load<Floats>(node.planes[i][ray.nearSide[i] ^ 1] + k);
+                spans = {higher(spans.enter, near * ray.inverse[i] - ray.nearOffset[i]),
+                         lower(spans.leave, far * ray.inverse[i] - ray.farOffset[i])};
+            }
+            const auto children = load<Words>(node.child + k);
+            const unsigned met = spans.met();
+            const unsigned areLeaves = laneBits(Ints(children) < 0);
+            pushLanes(stack, size, met & ~areLeaves, spans.enter, children);
+            store(leaves.number + leafCount, packed(met & areLeaves, load<Floats>(&children)));
+            leafCount += countBits(met & areLeaves);
+        }
+    }
+    leaves.size = leafCount;
+    stack.size = size;
+    if (size - first > ObjectSearch::beam) stack.sortFrom(first);
+}
+
+VOXWALK_ALWAYS_INLINE void openLeaves(const SceneLeaf* all, const LeafStack& leaves, ObjectSearch& search) noexcept {
+    const SlabRay<float, 3>& ray = search.ray;
+    const auto inLanes = [](float value) VOXWALK_INLINE_LAMBDA { return splat<Floats>(value); };
+    const SlabRays rays{{inLanes(ray.origin[0]), inLanes(ray.origin[1]), inLanes(ray.origin[2])},
+                        {inLanes(ray.direction[0]), inLanes(ray.direction[1]), inLanes(ray.direction[2])},
+                        inLanes(ray.margin),
+                        inLanes(ray.leastSpeed),
+                        {inLanes(ray.tMin), inLanes(ray.tMax)}};
+    int size = search.found.size;
+    for (int n = 0; n < leaves.size; ++n) {
+        const std::uint32_t number = leaves.number[n] ^ bvhLeafBit;
+        const SceneLeaf& leaf = all[number];
+        for (int k = 0; k < sceneWidth; k += width) {
+            const LaneSpans spans = spansInObjects(
+                leaf, rays, [k](const float* row) VOXWALK_INLINE_LAMBDA { return load<Floats>(row + k); });
+            pushLanes(search.found, size, spans.met() & leaf.lanes >> k, spans.enter,
+                      Words(laneNumbers() + k) + number * sceneWidth);
+        }
+    }
+    search.found.size = size;
+}
+
+/// Goes on until it has found `wanted` objects or more, or has no nodes left.
+VOXWALK_FLATTEN VOXWALK_NOINLINE inline void searchFor(int wanted, const PlacedBoxes& boxes,
+                                                       ObjectSearch& search) noexcept {
+    while (search.nodes.size != 0 && search.found.size < wanted) {
+        LeafStack leaves;
+        openNodes(boxes.nodes, search, leaves);
+        if (leaves.size != 0) openLeaves(boxes.leaves, leaves, search);
+    }
+    search.found.sortFrom(0);
+}
+
+/// The first object found is often not the nearest, and tracing one in vain costs more than a round.
+inline bool findSomeObjects(const PlacedBoxes& boxes, ObjectSearch& search) noexcept {
+    searchFor(3, boxes, search);
+    return search.found.size != 0;
+}
+
+// ==== scene/candidate_lists.inl ====
+// Which objects each ray of a batch has to be traced through.
+//
+// A run of neighbouring rays goes through the hierarchy once, as one ray that is thick enough to hold them all. Each
+// object that this finds is then tested against the whole run, one ray a lane. Any other ray goes through by itself.
+
+class CandidateLister {
+public:
+    static constexpr int runLength = 16;
+
+    CandidateLister(const PlacedBoxes& boxes, Candidate* candidates) noexcept
+        : boxes_(boxes), candidates_(candidates) {}
+
+    /// Lists the nearest few. A ray that needs more, or is extreme, is left to its caller's own search.
+    CandidateList listFor(const Ray3f& ray) noexcept {
+        constexpr int wanted = 6;
+        CandidateList list{size_, size_, never};
+        if (!isValid(ray)) return list;
+        if (!precompute(search_.ray, ray)) return {size_, size_, -never};
+        search_.start();
+        searchFor(wanted, boxes_, search_);
+
+        auto& found = search_.found;
+        for (int left = lesser(found.size, CandidateList::longest); left > 0; --left) {
+            --found.size;
+            candidates_[size_++] = {found.t[found.size], boxes_.objectOf(found.number[found.size])};
+        }
+        list.end = size_;
+        if (found.size > 0) list.tRest = found.t[found.size - 1];
+        for (int k = 0; k < search_.nodes.size; ++k) list.tRest = lesser(list.tRest, search_.nodes.t[k]);
+        return list;
+    }
+
+    /// Lists all the candidates of a run. False, with nothing listed, if its rays are not neighbours or have too many.
+    bool listForRun(const Ray3f* rays, CandidateList* lists) noexcept {
+        SlabRays lanes[runLength / width];
+        if (!aimShaft(rays, lanes)) return false;
+        search_.start();
+        searchFor(CandidateList::longest, boxes_, search_);
+        const auto& found = search_.found;
+        if (found.size >= CandidateList::longest) return false;
+
+        // Each ray has room for them all, and keeps those that it meets.
+        const auto room = static_cast<std::uint32_t>(found.size);
+        for (std::uint32_t r = 0; r < runLength; ++r) lists[r] = {size_ + r * room, size_ + r * room, never};
+        size_ += runLength * room;
+        for (int n = found.size; n-- > 0;) {
+            const SceneLeaf& leaf = boxes_.leaves[found.number[n] / sceneWidth];
+            const std::uint32_t slot = found.number[n] % sceneWidth;
+            float times[runLength];
+            unsigned met = 0;
+            for (int k = 0; k < runLength; k += width) {
+                const LaneSpans spans =
+                    spansInObjects(leaf, lanes[k / width],
+                                   [slot](const float* row) VOXWALK_INLINE_LAMBDA { return splat<Floats>(row[slot]); });
+                store(times + k, spans.enter);
+                met |= spans.met() << k;
+            }
+            for (const int r : SetBits(met)) candidates_[lists[r].end++] = {times[r], leaf.object[slot]};
+        }
+        return true;
+    }
+
+private:
+    /// A shaft may be this thick, in objects of the typical size.
+    static constexpr float thickest = 2;
+
+    /// Whether the lanes' rays have times that are not negative, and numbers that `precompute` would take.
+    static bool areModerate(const Floats (&field)[8]) noexcept {
+        constexpr int limit = SlabRay<float, 3>::exponentLimit;
+        const auto bits = [&](int f) VOXWALK_INLINE_LAMBDA { return load<Ints>(field + f); };
+        const auto largest = [&](int f) VOXWALK_INLINE_LAMBDA {
+            return higher(higher(bits(f) & INT32_MAX, bits(f + 1) & INT32_MAX), bits(f + 2) & INT32_MAX);
+        };
+        constexpr std::int32_t tiny = (127 - limit) << 23;
+        constexpr std::int32_t huge = (127 + limit) << 23;
+        const unsigned areOutside = laneBits(largest(0) >= huge) | laneBits(largest(3) >= huge) |
+                                    laneBits(largest(3) < tiny) | laneBits(Words(bits(6)) >= std::uint32_t{huge}) |
+                                    laneBits(Words(bits(7)) > FloatFormat<float>::infinity);
+        return areOutside == 0;
+    }
+
+    static float highestOf(Floats lanes) noexcept {
+        float values[width];
+        store(values, lanes);
+        float highest = values[0];
+        for (const float value : values) highest = greater(highest, value);
+        return highest;
+    }
+
+    /// Loads the run into `lanes`, and makes the search's ray a shaft around it. False if that would be too thick.
+    bool aimShaft(const Ray3f* rays, SlabRays* lanes) noexcept {
+        Floats latest{};
+        for (int k = 0; k < runLength; k += width) {
+            Floats field[8];
+            loadRecords(field, [&](int lane) VOXWALK_INLINE_LAMBDA { return rays + k + lane; });
+            if (!areModerate(field)) return false;
+            Floats distance{};
+            Floats speed{};
+            Floats span{};
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) {
+                distance = higher(distance, magnitudes(field[i]));
+                speed = higher(speed, magnitudes(field[3 + i]));
+                span = higher(span, higher(boxes_.bounds.max[i] - field[i], field[i] - boxes_.bounds.min[i]));
+            }
+            const Floats margin = distance * marginAt<float>(1.0F);
+            // By this time it has left the scene on its fastest axis.
+            const Floats tMax = lower(field[7], (lower(span, splat<Floats>(0x1p62F)) + margin) * 1.01F / speed);
+            lanes[k / width] = {{field[0], field[1], field[2]},
+                                {field[3], field[4], field[5]},
+                                margin,
+                                speed * 0x1p-24F,
+                                {field[6], tMax}};
+            latest = higher(latest, tMax);
+        }
+
+        // Two rays are furthest apart at one of their ends. A sum of coordinates bounds that along any normal.
+        const Ray3f& first = rays[0];
+        const Ray3f& last = rays[runLength - 1];
+        const auto between = [](const Vec3f& a, const Vec3f& b) {
+            return Vec3f{(a.x + b.x) / 2, (a.y + b.y) / 2, (a.z + b.z) / 2};
+        };
+        const Ray3f middle{between(first.origin, last.origin), between(first.direction, last.direction), 0,
+                           highestOf(latest)};
+        if (middle.tMax > 0x1p60F || largestMagnitude(middle.direction) < 0x1p-20F) return false;
+        Floats radius{};
+        for (int k = 0; k < runLength; k += width) {
+            const SlabRays& some = lanes[k / width];
+            Floats atStart = some.margin;
+            Floats atEnd = some.margin;
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) {
+                const Floats apart = some.origin[i] - middle.origin[i];
+                atStart += magnitudes(apart);
+                atEnd += magnitudes(apart + (some.direction[i] - middle.direction[i]) * some.times.leave);
+            }
+            radius = higher(radius, higher(atStart, atEnd));
+        }
+        // The hundredth covers a skew rotation, and the roundings above, which are a few u of the radius.
+        const float margin = highestOf(radius) * 1.01F;
+        return margin <= thickest * boxes_.typicalSize && precompute(search_.ray, middle, margin);
+    }
+
+    const PlacedBoxes& boxes_;
+    Candidate* candidates_;
+    std::uint32_t size_ = 0;
+    ObjectSearch search_;
+};
+
+VOXWALK_FLATTEN inline void listAll(const PlacedBoxes& boxes, const Ray3f* rays, int count, CandidateList* lists,
+                                    Candidate* candidates) noexcept {
+    CandidateLister lister(boxes, candidates);
+    for (int first = 0; first < count; first += CandidateLister::runLength) {
+        const int end = lesser(first + CandidateLister::runLength, count);
+        if (end - first == CandidateLister::runLength && lister.listForRun(rays + first, lists + first)) continue;
+        for (int r = first; r < end; ++r) lists[r] = lister.listFor(rays[r]);
+    }
+}
+
+#endif
+// clang-format on
+}
+VOXWALK_END_VECTOR128
+#undef VOXWALK_LANES
+#endif
+
+#ifdef VOXWALK_HAS_AVX2
+#define VOXWALK_LANES 8
+VOXWALK_BEGIN_TARGET(VOXWALK_AVX2_FEATURES)
+namespace voxwalk::detail::inline VOXWALK_BUILD::avx2 {
+
+// ==== scene/kernels.inl ====
+// A scene's kernels, in the order in which they build on each other.
+// clang-format off
+#if VOXWALK_LANES == 16
+
+// A node has only eight children.
+using avx2::findSomeObjects;
+using avx2::listAll;
+
+#elif defined(VOXWALK_LANES)
+
+// ==== scene/object_search.inl ====
+// One line's way through a scene's hierarchy. The slab test takes a node's children, or a leaf's objects, one a lane.
+//
+// Going from node to node would wait for each test, and branch on its result. So the search goes in rounds. Each takes
+// the few nearest nodes off the stack, tests them all, and then all the leaves that those gave. Nothing in a round
+// waits for anything else, and what passes is packed onto its stack with no branch.
+
+/// The times between which lines are in boxes, one pair a lane.
+struct LaneSpans {
+    Floats enter;
+    Floats leave;
+
+    [[nodiscard]] unsigned met() const noexcept { return laneBits(enter <= leave); }
+};
+
+/// What the test of a turned slab needs of a SlabRay, in each lane.
+struct SlabRays {
+    Floats origin[3];
+    Floats direction[3];
+    Floats margin;
+    Floats leastSpeed;
+    LaneSpans times;
+};
+
+/// Tests lines against objects of `leaf`. `read(row)` gives, in each lane, its object's number from a row of the leaf.
+template <class Read>
+VOXWALK_ALWAYS_INLINE LaneSpans spansInObjects(const SceneLeaf& leaf, const SlabRays& rays, Read read) noexcept {
+    LaneSpans spans = rays.times;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const Floats normal[] = {read(leaf.axes[i][0]), read(leaf.axes[i][1]), read(leaf.axes[i][2])};
+        const Floats origin = normal[0] * rays.origin[0] + normal[1] * rays.origin[1] + normal[2] * rays.origin[2];
+        const Floats speed =
+            normal[0] * rays.direction[0] + normal[1] * rays.direction[1] + normal[2] * rays.direction[2];
+        const Floats inverse = 1 / where(magnitudes(speed) < rays.leastSpeed, rays.leastSpeed, speed);
+        const Floats a = (read(leaf.planes[i][0]) - (origin + rays.margin)) * inverse;
+        const Floats b = (read(leaf.planes[i][1]) - (origin - rays.margin)) * inverse;
+        spans = {higher(spans.enter, lower(a, b)), lower(spans.leave, higher(a, b))};
+    }
+    return spans;
+}
+
+/// Pushes those `lanes` onto a BoxStack, whose size the caller keeps in a register.
+template <class Stack>
+VOXWALK_ALWAYS_INLINE void pushLanes(Stack& stack, int& size, unsigned lanes, Floats times, Words numbers) noexcept {
+    store(stack.t + size, packed(lanes, times));
+    store(stack.number + size, packed(lanes, load<Floats>(&numbers)));
+    size += countBits(lanes);
+}
+
+using LeafStack = BoxStack<float, ObjectSearch::beam * sceneWidth + sceneWidth>;
+
+/// Opens the nearest nodes, and leaves their children on the search's stack or in `leaves`.
+VOXWALK_ALWAYS_INLINE void openNodes(const SceneNode* nodes, ObjectSearch& search, LeafStack& leaves) noexcept {
+    const SlabRay<float, 3> ray = search.ray;  // a copy, which no vector store can change
+    auto& stack = search.nodes;
+    const SceneNode* opened[ObjectSearch::beam];
+    int count = 0;
+    int size = stack.size;
+    while (count < ObjectSearch::beam && size > 0) {
+        opened[count] = nodes + stack.number[--size];
+        count += int{stack.t[size] <= ray.tMax};
+    }
+
+    const int first = size;
+    int leafCount = 0;
+    while (count > 0) {
+        const SceneNode& node = *opened[--count];
+        for (int k = 0; k < sceneWidth; k += width) {
+            LaneSpans spans{splat<Floats>(ray.tMin), splat<Floats>(ray.tMax)};
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) {
+                const auto near = load<Floats>(node.planes[i][ray.nearSide[i]] + k);
+                const auto far = load<Floats>(node.planes[i][ray.nearSide[i] ^ 1] + k);
+                spans = {higher(spans.enter, near * ray.inverse[i] - ray.nearOffset[i]),
+                         lower(spans.leave, far * ray.inverse[i] - ray.farOffset[i])};
+            }
+            const auto children = load<Words>(node.child + k);
+            const unsigned met = spans.met();
+            const unsigned areLeaves = laneBits(Ints(children) < 0);
+            pushLanes(stack, size, met & ~areLeaves, spans.enter, children);
+            store(leaves.number + leafCount, packed(met & areLeaves, load<Floats>(&children)));
+            leafCount += countBits(met & areLeaves);
+        }
+    }
+    leaves.size = leafCount;
+    stack.size = size;
+    if (size - first > ObjectSearch::beam) stack.sortFrom(first);
+}
+
+VOXWALK_ALWAYS_INLINE void openLeaves(const SceneLeaf* all, const LeafStack& leaves, ObjectSearch& search) noexcept {
+    const SlabRay<float, 3>& ray = search.ray;
+    const auto inLanes = [](float value) VOXWALK_INLINE_LAMBDA { return splat<Floats>(value); };
+    const SlabRays rays{{inLanes(ray.origin[0]), inLanes(ray.origin[1]), inLanes(ray.origin[2])},
+                        {inLanes(ray.direction[0]), inLanes(ray.direction[1]), inLanes(ray.direction[2])},
+                        inLanes(ray.margin),
+                        inLanes(ray.leastSpeed),
+                        {inLanes(ray.tMin), inLanes(ray.tMax)}};
+    int size = search.found.size;
+    for (int n = 0; n < leaves.size; ++n) {
+        const std::uint32_t number = leaves.number[n] ^ bvhLeafBit;
+        const SceneLeaf& leaf = all[number];
+        for (int k = 0; k < sceneWidth; k += width) {
+            const LaneSpans spans = spansInObjects(
+                leaf, rays, [k](const float* row) VOXWALK_INLINE_LAMBDA { return load<Floats>(row + k); });
+            pushLanes(search.found, size, spans.met() & leaf.lanes >> k, spans.enter,
+                      Words(laneNumbers() + k) + number * sceneWidth);
+        }
+    }
+    search.found.size = size;
+}
+
+/// Goes on until it has found `wanted` objects or more, or has no nodes left.
+VOXWALK_FLATTEN VOXWALK_NOINLINE inline void searchFor(int wanted, const PlacedBoxes& boxes,
+                                                       ObjectSearch& search) noexcept {
+    while (search.nodes.size != 0 && search.found.size < wanted) {
+        LeafStack leaves;
+        openNodes(boxes.nodes, search, leaves);
+        if (leaves.size != 0) openLeaves(boxes.leaves, leaves, search);
+    }
+    search.found.sortFrom(0);
+}
+
+/// The first object found is often not the nearest, and tracing one in vain costs more than a round.
+inline bool findSomeObjects(const PlacedBoxes& boxes, ObjectSearch& search) noexcept {
+    searchFor(3, boxes, search);
+    return search.found.size != 0;
+}
+
+// ==== scene/candidate_lists.inl ====
+// Which objects each ray of a batch has to be traced through.
+//
+// A run of neighbouring rays goes through the hierarchy once, as one ray that is thick enough to hold them all. Each
+// object that this finds is then tested against the whole run, one ray a lane. Any other ray goes through by itself.
+
+class CandidateLister {
+public:
+    static constexpr int runLength = 16;
+
+    CandidateLister(const PlacedBoxes& boxes, Candidate* candidates) noexcept
+        : boxes_(boxes), candidates_(candidates) {}
+
+    /// Lists the nearest few. A ray that needs more, or is extreme, is left to its caller's own search.
+    CandidateList listFor(const Ray3f& ray) noexcept {
+        constexpr int wanted = 6;
+        CandidateList list{size_, size_, never};
+        if (!isValid(ray)) return list;
+        if (!precompute(search_.ray, ray)) return {size_, size_, -never};
+        search_.start();
+        searchFor(wanted, boxes_, search_);
+
+        auto& found = search_.found;
+        for (int left = lesser(found.size, CandidateList::longest); left > 0; --left) {
+            --found.size;
+            candidates_[size_++] = {found.t[found.size], boxes_.objectOf(found.number[found.size])};
+        }
+        list.end = size_;
+        if (found.size > 0) list.tRest = found.t[found.size - 1];
+        for (int k = 0; k < search_.nodes.size; ++k) list.tRest = lesser(list.tRest, search_.nodes.t[k]);
+        return list;
+    }
+
+    /// Lists all the candidates of a run. False, with nothing listed, if its rays are not neighbours or have too many.
+    bool listForRun(const Ray3f* rays, CandidateList* lists) noexcept {
+        SlabRays lanes[runLength / width];
+        if (!aimShaft(rays, lanes)) return false;
+        search_.start();
+        searchFor(CandidateList::longest, boxes_, search_);
+        const auto& found = search_.found;
+        if (found.size >= CandidateList::longest) return false;
+
+        // Each ray has room for them all, and keeps those that it meets.
+        const auto room = static_cast<std::uint32_t>(found.size);
+        for (std::uint32_t r = 0; r < runLength; ++r) lists[r] = {size_ + r * room, size_ + r * room, never};
+        size_ += runLength * room;
+        for (int n = found.size; n-- > 0;) {
+            const SceneLeaf& leaf = boxes_.leaves[found.number[n] / sceneWidth];
+            const std::uint32_t slot = found.number[n] % sceneWidth;
+            float times[runLength];
+            unsigned met = 0;
+            for (int k = 0; k < runLength; k += width) {
+                const LaneSpans spans =
+                    spansInObjects(leaf, lanes[k / width],
+                                   [slot](const float* row) VOXWALK_INLINE_LAMBDA { return splat<Floats>(row[slot]); });
+                store(times + k, spans.enter);
+                met |= spans.met() << k;
+            }
+            for (const int r : SetBits(met)) candidates_[lists[r].end++] = {times[r], leaf.object[slot]};
+        }
+        return true;
+    }
+
+private:
+    /// A shaft may be this thick, in objects of the typical size.
+    static constexpr float thickest = 2;
+
+    /// Whether the lanes' rays have times that are not negative, and numbers that `precompute` would take.
+    static bool areModerate(const Floats (&field)[8]) noexcept {
+        constexpr int limit = SlabRay<float, 3>::exponentLimit;
+        const auto bits = [&](int f) VOXWALK_INLINE_LAMBDA { return load<Ints>(field + f); };
+        const auto largest = [&](int f) VOXWALK_INLINE_LAMBDA {
+            return higher(higher(bits(f) & INT32_MAX, bits(f + 1) & INT32_MAX), bits(f + 2) & INT32_MAX);
+        };
+        constexpr std::int32_t tiny = (127 - limit) << 23;
+        constexpr std::int32_t huge = (127 + limit) << 23;
+        const unsigned areOutside = laneBits(largest(0) >= huge) | laneBits(largest(3) >= huge) |
+                                    laneBits(largest(3) < tiny) | laneBits(Words(bits(6)) >= std::uint32_t{huge}) |
+                                    laneBits(Words(bits(7)) > FloatFormat<float>::infinity);
+        return areOutside == 0;
+    }
+
+    static float highestOf(Floats lanes) noexcept {
+        float values[width];
+        store(values, lanes);
+        float highest = values[0];
+        for (const float value : values) highest = greater(highest, value);
+        return highest;
+    }
+
+    /// Loads the run into `lanes`, and makes the search's ray a shaft around it. False if that would be too thick.
+    bool aimShaft(const Ray3f* rays, SlabRays* lanes) noexcept {
+        Floats latest{};
+        for (int k = 0; k < runLength; k += width) {
+            Floats field[8];
+            loadRecords(field, [&](int lane) VOXWALK_INLINE_LAMBDA { return rays + k + lane; });
+            if (!areModerate(field)) return false;
+            Floats distance{};
+            Floats speed{};
+            Floats span{};
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) {
+                distance = higher(distance, magnitudes(field[i]));
+                speed = higher(speed, magnitudes(field[3 + i]));
+                span = higher(span, higher(boxes_.bounds.max[i] - field[i], field[i] - boxes_.bounds.min[i]));
+            }
+            const Floats margin = distance * marginAt<float>(1.0F);
+            // By this time it has left the scene on its fastest axis.
+            const Floats tMax = lower(field[7], (lower(span, splat<Floats>(0x1p62F)) + margin) * 1.01F / speed);
+            lanes[k / width] = {{field[0], field[1], field[2]},
+                                {field[3], field[4], field[5]},
+                                margin,
+                                speed * 0x1p-24F,
+                                {field[6], tMax}};
+            latest = higher(latest, tMax);
+        }
+
+        // Two rays are furthest apart at one of their ends. A sum of coordinates bounds that along any normal.
+        const Ray3f& first = rays[0];
+        const Ray3f& last = rays[runLength - 1];
+        const auto between = [](const Vec3f& a, const Vec3f& b) {
+            return Vec3f{(a.x + b.x) / 2, (a.y + b.y) / 2, (a.z + b.z) / 2};
+        };
+        const Ray3f middle{between(first.origin, last.origin), between(first.direction, last.direction), 0,
+                           highestOf(latest)};
+        if (middle.tMax > 0x1p60F || largestMagnitude(middle.direction) < 0x1p-20F) return false;
+        Floats radius{};
+        for (int k = 0; k < runLength; k += width) {
+            const SlabRays& some = lanes[k / width];
+            Floats atStart = some.margin;
+            Floats atEnd = some.margin;
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) {
+                const Floats apart = some.origin[i] - middle.origin[i];
+                atStart += magnitudes(apart);
+                atEnd += magnitudes(apart + (some.direction[i] - middle.direction[i]) * some.times.leave);
+            }
+            radius = higher(radius, higher(atStart, atEnd));
+        }
+        // The hundredth covers a skew rotation, and the roundings above, which are a few u of the radius.
+        const float margin = highestOf(radius) * 1.01F;
+        return margin <= thickest * boxes_.typicalSize && precompute(search_.ray, middle, margin);
+    }
+
+    const PlacedBoxes& boxes_;
+    Candidate* candidates_;
+    std::uint32_t size_ = 0;
+    ObjectSearch search_;
+};
+
+VOXWALK_FLATTEN inline void listAll(const PlacedBoxes& boxes, const Ray3f* rays, int count, CandidateList* lists,
+                                    Candidate* candidates) noexcept {
+    CandidateLister lister(boxes, candidates);
+    for (int first = 0; first < count; first += CandidateLister::runLength) {
+        const int end = lesser(first + CandidateLister::runLength, count);
+        if (end - first == CandidateLister::runLength && lister.listForRun(rays + first, lists + first)) continue;
+        for (int r = first; r < end; ++r) lists[r] = lister.listFor(rays[r]);
+    }
+}
+
+#endif
+// clang-format on
+}
+VOXWALK_END_TARGET
+#undef VOXWALK_LANES
+#endif
+
+#ifdef VOXWALK_HAS_AVX512
+#define VOXWALK_LANES 16
+VOXWALK_BEGIN_TARGET(VOXWALK_AVX512_FEATURES)
+namespace voxwalk::detail::inline VOXWALK_BUILD::avx512 {
+
+// ==== scene/kernels.inl ====
+// A scene's kernels, in the order in which they build on each other.
+// clang-format off
+#if VOXWALK_LANES == 16
+
+// A node has only eight children.
+using avx2::findSomeObjects;
+using avx2::listAll;
+
+#elif defined(VOXWALK_LANES)
+
+// ==== scene/object_search.inl ====
+// One line's way through a scene's hierarchy. The slab test takes a node's children, or a leaf's objects, one a lane.
+//
+// Going from node to node would wait for each test, and branch on its result. So the search goes in rounds. Each takes
+// the few nearest nodes off the stack, tests them all, and then all the leaves that those gave. Nothing in a round
+// waits for anything else, and what passes is packed onto its stack with no branch.
+
+/// The times between which lines are in boxes, one pair a lane.
+struct LaneSpans {
+    Floats enter;
+    Floats leave;
+
+    [[nodiscard]] unsigned met() const noexcept { return laneBits(enter <= leave); }
+};
+
+/// What the test of a turned slab needs of a SlabRay, in each lane.
+struct SlabRays {
+    Floats origin[3];
+    Floats direction[3];
+    Floats margin;
+    Floats leastSpeed;
+    LaneSpans times;
+};
+
+/// Tests lines against objects of `leaf`. `read(row)` gives, in each lane, its object's number from a row of the leaf.
+template <class Read>
+VOXWALK_ALWAYS_INLINE LaneSpans spansInObjects(const SceneLeaf& leaf, const SlabRays& rays, Read read) noexcept {
+    LaneSpans spans = rays.times;
+    VOXWALK_UNROLL
+    for (int i = 0; i < 3; ++i) {
+        const Floats normal[] = {read(leaf.axes[i][0]), read(leaf.axes[i][1]), read(leaf.axes[i][2])};
+        const Floats origin = normal[0] * rays.origin[0] + normal[1] * rays.origin[1] + normal[2] * rays.origin[2];
+        const Floats speed =
+            normal[0] * rays.direction[0] + normal[1] * rays.direction[1] + normal[2] * rays.direction[2];
+        const Floats inverse = 1 / where(magnitudes(speed) < rays.leastSpeed, rays.leastSpeed, speed);
+        const Floats a = (read(leaf.planes[i][0]) - (origin + rays.margin)) * inverse;
+        const Floats b = (read(leaf.planes[i][1]) - (origin - rays.margin)) * inverse;
+        spans = {higher(spans.enter, lower(a, b)), lower(spans.leave, higher(a, b))};
+    }
+    return spans;
+}
+
+/// Pushes those `lanes` onto a BoxStack, whose size the caller keeps in a register.
+template <class Stack>
+VOXWALK_ALWAYS_INLINE void pushLanes(Stack& stack, int& size, unsigned lanes, Floats times, Words numbers) noexcept {
+    store(stack.t + size, packed(lanes, times));
+    store(stack.number + size, packed(lanes, load<Floats>(&numbers)));
+    size += countBits(lanes);
+}
+
+using LeafStack = BoxStack<float, ObjectSearch::beam * sceneWidth + sceneWidth>;
+
+/// Opens the nearest nodes, and leaves their children on the search's stack or in `leaves`.
+VOXWALK_ALWAYS_INLINE void openNodes(const SceneNode* nodes, ObjectSearch& search, LeafStack& leaves) noexcept {
+    const SlabRay<float, 3> ray = search.ray;  // a copy, which no vector store can change
+    auto& stack = search.nodes;
+    const SceneNode* opened[ObjectSearch::beam];
+    int count = 0;
+    int size = stack.size;
+    while (count < ObjectSearch::beam && size > 0) {
+        opened[count] = nodes + stack.number[--size];
+        count += int{stack.t[size] <= ray.tMax};
+    }
+
+    const int first = size;
+    int leafCount = 0;
+    while (count > 0) {
+        const SceneNode& node = *opened[--count];
+        for (int k = 0; k < sceneWidth; k += width) {
+            LaneSpans spans{splat<Floats>(ray.tMin), splat<Floats>(ray.tMax)};
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) {
+                const auto near = load<Floats>(node.planes[i][ray.nearSide[i]] + k);
+                const auto far = load<Floats>(node.planes[i][ray.nearSide[i] ^ 1] + k);
+                spans = {higher(spans.enter, near * ray.inverse[i] - ray.nearOffset[i]),
+                         lower(spans.leave, far * ray.inverse[i] - ray.farOffset[i])};
+            }
+            const auto children = load<Words>(node.child + k);
+            const unsigned met = spans.met();
+            const unsigned areLeaves = laneBits(Ints(children) < 0);
+            pushLanes(stack, size, met & ~areLeaves, spans.enter, children);
+            store(leaves.number + leafCount, packed(met & areLeaves, load<Floats>(&children)));
+            leafCount += countBits(met & areLeaves);
+        }
+    }
+    leaves.size = leafCount;
+    stack.size = size;
+    if (size - first > ObjectSearch::beam) stack.sortFrom(first);
+}
+
+VOXWALK_ALWAYS_INLINE void openLeaves(const SceneLeaf* all, const LeafStack& leaves, ObjectSearch& search) noexcept {
+    const SlabRay<float, 3>& ray = search.ray;
+    const auto inLanes = [](float value) VOXWALK_INLINE_LAMBDA { return splat<Floats>(value); };
+    const SlabRays rays{{inLanes(ray.origin[0]), inLanes(ray.origin[1]), inLanes(ray.origin[2])},
+                        {inLanes(ray.direction[0]), inLanes(ray.direction[1]), inLanes(ray.direction[2])},
+                        inLanes(ray.margin),
+                        inLanes(ray.leastSpeed),
+                        {inLanes(ray.tMin), inLanes(ray.tMax)}};
+    int size = search.found.size;
+    for (int n = 0; n < leaves.size; ++n) {
+        const std::uint32_t number = leaves.number[n] ^ bvhLeafBit;
+        const SceneLeaf& leaf = all[number];
+        for (int k = 0; k < sceneWidth; k += width) {
+            const LaneSpans spans = spansInObjects(
+                leaf, rays, [k](const float* row) VOXWALK_INLINE_LAMBDA { return load<Floats>(row + k); });
+            pushLanes(search.found, size, spans.met() & leaf.lanes >> k, spans.enter,
+                      Words(laneNumbers() + k) + number * sceneWidth);
+        }
+    }
+    search.found.size = size;
+}
+
+/// Goes on until it has found `wanted` objects or more, or has no nodes left.
+VOXWALK_FLATTEN VOXWALK_NOINLINE inline void searchFor(int wanted, const PlacedBoxes& boxes,
+                                                       ObjectSearch& search) noexcept {
+    while (search.nodes.size != 0 && search.found.size < wanted) {
+        LeafStack leaves;
+        openNodes(boxes.nodes, search, leaves);
+        if (leaves.size != 0) openLeaves(boxes.leaves, leaves, search);
+    }
+    search.found.sortFrom(0);
+}
+
+/// The first object found is often not the nearest, and tracing one in vain costs more than a round.
+inline bool findSomeObjects(const PlacedBoxes& boxes, ObjectSearch& search) noexcept {
+    searchFor(3, boxes, search);
+    return search.found.size != 0;
+}
+
+// ==== scene/candidate_lists.inl ====
+// Which objects each ray of a batch has to be traced through.
+//
+// A run of neighbouring rays goes through the hierarchy once, as one ray that is thick enough to hold them all. Each
+// object that this finds is then tested against the whole run, one ray a lane. Any other ray goes through by itself.
+
+class CandidateLister {
+public:
+    static constexpr int runLength = 16;
+
+    CandidateLister(const PlacedBoxes& boxes, Candidate* candidates) noexcept
+        : boxes_(boxes), candidates_(candidates) {}
+
+    /// Lists the nearest few. A ray that needs more, or is extreme, is left to its caller's own search.
+    CandidateList listFor(const Ray3f& ray) noexcept {
+        constexpr int wanted = 6;
+        CandidateList list{size_, size_, never};
+        if (!isValid(ray)) return list;
+        if (!precompute(search_.ray, ray)) return {size_, size_, -never};
+        search_.start();
+        searchFor(wanted, boxes_, search_);
+
+        auto& found = search_.found;
+        for (int left = lesser(found.size, CandidateList::longest); left > 0; --left) {
+            --found.size;
+            candidates_[size_++] = {found.t[found.size], boxes_.objectOf(found.number[found.size])};
+        }
+        list.end = size_;
+        if (found.size > 0) list.tRest = found.t[found.size - 1];
+        for (int k = 0; k < search_.nodes.size; ++k) list.tRest = lesser(list.tRest, search_.nodes.t[k]);
+        return list;
+    }
+
+    /// Lists all the candidates of a run. False, with nothing listed, if its rays are not neighbours or have too many.
+    bool listForRun(const Ray3f* rays, CandidateList* lists) noexcept {
+        SlabRays lanes[runLength / width];
+        if (!aimShaft(rays, lanes)) return false;
+        search_.start();
+        searchFor(CandidateList::longest, boxes_, search_);
+        const auto& found = search_.found;
+        if (found.size >= CandidateList::longest) return false;
+
+        // Each ray has room for them all, and keeps those that it meets.
+        const auto room = static_cast<std::uint32_t>(found.size);
+        for (std::uint32_t r = 0; r < runLength; ++r) lists[r] = {size_ + r * room, size_ + r * room, never};
+        size_ += runLength * room;
+        for (int n = found.size; n-- > 0;) {
+            const SceneLeaf& leaf = boxes_.leaves[found.number[n] / sceneWidth];
+            const std::uint32_t slot = found.number[n] % sceneWidth;
+            float times[runLength];
+            unsigned met = 0;
+            for (int k = 0; k < runLength; k += width) {
+                const LaneSpans spans =
+                    spansInObjects(leaf, lanes[k / width],
+                                   [slot](const float* row) VOXWALK_INLINE_LAMBDA { return splat<Floats>(row[slot]); });
+                store(times + k, spans.enter);
+                met |= spans.met() << k;
+            }
+            for (const int r : SetBits(met)) candidates_[lists[r].end++] = {times[r], leaf.object[slot]};
+        }
+        return true;
+    }
+
+private:
+    /// A shaft may be this thick, in objects of the typical size.
+    static constexpr float thickest = 2;
+
+    /// Whether the lanes' rays have times that are not negative, and numbers that `precompute` would take.
+    static bool areModerate(const Floats (&field)[8]) noexcept {
+        constexpr int limit = SlabRay<float, 3>::exponentLimit;
+        const auto bits = [&](int f) VOXWALK_INLINE_LAMBDA { return load<Ints>(field + f); };
+        const auto largest = [&](int f) VOXWALK_INLINE_LAMBDA {
+            return higher(higher(bits(f) & INT32_MAX, bits(f + 1) & INT32_MAX), bits(f + 2) & INT32_MAX);
+        };
+        constexpr std::int32_t tiny = (127 - limit) << 23;
+        constexpr std::int32_t huge = (127 + limit) << 23;
+        const unsigned areOutside = laneBits(largest(0) >= huge) | laneBits(largest(3) >= huge) |
+                                    laneBits(largest(3) < tiny) | laneBits(Words(bits(6)) >= std::uint32_t{huge}) |
+                                    laneBits(Words(bits(7)) > FloatFormat<float>::infinity);
+        return areOutside == 0;
+    }
+
+    static float highestOf(Floats lanes) noexcept {
+        float values[width];
+        store(values, lanes);
+        float highest = values[0];
+        for (const float value : values) highest = greater(highest, value);
+        return highest;
+    }
+
+    /// Loads the run into `lanes`, and makes the search's ray a shaft around it. False if that would be too thick.
+    bool aimShaft(const Ray3f* rays, SlabRays* lanes) noexcept {
+        Floats latest{};
+        for (int k = 0; k < runLength; k += width) {
+            Floats field[8];
+            loadRecords(field, [&](int lane) VOXWALK_INLINE_LAMBDA { return rays + k + lane; });
+            if (!areModerate(field)) return false;
+            Floats distance{};
+            Floats speed{};
+            Floats span{};
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) {
+                distance = higher(distance, magnitudes(field[i]));
+                speed = higher(speed, magnitudes(field[3 + i]));
+                span = higher(span, higher(boxes_.bounds.max[i] - field[i], field[i] - boxes_.bounds.min[i]));
+            }
+            const Floats margin = distance * marginAt<float>(1.0F);
+            // By this time it has left the scene on its fastest axis.
+            const Floats tMax = lower(field[7], (lower(span, splat<Floats>(0x1p62F)) + margin) * 1.01F / speed);
+            lanes[k / width] = {{field[0], field[1], field[2]},
+                                {field[3], field[4], field[5]},
+                                margin,
+                                speed * 0x1p-24F,
+                                {field[6], tMax}};
+            latest = higher(latest, tMax);
+        }
+
+        // Two rays are furthest apart at one of their ends. A sum of coordinates bounds that along any normal.
+        const Ray3f& first = rays[0];
+        const Ray3f& last = rays[runLength - 1];
+        const auto between = [](const Vec3f& a, const Vec3f& b) {
+            return Vec3f{(a.x + b.x) / 2, (a.y + b.y) / 2, (a.z + b.z) / 2};
+        };
+        const Ray3f middle{between(first.origin, last.origin), between(first.direction, last.direction), 0,
+                           highestOf(latest)};
+        if (middle.tMax > 0x1p60F || largestMagnitude(middle.direction) < 0x1p-20F) return false;
+        Floats radius{};
+        for (int k = 0; k < runLength; k += width) {
+            const SlabRays& some = lanes[k / width];
+            Floats atStart = some.margin;
+            Floats atEnd = some.margin;
+            VOXWALK_UNROLL
+            for (int i = 0; i < 3; ++i) {
+                const Floats apart = some.origin[i] - middle.origin[i];
+                atStart += magnitudes(apart);
+                atEnd += magnitudes(apart + (some.direction[i] - middle.direction[i]) * some.times.leave);
+            }
+            radius = higher(radius, higher(atStart, atEnd));
+        }
+        // The hundredth covers a skew rotation, and the roundings above, which are a few u of the radius.
+        const float margin = highestOf(radius) * 1.01F;
+        return margin <= thickest * boxes_.typicalSize && precompute(search_.ray, middle, margin);
+    }
+
+    const PlacedBoxes& boxes_;
+    Candidate* candidates_;
+    std::uint32_t size_ = 0;
+    ObjectSearch search_;
+};
+
+VOXWALK_FLATTEN inline void listAll(const PlacedBoxes& boxes, const Ray3f* rays, int count, CandidateList* lists,
+                                    Candidate* candidates) noexcept {
+    CandidateLister lister(boxes, candidates);
+    for (int first = 0; first < count; first += CandidateLister::runLength) {
+        const int end = lesser(first + CandidateLister::runLength, count);
+        if (end - first == CandidateLister::runLength && lister.listForRun(rays + first, lists + first)) continue;
+        for (int r = first; r < end; ++r) lists[r] = lister.listFor(rays[r]);
+    }
+}
+
+#endif
+// clang-format on
+}
+VOXWALK_END_TARGET
+#undef VOXWALK_LANES
+#endif
+
+#pragma pop_macro("VOXWALK_HOST_DEVICE")
+#pragma pop_macro("VOXWALK_ALWAYS_INLINE")
+#undef VOXWALK_KERNELS
+#endif
+// NOLINTEND(readability-duplicate-include)
+
+namespace voxwalk::detail::inline VOXWALK_ENTRIES {
+
+// NOLINTBEGIN(misc-definitions-in-headers): they are inline, or else only one source file includes this
+VOXWALK_ENTRY bool findObjects(const PlacedBoxes& boxes, ObjectSearch& search) noexcept {
+    return VOXWALK_DISPATCH(findSomeObjects(boxes, search));
+}
+
+VOXWALK_ENTRY void listCandidates(const PlacedBoxes& boxes, const Ray3f* rays, int count, CandidateList* lists,
+                                  Candidate* candidates) noexcept {
+    VOXWALK_DISPATCH(listAll(boxes, rays, count, lists, candidates));
+}
+// NOLINTEND(misc-definitions-in-headers)
 
 }  // namespace voxwalk::detail::inline VOXWALK_ENTRIES
 

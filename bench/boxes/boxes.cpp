@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <vector>
-#include <voxwalk/octree.hpp>
+#include <voxwalk/scene.hpp>
 
 #include "common/random.hpp"
 #include "common/report.hpp"
@@ -115,6 +115,62 @@ void compareSweeps(Report& report, const std::string& type, const Terrain& terra
     compare(type + ", isSolid on an array", inArray, inArray);
 }
 
+/// A filter that accepts everything stops the same sweeps, and the compiler cannot see that it does.
+void compareWithPlainSweeps(Report& report, const std::string& row, const Terrain& terrain,
+                            const std::vector<Move<float>>& moves) {
+    const vw::OctreeVolume<std::uint32_t>& volume = terrain.volume;
+    const vw::Grid3f grid({3, 0, -7}, 0.1F);
+    std::vector<Move<float>> inMetres;
+    inMetres.reserve(moves.size());
+    for (const auto& [box, motion] : moves)
+        inMetres.push_back({{grid.toWorld(box.min), grid.toWorld(box.max)}, motion * 0.1F});
+    const auto isSolid = [](vw::Vec3i, std::uint32_t voxel) { return voxel != 2; };
+    report.compare(
+        row,
+        sweeping("plain", moves, [&](const auto& box, const auto& motion) { return vw::sweep(volume, box, motion); }),
+        {sweeping("filtered", moves,
+                  [&](const auto& box, const auto& motion) { return vw::sweep(volume, box, motion, isSolid); }),
+         sweeping("through a Grid", inMetres,
+                  [&](const auto& box, const auto& motion) { return vw::sweep(volume, grid, box, motion); })});
+}
+
+/// The same rays in cells and in metres.
+void compareWithPlainRays(Report& report, const std::string& row, const Terrain& terrain,
+                          const std::vector<vw::Ray3f>& rays) {
+    const vw::OctreeVolume<std::uint32_t>& volume = terrain.volume;
+    const vw::Grid3f grid({3, 0, -7}, 0.1F);
+    std::vector<vw::Ray3f> inMetres;
+    inMetres.reserve(rays.size());
+    for (const vw::Ray3f& ray : rays) inMetres.push_back({grid.toWorld(ray.origin), ray.direction * 0.1F});
+    std::vector<vw::Hit<float, std::uint32_t>> hits(rays.size());
+    std::vector<vw::PlacedHit<float, std::uint32_t>> placedHits(rays.size());
+
+    const auto singly = [&] {
+        for (const vw::Ray3f& ray : rays) keep(vw::traceCell(volume, ray));
+    };
+    const auto singlyInMetres = [&] {
+        for (const vw::Ray3f& ray : inMetres) keep(vw::traceCell(volume, grid, ray));
+    };
+    report.compare(row + ", single", {"plain", singly, rays.size()}, {{"through a Grid", singlyInMetres, rays.size()}});
+    report.compare(row + ", batch", {"plain", [&] { vw::traceCells(volume, rays, hits); }, rays.size()},
+                   {{"batch of Hits", [&] { vw::traceCells(volume, grid, inMetres, hits); }, rays.size()},
+                    {"batch of PlacedHits", [&] { vw::traceCells(volume, grid, inMetres, placedHits); }, rays.size()}});
+}
+
+void compareWithPlainRays(Report& report, const Terrain& terrain, Random& random) {
+    std::vector<vw::Ray3f> scattered(static_cast<std::size_t>(report.options.scaledCount(1 << 16)));
+    for (vw::Ray3f& ray : scattered) ray = {random.pointIn({{0, 24, 0}, {384, 48, 384}}), random.direction()};
+    compareWithPlainRays(report, "random", terrain, scattered);
+
+    std::vector<vw::Ray3f> camera(scattered.size());
+    for (int k = 0; vw::Ray3f& ray : camera) {  // in squares of 4 x 4
+        const vw::Vec2f pixel = vw::Vec2i{k / 16 % 64 * 4 + k % 4, k / 1024 * 4 + k / 4 % 4}.as<float>() / 512;
+        ray = {{20.3F, 90.7F, 150.1F}, {1, -0.2F - pixel.y, pixel.x}};
+        ++k;
+    }
+    compareWithPlainRays(report, "camera", terrain, camera);
+}
+
 void compareObjects(Report& report, Random& random) {
     vw::OctreeVolume<std::uint32_t> model;
     model.fill(vw::Sphere{{0, 0, 0}, 12}, 1);
@@ -144,8 +200,15 @@ void compareObjects(Report& report, Random& random) {
             keep(binned.nearest(ray, [&](std::size_t i) { return vw::traceCell(model, placements[i], ray); }));
         }
     };
-    report.compare("400 placed volumes, binning included", {"every object", traceEvery, rays.size()},
-                   {{"binned", binAndTrace, rays.size()}});
+    const auto traceScene = [&] {
+        std::vector<vw::Object<std::uint32_t>> objects;
+        objects.reserve(placements.size());
+        for (const auto& placement : placements) objects.push_back({model.view(), placement});
+        const vw::Scene scene(objects);
+        for (const vw::Ray3f& ray : rays) keep(vw::traceCell(scene, ray));
+    };
+    report.compare("400 placed volumes, building included", {"every object", traceEvery, rays.size()},
+                   {{"binned", binAndTrace, rays.size()}, {"Scene", traceScene, rays.size()}});
 }
 
 void measure(Report& report) {
@@ -159,6 +222,11 @@ void measure(Report& report) {
     report.section("Time a sweep: 500 cells along a diagonal", 10);
     compareSweeps(report, "float", terrain, diagonalMoves<float>(random));
     compareSweeps(report, "double", terrain, diagonalMoves<double>(random));
+    report.section("Time a sweep: with a filter, and in metres");
+    compareWithPlainSweeps(report, "a player's tick", terrain, playerMoves<float>(terrain, random, players));
+    compareWithPlainSweeps(report, "500 cells", terrain, diagonalMoves<float>(random));
+    report.section("Time a ray: in metres", 0.9);
+    compareWithPlainRays(report, terrain, random);
     report.section("Time a ray: the nearest of many objects");
     compareObjects(report, random);
 }

@@ -1,4 +1,5 @@
-// A player who walks, falls and jumps.
+// A player who walks, falls and climbs steps, in metres.
+#include <exception>
 #include <voxwalk/octree.hpp>
 
 #include "expect.hpp"
@@ -7,60 +8,46 @@ namespace vw = voxwalk;
 
 namespace {
 
-using Blocks = vw::OctreeVolume<int>;
-
-struct Input {
-    vw::Vec2d walk;  // along x and z, in blocks a second
-    bool jump = false;
-};
+enum class Block : std::uint8_t { stone, water };
+using Blocks = vw::OctreeVolume<Block>;
 
 struct Player {
-    vw::Box3d body;
-    vw::Vec3d velocity;
-    bool isOnGround = false;
+    vw::Box3f body;
+    float upwardSpeed = 0;
 
-    void tick(const Blocks& blocks, const Input& input) {
-        constexpr double seconds = 1.0 / 60;
-        constexpr double gravity = 32;
-        constexpr double jumpSpeed = 9;
-
-        if (input.jump && isOnGround) velocity.y = jumpSpeed;
-        velocity = {input.walk.x, velocity.y - gravity * seconds, input.walk.y};
-
-        const auto moved = vw::moveAndSlide(blocks, body, velocity * seconds);
+    /// `walk` is along x and z, in metres a second.
+    void tick(const Blocks& blocks, const vw::Grid3f& grid, const vw::Vec2f& walk) {
+        constexpr float seconds = 1.0F / 60;
+        const auto isSolid = [](vw::Vec3i, Block block) { return block != Block::water; };
+        body = vw::pushOut(blocks, grid, body, 2, isSolid).value_or(body);
+        upwardSpeed -= 9.8F * seconds;
+        const vw::Vec3f motion = vw::Vec3f{walk.x, upwardSpeed, walk.y} * seconds;
+        const auto moved = vw::moveAndSlide(blocks, grid, body, motion, {.stepHeight = 0.3}, isSolid);
         body = moved.box;
-        isOnGround = moved.normal.y > 0;
-        if (moved.normal.y != 0) velocity.y = 0;
+        if (moved.normal.y != 0) upwardSpeed = 0;  // with 1 it is on the ground, and may jump
     }
 };
 
 }  // namespace
 
 int main() try {
+    const vw::Grid3f grid({0, 0, 0}, 0.25F);
     Blocks blocks;
-    blocks.fillBox({{0, -4, -64}, {64, 0, 64}}, 1);  // the ground
-    blocks.fillBox({{0, 0, -64}, {40, 1, 64}}, 1);   // a step up
-    blocks.fillBox({{31, 1, -64}, {32, 5, 64}}, 1);  // a wall
+    blocks.fillBox({{-99, -4, -99}, {99, 0, 99}}, Block::stone);  // the ground
+    blocks.fillBox({{-99, 0, -99}, {8, 3, 99}}, Block::water);
+    blocks.fillBox({{8, 0, -99}, {99, 1, 99}}, Block::stone);   // a step at 2 m
+    blocks.fillBox({{20, 1, -99}, {21, 3, 99}}, Block::stone);  // a wall at 5 m
 
-    Player player{.body = {{45.2, 30, 0.2}, {45.8, 31.8, 0.8}}, .velocity = {}};
-    bool wasEverInside = false;
-    const auto play = [&](int seconds, const Input& input) {
-        for (int tick = 0; tick < 60 * seconds; ++tick) {
-            player.tick(blocks, input);
-            wasEverInside |= vw::overlaps(blocks, player.body);
-        }
+    Player player{.body = {{0, 9, 0}, {0.6F, 10.8F, 0.6F}}};
+    const auto play = [&](int seconds, const vw::Vec2f& walk) {
+        for (int tick = 0; tick < 60 * seconds; ++tick) player.tick(blocks, grid, walk);
+        return player.body;
     };
-
-    play(3, {});
-    expect(player.isOnGround && player.body.min.y == 0, "the player falls, and lands exactly on the ground");
-    play(3, {.walk = {-4.3, 0}});
-    expect(player.body.min.x == 40, "walks up to the step");
-    play(4, {.walk = {-4.3, 0}, .jump = true});
-    play(1, {});
-    expect(player.body.min.x == 32 && player.body.min.y == 1, "jumps up it, but not over the wall");
-    play(10, {.walk = {-3, 3}});
-    expect(player.body.min.x == 32 && player.body.min.z > 30.19, "slides along the wall at full speed");
-    expect(!wasEverInside, "and is never inside a block");
+    expect(play(2, {}).min.y == 0, "the player falls through the water, and lands exactly on the ground");
+    expect(play(2, {1.5F, 0}).min.y == 0.25F, "walks up the step");
+    expect(play(4, {1, 1}).max.x == 5 && player.body.min.z > 3.99F, "slides along the wall at full speed");
+    blocks.fillBox({{0, 1, 0}, {20, 2, 99}}, Block::stone);
+    expect(play(1, {}).min.y == 0.5F, "and is lifted onto blocks that are placed at their feet");
 } catch (const std::exception& error) {
     expect(false, error.what());
 }

@@ -14,6 +14,7 @@
 #include "query/batch/kernels.hpp"
 #include "query/single/kernels.hpp"
 #include "render/kernels.hpp"
+#include "scene/kernels.hpp"
 #include "simd/processor.hpp"
 
 /// @cond

@@ -1,4 +1,4 @@
-// Placed volumes, and objects binned in a grid.
+// Placed volumes, and objects binned by their boxes.
 #include <doctest/doctest.h>
 
 #include <algorithm>
@@ -75,6 +75,24 @@ TEST_CASE_TEMPLATE("binned objects give what testing every object gives, and tes
             REQUIRE(binned.any(ray, [&](std::size_t i) { return slabTest(ray, boxes[i]); }) == bool{expected});
         }
         if (count > 100) CHECK(tests < rays * count / 10);
+    }
+}
+
+TEST_CASE("neither a stray object nor a second crowd makes a line test more of the first") {
+    std::mt19937 random(6);
+    std::uniform_real_distribution<float> place(0, 1000);
+    const auto anyPoint = [&] { return vw::Vec3f{place(random), place(random), place(random)}; };
+    std::vector<vw::Box3f> boxes;
+    for (const auto& [count, away] : {std::pair{10'000, 0.0F}, {1, 1e5F}, {10'000, 1e7F}}) {
+        for (int k = 0; k < count; ++k) {
+            const vw::Vec3f corner = anyPoint() + vw::Vec3f::all(away);
+            boxes.push_back({corner, corner + vw::Vec3f::all(5)});
+        }
+        const vw::BinnedObjects3f binned(boxes);
+        int tests = 0;
+        for (int k = 0; k < 100; ++k)
+            CHECK_FALSE(binned.any(vw::Segment3f{anyPoint(), anyPoint()}, [&](std::size_t) { return ++tests < 0; }));
+        CHECK(tests < 100);
     }
 }
 

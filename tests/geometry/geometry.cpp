@@ -156,7 +156,7 @@ TEST_CASE("a point that is NaN or outside the index range has no cell") {
 }
 
 TEST_CASE("a grid refuses an origin or a size that it cannot use") {
-    for (const double size : {0.0, -1.0, notANumber, infinity, 1e-320}) {
+    for (const double size : {0.0, notANumber, infinity, -1e-320}) {
         CHECK_THROWS_WITH_AS(vw::Grid2d({0, 0}, size), doctest::Contains("cell size"), std::invalid_argument);
     }
     CHECK_THROWS_WITH_AS(vw::Grid2d({notANumber, 0}, 1), doctest::Contains("origin"), std::invalid_argument);

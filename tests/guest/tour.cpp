@@ -8,6 +8,7 @@
 #include <sstream>
 #include <stop_token>
 #include <voxwalk/io.hpp>
+#include <voxwalk/scene.hpp>
 #include <voxwalk/shader.hpp>
 #include <voxwalk/voxwalk.hpp>
 
@@ -94,6 +95,20 @@ bool sweeps(const vw::OctreeVolume<>& volume) {
     return vw::sweep(volume, vw::Box3f{{0, 4, 0}, {1, 6, 1}}, vw::Vec3f{0, -8, 0}).box.min.y == 0;
 }
 
+bool worksInMetres(const vw::OctreeVolume<>& volume) {
+    const vw::Placement3f turned(vw::Rotation3f::about({0, 1, 0}, 1), 0.5f, {0, 1, 0});
+    const std::array<vw::Object<>, 1> objects{{{volume.view(), turned}}};
+    const vw::Scene<> scene(objects);
+    std::array<vw::Ray3f, 40> rays;
+    rays.fill(down);
+    std::array<vw::SceneHit<vw::Voxel>, rays.size()> hits;
+    vw::traceCells(scene, rays, hits);
+    const vw::Box3f body{{0, 4, 0}, {1, 6, 1}};
+    return hits.back() == vw::traceCell(scene, down) && hits.back().t == 8.5f &&
+           vw::moveAndSlide(volume, turned, body, {0, -8, 0}).box.min.y == 1 &&
+           vw::nearestCell(volume, vw::Grid3f({}, 0.5f), down.origin, 99).distance == 9.5f;
+}
+
 bool savesAndLoads(const vw::OctreeVolume<>& volume) {
     std::stringstream native;
     std::stringstream vox;
@@ -107,5 +122,5 @@ bool savesAndLoads(const vw::OctreeVolume<>& volume) {
 
 bool TOUR(vw::OctreeVolume<>& volume) {
     return edits(volume) && undoesAndRefuses(volume) && walks() && queries(volume) && reachesFar(volume) &&
-           sweeps(volume) && renders(volume) && savesAndLoads(volume);
+           sweeps(volume) && worksInMetres(volume) && renders(volume) && savesAndLoads(volume);
 }

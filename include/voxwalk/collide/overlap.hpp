@@ -1,4 +1,4 @@
-// Whether a box at rest meets anything solid.
+// The cells that a box at rest overlaps.
 #pragma once
 
 #include <cstdint>
@@ -37,13 +37,6 @@ template <detail::Real T>
     const Box3i cells{Vec3i::from([&](int i) { return positionOf(box.min[i]).floor; }),
                       Vec3i::from([&](int i) { return detail::ceilingOf(positionOf(box.max[i])); })};
     return intersection(cells, indexRange());
-}
-
-/// Whether `box` overlaps a solid cell of `world`. In a volume, empty space costs nothing.
-template <World W, detail::Real T>
-[[nodiscard]] bool overlaps(const W& world, const Box<T, 3>& box) {
-    Vec3i found;
-    return detail::solidsOf(world).find(overlappedCells(box), found);
 }
 
 }  // namespace voxwalk::inline VOXWALK_BUILD

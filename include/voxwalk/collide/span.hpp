@@ -69,6 +69,17 @@ VOXWALK_ALWAYS_INLINE Span roundedSpan(const Span& wanted, double width, std::in
     return roundedRigidly<T>(wanted, width, low, high);
 }
 
+/// Puts the faces of `box` on one axis near `low` and `high`. The one further from zero is taken as it is, and the
+/// other follows at the box's width. That difference is exact once the width is a multiple of their spacing, so it does
+/// not drift.
+template <Real T>
+VOXWALK_ALWAYS_INLINE void moveRigidly(Box<T, 3>& box, int axis, T low, T high) noexcept {
+    const T width = optBarrier(box.max[axis] - box.min[axis]);
+    const bool isHighFurther = high > -low;
+    box.min[axis] = isHighFurther ? high - width : low;
+    box.max[axis] = isHighFurther ? high : low + width;
+}
+
 /// Adds `motion` to a `box` in the fast range, if that keeps its size. Rounding is monotonic, so it crosses no plane.
 template <Real T>
 VOXWALK_ALWAYS_INLINE bool movesRigidly(Box<T, 3>& box, const Vec<T, 3>& motion) noexcept {

@@ -16,16 +16,20 @@ namespace voxwalk {
 template <class T>
 class Placement {
 public:
+    using Scalar = T;         ///< `float` or `double`.
     using Point = Vec<T, 3>;  ///< A point or direction, in either space.
 
     /// Cell space is the world.
     constexpr Placement() = default;
 
-    /// `scale` is the size of a cell on each of the volume's own axes. Throws std::invalid_argument unless it is
-    /// positive and finite, and the translation finite.
+    /// `scale` is the size of a cell on each of the volume's own axes, and mirrors those on which it is negative.
+    /// Throws std::invalid_argument unless it is finite and not zero, and the translation finite.
     VOXWALK_PER_BUILD
     Placement(const Rotation<T>& rotation, const Point& scale, const Point& translation)
-        : rotation_(rotation), scaling_({}, scale), translation_(translation) {
+        : rotation_(rotation),
+          scale_(scale),
+          cellsPerUnit_(Grid<T, 3>({}, scale).directionToCells(Point::all(1))),
+          translation_(translation) {
         if (!isValid(Ray<T, 3>{translation, {}})) {
             detail::fail(std::invalid_argument("voxwalk: a placement's translation must be finite"));
         }
@@ -36,6 +40,15 @@ public:
     Placement(const Rotation<T>& rotation, T scale, const Point& translation)
         : Placement(rotation, Point::all(scale), translation) {}
 
+    /// How it is turned.
+    [[nodiscard]] VOXWALK_INLINE const Rotation<T>& rotation() const noexcept { return rotation_; }
+
+    /// Its scale.
+    [[nodiscard]] VOXWALK_INLINE const Point& cellSize() const noexcept { return scale_; }
+
+    /// Where cell space's origin is in the world.
+    [[nodiscard]] VOXWALK_INLINE const Point& translation() const noexcept { return translation_; }
+
     /// A world point in cell space.
     [[nodiscard]] VOXWALK_INLINE Point toCells(const Point& point) const noexcept {
         return directionToCells(detail::minus(point, translation_));
@@ -43,7 +56,7 @@ public:
 
     /// A world direction in cell space.
     [[nodiscard]] VOXWALK_INLINE Point directionToCells(const Point& direction) const noexcept {
-        return scaling_.directionToCells(rotation_.undo(direction));
+        return detail::times(rotation_.undo(direction), cellsPerUnit_);
     }
 
     /// A world ray in cell space, with the same times. An invalid one stays as it is.
@@ -58,12 +71,13 @@ public:
 
     /// A point of cell space in the world.
     [[nodiscard]] VOXWALK_INLINE Point toWorld(const Point& point) const noexcept {
-        return detail::plus(translation_, rotation_.apply(scaling_.toWorld(point)));
+        return detail::plus(translation_, rotation_.apply(detail::times(point, scale_)));
     }
 
     /// The normal of a cell's face in the world, of length one. A zero normal stays zero.
     [[nodiscard]] VOXWALK_INLINE Point normalToWorld(const Vec3i& normal) const noexcept {
-        return rotation_.apply(normal.as<T>());
+        return rotation_.apply(
+            Point::from([&](int i) { return static_cast<T>(scale_[i] < 0 ? -normal[i] : normal[i]); }));
     }
 
     /// The world box around `cells`, such as a volume's bounds: what BinnedObjects takes.
@@ -83,7 +97,8 @@ public:
 
 private:
     Rotation<T> rotation_;
-    Grid<T, 3> scaling_;
+    Point scale_ = Point::all(1);
+    Point cellsPerUnit_ = Point::all(1);
     Point translation_;
 };
 

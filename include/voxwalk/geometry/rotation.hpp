@@ -77,6 +77,9 @@ public:
         return fromQuaternion(half.x, vector.x, vector.y, vector.z);
     }
 
+    /// Where it takes the unit vector of an axis, from 0 to 2: a column of its matrix.
+    [[nodiscard]] VOXWALK_INLINE const Vec<T, 3>& axis(int index) const noexcept { return axes_[index]; }
+
     /// `vector`, turned.
     [[nodiscard]] VOXWALK_INLINE Vec<T, 3> apply(const Vec<T, 3>& vector) const noexcept {
         return Vec<T, 3>::from(

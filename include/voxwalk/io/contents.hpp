@@ -63,7 +63,8 @@ void finishWithin(const LoadLimits& limits, Builder<V, Allocator>& builder, cons
 /// Whether Grid3d accepts these, with room to spare. It would throw where a reader has to return an error.
 inline bool isUsableGrid(const Vec3d& origin, const Vec3d& cellSize) noexcept {
     const auto isUsable = [&](int i) {
-        return isFinite(origin[i]) && rankOf(cellSize[i]) >= rankOf(1e-300) && rankOf(cellSize[i]) <= rankOf(1e300);
+        const std::uint64_t size = magnitudeBits(cellSize[i]);
+        return isFinite(origin[i]) && size >= bitsOf(1e-300) && size <= bitsOf(1e300);
     };
     return isUsable(0) && isUsable(1) && isUsable(2);
 }

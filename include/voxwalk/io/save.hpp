@@ -72,7 +72,7 @@ template <class Target, Volume Source>
     return detail::writeTo(target, [&](std::string& bytes) -> FileResult<std::size_t> {
         if (detail::hasForeignName(target)) return detail::refusal("save writes .vxw files; for .vox, call saveVox");
         if (!detail::isUsableGrid(options.grid.origin(), options.grid.cellSize())) {
-            return detail::refusal("the grid's cell size is not between 1e-300 and 1e300");
+            return detail::refusal("the grid's cell size is not between 1e-300 and 1e300 in magnitude");
         }
         bytes = detail::native::write(detail::treeOf(volume), options.grid, options.up);
         return bytes.size();

@@ -3,6 +3,7 @@
 
 #include <concepts>
 
+#include "../geometry/transform.hpp"
 #include "../octree/volume_view.hpp"
 #include "../walk/walker.hpp"
 #include "hit.hpp"

@@ -38,14 +38,24 @@ struct Hit {
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
-/// `coordinate`, moved strictly inside `cell` by one ulp and at least 2^-24.
+/// What to add to a plane, or take from it, to move by one ulp and at least 2^-24. With u the unit roundoff, the gap
+/// from a number to its neighbour is from u to 2u of its size. So this is over half of the gap, and under one and a
+/// half.
 template <Real T>
-VOXWALK_INLINE T strictlyInside(T coordinate, std::int32_t cell) noexcept {
-    constexpr T least = 0x1p-24F;
-    const auto low = static_cast<T>(cell);
-    const auto high = static_cast<T>(cell + 1);
-    return clamped(coordinate, greater(withRank<T>(rankOf(low) + 1), low + least),
-                   lesser(withRank<T>(rankOf(high) - 1), high - least));
+VOXWALK_INLINE T stepOffPlane(T plane) noexcept {
+    constexpr T roundoff = powerOfTwo<T>(-1 - FloatFormat<T>::fractionBits);
+    return greater<T>(optBarrier(magnitudeOf(plane) * (roundoff * (1 + 2 * roundoff))), 0x1p-24F);
+}
+
+/// `coordinate`, put on the side of `cell` that `normal` points to, or else strictly inside it. It has no branch, as
+/// the face that a ray hits cannot be foreseen.
+template <Real T>
+VOXWALK_INLINE T ontoFace(T coordinate, std::int32_t cell, std::int32_t normal) noexcept {
+    const auto low = static_cast<T>(cell + ((normal + 1) >> 1));
+    const auto high = static_cast<T>(cell + 1 + (normal >> 1));
+    const auto inward = static_cast<T>(~normal & 1);
+    return clamped(coordinate, low + optBarrier(inward * stepOffPlane(low)),
+                   high - optBarrier(inward * stepOffPlane(high)));
 }
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
@@ -65,8 +75,7 @@ template <Line3 L, class V>
         // A zero direction goes with any time, even an infinite one. Halves keep a segment's length finite.
         const T t = detail::rankOf(head) == 0 && RayLine<L> ? T{0} : hit.t;
         const T travel = RayLine<L> ? t * head : 2 * detail::optBarrier(t * (head / 2 - origin / 2));
-        const T inside = detail::strictlyInside(origin + detail::optBarrier(travel), hit.cell[i]);
-        return hit.normal[i] == 0 ? inside : static_cast<T>(hit.cell[i] + std::int32_t{hit.normal[i] > 0});
+        return detail::ontoFace(origin + detail::optBarrier(travel), hit.cell[i], hit.normal[i]);
     });
 }
 

@@ -74,7 +74,7 @@ template <class Vol, class L, class Filter = AcceptAll>
 /// The same under the default rules.
 VOXWALK_MAY_CALL_HOST
 template <class Vol, class L, detail::NotRules Filter>
-    requires(!Line3<Filter>)  // that is a call with a Placement
+    requires(!Transform<L>)
 [[nodiscard]] VOXWALK_INLINE HitOf<Vol, L> traceCell(const Vol& volume, const L& line, Filter filter) {
     return traceCell(volume, line, Rules{}, static_cast<Filter&&>(filter));
 }
@@ -98,7 +98,7 @@ template <class Vol, class L, class Filter = AcceptAll>
 /// The same under the default rules.
 VOXWALK_MAY_CALL_HOST
 template <class Vol, class L, detail::NotRules Filter>
-    requires(!std::ranges::range<const L>)
+    requires(!std::ranges::range<const L> && !Transform<L>)
 [[nodiscard]] VOXWALK_INLINE bool occluded(const Vol& volume, const L& line, Filter filter) {
     return occluded(volume, line, Rules{}, static_cast<Filter&&>(filter));
 }

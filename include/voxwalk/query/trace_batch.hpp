@@ -69,6 +69,14 @@ consteval bool areBatchArguments() {
         std::invalid_argument(joined("voxwalk: a batch of ", lines, " lines has room for only ", answers, " answers")));
 }
 
+/// `lines` as a span. Throws unless `output` has an answer for each.
+template <LineRange Lines, class Output>
+std::span<const std::ranges::range_value_t<Lines>> checkedLines(const Lines& lines, Output& output) {
+    const std::size_t count = std::ranges::size(lines);
+    if (const std::size_t room = std::ranges::size(output); room < count) failTooFewAnswers(count, room);
+    return {std::ranges::data(lines), count};
+}
+
 /// What a filter needs of a hit.
 template <class V>
 struct CellAndVoxel {
@@ -152,11 +160,8 @@ std::size_t traceBatch(const Vol& volume, const Lines& given, Output& output, Ru
         using V = VoxelOf<Vol>;
         using Answer = std::ranges::range_value_t<Output>;
         const VolumeView<V> view = volume.view();
-        const std::span<const std::ranges::range_value_t<Lines>> lines(std::ranges::data(given),
-                                                                       std::ranges::size(given));
+        const auto lines = checkedLines(given, output);
         Answer* const answers = std::ranges::data(output);
-        if (const std::size_t room = std::ranges::size(output); room < lines.size())
-            failTooFewAnswers(lines.size(), room);
 
         if constexpr (!std::same_as<Filter, AcceptAll>) {
             traceFiltered(view, lines, answers, rules, filter);
@@ -188,6 +193,7 @@ std::size_t traceCells(const Vol& volume, const Lines& lines, Hits&& hits, Rules
 
 /// The same under the default rules.
 template <class Vol, class Lines, class Hits, detail::NotRules Filter>
+    requires(!Transform<Lines>)
 std::size_t traceCells(const Vol& volume, const Lines& lines, Hits&& hits, Filter filter) {
     return detail::traceBatch<detail::Detail::entry>(volume, lines, hits, {}, filter);
 }

@@ -45,7 +45,7 @@ struct Frame {
     Colour ambient;  ///< The part that nothing blocks.
     Colour background;
     float backgroundAlpha = 1;
-    Vec3f cellSize;
+    Vec3f cellSize;  ///< Without its signs.
 };
 
 }  // namespace voxwalk::detail

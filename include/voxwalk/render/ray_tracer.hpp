@@ -34,17 +34,18 @@ concept StopToken = requires(const T& token) {
 /// of Renderer::render, byte for byte.
 ///
 /// It starts no thread. One thread calls run, and any others call progress and show. The image's buffers must outlive
-/// it. It draws a snapshot, so the volume may be edited or destroyed meanwhile. Only a VolumeView has to stay valid.
-template <VoxelType V = Voxel, VoxelAppearance<V> ToVoxel = OwnAppearance>
+/// it. It draws a snapshot, so the volume may be edited or destroyed meanwhile. Only a VolumeView or a Scene has to
+/// stay valid.
+template <VoxelType V = Voxel, VoxelAppearance<V> ToVoxel = OwnAppearance, class Caster = detail::VolumeCaster<V>>
 class RayTracer {
 public:
     /// Draws nothing yet. Throws as Renderer does. While it runs, it holds 16 bytes a pixel.
-    template <Volume Vol>
+    template <Drawable Vol>
     RayTracer(const Vol& volume, const RenderSettings& settings, const ImageView& image, ToVoxel toVoxel = {})
         : renderer_(settings),
           final_(detail::RendererAccess::frameOf(renderer_, image)),
-          snapshot_(detail::snapshotOf(volume)),
-          sampler_(viewOf(volume), toVoxel, Vec2i::all(detail::tileEdge)) {
+          snapshot_(keep(volume)),
+          sampler_(casterOf(volume), toVoxel, Vec2i::all(detail::tileEdge)) {
         for (const int coarse : {16, 4}) {
             if (coarse > settings.camera.magnification) previews_.push_back(coarse);
         }
@@ -95,9 +96,20 @@ public:
 
 private:
     template <class Vol>
-    [[nodiscard]] VolumeView<V> viewOf(const Vol& volume) const noexcept {
-        const VolumeView<V> given = volume.view();
-        return snapshot_.empty() && !given.empty() ? given : snapshot_.view();
+    [[nodiscard]] static Snapshot<V> keep([[maybe_unused]] const Vol& volume) {
+        if constexpr (Volume<Vol>) {
+            return detail::snapshotOf(volume);
+        } else {
+            return {};
+        }
+    }
+
+    template <class Vol>
+    [[nodiscard]] Caster casterOf(const Vol& volume) const {
+        if constexpr (Volume<Vol>) {
+            if (!snapshot_.empty()) return detail::casterOf(snapshot_);
+        }
+        return detail::casterOf(volume);
     }
 
     [[nodiscard]] int previewCount() const noexcept { return static_cast<int>(previews_.size()); }
@@ -152,7 +164,7 @@ private:
     Renderer renderer_;
     detail::Frame final_;
     Snapshot<V> snapshot_;
-    detail::TileSampler<V, ToVoxel> sampler_;
+    detail::TileSampler<Caster, ToVoxel> sampler_;
     std::vector<int> previews_;            ///< The magnifications of the first passes.
     std::vector<detail::ShadeRoom> sums_;  ///< Tile after tile.
     std::size_t sumsPassed_ = 0;           ///< Those of the tiles before the next.
@@ -166,7 +178,8 @@ private:
 };
 
 /// Takes the voxel type from the volume.
-template <Volume Vol, class ToVoxel = OwnAppearance>
-RayTracer(const Vol&, const RenderSettings&, const ImageView&, ToVoxel = {}) -> RayTracer<VoxelOf<Vol>, ToVoxel>;
+template <Drawable Vol, class ToVoxel = OwnAppearance>
+RayTracer(const Vol& volume, const RenderSettings&, const ImageView&, ToVoxel = {})
+    -> RayTracer<typename Vol::VoxelT, ToVoxel, decltype(detail::casterOf(volume))>;
 
 }  // namespace voxwalk::inline VOXWALK_BUILD

@@ -19,6 +19,10 @@ namespace voxwalk::inline VOXWALK_BUILD {
 template <class F, class V>
 concept VoxelAppearance = std::copy_constructible<F> && std::is_invocable_r_v<Voxel, const F&, const V&>;
 
+/// What can be drawn: a Volume or a Scene.
+template <class T>
+concept Drawable = requires(const T& subject) { detail::casterOf(subject); };
+
 /// Settings that are checked and ready to draw with. Cheap enough to make for every frame.
 class Renderer {
 public:
@@ -34,7 +38,7 @@ public:
         check(settings);
         for (const LightSource& light : settings.lights) addLamp(light);
         if (settings.occlusionDistance > 0 && ambient_ != Colour{}) {
-            lamps_.push_back({Lamp::Kind::ambient, true, {}, inCells({1, 1, 1}), ambient_, settings.occlusionDistance});
+            lamps_.push_back({Lamp::Kind::ambient, true, {}, spreadOf(1), ambient_, settings.occlusionDistance});
             ambient_ = {};
         }
     }
@@ -45,7 +49,7 @@ public:
     /// Any number of threads may draw disjoint rectangles at once, and no pixel depends on how the image was divided.
     /// Rectangles of 4,096 pixels or more, with sides that are multiples of 8, are fastest. Allocates up to 1.2 MB for
     /// the call. Throws std::invalid_argument if the image's size or pitch is impossible.
-    template <Volume Vol, VoxelAppearance<VoxelOf<Vol>> ToVoxel = OwnAppearance>
+    template <Drawable Vol, VoxelAppearance<typename Vol::VoxelT> ToVoxel = OwnAppearance>
     // NOLINTNEXTLINE(modernize-use-nodiscard): the count is a by-product
     std::uint64_t render(const Vol& volume, const ImageView& image, const Box2i& rectangle,
                          ToVoxel toVoxel = {}) const {
@@ -54,7 +58,7 @@ public:
         if (area.empty()) return 0;
         const Box2i blocks = detail::blocksOver(area, camera_.magnification);
         const Vec2i tileSize = detail::tileSizeFor(blocks);
-        detail::TileSampler<VoxelOf<Vol>, ToVoxel> sampler(volume.view(), toVoxel, tileSize);
+        detail::TileSampler sampler(detail::casterOf(volume), toVoxel, tileSize);
         std::vector<detail::ShadeRoom> sums(detail::paddedCount(tileSize) / detail::widestLanes);
 
         detail::forEachRectangle(blocks, tileSize, [&](const Box2i& tile) {
@@ -91,7 +95,7 @@ private:
                 .ambient = ambient_,
                 .background = isClear ? Colour{} : background_,
                 .backgroundAlpha = isClear ? 0.0F : 1.0F,
-                .cellSize = grid_.cellSize().as<float>()};
+                .cellSize = detail::sizes(grid_.cellSize()).as<float>()};
     }
 
     static void check(const RenderSettings& settings) {
@@ -122,7 +126,7 @@ private:
                        "voxwalk: a light's colour, brightness and radius must be finite and not negative");
         Lamp lamp{.hasSize = light.radius > 0,
                   .position = {},
-                  .spread = inCells(Vec3d::all(light.radius)),
+                  .spread = spreadOf(light.radius),
                   .colour = colour,
                   .reach = detail::infinity<float>};
         if (light.kind == LightSource::Kind::point) {
@@ -142,6 +146,11 @@ private:
 
     [[nodiscard]] Vec3f inCells(const Vec3d& direction) const noexcept {
         return grid_.directionToCells(direction).as<float>();
+    }
+
+    /// A length in the world, in cells on each axis.
+    [[nodiscard]] Vec3f spreadOf(double length) const noexcept {
+        return detail::sizes(grid_.directionToCells(Vec3d::all(length))).as<float>();
     }
 
     [[nodiscard]] detail::Lens lensFor(const ImageView& image) const noexcept {
@@ -170,9 +179,16 @@ private:
 };
 
 /// Draws all of `image` on the calling thread. Throws as Renderer does.
-template <Volume Vol, VoxelAppearance<VoxelOf<Vol>> ToVoxel = OwnAppearance>
+template <Drawable Vol, VoxelAppearance<typename Vol::VoxelT> ToVoxel = OwnAppearance>
 void render(const Vol& volume, const RenderSettings& settings, const ImageView& image, ToVoxel toVoxel = {}) {
     Renderer(settings).render(volume, image, image.bounds(), toVoxel);
+}
+
+/// The same for a volume that lies at `transform`, whatever `settings.grid` says.
+template <Volume Vol, Transform X, VoxelAppearance<VoxelOf<Vol>> ToVoxel = OwnAppearance>
+void render(const Vol& volume, const X& transform, const RenderSettings& settings, const ImageView& image,
+            ToVoxel toVoxel = {}) {
+    render(volume, settingsFor(transform, settings), image, toVoxel);
 }
 
 }  // namespace voxwalk::inline VOXWALK_BUILD

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "../geometry/grid.hpp"
+#include "../geometry/placement.hpp"
 #include "camera.hpp"
 #include "colour.hpp"
 
@@ -60,3 +60,32 @@ struct RenderSettings {
 };
 
 }  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_BUILD {
+
+/// `settings` for a volume that lies at `grid`.
+template <class T>
+[[nodiscard]] RenderSettings settingsFor(const Grid<T, 3>& grid, RenderSettings settings) {
+    settings.grid = {grid.origin(), Vec3d(grid.cellSize())};
+    return settings;
+}
+
+/// `settings` for a volume that lies at `placement`. The camera and the lights are moved and turned the opposite way.
+template <class T>
+[[nodiscard]] RenderSettings settingsFor(const Placement<T>& placement, RenderSettings settings) {
+    const auto turnedBack = [&](const Vec3d& v) {
+        return Vec3d::from([&](int i) { return detail::unfusedDot(Vec3d(placement.rotation().axis(i)), v); });
+    };
+    const Vec3d translation = placement.translation();
+    settings.camera.position = turnedBack(settings.camera.position - translation);
+    settings.camera.forward = turnedBack(settings.camera.forward);
+    settings.camera.up = turnedBack(settings.camera.up);
+    for (LightSource& light : settings.lights) {
+        light.position =
+            turnedBack(light.kind == LightSource::Kind::point ? light.position - translation : light.position);
+    }
+    settings.grid = {{}, Vec3d(placement.cellSize())};
+    return settings;
+}
+
+}  // namespace voxwalk::inline VOXWALK_BUILD

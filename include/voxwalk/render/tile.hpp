@@ -7,9 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "../octree/volume_view.hpp"
-#include "../query/trace_batch.hpp"
-#include "frustum.hpp"
+#include "casters.hpp"
 #include "pixel.hpp"
 #include "tile_order.hpp"
 
@@ -30,12 +28,14 @@ struct OwnAppearance {
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 /// Holds the rays of one tile, and is reused for the next.
-template <class V, class ToVoxel>
+template <class Caster, class ToVoxel>
 class TileSampler {
+    using V = Caster::VoxelT;
+
 public:
     /// For tiles of up to `size` blocks.
-    TileSampler(const VolumeView<V>& volume, const ToVoxel& toVoxel, const Vec2i& size)
-        : volume_(volume),
+    TileSampler(const Caster& caster, const ToVoxel& toVoxel, const Vec2i& size)
+        : caster_(caster),
           toVoxel_(toVoxel),
           order_(paddedCount(size)),
           rays_(paddedCount(size)),
@@ -46,13 +46,8 @@ public:
           pixels_(rays_.size() * pixelStep(PixelFormat::rgbaFloat)) {}
 
     void moveTo(const Lens& lens, const Box2i& tile) {
-        anchors_ = Anchors(lens, Access::treeOf(volume_).pool);
-        if (!anchors_.areZero()) {
-            farRays_.resize(rays_.size());
-            farHits_.resize(rays_.size());
-        }
         order_.moveTo(tile);
-        isClear_ = !Frustum(lens, tile).maySee(Access::treeOf(volume_).pool);
+        isClear_ = !caster_.moveTo(lens, tile, rays_.size());
     }
 
     /// How many ShadeRooms the sums of this tile take.
@@ -65,11 +60,7 @@ public:
             hits_[0] = {};
             return;
         }
-        if (anchors_.areZero()) {
-            traceCells(volume_, std::span<const Ray3f>(rays_.data(), count()), hits_);
-        } else {
-            lookInDoubles();
-        }
+        caster_.look(std::span(rays_).first(count()), hits_);
         raysCast_ += count();
     }
 
@@ -114,13 +105,6 @@ private:
     /// Where every ray would miss, one block stands for all.
     [[nodiscard]] std::size_t count() const noexcept { return isClear_ ? 1 : order_.count(); }
 
-    void lookInDoubles() {
-        for (std::size_t i = 0; i < count(); ++i) farRays_[i] = fromAnchor(rays_[i], anchors_.eye);
-        traceCells(volume_, std::span<const Ray3d>(farRays_.data(), count()), farHits_);
-        for (std::size_t i = 0; i < count(); ++i)
-            hits_[i] = toAnchor(farRays_[i], farHits_[i], anchors_.surfaces, rays_[i]);
-    }
-
     [[nodiscard]] TileWork work() noexcept {
         const Hit<float, Voxel>* seen = appearances_.data();
         if constexpr (showsItself) seen = hits_.data();
@@ -132,22 +116,23 @@ private:
                 .hits = seen,
                 .surfaces = surfaces_.data(),
                 .isBlocked = isBlocked_.data(),
-                .tree = &Access::treeOf(volume_),
-                .anchor = anchors_.surfaces,
-                .farRays = farRays_.data()};
+                .anchor = caster_.anchor(),
+                .sources = isClear_ ? nullptr : caster_.sources(),
+                .castShadowRays =
+                    [](const TileWork& shadows, std::size_t rayCount) {
+                        static_cast<Caster*>(shadows.caster)->shade({shadows.rays, rayCount}, shadows.isBlocked);
+                    },
+                .caster = &caster_};
     }
 
-    VolumeView<V> volume_;
+    Caster caster_;
     ToVoxel toVoxel_;
     const TileKernels* kernels_ = &chosenTileKernels();  // chosen once, as each lays the sums out in its own way
     TileOrder order_;
-    Anchors anchors_;
     bool isClear_ = false;  // whether it is plain that the tile shows only background
     std::uint64_t raysCast_ = 0;
     std::vector<Ray3f> rays_;
     std::vector<Hit<float, V>> hits_;
-    std::vector<Ray3d> farRays_;
-    std::vector<Hit<double, V>> farHits_;
     std::vector<Hit<float, Voxel>> appearances_;
     std::vector<SurfaceRoom> surfaces_;
     std::vector<std::int32_t> isBlocked_;

@@ -6,7 +6,6 @@
 #include <cstdint>
 
 #include "../octree/voxel.hpp"
-#include "../query/batch/batch.hpp"
 #include "../query/hit.hpp"
 #include "anchors.hpp"
 #include "frame.hpp"
@@ -40,9 +39,15 @@ struct TileWork {
     const Hit<float, Voxel>* hits;
     SurfaceRoom* surfaces;
     std::int32_t* isBlocked;
-    const Tree* tree;
-    Vec3i anchor;    ///< That of the surfaces.
-    Ray3d* farRays;  ///< Room for the rays in doubles, unless the anchor is zero.
+    Vec3i anchor;  ///< That of the surfaces.
+
+    /// Null if faces are those of cells. Otherwise each of `rays` has become a face's point, with its normal as the
+    /// direction, and this gets the block that each shadow ray comes from.
+    std::int32_t* sources;
+
+    /// Sets `isBlocked` for the first `count` rays.
+    void (*castShadowRays)(const TileWork& work, std::size_t count);
+    void* caster;  ///< For that function.
 };
 
 struct TileKernels {
@@ -58,17 +63,6 @@ struct TileKernels {
 };
 
 }  // namespace voxwalk::detail
-
-namespace voxwalk::detail::inline VOXWALK_BUILD {
-
-/// Sets `isBlocked` for the first `count` rays.
-VOXWALK_NOINLINE inline void castShadowRays(const TileWork& work, std::size_t count) noexcept {
-    if (work.anchor == Vec3i{}) return traceLines(*work.tree, work.rays, count, {}, flagAnswers(work.isBlocked));
-    for (std::size_t i = 0; i < count; ++i) work.farRays[i] = fromAnchor(work.rays[i], work.anchor);
-    traceLines(*work.tree, work.farRays, count, {}, flagAnswers(work.isBlocked));
-}
-
-}  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
 namespace voxwalk::detail::inline VOXWALK_ENTRIES {
 

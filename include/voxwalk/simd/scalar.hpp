@@ -1,4 +1,4 @@
-// One lane, in standard C++, with the operations that the renderer needs. avx512.hpp says what each does.
+// One lane, in standard C++, with the operations that the renderer and scenes need. avx512.hpp says what each does.
 //
 // A comparison gives a bool here, and a cast converts. So code for this lane type too chooses only with `? :`, and
 // casts only between Ints and Words.
@@ -35,10 +35,14 @@ VOXWALK_INLINE void store(void* to, Vector vector) noexcept {
     memcpy(to, &vector, sizeof vector);
 }
 
+VOXWALK_INLINE Ints laneNumbers() noexcept { return 0; }
 VOXWALK_INLINE Floats toFloats(Ints a) noexcept { return static_cast<Floats>(a); }
 VOXWALK_INLINE Ints truncated(Floats a) noexcept { return static_cast<Ints>(a); }
 VOXWALK_INLINE Floats lower(Floats a, Floats b) noexcept { return a < b ? a : b; }
 VOXWALK_INLINE Floats higher(Floats a, Floats b) noexcept { return a > b ? a : b; }
+VOXWALK_INLINE Ints higher(Ints a, Ints b) noexcept { return a > b ? a : b; }
+VOXWALK_INLINE Floats magnitudes(Floats a) noexcept { return magnitudeOf(a); }
+VOXWALK_INLINE Floats where(bool holds, Floats yes, Floats no) noexcept { return holds ? yes : no; }
 VOXWALK_INLINE Floats quotients(Floats a, Floats b) noexcept { return optBarrier(a / optBarrier(b)); }
 VOXWALK_INLINE Floats squareRoots(Floats a) noexcept { return optBarrier(std::sqrt(a)); }
 

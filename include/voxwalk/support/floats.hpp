@@ -114,7 +114,7 @@ VOXWALK_INLINE T optBarrier(T value) noexcept {
     return value;
 }
 
-// <cmath> has these two, but is slow to compile.
+// <cmath> has these, but is slow to compile.
 
 VOXWALK_INLINE double magnitudeOf(double value) noexcept {
 #ifdef VOXWALK_GNU_EXTENSIONS
@@ -124,12 +124,28 @@ VOXWALK_INLINE double magnitudeOf(double value) noexcept {
 #endif
 }
 
+VOXWALK_INLINE float magnitudeOf(float value) noexcept {
+#ifdef VOXWALK_GNU_EXTENSIONS
+    return __builtin_fabsf(value);
+#else
+    return __builtin_bit_cast(float, magnitudeBits(value));
+#endif
+}
+
 /// 1 or -1, by the sign bit.
 VOXWALK_INLINE double signOf(double value) noexcept {
 #ifdef VOXWALK_GNU_EXTENSIONS
     return __builtin_copysign(1, value);
 #else
     return bitsOf(value) >> 63 != 0 ? -1 : 1;
+#endif
+}
+
+VOXWALK_INLINE float signOf(float value) noexcept {
+#ifdef VOXWALK_GNU_EXTENSIONS
+    return __builtin_copysignf(1, value);
+#else
+    return bitsOf(value) >> 31 != 0 ? -1.0F : 1.0F;
 #endif
 }
 

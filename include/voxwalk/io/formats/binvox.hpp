@@ -40,7 +40,7 @@ inline Header readHeader(Input& input) {
     if (!input.ok()) return header;
 
     if (hasScale) header.cellSize = scale / longest;
-    if (!isUsableGrid(header.origin, Vec3d::all(header.cellSize)))
+    if (!isUsableGrid(header.origin, Vec3d::all(header.cellSize)) || header.cellSize < 0)
         input.refuse("the header's \"scale\" is not positive");
     while (childEdge(header.level + 1) < longest) ++header.level;
     return header;

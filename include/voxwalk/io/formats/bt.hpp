@@ -36,7 +36,8 @@ inline Header readHeader(Input& input) {
         });
     }
     if (header.nodeCount < 0) input.refuse("the header has no \"size\"");
-    if (!isUsableGrid({}, Vec3d::all(header.resolution))) input.refuse("the header has no positive \"res\"");
+    if (!isUsableGrid({}, Vec3d::all(header.resolution)) || header.resolution < 0)
+        input.refuse("the header has no positive \"res\"");
     return header;
 }
 

@@ -62,8 +62,15 @@ VOXWALK_HOST_DEVICE inline Triple evenDirections(const SquarePoints& points) noe
     return pointsOnSphere(sum(product(points.x, -2.0F), 1.0F), points.y);
 }
 
-/// Maps the unit square to the directions that leave a face, as densely as light from there counts.
-VOXWALK_HOST_DEVICE inline Triple diffuseDirections(const SquarePoints& points, const Triple& normal) noexcept {
+/// Maps the unit square to the directions that leave a face, as densely as light from there counts. Unless
+/// the face `isTurned`, its normal lies along an axis.
+VOXWALK_HOST_DEVICE inline Triple diffuseDirections(const SquarePoints& points, const Triple& normal,
+                                                    bool isTurned) noexcept {
+    if (isTurned) {
+        // A sphere that rests on the face is seen from its foot with just that density.
+        const Triple along = normal + evenDirections(points);
+        return along * quotients(inAllLanes(1), squareRoots(higher(dot(along, along), inAllLanes(1e-20F))));
+    }
     const Triple v = pointsOnSphere(squareRoots(sum(-points.x, 1.0F)), points.y);
     const Triple tangent{normal.z, normal.x, normal.y};
     const Triple bitangent{normal.y, normal.z, normal.x};

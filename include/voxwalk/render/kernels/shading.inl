@@ -47,8 +47,7 @@ VOXWALK_HOST_DEVICE inline Ints byteOf(Words bytes, int index) noexcept {
     return Ints(bytes >> shiftOfByte(index) & 255U);
 }
 
-/// What to add to a plane, or take from it, to move by one ulp and at least 2^-24. The gap from a whole number to its
-/// neighbour is from 2^-24 to 2^-23 of its size, so this is over half of the gap and under one and a half.
+/// stepOffPlane, in lanes.
 VOXWALK_HOST_DEVICE inline Floats stepInside(Floats plane) noexcept {
     const Floats step = product(plane, 0x1.000002p-24F);
     return higher(higher(step, -step), inAllLanes(0x1p-24F));
@@ -87,6 +86,14 @@ VOXWALK_HOST_DEVICE inline Surfaces surfacesOf(const Ray3f* rays, const Hit<floa
         load<Ints>(hit) == Hit<float, Voxel>::missed ? Words{} : voxel | 255U << shiftOfByte(3)};
 }
 
+/// Takes each lane's point and normal from the origin and the direction of its `face`.
+VOXWALK_HOST_DEVICE inline void takeTurnedFaces(Surfaces& surfaces, const Ray3f* faces) noexcept {
+    Floats face[8];
+    loadRecords(face, [faces](int lane) { return faces + lane; });
+    surfaces.point = {face[0], face[1], face[2]};
+    surfaces.normal = {face[3], face[4], face[5]};
+}
+
 struct ShadowRays {
     RayRecords rays;
 
@@ -96,13 +103,15 @@ struct ShadowRays {
 };
 
 VOXWALK_HOST_DEVICE inline ShadowRays shadowRays(const Frame& frame, int lampIndex, const Surfaces& surfaces,
-                                                 const Vec3i& anchor, const Blocks& blocks, int sample) noexcept {
+                                                 const Vec3i& anchor, const Blocks& blocks, int sample,
+                                                 bool areFacesTurned = false) noexcept {
     const Lamp& lamp = frame.lamps[lampIndex];
     Triple toward = inAllLanes(lamp.positionFrom(anchor));
     if (lamp.hasSize) {
         const SquarePoints points = pointsForLamp(blocks, lampIndex, sample);
-        const Triple scatter =
-            lamp.kind == Lamp::Kind::ambient ? diffuseDirections(points, surfaces.normal) : evenDirections(points);
+        const Triple scatter = lamp.kind == Lamp::Kind::ambient
+                                   ? diffuseDirections(points, surfaces.normal, areFacesTurned)
+                                   : evenDirections(points);
         toward = toward + scatter * inAllLanes(lamp.spread);
     }
     if (lamp.kind == Lamp::Kind::point) toward = toward - surfaces.point;

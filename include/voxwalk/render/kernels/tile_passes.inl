@@ -36,16 +36,21 @@ inline int shineLamp(const Frame frame, const TileWork work, int lamp, int sampl
     int rayCount = 0;
     for (int i = 0; i < work.count; i += width) {
         LitSurfaces& lit = points[i / width];
-        ShadowRays shadows = shadowRays(frame, lamp, lit.surfaces, work.anchor, blocksFrom(work, i), sample);
+        ShadowRays shadows =
+            shadowRays(frame, lamp, lit.surfaces, work.anchor, blocksFrom(work, i), sample, work.sources != nullptr);
         lit.share = shadows.share;
         const unsigned lanes = lit.casting(work.count - i);
         if (lanes == 0) continue;
         VOXWALK_UNROLL
         for (int f = 0; f < 6; ++f) shadows.rays.field[f] = packed(lanes, shadows.rays.field[f]);
         shadows.rays.storeFrom(work.rays + rayCount);
+        if (work.sources != nullptr) {
+            const Ints blocks = laneNumbers() + i;
+            store(work.sources + rayCount, packed(lanes, load<Floats>(&blocks)));
+        }
         rayCount += countBits(lanes);
     }
-    castShadowRays(work, static_cast<std::size_t>(rayCount));
+    work.castShadowRays(work, static_cast<std::size_t>(rayCount));
 
     const std::int32_t* isBlocked = work.isBlocked;
     for (int i = 0; i < work.count; i += width) {
@@ -64,6 +69,7 @@ VOXWALK_FLATTEN inline std::uint64_t shadeTile(const Frame& givenFrame, const Ti
     auto* const points = reinterpret_cast<LitSurfaces*>(work.surfaces);
     for (int i = 0; i < work.count; i += width) {
         points[i / width].surfaces = surfacesOf(work.rays + i, work.hits + i, frame.ambient, work.anchor);
+        if (work.sources != nullptr) takeTurnedFaces(points[i / width].surfaces, work.rays + i);
     }
     std::uint64_t rayCount = 0;
     for (int lamp = 0; lamp < frame.lampCount; ++lamp) rayCount += unsigned(shineLamp(frame, work, lamp, sample));

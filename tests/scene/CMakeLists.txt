@@ -1,0 +1,1 @@
+voxwalk_add_test(scene scene.cpp pictures.cpp)
