@@ -127,7 +127,7 @@ private:
                                              .wordRecords = tree_.voxelSize == sizeof(Word) ? tree_.records : nullptr,
                                              .writer = &writer,
                                              .room = room_->forKernels};
-        [[maybe_unused]] Lookahead lookahead(lines_, sizeof(L), answers_);
+        [[maybe_unused]] Lookahead lookahead(lines_, sizeof(L), count_, answers_);
         if (areRays && root.isGathered) VOXWALK_DISPATCH_LANES(findObstructions(stream, room_->obstructions));
         VOXWALK_DISPATCH_LANES(traceStream(pool, stream, lookahead));
         writer.forEachInDoubt([&](int ray) { traceSingly(areInARow ? std::size_t(ray) : lines.numbers[ray]); });
