@@ -26,40 +26,23 @@
 #ifndef VOXWALK_SINGLE_HEADER
 #define VOXWALK_SINGLE_HEADER
 
-// ==== io.hpp ====
+// ==== integrate.hpp ====
 /// @file
-/// Loading and saving volumes: MagicaVoxel .vox, .binvox, OctoMap .bt, and voxwalk's own .vxw.
+/// Line integrals through a dense image, and their adjoint: the forward and back projections of tomography.
 
-#include <version>
+// ==== geometry/grid.hpp ====
+// The conversion between world units and cells.
 
-#ifndef __cpp_lib_expected
-#error "voxwalk/io.hpp needs C++23: pass -std=c++23. With nvcc, load and save in a .cpp file."
-#endif
-
-// ==== io/load.hpp ====
-// Loading a file of any format that voxwalk knows.
-
-#include <cerrno>
-#include <concepts>
-#include <cstddef>
 #include <cstdint>
-#include <filesystem>
-#include <fstream>
-#include <istream>
 #include <optional>
-#include <span>
-#include <string>
-#include <string_view>
 
-// ==== support/joined.hpp ====
-// Puts words and whole numbers together into a string.
-//
-// std::format is slow to compile, and nvcc's host compiler lacks it. std::to_string and operator+ leave copies that
-// files built for different processors would share. Here they are inlined into functions that each build has to itself.
+// ==== support/failure.hpp ====
+// How the library reports a call that it cannot carry out.
 
-#include <concepts>
-#include <string>
-#include <string_view>
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+#include <stdexcept>
 
 // ==== support/compiler.hpp ====
 // What differs between compilers, in one place.
@@ -270,61 +253,6 @@ VOXWALK_INLINE void prefetch([[maybe_unused]] const void* address) noexcept {
 }
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
-
-namespace voxwalk::detail::inline VOXWALK_BUILD {
-
-VOXWALK_FLATTEN VOXWALK_NOINLINE inline void appendTo(std::string& text, std::string_view words) { text += words; }
-
-template <std::integral Number>
-VOXWALK_FLATTEN VOXWALK_NOINLINE void appendTo(std::string& text, Number number) {
-    appendTo(text, std::to_string(number));
-}
-
-template <class... Pieces>
-std::string joined(const Pieces&... pieces) {
-    std::string text;
-    (appendTo(text, pieces), ...);
-    return text;
-}
-
-}  // namespace voxwalk::detail::inline VOXWALK_BUILD
-
-// ==== io/contents.hpp ====
-// What a file holds, and how much of it a reader accepts.
-
-#include <cstddef>
-#include <cstdint>
-#include <string>
-
-// ==== geometry/axis.hpp ====
-// The names of the axes.
-
-#include <cstdint>
-
-namespace voxwalk {
-
-/// One of the three axes. Its value is the index of that component in a Vec.
-enum class Axis : std::uint8_t {
-    x,  ///< Component 0.
-    y,  ///< Component 1.
-    z,  ///< Component 2.
-};
-
-}  // namespace voxwalk
-
-// ==== geometry/grid.hpp ====
-// The conversion between world units and cells.
-
-#include <cstdint>
-#include <optional>
-
-// ==== support/failure.hpp ====
-// How the library reports a call that it cannot carry out.
-
-#include <cstdio>
-#include <cstdlib>
-#include <exception>
-#include <stdexcept>
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
@@ -1237,6 +1165,627 @@ using Grid2f = Grid<float, 2>;   ///< A `float` grid in 2D.
 using Grid3f = Grid<float, 3>;   ///< A `float` grid in 3D.
 using Grid2d = Grid<double, 2>;  ///< A `double` grid in 2D.
 using Grid3d = Grid<double, 3>;  ///< A `double` grid in 3D.
+
+}  // namespace voxwalk
+
+// ==== integrate/projections.hpp ====
+// integrate and backProject: what they take, and how they feed their lines to the lanes.
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <ranges>
+#include <span>
+#include <type_traits>
+
+// ==== support/joined.hpp ====
+// Puts words and whole numbers together into a string.
+//
+// std::format is slow to compile, and nvcc's host compiler lacks it. std::to_string and operator+ leave copies that
+// files built for different processors would share. Here they are inlined into functions that each build has to itself.
+
+#include <concepts>
+#include <string>
+#include <string_view>
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+VOXWALK_FLATTEN VOXWALK_NOINLINE inline void appendTo(std::string& text, std::string_view words) { text += words; }
+
+template <std::integral Number>
+VOXWALK_FLATTEN VOXWALK_NOINLINE void appendTo(std::string& text, Number number) {
+    appendTo(text, std::to_string(number));
+}
+
+template <class... Pieces>
+std::string joined(const Pieces&... pieces) {
+    std::string text;
+    (appendTo(text, pieces), ...);
+    return text;
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+// ==== integrate/chord_lanes.hpp ====
+// Sixteen chords on their way through an image, as the kernels see them.
+//
+// There are as many on every instruction set, and the kernels take them in the same order. So a back projection adds to
+// each cell in the same order too, and gives the same bits.
+
+#include <cstdint>
+#include <type_traits>
+
+// ==== integrate/chord.hpp ====
+// The part of a line that lies in an image, set up for Siddon's walk in fixed point.
+//
+// The chord's length is cut into 2^30 or 2^52 *ticks*. On each axis the planes are then crossed at first, first +
+// delta, and so on, all whole numbers. Adding those is exact, so every instruction set gives the same lengths.
+//
+// The error bound. A plane's time is worked out in doubles with two roundings, and a segment's direction has a third.
+// With the two of its conversion to ticks, it is off by under 2^-50 of D, the distance from the line's origin to the
+// chord's far end. `first` is rounded by up to one tick, and `delta` by half of one, or three with 2^52 ticks. So of n
+// crossings, each is off by under e = (n + 4) 2^-31 L + 2^-50 D, for the chord's length L, or (n + 4) 2^-50 L + 2^-50
+// D. A crossing that is off by e puts that much length in another cell, which changes a sum by up to 2 M e, where no
+// value is larger than M. With the two ends, that makes 2 M (n + 2) e. Adding up the n + 1 terms, of two roundings
+// each, and scaling the total costs (n + 5) u M L more, for the unit roundoff u.
+
+#include <cstdint>
+#include <type_traits>
+
+// ==== geometry/length.hpp ====
+// The length of a vector, and its direction.
+
+// ==== geometry/unfused.hpp ====
+// Arithmetic that rounds after every operation, so that results do not depend on the compiler, its flags or the device.
+
+#include <cmath>
+#include <numbers>
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+template <Real T>
+VOXWALK_INLINE T plus(T a, T b) noexcept {
+    return optBarrier(a + b);
+}
+
+template <Real T>
+VOXWALK_INLINE T times(T a, T b) noexcept {
+    return optBarrier(a * b);
+}
+
+template <Real T>
+VOXWALK_INLINE T over(T a, T b) noexcept {
+    return optBarrier(a / optBarrier(b));
+}
+
+/// IEEE 754 rounds a square root correctly, unlike a sine or a power.
+template <Real T>
+VOXWALK_INLINE T squareRoot(T value) noexcept {
+    return optBarrier(std::sqrt(value));
+}
+
+template <Real T>
+VOXWALK_INLINE Vec<T, 3> plus(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
+    return {plus(a.x, b.x), plus(a.y, b.y), plus(a.z, b.z)};
+}
+
+template <Real T>
+VOXWALK_INLINE Vec<T, 3> minus(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
+    return {optBarrier(a.x - b.x), optBarrier(a.y - b.y), optBarrier(a.z - b.z)};
+}
+
+template <Real T>
+VOXWALK_INLINE Vec<T, 3> times(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
+    return {times(a.x, b.x), times(a.y, b.y), times(a.z, b.z)};
+}
+
+template <Real T>
+VOXWALK_INLINE Vec<T, 3> times(const Vec<T, 3>& a, T scale) noexcept {
+    return times(a, Vec<T, 3>::all(scale));
+}
+
+template <Real T, int N>
+VOXWALK_INLINE T unfusedDot(const Vec<T, N>& a, const Vec<T, N>& b) noexcept {
+    const T sum = plus(times(a.x, b.x), times(a.y, b.y));
+    return N == 3 ? plus(sum, times(a[N - 1], b[N - 1])) : sum;
+}
+
+VOXWALK_INLINE Vec3d unfusedCross(const Vec3d& a, const Vec3d& b) noexcept {
+    return minus(times(Vec3d{a.y, a.z, a.x}, Vec3d{b.z, b.x, b.y}), times(Vec3d{a.z, a.x, a.y}, Vec3d{b.y, b.z, b.x}));
+}
+
+inline Vec3d sizes(const Vec3d& v) noexcept { return {std::fabs(v.x), std::fabs(v.y), std::fabs(v.z)}; }
+
+/// The cosine and the sine of a finite angle, as x and y. Maths libraries differ in the last bit of theirs.
+inline Vec2d pointOnCircle(double radians) noexcept {
+    // The remainder is exact, so the only error here is that of pi, which is less than the angle's own rounding.
+    int quarterTurns = 0;
+    const double rest = std::remquo(radians, std::numbers::pi / 2, &quarterTurns);
+
+    // Taylor's series in Horner's form. For |rest| <= pi / 4, the first terms left out are below 2^-68.
+    const double squared = times(rest, rest);
+    double cosine = 1;
+    double sineOverRest = 1;
+    for (int power = 18; power > 0; power -= 2) {
+        cosine = plus(1.0, -over<double>(times(squared, cosine), (power - 1) * power));
+        sineOverRest = plus(1.0, -over<double>(times(squared, sineOverRest), power * (power + 1)));
+    }
+    Vec2d point{cosine, times(rest, sineOverRest)};
+    for (int turn = 0; turn < (quarterTurns & 3); ++turn) point = {-point.y, point.x};
+    return point;
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// A power of two by which to multiply `v`, so that its squares neither overflow nor vanish.
+template <int N>
+VOXWALK_INLINE double safeScaleFor(const Vec<double, N>& v) noexcept {
+    const int exponent = greater(greater(exponentOf(v.x), exponentOf(v.y)), exponentOf(v[N - 1]));
+    return exponent > 400 ? 0x1p-600 : exponent < -400 ? 0x1p600 : 1;
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk {
+
+/// The length of `v`. It overflows only if that length does, and is the same on every platform.
+template <detail::Real T, int N>
+[[nodiscard]] VOXWALK_INLINE T length(const Vec<T, N>& v) noexcept {
+    const double scale = detail::safeScaleFor(v.template as<double>());
+    const Vec<double, N> scaled = v.template as<double>() * scale;
+    return static_cast<T>(detail::squareRoot(detail::unfusedDot(scaled, scaled)) / scale);
+}
+
+/// `v` at a length of one, however short or long it is. A zero vector stays zero.
+template <detail::Real T, int N>
+[[nodiscard]] VOXWALK_INLINE Vec<T, N> normalize(const Vec<T, N>& v) noexcept {
+    const Vec<double, N> scaled = v.template as<double>() * detail::safeScaleFor(v.template as<double>());
+    const double size = detail::squareRoot(detail::unfusedDot(scaled, scaled));
+    const double inverse = detail::magnitudeBits(size) == 0 ? 0 : detail::over(1.0, size);
+    return Vec<T, N>::from([&](int i) { return static_cast<T>(detail::times(scaled[i], inverse)); });
+}
+
+}  // namespace voxwalk
+
+namespace voxwalk::detail {
+
+/// `Tick` is std::int32_t or double. A time up to the chord's length, plus a delta of as much, is exact in either.
+template <class Tick>
+inline constexpr Tick ticksInChord = static_cast<Tick>(std::is_integral_v<Tick> ? 0x1p30 - 1 : 0x1p52);
+
+/// Offsets and strides count the image's elements.
+template <class Tick, int N>
+struct Chord {
+    Tick first[N];
+    Tick delta[N];
+    Tick stride[N];  ///< What a crossing adds to the offset.
+    Tick offset;     ///< That of the first cell.
+    Tick end;        ///< Before any crossing that would leave the image.
+    double share;    ///< How much of the line's direction it spans.
+};
+
+/// The extents and strides of an image.
+template <int N>
+struct ImageShape {
+    Vec<std::int32_t, N> size;
+    Vec<std::int64_t, N> stride;
+};
+
+}  // namespace voxwalk::detail
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// A valid line in doubles. Its direction is scaled by a power of two, so that its times neither overflow nor vanish.
+template <int N>
+struct ScaledLine {
+    Vec<double, N> origin;
+    Vec<double, N> direction;
+    double tMin;
+    double tMax;
+    double scale = 1;
+
+    template <Line L>
+    VOXWALK_ALWAYS_INLINE explicit ScaledLine(const L& line) noexcept {
+        const auto wide = [](const PointOf<L>& point) {
+            return Vec<double, N>::from([&](int i) { return widened(point[i]); });
+        };
+        origin = wide(originOf(line));
+        const Vec<double, N> head = wide(headOf(line));
+        // Floats are never that large or small.
+        if constexpr (std::same_as<ScalarOf<L>, double>)
+            scale = RayLine<L> ? safeScaleFor(head) : lesser(safeScaleFor(head), safeScaleFor(origin));
+        direction = Vec<double, N>::from([&](int i) {
+            return RayLine<L> ? optBarrier(head[i] * scale) : optBarrier(head[i] * scale - origin[i] * scale);
+        });
+        const auto scaled = [&](const double& t) {
+            return isFinite(t) ? clamped(t / scale, -0x1p1022, 0x1p1022) : signOf(t) * 0x1p1022;
+        };
+        tMin = scaled(widened(tMinOf(line)));
+        tMax = scaled(widened(tMaxOf(line)));
+    }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE double timeOf(int axis, std::int32_t plane) const noexcept {
+        return over(plus<double>(plane, -origin[axis]), direction[axis]);
+    }
+};
+
+/// The cell of a moving axis that the line is in just after the time `t`.
+template <int N>
+VOXWALK_ALWAYS_INLINE std::int32_t cellAfter(const ScaledLine<N>& line, int axis, double t,
+                                             std::int32_t size) noexcept {
+    const double estimate = plus(line.origin[axis], times(t, line.direction[axis]));
+    const auto nearest = static_cast<std::int32_t>(clamped<double>(estimate + 0.5, 0, size));
+    // The estimate is off by under 2^-50 of its terms. Nearer to a plane than that, the plane's own time tells the
+    // side.
+    const bool isClear = magnitudeOf(estimate - nearest) > 0x1p-48 * (magnitudeOf(line.origin[axis]) + size);
+    if (isClear || nearest == 0 || nearest == size)
+        return static_cast<std::int32_t>(clamped<double>(estimate, 0, size - 1));
+    const bool isPast = line.timeOf(axis, nearest) <= t;
+    return nearest - std::int32_t{isPast == (line.direction[axis] < 0)};
+}
+
+/// Sets `chord` for a valid line in cell space. False if it has no length in the image.
+template <class Tick, int N>
+VOXWALK_ALWAYS_INLINE bool findChord(const ScaledLine<N>& line, const ImageShape<N>& image,
+                                     Chord<Tick, N>& chord) noexcept {
+    double enter = line.tMin;
+    double leave = line.tMax;
+    bool moves = false;
+    VOXWALK_UNROLL
+    for (int i = 0; i < N; ++i) {
+        if (line.direction[i] == 0) {
+            if (rankOf(line.origin[i]) < 0 || line.origin[i] >= image.size[i]) return false;
+            continue;
+        }
+        const double low = line.timeOf(i, 0);
+        const double high = line.timeOf(i, image.size[i]);
+        enter = greater(enter, lesser(low, high));
+        leave = lesser(leave, greater(low, high));
+        moves = true;
+    }
+    if (!moves || enter >= leave || leave - enter < 0x1p-960) return false;
+
+    constexpr auto full = static_cast<double>(ticksInChord<Tick>);
+    const double ticksPerTime = over(full, optBarrier(leave - enter));
+    const auto wholeTicks = [](double ticks) {
+        return static_cast<std::int64_t>(plus(clamped(ticks, 1.0, double{full}), 0.5));
+    };
+    std::int64_t offset = 0;
+    double end = full;
+    VOXWALK_UNROLL
+    for (int i = 0; i < N; ++i) {
+        if (line.direction[i] == 0) {
+            offset += static_cast<std::int64_t>(line.origin[i]) * image.stride[i];
+            chord.first[i] = ticksInChord<Tick>;
+            chord.delta[i] = 1;
+            chord.stride[i] = 0;
+            continue;
+        }
+        const std::int32_t cell = cellAfter(line, i, enter, image.size[i]);
+        const std::int32_t flip = -std::int32_t{line.direction[i] < 0};
+        offset += cell * image.stride[i];
+        chord.first[i] =
+            static_cast<Tick>(wholeTicks(times(plus(line.timeOf(i, cell + 1 + flip), -enter), ticksPerTime)));
+        chord.delta[i] = static_cast<Tick>(wholeTicks(over(ticksPerTime, magnitudeOf(line.direction[i]))));
+        chord.stride[i] = static_cast<Tick>(image.stride[i] * (flip | 1));
+        // Whatever the rounding, the walk ends before it would leave. This sum is exact wherever it is the least.
+        const std::int32_t cellsAhead = (cell ^ ~flip) + (image.size[i] & ~flip);
+        end = lesser(end, plus<double>(chord.first[i], times<double>(cellsAhead, chord.delta[i])) - 1);
+    }
+    chord.offset = static_cast<Tick>(offset);
+    chord.end = static_cast<Tick>(end);
+    chord.share = optBarrier(leave - enter);
+    return true;
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::detail {
+
+enum class Element : std::uint8_t { float32, float64, int8, uint8, int16, uint16 };
+
+struct ImageData {
+    void* origin;  ///< The element at offset 0.
+    Element element;
+    bool isWritten;  ///< Whether the lanes add to it, or read it.
+};
+
+template <class Tick, int N>
+struct alignas(64) ChordLanes {
+    using Sum = std::conditional_t<std::is_integral_v<Tick>, float, double>;
+    static constexpr int count = 16;
+
+    Tick next[N][count];
+    Tick delta[N][count];
+    Tick stride[N][count];
+    Tick offset[count];
+    Tick time[count];
+    Tick end[count];  ///< A lane that has reached this is idle.
+    /// Each cell's value times its fraction of the chord, summed so far. Or what the whole chord adds to the image.
+    Sum amount[count];
+
+    VOXWALK_ALWAYS_INLINE void start(int lane, const Chord<Tick, N>& chord, Sum startAmount) noexcept {
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) {
+            next[i][lane] = chord.first[i];
+            delta[i][lane] = chord.delta[i];
+            stride[i][lane] = chord.stride[i];
+        }
+        offset[lane] = chord.offset;
+        time[lane] = 0;
+        end[lane] = chord.end;
+        amount[lane] = startAmount;
+    }
+};
+
+}  // namespace voxwalk::detail
+
+namespace voxwalk::detail::inline VOXWALK_ENTRIES {
+
+/// Walks until `wanted` lanes or more are idle, and returns a bit for each of those.
+template <class Tick, int N>
+unsigned walkChords(ChordLanes<Tick, N>& lanes, const ImageData& image, int wanted) noexcept;
+
+}  // namespace voxwalk::detail::inline VOXWALK_ENTRIES
+
+namespace voxwalk {
+
+/// A std::mdspan of rank 2 or 3, indexed [x, y, z], in any strided layout. Its elements are `float`, `double`, or
+/// integers of 8 or 16 bits.
+template <class I>
+concept DenseImage = requires(const I& image) {
+    requires I::rank() == 2 || I::rank() == 3;
+    requires I::is_always_strided();
+    requires std::same_as<typename I::data_handle_type, typename I::element_type*>;
+    requires std::same_as<typename I::reference, typename I::element_type&>;
+    requires detail::Real<typename I::value_type> ||
+                 (std::integral<typename I::value_type> && sizeof(typename I::value_type) <= 2);
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+template <class T>
+inline constexpr Element elementOf = std::same_as<T, float>    ? Element::float32
+                                     : std::same_as<T, double> ? Element::float64
+                                     : sizeof(T) == 1 ? (std::is_signed_v<T> ? Element::int8 : Element::uint8)
+                                                      : (std::is_signed_v<T> ? Element::int16 : Element::uint16);
+
+/// Lines are in cell space already.
+struct NoGrid {
+    template <Line L>
+    static const L& toCells(const L& line) noexcept {
+        return line;
+    }
+};
+
+/// `Number` is const for a back projection, whose numbers are weights, and otherwise they are sums.
+template <class Tick, int N, class Number>
+class Projector {
+    using Lanes = ChordLanes<Tick, N>;
+
+public:
+    Projector(const ImageData& image, const ImageShape<N>& shape, std::span<Number> numbers) noexcept
+        : image_(image), shape_(shape), numbers_(numbers) {
+        for (int lane = 0; lane < Lanes::count; ++lane) lanes_.start(lane, idleChord(), 0);
+    }
+
+    template <Line L, class ToCells>
+    void run(std::span<const L> lines, const ToCells& grid) noexcept {
+        for (std::size_t index = 0; index < lines.size(); ++index) {
+            if constexpr (!isBackward) numbers_[index] = 0;
+            if (!isValid(lines[index])) continue;
+            const L& inCells = grid.toCells(lines[index]);
+            if (!std::same_as<ToCells, NoGrid> && !isValid(inCells)) continue;
+            const ScaledLine<N> line(inCells);
+            Chord<Tick, N> chord;
+            if (!findChord(line, shape_, chord)) continue;
+            const ScaledLine<N> inWorld = std::same_as<ToCells, NoGrid> ? line : ScaledLine<N>(lines[index]);
+            start(index, chord, times(times(chord.share, length(inWorld.direction)), line.scale / inWorld.scale));
+        }
+        walkUntilIdle(Lanes::count);
+    }
+
+private:
+    static constexpr bool isBackward = std::is_const_v<Number>;
+
+    static Chord<Tick, N> idleChord() noexcept {
+        Chord<Tick, N> chord{};
+        for (Tick& first : chord.first) first = 1;
+        return chord;
+    }
+
+    void start(std::size_t index, const Chord<Tick, N>& chord, double chordLength) noexcept {
+        // Lines that start together stay abreast, and share the image's cache lines if they are neighbours.
+        if (busy_ == allBusy) walkUntilIdle(Lanes::count / 2);
+        const int lane = lowestBit(~busy_);
+        busy_ |= 1U << lane;
+        indices_[lane] = index;
+        lengths_[lane] = chordLength;
+        lanes_.start(lane, chord,
+                     static_cast<Lanes::Sum>(isBackward ? times<double>(numbers_[index], chordLength) : 0));
+    }
+
+    void walkUntilIdle(int wanted) noexcept {
+        const unsigned finished = busy_ & walkChords(lanes_, image_, wanted);
+        busy_ ^= finished;
+        if constexpr (!isBackward) {
+            for (const int lane : SetBits(finished))
+                numbers_[indices_[lane]] = static_cast<Number>(times<double>(lanes_.amount[lane], lengths_[lane]));
+        }
+    }
+
+    static constexpr unsigned allBusy = (1U << Lanes::count) - 1;
+
+    Lanes lanes_;
+    ImageData image_;
+    ImageShape<N> shape_;
+    std::span<Number> numbers_;
+    unsigned busy_ = 0;
+    std::size_t indices_[Lanes::count] = {};
+    double lengths_[Lanes::count] = {};
+};
+
+template <class Image, class Lines, class Numbers>
+consteval bool areProjectionArguments() {
+    static_assert(
+        DenseImage<Image>,
+        "voxwalk: the image must be a strided mdspan of rank 2 or 3, of float, double or integers of 8 or 16 bits");
+    constexpr bool areLines =
+        std::ranges::contiguous_range<Lines> && requires { requires Line<std::ranges::range_value_t<Lines>>; };
+    constexpr bool areNumbers =
+        std::ranges::contiguous_range<Numbers> && requires { requires Real<std::ranges::range_value_t<Numbers>>; };
+    static_assert(areLines, "voxwalk: the lines must be an array, vector or span of segments or rays");
+    static_assert(areNumbers, "voxwalk: the sums or weights must be an array, vector or span of float or double");
+    if constexpr (DenseImage<Image> && areLines) {
+        static_assert(std::ranges::range_value_t<Lines>::dimensions == Image::rank(),
+                      "voxwalk: the lines must have as many dimensions as the image");
+    }
+    return DenseImage<Image> && areLines && areNumbers;
+}
+
+template <DenseImage Image, class ToCells, Line L, class Number>
+void project(const Image& image, const ToCells& grid, std::span<const L> lines, std::span<Number> numbers) {
+    constexpr int n = L::dimensions;
+    constexpr bool isBackward = std::is_const_v<Number>;
+    if (numbers.size() != lines.size()) {
+        fail(std::invalid_argument(
+            joined("voxwalk: ", lines.size(), " lines have ", numbers.size(), isBackward ? " weights" : " sums")));
+    }
+    if (image.empty()) {
+        if constexpr (!isBackward) {
+            for (Number& sum : numbers) sum = 0;
+        }
+        return;
+    }
+
+    // Ticks of 32 bits need offsets that fit them, and would be too coarse for a wider image.
+    constexpr std::int32_t widestInFloats = 4096;
+    bool needsDoubles = std::same_as<typename Image::value_type, double>;
+    ImageShape<n> shape;
+    double farthest = 0;
+    for (int i = 0; i < n; ++i) {
+        const auto rank = static_cast<Image::rank_type>(i);
+        if (static_cast<std::uint64_t>(image.extent(rank)) > std::uint64_t{indexLimit})
+            fail(std::length_error("voxwalk: an image is more than 2^30 cells wide"));
+        shape.size[i] = static_cast<std::int32_t>(image.extent(rank));
+        shape.stride[i] = shape.size[i] > 1 ? static_cast<std::int64_t>(image.stride(rank)) : 0;
+        farthest += magnitudeOf(static_cast<double>(shape.stride[i])) * shape.size[i];
+        needsDoubles |= shape.size[i] > widestInFloats || farthest >= 0x1p31;
+    }
+
+    // The kernels write only if they are told to.
+    auto* origin = const_cast<Image::value_type*>(image.data_handle());
+    if constexpr (n == 2) {
+        origin += image.mapping()(0, 0);
+    } else {
+        origin += image.mapping()(0, 0, 0);
+    }
+    const ImageData data{origin, elementOf<typename Image::value_type>, isBackward};
+    if (needsDoubles) return Projector<double, n, Number>(data, shape, numbers).run(lines, grid);
+    Projector<std::int32_t, n, Number>(data, shape, numbers).run(lines, grid);
+}
+
+template <class Range>
+auto readOnlySpanOf(const Range& range) noexcept {
+    return std::span<const std::ranges::range_value_t<Range>>(std::ranges::data(range), std::ranges::size(range));
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::inline VOXWALK_BUILD {
+
+/// Sets each of `sums` to the integral of `image` along that one of `lines`: each cell's value times the line's length
+/// in it. The cells lie at `grid`, which is a Grid of the lines' type, and lengths are in the world.
+///
+/// `image` is a DenseImage, `lines` are segments or rays, and `sums` are `float` or `double`. A line in a plane between
+/// cells counts for the higher index. An invalid line gives zero. Throws std::invalid_argument, and sets none, unless
+/// there are as many sums as lines. It runs on the calling thread, allocates nothing, and is fastest where lines that
+/// follow each other are neighbours.
+template <class Image, class Cells, class Lines, class Sums>
+void integrate(const Image& image, const Cells& grid, const Lines& lines, Sums&& sums) {
+    if constexpr (detail::areProjectionArguments<Image, const Lines, Sums&>()) {
+        using Sum = std::ranges::range_value_t<Sums>;
+        detail::project(image, grid, detail::readOnlySpanOf(lines),
+                        std::span<Sum>(std::ranges::data(sums), std::ranges::size(sums)));
+    }
+}
+
+/// The same in cell space.
+template <class Image, class Lines, class Sums>
+void integrate(const Image& image, const Lines& lines, Sums&& sums) {
+    integrate(image, detail::NoGrid{}, lines, sums);
+}
+
+/// Adds to each cell of `image`, for each of `lines`, that line's weight times its length in the cell.
+///
+/// It is the adjoint of integrate, with the same lengths and otherwise the same terms. `image` is of `float` or
+/// `double`.
+template <class Image, class Cells, class Lines, class Weights>
+void backProject(const Image& image, const Cells& grid, const Lines& lines, const Weights& weights) {
+    if constexpr (detail::areProjectionArguments<Image, const Lines, const Weights>()) {
+        static_assert(detail::Real<typename Image::element_type>,
+                      "voxwalk: backProject needs an image of float or double that is not const");
+        detail::project(image, grid, detail::readOnlySpanOf(lines), detail::readOnlySpanOf(weights));
+    }
+}
+
+/// The same in cell space.
+template <class Image, class Lines, class Weights>
+void backProject(const Image& image, const Lines& lines, const Weights& weights) {
+    backProject(image, detail::NoGrid{}, lines, weights);
+}
+
+}  // namespace voxwalk::inline VOXWALK_BUILD
+
+// ==== io.hpp ====
+/// @file
+/// Loading and saving volumes: MagicaVoxel .vox, .binvox, OctoMap .bt, and voxwalk's own .vxw.
+
+#include <version>
+
+#ifndef __cpp_lib_expected
+#error "voxwalk/io.hpp needs C++23: pass -std=c++23. With nvcc, load and save in a .cpp file."
+#endif
+
+// ==== io/load.hpp ====
+// Loading a file of any format that voxwalk knows.
+
+#include <cerrno>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <fstream>
+#include <istream>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+// ==== io/contents.hpp ====
+// What a file holds, and how much of it a reader accepts.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+// ==== geometry/axis.hpp ====
+// The names of the axes.
+
+#include <cstdint>
+
+namespace voxwalk {
+
+/// One of the three axes. Its value is the index of that component in a Vec.
+enum class Axis : std::uint8_t {
+    x,  ///< Component 0.
+    y,  ///< Component 1.
+    z,  ///< Component 2.
+};
 
 }  // namespace voxwalk
 
@@ -8547,123 +9096,6 @@ template <class Target, class Allocator>
 #include <cmath>
 #include <stdexcept>
 
-// ==== geometry/length.hpp ====
-// The length of a vector, and its direction.
-
-// ==== geometry/unfused.hpp ====
-// Arithmetic that rounds after every operation, so that results do not depend on the compiler, its flags or the device.
-
-#include <cmath>
-#include <numbers>
-
-namespace voxwalk::detail::inline VOXWALK_BUILD {
-
-template <Real T>
-VOXWALK_INLINE T plus(T a, T b) noexcept {
-    return optBarrier(a + b);
-}
-
-template <Real T>
-VOXWALK_INLINE T times(T a, T b) noexcept {
-    return optBarrier(a * b);
-}
-
-template <Real T>
-VOXWALK_INLINE T over(T a, T b) noexcept {
-    return optBarrier(a / optBarrier(b));
-}
-
-/// IEEE 754 rounds a square root correctly, unlike a sine or a power.
-template <Real T>
-VOXWALK_INLINE T squareRoot(T value) noexcept {
-    return optBarrier(std::sqrt(value));
-}
-
-template <Real T>
-VOXWALK_INLINE Vec<T, 3> plus(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
-    return {plus(a.x, b.x), plus(a.y, b.y), plus(a.z, b.z)};
-}
-
-template <Real T>
-VOXWALK_INLINE Vec<T, 3> minus(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
-    return {optBarrier(a.x - b.x), optBarrier(a.y - b.y), optBarrier(a.z - b.z)};
-}
-
-template <Real T>
-VOXWALK_INLINE Vec<T, 3> times(const Vec<T, 3>& a, const Vec<T, 3>& b) noexcept {
-    return {times(a.x, b.x), times(a.y, b.y), times(a.z, b.z)};
-}
-
-template <Real T>
-VOXWALK_INLINE Vec<T, 3> times(const Vec<T, 3>& a, T scale) noexcept {
-    return times(a, Vec<T, 3>::all(scale));
-}
-
-template <Real T, int N>
-VOXWALK_INLINE T unfusedDot(const Vec<T, N>& a, const Vec<T, N>& b) noexcept {
-    const T sum = plus(times(a.x, b.x), times(a.y, b.y));
-    return N == 3 ? plus(sum, times(a[N - 1], b[N - 1])) : sum;
-}
-
-VOXWALK_INLINE Vec3d unfusedCross(const Vec3d& a, const Vec3d& b) noexcept {
-    return minus(times(Vec3d{a.y, a.z, a.x}, Vec3d{b.z, b.x, b.y}), times(Vec3d{a.z, a.x, a.y}, Vec3d{b.y, b.z, b.x}));
-}
-
-inline Vec3d sizes(const Vec3d& v) noexcept { return {std::fabs(v.x), std::fabs(v.y), std::fabs(v.z)}; }
-
-/// The cosine and the sine of a finite angle, as x and y. Maths libraries differ in the last bit of theirs.
-inline Vec2d pointOnCircle(double radians) noexcept {
-    // The remainder is exact, so the only error here is that of pi, which is less than the angle's own rounding.
-    int quarterTurns = 0;
-    const double rest = std::remquo(radians, std::numbers::pi / 2, &quarterTurns);
-
-    // Taylor's series in Horner's form. For |rest| <= pi / 4, the first terms left out are below 2^-68.
-    const double squared = times(rest, rest);
-    double cosine = 1;
-    double sineOverRest = 1;
-    for (int power = 18; power > 0; power -= 2) {
-        cosine = plus(1.0, -over<double>(times(squared, cosine), (power - 1) * power));
-        sineOverRest = plus(1.0, -over<double>(times(squared, sineOverRest), power * (power + 1)));
-    }
-    Vec2d point{cosine, times(rest, sineOverRest)};
-    for (int turn = 0; turn < (quarterTurns & 3); ++turn) point = {-point.y, point.x};
-    return point;
-}
-
-}  // namespace voxwalk::detail::inline VOXWALK_BUILD
-
-namespace voxwalk::detail::inline VOXWALK_BUILD {
-
-/// A power of two by which to multiply `v`, so that its squares neither overflow nor vanish.
-template <int N>
-VOXWALK_INLINE double safeScaleFor(const Vec<double, N>& v) noexcept {
-    const int exponent = greater(greater(exponentOf(v.x), exponentOf(v.y)), exponentOf(v[N - 1]));
-    return exponent > 400 ? 0x1p-600 : exponent < -400 ? 0x1p600 : 1;
-}
-
-}  // namespace voxwalk::detail::inline VOXWALK_BUILD
-
-namespace voxwalk {
-
-/// The length of `v`. It overflows only if that length does, and is the same on every platform.
-template <detail::Real T, int N>
-[[nodiscard]] VOXWALK_INLINE T length(const Vec<T, N>& v) noexcept {
-    const double scale = detail::safeScaleFor(v.template as<double>());
-    const Vec<double, N> scaled = v.template as<double>() * scale;
-    return static_cast<T>(detail::squareRoot(detail::unfusedDot(scaled, scaled)) / scale);
-}
-
-/// `v` at a length of one, however short or long it is. A zero vector stays zero.
-template <detail::Real T, int N>
-[[nodiscard]] VOXWALK_INLINE Vec<T, N> normalize(const Vec<T, N>& v) noexcept {
-    const Vec<double, N> scaled = v.template as<double>() * detail::safeScaleFor(v.template as<double>());
-    const double size = detail::squareRoot(detail::unfusedDot(scaled, scaled));
-    const double inverse = detail::magnitudeBits(size) == 0 ? 0 : detail::over(1.0, size);
-    return Vec<T, N>::from([&](int i) { return static_cast<T>(detail::times(scaled[i], inverse)); });
-}
-
-}  // namespace voxwalk
-
 namespace voxwalk {
 
 /// A rotation in three dimensions. The default one turns nothing.
@@ -9217,7 +9649,11 @@ VOXWALK_INLINE Axes lastOfTie(Axes tied, Axes backward) noexcept { return tied =
 /// The outward normal of the face that is entered along one axis, or zero for none.
 template <int N>
 VOXWALK_INLINE Vec<std::int32_t, N> normalOf(Axes face, const Vec<std::int32_t, N>& flip) noexcept {
-    return Vec<std::int32_t, N>::from([&](int i) { return -std::int32_t{hasBit(face, i)} & (~flip[i] | 1); });
+    Vec<std::int32_t, N> normal = flip;
+    normal.x = -static_cast<std::int32_t>(face & 1) & (~flip.x | 1);
+    normal.y = -static_cast<std::int32_t>(face >> 1 & 1) & (~flip.y | 1);
+    if constexpr (N == 3) normal.z = -static_cast<std::int32_t>(face >> 2 & 1) & (~flip.z | 1);
+    return normal;
 }
 
 /// A valid line in doubles, mirrored on each axis where it runs backward. There, cell c becomes ~c, which is c ^ flip.
@@ -9724,7 +10160,7 @@ public:
     [[nodiscard]] VOXWALK_INLINE T tMax() const noexcept { return tMax_; }
 
     /// When a moving axis reaches `plane`.
-    [[nodiscard]] VOXWALK_INLINE T atPlane(int axis, std::int32_t plane) const noexcept {
+    [[nodiscard]] VOXWALK_INLINE T atPlane(std::int64_t axis, std::int32_t plane) const noexcept {
         return planeTime<T>(scaled(axis, plane), origin_[axis], direction_[axis]);
     }
 
@@ -9765,7 +10201,7 @@ public:
     }
 
 private:
-    [[nodiscard]] VOXWALK_INLINE double scaled(int axis, std::int32_t plane) const noexcept {
+    [[nodiscard]] VOXWALK_INLINE double scaled(std::int64_t axis, std::int32_t plane) const noexcept {
         return std::same_as<T, double> ? plane * scale_[axis] : plane;
     }
 
@@ -9860,7 +10296,9 @@ VOXWALK_INLINE StepMask<N> stepMaskOf(Axes axes) noexcept {
 
 template <int N>
 VOXWALK_INLINE Axes axesOf(const StepMask<N>& mask) noexcept {
-    return static_cast<Axes>((mask.x & 1) | (mask.y & 2) | (N == 3 ? mask[N - 1] & 4 : 0));
+    std::int64_t axes = (mask.x & 1) | (mask.y & 2);
+    if constexpr (N == 3) axes |= mask.z & 4;
+    return static_cast<Axes>(axes);
 }
 
 template <int N>
@@ -9932,6 +10370,33 @@ public:
     /// The error term of any two axes: negative if `i` comes before `j`.
     [[nodiscard]] VOXWALK_INLINE std::int64_t of(int i, int j) const noexcept {
         return term_[i + j - 1] ^ -std::int64_t{i > j};
+    }
+
+    /// How many steps surely come before the first that would take one of the `moving` axes past its `room`. It is only
+    /// a few short of them all.
+    ///
+    /// Once the axis i has used up its room, the term against j is term + room_i direction_j - k direction_i after k
+    /// steps of j. While that is above the guard, j goes first. The products and sums here have under eight roundings
+    /// of 2^-53.
+    [[nodiscard]] VOXWALK_HOST_DEVICE VOXWALK_NOINLINE VOXWALK_PURE static std::int64_t stepsWithin(
+        ErrorTerms errors, Axes moving, Vec<std::int64_t, N> room) noexcept {
+        double fewest = 0x1p32;
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) {
+            if (!hasBit(moving, i)) continue;
+            const auto own = static_cast<double>(room[i]);
+            double others = 0;
+            VOXWALK_UNROLL
+            for (int j = 0; j < N; ++j) {
+                if (j == i) continue;
+                const double gained = own * static_cast<double>(errors.direction_[j]) * (1 - 0x1p-48);
+                others += greater(gained + static_cast<double>(errors.of(i, j) - errors.guard_) - 0x1p14, 0.0);
+            }
+            // Each of the others may round down by one step.
+            fewest =
+                lesser(fewest, own + greater(others / static_cast<double>(errors.direction_[i] + 1) - (N - 1), 0.0));
+        }
+        return static_cast<std::int64_t>(fewest);
     }
 
     /// Takes many steps at once. The products may wrap, as the result is small.
@@ -10129,6 +10594,8 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 /// Under supercover each step gives a group of cells: the one reached, and those that lie one back from it on some of
 /// the tied axes, or across a plane that the line rests in.
 ///
+/// What every step does is written field by field, as an unoptimised build would make a call for each axis.
+///
 /// Calls that are not inlined work on copies. Otherwise the address of the state would escape, and keep it in memory.
 template <Line L>
 class Traversal {
@@ -10167,6 +10634,16 @@ public:
         return freeSteps_ > 0 || !errors_.mayTie() ? errors_.first() : stepMaskOf<N>(settledTie());
     }
 
+    /// Whether the next step is known to be along the one axis that `first` gives, and to stay in the walk.
+    [[nodiscard]] VOXWALK_INLINE bool isNextStepFree() const noexcept { return isNextStepExact() || isNextStepClear(); }
+
+    /// The same, for a line whose numbers are so short that its planes' rounded times are in their exact order.
+    [[nodiscard]] VOXWALK_INLINE bool isNextStepExact() const noexcept {
+        return ties_ == Ties::faceConnected && freeSteps_ > 0;
+    }
+
+    [[nodiscard]] VOXWALK_INLINE StepMask<N> first() const noexcept { return errors_.first(); }
+
     /// Whether the line ends before `next`, the next step.
     [[nodiscard]] VOXWALK_INLINE bool endsBefore(const StepMask<N>& next) const noexcept {
         return freeSteps_ == 0 && (axesOf(next) & axesAtEnd()) != 0;
@@ -10179,23 +10656,29 @@ public:
         return normalOf(face, flip_);
     }
 
-    VOXWALK_INLINE void advance() noexcept {
+    /// Returns whether isNextStepFree was true.
+    VOXWALK_INLINE bool advance() noexcept {
         // Only faceConnected has steps that are never in doubt. Saying so drops their code under the other rules.
         if (ties_ == Ties::faceConnected && freeSteps_ > 0) [[likely]] {
             --freeSteps_;
             move(errors_.stepFirst());
             isDone_ = false;  // it was, but this lets the caller's test of it fold away
-        } else if (freeSteps_ < 0 && (ties_ != Ties::supercover || group_ == 1) && !errors_.isNearTie()) {
+            return true;
+        }
+        if (isNextStepClear()) {
             ++freeSteps_;
             move(errors_.stepFirst());
             isDone_ = false;
-        } else if (ties_ == Ties::supercover) {
+            return true;
+        }
+        if (ties_ == Ties::supercover) {
             group_ &= ~(1U << behind());
             while (group_ == 0 && !isDone_) stepToGroup();
         } else {
             step(next());
             isDone_ = isAtLimit();
         }
+        return false;
     }
 
     /// Writes some of the next cells, the current one first, and moves past them. Returns how many: none unless a
@@ -10252,8 +10735,16 @@ private:
         return axisIf(0, test(0)) | axisIf(1, test(1)) | axisIf(N - 1, test(N - 1));
     }
 
-    [[nodiscard]] VOXWALK_INLINE Cell unmirrored(const Cell& cell) const noexcept {
-        return Cell::from([&](int i) { return cell[i] ^ flip_[i]; });
+    [[nodiscard]] VOXWALK_INLINE Cell unmirrored(Cell cell) const noexcept {
+        cell.x ^= flip_.x;
+        cell.y ^= flip_.y;
+        if constexpr (N == 3) cell.z ^= flip_.z;
+        return cell;
+    }
+
+    /// Whether the next step is one of those that may be in doubt, but is not.
+    [[nodiscard]] VOXWALK_INLINE bool isNextStepClear() const noexcept {
+        return freeSteps_ < 0 && (ties_ != Ties::supercover || group_ == 1) && !errors_.isNearTie();
     }
 
     [[nodiscard]] VOXWALK_INLINE Axes behind() const noexcept { return static_cast<Axes>(highestBit(group_ | 1)); }
@@ -10268,21 +10759,21 @@ private:
         return (past(0) & past(1) & past(N - 1)) >= 0;
     }
 
-    /// All the steps that are left if the line ends in bounds, and otherwise as many as the nearest limit allows. None
-    /// if each step brings a group of cells.
+    /// All the steps that are left if the line ends in bounds, and otherwise nearly all. None if each step brings a
+    /// group of cells.
     VOXWALK_INLINE void countFreeSteps() noexcept {
-        std::int64_t all = 0;
-        std::int64_t fewest = INT64_MAX;
+        Vec<std::int64_t, N> room;
+        std::int64_t steps = 0;
         std::int64_t endsInBounds = -1;
         VOXWALK_UNROLL
         for (int i = 0; i < N; ++i) {
-            const std::int64_t steps = std::int64_t{limit_[i]} - 1 - reached_[i];
-            all += steps;
-            fewest = lesser(fewest, hasBit(moving_, i) ? steps : INT64_MAX);
+            room[i] = std::int64_t{limit_[i]} - 1 - reached_[i];
+            steps += room[i];
             endsInBounds &= std::int64_t{last_[i]} - limit_[i];
         }
         isFreeToEnd_ = endsInBounds < 0;
-        const std::int64_t steps = isFreeToEnd_ ? all : fewest;
+        constexpr std::int64_t worthCounting = 24;
+        if (!isFreeToEnd_) steps = steps < worthCounting ? 0 : ErrorTerms<N>::stepsWithin(errors_, moving_, room);
         freeSteps_ = errors_.isDecisive() ? steps : inPlane_ != 0 ? 0 : -steps;
     }
 
@@ -10293,7 +10784,9 @@ private:
     }
 
     VOXWALK_INLINE void move(const StepMask<N>& mask) noexcept {
-        reached_ -= mask.template as<std::int32_t>();
+        reached_.x -= static_cast<std::int32_t>(mask.x);
+        reached_.y -= static_cast<std::int32_t>(mask.y);
+        if constexpr (N == 3) reached_.z -= static_cast<std::int32_t>(mask.z);
         entered_ = mask;
     }
 
@@ -10442,11 +10935,17 @@ using VisitOf = Visit<ScalarOf<L>, L::dimensions>;
 
 }  // namespace voxwalk
 
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+template <Line L>
+class TimedWalker;
+}
+
 namespace voxwalk::inline VOXWALK_BUILD {
 
 /// Steps through the cells that a line crosses, nearest first. It keeps a copy of the line.
 ///
-/// Once done() is true, no other member may be called. A time that no one reads costs nothing.
+/// Once done() is true, no other member may be called. Times are worked out only when they are read,
+/// which suits a search. A loop that reads those of every cell is quicker with `walk`.
 template <Line L>
 class Walker {
     static constexpr int N = L::dimensions;
@@ -10510,20 +11009,34 @@ public:
     }
 
 private:
+    friend class detail::TimedWalker<L>;
+
     [[nodiscard]] VOXWALK_INLINE bool moves(int axis) const noexcept { return detail::hasBit(cells_.moving(), axis); }
 
     /// The time of the next step. Rounding may put it before the current cell's tEnter, or past tMax.
     [[nodiscard]] VOXWALK_INLINE T exitTime() const noexcept {
+        if (cells_.isNextStepFree()) [[likely]] {
+            return timeOfStep(cells_.first());
+        }
         if (cells_.ties() == Ties::supercover) return clock_.leave(cells_.mirroredCell());
         const detail::StepMask<N> axes = cells_.next();
         if (cells_.endsBefore(axes)) return clock_.tMax();
-        const CellOf<L> mask = axes.template as<std::int32_t>();
+        const bool isOneAxis = axes.x + axes.y + (N == 3 ? axes[N - 1] : 0) == -1;
+        if (cells_.ties() == Ties::diagonal && !isOneAxis)
+            return clock_.enter(cells_.reached() - axes.template as<std::int32_t>());
+        return timeOfStep(axes);
+    }
+
+    /// For a step along one axis.
+    [[nodiscard]] VOXWALK_INLINE T timeOfStep(const detail::StepMask<N>& mask) const noexcept {
         const CellOf<L>& at = cells_.reached();
-        const std::int32_t zMask = N == 3 ? mask[N - 1] : 0;
-        const bool isOneAxis = mask.x + mask.y + zMask == -1;
-        if (cells_.ties() == Ties::diagonal && !isOneAxis) return clock_.enter(at - mask);
-        const int axis = 1 + mask.x - zMask;
-        return clock_.atPlane(axis, ((at.x & mask.x) | (at.y & mask.y) | (at[N - 1] & zMask)) + 1);
+        std::int64_t axis = 1 + mask.x;
+        std::int64_t cell = (at.x & mask.x) | (at.y & mask.y);
+        if constexpr (N == 3) {
+            axis -= mask.z;
+            cell |= at.z & mask.z;
+        }
+        return clock_.atPlane(axis, static_cast<std::int32_t>(cell + 1));
     }
 
     detail::Traversal<L> cells_;
@@ -13849,13 +14362,56 @@ private:
     Plan plan_;
 };
 
+/// A Walker that keeps its times from cell to cell. One cell's tExit is the next one's tEnter, so a step takes one
+/// division. Compilers drop all of that from a loop that reads no time.
+template <Line L>
+class TimedWalker {
+    using T = ScalarOf<L>;
+
+public:
+    TimedWalker() = default;
+
+    VOXWALK_INLINE TimedWalker(const L& line, const BoxOf<L>& bounds, Rules rules) noexcept
+        : walker_(line, bounds, rules) {
+        if (!done()) enterAt(walker_.clock_.enter(walker_.cells_.reached()));
+    }
+
+    [[nodiscard]] VOXWALK_INLINE bool done() const noexcept { return walker_.cells_.done(); }
+
+    [[nodiscard]] VOXWALK_INLINE VisitOf<L> visit() const noexcept {
+        return {walker_.cells_.cell(), walker_.cells_.normal(), tEnter_, tExit_};
+    }
+
+    VOXWALK_INLINE void advance() noexcept {
+        Traversal<L>& cells = walker_.cells_;
+        const bool wasFree = cells.advance();
+        if (cells.done()) return;
+        // The cells of a supercover tie overlap in time.
+        enterAt(wasFree || cells.ties() != Ties::supercover ? tExit_ : walker_.clock_.enter(cells.reached()));
+    }
+
+private:
+    VOXWALK_INLINE void enterAt(T t) noexcept {
+        tEnter_ = t;
+        if (walker_.cells_.isNextStepExact()) [[likely]] {
+            tExit_ = walker_.timeOfStep(walker_.cells_.first());
+        } else {
+            tExit_ = walker_.clock_.later(t, walker_.exitTime());
+        }
+    }
+
+    Walker<L> walker_;
+    T tEnter_ = 0;
+    T tExit_ = 0;
+};
+
 template <Line L>
 struct WalkPlan {
     L line;
     BoxOf<L> bounds;
     Rules rules;
 
-    [[nodiscard]] VOXWALK_INLINE Walker<L> start() const noexcept { return {line, bounds, rules}; }
+    [[nodiscard]] VOXWALK_INLINE TimedWalker<L> start() const noexcept { return {line, bounds, rules}; }
 };
 
 /// Writes the rest of a walk from `cells[count]` on, and returns the length of all of it.
@@ -13880,7 +14436,7 @@ namespace voxwalk::inline VOXWALK_BUILD {
 
 /// What walk returns: a view of Visit values that can be iterated any number of times. It keeps a copy of the line.
 template <Line L>
-using Walk = detail::SteppedRange<Walker<L>, detail::WalkPlan<L>>;
+using Walk = detail::SteppedRange<detail::TimedWalker<L>, detail::WalkPlan<L>>;
 
 /// The cells that `line` crosses inside `bounds`, nearest first, as a lazy range of Visit values.
 ///
@@ -14026,7 +14582,8 @@ template <Line L>
 // The steps of drawing for one lane, which any processor and a GPU can run.
 
 // ==== simd/scalar.hpp ====
-// One lane, in standard C++, with the operations that the renderer and scenes need. avx512.hpp says what each does.
+// One lane, in standard C++, with the operations that the renderer, scenes and integrals need. avx512.hpp says what
+// each does.
 //
 // A comparison gives a bool here, and a cast converts. So code for this lane type too chooses only with `? :`, and
 // casts only between Ints and Words.
@@ -14042,6 +14599,7 @@ inline constexpr int width = 1;
 using Ints = std::int32_t;
 using Words = std::uint32_t;
 using Floats = float;
+using Doubles = double;
 
 template <class Vector>
 VOXWALK_INLINE Vector splat(Vector value) noexcept {
@@ -14065,6 +14623,8 @@ VOXWALK_INLINE Floats toFloats(Ints a) noexcept { return static_cast<Floats>(a);
 VOXWALK_INLINE Ints truncated(Floats a) noexcept { return static_cast<Ints>(a); }
 VOXWALK_INLINE Floats lower(Floats a, Floats b) noexcept { return a < b ? a : b; }
 VOXWALK_INLINE Floats higher(Floats a, Floats b) noexcept { return a > b ? a : b; }
+VOXWALK_INLINE Doubles lower(Doubles a, Doubles b) noexcept { return a < b ? a : b; }
+VOXWALK_INLINE Ints lower(Ints a, Ints b) noexcept { return a < b ? a : b; }
 VOXWALK_INLINE Ints higher(Ints a, Ints b) noexcept { return a > b ? a : b; }
 VOXWALK_INLINE Floats magnitudes(Floats a) noexcept { return magnitudeOf(a); }
 VOXWALK_INLINE Floats where(bool holds, Floats yes, Floats no) noexcept { return holds ? yes : no; }
@@ -17070,21 +17630,8 @@ ShaderVolume(const Vol&, std::size_t = 0) -> ShaderVolume<VoxelOf<Vol>>;
 /// Define VOXWALK_SEPARATE_KERNELS for every source file, and include this in exactly one, which should be optimised.
 /// The CMake target voxwalk::compiled does both.
 
-// ==== query/batch/kernels.hpp ====
-// The way of a batch: streams of float rays go through the vector kernels, and what those cannot answer goes singly.
-//
-//     traceLines -> a wide volume is traced one part at a time     (local_root.hpp)
-//                -> lines that are not float rays from t = 0 are rounded to such rays     (rounding/)
-//                -> traceStream: up to 32,768 rays     (stream_tracer.inl)
-//                     |- neighbours     a packet of up to 64 descends as one widened ray, its shaft     (packet/)
-//                     '- the others     one ray descends in each lane     (incoherent_rays.inl)
-//                -> the lanes and the AnswerWriter write each clear hit
-//                -> each ray left in doubt is traced by itself, with findNext
-
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
-#include <new>
+// ==== integrate/kernels.hpp ====
+// Compiles the kernels of line integrals for each instruction set.
 
 // ==== simd/dispatch.hpp ====
 // The lane types of every instruction set, and the one choice among them.
@@ -19572,6 +20119,667 @@ VOXWALK_END_TARGET
     (VOXWALK_IF_AVX512(__VA_ARGS__) VOXWALK_IF_AVX2(__VA_ARGS__) VOXWALK_IF_VECTOR128(__VA_ARGS__) \
          portable::__VA_ARGS__)
 
+#define VOXWALK_KERNELS "../integrate/siddon.inl"
+
+// ==== simd/for_each_target.inl ====
+// Compiles the file VOXWALK_KERNELS, named from this folder, once for each instruction set.
+//
+// Each copy goes into that set's namespace, where it finds the set's lane types, and is compiled for that set whatever
+// the flags of the build. VOXWALK_LANES is the number of lanes. VOXWALK_DISPATCH, in dispatch.hpp, picks a copy.
+// NOLINTBEGIN(readability-duplicate-include)
+#ifdef VOXWALK_KERNELS
+
+// Unoptimised, each inlined call keeps its own temporaries in the caller's frame, which would outgrow a small stack.
+#pragma push_macro("VOXWALK_ALWAYS_INLINE")
+#if !defined(__OPTIMIZE__) && !defined(__CUDA_ARCH__)
+#undef VOXWALK_ALWAYS_INLINE
+#define VOXWALK_ALWAYS_INLINE inline
+#endif
+
+#define VOXWALK_LANES 1
+namespace voxwalk::detail::inline VOXWALK_BUILD::portable {
+
+// ==== integrate/siddon.inl ====
+// Siddon's walk, with a chord in each lane.
+//
+// A step takes the least of the axes' next crossings. The time since the last is the chord's length in its cell, and
+// each axis that has that least time moves on. The steps need nothing from the image, so a stretch of them is taken
+// first, into a table of offsets and lengths. The loop that then reads or writes those cells has nothing else to wait
+// for, and keeps many misses of the cache under way at once.
+
+// What the walk needs of both kinds of tick. nvcc cannot choose between vectors in a template.
+VOXWALK_ALWAYS_INLINE Ints whereEqual(Ints a, Ints b, Ints value) noexcept { return a == b ? value : Ints{}; }
+VOXWALK_ALWAYS_INLINE Doubles whereEqual(Doubles a, Doubles b, Doubles value) noexcept {
+    return a == b ? value : Doubles{};
+}
+VOXWALK_ALWAYS_INLINE Floats wherePositive(Floats a, Floats value) noexcept { return a > 0 ? value : Floats{}; }
+VOXWALK_ALWAYS_INLINE Doubles wherePositive(Doubles a, Doubles value) noexcept { return a > 0 ? value : Doubles{}; }
+VOXWALK_ALWAYS_INLINE Floats fractionOfChord(Ints ticks) noexcept { return toFloats(ticks) * 0x1p-30F; }
+VOXWALK_ALWAYS_INLINE Doubles fractionOfChord(Doubles ticks) noexcept { return ticks * 0x1p-52; }
+
+VOXWALK_ALWAYS_INLINE Ints lanesOf(const std::int32_t* from) noexcept { return load<Ints>(from); }
+VOXWALK_ALWAYS_INLINE Floats lanesOf(const float* from) noexcept { return load<Floats>(from); }
+VOXWALK_ALWAYS_INLINE Doubles lanesOf(const double* from) noexcept { return load<Doubles>(from); }
+
+/// Some steps of every lane. The lanes of a step lie side by side.
+template <class Tick, int N>
+class Stretch {
+    using Lanes = ChordLanes<Tick, N>;
+    using Sum = Lanes::Sum;
+    using Ticks = decltype(lanesOf(static_cast<const Tick*>(nullptr)));
+    static constexpr int steps = 16;
+    static constexpr int size = steps * Lanes::count;
+    static constexpr int together = sizeof(Ticks) / sizeof(Tick);
+
+public:
+    void walk(Lanes& lanes) noexcept {
+        for (int lane = 0; lane < Lanes::count; lane += together) {
+            Ticks next[3];
+            Ticks delta[3];
+            Ticks stride[3];
+            VOXWALK_UNROLL
+            for (int i = 0; i < N; ++i) {
+                next[i] = lanesOf(lanes.next[i] + lane);
+                delta[i] = lanesOf(lanes.delta[i] + lane);
+                stride[i] = lanesOf(lanes.stride[i] + lane);
+            }
+            const Ticks end = lanesOf(lanes.end + lane);
+            Ticks time = lanesOf(lanes.time + lane);
+            Ticks offset = lanesOf(lanes.offset + lane);
+            for (int at = lane; at < size; at += Lanes::count) {
+                const Ticks leave = lower(lower(next[0], next[1]), N == 3 ? lower(next[N - 1], end) : end);
+                store(offsets_ + at, offset);
+                store(fractions_ + at, fractionOfChord(leave - time));
+                time = leave;
+                VOXWALK_UNROLL
+                for (int i = 0; i < N; ++i) {
+                    offset += whereEqual(next[i], leave, stride[i]);
+                    next[i] += whereEqual(next[i], leave, delta[i]);
+                }
+            }
+            VOXWALK_UNROLL
+            for (int i = 0; i < N; ++i) store(lanes.next[i] + lane, next[i]);
+            store(lanes.time + lane, time);
+            store(lanes.offset + lane, offset);
+        }
+    }
+
+    template <class Value>
+    void read(const Value* image) noexcept {
+        VOXWALK_UNROLL
+        for (int at = 0; at < size; ++at)
+            values_[at] = static_cast<Sum>(image[static_cast<std::ptrdiff_t>(offsets_[at])]);
+    }
+
+    /// Adds what was read to each lane's sum. An idle lane adds nothing, even in a cell that is not finite.
+    void sum(Lanes& lanes) const noexcept {
+        decltype(lanesOf(values_)) sums[Lanes::count / together];
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < Lanes::count; lane += together) sums[lane / together] = lanesOf(lanes.amount + lane);
+        for (int at = 0; at < size; at += Lanes::count) {
+            VOXWALK_UNROLL
+            for (int lane = 0; lane < Lanes::count; lane += together) {
+                const auto fraction = lanesOf(fractions_ + at + lane);
+                const auto term = optBarrier(wherePositive(fraction, lanesOf(values_ + at + lane)) * fraction);
+                sums[lane / together] = optBarrier(sums[lane / together] + term);
+            }
+        }
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < Lanes::count; lane += together) store(lanes.amount + lane, sums[lane / together]);
+    }
+
+    template <class Value>
+    void write(const Lanes& lanes, Value* image) noexcept {
+        for (int at = 0; at < size; at += together) {
+            const auto fraction = lanesOf(fractions_ + at);
+            store(values_ + at,
+                  optBarrier(wherePositive(fraction, lanesOf(lanes.amount + at % Lanes::count)) * fraction));
+        }
+        VOXWALK_UNROLL
+        for (int at = 0; at < size; ++at)
+            image[static_cast<std::ptrdiff_t>(offsets_[at])] += static_cast<Value>(values_[at]);
+    }
+
+private:
+    alignas(64) Tick offsets_[size];
+    alignas(64) Sum fractions_[size];
+    alignas(64) Sum values_[size];
+};
+
+template <class Tick, int N>
+VOXWALK_FLATTEN unsigned walkUntilIdle(ChordLanes<Tick, N>& lanes, const ImageData& image, int wanted) noexcept {
+    for (Stretch<Tick, N> stretch;;) {
+        unsigned idle = 0;
+        for (int lane = 0; lane < lanes.count; ++lane) idle |= unsigned{lanes.time[lane] == lanes.end[lane]} << lane;
+        if (countBits(idle) >= wanted) return idle;
+
+        stretch.walk(lanes);
+        if (image.isWritten) {
+            if (image.element == Element::float32) stretch.write(lanes, static_cast<float*>(image.origin));
+            if (image.element == Element::float64) stretch.write(lanes, static_cast<double*>(image.origin));
+            continue;
+        }
+        switch (image.element) {
+            case Element::float32:
+                stretch.read(static_cast<const float*>(image.origin));
+                break;
+            case Element::float64:
+                stretch.read(static_cast<const double*>(image.origin));
+                break;
+            case Element::int8:
+                stretch.read(static_cast<const std::int8_t*>(image.origin));
+                break;
+            case Element::uint8:
+                stretch.read(static_cast<const std::uint8_t*>(image.origin));
+                break;
+            case Element::int16:
+                stretch.read(static_cast<const std::int16_t*>(image.origin));
+                break;
+            case Element::uint16:
+                stretch.read(static_cast<const std::uint16_t*>(image.origin));
+                break;
+        }
+        stretch.sum(lanes);
+    }
+}
+}
+#undef VOXWALK_LANES
+
+// Device code takes only the copy above, and nvcc cannot have vectors in a function that might be device code.
+#pragma push_macro("VOXWALK_HOST_DEVICE")
+#undef VOXWALK_HOST_DEVICE
+#define VOXWALK_HOST_DEVICE
+
+#ifdef VOXWALK_HAS_VECTOR128
+#define VOXWALK_LANES 4
+VOXWALK_BEGIN_VECTOR128
+namespace voxwalk::detail::inline VOXWALK_BUILD::vector128 {
+
+// ==== integrate/siddon.inl ====
+// Siddon's walk, with a chord in each lane.
+//
+// A step takes the least of the axes' next crossings. The time since the last is the chord's length in its cell, and
+// each axis that has that least time moves on. The steps need nothing from the image, so a stretch of them is taken
+// first, into a table of offsets and lengths. The loop that then reads or writes those cells has nothing else to wait
+// for, and keeps many misses of the cache under way at once.
+
+// What the walk needs of both kinds of tick. nvcc cannot choose between vectors in a template.
+VOXWALK_ALWAYS_INLINE Ints whereEqual(Ints a, Ints b, Ints value) noexcept { return a == b ? value : Ints{}; }
+VOXWALK_ALWAYS_INLINE Doubles whereEqual(Doubles a, Doubles b, Doubles value) noexcept {
+    return a == b ? value : Doubles{};
+}
+VOXWALK_ALWAYS_INLINE Floats wherePositive(Floats a, Floats value) noexcept { return a > 0 ? value : Floats{}; }
+VOXWALK_ALWAYS_INLINE Doubles wherePositive(Doubles a, Doubles value) noexcept { return a > 0 ? value : Doubles{}; }
+VOXWALK_ALWAYS_INLINE Floats fractionOfChord(Ints ticks) noexcept { return toFloats(ticks) * 0x1p-30F; }
+VOXWALK_ALWAYS_INLINE Doubles fractionOfChord(Doubles ticks) noexcept { return ticks * 0x1p-52; }
+
+VOXWALK_ALWAYS_INLINE Ints lanesOf(const std::int32_t* from) noexcept { return load<Ints>(from); }
+VOXWALK_ALWAYS_INLINE Floats lanesOf(const float* from) noexcept { return load<Floats>(from); }
+VOXWALK_ALWAYS_INLINE Doubles lanesOf(const double* from) noexcept { return load<Doubles>(from); }
+
+/// Some steps of every lane. The lanes of a step lie side by side.
+template <class Tick, int N>
+class Stretch {
+    using Lanes = ChordLanes<Tick, N>;
+    using Sum = Lanes::Sum;
+    using Ticks = decltype(lanesOf(static_cast<const Tick*>(nullptr)));
+    static constexpr int steps = 16;
+    static constexpr int size = steps * Lanes::count;
+    static constexpr int together = sizeof(Ticks) / sizeof(Tick);
+
+public:
+    void walk(Lanes& lanes) noexcept {
+        for (int lane = 0; lane < Lanes::count; lane += together) {
+            Ticks next[3];
+            Ticks delta[3];
+            Ticks stride[3];
+            VOXWALK_UNROLL
+            for (int i = 0; i < N; ++i) {
+                next[i] = lanesOf(lanes.next[i] + lane);
+                delta[i] = lanesOf(lanes.delta[i] + lane);
+                stride[i] = lanesOf(lanes.stride[i] + lane);
+            }
+            const Ticks end = lanesOf(lanes.end + lane);
+            Ticks time = lanesOf(lanes.time + lane);
+            Ticks offset = lanesOf(lanes.offset + lane);
+            for (int at = lane; at < size; at += Lanes::count) {
+                const Ticks leave = lower(lower(next[0], next[1]), N == 3 ? lower(next[N - 1], end) : end);
+                store(offsets_ + at, offset);
+                store(fractions_ + at, fractionOfChord(leave - time));
+                time = leave;
+                VOXWALK_UNROLL
+                for (int i = 0; i < N; ++i) {
+                    offset += whereEqual(next[i], leave, stride[i]);
+                    next[i] += whereEqual(next[i], leave, delta[i]);
+                }
+            }
+            VOXWALK_UNROLL
+            for (int i = 0; i < N; ++i) store(lanes.next[i] + lane, next[i]);
+            store(lanes.time + lane, time);
+            store(lanes.offset + lane, offset);
+        }
+    }
+
+    template <class Value>
+    void read(const Value* image) noexcept {
+        VOXWALK_UNROLL
+        for (int at = 0; at < size; ++at)
+            values_[at] = static_cast<Sum>(image[static_cast<std::ptrdiff_t>(offsets_[at])]);
+    }
+
+    /// Adds what was read to each lane's sum. An idle lane adds nothing, even in a cell that is not finite.
+    void sum(Lanes& lanes) const noexcept {
+        decltype(lanesOf(values_)) sums[Lanes::count / together];
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < Lanes::count; lane += together) sums[lane / together] = lanesOf(lanes.amount + lane);
+        for (int at = 0; at < size; at += Lanes::count) {
+            VOXWALK_UNROLL
+            for (int lane = 0; lane < Lanes::count; lane += together) {
+                const auto fraction = lanesOf(fractions_ + at + lane);
+                const auto term = optBarrier(wherePositive(fraction, lanesOf(values_ + at + lane)) * fraction);
+                sums[lane / together] = optBarrier(sums[lane / together] + term);
+            }
+        }
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < Lanes::count; lane += together) store(lanes.amount + lane, sums[lane / together]);
+    }
+
+    template <class Value>
+    void write(const Lanes& lanes, Value* image) noexcept {
+        for (int at = 0; at < size; at += together) {
+            const auto fraction = lanesOf(fractions_ + at);
+            store(values_ + at,
+                  optBarrier(wherePositive(fraction, lanesOf(lanes.amount + at % Lanes::count)) * fraction));
+        }
+        VOXWALK_UNROLL
+        for (int at = 0; at < size; ++at)
+            image[static_cast<std::ptrdiff_t>(offsets_[at])] += static_cast<Value>(values_[at]);
+    }
+
+private:
+    alignas(64) Tick offsets_[size];
+    alignas(64) Sum fractions_[size];
+    alignas(64) Sum values_[size];
+};
+
+template <class Tick, int N>
+VOXWALK_FLATTEN unsigned walkUntilIdle(ChordLanes<Tick, N>& lanes, const ImageData& image, int wanted) noexcept {
+    for (Stretch<Tick, N> stretch;;) {
+        unsigned idle = 0;
+        for (int lane = 0; lane < lanes.count; ++lane) idle |= unsigned{lanes.time[lane] == lanes.end[lane]} << lane;
+        if (countBits(idle) >= wanted) return idle;
+
+        stretch.walk(lanes);
+        if (image.isWritten) {
+            if (image.element == Element::float32) stretch.write(lanes, static_cast<float*>(image.origin));
+            if (image.element == Element::float64) stretch.write(lanes, static_cast<double*>(image.origin));
+            continue;
+        }
+        switch (image.element) {
+            case Element::float32:
+                stretch.read(static_cast<const float*>(image.origin));
+                break;
+            case Element::float64:
+                stretch.read(static_cast<const double*>(image.origin));
+                break;
+            case Element::int8:
+                stretch.read(static_cast<const std::int8_t*>(image.origin));
+                break;
+            case Element::uint8:
+                stretch.read(static_cast<const std::uint8_t*>(image.origin));
+                break;
+            case Element::int16:
+                stretch.read(static_cast<const std::int16_t*>(image.origin));
+                break;
+            case Element::uint16:
+                stretch.read(static_cast<const std::uint16_t*>(image.origin));
+                break;
+        }
+        stretch.sum(lanes);
+    }
+}
+}
+VOXWALK_END_VECTOR128
+#undef VOXWALK_LANES
+#endif
+
+#ifdef VOXWALK_HAS_AVX2
+#define VOXWALK_LANES 8
+VOXWALK_BEGIN_TARGET(VOXWALK_AVX2_FEATURES)
+namespace voxwalk::detail::inline VOXWALK_BUILD::avx2 {
+
+// ==== integrate/siddon.inl ====
+// Siddon's walk, with a chord in each lane.
+//
+// A step takes the least of the axes' next crossings. The time since the last is the chord's length in its cell, and
+// each axis that has that least time moves on. The steps need nothing from the image, so a stretch of them is taken
+// first, into a table of offsets and lengths. The loop that then reads or writes those cells has nothing else to wait
+// for, and keeps many misses of the cache under way at once.
+
+// What the walk needs of both kinds of tick. nvcc cannot choose between vectors in a template.
+VOXWALK_ALWAYS_INLINE Ints whereEqual(Ints a, Ints b, Ints value) noexcept { return a == b ? value : Ints{}; }
+VOXWALK_ALWAYS_INLINE Doubles whereEqual(Doubles a, Doubles b, Doubles value) noexcept {
+    return a == b ? value : Doubles{};
+}
+VOXWALK_ALWAYS_INLINE Floats wherePositive(Floats a, Floats value) noexcept { return a > 0 ? value : Floats{}; }
+VOXWALK_ALWAYS_INLINE Doubles wherePositive(Doubles a, Doubles value) noexcept { return a > 0 ? value : Doubles{}; }
+VOXWALK_ALWAYS_INLINE Floats fractionOfChord(Ints ticks) noexcept { return toFloats(ticks) * 0x1p-30F; }
+VOXWALK_ALWAYS_INLINE Doubles fractionOfChord(Doubles ticks) noexcept { return ticks * 0x1p-52; }
+
+VOXWALK_ALWAYS_INLINE Ints lanesOf(const std::int32_t* from) noexcept { return load<Ints>(from); }
+VOXWALK_ALWAYS_INLINE Floats lanesOf(const float* from) noexcept { return load<Floats>(from); }
+VOXWALK_ALWAYS_INLINE Doubles lanesOf(const double* from) noexcept { return load<Doubles>(from); }
+
+/// Some steps of every lane. The lanes of a step lie side by side.
+template <class Tick, int N>
+class Stretch {
+    using Lanes = ChordLanes<Tick, N>;
+    using Sum = Lanes::Sum;
+    using Ticks = decltype(lanesOf(static_cast<const Tick*>(nullptr)));
+    static constexpr int steps = 16;
+    static constexpr int size = steps * Lanes::count;
+    static constexpr int together = sizeof(Ticks) / sizeof(Tick);
+
+public:
+    void walk(Lanes& lanes) noexcept {
+        for (int lane = 0; lane < Lanes::count; lane += together) {
+            Ticks next[3];
+            Ticks delta[3];
+            Ticks stride[3];
+            VOXWALK_UNROLL
+            for (int i = 0; i < N; ++i) {
+                next[i] = lanesOf(lanes.next[i] + lane);
+                delta[i] = lanesOf(lanes.delta[i] + lane);
+                stride[i] = lanesOf(lanes.stride[i] + lane);
+            }
+            const Ticks end = lanesOf(lanes.end + lane);
+            Ticks time = lanesOf(lanes.time + lane);
+            Ticks offset = lanesOf(lanes.offset + lane);
+            for (int at = lane; at < size; at += Lanes::count) {
+                const Ticks leave = lower(lower(next[0], next[1]), N == 3 ? lower(next[N - 1], end) : end);
+                store(offsets_ + at, offset);
+                store(fractions_ + at, fractionOfChord(leave - time));
+                time = leave;
+                VOXWALK_UNROLL
+                for (int i = 0; i < N; ++i) {
+                    offset += whereEqual(next[i], leave, stride[i]);
+                    next[i] += whereEqual(next[i], leave, delta[i]);
+                }
+            }
+            VOXWALK_UNROLL
+            for (int i = 0; i < N; ++i) store(lanes.next[i] + lane, next[i]);
+            store(lanes.time + lane, time);
+            store(lanes.offset + lane, offset);
+        }
+    }
+
+    template <class Value>
+    void read(const Value* image) noexcept {
+        VOXWALK_UNROLL
+        for (int at = 0; at < size; ++at)
+            values_[at] = static_cast<Sum>(image[static_cast<std::ptrdiff_t>(offsets_[at])]);
+    }
+
+    /// Adds what was read to each lane's sum. An idle lane adds nothing, even in a cell that is not finite.
+    void sum(Lanes& lanes) const noexcept {
+        decltype(lanesOf(values_)) sums[Lanes::count / together];
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < Lanes::count; lane += together) sums[lane / together] = lanesOf(lanes.amount + lane);
+        for (int at = 0; at < size; at += Lanes::count) {
+            VOXWALK_UNROLL
+            for (int lane = 0; lane < Lanes::count; lane += together) {
+                const auto fraction = lanesOf(fractions_ + at + lane);
+                const auto term = optBarrier(wherePositive(fraction, lanesOf(values_ + at + lane)) * fraction);
+                sums[lane / together] = optBarrier(sums[lane / together] + term);
+            }
+        }
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < Lanes::count; lane += together) store(lanes.amount + lane, sums[lane / together]);
+    }
+
+    template <class Value>
+    void write(const Lanes& lanes, Value* image) noexcept {
+        for (int at = 0; at < size; at += together) {
+            const auto fraction = lanesOf(fractions_ + at);
+            store(values_ + at,
+                  optBarrier(wherePositive(fraction, lanesOf(lanes.amount + at % Lanes::count)) * fraction));
+        }
+        VOXWALK_UNROLL
+        for (int at = 0; at < size; ++at)
+            image[static_cast<std::ptrdiff_t>(offsets_[at])] += static_cast<Value>(values_[at]);
+    }
+
+private:
+    alignas(64) Tick offsets_[size];
+    alignas(64) Sum fractions_[size];
+    alignas(64) Sum values_[size];
+};
+
+template <class Tick, int N>
+VOXWALK_FLATTEN unsigned walkUntilIdle(ChordLanes<Tick, N>& lanes, const ImageData& image, int wanted) noexcept {
+    for (Stretch<Tick, N> stretch;;) {
+        unsigned idle = 0;
+        for (int lane = 0; lane < lanes.count; ++lane) idle |= unsigned{lanes.time[lane] == lanes.end[lane]} << lane;
+        if (countBits(idle) >= wanted) return idle;
+
+        stretch.walk(lanes);
+        if (image.isWritten) {
+            if (image.element == Element::float32) stretch.write(lanes, static_cast<float*>(image.origin));
+            if (image.element == Element::float64) stretch.write(lanes, static_cast<double*>(image.origin));
+            continue;
+        }
+        switch (image.element) {
+            case Element::float32:
+                stretch.read(static_cast<const float*>(image.origin));
+                break;
+            case Element::float64:
+                stretch.read(static_cast<const double*>(image.origin));
+                break;
+            case Element::int8:
+                stretch.read(static_cast<const std::int8_t*>(image.origin));
+                break;
+            case Element::uint8:
+                stretch.read(static_cast<const std::uint8_t*>(image.origin));
+                break;
+            case Element::int16:
+                stretch.read(static_cast<const std::int16_t*>(image.origin));
+                break;
+            case Element::uint16:
+                stretch.read(static_cast<const std::uint16_t*>(image.origin));
+                break;
+        }
+        stretch.sum(lanes);
+    }
+}
+}
+VOXWALK_END_TARGET
+#undef VOXWALK_LANES
+#endif
+
+#ifdef VOXWALK_HAS_AVX512
+#define VOXWALK_LANES 16
+VOXWALK_BEGIN_TARGET(VOXWALK_AVX512_FEATURES)
+namespace voxwalk::detail::inline VOXWALK_BUILD::avx512 {
+
+// ==== integrate/siddon.inl ====
+// Siddon's walk, with a chord in each lane.
+//
+// A step takes the least of the axes' next crossings. The time since the last is the chord's length in its cell, and
+// each axis that has that least time moves on. The steps need nothing from the image, so a stretch of them is taken
+// first, into a table of offsets and lengths. The loop that then reads or writes those cells has nothing else to wait
+// for, and keeps many misses of the cache under way at once.
+
+// What the walk needs of both kinds of tick. nvcc cannot choose between vectors in a template.
+VOXWALK_ALWAYS_INLINE Ints whereEqual(Ints a, Ints b, Ints value) noexcept { return a == b ? value : Ints{}; }
+VOXWALK_ALWAYS_INLINE Doubles whereEqual(Doubles a, Doubles b, Doubles value) noexcept {
+    return a == b ? value : Doubles{};
+}
+VOXWALK_ALWAYS_INLINE Floats wherePositive(Floats a, Floats value) noexcept { return a > 0 ? value : Floats{}; }
+VOXWALK_ALWAYS_INLINE Doubles wherePositive(Doubles a, Doubles value) noexcept { return a > 0 ? value : Doubles{}; }
+VOXWALK_ALWAYS_INLINE Floats fractionOfChord(Ints ticks) noexcept { return toFloats(ticks) * 0x1p-30F; }
+VOXWALK_ALWAYS_INLINE Doubles fractionOfChord(Doubles ticks) noexcept { return ticks * 0x1p-52; }
+
+VOXWALK_ALWAYS_INLINE Ints lanesOf(const std::int32_t* from) noexcept { return load<Ints>(from); }
+VOXWALK_ALWAYS_INLINE Floats lanesOf(const float* from) noexcept { return load<Floats>(from); }
+VOXWALK_ALWAYS_INLINE Doubles lanesOf(const double* from) noexcept { return load<Doubles>(from); }
+
+/// Some steps of every lane. The lanes of a step lie side by side.
+template <class Tick, int N>
+class Stretch {
+    using Lanes = ChordLanes<Tick, N>;
+    using Sum = Lanes::Sum;
+    using Ticks = decltype(lanesOf(static_cast<const Tick*>(nullptr)));
+    static constexpr int steps = 16;
+    static constexpr int size = steps * Lanes::count;
+    static constexpr int together = sizeof(Ticks) / sizeof(Tick);
+
+public:
+    void walk(Lanes& lanes) noexcept {
+        for (int lane = 0; lane < Lanes::count; lane += together) {
+            Ticks next[3];
+            Ticks delta[3];
+            Ticks stride[3];
+            VOXWALK_UNROLL
+            for (int i = 0; i < N; ++i) {
+                next[i] = lanesOf(lanes.next[i] + lane);
+                delta[i] = lanesOf(lanes.delta[i] + lane);
+                stride[i] = lanesOf(lanes.stride[i] + lane);
+            }
+            const Ticks end = lanesOf(lanes.end + lane);
+            Ticks time = lanesOf(lanes.time + lane);
+            Ticks offset = lanesOf(lanes.offset + lane);
+            for (int at = lane; at < size; at += Lanes::count) {
+                const Ticks leave = lower(lower(next[0], next[1]), N == 3 ? lower(next[N - 1], end) : end);
+                store(offsets_ + at, offset);
+                store(fractions_ + at, fractionOfChord(leave - time));
+                time = leave;
+                VOXWALK_UNROLL
+                for (int i = 0; i < N; ++i) {
+                    offset += whereEqual(next[i], leave, stride[i]);
+                    next[i] += whereEqual(next[i], leave, delta[i]);
+                }
+            }
+            VOXWALK_UNROLL
+            for (int i = 0; i < N; ++i) store(lanes.next[i] + lane, next[i]);
+            store(lanes.time + lane, time);
+            store(lanes.offset + lane, offset);
+        }
+    }
+
+    template <class Value>
+    void read(const Value* image) noexcept {
+        VOXWALK_UNROLL
+        for (int at = 0; at < size; ++at)
+            values_[at] = static_cast<Sum>(image[static_cast<std::ptrdiff_t>(offsets_[at])]);
+    }
+
+    /// Adds what was read to each lane's sum. An idle lane adds nothing, even in a cell that is not finite.
+    void sum(Lanes& lanes) const noexcept {
+        decltype(lanesOf(values_)) sums[Lanes::count / together];
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < Lanes::count; lane += together) sums[lane / together] = lanesOf(lanes.amount + lane);
+        for (int at = 0; at < size; at += Lanes::count) {
+            VOXWALK_UNROLL
+            for (int lane = 0; lane < Lanes::count; lane += together) {
+                const auto fraction = lanesOf(fractions_ + at + lane);
+                const auto term = optBarrier(wherePositive(fraction, lanesOf(values_ + at + lane)) * fraction);
+                sums[lane / together] = optBarrier(sums[lane / together] + term);
+            }
+        }
+        VOXWALK_UNROLL
+        for (int lane = 0; lane < Lanes::count; lane += together) store(lanes.amount + lane, sums[lane / together]);
+    }
+
+    template <class Value>
+    void write(const Lanes& lanes, Value* image) noexcept {
+        for (int at = 0; at < size; at += together) {
+            const auto fraction = lanesOf(fractions_ + at);
+            store(values_ + at,
+                  optBarrier(wherePositive(fraction, lanesOf(lanes.amount + at % Lanes::count)) * fraction));
+        }
+        VOXWALK_UNROLL
+        for (int at = 0; at < size; ++at)
+            image[static_cast<std::ptrdiff_t>(offsets_[at])] += static_cast<Value>(values_[at]);
+    }
+
+private:
+    alignas(64) Tick offsets_[size];
+    alignas(64) Sum fractions_[size];
+    alignas(64) Sum values_[size];
+};
+
+template <class Tick, int N>
+VOXWALK_FLATTEN unsigned walkUntilIdle(ChordLanes<Tick, N>& lanes, const ImageData& image, int wanted) noexcept {
+    for (Stretch<Tick, N> stretch;;) {
+        unsigned idle = 0;
+        for (int lane = 0; lane < lanes.count; ++lane) idle |= unsigned{lanes.time[lane] == lanes.end[lane]} << lane;
+        if (countBits(idle) >= wanted) return idle;
+
+        stretch.walk(lanes);
+        if (image.isWritten) {
+            if (image.element == Element::float32) stretch.write(lanes, static_cast<float*>(image.origin));
+            if (image.element == Element::float64) stretch.write(lanes, static_cast<double*>(image.origin));
+            continue;
+        }
+        switch (image.element) {
+            case Element::float32:
+                stretch.read(static_cast<const float*>(image.origin));
+                break;
+            case Element::float64:
+                stretch.read(static_cast<const double*>(image.origin));
+                break;
+            case Element::int8:
+                stretch.read(static_cast<const std::int8_t*>(image.origin));
+                break;
+            case Element::uint8:
+                stretch.read(static_cast<const std::uint8_t*>(image.origin));
+                break;
+            case Element::int16:
+                stretch.read(static_cast<const std::int16_t*>(image.origin));
+                break;
+            case Element::uint16:
+                stretch.read(static_cast<const std::uint16_t*>(image.origin));
+                break;
+        }
+        stretch.sum(lanes);
+    }
+}
+}
+VOXWALK_END_TARGET
+#undef VOXWALK_LANES
+#endif
+
+#pragma pop_macro("VOXWALK_HOST_DEVICE")
+#pragma pop_macro("VOXWALK_ALWAYS_INLINE")
+#undef VOXWALK_KERNELS
+#endif
+// NOLINTEND(readability-duplicate-include)
+
+namespace voxwalk::detail::inline VOXWALK_ENTRIES {
+
+template <class Tick, int N>
+unsigned walkChords(ChordLanes<Tick, N>& lanes, const ImageData& image, int wanted) noexcept {
+    return VOXWALK_DISPATCH(walkUntilIdle(lanes, image, wanted));
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_ENTRIES
+
+// ==== query/batch/kernels.hpp ====
+// The way of a batch: streams of float rays go through the vector kernels, and what those cannot answer goes singly.
+//
+//     traceLines -> a wide volume is traced one part at a time     (local_root.hpp)
+//                -> lines that are not float rays from t = 0 are rounded to such rays     (rounding/)
+//                -> traceStream: up to 32,768 rays     (stream_tracer.inl)
+//                     |- neighbours     a packet of up to 64 descends as one widened ray, its shaft     (packet/)
+//                     '- the others     one ray descends in each lane     (incoherent_rays.inl)
+//                -> the lanes and the AnswerWriter write each clear hit
+//                -> each ray left in doubt is traced by itself, with findNext
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <new>
+
 // ==== query/projection.hpp ====
 // The test at the heart of every query: which children of a node a line may cross.
 //
@@ -19861,22 +21069,24 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 /// The kernels read rays and write answers in bursts, between which the processor's own prefetcher loses the thread.
 class Lookahead {
 public:
-    /// Both arrays may go on past the stream.
-    Lookahead(const void* lines, std::size_t lineSize, const Answers& answers) noexcept
+    /// Both arrays have `count` elements, and may go on past the stream.
+    Lookahead(const void* lines, std::size_t lineSize, std::size_t count, const Answers& answers) noexcept
         : lines_(reinterpret_cast<std::uintptr_t>(lines)),
           lineSize_(lineSize),
           answers_(reinterpret_cast<std::uintptr_t>(answers.data)),
-          answerSize_(answers.stride) {}
+          answerSize_(answers.stride),
+          last_(count - lesser(count, mostAtOnce)) {}
 
     /// The rays before `end` have been read.
     void pass(int end) noexcept {
-        next_ = greater(next_, static_cast<std::size_t>(end));
-        limit_ = static_cast<std::size_t>(end) + distance;
+        next_ = lesser(greater(next_, static_cast<std::size_t>(end)), last_);
+        limit_ = lesser(static_cast<std::size_t>(end) + distance, last_);
     }
 
-    /// Asks for `Count` more lines and their answers. The addresses need not exist.
+    /// Asks for `Count` more lines and their answers.
     template <std::size_t Count>
     void advance() noexcept {
+        static_assert(Count <= mostAtOnce);
         const std::size_t first = next_;
         next_ = lesser(first + Count, limit_);
         VOXWALK_UNROLL
@@ -19890,12 +21100,14 @@ public:
 
 private:
     static constexpr std::size_t distance = 2048;
+    static constexpr std::size_t mostAtOnce = 16;
     static constexpr std::size_t raysPerCacheLine = 64 / sizeof(Ray3f);  // a constant, so that the loop unrolls
 
     std::uintptr_t lines_;
     std::size_t lineSize_;
     std::uintptr_t answers_;
     std::size_t answerSize_;
+    std::size_t last_;  // asking for an address that is not mapped walks the page tables every time
     std::size_t next_ = 0;
     std::size_t limit_ = 0;
 };
@@ -29507,7 +30719,7 @@ private:
                                              .wordRecords = tree_.voxelSize == sizeof(Word) ? tree_.records : nullptr,
                                              .writer = &writer,
                                              .room = room_->forKernels};
-        [[maybe_unused]] Lookahead lookahead(lines_, sizeof(L), answers_);
+        [[maybe_unused]] Lookahead lookahead(lines_, sizeof(L), count_, answers_);
         if (areRays && root.isGathered) VOXWALK_DISPATCH_LANES(findObstructions(stream, room_->obstructions));
         VOXWALK_DISPATCH_LANES(traceStream(pool, stream, lookahead));
         writer.forEachInDoubt([&](int ray) { traceSingly(areInARow ? std::size_t(ray) : lines.numbers[ray]); });
@@ -36030,6 +37242,11 @@ template void traceLines(const Tree&, const Ray3f*, std::size_t, Rules, const An
 template void traceLines(const Tree&, const Ray3d*, std::size_t, Rules, const Answers&) noexcept;
 template void traceLines(const Tree&, const Segment3f*, std::size_t, Rules, const Answers&) noexcept;
 template void traceLines(const Tree&, const Segment3d*, std::size_t, Rules, const Answers&) noexcept;
+
+template unsigned walkChords(ChordLanes<std::int32_t, 2>&, const ImageData&, int) noexcept;
+template unsigned walkChords(ChordLanes<std::int32_t, 3>&, const ImageData&, int) noexcept;
+template unsigned walkChords(ChordLanes<double, 2>&, const ImageData&, int) noexcept;
+template unsigned walkChords(ChordLanes<double, 3>&, const ImageData&, int) noexcept;
 
 }  // namespace voxwalk::detail::inline VOXWALK_ENTRIES
 #endif

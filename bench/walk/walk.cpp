@@ -85,8 +85,9 @@ public:
 
     template <vw::Rules Rule, Reads What>
     void compareTimes(Report& report) const {
-        report.compare(row(byRange<Rule, What>()), contender("textbook", &Walks::byTextbook<What>),
-                       {contender("range", &Walks::byRange<Rule, What>)});
+        std::vector<Contender> ours{contender("range", &Walks::byRange<Rule, What>)};
+        if constexpr (What == Reads::timeOfHit) ours.push_back(contender("Walker", &Walks::searchByWalker<Rule>));
+        report.compare(row(byRange<Rule, What>()), contender("textbook", &Walks::byTextbook<What>), ours);
     }
 
 private:
@@ -128,6 +129,22 @@ private:
                     times += visit.tEnter;
                     break;
                 }
+            }
+        }
+        keep(times);
+        return sum;
+    }
+
+    template <vw::Rules Rule>
+    [[nodiscard]] Checksum searchByWalker() const {
+        Checksum sum;
+        T times = 0;
+        for (const Ray& ray : rays_) {
+            for (vw::Walker walker(ray, world, Rule); !walker.done(); walker.advance()) {
+                sum.add(walker.cell());
+                if (!sum.isAtHit()) continue;
+                times += walker.visit().tEnter;
+                break;
             }
         }
         keep(times);

@@ -14,3 +14,6 @@ endforeach()
 if(TARGET recipe-lidar)
     target_link_libraries(recipe-lidar PRIVATE Eigen3::Eigen)
 endif()
+
+include(${PROJECT_SOURCE_DIR}/cmake/Stb.cmake)
+target_link_libraries(recipe-ct PRIVATE voxwalk-stb)

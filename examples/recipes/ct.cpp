@@ -1,9 +1,15 @@
-// Line integrals through a CT image: the forward projection of an X-ray beam.
+// A CT scan of a phantom with fans of X-rays, and its reconstruction by SIRT. It writes ct.png.
+#include <stb_image_write.h>
+
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <mdspan>
+#include <numbers>
+#include <print>
 #include <vector>
-#include <voxwalk/walk.hpp>
+#include <voxwalk/integrate.hpp>
 
 #include "expect.hpp"
 
@@ -11,60 +17,95 @@ namespace vw = voxwalk;
 
 namespace {
 
-struct Image {
-    vw::Grid3d grid;  // in millimetres
-    vw::Vec3i size;
-    std::vector<double> attenuation;  // per millimetre, with x fastest
+constexpr int size = 128;
+constexpr float water = 0.02F;  // attenuation per millimetre
+using Values = std::vector<float>;
 
-    [[nodiscard]] std::size_t indexOf(const vw::Vec3i& cell) const {
-        const int index = cell.x + size.x * (cell.y + size.y * cell.z);
-        return static_cast<std::size_t>(index);
-    }
-};
-
-/// The integral of the attenuation from the source to a detector pixel.
-double lineIntegral(const Image& image, const vw::Segment3d& beam) {
-    // Times are fractions of the beam in any units. Ties::diagonal leaves out the cells that have no length.
-    double sum = 0;
-    for (const auto& visit : vw::walk(image.grid.toCells(beam), {{}, image.size}, {.ties = vw::Ties::diagonal})) {
-        sum += image.attenuation[image.indexOf(visit.cell)] * (visit.tExit - visit.tEnter);
-    }
-    return sum * std::sqrt(dot(beam.to - beam.from, beam.to - beam.from));
+auto asImage(Values& values) {
+    return std::mdspan<float, std::extents<int, size, size>, std::layout_left>(values.data());
 }
 
-constexpr double water = 0.019;
-constexpr double bone = 0.048;
+/// A head: a skull of bone around water, with a dense and a light spot in it.
+Values makePhantom(const vw::Grid2f& grid) {
+    Values phantom(std::size_t{size} * size);
+    for (int k = 0; float& value : phantom) {
+        const vw::Vec2f point = grid.centreOf({k % size, k / size});
+        const auto inside = [&](vw::Vec2f centre, vw::Vec2f radii) {
+            return float{vw::length((point - centre) / radii) < 1 ? water : 0};
+        };
+        value = 2 * inside({}, {90, 115}) - inside({}, {82, 107}) + inside({30, 30}, {15, 15}) / 2 -
+                inside({-25, -20}, {14, 40}) / 2;
+        ++k;
+    }
+    return phantom;
+}
 
-/// A block of water 128 x 128 x 80 mm, with a plate of bone from y = 0 to y = 10 mm.
-Image makePhantom() {
-    Image image{{{-64, -64, -40}, {2, 2, 2.5}}, {64, 64, 32}, std::vector<double>(64 * 64 * 32)};
-    for (vw::Vec3i cell; cell.z < image.size.z; ++cell.z) {
-        for (cell.y = 0; cell.y < image.size.y; ++cell.y) {
-            for (cell.x = 0; cell.x < image.size.x; ++cell.x) {
-                const double y = image.grid.centreOf(cell).y;
-                image.attenuation[image.indexOf(cell)] = 0 < y && y < 10 ? bone : water;
-            }
+/// From a source that circles the head, to each pixel of the detector opposite.
+std::vector<vw::Segment2f> makeBeams() {
+    constexpr int views = 180;
+    std::vector<vw::Segment2f> beams;
+    for (int view = 0; view < views; ++view) {
+        const float angle = 2 * std::numbers::pi_v<float> * float(view) / views;
+        const vw::Vec2f along{std::cos(angle), std::sin(angle)};
+        for (int pixel = -96; pixel < 96; ++pixel)
+            beams.push_back({along * 500, along * -500 + vw::Vec2f{-along.y, along.x} * (4 * float(pixel) + 1)});
+    }
+    return beams;
+}
+
+float errorOf(const Values& image, const Values& phantom) {
+    float sum = 0;
+    for (std::size_t i = 0; i < image.size(); ++i) sum += (image[i] - phantom[i]) * (image[i] - phantom[i]);
+    return std::sqrt(sum / float(image.size())) / water;
+}
+
+/// The images side by side.
+bool writePicture(const char* path, const std::vector<Values>& images) {
+    std::vector<std::uint8_t> pixels;
+    for (std::size_t row = 0; row < size; ++row) {
+        for (const Values& image : images) {
+            for (const float value : std::span(image).subspan(row * size, size))
+                pixels.push_back(static_cast<std::uint8_t>(std::clamp(value / water * 120, 0.0F, 255.0F)));
         }
     }
-    return image;
+    return stbi_write_png(path, size * int(images.size()), size, 1, pixels.data(), 0) != 0;
 }
 
 }  // namespace
 
 int main() try {
-    const Image phantom = makePhantom();
+    const vw::Grid2f grid({-128, -128}, 2);  // in millimetres
+    const std::vector<vw::Segment2f> beams = makeBeams();
+    Values phantom = makePhantom(grid);
+    Values measured(beams.size());
+    vw::integrate(asImage(phantom), grid, beams, measured);
 
-    // A cone of beams along y. Each crosses 118 mm of water and 10 mm of bone, stretched by its slant.
-    double worst = 0;
-    for (int row = -25; row <= 25; ++row) {
-        for (int column = -50; column <= 50; ++column) {
-            const double slant = std::hypot(2.0 * column, 1000.0, 2.0 * row) / 1000;
-            const double found = lineIntegral(phantom, {{0, -500, 0}, {2.0 * column, 500, 2.0 * row}});
-            worst = std::max(worst, std::abs(found - slant * (118 * water + 10 * bone)));
-        }
+    // SIRT weighs each beam by its length in the image, and each cell by the length of all the beams in it.
+    Values ones(phantom.size(), 1);
+    Values beamLengths(beams.size());
+    Values cellLengths(phantom.size());
+    vw::integrate(asImage(ones), grid, beams, beamLengths);
+    vw::backProject(asImage(cellLengths), grid, beams, Values(beams.size(), 1));
+
+    Values image(phantom.size());
+    Values residuals(beams.size());
+    std::vector<Values> pictures{phantom};
+    bool errorFalls = true;
+    for (int round = 1; round <= 100; ++round) {
+        const float errorBefore = errorOf(image, phantom);
+        vw::integrate(asImage(image), grid, beams, residuals);
+        for (std::size_t i = 0; i < beams.size(); ++i)
+            residuals[i] = beamLengths[i] > 0 ? (measured[i] - residuals[i]) / beamLengths[i] : 0;
+        Values change(image.size());
+        vw::backProject(asImage(change), grid, beams, residuals);
+        for (std::size_t i = 0; i < image.size(); ++i) image[i] = std::max(image[i] + change[i] / cellLengths[i], 0.0F);
+        errorFalls &= errorOf(image, phantom) < errorBefore;
+        if (round == 1 || round == 10 || round == 100) pictures.push_back(image);
     }
-    expect(worst < 1e-12, "every beam matches the formula, those along the planes between cells too");
-    expect(lineIntegral(phantom, {{0, -500, 0}, {400, 500, 0}}) == 0, "a beam that misses the image gives zero");
+
+    std::println("The error is {:.1f}% of water's attenuation", 100 * errorOf(image, phantom));
+    expect(errorFalls && errorOf(image, phantom) < 0.1F, "the error falls in every round, to under a tenth of that");
+    expect(writePicture("ct.png", pictures), "ct.png shows the phantom, and the image after 1, 10 and 100 rounds");
 } catch (const std::exception& error) {
     expect(false, error.what());
 }

@@ -11,6 +11,7 @@
 #error "voxwalk/kernels.hpp needs VOXWALK_SEPARATE_KERNELS defined for the whole program, and is not for .cu files"
 #endif
 
+#include "integrate/kernels.hpp"
 #include "query/batch/kernels.hpp"
 #include "query/single/kernels.hpp"
 #include "render/kernels.hpp"
@@ -30,6 +31,11 @@ template void traceLines(const Tree&, const Ray3f*, std::size_t, Rules, const An
 template void traceLines(const Tree&, const Ray3d*, std::size_t, Rules, const Answers&) noexcept;
 template void traceLines(const Tree&, const Segment3f*, std::size_t, Rules, const Answers&) noexcept;
 template void traceLines(const Tree&, const Segment3d*, std::size_t, Rules, const Answers&) noexcept;
+
+template unsigned walkChords(ChordLanes<std::int32_t, 2>&, const ImageData&, int) noexcept;
+template unsigned walkChords(ChordLanes<std::int32_t, 3>&, const ImageData&, int) noexcept;
+template unsigned walkChords(ChordLanes<double, 2>&, const ImageData&, int) noexcept;
+template unsigned walkChords(ChordLanes<double, 3>&, const ImageData&, int) noexcept;
 
 }  // namespace voxwalk::detail::inline VOXWALK_ENTRIES
 #endif

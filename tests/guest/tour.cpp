@@ -4,9 +4,11 @@
 #include <array>
 #include <cstdint>
 #include <iterator>
+#include <mdspan>
 #include <span>
 #include <sstream>
 #include <stop_token>
+#include <voxwalk/integrate.hpp>
 #include <voxwalk/io.hpp>
 #include <voxwalk/scene.hpp>
 #include <voxwalk/shader.hpp>
@@ -109,6 +111,16 @@ bool worksInMetres(const vw::OctreeVolume<>& volume) {
            vw::nearestCell(volume, vw::Grid3f({}, 0.5f), down.origin, 99).distance == 9.5f;
 }
 
+bool integrates() {
+    std::array<float, 4> cells{};
+    const std::mdspan<float, std::extents<int, 2, 2>> image(cells.data());
+    const std::array<vw::Segment2f, 1> beams{{{{-1, 0}, {9, 0}}}};
+    std::array<float, 1> sums{3};
+    vw::backProject(image, beams, sums);
+    vw::integrate(image, beams, sums);
+    return sums[0] > 5.99f && sums[0] < 6.01f;
+}
+
 bool savesAndLoads(const vw::OctreeVolume<>& volume) {
     std::stringstream native;
     std::stringstream vox;
@@ -122,5 +134,5 @@ bool savesAndLoads(const vw::OctreeVolume<>& volume) {
 
 bool TOUR(vw::OctreeVolume<>& volume) {
     return edits(volume) && undoesAndRefuses(volume) && walks() && queries(volume) && reachesFar(volume) &&
-           sweeps(volume) && worksInMetres(volume) && renders(volume) && savesAndLoads(volume);
+           sweeps(volume) && worksInMetres(volume) && integrates() && renders(volume) && savesAndLoads(volume);
 }

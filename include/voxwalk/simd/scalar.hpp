@@ -1,4 +1,5 @@
-// One lane, in standard C++, with the operations that the renderer and scenes need. avx512.hpp says what each does.
+// One lane, in standard C++, with the operations that the renderer, scenes and integrals need. avx512.hpp says what
+// each does.
 //
 // A comparison gives a bool here, and a cast converts. So code for this lane type too chooses only with `? :`, and
 // casts only between Ints and Words.
@@ -17,6 +18,7 @@ inline constexpr int width = 1;
 using Ints = std::int32_t;
 using Words = std::uint32_t;
 using Floats = float;
+using Doubles = double;
 
 template <class Vector>
 VOXWALK_INLINE Vector splat(Vector value) noexcept {
@@ -40,6 +42,8 @@ VOXWALK_INLINE Floats toFloats(Ints a) noexcept { return static_cast<Floats>(a);
 VOXWALK_INLINE Ints truncated(Floats a) noexcept { return static_cast<Ints>(a); }
 VOXWALK_INLINE Floats lower(Floats a, Floats b) noexcept { return a < b ? a : b; }
 VOXWALK_INLINE Floats higher(Floats a, Floats b) noexcept { return a > b ? a : b; }
+VOXWALK_INLINE Doubles lower(Doubles a, Doubles b) noexcept { return a < b ? a : b; }
+VOXWALK_INLINE Ints lower(Ints a, Ints b) noexcept { return a < b ? a : b; }
 VOXWALK_INLINE Ints higher(Ints a, Ints b) noexcept { return a > b ? a : b; }
 VOXWALK_INLINE Floats magnitudes(Floats a) noexcept { return magnitudeOf(a); }
 VOXWALK_INLINE Floats where(bool holds, Floats yes, Floats no) noexcept { return holds ? yes : no; }

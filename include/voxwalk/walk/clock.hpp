@@ -50,7 +50,7 @@ public:
     [[nodiscard]] VOXWALK_INLINE T tMax() const noexcept { return tMax_; }
 
     /// When a moving axis reaches `plane`.
-    [[nodiscard]] VOXWALK_INLINE T atPlane(int axis, std::int32_t plane) const noexcept {
+    [[nodiscard]] VOXWALK_INLINE T atPlane(std::int64_t axis, std::int32_t plane) const noexcept {
         return planeTime<T>(scaled(axis, plane), origin_[axis], direction_[axis]);
     }
 
@@ -91,7 +91,7 @@ public:
     }
 
 private:
-    [[nodiscard]] VOXWALK_INLINE double scaled(int axis, std::int32_t plane) const noexcept {
+    [[nodiscard]] VOXWALK_INLINE double scaled(std::int64_t axis, std::int32_t plane) const noexcept {
         return std::same_as<T, double> ? plane * scale_[axis] : plane;
     }
 

@@ -27,7 +27,9 @@ VOXWALK_INLINE StepMask<N> stepMaskOf(Axes axes) noexcept {
 
 template <int N>
 VOXWALK_INLINE Axes axesOf(const StepMask<N>& mask) noexcept {
-    return static_cast<Axes>((mask.x & 1) | (mask.y & 2) | (N == 3 ? mask[N - 1] & 4 : 0));
+    std::int64_t axes = (mask.x & 1) | (mask.y & 2);
+    if constexpr (N == 3) axes |= mask.z & 4;
+    return static_cast<Axes>(axes);
 }
 
 template <int N>
@@ -99,6 +101,33 @@ public:
     /// The error term of any two axes: negative if `i` comes before `j`.
     [[nodiscard]] VOXWALK_INLINE std::int64_t of(int i, int j) const noexcept {
         return term_[i + j - 1] ^ -std::int64_t{i > j};
+    }
+
+    /// How many steps surely come before the first that would take one of the `moving` axes past its `room`. It is only
+    /// a few short of them all.
+    ///
+    /// Once the axis i has used up its room, the term against j is term + room_i direction_j - k direction_i after k
+    /// steps of j. While that is above the guard, j goes first. The products and sums here have under eight roundings
+    /// of 2^-53.
+    [[nodiscard]] VOXWALK_HOST_DEVICE VOXWALK_NOINLINE VOXWALK_PURE static std::int64_t stepsWithin(
+        ErrorTerms errors, Axes moving, Vec<std::int64_t, N> room) noexcept {
+        double fewest = 0x1p32;
+        VOXWALK_UNROLL
+        for (int i = 0; i < N; ++i) {
+            if (!hasBit(moving, i)) continue;
+            const auto own = static_cast<double>(room[i]);
+            double others = 0;
+            VOXWALK_UNROLL
+            for (int j = 0; j < N; ++j) {
+                if (j == i) continue;
+                const double gained = own * static_cast<double>(errors.direction_[j]) * (1 - 0x1p-48);
+                others += greater(gained + static_cast<double>(errors.of(i, j) - errors.guard_) - 0x1p14, 0.0);
+            }
+            // Each of the others may round down by one step.
+            fewest =
+                lesser(fewest, own + greater(others / static_cast<double>(errors.direction_[i] + 1) - (N - 1), 0.0));
+        }
+        return static_cast<std::int64_t>(fewest);
     }
 
     /// Takes many steps at once. The products may wrap, as the result is small.

@@ -28,7 +28,11 @@ VOXWALK_INLINE Axes lastOfTie(Axes tied, Axes backward) noexcept { return tied =
 /// The outward normal of the face that is entered along one axis, or zero for none.
 template <int N>
 VOXWALK_INLINE Vec<std::int32_t, N> normalOf(Axes face, const Vec<std::int32_t, N>& flip) noexcept {
-    return Vec<std::int32_t, N>::from([&](int i) { return -std::int32_t{hasBit(face, i)} & (~flip[i] | 1); });
+    Vec<std::int32_t, N> normal = flip;
+    normal.x = -static_cast<std::int32_t>(face & 1) & (~flip.x | 1);
+    normal.y = -static_cast<std::int32_t>(face >> 1 & 1) & (~flip.y | 1);
+    if constexpr (N == 3) normal.z = -static_cast<std::int32_t>(face >> 2 & 1) & (~flip.z | 1);
+    return normal;
 }
 
 /// A valid line in doubles, mirrored on each axis where it runs backward. There, cell c becomes ~c, which is c ^ flip.

@@ -46,13 +46,56 @@ private:
     Plan plan_;
 };
 
+/// A Walker that keeps its times from cell to cell. One cell's tExit is the next one's tEnter, so a step takes one
+/// division. Compilers drop all of that from a loop that reads no time.
+template <Line L>
+class TimedWalker {
+    using T = ScalarOf<L>;
+
+public:
+    TimedWalker() = default;
+
+    VOXWALK_INLINE TimedWalker(const L& line, const BoxOf<L>& bounds, Rules rules) noexcept
+        : walker_(line, bounds, rules) {
+        if (!done()) enterAt(walker_.clock_.enter(walker_.cells_.reached()));
+    }
+
+    [[nodiscard]] VOXWALK_INLINE bool done() const noexcept { return walker_.cells_.done(); }
+
+    [[nodiscard]] VOXWALK_INLINE VisitOf<L> visit() const noexcept {
+        return {walker_.cells_.cell(), walker_.cells_.normal(), tEnter_, tExit_};
+    }
+
+    VOXWALK_INLINE void advance() noexcept {
+        Traversal<L>& cells = walker_.cells_;
+        const bool wasFree = cells.advance();
+        if (cells.done()) return;
+        // The cells of a supercover tie overlap in time.
+        enterAt(wasFree || cells.ties() != Ties::supercover ? tExit_ : walker_.clock_.enter(cells.reached()));
+    }
+
+private:
+    VOXWALK_INLINE void enterAt(T t) noexcept {
+        tEnter_ = t;
+        if (walker_.cells_.isNextStepExact()) [[likely]] {
+            tExit_ = walker_.timeOfStep(walker_.cells_.first());
+        } else {
+            tExit_ = walker_.clock_.later(t, walker_.exitTime());
+        }
+    }
+
+    Walker<L> walker_;
+    T tEnter_ = 0;
+    T tExit_ = 0;
+};
+
 template <Line L>
 struct WalkPlan {
     L line;
     BoxOf<L> bounds;
     Rules rules;
 
-    [[nodiscard]] VOXWALK_INLINE Walker<L> start() const noexcept { return {line, bounds, rules}; }
+    [[nodiscard]] VOXWALK_INLINE TimedWalker<L> start() const noexcept { return {line, bounds, rules}; }
 };
 
 /// Writes the rest of a walk from `cells[count]` on, and returns the length of all of it.
@@ -77,7 +120,7 @@ namespace voxwalk::inline VOXWALK_BUILD {
 
 /// What walk returns: a view of Visit values that can be iterated any number of times. It keeps a copy of the line.
 template <Line L>
-using Walk = detail::SteppedRange<Walker<L>, detail::WalkPlan<L>>;
+using Walk = detail::SteppedRange<detail::TimedWalker<L>, detail::WalkPlan<L>>;
 
 /// The cells that `line` crosses inside `bounds`, nearest first, as a lazy range of Visit values.
 ///

@@ -16,6 +16,8 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 /// Under supercover each step gives a group of cells: the one reached, and those that lie one back from it on some of
 /// the tied axes, or across a plane that the line rests in.
 ///
+/// What every step does is written field by field, as an unoptimised build would make a call for each axis.
+///
 /// Calls that are not inlined work on copies. Otherwise the address of the state would escape, and keep it in memory.
 template <Line L>
 class Traversal {
@@ -54,6 +56,16 @@ public:
         return freeSteps_ > 0 || !errors_.mayTie() ? errors_.first() : stepMaskOf<N>(settledTie());
     }
 
+    /// Whether the next step is known to be along the one axis that `first` gives, and to stay in the walk.
+    [[nodiscard]] VOXWALK_INLINE bool isNextStepFree() const noexcept { return isNextStepExact() || isNextStepClear(); }
+
+    /// The same, for a line whose numbers are so short that its planes' rounded times are in their exact order.
+    [[nodiscard]] VOXWALK_INLINE bool isNextStepExact() const noexcept {
+        return ties_ == Ties::faceConnected && freeSteps_ > 0;
+    }
+
+    [[nodiscard]] VOXWALK_INLINE StepMask<N> first() const noexcept { return errors_.first(); }
+
     /// Whether the line ends before `next`, the next step.
     [[nodiscard]] VOXWALK_INLINE bool endsBefore(const StepMask<N>& next) const noexcept {
         return freeSteps_ == 0 && (axesOf(next) & axesAtEnd()) != 0;
@@ -66,23 +78,29 @@ public:
         return normalOf(face, flip_);
     }
 
-    VOXWALK_INLINE void advance() noexcept {
+    /// Returns whether isNextStepFree was true.
+    VOXWALK_INLINE bool advance() noexcept {
         // Only faceConnected has steps that are never in doubt. Saying so drops their code under the other rules.
         if (ties_ == Ties::faceConnected && freeSteps_ > 0) [[likely]] {
             --freeSteps_;
             move(errors_.stepFirst());
             isDone_ = false;  // it was, but this lets the caller's test of it fold away
-        } else if (freeSteps_ < 0 && (ties_ != Ties::supercover || group_ == 1) && !errors_.isNearTie()) {
+            return true;
+        }
+        if (isNextStepClear()) {
             ++freeSteps_;
             move(errors_.stepFirst());
             isDone_ = false;
-        } else if (ties_ == Ties::supercover) {
+            return true;
+        }
+        if (ties_ == Ties::supercover) {
             group_ &= ~(1U << behind());
             while (group_ == 0 && !isDone_) stepToGroup();
         } else {
             step(next());
             isDone_ = isAtLimit();
         }
+        return false;
     }
 
     /// Writes some of the next cells, the current one first, and moves past them. Returns how many: none unless a
@@ -139,8 +157,16 @@ private:
         return axisIf(0, test(0)) | axisIf(1, test(1)) | axisIf(N - 1, test(N - 1));
     }
 
-    [[nodiscard]] VOXWALK_INLINE Cell unmirrored(const Cell& cell) const noexcept {
-        return Cell::from([&](int i) { return cell[i] ^ flip_[i]; });
+    [[nodiscard]] VOXWALK_INLINE Cell unmirrored(Cell cell) const noexcept {
+        cell.x ^= flip_.x;
+        cell.y ^= flip_.y;
+        if constexpr (N == 3) cell.z ^= flip_.z;
+        return cell;
+    }
+
+    /// Whether the next step is one of those that may be in doubt, but is not.
+    [[nodiscard]] VOXWALK_INLINE bool isNextStepClear() const noexcept {
+        return freeSteps_ < 0 && (ties_ != Ties::supercover || group_ == 1) && !errors_.isNearTie();
     }
 
     [[nodiscard]] VOXWALK_INLINE Axes behind() const noexcept { return static_cast<Axes>(highestBit(group_ | 1)); }
@@ -155,21 +181,21 @@ private:
         return (past(0) & past(1) & past(N - 1)) >= 0;
     }
 
-    /// All the steps that are left if the line ends in bounds, and otherwise as many as the nearest limit allows. None
-    /// if each step brings a group of cells.
+    /// All the steps that are left if the line ends in bounds, and otherwise nearly all. None if each step brings a
+    /// group of cells.
     VOXWALK_INLINE void countFreeSteps() noexcept {
-        std::int64_t all = 0;
-        std::int64_t fewest = INT64_MAX;
+        Vec<std::int64_t, N> room;
+        std::int64_t steps = 0;
         std::int64_t endsInBounds = -1;
         VOXWALK_UNROLL
         for (int i = 0; i < N; ++i) {
-            const std::int64_t steps = std::int64_t{limit_[i]} - 1 - reached_[i];
-            all += steps;
-            fewest = lesser(fewest, hasBit(moving_, i) ? steps : INT64_MAX);
+            room[i] = std::int64_t{limit_[i]} - 1 - reached_[i];
+            steps += room[i];
             endsInBounds &= std::int64_t{last_[i]} - limit_[i];
         }
         isFreeToEnd_ = endsInBounds < 0;
-        const std::int64_t steps = isFreeToEnd_ ? all : fewest;
+        constexpr std::int64_t worthCounting = 24;
+        if (!isFreeToEnd_) steps = steps < worthCounting ? 0 : ErrorTerms<N>::stepsWithin(errors_, moving_, room);
         freeSteps_ = errors_.isDecisive() ? steps : inPlane_ != 0 ? 0 : -steps;
     }
 
@@ -180,7 +206,9 @@ private:
     }
 
     VOXWALK_INLINE void move(const StepMask<N>& mask) noexcept {
-        reached_ -= mask.template as<std::int32_t>();
+        reached_.x -= static_cast<std::int32_t>(mask.x);
+        reached_.y -= static_cast<std::int32_t>(mask.y);
+        if constexpr (N == 3) reached_.z -= static_cast<std::int32_t>(mask.z);
         entered_ = mask;
     }
 

@@ -28,11 +28,17 @@ using VisitOf = Visit<ScalarOf<L>, L::dimensions>;
 
 }  // namespace voxwalk
 
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+template <Line L>
+class TimedWalker;
+}
+
 namespace voxwalk::inline VOXWALK_BUILD {
 
 /// Steps through the cells that a line crosses, nearest first. It keeps a copy of the line.
 ///
-/// Once done() is true, no other member may be called. A time that no one reads costs nothing.
+/// Once done() is true, no other member may be called. Times are worked out only when they are read,
+/// which suits a search. A loop that reads those of every cell is quicker with `walk`.
 template <Line L>
 class Walker {
     static constexpr int N = L::dimensions;
@@ -96,20 +102,34 @@ public:
     }
 
 private:
+    friend class detail::TimedWalker<L>;
+
     [[nodiscard]] VOXWALK_INLINE bool moves(int axis) const noexcept { return detail::hasBit(cells_.moving(), axis); }
 
     /// The time of the next step. Rounding may put it before the current cell's tEnter, or past tMax.
     [[nodiscard]] VOXWALK_INLINE T exitTime() const noexcept {
+        if (cells_.isNextStepFree()) [[likely]] {
+            return timeOfStep(cells_.first());
+        }
         if (cells_.ties() == Ties::supercover) return clock_.leave(cells_.mirroredCell());
         const detail::StepMask<N> axes = cells_.next();
         if (cells_.endsBefore(axes)) return clock_.tMax();
-        const CellOf<L> mask = axes.template as<std::int32_t>();
+        const bool isOneAxis = axes.x + axes.y + (N == 3 ? axes[N - 1] : 0) == -1;
+        if (cells_.ties() == Ties::diagonal && !isOneAxis)
+            return clock_.enter(cells_.reached() - axes.template as<std::int32_t>());
+        return timeOfStep(axes);
+    }
+
+    /// For a step along one axis.
+    [[nodiscard]] VOXWALK_INLINE T timeOfStep(const detail::StepMask<N>& mask) const noexcept {
         const CellOf<L>& at = cells_.reached();
-        const std::int32_t zMask = N == 3 ? mask[N - 1] : 0;
-        const bool isOneAxis = mask.x + mask.y + zMask == -1;
-        if (cells_.ties() == Ties::diagonal && !isOneAxis) return clock_.enter(at - mask);
-        const int axis = 1 + mask.x - zMask;
-        return clock_.atPlane(axis, ((at.x & mask.x) | (at.y & mask.y) | (at[N - 1] & zMask)) + 1);
+        std::int64_t axis = 1 + mask.x;
+        std::int64_t cell = (at.x & mask.x) | (at.y & mask.y);
+        if constexpr (N == 3) {
+            axis -= mask.z;
+            cell |= at.z & mask.z;
+        }
+        return clock_.atPlane(axis, static_cast<std::int32_t>(cell + 1));
     }
 
     detail::Traversal<L> cells_;

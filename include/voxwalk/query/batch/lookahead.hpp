@@ -16,7 +16,8 @@ public:
         : lines_(reinterpret_cast<std::uintptr_t>(lines)),
           lineSize_(lineSize),
           answers_(reinterpret_cast<std::uintptr_t>(answers.data)),
-          answerSize_(answers.stride), last_(count - lesser(count, mostAtOnce)) {}
+          answerSize_(answers.stride),
+          last_(count - lesser(count, mostAtOnce)) {}
 
     /// The rays before `end` have been read.
     void pass(int end) noexcept {
