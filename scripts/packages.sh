@@ -85,7 +85,7 @@ need_embree() {
 download_folder=${XDG_CACHE_HOME:-$HOME/.cache}/voxwalk
 build_packages=(ninja-build)
 vulkan_packages=(libvulkan-dev mesa-vulkan-drivers glslang-tools)
-test_packages=("${build_packages[@]}" doctest-dev libcli11-dev libstb-dev libsdl2-dev libglm-dev libeigen3-dev python3
+test_packages=("${build_packages[@]}" doctest-dev libcli11-dev libstb-dev libsdl2-dev libglm-dev libeigen3-dev liboctomap-dev python3
     xvfb xauth xdotool x11-apps libgmp-dev strace "${vulkan_packages[@]}")
 bench_packages=("${build_packages[@]}" libbenchmark-dev libopenvdb-dev libnanovdb-dev liboctomap-dev libboost-dev
     libtbb-dev libeigen3-dev libcli11-dev "${vulkan_packages[@]}")

@@ -1754,12 +1754,9 @@ void backProject(const Image& image, const Lines& lines, const Weights& weights)
 // ==== io/load.hpp ====
 // Loading a file of any format that voxwalk knows.
 
-#include <cerrno>
 #include <concepts>
 #include <cstddef>
-#include <cstdint>
 #include <filesystem>
-#include <fstream>
 #include <istream>
 #include <optional>
 #include <span>
@@ -3505,6 +3502,12 @@ struct VolumeAccess {
         return volume.storage_;
     }
 
+    /// Edits a volume with one of the library's brushes.
+    template <class Vol, class Brush>
+    VOXWALK_ALWAYS_INLINE static void apply(Vol& volume, const Brush& brush) {
+        volume.apply(brush);
+    }
+
     /// Gives a volume a finished tree.
     template <class Vol, class Storage>
     VOXWALK_ALWAYS_INLINE static void give(Vol& volume, Storage& storage) noexcept {
@@ -5240,7 +5243,8 @@ void copyCompactly(const TreeOf<V>& source, Storage<Allocator>& target) noexcept
 //
 // A brush has `bounds`; `stroke`, which says what happens to a whole node above the bricks; and `brick`, which
 // returns what a brick becomes: the same leaf, or a new one. One that `fillsBounds` sets every cell of them. One whose
-// stroke may be to copy has `subtree`, which returns the copy.
+// stroke may be to copy has `subtree`, which returns the copy. One that knows which children of a node it may change
+// has `childrenOf`.
 
 #include <cstdint>
 #include <optional>
@@ -5377,8 +5381,14 @@ struct Stroke {
 };
 
 template <class Brush>
-std::uint64_t childrenToEdit(const Brush& brush, const Node& node, const Place& place) noexcept {
-    return place.childrenMeeting(brush.bounds) & (Brush::addsCells ? allChildren : node.occupancy);
+std::uint64_t childrenToEdit(const Brush& brush, const Node& node, const Place& place) {
+    const std::uint64_t children =
+        place.childrenMeeting(brush.bounds) & (Brush::addsCells ? allChildren : node.occupancy);
+    if constexpr (requires { brush.childrenOf(place); }) {
+        return children & brush.childrenOf(place);
+    } else {
+        return children;
+    }
 }
 
 enum class ShapeEdit : std::uint8_t { fill, erase, paint };
@@ -7203,9 +7213,15 @@ inline constexpr std::string_view legacySignature{"\3\0\0\0", 4};
 /// The root's 16 levels are 8 of the pool's.
 inline constexpr Place root{{-32768, -32768, -32768}, 7};
 
+inline bool startsFile(std::string_view start) noexcept {
+    return withoutByteOrderMark(start).starts_with(signature) || start.starts_with(legacySignature);
+}
+
+/// An .ot file has the same.
 struct Header {
     double resolution = 0;
     std::int64_t nodeCount = -1;
+    std::string id{};
 };
 
 inline Header readHeader(Input& input) {
@@ -7215,6 +7231,7 @@ inline Header readHeader(Input& input) {
         header = {input.read<double>(), input.read<std::uint32_t>()};
     } else {
         readTextHeader(input, [&](std::string_view key, std::string_view values) {
+            if (key == "id") std::ignore = parseNumbers(values, header.id);
             if (key == "size") return parseNumbers(values, header.nodeCount) && header.nodeCount >= 0;
             return key != "res" || parseNumbers(values, header.resolution);
         });
@@ -7223,6 +7240,13 @@ inline Header readHeader(Input& input) {
     if (!isUsableGrid({}, Vec3d::all(header.resolution)) || header.resolution < 0)
         input.refuse("the header has no positive \"res\"");
     return header;
+}
+
+/// `nodesRead` is 0 if the header counts none.
+inline void checkNodeCount(Input& input, const Header& header, std::int64_t nodesRead) {
+    if (header.nodeCount == 0 && !isBlank(input.rest())) input.refuse("a tree follows a header that counts no nodes");
+    if (nodesRead != header.nodeCount)
+        input.refuse(joined("the tree has ", nodesRead, " nodes, but the header says ", header.nodeCount));
 }
 
 /// Reads two levels of the file's tree into each node, so a solid cube of any size is never taken apart.
@@ -7295,17 +7319,12 @@ void read(Input& input, const LoadLimits& limits, FileContents<Voxel, Allocator>
     if (!input.ok()) return;
     contents.grid = {{}, header.resolution};
     contents.up = Axis::z;
-    if (header.nodeCount == 0) {
-        if (!isBlank(input.rest())) input.refuse("a tree follows a header that counts no nodes");
-        return;
-    }
+    if (header.nodeCount == 0) return checkNodeCount(input, header, 0);
 
     Builder<Voxel, Allocator> builder(limits.memoryBytes, contents.volume.get_allocator());
     TreeReader tree(input, builder);
     const PendingChildren children = tree.readChildren(root.level);
-    if (tree.nodeCount() != header.nodeCount) {
-        input.refuse(joined("the tree has ", tree.nodeCount(), " nodes, but the header says ", header.nodeCount));
-    }
+    checkNodeCount(input, header, tree.nodeCount());
     finishWithin(limits, builder, children, root, input, contents.volume);
 }
 
@@ -8202,6 +8221,84 @@ void read(Input& input, const LoadLimits& limits, FileContents<Voxel, Allocator>
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD::vox
 
+// ==== io/source.hpp ====
+// Getting a file's bytes from a path, a stream or memory, and handing them to the reader of their format.
+//
+// `Formats` has the `limits`, and says whether it `knows` a file by its start, `whyUnknown` if not, and how to `read`
+// it.
+
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <fstream>
+#include <istream>
+#include <span>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+template <class Formats>
+auto readBytes(std::string_view file, const Formats& formats) -> decltype(formats.read(file)) {
+    if (file.empty()) return refusal("the file is empty", 0);
+    if (file.starts_with("version https://git-lfs"))
+        return refusal("it is a Git LFS pointer: fetch the file with git lfs pull", 0);
+    if (!Formats::knows(file)) return refusal(Formats::whyUnknown(file), 0);
+    if (file.size() > formats.limits.memoryBytes)
+        return refusal(pastLimit("memoryBytes", formats.limits.memoryBytes), 0);
+    return formats.read(file);
+}
+
+/// Reads to the end of `stream`, but no further than it takes to see that it is foreign or too long.
+template <class Formats>
+auto readStream(std::istream& stream, std::uintmax_t knownSize, const Formats& formats) -> decltype(formats.read({})) {
+    constexpr std::size_t pieceBytes = 1 << 16;
+    const std::size_t most = formats.limits.memoryBytes;
+    std::string file;
+    do {
+        const std::size_t held = file.size();
+        if (greater<std::uintmax_t>(held, knownSize) > most) return refusal(pastLimit("memoryBytes", most), held);
+        // One byte more than the known size, so that the same read meets the end.
+        file.resize(held == 0 ? pieceBytes : greater(held + pieceBytes, static_cast<std::size_t>(knownSize) + 1));
+        stream.read(&file[held], static_cast<std::streamsize>(file.size() - held));
+        file.resize(held + static_cast<std::size_t>(stream.gcount()));
+    } while (stream && Formats::knows(file));
+    if (stream.bad() || (!stream && !stream.eof())) return refusal("it cannot be read", file.size());
+    return readBytes(file, formats);
+}
+
+template <class Formats>
+auto readFile(const std::filesystem::path& path, const Formats& formats) -> decltype(formats.read({})) {
+    std::error_code error;
+    if (std::filesystem::is_directory(path, error)) return refusal("it is a folder, not a file");
+    const std::uintmax_t size = std::filesystem::file_size(path, error);
+    errno = 0;
+    std::ifstream file(path, std::ios::binary);
+    if (!file)
+        return refusal(joined("it cannot be opened: ", std::generic_category().message(errno != 0 ? errno : EIO)));
+    return readStream(file, error ? 0 : size, formats);
+}
+
+template <class Formats>
+auto readSource(std::span<const std::byte> bytes, const Formats& formats) {
+    return unlessOutOfMemory(
+        [&] { return readBytes({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, formats); });
+}
+
+template <class Formats>
+auto readSource(std::istream& stream, const Formats& formats) {
+    return unlessOutOfMemory([&] { return readStream(stream, 0, formats); });
+}
+
+template <class Formats>
+auto readSource(const std::filesystem::path& path, const Formats& formats) {
+    return naming(path, unlessOutOfMemory([&] { return readFile(path, formats); }));
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
 template <class V, class Allocator>
@@ -8215,72 +8312,38 @@ FormatReader<V, Allocator> readerFor(std::string_view start) noexcept {
         const std::string_view text = withoutByteOrderMark(start);
         if (start.starts_with(vox::signature)) return vox::read;
         if (text.starts_with(binvox::signature)) return binvox::read;
-        if (text.starts_with(bt::signature) || start.starts_with(bt::legacySignature)) return bt::read;
+        if (bt::startsFile(start)) return bt::read;
     }
     return nullptr;
 }
 
-template <class V>
-const char* whyUnreadable(std::string_view start) noexcept {
-    if (start.empty()) return "the file is empty";
-    if (!std::same_as<V, Voxel>)
-        return "it is not a .vxw file, the only format that this voxel type can be loaded from";
-    if (start.starts_with("# Octomap OcTree file"))
-        return "it is an OctoMap .ot file: make a .bt of it with convert_octree";
-    if (start.starts_with("version https://git-lfs"))
-        return "it is a Git LFS pointer: fetch the file with git lfs pull";
-    return "it is not a MagicaVoxel .vox, .binvox, OctoMap .bt or voxwalk .vxw file";
-}
-
 template <class V, class Allocator>
-FileResult<FileContents<V, Allocator>> readBytes(std::string_view file, const LoadLimits& limits,
-                                                 const Allocator& allocator) {
-    const FormatReader<V, Allocator> read = readerFor<V, Allocator>(file);
-    if (read == nullptr) return refusal(whyUnreadable<V>(file), 0);
-    if (file.size() > limits.memoryBytes) return refusal(pastLimit("memoryBytes", limits.memoryBytes), 0);
-    std::optional<FileError> fault;
-    Input input(file, fault);
-    FileContents<V, Allocator> contents{OctreeVolume<V, Allocator>(allocator)};
-    read(input, limits, contents);
-    if (limits.cells != LoadLimits().cells && contents.volume.cellCount() > limits.cells) {
-        input.refuse(pastLimit("cells", limits.cells));
+struct VolumeFormats {
+    const LoadLimits& limits;
+    const Allocator& allocator;
+
+    static bool knows(std::string_view start) noexcept { return readerFor<V, Allocator>(start) != nullptr; }
+
+    static const char* whyUnknown(std::string_view start) noexcept {
+        if (!std::same_as<V, Voxel>)
+            return "it is not a .vxw file, the only format that this voxel type can be loaded from";
+        if (start.starts_with("# Octomap OcTree file"))
+            return "it is an OctoMap .ot file: read it with loadMap, or make a .bt of it with convert_octree";
+        return "it is not a MagicaVoxel .vox, .binvox, OctoMap .bt or voxwalk .vxw file";
     }
-    if (fault) return std::unexpected(*fault);
-    return contents;
-}
 
-/// Reads to the end of `stream`, but no further than it takes to see that it is foreign or too long.
-template <class V, class Allocator>
-FileResult<FileContents<V, Allocator>> readStream(std::istream& stream, std::uintmax_t knownSize,
-                                                  const LoadLimits& limits, const Allocator& allocator) {
-    constexpr std::size_t pieceBytes = 1 << 16;
-    std::string file;
-    do {
-        const std::size_t held = file.size();
-        if (greater<std::uintmax_t>(held, knownSize) > limits.memoryBytes) {
-            return refusal(pastLimit("memoryBytes", limits.memoryBytes), held);
+    [[nodiscard]] FileResult<FileContents<V, Allocator>> read(std::string_view file) const {
+        std::optional<FileError> fault;
+        Input input(file, fault);
+        FileContents<V, Allocator> contents{OctreeVolume<V, Allocator>(allocator)};
+        readerFor<V, Allocator>(file)(input, limits, contents);
+        if (limits.cells != LoadLimits().cells && contents.volume.cellCount() > limits.cells) {
+            input.refuse(pastLimit("cells", limits.cells));
         }
-        // One byte more than the known size, so that the same read meets the end.
-        file.resize(held == 0 ? pieceBytes : greater(held + pieceBytes, static_cast<std::size_t>(knownSize) + 1));
-        stream.read(&file[held], static_cast<std::streamsize>(file.size() - held));
-        file.resize(held + static_cast<std::size_t>(stream.gcount()));
-    } while (stream && readerFor<V, Allocator>(file) != nullptr);
-    if (stream.bad() || (!stream && !stream.eof())) return refusal("it cannot be read", file.size());
-    return readBytes<V>(file, limits, allocator);
-}
-
-template <class V, class Allocator>
-FileResult<FileContents<V, Allocator>> readFile(const std::filesystem::path& path, const LoadLimits& limits,
-                                                const Allocator& allocator) {
-    std::error_code error;
-    if (std::filesystem::is_directory(path, error)) return refusal("it is a folder, not a file");
-    const std::uintmax_t size = std::filesystem::file_size(path, error);
-    errno = 0;
-    std::ifstream file(path, std::ios::binary);
-    if (!file)
-        return refusal(joined("it cannot be opened: ", std::generic_category().message(errno != 0 ? errno : EIO)));
-    return readStream<V>(file, error ? 0 : size, limits, allocator);
-}
+        if (fault) return std::unexpected(*fault);
+        return contents;
+    }
+};
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
@@ -8295,15 +8358,14 @@ template <VoxelType V = Voxel, class Allocator = std::allocator<std::byte>>
 [[nodiscard]] FileResult<FileContents<V, Allocator>> tryLoad(std::span<const std::byte> bytes,
                                                              const LoadLimits& limits = {},
                                                              const Allocator& allocator = {}) {
-    const std::string_view file(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-    return detail::unlessOutOfMemory([&] { return detail::readBytes<V>(file, limits, allocator); });
+    return detail::readSource(bytes, detail::VolumeFormats<V, Allocator>{limits, allocator});
 }
 
 /// The same for all that is left of a binary stream, which must not be set to throw.
 template <VoxelType V = Voxel, class Allocator = std::allocator<std::byte>>
 [[nodiscard]] FileResult<FileContents<V, Allocator>> tryLoad(std::istream& stream, const LoadLimits& limits = {},
                                                              const Allocator& allocator = {}) {
-    return detail::unlessOutOfMemory([&] { return detail::readStream<V>(stream, 0, limits, allocator); });
+    return detail::readSource(stream, detail::VolumeFormats<V, Allocator>{limits, allocator});
 }
 
 /// The same for a file, which the error names.
@@ -8311,8 +8373,7 @@ template <VoxelType V = Voxel, class Allocator = std::allocator<std::byte>>
 [[nodiscard]] FileResult<FileContents<V, Allocator>> tryLoad(const std::filesystem::path& path,
                                                              const LoadLimits& limits = {},
                                                              const Allocator& allocator = {}) {
-    return detail::naming(path,
-                          detail::unlessOutOfMemory([&] { return detail::readFile<V>(path, limits, allocator); }));
+    return detail::readSource(path, detail::VolumeFormats<V, Allocator>{limits, allocator});
 }
 
 /// The volume of a path, a stream or bytes, as tryLoad reads it. Throws FileError where that gives one.
@@ -8987,7 +9048,7 @@ bool hasForeignName(const Target& target) {
     } else {
         const std::u8string name = std::filesystem::path(target).extension().u8string();
         const std::string extension = lowerCase(std::string(name.begin(), name.end()));
-        return extension == ".vox" || extension == ".binvox" || extension == ".bt";
+        return extension == ".vox" || extension == ".binvox" || extension == ".bt" || extension == ".ot";
     }
 }
 
@@ -8997,7 +9058,7 @@ namespace voxwalk::inline VOXWALK_BUILD {
 
 /// Saves `volume` in voxwalk's own format, .vxw, to a path or a binary stream. Returns the bytes written, or an error.
 ///
-/// If it fails, a file that was at the path is as it was. A name that ends in .vox, .binvox or .bt is refused.
+/// If it fails, a file that was at the path is as it was. A name that ends in .vox, .binvox, .bt or .ot is refused.
 /// Equal volumes give the same bytes, if equal voxels have the same bytes. No padding is written: see hasNoPadding.
 template <class Target, Volume Source>
 [[nodiscard]] FileResult<std::size_t> trySave(Target&& target, const Source& volume, const SaveOptions& options = {}) {
@@ -14574,6 +14635,1611 @@ template <Line L>
 
 }  // namespace voxwalk::inline VOXWALK_BUILD
 
+// ==== map.hpp ====
+/// @file
+/// An occupancy map for range scans, with OctoMap's sensor model and its files.
+
+// ==== map/files.hpp ====
+// Loading and saving occupancy maps, as the files that rviz and MoveIt use.
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+// ==== map/occupancy_map.hpp ====
+// The occupancy map.
+
+#include <concepts>
+#include <cstddef>
+#include <ranges>
+#include <utility>
+
+// ==== map/scan.hpp ====
+// A scan as its caller gives it, and its way from the world to beams in cell space.
+
+#include <concepts>
+#include <cstddef>
+#include <cstring>
+#include <optional>
+#include <ranges>
+#include <span>
+
+// ==== map/beams.hpp ====
+// The beams of one scan, sorted by the way that they leave the sensor and by their length.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+// ==== map/face_walker.hpp ====
+// Walks the beams that leave a sensor through one face of a cube around it, all together, a layer of bricks at a time.
+//
+// Near the sensor hundreds of beams cross each cell. So a layer's cells are first marked in a small dense array, by the
+// lanes, and only then gathered into bricks. Beams come longest first, so those that reach a layer are the first so
+// many. Where they have thinned out and share nothing, each goes on by the exact walk.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <vector>
+
+// ==== map/beam_lanes.hpp ====
+// Beams that leave a sensor along one major axis, as the kernel sees them. layer.inl says how they are stepped.
+
+#include <cstdint>
+#include <span>
+
+namespace voxwalk::detail {
+
+/// Lengths across the major axis count 2^-29 of a cell.
+inline constexpr std::int32_t beamUnit = 1 << 29;
+
+/// The lanes take a beam through this many layers at most, each of four slabs.
+inline constexpr int mostBeamLayers = 256;
+
+/// A slope or a start is off by under one unit, and each is added once a slab, or twice to `order`. This covers the
+/// sum.
+inline constexpr std::int32_t beamGuard = 16 * mostBeamLayers;
+
+/// A column is the four cells of a layer at one place across it, and has a byte for each cell and for the plane after
+/// each.
+inline constexpr int columnBytes = 8;
+
+/// The two axes across are mirrored, so that the beam runs forward on both.
+struct alignas(64) BeamLanes {
+    static constexpr int count = 16;
+
+    std::int32_t rest[2][count];   ///< How far it is to the next plane.
+    std::int32_t slope[2][count];  ///< How much of that a slab takes.
+    std::int32_t step[2][count];   ///< What crossing that plane adds to `column`.
+    std::int32_t order[count];     ///< The error term of the two axes: negative if the first is crossed first.
+    std::int32_t column[count];    ///< The offset of the column that it is in.
+    std::int32_t endColumn[count];
+    std::int32_t endSlab[count];  ///< Counted from the start of the first layer. Negative for an unused lane.
+};
+
+struct BeamLayer {
+    BeamLanes* beams;
+    int count;      ///< The first so many beams reach it.
+    int passing;    ///< The first so many go on beyond it.
+    int firstSlab;  ///< Where they are. Unless they start here, that is a multiple of four.
+    bool isFirst;
+    std::uint8_t* columns;   ///< The first is spare.
+    std::int32_t* doubtful;  ///< Room for `count` numbers.
+};
+
+}  // namespace voxwalk::detail
+
+namespace voxwalk::detail::inline VOXWALK_ENTRIES {
+
+/// Takes beams through a layer. Each marks its cells, or is listed as doubtful and marks none. Returns how many are.
+VOXWALK_ENTRY int crossLayer(const BeamLayer& layer) noexcept;
+
+}  // namespace voxwalk::detail::inline VOXWALK_ENTRIES
+
+// ==== map/marks.hpp ====
+// What one scan says of each cell, as two bits: a beam crossed it, and a beam ended in it.
+
+#include <cstddef>
+#include <cstdint>
+#include <stdexcept>
+#include <vector>
+
+// ==== map/chunk_table.hpp ====
+// A hash table of chunks, which are 16 cells wide and have 64 bricks, as the tree's lowest branches do.
+
+#include <array>
+#include <cstdint>
+#include <unordered_map>
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// The corner of the chunk that holds `cell`.
+inline Vec3i chunkOf(const Vec3i& cell) noexcept { return placeAround(cell, 1).corner; }
+
+/// For each brick, an index into some array, in which 0 stands for nothing.
+struct Chunk {
+    std::array<std::uint32_t, childCount> bricks{};
+
+    [[nodiscard]] std::uint64_t used() const noexcept {
+        return childrenWhere([this](int brick) { return bricks[std::size_t(brick)] != 0; });
+    }
+    std::uint32_t& operator[](int brick) noexcept { return bricks[std::size_t(brick)]; }
+    std::uint32_t operator[](int brick) const noexcept { return bricks[std::size_t(brick)]; }
+};
+
+/// By their corners.
+using ChunkTable = std::unordered_map<Vec3i, Chunk>;
+
+/// With the table's own links, and the allocator's.
+inline constexpr std::size_t bytesPerChunk = sizeof(Chunk) + 48;
+
+/// Finds bricks' entries, and remembers the last chunk. `Table` is const for reading; otherwise missing chunks are
+/// added.
+template <class Table>
+class ChunkCursor {
+public:
+    explicit ChunkCursor(Table& table) noexcept : table_(table) {}
+
+    /// That of the brick that holds `cell`.
+    VOXWALK_ALWAYS_INLINE auto& operator[](const Vec3i& cell) {
+        if (const Vec3i corner = chunkOf(cell);
+            ((corner.x ^ corner_.x) | (corner.y ^ corner_.y) | (corner.z ^ corner_.z)) != 0)
+            moveTo(corner);
+        return chunk_->bricks[std::size_t(childAt(cell, 1))];
+    }
+
+private:
+    VOXWALK_NOINLINE void moveTo(Vec3i corner) {
+        if constexpr (std::is_const_v<Table>) {
+            static constexpr Chunk nothing;
+            const auto found = table_.find(corner);
+            chunk_ = found == table_.end() ? &nothing : &found->second;
+        } else {
+            chunk_ = &table_[corner];
+        }
+        corner_ = corner;
+    }
+
+    Table& table_;
+    Vec3i corner_ = Vec3i::all(1);  // of no chunk
+    std::conditional_t<std::is_const_v<Table>, const Chunk, Chunk>* chunk_ = nullptr;
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+[[noreturn]] VOXWALK_NOINLINE inline void failOverMapLimit() {
+    fail(std::length_error("voxwalk: the scan would take the map past its memory limit"));
+}
+
+class Marks {
+public:
+    struct Brick {
+        std::uint64_t crossed = 0;
+        std::uint64_t hit = 0;
+    };
+
+    /// Throws std::length_error as soon as it has more bricks than `most`.
+    explicit Marks(std::size_t most) : most_(most) {}
+    Marks(const Marks&) = delete;
+    Marks& operator=(const Marks&) = delete;
+    ~Marks() = default;
+
+    [[nodiscard]] const ChunkTable& chunks() const noexcept { return chunks_; }
+    [[nodiscard]] const Brick& operator[](std::uint32_t entry) const noexcept { return bricks_[entry]; }
+
+    /// The brick that holds `cell`.
+    VOXWALK_ALWAYS_INLINE Brick& brickAt(const Vec3i& cell) {
+        std::uint32_t& entry = cursor_[cell];
+        if (entry == 0) {
+            if (bricks_.size() > most_) failOverMapLimit();
+            entry = static_cast<std::uint32_t>(bricks_.size());
+            bricks_.emplace_back();
+        }
+        return bricks_[entry];
+    }
+
+    void hit(const Vec3i& cell) { brickAt(cell).hit |= bitAt(childAt(cell, 0)); }
+
+    /// Marks the cells of `beam` within `bounds`, by the exact walk.
+    VOXWALK_NOINLINE void cross(const Segment3d& beam, const Box3i& bounds) {
+        Traversal<Segment3d> cells(beam, bounds, {.ends = Ends::closed});
+        for (; !cells.done(); cells.advance()) brickAt(cells.cell()).crossed |= bitAt(childAt(cells.cell(), 0));
+    }
+
+private:
+    std::size_t most_;
+    ChunkTable chunks_;
+    ChunkCursor<ChunkTable> cursor_{chunks_};
+    std::vector<Brick> bricks_{1};
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// Where a beam ends, in cell space.
+struct Beam {
+    Vec3d end;
+    Vec3i cell;
+    bool isHit;
+    std::uint16_t bucket;  ///< What beams are sorted by.
+};
+
+/// Where beams start, on each axis and in each direction. On a plane, that is in the cell which they head into.
+class Sensor {
+public:
+    explicit Sensor(const Vec3d& point) noexcept : point_(point) {
+        for (int i = 0; i < 3; ++i) {
+            for (const int isBackward : {0, 1}) {
+                const double mirrored = isBackward != 0 ? -point[i] : point[i];
+                cell_[i][isBackward] = static_cast<std::int32_t>(exactFloorOf(mirrored));
+                rest_[i][isBackward] = optBarrier(cell_[i][isBackward] + 1.0) - mirrored;
+            }
+        }
+    }
+
+    [[nodiscard]] const Vec3d& point() const noexcept { return point_; }
+
+    /// The first cell, mirrored, and how far it is to that cell's far plane. `flip` is -1 backward, and 0 forward.
+    [[nodiscard]] std::int32_t cell(int axis, std::int32_t flip) const noexcept { return cell_[axis][-flip]; }
+    [[nodiscard]] double rest(int axis, std::int32_t flip) const noexcept { return rest_[axis][-flip]; }
+
+private:
+    Vec3d point_;
+    std::int32_t cell_[3][2] = {};
+    double rest_[3][2] = {};
+};
+
+/// The arrays that one face after another works in.
+struct FaceRoom {
+    std::vector<BeamLanes> lanes;
+    std::vector<std::uint8_t> columns;  ///< All zero between layers.
+    std::vector<std::int32_t> doubtful;
+};
+
+template <int Major>
+class FaceWalker {
+    static constexpr int across[] = {Major == 0 ? 1 : 0, Major == 2 ? 1 : 2};
+
+public:
+    /// The first `reaching[k]` of the beams that `order` names reach the layer k, for k up to mostBeamLayers.
+    FaceWalker(const Sensor& sensor, std::int32_t flip, const Beam* beams, std::span<const std::uint32_t> order,
+               const int* reaching, FaceRoom& room, Marks& marks) noexcept
+        : sensor_(sensor),
+          flip_(flip),
+          firstCell_(sensor.cell(Major, flip)),
+          beams_(beams),
+          order_(order),
+          reaching_(reaching),
+          room_(room),
+          marks_(marks) {}
+
+    void run() {
+        const int layers = chooseLayers();
+        if (layers > 0) setLanes();
+        for (int layer = 0; layer < layers; ++layer) cross(layer);
+        for (const std::uint32_t index : order_.first(std::size_t(reaching_[layers]))) {
+            // Without lanes, the whole beam: a tie at its start may give it cells before the first layer.
+            marks_.cross({sensor_.point(), beams_[index].end}, layers == 0 ? indexRange() : cellsOf(layers, true));
+            if (beams_[index].isHit) marks_.hit(beams_[index].cell);
+        }
+    }
+
+private:
+    [[nodiscard]] const Beam& beam(int k) const noexcept { return beams_[order_[std::size_t(k)]]; }
+    static Vec2i acrossOf(const Vec3i& cell) noexcept { return {cell[across[0]], cell[across[1]]}; }
+    static std::int64_t areaOf(const Box2i& box) noexcept { return box.extent().x * box.extent().y; }
+
+    /// The cells of a layer, and perhaps of all beyond it.
+    [[nodiscard]] Box3i cellsOf(int layer, bool andBeyond = false) const noexcept {
+        Box3i cells = indexRange();
+        cells.min[Major] = (firstCell_ & ~3) + 4 * layer;
+        if (!andBeyond) cells.max[Major] = cells.min[Major] + 4;
+        return flipped(cells, Vec3i::from([this](int i) { return i == Major ? flip_ : 0; }));
+    }
+
+    /// Finds the columns that each layer can have marks in, and returns how many layers are dense enough for lanes.
+    int chooseLayers() {
+        const Vec2i start{sensor_.cell(across[0], 0), sensor_.cell(across[1], 0)};
+        Vec2i low = start - Vec2i::all(1);
+        Vec2i high = start;
+        rectangles_.resize(mostBeamLayers);
+        for (int layer = mostBeamLayers, k = 0; layer-- > 0;) {
+            for (; k < reaching_[layer]; ++k) {
+                const Vec2i end = acrossOf(beam(k).cell);
+                low = {lesser(low.x, end.x), lesser(low.y, end.y)};
+                high = {greater(high.x, end.x), greater(high.y, end.y)};
+            }
+            // No slope is above one.
+            const int reach = 4 * layer + 6;
+            rectangles_[std::size_t(layer)] = {
+                Vec2i::from([&](int i) { return greater(low[i], start[i] - reach) & ~3; }),
+                Vec2i::from([&](int i) { return (lesser(high[i], start[i] + reach) | 3) + 1; })};
+        }
+
+        // Looking at this many columns costs as much as one beam's exact walk through a layer.
+        constexpr std::int64_t columnsPerBeam = 128;
+        constexpr std::int64_t mostColumns = 1 << 19;
+        int layers = 0;
+        for (const Box2i& rectangle : rectangles_) {
+            const Box2i window = enclosing(window_, rectangle);
+            if (areaOf(rectangle) > columnsPerBeam * reaching_[layers] || areaOf(window) > mostColumns) break;
+            window_ = window;
+            ++layers;
+        }
+        rowBytes_ = static_cast<std::int32_t>(window_.extent().x) * columnBytes;
+        return layers;
+    }
+
+    [[nodiscard]] std::int32_t columnOf(const Vec2i& place) const noexcept {
+        return (place.x - window_.min.x + 1) * columnBytes + (place.y - window_.min.y) * rowBytes_;
+    }
+
+    void setLanes() {
+        const int count = reaching_[0];
+        room_.columns.resize(greater(room_.columns.size(), std::size_t(areaOf(window_) + 1) * columnBytes));
+        room_.doubtful.resize(greater(room_.doubtful.size(), std::size_t(count)));
+        const std::size_t blocks = std::size_t(count) / BeamLanes::count + 1;
+        room_.lanes.resize(greater(room_.lanes.size(), blocks));
+        room_.lanes[blocks - 1] = {};
+        std::ranges::fill(room_.lanes[blocks - 1].endSlab, -1);
+        for (int k = 0; k < count; ++k)
+            setLane(room_.lanes[std::size_t(k) / BeamLanes::count], k % BeamLanes::count, beam(k));
+    }
+
+    VOXWALK_ALWAYS_INLINE void setLane(BeamLanes& lanes, int lane, const Beam& given) const noexcept {
+        const Vec3d direction = given.end - sensor_.point();
+        const double unitsPerSlab = beamUnit / magnitudeOf(direction[Major]);
+        // The first slab is only crossed in part, but is stepped through as a whole one.
+        const double behind = 1 - sensor_.rest(Major, flip_);
+        double slope[2];
+        double rest[2];
+        Vec2i start;
+        VOXWALK_UNROLL
+        for (int i = 0; i < 2; ++i) {
+            const std::int64_t to = rankOf(given.end[across[i]]);
+            const std::int64_t from = rankOf(sensor_.point()[across[i]]);
+            const std::int32_t flip = -std::int32_t{to < from};
+            slope[i] = magnitudeOf(direction[across[i]]) * unitsPerSlab;
+            rest[i] = to == from ? 0.5 : sensor_.rest(across[i], flip);
+            start[i] = sensor_.cell(across[i], flip) ^ flip;
+            lanes.slope[i][lane] = static_cast<std::int32_t>(slope[i]);
+            lanes.rest[i][lane] = static_cast<std::int32_t>(rest[i] * beamUnit + slope[i] * behind) + beamGuard;
+            lanes.step[i][lane] = (flip | 1) * (i == 0 ? columnBytes : rowBytes_);
+        }
+        lanes.order[lane] = static_cast<std::int32_t>(rest[0] * slope[1] - rest[1] * slope[0]) + beamGuard;
+        lanes.column[lane] = columnOf(start);
+        lanes.endSlab[lane] = (given.cell[Major] ^ flip_) - (firstCell_ & ~3);
+        lanes.endColumn[lane] = window_.contains(acrossOf(given.cell)) ? columnOf(acrossOf(given.cell)) : 0;
+    }
+
+    void cross(int layer) {
+        std::uint8_t* const columns = room_.columns.data();
+        const int doubtful = crossLayer({.beams = room_.lanes.data(),
+                                         .count = reaching_[layer],
+                                         .passing = reaching_[layer + 1],
+                                         .firstSlab = layer == 0 ? firstCell_ & 3 : 4 * layer,
+                                         .isFirst = layer == 0,
+                                         .columns = columns,
+                                         .doubtful = room_.doubtful.data()});
+        for (const std::int32_t k : std::span(room_.doubtful).first(std::size_t(doubtful)))
+            marks_.cross({sensor_.point(), beam(k).end}, cellsOf(layer));
+        for (int k = reaching_[layer + 1]; k < reaching_[layer]; ++k) {
+            const BeamLanes& lanes = room_.lanes[std::size_t(k) / BeamLanes::count];
+            const int lane = k % BeamLanes::count;
+            columns[lanes.endColumn[lane] + (lanes.endSlab[lane] & 3)] |= beam(k).isHit ? 3 : 1;
+        }
+        std::memset(columns, 0, columnBytes);
+
+        const Box2i& rectangle = rectangles_[std::size_t(layer)];
+        Vec3i corner = cellsOf(layer).min;
+        for (corner[across[1]] = rectangle.min.y; corner[across[1]] < rectangle.max.y; corner[across[1]] += 4) {
+            for (corner[across[0]] = rectangle.min.x; corner[across[0]] < rectangle.max.x; corner[across[0]] += 4)
+                gatherBrick(corner, columns + columnOf(acrossOf(corner)));
+        }
+    }
+
+    /// Moves the marks of 4 x 4 columns to their brick. A cell's byte has bit 0 if it is crossed, and bit 1 if it is
+    /// hit.
+    VOXWALK_ALWAYS_INLINE void gatherBrick(const Vec3i& corner, std::uint8_t* first) {
+        std::uint64_t columns[4][4];
+        std::uint64_t any = 0;
+        VOXWALK_UNROLL
+        for (int row = 0; row < 4; ++row) {
+            std::memcpy(columns[row], first + row * rowBytes_, sizeof columns[row]);
+            any |= (columns[row][0] | columns[row][1]) | (columns[row][2] | columns[row][3]);
+        }
+        if (any == 0) return;
+
+        // Each slab has a byte of the two words of each kind, with a bit for each column of two rows.
+        std::uint64_t crossed[2] = {};
+        std::uint32_t hit[2] = {};
+        constexpr std::uint64_t lowBits = 0x0101010101010101;
+        VOXWALK_UNROLL
+        for (int row = 0; row < 4; ++row) {
+            std::memset(first + row * rowBytes_, 0, sizeof columns[row]);
+            VOXWALK_UNROLL
+            for (int k = 0; k < 4; ++k) {
+                crossed[row / 2] |= (columns[row][k] & lowBits) << (row % 2 * 4 + k);
+                hit[row / 2] |= static_cast<std::uint32_t>(columns[row][k] >> 1 & lowBits) << (row % 2 * 4 + k);
+            }
+        }
+        const auto inSlabs = [](std::uint64_t both) {
+            return static_cast<std::uint32_t>(both | both >> 32 | both >> 32 << 8);
+        };
+        Marks::Brick& brick = marks_.brickAt(corner);
+        brick.crossed |= asChildren(inSlabs(crossed[0]), inSlabs(crossed[1]));
+        if ((hit[0] | hit[1]) != 0) brick.hit |= asChildren(hit[0], hit[1]);
+    }
+
+    /// A brick's mask, from a byte for each slab of its first two rows and of its last two.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint64_t asChildren(std::uint32_t near, std::uint32_t far) const noexcept {
+        std::uint64_t children = 0;
+        VOXWALK_UNROLL
+        for (int slab = 0; slab < 4; ++slab) {
+            std::uint64_t cells = (near >> 8 * slab & 255) | (far >> 8 * slab & 255) << 8;
+            // Moves its rows apart, and then its columns, as far as the major axis must come between them.
+            if constexpr (Major < 2) {
+                cells = (cells | cells << 24) & 0x000000ff000000ff;
+                cells = (cells | cells << 12) & 0x000f000f000f000f;
+            }
+            if constexpr (Major < 1) {
+                cells = (cells | cells << 6) & 0x0303030303030303;
+                cells = (cells | cells << 3) & 0x1111111111111111;
+            }
+            children |= cells << ((slab ^ (flip_ & 3)) << 2 * Major);
+        }
+        return children;
+    }
+
+    const Sensor& sensor_;
+    std::int32_t flip_;
+    std::int32_t firstCell_;  // on the major axis, mirrored
+    const Beam* beams_;
+    std::span<const std::uint32_t> order_;
+    const int* reaching_;
+    FaceRoom& room_;
+    Marks& marks_;
+
+    std::vector<Box2i> rectangles_;  // by layer, of whole bricks
+    Box2i window_;                   // around those of the layers that the lanes take
+    std::int32_t rowBytes_ = 0;
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// Marks each beam's cells under the default ties and closed ends, exactly. All points are in the index range.
+class Beams {
+public:
+    Beams(const Vec3d& sensor, std::size_t expected, Marks& marks) : sensor_(sensor), marks_(marks) {
+        beams_.reserve(lesser(expected, mostAtOnce));
+    }
+
+    VOXWALK_ALWAYS_INLINE void add(const Vec3d& end, bool isHit) {
+        const Vec3i cell = Vec3i::from([&](int i) { return static_cast<std::int32_t>(exactFloorOf(end[i])); });
+        const Vec3d direction = end - sensor_.point();
+        const Vec3d speed = sizes(direction);
+        const auto flipOf = [&](int i) { return -std::int32_t{rankOf(end[i]) < rankOf(sensor_.point()[i])}; };
+        const Vec3i flip = Vec3i::from(flipOf);
+
+        // The lanes start just after the sensor. Any cells at the sensor itself are the same for a whole octant.
+        const unsigned octant = 1U << ((flip.x & 1) | (flip.y & 2) | (flip.z & 4));
+        if ((octantsSeen_ & octant) == 0 || speed.x + speed.y + speed.z < 0x1p-100) [[unlikely]] {
+            if (speed.x + speed.y + speed.z >= 0x1p-100) octantsSeen_ |= octant;
+            marks_.cross({sensor_.point(), end}, indexRange());
+            if (isHit) marks_.hit(cell);
+            return;
+        }
+
+        const int major = speed.x >= greater(speed.y, speed.z) ? 0 : speed.y >= speed.z ? 1 : 2;
+        const int lastLayer = ((cell[major] ^ flip[major]) >> 2) - (sensor_.cell(major, flip[major]) >> 2);
+        const int bucket = (2 * major - flip[major]) * bucketsPerFace + greater(mostBeamLayers - lastLayer, 0);
+        ++counts_[std::size_t(bucket)];
+        beams_.push_back({end, cell, isHit, static_cast<std::uint16_t>(bucket)});
+        if (beams_.size() == mostAtOnce) walk();
+    }
+
+    /// Walks those that have been added since the last call.
+    VOXWALK_NOINLINE void walk() {
+        std::array<int, bucketCount> ends;
+        for (int total = 0, bucket = 0; bucket < bucketCount; ++bucket)
+            ends[std::size_t(bucket)] = std::exchange(total, total + counts_[std::size_t(bucket)]);
+        order_.resize(beams_.size());
+        for (std::uint32_t k = 0; k < beams_.size(); ++k) order_[std::size_t(ends[beams_[k].bucket]++)] = k;
+
+        for (int face = 0, first = 0; face < 6; ++face) {
+            int reaching[bucketsPerFace];
+            for (int layer = 0; layer < bucketsPerFace; ++layer)
+                reaching[layer] = ends[std::size_t(face * bucketsPerFace + mostBeamLayers - layer)] - first;
+            const auto order =
+                std::span<const std::uint32_t>(order_).subspan(std::size_t(first), std::size_t(reaching[0]));
+            first += reaching[0];
+            if (order.empty()) continue;
+            const std::int32_t flip = -(face % 2);
+            if (face / 2 == 0) FaceWalker<0>(sensor_, flip, beams_.data(), order, reaching, room_, marks_).run();
+            if (face / 2 == 1) FaceWalker<1>(sensor_, flip, beams_.data(), order, reaching, room_, marks_).run();
+            if (face / 2 == 2) FaceWalker<2>(sensor_, flip, beams_.data(), order, reaching, room_, marks_).run();
+        }
+        beams_.clear();
+        counts_ = {};
+    }
+
+private:
+    /// A larger scan is walked in parts, which bounds the memory that it takes.
+    static constexpr std::size_t mostAtOnce = std::size_t{1} << 17;
+    static constexpr int bucketsPerFace = mostBeamLayers + 1;
+    static constexpr int bucketCount = 6 * bucketsPerFace;
+
+    Sensor sensor_;
+    Marks& marks_;
+    unsigned octantsSeen_ = 0;
+    std::vector<Beam> beams_;
+    std::array<int, bucketCount> counts_{};
+    std::vector<std::uint32_t> order_;
+    FaceRoom room_;
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk {
+
+/// How a scan is to be taken. Ranges are distances from the sensor, in the world.
+struct ScanOptions {
+    /// The default of `maxRange`, in the narrowest of a cell's sides.
+    static constexpr double defaultRangeInCells = 4096;
+    /// The most that it may be.
+    static constexpr double rangeLimitInCells = 1 << 20;
+
+    double minRange = 0;               ///< A nearer point is left out, as one on the robot itself should be.
+    std::optional<double> maxRange{};  ///< A further point is no hit, and only clears its beam up to here.
+    /// Takes the sensor, the points and the directions from the scan's own frame to the world.
+    std::optional<Placement3d> pose{};
+    /// The directions of the beams that came back with nothing. Each clears up to the maximum range.
+    std::span<const Vec3d> noReturns{};
+};
+
+/// What became of a scan's points, and of the directions of its beams with no return.
+struct ScanReport {
+    std::size_t hits = 0;     ///< Within range.
+    std::size_t cleared = 0;  ///< Beyond it, or with no return.
+    std::size_t tooNear = 0;  ///< Nearer than the minimum range.
+    std::size_t dropped = 0;  ///< With a NaN, or otherwise with no direction.
+};
+
+/// A range of points: ours, Eigen's, or any structs with `x, y, z`, as PCL's are.
+template <class R>
+concept PointRange = std::ranges::input_range<R> && std::convertible_to<std::ranges::range_reference_t<R>, Vec3d>;
+
+}  // namespace voxwalk
+
+namespace voxwalk::inline VOXWALK_BUILD {
+
+/// A PointRange of `count` points that are `stride` bytes apart, as in a ROS PointCloud2. Each starts with three `T`.
+template <detail::Real T = float>
+[[nodiscard]] auto stridedPoints(const void* first, std::size_t count, std::size_t stride) noexcept {
+    return std::views::iota(std::size_t{0}, count) | std::views::transform([first, stride](std::size_t index) {
+               T point[3];
+               std::memcpy(point, static_cast<const char*>(first) + index * stride, sizeof point);
+               return Vec<T, 3>{point[0], point[1], point[2]};
+           });
+}
+
+}  // namespace voxwalk::inline VOXWALK_BUILD
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+class ScanReader {
+public:
+    ScanReader(const Grid3d& grid, const Vec3d& sensor, const ScanOptions& options, std::size_t expected, Marks& marks)
+        : grid_(grid),
+          options_(options),
+          maxRange_(checkedRange(grid, options)),
+          sensor_(checkedSensor(sensor, options)),
+          beams_(inCells(sensor_), expected, marks) {}
+
+    VOXWALK_ALWAYS_INLINE void add(const Vec3d& given) {
+        if (!isModerate(given)) [[unlikely]] {
+            return addExtreme(given);
+        }
+        const Vec3d point = options_.pose ? options_.pose->toWorld(given) : given;
+        const Vec3d direction = minus(point, sensor_);
+        const double squared = unfusedDot(direction, direction);
+        if (squared > maxRange_ * maxRange_) return clear(direction);
+        if (squared < options_.minRange * options_.minRange) {
+            ++report_.tooNear;
+            return;
+        }
+        ++report_.hits;
+        beams_.add(inCells(point), true);
+    }
+
+    ScanReport finish() {
+        for (const Vec3d& direction : options_.noReturns) clearAlong(direction);
+        beams_.walk();
+        return report_;
+    }
+
+private:
+    [[noreturn]] static void refuse(const char* rule) { fail(std::invalid_argument(joined("voxwalk: ", rule))); }
+
+    static bool isModerate(const Vec3d& v) noexcept {
+        return greater(greater(exponentOf(v.x), exponentOf(v.y)), exponentOf(v.z)) < 400;
+    }
+
+    static double checkedRange(const Grid3d& grid, const ScanOptions& options) {
+        const Vec3d size = sizes(grid.cellSize());
+        const double cell = lesser(lesser(size.x, size.y), size.z);
+        const double range = options.maxRange.value_or(ScanOptions::defaultRangeInCells * cell);
+        if (isNan(range) || range <= 0)
+            refuse("ScanOptions::maxRange must be above zero; leave it out for the default");
+        if (range > ScanOptions::rangeLimitInCells * cell) refuse("ScanOptions::maxRange must be at most 2^20 cells");
+        if (isNan(options.minRange) || options.minRange < 0 || options.minRange > range)
+            refuse("ScanOptions::minRange must be from zero to the maximum range");
+        return range;
+    }
+
+    static Vec3d checkedSensor(const Vec3d& sensor, const ScanOptions& options) {
+        if (!isValid(Ray3d{sensor, {}})) refuse("a scan's sensor must be finite");
+        return options.pose ? options.pose->toWorld(sensor) : sensor;
+    }
+
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Vec3d inCells(const Vec3d& point) const {
+        const Vec3d converted = grid_.toCells(point);
+        if (greater(greater(exponentOf(converted.x), exponentOf(converted.y)), exponentOf(converted.z)) >= 30)
+            [[unlikely]] {
+            fail(std::out_of_range("voxwalk: the scan reaches outside the index range"));
+        }
+        return converted;
+    }
+
+    /// One infinite coordinate gives a direction along its axis. Several give only their signs, which is no direction.
+    VOXWALK_NOINLINE void addExtreme(const Vec3d& point) {
+        const int infinite = int{!isFinite(point.x)} + int{!isFinite(point.y)} + int{!isFinite(point.z)};
+        if (infinite != 1 || isNan(point.x) || isNan(point.y) || isNan(point.z)) return clearAlong(point);
+        clearAlong(Vec3d::from([&](int i) { return isFinite(point[i]) ? 0 : signOf(point[i]); }));
+    }
+
+    /// For a direction in the scan's own frame.
+    void clearAlong(const Vec3d& direction) {
+        if (!isValid(Ray3d{{}, direction}) || direction == Vec3d{}) {
+            ++report_.dropped;
+            return;
+        }
+        const std::optional<Placement3d>& pose = options_.pose;
+        clear(pose ? pose->rotation().apply(times(normalize(direction), pose->cellSize())) : direction);
+    }
+
+    void clear(const Vec3d& direction) {
+        ++report_.cleared;
+        beams_.add(inCells(plus(sensor_, times(normalize(direction), maxRange_))), false);
+    }
+
+    Grid3d grid_;
+    const ScanOptions& options_;
+    double maxRange_;
+    Vec3d sensor_;
+    Beams beams_;
+    ScanReport report_;
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+// ==== map/update.hpp ====
+// Adding a scan's marks to the log-odds, so that it can be taken back.
+
+#include <cstdint>
+#include <deque>
+#include <vector>
+
+// ==== map/refresh.hpp ====
+// Bringing a map's volumes up to date with its log-odds, in one edit that goes only to the bricks that changed.
+
+#include <cstdint>
+#include <unordered_map>
+
+// ==== map/odds.hpp ====
+// The log-odds of a map's cells, brick by brick.
+//
+// A brick that is all unknown, all at the lowest odds or all at the highest takes no memory: its entry is that of one
+// of three shared bricks, which are never written.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <deque>
+#include <tuple>
+#include <utility>
+
+// ==== map/sensor_model.hpp ====
+// How much a scan's word on a cell counts, as probabilities and as the log-odds that a map keeps.
+
+#include <cmath>
+#include <cstdint>
+
+namespace voxwalk {
+
+/// What a map knows of a cell.
+enum class Occupancy : std::uint8_t {
+    unknown,   ///< No beam has reached it.
+    free,      ///< It is less likely to be occupied than SensorModel::threshold.
+    occupied,  ///< It is at least that likely.
+};
+
+/// Probabilities that a cell is occupied. The defaults are OctoMap's. Each lies between 10^-6 and 1 - 10^-6.
+struct SensorModel {
+    double hit = 0.7;        ///< Given that a beam ended in it. At least a half.
+    double miss = 0.4;       ///< Given that a beam went through it. At most a half.
+    double lowest = 0.1192;  ///< No cell goes below this, so that it can change its mind.
+    double highest = 0.971;  ///< Nor above this.
+    double threshold = 0.5;  ///< From which a cell counts as occupied. Above `lowest`, and at most `highest`.
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// Log-odds in fixed point, which reach almost to 16.
+using LogOdds = std::int16_t;
+inline constexpr double logOddsStep = 0x1p-11;
+inline constexpr LogOdds unknownOdds = INT16_MIN;
+
+inline LogOdds roundedOdds(double logOdds) noexcept {
+    return static_cast<LogOdds>(floorOf(clamped<double>(logOdds / logOddsStep, -INT16_MAX, INT16_MAX) + 0.5));
+}
+
+struct OddsModel {
+    LogOdds hit;
+    LogOdds miss;
+    LogOdds lowest;
+    LogOdds highest;
+    LogOdds threshold;
+
+    explicit OddsModel(const SensorModel& model)
+        : hit(oddsOf(model.hit, "hit")),
+          miss(oddsOf(model.miss, "miss")),
+          lowest(oddsOf(model.lowest, "lowest")),
+          highest(oddsOf(model.highest, "highest")),
+          threshold(oddsOf(model.threshold, "threshold")) {
+        if (model.hit < 0.5) refuse("hit", "must be at least 0.5");
+        if (model.miss > 0.5) refuse("miss", "must be at most 0.5");
+        if (lowest >= threshold) refuse("lowest", "must be below the threshold");
+        if (highest < threshold) refuse("highest", "must not be below the threshold");
+    }
+
+    [[nodiscard]] Occupancy stateOf(LogOdds odds) const noexcept {
+        return odds >= threshold ? Occupancy::occupied : odds == unknownOdds ? Occupancy::unknown : Occupancy::free;
+    }
+
+private:
+    [[noreturn]] static void refuse(const char* name, const char* rule) {
+        fail(std::invalid_argument(joined("voxwalk: SensorModel::", name, " ", rule)));
+    }
+
+    static LogOdds oddsOf(const double& probability, const char* name) {
+        if (isNan(probability) || probability < 1e-6 || probability > 1 - 1e-6)
+            refuse(name, "must be between 0.000001 and 0.999999");
+        return roundedOdds(std::log(probability / (1 - probability)));
+    }
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+struct OddsBrick {
+    std::array<LogOdds, childCount> cells;
+
+    LogOdds& operator[](int cell) noexcept { return cells[std::size_t(cell)]; }
+    LogOdds operator[](int cell) const noexcept { return cells[std::size_t(cell)]; }
+    bool operator==(const OddsBrick&) const = default;
+
+    [[nodiscard]] std::uint64_t cellsFrom(LogOdds least) const noexcept {
+        return childrenWhere([&](int cell) { return (*this)[cell] >= least; });
+    }
+    [[nodiscard]] std::uint64_t known() const noexcept { return cellsFrom(unknownOdds + 1); }
+};
+
+class Odds {
+public:
+    static constexpr std::uint32_t allUnknown = 0;
+    static constexpr std::uint32_t allLowest = 1;
+    static constexpr std::uint32_t allHighest = 2;
+
+    OddsModel model;
+    ChunkTable chunks;
+
+    explicit Odds(const OddsModel& given) : model(given) {
+        for (const LogOdds odds : {unknownOdds, model.lowest, model.highest}) bricks_.emplace_back().cells.fill(odds);
+    }
+
+    [[nodiscard]] static bool isShared(std::uint32_t entry) noexcept { return entry <= allHighest; }
+    [[nodiscard]] const OddsBrick& operator[](std::uint32_t entry) const noexcept { return bricks_[entry]; }
+
+    [[nodiscard]] LogOdds at(const Vec3i& cell) const { return bricks_[ChunkCursor(chunks)[cell]][childAt(cell, 0)]; }
+
+    [[nodiscard]] std::uint64_t cellsIn(Occupancy state, std::uint32_t entry) const noexcept {
+        const OddsBrick& brick = bricks_[entry];
+        if (state == Occupancy::occupied) return brick.cellsFrom(model.threshold);
+        return state == Occupancy::unknown ? ~brick.known() : brick.known() & ~brick.cellsFrom(model.threshold);
+    }
+
+    /// The cells of the brick at `corner` that share a face with an unknown one.
+    [[nodiscard]] std::uint64_t cellsBesideUnknown(const Vec3i& corner) const {
+        ChunkCursor cursor(chunks);
+        const auto unknownAt = [&](const Vec3i& cell) { return cellsIn(Occupancy::unknown, cursor[cell]); };
+        const std::uint64_t own = unknownAt(corner);
+        std::uint64_t beside = 0;
+        for (int axis = 0; axis < 3; ++axis) {
+            const Vec3i step = Vec3i::from([axis](int i) { return i == axis ? 4 : 0; });
+            const int stride = 1 << 2 * axis;
+            const std::uint64_t first = childrenIn({{}, Vec3i::all(4) - step * 3 / 4});
+            const std::uint64_t last = first << 3 * stride;
+            beside |= (own & ~last) << stride | (unknownAt(corner - step) & last) >> 3 * stride;
+            beside |= (own & ~first) >> stride | (unknownAt(corner + step) & first) << 3 * stride;
+        }
+        return beside;
+    }
+
+    /// Calls `visit(place, entry)` for each brick that meets `box` and is not all unknown, until that returns false.
+    template <class Visit>
+    void forEachBrick(const Box3i& box, const Visit& visit) const {
+        if (box.empty()) return;
+        const auto visitChunk = [&](const ChunkTable::value_type& chunk) {
+            const Place place{chunk.first, 1};
+            const std::uint64_t meeting = place.childrenMeeting(box);
+            for (const int brick : SetBits(meeting == 0 ? 0 : meeting & chunk.second.used())) {
+                if (!visit(place.child(brick), chunk.second[brick])) return false;
+            }
+            return true;
+        };
+        // Whichever are fewer: the table's chunks, or the box's.
+        const Vec3i first = chunkOf(box.min);
+        if (cellCountOf({first, chunkOf(box.max + Vec3i::all(15))}) / 4096 > static_cast<double>(chunks.size())) {
+            std::ignore = std::ranges::all_of(chunks, visitChunk);
+            return;
+        }
+        for (Vec3i corner = first; corner.z < box.max.z; corner.z += 16) {
+            for (corner.y = first.y; corner.y < box.max.y; corner.y += 16) {
+                for (corner.x = first.x; corner.x < box.max.x; corner.x += 16) {
+                    if (const auto found = chunks.find(corner); found != chunks.end() && !visitChunk(*found)) return;
+                }
+            }
+        }
+    }
+
+    /// The brick of `entry`, to be written. A shared one is first replaced by a copy.
+    OddsBrick& own(std::uint32_t& entry) {
+        if (!isShared(entry)) return bricks_[entry];
+        if (firstSpare_ == allUnknown) {
+            OddsBrick& copy = bricks_.emplace_back(bricks_[entry]);
+            entry = static_cast<std::uint32_t>(bricks_.size() - 1);
+            return copy;
+        }
+        OddsBrick& spare = bricks_[firstSpare_];
+        const std::uint32_t shared = std::exchange(entry, firstSpare_);
+        std::memcpy(&firstSpare_, &spare, sizeof firstSpare_);
+        return spare = bricks_[shared];
+    }
+
+    /// Makes `entry` that of a shared brick, and keeps its own for reuse. A spare brick holds the index of the next.
+    void share(std::uint32_t& entry, std::uint32_t shared) noexcept {
+        if (!isShared(entry)) {
+            std::memcpy(bricks_[entry].cells.data(), &firstSpare_, sizeof firstSpare_);
+            firstSpare_ = entry;
+        }
+        entry = shared;
+    }
+
+    /// Does that if the brick is like a shared one.
+    void shareIfUniform(std::uint32_t& entry) noexcept {
+        const OddsBrick& brick = bricks_[entry];
+        for (const std::uint32_t shared : {allUnknown, allLowest, allHighest}) {
+            if (brick == bricks_[shared]) return share(entry, shared);
+        }
+    }
+
+    /// The same for the cells of `box` alone.
+    [[nodiscard]] Odds cropped(const Box3i& box) const {
+        Odds kept(model);
+        ChunkCursor cursor(kept.chunks);
+        forEachBrick(box, [&](const Place& brick, std::uint32_t entry) {
+            OddsBrick& copy = kept.own(cursor[brick.corner]);
+            for (const int cell : SetBits(brick.childrenMeeting(box))) copy[cell] = bricks_[entry][cell];
+            kept.shareIfUniform(cursor[brick.corner]);
+            return true;
+        });
+        return kept;
+    }
+
+    [[nodiscard]] std::size_t bytes() const noexcept {
+        return chunks.size() * bytesPerChunk + bricks_.size() * sizeof(OddsBrick);
+    }
+
+private:
+    std::deque<OddsBrick> bricks_;
+    std::uint32_t firstSpare_ = allUnknown;
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// Some bricks, as the children that lead to them in each node above.
+class BrickSet {
+public:
+    void add(const Vec3i& chunk, std::uint64_t bricks) {
+        if (bricks == 0) return;
+        bounds_ = enclosing(bounds_, Place{chunk, 1}.boxOfChildren(rangeOf(bricks)));
+        children_[1][chunk] = bricks;
+        for (int level = 2; level < topLevel; ++level) {
+            std::uint64_t& children = children_[level][placeAround(chunk, level).corner];
+            if (std::exchange(children, children | bitAt(childAt(chunk, level))) != 0) return;
+        }
+    }
+
+    [[nodiscard]] const Box3i& bounds() const noexcept { return bounds_; }
+
+    /// All of them for a root that is not aligned to its size.
+    [[nodiscard]] std::uint64_t childrenOf(const Place& place) const {
+        if (place.level >= topLevel || placeAround(place.corner, place.level).corner != place.corner)
+            return allChildren;
+        const auto found = children_[place.level].find(place.corner);
+        return found == children_[place.level].end() ? 0 : found->second;
+    }
+
+private:
+    std::unordered_map<Vec3i, std::uint64_t> children_[topLevel];  // by level and corner
+    Box3i bounds_;
+};
+
+/// Makes some bricks hold the occupied cells, or with `keepsUnknown` all that are not free.
+struct RefreshBrush {
+    static constexpr bool addsCells = true;
+    static constexpr bool neverErases = false;
+    static constexpr bool fillsBounds = false;
+    static constexpr bool followsSurface = false;
+
+    /// The grey of a file without colours.
+    static constexpr Voxel voxel{200, 200, 200, 0};
+
+    const BrickSet& changed;
+    const Odds& odds;
+    ChunkCursor<const ChunkTable>& cursor;
+    bool keepsUnknown;
+    Box3i bounds = changed.bounds();
+
+    [[nodiscard]] std::uint64_t childrenOf(const Place& place) const { return changed.childrenOf(place); }
+
+    template <class Leaves>
+    [[nodiscard]] static Stroke<Voxel> stroke(const Leaves&, const Node&, const Place&) noexcept {
+        return {Action::descend};
+    }
+
+    template <class Leaves>
+    [[nodiscard]] Node brick(Leaves& leaves, const Node&, const Place& place) const {
+        const std::uint32_t entry = cursor[place.corner];
+        return leaves.make(
+            keepsUnknown ? ~odds.cellsIn(Occupancy::free, entry) : odds.cellsIn(Occupancy::occupied, entry), voxel);
+    }
+};
+
+inline void refresh(OctreeVolume<>& volume, const Odds& odds, const BrickSet& changed, bool keepsUnknown) {
+    ChunkCursor cursor(odds.chunks);
+    VolumeAccess::apply(volume, RefreshBrush{changed, odds, cursor, keepsUnknown});
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+struct BrickChange {
+    bool ofOccupied;  ///< Whether the set of its occupied cells has changed.
+    bool ofFree;
+    bool isAllLowest;
+};
+
+/// With no branch and 16 bits throughout, each quarter of the brick becomes a few vector instructions.
+VOXWALK_NOINLINE inline BrickChange updateBrick(OddsBrick& brick, const Marks::Brick marks,
+                                                const OddsModel model) noexcept {
+    static constexpr std::uint16_t bits[] = {1,   2,   4,    8,    16,   32,   64,    128,
+                                             256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+    const auto maskOf = [](bool holds) { return static_cast<LogOdds>(-int{holds}); };
+    const auto choose = [](LogOdds mask, LogOdds yes, LogOdds no) {
+        return static_cast<LogOdds>(no ^ ((yes ^ no) & mask));
+    };
+    // Clamping to these before a step keeps the sum within 16 bits.
+    const auto mostBeforeHit = static_cast<LogOdds>(greater(model.highest - model.hit, -INT16_MAX));
+    const auto leastBeforeMiss = static_cast<LogOdds>(lesser(model.lowest - model.miss, int{INT16_MAX}));
+
+    LogOdds flipped[16] = {};
+    LogOdds discovered[16] = {};
+    LogOdds aboveLowest[16] = {};
+    for (int first = 0; first < childCount; first += 16) {
+        const auto marked = static_cast<std::uint16_t>((marks.crossed | marks.hit) >> first);
+        const auto hit = static_cast<std::uint16_t>(marks.hit >> first);
+        LogOdds* const cells = &brick[first];
+        for (int k = 0; k < 16; ++k) {
+            const LogOdds old = cells[k];
+            const LogOdds isMarked = maskOf((marked & bits[k]) == bits[k]);
+            const LogOdds wasUnknown = maskOf(old == unknownOdds);
+            const LogOdds known = choose(wasUnknown, 0, old);
+            const auto afterHit = static_cast<LogOdds>(lesser(known, mostBeforeHit) + model.hit);
+            const auto afterMiss = static_cast<LogOdds>(greater(known, leastBeforeMiss) + model.miss);
+            const LogOdds after =
+                clamped(choose(maskOf((hit & bits[k]) == bits[k]), afterHit, afterMiss), model.lowest, model.highest);
+            const LogOdds now = cells[k] = choose(isMarked, after, old);
+            flipped[k] |= static_cast<LogOdds>(maskOf(old < model.threshold) ^ maskOf(now < model.threshold));
+            discovered[k] |= static_cast<LogOdds>(wasUnknown & isMarked);
+            aboveLowest[k] |= static_cast<LogOdds>(now ^ model.lowest);
+        }
+    }
+    const auto isAny = [](const LogOdds* masks) {
+        return (loadAt<std::uint64_t>(masks, 0) | loadAt<std::uint64_t>(masks, 1) | loadAt<std::uint64_t>(masks, 2) |
+                loadAt<std::uint64_t>(masks, 3)) != 0;
+    };
+    return {isAny(flipped), isAny(flipped) || isAny(discovered), !isAny(aboveLowest)};
+}
+
+/// Undoes itself unless it is committed.
+class OddsUpdate {
+public:
+    BrickSet occupiedChanges;  ///< The bricks whose occupied cells are not what they were.
+    BrickSet freeChanges;
+
+    explicit OddsUpdate(Odds& odds) noexcept : odds_(odds) {}
+    OddsUpdate(const OddsUpdate&) = delete;
+    OddsUpdate& operator=(const OddsUpdate&) = delete;
+
+    ~OddsUpdate() {
+        auto saved = savedBricks_.begin();
+        for (const auto& [entry, before] : changes_) {
+            if (Odds::isShared(before)) {
+                odds_.share(*entry, before);
+            } else if (saved != savedBricks_.end()) {
+                odds_.own(*entry) = *saved++;
+            }
+        }
+        for (const Vec3i& corner : newChunks_) odds_.chunks.erase(corner);
+    }
+
+    /// Throws std::length_error once the odds take more than `mostBytes`.
+    void apply(const Marks& marks, std::size_t mostBytes) {
+        newChunks_.reserve(marks.chunks().size());
+        for (const auto& [corner, marked] : marks.chunks()) {
+            const auto [found, isNew] = odds_.chunks.try_emplace(corner);
+            if (isNew) newChunks_.push_back(corner);
+            std::uint64_t occupied = 0;
+            std::uint64_t free = 0;
+            for (const int brick : SetBits(marked.used())) {
+                const BrickChange change = update(found->second[brick], marks[marked[brick]]);
+                occupied |= std::uint64_t{change.ofOccupied} << brick;
+                free |= std::uint64_t{change.ofFree} << brick;
+            }
+            occupiedChanges.add(corner, occupied);
+            freeChanges.add(corner, free);
+            if (odds_.bytes() > mostBytes) failOverMapLimit();
+        }
+    }
+
+    void commit() noexcept {
+        for (std::uint32_t* const entry : saturated_) odds_.shareIfUniform(*entry);
+        changes_.clear();
+        newChunks_.clear();
+    }
+
+private:
+    struct Entry {
+        std::uint32_t* entry;
+        std::uint32_t before;
+    };
+
+    BrickChange update(std::uint32_t& entry, const Marks::Brick& marks) {
+        if (entry == Odds::allLowest && marks.hit == 0) return {};
+        changes_.push_back({&entry, entry});
+        if (!Odds::isShared(entry)) savedBricks_.push_back(odds_[entry]);
+        const BrickChange change = updateBrick(odds_.own(entry), marks, odds_.model);
+        if (change.isAllLowest) saturated_.push_back(&entry);
+        return change;
+    }
+
+    Odds& odds_;
+    std::vector<Entry> changes_;
+    std::deque<OddsBrick> savedBricks_;  // of those changes whose brick was not shared
+    std::vector<Vec3i> newChunks_;
+    std::vector<std::uint32_t*> saturated_;
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+struct MapAccess;
+}
+
+namespace voxwalk::inline VOXWALK_BUILD {
+
+/// What range scans have shown of each cell of a grid: free, occupied or unknown, by its log-odds of being occupied.
+///
+/// Any number of threads may read a map that no one is changing.
+class OccupancyMap {
+public:
+    /// A map in which all is unknown. Throws std::invalid_argument, naming it, for a number of `model` that makes no
+    /// sense.
+    explicit OccupancyMap(const Grid3d& grid, const SensorModel& model = {})
+        : OccupancyMap(grid, model, detail::Odds(detail::OddsModel(model))) {}
+
+    /// Where its cells lie in the world.
+    [[nodiscard]] const Grid3d& grid() const noexcept { return grid_; }
+
+    /// The model that it was made with.
+    [[nodiscard]] const SensorModel& sensorModel() const noexcept { return model_; }
+
+    /// Adds a scan of `points`, which is a PointRange, as seen from `sensor`. Each cell that a beam crosses or ends in
+    /// is updated once, and a hit wins over a miss. Every beam is walked exactly, with closed ends.
+    ///
+    /// A scan that fails changes nothing. It throws std::invalid_argument, naming it, for an option that makes no
+    /// sense, std::out_of_range if it reaches outside the index range, and std::length_error if it would pass the
+    /// memory limit.
+    template <class Points = std::initializer_list<Vec3d>>
+    ScanReport insertScan(const Vec3d& sensor, Points&& points, const ScanOptions& options = {}) {
+        static_assert(PointRange<Points>,
+                      "voxwalk: the points must be a range of vectors of three numbers, or of structs with x, y and z");
+        std::size_t expected = 0;
+        if constexpr (std::ranges::sized_range<Points>) expected = std::ranges::size(points);
+        detail::Marks marks(detail::lesser<std::size_t>(memoryLimit_ / sizeof(detail::OddsBrick), INT32_MAX));
+        ScanReport report;
+        {
+            detail::ScanReader reader(grid_, sensor, options, expected, marks);
+            for (const auto& point : points) reader.add(point);
+            report = reader.finish();
+        }
+        apply(marks);
+        return report;
+    }
+
+    /// Whether `cell` is free, occupied or unknown.
+    [[nodiscard]] Occupancy stateOf(const Vec3i& cell) const { return odds_.model.stateOf(odds_.at(cell)); }
+
+    /// log(p / (1 - p)) for the probability p that `cell` is occupied, in steps of 2^-11. Zero if it is unknown.
+    [[nodiscard]] float logOddsOf(const Vec3i& cell) const {
+        const detail::LogOdds odds = odds_.at(cell);
+        return odds == detail::unknownOdds ? 0 : static_cast<float>(odds * detail::logOddsStep);
+    }
+
+    /// The occupied cells, for any query or the renderer. Take a snapshot of it to read on while the map changes.
+    [[nodiscard]] const OctreeVolume<>& occupied() const noexcept { return occupied_; }
+
+    /// The cells that are occupied or unknown, out to the ends of the index range: what stops a careful ray or sweep.
+    [[nodiscard]] const OctreeVolume<>& notFree() const noexcept { return notFree_; }
+
+    /// Calls `visit(cell)` for each cell of `box` that is in `state`, in no fixed order. It may return false to stop,
+    /// and must not change the map.
+    template <std::invocable<Vec3i> Visit>
+    void forEachCell(Occupancy state, const Box3i& box, Visit&& visit) const {
+        if (state != Occupancy::unknown)
+            return visitCells(box, visit,
+                              [&](const Vec3i&, std::uint32_t entry) { return odds_.cellsIn(state, entry); });
+        auto solid = occupied_.cursor();
+        notFree_.forEachCell(
+            box, [&](const Vec3i& cell, Voxel) { return solid.getCell(cell) || detail::goesOn(visit, cell); });
+    }
+
+    /// The same for the frontier: the free cells of `box` that share a face with an unknown one.
+    template <std::invocable<Vec3i> Visit>
+    void forEachFrontierCell(const Box3i& box, Visit&& visit) const {
+        visitCells(box, visit, [&](const Vec3i& corner, std::uint32_t entry) {
+            const std::uint64_t free = odds_.cellsIn(Occupancy::free, entry);
+            return free == 0 ? 0 : free & odds_.cellsBesideUnknown(corner);
+        });
+    }
+
+    /// Makes every cell outside `box` unknown, and gives back its memory. If that fails, the map is as it was.
+    void crop(const Box3i& box) {
+        OccupancyMap kept(grid_, model_, odds_.cropped(intersection(box, indexRange())));
+        kept.memoryLimit_ = memoryLimit_;
+        *this = std::move(kept);
+    }
+
+    /// About how many heap bytes it holds.
+    [[nodiscard]] std::size_t memoryBytes() const noexcept { return odds_.bytes() + volumeBytes(); }
+
+    /// Sets the most that a scan may take the log-odds to, with the volumes as they were before it. It starts at 16
+    /// GiB.
+    void setMemoryLimit(std::size_t bytes) noexcept { memoryLimit_ = bytes; }
+
+private:
+    friend struct detail::MapAccess;
+
+    OccupancyMap(const Grid3d& grid, const SensorModel& model, detail::Odds odds)
+        : grid_(grid), model_(model), odds_(std::move(odds)) {
+        detail::BrickSet known;
+        for (const auto& [corner, chunk] : odds_.chunks) known.add(corner, chunk.used());
+        notFree_.fillBox(indexRange(), detail::RefreshBrush::voxel);
+        detail::refresh(occupied_, odds_, known, false);
+        detail::refresh(notFree_, odds_, known, true);
+    }
+
+    [[nodiscard]] std::size_t volumeBytes() const noexcept { return occupied_.memoryBytes() + notFree_.memoryBytes(); }
+
+    void apply(const detail::Marks& marks) {
+        detail::OddsUpdate update(odds_);
+        update.apply(marks, memoryLimit_ - detail::lesser(volumeBytes(), memoryLimit_));
+
+        // An edit that fails undoes itself, but the first must be undone if the second fails.
+        const Snapshot<> before = occupied_.snapshot();
+        bool isDone = false;
+        const detail::OnExit undoes([&] {
+            if (!isDone) occupied_.restore(before);
+        });
+        detail::refresh(occupied_, odds_, update.occupiedChanges, false);
+        detail::refresh(notFree_, odds_, update.freeChanges, true);
+        isDone = true;
+        update.commit();
+    }
+
+    /// Visits the cells of `box` that `select(corner, entry)` gives for each brick that has a known one.
+    template <class Visit, class Select>
+    void visitCells(const Box3i& given, Visit& visit, const Select& select) const {
+        const Box3i box = intersection(given, indexRange());
+        odds_.forEachBrick(box, [&](const detail::Place& brick, std::uint32_t entry) {
+            for (const int cell : detail::SetBits(select(brick.corner, entry) & brick.childrenMeeting(box))) {
+                if (!detail::goesOn(visit, brick.corner + detail::childPosition(cell))) return false;
+            }
+            return true;
+        });
+    }
+
+    Grid3d grid_;
+    SensorModel model_;
+    detail::Odds odds_;
+    OctreeVolume<> occupied_;
+    OctreeVolume<> notFree_;
+    std::size_t memoryLimit_ = defaultMemoryLimit;
+};
+
+}  // namespace voxwalk::inline VOXWALK_BUILD
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// The library's way into a map.
+struct MapAccess {
+    static const Odds& oddsOf(const OccupancyMap& map) noexcept { return map.odds_; }
+    static OccupancyMap mapOf(const Grid3d& grid, const SensorModel& model, Odds odds) {
+        return {grid, model, std::move(odds)};
+    }
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+// ==== map/octomap_writer.hpp ====
+// Writing log-odds as OctoMap's .bt or .ot, pruned as OctoMap prunes them.
+//
+// A node's bytes come before its children's, but depend on them. So room is left and filled in afterwards, and where
+// the children turn out to be all alike, their bytes are taken back.
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+// ==== map/octomap_reader.hpp ====
+// Reading OctoMap's .bt and .ot files into log-odds. docs/maps.md has the formats.
+
+#include <cstdint>
+#include <string_view>
+
+namespace voxwalk::detail::inline VOXWALK_BUILD::octomap {
+
+inline constexpr std::string_view fullSignature = "# Octomap OcTree file";
+
+/// A node of the file's tree.
+struct Cube {
+    Vec3i corner = bt::root.corner;
+    std::int32_t edge = 1 << 16;
+
+    [[nodiscard]] Cube octant(int number) const noexcept {
+        return {corner + Vec3i{number & 1, number >> 1 & 1, number >> 2} * (edge / 2), edge / 2};
+    }
+    [[nodiscard]] Box3i box() const noexcept { return {corner, corner + Vec3i::all(edge)}; }
+};
+
+class Reader {
+public:
+    Reader(Input& input, const LoadLimits& limits, Odds& odds) noexcept : input_(input), limits_(limits), odds_(odds) {}
+
+    /// Returns the resolution. It means nothing if the input is refused.
+    double read() {
+        const bool isFull = withoutByteOrderMark(input_.rest()).starts_with(fullSignature);
+        const bt::Header header = bt::readHeader(input_);
+        // A colour follows each value. Those of the other trees that hold log-odds are not written.
+        extraBytes_ = header.id == "ColorOcTree" ? 3 : 0;
+        if (isFull && extraBytes_ == 0 && header.id != "OcTree" && header.id != "OcTreeStamped" && header.id != "1")
+            input_.refuse("its \"id\" is not OcTree, ColorOcTree or OcTreeStamped");
+        if (input_.ok() && header.nodeCount != 0) isFull ? readFullNode({}) : readInnerNode({});
+        bt::checkNodeCount(input_, header, nodeCount_);
+        return header.resolution;
+    }
+
+private:
+    bool mayHaveChildren(const Cube& cube) {
+        if (cube.edge == 1) input_.refuse("the tree is deeper than 16 levels");
+        return input_.ok();
+    }
+
+    /// Of a .bt file: two bits for each child.
+    void readInnerNode(const Cube& cube) {
+        if (!mayHaveChildren(cube)) return;
+        ++nodeCount_;
+        const unsigned codes = input_.read<std::uint16_t>();
+        for (int child = 0; child < 8; ++child) {
+            const unsigned code = codes >> 2 * child & 3;
+            if (code == 3) readInnerNode(cube.octant(child));
+            if (code != 1 && code != 2) continue;
+            ++nodeCount_;
+            fill(cube.octant(child), code == 1 ? odds_.model.lowest : odds_.model.highest);
+        }
+    }
+
+    /// Of an .ot file: its log-odds, and a bit for each child.
+    void readFullNode(const Cube& cube) {
+        ++nodeCount_;
+        const auto value = input_.read<float>();
+        input_.take(extraBytes_);
+        const auto children = input_.read<std::uint8_t>();
+        if (children != 0) {
+            for (const int child : SetBits(mayHaveChildren(cube) ? children : 0)) readFullNode(cube.octant(child));
+        } else if (isNan(value)) {
+            input_.refuse("a node's log-odds are not a number");
+        } else {
+            // Rounding must not turn a free cell into an occupied one.
+            const LogOdds threshold = odds_.model.threshold;
+            fill(cube, value < threshold * logOddsStep ? lesser(roundedOdds(value), LogOdds(threshold - 1))
+                                                       : roundedOdds(value));
+        }
+    }
+
+    void fill(const Cube& cube, LogOdds value) {
+        const std::uint32_t shared = value == odds_.model.lowest    ? Odds::allLowest
+                                     : value == odds_.model.highest ? Odds::allHighest
+                                                                    : 0;
+        if (!admits(cube, value, shared != 0)) return;
+        if (cube.edge < 4) {
+            OddsBrick& brick = odds_.own(cursor_[cube.corner]);
+            for (const int cell : SetBits(placeAround(cube.corner, 0).childrenMeeting(cube.box()))) brick[cell] = value;
+        } else {
+            fillBricks(cube, value, shared);
+        }
+    }
+
+    void fillBricks(const Cube& cube, LogOdds value, std::uint32_t shared) {
+        if (cube.edge > 4) {
+            for (int child = 0; child < 8; ++child) fillBricks(cube.octant(child), value, shared);
+        } else if (shared != 0) {
+            cursor_[cube.corner] = shared;
+        } else {
+            odds_.own(cursor_[cube.corner]).cells.fill(value);
+        }
+    }
+
+    /// A few bytes can stand for 2^48 cells, so the limits are checked before a cube is filled.
+    bool admits(const Cube& cube, LogOdds value, bool isShared) {
+        const auto edge = static_cast<std::uint64_t>(cube.edge);
+        const std::uint64_t cells = edge * edge * edge;
+        if (value >= odds_.model.threshold) occupied_ += cells;
+        if (occupied_ > limits_.cells) input_.refuse(pastLimit("cells", limits_.cells));
+        const std::uint64_t more =
+            cells / 4096 * (bytesPerChunk + 2 * bytesPerBlock) + (isShared ? 0 : cells * sizeof(LogOdds));
+        // Each chunk may also take a block in each of the map's two volumes.
+        if (odds_.bytes() + odds_.chunks.size() * std::uint64_t{2 * bytesPerBlock} + more > limits_.memoryBytes)
+            input_.refuse(pastLimit("memoryBytes", limits_.memoryBytes));
+        return input_.ok();
+    }
+
+    Input& input_;
+    const LoadLimits& limits_;
+    Odds& odds_;
+    ChunkCursor<ChunkTable> cursor_{odds_.chunks};
+    std::size_t extraBytes_ = 0;
+    std::int64_t nodeCount_ = 0;
+    std::uint64_t occupied_ = 0;
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD::octomap
+
+namespace voxwalk::detail::inline VOXWALK_BUILD::octomap {
+
+enum class Format : std::uint8_t { binary, full };
+
+class Writer {
+public:
+    Writer(const Odds& odds, Format format) noexcept : odds_(odds), format_(format) {}
+
+    /// Returns the number of bytes.
+    FileResult<std::size_t> write(const Grid3d& grid, std::string& bytes) {
+        const double resolution = grid.cellSize().x;
+        if (resolution < 0 || grid != Grid3d({}, resolution) || !isUsableGrid({}, grid.cellSize()))
+            return refusal("OctoMap's files need a grid with its origin at zero, and one positive cell size");
+        std::vector<Vec3i> corners;
+        for (const auto& [corner, chunk] : odds_.chunks) {
+            if (chunk.used() == 0) continue;
+            if (!Cube().box().contains(corner))
+                return refusal(
+                    "the map has cells outside OctoMap's range of -32768 to 32767: crop it, or use larger cells");
+            corners.push_back(corner);
+        }
+
+        const Summary root = writeNode({}, corners);
+        std::array<char, 32> digits{};
+        const std::string_view res(digits.data(),
+                                   std::to_chars(digits.data(), digits.data() + digits.size(), resolution).ptr);
+        bytes = joined(format_ == Format::full ? fullSignature : bt::signature, "\nid OcTree\nsize ", root.nodes,
+                       "\nres ", res, "\ndata\n", body_);
+        return bytes.size();
+    }
+
+private:
+    struct Summary {
+        LogOdds odds = unknownOdds;  ///< The highest within it.
+        std::uint64_t nodes = 0;     ///< 0 if it is unknown, and 1 for a leaf.
+    };
+
+    /// `corners` are those of the chunks that meet `cube`.
+    Summary writeNode(const Cube& cube, std::span<Vec3i> corners) {
+        if (corners.empty()) return {};
+        if (cube.edge <= 4) {
+            const std::uint32_t entry = cursor_[cube.corner];
+            if (cube.edge == 1 || Odds::isShared(entry)) return writeLeaf(odds_[entry][childAt(cube.corner, 0)]);
+        }
+
+        const std::size_t start = body_.size();
+        body_.append(format_ == Format::full ? sizeof(float) + 1 : 2, '\0');
+        Summary whole{unknownOdds, 1};
+        unsigned codes = 0;
+        unsigned known = 0;
+        bool areAlike = true;
+        for (int child = 0; child < 8; ++child) {
+            const Cube octant = cube.octant(child);
+            std::span<Vec3i> inside = corners;
+            if (cube.edge > 16) {
+                const auto others =
+                    std::ranges::partition(corners, [&](const Vec3i& corner) { return octant.box().contains(corner); });
+                inside = corners.first(corners.size() - others.size());
+                corners = others;
+            }
+            const Summary part = writeNode(octant, inside);
+            areAlike = areAlike && part.nodes <= 1 && (child == 0 || part.odds == whole.odds);
+            whole = {greater(whole.odds, part.odds), whole.nodes + part.nodes};
+            codes |= (part.nodes > 1                       ? 3U
+                      : part.nodes == 0                    ? 0U
+                      : part.odds >= odds_.model.threshold ? 2U
+                                                           : 1U)
+                     << 2 * child;
+            known |= unsigned{part.nodes != 0} << child;
+        }
+
+        if (areAlike) {
+            body_.resize(start);
+            return writeLeaf(whole.odds);
+        }
+        if (format_ == Format::full) {
+            overwrite(body_, start, static_cast<float>(whole.odds * logOddsStep));
+            overwrite(body_, start + sizeof(float), static_cast<std::uint8_t>(known));
+        } else {
+            overwrite(body_, start, static_cast<std::uint16_t>(codes));
+        }
+        return whole;
+    }
+
+    Summary writeLeaf(LogOdds odds) {
+        if (odds == unknownOdds) return {};
+        if (format_ == Format::binary)
+            return {odds >= odds_.model.threshold ? odds_.model.highest : odds_.model.lowest, 1};
+        append(body_, static_cast<float>(odds * logOddsStep), std::uint8_t{0});
+        return {odds, 1};
+    }
+
+    const Odds& odds_;
+    Format format_;
+    ChunkCursor<const ChunkTable> cursor_{odds_.chunks};
+    std::string body_;
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD::octomap
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+struct MapFormats {
+    const LoadLimits& limits;
+    const SensorModel& model;
+
+    static bool knows(std::string_view start) noexcept {
+        return bt::startsFile(start) || withoutByteOrderMark(start).starts_with(octomap::fullSignature);
+    }
+
+    static const char* whyUnknown(std::string_view /*start*/) noexcept {
+        return "it is not an OctoMap .bt or .ot file";
+    }
+
+    [[nodiscard]] FileResult<OccupancyMap> read(std::string_view file) const {
+        std::optional<FileError> fault;
+        Input input(file, fault);
+        Odds odds{OddsModel(model)};
+        const double resolution = octomap::Reader(input, limits, odds).read();
+        if (fault) return std::unexpected(*fault);
+        return MapAccess::mapOf({{}, resolution}, model, std::move(odds));
+    }
+};
+
+template <class Target>
+FileResult<std::size_t> writeMap(Target& target, const OccupancyMap& map, octomap::Format format) {
+    return writeTo(target, [&](std::string& bytes) {
+        return octomap::Writer(MapAccess::oddsOf(map), format).write(map.grid(), bytes);
+    });
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::inline VOXWALK_BUILD {
+
+/// The map in an OctoMap .bt or .ot file, with its free space, or an error with the cause and the offset.
+///
+/// `source` is a path, a binary stream or a span of bytes. Neither format holds a sensor model, so the map gets
+/// `model`. The cells of a .bt file are at its lowest or its highest odds.
+template <class Source>
+[[nodiscard]] FileResult<OccupancyMap> tryLoadMap(Source&& source, const LoadLimits& limits = {},
+                                                  const SensorModel& model = {}) {
+    return detail::readSource(source, detail::MapFormats{limits, model});
+}
+
+/// As tryLoadMap, but throws FileError.
+template <class Source>
+[[nodiscard]] OccupancyMap loadMap(Source&& source, const LoadLimits& limits = {}, const SensorModel& model = {}) {
+    return detail::valueOrThrow(tryLoadMap(source, limits, model));
+}
+
+/// Saves each cell's state as an OctoMap .bt file, to a path or a binary stream. Returns the bytes written, or an
+/// error.
+///
+/// The map's grid must have its origin at zero and one positive cell size, and its known cells must lie from -32768 to
+/// 32767. If it fails, a file that was at the path is as it was.
+template <class Target>
+[[nodiscard]] FileResult<std::size_t> trySaveBt(Target&& target, const OccupancyMap& map) {
+    return detail::writeMap(target, map, detail::octomap::Format::binary);
+}
+
+/// The same for an .ot file, which has each cell's log-odds.
+template <class Target>
+[[nodiscard]] FileResult<std::size_t> trySaveOt(Target&& target, const OccupancyMap& map) {
+    return detail::writeMap(target, map, detail::octomap::Format::full);
+}
+
+/// As trySaveBt, but throws FileError.
+template <class Target>
+void saveBt(Target&& target, const OccupancyMap& map) {
+    detail::valueOrThrow(trySaveBt(target, map));
+}
+
+/// As trySaveOt, but throws FileError.
+template <class Target>
+void saveOt(Target&& target, const OccupancyMap& map) {
+    detail::valueOrThrow(trySaveOt(target, map));
+}
+
+}  // namespace voxwalk::inline VOXWALK_BUILD
+
 // ==== render.hpp ====
 /// @file
 /// The ray tracer: cameras, lights, the Renderer that draws any rectangle of an image, and the progressive RayTracer.
@@ -14625,6 +16291,7 @@ VOXWALK_INLINE Floats lower(Floats a, Floats b) noexcept { return a < b ? a : b;
 VOXWALK_INLINE Floats higher(Floats a, Floats b) noexcept { return a > b ? a : b; }
 VOXWALK_INLINE Doubles lower(Doubles a, Doubles b) noexcept { return a < b ? a : b; }
 VOXWALK_INLINE Ints lower(Ints a, Ints b) noexcept { return a < b ? a : b; }
+VOXWALK_INLINE Words lower(Words a, Words b) noexcept { return a < b ? a : b; }
 VOXWALK_INLINE Ints higher(Ints a, Ints b) noexcept { return a > b ? a : b; }
 VOXWALK_INLINE Floats magnitudes(Floats a) noexcept { return magnitudeOf(a); }
 VOXWALK_INLINE Floats where(bool holds, Floats yes, Floats no) noexcept { return holds ? yes : no; }
@@ -20761,6 +22428,532 @@ template <class Tick, int N>
 unsigned walkChords(ChordLanes<Tick, N>& lanes, const ImageData& image, int wanted) noexcept {
     return VOXWALK_DISPATCH(walkUntilIdle(lanes, image, wanted));
 }
+
+}  // namespace voxwalk::detail::inline VOXWALK_ENTRIES
+
+// ==== map/kernels.hpp ====
+// Compiles the map's kernel for each instruction set.
+
+#define VOXWALK_KERNELS "../map/layer.inl"
+
+// ==== simd/for_each_target.inl ====
+// Compiles the file VOXWALK_KERNELS, named from this folder, once for each instruction set.
+//
+// Each copy goes into that set's namespace, where it finds the set's lane types, and is compiled for that set whatever
+// the flags of the build. VOXWALK_LANES is the number of lanes. VOXWALK_DISPATCH, in dispatch.hpp, picks a copy.
+// NOLINTBEGIN(readability-duplicate-include)
+#ifdef VOXWALK_KERNELS
+
+// Unoptimised, each inlined call keeps its own temporaries in the caller's frame, which would outgrow a small stack.
+#pragma push_macro("VOXWALK_ALWAYS_INLINE")
+#if !defined(__OPTIMIZE__) && !defined(__CUDA_ARCH__)
+#undef VOXWALK_ALWAYS_INLINE
+#define VOXWALK_ALWAYS_INLINE inline
+#endif
+
+#define VOXWALK_LANES 1
+namespace voxwalk::detail::inline VOXWALK_BUILD::portable {
+
+// ==== map/layer.inl ====
+// Beams on their way through one layer of bricks, a beam in each lane.
+//
+// A *slab* is one cell thick along the beams' major axis. In a slab a beam crosses at most one plane of each other
+// axis, so it has up to three cells there: where it enters, where it leaves, and one between. Where it leaves is where
+// it enters the next slab, so one mark on the plane between serves both. A mark is a byte that is stored and never read
+// here, so beams that share a cell do not wait for each other.
+//
+// The steps are in fixed point. A beam that comes within their error of an edge between cells marks nothing in this
+// layer, and the exact walk takes it through instead. Masks are made by shifts, which one lane can do as well as many.
+
+/// The offsets of the bytes that some beams mark. They are worked out first and stored afterwards, so neither waits.
+class MarkList {
+public:
+    /// How many beams it has room for.
+    static constexpr int beams = 64;
+
+    VOXWALK_ALWAYS_INLINE void add(Ints offsets) noexcept {
+        store(offsets_ + count_, offsets);
+        count_ += width;
+    }
+
+    VOXWALK_ALWAYS_INLINE void add(unsigned lanes, Ints offsets) noexcept {
+        store(offsets_ + count_, packed(lanes, load<Floats>(&offsets)));
+        count_ += countBits(lanes);
+    }
+
+    VOXWALK_ALWAYS_INLINE void mark(std::uint8_t* columns) const noexcept {
+        VOXWALK_UNROLL
+        for (const std::uint32_t offset : std::span(offsets_, std::size_t(count_))) columns[offset] = 1;
+    }
+
+private:
+    int count_ = 0;
+    std::uint32_t offsets_[beams * (columnBytes + 1)];
+};
+
+/// Steps the lanes from `lane` on, and returns those that are in doubt. With `IsWhole`, all cross the whole layer.
+template <bool IsWhole>
+VOXWALK_ALWAYS_INLINE unsigned stepLanes(BeamLanes& beams, int lane, const BeamLayer& layer, MarkList& marks) noexcept {
+    Ints rest[] = {load<Ints>(beams.rest[0] + lane), load<Ints>(beams.rest[1] + lane)};
+    auto order = load<Ints>(beams.order + lane);
+    auto column = load<Ints>(beams.column + lane);
+    const int firstSlab = IsWhole ? 0 : layer.firstSlab & 3;
+    const Ints slabsLeft = load<Ints>(beams.endSlab + lane) - (layer.firstSlab & ~3);
+
+    // Each number is kept one guard too high, so it is in doubt if it lies from zero up to two guards.
+    auto least = !IsWhole && layer.isFirst ? ~Words{} : lower(Words(rest[0]), Words(rest[1]));
+    const Ints entry = column + firstSlab;
+    Ints between[4] = {};
+    Ints hasBetween[4] = {};
+    Ints exits[4] = {};
+    VOXWALK_UNROLL
+    for (int slab = 0; slab < 4; ++slab) {
+        if (slab < firstSlab) continue;
+        Ints crosses[2];
+        Ints steps[2];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 2; ++i) {
+            rest[i] -= load<Ints>(beams.slope[i] + lane);
+            crosses[i] = rest[i] >> 31;
+            rest[i] += crosses[i] & beamUnit;
+            steps[i] = crosses[i] & load<Ints>(beams.step[i] + lane);
+        }
+        least = lower(lower(least, Words(order)), lower(Words(rest[0]), Words(rest[1])));
+        hasBetween[slab] = crosses[0] & crosses[1];
+        between[slab] = column + (steps[1] ^ ((steps[0] ^ steps[1]) & order >> 31)) + slab;
+        column += steps[0] + steps[1];
+        exits[slab] = column + (4 + slab);
+        order += (crosses[0] & load<Ints>(beams.slope[1] + lane)) - (crosses[1] & load<Ints>(beams.slope[0] + lane));
+        if constexpr (!IsWhole) {
+            // In its last slab, a beam has a cell between only if it gets as far as the whole slab would take it.
+            const Ints goesOn = (slab - slabsLeft) >> 31;
+            const Ints isAtEnd = (((column ^ load<Ints>(beams.endColumn + lane)) & INT32_MAX) - 1) >> 31;
+            hasBetween[slab] &= goesOn | (isAtEnd & (slab - 1 - slabsLeft));
+            exits[slab] &= goesOn;
+        }
+    }
+    store(beams.rest[0] + lane, rest[0]);
+    store(beams.rest[1] + lane, rest[1]);
+    store(beams.order + lane, order);
+    store(beams.column + lane, column);
+
+    // A lane that must not mark gets the offset zero, which is in the spare column.
+    const Ints isLive = IsWhole ? ~Ints{} : ~slabsLeft >> 31;
+    const Ints isClear = (2 * beamGuard - Ints(least)) >> 31;
+    const Ints mayMark = isLive & isClear;
+    marks.add(entry & mayMark);
+    VOXWALK_UNROLL
+    for (int slab = 0; slab < 4; ++slab) {
+        marks.add(exits[slab] & mayMark);
+        marks.add(laneBits((hasBetween[slab] & mayMark) < 0), between[slab]);
+    }
+    return laneBits((isLive & ~isClear) < 0);
+}
+
+VOXWALK_FLATTEN inline int markLayer(const BeamLayer& given) noexcept {
+    const BeamLayer layer = given;  // a copy, which no mark can change
+    int doubtCount = 0;
+    for (int start = 0; start < layer.count; start += MarkList::beams) {
+        MarkList marks;
+        for (int first = start; first < lesser(start + MarkList::beams, layer.count); first += width) {
+            BeamLanes& beams = layer.beams[unsigned(first) / BeamLanes::count];
+            const int lane = first & (BeamLanes::count - 1);
+            const unsigned doubtful = !layer.isFirst && first + width <= layer.passing
+                                          ? stepLanes<true>(beams, lane, layer, marks)
+                                          : stepLanes<false>(beams, lane, layer, marks);
+            for (const int k : SetBits(doubtful)) layer.doubtful[doubtCount++] = first + k;
+        }
+        marks.mark(layer.columns);
+    }
+    return doubtCount;
+}
+}
+#undef VOXWALK_LANES
+
+// Device code takes only the copy above, and nvcc cannot have vectors in a function that might be device code.
+#pragma push_macro("VOXWALK_HOST_DEVICE")
+#undef VOXWALK_HOST_DEVICE
+#define VOXWALK_HOST_DEVICE
+
+#ifdef VOXWALK_HAS_VECTOR128
+#define VOXWALK_LANES 4
+VOXWALK_BEGIN_VECTOR128
+namespace voxwalk::detail::inline VOXWALK_BUILD::vector128 {
+
+// ==== map/layer.inl ====
+// Beams on their way through one layer of bricks, a beam in each lane.
+//
+// A *slab* is one cell thick along the beams' major axis. In a slab a beam crosses at most one plane of each other
+// axis, so it has up to three cells there: where it enters, where it leaves, and one between. Where it leaves is where
+// it enters the next slab, so one mark on the plane between serves both. A mark is a byte that is stored and never read
+// here, so beams that share a cell do not wait for each other.
+//
+// The steps are in fixed point. A beam that comes within their error of an edge between cells marks nothing in this
+// layer, and the exact walk takes it through instead. Masks are made by shifts, which one lane can do as well as many.
+
+/// The offsets of the bytes that some beams mark. They are worked out first and stored afterwards, so neither waits.
+class MarkList {
+public:
+    /// How many beams it has room for.
+    static constexpr int beams = 64;
+
+    VOXWALK_ALWAYS_INLINE void add(Ints offsets) noexcept {
+        store(offsets_ + count_, offsets);
+        count_ += width;
+    }
+
+    VOXWALK_ALWAYS_INLINE void add(unsigned lanes, Ints offsets) noexcept {
+        store(offsets_ + count_, packed(lanes, load<Floats>(&offsets)));
+        count_ += countBits(lanes);
+    }
+
+    VOXWALK_ALWAYS_INLINE void mark(std::uint8_t* columns) const noexcept {
+        VOXWALK_UNROLL
+        for (const std::uint32_t offset : std::span(offsets_, std::size_t(count_))) columns[offset] = 1;
+    }
+
+private:
+    int count_ = 0;
+    std::uint32_t offsets_[beams * (columnBytes + 1)];
+};
+
+/// Steps the lanes from `lane` on, and returns those that are in doubt. With `IsWhole`, all cross the whole layer.
+template <bool IsWhole>
+VOXWALK_ALWAYS_INLINE unsigned stepLanes(BeamLanes& beams, int lane, const BeamLayer& layer, MarkList& marks) noexcept {
+    Ints rest[] = {load<Ints>(beams.rest[0] + lane), load<Ints>(beams.rest[1] + lane)};
+    auto order = load<Ints>(beams.order + lane);
+    auto column = load<Ints>(beams.column + lane);
+    const int firstSlab = IsWhole ? 0 : layer.firstSlab & 3;
+    const Ints slabsLeft = load<Ints>(beams.endSlab + lane) - (layer.firstSlab & ~3);
+
+    // Each number is kept one guard too high, so it is in doubt if it lies from zero up to two guards.
+    auto least = !IsWhole && layer.isFirst ? ~Words{} : lower(Words(rest[0]), Words(rest[1]));
+    const Ints entry = column + firstSlab;
+    Ints between[4] = {};
+    Ints hasBetween[4] = {};
+    Ints exits[4] = {};
+    VOXWALK_UNROLL
+    for (int slab = 0; slab < 4; ++slab) {
+        if (slab < firstSlab) continue;
+        Ints crosses[2];
+        Ints steps[2];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 2; ++i) {
+            rest[i] -= load<Ints>(beams.slope[i] + lane);
+            crosses[i] = rest[i] >> 31;
+            rest[i] += crosses[i] & beamUnit;
+            steps[i] = crosses[i] & load<Ints>(beams.step[i] + lane);
+        }
+        least = lower(lower(least, Words(order)), lower(Words(rest[0]), Words(rest[1])));
+        hasBetween[slab] = crosses[0] & crosses[1];
+        between[slab] = column + (steps[1] ^ ((steps[0] ^ steps[1]) & order >> 31)) + slab;
+        column += steps[0] + steps[1];
+        exits[slab] = column + (4 + slab);
+        order += (crosses[0] & load<Ints>(beams.slope[1] + lane)) - (crosses[1] & load<Ints>(beams.slope[0] + lane));
+        if constexpr (!IsWhole) {
+            // In its last slab, a beam has a cell between only if it gets as far as the whole slab would take it.
+            const Ints goesOn = (slab - slabsLeft) >> 31;
+            const Ints isAtEnd = (((column ^ load<Ints>(beams.endColumn + lane)) & INT32_MAX) - 1) >> 31;
+            hasBetween[slab] &= goesOn | (isAtEnd & (slab - 1 - slabsLeft));
+            exits[slab] &= goesOn;
+        }
+    }
+    store(beams.rest[0] + lane, rest[0]);
+    store(beams.rest[1] + lane, rest[1]);
+    store(beams.order + lane, order);
+    store(beams.column + lane, column);
+
+    // A lane that must not mark gets the offset zero, which is in the spare column.
+    const Ints isLive = IsWhole ? ~Ints{} : ~slabsLeft >> 31;
+    const Ints isClear = (2 * beamGuard - Ints(least)) >> 31;
+    const Ints mayMark = isLive & isClear;
+    marks.add(entry & mayMark);
+    VOXWALK_UNROLL
+    for (int slab = 0; slab < 4; ++slab) {
+        marks.add(exits[slab] & mayMark);
+        marks.add(laneBits((hasBetween[slab] & mayMark) < 0), between[slab]);
+    }
+    return laneBits((isLive & ~isClear) < 0);
+}
+
+VOXWALK_FLATTEN inline int markLayer(const BeamLayer& given) noexcept {
+    const BeamLayer layer = given;  // a copy, which no mark can change
+    int doubtCount = 0;
+    for (int start = 0; start < layer.count; start += MarkList::beams) {
+        MarkList marks;
+        for (int first = start; first < lesser(start + MarkList::beams, layer.count); first += width) {
+            BeamLanes& beams = layer.beams[unsigned(first) / BeamLanes::count];
+            const int lane = first & (BeamLanes::count - 1);
+            const unsigned doubtful = !layer.isFirst && first + width <= layer.passing
+                                          ? stepLanes<true>(beams, lane, layer, marks)
+                                          : stepLanes<false>(beams, lane, layer, marks);
+            for (const int k : SetBits(doubtful)) layer.doubtful[doubtCount++] = first + k;
+        }
+        marks.mark(layer.columns);
+    }
+    return doubtCount;
+}
+}
+VOXWALK_END_VECTOR128
+#undef VOXWALK_LANES
+#endif
+
+#ifdef VOXWALK_HAS_AVX2
+#define VOXWALK_LANES 8
+VOXWALK_BEGIN_TARGET(VOXWALK_AVX2_FEATURES)
+namespace voxwalk::detail::inline VOXWALK_BUILD::avx2 {
+
+// ==== map/layer.inl ====
+// Beams on their way through one layer of bricks, a beam in each lane.
+//
+// A *slab* is one cell thick along the beams' major axis. In a slab a beam crosses at most one plane of each other
+// axis, so it has up to three cells there: where it enters, where it leaves, and one between. Where it leaves is where
+// it enters the next slab, so one mark on the plane between serves both. A mark is a byte that is stored and never read
+// here, so beams that share a cell do not wait for each other.
+//
+// The steps are in fixed point. A beam that comes within their error of an edge between cells marks nothing in this
+// layer, and the exact walk takes it through instead. Masks are made by shifts, which one lane can do as well as many.
+
+/// The offsets of the bytes that some beams mark. They are worked out first and stored afterwards, so neither waits.
+class MarkList {
+public:
+    /// How many beams it has room for.
+    static constexpr int beams = 64;
+
+    VOXWALK_ALWAYS_INLINE void add(Ints offsets) noexcept {
+        store(offsets_ + count_, offsets);
+        count_ += width;
+    }
+
+    VOXWALK_ALWAYS_INLINE void add(unsigned lanes, Ints offsets) noexcept {
+        store(offsets_ + count_, packed(lanes, load<Floats>(&offsets)));
+        count_ += countBits(lanes);
+    }
+
+    VOXWALK_ALWAYS_INLINE void mark(std::uint8_t* columns) const noexcept {
+        VOXWALK_UNROLL
+        for (const std::uint32_t offset : std::span(offsets_, std::size_t(count_))) columns[offset] = 1;
+    }
+
+private:
+    int count_ = 0;
+    std::uint32_t offsets_[beams * (columnBytes + 1)];
+};
+
+/// Steps the lanes from `lane` on, and returns those that are in doubt. With `IsWhole`, all cross the whole layer.
+template <bool IsWhole>
+VOXWALK_ALWAYS_INLINE unsigned stepLanes(BeamLanes& beams, int lane, const BeamLayer& layer, MarkList& marks) noexcept {
+    Ints rest[] = {load<Ints>(beams.rest[0] + lane), load<Ints>(beams.rest[1] + lane)};
+    auto order = load<Ints>(beams.order + lane);
+    auto column = load<Ints>(beams.column + lane);
+    const int firstSlab = IsWhole ? 0 : layer.firstSlab & 3;
+    const Ints slabsLeft = load<Ints>(beams.endSlab + lane) - (layer.firstSlab & ~3);
+
+    // Each number is kept one guard too high, so it is in doubt if it lies from zero up to two guards.
+    auto least = !IsWhole && layer.isFirst ? ~Words{} : lower(Words(rest[0]), Words(rest[1]));
+    const Ints entry = column + firstSlab;
+    Ints between[4] = {};
+    Ints hasBetween[4] = {};
+    Ints exits[4] = {};
+    VOXWALK_UNROLL
+    for (int slab = 0; slab < 4; ++slab) {
+        if (slab < firstSlab) continue;
+        Ints crosses[2];
+        Ints steps[2];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 2; ++i) {
+            rest[i] -= load<Ints>(beams.slope[i] + lane);
+            crosses[i] = rest[i] >> 31;
+            rest[i] += crosses[i] & beamUnit;
+            steps[i] = crosses[i] & load<Ints>(beams.step[i] + lane);
+        }
+        least = lower(lower(least, Words(order)), lower(Words(rest[0]), Words(rest[1])));
+        hasBetween[slab] = crosses[0] & crosses[1];
+        between[slab] = column + (steps[1] ^ ((steps[0] ^ steps[1]) & order >> 31)) + slab;
+        column += steps[0] + steps[1];
+        exits[slab] = column + (4 + slab);
+        order += (crosses[0] & load<Ints>(beams.slope[1] + lane)) - (crosses[1] & load<Ints>(beams.slope[0] + lane));
+        if constexpr (!IsWhole) {
+            // In its last slab, a beam has a cell between only if it gets as far as the whole slab would take it.
+            const Ints goesOn = (slab - slabsLeft) >> 31;
+            const Ints isAtEnd = (((column ^ load<Ints>(beams.endColumn + lane)) & INT32_MAX) - 1) >> 31;
+            hasBetween[slab] &= goesOn | (isAtEnd & (slab - 1 - slabsLeft));
+            exits[slab] &= goesOn;
+        }
+    }
+    store(beams.rest[0] + lane, rest[0]);
+    store(beams.rest[1] + lane, rest[1]);
+    store(beams.order + lane, order);
+    store(beams.column + lane, column);
+
+    // A lane that must not mark gets the offset zero, which is in the spare column.
+    const Ints isLive = IsWhole ? ~Ints{} : ~slabsLeft >> 31;
+    const Ints isClear = (2 * beamGuard - Ints(least)) >> 31;
+    const Ints mayMark = isLive & isClear;
+    marks.add(entry & mayMark);
+    VOXWALK_UNROLL
+    for (int slab = 0; slab < 4; ++slab) {
+        marks.add(exits[slab] & mayMark);
+        marks.add(laneBits((hasBetween[slab] & mayMark) < 0), between[slab]);
+    }
+    return laneBits((isLive & ~isClear) < 0);
+}
+
+VOXWALK_FLATTEN inline int markLayer(const BeamLayer& given) noexcept {
+    const BeamLayer layer = given;  // a copy, which no mark can change
+    int doubtCount = 0;
+    for (int start = 0; start < layer.count; start += MarkList::beams) {
+        MarkList marks;
+        for (int first = start; first < lesser(start + MarkList::beams, layer.count); first += width) {
+            BeamLanes& beams = layer.beams[unsigned(first) / BeamLanes::count];
+            const int lane = first & (BeamLanes::count - 1);
+            const unsigned doubtful = !layer.isFirst && first + width <= layer.passing
+                                          ? stepLanes<true>(beams, lane, layer, marks)
+                                          : stepLanes<false>(beams, lane, layer, marks);
+            for (const int k : SetBits(doubtful)) layer.doubtful[doubtCount++] = first + k;
+        }
+        marks.mark(layer.columns);
+    }
+    return doubtCount;
+}
+}
+VOXWALK_END_TARGET
+#undef VOXWALK_LANES
+#endif
+
+#ifdef VOXWALK_HAS_AVX512
+#define VOXWALK_LANES 16
+VOXWALK_BEGIN_TARGET(VOXWALK_AVX512_FEATURES)
+namespace voxwalk::detail::inline VOXWALK_BUILD::avx512 {
+
+// ==== map/layer.inl ====
+// Beams on their way through one layer of bricks, a beam in each lane.
+//
+// A *slab* is one cell thick along the beams' major axis. In a slab a beam crosses at most one plane of each other
+// axis, so it has up to three cells there: where it enters, where it leaves, and one between. Where it leaves is where
+// it enters the next slab, so one mark on the plane between serves both. A mark is a byte that is stored and never read
+// here, so beams that share a cell do not wait for each other.
+//
+// The steps are in fixed point. A beam that comes within their error of an edge between cells marks nothing in this
+// layer, and the exact walk takes it through instead. Masks are made by shifts, which one lane can do as well as many.
+
+/// The offsets of the bytes that some beams mark. They are worked out first and stored afterwards, so neither waits.
+class MarkList {
+public:
+    /// How many beams it has room for.
+    static constexpr int beams = 64;
+
+    VOXWALK_ALWAYS_INLINE void add(Ints offsets) noexcept {
+        store(offsets_ + count_, offsets);
+        count_ += width;
+    }
+
+    VOXWALK_ALWAYS_INLINE void add(unsigned lanes, Ints offsets) noexcept {
+        store(offsets_ + count_, packed(lanes, load<Floats>(&offsets)));
+        count_ += countBits(lanes);
+    }
+
+    VOXWALK_ALWAYS_INLINE void mark(std::uint8_t* columns) const noexcept {
+        VOXWALK_UNROLL
+        for (const std::uint32_t offset : std::span(offsets_, std::size_t(count_))) columns[offset] = 1;
+    }
+
+private:
+    int count_ = 0;
+    std::uint32_t offsets_[beams * (columnBytes + 1)];
+};
+
+/// Steps the lanes from `lane` on, and returns those that are in doubt. With `IsWhole`, all cross the whole layer.
+template <bool IsWhole>
+VOXWALK_ALWAYS_INLINE unsigned stepLanes(BeamLanes& beams, int lane, const BeamLayer& layer, MarkList& marks) noexcept {
+    Ints rest[] = {load<Ints>(beams.rest[0] + lane), load<Ints>(beams.rest[1] + lane)};
+    auto order = load<Ints>(beams.order + lane);
+    auto column = load<Ints>(beams.column + lane);
+    const int firstSlab = IsWhole ? 0 : layer.firstSlab & 3;
+    const Ints slabsLeft = load<Ints>(beams.endSlab + lane) - (layer.firstSlab & ~3);
+
+    // Each number is kept one guard too high, so it is in doubt if it lies from zero up to two guards.
+    auto least = !IsWhole && layer.isFirst ? ~Words{} : lower(Words(rest[0]), Words(rest[1]));
+    const Ints entry = column + firstSlab;
+    Ints between[4] = {};
+    Ints hasBetween[4] = {};
+    Ints exits[4] = {};
+    VOXWALK_UNROLL
+    for (int slab = 0; slab < 4; ++slab) {
+        if (slab < firstSlab) continue;
+        Ints crosses[2];
+        Ints steps[2];
+        VOXWALK_UNROLL
+        for (int i = 0; i < 2; ++i) {
+            rest[i] -= load<Ints>(beams.slope[i] + lane);
+            crosses[i] = rest[i] >> 31;
+            rest[i] += crosses[i] & beamUnit;
+            steps[i] = crosses[i] & load<Ints>(beams.step[i] + lane);
+        }
+        least = lower(lower(least, Words(order)), lower(Words(rest[0]), Words(rest[1])));
+        hasBetween[slab] = crosses[0] & crosses[1];
+        between[slab] = column + (steps[1] ^ ((steps[0] ^ steps[1]) & order >> 31)) + slab;
+        column += steps[0] + steps[1];
+        exits[slab] = column + (4 + slab);
+        order += (crosses[0] & load<Ints>(beams.slope[1] + lane)) - (crosses[1] & load<Ints>(beams.slope[0] + lane));
+        if constexpr (!IsWhole) {
+            // In its last slab, a beam has a cell between only if it gets as far as the whole slab would take it.
+            const Ints goesOn = (slab - slabsLeft) >> 31;
+            const Ints isAtEnd = (((column ^ load<Ints>(beams.endColumn + lane)) & INT32_MAX) - 1) >> 31;
+            hasBetween[slab] &= goesOn | (isAtEnd & (slab - 1 - slabsLeft));
+            exits[slab] &= goesOn;
+        }
+    }
+    store(beams.rest[0] + lane, rest[0]);
+    store(beams.rest[1] + lane, rest[1]);
+    store(beams.order + lane, order);
+    store(beams.column + lane, column);
+
+    // A lane that must not mark gets the offset zero, which is in the spare column.
+    const Ints isLive = IsWhole ? ~Ints{} : ~slabsLeft >> 31;
+    const Ints isClear = (2 * beamGuard - Ints(least)) >> 31;
+    const Ints mayMark = isLive & isClear;
+    marks.add(entry & mayMark);
+    VOXWALK_UNROLL
+    for (int slab = 0; slab < 4; ++slab) {
+        marks.add(exits[slab] & mayMark);
+        marks.add(laneBits((hasBetween[slab] & mayMark) < 0), between[slab]);
+    }
+    return laneBits((isLive & ~isClear) < 0);
+}
+
+VOXWALK_FLATTEN inline int markLayer(const BeamLayer& given) noexcept {
+    const BeamLayer layer = given;  // a copy, which no mark can change
+    int doubtCount = 0;
+    for (int start = 0; start < layer.count; start += MarkList::beams) {
+        MarkList marks;
+        for (int first = start; first < lesser(start + MarkList::beams, layer.count); first += width) {
+            BeamLanes& beams = layer.beams[unsigned(first) / BeamLanes::count];
+            const int lane = first & (BeamLanes::count - 1);
+            const unsigned doubtful = !layer.isFirst && first + width <= layer.passing
+                                          ? stepLanes<true>(beams, lane, layer, marks)
+                                          : stepLanes<false>(beams, lane, layer, marks);
+            for (const int k : SetBits(doubtful)) layer.doubtful[doubtCount++] = first + k;
+        }
+        marks.mark(layer.columns);
+    }
+    return doubtCount;
+}
+}
+VOXWALK_END_TARGET
+#undef VOXWALK_LANES
+#endif
+
+#pragma pop_macro("VOXWALK_HOST_DEVICE")
+#pragma pop_macro("VOXWALK_ALWAYS_INLINE")
+#undef VOXWALK_KERNELS
+#endif
+// NOLINTEND(readability-duplicate-include)
+
+namespace voxwalk::detail::inline VOXWALK_ENTRIES {
+
+// NOLINTNEXTLINE(misc-definitions-in-headers): it is inline, or else only one source file includes this
+VOXWALK_ENTRY int crossLayer(const BeamLayer& layer) noexcept { return VOXWALK_DISPATCH(markLayer(layer)); }
 
 }  // namespace voxwalk::detail::inline VOXWALK_ENTRIES
 

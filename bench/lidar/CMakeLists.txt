@@ -1,6 +1,5 @@
 if(BENCH_HAS_OCTOMAP)
     find_package(Eigen3 REQUIRED NO_MODULE)
     voxwalk_add_benchmark(lidar lidar.cpp)
-    target_include_directories(bench-lidar PRIVATE ${PROJECT_SOURCE_DIR}/examples)
     target_link_libraries(bench-lidar PRIVATE bench-report bench::octomap Eigen3::Eigen)
 endif()

@@ -1,4 +1,4 @@
-// The occupancy map of the lidar recipe beside OctoMap's insertPointCloud, on the same scans.
+// OccupancyMap beside OctoMap's insertPointCloud, on the same scans.
 #include <octomap/OcTree.h>
 
 #include <Eigen/Core>
@@ -10,10 +10,10 @@
 #include <print>
 #include <string>
 #include <vector>
+#include <voxwalk/map.hpp>
 
 #include "common/random.hpp"
 #include "common/report.hpp"
-#include "recipes/occupancy_map.hpp"
 
 namespace bench {
 namespace {
@@ -51,13 +51,15 @@ Scan scanHall(const Eigen::Vector3d& half, int columns, Random& random) {
 }
 
 /// How many of OctoMap's leaves hold another value in `map`, beyond the one in 10,000 that its rounding explains.
-std::size_t excessDifferences(const octomap::OcTree& tree, const OccupancyMap& map) {
+std::size_t excessDifferences(const octomap::OcTree& tree, const vw::OccupancyMap& map) {
     std::size_t leaves = 0;
     std::size_t different = 0;
     for (auto leaf = tree.begin_leafs(); leaf != tree.end_leafs(); ++leaf, ++leaves) {
-        const octomap::point3d centre = tree.keyToCoord(leaf.getKey());
-        different +=
-            std::size_t{std::abs(map.logOddsAt({centre.x(), centre.y(), centre.z()}) - leaf->getLogOdds()) > 1e-3F};
+        const octomap::OcTreeKey key = leaf.getKey();
+        const vw::Vec3i cell = vw::Vec3i{key[0], key[1], key[2]} - vw::Vec3i::all(32768);
+        // The map also clears the cell at the maximum range, where OctoMap stops one short.
+        if (vw::length(map.grid().centreOf(cell)) > maxRange - 2) continue;
+        different += std::size_t{std::abs(map.logOddsOf(cell) - leaf->getLogOdds()) > 1e-3F};
     }
     std::println("    {} of OctoMap's {} leaves differ", different, leaves);
     return different - std::min(different, leaves / 10'000);
@@ -65,20 +67,20 @@ std::size_t excessDifferences(const octomap::OcTree& tree, const OccupancyMap& m
 
 void compareScans(Report& report, const std::string& row, const Eigen::Vector3d& half) {
     Random random{report.options.seed};
-    const int columns = report.options.scaledCount(256);
+    const int columns = report.options.scaledCount(1024);
     const std::vector<Scan> scans{scanHall(half, columns, random), scanHall(half, columns, random)};
     const std::size_t points = scans.size() * scans[0].points.size();
 
     std::optional<octomap::OcTree> tree;
-    std::optional<OccupancyMap> map;
+    std::optional<vw::OccupancyMap> map;
     const auto intoTree = [&] {
         for (const Scan& scan : scans) tree->insertPointCloud(scan.cloud, scan.origin, maxRange);
     };
     const auto intoMap = [&] {
-        for (const Scan& scan : scans) map->insertScan(scan.sensor, scan.points, maxRange);
+        for (const Scan& scan : scans) map->insertScan(scan.sensor, scan.points, {.maxRange = maxRange});
     };
     report.compare(row, {"OctoMap", intoTree, points, [&] { tree.emplace(cellSize); }},
-                   {{"voxwalk", intoMap, points, [&] { map.emplace(Eigen::Vector3d::Zero(), cellSize); }}});
+                   {{"voxwalk", intoMap, points, [&] { map.emplace(vw::Grid3d({}, cellSize)); }}});
     report.addWrong(row, excessDifferences(*tree, *map));
 }
 

@@ -1,3 +1,5 @@
+include(${PROJECT_SOURCE_DIR}/cmake/Stb.cmake)
+
 set(recipes picking sight field_of_view player ct moving_objects streaming replication)
 
 # The demo builds without Eigen; the tests need it.
@@ -12,8 +14,6 @@ foreach(recipe IN LISTS recipes)
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
 if(TARGET recipe-lidar)
-    target_link_libraries(recipe-lidar PRIVATE Eigen3::Eigen)
+    target_link_libraries(recipe-lidar PRIVATE Eigen3::Eigen voxwalk-stb)
 endif()
-
-include(${PROJECT_SOURCE_DIR}/cmake/Stb.cmake)
 target_link_libraries(recipe-ct PRIVATE voxwalk-stb)

@@ -1,37 +1,73 @@
-// Lidar scans into an occupancy map of 5 cm cells, in UTM coordinates. The map is in occupancy_map.hpp.
+// A lidar drives through a room, and maps it in 5 cm cells. It draws the map to lidar.png.
+#include <stb_image_write.h>
+
 #include <Eigen/Core>
-#include <limits>
+#include <cmath>
+#include <cstdint>
+#include <exception>
+#include <sstream>
 #include <vector>
+#include <voxwalk/map.hpp>
+#include <voxwalk/render.hpp>
 
 #include "expect.hpp"
-#include "occupancy_map.hpp"
+
+namespace vw = voxwalk;
+
+namespace {
+
+/// One turn of a simulated lidar, in its own frame. The room is 8 x 6 m with z up, and has a pillar, a crate and a
+/// door.
+std::vector<Eigen::Vector3d> scanRoom(const vw::Vec3d& sensor) {
+    vw::OctreeVolume<int> room;
+    room.fillBox({{-41, -31, -1}, {41, 31, 15}}, 1);
+    room.eraseBox({{-40, -30, 0}, {40, 30, 15}});
+    room.eraseBox({{-5, 30, 0}, {5, 31, 15}});
+    room.fillBox({{10, 8, 0}, {15, 13, 15}}, 1);
+    room.fillBox({{-25, 5, 0}, {-15, 15, 6}}, 1);
+
+    std::vector<Eigen::Vector3d> points;
+    for (int k = 0; k < 720 * 128; ++k) {
+        const double turn = k % 720 * 0.008727;
+        const double tilt = 0.3 - 0.012 * std::floor(k / 720.0);
+        const vw::Vec3d along{std::cos(turn) * std::cos(tilt), std::sin(turn) * std::cos(tilt), std::sin(tilt)};
+        const auto hit = vw::traceCell(room, vw::Grid3d({0.02, 0.02, 0.02}, 0.1), vw::Ray3d{sensor, along});
+        points.push_back(along * (hit ? hit.t : 100));  // a point beyond the range only clears
+    }
+    return points;
+}
+
+bool draw(const vw::OccupancyMap& map, const char* path) {
+    vw::RenderSettings settings{.ambient = {0.3F, 0.3F, 0.35F}, .background = {1, 1, 1}};
+    settings.camera = vw::Camera::lookAt({-4, -8, 10}, {0, -0.3, 0}, {0, 0, 1});
+    settings.lights = {vw::LightSource::directional({-1, -2, 4})};
+    std::vector<std::uint8_t> pixels(std::size_t{640} * 480 * 4);
+    vw::render(map.occupied(), map.grid(), settings, {pixels.data(), 640, 480});
+    return stbi_write_png(path, 640, 480, 4, pixels.data(), 0) != 0;
+}
+
+}  // namespace
 
 int main() try {
-    using Eigen::Vector3d;
-    const Vector3d site(691'000, 5'335'000, 520);
-    const Vector3d sensor = site + Vector3d(0.012, 0.023, 1.034);
-    constexpr double maxRange = 10;
-
-    // A wall 4 m ahead, a return from far behind the sensor, and two beams that came back with nothing.
-    std::vector<Vector3d> scan;
-    for (int y = -100; y <= 100; ++y) {
-        for (int z = -25; z <= 25; ++z) scan.emplace_back(sensor + Vector3d(4, 0.02 * y, 0.02 * z));
+    vw::OccupancyMap map(vw::Grid3d({0, 0, 0}, 0.05));
+    for (const double x : {-3.0, -1.0, 1.0, 3.0}) {
+        const vw::Vec3d sensor{x, -1, 1};
+        map.insertScan({0, 0, 0}, scanRoom(sensor), {.maxRange = 10, .pose = vw::Placement3d({}, 1, sensor)});
     }
-    scan.emplace_back(sensor + Vector3d(-30, 0, 0));
-    scan.emplace_back(Vector3d::Constant(std::numeric_limits<double>::quiet_NaN()));
-    scan.emplace_back(Vector3d::Constant(std::numeric_limits<double>::infinity()));
 
-    OccupancyMap map(site, 0.05);
-    const auto ahead = [&](double metres) { return map.logOddsAt(sensor + Vector3d(metres, 0, 0)); };
+    // A careful cast stops at whatever is not known to be free.
+    const auto cast = [&](const vw::Vec3d& direction) {
+        return vw::traceCell(map.notFree(), map.grid(), vw::Ray3d{{0.01, -1, 0.9}, direction});
+    };
+    const auto wall = cast({1, 0, 0});
+    expect(wall.point.x == 4 && map.stateOf(wall.local.cell) == vw::Occupancy::occupied, "the wall is 4 m ahead");
+    expect(map.stateOf(cast({0, 0, 1}).local.cell) == vw::Occupancy::unknown, "what is overhead is unknown");
+    expect(vw::nearestCell(map.occupied(), map.grid(), {0, -1, 0.9}, 5).distance > 0.8, "the robot has room");
 
-    map.insertScan(sensor, scan, maxRange);
-    expect(ahead(4) == OccupancyMap::hit, "the wall counts once, though several beams end in each of its cells");
-    expect(ahead(0) == OccupancyMap::miss && ahead(3.95) == OccupancyMap::miss, "so does the space before it");
-    expect(ahead(4.05) == 0, "the space behind it is unknown");
-    expect(ahead(-9.9) < 0 && ahead(-10.1) == 0 && ahead(-30) == 0, "a far return clears space up to the range");
-
-    for (int repeat = 0; repeat < 5; ++repeat) map.insertScan(sensor, scan, maxRange);
-    expect(ahead(4) == OccupancyMap::highest && ahead(2) == OccupancyMap::lowest, "more scans saturate the map");
+    std::stringstream file;  // or a path, for rviz or MoveIt
+    vw::saveBt(file, map);
+    expect(vw::loadMap(file).occupied() == map.occupied(), "a .bt file holds the map");
+    expect(draw(map, "lidar.png"), "lidar.png shows it");
 } catch (const std::exception& error) {
     expect(false, error.what());
 }

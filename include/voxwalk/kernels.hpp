@@ -12,6 +12,7 @@
 #endif
 
 #include "integrate/kernels.hpp"
+#include "map/kernels.hpp"
 #include "query/batch/kernels.hpp"
 #include "query/single/kernels.hpp"
 #include "render/kernels.hpp"

@@ -10,6 +10,7 @@
 #include <stop_token>
 #include <voxwalk/integrate.hpp>
 #include <voxwalk/io.hpp>
+#include <voxwalk/map.hpp>
 #include <voxwalk/scene.hpp>
 #include <voxwalk/shader.hpp>
 #include <voxwalk/voxwalk.hpp>
@@ -121,6 +122,16 @@ bool integrates() {
     return sums[0] > 5.99f && sums[0] < 6.01f;
 }
 
+bool maps() {
+    vw::OccupancyMap map{vw::Grid3d()};
+    std::array<vw::Vec3f, 20> points;
+    points.fill({9.5f, 2.5f, 0.5f});
+    map.insertScan({0.1, 0.2, 0.3}, points);
+    std::stringstream file;
+    vw::saveOt(file, map);
+    return vw::loadMap(file).stateOf({9, 2, 0}) == vw::Occupancy::occupied;
+}
+
 bool savesAndLoads(const vw::OctreeVolume<>& volume) {
     std::stringstream native;
     std::stringstream vox;
@@ -134,5 +145,6 @@ bool savesAndLoads(const vw::OctreeVolume<>& volume) {
 
 bool TOUR(vw::OctreeVolume<>& volume) {
     return edits(volume) && undoesAndRefuses(volume) && walks() && queries(volume) && reachesFar(volume) &&
-           sweeps(volume) && worksInMetres(volume) && integrates() && renders(volume) && savesAndLoads(volume);
+           sweeps(volume) && worksInMetres(volume) && maps() && integrates() && renders(volume) &&
+           savesAndLoads(volume);
 }

@@ -1,11 +1,14 @@
 // The libFuzzer targets, one for each reader, in one program: see scripts/fuzz.
-// FUZZ_FORMAT in the environment is vox, binvox, bt or vxw. That format's seeds are written to the folder FUZZ_SEEDS.
+// FUZZ_FORMAT in the environment is vox, binvox, bt, vxw or map. That format's seeds are written to the folder
+// FUZZ_SEEDS.
 #include <cstdint>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <string>
 #include <string_view>
+
+#include <voxwalk/map.hpp>
 
 #include "samples.hpp"
 
@@ -23,7 +26,8 @@ void require(bool holds) {
 std::string fileFor(std::string_view format, const std::string& bytes) {
     if (format == "vox" && bytes.starts_with("VOX ")) return bytes;
     if (format == "binvox" && bytes.starts_with("#binvox")) return bytes;
-    if (format == "bt" && (bytes.starts_with("# Octomap") || bytes.starts_with('\3'))) return bytes;
+    if ((format == "bt" || format == "map") && (bytes.starts_with("# Octomap") || bytes.starts_with('\3')))
+        return bytes;
     if (format != "vxw" || !bytes.starts_with("\x89VXW")) return {};
     // A mutation all but never gets past the checksum, so that is put right unless the last byte is 0.
     return bytes.back() == 0 ? bytes : samples::sealed(bytes.substr(0, bytes.size() - 4));
@@ -40,6 +44,17 @@ void check(const std::string& file) {
     require(again && again->volume == loaded->volume && again->grid == loaded->grid);
 }
 
+/// The same for the readers of maps.
+void checkMap(const std::string& file) {
+    const auto loaded = vw::tryLoadMap(samples::bytesOf(file), {.memoryBytes = 1 << 17});
+    if (!loaded) return require(loaded.error().offset() && *loaded.error().offset() <= file.size());
+
+    std::stringstream copy;
+    require(vw::trySaveOt(copy, *loaded).has_value());
+    const auto again = vw::tryLoadMap(copy);
+    require(again && again->notFree() == loaded->notFree() && again->occupied() == loaded->occupied());
+}
+
 }  // namespace
 
 // NOLINTBEGIN(readability-identifier-naming): libFuzzer's names
@@ -51,6 +66,10 @@ extern "C" int LLVMFuzzerInitialize(int*, char***) {
         auto seeds = samples::all();
         const auto wideVoxel = [](int number) { return std::uint64_t(number); };
         seeds["wide.vxw"] = samples::saved(samples::clutter(1, {{}, {8, 4, 4}}, 9, wideVoxel));
+        std::ostringstream full;
+        vw::saveOt(full,
+                   vw::loadMap(samples::bytesOf(samples::bt(samples::uncolouredClutter(1, {{-3, -2, 0}, {2, 3, 4}})))));
+        seeds["map.ot"] = full.str();
         for (const auto& [name, file] : seeds) {
             if (fileFor(fuzzedFormat, file).empty()) continue;
             std::ofstream(std::filesystem::path(folder) / name, std::ios::binary) << file;
@@ -62,7 +81,7 @@ extern "C" int LLVMFuzzerInitialize(int*, char***) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     const std::string file = fileFor(fuzzedFormat, {data, data + size});
     if (file.empty()) return -1;
-    check<vw::Voxel>(file);
+    fuzzedFormat == "map" ? checkMap(file) : check<vw::Voxel>(file);
     if (fuzzedFormat == "vxw") check<std::uint64_t>(file);
     return 0;
 }

@@ -1,12 +1,9 @@
 // Loading a file of any format that voxwalk knows.
 #pragma once
 
-#include <cerrno>
 #include <concepts>
 #include <cstddef>
-#include <cstdint>
 #include <filesystem>
-#include <fstream>
 #include <istream>
 #include <optional>
 #include <span>
@@ -20,6 +17,7 @@
 #include "formats/bt.hpp"
 #include "formats/native.hpp"
 #include "formats/vox.hpp"
+#include "source.hpp"
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {
 
@@ -34,72 +32,38 @@ FormatReader<V, Allocator> readerFor(std::string_view start) noexcept {
         const std::string_view text = withoutByteOrderMark(start);
         if (start.starts_with(vox::signature)) return vox::read;
         if (text.starts_with(binvox::signature)) return binvox::read;
-        if (text.starts_with(bt::signature) || start.starts_with(bt::legacySignature)) return bt::read;
+        if (bt::startsFile(start)) return bt::read;
     }
     return nullptr;
 }
 
-template <class V>
-const char* whyUnreadable(std::string_view start) noexcept {
-    if (start.empty()) return "the file is empty";
-    if (!std::same_as<V, Voxel>)
-        return "it is not a .vxw file, the only format that this voxel type can be loaded from";
-    if (start.starts_with("# Octomap OcTree file"))
-        return "it is an OctoMap .ot file: make a .bt of it with convert_octree";
-    if (start.starts_with("version https://git-lfs"))
-        return "it is a Git LFS pointer: fetch the file with git lfs pull";
-    return "it is not a MagicaVoxel .vox, .binvox, OctoMap .bt or voxwalk .vxw file";
-}
-
 template <class V, class Allocator>
-FileResult<FileContents<V, Allocator>> readBytes(std::string_view file, const LoadLimits& limits,
-                                                 const Allocator& allocator) {
-    const FormatReader<V, Allocator> read = readerFor<V, Allocator>(file);
-    if (read == nullptr) return refusal(whyUnreadable<V>(file), 0);
-    if (file.size() > limits.memoryBytes) return refusal(pastLimit("memoryBytes", limits.memoryBytes), 0);
-    std::optional<FileError> fault;
-    Input input(file, fault);
-    FileContents<V, Allocator> contents{OctreeVolume<V, Allocator>(allocator)};
-    read(input, limits, contents);
-    if (limits.cells != LoadLimits().cells && contents.volume.cellCount() > limits.cells) {
-        input.refuse(pastLimit("cells", limits.cells));
+struct VolumeFormats {
+    const LoadLimits& limits;
+    const Allocator& allocator;
+
+    static bool knows(std::string_view start) noexcept { return readerFor<V, Allocator>(start) != nullptr; }
+
+    static const char* whyUnknown(std::string_view start) noexcept {
+        if (!std::same_as<V, Voxel>)
+            return "it is not a .vxw file, the only format that this voxel type can be loaded from";
+        if (start.starts_with("# Octomap OcTree file"))
+            return "it is an OctoMap .ot file: read it with loadMap, or make a .bt of it with convert_octree";
+        return "it is not a MagicaVoxel .vox, .binvox, OctoMap .bt or voxwalk .vxw file";
     }
-    if (fault) return std::unexpected(*fault);
-    return contents;
-}
 
-/// Reads to the end of `stream`, but no further than it takes to see that it is foreign or too long.
-template <class V, class Allocator>
-FileResult<FileContents<V, Allocator>> readStream(std::istream& stream, std::uintmax_t knownSize,
-                                                  const LoadLimits& limits, const Allocator& allocator) {
-    constexpr std::size_t pieceBytes = 1 << 16;
-    std::string file;
-    do {
-        const std::size_t held = file.size();
-        if (greater<std::uintmax_t>(held, knownSize) > limits.memoryBytes) {
-            return refusal(pastLimit("memoryBytes", limits.memoryBytes), held);
+    [[nodiscard]] FileResult<FileContents<V, Allocator>> read(std::string_view file) const {
+        std::optional<FileError> fault;
+        Input input(file, fault);
+        FileContents<V, Allocator> contents{OctreeVolume<V, Allocator>(allocator)};
+        readerFor<V, Allocator>(file)(input, limits, contents);
+        if (limits.cells != LoadLimits().cells && contents.volume.cellCount() > limits.cells) {
+            input.refuse(pastLimit("cells", limits.cells));
         }
-        // One byte more than the known size, so that the same read meets the end.
-        file.resize(held == 0 ? pieceBytes : greater(held + pieceBytes, static_cast<std::size_t>(knownSize) + 1));
-        stream.read(&file[held], static_cast<std::streamsize>(file.size() - held));
-        file.resize(held + static_cast<std::size_t>(stream.gcount()));
-    } while (stream && readerFor<V, Allocator>(file) != nullptr);
-    if (stream.bad() || (!stream && !stream.eof())) return refusal("it cannot be read", file.size());
-    return readBytes<V>(file, limits, allocator);
-}
-
-template <class V, class Allocator>
-FileResult<FileContents<V, Allocator>> readFile(const std::filesystem::path& path, const LoadLimits& limits,
-                                                const Allocator& allocator) {
-    std::error_code error;
-    if (std::filesystem::is_directory(path, error)) return refusal("it is a folder, not a file");
-    const std::uintmax_t size = std::filesystem::file_size(path, error);
-    errno = 0;
-    std::ifstream file(path, std::ios::binary);
-    if (!file)
-        return refusal(joined("it cannot be opened: ", std::generic_category().message(errno != 0 ? errno : EIO)));
-    return readStream<V>(file, error ? 0 : size, limits, allocator);
-}
+        if (fault) return std::unexpected(*fault);
+        return contents;
+    }
+};
 
 }  // namespace voxwalk::detail::inline VOXWALK_BUILD
 
@@ -114,15 +78,14 @@ template <VoxelType V = Voxel, class Allocator = std::allocator<std::byte>>
 [[nodiscard]] FileResult<FileContents<V, Allocator>> tryLoad(std::span<const std::byte> bytes,
                                                              const LoadLimits& limits = {},
                                                              const Allocator& allocator = {}) {
-    const std::string_view file(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-    return detail::unlessOutOfMemory([&] { return detail::readBytes<V>(file, limits, allocator); });
+    return detail::readSource(bytes, detail::VolumeFormats<V, Allocator>{limits, allocator});
 }
 
 /// The same for all that is left of a binary stream, which must not be set to throw.
 template <VoxelType V = Voxel, class Allocator = std::allocator<std::byte>>
 [[nodiscard]] FileResult<FileContents<V, Allocator>> tryLoad(std::istream& stream, const LoadLimits& limits = {},
                                                              const Allocator& allocator = {}) {
-    return detail::unlessOutOfMemory([&] { return detail::readStream<V>(stream, 0, limits, allocator); });
+    return detail::readSource(stream, detail::VolumeFormats<V, Allocator>{limits, allocator});
 }
 
 /// The same for a file, which the error names.
@@ -130,8 +93,7 @@ template <VoxelType V = Voxel, class Allocator = std::allocator<std::byte>>
 [[nodiscard]] FileResult<FileContents<V, Allocator>> tryLoad(const std::filesystem::path& path,
                                                              const LoadLimits& limits = {},
                                                              const Allocator& allocator = {}) {
-    return detail::naming(path,
-                          detail::unlessOutOfMemory([&] { return detail::readFile<V>(path, limits, allocator); }));
+    return detail::readSource(path, detail::VolumeFormats<V, Allocator>{limits, allocator});
 }
 
 /// The volume of a path, a stream or bytes, as tryLoad reads it. Throws FileError where that gives one.

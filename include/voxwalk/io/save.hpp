@@ -55,7 +55,7 @@ bool hasForeignName(const Target& target) {
     } else {
         const std::u8string name = std::filesystem::path(target).extension().u8string();
         const std::string extension = lowerCase(std::string(name.begin(), name.end()));
-        return extension == ".vox" || extension == ".binvox" || extension == ".bt";
+        return extension == ".vox" || extension == ".binvox" || extension == ".bt" || extension == ".ot";
     }
 }
 
@@ -65,7 +65,7 @@ namespace voxwalk::inline VOXWALK_BUILD {
 
 /// Saves `volume` in voxwalk's own format, .vxw, to a path or a binary stream. Returns the bytes written, or an error.
 ///
-/// If it fails, a file that was at the path is as it was. A name that ends in .vox, .binvox or .bt is refused.
+/// If it fails, a file that was at the path is as it was. A name that ends in .vox, .binvox, .bt or .ot is refused.
 /// Equal volumes give the same bytes, if equal voxels have the same bytes. No padding is written: see hasNoPadding.
 template <class Target, Volume Source>
 [[nodiscard]] FileResult<std::size_t> trySave(Target&& target, const Source& volume, const SaveOptions& options = {}) {

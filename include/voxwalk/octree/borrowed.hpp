@@ -15,6 +15,12 @@ struct VolumeAccess {
         return volume.storage_;
     }
 
+    /// Edits a volume with one of the library's brushes.
+    template <class Vol, class Brush>
+    VOXWALK_ALWAYS_INLINE static void apply(Vol& volume, const Brush& brush) {
+        volume.apply(brush);
+    }
+
     /// Gives a volume a finished tree.
     template <class Vol, class Storage>
     VOXWALK_ALWAYS_INLINE static void give(Vol& volume, Storage& storage) noexcept {

@@ -44,6 +44,7 @@ VOXWALK_INLINE Floats lower(Floats a, Floats b) noexcept { return a < b ? a : b;
 VOXWALK_INLINE Floats higher(Floats a, Floats b) noexcept { return a > b ? a : b; }
 VOXWALK_INLINE Doubles lower(Doubles a, Doubles b) noexcept { return a < b ? a : b; }
 VOXWALK_INLINE Ints lower(Ints a, Ints b) noexcept { return a < b ? a : b; }
+VOXWALK_INLINE Words lower(Words a, Words b) noexcept { return a < b ? a : b; }
 VOXWALK_INLINE Ints higher(Ints a, Ints b) noexcept { return a > b ? a : b; }
 VOXWALK_INLINE Floats magnitudes(Floats a) noexcept { return magnitudeOf(a); }
 VOXWALK_INLINE Floats where(bool holds, Floats yes, Floats no) noexcept { return holds ? yes : no; }

@@ -19,9 +19,15 @@ inline constexpr std::string_view legacySignature{"\3\0\0\0", 4};
 /// The root's 16 levels are 8 of the pool's.
 inline constexpr Place root{{-32768, -32768, -32768}, 7};
 
+inline bool startsFile(std::string_view start) noexcept {
+    return withoutByteOrderMark(start).starts_with(signature) || start.starts_with(legacySignature);
+}
+
+/// An .ot file has the same.
 struct Header {
     double resolution = 0;
     std::int64_t nodeCount = -1;
+    std::string id{};
 };
 
 inline Header readHeader(Input& input) {
@@ -31,6 +37,7 @@ inline Header readHeader(Input& input) {
         header = {input.read<double>(), input.read<std::uint32_t>()};
     } else {
         readTextHeader(input, [&](std::string_view key, std::string_view values) {
+            if (key == "id") std::ignore = parseNumbers(values, header.id);
             if (key == "size") return parseNumbers(values, header.nodeCount) && header.nodeCount >= 0;
             return key != "res" || parseNumbers(values, header.resolution);
         });
@@ -39,6 +46,13 @@ inline Header readHeader(Input& input) {
     if (!isUsableGrid({}, Vec3d::all(header.resolution)) || header.resolution < 0)
         input.refuse("the header has no positive \"res\"");
     return header;
+}
+
+/// `nodesRead` is 0 if the header counts none.
+inline void checkNodeCount(Input& input, const Header& header, std::int64_t nodesRead) {
+    if (header.nodeCount == 0 && !isBlank(input.rest())) input.refuse("a tree follows a header that counts no nodes");
+    if (nodesRead != header.nodeCount)
+        input.refuse(joined("the tree has ", nodesRead, " nodes, but the header says ", header.nodeCount));
 }
 
 /// Reads two levels of the file's tree into each node, so a solid cube of any size is never taken apart.
@@ -111,17 +125,12 @@ void read(Input& input, const LoadLimits& limits, FileContents<Voxel, Allocator>
     if (!input.ok()) return;
     contents.grid = {{}, header.resolution};
     contents.up = Axis::z;
-    if (header.nodeCount == 0) {
-        if (!isBlank(input.rest())) input.refuse("a tree follows a header that counts no nodes");
-        return;
-    }
+    if (header.nodeCount == 0) return checkNodeCount(input, header, 0);
 
     Builder<Voxel, Allocator> builder(limits.memoryBytes, contents.volume.get_allocator());
     TreeReader tree(input, builder);
     const PendingChildren children = tree.readChildren(root.level);
-    if (tree.nodeCount() != header.nodeCount) {
-        input.refuse(joined("the tree has ", tree.nodeCount(), " nodes, but the header says ", header.nodeCount));
-    }
+    checkNodeCount(input, header, tree.nodeCount());
     finishWithin(limits, builder, children, root, input, contents.volume);
 }
 

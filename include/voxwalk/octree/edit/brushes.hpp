@@ -2,7 +2,8 @@
 //
 // A brush has `bounds`; `stroke`, which says what happens to a whole node above the bricks; and `brick`, which
 // returns what a brick becomes: the same leaf, or a new one. One that `fillsBounds` sets every cell of them. One whose
-// stroke may be to copy has `subtree`, which returns the copy.
+// stroke may be to copy has `subtree`, which returns the copy. One that knows which children of a node it may change
+// has `childrenOf`.
 #pragma once
 
 #include <cstdint>
@@ -22,8 +23,14 @@ struct Stroke {
 };
 
 template <class Brush>
-std::uint64_t childrenToEdit(const Brush& brush, const Node& node, const Place& place) noexcept {
-    return place.childrenMeeting(brush.bounds) & (Brush::addsCells ? allChildren : node.occupancy);
+std::uint64_t childrenToEdit(const Brush& brush, const Node& node, const Place& place) {
+    const std::uint64_t children =
+        place.childrenMeeting(brush.bounds) & (Brush::addsCells ? allChildren : node.occupancy);
+    if constexpr (requires { brush.childrenOf(place); }) {
+        return children & brush.childrenOf(place);
+    } else {
+        return children;
+    }
 }
 
 enum class ShapeEdit : std::uint8_t { fill, erase, paint };
