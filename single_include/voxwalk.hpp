@@ -15034,7 +15034,8 @@ private:
         for (int k = reaching_[layer + 1]; k < reaching_[layer]; ++k) {
             const BeamLanes& lanes = room_.lanes[std::size_t(k) / BeamLanes::count];
             const int lane = k % BeamLanes::count;
-            columns[lanes.endColumn[lane] + (lanes.endSlab[lane] & 3)] |= beam(k).isHit ? 3 : 1;
+            columns[lanes.endColumn[lane] + (lanes.endSlab[lane] & 3)] |=
+                static_cast<std::uint8_t>(beam(k).isHit ? 3 : 1);
         }
         std::memset(columns, 0, columnBytes);
 
@@ -15697,7 +15698,7 @@ public:
     BrickSet occupiedChanges;  ///< The bricks whose occupied cells are not what they were.
     BrickSet freeChanges;
 
-    explicit OddsUpdate(Odds& odds) noexcept : odds_(odds) {}
+    explicit OddsUpdate(Odds& odds) : odds_(odds) {}
     OddsUpdate(const OddsUpdate&) = delete;
     OddsUpdate& operator=(const OddsUpdate&) = delete;
 

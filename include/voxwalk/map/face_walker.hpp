@@ -190,7 +190,8 @@ private:
         for (int k = reaching_[layer + 1]; k < reaching_[layer]; ++k) {
             const BeamLanes& lanes = room_.lanes[std::size_t(k) / BeamLanes::count];
             const int lane = k % BeamLanes::count;
-            columns[lanes.endColumn[lane] + (lanes.endSlab[lane] & 3)] |= static_cast<std::uint8_t>(beam(k).isHit ? 3 : 1);
+            columns[lanes.endColumn[lane] + (lanes.endSlab[lane] & 3)] |=
+                static_cast<std::uint8_t>(beam(k).isHit ? 3 : 1);
         }
         std::memset(columns, 0, columnBytes);
 

@@ -64,7 +64,7 @@ public:
     BrickSet occupiedChanges;  ///< The bricks whose occupied cells are not what they were.
     BrickSet freeChanges;
 
-    explicit OddsUpdate(Odds& odds) noexcept : odds_(odds) {}
+    explicit OddsUpdate(Odds& odds) : odds_(odds) {}
     OddsUpdate(const OddsUpdate&) = delete;
     OddsUpdate& operator=(const OddsUpdate&) = delete;
 
