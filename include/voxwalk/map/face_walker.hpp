@@ -125,9 +125,9 @@ private:
         constexpr std::int64_t mostColumns = 1 << 19;
         int layers = 0;
         for (const Box2i& rectangle : rectangles_) {
-            const Box2i window = enclosing(window_, rectangle);
-            if (areaOf(rectangle) > columnsPerBeam * reaching_[layers] || areaOf(window) > mostColumns) break;
-            window_ = window;
+            const Box2i grown = enclosing(window_, rectangle);
+            if (areaOf(rectangle) > columnsPerBeam * reaching_[layers] || areaOf(grown) > mostColumns) break;
+            window_ = grown;
             ++layers;
         }
         rowBytes_ = static_cast<std::int32_t>(window_.extent().x) * columnBytes;
