@@ -1557,7 +1557,7 @@ inline constexpr Element elementOf = std::same_as<T, float>    ? Element::float3
 /// Lines are in cell space already.
 struct NoGrid {
     template <Line L>
-    static const L& toCells(const L& line) noexcept {
+    static L toCells(const L& line) noexcept {
         return line;
     }
 };
@@ -1578,7 +1578,7 @@ public:
         for (std::size_t index = 0; index < lines.size(); ++index) {
             if constexpr (!isBackward) numbers_[index] = 0;
             if (!isValid(lines[index])) continue;
-            const L& inCells = grid.toCells(lines[index]);
+            const L inCells = grid.toCells(lines[index]);
             if (!std::same_as<ToCells, NoGrid> && !isValid(inCells)) continue;
             const ScaledLine<N> line(inCells);
             Chord<Tick, N> chord;
@@ -1816,7 +1816,7 @@ public:
     explicit OnExit(Work work) noexcept : work_(work) {}
     OnExit(const OnExit&) = delete;
     OnExit& operator=(const OnExit&) = delete;
-    ~OnExit() { work_(); }
+    ~OnExit() { work_(); }  // NOLINT(bugprone-exception-escape): it is given only work that cannot fail
 
 private:
     Work work_;
@@ -12215,10 +12215,9 @@ struct CellSpace {
     static AlignedCollider<T, Solids> colliderOf(const Solids& solids) noexcept {
         return AlignedCollider<T, Solids>(solids);
     }
-    static const Box<T, 3>& boxIn(const Box<T, 3>& box) noexcept { return box; }
-    static const Vec<T, 3>& motionIn(const Vec<T, 3>& motion) noexcept { return motion; }
-    static const Box<T, 3>& boxOut(const Box<T, 3>& moved, const Box<T, 3>& /*given*/,
-                                   const Box<T, 3>& /*start*/) noexcept {
+    static Box<T, 3> boxIn(const Box<T, 3>& box) noexcept { return box; }
+    static Vec<T, 3> motionIn(const Vec<T, 3>& motion) noexcept { return motion; }
+    static Box<T, 3> boxOut(const Box<T, 3>& moved, const Box<T, 3>& /*given*/, const Box<T, 3>& /*start*/) noexcept {
         return moved;
     }
     template <class Normal>
@@ -12413,7 +12412,7 @@ auto slideIn(const Space& space, const Solids& solids, const Box<T, 3>& box, con
     const int axis = static_cast<int>(options.up);
     const double scale = space.scale()[axis];
     const auto up = Vec<T, 3>::from([&](int i) { return static_cast<T>(i == axis ? signOf(scale) : 0); });
-    const Box<T, 3>& start = space.boxIn(box);
+    const Box<T, 3> start = space.boxIn(box);
     auto result = slideOrStep(space.colliderOf(solids), start, space.motionIn(motion), up,
                               static_cast<T>(over(options.stepHeight, magnitudeOf(scale))));
     result.box = space.boxOut(result.box, box, start);
@@ -12432,7 +12431,7 @@ std::optional<Box<T, 3>> pushOutIn(const Space& space, const Solids& solids, con
         double distance = 0;
     };
     const auto collider = space.colliderOf(solids);
-    const Box<T, 3>& start = space.boxIn(box);
+    const Box<T, 3> start = space.boxIn(box);
     if (!collider.overlaps(start)) return box;
     if (isNan(maxDistance)) return std::nullopt;
 
@@ -12662,7 +12661,7 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 template <class Space, class Solids, Real T>
 VOXWALK_ALWAYS_INLINE auto sweepIn(const Space& space, const Solids& solids, const Box<T, 3>& box,
                                    const Vec<T, 3>& motion) {
-    const Box<T, 3>& start = space.boxIn(box);
+    const Box<T, 3> start = space.boxIn(box);
     auto result = space.colliderOf(solids).sweep(start, space.motionIn(motion));
     result.box = space.boxOut(result.box, box, start);
     result.normal = space.normalOut(result.normal);
@@ -14276,7 +14275,7 @@ public:
             limit = static_cast<double>(timeOf(hit));
             return true;
         };
-        search(line, limit, keepNearer);
+        static_cast<void>(search(line, limit, keepNearer));
         return best;
     }
 
@@ -14317,7 +14316,7 @@ private:
 
     /// Calls `visit(object)` for each object whose box `line` enters by `limit`, until that returns false.
     template <Line L, class Visit, class = detail::Build>
-    bool search(const L& line, const double& limit, const Visit& visit) const {
+    [[nodiscard]] bool search(const L& line, const double& limit, const Visit& visit) const {
         if (count_ == 0 || !isValid(line)) return true;
         detail::SlabRay<double, N> ray;
         if (!detail::precompute(ray, line)) [[unlikely]] {
@@ -15655,7 +15654,7 @@ VOXWALK_NOINLINE inline BrickChange updateBrick(OddsBrick& brick, const Marks::B
                                                 const OddsModel model) noexcept {
     static constexpr std::uint16_t bits[] = {1,   2,   4,    8,    16,   32,   64,    128,
                                              256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
-    const auto maskOf = [](bool holds) { return static_cast<LogOdds>(-int{holds}); };
+    const auto maskOf = [](bool holds) { return static_cast<LogOdds>(holds ? -1 : 0); };
     const auto choose = [](LogOdds mask, LogOdds yes, LogOdds no) {
         return static_cast<LogOdds>(no ^ ((yes ^ no) & mask));
     };
@@ -15663,9 +15662,9 @@ VOXWALK_NOINLINE inline BrickChange updateBrick(OddsBrick& brick, const Marks::B
     const auto mostBeforeHit = static_cast<LogOdds>(greater(model.highest - model.hit, -INT16_MAX));
     const auto leastBeforeMiss = static_cast<LogOdds>(lesser(model.lowest - model.miss, int{INT16_MAX}));
 
-    LogOdds flipped[16] = {};
-    LogOdds discovered[16] = {};
-    LogOdds aboveLowest[16] = {};
+    std::uint16_t flipped[16] = {};
+    std::uint16_t discovered[16] = {};
+    std::uint16_t aboveLowest[16] = {};
     for (int first = 0; first < childCount; first += 16) {
         const auto marked = static_cast<std::uint16_t>((marks.crossed | marks.hit) >> first);
         const auto hit = static_cast<std::uint16_t>(marks.hit >> first);
@@ -15680,12 +15679,12 @@ VOXWALK_NOINLINE inline BrickChange updateBrick(OddsBrick& brick, const Marks::B
             const LogOdds after =
                 clamped(choose(maskOf((hit & bits[k]) == bits[k]), afterHit, afterMiss), model.lowest, model.highest);
             const LogOdds now = cells[k] = choose(isMarked, after, old);
-            flipped[k] |= static_cast<LogOdds>(maskOf(old < model.threshold) ^ maskOf(now < model.threshold));
-            discovered[k] |= static_cast<LogOdds>(wasUnknown & isMarked);
-            aboveLowest[k] |= static_cast<LogOdds>(now ^ model.lowest);
+            flipped[k] |= static_cast<std::uint16_t>(maskOf(old < model.threshold) ^ maskOf(now < model.threshold));
+            discovered[k] |= static_cast<std::uint16_t>(wasUnknown & isMarked);
+            aboveLowest[k] |= static_cast<std::uint16_t>(now ^ model.lowest);
         }
     }
-    const auto isAny = [](const LogOdds* masks) {
+    const auto isAny = [](const std::uint16_t* masks) {
         return (loadAt<std::uint64_t>(masks, 0) | loadAt<std::uint64_t>(masks, 1) | loadAt<std::uint64_t>(masks, 2) |
                 loadAt<std::uint64_t>(masks, 3)) != 0;
     };
@@ -17239,6 +17238,7 @@ template <class T>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 // ==== render/casters.hpp ====
@@ -17615,8 +17615,8 @@ class TileSampler {
 
 public:
     /// For tiles of up to `size` blocks.
-    TileSampler(const Caster& caster, const ToVoxel& toVoxel, const Vec2i& size)
-        : caster_(caster),
+    TileSampler(Caster caster, const ToVoxel& toVoxel, const Vec2i& size)
+        : caster_(std::move(caster)),
           toVoxel_(toVoxel),
           order_(paddedCount(size)),
           rays_(paddedCount(size)),

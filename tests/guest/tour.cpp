@@ -4,7 +4,6 @@
 #include <array>
 #include <cstdint>
 #include <iterator>
-#include <mdspan>
 #include <span>
 #include <sstream>
 #include <stop_token>
@@ -14,6 +13,10 @@
 #include <voxwalk/scene.hpp>
 #include <voxwalk/shader.hpp>
 #include <voxwalk/voxwalk.hpp>
+
+#if __has_include(<mdspan>)  // MinGW's GCC 15 has none
+#include <mdspan>
+#endif
 
 #ifndef TOUR
 #define TOUR tour
@@ -112,6 +115,7 @@ bool worksInMetres(const vw::OctreeVolume<>& volume) {
            vw::nearestCell(volume, vw::Grid3f({}, 0.5f), down.origin, 99).distance == 9.5f;
 }
 
+#ifdef __cpp_lib_mdspan
 bool integrates() {
     std::array<float, 4> cells{};
     const std::mdspan<float, std::extents<int, 2, 2>> image(cells.data());
@@ -121,6 +125,7 @@ bool integrates() {
     vw::integrate(image, beams, sums);
     return sums[0] > 5.99f && sums[0] < 6.01f;
 }
+#endif
 
 bool maps() {
     vw::OccupancyMap map{vw::Grid3d()};
@@ -144,7 +149,9 @@ bool savesAndLoads(const vw::OctreeVolume<>& volume) {
 }  // namespace
 
 bool TOUR(vw::OctreeVolume<>& volume) {
+#ifdef __cpp_lib_mdspan
+    if (!integrates()) return false;
+#endif
     return edits(volume) && undoesAndRefuses(volume) && walks() && queries(volume) && reachesFar(volume) &&
-           sweeps(volume) && worksInMetres(volume) && maps() && integrates() && renders(volume) &&
-           savesAndLoads(volume);
+           sweeps(volume) && worksInMetres(volume) && maps() && renders(volume) && savesAndLoads(volume);
 }

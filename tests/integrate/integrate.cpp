@@ -34,7 +34,7 @@ public:
     PaddedImage(const vw::Vec<int, N>& cells, V filler) : size(cells) {
         int stride = 2;
         for (int i = N; i-- > 0; stride *= size[i] + 2) strides_[std::size_t(i)] = stride;
-        memory.assign(std::size_t(3 * stride), filler);
+        memory.assign(3 * std::size_t(stride), filler);
     }
 
     auto view() {

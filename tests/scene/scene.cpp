@@ -119,7 +119,7 @@ TEST_CASE("a scene gives what tracing every object gives, and the lowest index o
     testing::Random random(1);
     for (int trial = 0; trial < 24; ++trial) {
         const double reach = random.among({2.0, 12.0, 40.0});
-        const vw::Vec3f centre = random.among<vw::Vec3f>({{}, {3e4F, -1e5F, 7}});
+        const auto centre = random.among<vw::Vec3f>({{}, {3e4F, -1e5F, 7}});
         const Objects objects = models.scattered(random, random.among({1, 9, 300}), reach, centre);
         const std::vector<vw::Ray3f> rays = raysAmong(objects, random, reach, centre);
         std::vector<vw::Segment3f> segments;

@@ -66,7 +66,7 @@ public:
             limit = static_cast<double>(timeOf(hit));
             return true;
         };
-        search(line, limit, keepNearer);
+        static_cast<void>(search(line, limit, keepNearer));
         return best;
     }
 
@@ -107,7 +107,7 @@ private:
 
     /// Calls `visit(object)` for each object whose box `line` enters by `limit`, until that returns false.
     template <Line L, class Visit, class = detail::Build>
-    bool search(const L& line, const double& limit, const Visit& visit) const {
+    [[nodiscard]] bool search(const L& line, const double& limit, const Visit& visit) const {
         if (count_ == 0 || !isValid(line)) return true;
         detail::SlabRay<double, N> ray;
         if (!detail::precompute(ray, line)) [[unlikely]] {

@@ -84,7 +84,7 @@ auto slideIn(const Space& space, const Solids& solids, const Box<T, 3>& box, con
     const int axis = static_cast<int>(options.up);
     const double scale = space.scale()[axis];
     const auto up = Vec<T, 3>::from([&](int i) { return static_cast<T>(i == axis ? signOf(scale) : 0); });
-    const Box<T, 3>& start = space.boxIn(box);
+    const Box<T, 3> start = space.boxIn(box);
     auto result = slideOrStep(space.colliderOf(solids), start, space.motionIn(motion), up,
                               static_cast<T>(over(options.stepHeight, magnitudeOf(scale))));
     result.box = space.boxOut(result.box, box, start);
@@ -103,7 +103,7 @@ std::optional<Box<T, 3>> pushOutIn(const Space& space, const Solids& solids, con
         double distance = 0;
     };
     const auto collider = space.colliderOf(solids);
-    const Box<T, 3>& start = space.boxIn(box);
+    const Box<T, 3> start = space.boxIn(box);
     if (!collider.overlaps(start)) return box;
     if (isNan(maxDistance)) return std::nullopt;
 

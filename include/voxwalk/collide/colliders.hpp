@@ -72,10 +72,9 @@ struct CellSpace {
     static AlignedCollider<T, Solids> colliderOf(const Solids& solids) noexcept {
         return AlignedCollider<T, Solids>(solids);
     }
-    static const Box<T, 3>& boxIn(const Box<T, 3>& box) noexcept { return box; }
-    static const Vec<T, 3>& motionIn(const Vec<T, 3>& motion) noexcept { return motion; }
-    static const Box<T, 3>& boxOut(const Box<T, 3>& moved, const Box<T, 3>& /*given*/,
-                                   const Box<T, 3>& /*start*/) noexcept {
+    static Box<T, 3> boxIn(const Box<T, 3>& box) noexcept { return box; }
+    static Vec<T, 3> motionIn(const Vec<T, 3>& motion) noexcept { return motion; }
+    static Box<T, 3> boxOut(const Box<T, 3>& moved, const Box<T, 3>& /*given*/, const Box<T, 3>& /*start*/) noexcept {
         return moved;
     }
     template <class Normal>

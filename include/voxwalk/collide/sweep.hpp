@@ -10,7 +10,7 @@ namespace voxwalk::detail::inline VOXWALK_BUILD {
 template <class Space, class Solids, Real T>
 VOXWALK_ALWAYS_INLINE auto sweepIn(const Space& space, const Solids& solids, const Box<T, 3>& box,
                                    const Vec<T, 3>& motion) {
-    const Box<T, 3>& start = space.boxIn(box);
+    const Box<T, 3> start = space.boxIn(box);
     auto result = space.colliderOf(solids).sweep(start, space.motionIn(motion));
     result.box = space.boxOut(result.box, box, start);
     result.normal = space.normalOut(result.normal);

@@ -44,7 +44,7 @@ inline constexpr Element elementOf = std::same_as<T, float>    ? Element::float3
 /// Lines are in cell space already.
 struct NoGrid {
     template <Line L>
-    static const L& toCells(const L& line) noexcept {
+    static L toCells(const L& line) noexcept {
         return line;
     }
 };
@@ -65,7 +65,7 @@ public:
         for (std::size_t index = 0; index < lines.size(); ++index) {
             if constexpr (!isBackward) numbers_[index] = 0;
             if (!isValid(lines[index])) continue;
-            const L& inCells = grid.toCells(lines[index]);
+            const L inCells = grid.toCells(lines[index]);
             if (!std::same_as<ToCells, NoGrid> && !isValid(inCells)) continue;
             const ScaledLine<N> line(inCells);
             Chord<Tick, N> chord;

@@ -21,7 +21,7 @@ VOXWALK_NOINLINE inline BrickChange updateBrick(OddsBrick& brick, const Marks::B
                                                 const OddsModel model) noexcept {
     static constexpr std::uint16_t bits[] = {1,   2,   4,    8,    16,   32,   64,    128,
                                              256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
-    const auto maskOf = [](bool holds) { return static_cast<LogOdds>(-int{holds}); };
+    const auto maskOf = [](bool holds) { return static_cast<LogOdds>(holds ? -1 : 0); };
     const auto choose = [](LogOdds mask, LogOdds yes, LogOdds no) {
         return static_cast<LogOdds>(no ^ ((yes ^ no) & mask));
     };
@@ -29,9 +29,9 @@ VOXWALK_NOINLINE inline BrickChange updateBrick(OddsBrick& brick, const Marks::B
     const auto mostBeforeHit = static_cast<LogOdds>(greater(model.highest - model.hit, -INT16_MAX));
     const auto leastBeforeMiss = static_cast<LogOdds>(lesser(model.lowest - model.miss, int{INT16_MAX}));
 
-    LogOdds flipped[16] = {};
-    LogOdds discovered[16] = {};
-    LogOdds aboveLowest[16] = {};
+    std::uint16_t flipped[16] = {};
+    std::uint16_t discovered[16] = {};
+    std::uint16_t aboveLowest[16] = {};
     for (int first = 0; first < childCount; first += 16) {
         const auto marked = static_cast<std::uint16_t>((marks.crossed | marks.hit) >> first);
         const auto hit = static_cast<std::uint16_t>(marks.hit >> first);
@@ -46,12 +46,12 @@ VOXWALK_NOINLINE inline BrickChange updateBrick(OddsBrick& brick, const Marks::B
             const LogOdds after =
                 clamped(choose(maskOf((hit & bits[k]) == bits[k]), afterHit, afterMiss), model.lowest, model.highest);
             const LogOdds now = cells[k] = choose(isMarked, after, old);
-            flipped[k] |= static_cast<LogOdds>(maskOf(old < model.threshold) ^ maskOf(now < model.threshold));
-            discovered[k] |= static_cast<LogOdds>(wasUnknown & isMarked);
-            aboveLowest[k] |= static_cast<LogOdds>(now ^ model.lowest);
+            flipped[k] |= static_cast<std::uint16_t>(maskOf(old < model.threshold) ^ maskOf(now < model.threshold));
+            discovered[k] |= static_cast<std::uint16_t>(wasUnknown & isMarked);
+            aboveLowest[k] |= static_cast<std::uint16_t>(now ^ model.lowest);
         }
     }
-    const auto isAny = [](const LogOdds* masks) {
+    const auto isAny = [](const std::uint16_t* masks) {
         return (loadAt<std::uint64_t>(masks, 0) | loadAt<std::uint64_t>(masks, 1) | loadAt<std::uint64_t>(masks, 2) |
                 loadAt<std::uint64_t>(masks, 3)) != 0;
     };

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "casters.hpp"
@@ -34,8 +35,8 @@ class TileSampler {
 
 public:
     /// For tiles of up to `size` blocks.
-    TileSampler(const Caster& caster, const ToVoxel& toVoxel, const Vec2i& size)
-        : caster_(caster),
+    TileSampler(Caster caster, const ToVoxel& toVoxel, const Vec2i& size)
+        : caster_(std::move(caster)),
           toVoxel_(toVoxel),
           order_(paddedCount(size)),
           rays_(paddedCount(size)),

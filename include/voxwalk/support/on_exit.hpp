@@ -11,7 +11,7 @@ public:
     explicit OnExit(Work work) noexcept : work_(work) {}
     OnExit(const OnExit&) = delete;
     OnExit& operator=(const OnExit&) = delete;
-    ~OnExit() { work_(); }
+    ~OnExit() { work_(); }  // NOLINT(bugprone-exception-escape): it is given only work that cannot fail
 
 private:
     Work work_;
