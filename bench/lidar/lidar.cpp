@@ -55,7 +55,7 @@ std::size_t excessDifferences(const octomap::OcTree& tree, const vw::OccupancyMa
     std::size_t leaves = 0;
     std::size_t different = 0;
     for (auto leaf = tree.begin_leafs(); leaf != tree.end_leafs(); ++leaf, ++leaves) {
-        const octomap::OcTreeKey key = leaf.getKey();
+        const octomap::OcTreeKey& key = leaf.getKey();
         const vw::Vec3i cell = vw::Vec3i{key[0], key[1], key[2]} - vw::Vec3i::all(32768);
         // The map also clears the cell at the maximum range, where OctoMap stops one short.
         if (vw::length(map.grid().centreOf(cell)) > maxRange - 2) continue;

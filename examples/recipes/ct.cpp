@@ -31,7 +31,7 @@ Values makePhantom(const vw::Grid2f& grid) {
     for (int k = 0; float& value : phantom) {
         const vw::Vec2f point = grid.centreOf({k % size, k / size});
         const auto inside = [&](vw::Vec2f centre, vw::Vec2f radii) {
-            return float{vw::length((point - centre) / radii) < 1 ? water : 0};
+            return vw::length((point - centre) / radii) < 1 ? water : 0.0F;
         };
         value = 2 * inside({}, {90, 115}) - inside({}, {82, 107}) + inside({30, 30}, {15, 15}) / 2 -
                 inside({-25, -20}, {14, 40}) / 2;

@@ -65,7 +65,7 @@ TEST_CASE("every beam is walked exactly, each cell is updated once a scan, and a
                     trial % 3 == 0 || (trial % 3 == 1 && random.oneIn(2)) ? std::round(point[i] * 2) / 2 : point[i];
             return point;
         };
-        const vw::Vec3d centre = random.among<vw::Vec3d>({{}, {-7e8, 3e5, 1e9}});
+        const auto centre = random.among<vw::Vec3d>({{}, {-7e8, 3e5, 1e9}});
         // Few beams in a large space share no cells, so one that is lost or wrong shows.
         const vw::Vec3d reach = trial % 12 == 11
                                     ? vw::Vec3d{1500, 3, 3}

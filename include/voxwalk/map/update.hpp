@@ -27,7 +27,7 @@ VOXWALK_NOINLINE inline BrickChange updateBrick(OddsBrick& brick, const Marks::B
     };
     // Clamping to these before a step keeps the sum within 16 bits.
     const auto mostBeforeHit = static_cast<LogOdds>(greater(model.highest - model.hit, -INT16_MAX));
-    const auto leastBeforeMiss = static_cast<LogOdds>(lesser(model.lowest - model.miss, int{INT16_MAX}));
+    const auto leastBeforeMiss = static_cast<LogOdds>(lesser(model.lowest - model.miss, INT16_MAX));
 
     std::uint16_t flipped[16] = {};
     std::uint16_t discovered[16] = {};
