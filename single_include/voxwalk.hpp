@@ -15361,6 +15361,35 @@ private:
 #include <tuple>
 #include <utility>
 
+// ==== octree/brick_masks.hpp ====
+// Moving the cells of a brick's mask by one step.
+
+#include <cstdint>
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// What a step along `axis` adds to a child's number.
+constexpr int childStride(int axis) noexcept { return 1 << 2 * axis; }
+
+/// The children at position 0 on `axis`.
+constexpr std::uint64_t firstLayer(int axis) noexcept {
+    return axis == 0 ? 0x1111111111111111 : axis == 1 ? 0x000f000f000f000f : 0xffff;
+}
+
+constexpr std::uint64_t lastLayer(int axis) noexcept { return firstLayer(axis) << 3 * childStride(axis); }
+
+/// The children whose neighbour after them on `axis` is in `own`, or in `next`, the mask of the brick after theirs.
+constexpr std::uint64_t beforeAny(int axis, std::uint64_t own, std::uint64_t next) noexcept {
+    return (own & ~firstLayer(axis)) >> childStride(axis) | (next & firstLayer(axis)) << 3 * childStride(axis);
+}
+
+/// The same for the neighbour before them.
+constexpr std::uint64_t afterAny(int axis, std::uint64_t own, std::uint64_t previous) noexcept {
+    return (own & ~lastLayer(axis)) << childStride(axis) | (previous & lastLayer(axis)) >> 3 * childStride(axis);
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
 // ==== map/sensor_model.hpp ====
 // How much a scan's word on a cell counts, as probabilities and as the log-odds that a map keeps.
 
@@ -15482,11 +15511,7 @@ public:
         std::uint64_t beside = 0;
         for (int axis = 0; axis < 3; ++axis) {
             const Vec3i step = Vec3i::from([axis](int i) { return i == axis ? 4 : 0; });
-            const int stride = 1 << 2 * axis;
-            const std::uint64_t first = childrenIn({{}, Vec3i::all(4) - step * 3 / 4});
-            const std::uint64_t last = first << 3 * stride;
-            beside |= (own & ~last) << stride | (unknownAt(corner - step) & last) >> 3 * stride;
-            beside |= (own & ~first) >> stride | (unknownAt(corner + step) & first) << 3 * stride;
+            beside |= afterAny(axis, own, unknownAt(corner - step)) | beforeAny(axis, own, unknownAt(corner + step));
         }
         return beside;
     }
@@ -15660,7 +15685,7 @@ VOXWALK_NOINLINE inline BrickChange updateBrick(OddsBrick& brick, const Marks::B
     };
     // Clamping to these before a step keeps the sum within 16 bits.
     const auto mostBeforeHit = static_cast<LogOdds>(greater(model.highest - model.hit, -INT16_MAX));
-    const auto leastBeforeMiss = static_cast<LogOdds>(lesser(model.lowest - model.miss, int{INT16_MAX}));
+    const auto leastBeforeMiss = static_cast<LogOdds>(lesser(model.lowest - model.miss, INT16_MAX));
 
     std::uint16_t flipped[16] = {};
     std::uint16_t discovered[16] = {};
@@ -16236,6 +16261,562 @@ void saveBt(Target&& target, const OccupancyMap& map) {
 template <class Target>
 void saveOt(Target&& target, const OccupancyMap& map) {
     detail::valueOrThrow(trySaveOt(target, map));
+}
+
+}  // namespace voxwalk::inline VOXWALK_BUILD
+
+// ==== regions.hpp ====
+/// @file
+/// What a destructible world asks of a region: its surface as quads, and the pieces that have come loose.
+
+// ==== regions/islands.hpp ====
+// The pieces of a region that nothing holds.
+//
+// A *part* is a solid node, whatever its size, or some connected cells of one brick, found by flooding its mask. Parts
+// that touch are united. Two nodes side by side touch only through the children on their common face, so the search for
+// those goes down both together, and stops at a pair of leaves.
+
+#include <array>
+#include <concepts>
+#include <cstdint>
+#include <vector>
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// The parts in and beside a box, in sets of those that are connected.
+class ConnectedParts {
+public:
+    struct Part {
+        std::uint64_t cells;
+        std::uint32_t leaf;    ///< Its index in the pool.
+        std::uint32_t parent;  ///< In its set. The root of a set is its lowest part.
+        Place place;
+    };
+
+    /// Part 0 stands for all that lies outside the box.
+    static constexpr std::uint32_t outside = 0;
+
+    /// `box` is in the index range, and neither it nor the pool is empty.
+    ConnectedParts(const PoolView& pool, const Box3i& box)
+        : pool_(pool),
+          box_(box),
+          around_(intersection(Box3i{box.min - Vec3i::all(1), box.max + Vec3i::all(1)}, indexRange())) {
+        parts_.reserve(1024);
+        parts_.push_back({});
+        addBranch(pool.rootIndex, pool.root);
+    }
+
+    [[nodiscard]] const std::vector<Part>& parts() const noexcept { return parts_; }
+
+    std::uint32_t rootOf(std::uint32_t part) noexcept {
+        while (parts_[part].parent != part) part = parts_[part].parent = parts_[parts_[part].parent].parent;
+        return part;
+    }
+
+private:
+    /// A leaf's parts, or with no parts the number of a branch.
+    struct Entry {
+        std::uint32_t first;
+        std::uint32_t count;
+    };
+
+    struct Branch {
+        std::uint64_t occupancy;
+        std::array<Entry, childCount> children;
+    };
+
+    void unite(std::uint32_t a, std::uint32_t b) noexcept {
+        a = rootOf(a);
+        b = rootOf(b);
+        parts_[greater(a, b)].parent = lesser(a, b);
+    }
+
+    static std::uint64_t flooded(std::uint64_t reached, std::uint64_t cells) noexcept {
+        for (std::uint64_t before = 0; reached != before && reached != cells;) {
+            before = reached;
+            VOXWALK_UNROLL
+            for (int axis = 0; axis < 3; ++axis)
+                reached |= (beforeAny(axis, reached, 0) | afterAny(axis, reached, 0)) & cells;
+        }
+        return reached;
+    }
+
+    Entry addLeaf(std::uint32_t index, const Place& place) {
+        const Node leaf = pool_[index];
+        const bool isSolid = leaf.form == Form::solid;
+        const std::uint64_t inside = box_.encloses(place.box()) ? allChildren
+                                     : isSolid                  ? 0
+                                                                : place.childrenMeeting(box_);
+        const auto first = static_cast<std::uint32_t>(parts_.size());
+        for (std::uint64_t left = leaf.occupancy; left != 0;) {
+            const std::uint64_t cells = left == allChildren ? left : flooded(left & (0 - left), left);
+            parts_.push_back(
+                {cells, index, (cells & ~inside) != 0 ? outside : static_cast<std::uint32_t>(parts_.size()), place});
+            left ^= cells;
+        }
+        return {first, static_cast<std::uint32_t>(parts_.size()) - first};
+    }
+
+    Entry addBranch(std::uint32_t index, const Place& place) {
+        const auto number = static_cast<std::uint32_t>(branches_.size());
+        const std::uint64_t occupancy = pool_.occupancy[index] & place.childrenMeeting(around_);
+        branches_.emplace_back().occupancy = occupancy;
+        for (const int child : SetBits(occupancy)) {
+            const std::uint32_t below = pool_.link[index] + std::uint32_t(child);
+            const Entry entry = pool_.form[below] == Form::branch ? addBranch(below, place.child(child))
+                                                                  : addLeaf(below, place.child(child));
+            branches_[number].children[std::size_t(child)] = entry;
+        }
+        const Entry own{number, 0};
+        for (int axis = 0; axis < 3; ++axis) {
+            for (const int child : SetBits(occupancy & beforeAny(axis, occupancy, 0)))
+                join(childOf(own, child), childOf(own, child + childStride(axis)), axis);
+        }
+        return own;
+    }
+
+    // A leaf beside a branch is solid, and is its own child.
+    [[nodiscard]] Entry childOf(const Entry& entry, int child) const noexcept {
+        return entry.count != 0 ? entry : branches_[entry.first].children[std::size_t(child)];
+    }
+    [[nodiscard]] std::uint64_t childrenOf(const Entry& entry) const noexcept {
+        return entry.count != 0 ? allChildren : branches_[entry.first].occupancy;
+    }
+
+    /// Unites the parts that touch across the face between a node and the next on `axis`.
+    void join(const Entry& low, const Entry& high, int axis) noexcept {
+        if (low.count == 0 || high.count == 0) {
+            for (const int child : SetBits(childrenOf(low) & beforeAny(axis, 0, childrenOf(high))))
+                join(childOf(low, child), childOf(high, child - 3 * childStride(axis)), axis);
+            return;
+        }
+        for (std::uint32_t a = low.first; a < low.first + low.count; ++a) {
+            for (std::uint32_t b = high.first; b < high.first + high.count; ++b) {
+                if ((parts_[a].cells & beforeAny(axis, 0, parts_[b].cells)) != 0 &&
+                    parts_[a].parent != parts_[b].parent)
+                    unite(a, b);
+            }
+        }
+    }
+
+    const PoolView& pool_;
+    Box3i box_;
+    Box3i around_;
+    std::vector<Part> parts_;
+    std::vector<Branch> branches_;
+};
+
+struct NoAnchors {};
+
+template <class V, class IsAnchored>
+bool hasAnchor(const OctreeVolume<V>& piece, IsAnchored& isAnchored) {
+    const auto isLoose = [&](const auto& place, const V& voxel) -> bool { return !isAnchored(place, voxel); };
+    if constexpr (std::predicate<IsAnchored&, const Vec3i&, const V&>) {
+        return !forEachCell(treeOf(piece), indexRange(), isLoose);
+    } else {
+        static_assert(std::predicate<IsAnchored&, const Box3i&, const V&>,
+                      "voxwalk: the anchor test must be callable as bool(Vec3i, voxel) or bool(Box3i, voxel)");
+        return !forEachRegion(treeOf(piece), indexRange(), isLoose);
+    }
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::inline VOXWALK_BUILD {
+
+/// The face-connected pieces of `volume` that lie wholly inside `box` and have no anchored cell, each as a volume whose
+/// cells keep their coordinates. The same volume gives them in the same order.
+///
+/// `isAnchored` takes a cell and its voxel; or a box of cells and their voxel, so that a solid node is one call. It is
+/// asked only about pieces inside the box. Otherwise the time follows the nodes in the box, not their cells.
+template <Volume Vol, class IsAnchored = detail::NoAnchors>
+[[nodiscard]] std::vector<OctreeVolume<VoxelOf<Vol>>> islands(const Vol& volume, const Box3i& box,
+                                                              IsAnchored isAnchored = {}) {
+    using V = VoxelOf<Vol>;
+    const detail::TreeOf<V> tree = detail::treeOf(volume);
+    const Box3i cells = intersection(box, indexRange());
+    std::vector<OctreeVolume<V>> pieces;
+    if (tree.pool.empty() || cells.empty()) return pieces;
+
+    detail::ConnectedParts connected(tree.pool, cells);
+    std::vector<std::uint32_t> pieceOf(connected.parts().size());
+    for (std::uint32_t number = 1; number < pieceOf.size(); ++number) {
+        const std::uint32_t root = connected.rootOf(number);
+        if (root == detail::ConnectedParts::outside) continue;
+        if (root == number) {
+            pieceOf[root] = static_cast<std::uint32_t>(pieces.size());
+            pieces.emplace_back();
+        }
+        OctreeVolume<V>& piece = pieces[pieceOf[root]];
+        const detail::ConnectedParts::Part& part = connected.parts()[number];
+        const detail::Node leaf = tree.pool[part.leaf];
+        if (leaf.form == detail::Form::solid) {
+            piece.fillBox(part.place.box(), detail::soleVoxel<V>(tree.records, leaf.link));
+            continue;
+        }
+        for (const int child : detail::SetBits(part.cells))
+            piece.putCell(part.place.corner + detail::childPosition(child),
+                          detail::voxelOf<V>(tree.records, leaf, child));
+    }
+    if constexpr (!std::same_as<IsAnchored, detail::NoAnchors>)
+        std::erase_if(pieces, [&](const OctreeVolume<V>& piece) { return detail::hasAnchor(piece, isAnchored); });
+    return pieces;
+}
+
+}  // namespace voxwalk::inline VOXWALK_BUILD
+
+// ==== regions/quads.hpp ====
+// A region's surface, for a rasteriser.
+
+#include <concepts>
+#include <memory>
+#include <optional>
+#include <utility>
+
+// ==== regions/mesher.hpp ====
+// The exposed faces of up to 64 x 64 x 64 cells, merged greedily.
+//
+// A brick's exposed faces toward one side are its mask, less that mask shifted by a cell. Those of a row of bricks are
+// laid into planes of 64-bit rows. A quad then takes the lowest run of bits in a row, and as many rows after it as have
+// that run too. Voxels are compared once a brick wherever a brick has only one.
+
+#include <algorithm>
+#include <concepts>
+#include <cstdint>
+#include <cstring>
+#include <utility>
+
+// ==== regions/quad.hpp ====
+// A rectangle of faces.
+
+#include <array>
+
+namespace voxwalk {
+
+/// The faces on one side of a rectangle of cells that hold equal voxels.
+struct Quad {
+    Box3i cells;   ///< One cell thick along the normal.
+    Vec3i normal;  ///< Which side, pointing out of the cells.
+
+    /// Its corners in cell space, counter-clockwise as seen from outside, in right-handed coordinates.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE constexpr std::array<Vec3i, 4> corners() const noexcept {
+        const int axis = normal.x != 0 ? 0 : normal.y != 0 ? 1 : 2;
+        const bool isPositive = normal[axis] > 0;
+        const int first = (axis + (isPositive ? 1 : 2)) % 3;
+        const int second = 3 - axis - first;
+        Vec3i a = cells.min;
+        a[axis] += int{isPositive};
+        Vec3i b = a;
+        b[first] = cells.max[first];
+        Vec3i c = b;
+        Vec3i d = a;
+        c[second] = d[second] = cells.max[second];
+        return {a, b, c, d};
+    }
+};
+
+}  // namespace voxwalk
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// Every voxel hides every other.
+struct AllOpaque {};
+
+template <class V, class Hides, class Visit>
+class Mesher {
+public:
+    static constexpr int edge = 64;
+
+    Mesher(const TreeOf<V>& tree, Hides& hides, Visit& visit) noexcept : tree_(tree), hides_(hides), visit_(visit) {}
+
+    /// `cells` lie within `edge` of their first brick's corner. False if the visitor asked to stop.
+    bool mesh(const Box3i& cells) {
+        corner_ = placeAround(cells.min, 0).corner;
+        bricks_ = Vec3i::from([&](int i) { return (cells.max[i] - corner_[i] + 3) / 4; });
+        cells_ = cells;
+        gather();
+        findExposed();
+        return meshSides<0>() && meshSides<1>() && meshSides<2>();
+    }
+
+private:
+    static constexpr int across = edge / 4;
+    static constexpr int side = across + 2;  // with a rim of bricks
+    static constexpr int strides[] = {1, side, side* side};
+
+    static int indexOf(const Vec3i& brick) noexcept {
+        return brick.x + side * brick.y + side * side * brick.z + (1 + side + side * side);
+    }
+    [[nodiscard]] const Node& leafAt(int index) const noexcept { return leaves_.values[index]; }
+
+    template <class Each>
+    static void forEachRow(const Box3i& bricks, Each each) {
+        for (int z = bricks.min.z; z < bricks.max.z; ++z) {
+            for (int y = bricks.min.y; y < bricks.max.y; ++y)
+                each(Vec3i{bricks.min.x, y, z}, bricks.max.x - bricks.min.x);
+        }
+    }
+
+    /// Finds the leaf of each brick, and of those around them.
+    void gather() {
+        const Box3i withRim{Vec3i::all(-1), bricks_ + Vec3i::all(1)};
+        forEachRow(withRim, [&](const Vec3i& first, int count) {
+            std::memset(static_cast<void*>(leaves_.values + indexOf(first)), 0, std::size_t(count) * sizeof(Node));
+        });
+        const Box3i around{corner_ - Vec3i::all(4), corner_ + withRim.max * 4};
+        forEachLeaf(tree_.pool, around, [&](const Node& leaf, const Place& place) {
+            if (place.level == 0) {
+                leaves_.values[indexOf(brickOf(place.corner))] = leaf;
+                return;
+            }
+            const Box3i part = intersection(place.box(), around);
+            forEachRow({brickOf(part.min), brickOf(part.max)}, [&](const Vec3i& first, int count) {
+                std::fill_n(leaves_.values + indexOf(first), count, leaf);
+            });
+        });
+    }
+
+    [[nodiscard]] Vec3i brickOf(const Vec3i& cell) const noexcept {
+        return Vec3i::from([&](int i) { return (cell[i] - corner_[i]) >> 2; });
+    }
+
+    /// Lists the bricks that may have exposed faces, by their side and their place along its axis.
+    void findExposed() {
+        std::memset(counts_, 0, sizeof counts_);
+        forEachRow({{}, bricks_}, [&](Vec3i brick, int count) {
+            for (int index = indexOf(brick); brick.x < count; ++brick.x, ++index) {
+                const std::uint64_t own = leafAt(index).occupancy;
+                if (own == 0) continue;
+                VOXWALK_UNROLL
+                for (int face = 0; face < 6; ++face) {
+                    const int axis = face / 2;
+                    const bool mayShow =
+                        !std::same_as<Hides, AllOpaque> || (own & ~covered(index, axis, face % 2)) != 0;
+                    std::uint16_t& listed = counts_[face][brick[axis]];
+                    exposed_[face][brick[axis]][listed] =
+                        static_cast<std::uint8_t>(brick[axis == 0 ? 1 : 0] + across * brick[axis == 2 ? 1 : 2]);
+                    listed = static_cast<std::uint16_t>(listed + int{mayShow});
+                }
+            }
+        });
+    }
+
+    /// The cells of a brick whose neighbour on that side is occupied.
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint64_t covered(int index, int axis, int isPositive) const noexcept {
+        const std::uint64_t own = leafAt(index).occupancy;
+        return isPositive != 0 ? beforeAny(axis, own, leafAt(index + strides[axis]).occupancy)
+                               : afterAny(axis, own, leafAt(index - strides[axis]).occupancy);
+    }
+
+    /// Those of a brick's `cells` whose neighbour on that side, which is occupied, does not hide them.
+    [[nodiscard]] std::uint64_t seenThrough(std::uint64_t cells, int index, int axis, int isPositive) const {
+        const int step = isPositive != 0 ? 1 : -1;
+        const Node& own = leafAt(index);
+        const Node& next = leafAt(index + step * strides[axis]);
+        const std::uint64_t outermost = isPositive != 0 ? lastLayer(axis) : firstLayer(axis);
+        const auto shows = [&](int child) {
+            const V voxel = voxelOf<V>(tree_.records, own, child);
+            const V neighbour = hasBit(outermost, child)
+                                    ? voxelOf<V>(tree_.records, next, child - 3 * step * childStride(axis))
+                                    : voxelOf<V>(tree_.records, own, child + step * childStride(axis));
+            return !(neighbour == voxel) && !hides_(neighbour, voxel);
+        };
+        if (hasOneVoxel(own.form)) {
+            cells &= outermost;
+            if (cells == 0 || hasOneVoxel(next.form)) return cells != 0 && shows(lowestBit(cells)) ? cells : 0;
+        }
+        std::uint64_t seen = 0;
+        for (const int child : SetBits(cells)) seen |= std::uint64_t{shows(child)} << child;
+        return seen;
+    }
+
+    /// A plane across `Axis` has its rows along the first of the other two.
+    template <int Axis>
+    struct Plane {
+        static constexpr int along = Axis == 0 ? 1 : 0;
+        static constexpr int down = Axis == 2 ? 1 : 2;
+
+        std::uint64_t rows[edge + 1] = {};
+        std::uint64_t usedRows = 0;
+    };
+
+    template <int Axis>
+    bool meshSides() {
+        Plane<Axis> planes[4];  // merging leaves them empty again
+        for (const int isPositive : {0, 1}) {
+            for (int slab = 0; slab < bricks_[Axis]; ++slab) {
+                for (int k = 0; k < counts_[2 * Axis + isPositive][slab]; ++k)
+                    lay(planes, slab, exposed_[2 * Axis + isPositive][slab][k], isPositive);
+                for (int layer = 0; layer < 4; ++layer) {
+                    if (!merge(planes[layer], 4 * slab + layer, isPositive)) return false;
+                }
+            }
+        }
+        return true;
+    }
+
+    template <int Axis>
+    VOXWALK_ALWAYS_INLINE void lay(Plane<Axis> (&planes)[4], int slab, int place, int isPositive) const {
+        Vec3i brick;
+        brick[Axis] = slab;
+        const int column = brick[Plane<Axis>::along] = place % across;
+        const int firstRow = 4 * (brick[Plane<Axis>::down] = place / across);
+        const int index = indexOf(brick);
+        const std::uint64_t own = leafAt(index).occupancy & Place{corner_ + brick * 4, 0}.childrenKnownToMeet(cells_);
+        const std::uint64_t hidden = own & covered(index, Axis, isPositive);
+        std::uint64_t faces = own ^ hidden;
+        if constexpr (!std::same_as<Hides, AllOpaque>) faces |= seenThrough(hidden, index, Axis, isPositive);
+        if constexpr (Axis == 0) {
+            // Swaps x and y, so that each four bits are part of a row here too.
+            const auto swapped = [](std::uint64_t bits, std::uint64_t mask, int by) {
+                const std::uint64_t differing = (bits ^ bits >> by) & mask;
+                return bits ^ differing ^ differing << by;
+            };
+            faces = swapped(swapped(faces, 0x0a0a0a0a0a0a0a0a, 3), 0x00cc00cc00cc00cc, 6);
+        }
+        VOXWALK_UNROLL
+        for (int layer = 0; layer < 4; ++layer) {
+            const std::uint64_t inLayer =
+                Axis == 2 ? faces >> 16 * layer & firstLayer(2) : faces >> 4 * layer & firstLayer(1);
+            planes[layer].usedRows |= std::uint64_t{inLayer != 0} * 15 << firstRow;
+            VOXWALK_UNROLL
+            for (int row = 0; row < 4; ++row)
+                planes[layer].rows[firstRow + row] |= (inLayer >> (Axis == 2 ? 4 : 16) * row & 15) << 4 * column;
+        }
+    }
+
+    /// The cells of one row of a plane.
+    template <int Axis>
+    struct Row {
+        const Node* leaves;
+        int firstChild;
+
+        [[nodiscard]] const Node& leaf(int at) const noexcept {
+            return leaves[(at >> 2) * strides[Plane<Axis>::along]];
+        }
+        [[nodiscard]] V voxel(const Word* records, int at) const noexcept {
+            return voxelOf<V>(records, leaf(at), firstChild + (at & 3) * childStride(Plane<Axis>::along));
+        }
+
+        /// Where the run of `wanted` from `at` ends, or `end`.
+        [[nodiscard]] VOXWALK_ALWAYS_INLINE int endOfRun(const Word* records, const V& wanted, int at,
+                                                         int end) const noexcept {
+            while (at < end && voxel(records, at) == wanted) at = hasOneVoxel(leaf(at).form) ? (at | 3) + 1 : at + 1;
+            return lesser(at, end);
+        }
+    };
+
+    template <int Axis>
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE Row<Axis> rowOf(int layer, int row) const noexcept {
+        constexpr int down = Plane<Axis>::down;
+        return {leaves_.values + (indexOf({}) + (layer >> 2) * strides[Axis] + (row >> 2) * strides[down]),
+                (layer & 3) * childStride(Axis) + (row & 3) * childStride(down)};
+    }
+
+    template <int Axis>
+    VOXWALK_FLATTEN bool merge(Plane<Axis>& plane, int layer, int isPositive) {
+        const Word* const records = tree_.records;
+        for (const int row : SetBits(std::exchange(plane.usedRows, 0))) {
+            const Row<Axis> cells = rowOf<Axis>(layer, row);
+            for (std::uint64_t left = std::exchange(plane.rows[row], 0); left != 0;) {
+                const int first = lowestBit(left);
+                const V voxel = cells.voxel(records, first);
+                const std::uint64_t beyond = ~left >> first;
+                const int end =
+                    cells.endOfRun(records, voxel, first + 1, beyond == 0 ? edge : first + lowestBit(beyond));
+                const std::uint64_t run = allChildren >> (edge - (end - first)) << first;
+                left ^= run;
+                int endRow = row + 1;
+                while ((plane.rows[endRow] & run) == run &&
+                       rowOf<Axis>(layer, endRow).endOfRun(records, voxel, first, end) == end)
+                    plane.rows[endRow++] ^= run;
+
+                const auto placed = [&](int inLayers, int inRow, int inRows) {
+                    return corner_ + Vec3i::from([&](int i) {
+                               return i == Axis ? inLayers : i == Plane<Axis>::along ? inRow : inRows;
+                           });
+                };
+                const Quad quad{{placed(layer, first, row), placed(layer + 1, end, endRow)},
+                                Vec3i::from([&](int i) { return i == Axis ? 2 * isPositive - 1 : 0; })};
+                if (!visit_(quad, voxel)) return false;
+            }
+        }
+        return true;
+    }
+
+    TreeOf<V> tree_;
+    Hides& hides_;
+    Visit& visit_;
+    Box3i cells_;
+    Vec3i corner_;
+    Vec3i bricks_;
+    Uninitialised<Node, side * side * side> leaves_;
+    std::uint16_t counts_[6][across];
+    std::uint8_t exposed_[6][across][across * across];
+};
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::detail::inline VOXWALK_BUILD {
+
+/// Whether `cells` are all empty, or are with those around them all in solid nodes of one voxel.
+template <class V>
+bool hasNoFaces(const TreeOf<V>& tree, const Box3i& cells) {
+    if (forEachLeaf(tree.pool, cells, [](const Node&, const Place&) { return false; })) return true;
+    const Box3i around{cells.min - Vec3i::all(1), cells.max + Vec3i::all(1)};
+    if (!indexRange().encloses(around)) return false;
+    std::optional<V> voxel;
+    const auto isFilled = [&](const auto& self, const Node& node, const Place& place) -> bool {
+        if (node.form == Form::solid) {
+            const V own = soleVoxel<V>(tree.records, node.link);
+            return std::exchange(voxel, own).value_or(own) == own;
+        }
+        const std::uint64_t children = place.childrenMeeting(around);
+        if (node.form != Form::branch || (children & ~node.occupancy) != 0) return false;
+        for (const int child : SetBits(children)) {
+            if (!self(self, childOf(tree.pool, node, place, child), place.child(child))) return false;
+        }
+        return true;
+    };
+    return tree.pool.bounds().encloses(around) && isFilled(isFilled, tree.pool[tree.pool.rootIndex], tree.pool.root);
+}
+
+/// Halves `cells` until the mesher can take them, and leaves out the parts that have no faces.
+template <class V, class Mesher>
+bool meshInParts(const TreeOf<V>& tree, const Box3i& cells, Mesher& mesher) {
+    if (hasNoFaces(tree, cells)) return true;
+    const Vec3i corner = placeAround(cells.min, 0).corner;
+    const auto parts = (Box3i{corner, cells.max}.extent() - Vec<std::int64_t, 3>::all(1)) / Mesher::edge +
+                       Vec<std::int64_t, 3>::all(1);
+    const int axis = parts.x >= greater(parts.y, parts.z) ? 0 : parts.y >= parts.z ? 1 : 2;
+    if (parts[axis] == 1) return mesher.mesh(cells);
+    Box3i halves[] = {cells, cells};
+    halves[0].max[axis] = halves[1].min[axis] =
+        static_cast<std::int32_t>(corner[axis] + parts[axis] / 2 * Mesher::edge);
+    return meshInParts(tree, halves[0], mesher) && meshInParts(tree, halves[1], mesher);
+}
+
+}  // namespace voxwalk::detail::inline VOXWALK_BUILD
+
+namespace voxwalk::inline VOXWALK_BUILD {
+
+/// Calls `visit(quad, voxel)` with disjoint Quads that make up the exposed faces of the occupied cells of `box`.
+///
+/// A face is exposed if the cell across it is empty, even outside the box, or holds another voxel for which
+/// `hides(thatVoxel, ownVoxel)` is false. By default all voxels hide each other, and equal ones always do. No quad is
+/// over 64 cells wide. `visit` may return false to stop, and must not edit the volume. Allocates 120 KB for the call.
+template <Volume Vol, class Visit, class Hides = detail::AllOpaque>
+void forEachQuad(const Vol& volume, const Box3i& box, Visit&& visit, Hides hides = {}) {
+    using V = VoxelOf<Vol>;
+    static_assert(std::invocable<Visit&, const Quad&, const V&>, "voxwalk: the visitor must take (Quad, voxel)");
+    const VolumeView<V> view = volume.view();
+    const detail::TreeOf<V>& tree = detail::Access::treeOf(view);
+    if (tree.pool.empty()) return;
+    const Box3i cells = intersection(box, tree.pool.bounds());
+    if (cells.empty()) return;
+    detail::ReadOnly<Visit> checked{visit, detail::Access::stampOf(view)};
+    const auto mesher = std::make_unique<detail::Mesher<V, Hides, detail::ReadOnly<Visit>>>(tree, hides, checked);
+    detail::meshInParts(tree, cells, *mesher);
 }
 
 }  // namespace voxwalk::inline VOXWALK_BUILD

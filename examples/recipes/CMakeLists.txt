@@ -1,6 +1,6 @@
 include(${PROJECT_SOURCE_DIR}/cmake/Stb.cmake)
 
-set(recipes picking sight field_of_view player ct moving_objects streaming replication)
+set(recipes picking sight field_of_view player ct moving_objects destruction streaming replication)
 
 # The demo builds without Eigen; the tests need it.
 find_package(Eigen3 QUIET NO_MODULE)

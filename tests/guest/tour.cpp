@@ -10,6 +10,7 @@
 #include <voxwalk/integrate.hpp>
 #include <voxwalk/io.hpp>
 #include <voxwalk/map.hpp>
+#include <voxwalk/regions.hpp>
 #include <voxwalk/scene.hpp>
 #include <voxwalk/shader.hpp>
 #include <voxwalk/voxwalk.hpp>
@@ -127,6 +128,15 @@ bool integrates() {
 }
 #endif
 
+bool breaksApart() {
+    vw::OctreeVolume<> volume;
+    volume.fillBox({{0, 0, 0}, {3, 5, 7}}, {});
+    int count = 0;
+    vw::forEachQuad(volume, vw::indexRange(),
+                    [&](const vw::Quad& quad, vw::Voxel) { count += int{quad.corners()[0] == vw::Vec3i{}}; });
+    return count == 3 && vw::islands(volume, vw::indexRange()).size() == 1;
+}
+
 bool maps() {
     vw::OccupancyMap map{vw::Grid3d()};
     std::array<vw::Vec3f, 20> points;
@@ -153,5 +163,6 @@ bool TOUR(vw::OctreeVolume<>& volume) {
     if (!integrates()) return false;
 #endif
     return edits(volume) && undoesAndRefuses(volume) && walks() && queries(volume) && reachesFar(volume) &&
-           sweeps(volume) && worksInMetres(volume) && maps() && renders(volume) && savesAndLoads(volume);
+           sweeps(volume) && worksInMetres(volume) && breaksApart() && maps() && renders(volume) &&
+           savesAndLoads(volume);
 }

@@ -13,6 +13,7 @@
 #include <tuple>
 #include <utility>
 
+#include "../octree/brick_masks.hpp"
 #include "../octree/dense_layout.hpp"
 #include "chunk_table.hpp"
 #include "sensor_model.hpp"
@@ -64,11 +65,7 @@ public:
         std::uint64_t beside = 0;
         for (int axis = 0; axis < 3; ++axis) {
             const Vec3i step = Vec3i::from([axis](int i) { return i == axis ? 4 : 0; });
-            const int stride = 1 << 2 * axis;
-            const std::uint64_t first = childrenIn({{}, Vec3i::all(4) - step * 3 / 4});
-            const std::uint64_t last = first << 3 * stride;
-            beside |= (own & ~last) << stride | (unknownAt(corner - step) & last) >> 3 * stride;
-            beside |= (own & ~first) >> stride | (unknownAt(corner + step) & first) << 3 * stride;
+            beside |= afterAny(axis, own, unknownAt(corner - step)) | beforeAny(axis, own, unknownAt(corner + step));
         }
         return beside;
     }

@@ -1,0 +1,1 @@
+voxwalk_add_test(regions regions.cpp)
