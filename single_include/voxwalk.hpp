@@ -12556,18 +12556,18 @@ private:
     void search(const Node& node, const Place& place) {
         double gaps[3][4];
         const double edge = childEdge(place.level);
-        Box3i near{Vec3i::all(4), {}};
+        Box3i inReach{Vec3i::all(4), {}};
         for (int i = 0; i < 3; ++i) {
             for (int k = 0; k < 4; ++k) {
                 gaps[i][k] = squaredGap(i, place.corner[i] + k * edge, place.corner[i] + (k + 1) * edge);
                 if (gaps[i][k] >= squared_) continue;
-                near.min[i] = lesser(near.min[i], k);
-                near.max[i] = k + 1;
+                inReach.min[i] = lesser(inReach.min[i], k);
+                inReach.max[i] = k + 1;
             }
         }
-        if (near.empty()) return;
+        if (inReach.empty()) return;
 
-        for (std::uint64_t left = node.occupancy & childrenIn(near); left != 0;) {
+        for (std::uint64_t left = node.occupancy & childrenIn(inReach); left != 0;) {
             int nearest = -1;
             double least = squared_;
             for (const int child : SetBits(left)) {
@@ -13973,8 +13973,8 @@ public:
 
 private:
     static constexpr int binCount = 16;
-    static constexpr T far = 0x1p102;
-    static constexpr Bounds nothing{Vec<T, N>::all(far), Vec<T, N>::all(-far)};
+    static constexpr T beyond = 0x1p102;
+    static constexpr Bounds nothing{Vec<T, N>::all(beyond), Vec<T, N>::all(-beyond)};
 
     struct Part {
         std::span<Item> items;
@@ -15080,11 +15080,12 @@ private:
     }
 
     /// A brick's mask, from a byte for each slab of its first two rows and of its last two.
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint64_t asChildren(std::uint32_t near, std::uint32_t far) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint64_t asChildren(std::uint32_t lowRows,
+                                                                 std::uint32_t highRows) const noexcept {
         std::uint64_t children = 0;
         VOXWALK_UNROLL
         for (int slab = 0; slab < 4; ++slab) {
-            std::uint64_t cells = (near >> 8 * slab & 255) | (far >> 8 * slab & 255) << 8;
+            std::uint64_t cells = (lowRows >> 8 * slab & 255) | (highRows >> 8 * slab & 255) << 8;
             // Moves its rows apart, and then its columns, as far as the major axis must come between them.
             if constexpr (Major < 2) {
                 cells = (cells | cells << 24) & 0x000000ff000000ff;
@@ -38752,10 +38753,10 @@ VOXWALK_ALWAYS_INLINE void openNodes(const SceneNode* nodes, ObjectSearch& searc
             LaneSpans spans{splat<Floats>(ray.tMin), splat<Floats>(ray.tMax)};
             VOXWALK_UNROLL
             for (int i = 0; i < 3; ++i) {
-                const auto near = load<Floats>(node.planes[i][ray.nearSide[i]] + k);
-                const auto far = load<Floats>(node.planes[i][ray.nearSide[i] ^ 1] + k);
-                spans = {higher(spans.enter, near * ray.inverse[i] - ray.nearOffset[i]),
-                         lower(spans.leave, far * ray.inverse[i] - ray.farOffset[i])};
+                const auto nearPlanes = load<Floats>(node.planes[i][ray.nearSide[i]] + k);
+                const auto farPlanes = load<Floats>(node.planes[i][ray.nearSide[i] ^ 1] + k);
+                spans = {higher(spans.enter, nearPlanes * ray.inverse[i] - ray.nearOffset[i]),
+                         lower(spans.leave, farPlanes * ray.inverse[i] - ray.farOffset[i])};
             }
             const auto children = load<Words>(node.child + k);
             const unsigned met = spans.met();
@@ -39067,10 +39068,10 @@ VOXWALK_ALWAYS_INLINE void openNodes(const SceneNode* nodes, ObjectSearch& searc
             LaneSpans spans{splat<Floats>(ray.tMin), splat<Floats>(ray.tMax)};
             VOXWALK_UNROLL
             for (int i = 0; i < 3; ++i) {
-                const auto near = load<Floats>(node.planes[i][ray.nearSide[i]] + k);
-                const auto far = load<Floats>(node.planes[i][ray.nearSide[i] ^ 1] + k);
-                spans = {higher(spans.enter, near * ray.inverse[i] - ray.nearOffset[i]),
-                         lower(spans.leave, far * ray.inverse[i] - ray.farOffset[i])};
+                const auto nearPlanes = load<Floats>(node.planes[i][ray.nearSide[i]] + k);
+                const auto farPlanes = load<Floats>(node.planes[i][ray.nearSide[i] ^ 1] + k);
+                spans = {higher(spans.enter, nearPlanes * ray.inverse[i] - ray.nearOffset[i]),
+                         lower(spans.leave, farPlanes * ray.inverse[i] - ray.farOffset[i])};
             }
             const auto children = load<Words>(node.child + k);
             const unsigned met = spans.met();
@@ -39379,10 +39380,10 @@ VOXWALK_ALWAYS_INLINE void openNodes(const SceneNode* nodes, ObjectSearch& searc
             LaneSpans spans{splat<Floats>(ray.tMin), splat<Floats>(ray.tMax)};
             VOXWALK_UNROLL
             for (int i = 0; i < 3; ++i) {
-                const auto near = load<Floats>(node.planes[i][ray.nearSide[i]] + k);
-                const auto far = load<Floats>(node.planes[i][ray.nearSide[i] ^ 1] + k);
-                spans = {higher(spans.enter, near * ray.inverse[i] - ray.nearOffset[i]),
-                         lower(spans.leave, far * ray.inverse[i] - ray.farOffset[i])};
+                const auto nearPlanes = load<Floats>(node.planes[i][ray.nearSide[i]] + k);
+                const auto farPlanes = load<Floats>(node.planes[i][ray.nearSide[i] ^ 1] + k);
+                spans = {higher(spans.enter, nearPlanes * ray.inverse[i] - ray.nearOffset[i]),
+                         lower(spans.leave, farPlanes * ray.inverse[i] - ray.farOffset[i])};
             }
             const auto children = load<Words>(node.child + k);
             const unsigned met = spans.met();
@@ -39691,10 +39692,10 @@ VOXWALK_ALWAYS_INLINE void openNodes(const SceneNode* nodes, ObjectSearch& searc
             LaneSpans spans{splat<Floats>(ray.tMin), splat<Floats>(ray.tMax)};
             VOXWALK_UNROLL
             for (int i = 0; i < 3; ++i) {
-                const auto near = load<Floats>(node.planes[i][ray.nearSide[i]] + k);
-                const auto far = load<Floats>(node.planes[i][ray.nearSide[i] ^ 1] + k);
-                spans = {higher(spans.enter, near * ray.inverse[i] - ray.nearOffset[i]),
-                         lower(spans.leave, far * ray.inverse[i] - ray.farOffset[i])};
+                const auto nearPlanes = load<Floats>(node.planes[i][ray.nearSide[i]] + k);
+                const auto farPlanes = load<Floats>(node.planes[i][ray.nearSide[i] ^ 1] + k);
+                spans = {higher(spans.enter, nearPlanes * ray.inverse[i] - ray.nearOffset[i]),
+                         lower(spans.leave, farPlanes * ray.inverse[i] - ray.farOffset[i])};
             }
             const auto children = load<Words>(node.child + k);
             const unsigned met = spans.met();

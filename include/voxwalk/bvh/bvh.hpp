@@ -58,8 +58,8 @@ public:
 
 private:
     static constexpr int binCount = 16;
-    static constexpr T far = 0x1p102;
-    static constexpr Bounds nothing{Vec<T, N>::all(far), Vec<T, N>::all(-far)};
+    static constexpr T beyond = 0x1p102;
+    static constexpr Bounds nothing{Vec<T, N>::all(beyond), Vec<T, N>::all(-beyond)};
 
     struct Part {
         std::span<Item> items;

@@ -49,18 +49,18 @@ private:
     void search(const Node& node, const Place& place) {
         double gaps[3][4];
         const double edge = childEdge(place.level);
-        Box3i near{Vec3i::all(4), {}};
+        Box3i inReach{Vec3i::all(4), {}};
         for (int i = 0; i < 3; ++i) {
             for (int k = 0; k < 4; ++k) {
                 gaps[i][k] = squaredGap(i, place.corner[i] + k * edge, place.corner[i] + (k + 1) * edge);
                 if (gaps[i][k] >= squared_) continue;
-                near.min[i] = lesser(near.min[i], k);
-                near.max[i] = k + 1;
+                inReach.min[i] = lesser(inReach.min[i], k);
+                inReach.max[i] = k + 1;
             }
         }
-        if (near.empty()) return;
+        if (inReach.empty()) return;
 
-        for (std::uint64_t left = node.occupancy & childrenIn(near); left != 0;) {
+        for (std::uint64_t left = node.occupancy & childrenIn(inReach); left != 0;) {
             int nearest = -1;
             double least = squared_;
             for (const int child : SetBits(left)) {

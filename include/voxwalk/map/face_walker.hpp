@@ -237,11 +237,12 @@ private:
     }
 
     /// A brick's mask, from a byte for each slab of its first two rows and of its last two.
-    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint64_t asChildren(std::uint32_t near, std::uint32_t far) const noexcept {
+    [[nodiscard]] VOXWALK_ALWAYS_INLINE std::uint64_t asChildren(std::uint32_t lowRows,
+                                                                 std::uint32_t highRows) const noexcept {
         std::uint64_t children = 0;
         VOXWALK_UNROLL
         for (int slab = 0; slab < 4; ++slab) {
-            std::uint64_t cells = (near >> 8 * slab & 255) | (far >> 8 * slab & 255) << 8;
+            std::uint64_t cells = (lowRows >> 8 * slab & 255) | (highRows >> 8 * slab & 255) << 8;
             // Moves its rows apart, and then its columns, as far as the major axis must come between them.
             if constexpr (Major < 2) {
                 cells = (cells | cells << 24) & 0x000000ff000000ff;

@@ -73,10 +73,10 @@ VOXWALK_ALWAYS_INLINE void openNodes(const SceneNode* nodes, ObjectSearch& searc
             LaneSpans spans{splat<Floats>(ray.tMin), splat<Floats>(ray.tMax)};
             VOXWALK_UNROLL
             for (int i = 0; i < 3; ++i) {
-                const auto near = load<Floats>(node.planes[i][ray.nearSide[i]] + k);
-                const auto far = load<Floats>(node.planes[i][ray.nearSide[i] ^ 1] + k);
-                spans = {higher(spans.enter, near * ray.inverse[i] - ray.nearOffset[i]),
-                         lower(spans.leave, far * ray.inverse[i] - ray.farOffset[i])};
+                const auto nearPlanes = load<Floats>(node.planes[i][ray.nearSide[i]] + k);
+                const auto farPlanes = load<Floats>(node.planes[i][ray.nearSide[i] ^ 1] + k);
+                spans = {higher(spans.enter, nearPlanes * ray.inverse[i] - ray.nearOffset[i]),
+                         lower(spans.leave, farPlanes * ray.inverse[i] - ray.farOffset[i])};
             }
             const auto children = load<Words>(node.child + k);
             const unsigned met = spans.met();
