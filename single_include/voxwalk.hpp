@@ -38676,8 +38676,14 @@ namespace voxwalk::detail::inline VOXWALK_BUILD::portable {
 #if VOXWALK_LANES == 16
 
 // A node has only eight children.
-using avx2::findSomeObjects;
-using avx2::listAll;
+inline bool findSomeObjects(const PlacedBoxes& boxes, ObjectSearch& search) noexcept {
+    return avx2::findSomeObjects(boxes, search);
+}
+
+inline void listAll(const PlacedBoxes& boxes, const Ray3f* rays, int count, CandidateList* lists,
+                    Candidate* candidates) noexcept {
+    avx2::listAll(boxes, rays, count, lists, candidates);
+}
 
 #elif defined(VOXWALK_LANES)
 
@@ -38991,8 +38997,14 @@ namespace voxwalk::detail::inline VOXWALK_BUILD::vector128 {
 #if VOXWALK_LANES == 16
 
 // A node has only eight children.
-using avx2::findSomeObjects;
-using avx2::listAll;
+inline bool findSomeObjects(const PlacedBoxes& boxes, ObjectSearch& search) noexcept {
+    return avx2::findSomeObjects(boxes, search);
+}
+
+inline void listAll(const PlacedBoxes& boxes, const Ray3f* rays, int count, CandidateList* lists,
+                    Candidate* candidates) noexcept {
+    avx2::listAll(boxes, rays, count, lists, candidates);
+}
 
 #elif defined(VOXWALK_LANES)
 
@@ -39303,8 +39315,14 @@ namespace voxwalk::detail::inline VOXWALK_BUILD::avx2 {
 #if VOXWALK_LANES == 16
 
 // A node has only eight children.
-using avx2::findSomeObjects;
-using avx2::listAll;
+inline bool findSomeObjects(const PlacedBoxes& boxes, ObjectSearch& search) noexcept {
+    return avx2::findSomeObjects(boxes, search);
+}
+
+inline void listAll(const PlacedBoxes& boxes, const Ray3f* rays, int count, CandidateList* lists,
+                    Candidate* candidates) noexcept {
+    avx2::listAll(boxes, rays, count, lists, candidates);
+}
 
 #elif defined(VOXWALK_LANES)
 
@@ -39615,8 +39633,14 @@ namespace voxwalk::detail::inline VOXWALK_BUILD::avx512 {
 #if VOXWALK_LANES == 16
 
 // A node has only eight children.
-using avx2::findSomeObjects;
-using avx2::listAll;
+inline bool findSomeObjects(const PlacedBoxes& boxes, ObjectSearch& search) noexcept {
+    return avx2::findSomeObjects(boxes, search);
+}
+
+inline void listAll(const PlacedBoxes& boxes, const Ray3f* rays, int count, CandidateList* lists,
+                    Candidate* candidates) noexcept {
+    avx2::listAll(boxes, rays, count, lists, candidates);
+}
 
 #elif defined(VOXWALK_LANES)
 

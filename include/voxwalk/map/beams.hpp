@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "../geometry/unfused.hpp"
 #include "face_walker.hpp"
 
 namespace voxwalk::detail::inline VOXWALK_BUILD {

@@ -8,7 +8,7 @@
 // The steps are in fixed point. A beam that comes within their error of an edge between cells marks nothing in this
 // layer, and the exact walk takes it through instead. Masks are made by shifts, which one lane can do as well as many.
 #ifndef VOXWALK_LANES  // opened by itself
-#include "../simd/standalone.inl"
+#include "../simd/derived.inl"
 #include "beam_lanes.hpp"
 #endif
 

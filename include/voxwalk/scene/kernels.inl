@@ -3,8 +3,14 @@
 #if VOXWALK_LANES == 16
 
 // A node has only eight children.
-using avx2::findSomeObjects;
-using avx2::listAll;
+inline bool findSomeObjects(const PlacedBoxes& boxes, ObjectSearch& search) noexcept {
+    return avx2::findSomeObjects(boxes, search);
+}
+
+inline void listAll(const PlacedBoxes& boxes, const Ray3f* rays, int count, CandidateList* lists,
+                    Candidate* candidates) noexcept {
+    avx2::listAll(boxes, rays, count, lists, candidates);
+}
 
 #elif defined(VOXWALK_LANES)
 
