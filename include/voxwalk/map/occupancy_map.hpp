@@ -42,15 +42,8 @@ public:
     ScanReport insertScan(const Vec3d& sensor, Points&& points, const ScanOptions& options = {}) {
         static_assert(PointRange<Points>,
                       "voxwalk: the points must be a range of vectors of three numbers, or of structs with x, y and z");
-        std::size_t expected = 0;
-        if constexpr (std::ranges::sized_range<Points>) expected = std::ranges::size(points);
         detail::Marks marks(detail::lesser<std::size_t>(memoryLimit_ / sizeof(detail::OddsBrick), INT32_MAX));
-        ScanReport report;
-        {
-            detail::ScanReader reader(grid_, sensor, options, expected, marks);
-            for (const auto& point : points) reader.add(point);
-            report = reader.finish();
-        }
+        const ScanReport report = mark(sensor, points, options, marks);
         apply(marks);
         return report;
     }
@@ -118,6 +111,17 @@ private:
     }
 
     [[nodiscard]] std::size_t volumeBytes() const noexcept { return occupied_.memoryBytes() + notFree_.memoryBytes(); }
+
+    /// Out of line, so that the reader has left the stack before the edits go down the trees.
+    template <class Points>
+    VOXWALK_NOINLINE ScanReport mark(const Vec3d& sensor, Points& points, const ScanOptions& options,
+                                     detail::Marks& marks) const {
+        std::size_t expected = 0;
+        if constexpr (std::ranges::sized_range<Points>) expected = std::ranges::size(points);
+        detail::ScanReader reader(grid_, sensor, options, expected, marks);
+        for (const auto& point : points) reader.add(point);
+        return reader.finish();
+    }
 
     void apply(const detail::Marks& marks) {
         detail::OddsUpdate update(odds_);
