@@ -1,5 +1,6 @@
 // A blast takes out a tower's foot. What came loose falls as a scene's objects, and only the chunks that changed are
 // meshed again.
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <exception>
@@ -63,7 +64,8 @@ int main() try {
     const std::unordered_set<vw::Vec3i> stale = chunksToMesh(before, world);
     for (const vw::Vec3i& chunk : stale) meshes[chunk] = meshOf(world, cellsOf(chunk));
     expect(stale.size() == 2, "two chunks change");
-    for (const auto& [chunk, mesh] : meshes) expect(mesh == meshOf(world, cellsOf(chunk)), "no other mesh is stale");
+    const auto isCurrent = [&](const auto& entry) { return entry.second == meshOf(world, cellsOf(entry.first)); };
+    expect(std::ranges::all_of(meshes, isCurrent), "no other mesh is stale");
 
     // A piece keeps its cells, and so its mesh. Only its placement moves, until its bounds meet the world.
     std::vector<vw::Box3f> bodies;
