@@ -64,7 +64,7 @@ def compile_cuda(source: str, folder: Path) -> None:
 
 
 def checks() -> Iterator[tuple[str, Check]]:
-    prelude = prelude_with("voxwalk/io.hpp", "print")
+    prelude = prelude_with("voxwalk/io.hpp", "voxwalk/scene.hpp", "print")
     readme = ROOT / "README.md"
     for page in [readme, *sorted((ROOT / "docs").glob("*.md"))]:
         for name, source in programs(page, "cpp", prelude):

@@ -53,7 +53,7 @@ private:
 /// Solid nodes, holes, bricks of one voxel and of many, near zero or in a corner of the index range; and a box on them.
 std::pair<Volume, vw::Box3i> randomCase(testing::Random& random) {
     const vw::Vec3i size{random.among({12, 40, 150}), random.among({12, 40}), random.among({12, 40})};
-    const vw::Vec3i turned = random.among<vw::Vec3i>({size, {size.y, size.x, size.z}, {size.z, size.y, size.x}});
+    const auto turned = random.among<vw::Vec3i>({size, {size.y, size.x, size.z}, {size.z, size.y, size.x}});
     const vw::Vec3i low = random.among({turned / -2, vw::indexRange().min, vw::indexRange().max - turned});
     const vw::Box3i room{low, low + turned};
     const int kinds = random.among({1, 2, 4});

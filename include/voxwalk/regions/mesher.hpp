@@ -144,7 +144,7 @@ private:
         Plane<Axis> planes[4];  // merging leaves them empty again
         for (const int isPositive : {0, 1}) {
             for (int slab = 0; slab < bricks_[Axis]; ++slab) {
-                for (int k = 0; k < counts_[2 * Axis + isPositive][slab]; ++k)
+                for (unsigned k = 0; k < counts_[2 * Axis + isPositive][slab]; ++k)
                     lay(planes, slab, exposed_[2 * Axis + isPositive][slab][k], isPositive);
                 for (int layer = 0; layer < 4; ++layer) {
                     if (!merge(planes[layer], 4 * slab + layer, isPositive)) return false;
@@ -230,9 +230,9 @@ private:
                        rowOf<Axis>(layer, endRow).endOfRun(records, voxel, first, end) == end)
                     plane.rows[endRow++] ^= run;
 
-                const auto placed = [&](int inLayers, int inRow, int inRows) {
+                const auto placed = [&](int depth, int x, int y) {
                     return corner_ + Vec3i::from([&](int i) {
-                               return i == Axis ? inLayers : i == Plane<Axis>::along ? inRow : inRows;
+                               return i == Axis ? depth : i == Plane<Axis>::along ? x : y;
                            });
                 };
                 const Quad quad{{placed(layer, first, row), placed(layer + 1, end, endRow)},
