@@ -67,8 +67,9 @@ public:
     /// To GCC, the greater of two scalars is a branch, but that of two pairs is not. So it can put all of this off
     /// until the caller reads the time, which most do only at a hit.
     [[nodiscard]] VOXWALK_INLINE T enter(const CellOf<L>& cell) const noexcept {
-        const auto timesOn = [&](int i, int j) {
-            const auto both = [i, j](const double* perAxis) { return DoublePair{perAxis[i], perAxis[j]}; };
+        const auto timesOn = [&](int i, int j) VOXWALK_INLINE_LAMBDA {
+            const auto both = [i, j](const double* perAxis)
+                                  VOXWALK_INLINE_LAMBDA { return DoublePair{perAxis[i], perAxis[j]}; };
             const DoublePair planes{scaled(i, cell[i]), scaled(j, cell[j])};
             // A divisor that seems to vary keeps -ffast-math from multiplying by its reciprocal, after which one cell's
             // tExit would not be the next one's tEnter.
