@@ -66,9 +66,12 @@ extern "C" int LLVMFuzzerInitialize(int*, char***) {
         auto seeds = samples::all();
         const auto wideVoxel = [](int number) { return std::uint64_t(number); };
         seeds["wide.vxw"] = samples::saved(samples::clutter(1, {{}, {8, 4, 4}}, 9, wideVoxel));
+        // The other .bt samples are free out to the ends of the keys, which is more than a map may hold.
+        std::string nodes;
+        for (int depth = 0; depth < 15; ++depth) nodes += {'\3', '\0'};
+        seeds["three-cells.bt"] = samples::bt(nodes + "\x09\x01", 19);
         std::ostringstream full;
-        vw::saveOt(full,
-                   vw::loadMap(samples::bytesOf(samples::bt(samples::uncolouredClutter(1, {{-3, -2, 0}, {2, 3, 4}})))));
+        vw::saveOt(full, vw::loadMap(samples::bytesOf(seeds["three-cells.bt"])));
         seeds["map.ot"] = full.str();
         for (const auto& [name, file] : seeds) {
             if (fileFor(fuzzedFormat, file).empty()) continue;
