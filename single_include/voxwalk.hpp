@@ -14950,7 +14950,7 @@ private:
         const Vec2i start{sensor_.cell(across[0], 0), sensor_.cell(across[1], 0)};
         Vec2i low = start - Vec2i::all(1);
         Vec2i high = start;
-        rectangles_.resize(mostBeamLayers);
+        rectangles_ = std::vector<Box2i>(mostBeamLayers);  // resize would be shared by files with other flags
         for (int layer = mostBeamLayers, k = 0; layer-- > 0;) {
             for (; k < reaching_[layer]; ++k) {
                 const Vec2i end = acrossOf(beam(k).cell);
@@ -16441,18 +16441,19 @@ template <Volume Vol, class IsAnchored = detail::NoAnchors>
     using V = VoxelOf<Vol>;
     const detail::TreeOf<V> tree = detail::treeOf(volume);
     const Box3i cells = intersection(box, indexRange());
-    std::vector<OctreeVolume<V>> pieces;
-    if (tree.pool.empty() || cells.empty()) return pieces;
+    if (tree.pool.empty() || cells.empty()) return {};
 
     detail::ConnectedParts connected(tree.pool, cells);
     std::vector<std::uint32_t> pieceOf(connected.parts().size());
+    std::uint32_t count = 0;
+    for (std::uint32_t number = 1; number < pieceOf.size(); ++number) {
+        if (connected.rootOf(number) == number) pieceOf[number] = count++;
+    }
+
+    std::vector<OctreeVolume<V>> pieces(count);
     for (std::uint32_t number = 1; number < pieceOf.size(); ++number) {
         const std::uint32_t root = connected.rootOf(number);
         if (root == detail::ConnectedParts::outside) continue;
-        if (root == number) {
-            pieceOf[root] = static_cast<std::uint32_t>(pieces.size());
-            pieces.emplace_back();
-        }
         OctreeVolume<V>& piece = pieces[pieceOf[root]];
         const detail::ConnectedParts::Part& part = connected.parts()[number];
         const detail::Node leaf = tree.pool[part.leaf];

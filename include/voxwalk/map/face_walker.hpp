@@ -106,7 +106,7 @@ private:
         const Vec2i start{sensor_.cell(across[0], 0), sensor_.cell(across[1], 0)};
         Vec2i low = start - Vec2i::all(1);
         Vec2i high = start;
-        rectangles_.resize(mostBeamLayers);
+        rectangles_ = std::vector<Box2i>(mostBeamLayers);  // resize would be shared by files with other flags
         for (int layer = mostBeamLayers, k = 0; layer-- > 0;) {
             for (; k < reaching_[layer]; ++k) {
                 const Vec2i end = acrossOf(beam(k).cell);
